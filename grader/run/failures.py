@@ -1,6 +1,6 @@
 """Words for what the sandbox reports: exceptions, limits and crashes.
 
-A reply may be forged, so any of these can raise on it. `Session.job` turns that into a failure.
+Each reply that is passed here has been checked against its shape in `grader.run.replies`.
 """
 
 from __future__ import annotations
@@ -14,6 +14,7 @@ from typing import Any
 from grader.errors import did_you_mean
 from grader.records import Files
 from grader.results import Failure
+from grader.run.replies import STOPPED, fits
 from grader.sandbox.job import Stopped
 from grader.suite import Limits
 
@@ -64,12 +65,11 @@ class Explainer:
             wording = _STOPS.get(stop.why, _STOPS["garbled"])
             summary = wording.format(seconds=seconds, idle=seconds * 2, limits=self._limits)
         failure = Failure(summary, stopped=True)
-        try:
-            # Only the line that was running: how deep it was differs from run to run.
-            trace = self.trace(stop.reply.get("frames", []), last=1)
-            return self.observed(replace(failure, trace=trace), stop.reply)
-        except (TypeError, ValueError, LookupError, OverflowError, RecursionError):
+        if not fits(stop.reply, STOPPED):
             return failure
+        # Only the line that was running: how deep it was differs from run to run.
+        trace = self.trace(stop.reply.get("frames", []), last=1)
+        return self.observed(replace(failure, trace=trace), stop.reply)
 
     def raised(self, error: dict[str, Any], subject: str = "Your code") -> Failure:
         name, text, frames = tidy(error["names"][0], 100), tidy(error["text"]), error["frames"]
@@ -85,7 +85,7 @@ class Explainer:
             summary, advice = advice, ""
         elif name == "RecursionError":  # its text names whichever operation came last
             summary = f"{subject} raised {name}."
-        elif "near" in error:
+        elif "near" in error and "name" in error:
             advice = did_you_mean(tidy(error["name"], 100), near_names(error))
         return Failure(summary, detail=advice, trace=self.trace(frames))
 

@@ -15,6 +15,7 @@ from grader.errors import Fault, did_you_mean
 from grader.records import Files
 from grader.results import VISIBILITIES, Failed, Failure, Visibility
 from grader.run.failures import DRIVERS, Explainer, near_names, tidy
+from grader.run.replies import ERROR, OBSERVED, OneOf, read_reply
 from grader.run.staff_code import StaffCode
 from grader.sandbox.job import Job, Sandbox, Stopped
 from grader.submission import Submission
@@ -26,6 +27,13 @@ FORGED = (
     *(AttributeError, ArithmeticError, RecursionError),
 )
 """What reading a reply of the wrong shape raises."""
+_LOADING = OneOf(
+    {"importing": str},
+    {"ready": bool},
+    {"missing": str, "near": [str]},
+    {"unimportable": str, "absent": OneOf(str, None), "error": ERROR, **OBSERVED},
+)
+_UNMET = {"unmet": [(str, str)]}
 _JUDGED_BYTES_A_SECOND = 200_000
 _JUDGING_MB = 512
 
@@ -167,8 +175,8 @@ class Session:
         job.allow(self.limits.import_seconds)
         module = ""
         try:
-            while "importing" in (reply := job.reply()):
-                module = str(reply["importing"])
+            while "importing" in (reply := read_reply(job.line(), _LOADING)):
+                module = reply["importing"]
         except Stopped as stop:
             if stop.why == "deadline" or not module:
                 raise
@@ -196,7 +204,7 @@ class Session:
                 f"The handout asks for `{tidy(call)}`, but yours takes `{tidy(takes)}`."
                 if takes
                 else f"The handout asks for `{tidy(call)}`, which your class doesn't have."
-                for call, takes in job.reply()["unmet"][:5]
+                for call, takes in read_reply(job.line(), _UNMET)["unmet"][:5]
             ]
 
     def diagnosed(self, failure: Failure, names: Collection[str]) -> Failure:

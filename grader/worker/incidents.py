@@ -43,7 +43,9 @@ def describe(error: BaseException) -> dict[str, Any]:
         "frames": frames,
     }
     if isinstance(error, SyntaxError) and (file := _relative(error.filename or "")):
-        described.update(text=str(error.msg), syntax=[file, error.lineno or 1, error.offset or 0])
+        line = error.lineno if type(error.lineno) is int else 1
+        column = error.offset if type(error.offset) is int else 0
+        described.update(text=str(error.msg), syntax=[file, line, column])
     elif isinstance(error, AttributeError | NameError) and isinstance(error.name, str):
         described.update(name=error.name, near=_names_near(error, places))
     return described
