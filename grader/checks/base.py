@@ -14,6 +14,9 @@ from grader.results import Failure, Outcome, Visibility
 if TYPE_CHECKING:
     from grader.run.session import Session
 
+_FEWEST_TO_HOLD_BACK = 8
+_HELD_BACK_STEP = 3
+
 
 @dataclass(frozen=True, kw_only=True)
 class Check:
@@ -55,6 +58,10 @@ class Check:
     def for_kit(self, prepared: Any) -> Check | None:
         """The check as students get it, or None if they don't."""
         return self if self.visibility == "visible" else None
+
+    def kit_share(self, prepared: Any) -> Any:
+        """What the kit gets of the prepared data: all but the inputs that grading holds back."""
+        return prepared
 
     def kit_files(self, prepared: Any) -> list[str]:
         """The files of the assignment's folder that the check needs in the kit."""
@@ -102,6 +109,17 @@ class Generated(Check):
         if self.visibility != "visible":
             return None
         return replace(self, given=dict.fromkeys(self.given, ""), also=[])
+
+    def kit_cases(self, count: int) -> list[int]:
+        """Which of that many inputs, smallest first, go into the kit.
+
+        The others catch a table of answers that was copied from it. They are among the larger
+        half, so that wrong code mostly fails on the same input in the kit and on Gradescope.
+        """
+        if count < _FEWEST_TO_HOLD_BACK:
+            return list(range(count))
+        held_back = range(count - 1, count // 2, -_HELD_BACK_STEP)
+        return [case for case in range(count) if case not in held_back]
 
     def seed(self, case: str, repeat: int = 0) -> int:
         """For `random`. It depends on the input and not on its place, which may change."""

@@ -1,0 +1,160 @@
+"""Changes the accidents that a reference may depend on: chance, the clock, order and rounding.
+
+Only the rewritten references of `grader.checks.accidents` import this, and only while building.
+"""
+
+from __future__ import annotations
+
+import datetime
+import os
+import sys
+import time
+import zlib
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from grader.worker import scene
+
+# 37 years and some months, days, hours, minutes and seconds, so that each part of a date moves.
+_LATER = datetime.timedelta(days=37 * 365 + 137, hours=7, minutes=23, seconds=19)
+_MOST_PLACES_OFF = 8
+_NEAR_A_TIE = 1e-12
+_turn = 0
+_applied: set[str] = set()
+
+
+def apply(accidents: list[str], turn: int) -> None:
+    """Puts the accidents in force for this process. Each `turn` perturbs in another way."""
+    global _turn
+    _turn = turn
+    changes = {"chance": _change_chance, "clock": _change_clock, "order": _change_listings}
+    for accident in accidents:
+        if accident in changes and accident not in _applied:
+            _applied.add(accident)
+            changes[accident]()
+
+
+def _change_chance() -> None:
+    seed = scene.seed
+    vars(scene)["seed"] = lambda number: seed(zlib.crc32(f"{_turn} {number}".encode()))
+    scene.seed(0)
+
+
+class _Impostor(type):
+    """The type of a class that passes for its base in `isinstance` and `issubclass`."""
+
+    def __instancecheck__(cls, value: object) -> bool:
+        return cls.__subclasscheck__(type(value))
+
+    def __subclasscheck__(cls, kind: type) -> bool:
+        if cls.__module__ != __name__:  # a subclass of the reference's own
+            return type.__subclasscheck__(cls, kind)
+        return issubclass(kind, cls.__bases__[-1])
+
+
+def _change_clock() -> None:
+    real_time, real_date, real_datetime = time.time, datetime.date, datetime.datetime
+
+    def now() -> float:
+        return real_time() + _LATER.total_seconds()
+
+    def from_seconds(convert: Callable[[float], Any]) -> Callable[..., Any]:
+        return lambda seconds=None: convert(now() if seconds is None else seconds)
+
+    def from_parts(convert: Callable[..., str], usual: int) -> Callable[..., str]:
+        return lambda *parts: convert(*(*parts, time.localtime())[:usual])
+
+    def impostor(real: Any, **methods: Any) -> Any:
+        methods["__new__"] = lambda _, *parts, **named: real(*parts, **named)
+        members = {name: staticmethod(method) for name, method in methods.items()}
+        return _Impostor(real.__name__, (real,), {**members, "__module__": __name__})
+
+    vars(time).update(
+        time=now,
+        time_ns=lambda: int(now() * 1e9),
+        localtime=from_seconds(time.localtime),
+        gmtime=from_seconds(time.gmtime),
+        ctime=from_seconds(time.ctime),
+        asctime=from_parts(time.asctime, 1),
+        strftime=from_parts(time.strftime, 2),
+    )
+    vars(datetime).update(
+        date=impostor(real_date, today=lambda: real_date.fromtimestamp(now())),
+        datetime=impostor(
+            real_datetime,
+            today=lambda: real_datetime.fromtimestamp(now()),
+            now=lambda tz=None: real_datetime.fromtimestamp(now(), tz),
+            utcnow=lambda: real_datetime.fromtimestamp(now()),
+        ),
+    )
+
+
+def _change_listings() -> None:
+    listdir = os.listdir
+    vars(os)["listdir"] = lambda *folder: _in_other_order(listdir(*folder))
+
+
+def _in_other_order(members: list[Any]) -> list[Any]:
+    return members[1:] + members[:1] if _turn % 2 else members[::-1]
+
+
+class _Reordered:
+    """Makes a set give its members in another order, and likewise the sets that it makes."""
+
+    __slots__ = ()
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(_in_other_order(list(super().__iter__())))  # type: ignore[misc]
+
+    def __repr__(self) -> str:
+        members = "{" + ", ".join(map(repr, self)) + "}" if self else ""
+        if isinstance(self, frozenset):
+            return f"frozenset({members})"
+        return members or "set()"
+
+
+class Set(_Reordered, set[Any], metaclass=_Impostor):
+    """Stands for `set` in the reference."""
+
+    def pop(self) -> Any:
+        for member in self:
+            self.remove(member)
+            return member
+        return super().pop()
+
+
+class FrozenSet(_Reordered, frozenset[Any], metaclass=_Impostor):
+    """Stands for `frozenset` in the reference."""
+
+
+def reordered(value: Any) -> Any:
+    """The value, or if it is a set, a copy that gives its members in another order."""
+    if type(value) is set:
+        return Set(value)
+    return FrozenSet(value) if type(value) is frozenset else value
+
+
+def rehashed(value: Any) -> int:
+    """Stands for `hash`, which for a text differs from one Python process to the next."""
+    return hash(f"{_turn} {value}") if type(value) is str else hash(value)
+
+
+def nudged(value: Any) -> Any:
+    """The value, or if it is a float, one that is a few places off in its last digit."""
+    if not isinstance(value, float):
+        return value
+    choice = zlib.crc32(f"{_turn} {value.hex()}".encode())
+    places = (choice % _MOST_PLACES_OFF + 1) * (1 if choice & 1 << 16 else -1)
+    return value * (1 + places * sys.float_info.epsilon)
+
+
+def nudged_terms(terms: Any) -> Any:
+    """The terms of a sum, each nudged: where they cancel out, that is the noise in the result."""
+    return list(map(nudged, terms)) if type(terms) in (list, tuple) else terms
+
+
+def off_the_tie(value: Any) -> Any:
+    """A float that is about to be rounded, moved just enough to break a tie down or up."""
+    if not isinstance(value, float):
+        return value
+    return value * (1 + _NEAR_A_TIE if _turn % 2 else 1 - _NEAR_A_TIE)
