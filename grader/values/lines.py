@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from grader.results import Failure
+from grader.values.printed_floats import differ_by_noise
 
 _CONTEXT = 3
 _SHOWN = 24
@@ -17,8 +18,24 @@ def lines_of(text: str) -> list[str]:
     )
 
 
-def output_mismatch(expected: str, got: str, returned: object = None) -> Failure | None:
+def is_same_line(wanted: str, found: str, noisy: float = False) -> bool:
+    return wanted == found or (bool(noisy) and differ_by_noise(wanted, found, noisy))
+
+
+def output_mismatch(
+    expected: str,
+    got: str,
+    returned: object = None,
+    *,
+    noisy: float = False,
+    subject: str = "The output",
+) -> Failure | None:
+    """The first difference between two texts. `noisy` is the reference's `noise_level`."""
     wanted, found = lines_of(expected), lines_of(got)
+    if noisy:
+        for number, (one, other) in enumerate(zip(wanted, found, strict=False)):
+            if is_same_line(one, other, noisy):
+                wanted[number] = other
     if wanted == found:
         return None
     import difflib
@@ -29,8 +46,13 @@ def output_mismatch(expected: str, got: str, returned: object = None) -> Failure
     before, after = ([line[:200] for line in side[window]] for side in (wanted, found))
     rows = difflib.ndiff(before, after)
     shown = [row.rstrip() for row in rows][:_SHOWN]
-    silence = "Nothing was printed." + " Did you return it instead?" * (returned is not None)
+    if found:
+        summary = f"{subject} differs at line {first + 1}."
+    elif returned is None:
+        summary = "Nothing was printed."
+    else:
+        summary = "Nothing was printed. Did you return it instead?"
     return Failure(
-        summary=f"The output differs at line {first + 1}." if found else silence,
+        summary=summary,
         detail="\n".join(["Lines with - were expected, and lines with + are yours:", *shown]),
     )

@@ -1,0 +1,63 @@
+"""Telling rounding noise in printed floats from rounding and formatting that were asked for."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Iterable
+
+_FLOAT = re.compile(r"(-?\d+\.\d+(?:e[-+]\d+)?|-?\de[-+]\d+)")
+_SURELY_NOISE = 1e-13
+_AT_MOST_NOISE = 1e-9
+_RAW_DIGITS = 14  # nobody rounds to this many
+
+
+def noise_level(pairs: Iterable[tuple[str, str]]) -> float:
+    """0 unless the reference prints raw floats. Else the size below which a float stands for zero.
+
+    Each pair is a text of the reference's, and the same from a run with perturbed arithmetic.
+    A tiny number that the perturbation leaves nearly alone is real, and lowers the level.
+    """
+    is_raw = False
+    smallest = 1.0
+    for text, perturbed in pairs:
+        numbers, others = _FLOAT.findall(text), _FLOAT.findall(perturbed)
+        if len(numbers) != len(others):
+            others = numbers
+        for number, other in zip(numbers, others, strict=True):
+            is_raw = is_raw or _digits(number) >= _RAW_DIGITS
+            is_raw = is_raw or (number != other and _is_noise(number, other, _AT_MOST_NOISE))
+            if float(number) and math.isclose(float(number), float(other), rel_tol=1e-3):
+                smallest = min(smallest, abs(float(number)))
+    return max(min(_AT_MOST_NOISE, smallest / 1000), math.ulp(0)) if is_raw else 0
+
+
+def differ_by_noise(wanted: str, found: str, level: float) -> bool:
+    """Whether two lines are the same but for noise in their raw floats."""
+    wanted_parts, found_parts = _FLOAT.split(wanted), _FLOAT.split(found)
+    if len(wanted_parts) != len(found_parts) or wanted_parts[1::2] == found_parts[1::2]:
+        return False
+    words = zip(wanted_parts[::2], found_parts[::2], strict=True)
+    numbers = zip(wanted_parts[1::2], found_parts[1::2], strict=True)
+    # A longer number takes its room from the padding of its column.
+    return all(one.split() == other.split() for one, other in words) and all(
+        one == other or _is_noise(one, other, min(level, _AT_MOST_NOISE)) for one, other in numbers
+    )
+
+
+def _is_noise(one: str, other: str, level: float) -> bool:
+    first, second = float(one), float(other)
+    if (repr(first), repr(second)) != (one, other):  # formatted, as 0.30 is
+        return False
+    if max(abs(first), abs(second)) < level or math.isclose(first, second, rel_tol=_SURELY_NOISE):
+        return True
+    # 0.3333333333 is a third that was rounded, and 0.1 for 0.10000000000218279 is not.
+    digits = min(_digits(one), _digits(other))
+    rounding_error = 10.0**-digits
+    tolerance = _AT_MOST_NOISE if digits >= _RAW_DIGITS else rounding_error / 100
+    return math.isclose(first, second, rel_tol=min(tolerance, _AT_MOST_NOISE))
+
+
+def _digits(number: str) -> int:
+    """How many significant digits a number shows."""
+    return len(number.partition("e")[0].replace(".", "").strip("-0"))

@@ -1,0 +1,118 @@
+"""Comparing the files that code wrote, changed or removed."""
+
+from __future__ import annotations
+
+import csv
+import io
+import json
+from dataclasses import replace
+
+from grader.results import Failure
+from grader.values.digests import words_digest
+from grader.values.lines import output_mismatch
+
+Entry = dict[str, str]
+Written = dict[str, Entry]
+"""By the file's relative path. Each entry has a `kind`, and most have a `content`:
+
+| kind      | content                                                     |
+| --------- | ----------------------------------------------------------- |
+| text      | The text.                                                   |
+| long text | A digest of its words.                                      |
+| bytes     | A digest.                                                   |
+| format    | The format's name, where the bytes are not the answer.      |
+| folder    |                                                             |
+| removed   |                                                             |
+
+A file that was written anew with the content that it had also has a `note`.
+"""
+
+_TEXTS = ("text", "long text")
+
+
+def is_written(data: object) -> bool:
+    """Whether a part of a reply has the shape of `Written`."""
+    return isinstance(data, dict) and all(
+        isinstance(entry, dict) and all(isinstance(value, str) for value in entry.values())
+        for entry in data.values()
+    )
+
+
+def texts(written: Written) -> dict[str, str]:
+    """The text files, by name."""
+    return {
+        name: entry.get("content", "")
+        for name, entry in written.items()
+        if entry.get("kind") == "text"
+    }
+
+
+def written_mismatch(expected: Written, got: Written, noisy: float = False) -> Failure | None:
+    """The first of the reference's changes that the student's lack. Further ones are no fault."""
+    for name, wanted in expected.items():
+        if failure := _mismatch(name, wanted, got.get(name), noisy):
+            return failure
+    return None
+
+
+def _mismatch(name: str, wanted: Entry, found: Entry | None, noisy: float) -> Failure | None:
+    kind = wanted["kind"]
+    if kind in ("removed", "folder"):
+        if found and found.get("kind") == kind:
+            return None
+        action = f"remove {name}" if kind == "removed" else f"make the folder {name}"
+        return Failure(f"Your code should {action}, and didn't.")
+    if found is None:
+        return None if "note" in wanted else Failure(f"Your code should write {name}, and didn't.")
+    found_kind, content = found.get("kind"), found.get("content", "")
+    if found_kind == "removed":
+        return Failure(f"Your code removed {name}. It must not.")
+    if kind == found_kind == "text":
+        return _text_mismatch(name, wanted["content"], content, noisy)
+    if kind in _TEXTS and found_kind in _TEXTS:
+        is_same = _as_digest(wanted) == _as_digest(found)
+    else:
+        is_same = (kind, wanted["content"]) == (found_kind, content)
+    if is_same:
+        return None
+    if kind == "format":
+        return Failure(f"The file {name} should be {wanted['content']}, and isn't.")
+    return Failure(f"The file {name} doesn't have the content that it should.")
+
+
+def _as_digest(entry: Entry) -> str:
+    content = entry.get("content", "")
+    return words_digest(content) if entry["kind"] == "text" else content
+
+
+def _text_mismatch(name: str, expected: str, got: str, noisy: float) -> Failure | None:
+    subject = f"The file {name}"
+    failure = output_mismatch(expected, got, noisy=noisy, subject=subject)
+    if not failure:
+        return None
+    if not got.strip():
+        return replace(failure, summary=f"{subject} is empty.")
+    standard = _standard_csv if name.lower().endswith(".csv") else _standard_json
+    try:
+        both = standard(expected), standard(got)
+    except (ValueError, RecursionError, csv.Error):
+        return failure
+    return output_mismatch(*both, noisy=noisy, subject=f"{subject}, laid out in a standard way,")
+
+
+def _standard_csv(text: str) -> str:
+    """With one way to quote and to end a line."""
+    standard = io.StringIO()
+    csv.writer(standard).writerows(csv.reader(io.StringIO(text, newline="")))
+    return standard.getvalue()
+
+
+def _standard_json(text: str) -> str:
+    """With one spacing and order of keys. The text is one document, or one on each line."""
+    try:
+        documents = [json.loads(text)]
+    except ValueError:
+        documents = [json.loads(line) for line in text.strip().split("\n")]
+    if not all(isinstance(document, dict | list) for document in documents):
+        raise ValueError("a bare number or string is plain text")
+    return "\n".join(json.dumps(d, indent=1, sort_keys=True, ensure_ascii=False) for d in documents)

@@ -1,0 +1,150 @@
+"""Finds what the code did to the files in its folder, and puts them back as they were."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+import time
+from collections.abc import Iterator
+
+from grader.values.digests import digest, words_digest
+from grader.worker import scene
+
+_MAX_FILES = 1000
+_MAX_TEXT = 1_000_000  # characters, for all files together
+_CLOCK_TICK_NS = 50_000_000  # two writes within this time may leave the same stamp
+# The folder is also the job's home and its place for temporary files.
+_CLUTTER = re.compile(r"__pycache__|\.cache|\.config|\.matplotlib|\.?tmp[a-z0-9_]{8}(\.\w+)?")
+# Formats in which the same content can be many different bytes, by how they start.
+_FORMATS = {
+    "a PNG image": rb"\x89PNG",
+    "a JPEG image": rb"\xff\xd8\xff",
+    "a GIF image": rb"GIF8[79]a",
+    "a TIFF image": rb"II\*\x00|MM\x00\*",
+    "a BMP image": rb"BM....\x00{4}",
+    "a WebP image": rb"RIFF....WEBP",
+    "an SVG image": rb"(<[?!][^>]*>\s*)*<svg\b",
+    "a PDF file": rb"%PDF-",
+    "a zip archive": rb"PK\x03\x04|PK\x05\x06",
+    "a tar archive": rb".{257}ustar",
+    "a compressed file": rb"\x1f\x8b|BZh\d1AY|\xfd7zXZ",
+    "an SQLite database": rb"SQLite format 3\x00",
+    "a pickle": rb"\x80[\x02-\x05]",
+    "a NumPy array": rb"\x93NUMPY",
+}
+
+
+class _Original:
+    """A file as it was at the snapshot."""
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+        self.content = _read(path)
+        self._note_stamp()
+
+    def is_touched(self) -> bool:
+        if _stamp(self.path) != self.stamp:
+            return True
+        if self.stamp_is_proof:
+            return False
+        self._note_stamp()
+        return _read(self.path) != self.content
+
+    def put_back(self) -> None:
+        with open(self.path, "wb") as file:
+            file.write(self.content)
+        self._note_stamp()
+
+    def _note_stamp(self) -> None:
+        self.stamp = _stamp(self.path)
+        self.stamp_is_proof = time.time_ns() - self.stamp[0] > _CLOCK_TICK_NS
+
+
+Snapshot = dict[str, _Original | None]
+"""By relative path, each folder before what it holds. A folder is None."""
+
+
+def snapshot() -> Snapshot:
+    """The job's folder as it is now. It serves any number of calls of `take`."""
+    return {name: None if is_folder else _Original(_path(name)) for name, is_folder in _entries()}
+
+
+def take(before: Snapshot) -> dict[str, dict[str, str]]:
+    """What was written, changed or removed since the snapshot, which is then restored.
+
+    `grader.values.written` describes the result.
+    """
+    now = dict(_entries())
+    kept = {name for name in now if name in before and now[name] == (before[name] is None)}
+    added = [name for name in now if name not in kept]
+    removed = [name for name in before if name not in kept]
+    touched = [name for name, file in before.items() if name in kept and file and file.is_touched()]
+
+    changes = {name: {"kind": "removed"} for name in removed if name not in now}
+    room = _MAX_TEXT
+    for name in [*touched, *added][:_MAX_FILES]:
+        if now[name]:
+            changes[name] = {"kind": "folder"}
+            continue
+        content, original = _read(_path(name)), before.get(name)
+        changes[name] = _described(content, room)
+        room -= len(changes[name]["content"])
+        if original and original.content == content:
+            changes[name]["note"] = "as before"
+
+    _restore(before, [(name, now[name]) for name in added], [*removed, *touched])
+    return dict(sorted(changes.items()))
+
+
+def _described(content: bytes, room: int) -> dict[str, str]:
+    for name, start in _FORMATS.items():
+        if re.match(start, content[:1000], re.DOTALL):
+            return {"kind": "format", "content": name}
+    try:
+        text = content.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return {"kind": "bytes", "content": digest(content)}
+    if len(text) > room:
+        return {"kind": "long text", "content": words_digest(text)}
+    return {"kind": "text", "content": text}
+
+
+def _restore(before: Snapshot, added: list[tuple[str, bool]], altered: list[str]) -> None:
+    for name, is_folder in reversed(added):
+        with contextlib.suppress(OSError):  # it holds clutter, or is still open on Windows
+            (os.rmdir if is_folder else os.unlink)(_path(name))
+    for name in altered:
+        with contextlib.suppress(OSError):
+            if original := before[name]:
+                original.put_back()
+            else:
+                os.mkdir(_path(name))
+
+
+def _entries(folder: str = "") -> Iterator[tuple[str, bool]]:
+    """Each file and folder, and whether it is a folder."""
+    with os.scandir(_path(folder)) as listing:
+        entries = sorted(listing, key=lambda entry: entry.name)
+    for entry in entries:
+        if _CLUTTER.fullmatch(entry.name):
+            continue
+        if entry.is_dir(follow_symlinks=False):
+            yield folder + entry.name, True
+            yield from _entries(f"{folder}{entry.name}/")
+        elif entry.is_file(follow_symlinks=False):
+            yield folder + entry.name, False
+
+
+def _path(name: str) -> str:
+    return os.path.join(scene.folder, name)
+
+
+def _read(path: str) -> bytes:
+    with open(path, "rb") as file:
+        return file.read()
+
+
+def _stamp(path: str) -> tuple[int, int, int]:
+    status = os.stat(path)
+    return status.st_mtime_ns, status.st_size, status.st_ino
