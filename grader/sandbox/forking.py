@@ -9,14 +9,13 @@ import signal
 import socket
 import subprocess
 import tempfile
-import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from grader.errors import Fault
 from grader.records import Files
-from grader.sandbox import interpreter
+from grader.sandbox import clock, interpreter
 from grader.sandbox.janitor import removed_if_killed
 from grader.sandbox.job import Job, Sandbox, Stopped
 from grader.sandbox.scratch import Scratch
@@ -173,9 +172,9 @@ class _ForkedJob(Job):
             waiting.register(self._replies, 0 if patient else select.POLLIN)
             if self.outgoing:
                 waiting.register(self._requests, select.POLLOUT)
-            start = time.monotonic()
+            start = clock.now()
             waiting.poll(_PATIENCE_MS if patient else TICK * 1000)
-            now = time.monotonic()
+            now = clock.now()
             try:
                 data = os.read(self._replies, 1 << 16)
             except BlockingIOError:

@@ -6,26 +6,22 @@ import functools
 import importlib.util
 import marshal
 import os
+import pkgutil
 import site
 import sys
-from types import CodeType
 from typing import Any
 
 COMMAND = (
     *(sys.executable, "-S", "-s", "-B", "-X", "utf8"),
     *("-c", "import marshal,sys;exec(marshal.load(sys.stdin.buffer))"),
 )
-_WORKER = (
-    "budget calls channel handles incidents job names processes remote scan scene script server "
-    "streams scopes stacks testing trail uses"
+_WHOLE_PACKAGES = ("grader.values", "grader.worker")
+_OTHER_MODULES = (
+    *("grader", "grader.testfiles"),
+    *("grader.testfiles.recorder", "grader.testfiles.gradescope_utils"),
 )
-_MODULES = (
-    *("grader", "grader.values", "grader.values.encode", "grader.values.decode"),
-    *("grader.values.exceptions", "grader.values.operators", "grader.values.sharing"),
-    "grader.worker",
-    *(f"grader.worker.{name}" for name in _WORKER.split()),
-    *("grader.testfiles", "grader.testfiles.recorder", "grader.testfiles.gradescope_utils"),
-)
+# Later versions of the format also record which objects happen to be shared or interned here.
+_PLAIN_MARSHAL = 2
 
 
 def environment(scratch: str) -> dict[str, str]:
@@ -56,15 +52,25 @@ def import_path() -> list[str]:
 
 
 def boot_message(entry: str, **arguments: Any) -> bytes:
-    modules = {name: _code(name) for name in _MODULES}
-    return marshal.dumps(_code("grader.worker.boot")) + marshal.dumps(
-        (modules, import_path(), entry, arguments)
-    )
+    """What `COMMAND` reads in order to call `main` of the module `entry`."""
+    orders = (_served_modules(), import_path(), entry, arguments)
+    return compiled("grader.worker.boot") + marshal.dumps(orders, _PLAIN_MARSHAL)
+
+
+def compiled(name: str) -> bytes:
+    """A module's marshalled code, whether the grader is in a folder or in a zip."""
+    spec = importlib.util.find_spec(name)
+    assert spec is not None
+    code = spec.loader.get_code(name)  # type: ignore[union-attr]
+    # The round trip makes code that was just compiled come out like code from a .pyc file.
+    return marshal.dumps(marshal.loads(marshal.dumps(code)))
 
 
 @functools.cache
-def _code(name: str) -> CodeType:
-    spec = importlib.util.find_spec(name)
-    assert spec is not None
-    code: CodeType = spec.loader.get_code(name)  # type: ignore[union-attr]
-    return code
+def _served_modules() -> dict[str, bytes]:
+    """The grader's modules that a job can import. It unpacks only those that it does."""
+    names = [*_OTHER_MODULES, *_WHOLE_PACKAGES]
+    for package in _WHOLE_PACKAGES:
+        folders = importlib.import_module(package).__path__
+        names += [module.name for module in pkgutil.iter_modules(folders, f"{package}.")]
+    return {name: compiled(name) for name in names}

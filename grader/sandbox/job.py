@@ -95,7 +95,7 @@ class Sandbox(ABC):
 
     @abstractmethod
     def job(self, files: Files, memory_mb: int, deadline: float) -> AbstractContextManager[Job]:
-        """On exit, nothing of the job is left. `deadline` is on the monotonic clock."""
+        """On exit, nothing of the job is left. `deadline` is a time of `clock.now`."""
 
     @abstractmethod
     def close(self) -> None: ...

@@ -8,14 +8,13 @@ import queue
 import subprocess
 import tempfile
 import threading
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
 from grader.errors import Fault
 from grader.files import write_tree
 from grader.records import Files
-from grader.sandbox import interpreter
+from grader.sandbox import clock, interpreter
 from grader.sandbox.janitor import removed_if_killed
 from grader.sandbox.job import Job, Sandbox, Stopped
 
@@ -92,7 +91,7 @@ class _SpawnedJob(Job):
         if self.outgoing:
             self._to_send.put(bytes(self.outgoing))
             self.outgoing.clear()
-        start = time.monotonic()
+        start = clock.now()
         patience = self.seconds * _CLOCK_FACTOR + 2 - self._waited
         try:
             if min(patience, self.deadline - start) <= 0:
@@ -100,7 +99,7 @@ class _SpawnedJob(Job):
             data = self._received.get(timeout=min(patience, self.deadline - start))
         except queue.Empty:
             raise Stopped("time" if patience < self.deadline - start else "deadline") from None
-        self._waited += time.monotonic() - start
+        self._waited += clock.now() - start
         if not data:
             with contextlib.suppress(subprocess.TimeoutExpired):
                 self._process.wait(1)

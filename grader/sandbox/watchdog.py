@@ -7,8 +7,8 @@ from __future__ import annotations
 
 import contextlib
 import os
-import time
 
+from grader.sandbox import clock
 from grader.sandbox.scratch import Scratch
 from grader.worker.budget import IDLE_FACTOR
 
@@ -24,7 +24,7 @@ class Watchdog:
         self._server = server
         self._scratch = scratch
         self._memory = memory_mb << 20
-        self._born = self._looked = time.monotonic()
+        self._born = self._looked = clock.now()
         self._cpu = self._waited = 0.0
         self.allow(30)
 

@@ -6,11 +6,11 @@ from __future__ import annotations
 import marshal
 import sys
 from importlib.machinery import ModuleSpec
-from types import CodeType, ModuleType
+from types import ModuleType
 
 
 class _MemoryImporter:
-    def __init__(self, modules: dict[str, CodeType]) -> None:
+    def __init__(self, modules: dict[str, bytes]) -> None:
         self.modules = modules
 
     def find_spec(self, name: str, path: object, target: object = None) -> ModuleSpec | None:
@@ -22,7 +22,7 @@ class _MemoryImporter:
         return None
 
     def exec_module(self, module: ModuleType) -> None:
-        exec(self.modules[module.__name__], vars(module))
+        exec(marshal.loads(self.modules[module.__name__]), vars(module))
 
 
 def boot() -> None:
