@@ -14,7 +14,7 @@ _DECIMALS = 4
 
 def total(points: Iterable[float]) -> float:
     """The one place where points are rounded."""
-    return round(math.fsum(points), _DECIMALS)
+    return round(math.fsum(points), _DECIMALS) or 0.0  # never -0.0
 
 
 def shares(points: float, weights: Sequence[float]) -> list[float]:
@@ -45,6 +45,8 @@ class Failure:
     case: int | None = None
     stopped: bool = False  # by a limit or a crash, so another try would be slow
     partial: bool = False  # a test passed, but chose to give only part of its points
+    cause: str = ""  # the exception's name, or why the job was stopped
+    version_dependent: bool = False  # a newer Python may have the syntax or the name that it lacks
 
 
 class Failed(Exception):
@@ -94,7 +96,10 @@ class Result:
 
     @property
     def score(self) -> float:
+        """Bonuses can take it above `max_score`, and deductions below zero."""
         earned = total(outcome.score for outcome in self.outcomes)
+        if earned < 0:  # a penalty would raise it
+            return earned
         return total([earned * (100 - self.late_percent) / 100])
 
     @property

@@ -30,7 +30,7 @@ def styled(text: str, style: str) -> str:
 
 def headline(outcome: Outcome) -> str:
     word, style = ("PASS", "green") if outcome.passed else ("FAIL", "red")
-    if outcome.failures and outcome.score:
+    if outcome.failures and outcome.score > 0:
         word, style = "PART", "yellow"
     points = out_of(outcome.score, outcome.max_score)
     return f"{styled(word, style)} {points:>7}  {harmless(outcome.name)}"
@@ -50,9 +50,11 @@ def outcome_lines(outcomes: list[Outcome], *, details: bool = True) -> Iterator[
         yield headline(outcome)
         if details and outcome.failures:
             cause = repr(outcome.failures)
-            same = explained.setdefault(cause, outcome.name)
-            text = outcome_text(outcome) if same == outcome.name else f'As in "{harmless(same)}".'
-            yield indented(text) + "\n" * (same == outcome.name)
+            first = explained.setdefault(cause, outcome.name)
+            if first == outcome.name:
+                yield indented(outcome_text(outcome)) + "\n"
+            else:
+                yield indented(f'As in "{harmless(first)}".')
 
 
 def report(result: Result) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from grader.results import Failure, Outcome, Result, points_text
+from grader.results import Failure, Outcome, Result, StaffMark, points_text
 
 MAX_OUTPUT = 12_000
 FAULT = (
@@ -54,12 +54,14 @@ def failure_text(failure: Failure) -> str:
 
 
 def staff_marks_text(result: Result) -> str:
-    marks = [
-        f"{mark.name} ({'up to ' * mark.bonus}{points_text(mark.points)}"
-        f"{' bonus' * mark.bonus} point{'s' * (mark.points != 1)})"
-        for mark in result.marked_by_staff
-    ]
+    marks = [_staff_mark_text(mark) for mark in result.marked_by_staff]
     return f"Marked by staff, and not in this total: {'; '.join(marks)}." if marks else ""
+
+
+def _staff_mark_text(mark: StaffMark) -> str:
+    points, unit = points_text(mark.points), "point" if mark.points == 1 else "points"
+    worth = f"up to {points} bonus {unit}" if mark.bonus else f"{points} {unit}"
+    return f"{mark.name} ({worth})"
 
 
 def _labelled(label: str, text: str) -> str:
