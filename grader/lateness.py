@@ -20,7 +20,7 @@ def with_penalty(result: Result, policy: LatePolicy, due: datetime, submitted: d
         return replace(result, notes=[*result.notes, f"{note}, within the grace time: no penalty."])
     periods = math.ceil(late / timedelta(**{f"{policy.per}s": 1}))
     percent = min(periods * policy.penalty, policy.at_most)
-    cap = f", at most {points_text(policy.at_most)}%" * (policy.at_most < 100)
+    cap = f", at most {points_text(policy.at_most)}%" if policy.at_most < 100 else ""
     rule = f"{points_text(policy.penalty)}% for each started {policy.per}{cap}"
     note += f", so {points_text(percent)}% of its score is taken off ({rule})."
     return replace(result, late_percent=percent, notes=[*result.notes, note])
@@ -29,4 +29,4 @@ def with_penalty(result: Result, policy: LatePolicy, due: datetime, submitted: d
 def _duration(span: timedelta) -> str:
     hours, minutes = divmod(math.ceil(span / timedelta(minutes=1)), 60)
     counts = {"day": hours // 24, "hour": hours % 24, "minute": minutes}
-    return " ".join(f"{n} {unit}{'s' * (n != 1)}" for unit, n in counts.items() if n)
+    return " ".join(f"{n} {unit}{'' if n == 1 else 's'}" for unit, n in counts.items() if n)
