@@ -54,11 +54,13 @@ class Settings:
     optional: list[str] = field(default_factory=list)
     """Files that the student may hand in."""
     support: list[str] = field(default_factory=list)
-    """Patterns for further files to take from a submission."""
+    """Patterns for further files that are taken from a submission however large they are."""
     provided: list[str] = field(default_factory=list)
     """Staff's files in the reference folder. They replace the student's copies."""
     requires: list[str] = field(default_factory=list)
     """What must exist and accept such a call: f(a, b), Class.method(a) or NAME."""
+    starter: Literal["generated", "own"] = "generated"
+    """With `own`, starter/NAME/ is the staff's, and is shipped as it is."""
     pictures: dict[str, str] = field(default_factory=dict)
     """An expression that draws a given value, by that value's name."""
     marked_by_staff: list[StaffMark] = field(default_factory=list)

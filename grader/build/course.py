@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -27,6 +28,20 @@ class Assignment:
     files: Files
     reference: Files  # the model solution and the provided files
 
+    @property
+    def starter_folder(self) -> Path:
+        return self.course / "starter" / self.name
+
+    def stored_starter(self) -> Files:
+        """The files of starter/NAME/, byte for byte, less clutter."""
+        return _read(self.starter_folder, text_suffixes=())
+
+    def build_inputs(self) -> list[Files]:
+        """All the files that a built suite may depend on. It doesn't parse the spec, to be quick."""
+        if re.search(rb"\bstarter\b['\"]?\s*:", self.files[SPEC]):
+            return [self.files, self.reference, self.stored_starter()]
+        return [self.files, self.reference]
+
     @staticmethod
     def find(argument: str) -> Assignment:
         given = Path(argument)
@@ -50,13 +65,13 @@ class Assignment:
         return Assignment(whole.name, folder, course, _read(folder), _read(reference))
 
 
-def _read(folder: Path) -> Files:
+def _read(folder: Path, text_suffixes: tuple[str, ...] = _TEXT) -> Files:
     files = {}
     for parent, folders, names in os.walk(folder, followlinks=True):
         folders[:] = [name for name in folders if not is_clutter(name)]
         for path in (Path(parent, name) for name in names if not is_clutter(name)):
             data = path.read_bytes()
-            if path.suffix in _TEXT:  # so that a checkout on Windows builds the same suite
+            if path.suffix in text_suffixes:  # so that a checkout on Windows builds the same suite
                 data = data.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
             files[path.relative_to(folder).as_posix()] = data
     return dict(sorted(files.items()))

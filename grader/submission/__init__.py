@@ -6,9 +6,18 @@ from pathlib import Path
 
 from grader.submission.arranging import Submission, arrange
 from grader.submission.reading import Refused, read_files
+from grader.submission.usage import needed_files
 from grader.suite import Suite
 
-__all__ = ["Refused", "Submission", "arrange", "read_files", "read_submission"]
+__all__ = [
+    "Refused",
+    "Submission",
+    "arrange",
+    "is_reference",
+    "needed_files",
+    "read_files",
+    "read_submission",
+]
 
 
 def read_submission(path: Path, suite: Suite) -> Submission:
@@ -17,3 +26,8 @@ def read_submission(path: Path, suite: Suite) -> Submission:
         return arrange(read_files(path), suite)
     except Refused as refusal:
         return Submission(refusal=str(refusal))
+
+
+def is_reference(submission: Submission, suite: Suite) -> bool:
+    """Whether it is the model solution, apart from files that this doesn't use."""
+    return needed_files(submission.files, suite) == suite.reference
