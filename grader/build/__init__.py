@@ -1,69 +1,98 @@
-"""From a spec and a reference to a suite, which is cached by content."""
+"""From a spec and a reference, or from a zip, to a suite that is fit to grade on this machine."""
 
 from __future__ import annotations
 
-import contextlib
-import hashlib
 import os
-import sys
-from pathlib import Path
 
-import grader
+from grader.build.cache import cache_key, recall, remember
 from grader.build.course import Assignment
-from grader.errors import Mistake
-from grader.files import cache_folder, write_whole
+from grader.errors import Fault, Mistake
+from grader.run.packages import require_packages
 from grader.suite import Suite
 
 SUITE_IN_ZIP = "suite.json"
-_KEPT_SUITES = 200
+_MAKE_ANEW = "Make the zip anew with `grader gradescope`, or give an assignment's name."
 
 
 def load_suite(argument: str) -> Suite:
     """`argument` is an assignment's name or folder, or a built autograder.zip."""
     if argument.lower().endswith(".zip") and not os.path.isdir(argument):
-        return _suite_in_zip(argument)
+        return suite_built_elsewhere(_suite_in_zip(argument), argument)
     return built(Assignment.find(argument))
 
 
-def built(assignment: Assignment) -> Suite:
-    cached = _cache_path(assignment)
-    with contextlib.suppress(OSError, ValueError):  # not there, or damaged: it can be made again
-        return Suite.loads(cached.read_bytes())
-    from grader.build.builder import build
+def built(assignment: Assignment, *, runs_here: bool = True) -> Suite:
+    """The assignment's suite, from the cache if it is there.
 
+    One that `runs_here` needs the spec's `packages`. Gradescope installs them for itself.
+    """
+    if cached := recall(_key_of(assignment)):
+        suite = Suite.loads(cached)
+        if runs_here:
+            require_packages(suite.settings.packages)
+        return suite
+    from grader.build.builder import build
+    from grader.build.spec import Spec
+
+    if runs_here:
+        require_packages(Spec(assignment).settings.packages)
     suite = build(assignment)
-    cached = _cache_path(Assignment.find(str(assignment.folder)))  # the lock may be new
-    with contextlib.suppress(OSError):
-        for old in sorted(cached.parent.glob("*.suite"), key=os.path.getmtime)[:-_KEPT_SUITES]:
-            old.unlink()
-        write_whole(cached, suite.dumps().encode())
+    with_new_lock = Assignment.find(str(assignment.folder))
+    remember(_key_of(with_new_lock), suite.dumps().encode())
     return suite
 
 
-def _cache_path(assignment: Assignment) -> Path:
-    stamps = sorted(
-        (name, os.stat(f"{folder}/{name}").st_mtime_ns)
-        for folder, _, names in os.walk(os.path.dirname(grader.__file__))
-        for name in names
-        if name.endswith(".py")
-    )
-    key = repr((sys.version, sys.prefix, stamps, assignment.name)).encode()
-    digest = hashlib.sha256(key)
-    for files in (assignment.files, assignment.reference):
-        for name, data in files.items():
-            digest.update(f"{name!r} {len(data)} ".encode() + data)
-        digest.update(b"/")
-    return cache_folder() / f"{digest.hexdigest()[:32]}.suite"
+def suite_built_elsewhere(data: bytes, source: str = "The suite") -> Suite:
+    """Loads a stored suite, and refuses it unless its reference passes on this machine.
+
+    Its expected values came from another Python and other packages, perhaps in other versions.
+    """
+    try:
+        suite = Suite.loads(data)
+        packages = list(suite.settings.packages)
+    except Mistake:
+        raise
+    except Exception as error:  # the data names the classes to make, so they may raise anything
+        raise Mistake(f"{source} is damaged: {error!r}", _MAKE_ANEW) from None
+    require_packages(packages)
+    key = cache_key("tried", {SUITE_IN_ZIP: data})
+    if recall(key) is None:
+        _require_reference_passes(suite, source)
+        remember(key, b"")
+    return suite
 
 
-def _suite_in_zip(path: str) -> Suite:
+def _key_of(assignment: Assignment) -> str:
+    return cache_key(assignment.name, assignment.files, assignment.reference)
+
+
+def _require_reference_passes(suite: Suite, source: str) -> None:
+    from grader.reports.terminal import indented
+    from grader.reports.text import outcome_text
+    from grader.run.engine import Grader
+    from grader.sandbox import best_method
+    from grader.submission import Submission
+
+    with Grader(suite, best_method()) as grader:
+        result = grader.grade(Submission(suite.reference))
+    if result.fault:
+        raise Fault(f"{source} can't grade its own reference here. {result.fault}")
+    for outcome in result.outcomes:
+        if any(not failure.partial for failure in outcome.failures):
+            raise Mistake(
+                f'{source} can\'t grade here, since its own reference fails "{outcome.name}":\n'
+                + indented(outcome_text(outcome)),
+                "Install the Python and the packages that it was built with, or build it here.",
+            )
+
+
+def _suite_in_zip(path: str) -> bytes:
     import zipfile
 
     try:
         with zipfile.ZipFile(path) as archive:
-            return Suite.loads(archive.read(SUITE_IN_ZIP))
-    except (OSError, KeyError, ValueError, zipfile.BadZipFile) as error:
-        raise Mistake(
-            f"{path} can't be read as an autograder: {error}",
-            "Give a zip that `grader gradescope` wrote, or an assignment's name.",
-        ) from None
+            if damaged := archive.testzip():
+                raise zipfile.BadZipFile(f"{damaged} is damaged")
+            return archive.read(SUITE_IN_ZIP)
+    except Exception as error:  # each method of compression has errors of its own
+        raise Mistake(f"{path} can't be read as an autograder: {error}", _MAKE_ANEW) from None

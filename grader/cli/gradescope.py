@@ -36,7 +36,7 @@ def run(arguments: argparse.Namespace) -> int:
         else:
             print(sources.template("Dockerfile"), end="")
         return 0
-    suite = built(Assignment.find(arguments.assignment))
+    suite = built(Assignment.find(arguments.assignment), runs_here=False)
     settings = suite.settings
     minutes = deadline(settings) // 60 + 1
     if minutes > _MOST_MINUTES:

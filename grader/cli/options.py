@@ -13,7 +13,9 @@ if TYPE_CHECKING:
 
 
 def add_assignment(parser: argparse.ArgumentParser, *, or_zip: bool = False) -> None:
-    text = "a name under ./assignments, or an assignment's folder" + ", or autograder.zip" * or_zip
+    text = "a name under ./assignments, or an assignment's folder"
+    if or_zip:
+        text += ", or autograder.zip"
     parser.add_argument("assignment", metavar="ASSIGNMENT", help=text)
 
 

@@ -10,13 +10,13 @@ import os
 import signal
 import sys
 import threading
-import time
 from collections.abc import Callable, Generator, Iterable
 from multiprocessing.connection import Connection, wait
 from typing import Any, TypeVar
 
 from grader.errors import Fault
 from grader.run.engine import Grader
+from grader.sandbox import clock
 from grader.suite import Suite
 
 Task = TypeVar("Task")
@@ -54,7 +54,7 @@ def spread(
     def collect() -> Generator[tuple[Task, Done | Fault]]:
         ready: list[Any] = wait(list(busy), timeout=1)
         for pipe in busy:
-            if pipe not in ready and time.monotonic() > due[pipe]:
+            if pipe not in ready and clock.now() > due[pipe]:
                 workers[pipe].kill()
         for pipe in ready:
             try:
@@ -77,7 +77,7 @@ def spread(
                 theirs.close()
                 idle.append(ours)
             busy[pipe := idle.pop()] = task
-            due[pipe] = time.monotonic() + patience
+            due[pipe] = clock.now() + patience
             with contextlib.suppress(OSError):  # a dead worker shows when it is read
                 pipe.send((task,))
         while busy:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import builtins
 import contextlib
 import sys
-import time
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from functools import cached_property
@@ -17,6 +16,7 @@ from grader.results import VISIBILITIES, Failed, Failure, Visibility
 from grader.run.failures import DRIVERS, Explainer, near_names, tidy
 from grader.run.replies import ERROR, OBSERVED, OneOf, read_reply
 from grader.run.staff_code import StaffCode
+from grader.sandbox import clock
 from grader.sandbox.job import Job, Sandbox, Stopped
 from grader.submission import Submission
 from grader.suite import Suite, module_name
@@ -52,7 +52,7 @@ class Session:
         self.sandbox = sandbox
         self.staff = staff
         self.limits = suite.settings.limits
-        self.deadline = deadline or time.monotonic() + self.limits.total_seconds
+        self.deadline = deadline or clock.now() + self.limits.total_seconds
         self.files = {**submission.files, **suite.provided}
         self.explain = Explainer(self.files, self.limits)
         self.stuck: dict[str, Failure] = {}  # modules that hung or crashed on import
@@ -129,7 +129,7 @@ class Session:
         }
 
     def require_time(self) -> None:
-        if time.monotonic() > self.deadline:
+        if clock.now() > self.deadline:
             raise Failed(self.explain.stopped(Stopped("deadline"), 0))
 
     def judging(

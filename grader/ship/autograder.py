@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import math
 import sys
+from dataclasses import replace
 
-from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
 from grader.build import SUITE_IN_ZIP
-from grader.errors import Mistake
 from grader.reports.gradescope import results_json
 from grader.results import Result
+from grader.run.packages import parse_requirement
 from grader.ship import sources
 from grader.ship.archive import zipped
 from grader.ship.container import UNFINISHED
@@ -26,16 +26,16 @@ _SECONDS_TO_START_AND_END = 60
 
 
 def autograder_zip(suite: Suite) -> bytes:
-    settings = suite.settings
+    settings = replace(suite.settings, python=python_version(suite.settings))
     texts = {
-        "setup.sh": sources.template("setup.sh").replace("@python", python_version(settings)),
+        "setup.sh": sources.template("setup.sh").replace("@python", settings.python),
         "run_autograder": sources.template("run_autograder").replace(
             "@deadline", str(deadline(settings))
         ),
         "install_python.py": sources.template("install_python.txt"),
         "requirements.txt": _requirements(settings.packages),
         "__main__.py": sources.template("autograder_main.txt"),
-        SUITE_IN_ZIP: suite.dumps(),
+        SUITE_IN_ZIP: replace(suite, settings=settings).dumps(),
     }
     files = {name: text.encode() for name, text in texts.items()}
     files["fault.json"] = results_json(Result(settings.title, fault=UNFINISHED))
@@ -53,11 +53,7 @@ def deadline(settings: Settings) -> int:
 
 def _requirements(packages: list[str]) -> str:
     """Where the spec asks for a version of one of the grader's own, the spec wins."""
-    try:
-        wanted = [Requirement(package) for package in packages]
-    except InvalidRequirement as error:
-        cause = f"An entry of `packages` is not a requirement: {error}"
-        raise Mistake(cause, "Write it like `numpy==2.2.6`.") from None
+    wanted = [parse_requirement(package) for package in packages]
     chosen = {canonicalize_name(r.name) for r in wanted if r.specifier or r.url}
     own = sources.template("requirements.txt").splitlines()
     lines = [line for line in own if line.partition("==")[0] not in chosen]

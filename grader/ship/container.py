@@ -12,14 +12,15 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from grader.errors import Fault
+from grader.errors import Fault, Mistake
 from grader.files import write_whole
 from grader.lateness import with_penalty
 from grader.reports import gradescope, terminal
 from grader.results import VISIBILITIES, Outcome, Result
 from grader.run.engine import Grader
+from grader.run.packages import require_packages
 from grader.sandbox import METHODS, obstacle
-from grader.ship.attempts import Attempts
+from grader.ship.attempts import Attempts, version_of
 from grader.ship.metadata import Metadata, moment
 from grader.submission import Submission, read_submission
 from grader.suite import Suite
@@ -59,9 +60,10 @@ def _methods(unconfined: bool) -> list[str]:
 def _try_reference(suite: Suite, unconfined: bool) -> int:
     """Under each way to confine, since the machine that grades may lack what this one has."""
     try:
+        require_packages(suite.settings.packages)
         methods = _methods(unconfined)
-    except Fault as fault:
-        print(fault)
+    except (Fault, Mistake) as trouble:
+        print(trouble)
         return 1
     for method in methods:
         with Grader(suite, method) as grader:
@@ -80,7 +82,7 @@ def _grade(suite: Suite, root: Path, submission: Path, unconfined: bool) -> None
     settings = suite.settings
     metadata = Metadata.read(root / "submission_metadata.json")
     limit = settings.submission_limit
-    attempts = Attempts.of(limit, metadata) if limit and metadata else None
+    attempts = Attempts.of(limit, metadata, version_of(suite)) if limit and metadata else None
 
     def save(results: Results, **record: object) -> None:
         record |= results.get("extra_data", {}) | (attempts.record() if attempts else {})
@@ -92,10 +94,11 @@ def _grade(suite: Suite, root: Path, submission: Path, unconfined: bool) -> None
         write_whole(path, json.dumps(results, allow_nan=False).encode())
 
     save(gradescope.results(Result(settings.title, fault=UNFINISHED)))
-    if metadata and attempts and attempts.are_used_up:
+    if metadata and attempts and attempts.are_used_up and not attempts.is_outdated:
         kept, graded_at = _kept(suite, metadata, attempts)
         return save(kept, refused=True, graded_at=graded_at)
     try:
+        require_packages(settings.packages)
         with Grader(suite, _methods(unconfined)[0]) as grader:
             result = grader.grade(read_submission(submission, suite))
     except Exception as error:
@@ -106,6 +109,11 @@ def _grade(suite: Suite, root: Path, submission: Path, unconfined: bool) -> None
     notes = [attempts.note()] if attempts else []
     notes += [_NO_METADATA] if (settings.late or limit) and not metadata else []
     result = replace(result, notes=[*notes, *result.notes])
+    if metadata and attempts and attempts.are_used_up and not result.fault:
+        # The student was told that their earlier result stands, so this one may only raise it.
+        kept, graded_at = _kept(suite, metadata, attempts)
+        if kept["score"] > result.score:
+            return save(kept, refused=True, graded_at=graded_at)
     save(gradescope.results(result), graded_at=metadata and metadata.submitted.isoformat())
 
 

@@ -36,7 +36,9 @@ def rehearse(autograder: bytes, submission: Path, metadata: bytes, unconfined: b
         root = Path(folder)
         zipfile.ZipFile(io.BytesIO(autograder)).extractall(root / "source")
         (root / "submission_metadata.json").write_bytes(metadata)
-        flags = ["--submission", str(submission.absolute()), *["--unconfined"] * unconfined]
+        flags = ["--submission", str(submission.absolute())]
+        if unconfined:
+            flags.append("--unconfined")
         for step in ("try-reference", "grade"):
             if subprocess.run([sys.executable, root / "source", step, root, *flags]).returncode:
                 raise Fault(f"the autograder failed at its step `{step}`, as shown above.")
@@ -77,7 +79,7 @@ def _total(results: dict[str, Any]) -> str:
 def _listed(tests: list[dict[str, Any]]) -> str:
     lines = []
     for test in tests:
-        failures = [Failure("")] * (test["status"] == "failed")
+        failures = [Failure("")] if test["status"] == "failed" else []
         outcome = Outcome(test["name"], "", test["max_score"], "visible", test["score"], failures)
         lines += [headline(outcome), indented(harmless(test["output"]))]
     return "\n".join(filter(None, lines))

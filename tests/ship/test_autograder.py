@@ -13,7 +13,7 @@ SMALL = """
     title: Small
     submit: [task.py]
     python: "3.13"
-    packages: [PyTest<9, numpy==2.2.6]
+    packages: [PyTest<99, 'numpy==2.2.6; python_version < "3"']
     limits: {total_seconds: 900}
     late: {penalty: 10}
     checks:
@@ -78,8 +78,8 @@ def test_the_scripts_are_executable_and_follow_the_spec(small):
             assert opened.read(name).startswith(b"#!") and b"\r" not in opened.read(name)
         assert b"\nversion=3.13\n" in opened.read("setup.sh")
         requirements = opened.read("requirements.txt").decode().splitlines()
-    assert [line for line in requirements if line.lower().startswith("pytest")] == ["PyTest<9"]
-    assert "numpy==2.2.6" in requirements
+    assert [line for line in requirements if line.lower().startswith("pytest")] == ["PyTest<99"]
+    assert 'numpy==2.2.6; python_version < "3"' in requirements
     assert "points to 10." in small.printed and "time-out to 17 minutes" in small.printed
 
 
