@@ -37,7 +37,7 @@ class Assignment:
         return _read(self.starter_folder, text_suffixes=())
 
     def build_inputs(self) -> list[Files]:
-        """All the files that a built suite may depend on. It doesn't parse the spec, to be quick."""
+        """The files that a built suite may depend on. To be quick, it doesn't parse the spec."""
         if re.search(rb"\bstarter\b['\"]?\s*:", self.files[SPEC]):
             return [self.files, self.reference, self.stored_starter()]
         return [self.files, self.reference]

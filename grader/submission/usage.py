@@ -119,7 +119,7 @@ def _may_name(pieces: set[str], name: str) -> bool:
 
 
 def _by_import(files: Files) -> dict[str, list[str]]:
-    """The files that importing a name may run. One in a folder counts, since `sys.path` may grow."""
+    """The files that importing a name may run, in folders too, since `sys.path` may grow."""
     at_top, below = defaultdict(list), defaultdict(list)
     for name in files:
         if name.endswith(".py") or "/" in name:

@@ -43,8 +43,8 @@ class _Shadows:
         fromlist: Any = (),
         level: int = 0,
     ) -> Any:
-        # C code that imports for itself, as `datetime.strptime` does, passes a list.
-        if not level and not isinstance(fromlist, list):
+        # C code that imports for itself, as `datetime.strptime` does, passes an empty list.
+        if not level and fromlist != []:
             self._release(name, sys._getframe().f_back)
         return self.plain_import(name, globals, locals, fromlist, level)
 
