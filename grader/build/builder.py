@@ -15,7 +15,7 @@ from grader.build.course import LOCK, SPEC, Assignment
 from grader.build.definitions import bindings, parsed
 from grader.build.lock import Lock
 from grader.build.spec import Spec
-from grader.build.starter import make_starter
+from grader.build.starter.stored import starter_of
 from grader.checks.base import Check, Generated
 from grader.errors import Mistake, ReferenceFails
 from grader.records import Files
@@ -26,7 +26,7 @@ from grader.run.engine import Grader
 from grader.run.failures import DRIVERS
 from grader.run.staff_code import TRUSTED_FILES, StaffCode
 from grader.sandbox import best_method
-from grader.submission import arrange
+from grader.submission import arrange, needed_files
 from grader.suite import Suite, module_name
 
 _FOR_STUDENTS = {"public.py": ("grader.grid",), "drivers.py": ("grader",)}
@@ -66,8 +66,7 @@ def unprepared(assignment: Assignment, spec: Spec) -> Suite:
     parsed(assignment.reference, assignment.course / "reference" / assignment.name)
     parsed(staff, assignment.folder)
     suite = Suite(assignment.name, settings, spec.checks, provided, staff, {}, {}, {}, {})
-    reference = arrange(assignment.reference, suite).files
-    handed_in = settings.submit + settings.optional
+    reference = needed_files(arrange(assignment.reference, suite).files, suite)
     drivers = {f"{DRIVERS}.py": staff["drivers.py"]} if "drivers.py" in staff else {}
     homes, borrowed = _student_homes(reference, suite), _borrowed_names(reference, suite)
     # What a staff file merely imports must not stand in for what the student is to write.
@@ -78,7 +77,7 @@ def unprepared(assignment: Assignment, spec: Spec) -> Suite:
     return replace(
         suite,
         reference=reference,
-        starter=make_starter(reference, handed_in, settings.requires, suite.provided_modules),
+        starter=starter_of(assignment, reference, suite),
         homes=homes,
         staff_names={
             n: home for n, home in staff_names.items() if n not in suite.submitted_modules
