@@ -1,0 +1,48 @@
+"""What a student's iterator or dict view yielded, as staff's conditions see it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from types import GeneratorType
+from typing import Any
+
+
+class Yielded:
+    """An iterator where the reference gave none. It has no length, and equals no list."""
+
+    def __init__(self, kind: str, values: list[Any]) -> None:
+        self.kind = kind  # the name of the student's type, such as "map"
+        self.values = values
+        self._left = iter(values)
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.values)
+
+    def __next__(self) -> Any:
+        return next(self._left)
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        """Lets `inspect.isgenerator` say which it was."""
+        return GeneratorType if self.kind == "generator" else type(self)
+
+
+class YieldedList(Yielded, Sequence[Any]):
+    """An iterator where one is allowed. A condition may also use it as the list that it yields."""
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.values[index]
+
+    def __eq__(self, other: object) -> bool:
+        return self.values == (other.values if isinstance(other, Yielded) else other)
+
+    def __add__(self, other: Any) -> list[Any]:
+        return [*self, *other]
+
+    def __radd__(self, other: Any) -> list[Any]:
+        return [*other, *self]
+
+    __hash__ = Yielded.__hash__
