@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 
 from grader.results import Failure
-from grader.values.printed_floats import differ_by_noise
+from grader.values.printed_floats import differ_by_noise, is_mixture
 
 _CONTEXT = 3
 _SHOWN = 24
@@ -28,14 +29,21 @@ def output_mismatch(
     returned: object = None,
     *,
     noisy: float = False,
+    alternatives: Sequence[str] = (),
     subject: str = "The output",
 ) -> Failure | None:
-    """The first difference between two texts. `noisy` is the reference's `noise_level`."""
+    """The first difference between two texts.
+
+    `noisy` is the reference's `noise_level`. `alternatives` are what it prints when it rounds at a
+    tie the other way, and a number from any of them is right too.
+    """
     wanted, found = lines_of(expected), lines_of(got)
-    if noisy:
-        for number, (one, other) in enumerate(zip(wanted, found, strict=False)):
-            if is_same_line(one, other, noisy):
-                wanted[number] = other
+    if noisy or alternatives:
+        others = [lines for lines in map(lines_of, alternatives) if len(lines) == len(wanted)]
+        for number, line in enumerate(found[: len(wanted)]):
+            choices = [lines[number] for lines in (wanted, *others)]
+            if any(is_same_line(one, line, noisy) for one in choices) or is_mixture(line, choices):
+                wanted[number] = line
     if wanted == found:
         return None
     import difflib

@@ -19,7 +19,7 @@ def noise_level(pairs: Iterable[tuple[str, str]]) -> float:
     A tiny number that the perturbation leaves nearly alone is real, and lowers the level.
     """
     is_raw = False
-    smallest = 1.0
+    steady, noise = [1.0], [0.0]
     for text, perturbed in pairs:
         numbers, others = _FLOAT.findall(text), _FLOAT.findall(perturbed)
         if len(numbers) != len(others):
@@ -27,8 +27,13 @@ def noise_level(pairs: Iterable[tuple[str, str]]) -> float:
         for number, other in zip(numbers, others, strict=True):
             is_raw = is_raw or _digits(number) >= _RAW_DIGITS
             is_raw = is_raw or (number != other and _is_noise(number, other, _AT_MOST_NOISE))
-            if float(number) and math.isclose(float(number), float(other), rel_tol=1e-3):
-                smallest = min(smallest, abs(float(number)))
+            size = max(abs(float(number)), abs(float(other)))
+            if math.isclose(float(number), float(other), rel_tol=1e-3):
+                steady.append(size)
+            elif size < _AT_MOST_NOISE:
+                noise.append(size)
+    clear_of_noise = max(noise) * 1e6  # on some inputs, noise comes out the same by chance
+    smallest = min(size for size in steady if size > clear_of_noise)
     return max(min(_AT_MOST_NOISE, smallest / 1000), math.ulp(0)) if is_raw else 0
 
 
@@ -43,6 +48,13 @@ def differ_by_noise(wanted: str, found: str, level: float) -> bool:
     return all(one.split() == other.split() for one, other in words) and all(
         one == other or _is_noise(one, other, min(level, _AT_MOST_NOISE)) for one, other in numbers
     )
+
+
+def is_mixture(found: str, lines: list[str]) -> bool:
+    """Whether a line has the words of the lines, and each of its floats from any one of them."""
+    found_parts = _FLOAT.split(found)
+    choices = [parts for parts in map(_FLOAT.split, lines) if len(parts) == len(found_parts)]
+    return all(any(part == parts[n] for parts in choices) for n, part in enumerate(found_parts))
 
 
 def _is_noise(one: str, other: str, level: float) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 import io
 import json
+from collections.abc import Sequence
 from dataclasses import replace
 
 from grader.results import Failure
@@ -47,15 +48,27 @@ def texts(written: Written) -> dict[str, str]:
     }
 
 
-def written_mismatch(expected: Written, got: Written, noisy: float = False) -> Failure | None:
-    """The first of the reference's changes that the student's lack. Further ones are no fault."""
+def written_mismatch(
+    expected: Written, got: Written, noisy: float = False, alternatives: Sequence[Written] = ()
+) -> Failure | None:
+    """The first of the reference's changes that the student's lack. Further ones are no fault.
+
+    `noisy` and `alternatives` mean what they do for `output_mismatch`.
+    """
+    other_texts = [texts(alternative) for alternative in alternatives]
     for name, wanted in expected.items():
-        if failure := _mismatch(name, wanted, got.get(name), noisy):
+        found = got.get(name)
+        if found and wanted["kind"] == found.get("kind") == "text":
+            right = [wanted["content"], *(files[name] for files in other_texts if name in files)]
+            failure = _text_mismatch(name, right, found.get("content", ""), noisy)
+        else:
+            failure = _other_mismatch(name, wanted, found)
+        if failure:
             return failure
     return None
 
 
-def _mismatch(name: str, wanted: Entry, found: Entry | None, noisy: float) -> Failure | None:
+def _other_mismatch(name: str, wanted: Entry, found: Entry | None) -> Failure | None:
     kind = wanted["kind"]
     if kind in ("removed", "folder"):
         if found and found.get("kind") == kind:
@@ -67,8 +80,6 @@ def _mismatch(name: str, wanted: Entry, found: Entry | None, noisy: float) -> Fa
     found_kind, content = found.get("kind"), found.get("content", "")
     if found_kind == "removed":
         return Failure(f"Your code removed {name}. It must not.")
-    if kind == found_kind == "text":
-        return _text_mismatch(name, wanted["content"], content, noisy)
     if kind in _TEXTS and found_kind in _TEXTS:
         is_same = _as_digest(wanted) == _as_digest(found)
     else:
@@ -85,19 +96,20 @@ def _as_digest(entry: Entry) -> str:
     return words_digest(content) if entry["kind"] == "text" else content
 
 
-def _text_mismatch(name: str, expected: str, got: str, noisy: float) -> Failure | None:
+def _text_mismatch(name: str, right: list[str], got: str, noisy: float) -> Failure | None:
     subject = f"The file {name}"
-    failure = output_mismatch(expected, got, noisy=noisy, subject=subject)
+    failure = output_mismatch(right[0], got, noisy=noisy, alternatives=right[1:], subject=subject)
     if not failure:
         return None
     if not got.strip():
         return replace(failure, summary=f"{subject} is empty.")
     standard = _standard_csv if name.lower().endswith(".csv") else _standard_json
     try:
-        both = standard(expected), standard(got)
+        got, expected, *others = map(standard, [got, *right])
     except (ValueError, RecursionError, csv.Error):
         return failure
-    return output_mismatch(*both, noisy=noisy, subject=f"{subject}, laid out in a standard way,")
+    subject += ", laid out in a standard way,"
+    return output_mismatch(expected, got, noisy=noisy, alternatives=others, subject=subject)
 
 
 def _standard_csv(text: str) -> str:
