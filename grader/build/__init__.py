@@ -63,7 +63,7 @@ def suite_built_elsewhere(data: bytes, source: str = "The suite") -> Suite:
 
 
 def _key_of(assignment: Assignment) -> str:
-    return cache_key(assignment.name, assignment.files, assignment.reference)
+    return cache_key(assignment.name, *assignment.build_inputs())
 
 
 def _require_reference_passes(suite: Suite, source: str) -> None:

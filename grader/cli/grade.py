@@ -2,7 +2,9 @@ from __future__ import annotations
 
 import argparse
 import contextlib
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from grader.cli import options
 from grader.errors import Fault
@@ -11,6 +13,13 @@ from grader.reports import gradescope, terminal
 from grader.results import Result
 from grader.sandbox import best_method, method_for_strangers, open_sandbox
 from grader.sandbox.job import Sandbox
+
+if TYPE_CHECKING:
+    from grader.run.engine import Grader
+    from grader.submission import Submission
+    from grader.suite import Suite
+
+_KEYS_WITH_STAFF_CODE = ("holds", "error_holds", "player", "picture")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -41,14 +50,35 @@ def run(arguments: argparse.Namespace) -> int:
 def _grade(arguments: argparse.Namespace, sandbox: Sandbox) -> Result:
     sandbox.warm_up()  # it starts on another core while these are imported
     from grader.build import load_suite
-    from grader.build.shrinking import shrunk
     from grader.run.engine import Grader
-    from grader.submission import read_submission
+    from grader.submission import is_reference, read_submission
 
     suite = load_suite(arguments.assignment)
     submission = read_submission(arguments.submission, suite)
-    if submission.files != suite.reference:  # which is the user's own, and building has run it
+    if not is_reference(submission, suite):  # which is the user's own, and building has run it
         method_for_strangers(trusted=arguments.unconfined)
-    with Grader(suite, sandbox) as grader:
-        result = grader.grade(submission)
-        return result if arguments.no_shrink else shrunk(result, submission, grader)
+    work = partial(_result, shrink=not arguments.no_shrink)
+    if not _has_predicates(suite):
+        with Grader(suite, sandbox) as grader:
+            return work(grader, submission)
+    # In a process of its own, which can be ended if a predicate is stuck inside a builtin.
+    from grader.run.pool import spread
+
+    sandbox.close()
+    ((_, answer),) = spread(work, [submission], suite, sandbox.method, processes=1)
+    if isinstance(answer, Fault):
+        raise answer
+    return answer
+
+
+def _has_predicates(suite: Suite) -> bool:
+    """Whether staff's code gets a student's value in the process that grades."""
+    keys = (getattr(check, key, "") for check in suite.checks for key in _KEYS_WITH_STAFF_CODE)
+    return any(keys) or bool(suite.settings.pictures)
+
+
+def _result(grader: Grader, submission: Submission, *, shrink: bool) -> Result:
+    from grader.build.shrinking import shrunk
+
+    result = grader.grade(submission)
+    return shrunk(result, submission, grader) if shrink else result

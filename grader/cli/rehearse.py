@@ -10,7 +10,7 @@ from grader.files import write_whole
 from grader.sandbox import method_for_strangers
 from grader.ship.autograder import autograder_zip
 from grader.ship.rehearsal import made_up_metadata, rehearse, student_views
-from grader.submission import read_submission
+from grader.submission import is_reference, read_submission
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -34,7 +34,7 @@ def run(arguments: argparse.Namespace) -> int:
     given = Path(arguments.assignment)
     is_zip = given.suffix.lower() == ".zip" and given.is_file()
     autograder = given.read_bytes() if is_zip else autograder_zip(suite)
-    is_own = read_submission(arguments.submission, suite).files == suite.reference
+    is_own = is_reference(read_submission(arguments.submission, suite), suite)
     unconfined = method_for_strangers(trusted=arguments.unconfined or is_own) == "none"
     metadata = (
         arguments.metadata.read_bytes() if arguments.metadata else made_up_metadata(arguments.late)

@@ -8,9 +8,11 @@ from dataclasses import replace
 from grader.checks.base import Check
 from grader.errors import Fault
 from grader.results import VISIBILITIES, Failed, Failure, Outcome, Result
+from grader.run.python_version import require_python_for
 from grader.run.session import Session
 from grader.run.staff_code import StaffCode
-from grader.sandbox import open_sandbox
+from grader.run.turns import CutOff, share_of
+from grader.sandbox import clock, open_sandbox
 from grader.sandbox.job import Sandbox
 from grader.submission import Submission
 from grader.submission.arranging import imported_names
@@ -57,33 +59,68 @@ class Grader:
         settings = self.suite.settings
         checks = [check for check in self.suite.checks if only is None or check.name in only]
         try:
-            outcomes = self._run(checks, self.session(submission))
+            outcomes = _Run(checks, self.session(submission)).outcomes()
+            require_python_for(outcomes, settings.python)
         except Exception as error:
             cause = str(error) if isinstance(error, Fault) else f"{type(error).__name__}: {error}"
             return Result(settings.title, fault=cause)
         notes = [submission.refusal] if submission.refusal else submission.notes
         return Result(settings.title, outcomes, notes, settings.marked_by_staff)
 
-    def _run(self, checks: list[Check], session: Session) -> list[Outcome]:
-        outcomes: dict[int, list[Outcome]] = {}
-        closed_gates: dict[int, str] = {}
+
+class _Run:
+    """One submission's way through the checks: visible ones first, each in its share of time."""
+
+    def __init__(self, checks: list[Check], session: Session) -> None:
+        self._checks = checks
+        self._session = session
+        self._end = session.deadline
+        self._outcomes: dict[int, list[Outcome]] = {}
+        self._closed_gates: dict[int, str] = {}
+        self._cut_off: dict[int, CutOff] = {}
+
+    def outcomes(self) -> list[Outcome]:
+        """Runs every check, and returns the outcomes in the spec's order."""
+        checks = self._checks
         order = sorted(range(len(checks)), key=lambda n: VISIBILITIES.index(checks[n].visibility))
-        for index in order:
-            check = checks[index]
-            prepared = self.suite.prepared[check.name]
-            gate = next((name for at, name in closed_gates.items() if at < index), None)
-            session.report_to(check.visibility)
-            try:
-                if session.submission.refusal:
-                    raise Failed(Failure(session.submission.refusal))
-                if gate:
-                    raise Failed(Failure(f'Not run, because "{gate}" has to pass first.'))
-                found = check.run(prepared, session)
-            except Failed as failed:
-                found = [
-                    replace(blank, failures=[failed.failure]) for blank in check.blanks(prepared)
-                ]
-            if check.gate and not all(outcome.passed for outcome in found):
-                closed_gates[index] = gate or check.name
-            outcomes[index] = found
-        return [outcome for index in range(len(checks)) for outcome in outcomes[index]]
+        self._take_turns(order)
+        self._take_turns(list(self._cut_off))  # with the time that the others left
+        for index, cut_off in self._cut_off.items():
+            cut_off.require_evidence(checks[index])
+        return [outcome for index in range(len(checks)) for outcome in self._outcomes[index]]
+
+    def _take_turns(self, order: list[int]) -> None:
+        for turn, index in enumerate(order, 1):
+            seconds = share_of(self._end - clock.now(), self._checks[index], len(order) - turn)
+            if index not in self._cut_off or seconds > self._cut_off[index].seconds:
+                self._take_turn(index, seconds)
+
+    def _take_turn(self, index: int, seconds: float) -> None:
+        check, session = self._checks[index], self._session
+        gate = next((name for at, name in self._closed_gates.items() if at < index), "")
+        refusal = session.submission.refusal
+        self._cut_off.pop(index, None)
+        if refusal or gate:
+            failure = Failure(refusal or f'Not run, because "{gate}" has to pass first.')
+            found = self._all_failed(check, failure)
+        else:
+            found = self._run_within(index, seconds)
+        if check.gate and not all(outcome.passed for outcome in found):
+            self._closed_gates[index] = gate or check.name
+        self._outcomes[index] = found
+
+    def _run_within(self, index: int, seconds: float) -> list[Outcome]:
+        check, session = self._checks[index], self._session
+        session.report_to(check.visibility)
+        session.deadline, session.own_seconds = clock.now() + seconds, 0
+        try:
+            found = check.run(session.suite.prepared[check.name], session)
+        except Failed as failed:
+            found = self._all_failed(check, failed.failure)
+        if not all(outcome.passed for outcome in found) and clock.now() > session.deadline:
+            self._cut_off[index] = CutOff.of(seconds, session.own_seconds, found)
+        return found
+
+    def _all_failed(self, check: Check, failure: Failure) -> list[Outcome]:
+        blanks = check.blanks(self._session.suite.prepared[check.name])
+        return [replace(blank, failures=[failure]) for blank in blanks]

@@ -26,7 +26,8 @@ _STOPS = {
     "Is there a loop that never ends?",
     "idle": "Your code was still waiting after {idle:g} s, and was stopped. "
     "Does it sleep, or wait for something that never comes?",
-    "deadline": "The {limits.total_seconds:g} s for the whole submission ran out.",
+    "deadline": "This check's share of the {limits.total_seconds:g} s for the whole submission "
+    "ran out.",
     "memory": "Your code used more than {limits.memory_mb} MB of memory.",
     "tasks": "Your code started too many processes or threads.",
     "disk": "Your code wrote too much to disk.",
@@ -64,7 +65,7 @@ class Explainer:
         else:
             wording = _STOPS.get(stop.why, _STOPS["garbled"])
             summary = wording.format(seconds=seconds, idle=seconds * 2, limits=self._limits)
-        failure = Failure(summary, stopped=True)
+        failure = Failure(summary, stopped=True, cause=stop.why)
         if not fits(stop.reply, STOPPED):
             return failure
         # Only the line that was running: how deep it was differs from run to run.
@@ -72,6 +73,12 @@ class Explainer:
         return self.observed(replace(failure, trace=trace), stop.reply)
 
     def raised(self, error: dict[str, Any], subject: str = "Your code") -> Failure:
+        """Words an exception, as `worker.incidents.describe` sent it."""
+        failure = self._worded(error, subject)
+        cause = tidy(error["names"][0], 100)
+        return replace(failure, cause=cause, version_dependent="version_dependent" in error)
+
+    def _worded(self, error: dict[str, Any], subject: str) -> Failure:
         name, text, frames = tidy(error["names"][0], 100), tidy(error["text"]), error["frames"]
         if name == "AssertionError" and text and frames and frames[-1][0] == f"{DRIVERS}.py":
             return Failure(text)
@@ -113,17 +120,19 @@ class Explainer:
         """Adds what the code printed, and the calls that a driver chose to show."""
         lines = (str(reply.get("printed", "")) + str(reply.get("stderr", ""))).splitlines()
         shown = [line[:200] for line in lines[:_PRINTED_LINES]]
+        if len(lines) > len(shown):
+            shown.append("...")
         calls = "\n".join(tidy(call, 1500) for call in reply.get("shown", [])[:70])
         return replace(
             failure,
-            printed="\n".join(shown + ["..."] * (len(lines) > len(shown))),
+            printed="\n".join(shown),
             call=calls or failure.call,
         )
 
     def trace(self, frames: list[list[Any]], last: int = _FRAMES) -> str:
         own = [frame for frame in frames[:400] if frame[0] in self._sources]
         runs = [(frame, len(list(same))) for frame, same in groupby(own)]
-        rows = ["..."] * (len(runs) > last > 1)
+        rows = ["..."] if len(runs) > last > 1 else []
         for (file, line, function), count in runs[-last:]:
             place = "" if function == "<module>" else f", in {tidy(function, 100)}"
             again = " (again and again)" if count > 3 and last > 1 else ""

@@ -16,6 +16,7 @@ from typing import Any, TypeVar
 
 from grader.errors import Fault
 from grader.run.engine import Grader
+from grader.run.time_limit import end_process_when_stuck
 from grader.sandbox import clock
 from grader.suite import Suite
 
@@ -61,7 +62,10 @@ def spread(
                 answer = pipe.recv()
                 idle.append(pipe)
             except (EOFError, OSError):
-                answer = Fault("The process that was grading it died, or had to be stopped.")
+                answer = Fault(
+                    "The process that was grading it died, or had to be stopped. "
+                    "Is a predicate stuck on this submission's value?"
+                )
             yield busy.pop(pipe), answer
 
     try:
@@ -107,6 +111,7 @@ def _serve(
     parent = multiprocessing.parent_process()
     assert parent is not None
     leave_after(parent.join)
+    end_process_when_stuck()
     gc.freeze()  # or a collection would walk, and so copy, all that the parent holds
     with contextlib.suppress(EOFError, ConnectionError, Dismissed), Grader(suite, method) as grader:
         while request := pipe.recv():

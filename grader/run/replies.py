@@ -52,6 +52,7 @@ ERROR = {
     "syntax?": (str, int, int),
     "name?": str,
     "near?": [str],
+    "version_dependent?": bool,
 }
 """What `worker.incidents.describe` makes of an exception."""
 

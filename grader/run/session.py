@@ -19,6 +19,7 @@ from grader.run.staff_code import StaffCode
 from grader.sandbox import clock
 from grader.sandbox.job import Job, Sandbox, Stopped
 from grader.submission import Submission
+from grader.submission.usage import top_name, unasked_modules
 from grader.suite import Suite, module_name
 from grader.values.decode import Malformed
 
@@ -53,21 +54,24 @@ class Session:
         self.staff = staff
         self.limits = suite.settings.limits
         self.deadline = deadline or clock.now() + self.limits.total_seconds
+        self.own_seconds = 0.0  # that the student's code was seen to compute or to sleep
         self.files = {**submission.files, **suite.provided}
         self.explain = Explainer(self.files, self.limits)
         self.stuck: dict[str, Failure] = {}  # modules that hung or crashed on import
         self._visibility: Visibility = "visible"
+        self._unasked = unasked_modules(submission.files, suite)
+        self._sources = [data for name, data in self.files.items() if name.endswith(".py")]
 
     @cached_property
     def uses_random(self) -> bool:
         """Seeding costs more than most calls, so other code gets one seed for a whole check."""
-        sources = (*self.files.values(), self.suite.staff.get("drivers.py", b""))
+        sources = (*self._sources, self.suite.staff.get("drivers.py", b""))
         return any(b"random" in source for source in sources)
 
     @cached_property
     def _extras(self) -> dict[str, dict[str, Any]]:
         """Requests that make room for what little code does, and so are made only for that."""
-        sources = b" ".join(self.files.values())
+        sources = b" ".join(self._sources)
         extras: dict[str, dict[str, Any]] = {}
         uses_processes = b"multiprocessing" in sources or b"ProcessPool" in sources
         if uses_processes and self.sandbox.method != "none":
@@ -96,15 +100,7 @@ class Session:
             files = self._unobstructed(files)
         try:
             with self.sandbox.job(files, self.limits.memory_mb, self.deadline) as job:
-                for target, arguments in self._extras.items():
-                    job.request(target, **arguments)
-                job.request(
-                    "scene.start",
-                    scratch=job.folder,
-                    entries=list(dict.fromkeys(name.partition("/")[0] for name in files)),
-                    provided_modules=self.suite.provided_modules,
-                    memory_mb=self.limits.memory_mb,
-                )
+                self._request_start(job, files)
                 try:
                     yield job
                 except FORGED as error:
@@ -113,6 +109,20 @@ class Session:
                     seconds = job.seconds
         except Stopped as stop:
             raise Failed(self.explain.stopped(stop, seconds)) from stop
+
+    def _request_start(self, job: Job, files: Files) -> None:
+        for target, arguments in self._extras.items():
+            job.request(target, **arguments)
+        asked = [name for name in files if top_name(name) not in self._unasked]
+        job.request(
+            "scene.start",
+            scratch=job.folder,
+            entries=list(dict.fromkeys(name.partition("/")[0] for name in asked)),
+            provided_modules=self.suite.provided_modules,
+            memory_mb=self.limits.memory_mb,
+        )
+        if self._unasked:
+            job.request("shadows.hold", names=self._unasked, handed_in=list(self.submission.files))
 
     def _unobstructed(self, files: Files) -> Files:
         """Without the student's files that would clash with one that a check adds, or hide it."""
@@ -209,7 +219,7 @@ class Session:
 
     def diagnosed(self, failure: Failure, names: Collection[str]) -> Failure:
         """A TypeError outside the student's own lines is most likely a wrong signature."""
-        if "raised TypeError" not in failure.summary or failure.trace:
+        if failure.cause != "TypeError" or failure.trace:
             return failure
         owners = self.suite.required_names.intersection(names)
         requires = [

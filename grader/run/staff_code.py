@@ -20,6 +20,7 @@ from grader.sandbox.janitor import removed_if_killed
 from grader.submission.arranging import imported_names
 from grader.suite import Suite, module_name
 from grader.values.decode import Decoder, Malformed
+from grader.values.inputs import InputDecoder
 
 TRUSTED_FILES = ("public.py", "helpers.py")
 
@@ -89,18 +90,18 @@ class StaffCode:
         modules = {name: self.module(origin) for name, origin in origins.items()}
         return {name: getattr(module, name, module) for name, module in modules.items()}
 
-    def decode(self, tree: Any) -> Any:
+    def decode(self, tree: Any, decoder: type[Decoder] = Decoder) -> Any:
         if type(tree) is not list and type(tree) is not dict:
             return tree
         try:
-            return Decoder(self.provided_module).decode(tree)
+            return decoder(self.provided_module).decode(tree)
         except Malformed as malformed:
             if isinstance(malformed.__cause__, Fault):  # the value is not to blame
                 raise malformed.__cause__ from None
             raise
 
     def inputs(self, case: str) -> list[Any]:
-        values: list[Any] = self.decode(json.loads(case))
+        values: list[Any] = self.decode(json.loads(case), InputDecoder)
         return values
 
     def close(self) -> None:

@@ -15,6 +15,8 @@ _TICK = 0.25
 _lock = threading.Lock()
 _deadlines: dict[int, float] = {}
 _watched_process = 0
+_ends_process = False
+_PATIENCE = 2  # times the limit, after which a process that wasn't interrupted ends
 
 
 class Overran(BaseException):
@@ -25,6 +27,16 @@ TRAPPED = (Overran, MemoryError, RecursionError)
 UNCHECKABLE = Failure(
     "The result could not be checked in time. Is it huge, or does it loop back?", stopped=True
 )
+
+
+def end_process_when_stuck() -> None:
+    """From now on, code that goes on long after its limit ends this process.
+
+    No exception reaches a loop inside a builtin, such as `sum(range(10**12))`. This is for a
+    process whose parent reports its end.
+    """
+    global _ends_process
+    _ends_process = True
 
 
 @contextlib.contextmanager
@@ -65,10 +77,14 @@ def _by_signal(seconds: float) -> Iterator[None]:
     """This also stops a regular expression and arithmetic on huge numbers, as no thread can."""
     signal.signal(signal.SIGVTALRM, _overran)
     signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
+    if _ends_process:
+        signal.setitimer(signal.ITIMER_PROF, seconds * _PATIENCE)  # its signal has no handler
     try:
         yield
     finally:
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        if _ends_process:
+            signal.setitimer(signal.ITIMER_PROF, 0)
 
 
 def _overran(*_: object) -> None:

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import os
-from types import FrameType, ModuleType
+import sys
+from types import FrameType, ModuleType, TracebackType
 from typing import Any
 
 from grader.worker import scene, streams, trail
 
 _ENDS = 200  # frames kept at each end of a stack
 _TRAIL = 60
+_BUILTINS_SINCE_3_11 = ("BaseExceptionGroup", "ExceptionGroup", "PythonFinalizationError")
+_IN_A_FUNCTION = 1  # inspect.CO_OPTIMIZED, without importing inspect
 
 
 def observations(printed_limit: int = 2000) -> dict[str, Any]:
@@ -48,7 +51,52 @@ def describe(error: BaseException) -> dict[str, Any]:
         described.update(text=str(error.msg), syntax=[file, line, column])
     elif isinstance(error, AttributeError | NameError) and isinstance(error.name, str):
         described.update(name=error.name, near=_names_near(error, places))
+    if _may_need_newer_python(error):
+        described["version_dependent"] = True
     return described
+
+
+def _may_need_newer_python(error: BaseException) -> bool:
+    """Whether a later Python may have the syntax, the name or the argument that this one lacks."""
+    if isinstance(error, SyntaxError | ImportError):
+        return True
+    link = _last_own_link(error.__traceback__)
+    if link is None:
+        return False
+    if isinstance(error, AttributeError):
+        return _is_standard(error.obj)
+    code = link.tb_frame.f_code
+    if isinstance(error, NameError):
+        # From 3.14 on, an annotation may name what is defined further down.
+        return error.name in _BUILTINS_SINCE_3_11 or not code.co_flags & _IN_A_FUNCTION
+    if isinstance(error, TypeError):
+        import opcode
+
+        step = opcode.opname[code.co_code[link.tb_lasti]]
+        return "CALL" in step or step == "CACHE" or not code.co_flags & _IN_A_FUNCTION
+    return False
+
+
+def _last_own_link(link: TracebackType | None) -> TracebackType | None:
+    """The innermost entry of a traceback that is in the job's folder."""
+    last = None
+    while link:
+        if _relative(link.tb_frame.f_code.co_filename):
+            last = link
+        link = link.tb_next
+    return last
+
+
+def _is_standard(owner: object) -> bool:
+    """Whether this is a module or a class of the standard library, or an instance of one."""
+    if owner is None:
+        return False
+    if type(owner) is ModuleType:
+        module = vars(owner).get("__name__")
+    else:
+        kind = owner if issubclass(type(owner), type) else type(owner)
+        module = getattr(kind, "__module__", "")
+    return type(module) is str and module.partition(".")[0] in sys.stdlib_module_names
 
 
 def stack(frame: FrameType | None) -> list[list[Any]]:

@@ -47,6 +47,9 @@ def load(
         value = _find(name, [source], or_module=False)
         for modules in wanted.values():
             setattr(sys.modules[modules[0]], name, value)
+        for module in _students_modules():
+            if name in vars(module) and module.__name__ != source:
+                setattr(module, name, value)
     streams.printed()
     if sys.stdout is not streams.stdout:
         streams.settle()
@@ -95,6 +98,16 @@ def _has(owner: Any, attribute: str) -> bool:
             if any(step.opname == "STORE_ATTR" and step.argval == attribute for step in steps):
                 return True
     return hasattr(owner, attribute)
+
+
+def _students_modules() -> list[ModuleType]:
+    """The loaded modules of the job's folder, less the provided ones."""
+    return [
+        module
+        for name, module in list(sys.modules.items())
+        if type(module) is ModuleType and name not in scene.provided
+        if str(vars(module).get("__file__")).startswith(scene.folder + os.sep)
+    ]
 
 
 def _own(module: str) -> list[str]:
