@@ -1,4 +1,4 @@
-"""Fuzzes all that reads a sandbox's reply. With atheris installed:
+"""Fuzzes decoding, comparing and showing a reply's value. With atheris installed:
 
 python tests/fuzz_decoder.py -max_total_time=600 -timeout=10
 """
@@ -22,8 +22,8 @@ else:
 with instrumented:
     from grader.reports.text import failure_text
     from grader.run.failures import Explainer
-    from grader.run.session import FORGED
-    from grader.sandbox.job import Stopped, parse_reply
+    from grader.run.replies import ERROR, OBSERVED, read_reply
+    from grader.sandbox.job import Stopped
     from grader.suite import Limits
     from grader.values.compare import Tolerance, difference
     from grader.values.decode import Decoder, Malformed
@@ -76,22 +76,20 @@ EXPECTED = examples()
 def read(line):
     """Returns normally for any bytes: a reply is judged, or found to be garbled."""
     try:
-        reply = parse_reply(line)
+        reply = read_reply(line, {"value?": object, "error?": ERROR, **OBSERVED})
     except Stopped as stop:
         failure_text(EXPLAINER.stopped(stop, 1)).encode()
         return
     if "error" in reply:
-        with contextlib.suppress(*FORGED):
-            failure_text(EXPLAINER.observed(EXPLAINER.raised(reply["error"]), reply)).encode()
+        failure_text(EXPLAINER.observed(EXPLAINER.raised(reply["error"]), reply)).encode()
     try:
         got = Decoder(PROVIDED.__getitem__).decode(reply.get("value"))
     except Malformed:
         return
     display(got)
     for expected in EXPECTED:
-        with contextlib.suppress(*FORGED):
-            if found := difference(expected, got, Tolerance()):
-                failure_text(mismatch(expected, got, found)).encode()
+        if found := difference(expected, got, Tolerance()):
+            failure_text(mismatch(expected, got, found)).encode()
 
 
 def seeds():

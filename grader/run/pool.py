@@ -10,6 +10,7 @@ import os
 import signal
 import sys
 import threading
+import warnings
 from collections.abc import Callable, Generator, Iterable
 from multiprocessing.connection import Connection, wait
 from typing import Any, TypeVar
@@ -113,6 +114,8 @@ def _serve(
     leave_after(parent.join)
     end_process_when_stuck()
     gc.freeze()  # or a collection would walk, and so copy, all that the parent holds
+    # Hypothesis can't see what frozen objects refer to, and warns that its generator is unowned.
+    warnings.filterwarnings("ignore", module="hypothesis.internal.entropy")
     with contextlib.suppress(EOFError, ConnectionError, Dismissed), Grader(suite, method) as grader:
         while request := pipe.recv():
             try:
