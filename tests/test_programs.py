@@ -126,6 +126,14 @@ def test_output_between_reads_is_no_prompt(tmp_path):
     assert "+ 0 0 6" in graded["wrong"].output("Doubles")
 
 
-def test_a_reference_that_depends_on_chance_is_refused(tmp_path):
-    course = Course(tmp_path, ONE_LINE, "import random\nprint(random.random())")
-    assert "depends on `random`" in course.refusal()
+@pytest.mark.parametrize(
+    ("reference", "cause"),
+    [
+        ("import random\nprint(random.random())", "depends on chance"),
+        ("import secrets\ninput(f'{secrets.randbelow(10**9)}? ')", "depends on chance"),
+        ("import time\nopen('log', 'w').write(time.strftime('%Y'))", "depends on today's date"),
+        ("print(*{input(), input(), input()})", "depends on the order of a set"),
+    ],
+)
+def test_a_reference_that_depends_on_an_accident_is_refused(tmp_path, reference, cause):
+    assert cause in Course(tmp_path, ONE_LINE, reference).refusal()

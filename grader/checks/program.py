@@ -1,40 +1,26 @@
-"""A program: run as a script on arguments and input, and compared by output and exit status."""
+"""A program: run as a script on arguments and input, and compared by all that it does."""
 
 from __future__ import annotations
 
 import shlex
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
-from typing import Any
+from functools import cached_property
+from typing import Any, Literal
 
 from grader.checks.base import Generated
 from grader.checks.expressions import compiled, parse, trusted_origins
+from grader.checks.programs.dialogue import outline
+from grader.checks.programs.prompts import Telling
+from grader.checks.programs.running import Ending, execute
+from grader.checks.programs.verdict import mismatch
 from grader.errors import Mistake
 from grader.results import Failed, Failure, Outcome
 from grader.run.session import Session
-from grader.values.lines import output_mismatch
+from grader.values.lines import lines_of
+from grader.values.written import Written
 
 _SHOWN_INPUT = 20
-_PROMPT_ENDS = tuple(":?>=")
-
-
-@dataclass(frozen=True)
-class _Ending:
-    pieces: list[str]  # every second one is an unfinished line before a bare `input()`
-    status: int
-    crash: Failure | None
-
-    @property
-    def unfinished(self) -> set[str]:
-        return set(self.pieces[1::2])
-
-    @property
-    def unlike_prompts(self) -> set[str]:
-        return {line for line in self.unfinished if not line.rstrip().endswith(_PROMPT_ENDS)}
-
-    def output(self, kept: Collection[str] = ()) -> str:
-        """With those unfinished lines that are `kept`. The others are prompts."""
-        return "".join(text for n, text in enumerate(self.pieces) if n % 2 == 0 or text in kept)
 
 
 @dataclass(frozen=True)
@@ -45,18 +31,36 @@ class Run:
 
 @dataclass(frozen=True)
 class Recorded:
+    """What the reference does on one run, as far as it is asked of students."""
+
     run: Run
-    output: str
+    output: str  # less the prompts
     status: int
     case: int | None
     writes_between_reads: bool = False  # on one line, as with `print(n, end=" ")`
+    tellings: list[Telling] = field(default_factory=list)
+    complains: bool = False  # on standard error
+    messages: str = ""  # there, if their words count
+    written: Written = field(default_factory=dict)
+    ties: list[Recorded] = field(default_factory=list)  # with a tie rounded the other way
 
 
 @dataclass(frozen=True)
 class Recordings:
+    """The reference's runs, and what all of them together show."""
+
     inputs: list[str]
     runs: list[Recorded]
-    prompts: list[str] = field(default_factory=list)  # the reference's, that end like no prompt
+    prompts: list[str] = field(default_factory=list)  # those that depend on no input
+    noise: float = 0  # the `noise_level` of its floats
+
+    @cached_property
+    def changed_files(self) -> set[str]:
+        return {name for recorded in self.runs for name in recorded.written}
+
+    @cached_property
+    def message_outlines(self) -> set[str]:
+        return {outline(line) for one in self.runs for line in lines_of(one.messages)} - {""}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,6 +74,10 @@ class Program(Generated):
     runs: list[Run] = field(default_factory=list)
     """Fixed runs, with literal `args` and `stdin`."""
     cases: int = 50
+    stderr: Literal["exact", "any", "ignore"] = "exact"
+    """Where the reference writes a message to standard error: the same, any, or none is needed."""
+    ignore_files: list[str] = field(default_factory=list)
+    """Patterns for files that the reference writes, and that students needn't."""
 
     def validate(self) -> None:
         super().validate()
@@ -84,48 +92,80 @@ class Program(Generated):
         check = super().for_kit(prepared)
         return check and replace(check, args="", stdin="")  # type: ignore[call-arg]
 
+    def kit_share(self, prepared: Recordings) -> Recordings:
+        kept = self.kit_cases(len(prepared.inputs))
+        places = {None: None, **{case: place for place, case in enumerate(kept)}}
+        return replace(
+            prepared,
+            inputs=[prepared.inputs[case] for case in kept],
+            runs=[replace(r, case=places[r.case]) for r in prepared.runs if r.case in places],
+        )
+
     def prepare(self, inputs: list[str], reference: Session) -> Recordings:
+        from grader.checks.programs.recording import Recorder  # grading doesn't need it
+
         if self.program not in reference.files:
             fix = "Name a file of the reference that is listed in `submit`."
             raise Mistake(f"There is no {self.program} to run.", fix, key=("program",))
-        runs: list[tuple[Run, int | None]] = [(run, None) for run in self.runs]
+        runs = list(self.runs)
+        cases: list[int | None] = [None] * len(runs)
         if self.args or self.stdin or not runs:
-            runs += [(self._drawn(case, reference), n) for n, case in enumerate(inputs)]
-        endings = [self._model(run, reference) for run, _ in runs]
-        # Words that every run leaves unfinished are a prompt, however they end.
-        everywhere = [ending.unfinished for ending in endings if ending.unfinished] or [set()]
-        prompts = set(filter(_has_words, set.intersection(*everywhere)))
-        recorded = []
-        for (run, case), ending in zip(runs, endings, strict=True):
-            kept = ending.unlike_prompts - prompts
-            recorded.append(Recorded(run, ending.output(kept), ending.status, case, bool(kept)))
-        return Recordings(inputs, recorded, sorted(prompts))
+            runs += [self._drawn(case, reference) for case in inputs]
+            cases += range(len(inputs))
+        recorder = Recorder(self, runs, reference)
+        recordings = recorder.recordings(inputs, cases)
+        if self.name not in reference.suite.prepared:  # else these are further inputs, being tried
+            recorder.refuse_accidents(recordings)
+        return recordings
 
     def run(self, prepared: Recordings, session: Session) -> list[Outcome]:
         if problem := session.submission.problems.get(self.program):
             return self.verdict([Failure(problem)])
+        # What the student's own trial runs left in their folder must not spoil this one.
+        settings = session.suite.settings
+        leftovers = prepared.changed_files.difference(settings.submit, settings.optional)
         for wanted in prepared.runs:
             try:
-                failure = _mismatch(wanted, self._execute(wanted.run, session), prepared.prompts)
+                ending = self.execute(
+                    wanted.run, session, without=leftovers, watch_files=bool(prepared.changed_files)
+                )
+                failure = mismatch(wanted, ending, prepared, session.suite.provided)
             except Failed as failed:
                 failure = failed.failure
             if failure:
-                call = self._command(wanted.run)
+                call = self.command(wanted.run)
                 return self.verdict([replace(failure, call=call, case=wanted.case)])
         return self.verdict([])
 
-    def _model(self, run: Run, reference: Session) -> _Ending:
-        ending = self._execute(run, reference)
-        if ending.crash:
-            raise Failed(replace(ending.crash, call=self._command(run)))
-        if reference.uses_random and self._execute(run, reference, reseeded=True) != ending:
-            raise Mistake(
-                "The reference's output depends on `random`, and right code may draw in "
-                "another order.",
-                "Have the program seed `random` from its input, or check a function with `holds`.",
-                key=("program",),
-            )
-        return ending
+    def execute(
+        self, run: Run, session: Session, *, without: Collection[str], watch_files: bool
+    ) -> Ending:
+        """Runs the session's program, `without` some of the files that were handed in."""
+        files = session.files
+        if any(name in session.submission.files for name in without):
+            files = {name: data for name, data in files.items() if name not in without}
+            files |= session.suite.provided
+        return execute(
+            session,
+            files,
+            file=self.program,
+            args=run.args,
+            stdin=run.stdin,
+            seed=self.seed(repr((run.args, run.stdin))),
+            seconds=self.timeout,
+            watch_files=watch_files,
+        )
+
+    def command(self, run: Run) -> str:
+        """The run as a student could repeat it."""
+        command = shlex.join(["python", self.program, *run.args])[:1000]
+        lines = run.stdin.splitlines()
+        if not lines:
+            return command
+        typed = [f"< {line[:200]}" for line in lines[:_SHOWN_INPUT]]
+        if len(lines) > _SHOWN_INPUT:
+            typed.append(f"< ... {len(lines) - _SHOWN_INPUT} more lines")
+        return "\n".join([f"{command}, with this input:", *typed])
 
     def _drawn(self, case: str, reference: Session) -> Run:
         values = {}
@@ -144,50 +184,3 @@ class Program(Generated):
             shlex.split(args) if isinstance(args, str) else args,
             lines if isinstance(lines, str) else "".join(f"{line}\n" for line in lines),
         )
-
-    def _execute(self, run: Run, session: Session, reseeded: bool = False) -> _Ending:
-        with session.job(session.files) as job:
-            job.request(
-                "script.run",
-                file=self.program,
-                args=run.args,
-                stdin=run.stdin,
-                seed=self.seed(repr((run.args, run.stdin))) ^ reseeded,
-                seconds=self.timeout,
-            )
-            session.await_start(job)
-            job.allow(self.timeout)
-            reply = job.reply()
-            ending = _Ending(list(map(str, reply["pieces"])), int(reply["status"]), None)
-            if error := reply.get("error"):
-                crash = session.explain.raised(error, "Your program")
-                if "EOFError" in error["names"]:
-                    crash = replace(crash, detail="It asked for more input than there is.")
-                crash = session.explain.observed(crash, {"printed": ending.output()[-2000:]})
-                return replace(ending, crash=crash)
-            return ending
-
-    def _command(self, run: Run) -> str:
-        command = shlex.join(["python", self.program, *run.args])[:1000]
-        lines = run.stdin.splitlines()
-        typed = [f"< {line[:200]}" for line in lines[:_SHOWN_INPUT]]
-        more = [f"< ... {len(lines) - _SHOWN_INPUT} more lines"] * (len(lines) > _SHOWN_INPUT)
-        return "\n".join([command + ", with this input:" * bool(lines), *typed, *more])
-
-
-def _has_words(line: str) -> bool:
-    return any(map(str.isalpha, line))
-
-
-def _mismatch(wanted: Recorded, ending: _Ending, prompts: list[str]) -> Failure | None:
-    if ending.crash:
-        return ending.crash
-    # A student's unfinished lines are prompts or output, whichever makes them right.
-    wordless = {line for line in ending.unlike_prompts if not _has_words(line)}
-    readings = [set(), ending.unlike_prompts - set(prompts), wordless, ending.unfinished]
-    failures = [output_mismatch(wanted.output, ending.output(kept)) for kept in readings]
-    if all(failures):
-        return failures[wanted.writes_between_reads]
-    if ending.status != wanted.status:
-        return Failure(f"The exit status is {ending.status}, and should be {wanted.status}.")
-    return None

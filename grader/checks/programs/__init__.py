@@ -1,0 +1,1 @@
+"""The parts of the `program` check: running one, recording the reference, and judging."""

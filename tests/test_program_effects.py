@@ -1,0 +1,271 @@
+"""All that a reference program does is judged, and none of its accidents is.
+
+Each exercise is a check of one assignment, so one submission holds an answer to each.
+"""
+
+import json
+from dataclasses import dataclass, field
+
+import pytest
+from harness import Course
+
+
+@dataclass
+class Exercise:
+    runs: list[str | list[str]]  # each an input, or the arguments
+    reference: str
+    right: dict[str, str]
+    wrong: dict[str, tuple[str, str]]  # the program, and words of its failure
+    keys: dict[str, object] = field(default_factory=dict)
+
+
+def asking(read):
+    """A program that adds two numbers, with `ask` defined by this expression."""
+    return f"import os, sys\nask = lambda text: {read}\nprint(int(ask('A')) + int(ask('B')))"
+
+
+WAYS_TO_ASK = {
+    "argument": asking("input(f'{text}, please: ')"),
+    "own line": asking("print(f'{text}?') or input()"),
+    "own line, no colon": "print('Type one')\na = input()\nprint('And the other')\nb = input()\n"
+    "print(int(a) + int(b))",
+    "line and arrow": asking("print(f'Give {text}:') or input('> ')"),
+    "readline": asking("print(text, end=': ') or sys.stdin.readline()"),
+    "next": asking("sys.stdout.write(f'{text} = ') and next(sys.stdin)"),
+    "buffer": asking("print(text, end='? ') or sys.stdin.buffer.readline()"),
+    "descriptor": "print('Both:')\nprint(sum(map(int, open(0))))",
+    "stderr": asking("print(f'{text}:', file=sys.stderr) or input()"),
+    "silent": "import sys\nprint(sum(map(int, sys.stdin.read().split())))",
+}
+ADDING = {
+    f"asks by {way}": Exercise(
+        ["1\n2\n"],
+        WAYS_TO_ASK[way],
+        WAYS_TO_ASK,
+        {"more": (WAYS_TO_ASK["own line"] + "\nprint('Done')", "+ Done")},
+    )
+    for way in ("argument", "own line", "own line, no colon", "readline", "stderr")
+}
+TOTAL = """
+total, text = 0, input("Number: ")
+while text:
+    total += int(text)
+    text = input(f"Total is {total}. Next: ")
+"""
+HINTS = """
+guess = int(input("Guess: "))
+while guess != 30:
+    if guess < 30:
+        guess = int(input("Too low, again: "))
+    else:
+        guess = int(input("Too high, again: "))
+"""
+MENU = """
+while choice := input("Choice: "):
+    if choice == "n":
+        name = input("Name: ")
+    else:
+        price = input("Price: ")
+print("Bye")
+"""
+GREP = "import sys\nprint('Lines:')\nfor line in sys.stdin:\n    if 'a' in line: print(line[:-1])"
+SPREAD = """
+xs = [float(x) for x in input().split()]
+mean = sum(xs) / len(xs)
+print(mean, sum((x - mean) ** 2 for x in xs) / len(xs), f"{mean:.2f}")
+"""
+EXACT_SPREAD = """
+import statistics
+xs = [float(x) for x in input().split()]
+mean = statistics.mean(xs)
+print(mean, statistics.pvariance(xs), f"{mean:.2f}")
+"""
+ROOT = """
+import sys
+if sys.argv[1] == "x":
+    sys.exit("Not a number")
+if sys.argv[1] == "0":
+    print("Careful: 0", file=sys.stderr)
+"""
+USAGE = "import argparse\np = argparse.ArgumentParser()\np.add_argument('n')\np.parse_args()"
+REPORT = """
+import csv, json, os, pickle, tempfile
+os.mkdir("out")
+with open("out/a.json", "w") as file: json.dump({"b": 1, "a": [0.1 + 0.2]}, file)
+with open("a.csv", "w", newline="") as file: csv.writer(file).writerow(["x y", 2])
+with open("a.pickle", "wb") as file: pickle.dump([1], file)
+with open("a.bin", "wb") as file: file.write(bytes([255, 1]))
+with open("run.log", "w") as file: file.write("started")
+tempfile.mkstemp()
+"""
+OTHER_REPORT = """
+import os, pickle
+os.mkdir("out")
+never_closed = open("out/a.json", "w")
+never_closed.write('{\\n  "a": [0.3],\\n  "b": 1\\n}')
+open("a.csv", "w").write('"x y",2')
+pickle.dump([1], open("a.pickle", "wb"), protocol=2)
+open("a.bin", "wb").write(bytes([255, 1]))
+open("notes.txt", "w").close()
+"""
+TIDY = "import os\nos.remove('old.txt')\nopen('list.txt', 'a').write('milk\\n')"
+EXERCISES = ADDING | {
+    "running total": Exercise(
+        ["5\n7\n\n"],
+        TOTAL,
+        {
+            "other words": TOTAL.replace("Total is {total}. Next", "So far {total}, more"),
+            "printed": TOTAL.replace('text = input(f"T', 'print(f"Sum: {total}"); text = input("T'),
+        },
+        {
+            "no total": (TOTAL.replace("{total}", "unknown"), "line 2 of the input must say `5`"),
+            "last number": (TOTAL.replace("{total}", "{text}"), "must say `12`"),
+        },
+    ),
+    "hints": Exercise(
+        ["50\n10\n40\n30\n", "10\n20\n35\n30\n"],
+        HINTS,
+        {"other words": HINTS.replace(", again", "! Try once more").replace("Guess", "Number")},
+        {
+            "swapped": (HINTS.replace("< 30", "> 30"), "must say `high`"),
+            "both": (HINTS.replace("Too high", "Too high or low"), "must say `high`"),
+        },
+    ),
+    "menu": Exercise(
+        ["n\nAnn\np\n3\n\n", "p\n4\n\n"],
+        MENU,
+        {"other words": MENU.replace("Name", "Who").replace("Price", "How much")},
+        {},
+    ),
+    "filter": Exercise(
+        ["cat\ndog\nbat?\nant\n"],
+        GREP,
+        {"reads first": "print(*[x for x in open(0).read().split() if 'a' in x], sep='\\n')"},
+        {"keeps all": (GREP.replace("'a' in", "'' in"), "+ dog")},
+    ),
+    "spread": Exercise(
+        ["0.1 0.1 0.1\n", "0.1 0.2 0.7\n", "0.1 0.05\n"],
+        SPREAD,
+        {"exact": EXACT_SPREAD, "other tie": EXACT_SPREAD.replace("{mean:", "{mean - 1e-16:")},
+        {
+            "rounds": (EXACT_SPREAD.replace("print(mean", "print(round(mean, 10)"), "+ 0.33333"),
+            "unformatted": (EXACT_SPREAD.replace("{mean:.2f}", "{round(mean, 2)}"), "differs"),
+        },
+    ),
+    "rounded": Exercise(
+        ["0.1\n"],
+        "print(round(float(input()) + 0.2, 2))",
+        {},
+        {"raw": ("print(float(input()) + 0.2)", "+ 0.30000000000000004")},
+    ),
+    "tiny": Exercise(
+        ["5e14\n"],
+        "print(6.626e-34 * float(input()))",
+        {"reordered": "print(float(input()) * 6.626 / 1e34)"},
+        {"zero": ("print(0.0)", "+ 0.0")},
+    ),
+    "messages": Exercise(
+        [["x"], ["0"], ["4"]],
+        ROOT,
+        {"debugging": "import sys\nprint(sys.argv, file=sys.stderr)" + ROOT},
+        {
+            "silent": (ROOT.replace('"Not a number"', "1"), "to standard error, and wrote none"),
+            "other": (ROOT.replace("Not a number", "Oops"), "- Not a number"),
+            "always": (ROOT.replace('== "0"', '!= ""'), "+ Careful: 0"),
+        },
+    ),
+    "any message": Exercise(
+        [["x"]],
+        ROOT,
+        {"other": ROOT.replace("Not a number", "Oops")},
+        {"silent": ("exit(1)", "wrote none")},
+        {"stderr": "any"},
+    ),
+    "no message": Exercise([["x"]], ROOT, {"silent": "exit(1)"}, {}, {"stderr": "ignore"}),
+    "usage": Exercise(
+        [[]],
+        USAGE,
+        {"own words": "import os\nos.write(2, b'Give n'); exit(2)"},
+        {"silent": ("exit(2)", "wrote none")},
+    ),
+    "report": Exercise(
+        [[]],
+        REPORT,
+        {"other layout": OTHER_REPORT},
+        {
+            "nothing": ("pass", "should write a.bin"),
+            "json": (OTHER_REPORT.replace('"b": 1', '"b": 2'), '"b": 2'),
+            "csv": (OTHER_REPORT.replace('y",2', 'y",3'), "+ x y,3"),
+            "bytes": (OTHER_REPORT.replace("255, 1", "255, 2"), "a.bin doesn't have the content"),
+            "no pickle": (OTHER_REPORT + "open('a.pickle', 'w').write('[1]')", "be a pickle"),
+        },
+        {"ignore_files": ["*.log"]},
+    ),
+    "tidy": Exercise(
+        [[]],
+        TIDY,
+        {"rewrites": TIDY + "\nopen('keep.txt', 'w').write('kept')"},
+        {
+            "keeps": (TIDY.replace("os.remove", "print('', end='') and "), "should remove old.txt"),
+            "overwrites": (TIDY.replace("'a'", "'w'"), "- eggs"),
+            "too much": (TIDY + "\nos.remove('keep.txt')", "removed keep.txt"),
+        },
+    ),
+    "appends": Exercise(
+        [[]],
+        "open('diary.txt', 'a').write('today')",
+        {"exclusive": "open('diary.txt', 'x').write('today')"},
+        {"relies on the leftover": ("pass", "should write diary.txt")},
+    ),
+}
+PROVIDED = {"old.txt": "old", "list.txt": "eggs\n", "keep.txt": "kept"}
+LEFTOVER = {"diary.txt": "today"}
+FILES = {name: f"p{number}.py" for number, name in enumerate(EXERCISES)}
+
+
+def answers(kind):
+    return [(name, answer) for name, one in EXERCISES.items() for answer in getattr(one, kind)]
+
+
+def submission_of(kind, name, answer):
+    """The name of the submission that holds this answer."""
+    return f"{kind}{list(getattr(EXERCISES[name], kind)).index(answer)}"
+
+
+@pytest.fixture(scope="module")
+def graded(tmp_path_factory):
+    checks = [
+        {
+            "name": name,
+            "points": 1,
+            "program": FILES[name],
+            "runs": [{"stdin" if isinstance(run, str) else "args": run} for run in exercise.runs],
+            **exercise.keys,
+        }
+        for name, exercise in EXERCISES.items()
+    ]
+    spec = {"title": "All", "submit": [*FILES.values()], "provided": [*PROVIDED], "checks": checks}
+    reference = {FILES[name]: exercise.reference for name, exercise in EXERCISES.items()}
+    course = Course(
+        tmp_path_factory.mktemp("course"), json.dumps(spec), reference | PROVIDED | LEFTOVER
+    )
+    submissions = {}
+    for kind in ("right", "wrong"):
+        for name, answer in answers(kind):
+            source = getattr(EXERCISES[name], kind)[answer]
+            files = submissions.setdefault(submission_of(kind, name, answer), dict(LEFTOVER))
+            files[FILES[name]] = source if kind == "right" else source[0]
+    return course.batch(submissions)
+
+
+@pytest.mark.parametrize(("name", "answer"), answers("right"))
+def test_a_right_answer_passes(graded, name, answer):
+    results = graded[submission_of("right", name, answer)]
+    assert name not in results.failed, results.output(name)
+
+
+@pytest.mark.parametrize(("name", "answer"), answers("wrong"))
+def test_a_wrong_answer_is_told_why(graded, name, answer):
+    results = graded[submission_of("wrong", name, answer)]
+    assert name in results.failed
+    assert EXERCISES[name].wrong[answer][1] in results.output(name)
