@@ -10,17 +10,19 @@ from typing import Any
 
 from grader.checks.base import Check
 from grader.errors import Mistake, ReferenceFails
+from grader.records import Files
 from grader.results import VISIBILITIES, Failed, Failure, Outcome, Visibility, shares, total
 from grader.run.failures import tidy
-from grader.run.session import FORGED, Session
-from grader.sandbox.job import Stopped
-from grader.testfiles import launch, sources
+from grader.run.session import Session
+from grader.testfiles import companions, launch, sources
 
 Ending = dict[str, Any]
 
 
 @dataclass(frozen=True)
 class Test:
+    """One test that the reference passes."""
+
     id: str
     name: str
     points: float
@@ -28,14 +30,31 @@ class Test:
     visibility: Visibility
     number: str = ""
     hide_errors: str = ""
+    sets_score: bool = True  # by `@partial_credit`
+    subject: str = ""  # the names that it uses of those that the reference defines
 
 
 @dataclass(frozen=True)
 class Tests:
+    """What building learnt by running the files on the reference."""
+
     tests: list[Test]
-    files: list[str]
+    files: list[str]  # of the assignment's folder, that the tests use
     operators: dict[str, list[str]]  # and methods, that each test asked of the reference's objects
     exports: dict[str, list[str]] = field(default_factory=dict)  # what `import *` takes
+    starred: list[list[str]] = field(default_factory=list)  # see `sources.starred`
+
+
+@dataclass
+class _Run:
+    """What one pytest run reported."""
+
+    endings: dict[str, Ending] = field(default_factory=dict)
+    collected: list[dict[str, Any]] = field(default_factory=list)
+    opened: list[str] = field(default_factory=list)
+
+    def outcomes(self) -> dict[str, str]:
+        return {test_id: ending["outcome"] for test_id, ending in self.endings.items()}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,13 +72,17 @@ class PytestFile(Check):
         """`points` may be left to the tests' own weights."""
 
     def prepare(self, inputs: list[str], reference: Session) -> Tests:
-        files = sources.companions(self.paths, reference.suite.staff)
-        texts = [reference.suite.staff[name] for name in files if name.endswith(".py")]
+        suite = reference.suite
+        sources.require_files(self.paths, suite.staff)
+        offered = companions.offered(suite.staff, reference.files)
+        everything = [data for name, data in offered.items() if name.endswith(".py")]
+        trial = Tests([], [], {}, sources.exports(reference.files, everything))
+        first = self._attempt(reference, trial, offered, None)
+        endings, collected = first.endings, first.collected
+        files = sorted({*self.paths, *offered.keys() & first.opened})
+        code = {name: suite.staff[name] for name in files if name.endswith(".py")}
         if not self.inside:
-            sources.refuse_shared_state(reference.suite.provided, texts)
-        exports = {} if self.inside else sources.exports(reference.files, texts)
-        collected: list[dict[str, Any]] = []
-        endings = self._attempt(reference, Tests([], files, {}, exports), None, collected)
+            sources.refuse_shared_state(suite.provided, list(code.values()))
         for test_id, ending in endings.items():
             if ending["outcome"] == "failed":
                 raise self._refusal(test_id, self._failure(ending, reference))
@@ -73,8 +96,22 @@ class PytestFile(Check):
             raise Mistake("The reference passes no test of this file.", fix, key=("pytest",))
         asked = [] if self.inside else [end.get("asked", {}) for end in endings.values()]
         operators = {part: names for parts in asked for part, names in parts.items() if names}
-        tests = Tests(self._weighed(passed), files, operators, exports)
-        if "helpers.py" in files and self.for_kit(tests):
+        tests = Tests(
+            self._weighed(passed, sources.definitions(reference.files)),
+            files,
+            operators,
+            sources.exports(reference.files, list(code.values())),
+            sources.starred(code, reference.files, suite.required_names),
+        )
+
+        def suffice(names: list[str]) -> bool:
+            run = self._attempt(reference, trial, {name: suite.staff[name] for name in names}, None)
+            return run.outcomes() == first.outcomes()
+
+        if self.inside or any(test.visibility == "visible" for test in tests.tests):
+            unopened = sorted(offered.keys() - files)
+            tests = replace(tests, files=files + companions.also_needed(files, unopened, suffice))
+        if "helpers.py" in tests.files and self.for_kit(tests):
             raise Mistake(
                 "These tests are visible, but import helpers.py, which students don't get.",
                 "Move what they need to public.py.",
@@ -87,15 +124,20 @@ class PytestFile(Check):
             if self.inside and path.endswith(".py") and path in session.submission.problems:
                 raise Failed(Failure(session.submission.problems[path]))
         endings: dict[str, Ending] = {}
-        # Apart, so that a student's code can't carry a hidden input into a visible report.
-        for visibility in VISIBILITIES:
-            left = [test.id for test in prepared.tests if test.visibility == visibility]
-            while left:
-                session.report_to(visibility)
-                endings |= self._attempt(session, prepared, left, [])
-                left = [test_id for test_id in left if test_id not in endings]
+        lost: Counter[str] = Counter()  # by subject, the tests that hung or killed the sandbox
+        left = prepared.tests
+        while left:
+            group = _next_group(left, lost)
+            visibility = group[0].visibility
+            session.report_to(visibility)
+            files = self._files(prepared, visibility, session)
+            endings |= self._attempt(session, prepared, files, [test.id for test in group]).endings
+            lost.update(_subject(test) for test in group if endings.get(test.id, {}).get("failure"))
+            left = [test for test in left if test.id not in endings]
+        weights = total(test.weight for test in prepared.tests)
+        scale = total(test.points for test in prepared.tests) / weights if weights else 1
         return [
-            self._outcome(blank, test, endings[test.id], session)
+            self._outcome(blank, test, endings[test.id], scale, session)
             for blank, test in zip(self.blanks(prepared), prepared.tests, strict=True)
         ]
 
@@ -116,80 +158,105 @@ class PytestFile(Check):
     def kit_files(self, prepared: Tests) -> list[str]:
         return prepared.files
 
+    def _files(self, prepared: Tests, visibility: Visibility, session: Session) -> Files:
+        """Where students see nothing, also the data files that the reference had no need of."""
+        staff = session.suite.staff
+        files = {name: staff[name] for name in prepared.files}
+        if self.inside or visibility == "visible":
+            return files
+        offered = companions.offered(staff, session.suite.provided)
+        return files | {name: data for name, data in offered.items() if not name.endswith(".py")}
+
     def _attempt(
-        self, session: Session, prepared: Tests, wanted: list[str] | None, collected: list[Any]
-    ) -> dict[str, Ending]:
-        """One pytest run. It settles at least one of the wanted tests."""
-        files = {name: session.suite.staff[name] for name in prepared.files}
+        self, session: Session, prepared: Tests, files: Files, wanted: list[str] | None
+    ) -> _Run:
+        """One pytest run. It settles at least one of the wanted tests; None wants them all."""
         permitted = None if wanted is None else prepared.operators
         order = launch.Order.of(session, self.paths, files, wanted, self.timeout, permitted)
-        order = replace(order, exports=prepared.exports)
+        order = replace(order, exports=prepared.exports, starred=prepared.starred)
         start = launch.in_sandbox if self.inside else launch.against_standins
-        endings: dict[str, Ending] = {}
-        running, blocked = "", None
+        run, running = _Run(), ""
+        blocked: Ending | None = None
         with contextlib.closing(start(order, session)) as messages:
             for message in messages:
-                if "collected" in message and wanted is None:
-                    collected += message["collected"]
+                if "collected" in message:
+                    run.collected = message["collected"]
                 elif "begin" in message:
-                    running = str(message["begin"])
+                    running = message["begin"]
                 elif "end" in message and (wanted is None or message["end"] in wanted):
-                    endings[message["end"]], running = {"outcome": "", **message}, ""
+                    run.endings[message["end"]], running = message, ""
                 elif "fatal" in message:
                     blocked = {"outcome": "failed", "failure": message["fatal"]}
-                elif "uncollected" in message and isinstance(message["uncollected"], dict):
-                    blocked = {**message["uncollected"], "outcome": "failed", "failure": None}
+                elif "uncollected" in message:
+                    blocked = {**message["uncollected"], "outcome": "failed"}
+                elif "done" in message:
+                    run.opened = message["opened"]
         if wanted is None:
-            return {running or self.paths[0]: blocked} if blocked and not endings else endings
-        if running in wanted:
-            endings[running] = blocked or {"outcome": "failed", "text": "The test did not end."}
-        return endings or dict.fromkeys(wanted, blocked or {"outcome": "missing"})
+            if blocked and (running or not run.endings):
+                run.endings[running or self.paths[0]] = blocked
+        elif running in wanted:
+            run.endings[running] = blocked or {"outcome": "failed", "text": "The test did not end."}
+        elif not run.endings:
+            run.endings = dict.fromkeys(wanted, blocked or {"outcome": "missing"})
+        return run
 
-    def _outcome(self, blank: Outcome, test: Test, ending: Ending, session: Session) -> Outcome:
-        share = float(ending["outcome"] == "passed")
-        score = ending.get("score")
-        if isinstance(score, int | float) and test.weight and ending["outcome"] != "skipped":
-            share = max(0, min(score, test.weight)) / test.weight
-        if ending["outcome"] == "passed" and share == 1:
-            return replace(blank, score=test.points)
+    def _outcome(
+        self, blank: Outcome, test: Test, ending: Ending, scale: float, session: Session
+    ) -> Outcome:
+        """`scale` is the points for a unit of weight. A score may be a bonus or a deduction."""
+        earned = test.weight if ending["outcome"] == "passed" else 0
+        if test.sets_score and ending["outcome"] != "skipped":
+            earned = ending.get("score", earned)
+        score = total([earned * (test.points / test.weight if test.weight else scale)])
+        if ending["outcome"] == "passed" and earned >= test.weight:
+            return replace(blank, score=score)
         failure = self._failure(ending, session)
-        failure = Failure(test.hide_errors) if test.hide_errors else failure
-        return replace(blank, score=total([test.points * share]), failures=[failure])
+        if test.hide_errors:
+            failure = Failure(
+                test.hide_errors,
+                stopped=failure.stopped,
+                cause=failure.cause,
+                version_dependent=failure.version_dependent,
+            )
+        return replace(blank, score=score, failures=[failure])
 
     def _failure(self, ending: Ending, session: Session) -> Failure:
         if ending["outcome"] == "passed":
-            return Failure("The test gave part of its points.", partial=True)
+            is_deduction = ending["score"] < 0
+            summary = "took points off" if is_deduction else "gave part of its points"
+            return Failure(f"The test {summary}.", partial=True)
         if ending["outcome"] != "failed":
             return Failure("The test was skipped or did not run, which counts as a failure.")
         line = tidy(ending.get("line", ""), 300)
         if ending.get("failure"):
             return replace(Failure(**ending["failure"]), call=line)
-        try:
-            error, notes = ending.get("error"), tidy(ending.get("notes", ""), 2000)
-            own_frames = error and session.explain.trace(error["frames"])
-            if error and (own_frames or "syntax" in error or "near" in error):
-                failure = session.explain.raised(error)
-            else:
-                failure = Failure("The test failed.", detail=tidy(ending["text"], 3000))
-            detail = "\n".join(filter(None, [failure.detail, notes]))
-            return session.explain.observed(replace(failure, call=line, detail=detail), ending)
-        except FORGED:
-            return session.explain.stopped(Stopped("garbled"), self.timeout)
+        error, notes = ending.get("error"), tidy(ending.get("notes", ""), 2000)
+        own_frames = error and session.explain.trace(error["frames"])
+        if error and (own_frames or "syntax" in error or "near" in error):
+            failure = session.explain.raised(error)
+        else:
+            failure = Failure("The test failed.", detail=tidy(ending.get("text", ""), 3000))
+        detail = "\n".join(filter(None, [failure.detail, notes]))
+        return session.explain.observed(replace(failure, call=line, detail=detail), ending)
 
     def _refusal(self, test_id: str, failure: Failure) -> Mistake:
         from grader.reports.terminal import indented
         from grader.reports.text import failure_text
 
-        how = "" if self.inside else " through the stand-ins"
+        how, fix = "", "Mend the test or the reference."
+        if not self.inside:
+            how = " through the stand-ins"
+            fix += (
+                " If the test starts the student's program, patches other modules under it or "
+                "hands it objects of its own, set `inside: true`."
+            )
         return ReferenceFails(
             f"The reference doesn't pass {test_id}{how}:\n{indented(failure_text(failure))}",
-            "Mend the test or the reference."
-            + " If the test starts the student's program, patches other modules under it or hands "
-            "it objects of its own, set `inside: true`." * (not self.inside),
+            fix,
             key=("pytest",),
         )
 
-    def _weighed(self, passed: list[dict[str, Any]]) -> list[Test]:
+    def _weighed(self, passed: list[dict[str, Any]], defined: set[str]) -> list[Test]:
         is_weighted = any(test["weight"] is not None for test in passed)
         weights = [float(test["weight"] or 0) if is_weighted else 1 for test in passed]
         if self.points is None and not is_weighted:
@@ -208,5 +275,26 @@ class PytestFile(Check):
             hidden = "Test failed" if test["hide_errors"] is True else test["hide_errors"] or ""
             shown = test["id"] if name in repeated else name
             number = str(test["number"] or "")
-            tests.append(Test(test["id"], shown, worth, weight, visibility, number, hidden))
+            tests.append(
+                Test(
+                    *(test["id"], shown, worth, weight, visibility, number, hidden),
+                    sets_score=bool(test["sets_score"]),
+                    subject=" ".join(sorted(defined.intersection(test["names"]))),
+                )
+            )
         return tests
+
+
+def _subject(test: Test) -> str:
+    return test.subject or test.id.partition("[")[0]
+
+
+def _next_group(left: list[Test], lost: Counter[str]) -> list[Test]:
+    """The tests for the next run. Those like one that hung go last, as the time may run out.
+
+    They have one visibility, so that a student's code can't carry a hidden input into a report.
+    """
+    fewest = min(lost[_subject(test)] for test in left)
+    safest = [test for test in left if lost[_subject(test)] == fewest]
+    visibility = min((test.visibility for test in safest), key=VISIBILITIES.index)
+    return [test for test in safest if test.visibility == visibility]

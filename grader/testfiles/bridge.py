@@ -4,29 +4,42 @@ from __future__ import annotations
 
 import builtins
 import contextlib
+import functools
 import io
-import os
 import sys
 from collections.abc import Callable, Iterator
-from types import TracebackType
+from types import BuiltinFunctionType, TracebackType
 from typing import Any
 
 from grader.results import Failed, Failure
 from grader.run.failures import tidy
-from grader.run.session import FORGED, Session
+from grader.run.replies import ERROR, OBSERVED, OneOf, read_reply
+from grader.run.session import Session
 from grader.sandbox.job import Job, Stopped
 from grader.testfiles.libraries import Libraries
 from grader.testfiles.mirrors import Mirrors
-from grader.testfiles.standins import StandIn
+from grader.testfiles.standins import StandIn, remote_of
+from grader.testfiles.surroundings import Surroundings
+from grader.values.decode import Malformed
 from grader.values.encode import Unsendable
-from grader.values.operators import CONSTANT_NAMES, VALUE_TYPES
+from grader.values.operators import (
+    CONSTANT_NAMES,
+    FILE_ATTRIBUTES,
+    FILE_METHODS,
+    STREAMS,
+    VALUE_TYPES,
+)
 from grader.values.sharing import Conversation, Convert
 
-_print = print
+ENDLESS = Failure("The test did not end in time. Is a result endless, or does it loop back?")
+_print, _input = print, input
 _MAX_ECHOED = 4_000_000
-_OF_FILES = (
-    *("read", "readline", "readlines", "write", "writelines", "seek", "tell", "flush", "close"),
-    *("getvalue", "__next__"),
+_SENT_BY_NAME = ("builtins", "math", "_operator")  # modules whose functions need no callback
+_MESSAGE = {"root": object, "changed": [(int, str, [object])], "dropped": [int]}
+_REPLY = OneOf(
+    {"message": _MESSAGE, "error?": ERROR, **OBSERVED},
+    {"message": _MESSAGE, "callback": OneOf(int, str), **OBSERVED},
+    {"unsendable": str},
 )
 
 
@@ -35,6 +48,8 @@ class Ended(BaseException):
 
 
 class Bridge(Conversation):
+    """Sends what a test does to a stand-in to the sandbox, and lends it the test's objects."""
+
     def __init__(self, session: Session, job: Job) -> None:
         super().__init__(session.suite.provided_modules, session.staff.provided_module)
         self.session = session
@@ -42,13 +57,15 @@ class Bridge(Conversation):
         self.mirrors = Mirrors(self)
         self.modules: dict[str, Any] = {}  # the stand-in that each name was last imported as
         self.failure: Failure | None = None  # why the sandbox is gone
+        self.fault: Exception | None = None  # if that was not the student's doing
+        self.test = ""  # the id of the one that is running
         self.asked: set[str] = set()  # see `may_ask`
         self.permitted: list[str] | None = None  # what was asked of the reference
-        self.unpacking = False
+        self.is_busy = False  # with a message, so that the sandbox can't be asked
         self.testing = False  # as against collecting the tests
         self._lent: dict[int, Any] = {}  # the test's own objects, by id()
-        self.libraries = Libraries()
-        self._argv = list(sys.argv)
+        self.libraries: Libraries | None = None  # watched only while the reference runs
+        self._surroundings = Surroundings(job)
         self._echoed = 0
         self._seconds = 0.0
 
@@ -78,27 +95,55 @@ class Bridge(Conversation):
 
     def ask(self, action: str, *operands: Any) -> Any:
         """Has the sandbox do something, answers its callbacks, and returns or raises as it did."""
-        self.libraries.refuse_patches()
+        if self.libraries and not self.failure:
+            self.refuse(self.libraries.interference(self.test))
+        surroundings = self._surroundings.now()
+        surroundings["print_is_patched"] = self._patched("print") is not _print
+        surroundings["input_is_patched"] = self._patched("input") is not _input
         try:
             message = self.pack(operands)
         except Unsendable as problem:
             raise TypeError(f"An argument {problem}.") from None
         interruptions: list[BaseException] = []
         with self._talking():
-            self.job.request("remote.act", action=action, message=message, **self._surroundings())
-            reply, value = self._receive()
+            self._surroundings.pass_on_seed()
+            self.job.request(
+                "remote.act", action=action, message=message, surroundings=surroundings
+            )
+            reply, value = self._receive(interruptions)
             while "callback" in reply:
                 self._answer(reply["callback"], value, interruptions)
-                reply, value = self._receive()
+                reply, value = self._receive(interruptions)
             if "error" in reply:
                 if not issubclass(type(value), BaseException):
-                    raise ValueError("not an exception")
-                value.__student__, value.__traceback__ = reply["error"], None
+                    raise Malformed("not an exception")
+                vars(value)["__student__"] = reply["error"]
+                BaseException.with_traceback(value, None)
         if interruptions:
             raise interruptions[0]
         if "error" in reply:
             raise value
         return value
+
+    def refuse(self, deed: str) -> None:
+        """Ends the run if the test has done something, in a way that the test can't catch."""
+        if deed:
+            self.failure = Failure(f"A test can't {deed} through stand-ins.")
+            raise Ended
+
+    def pack(self, value: Any) -> dict[str, Any]:
+        with self._busy():
+            return super().pack(value)
+
+    def unpack(self, message: dict[str, Any]) -> Any:
+        """Like `Decoder.decode`, it raises Malformed for what no honest sandbox has written."""
+        try:
+            with self._busy():
+                return super().unpack(message)
+        except (Malformed, MemoryError):
+            raise
+        except Exception as error:
+            raise Malformed(f"{type(error).__name__}: {error}"[:200]) from error
 
     def stays(self, value: Any) -> bool:
         kind = type(value)
@@ -127,11 +172,15 @@ class Bridge(Conversation):
             if is_exception:
                 return ["exception class", number, value.__name__, write(value.__bases__)]
         if isinstance(value, BaseException):
-            arguments = (a if isinstance(a, int | float) else str(a) for a in value.args)
-            return ["exception", number, write((type(value), tuple(arguments)))]
+            arguments = tuple(
+                a if remote_of(a) or isinstance(a, int | float) else str(a) for a in value.args
+            )
+            return ["exception", number, write((type(value), arguments))]
         if isinstance(value, io.IOBase):
-            methods = ((name, getattr(value, name)) for name in _OF_FILES if hasattr(value, name))
-            return ["file", number, write(tuple(methods))]
+            use = functools.partial(_use_file, value)
+            return ["file", number, isinstance(value, io.TextIOBase), write(use)]
+        if type(value) is BuiltinFunctionType and value.__module__ in _SENT_BY_NAME:
+            return ["standard", number, value.__module__, value.__name__]
         if callable(value):
             doc = value.__doc__ if isinstance(value.__doc__, str) else None
             return ["function", number, str(getattr(value, "__name__", "function")), doc]
@@ -145,17 +194,17 @@ class Bridge(Conversation):
         )
 
     def resolve(self, body: Any, read: Convert) -> Any:
+        if body[0] == "stream" and body[1] in STREAMS:
+            return getattr(sys, body[1])
         return self._lent[body[1]] if body[0] == "yours" else self.mirrors.resolve(body, read)
 
-    def _surroundings(self) -> dict[str, Any]:
-        """What a test may have changed in this process, and means for the student's code."""
-        folder = os.getcwd()
-        return {
-            "print_is_patched": self._patched("print") is not _print,
-            "folder": folder if folder.startswith(self.job.folder) else self.job.folder,
-            "argv": None if sys.argv == self._argv else list(map(str, sys.argv)),
-            "recursion_limit": sys.getrecursionlimit(),
-        }
+    @contextlib.contextmanager
+    def _busy(self) -> Iterator[None]:
+        self.is_busy = True
+        try:
+            yield
+        finally:
+            self.is_busy = False
 
     @contextlib.contextmanager
     def _talking(self) -> Iterator[None]:
@@ -168,27 +217,33 @@ class Bridge(Conversation):
             self.failure = failed.failure
         except Stopped as stop:
             self.failure = self.session.explain.stopped(stop, self._seconds)
-        except (*FORGED, RecursionError):
+        except (Malformed, RecursionError):
             self.failure = self.session.explain.stopped(Stopped("garbled"), self._seconds)
+        except MemoryError:
+            self.failure = ENDLESS
+        except Exception as error:
+            self.fault, self.failure = error, Failure("Grading broke.")
         if self.failure:
             raise Ended
 
-    def _receive(self) -> tuple[dict[str, Any], Any]:
-        reply = self.job.reply()
+    def _receive(self, interruptions: list[BaseException]) -> tuple[dict[str, Any], Any]:
+        reply = read_reply(self.job.line(), _REPLY)
         if "unsendable" in reply:
             raise Failed(Failure(f"The result {tidy(reply['unsendable'])}."))
         for key, stream in (("printed", sys.stdout), ("stderr", sys.stderr)):
             if key in reply and self._echoed < _MAX_ECHOED:
                 self._echoed += len(reply[key])
-                stream.write(reply[key])
-        self.unpacking = True
-        try:
-            return reply, self.unpack(reply["message"])
-        finally:
-            self.unpacking = False
+                try:
+                    stream.write(reply[key])
+                except Exception as error:  # the stream is the test's, and may refuse the text
+                    interruptions.append(error)
+        return reply, self.unpack(reply["message"])
 
     def _answer(self, target: int | str, call: Any, interruptions: list[BaseException]) -> None:
-        function, (arguments, keywords) = self._function(target), call
+        function = self._function(target)
+        if type(call) is not tuple or list(map(type, call)) != [tuple, tuple]:
+            raise Malformed("not a call")
+        arguments, keywords = call
         try:
             message, raised = self.pack(function(*arguments, **dict(keywords))), False
         except BaseException as error:
@@ -196,19 +251,35 @@ class Bridge(Conversation):
                 raise
             if not isinstance(error, Exception) or isinstance(error, AssertionError):
                 interruptions.append(error)  # the test's own verdict, which no `except` may undo
-            message, raised = self.pack(error), True
+            try:
+                message, raised = self.pack(error), True
+            except (Unsendable, ValueError):  # what the student's code passed is in it
+                message, raised = self.pack(type(error).__new__(type(error))), True
         self.job.request("answer", message=message, raised=raised)
 
     def _function(self, target: int | str) -> Callable[..., Any]:
         match target:
             case "input" | "print":
                 return self._patched(target)
-            case "read" | "readline":
-                return lambda size: getattr(sys.stdin, target)(int(size or -1))
-        function: Callable[..., Any] = self._lent[int(target)]
-        return function
+            case "stdin":
+                return functools.partial(_use_file, sys.stdin)
+            case int() if target in self._lent:
+                function: Callable[..., Any] = self._lent[target]
+                return function
+        raise Malformed("nothing was lent by that name")
 
     def _patched(self, name: str) -> Callable[..., Any]:
         """A test may patch it in `builtins`, or in the student's module."""
         patches = (module.__here__.get(name) for module in self.modules.values())
         return next(filter(None, patches), getattr(builtins, name))  # type: ignore[no-any-return]
+
+
+def _use_file(file: Any, name: str, arguments: Any = None, keywords: Any = None) -> Any:
+    """Gives an attribute of a file, calls a method, or without arguments says if it has one."""
+    if name in FILE_ATTRIBUTES:
+        return getattr(file, name)
+    if name not in FILE_METHODS:
+        raise AttributeError(name)
+    if arguments is None:
+        return hasattr(file, name)
+    return getattr(file, name)(*arguments, **keywords)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import inspect
+import posixpath
 import sys
 from collections.abc import Callable
 from types import ModuleType
@@ -12,54 +13,88 @@ from typing import Any
 Test = Callable[..., Any]
 Decorator = Callable[[Test], Test]
 
+MAX_SCORE = 1e9
 scores: list[float] = []
 """What the running test gave to `set_score`."""
 
 
-def _marking(key: str) -> Callable[..., Decorator]:
-    def marker(value: Any = True, *_: Any) -> Decorator:
-        def mark(test: Test) -> Test:
-            setattr(test, f"__{key}__", value)
-            return test
-
-        return mark
-
-    return marker
+def weight(val: float) -> Decorator:
+    return _marking("weight", val)
 
 
-def _passing(key: str, keyword: str, function: Callable[[Any], None]) -> Callable[..., Decorator]:
-    def marker(value: Any, *_: Any, **__: Any) -> Decorator:
-        def mark(test: Test) -> Test:
-            @functools.wraps(test)
-            def with_keyword(*arguments: Any, **keywords: Any) -> Any:
-                return test(*arguments, **keywords, **{keyword: function})
+def number(val: object) -> Decorator:
+    return _marking("number", str(val))
 
-            # Or pytest would look for a fixture of that name.
-            signature = inspect.signature(test)
-            others = [p for name, p in signature.parameters.items() if name != keyword]
-            vars(with_keyword)["__signature__"] = signature.replace(parameters=others)
-            return _marking(key)(value)(with_keyword)
 
-        return mark
+def visibility(val: str) -> Decorator:
+    return _marking("visibility", val)
 
-    return marker
+
+def hide_errors(val: str = "Test failed") -> Decorator:
+    return _marking("hide_errors", val)
+
+
+def tags(*args: str) -> Decorator:
+    return _marking("tags", args)
+
+
+def leaderboard(column_name: str, sort_order: str = "desc") -> Decorator:
+    passing = _passing("set_leaderboard_value", lambda x: None)
+    return lambda test: _marking("leaderboard", column_name)(passing(test))
+
+
+def partial_credit(weight: float) -> Decorator:
+    def set_score(x: float) -> None:
+        score = float(x)
+        scores.append(score if abs(score) <= MAX_SCORE else 0.0)  # as for a NaN
+
+    def mark(test: Test) -> Test:
+        test = _passing("set_score", set_score)(test)
+        return _marking("sets_score", True)(_marking("weight", weight)(test))
+
+    return mark
+
+
+def _marking(key: str, value: Any) -> Decorator:
+    def mark(test: Test) -> Test:
+        setattr(test, f"__{key}__", value)
+        return test
+
+    return mark
+
+
+def _passing(keyword: str, function: Callable[[Any], None]) -> Decorator:
+    def wrap(test: Test) -> Test:
+        @functools.wraps(test)
+        def with_keyword(*arguments: Any, **keywords: Any) -> Any:
+            return test(*arguments, **{**keywords, keyword: function})
+
+        # Or pytest would look for a fixture of that name.
+        signature = inspect.signature(test)
+        others = [p for name, p in signature.parameters.items() if name != keyword]
+        vars(with_keyword)["__signature__"] = signature.replace(parameters=others)
+        return with_keyword
+
+    return wrap
 
 
 def install(handed_in: list[str]) -> None:
+    """Makes the package importable. `handed_in` is what `check_submitted_files` finds."""
+    decorators = (weight, number, visibility, hide_errors, tags, leaderboard, partial_credit)
+
+    def is_handed_in(path: str) -> bool:
+        """A folder counts too."""
+        return any(f"{name}/".startswith(f"{posixpath.normpath(path)}/") for name in handed_in)
+
     root = "gradescope_utils.autograder_utils"
     contents: dict[str, dict[str, Any]] = {
         "gradescope_utils": {},
         root: {},
-        f"{root}.decorators": {
-            **{
-                key: _marking(key)
-                for key in ("weight", "number", "visibility", "hide_errors", "tags")
-            },
-            "partial_credit": _passing("weight", "set_score", scores.append),
-            "leaderboard": _passing("leaderboard", "set_leaderboard_value", lambda _: None),
-        },
+        f"{root}.decorators": {decorator.__name__: decorator for decorator in decorators},
         f"{root}.files": {
-            "check_submitted_files": lambda paths, base="": [p for p in paths if p not in handed_in]
+            "check_submitted_files": lambda paths, base="": [
+                p for p in paths if not is_handed_in(p)
+            ]
         },
     }
     for name, content in contents.items():

@@ -7,14 +7,15 @@ that imports and fixtures are made anew.
 from __future__ import annotations
 
 import contextlib
+import errno
 import itertools
 import json
 import os
 import pickle
+import signal
 import sys
 import tempfile
 import threading
-import time
 from collections.abc import Generator
 from dataclasses import asdict
 from pathlib import Path
@@ -23,24 +24,32 @@ from typing import Any
 import pytest
 
 from grader.errors import Fault
-from grader.results import Failed, Failure
+from grader.results import Failed
+from grader.run.replies import ERROR, fits
 from grader.run.session import Session
 from grader.run.staff_code import StaffCode
 from grader.run.time_limit import Overran, time_limit
 from grader.sandbox import open_sandbox
-from grader.testfiles.bridge import Bridge, Ended
+from grader.testfiles.bridge import ENDLESS, Bridge, Ended
 from grader.testfiles.guard import guarded
 from grader.testfiles.launch import SHARED, Order
+from grader.testfiles.libraries import Libraries
 from grader.testfiles.modules import Importer
 from grader.testfiles.recorder import Recorder, run_pytest
+from grader.testfiles.standins import teach_json
 
 _TRUSTED_FACTOR = 4  # the test's own CPU time, against the student's budget
 _HOST_MEMORY = 500 << 20
+_OF_THE_MACHINE = (errno.ENOSPC, errno.EDQUOT, errno.ENOMEM, errno.EIO, errno.ENFILE)
+_BLIND_FIXTURES = ("caplog", "recwarn")  # they would see nothing of the student's code
 
 
 class _Host(Recorder):
+    """The recorder, with limits on the test's own code and an eye on the bridge."""
+
     def __init__(self, order: Order, bridge: Bridge, send: Any) -> None:
         super().__init__(order.tests, order.seconds, send, self._student_side, bridge.begin)
+        self.starred = order.starred
         self._bridge = bridge
         self._permitted = order.permitted
         self._asked: dict[str, set[str]] = {}
@@ -59,13 +68,16 @@ class _Host(Recorder):
             return (yield)
 
     @pytest.hookimpl(wrapper=True, trylast=True)
-    def pytest_runtest_setup(self) -> Generator[None, object, object]:
-        self._bridge.testing = True
+    def pytest_runtest_setup(self, item: pytest.Item) -> Generator[None, object, object]:
+        self._bridge.testing, self._bridge.test = True, item.nodeid
         with self._limited(SHARED):
             return (yield)
 
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, object, object]:
+        for name in _BLIND_FIXTURES:
+            if self._bridge.libraries and name in getattr(item, "fixturenames", ()):
+                self._bridge.refuse(f"use {name}")
         with self._limited(item.nodeid):
             return (yield)
 
@@ -74,8 +86,11 @@ class _Host(Recorder):
         with self._limited(SHARED):
             return (yield)
 
+    def pytest_internalerror(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
+        if not self._bridge.failure and not hasattr(excinfo.value, "__student__"):
+            self._bridge.fault = Fault(f"pytest broke: {excinfo.exconly()}")
+
     def pytest_collection_finish(self) -> None:
-        self._bridge.libraries.watch_provided(self._bridge.provided)
         if failure := self._bridge.failure:
             raise pytest.exit.Exception(failure.summary)
 
@@ -96,19 +111,33 @@ class _Host(Recorder):
             with time_limit(self._bridge.job.seconds * _TRUSTED_FACTOR):
                 yield
         except (Overran, MemoryError):
-            self._bridge.failure = _ENDLESS
+            self._bridge.failure = ENDLESS
             raise Ended from None
 
     def _student_side(self, error: BaseException) -> dict[str, Any] | None:
-        if isinstance(error, Overran):  # unittest has caught it
-            self._bridge.failure = _ENDLESS
-        return getattr(error, "__student__", None)
+        """What the sandbox said of an exception, if it was raised there."""
+        described = getattr(error, "__student__", None)
+        if fits(described, ERROR):
+            return described
+        if isinstance(error, Overran | MemoryError):  # unittest has caught it
+            self._bridge.failure = ENDLESS
+        elif self._is_of_the_machine(error):
+            self._bridge.fault = Fault(f"The tests can't run here: {type(error).__name__}: {error}")
+        return None
+
+    def _is_of_the_machine(self, error: BaseException) -> bool:
+        """A full disk, say, or a library that was there when the reference passed."""
+        if isinstance(error, OSError):
+            return error.errno in _OF_THE_MACHINE
+        if self.tests is None or not isinstance(error, ImportError):
+            return False
+        suite = self._bridge.session.suite
+        return str(error.name).partition(".")[0] not in suite.submitted_modules
 
 
-_ENDLESS = Failure("The test did not end in time. Is a result endless, or does it loop back?")
-
-
-def main() -> None:
+def main(born: float) -> None:
+    """Serves the order on standard input. `born` is the clock's time when the process began."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # pytest would take it for a test's failure
     order: Order = pickle.load(sys.stdin.buffer)
     with os.fdopen(os.dup(1), "w") as replies:
         os.dup2(2, 1)
@@ -118,35 +147,46 @@ def main() -> None:
 
         threading.Thread(target=_end_with_parent, args=(os.dup(0),), daemon=True).start()
         try:
-            _serve(order, send)
+            send(_serve(order, send, born + order.time_left))
         except Failed as failed:
             send({"fatal": asdict(failed.failure)})
         except Fault as fault:
             send({"fault": str(fault)})
+        except Exception as error:
+            send({"fault": f"The process that runs pytest broke: {type(error).__name__}: {error}"})
     os._exit(0)
 
 
-def _serve(order: Order, send: Any) -> None:
-    staff = StaffCode(order.suite)
+def _serve(order: Order, send: Any, deadline: float) -> dict[str, Any]:
+    """Runs the tests, and returns the last message."""
+    suite = order.suite
+    staff = StaffCode(suite)
     staff.files.update(order.files)
     with contextlib.closing(open_sandbox(order.method)) as sandbox, contextlib.closing(staff):
-        deadline = time.monotonic() + order.time_left
-        session = Session(order.suite, order.submission, sandbox, staff, deadline)
+        session = Session(suite, order.submission, sandbox, staff, deadline)
         session.stuck = order.stuck
         with session.job(session.files) as job, _working_in(staff.open()):
             session.await_start(job)
             bridge = Bridge(session, job)
             sys.meta_path.insert(0, Importer(bridge, order.exports))
-            for name, home in order.suite.homes.items():
+            for name, home in suite.homes.items():
                 if name == home and name in sys.stdlib_module_names:
                     sys.modules.pop(name, None)
-            _limit_memory()
+            is_cramped = not _limit_memory()
             tempfile.tempdir = job.folder
             os.umask(0)  # the job may be another user, and the scratch folder keeps others out
+            teach_json()
+            if order.tests is None:
+                provided, submitted = suite.provided_modules, suite.submitted_modules
+                bridge.libraries = Libraries(staff.open(), provided, submitted)
             with contextlib.suppress(Ended), guarded(staff.open(), job.folder):
                 run_pytest(order.paths, _Host(order, bridge, send), list(order.submission.files))
-            stuck = {module: asdict(failure) for module, failure in session.stuck.items()}
-            send({"stuck": stuck, "lost": bridge.failure and asdict(bridge.failure)})
+            if bridge.fault:
+                raise bridge.fault
+            if is_cramped and bridge.failure is ENDLESS:
+                raise Fault("pytest may have run out of memory. Raise `ulimit -v` and `ulimit -d`.")
+    stuck = {module: asdict(failure) for module, failure in session.stuck.items()}
+    return {"stuck": stuck, "lost": bridge.failure and asdict(bridge.failure)}
 
 
 @contextlib.contextmanager
@@ -158,14 +198,21 @@ def _working_in(folder: str) -> Generator[None]:
         os.chdir(os.path.dirname(folder))
 
 
-def _limit_memory() -> None:
-    """A test that walks a student's cycle into a list must not take the machine with it."""
-    if sys.platform == "linux":
-        with contextlib.suppress(ImportError, ValueError):
-            import resource
+def _limit_memory() -> bool:
+    """Keeps a test that walks a student's cycle into a list from taking the machine with it.
 
-            hard = resource.getrlimit(resource.RLIMIT_DATA)[1]
-            resource.setrlimit(resource.RLIMIT_DATA, (_HOST_MEMORY, hard))
+    Returns False if the machine's own limits leave the test less than that.
+    """
+    if sys.platform != "linux":
+        return True
+    import resource
+
+    hard = resource.getrlimit(resource.RLIMIT_DATA)[1]
+    if 0 <= hard < _HOST_MEMORY:
+        return False
+    resource.setrlimit(resource.RLIMIT_DATA, (_HOST_MEMORY, hard))
+    # Libraries and threads reserve far more addresses than they use.
+    return not 0 <= resource.getrlimit(resource.RLIMIT_AS)[0] < 2 * _HOST_MEMORY
 
 
 def _end_with_parent(descriptor: int) -> None:

@@ -5,13 +5,15 @@ from __future__ import annotations
 import contextlib
 import importlib.util
 import json
+import math
 import os
 import pickle
+import posixpath
+import signal
 import subprocess
 import sys
 import tempfile
 import threading
-import time
 from collections.abc import Generator
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
@@ -20,18 +22,44 @@ import grader
 from grader.errors import Fault
 from grader.records import Files
 from grader.results import Failed, Failure
+from grader.run.replies import ERROR, OneOf, Where, read_reply
 from grader.run.session import Session
+from grader.run.time_limit import UNCHECKABLE
+from grader.sandbox import clock
+from grader.sandbox.job import Stopped
 from grader.submission import Submission
+from grader.submission.usage import asked_files
 from grader.suite import Suite
+from grader.testfiles.gradescope_utils import MAX_SCORE
 
 SHARED = ""
 """Stands beside the tests' ids for imports and fixtures, which any test may need first."""
-_GRACE = 10
-_HOST = "import sys; sys.path[0] = sys.argv[1]; from grader.testfiles.host import main; main()"
+_GRACE = 2  # seconds past the deadline, for the host to end by itself
+_TICK = 0.2
+_HOST = (
+    "import sys; sys.path[0] = sys.argv[1]; from grader.sandbox import clock; born = clock.now();"
+    "from grader.testfiles.host import main; main(born)"
+)
+_PROBLEM = {"line?": str, "text?": str, "notes?": str, "error?": OneOf(ERROR, None)}
+_FROM_RECORDER = OneOf(
+    {"begin": str, "seconds": Where(float, lambda seconds: 0 < seconds < math.inf)},
+    {
+        "end": str,
+        "outcome": str,
+        "score?": Where(float, lambda score: abs(score) <= MAX_SCORE),
+        "printed?": str,
+        **_PROBLEM,
+    },
+    {"uncollected": _PROBLEM},
+    {"collected": [dict]},
+    {"done": int, "opened": [str]},
+)
 
 
 @dataclass(frozen=True)
 class Order:
+    """All that one pytest run needs."""
+
     paths: list[str]
     files: Files
     tests: list[str] | None  # None runs all, and lists them
@@ -43,6 +71,7 @@ class Order:
     time_left: float
     stuck: dict[str, Failure]
     exports: dict[str, list[str]] = field(default_factory=dict)
+    starred: list[list[str]] = field(default_factory=list)
 
     @staticmethod
     def of(
@@ -58,11 +87,17 @@ class Order:
         suite = replace(session.suite, checks=[], prepared={}, reference={}, starter={}, staff={})
         return Order(
             *(paths, files, tests, seconds, permitted, suite, session.submission),
-            *(session.sandbox.method, session.deadline - time.monotonic(), session.stuck),
+            *(session.sandbox.method, session.deadline - clock.now(), session.stuck),
         )
 
 
 def against_standins(order: Order, session: Session) -> Generator[dict[str, Any]]:
+    """Raises Fault if the host ends for a reason that isn't the student's code."""
+    try:
+        session.require_time()
+    except Failed as failed:
+        yield {"fatal": asdict(failed.failure)}
+        return
     environment = {**os.environ, "PYTHONHASHSEED": "0", "PYTHONUTF8": "1", "COLUMNS": "100"}
     environment["OPENBLAS_NUM_THREADS"] = "1"  # each would count against the host's memory
     for name in ("CI", "BUILD_NUMBER"):  # pytest and Hypothesis behave differently under these
@@ -79,36 +114,56 @@ def against_standins(order: Order, session: Session) -> Generator[dict[str, Any]
         ) as host,
     ):
         assert host.stdin is not None and host.stdout is not None
-        backstop = threading.Timer(max(order.time_left, 0) + _GRACE, host.kill)
-        backstop.start()
-        began = False
+        over = threading.Event()
+        deadline = session.deadline + _GRACE
+        threading.Thread(target=_kill_at, args=(deadline, host, over), daemon=True).start()
+        is_testing = is_finished = False
         try:
-            with contextlib.suppress(BrokenPipeError):
-                pickle.dump(order, host.stdin)
-                host.stdin.flush()
-            for message in map(json.loads, host.stdout):
-                began = True
+            # Past the buffer, which would try again on closing.
+            with (
+                contextlib.suppress(BrokenPipeError),
+                open(host.stdin.fileno(), "wb", closefd=False) as pipe,
+            ):
+                pickle.dump(order, pipe)
+            for message in (json.loads(line) for line in host.stdout if line.endswith(b"\n")):
                 if "fault" in message:
                     raise Fault(message["fault"])
+                is_testing = is_testing or "begin" in message
+                is_finished = "stuck" in message or "fatal" in message
                 for module, failure in message.get("stuck", {}).items():
                     session.stuck[module] = Failure(**failure)
                 yield {"fatal": message["lost"]} if message.get("lost") else message
+            status = host.wait()
         except BaseException:
             host.kill()
             raise
         finally:
-            backstop.cancel()
-        if host.wait() and not began:
+            over.set()
+        if is_finished:
+            return
+        if clock.now() > deadline:
+            yield {"fatal": asdict(session.explain.stopped(Stopped("deadline"), 0))}
+        elif is_testing and status == -signal.SIGSEGV:  # a result too deep for the C stack
+            yield {"fatal": asdict(UNCHECKABLE)}
+        else:
             log.seek(0)
-            raise Fault(f"pytest did not start: {log.read().decode(errors='replace')[-1500:]}")
+            how = f"was killed by signal {-status}" if status < 0 else f"ended with status {status}"
+            text = log.read().decode(errors="replace")[-1500:]
+            raise Fault(f"The process that runs pytest {how}.\n{text}".strip())
+
+
+def _kill_at(deadline: float, host: subprocess.Popen[bytes], over: threading.Event) -> None:
+    while not over.wait(_TICK):
+        if clock.now() > deadline:
+            host.kill()
 
 
 def in_sandbox(
     order: Order, session: Session, stop_early: bool = False
 ) -> Generator[dict[str, Any]]:
-    """These messages come from beside the student's code, and may have any shape."""
+    """These messages come from beside the student's code, so each is checked."""
     try:
-        with session.job({**session.files, **order.files}) as job:
+        with session.job({**_beside_tests(order, session), **order.files}) as job:
             job.request(
                 "testing.run",
                 files=order.paths,
@@ -116,20 +171,30 @@ def in_sandbox(
                 seconds=order.seconds,
                 handed_in=list(session.submission.files),
                 stop_early=stop_early,
+                starred=order.starred,
             )
             session.await_start(job)
             job.allow(order.seconds + session.limits.import_seconds)
             unbegun = set(order.tests or ())
-            while "done" not in (message := _without_verdicts(job.reply())):
+            message: dict[str, Any] = {}
+            while "done" not in message:
+                message = read_reply(job.line(), _FROM_RECORDER)
                 if "begin" in message and (order.tests is None or message["begin"] in unbegun):
                     unbegun.discard(message["begin"])
-                    job.allow(min(session.limits.total_seconds, float(message["seconds"])))
+                    job.allow(min(session.limits.total_seconds, message["seconds"]))
                 yield message
-            yield message
     except Failed as failed:
         yield {"fatal": asdict(failed.failure)}
 
 
-def _without_verdicts(message: dict[str, Any]) -> dict[str, Any]:
-    """Only the trusted side words a failure."""
-    return {key: value for key, value in message.items() if key not in ("fatal", "failure")}
+def _beside_tests(order: Order, session: Session) -> Files:
+    """The session's files, less those of the student's that pytest would load for these tests."""
+    asked = asked_files(session.files, session.suite)
+
+    def is_loaded(name: str) -> bool:
+        folder, file = posixpath.split(name)
+        is_above = not folder or any(path.startswith(f"{folder}/") for path in order.paths)
+        return is_above and (file == "conftest.py" or (file == "__init__.py" and name not in asked))
+
+    provided = session.suite.provided
+    return {n: data for n, data in session.files.items() if n in provided or not is_loaded(n)}

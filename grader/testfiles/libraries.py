@@ -1,37 +1,211 @@
-"""Notices a test's patch of a library, which the student's code in the sandbox would not see."""
+"""Notices, while the reference runs, a test's patch that code in the sandbox would not see.
+
+Every module is noted as it is imported, with its classes, and compared when the test turns to the
+student's code. It doesn't matter how the patch was made, nor whether the reference feels it: it may
+be there to catch others.
+"""
 
 from __future__ import annotations
 
-import importlib
+import dis
 import operator
 import sys
-from collections.abc import Iterable
+import tracemalloc
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import dataclass
+from importlib.machinery import ModuleSpec
+from types import CodeType, FrameType, FunctionType, ModuleType
 from typing import Any
 
-_OFTEN_PATCHED = "builtins bisect copy datetime heapq itertools math os os.path random time"
-_FORWARDED = ("input", "print")
+_MACHINERY = ("grader", "_pytest", "pytest", "pluggy", "hypothesis", "__main__", "gradescope_utils")
+_PASSED_ON = {
+    *("builtins.input", "builtins.print", "os.environ"),
+    *("sys.stdin", "sys.stdout", "sys.stderr", "sys.argv"),
+}
+_HARMLESS = {  # pytest sets most of these
+    *("sys.path", "sys.meta_path", "sys.last_exc", "sys.last_type", "sys.last_value"),
+    *("sys.last_traceback", "sys.unraisablehook", "threading.excepthook", "pdb.set_trace"),
+}
+_WATCHERS: dict[str, Callable[[], object]] = {
+    "use sys.settrace": sys.gettrace,
+    "use sys.setprofile": sys.getprofile,
+    "use tracemalloc": tracemalloc.is_tracing,
+}
+_FIRST_VISITS = 16
+_ABSENT = object()
+
+
+@dataclass(frozen=True)
+class _Namespace:
+    """The names of a module, or of a class in it."""
+
+    name: str
+    module: ModuleType
+    now: Mapping[str, Any]
+    before: dict[str, Any]
+
+    def changed(self) -> list[str]:
+        now, before = self.now, self.before
+        if len(now) == len(before) and all(map(operator.is_, now.values(), before.values())):
+            return []
+        names = sorted(now.keys() | before.keys(), key=str)
+        return [name for name in names if now.get(name, _ABSENT) is not before.get(name, _ABSENT)]
+
+    def accept(self, name: str) -> None:
+        if name in self.now:
+            self.before[name] = self.now[name]
+        else:
+            del self.before[name]
 
 
 class Libraries:
-    def __init__(self) -> None:
-        self._watched: list[tuple[str, Any, dict[str, Any]]] = []
-        for name in _OFTEN_PATCHED.split():
-            self._watch(name, importlib.import_module(name))
+    """What each library and provided module held before a test could touch it."""
 
-    def watch_provided(self, names: Iterable[str]) -> None:
-        for name in sys.modules.keys() & names:
-            self._watch(name, sys.modules[name])
-            for kind in vars(sys.modules[name]).values():
-                if type(kind) is type and kind.__module__ == name:
-                    self._watch(f"{name}.{kind.__name__}", kind)
+    def __init__(self, folder: str, provided: Collection[str], submitted: Collection[str]) -> None:
+        """`folder` has the tests, whose own modules may be patched freely."""
+        self._folder, self._provided, self._submitted = folder, provided, submitted
+        self._modules: dict[str, ModuleType] = {}
+        self._noted: list[_Namespace] = []
+        self._is_importing = False
+        self._watchers = {name: look() for name, look in _WATCHERS.items()}
+        self._visits: Counter[tuple[Any, ...]] = Counter()
+        for name, module in list(sys.modules.items()):
+            self._note(name, module)
+        self._known = set(sys.modules)
+        sys.meta_path.insert(0, self)
 
-    def _watch(self, name: str, owner: object) -> None:
-        functions = {k: v for k, v in vars(owner).items() if callable(v) and k not in _FORWARDED}
-        self._watched.append((name, vars(owner), functions))
+    def find_spec(self, name: str, path: Any, target: Any = None) -> ModuleSpec | None:
+        """Finds a module as usual, and has it noted once it has run."""
+        for finder in sys.meta_path:
+            spec = None if finder is self else finder.find_spec(name, path, target)
+            if spec:
+                if hasattr(spec.loader, "exec_module") and not self._is_submitted(name):
+                    spec.loader = _Loader(spec, self._run)  # type: ignore[assignment]
+                return spec
+        return None
 
-    def refuse_patches(self) -> None:
-        """Even where the reference passes regardless: the patch may be there to catch others."""
-        for module, now, before in self._watched:
-            if not all(map(operator.is_, map(now.get, before), before.values())):
-                name = next(name for name in before if now.get(name) is not before[name])
-                raise RuntimeError(f"A test can't patch {module}.{name} through stand-ins.")
+    def interference(self, test: str) -> str:
+        """What the test has done, to follow "A test can't"; or nothing.
+
+        A look takes milliseconds, so a line that a test runs many times is looked at ever less.
+        """
+        place = (test, *self._lines(sys._getframe()))
+        self._visits[place] += 1
+        visits = self._visits[place]
+        if visits > _FIRST_VISITS and visits.bit_count() > 1:
+            return ""
+        for name, look in _WATCHERS.items():
+            if look() != self._watchers[name]:
+                return name
+        return next((f"patch {name}" for name in self._patched()), "")
+
+    def _lines(self, frame: FrameType | None) -> Iterator[tuple[str, int]]:
+        while frame:
+            if frame.f_code.co_filename.startswith(self._folder):
+                yield frame.f_code.co_filename, frame.f_lineno
+            frame = frame.f_back
+
+    def _is_submitted(self, name: str) -> bool:
+        return name.partition(".")[0] in self._submitted
+
+    def _run(self, name: str, execute: Callable[[], None]) -> None:
+        """Runs a module and notes it. What a library does to others on import is no patch."""
+        if self._is_importing:
+            execute()
+        else:
+            earlier = {(space.name, key) for space in self._noted for key in space.changed()}
+            self._is_importing = True
+            try:
+                execute()
+            finally:
+                self._is_importing = False
+            if self._is_library(name, sys.modules.get(name)):
+                for space in self._noted:
+                    for key in space.changed():
+                        if (space.name, key) not in earlier:
+                            space.accept(key)
+        self._note(name, sys.modules.get(name))
+
+    def _is_library(self, name: str, module: Any) -> bool:
+        if not issubclass(type(module), ModuleType) or self._is_submitted(name):
+            return False
+        return name in self._provided or not str(vars(module).get("__file__")).startswith(
+            self._folder
+        )
+
+    def _note(self, name: str, module: Any) -> None:
+        if not self._is_library(name, module) or name.partition(".")[0] in _MACHINERY:
+            return
+        self._modules[name] = module
+        owners = {name: module}
+        for kind in list(vars(module).values()):
+            if issubclass(type(kind), type) and vars(kind).get("__module__") == name:
+                owners[f"{name}.{kind.__name__}"] = kind
+        for path, owner in owners.items():
+            self._noted.append(_Namespace(path, module, vars(owner), dict(vars(owner))))
+
+    def _patched(self) -> Iterator[str]:
+        for name in sys.modules.keys() - self._known:
+            if not issubclass(type(sys.modules[name]), ModuleType) and "." not in name:
+                yield f"sys.modules[{name!r}]"
+        for name, module in self._modules.items():
+            if sys.modules.get(name, module) is not module:
+                yield f"sys.modules[{name!r}]"
+        for space in self._noted:
+            for name in space.changed():
+                if self._is_patch(space, name):
+                    yield f"{space.name}.{name}"
+                space.accept(name)
+
+    def _is_patch(self, space: _Namespace, name: str) -> bool:
+        """As against what libraries do themselves: fill a cache, count, or import a part late."""
+        if f"{space.name}.{name}" in _PASSED_ON | _HARMLESS:
+            return False
+        if self._is_of_a_test(space.now.get(name)):
+            return True
+        old = space.before.get(name, _ABSENT)
+        is_special_method = name.endswith("__") and callable(old)
+        if old is _ABSENT or (name.startswith("_") and not is_special_method):
+            return False
+        is_of_class = space.now is not vars(space.module)
+        if is_of_class and callable(old):
+            return True
+        return name not in _assigned(space.module, "STORE_ATTR" if is_of_class else "STORE_GLOBAL")
+
+    def _is_of_a_test(self, value: Any) -> bool:
+        if type(value) is FunctionType:
+            is_provided = value.__module__ in self._provided
+            return value.__code__.co_filename.startswith(self._folder) and not is_provided
+        return type(value).__module__ == "unittest.mock"
+
+
+class _Loader:
+    """Stands between a module's spec and its loader, until the module runs."""
+
+    def __init__(self, spec: ModuleSpec, run: Callable[[str, Callable[[], None]], None]) -> None:
+        self._spec, self._run = spec, run
+        self._loader: Any = spec.loader
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._loader, name)
+
+    def exec_module(self, module: ModuleType) -> None:
+        self._spec.loader = module.__loader__ = self._loader
+        self._run(self._spec.name, lambda: self._loader.exec_module(module))
+
+
+def _assigned(module: ModuleType, instruction: str) -> set[str]:
+    """The names that the module's own functions and methods set with that instruction."""
+    members = list(vars(module).values())
+    for kind in [member for member in members if issubclass(type(member), type)]:
+        members += vars(kind).values()
+    functions = (m.__func__ if type(m) in (classmethod, staticmethod) else m for m in members)
+    codes = [
+        f.__code__ for f in functions if type(f) is FunctionType and f.__globals__ is vars(module)
+    ]
+    names = set()
+    for code in codes:
+        codes += [inner for inner in code.co_consts if isinstance(inner, CodeType)]
+        names |= {step.argval for step in dis.get_instructions(code) if step.opname == instruction}
+    return names

@@ -4,8 +4,10 @@
 from __future__ import annotations
 
 import abc
+import importlib
 import sys
 import types
+from collections import Counter, OrderedDict, defaultdict
 from enum import Enum
 from typing import TYPE_CHECKING, Any
 
@@ -18,7 +20,7 @@ from grader.testfiles.standins import (
     special_methods,
 )
 from grader.values.exceptions import builtin_base, rebuilt
-from grader.values.operators import CONSTANTS, IMMUTABLE, VALUE_TYPES
+from grader.values.operators import ABSTRACT_MODULES, CONSTANTS, IMMUTABLE, VALUE_TYPES
 from grader.values.sharing import Convert
 
 if TYPE_CHECKING:
@@ -26,7 +28,10 @@ if TYPE_CHECKING:
 
 _RECOGNISED = VALUE_TYPES | {
     kind.__name__: kind
-    for kind in (property, types.FunctionType, types.GeneratorType, types.CoroutineType)
+    for kind in (
+        *(Counter, OrderedDict, defaultdict, property),
+        *(types.FunctionType, types.GeneratorType, types.CoroutineType),
+    )
 }
 _NOT_INHERITED = (Enum, *(kind for kind in VALUE_TYPES.values() if kind not in IMMUTABLE))
 _RUNNERS = ("unittest", "bdb", "doctest")  # whose exceptions skip or stop a test, unfailed
@@ -51,11 +56,13 @@ class Mirrors:
             return CONSTANTS[number]
         if number not in self._known:
             if tag == "class":
-                module, name, bases, special = details
+                module, name, bases, special, abstract = details
                 kind = self._real_class(module, name) or self._class(
                     Remote(self._bridge, int(number)), name, read(bases), special
                 )
                 self._known[number], self._special[kind] = kind, special
+                if remote_of(kind):
+                    _register(kind, abstract)
             else:
                 make = self._exception if tag == "exception" else self._object
                 self._known[number] = make(int(number), *read(details[0]))
@@ -84,9 +91,14 @@ class Mirrors:
                 special = self._special[kind]
                 self._subclasses[kind] = self._class(remote, kind.__name__, [kind], special)
             kind = self._subclasses[kind]
-        instance = builtin_base(kind).__new__(kind, *[held] * issubclass(kind, IMMUTABLE))
+        instance = builtin_base(kind).__new__(
+            kind, *([held] if issubclass(kind, IMMUTABLE) else [])
+        )
         plain = VALUE_TYPES.get(base) or VALUE_TYPES.get(alike)
-        remote = Remote(self._bridge, number, code, _RECOGNISED.get(base), plain)
+        passes_for = _RECOGNISED.get(base)
+        if passes_for and issubclass(kind, passes_for):
+            passes_for = None
+        remote = Remote(self._bridge, number, code, passes_for, plain)
         object.__setattr__(instance, "__remote__", remote)
         return instance
 
@@ -119,3 +131,10 @@ class Mirrors:
         kind.__abstractmethods__ = frozenset()
         kind.__remote__ = remote
         return kind
+
+
+def _register(kind: type, abstract: list[list[str]]) -> None:
+    """Makes `isinstance(x, Mapping)` and the like hold as they do in the sandbox."""
+    for module, name in abstract:
+        if module in ABSTRACT_MODULES:
+            getattr(importlib.import_module(module), name).register(kind)

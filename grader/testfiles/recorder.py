@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import ast
 import inspect
-import math
 import os
 import random
 import re
+import sys
 import traceback
 from collections.abc import Callable, Generator
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import pytest
@@ -24,6 +25,8 @@ _SETTINGS = "_hypothesis_internal_use_settings"
 
 
 class Recorder:
+    """The plugin. It runs in the host, or in the sandbox beside the student's code."""
+
     def __init__(
         self,
         tests: list[str] | None,
@@ -39,6 +42,7 @@ class Recorder:
         self.describe = describe
         self.allow = allow
         self.stop_early = False
+        self.starred: list[list[str]] = []  # see `sources.starred`
         self.ending: dict[str, Any] = {}
 
     def pytest_sessionstart(self) -> None:
@@ -52,7 +56,11 @@ class Recorder:
             self.send({"uncollected": self._problem(wrapped or error, node.path)})
 
     @pytest.hookimpl(trylast=True)
-    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
+    def pytest_collection_modifyitems(
+        self, config: pytest.Config, items: list[pytest.Item]
+    ) -> None:
+        for path, module, name in self.starred:
+            _fail_if_missing(str(config.rootpath / path), module, name)
         for item in items:
             _overrule_settings(getattr(item, "obj", None))
         if self.tests is None:
@@ -74,9 +82,7 @@ class Recorder:
         random.seed(0)
         done = yield
         if gradescope_utils.scores:
-            score = gradescope_utils.scores[-1]
-            is_number = isinstance(score, int | float) and math.isfinite(score)
-            self.ending["score"] = float(score) if is_number else 0
+            self.ending["score"] = gradescope_utils.scores[-1]
         self.finish(item)
         return done
 
@@ -116,6 +122,18 @@ class Recorder:
         }
 
 
+def _fail_if_missing(path: str, module: str, name: str) -> None:
+    """Or a test file's `import *` would leave a builtin to do the student's work."""
+
+    def missing(*_: Any, **__: Any) -> None:
+        pytest.fail(f"{module} doesn't define `{name}`.")
+
+    if module in sys.modules and not hasattr(sys.modules[module], name):
+        for loaded in list(sys.modules.values()):
+            if type(loaded) is ModuleType and str(vars(loaded).get("__file__")) == path:
+                setattr(loaded, name, missing)
+
+
 def _expectations(file: Path, lines: list[int]) -> list[str]:
     """A sentence for each `with raises(...)` around these lines."""
     try:
@@ -136,11 +154,13 @@ def _expectations(file: Path, lines: list[int]) -> list[str]:
 
 def _summary(item: pytest.Item) -> dict[str, Any]:
     test = getattr(item, "obj", None)
-    keys = ("weight", "number", "visibility", "hide_errors", "leaderboard")
+    keys = ("weight", "number", "visibility", "hide_errors", "leaderboard", "sets_score")
     marks = {key: getattr(test, f"__{key}__", None) for key in keys}
     is_unittest = hasattr(getattr(item, "cls", None), "shortDescription")
     title = (inspect.getdoc(test) or "").partition("\n")[0] if is_unittest else ""
-    return {"id": item.nodeid, "title": title, **marks}
+    code = getattr(inspect.unwrap(test), "__code__", None) if test else None
+    names = list(code.co_names) if code else []
+    return {"id": item.nodeid, "title": title, "names": names, **marks}
 
 
 def run_pytest(files: list[str], recorder: Recorder, handed_in: list[str]) -> None:
@@ -154,8 +174,23 @@ def run_pytest(files: list[str], recorder: Recorder, handed_in: list[str]) -> No
         _seed_hypothesis()
     options = [*_OPTIONS.split(), "-c", "pytest.ini", "--rootdir=.", "--confcutdir=."]
     options += ["-x"] if recorder.stop_early else ["--continue-on-collection-errors"]
+    opened = _opened_files() if recorder.tests is None and not recorder.stop_early else set()
     status = pytest.main([*options, *files], plugins=[recorder])
-    recorder.send({"done": int(status)})
+    recorder.send({"done": int(status), "opened": sorted(opened)})
+
+
+def _opened_files() -> set[str]:
+    """A set that from now on gains each file of the current folder that is imported or opened."""
+    folder, opened = os.getcwd() + os.sep, set()
+
+    def audit(event: str, arguments: tuple[Any, ...]) -> None:
+        if event == "open" and isinstance(arguments[0], str | bytes | os.PathLike):
+            path = os.path.realpath(os.fsdecode(arguments[0]))
+            if path.startswith(folder):
+                opened.add(path.removeprefix(folder).replace(os.sep, "/"))
+
+    sys.addaudithook(audit)
+    return opened
 
 
 def _seed_hypothesis() -> None:

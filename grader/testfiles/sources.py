@@ -1,42 +1,65 @@
-"""What building reads from the text of test files and of the reference."""
+"""What building reads from the syntax of test files and of the reference."""
 
 from __future__ import annotations
 
 import ast
+import builtins
 import re
 import symtable
-from posixpath import basename, dirname
 
 from grader.errors import Mistake, did_you_mean
 from grader.records import Files
-from grader.submission.arranging import imported_names
 from grader.suite import module_name
 
+_CHANGING = (
+    *("append", "appendleft", "add", "extend", "insert", "update", "setdefault", "subtract"),
+    *("pop", "popleft", "popitem", "remove", "discard", "clear"),
+)
 
-def companions(paths: list[str], staff: Files) -> list[str]:
-    """The test files, and those of the assignment's folder that they import or quote."""
+
+def require_files(paths: list[str], staff: Files) -> None:
     for path in paths:
         if path not in staff:
             fix = did_you_mean(path, staff) or "Put it in the assignment's folder."
             raise Mistake(f"There is no file {path}.", fix, key=("pytest",))
-    folders = {"", *(path[:end] for path in paths for end, c in enumerate(path) if c == "/")}
-    found = list(paths) + [
-        name
-        for name in staff
-        if dirname(name) in folders and basename(name) in ("conftest.py", "__init__.py")
-    ]
-    for path in found:
-        source = staff[path] if path.endswith(".py") else b""
-        imported = set(imported_names(source))
-        for name in staff:
-            if name.endswith(".py"):
-                stem = basename(name)[:-3]
-                is_used = stem in imported or f".{stem} import".encode() in source
-            else:
-                is_used = any(f"{basename(name)}{q}".encode() in source for q in "\"'")
-            if is_used and name not in found and not name.startswith("right/"):
-                found.append(name)
+
+
+def definitions(reference: Files) -> set[str]:
+    """The names of the reference's functions, methods and classes."""
+    trees = (ast.parse(data) for path, data in reference.items() if path.endswith(".py"))
+    kinds = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+    return {node.name for tree in trees for node in ast.walk(tree) if isinstance(node, kinds)}
+
+
+def starred(tests: Files, reference: Files, required: frozenset[str]) -> list[list[str]]:
+    """The file, module and name for what `import *` has to bring, though a builtin might do.
+
+    A library may have such a name too, so each one that is required is listed.
+    """
+    exported = exports(reference, list(tests.values()))
+    found = []
+    for path, source in tests.items():
+        tree = ast.parse(source)
+        used = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+        for index, node in enumerate(tree.body):
+            if isinstance(node, ast.ImportFrom) and node.names[0].name == "*":
+                later = ast.unparse(ast.Module(tree.body[index + 1 :], []))
+                names = used.intersection(exported.get(str(node.module), ())) - _bound_in(later)
+                for name in sorted(names & {*required, *vars(builtins)}):
+                    if required and name not in required:
+                        raise Mistake(
+                            f"`import *` gives {path} the reference's `{name}`, but for an answer "
+                            "without one, the test would use Python's.",
+                            "List it under `requires`, or rename it in the reference.",
+                            key=("pytest",),
+                        )
+                    found.append([path, str(node.module), name])
     return found
+
+
+def _bound_in(source: str) -> set[str]:
+    symbols = symtable.symtable(source, "tests", "exec").get_symbols()
+    return {symbol.get_name() for symbol in symbols if symbol.is_assigned() or symbol.is_imported()}
 
 
 def exports(reference: Files, tests: list[bytes]) -> dict[str, list[str]]:
@@ -98,9 +121,9 @@ def _state(module: str, tree: ast.Module) -> set[str]:
                     continue
                 case ast.Attribute(ctx=ast.Store()):
                     target: ast.expr = node
-                case ast.Subscript(target, ctx=ast.Store()) | ast.Attribute(
-                    target, "append" | "add" | "extend" | "update"
-                ):
+                case ast.Subscript(target, ctx=ast.Store() | ast.Del()):
+                    pass
+                case ast.Attribute(target, method) if method in _CHANGING:
                     pass
                 case _:
                     continue
@@ -109,4 +132,6 @@ def _state(module: str, tree: ast.Module) -> set[str]:
                     changed.add(f"{module}.{name}")
                 case ast.Attribute(ast.Name(owner), name) if owner in (*classes, "cls"):
                     changed.add(f"{top.name if owner == 'cls' else owner}.{name}")
+                case ast.Attribute(_, name):  # through `self`, `type(self)` or the like
+                    changed.add(f"{top.name}.{name}")
     return changed

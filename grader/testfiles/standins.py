@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import inspect
+import json
 import operator
 import types
 from abc import ABCMeta
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -77,7 +78,7 @@ class StandInClass(ABCMeta):
 
     def __getattribute__(cls, name: str) -> Any:
         remote = remote_of(cls)
-        if remote and not (remote.bridge.unpacking or remote.bridge.failure):
+        if remote and not (remote.bridge.is_busy or remote.bridge.failure):
             if name == "__signature__":
                 return _signature(cls)
             if name in _OF_CLASSES or (is_passed_on(name) and not name.startswith("__")):
@@ -146,13 +147,17 @@ class StandIn(metaclass=StandInClass):  # no docstring, which the student's clas
         remote = _own(self)
         if remote.hash == "inherited":  # here, because the hash of None differs between processes
             return hash(_plain(self))
-        is_busy = remote.bridge.unpacking or remote.bridge.failure
+        is_busy = remote.bridge.is_busy or remote.bridge.failure
         return int(remote.hash if is_busy else ask(self, "hash"))
 
     def __repr__(self) -> str:
-        if _own(self).bridge.failure:
+        if _own(self).bridge.failure or _own(self).bridge.is_busy:
             return f"<{type(self).__name__}>"
         return str(ask(self, "special", "__repr__"))
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        """What holds plain data is pickled as that."""
+        return operator.itemgetter(0), ([_plain(self)],)
 
     def __copy__(self) -> Any:
         return ask(self, "copy")
@@ -170,6 +175,26 @@ def special_methods(names: list[str]) -> dict[str, Callable[..., Any]]:
     return {**methods, "__hash__": StandIn.__hash__}
 
 
+def teach_json() -> None:
+    """Makes `json` write the stand-in for a dict or a list, which it knows only by real type."""
+    iterencode = json.JSONEncoder.iterencode
+
+    def with_standins(self: json.JSONEncoder, o: Any, _one_shot: bool = False) -> Any:
+        usual = self.default
+
+        def default(value: Any) -> Any:
+            is_container = remote_of(value) and isinstance(value, dict | list)
+            return _plain(value) if is_container else usual(value)
+
+        self.default = default  # type: ignore[method-assign, assignment]
+        try:
+            return iterencode(self, o, _one_shot)
+        finally:
+            self.default = usual  # type: ignore[method-assign]
+
+    json.JSONEncoder.iterencode = with_standins  # type: ignore[method-assign]
+
+
 def _await(standin: StandIn) -> Generator[None, None, Any]:
     yield from ()  # it runs to its end in the sandbox's own event loop
     return ask(standin, "await")
@@ -180,7 +205,7 @@ def _special(name: str) -> Callable[..., Any]:
         bridge = _own(self).bridge
         if name == "call":
             return ask(self, "call", operands, tuple(keywords.items()))
-        if bridge.unpacking:  # a set or a dict is being filled, and the sandbox can't be asked
+        if bridge.is_busy:  # a set or a dict is being filled, and the sandbox can't be asked
             return self is operands[0]
         if name in (*COMPARISONS, *ARITHMETIC, "contains") and not remote_of(operands[0]):
             if name in COMPARISONS:
@@ -211,10 +236,12 @@ def _plain(standin: Any) -> Any:
 
 
 def _compare(standin: StandIn, name: str, data: Any) -> Any:
-    """The student's object can fail a comparison with the test's data, but never pass one."""
+    """The student's object can fail a comparison with the test's data, but not pass one alone."""
     remote = _own(standin)
     if remote.plain:
         return getattr(operator, name)(_plain(standin), data)
+    if remote.bridge.permitted is not None and _converts_to_agree(standin, name, data):
+        return ask(standin, "special", f"__{name}__", data)
     if type(data).__module__ == "builtins" and remote.bridge.may_ask(name):
         answer = ask(standin, "special", f"__{name}__", data)
         if answer is not NotImplemented and name != ("ne" if answer else "eq"):
@@ -223,6 +250,22 @@ def _compare(standin: StandIn, name: str, data: Any) -> Any:
                 "object is taken to be unequal to plain data, and to have no order with it."
             )
     return NotImplemented
+
+
+def _converts_to_agree(standin: Any, name: str, data: Any) -> bool:
+    """Whether the object, made into data of that type, is equal to it or in that order with it.
+
+    It has not seen the data by then, so one that agrees with everything gains nothing.
+    """
+    kind = type(data)
+    if kind in (int, float):
+        kind = float
+    if kind not in (float, str, list, tuple, set, frozenset, dict) or isinstance(standin, Iterator):
+        return False
+    try:
+        return bool(getattr(operator, "eq" if name == "ne" else name)(kind(standin), data))
+    except Exception:  # it has no such form
+        return False
 
 
 def _work_out(standin: Any, name: str, data: Any, *more: Any) -> Any:

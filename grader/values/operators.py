@@ -22,6 +22,19 @@ VALUE_TYPES: dict[str, type] = {
 }
 """Classes that travel by name, as exception classes do."""
 
+ABSTRACT_MODULES = ("collections.abc", "numbers")
+"""A stand-in is an instance of the same classes of these as the student's object is."""
+
+STREAMS = ("stdout", "stderr")
+
+FILE_ATTRIBUTES = ("name", "mode", "closed", "encoding", "errors", "newlines", "buffer", "raw")
+FILE_METHODS = (
+    *("read", "read1", "readline", "readlines", "peek", "write", "writelines", "getvalue"),
+    *("seek", "tell", "truncate", "flush", "close", "reconfigure", "__next__"),
+    *("readable", "writable", "seekable", "isatty"),
+)
+"""What the student's code may use of a file of the test's."""
+
 CONSTANTS: dict[str, object] = {
     "NotImplemented": NotImplemented,
     **{f"__{name}__": getattr(object, f"__{name}__") for name in (*COMPARISONS, *_INHERITED)},

@@ -7,8 +7,6 @@ those that are new or changed, and names those that its sender no longer uses.
 from __future__ import annotations
 
 import math
-import operator
-import sys
 from abc import ABC, abstractmethod
 from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Callable, Collection
@@ -16,27 +14,30 @@ from typing import Any
 
 from grader.values.decode import Decoder, Malformed
 from grader.values.encode import MAX_ITEMS, Encoder
+from grader.values.snapshots import Snapshots, is_array
 
 _CONTAINERS: dict[str, type] = {
     kind.__name__: kind
     for kind in (list, dict, set, deque, bytearray, Counter, OrderedDict, defaultdict)
 }
 _MUTABLE = frozenset(_CONTAINERS.values())
-_LONG = 20
 _ARRAY_KINDS = "biufc"  # NumPy's letters for numbers
 Convert = Callable[[Any], Any]
-_MAX_CARRIED = 1000  # objects kept in step from earlier calls; only garbage cycles pile up
+_SWEEP_EVERY = 64  # messages, at the longest
 
 
 class Conversation(ABC):
+    """One side's table of shared objects, and the messages that keep it in step."""
+
     def __init__(self, provided: Collection[str], load: Callable[[str], Any]) -> None:
         self.provided = provided
         self.load = load
         self.shared: dict[int, Any] = {}
         self.numbers: dict[int, int] = {}  # by id()
-        self._states: dict[int, str] = {}  # as the other side last knew them
-        self._parts: dict[int, list[Any]] = {}  # of long flat ones, to see quickly that none moved
+        self._snapshots = Snapshots(self.shared)  # as the other side last knew them
         self._count = 0
+        self._until_sweep = 0.0  # parts that may cross before unused objects are looked for
+        self._swept_size = 0
 
     @abstractmethod
     def handle(self, value: Any, write: Convert) -> Any:
@@ -51,39 +52,26 @@ class Conversation(ABC):
         """The value for the other side's handle. `read` undoes its `write`."""
 
     def pack(self, value: Any) -> dict[str, Any]:
-        carried = list(self.shared)
-        writer = _Writer(self, carried)
+        """The message that carries a value, and all changes since the last one."""
+        touched = self._snapshots.changed()
+        writer = _Writer(self, touched)
         try:
-            root, changed = writer.tree(value, 0), []
-            states = [
-                (number, writer.state(self.shared[number]))
-                for number in writer.pending
-                if not self._is_untouched(number)
-            ]
+            root = writer.tree(value, 0)
+            changed = [[number, *writer.state(self.shared[number])] for number in writer.pending]
         except BaseException:
-            self._drop(writer.pending[len(carried) :])
+            self._drop(writer.pending[len(touched) :])
             raise
-        for number, state in states:
-            if self._states.get(number) != self._remember(number, state):
-                changed.append([number, *state])
-        old = [number for number in carried if number not in writer.mentioned]
-        dropped = self._drop(old[:-_MAX_CARRIED])
-        for number in old[-_MAX_CARRIED:]:
-            if sys.getrefcount(self.shared[number]) <= 2:  # the table's, and this call's
-                dropped += self._drop([number])
-        return {"root": root, "changed": changed, "dropped": dropped}
+        self._note(changed)
+        return {"root": root, "changed": changed, "dropped": self._sweep()}
 
     def unpack(self, message: dict[str, Any]) -> Any:
-        reader = _Reader(self)
-        states = {int(number): [name, body] for number, name, body in message["changed"]}
-        changed = list(states)
-        value = reader.graph(message["root"], states)
-        for number in changed:
+        """Applies the other side's changes, and returns its value."""
+        states = {number: [name, body] for number, name, body in message["changed"]}
+        value = _Reader(self).graph(message["root"], states)
+        for number, _, _ in message["changed"]:
             self.numbers[id(self.shared[number])] = number
             self._count = max(self._count, number + 1)
-        writer = _Writer(self, [])
-        for number in changed:
-            self._remember(number, writer.state(self.shared[number]))
+        self._note(message["changed"])
         self._drop(message["dropped"])
         return value
 
@@ -92,36 +80,34 @@ class Conversation(ABC):
         self.shared[self._count], self.numbers[id(value)] = value, self._count
         return self._count
 
-    def _remember(self, number: int, state: list[Any]) -> str:
-        text = self._states[number] = repr(state)
-        self._parts.pop(number, None)
-        if state[0] in ("list", "dict", "set") and len(state[1]) > _LONG and "'ref'" not in text:
-            self._parts[number] = _parts_of(self.shared[number])
-        return text
+    def _note(self, states: list[list[Any]]) -> None:
+        for number, _, body in states:
+            self._snapshots.note(number)
+            self._until_sweep -= len(body) + 1
 
-    def _is_untouched(self, number: int) -> bool:
-        """Or code that keeps a long argument would pay for encoding it again at every call."""
-        if (before := self._parts.get(number)) is None:
-            return False
-        now = _parts_of(self.shared[number])
-        return len(now) == len(before) and all(map(operator.is_, now, before))
+    def _sweep(self) -> list[int]:
+        """Drops the objects that this side no longer uses, about as often as that pays."""
+        self._until_sweep -= self._swept_size / _SWEEP_EVERY
+        if self._until_sweep > 0:
+            return []
+        unused = self._snapshots.unused(self.numbers)
+        self._drop(unused)
+        self._swept_size = self._snapshots.size()
+        self._until_sweep = self._swept_size / 2
+        return unused
 
-    def _drop(self, numbers: list[int]) -> list[int]:
+    def _drop(self, numbers: list[int]) -> None:
         for number in numbers:
             self.numbers.pop(id(self.shared.pop(number, None)), None)
-            self._states.pop(number, None)
-            self._parts.pop(number, None)
-        return numbers
+            self._snapshots.forget(number)
 
 
 class _Writer(Encoder):
-    def __init__(self, conversation: Conversation, carried: list[int]) -> None:
+    def __init__(self, conversation: Conversation, touched: list[int]) -> None:
         super().__init__(conversation.provided)
         self.room = 2 * MAX_ITEMS
         self.conversation = conversation
-        self.pending = list(carried)
-        self.mentioned: set[int] = set()
-        self._in_state = False
+        self.pending = list(touched)  # the objects whose state has to be sent
 
     def tree(self, value: Any, depth: int) -> Any:
         if type(value) in _MUTABLE or _is_array(value):
@@ -133,13 +119,11 @@ class _Writer(Encoder):
     def link(self, instance: object) -> Any:
         number = self.conversation.numbers.get(id(instance))
         if number is None:
-            self.pending.append(number := self.conversation.share(instance))
-        if not self._in_state:
-            self.mentioned.add(number)
+            number = self.conversation.share(instance)
+            self.pending.append(number)
         return {"ref": number}
 
     def state(self, instance: Any) -> list[Any]:
-        self._in_state = True
         kind = type(instance)
         if _is_array(instance):
             name = " ".join(map(str, ("ndarray", instance.dtype, *instance.shape)))
@@ -193,13 +177,8 @@ class _Reader(Decoder):
         return super().tagged(tag, body, depth)
 
 
-def _parts_of(container: Any) -> list[Any]:
-    return [*container, *container.values()] if type(container) is dict else [*container]
-
-
 def _is_array(value: Any) -> bool:
-    array = getattr(sys.modules.get("numpy"), "ndarray", None)
-    return type(value) is array and value.dtype.kind in _ARRAY_KINDS
+    return is_array(value) and value.dtype.kind in _ARRAY_KINDS
 
 
 def _blank_array(dtype: str, shape: list[int]) -> Any:

@@ -2,35 +2,43 @@
 
 from __future__ import annotations
 
+import importlib
 import sys
 import types
-from collections import UserList, deque
+from collections import Counter, OrderedDict, UserList, UserString, defaultdict, deque
 from collections.abc import Callable, Mapping, Set, ValuesView
 from enum import Enum
 from typing import Any
 
 from grader.values.exceptions import rebuilt
 from grader.values.operators import (
+    ABSTRACT_MODULES,
     CONSTANT_NAMES,
     CONSTANTS,
     IMMUTABLE,
     OPERATORS,
+    STREAMS,
     VALUE_TYPES,
     value_of,
 )
 from grader.values.sharing import Conversation, Convert
-from grader.worker import scene
+from grader.worker import scene, streams
+from grader.worker.lent_files import LentBytes, LentText
 
 _CONTAINERS = (list, dict, set, frozenset, deque)
-_ALIKE: dict[Any, type] = {Mapping: dict, Set: set, UserList: list}  # and equal to one
+_ALIKE: dict[Any, type] = {Mapping: dict, Set: set, UserList: list, UserString: str}
+"""Classes whose instances equal plain data, and the type of that data."""
 _STAYING = (*_CONTAINERS, *IMMUTABLE, Set, ValuesView, Enum)
 _RECOGNISED = (
+    *(Counter, OrderedDict, defaultdict),
     *VALUE_TYPES.values(),
     *(property, types.FunctionType, types.GeneratorType, types.CoroutineType),
 )
 
 
 class Handles(Conversation):
+    """Names the objects that stay in the sandbox, and stands in for those of the test."""
+
     def __init__(self, callback: Callable[[int], Callable[..., Any]]) -> None:
         super().__init__(scene.provided, scene.load_provided)
         self._callback = callback
@@ -51,13 +59,17 @@ class Handles(Conversation):
             return ["yours", self._lenders[id(value)]]
         if id(value) in CONSTANT_NAMES:
             return ["constant", CONSTANT_NAMES[id(value)]]
+        for name in STREAMS:
+            if value is getattr(streams, name):
+                return ["stream", name]
         self._objects[id(value)] = value
         kind: Any = type(value)
         if issubclass(kind, type):
             own = [vars(base) for base in value.__mro__[:-1]]
             special = [name for name in OPERATORS if any(f"__{name}__" in names for names in own)]
             bases = write(tuple(base for base in value.__bases__ if base is not object))
-            return ["class", id(value), str(value.__module__), value.__name__, bases, special]
+            module, abstract = str(value.__module__), _abstract_bases(value)
+            return ["class", id(value), module, value.__name__, bases, special, abstract]
         if isinstance(value, BaseException):
             fields = {**vars(value), "filename": getattr(value, "filename", None)}
             return ["exception", id(value), write((kind, value.args, tuple(fields.items())))]
@@ -80,8 +92,7 @@ class Handles(Conversation):
             case ["yours", number]:
                 return self._objects[number]
             case ["class", module, name]:
-                __import__(module)
-                return getattr(sys.modules[module], name)
+                return getattr(importlib.import_module(module), name)
         if (number := body[1]) not in self._borrowed:
             self._borrowed[number] = self._borrow(body, read)
             self._lenders[id(self._borrowed[number])] = number
@@ -93,10 +104,12 @@ class Handles(Conversation):
                 return type(name, read(bases), {})
             case ["exception", _, parts]:
                 return rebuilt(*read(parts))
-            case ["file", _, methods]:
-                return _File(dict(read(methods)))
+            case ["file", _, is_text, ask]:
+                return (LentText if is_text else LentBytes)(read(ask))
             case ["iterator", _, advance]:
-                return _Iterator({"__next__": read(advance)})
+                return _Iterator(read(advance))
+            case ["standard", _, module, name]:
+                return getattr(importlib.import_module(module), name)
             case ["function", number, name, doc]:
                 function = self._callback(number)
                 function.__name__ = function.__qualname__ = name
@@ -107,6 +120,8 @@ class Handles(Conversation):
 
 def plain(value: Any) -> Any:
     """A copy of what a subclass of a built-in type holds, or something alike."""
+    if isinstance(value, OrderedDict):  # it keeps an order of its own
+        return dict(OrderedDict.items(value))
     if isinstance(value, dict):
         return dict(dict.items(value))
     kind: Any
@@ -116,20 +131,23 @@ def plain(value: Any) -> Any:
     return next(like(value) for abc, like in _ALIKE.items() if isinstance(value, abc))
 
 
+def _abstract_bases(kind: type) -> list[list[str]]:
+    """The module and name of each abstract class that it derives from or is registered with."""
+    return [
+        [module, name]
+        for module in ABSTRACT_MODULES
+        if module in sys.modules
+        for name in sys.modules[module].__all__
+        if name != "ByteString" and issubclass(kind, getattr(sys.modules[module], name))
+    ]
+
+
 class _Iterator:
-    def __init__(self, methods: dict[str, Callable[..., Any]]) -> None:
-        vars(self).update(methods)
+    def __init__(self, advance: Callable[[], Any]) -> None:
+        self._advance = advance
 
     def __iter__(self) -> _Iterator:
         return self
 
     def __next__(self) -> Any:
-        return vars(self)["__next__"]()
-
-
-class _File(_Iterator):
-    def __enter__(self) -> _File:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        vars(self)["close"]()
+        return self._advance()

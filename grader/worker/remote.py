@@ -6,26 +6,24 @@ import builtins
 import copy
 import functools
 import importlib
-import io
 import os
+import random
 import sys
+import threading
 from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
 from grader.values.encode import MAX_BYTES, Unsendable
 from grader.worker import budget, channel, handles, incidents, job, scene, streams
+from grader.worker.lent_files import LentText
 
-_print = print
-_surroundings: dict[str, Any] = {"folder": None, "argv": None}
-
-
-class _Stdin(io.TextIOBase):
-    def read(self, size: int | None = -1, /) -> Any:
-        return _callback("read")(size)
-
-    def readline(self, size: int = -1, /) -> Any:  # type: ignore[override]
-        return _callback("readline")(size)
+_print, _input = print, input
+_turn = threading.RLock()  # the student's threads call back one at a time
+_surroundings: dict[str, Any] = {}
+"""What the test's process was like at the last request."""
+_environment = dict(os.environ)
+_USUAL_RECURSION_LIMIT = _own_recursion_limit = sys.getrecursionlimit()
 
 
 def _import(name: str, how: str) -> Any:
@@ -89,28 +87,70 @@ _ACTIONS: dict[str, Callable[..., Any]] = {
 }
 
 
+def _follow_print(is_patched: bool) -> None:
+    builtins.print = _callback("print") if is_patched else _print
+
+
+def _follow_stdin(_: object) -> None:
+    """Undoes what the student's code has set, as the test's new patch would."""
+    sys.stdin, builtins.input = _stdin, _read_line
+
+
+def _follow_folder(folder: str) -> None:
+    os.chdir(folder if os.path.isdir(folder) else scene.folder)
+
+
+def _follow_argv(argv: list[str] | None) -> None:
+    sys.argv = argv or [""]
+
+
+def _follow_environment(changes: dict[str, str | None]) -> None:
+    """`changes` are the variables that the test has set, or with None removed."""
+    for name in _surroundings.get("environment", {}).keys() | changes.keys():
+        value = changes.get(name, _environment.get(name))
+        if value is None:
+            os.environ.pop(name, None)
+        else:
+            os.environ[name] = value
+
+
+def _follow_recursion_limit(change: int) -> None:
+    """A test that raises the limit doesn't lower a higher one of the student's."""
+    global _own_recursion_limit
+    if not _surroundings.get("recursion_limit"):
+        _own_recursion_limit = sys.getrecursionlimit()
+    asked = _USUAL_RECURSION_LIMIT + change
+    sys.setrecursionlimit(asked if change < 0 else max(asked, _own_recursion_limit))
+
+
+_FOLLOWERS: dict[str, Callable[[Any], None]] = {
+    "print_is_patched": _follow_print,
+    "input_is_patched": _follow_stdin,
+    "stdin": _follow_stdin,
+    "folder": _follow_folder,
+    "argv": _follow_argv,
+    "environment": _follow_environment,
+    "recursion_limit": _follow_recursion_limit,
+}
+
+
 def begin(seconds: float, seed: int) -> None:
     budget.allow(seconds)
     scene.seed(seed)
 
 
-def act(
-    action: str,
-    message: dict[str, Any],
-    print_is_patched: bool,
-    folder: str,
-    argv: list[str] | None,
-    recursion_limit: int,
-) -> None:
-    sys.stdin, builtins.input = _Stdin(), _callback("input")
-    builtins.print = _callback("print") if print_is_patched else _print
-    sys.setrecursionlimit(max(recursion_limit, sys.getrecursionlimit()))
-    # Only when the test has changed them, or the student's own changes would be undone.
-    if folder != _surroundings["folder"]:
-        os.chdir(folder if os.path.isdir(folder) else scene.folder)
-    if argv != _surroundings["argv"]:
-        sys.argv = argv or [""]
-    _surroundings.update(folder=folder, argv=argv)
+def seed_random(state: tuple[Any, ...]) -> None:
+    """Follows a test's call of `random.seed`."""
+    random.setstate(state)
+
+
+def act(action: str, message: dict[str, Any], surroundings: dict[str, Any]) -> None:
+    """Does one thing to an object of the student's, and replies with the result or the error."""
+    for name, value in surroundings.items():
+        # Only when the test has changed it, or the student's own changes would be undone.
+        if value != _surroundings.get(name):
+            _FOLLOWERS[name](value)
+    _surroundings.update(surroundings)
     try:
         _send({}, _ACTIONS[action](*_side.unpack(message)))
     except Unsendable as problem:
@@ -128,12 +168,15 @@ def _send(reply: dict[str, Any], value: Any) -> None:
 
 
 def _callback(target: int | str) -> Callable[..., Any]:
+    """A function that calls one of the test's, and serves its requests meanwhile."""
+
     def function(*arguments: Any, **keywords: Any) -> Any:
-        _send({"callback": target}, (arguments, tuple(keywords.items())))
-        while (request := channel.receive())[0] != "answer":
-            job.perform(request)
-        answer = request[1]
-        value = _side.unpack(answer["message"])
+        with _turn:
+            _send({"callback": target}, (arguments, tuple(keywords.items())))
+            while (request := channel.receive())[0] != "answer":
+                job.perform(request)
+            answer = request[1]
+            value = _side.unpack(answer["message"])
         if answer["raised"]:
             raise value
         return value
@@ -141,4 +184,11 @@ def _callback(target: int | str) -> Callable[..., Any]:
     return function
 
 
+def _read_line(*arguments: Any, **keywords: Any) -> Any:
+    """`input`, which is the test's unless the student's code has set a `sys.stdin` of its own."""
+    is_own = sys.stdin is not _stdin and not _surroundings["input_is_patched"]
+    return (_input if is_own else _callback("input"))(*arguments, **keywords)
+
+
 _side = handles.Handles(_callback)
+_stdin = LentText(_callback("stdin"))

@@ -13,11 +13,12 @@ def run(
     seconds: float,
     handed_in: list[str],
     stop_early: bool,
+    starred: list[list[str]],
 ) -> None:
     folder = sys.path.pop(0)  # so that no file of the student's stands in for a part of pytest
     from grader.testfiles import recorder
 
     sys.path.insert(0, folder)
     plugin = recorder.Recorder(tests, seconds, channel.send, incidents.describe, budget.allow)
-    plugin.stop_early = stop_early
+    plugin.stop_early, plugin.starred = stop_early, starred
     recorder.run_pytest(files, plugin, handed_in)

@@ -1,0 +1,57 @@
+"""What the student's code gets for a file of the test's, or for its standard input."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Callable
+from typing import Any
+
+from grader.values.operators import FILE_ATTRIBUTES, FILE_METHODS
+
+
+class _LentFile:
+    """Passes on what is done to it. It derives from no class of `io`, which would close the file."""
+
+    def __init__(self, ask: Callable[..., Any]) -> None:
+        """`ask(name)` gives an attribute of the file. With arguments, it calls a method."""
+        self._ask = ask
+
+    def __getattr__(self, name: str) -> Any:
+        if name in FILE_ATTRIBUTES:
+            return self._ask(name)
+        # Only a few files have these, and code may look for them to tell which it has.
+        is_optional = name in ("read1", "peek", "getvalue", "reconfigure")
+        if name not in FILE_METHODS or (is_optional and not self._ask(name)):
+            raise AttributeError(f"The file has no attribute {name!r}")
+        return lambda *arguments, **keywords: self._ask(name, arguments, keywords)
+
+    def fileno(self) -> int:
+        raise io.UnsupportedOperation("fileno")
+
+    def __iter__(self) -> _LentFile:
+        return self
+
+    def __next__(self) -> Any:
+        return self._ask("__next__", (), {})
+
+    def __enter__(self) -> _LentFile:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+@io.TextIOBase.register
+class LentText(_LentFile):
+    """A file of text."""
+
+
+@io.BufferedIOBase.register
+class LentBytes(_LentFile):
+    """A file of bytes."""
+
+    def readinto(self, space: Any) -> int:
+        view = memoryview(space).cast("B")
+        data = self.read(len(view))
+        view[: len(data)] = data
+        return len(data)
