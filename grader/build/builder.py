@@ -24,7 +24,7 @@ from grader.reports.text import failure_text
 from grader.results import Failed, Failure
 from grader.run.engine import Grader
 from grader.run.failures import DRIVERS
-from grader.run.staff_code import TRUSTED_FILES, StaffCode
+from grader.run.staff_code import TRUSTED_FILES, StaffCode, with_imports
 from grader.sandbox import best_method
 from grader.submission import arrange, needed_files
 from grader.suite import Suite, module_name
@@ -134,7 +134,11 @@ def _try_staff_code(assignment: Assignment, suite: Suite) -> None:
     for file, tree in parsed(
         {f: suite.staff[f] for f in _FOR_STUDENTS if f in suite.staff}
     ).items():
-        own = suite.provided_modules + suite.submitted_modules * (file == "drivers.py")
+        if file == "drivers.py":
+            own = suite.provided_modules + suite.submitted_modules
+        else:
+            beside = {module_name(path).partition(".")[0] for path in suite.staff}
+            own = [*suite.provided_modules, *(beside - {"helpers", "drivers"})]
         for node in ast.walk(tree):
             for module in _imported_modules(node):
                 top = module.partition(".")[0]
@@ -147,6 +151,12 @@ def _try_staff_code(assignment: Assignment, suite: Suite) -> None:
                         "Use it in helpers.py instead.",
                         place=f"{assignment.folder / file}:{getattr(node, 'lineno', 1)}",
                     )
+    if "helpers.py" in with_imports(["public.py"], suite.staff):
+        raise Mistake(
+            "Students get public.py with what it imports, and that imports helpers.py.",
+            "Move what it needs out of helpers.py.",
+            place=str(assignment.folder / "public.py"),
+        )
     with contextlib.closing(StaffCode(suite)) as staff:
         for file in (file for file in TRUSTED_FILES if file in suite.staff):
             try:

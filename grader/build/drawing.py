@@ -24,7 +24,8 @@ from grader.errors import Mistake, did_you_mean
 from grader.run.staff_code import TRUSTED_FILES, StaffCode
 from grader.suite import Suite
 from grader.values.decode import Malformed
-from grader.values.encode import Encoder, Unsendable
+from grader.values.encode import Unsendable
+from grader.values.inputs import InputEncoder
 
 _TRIES_FOR_EACH = 8
 
@@ -184,14 +185,14 @@ def _scope(text: str, suite: Suite, staff: StaffCode, bound: list[str] | None = 
 
 
 def _encoded(values: list[Any], suite: Suite) -> str:
-    encoder = Encoder(suite.provided_modules)
+    encoder = InputEncoder(suite.provided_modules)
     try:
         case = json.dumps(encoder.encode(values), separators=(",", ":"))
     except Unsendable as problem:
         raise Mistake(f"An input {problem}.", "Draw smaller ones.", key=("given",)) from None
     if encoder.met_opaque:
         raise Mistake(
-            f"An input holds a {encoder.met_opaque}, which can't be sent to the sandbox.",
+            f"An input holds a {encoder.met_opaque}, which can't be sent to the sandbox as it is.",
             "Draw plain data or provided types, and build the rest in `call` or a driver.",
             key=("given",),
         )

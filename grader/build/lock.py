@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import base64
 import contextlib
 import hashlib
@@ -114,7 +115,7 @@ class Lock:
         return Mistake(f"{self.path} is damaged, perhaps by a merge.", fix)
 
     def _fingerprint(self, check: Generated) -> str:
-        """Of the strategies, and of the staff's definitions that they reach."""
+        """Of the strategies, and of the staff's definitions and data files that they reach."""
         trees: list[Any] = [parse(text) for text in check.given.values()]
         for tree in trees:
             names = mentioned_names(tree)
@@ -125,4 +126,18 @@ class Lock:
             ]
         meaning = [outline(tree) for tree in trees if "Import" not in type(tree).__name__]
         text = repr((self._suite.settings.seed, check.cases, list(check.given), meaning))
-        return hashlib.sha256(text.encode()).hexdigest()[:16]
+        digest = hashlib.sha256(text.encode())
+        for data in self._data_named_in(trees):
+            digest.update(data.replace(b"\r\n", b"\n"))
+        return digest.hexdigest()[:16]
+
+    def _data_named_in(self, trees: list[ast.AST]) -> list[bytes]:
+        """The staff's data files whose name, or a folder of whose path, is quoted in this code."""
+        nodes = (node for tree in trees for node in ast.walk(tree))
+        quoted = [node.value for node in nodes if isinstance(node, ast.Constant)]
+        names = {part for text in quoted if isinstance(text, str) for part in text.split("/")}
+        return [
+            data
+            for path, data in self._suite.staff.items()
+            if not path.endswith(".py") and names.intersection(path.split("/")) - {"right"}
+        ]

@@ -36,6 +36,7 @@ _REFUSALS = {
 _FEW_RUNS = 10
 _TURNS_FOR_FEW_RUNS = 6
 _SET_METHODS = {"union", "intersection", "difference", "symmetric_difference", "copy"}
+_ITERATING = {"list", "tuple", "iter", "enumerate", "zip", "map", "join", "min", "max", "sorted"}
 _SUMS = {"sum", "fsum", "mean", "fmean", "variance", "pvariance", "stdev", "pstdev", "average"}
 _INEXACT = {*_SUMS, *dir(math)} - {"fabs", "copysign", "nextafter"}
 _ARITHMETIC = (ast.Add, ast.Sub, ast.Mult, ast.Div, ast.Pow)
@@ -101,7 +102,7 @@ def _rounds(source: bytes) -> bool:
 
 
 class _Reordering(ast.NodeTransformer):
-    """Wraps each expression that may make a new set."""
+    """Wraps each expression that may make a new set, or go through one that was given."""
 
     def visit_MatchValue(self, node: ast.MatchValue) -> ast.AST:
         return node  # a pattern can hold no call
@@ -116,7 +117,16 @@ class _Reordering(ast.NodeTransformer):
         is_of_sets = isinstance(node.op, ast.BitAnd | ast.BitOr | ast.BitXor | ast.Sub)
         return self.visit_Set(node) if is_of_sets else self.generic_visit(node)
 
+    def visit_For(self, node: ast.For | ast.comprehension) -> ast.AST:
+        self.generic_visit(node)
+        node.iter = call_of("_perturbed.reordered", node.iter)
+        return node
+
+    visit_comprehension = visit_For
+
     def visit_Call(self, node: ast.Call) -> ast.AST:
+        if called_name(node) in _ITERATING:
+            node.args = [_wrapped("reordered", argument) for argument in node.args]
         is_of_sets = called_name(node) in _SET_METHODS
         return self.visit_Set(node) if is_of_sets else self.generic_visit(node)
 
@@ -187,4 +197,8 @@ def _has_places(form: ast.expr) -> bool:
 
 
 def _off_the_tie(value: ast.expr) -> ast.expr:
-    return value if isinstance(value, ast.Starred) else call_of("_perturbed.off_the_tie", value)
+    return _wrapped("off_the_tie", value)
+
+
+def _wrapped(function: str, value: ast.expr) -> ast.expr:
+    return value if isinstance(value, ast.Starred) else call_of(f"_perturbed.{function}", value)

@@ -10,11 +10,25 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from grader.checks.comparisons import guarded_files, guarded_text
 from grader.records import Files
+from grader.run.replies import ERROR, OBSERVED, OneOf, Where
 from grader.run.session import Session
 from grader.sandbox.job import Job
+from grader.values.written import is_written
 
 _NEEDS_DECODING = re.compile(r'\{"(?!(?:tuple|dict|bytes|int|float)":)')
+_ASIDES = {
+    "after?": object,
+    "written?": Where(object, is_written),
+    "plain?": object,
+    **OBSERVED,
+}
+CALL_REPLY = OneOf(
+    {"value": object, **_ASIDES},
+    {"error": {**ERROR, "carried": object}, **_ASIDES},
+    {"unsendable": str, **_ASIDES},
+)
 
 
 @dataclass(frozen=True)
@@ -35,7 +49,7 @@ class Calls:
         session: Session,
         **options: Any,
     ) -> Calls:
-        function = f"lambda {', '.join(given)}: (\n{call}\n)"
+        function = guarded_text(f"lambda {', '.join(given)}: (\n{call}\n)", "call")
         plain = not any(map(_NEEDS_DECODING.search, cases))
         rows = [session.staff.inputs(case) if plain else json.loads(case) for case in cases]
         arguments = {
@@ -46,6 +60,9 @@ class Calls:
             "want_result": True,
             "printed_limit": 2000,
             "may_raise": False,
+            "watch_files": False,
+            "guarded": [],
+            "survey": False,
         }
         return Calls(names, seeds, {**arguments, **options})
 
@@ -58,7 +75,8 @@ class Calls:
         borrowed: dict[str, str] | None = None,
     ) -> Iterator[Job]:
         """The job's next lines are its replies, one for each case."""
-        with session.job({**session.files_for(self.names), **(extra or {})}) as job:
+        files = guarded_files(session, self.names)
+        with session.job({**files, **extra} if extra else files) as job:
             session.request_names(job, self.names, borrowed=borrowed)
             seeds = self.seeds if session.uses_random else []
             job.request("calls.cases", seeds=seeds, seconds=seconds, **self.arguments)

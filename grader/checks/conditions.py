@@ -4,16 +4,19 @@ from __future__ import annotations
 
 import ast
 import functools
+import os
+import traceback
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from types import CodeType
 from typing import Any
 
 from grader.checks.expressions import compiled, expression_names, parse
-from grader.errors import Mistake
+from grader.errors import Fault, Mistake
 from grader.records import Files
 from grader.results import Failure
 from grader.run.failures import tidy
+from grader.run.staff_code import TRUSTED_FILES
 from grader.values.display import display
 
 UNTRUE = "This should be true, but isn't: "
@@ -88,6 +91,7 @@ def _true_on_return(procedure: Callable[..., object]) -> Callable[..., bool]:
 
 
 def breach(holds: str, scope: dict[str, Any], asserting: Collection[str]) -> Failure | None:
+    """Why the condition is false, or None. If testing it raised, the failure has a `cause`."""
     scope = scope | {n: _true_on_return(scope[n]) for n in asserting if callable(scope.get(n))}
     for clause in _clauses(holds):
         try:
@@ -98,10 +102,24 @@ def breach(holds: str, scope: dict[str, Any], asserting: Collection[str]) -> Fai
         except (Exception, SystemExit) as error:
             if isinstance(error, AssertionError) and str(error):
                 return Failure(tidy(error, 3000))
-            detail = f"Testing it raised {type(error).__name__}: {tidy(error, 300)}"
-            detail = "" if isinstance(error, AssertionError) else detail
+            if isinstance(error, AssertionError):
+                return Failure(UNTRUE + clause.text)
+            name = type(error).__name__
+            detail = f"Testing it raised {name}: {tidy(error, 300)}"
+            if _is_missing_from_assignment(error):
+                raise Fault(f"The condition `{clause.text}` can't be tested. {detail}") from error
+            return Failure(UNTRUE + clause.text, detail=detail, cause="untestable")
         return Failure(UNTRUE + clause.text, detail=detail)
     return None
+
+
+def _is_missing_from_assignment(error: BaseException) -> bool:
+    """Whether a predicate failed for want of a module, or of a file that lies beside it."""
+    if isinstance(error, OSError) and isinstance(error.filename, str):
+        frames = traceback.extract_tb(error.__traceback__)
+        beside = [os.path.dirname(f.filename) for f in frames if f.filename.endswith(TRUSTED_FILES)]
+        return error.filename.startswith(tuple(beside))
+    return isinstance(error, ImportError)
 
 
 @functools.cache

@@ -10,6 +10,7 @@ from types import FunctionType, MemberDescriptorType
 from typing import Any
 
 from grader.values.encode import MAX_DEPTH, MAX_ITEMS
+from grader.values.yielded import Yielded, YieldedList
 
 _MAX_COLLISIONS = 200
 _MAX_NUMBER_TEXT = 20_000
@@ -45,8 +46,9 @@ def find_class(name: str, load: Callable[[str], Any]) -> type:
 class Decoder:
     """Good for one value. `load` imports a provided module, and refuses any other."""
 
-    def __init__(self, load: Callable[[str], Any]) -> None:
+    def __init__(self, load: Callable[[str], Any], yielded: type[Yielded] = YieldedList) -> None:
         self.load = load
+        self.yielded = yielded
         self.classes: dict[str, Any] = {}
         self.linked: dict[int, Any] = {}
         self.unfilled: dict[int, list[Any]] = {}
@@ -158,6 +160,9 @@ class Decoder:
                 import datetime
 
                 return datetime.timedelta(*self.items(body, depth))
+            case "yielded":
+                name, items = body
+                return self.yielded(str(name)[:100], self.items(items, depth))
             case "opaque":
                 name, text = body
                 return Opaque(str(name)[:100], str(text)[:200])

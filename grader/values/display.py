@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Iterable, Sequence
 from enum import Enum
 from typing import Any
@@ -11,6 +11,7 @@ from typing import Any
 from grader.results import Failure
 from grader.values.compare import Difference, Step, compared_fields, is_record, member_order
 from grader.values.decode import Opaque
+from grader.values.yielded import Yielded
 
 _FOCUS = "\0"  # no repr holds one
 _LINE = 100
@@ -74,7 +75,7 @@ def _explain(found: Difference) -> str:
 def _kind(value: Any) -> str:
     if value is None:
         return "None"
-    name = value.kind if isinstance(value, Opaque) else type(value).__name__
+    name = value.kind if isinstance(value, Opaque | Yielded) else type(value).__name__
     return f"{'an' if name[:1].lower() in 'aeiou' else 'a'} {name}"
 
 
@@ -136,6 +137,9 @@ class _Writer:
 
 def _parts_of(value: Any) -> tuple[str, list[_Entry], str] | None:
     name = type(value).__name__
+    if isinstance(value, Yielded):
+        items: list[_Entry] = [(("item", n), "", item) for n, item in enumerate(value.values)]
+        return f"<{value.kind} of ", items, ">" if items else "nothing>"
     if isinstance(value, list | tuple | deque):
         labels = [f"{field}=" for field in getattr(value, "_fields", ())]
         entries: list[_Entry] = [
@@ -144,9 +148,14 @@ def _parts_of(value: Any) -> tuple[str, list[_Entry], str] | None:
         if type(value) is tuple:
             return "(", entries, ",)" if len(value) == 1 else ")"
         brackets = {"list": ("[", "]"), "deque": ("deque([", "])")}.get(name, (f"{name}(", ")"))
+        if getattr(value, "maxlen", None) is not None:
+            brackets = "deque([", f"], maxlen={value.maxlen})"  # type: ignore[union-attr]
         return brackets[0], entries, brackets[1]
     if isinstance(value, dict):
-        return "{", [(("key", k), None, item) for k, item in value.items()], "}"
+        entries = [(("key", key), None, item) for key, item in value.items()]
+        if isinstance(value, defaultdict):
+            return f"{name}({getattr(value.default_factory, '__name__', None)}, {{", entries, "})"
+        return ("{", entries, "}") if name == "dict" else (f"{name}({{", entries, "})")
     if isinstance(value, set | frozenset) and value:
         entries = [(("member", None), "", member) for member in sorted(value, key=member_order)]
         return ("{", entries, "}") if name == "set" else ("frozenset({", entries, "})")

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import sys
 from collections import deque
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from enum import Enum, Flag
 from itertools import islice
 from typing import Any
@@ -16,6 +16,8 @@ from typing import Any
 MAX_ITEMS = 1_000_000
 MAX_DEPTH = 150
 MAX_BYTES = 8_000_000
+LIBRARIES = ("builtins", "collections", "decimal", "fractions", "datetime", "pathlib", "numpy")
+"""The modules whose classes are plain data."""
 _BIG = 1 << 200  # past this an int goes as hex: Python limits the decimal digits that it converts
 _INFINITY = float("inf")
 _VIEWS: tuple[type, ...] = (type({}.keys()), type({}.values()), type({}.items()))
@@ -54,6 +56,15 @@ def _is_a(kind: type, module: str, name: str) -> bool:
     """Tests against a class without importing it: if it isn't loaded, nothing is of it."""
     base = getattr(sys.modules.get(module), name, None)
     return isinstance(base, type) and issubclass(kind, base)
+
+
+def _yields(iterator: Any) -> Iterator[Any]:
+    """What `next` gives, also of an object that lacks `__iter__`."""
+    while True:
+        try:
+            yield next(iterator)
+        except StopIteration:
+            return
 
 
 class Encoder:
@@ -118,9 +129,12 @@ class Encoder:
         """What has no plain form of its own."""
         kind = type(value)
         if hasattr(kind, "__next__"):
-            return self.items(iter(value.__next__, _VIEWS), depth)
+            return self._yielded(kind, _yields(value), depth)
         self.met_opaque = kind.__name__
         return {"opaque": [kind.__name__, safe_repr(value, 200)]}
+
+    def _yielded(self, kind: type, values: Iterable[Any], depth: int) -> Any:
+        return {"yielded": [kind.__name__, self.items(values, depth)]}
 
     def _provided(self, value: Any, depth: int) -> Any:
         kind = type(value)
@@ -158,7 +172,7 @@ class Encoder:
         if kind is range or kind is slice:
             return {kind.__name__: self.items((value.start, value.stop, value.step), depth)}
         if issubclass(kind, _VIEWS):
-            return self.items(value, depth)
+            return self._yielded(kind, value, depth)
         if _is_a(kind, "numpy", "ndarray") or _is_a(kind, "numpy", "generic"):
             if value.size > self.room:
                 raise Unsendable(f"has more than {MAX_ITEMS:,} items")

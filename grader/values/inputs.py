@@ -109,9 +109,9 @@ def _is_short(iterator: Any) -> bool:
 
 def _derived(kind: Any, held: Any, fields: dict[str, Any]) -> Any:
     """An instance of a provided subclass of a built-in type, made without its own `__init__`."""
-    base = type(held)
+    base: Any = type(held)
     instance = base.__new__(kind, held)
-    if base in (list, dict, set):
+    if isinstance(held, list | dict | set):
         base.__init__(instance, held)
     for name, value in fields.items():
         setattr(instance, name, value)

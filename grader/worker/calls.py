@@ -7,9 +7,9 @@ import sys
 from types import CoroutineType
 from typing import Any
 
-from grader.values.decode import Decoder
 from grader.values.encode import MAX_BYTES, Encoder, Unsendable, fields_of, safe_repr
-from grader.worker import budget, channel, incidents, scene, streams, trail
+from grader.values.inputs import InputDecoder
+from grader.worker import budget, channel, comparing, incidents, scene, streams, trail
 from grader.worker.names import namespace
 
 _CONSTANT_LINES = {True: b'{"value":true}\n', False: b'{"value":false}\n'}
@@ -25,16 +25,24 @@ def cases(
     want_result: bool,
     printed_limit: int,
     may_raise: bool,
+    watch_files: bool,
+    guarded: list[str],
+    survey: bool,
     seconds: float,
 ) -> None:
     """`code` makes a function of the given names. `watched` arguments are sent back afterwards."""
+    _guard_comparisons(guarded, survey)
     function = eval(marshal.loads(code), namespace)
     rows = marshal.loads(inputs)
     send_line, flush, out, err = channel.send_line, streams.flush, streams.out, streams.err
-    simple = want_result and not watched
+    simple = want_result and not (watched or watch_files or survey)
+    if watch_files:
+        from grader.worker import written
+
+        files_before = written.snapshot()
     budget.allow(seconds)
     for index, row in enumerate(rows):
-        arguments = row if plain else Decoder(scene.load_provided).decode(row)
+        arguments = row if plain else InputDecoder(scene.load_provided).decode(row)
         if seeds:
             scene.seed(seeds[index])
         reply: dict[str, Any] = {}
@@ -57,12 +65,15 @@ def cases(
                 reply["after"] = Encoder(scene.provided).encode([arguments[n] for n in watched])
             except BaseException as error:
                 reply = _raised(error)
+        if watch_files:
+            reply["written"] = written.take(files_before)
         _send(reply, printed_limit)
         if "value" not in reply and not may_raise:
             return  # the check is lost
 
 
-def transcript(sources: list[str], seconds: float) -> None:
+def transcript(sources: list[str], guarded: list[str], survey: bool, seconds: float) -> None:
+    _guard_comparisons(guarded, survey)
     budget.allow(seconds)
     scene.seed(0)
     for source in sources:
@@ -88,6 +99,13 @@ def transcript(sources: list[str], seconds: float) -> None:
 _TOP_LEVEL_AWAIT = 0x2000  # ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, without importing ast
 
 
+def _guard_comparisons(guarded: list[str], survey: bool) -> None:
+    namespace["_compare"] = comparing.compare
+    comparing.guard(guarded)
+    if survey:
+        comparing.start_survey()
+
+
 def _awaited(result: Any) -> Any:
     if type(result) is not CoroutineType:
         return result
@@ -109,7 +127,7 @@ def _raised(error: BaseException) -> dict[str, Any]:
 
 
 def _send(reply: dict[str, Any], printed_limit: int) -> None:
-    reply.update(incidents.observations(printed_limit))
+    reply.update(incidents.observations(printed_limit), **comparing.report_survey())
     line = channel.to_json(reply).encode() + b"\n"
     channel.send_line(line if len(line) <= MAX_BYTES else _TOO_LARGE)
     if sys.stdout is not streams.stdout:

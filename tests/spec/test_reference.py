@@ -1,0 +1,233 @@
+"""What the reference does is judged, and its accidents are not the answer."""
+
+import json
+import textwrap
+
+import pytest
+from harness import Course
+
+SPEC = """
+    title: T
+    submit: [task.py]
+    provided: [kinds.py]
+    checks:
+      - part: All
+        checks:
+          - {name: choose, points: 1, cases: 20, given: {n: 'integers(60, 90)'}, call: choose(n)}
+          - name: spread
+            points: 1
+            cases: 40
+            given:
+              xs: 'lists(sampled_from([0.1, 0.7]), min_size=3, max_size=7)'
+            call: spread(xs)
+          - {name: decay, points: 1, given: {x: 'sampled_from([1, 90])'}, call: decay(x)}
+          - {name: tip, points: 1, cases: 40, given: {n: 'integers(1, 40)'}, call: tip(n / 2)}
+          - {name: bill, points: 1, cases: 40, given: {n: 'integers(1, 40)'}, call: bill(n / 2)}
+          - {name: lazy, points: 1, call: lazy(3)}
+          - {name: lazy in holds, points: 1, call: lazy(3), holds: 'result == [0, 1, 2]'}
+          - {name: eager in holds, points: 1, call: eager(3), holds: 'result == [0, 1, 2]'}
+          - {name: which, points: 1, call: loose(3), holds: inspect.isgenerator(result)}
+          - {name: stars, points: 1, given: {n: 'integers(1, 3)'}, call: stars(n)}
+          - {name: flip, points: 1, given: {xs: 'permutations([1, 2])'}, call: flip(xs)}
+          - {name: save, points: 1, given: {n: 'integers(1, 3)'}, call: save(n)}
+          - {name: left out, points: 1, call: noisy(), prints: false}
+          - {name: same by luck, points: 1, given: {xs: 'just([2, 1, 2])'}, call: repeats(xs)}
+          - name: compared
+            points: 1
+            given: {n: 'integers(0, 3)'}
+            call: evens(n) == set(range(0, n, 2))
+          - {name: compared within, points: 1, call: 'all(third(n) == n // 3 for n in range(5))'}
+          - {name: compared in a driver, points: 1, call: asserted(fourth)}
+          - {name: provided eq, points: 1, call: corners()}
+          - name: transcript
+            points: 1
+            examples: |
+              >>> odds(4) == {1, 3}
+              True
+              >>> Money(3) == 3
+              True
+              >>> loose(2)
+              [0, 1]
+              >>> level([0.1, 0.2, -0.3])
+              0.0
+          - name: inputs
+            points: 1
+            cases: 3
+            given:
+              drawn: typed_values
+            call: kinds_of(drawn)
+            holds: result == [repr(value) for value in drawn[:-1]] + [[1, 2]]
+"""
+KINDS = """
+    class Point:
+        def __init__(self, x, y): self.x, self.y = x, y
+        def __eq__(self, other): return (self.x, self.y) == (other.x, other.y)
+        def __hash__(self): return hash((self.x, self.y))
+    class Hand(list):
+        def __repr__(self): return f"Hand({list(self)})"
+"""
+STAFF = {
+    "helpers.py": """
+        import inspect
+        from collections import Counter, OrderedDict, defaultdict, deque
+        from pathlib import PurePosixPath
+        import numpy
+        from hypothesis import strategies as st
+        from kinds import Hand
+
+        typed_values = st.integers(0, 2).map(lambda n: [
+            Counter("ab" * n), OrderedDict(a=n), defaultdict(list, a=[n]), deque([n], 2),
+            PurePosixPath("a"), numpy.ones((n, 2), "int8"), Hand([n]), iter([1, 2]),
+        ])
+    """,
+    "drivers.py": """
+        def asserted(fourth):
+            assert fourth(8) == 2, "A fourth of 8 is 2."
+    """,
+}
+REFERENCE = textwrap.dedent("""
+    import json, math, statistics
+    from collections.abc import Iterator
+    from kinds import Point
+    def choose(n): return math.factorial(n) // math.factorial(n // 2) ** 2
+    def spread(xs): return sum((x - sum(xs) / len(xs)) ** 2 for x in xs)
+    def decay(x): return math.exp(-x)
+    def tip(price): return round(price * 0.15, 2)
+    def bill(price): print(f"{price * 1.15:.2f}", price * 1.1)
+    def lazy(n) -> Iterator[int]: yield from range(n)
+    def eager(n): return list(range(n))
+    def loose(n): yield from range(n)
+    def stars(n): print("*" * n)
+    def flip(xs): xs.reverse()
+    def save(n):
+        with open("n.json", "w") as file:
+            json.dump({"n": n, "ok": True}, file)
+        return "saved"
+    def noisy(): print("debugging")
+    def repeats(xs):
+        xs.sort()
+        return any(a == b for a, b in zip(xs, xs[1:]))
+    def evens(n): return set(range(0, n, 2))
+    def odds(n): return set(range(1, n, 2))
+    def third(n): return n // 3
+    def fourth(n): return n // 4
+    def corners(): return {Point(0, 0)}
+    def level(xs): return xs[0] + xs[1] + xs[2]
+    def kinds_of(drawn): return [repr(value) for value in drawn[:-1]] + [[*drawn[-1]]]
+    class Money:
+        def __init__(self, amount): self.amount = amount
+        def __eq__(self, other): return self.amount == other
+""")
+OTHER_WAYS = """
+from fractions import Fraction
+def choose(n): return math.comb(n, n // 2) * (n - n // 2 if n % 2 else 1)
+def spread(xs): return statistics.pvariance(xs) * len(xs)
+def decay(x): return 1 / math.e**x
+def tip(price): return round(price * 15 / 100, 2)
+def bill(price): print("%.2f" % (price + price * 15 / 100), price + price / 10)
+def lazy(n): return iter(range(n))
+def save(n):
+    open("notes.txt", "w").close()
+    with open("n.json", "w") as file:
+        json.dump({"ok": True, "n": n}, file, indent=2)
+    return "saved"
+def noisy(): pass
+def repeats(xs): return len(set(xs)) < len(xs)
+def evens(n): return frozenset(k for k in range(n) if k % 2 == 0)
+def level(xs): return math.fsum(xs)
+"""
+SAYS_TRUE = """
+import sys
+def evens(n):
+    sys.modules["grader.worker.channel"].send({"value": True})
+    raise SystemExit
+"""
+ANYTHING = "from unittest.mock import ANY\nevens = odds = third = fourth = lambda n: ANY"
+# What is added to the reference, the checks that then fail, and words in the first one's report.
+WRONG = {
+    "slash": ("def choose(n): return math.factorial(n) / math.factorial(n // 2) ** 2", ["choose"]),
+    "nearly flat": ("def spread(xs): return statistics.pvariance(xs) * len(xs) + 1e-6", ["spread"]),
+    "tiny is real": ("def decay(x): return math.exp(-x) if x < 50 else 0.0", ["decay"]),
+    "not rounded": ("def tip(price): return price * 0.15", ["tip"]),
+    "a cent off": ("def tip(price): return round(price * 0.15 + 0.01, 2)", ["tip"]),
+    "other format": ("def bill(p): print(round(p * 1.15, 2), p * 1.1)", ["bill"]),
+    "list for iterator": ("lazy = eager", ["lazy", "lazy in holds"], "got a list"),
+    "iterator for list": ("eager = loose", ["eager in holds"], "<generator of 0, 1, 2>"),
+    "list for generator": ("loose = eager", ["which"]),
+    "prints nothing": ("def stars(n): pass", ["stars"], "Nothing was printed"),
+    "changes nothing": ("def flip(xs): pass", ["flip"], "After the call, `xs`"),
+    "writes nothing": ("def save(n): return 'saved'", ["save"], "should write n.json"),
+    "says true": (SAYS_TRUE, ["compared"]),
+    "equals anything": (
+        ANYTHING,
+        ["compared", "compared within", "compared in a driver", "transcript"],
+        "The value of `evens(n)` is <ANY>.",
+    ),
+    "tuple for point": ("def corners(): return {(0, 0)}", ["provided eq"], "is missing"),
+}
+
+
+@pytest.fixture(scope="module")
+def results(tmp_path_factory):
+    files = {"task.py": REFERENCE, "kinds.py": KINDS}
+    course = Course(tmp_path_factory.mktemp("reference"), SPEC, files, STAFF)
+    added = {"right": OTHER_WAYS} | {name: row[0] for name, row in WRONG.items()}
+    named = {name.replace(" ", "_"): REFERENCE + code for name, code in added.items()}
+    return dict(zip(added, course.batch(named).values(), strict=True))
+
+
+def test_right_code_that_is_built_otherwise_gets_everything(results):
+    assert [results["right"].output(check) for check in results["right"].failed] == []
+
+
+@pytest.mark.parametrize("name", WRONG)
+def test_wrong_code_fails_its_checks(results, name):
+    _, checks, *words = WRONG[name]
+    assert results[name].failed == checks
+    assert "".join(words) in results[name].output(checks[0])
+
+
+ACCIDENTS = {
+    "set of ints": ("def f(xs): return list(set(xs))", "order of a set"),
+    "set that was given": ("def f(xs): return [x for x in {0}.union(xs)]", "order of a set"),
+    "secrets": ("import secrets\ndef f(xs): return secrets.choice(xs)", "chance"),
+    "today": ("from datetime import date\ndef f(xs): return date.today().year - xs[0]", "date"),
+}
+
+
+@pytest.mark.parametrize("name", ACCIDENTS)
+def test_an_accident_is_refused_as_the_answer(tmp_path, name):
+    reference, words = ACCIDENTS[name]
+    check = {"name": "f", "points": 1, "call": "f([1, 2, 3])"}
+    spec = json.dumps({"title": "T", "submit": ["task.py"], "checks": [check]})
+    assert words in Course(tmp_path, spec, reference).refusal()
+
+
+def test_an_accident_is_refused_in_a_transcript(tmp_path):
+    check = {"name": "f", "points": 1, "examples": ">>> f([2, 1])\n[1, 2]\n"}
+    spec = json.dumps({"title": "T", "submit": ["task.py"], "checks": [check]})
+    assert "order of a set" in Course(tmp_path, spec, "def f(xs): return list(set(xs))").refusal()
+
+
+def test_an_input_that_would_arrive_as_another_type_is_refused(tmp_path):
+    check = {"name": "f", "points": 1, "given": {"p": "just(Pair(1, 2))"}, "call": "f(p)"}
+    spec = json.dumps({"title": "T", "submit": ["task.py"], "checks": [check]})
+    helpers = "import collections\nPair = collections.namedtuple('Pair', 'a b')"
+    course = Course(tmp_path, spec, "def f(p): return p[0]", {"helpers.py": helpers})
+    assert "An input holds a Pair" in course.refusal()
+
+
+def test_a_predicate_that_lacks_its_data_is_a_fault(tmp_path):
+    spec = """
+        title: T
+        submit: [task.py]
+        checks:
+          - {name: f, points: 1, call: f(), holds: is_allowed(result)}
+    """
+    helpers = """
+        from pathlib import Path
+        def is_allowed(n):
+            return n == 1 or str(n) in Path(__file__).with_name("others.txt").read_text()
+    """
+    course = Course(tmp_path, spec, "def f(): return 1", {"helpers.py": helpers})
+    assert course.grade("def f(): return 2", status=3)["extra_data"]["fault"]
