@@ -15,7 +15,7 @@ from grader.run.turns import CutOff, share_of
 from grader.sandbox import clock, open_sandbox
 from grader.sandbox.job import Sandbox
 from grader.submission import Submission
-from grader.submission.arranging import imported_names
+from grader.submission.usage import imported_names
 from grader.suite import Suite
 
 _SLOW_TO_IMPORT = {"asyncio", "dataclasses", "datetime", "decimal", "fractions", "pathlib"}

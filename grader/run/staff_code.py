@@ -17,7 +17,7 @@ from grader.errors import Fault
 from grader.files import write_tree
 from grader.records import Files
 from grader.sandbox.janitor import removed_if_killed
-from grader.submission.arranging import imported_names
+from grader.submission.usage import imported_names
 from grader.suite import Suite, module_name
 from grader.values.decode import Decoder, Malformed
 from grader.values.inputs import InputDecoder

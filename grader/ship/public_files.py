@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
-from dataclasses import replace
+import traceback
 
 from grader.checks.base import Check, Generated
 from grader.run.engine import Grader
@@ -20,16 +20,15 @@ def public_files(suite: Suite, checks: list[Check]) -> list[str]:
     """
     if "public.py" not in suite.staff:
         return []
-    # Importing helpers.py could open what only it needs.
     staff = {name: data for name, data in suite.staff.items() if name != "helpers.py"}
-    opened = _opened_by(checks, replace(suite, staff=staff))
+    opened = _opened_by(checks, suite)
     # Of a package, only the modules that were loaded, since it may hold hidden ones too.
     imported = [name for name in with_imports(["public.py"], staff) if "/" not in name]
     return sorted({*imported, *opened.intersection(staff)})
 
 
 def _opened_by(checks: list[Check], suite: Suite) -> set[str]:
-    """The names of the files beside `public.py` that this process opens for the checks."""
+    """The names of the files beside `public.py` that the checks open, other than through helpers."""
     opened: set[str] = set()
     with Grader(suite, best_method()) as grader:
         folder = grader.staff.open() + os.sep
@@ -37,7 +36,7 @@ def _opened_by(checks: list[Check], suite: Suite) -> set[str]:
         def note(event: str, arguments: tuple[object, ...]) -> None:
             if event in ("open", "sqlite3.connect") and isinstance(arguments[0], str | os.PathLike):
                 path = os.path.abspath(arguments[0])
-                if path.startswith(folder):
+                if path.startswith(folder) and not _is_running(f"{folder}helpers.py"):
                     opened.add(path.removeprefix(folder).replace(os.sep, "/"))
 
         sys.addaudithook(note)
@@ -47,3 +46,9 @@ def _opened_by(checks: list[Check], suite: Suite) -> set[str]:
                 # `run` would pass the reference's replies without judging them.
                 check.prepare(suite.prepared[check.name].inputs, grader.reference_session())
     return opened
+
+
+def _is_running(file: str) -> bool:
+    """Whether code of that file has led to this call."""
+    frames = traceback.walk_stack(sys._getframe())
+    return any(frame.f_code.co_filename == file for frame, _ in frames)
