@@ -12,6 +12,7 @@ from grader.errors import ReferenceFails
 from grader.verify import coverage, solutions, stored
 from grader.verify.expectations import Expectations
 from grader.verify.findings import Finding, Step
+from grader.verify.hollow_answers import hollow_step
 from grader.verify.mutation_step import mutation_step
 
 
@@ -34,6 +35,7 @@ def verify(assignment: Assignment, *, quick: bool) -> Iterator[Step]:
         return
     yield solutions.right_step(suite)
     yield from solutions.starter_and_wrong_steps(suite, expectations)
+    yield hollow_step(suite, expectations)
     reach = coverage.measure(suite)
     folder = assignment.course / "reference" / assignment.name
     yield coverage.coverage_step(suite, reach, folder)

@@ -1,4 +1,4 @@
-"""`verify.yaml`: the known-wrong solutions, and the mutants that staff have dismissed."""
+"""`verify.yaml`: the known-wrong solutions, and the findings that staff have dismissed."""
 
 from __future__ import annotations
 
@@ -24,8 +24,11 @@ class Wrong:
 
 @dataclass(frozen=True)
 class Dismissal:
-    mutant: str
+    """A mutant that doesn't matter, or a check that may pass an answer which does no work."""
+
     reason: str
+    mutant: str = ""
+    check: str = ""
 
 
 @dataclass(frozen=True)
@@ -42,14 +45,24 @@ class Expectations:
         try:
             self.wrong = [(w, _edited(w, n, suite)) for n, w in enumerate(content.wrong)]
             for index, dismissal in enumerate(self.dismissed):
-                if not dismissal.reason.strip():
-                    key = ("dismissed", index, "reason")
-                    raise Mistake("The reason is empty.", "Say why it doesn't matter.", key=key)
+                _validate(dismissal, index, suite)
         except Mistake as mistake:
             raise self._file.placed(mistake) from None
 
     def place(self, *key: str | int) -> str:
         return self._file.placed(Mistake("", key=key)).place
+
+
+def _validate(dismissal: Dismissal, index: int, suite: Suite) -> None:
+    key = ("dismissed", index)
+    if not dismissal.reason.strip():
+        raise Mistake("The reason is empty.", "Say why it doesn't matter.", key=(*key, "reason"))
+    if bool(dismissal.mutant) == bool(dismissal.check):
+        raise Mistake("This must name one thing.", "Give it a `mutant` or a `check`.", key=key)
+    names = [check.name for check in suite.checks]
+    if dismissal.check and dismissal.check not in names:
+        fix = did_you_mean(dismissal.check, names) or "Use the name of a check."
+        raise Mistake(f'No check is named "{dismissal.check}".', fix, key=(*key, "check"))
 
 
 def _edited(wrong: Wrong, index: int, suite: Suite) -> Files:

@@ -36,7 +36,7 @@ def mutation_step(
     findings += map(_against_reference, search.against_reference)
     findings += [_survived(harmless, folder)] if harmless else []
     for index, name in enumerate(dismissed):
-        if not any(mutant.name == name for mutant in alive):
+        if name and not any(mutant.name == name for mutant in alive):
             exists = any(mutant.name == name for mutant in tried)
             why = "A check catches this mutant now" if exists else "There is no such mutant"
             summary = f"{expectations.place('dismissed', index)}: {why}, so remove the entry."

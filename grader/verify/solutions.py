@@ -18,7 +18,7 @@ from grader.verify.expectations import Expectations, Wrong
 from grader.verify.findings import Finding, Step
 from grader.verify.running import run_all
 
-_HEADROOM = 5
+HEADROOM = 5
 _EXPLAINED = 3
 _STARTER_SHARE = 0.1
 
@@ -100,10 +100,10 @@ def _hurried(suite: Suite) -> Suite:
     limits = suite.settings.limits
     limits = replace(
         limits,
-        import_seconds=limits.import_seconds / _HEADROOM,
-        total_seconds=limits.total_seconds / _HEADROOM,
+        import_seconds=limits.import_seconds / HEADROOM,
+        total_seconds=limits.total_seconds / HEADROOM,
     )
-    checks = [replace(check, timeout=check.timeout / _HEADROOM) for check in suite.checks]
+    checks = [replace(check, timeout=check.timeout / HEADROOM) for check in suite.checks]
     return replace(suite, checks=checks, settings=replace(suite.settings, limits=limits))
 
 

@@ -1,0 +1,126 @@
+"""Hollows out the reference's functions, so that each gives one answer whatever it is asked.
+
+Only the references that `grader.verify.hollow_answers` makes import this.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import copy
+import functools
+import inspect
+import io
+import itertools
+import json
+import sys
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from grader.values.inputs import InputDecoder
+from grader.worker import incidents, names, scene
+
+_LONGEST_ITERATOR = 10_000
+
+
+class Literal:
+    """Each function returns this value."""
+
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+    def answer(self, function: Any, arguments: Any, options: Any) -> Any:
+        return copy.deepcopy(self.value)
+
+
+class Anything:
+    """Each function returns an object that is equal to everything."""
+
+    def __eq__(self, other: object) -> bool:
+        return True
+
+    def __hash__(self) -> int:
+        return 0
+
+    def answer(self, function: Any, arguments: Any, options: Any) -> Any:
+        return self
+
+
+class Raising:
+    """Each function raises, which shows whether a check calls any."""
+
+    def answer(self, function: Any, arguments: Any, options: Any) -> Any:
+        raise BaseException("hollow")
+
+
+class AsOnInput:
+    """Each function returns and prints what it first does when the check is run on one input."""
+
+    def __init__(self, expression: str, given: list[str], case: str) -> None:
+        self._expression, self._given, self._case = expression, given, case
+        self._answers: dict[Any, tuple[Any, str]] | None = None
+        self._is_learning = False
+
+    def answer(self, function: Any, arguments: Any, options: Any) -> Any:
+        if self._answers is None:
+            self._answers = {}
+            self._learn()
+        if self._is_learning:
+            with contextlib.redirect_stdout(io.StringIO()) as printed:
+                result = function(*arguments, **options)
+                if isinstance(result, Iterator):
+                    result = iter(list(itertools.islice(result, _LONGEST_ITERATOR)))
+            # A recursive function's outermost call is the last to return.
+            self._answers[function] = copy.deepcopy(result), printed.getvalue()
+            print(printed.getvalue(), end="")
+            return result
+        result, text = self._answers.get(function, (None, ""))
+        print(text, end="")
+        return copy.deepcopy(result)
+
+    def _learn(self) -> None:
+        self._is_learning = True
+        with contextlib.suppress(Exception), contextlib.redirect_stdout(io.StringIO()):
+            values = InputDecoder(scene.load_provided).decode(json.loads(self._case))
+            scope = {**names.namespace, **dict(zip(self._given, values, strict=True))}
+            eval(f"(\n{self._expression}\n)", scope)
+        self._is_learning = False
+
+
+_way: Any = None  # one for all the reference's modules
+
+
+def hollow_out(module: dict[str, Any], asked: list[str], way: Any) -> None:
+    """Replaces a module's own functions and methods, and what it imports under an `asked` name."""
+    global _way
+    _way = _way or way
+    for name, value in list(module.items()):
+        is_own = getattr(value, "__module__", None) == module["__name__"]
+        if isinstance(value, type):
+            if is_own:
+                _hollow_out_methods(value)
+        elif callable(value) and (is_own or name in asked):
+            module[name] = _hollow(value)
+
+
+def _hollow_out_methods(owner: type) -> None:
+    for name, member in list(vars(owner).items()):
+        with contextlib.suppress(AttributeError, TypeError):  # the class can't be changed
+            if inspect.isfunction(member):
+                setattr(owner, name, _hollow(member, returns_none=name == "__init__"))
+            elif isinstance(member, staticmethod | classmethod) and name != "__new__":
+                setattr(owner, name, type(member)(_hollow(member.__func__)))
+            elif isinstance(member, property) and member.fget:
+                setattr(owner, name, member.getter(_hollow(member.fget)))
+
+
+def _hollow(function: Callable[..., Any], returns_none: bool = False) -> Callable[..., Any]:
+    def plain(*arguments: Any, **options: Any) -> Any:
+        if any(place == "<module>" for _, _, place in incidents.stack(sys._getframe())):
+            return function(*arguments, **options)  # the modules must still import
+        answer = _way.answer(function, arguments, options)
+        return None if returns_none else answer
+
+    async def awaitable(*arguments: Any, **options: Any) -> Any:
+        return plain(*arguments, **options)
+
+    return functools.wraps(function)(awaitable if inspect.iscoroutinefunction(function) else plain)
