@@ -99,10 +99,11 @@ ENDINGS = {
     "quit": ("quit()", r"called exit\(\)"),
     "hard_exit": ("os._exit(0)", "ended the program"),
     "abort": ("os.abort()", "crashed.*SIGABRT"),
+    "kills_itself": ("os.kill(os.getpid(), 9)", "crashed.*SIGKILL"),
     "segfault": ("ctypes.string_at(0)", "crashed.*SIGSEGV"),
     "interrupt": ("raise KeyboardInterrupt", "raised KeyboardInterrupt"),
     "recursion": ("return first(n)", r"RecursionError(?s:.*)in first \(again and again\)"),
-    "memory": ("data = bytearray(700_000_000)", "more than 400 MB of memory"),
+    "memory": ("data = bytearray(700_000_000); time.sleep(0.5)", "more than 400 MB of memory"),
     "input": ("input('number? ')", "asked for input(?s:.*)task.py, line"),
     "bad_exception": (
         """
@@ -224,6 +225,7 @@ ESCAPES = {
         "OSError",
     ),
     "becomes_root": ("os.setresuid(0, 0, 0)", "PermissionError"),
+    "writes_above_its_folder": ("open('../note', 'w').close()", DENIED),
     "leaves_its_group": (
         """
         if not (child := os.fork()):
@@ -304,6 +306,42 @@ ORDINARY = {
         with multiprocessing.Pool() as pool, ProcessPoolExecutor() as executor:
             return pool.map(abs, executor.map(int, [-shared.value]))
         """,
+    "manager": """
+        import multiprocessing
+        with multiprocessing.Manager() as manager:
+            shared = manager.list()
+            child = multiprocessing.Process(target=shared.append, args=(n,))
+            child.start(); child.join()
+            return list(shared)
+        """,
+    "stops_its_children": """
+        import multiprocessing
+        with multiprocessing.Pool(2) as pool: pool.apply_async(time.sleep, (25,))
+        command = [sys.executable, '-S', '-c', 'import time; time.sleep(25)']
+        try: subprocess.run(command, timeout=0.05)
+        except subprocess.TimeoutExpired: return [n]
+        return None
+        """,
+    "signals_itself": """
+        got = []
+        signal.signal(signal.SIGUSR1, lambda *_: got.append(n))
+        signal.raise_signal(signal.SIGUSR1)
+        return got
+        """,
+    "moves_into_folders": """
+        import pathlib
+        os.makedirs(f'{n}/done'); os.mkdir('box')
+        pathlib.Path('a').write_text(str(n)); pathlib.Path('a').rename('box/a')
+        os.replace('box', f'{n}/done/box')
+        assert not os.path.exists('a') and not os.path.exists('box')
+        return [int(pathlib.Path(f'{n}/done/box/a').read_text())]
+        """,
+    "time_zones": """
+        import datetime, zoneinfo
+        winter = datetime.datetime(2020, 1, 1, tzinfo=zoneinfo.ZoneInfo('Europe/Paris'))
+        return [n * winter.utcoffset().seconds // 3600]
+        """,
+    "reserves_memory": "import mmap; mmap.mmap(-1, 1 << 30, flags=mmap.MAP_PRIVATE)[0] = 1",
     "a_program": """
         command = [sys.executable, '-S', '-c', f'print({n})']
         return [int(subprocess.check_output(command, stderr=subprocess.DEVNULL))]

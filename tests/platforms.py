@@ -7,7 +7,7 @@ import subprocess
 import sys
 
 import pytest
-from harness import REPOSITORY
+from harness import REPOSITORY, write
 
 NOBODY = 65534
 
@@ -24,6 +24,13 @@ def without_landlock():
     for call in ("landlock_create_ruleset", "unshare", "mount"):
         rules.add_rule(pyseccomp.ERRNO(errno.ENOSYS), call)
     return rules.load
+
+
+def with_landlock_abi(version, folder):
+    """The environment in which every Python that reads it is told of that version of Landlock."""
+    patch = f"import landlockpy\nlandlockpy._syscall.abi_version = lambda: {version}\n"
+    patch += "landlockpy.abi_version = landlockpy._syscall.abi_version\n"
+    return {"PYTHONPATH": str(write(folder, {"sitecustomize.py": patch}))}
 
 
 def options(platform, folder):

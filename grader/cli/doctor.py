@@ -6,11 +6,13 @@ import os
 import platform
 import tempfile
 import textwrap
-import time
 
 import grader
 from grader import sandbox
+from grader.errors import Fault
 from grader.files import cache_folder
+from grader.sandbox import clock
+from grader.sandbox.job import Stopped
 from grader.suite import Limits
 from grader.worker.scene import MAX_FILE_MB
 
@@ -37,12 +39,23 @@ def run(arguments: argparse.Namespace) -> int:
     print(f"grader {grader.__version__}, Python {platform.python_version()}, {platform.system()}")
     print(f"Cache: {cache_folder()}")
     method = sandbox.best_method()
+    findings = {}
     for name in sandbox.METHODS[:2]:
-        state = "in force" if name == method else sandbox.obstacle(name) or "available"
+        state = sandbox.obstacle(name)
+        if not state and name != method:
+            state = f"not tried, since {method} comes first"
+        elif not state:
+            try:
+                findings[name] = _probe(name)
+                state = "in force" if _all_refused(findings[name]) else "does not confine"
+            except (Fault, Stopped, OSError) as error:
+                state = f"does not work here. {error}"
         print(f"{name}: {state}")
     if method == "none":
         print("Student code can't be confined here, so `grade` and `batch` refuse to run it.")
         print("Use a Linux container, or --unconfined for code that you trust.")
+        return 1
+    if method not in findings:
         return 1
     from grader.sandbox import scratch, watchdog
 
@@ -51,9 +64,12 @@ def run(arguments: argparse.Namespace) -> int:
         f"{watchdog.MAX_TASKS} processes and threads, {MAX_FILE_MB} MB a file, "
         f"{scratch.MAX_TOTAL_MB} MB of files; a seccomp filter."
     )
-    findings = _probe(method)
-    print(f"Tried from a real job:\n{findings}", end="")
-    return 0 if findings.count("refused") == _PROBE.count("attempt(lambda") else 1
+    print(f"Tried from a real job:\n{findings[method]}", end="")
+    return 0 if _all_refused(findings[method]) else 1
+
+
+def _all_refused(findings: str) -> bool:
+    return findings.count(": refused") == _PROBE.count("attempt(lambda")
 
 
 def _probe(method: str) -> str:
@@ -64,11 +80,8 @@ def _probe(method: str) -> str:
         os.chmod(outside, 0o777)  # so that only the sandbox stands in the way
         with open(secret := os.path.join(outside, "probe"), "w"):
             source = _PROBE.format(secret=secret, pid=os.getpid()).encode()
-        memory = Limits.memory_mb
-        with box.job({"probe.py": source}, memory, time.monotonic() + 60) as job:
-            job.request(
-                "scene.start", scratch=job.folder, entries=[], provided_modules=[], memory_mb=memory
-            )
+        with box.job({"probe.py": source}, Limits.memory_mb, clock.now() + 60) as job:
+            job.request("scene.start", scratch=job.folder, entries=[], provided_modules=[])
             job.request("script.run", file="probe.py", args=[], stdin="", seed=0, seconds=10)
             job.reply()
             return textwrap.indent("".join(job.reply()["pieces"]), "  ")

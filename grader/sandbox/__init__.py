@@ -36,7 +36,12 @@ def obstacle(method: str) -> str:
         return "needs Linux"
     from grader.sandbox import syscalls
 
-    return syscalls.obstacle() or _confinement(method).obstacle()
+    confinement = _confinement(method)
+    if reason := syscalls.obstacle() or confinement.obstacle():
+        return reason
+    if not confinement.is_complete() and not obstacle("chroot"):
+        return "before Linux 6.12 the chroot serves better"
+    return ""
 
 
 def best_method() -> str:

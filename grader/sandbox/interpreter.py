@@ -21,7 +21,7 @@ _OTHER_MODULES = (
     *("grader.testfiles.recorder", "grader.testfiles.gradescope_utils"),
 )
 # Later versions of the format also record which objects happen to be shared or interned here.
-_PLAIN_MARSHAL = 2
+PLAIN_MARSHAL = 2
 
 
 def environment(scratch: str) -> dict[str, str]:
@@ -30,7 +30,7 @@ def environment(scratch: str) -> dict[str, str]:
     return {
         **{name: os.environ[name] for name in needed if name in os.environ},
         **dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP"), scratch),
-        # Each of these threads and arenas would reserve memory that counts against the limit.
+        # A thread and an arena for each core would count against the job's limits.
         **dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MALLOC_ARENA_MAX"), "1"),
         **dict.fromkeys(("USER", "USERNAME"), "student"),
         "PATH": os.path.dirname(sys.executable),
@@ -54,7 +54,7 @@ def import_path() -> list[str]:
 def boot_message(entry: str, **arguments: Any) -> bytes:
     """What `COMMAND` reads in order to call `main` of the module `entry`."""
     orders = (_served_modules(), import_path(), entry, arguments)
-    return compiled("grader.worker.boot") + marshal.dumps(orders, _PLAIN_MARSHAL)
+    return compiled("grader.worker.boot") + marshal.dumps(orders, PLAIN_MARSHAL)
 
 
 def compiled(name: str) -> bytes:

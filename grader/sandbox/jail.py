@@ -37,10 +37,9 @@ class Jail(Confinement):
         scratch = Scratch(str(self._root / "jobs"), user)
         cleanup.callback(scratch.remove)
         self._filter = syscalls.server_filter()
-        return scratch, {"tasks": MAX_TASKS, "user": user, "ruleset": 0, "syscall_filter": b""}
+        return scratch, {"tasks": MAX_TASKS, "user": user}
 
     def enter(self) -> None:
-        syscalls.volunteer_for_oom_killer()
         os.chroot(self._root)
         os.chdir("/")
         self._filter.load()
@@ -49,6 +48,7 @@ class Jail(Confinement):
 def _ready_jail() -> Path:
     """Built once for a Python and its packages, of hard links where it can be, and no mount."""
     stamps = [(path, os.stat(path).st_mtime_ns) for path in interpreter.import_path()]
+    stamps += [(path, 0) for path in sorted(readable.python_files())]
     jails = cache_folder().resolve() / "jails"
     python = hashlib.sha256(sys.executable.encode()).hexdigest()[:8]
     root = jails / f"{python}-{hashlib.sha256(repr(stamps).encode()).hexdigest()[:8]}"

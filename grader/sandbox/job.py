@@ -2,16 +2,27 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import marshal
+import signal
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from typing import Any
 
+from grader.errors import Fault
 from grader.records import Files
+from grader.sandbox import clock, room
+from grader.sandbox.interpreter import PLAIN_MARSHAL
+from grader.sandbox.memory import MemoryLimit
 from grader.values.encode import MAX_BYTES
+
+# A process brings these on itself, by what it does or by the timers that it sets.
+_OWN_SIGNALS = "SIGSEGV SIGBUS SIGILL SIGFPE SIGABRT SIGTRAP SIGPIPE SIGALRM SIGPROF SIGVTALRM"
+_OWN_SIGNAL_NUMBERS = {getattr(signal, name, 0) for name in _OWN_SIGNALS.split()}
+_SECONDS_TO_REPLAY = 10  # beyond twice what the job took
 
 
 class Stopped(Exception):
@@ -43,16 +54,22 @@ class Job(ABC):
         self.folder = folder
         self.deadline = deadline
         self.seconds = 30.0
+        self.own_seconds = 0.0  # of CPU time and of sleep, as far as they have been measured
         self.outgoing = bytearray()
         self.started = False
         self.finishing = False
+        self.signal = 0  # the one that killed or suspended it, unless that was for a limit
+        self._history: list[tuple[str, dict[str, Any]]] = []
+        self._all_seconds = 0.0
+        self._lines_taken = 0
         self._lines: deque[bytes] = deque()
         self._partial = bytearray()
 
     def request(self, target: str, **arguments: Any) -> None:
         """Queues a call of a worker's function. It is sent when a reply is next awaited."""
-        body = marshal.dumps((target, arguments))
+        body = marshal.dumps((target, arguments), PLAIN_MARSHAL)
         self.outgoing += len(body).to_bytes(4, "big") + body
+        self._history.append((target, arguments))
 
     def finish(self) -> None:
         """No more requests will come, so replies can be read in bulk."""
@@ -62,6 +79,7 @@ class Job(ABC):
     def allow(self, seconds: float) -> None:
         """Starts a new CPU budget."""
         self.seconds = seconds
+        self._all_seconds += seconds
 
     def line(self) -> bytes:
         while not self._lines:
@@ -73,10 +91,31 @@ class Job(ABC):
                 self._partial = bytearray(rest)
             elif len(self._partial) > MAX_BYTES:
                 raise Stopped("garbled")
+        self._lines_taken += 1
         return self._lines.popleft()
 
     def reply(self) -> dict[str, Any]:
         return parse_reply(self.line())
+
+    def repeats(self, other: Job) -> bool:
+        """Makes the requests of `other`, and says whether the same signal ends this job as soon."""
+        for target, arguments in other._history:
+            if target == "scene.start":
+                arguments = {**arguments, "scratch": self.folder}
+            self.request(target, **arguments)
+        self.finish()
+        self.allow(other._all_seconds or other.seconds)
+        with contextlib.suppress(Stopped):
+            for _ in range(other._lines_taken + 1):
+                self.line()
+        return self.signal == other.signal
+
+    def _ending(self, status: int, memory: MemoryLimit | None) -> Stopped:
+        """Why the process ended, given its exit status."""
+        if memory and memory.was_passed():
+            return Stopped("memory")
+        self.signal = max(-status, 0)
+        return Stopped("ended", status=status)
 
     @abstractmethod
     def _read(self) -> bytes:
@@ -93,9 +132,41 @@ class Sandbox(ABC):
     def warm_up(self) -> None:  # noqa: B027
         """Starts what the first job will need, and doesn't wait for it."""
 
+    @contextlib.contextmanager
+    def job(self, files: Files, memory_mb: int, deadline: float) -> Iterator[Job]:
+        """On exit, nothing of the job is left. `deadline` is a time of `clock.now`.
+
+        Raises Fault if the machine lacks room for the job, or something else killed it.
+        """
+        room.require_limits(memory_mb)
+        start, job = clock.now(), None
+        try:
+            with self._launch(files, memory_mb, deadline) as job:
+                yield job
+        finally:
+            if job and job.signal and job.signal not in _OWN_SIGNAL_NUMBERS:
+                self._require_own_doing(job, files, memory_mb, clock.now() - start)
+
+    def _require_own_doing(self, job: Job, files: Files, memory_mb: int, took: float) -> None:
+        """A job's own signal comes again when it is replayed, but not once it may send none."""
+
+        def comes_again(may_signal: bool) -> bool:
+            deadline = clock.now() + 2 * took + _SECONDS_TO_REPLAY
+            with self._launch(files, memory_mb, deadline, may_signal) as replay:
+                return replay.repeats(job)
+
+        is_confined = self.method != "none"
+        if not comes_again(may_signal=True) or (is_confined and comes_again(may_signal=False)):
+            raise Fault(
+                f"Something outside the sandbox stopped the code, with signal {job.signal}. "
+                "Is the machine short of memory?"
+            )
+
     @abstractmethod
-    def job(self, files: Files, memory_mb: int, deadline: float) -> AbstractContextManager[Job]:
-        """On exit, nothing of the job is left. `deadline` is a time of `clock.now`."""
+    def _launch(
+        self, files: Files, memory_mb: int, deadline: float, may_signal: bool = True
+    ) -> AbstractContextManager[Job]:
+        """Starts a job. Only a confined one can be kept from sending signals."""
 
     @abstractmethod
     def close(self) -> None: ...

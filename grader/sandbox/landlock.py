@@ -18,14 +18,12 @@ _OLDEST_ABI = 1
 SIGNAL_SCOPE_ABI = 6
 _READ_FILE = AccessFS.READ_FILE | AccessFS.EXECUTE
 _WRITE_FILE = AccessFS.READ_FILE | AccessFS.WRITE_FILE | AccessFS.TRUNCATE
-_SCRATCH = (
-    _WRITE_FILE
-    | AccessFS.READ_DIR
-    | AccessFS.MAKE_REG
+_CHANGE_FOLDER = (
+    AccessFS.MAKE_REG
     | AccessFS.MAKE_DIR
     | AccessFS.REMOVE_FILE
     | AccessFS.REMOVE_DIR
-    | AccessFS.REFER
+    | AccessFS.REFER  # every layer denies a rename into another folder unless it says this
 )
 
 
@@ -36,6 +34,11 @@ class Landlock(Confinement):
             if landlockpy.abi_version() >= _OLDEST_ABI:
                 return ""
         return "the kernel doesn't offer Landlock"
+
+    @staticmethod
+    def is_complete() -> bool:
+        """Whether the kernel needs no help from `worker.old_kernel`."""
+        return landlockpy.abi_version() >= SIGNAL_SCOPE_ABI
 
     def prepare(self, cleanup: contextlib.ExitStack) -> tuple[Scratch, dict[str, Any]]:
         self._user = users.reserve_user(cleanup) if users.can_switch_user(users.SETPCAP) else 0
@@ -49,22 +52,20 @@ class Landlock(Confinement):
             self._ruleset.allow_path(folder, AccessFS.READ_DIR)
         self._ruleset.allow_path("/dev/null", _WRITE_FILE)
         self._ruleset.allow_path("/dev/urandom", AccessFS.READ_FILE)
-        self._ruleset.allow_path(scratch.path, _SCRATCH)
+        self._ruleset.allow_path(scratch.root, _WRITE_FILE | AccessFS.READ_DIR | _CHANGE_FOLDER)
         self._filter = syscalls.server_filter()
         tasks = MAX_TASKS if self._user else _tasks_on_machine() + 4 * MAX_TASKS
-        arguments = {"tasks": tasks, "user": 0, "ruleset": 0, "syscall_filter": b""}
-        if self._ruleset.abi_version >= SIGNAL_SCOPE_ABI:
-            # A domain of its own keeps a job's signals from the server too.
-            scope = Ruleset(
-                handled_fs=AccessFS.NONE, handled_net=AccessNet.NONE, scoped=Scope.SIGNAL
-            )
-            arguments["ruleset"] = cleanup.enter_context(scope).fileno()
-        else:
-            arguments["syscall_filter"] = syscalls.no_signals_filter()
-        return scratch, arguments
+        return scratch, {"tasks": tasks, "user": 0}
+
+    def job_ruleset(self, folder: str, cleanup: contextlib.ExitStack) -> int | None:
+        """It keeps a job from changing the folder above its own, and from signalling the server."""
+        ruleset = Ruleset(
+            handled_fs=_CHANGE_FOLDER, handled_net=AccessNet.NONE, scoped=Scope.SIGNAL
+        )
+        cleanup.enter_context(ruleset).allow_path(folder, _CHANGE_FOLDER)
+        return ruleset.fileno()
 
     def enter(self) -> None:
-        syscalls.volunteer_for_oom_killer()
         users.shed_privilege(self._user)
         os.chdir("/")
         self._ruleset.restrict()

@@ -6,6 +6,7 @@ import functools
 import glob
 import os
 import sys
+import sysconfig
 from collections.abc import Iterator
 
 import grader
@@ -23,6 +24,7 @@ def python_files() -> list[str]:
     """Files and whole folders. The grader is left out, since its grid library solves mazes."""
     roots = [*interpreter.import_path(), sys.executable, f"{sys.prefix}/pyvenv.cfg", *_DATA]
     roots += glob.glob(f"{glob.escape(os.path.dirname(sys.executable))}/python*")
+    roots += (sysconfig.get_config_var("TZPATH") or "").split(os.pathsep)
     return _without_secrets(roots)
 
 

@@ -1,4 +1,4 @@
-"""The one folder in which a confined job may write. It is emptied between jobs."""
+"""The one folder in which a confined job may write. It is made anew for each job."""
 
 from __future__ import annotations
 
@@ -16,11 +16,14 @@ MAX_ENTRIES = 10_000
 class Scratch:
     def __init__(self, parent: str | None, owner: int = 0) -> None:
         """With an `owner`, the folder and what is put into it belong to that user."""
-        self.path = os.path.realpath(tempfile.mkdtemp(prefix="grader-", dir=parent))
+        self.root = os.path.realpath(tempfile.mkdtemp(prefix="grader-", dir=parent))
+        os.chmod(self.root, 0o711)
+        self.path = f"{self.root}/job"  # the same for each job, and all that the root holds
         self._owner = owner
-        self._give(self.path)
 
     def fill(self, files: Files) -> None:
+        os.mkdir(self.path, 0o700)
+        self._give(self.path)
         for name, data in files.items():
             path = self.path
             *folders, last = name.split("/")
@@ -34,8 +37,9 @@ class Scratch:
                 self._give(file.fileno())
 
     def empty(self) -> bool:
+        """Removes the job's folder itself too, since an emptied one keeps its size and times."""
         try:
-            _clear(self.path)
+            _clear(self.root)
         except (OSError, RecursionError):
             return False
         return True
@@ -43,10 +47,10 @@ class Scratch:
     def remove(self) -> None:
         with contextlib.suppress(OSError):  # a process that is being killed may add an entry yet
             if self.empty():
-                return os.rmdir(self.path)
+                return os.rmdir(self.root)
         # These cope with any depth, and with folders that were made unreadable.
         for command in (["chmod", "-R", "u+rwx"], ["rm", "-rf"]):
-            subprocess.run([*command, "--", self.path], stderr=subprocess.DEVNULL, check=False)
+            subprocess.run([*command, "--", self.root], stderr=subprocess.DEVNULL, check=False)
 
     def is_overfull(self, unnamed_bytes: int) -> bool:
         size, count = unnamed_bytes, 0

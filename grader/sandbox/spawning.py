@@ -6,6 +6,7 @@ import contextlib
 import os
 import queue
 import subprocess
+import sys
 import tempfile
 import threading
 from collections.abc import Iterator
@@ -14,9 +15,10 @@ from pathlib import Path
 from grader.errors import Fault
 from grader.files import write_tree
 from grader.records import Files
-from grader.sandbox import clock, interpreter
+from grader.sandbox import clock, interpreter, room
 from grader.sandbox.janitor import removed_if_killed
 from grader.sandbox.job import Job, Sandbox, Stopped
+from grader.sandbox.memory import MemoryLimit
 
 # The job times itself. This is for code that keeps it from doing so, and leaves room for load.
 _CLOCK_FACTOR = 4
@@ -27,14 +29,11 @@ class SpawningSandbox(Sandbox):
     method = "none"
 
     @contextlib.contextmanager
-    def job(self, files: Files, memory_mb: int, deadline: float) -> Iterator[Job]:
-        with (
-            tempfile.TemporaryDirectory(prefix="grader-", ignore_cleanup_errors=True) as scratch,
-            removed_if_killed(scratch),
-        ):
-            folder = os.path.realpath(scratch)
-            write_tree(Path(folder), files)
-            job = _SpawnedJob(folder, deadline)
+    def _launch(
+        self, files: Files, memory_mb: int, deadline: float, may_signal: bool = True
+    ) -> Iterator[Job]:
+        with room.on_disk(tempfile.gettempdir()), _folder_with(files) as folder:
+            job = _SpawnedJob(folder, memory_mb, deadline)
             try:
                 job.boot()
                 yield job
@@ -45,8 +44,19 @@ class SpawningSandbox(Sandbox):
         """Nothing outlives a job."""
 
 
+@contextlib.contextmanager
+def _folder_with(files: Files) -> Iterator[str]:
+    with (
+        tempfile.TemporaryDirectory(prefix="grader-", ignore_cleanup_errors=True) as scratch,
+        removed_if_killed(scratch),
+    ):
+        folder = os.path.realpath(scratch)
+        write_tree(Path(folder), files)
+        yield folder
+
+
 class _SpawnedJob(Job):
-    def __init__(self, folder: str, deadline: float) -> None:
+    def __init__(self, folder: str, memory_mb: int, deadline: float) -> None:
         super().__init__(folder, deadline)
         self._process = subprocess.Popen(
             interpreter.COMMAND,
@@ -56,6 +66,9 @@ class _SpawnedJob(Job):
             bufsize=0,
             env=interpreter.environment(folder),
             start_new_session=True,
+        )
+        self._memory = (
+            MemoryLimit(memory_mb, self._process.pid) if sys.platform == "linux" else None
         )
         self._received: queue.Queue[bytes] = queue.Queue(maxsize=16)
         self._to_send: queue.SimpleQueue[bytes] = queue.SimpleQueue()
@@ -86,25 +99,32 @@ class _SpawnedJob(Job):
                 os.killpg(self._process.pid, _SIGKILL)
         self._process.kill()
         self._process.wait()
+        if self._memory:
+            self._memory.close()
 
     def _read(self) -> bytes:
         if self.outgoing:
             self._to_send.put(bytes(self.outgoing))
             self.outgoing.clear()
-        start = clock.now()
-        patience = self.seconds * _CLOCK_FACTOR + 2 - self._waited
-        try:
-            if min(patience, self.deadline - start) <= 0:
-                raise queue.Empty
-            data = self._received.get(timeout=min(patience, self.deadline - start))
-        except queue.Empty:
-            raise Stopped("time" if patience < self.deadline - start else "deadline") from None
-        self._waited += clock.now() - start
+        data = self._receive()
         if not data:
             with contextlib.suppress(subprocess.TimeoutExpired):
                 self._process.wait(1)
-            raise Stopped("ended", status=self._process.returncode or 0)
+            raise self._ending(self._process.returncode or 0, self._memory)
         return data
+
+    def _receive(self) -> bytes:
+        """Waits in short steps, since the time-out of one long wait would count a suspension."""
+        while (start := clock.now()) < self.deadline:
+            if self._waited > self.seconds * _CLOCK_FACTOR + 2:
+                raise Stopped("time")
+            try:
+                return self._received.get(timeout=0.1)
+            except queue.Empty:
+                continue
+            finally:
+                self._waited += clock.now() - start
+        raise Stopped("deadline")
 
     def _pump_in(self) -> None:
         assert self._process.stdout is not None

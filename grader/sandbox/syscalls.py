@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import contextlib
+import ctypes
 import errno
+import functools
 import os
 import socket
 import tempfile
@@ -23,7 +25,8 @@ _ALLOWED = """
     sched_yield sched_getaffinity sched_getparam sched_getscheduler getpriority getrlimit setrlimit
     getpid getppid gettid getpgid getpgrp getsid getuid geteuid getgid getegid getgroups getresuid
     getresgid setgroups setresuid setresgid fork vfork execve exit exit_group wait4 waitid
-    sendto recvfrom recvmsg shutdown getsockname getpeername getsockopt landlock_restrict_self
+    sendto sendmsg recvfrom recvmsg shutdown getsockname getpeername getsockopt
+    landlock_restrict_self
 """
 # Landlock doesn't cover these. They report success and do nothing, so that shutil.copy works.
 _IGNORED = "chmod fchmod fchmodat fchmodat2 utime utimes utimensat futimesat flock"
@@ -39,6 +42,7 @@ _PRCTL = (15, 16, 22, 36)  # thread names, one more filter, reaping
 _CLONE_ESCAPES = 0x7E028000  # new namespaces, and CLONE_PARENT
 _CLONE_THREAD, _SIGCHLD = 0x10000, 17
 _OPTIMIZE_AS_TREE = 2
+_ADDR_NO_RANDOMIZE = 0x40000
 
 
 def obstacle() -> str:
@@ -91,8 +95,9 @@ def server_filter() -> Any:
     return rules
 
 
+@functools.cache
 def no_signals_filter() -> bytes:
-    """For kernels whose Landlock can't keep signals in."""
+    """A further filter, for a job that must send no signal."""
     import pyseccomp as seccomp
 
     rules = seccomp.SyscallFilter(seccomp.ALLOW)
@@ -102,6 +107,14 @@ def no_signals_filter() -> bytes:
         rules.export_bpf(program)
         program.seek(0)
         return program.read()
+
+
+def fix_addresses() -> None:
+    """Switches address randomisation off for the next program, unless a container refuses that.
+
+    Most objects hash by their address, so the order of a set of them depends on it.
+    """
+    ctypes.CDLL(None).personality(_ADDR_NO_RANDOMIZE)
 
 
 def volunteer_for_oom_killer() -> None:

@@ -9,6 +9,7 @@ import contextlib
 import os
 
 from grader.sandbox import clock
+from grader.sandbox.memory_guard import members
 from grader.sandbox.scratch import Scratch
 from grader.worker.budget import IDLE_FACTOR
 
@@ -16,16 +17,15 @@ TICK = 0.2
 MAX_TASKS = 128
 _SLACK = 0.7  # lets the job's own timer speak first, since it knows the line
 _CLOCK_TICKS = os.sysconf("SC_CLK_TCK")
-_PAGE = os.sysconf("SC_PAGE_SIZE")
 
 
 class Watchdog:
-    def __init__(self, server: int, scratch: Scratch, memory_mb: int) -> None:
+    def __init__(self, server: int, scratch: Scratch) -> None:
         self._server = server
         self._scratch = scratch
-        self._memory = memory_mb << 20
+        self.saw_it_suspended = False
         self._born = self._looked = clock.now()
-        self._cpu = self._waited = 0.0
+        self._cpu = self._waited = self.own_seconds = 0.0
         self.allow(30)
 
     def allow(self, seconds: float) -> None:
@@ -41,28 +41,27 @@ class Watchdog:
         if now - self._looked < TICK:
             return ""
         unnamed: dict[int, int] = {}
-        cpu, memory, tasks, runnable = self._measure(unnamed)
+        cpu, tasks, runnable = self._measure(unnamed)
         used = max(cpu - self._cpu, 0)
         self._cpu_left -= used
-        if not runnable:  # waiting for a core is the machine's doing, and costs the job nothing
-            self._idle_left -= max(min(self._waited, 2 * TICK) - used, 0)
+        # Waiting for a core is the machine's doing, and costs the job nothing.
+        slept = 0 if runnable else max(min(self._waited, 2 * TICK) - used, 0)
+        self._idle_left -= slept
+        self.own_seconds += used + slept
         self._looked, self._cpu, self._waited = now, cpu, 0
         limits = {
             "tasks": tasks > MAX_TASKS,
-            "memory": memory > self._memory,
             "disk": self._scratch.is_overfull(sum(unnamed.values())),
             "time": self._cpu_left < 0,
             "idle": self._idle_left < 0,
         }
         return next((name for name, passed in limits.items() if passed), "")
 
-    def _measure(self, unnamed: dict[int, int]) -> tuple[float, int, int, bool]:
-        ticks = pages = tasks = 0
-        runnable = False
-        for pid in map(int, filter(str.isdigit, os.listdir("/proc"))):
+    def _measure(self, unnamed: dict[int, int]) -> tuple[float, int, bool]:
+        ticks = tasks = 0
+        runnable = self.saw_it_suspended = False
+        for pid in members(self._server, spared=self._server):
             try:
-                if pid == self._server or os.getpgid(pid) != self._server:
-                    continue
                 fields = _stat(f"/proc/{pid}")
                 threads = os.listdir(f"/proc/{pid}/task")[:MAX_TASKS]
                 runnable |= any(_stat(f"/proc/{pid}/task/{tid}")[0] in b"RD" for tid in threads)
@@ -71,8 +70,8 @@ class Watchdog:
             unnamed.update(_unnamed_files(pid))
             ticks += sum(map(int, fields[11:15]))
             tasks += int(fields[17])
-            pages += int(fields[21])
-        return ticks / _CLOCK_TICKS, pages * _PAGE, tasks, runnable
+            self.saw_it_suspended |= fields[0] == b"T"
+        return ticks / _CLOCK_TICKS, tasks, runnable
 
 
 def _unnamed_files(pid: int) -> dict[int, int]:

@@ -15,7 +15,8 @@ from grader.worker import channel, incidents
 
 IDLE_FACTOR = 2
 _TICK = 0.05
-_deadline: tuple[float, float, float] | None = None  # seconds, and both clocks at their start
+_deadline: tuple[float, float, int] | None = None  # seconds, and CPU time and ticks at their start
+_ticks = 0  # counted, since a clock would go on while the process is suspended
 _by_signal = False
 
 
@@ -34,15 +35,17 @@ def allow(seconds: float) -> None:
     if _by_signal:
         signal.setitimer(signal.ITIMER_PROF, seconds)
     else:
-        _deadline = seconds, time.process_time(), time.monotonic()
+        _deadline = seconds, time.process_time(), _ticks
 
 
 def _watch(main_thread: int) -> None:
+    global _ticks
     while True:
         time.sleep(_TICK)
+        _ticks += 1
         if _deadline:
-            seconds, cpu_start, clock_start = _deadline
-            used, passed = time.process_time() - cpu_start, time.monotonic() - clock_start
+            seconds, cpu_start, first_tick = _deadline
+            used, passed = time.process_time() - cpu_start, (_ticks - first_tick) * _TICK
             if used > seconds:
                 _stop("time", sys._current_frames().get(main_thread))
             if passed > seconds * IDLE_FACTOR + 1 and used < passed / 50:

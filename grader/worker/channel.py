@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import json
 import marshal
-from os import _exit, close, read, write
+from io import FileIO
+from os import _exit, close, write
 from typing import Any, NoReturn
 
 to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
@@ -46,11 +47,12 @@ def finish() -> NoReturn:
     _exit(0)
 
 
-def _read(count: int) -> bytes:
-    parts = []
+def _read(count: int) -> bytearray:
+    """Fills one buffer, so that the heap doesn't depend on the pieces in which the bytes come."""
+    data = bytearray(count)
+    requests = FileIO(_requests, closefd=False)
     while count:
-        if not (part := read(_requests, count)):
+        if not (arrived := requests.readinto(memoryview(data)[-count:])):
             _exit(0)
-        parts.append(part)
-        count -= len(part)
-    return b"".join(parts)
+        count -= arrived
+    return data

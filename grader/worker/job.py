@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import _thread
 import os
 import site
 import sys
@@ -21,7 +20,7 @@ def prepare() -> None:
     sys.argv[:] = [""]
     sys.dont_write_bytecode = True
     sys.setrecursionlimit(sys.getrecursionlimit() + 20)  # the worker's frames are not the student's
-    _thread.stack_size(2 << 20)  # stacks count against the memory limit
+    scene.set_limits()
     scene.fix_chance()
     streams.install()
 

@@ -10,7 +10,7 @@ import multiprocessing.heap
 import os
 from typing import Any
 
-from grader.worker import scene
+from grader.worker import managers, scene
 
 _CORES = 2  # a pool with a process for each core of a large machine would pass the job's limits
 _SEMAPHORE_BYTES = 64
@@ -34,6 +34,7 @@ def enable() -> None:
     os.register_at_fork(after_in_parent=scene.part_from_child)
     vars(_multiprocessing)["SemLock"] = _Unnamed
     vars(os).update(cpu_count=lambda: _CORES, process_cpu_count=lambda: _CORES)
+    managers.enable()
     heap: Any = multiprocessing.heap
     heap.Arena._dir_candidates = []
     contexts: Any = multiprocessing.context

@@ -23,7 +23,20 @@ _seed_generator = random.Random.seed
 _unseeded = [0, 0]  # the case's seed, and how many generators have asked for one
 
 
-def start(scratch: str, entries: list[str], provided_modules: list[str], memory_mb: int) -> None:
+def set_limits() -> None:
+    """Limits the size of a file. Memory is limited from outside, by what is in use."""
+    if sys.platform == "linux" and resource:
+        hard = resource.getrlimit(resource.RLIMIT_FSIZE)[1]
+        most = MAX_FILE_MB << 20 if hard < 0 else min(hard, MAX_FILE_MB << 20)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (most, most))
+        for limit in (resource.RLIMIT_AS, resource.RLIMIT_DATA):
+            hard = resource.getrlimit(limit)[1]
+            resource.setrlimit(limit, (hard, hard))
+
+
+def start(
+    scratch: str, entries: list[str], provided_modules: list[str], memory_mb: int = 0
+) -> None:
     global folder, provided
     folder, provided = scratch, frozenset(provided_modules)
     os.chdir(scratch)
@@ -35,14 +48,6 @@ def start(scratch: str, entries: list[str], provided_modules: list[str], memory_
             sys.modules.pop(name, None)
             if name not in entries:
                 modules.append(name)
-    if sys.platform == "linux" and resource:
-        for limit, megabytes in (
-            (resource.RLIMIT_AS, memory_mb),
-            (resource.RLIMIT_FSIZE, MAX_FILE_MB),
-        ):
-            hard = resource.getrlimit(limit)[1]
-            most = megabytes << 20 if hard < 0 else min(hard, megabytes << 20)
-            resource.setrlimit(limit, (most, most))
     channel.send_line(b'{"started":true}\n')
 
 

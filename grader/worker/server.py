@@ -2,6 +2,9 @@
 
 It never reads a submission, an input or a result, so no job finds another's in its memory. All its
 jobs stay in its process group, which is how they are ended whatever they have started.
+
+Every job starts from the same heap, so that objects get the same addresses, and a set of them the
+same order. For that the server reads nothing about a job, and keeps nothing from one.
 """
 
 from __future__ import annotations
@@ -14,41 +17,32 @@ import resource
 import signal
 import stat
 import sys
+from collections.abc import Callable
 from typing import NoReturn
 
-from grader.worker import budget, channel, job
+from grader.worker import budget, channel, job, old_kernel
 
 _PR_SET_SECCOMP, _PR_SET_CHILD_SUBREAPER = 22, 36
 _LANDLOCK_RESTRICT_SELF = 446
-_MAX_OPEN_FILES = 256
 # `_ast` is a hundred classes, which every job's first `compile` would otherwise have to make.
 _PRELOADED = ("_ast", "collections", "functools", "heapq", "itertools", "math")
 _libc = ctypes.CDLL(None, use_errno=True)
+_syscall, _waitpid = _libc.syscall, _libc.waitpid
 
 
 class _Program(ctypes.Structure):
     _fields_ = (("length", ctypes.c_ushort), ("instructions", ctypes.c_char_p))
 
 
-def main(control: int, tasks: int, user: int, ruleset: int, syscall_filter: bytes) -> None:
-    """Each job also takes on the `user`, Landlock `ruleset` and `syscall_filter` that are given."""
-    link = _socket.socket(fileno=control)
-    _require(_libc.prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0))
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    resource.setrlimit(resource.RLIMIT_NOFILE, (_MAX_OPEN_FILES, _MAX_OPEN_FILES))
-    if not stat.S_ISCHR(os.stat(os.devnull).st_mode):  # a jail that could not make devices
-        os.devnull = os.path.join(os.environ["TMPDIR"], ".null")
-    os.dup2(1, 0)
-    os.dup2(1, 2)
-    job.prepare()
-    _preload([])
-    budget.watch_by_signal()
-    os.register_at_fork(after_in_child=channel.detach)
-    program = _Program(len(syscall_filter) // 8, syscall_filter)
-    restrict = _libc.syscall
-    last_order = b""
+def main(control: int, handover: int, tasks: int, user: int) -> None:
+    """Takes the modules to preload from `control`, and then a byte to start or end each job.
 
-    def become_job(requests: int, replies: int) -> NoReturn:
+    A job takes its own descriptors from `handover`. It becomes `user`, if one is given.
+    """
+    _prepare()
+    doorway = _socket.socket(fileno=handover)
+
+    def become_job() -> NoReturn:
         try:
             os.close(control)
             resource.setrlimit(resource.RLIMIT_NPROC, (tasks, tasks))
@@ -56,49 +50,62 @@ def main(control: int, tasks: int, user: int, ruleset: int, syscall_filter: byte
                 os.setgroups([])
                 os.setresgid(user, user, user)
                 os.setresuid(user, user, user)
-            if ruleset:
-                _require(restrict(_LANDLOCK_RESTRICT_SELF, ruleset, 0))
-                os.close(ruleset)
-            if syscall_filter:
-                _require(_libc.prctl(_PR_SET_SECCOMP, 2, ctypes.byref(program), 0, 0))
-            job.serve(requests, replies)
+            job.serve(*_take_over(doorway))
         finally:
             os._exit(1)
 
     try:
-        link.send(b"ready")
-        while (received := link.recvmsg(1024, _socket.CMSG_SPACE(8)))[1]:
-            order, rights = received[:2]
-            if order != last_order:
-                last_order = order
-                _preload(order.decode().split()[1:])
-            requests, replies = memoryview(rights[0][2]).cast("i")
-            if not (pid := os.fork()):
-                become_job(requests, replies)
-            os.close(requests)
-            os.close(replies)
-            if not link.recv(1):
-                break
-            os.kill(pid, signal.SIGKILL)
-            status = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
-            link.send(b"%d %d" % (status, _has_children()))
+        for name in (*_PRELOADED, *os.read(control, 1024).decode().split()):
+            __import__(name)
+        gc.freeze()  # or each job's first collection would copy every page
+        os.write(control, b"ready")
+        while os.read(control, 1):
+            _run_one(control, become_job)
     finally:
         os.kill(0, signal.SIGKILL)  # the grader has gone, and nothing may outlive it
         sys.exit()
 
 
-def _preload(names: list[str]) -> None:
-    for name in (*_PRELOADED, *names):
-        __import__(name)
-    gc.freeze()  # or each job's first collection would copy every page
+def _prepare() -> None:
+    _require(_libc.prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0))
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    resource.setrlimit(resource.RLIMIT_NOFILE, (old_kernel.MAX_OPEN_FILES,) * 2)
+    if not stat.S_ISCHR(os.stat(os.devnull).st_mode):  # a jail that could not make devices
+        os.devnull = os.path.join(os.environ["TMPDIR"], ".null")
+    os.dup2(1, 0)
+    os.dup2(1, 2)
+    job.prepare()
+    budget.watch_by_signal()
+    os.register_at_fork(after_in_child=channel.detach)
 
 
-def _has_children() -> bool:
-    try:
-        os.waitpid(-1, os.WNOHANG)
-    except ChildProcessError:
-        return False
-    return True
+def _run_one(control: int, become_job: Callable[[], object]) -> None:
+    """Forks a job, kills it when told to, and reports its status and whether it left a process."""
+    pid = os.fork()
+    if not pid:
+        become_job()
+    os.read(control, 1)
+    os.kill(pid, signal.SIGKILL)
+    status = os.waitpid(pid, 0)[1]
+    has_children = _waitpid(-1, None, os.WNOHANG) >= 0
+    os.write(control, b"%d %d" % (status, has_children))
+
+
+def _take_over(doorway: _socket.socket) -> tuple[int, int]:
+    """Takes on what confines this job alone, and returns its channel."""
+    message, rights = doorway.recvmsg(400, _socket.CMSG_SPACE(16))[:2]
+    doorway.close()
+    names, _, syscall_filter = message.partition(b"\n")
+    given = dict(zip(names.split(), memoryview(rights[0][2]).cast("i"), strict=True))
+    if b"ruleset" in given:
+        _require(_syscall(_LANDLOCK_RESTRICT_SELF, given[b"ruleset"], 0))
+        os.close(given[b"ruleset"])
+    if syscall_filter:
+        program = _Program(len(syscall_filter) // 8, syscall_filter)
+        _require(_libc.prctl(_PR_SET_SECCOMP, 2, ctypes.byref(program), 0, 0))
+    if b"proxy" in given:
+        old_kernel.enable(given[b"proxy"])
+    return given[b"requests"], given[b"replies"]
 
 
 def _require(status: int) -> None:

@@ -1,4 +1,4 @@
-"""Room for code that asks to recurse deeply, within a limit on its address space."""
+"""Room for code that asks to recurse deeply."""
 
 from __future__ import annotations
 
@@ -7,7 +7,6 @@ import resource
 import sys
 
 _MAIN_STACK = 120 << 20  # Linux keeps at least 128 MB free below it
-_USUAL_THREAD_STACK = 8 << 20
 _set_stack_size = _thread.stack_size
 
 
@@ -15,11 +14,10 @@ def enable(memory_mb: int) -> None:
     hard = resource.getrlimit(resource.RLIMIT_STACK)[1]
     soft = _MAIN_STACK if hard < 0 else min(hard, _MAIN_STACK)
     resource.setrlimit(resource.RLIMIT_STACK, (soft, hard))
-    _set_stack_size(_USUAL_THREAD_STACK)
 
     def stack_size(size: int = 0, /) -> int:
-        """Elsewhere a stack costs only what is used of it, so code asks for any amount."""
-        return _set_stack_size(min(size, (memory_mb << 20) // 4))
+        """Code asks for any amount, and the kernel may refuse more than the machine has."""
+        return _set_stack_size(min(size, memory_mb << 20))
 
     for name in ("_thread", "threading"):
         if name in sys.modules:

@@ -82,7 +82,7 @@ def test_a_grader_that_is_killed_leaves_no_folder(tmp_path):
 
     with subprocess.Popen(command, cwd=tmp_path, env=environment) as process:
         try:
-            assert comes_true(lambda: glob.glob(f"{temporary}/*/running"))
+            assert comes_true(lambda: glob.glob(f"{temporary}/*/job/running"))
             assert comes_true(lambda: glob.glob(f"{temporary}/*/helpers.py"))
         finally:
             process.kill()
@@ -119,14 +119,6 @@ def _grade_patched(course, patch, submission):
     command = [sys.executable, "-c", script, "grade", "task", course.submission(submission)]
     done = subprocess.run([*command, "-o", output], cwd=course.folder, capture_output=True)
     return done.returncode, Results(output)
-
-
-def test_a_kernel_without_signal_scopes_refuses_all_signals(course, require_sandbox):
-    require_sandbox("landlock")
-    patch = "import grader.sandbox.landlock as module; module.SIGNAL_SCOPE_ABI = 999"
-    status, results = _grade_patched(course, patch, source("os.kill(os.getpid(), 0)"))
-    assert (status, results.score) == (0, 2)
-    assert "PermissionError" in results.output("first")
 
 
 def test_a_sandbox_that_cannot_start_is_a_fault_and_not_a_zero(course):

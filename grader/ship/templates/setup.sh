@@ -13,6 +13,12 @@ install() {
     DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends --no-upgrade "$@"
 }
 
+if [ -z "${AUTOGRADER_PYTHON:-}" ] && ! python3 -c 'import sys; sys.exit(sys.version_info < (3, 8))'; then
+    echo "This base image is too old: setting up needs a python3 of 3.8 or later." >&2
+    echo "In the autograder's settings, choose Ubuntu 22.04 or later as the base image." >&2
+    exit 1
+fi
+
 /sbin/ldconfig -p | grep libseccomp.so.2 >/dev/null || install libseccomp2
 
 echo "Setting up Python $version in $root/python"
@@ -24,7 +30,8 @@ else
     python3 -m pip --version >/dev/null 2>&1 || install python3-pip ca-certificates
     installer=$(mktemp -d)
     trap 'rm -rf "$installer"' EXIT
-    python3 -m pip install --quiet --only-binary :all: --target "$installer" py-rattler==0.30.0
+    # This version still runs on the Python 3.8 of Ubuntu 20.04.
+    python3 -m pip install --quiet --only-binary :all: --target "$installer" py-rattler==0.25.0
     PYTHONPATH=$installer RATTLER_CACHE_DIR=$installer/cache \
         python3 "$source/install_python.py" "$version" "$root/python"
 fi

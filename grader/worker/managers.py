@@ -1,0 +1,49 @@
+"""Makes `multiprocessing.Manager` work in a job, which can make pairs of sockets but bind none.
+
+A manager's address is the number of a door: a pair that all the job's processes inherit. To
+connect, a client makes a pair of its own and passes one end through the door.
+"""
+
+from __future__ import annotations
+
+import gc
+import socket
+from multiprocessing import connection, managers
+from typing import Any
+
+_MOST_AT_ONCE = 16
+_doors = [socket.socketpair() for _ in range(_MOST_AT_ONCE)]
+_processes: dict[int, Any] = {}  # of the manager that last had each door
+_start = managers.BaseManager.start
+
+
+class _Listener:
+    def __init__(self, address: int, backlog: int) -> None:
+        self.address = address
+
+    def accept(self) -> connection.Connection:
+        descriptors = socket.recv_fds(_doors[self.address][0], 1, 1)[1]
+        return connection.Connection(descriptors[0])
+
+
+def _connect(address: int, authkey: bytes) -> connection.Connection:
+    ours, theirs = connection.Pipe()
+    with theirs:
+        socket.send_fds(_doors[address][1], [b"."], [theirs.fileno()])
+    connection.answer_challenge(ours, authkey)
+    connection.deliver_challenge(ours, authkey)
+    return ours
+
+
+def enable() -> None:
+    vars(managers)["listener_client"]["pickle"] = (_Listener, _connect)
+    managers.BaseManager.start = _start_at_a_free_door  # type: ignore[method-assign]
+
+
+def _start_at_a_free_door(self: Any, initializer: Any = None, initargs: Any = ()) -> None:
+    if len(_processes) == _MOST_AT_ONCE:
+        gc.collect()  # which shuts down the managers that nothing refers to any more
+    taken = {door for door, process in _processes.items() if process.is_alive()}
+    self._address = min(set(range(_MOST_AT_ONCE)) - taken)
+    _start(self, initializer, initargs)
+    _processes[self._address] = self._process

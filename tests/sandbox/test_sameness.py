@@ -1,0 +1,30 @@
+"""Every job starts alike, whatever ran before it and whichever command runs it."""
+
+import re
+
+from harness import Course
+
+SPEC = """
+title: Sameness
+submit: [task.py]
+checks:
+  - {name: look, points: 1, call: look()}
+"""
+LOOKS = """
+import os, zlib
+class Node: pass
+def look():
+    nodes = [Node() for _ in range(500)]
+    order = [nodes.index(node) for node in set(nodes)]
+    folders = [(os.stat(path).st_size, os.stat(path).st_nlink) for path in ('.', '..')]
+    for number in range(400):
+        open(f'{number:0100}', 'w').close()
+    return f'saw {zlib.crc32(repr([order, folders]).encode()):010}'
+"""
+
+
+def test_sets_of_objects_and_the_folder_are_alike_in_every_job(tmp_path):
+    course = Course(tmp_path, SPEC, "def look(): return ''")
+    graded = course.batch({f"s{n}": f"{LOOKS}# {n}\n" for n in range(4)}, "-j", 1)
+    reports = [*graded.values(), course.grade(f"{LOOKS}# 9\n")]
+    assert len({re.search(r"saw \d+", results.output("look"))[0] for results in reports}) == 1
