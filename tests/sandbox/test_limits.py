@@ -50,8 +50,8 @@ def test_top_level_code_is_pointed_at_the_guard(course, env):
 def test_the_whole_run_has_a_deadline(tmp_path):
     spec = SPEC.replace("import_seconds: 1", "total_seconds: 3").replace("0.5", "15")
     results = Course(tmp_path, spec, REFERENCE).grade(source("time.sleep(20)"))
-    assert results.failed == ["first", "second"]
-    assert "The 3 s for the whole submission ran out" in results.output("second")
+    assert results.failed == ["first"]
+    assert "share of the 3 s for the whole submission ran out" in results.output("first")
 
 
 def test_files_without_a_name_count_against_the_disk(tmp_path, require_sandbox):
