@@ -82,7 +82,7 @@ def used_files(files: Files, roots: Iterable[str]) -> set[str]:
         room -= len(files[name])
         if room < 0:
             break
-        found = []
+        found: list[str] = []
         for module in imported_names(files[name]):
             found += by_import.pop(module, ())
         for word in _file_names_in(decoded(files[name])):

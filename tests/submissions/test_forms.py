@@ -41,6 +41,13 @@ def reading(path):
     return b"def search(x):\n    return int(open(%s).read())\n" % path
 
 
+def built_import(module):
+    backwards = module[::-1]
+    return b"import importlib\nsearch = importlib.import_module('%s'[::-1]).search" % backwards
+
+
+ASYNC = b"async def search(x):\n    return 2\n"
+STANDARD = ["ast.py", "asyncio/__init__.py", "inspect.py", "json.py", "queue.py", "random.py"]
 VENV = {"env/pyvenv.cfg": b"", "env/bin/tool.py": BAD, "env/lib/search.py": BAD}
 MAC = {"hw/search.py": GOOD, "__MACOSX/hw/._search.py": b"\0\5", "hw/.DS_Store": b"\0"}
 VIA_HELPER = b"from Tools import search\n"
@@ -84,6 +91,21 @@ CLEAN = {
                           "given/__init__.py": BOOM},
     "named_data": {"search.py": reading(b"'data/two.txt'"), "data/two.txt": b"2"},
     "support": {"search.py": reading(b"chr(97) + '.CSV'"), "a.CSV": b"2"},
+    "built_name": {"search.py": reading(b"''.join(map(chr, [113, 46, 122]))"), "q.z": b"2"},
+    "folder_on_path": {"search.py": b"import sys; sys.path.append('li' + 'b')\n" + VIA_HELPER,
+                       "lib/Tools.py": GOOD},
+    "built_module": {"search.py": built_import(b"Tools"), "Tools.py": GOOD},
+    "built_standard_name": {"search.py": built_import(b"heapq"), "heapq.py": GOOD},
+    "own_random_after_a_library": {"search.py": b"import statistics\nfrom random import search",
+                                   "random.py": GOOD},
+    "strays_and_lazy_imports": {"search.py": ASYNC, **dict.fromkeys(STANDARD, BOOM)},
+    "cannot_hide": {"search.py": b"import os, time\n" + GOOD, "os.py": BOOM, "time.py": BOOM,
+                    "grader/__init__.py": BOOM, "search/__init__.py": BOOM},
+    "beside_the_folder": {"src/search.py": reading(b"'data/two.txt'"), "data/two.txt": b"2"},
+    "large_stray": {"a.zip": zipped({"search.py": reading(b"f'part{1}.dat'"),
+                                     "part1.dat": b"2".ljust(9_000_000),
+                                     "film.mp4": bytes(9_000_000)})},
+    "odd_name": {"search.py": GOOD, "a:b.txt": b""},
     "file_and_folder": {"a.zip": zipped({"search.py": b"import x\n'x'\n" + GOOD, "x": b"",
                                          "x/y.py": b""})},
     "outside_paths": {"a.zip": zipped({"search.py": GOOD, "../search.py": BAD, "/x/y.py": BAD})},
@@ -156,6 +178,20 @@ def test_says_which_file_was_graded(results):
     assert "and not old/search.py, search (1).py." in results["older_copy"]["output"]
 
 
+@pytest.mark.parametrize(
+    ("name", "words"),
+    {
+        "large_stray": "Left out: film.mp4, since it is among too many or too large files",
+        "odd_name": "Left out: a:b.txt, since it has a name",
+        "outside_paths": "Left out: ../search.py, since it leads out of the zip",
+        "provided_replaced": "Your changes to given.py don't count",
+        "cannot_hide": "Left out: search/__init__.py",
+    }.items(),
+)
+def test_says_what_was_left_out(results, name, words):
+    assert words in results[name]["output"]
+
+
 def test_a_submission_may_be_a_file_or_a_zip(course, tmp_path):
     write(tmp_path, {"x.py": GOOD, "x.zip": zipped(MAC)})
     assert course.grade(tmp_path / "x.py").score == course.grade(tmp_path / "x.zip").score == 1
@@ -167,6 +203,7 @@ def test_links_and_special_files_are_not_read(course, tmp_path):
         tmp_path / "class",
         {"helper/search.py": VIA_HELPER, "pipe/search.py": GOOD, "large/video.mp4": b""},
     )
+    write(folder, {"large/search.py": GOOD})
     for name in ("file", "folder"):
         (folder / name).mkdir()
     (folder / "file/search.py").symlink_to(outside / "search.py")
@@ -180,4 +217,6 @@ def test_links_and_special_files_are_not_read(course, tmp_path):
         assert results[name].score == 0
         assert "is a link, and links are not followed" in results[name]["output"]
     assert results["pipe"].score == 1
-    assert "larger than 100 MB" in results["large"]["output"]
+    assert "Left out: a.csv, since it is a pipe" in results["pipe"]["output"]
+    assert results["large"].score == 1
+    assert "video.mp4, since it would make the submission larger" in results["large"]["output"]

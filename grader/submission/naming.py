@@ -1,0 +1,39 @@
+"""Names of handed-in files: what one may have been called, and how a report shows it."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+from posixpath import basename, splitext
+
+MAX_NAME = 200
+_MAX_LISTED = 8
+# What browsers, file managers and course sites add to a file's name when it is saved again.
+_COPY_MARK = re.compile(r"(?: ?\(\d+\)|(?: -)? copy|-[0-9a-f]{8}-[0-9a-f-]{27}|[ -]\d+)$", re.I)
+
+
+@lru_cache(maxsize=10_000)
+def names_for(path: str) -> tuple[str, ...]:
+    """What a file may have been called, in lower case: its name, less one mark after another."""
+    name = basename(path).lower()[-MAX_NAME:].strip()
+    stem, suffix = splitext(re.sub(r"\.py\.(py|txt)$", ".py", name))
+    stems = [stem, stem.removeprefix("copy of ")]
+    while len(stems) < 8 and (mark := _COPY_MARK.search(stems[-1][-50:])):
+        stems.append(stems[-1].removesuffix(mark[0]))
+    return tuple(stem + suffix for stem in stems)
+
+
+def may_be(path: str, wanted: str) -> bool:
+    """Whether a file may be the wanted one, saved under another name."""
+    return basename(wanted).lower() in names_for(path)
+
+
+def shown(path: str) -> str:
+    """The path as the student knows it, without the zip that it came in."""
+    return path.rpartition(".zip/")[2][-MAX_NAME:]
+
+
+def listed(paths: list[str]) -> str:
+    """The first few paths, for a sentence."""
+    text = ", ".join(map(shown, paths[:_MAX_LISTED]))
+    return f"{text}, ..." if len(paths) > _MAX_LISTED else text
