@@ -1,4 +1,4 @@
-"""Forbidden names and constructs. The code is read in the sandbox, and never run."""
+"""Forbidden names and constructs. The code is read, and is run where that leaves doubt."""
 
 from __future__ import annotations
 
@@ -9,11 +9,12 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from grader.checks.base import Check
+from grader.checks.probing import MARK_PREFIX, probes_hit
 from grader.errors import Mistake, did_you_mean
-from grader.records import Files
 from grader.results import Failed, Failure, Outcome
+from grader.run.replies import ERROR, OneOf, Shape, read_reply
 from grader.run.session import Session
-from grader.submission.arranging import imported_names
+from grader.submission.usage import asked_files
 from grader.suite import module_name
 
 _CONSTRUCTS = {
@@ -31,10 +32,18 @@ _CONSTRUCTS = {
 }
 _RULE = re.compile(r"\.\w+|import [\w.]+|\w+(\.\w+)+")
 _SHOWN = 5
+_BREACH = (str, str, int)  # the rule, the file and the line
+_FINDINGS = OneOf(
+    {"unwritten": str},
+    {"breaches": [_BREACH]},
+    {"doubts": [_BREACH], "probed": [(str, str)]},
+)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Forbid(Check):
+    """A check that the answer does without certain names and constructs."""
+
     runs_submitted_code: ClassVar[bool] = False
 
     forbid: list[str]
@@ -65,16 +74,49 @@ class Forbid(Check):
         for path in suite.settings.submit:
             if module_name(path) and path in submission.problems:
                 return self.verdict([Failure(submission.problems[path])])
-        reply = scan(_answer(submission.files), self.forbid, self.within, session)
+        reply = self._scan(session)
         if "unwritten" in reply:
             subject = f"`{reply['unwritten']}`" if reply["unwritten"] else "Your code"
             return self.verdict([Failure(f"{subject} is missing, or is still only the starter.")])
-        if not (breaches := reply["breaches"]):
+        breaches = reply.get("breaches") or self._confirmed(reply, session)
+        if not breaches:
             return self.verdict([])
         used = dict.fromkeys(_CONSTRUCTS.get(rule, f"`{rule}`") for rule, _, _ in breaches)
         frames = [[file, line, "<module>"] for _, file, line in breaches[:_SHOWN]]
         summary = f"Your code uses {' and '.join(used)}, which is not allowed here."
         return self.verdict([Failure(summary, trace=session.explain.trace(frames))])
+
+    def _scan(self, session: Session) -> dict[str, Any]:
+        suite = session.suite
+        sources = {n: data for n, data in session.submission.files.items() if n.endswith(".py")}
+        asked = asked_files(sources, suite)
+        # A student's tests may well use what the answer must not.
+        tests = {getattr(check, "student_tests", "") for check in suite.checks}
+        answer = [name for name in asked if name not in tests and not _is_of_tests(name)]
+        return _read(
+            "scan.scan",
+            _FINDINGS,
+            session,
+            sources=sources,
+            roots=answer or asked,
+            starter=[data for name, data in suite.starter.items() if name.endswith(".py")],
+            rules=self.forbid,
+            within=self.within,
+            required=sorted(suite.required_names),
+            called=sorted({*suite.required_names, *suite.homes}),
+            provided=[name for name in suite.provided if name.endswith(".py")],
+            as_script=not suite.required_names
+            or any(hasattr(check, "program") for check in suite.checks),
+            mark_prefix=MARK_PREFIX,
+        )
+
+    def _confirmed(self, reply: dict[str, Any], session: Session) -> list[Any]:
+        """Those of the doubts that running the code shows to be breaches."""
+        if not reply["probed"]:
+            return []
+        probed = {name: text.encode(errors="backslashreplace") for name, text in reply["probed"]}
+        hit = probes_hit(probed, len(reply["doubts"]), self.visibility, session)
+        return [reply["doubts"][number] for number in sorted(hit)]
 
 
 def _normal(rule: str) -> str:
@@ -86,35 +128,25 @@ def _normal(rule: str) -> str:
     return f"import {rule}" if rule in sys.stdlib_module_names else rule
 
 
-def _answer(files: Files) -> Files:
-    """The student's source, less their tests, which may well use what the answer must not."""
-    sources = {name: data for name, data in files.items() if name.endswith(".py")}
-    tests = [name for name in sources if name.startswith("test_")]
-    if tests and len(tests) < len(sources):
-        imported = {f"{module}.py" for data in sources.values() for module in imported_names(data)}
-        return {n: data for n, data in sources.items() if n not in tests or n in imported}
-    return sources
+def _is_of_tests(path: str) -> bool:
+    name = path.rpartition("/")[2]
+    return name.startswith("test_") or name.endswith("_test.py") or name == "conftest.py"
 
 
-def scan(sources: Files, rules: list[str], within: list[str], session: Session) -> dict[str, Any]:
-    """Fails for a file that doesn't parse."""
+def require_parsable(file: str, session: Session) -> None:
+    """Fails with the syntax error of a file of the student's, if it has one."""
+    _read("scan.parses", {"parsed": bool}, session, file=file, source=session.files[file])
+
+
+def _read(target: str, shape: Shape, session: Session, **arguments: Any) -> dict[str, Any]:
+    """Has source text read in the sandbox. Fails for a file that doesn't parse."""
     seconds = session.limits.import_seconds
     # With no file of the student's in reach, nothing of theirs can run and forge the reply.
     with session.job({}) as job:
-        job.request(
-            "scan.scan",
-            sources=sources,
-            starter=session.suite.starter,
-            rules=rules,
-            within=within,
-            required=sorted(session.suite.required_names),
-            local=[name.partition(".")[0] for name in map(module_name, session.files)],
-            seconds=seconds,
-            as_script=not session.suite.required_names
-            or any(hasattr(check, "program") for check in session.suite.checks),
-        )
+        job.request(target, seconds=seconds, **arguments)
         session.await_start(job)
         job.allow(seconds)
-        if "error" in (reply := job.reply()):
+        reply = read_reply(job.line(), OneOf(shape, {"error": ERROR}))
+        if "error" in reply:
             raise Failed(session.explain.raised(reply["error"], "Reading your code"))
         return reply

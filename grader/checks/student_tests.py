@@ -5,23 +5,26 @@ The reference is in the sandbox with the student's code, so nothing but pass or 
 
 from __future__ import annotations
 
-import ast
 import contextlib
+import hashlib
+import random
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from posixpath import dirname
 from typing import Any, ClassVar
 
 from grader.checks.base import Check, Generated
 from grader.checks.calling import Calls
 from grader.checks.expressions import expression_names, parse
-from grader.checks.forbid import scan
+from grader.checks.forbid import require_parsable
+from grader.checks.implementations import bare, without_model_tests
 from grader.edits import Edit, right_solutions
 from grader.errors import Mistake
 from grader.records import Files
 from grader.results import Failed, Failure, Outcome, total
 from grader.run.session import Session
-from grader.submission.arranging import imported_names
-from grader.suite import module_name
+from grader.submission.usage import conftests_for, imported_names
+from grader.suite import Suite, module_name
 from grader.testfiles import launch
 
 _STAFF_MODULE = "_staff"
@@ -29,12 +32,16 @@ _STAFF_MODULE = "_staff"
 
 @dataclass(frozen=True, kw_only=True)
 class PlantedFault(Edit):
+    """A mistake that the student's tests should catch."""
+
     name: str
     """What the report calls it, if it is missed."""
 
 
 @dataclass(frozen=True)
 class Implementations:
+    """The staff's solutions that a student's tests are run on. The reference comes first."""
+
     right: list[Files]
     faulty: list[Files]
     inputs: list[str]
@@ -57,26 +64,28 @@ class _Catching(Check):
     def for_kit(self, prepared: Any) -> None:
         return None
 
-    def _implementations(
-        self, reference: Session, inputs: list[str], leaving: str = ""
-    ) -> Implementations:
-        suite = reference.suite
-        model = {name: data for name, data in suite.reference.items() if name != leaving}
-        right = [model, *right_solutions(suite.staff, model).values()]
-        faulty = [fault.apply(model, "faults", n) for n, fault in enumerate(self.faults)]
-        bare = [[_bare(files, leaving) for files in group] for group in (right, faulty)]
-        return Implementations(bare[0], bare[1], inputs)
+    def _implementations(self, right: list[Files], inputs: list[str]) -> Implementations:
+        faulty = [fault.apply(right[0], "faults", n) for n, fault in enumerate(self.faults)]
+        return Implementations(right, faulty, inputs)
 
     def _scored(
-        self, what: str, code: Implementations, passes: Callable[[Files], bool]
+        self, what: str, code: Implementations, passes: Callable[[Files], bool], session: Session
     ) -> list[Outcome]:
+        summary = f"{what} must accept right code, but failed on a right solution."
+        advice = "Check only what the handout promises, and finish within the time limit."
+        rejection = self.verdict([Failure(summary, detail=advice)])
         if not all(map(passes, code.right)):
-            summary = f"{what} must accept right code, but failed on a right solution."
-            advice = "Check only what the handout promises, and finish within the time limit."
-            return self.verdict([Failure(summary, detail=advice)])
-        pairs = zip(self.faults, code.faulty, strict=True)
-        if not (missed := [fault.name for fault, files in pairs if passes(files)]):
+            return rejection
+        uncaught = set()
+        for fault in secret_order(code, session.submission.files):
+            if fault is None:
+                if not passes(code.right[0]):
+                    return rejection
+            elif passes(code.faulty[fault]):
+                uncaught.add(fault)
+        if not uncaught:
             return self.verdict([])
+        missed = [self.faults[fault].name for fault in sorted(uncaught)]
         count, caught = len(self.faults), len(self.faults) - len(missed)
         failure = Failure(
             f"{what} caught {caught} of {count} faults.",
@@ -87,6 +96,8 @@ class _Catching(Check):
 
 @dataclass(frozen=True, kw_only=True)
 class StudentTests(_Catching):
+    """A check that runs the student's pytest file on right and faulty solutions."""
+
     student_tests: str
     """The pytest file that the student hands in."""
 
@@ -97,26 +108,44 @@ class StudentTests(_Catching):
                 "List it in `submit`, and write model tests that catch every fault.",
                 key=("student_tests",),
             )
-        return self._implementations(reference, [], leaving=self.student_tests)
+        suite = reference.suite
+        right = [without_model_tests(files, self.student_tests, suite) for files in _right(suite)]
+        code = self._implementations(right, [])
+        return replace(
+            code,
+            right=[bare(files, suite) for files in code.right],
+            faulty=[bare(files, suite) for files in code.faulty],
+        )
 
     def run(self, prepared: Implementations, session: Session) -> list[Outcome]:
         if problem := session.submission.problems.get(self.student_tests):
             return self.verdict([Failure(problem)])
-        source = session.submission.files[self.student_tests]
-        scan({self.student_tests: source}, [], [], session)  # a syntax error may be told
+        require_parsable(self.student_tests, session)  # a syntax error may be told
+        handed_in = session.submission.files
+        setup = {name: handed_in[name] for name in conftests_for(self.student_tests, handed_in)}
+        folder = dirname(self.student_tests)
+        if folder and f"{folder}/__init__.py" in handed_in:  # for `from .helpers import ...`
+            setup[f"{folder}/__init__.py"] = handed_in[f"{folder}/__init__.py"]
+        # A conftest.py may be a stray one, so tests that fail with it get a chance without.
+        if setup and not self._pass(setup | prepared.right[0], session):
+            setup = {}
+        return self._scored(
+            "Your tests", prepared, lambda files: self._pass(setup | files, session), session
+        )
 
-        def passes(files: Files) -> bool:
-            order = launch.Order.of(session, [self.student_tests], files, None, self.timeout)
-            with contextlib.closing(launch.in_sandbox(order, session, stop_early=True)) as messages:
-                status = next((m["done"] for m in messages if "done" in m), None)
-            session.require_time()  # or running out of it would catch every fault
-            return bool(status == 0)
-
-        return self._scored("Your tests", prepared, passes)
+    def _pass(self, files: Files, session: Session) -> bool:
+        """Whether the tests pass with these files laid over the submission."""
+        order = launch.Order.of(session, [self.student_tests], files, None, self.timeout)
+        with contextlib.closing(launch.in_sandbox(order, session, stop_early=True)) as messages:
+            status = next((m["done"] for m in messages if "done" in m), None)
+        session.require_time()  # or running out of it would catch every fault
+        return bool(status == 0)
 
 
 @dataclass(frozen=True, kw_only=True)
 class StudentProperty(_Catching, Generated):
+    """A check that runs the student's property on right and faulty functions."""
+
     student_property: str
     """A call of the student's property, which is true of right code."""
     about: list[str]
@@ -132,7 +161,7 @@ class StudentProperty(_Catching, Generated):
         if file not in reference.suite.reference:
             cause = "`about` must name functions of one submitted file."
             raise Mistake(cause, "Check their spelling.", key=("about",))
-        code = self._implementations(reference, inputs)
+        code = self._implementations(_right(reference.suite), inputs)
         for files in code.right:
             if own := [m for m in imported_names(files[file]) if _has_module(files, m)]:
                 raise Mistake(
@@ -141,7 +170,7 @@ class StudentProperty(_Catching, Generated):
                     key=("about",),
                 )
         right, faulty = (
-            [{f"{_STAFF_MODULE}.py": files[file]} for files in group]
+            [bare({f"{_STAFF_MODULE}.py": files[file]}, reference.suite) for files in group]
             for group in (code.right, code.faulty)
         )
         return replace(code, right=right, faulty=faulty)
@@ -166,7 +195,7 @@ class StudentProperty(_Catching, Generated):
             try:
                 with calls.started(apart, self.timeout, files, borrowed) as job:
                     for _ in prepared.inputs:
-                        value = job.reply().get("value", False)
+                        value = job.reply().get("value", False)  # any other shape is a failure
                         if value is None and None not in accepted and files in prepared.right:
                             accepted.append(None)
                         if not any(value is passing for passing in accepted):
@@ -176,17 +205,32 @@ class StudentProperty(_Catching, Generated):
                 return False
             return True
 
-        return self._scored("Your property", prepared, passes)
+        return self._scored("Your property", prepared, passes, session)
 
 
 def _has_module(files: Files, module: str) -> bool:
     return any(module_name(path).partition(".")[0] == module for path in files)
 
 
-def _bare(files: Files, leaving: str) -> Files:
-    """Without comments or layout, which would tell an edited file from the others."""
-    return {
-        name: ast.unparse(ast.parse(data)).encode() if name.endswith(".py") else data
-        for name, data in files.items()
-        if name != leaving
-    }
+def _right(suite: Suite) -> list[Files]:
+    return [suite.reference, *right_solutions(suite.staff, suite.reference).values()]
+
+
+def secret_order(code: Implementations, submitted: Files) -> list[int | None]:
+    """The faults' numbers, shuffled among further runs of the reference, which are None.
+
+    So counting runs doesn't tell which must fail. The seed has the staff's code in it, which keeps
+    it secret, and the student's, so that a regrade agrees but a new attempt learns nothing.
+    """
+    seed = hashlib.sha256()
+    for files in (*code.right, *code.faulty, submitted):
+        for name in sorted(files):
+            seed.update(files[name] if name.endswith(".py") else b"")
+    chance = random.Random(seed.digest())
+    order: list[int | None] = [*range(len(code.faulty))]
+    chance.shuffle(order)
+    # One comes after a fault, or passing the first few runs would be enough.
+    order.insert(chance.randint(1, len(order)), None)
+    if chance.random() < 0.5:
+        order.insert(chance.randint(0, len(order)), None)
+    return order

@@ -1,57 +1,173 @@
-"""Finds forbidden uses in source text. Runs nothing."""
+"""Finds forbidden uses in source text, and the places that the text leaves in doubt.
+
+It runs nothing.
+"""
 
 from __future__ import annotations
 
 import ast
+import contextlib
 import sys
+from importlib.machinery import PathFinder
+from typing import Any
 
 from grader.worker import budget, channel, incidents
+from grader.worker.probes import Prober
+from grader.worker.reach import mark_recursion, named, reached, with_mentioned
 from grader.worker.scopes import FUNCTIONS
 from grader.worker.uses import Reader, Unit
 
 _MAIN_GUARDS = ("__name__ == '__main__'", "'__main__' == __name__")
+_UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
+_MAX_FOUND = 50
+_MAX_PROBED_BYTES = 1_000_000
+
+
+def parses(file: str, source: bytes, seconds: float) -> None:
+    """Replies with the error, if there is one, of parsing a file."""
+    budget.allow(seconds)
+    sys.setrecursionlimit(5000)
+    try:
+        ast.parse(source, file)
+    except _UNPARSABLE as error:
+        return channel.send({"error": _described(error, file)})
+    channel.send({"parsed": True})
 
 
 def scan(
     sources: dict[str, bytes],
-    starter: dict[str, bytes],
+    roots: list[str],
+    starter: list[bytes],
     rules: list[str],
     within: list[str],
     required: list[str],
-    local: list[str],
+    called: list[str],
+    provided: list[str],
     seconds: float,
     as_script: bool,
+    mark_prefix: str,
 ) -> None:
+    """Replies with the breaches of the `roots` and of what they import.
+
+    Where there are none, it gives the doubts, and the sources with a probe for each. `called` are
+    the names that checks may use.
+    """
     budget.allow(seconds)
     sys.setrecursionlimit(5000)  # a long chain of `elif` is a deep tree
-    modules = {}
-    for file, source in sources.items():
+    answer: dict[str, ast.Module] = {}
+    unread = list(roots)
+    for file in unread:  # grows as imports are found
         try:
-            modules[file] = ast.parse(source, file)
-        except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-            described = incidents.describe(error)
-            if isinstance(error, SyntaxError):
-                described.update(
-                    text=error.msg, syntax=[file, error.lineno or 1, error.offset or 0]
-                )
-            return channel.send({"error": described})
-    if not as_script:
-        for module in modules.values():
-            _drop_main_guard(module)
-    reader = Reader(modules, set(local))
-    given = {
-        ast.dump(node)
-        for text in starter.values()
-        for node in ast.walk(ast.parse(text))
-        if isinstance(node, ast.stmt)
-    }
+            answer[file] = _parsed(file, sources[file], as_script)
+        except _UNPARSABLE as error:
+            if file in roots:
+                return channel.send({"error": _described(error, file)})
+            continue  # it can't run, so it can use nothing
+        unread += [other for other in _imported(file, answer[file], sources) if other not in unread]
+    local = _local_modules([*sources, *provided])
+    reader = Reader(answer, local, called)
+    given = _statements(starter)
     for subject, names in {name: [name] for name in within}.items() or [("", required)]:
-        units = _reached(reader.units, names) if names else reader.units
+        units = reached(reader.units, names) if names else reader.units
         if not any(_is_work(unit.node, given) for unit in units):
             return channel.send({"unwritten": subject})
-    units = _reached(reader.units, within) if within else reader.units
+    units = _accountable(reader.units, within, required, given, rules)
+    if breaches := _breaches(units, rules):
+        return channel.send({"breaches": breaches})
+    doubts: list[tuple[ast.AST, list[Any]]] = [
+        (node, [f".{node.attr}", unit.file, node.lineno])
+        for unit in units
+        for node in unit.doubts
+        if f".{node.attr}" in rules
+    ]
+    modules = dict(answer)
+    for file in [] if within else sorted(sources.keys() - unread):
+        if len(sources[file]) <= _MAX_PROBED_BYTES:
+            with contextlib.suppress(*_UNPARSABLE):
+                modules[file] = _parsed(file, sources[file], as_script)
+                alone = Reader({file: modules[file]}, local, called).units
+                found = _breaches(_accountable(alone, [], required, given, rules), rules)
+                doubts += [(modules[file], breach) for breach in found[:1]]
+    channel.send(_with_probes(doubts[:_MAX_FOUND], modules, sources, mark_prefix))
+
+
+def _parsed(file: str, source: bytes, as_script: bool) -> ast.Module:
+    module = ast.parse(source, file)
+    if not as_script:
+        _drop_main_guard(module)
+    return module
+
+
+def _described(error: BaseException, file: str) -> dict[str, Any]:
+    described = incidents.describe(error)
+    if isinstance(error, SyntaxError):
+        described.update(text=error.msg, syntax=[file, error.lineno or 1, error.offset or 0])
+    return described
+
+
+def _local_modules(files: list[str]) -> set[str]:
+    """The names under which these files are imported. In a mere folder, a library's name wins."""
+    certain, possible = set(), set()
+    for file in files:
+        top, *inner = file.removesuffix(".py").split("/")
+        if inner in ([], ["__init__"]):
+            certain.add(top)
+        else:
+            possible.update([top, *inner])
+    certain.update(name for name in possible if not PathFinder.find_spec(name))
+    return certain - set(sys.builtin_module_names)
+
+
+def _imported(file: str, module: ast.Module, sources: dict[str, bytes]) -> list[str]:
+    """The student's files that a module's import statements run."""
+    folder = file.split("/")[:-1]
+    paths = []
+    for node in ast.walk(module):
+        if isinstance(node, ast.Import):
+            paths += [alias.name.split(".") for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            base = folder[: len(folder) + 1 - node.level] if node.level else []
+            base = base + (node.module.split(".") if node.module else [])
+            paths += [[*base, alias.name] for alias in node.names]
+    found = []
+    for path in paths:
+        for count in range(1, len(path) + 1):
+            stem = "/".join(path[:count])
+            if count == 1 and stem in sys.builtin_module_names:
+                break
+            found += [name for name in (f"{stem}.py", f"{stem}/__init__.py") if name in sources]
+    if "sys.path" in ast.unparse(module):  # then a module in a folder is found by its bare name
+        for top in {path[0] for path in paths if path[0] not in sys.stdlib_module_names}:
+            namesakes = [name for name in sources if f"/{name}".endswith(f"/{top}.py")]
+            found += namesakes if len(namesakes) == 1 else []
+    return sorted(set(found))
+
+
+def _statements(starter: list[bytes]) -> set[str]:
+    """Every statement of the starter. One that staff wrote may have gaps that don't parse."""
+    statements: set[str] = set()
+    for text in starter:
+        with contextlib.suppress(*_UNPARSABLE):
+            nodes = ast.walk(ast.parse(text))
+            statements.update(ast.dump(node) for node in nodes if isinstance(node, ast.stmt))
+    return statements
+
+
+def _accountable(
+    units: list[Unit], within: list[str], required: list[str], given: set[str], rules: list[str]
+) -> list[Unit]:
+    """The units that the rules apply to. The starter's own count only if the answer uses them."""
     if "recursion" in rules:
-        _mark_recursion(reader.units)
+        mark_recursion(units)
+    if within:
+        return reached(units, within)
+    written = [unit for unit in units if ast.dump(unit.node) not in given]
+    if len(written) == len(units):
+        return units
+    return with_mentioned(units, written + named(units, required))
+
+
+def _breaches(units: list[Unit], rules: list[str]) -> list[list[Any]]:
     found = {
         (unit.file, line, rule)
         for unit in units
@@ -59,7 +175,21 @@ def scan(
         for rule in rules
         if use == rule or (rule.startswith("import ") and use.startswith(f"{rule}."))
     }
-    channel.send({"breaches": [[rule, file, line] for file, line, rule in sorted(found)[:50]]})
+    return [[rule, file, line] for file, line, rule in sorted(found)[:_MAX_FOUND]]
+
+
+def _with_probes(
+    doubts: list[tuple[ast.AST, list[Any]]],
+    modules: dict[str, ast.Module],
+    sources: dict[str, bytes],
+    mark_prefix: str,
+) -> dict[str, Any]:
+    """The reply for doubts: each as the breach that it would be, and the files with probes."""
+    numbers = {node: number for number, (node, _) in enumerate(doubts)}
+    prober = Prober(numbers, mark_prefix, list(modules))
+    files = {file for _, (_, file, _) in doubts if len(sources[file]) <= _MAX_PROBED_BYTES}
+    probed = [[file, ast.unparse(prober.visit(modules[file]))] for file in sorted(files)]
+    return {"doubts": [breach for _, breach in doubts], "probed": probed}
 
 
 def _drop_main_guard(module: ast.Module) -> None:
@@ -68,7 +198,7 @@ def _drop_main_guard(module: ast.Module) -> None:
     if not any(node.id == "__name__" and isinstance(node.ctx, ast.Store) for node in names):
         for statement in module.body:
             if isinstance(statement, ast.If) and ast.unparse(statement.test) in _MAIN_GUARDS:
-                statement.body = []
+                statement.body = [ast.Pass()]
 
 
 def _is_work(node: ast.AST, starter: set[str]) -> bool:
@@ -76,8 +206,8 @@ def _is_work(node: ast.AST, starter: set[str]) -> bool:
         return False
     if isinstance(node, FUNCTIONS):
         return any(_is_work(statement, set()) for statement in node.body)
-    if isinstance(node, ast.If) and not node.body:  # a main guard
-        return bool(node.orelse)
+    if isinstance(node, ast.If) and ast.unparse(node.test) in _MAIN_GUARDS:
+        return any(_is_work(statement, starter) for statement in node.body + node.orelse)
     if isinstance(node, ast.Raise):
         return "NotImplemented" not in ast.dump(node)
     if isinstance(node, ast.Return):
@@ -86,32 +216,3 @@ def _is_work(node: ast.AST, starter: set[str]) -> bool:
         isinstance(node, ast.Pass)
         or (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant))
     )
-
-
-def _reached(units: list[Unit], within: list[str]) -> list[Unit]:
-    found = [u for u in units if any(f"{u.name}.".startswith(f"{name}.") for name in within)]
-    for unit in found:
-        found += [
-            other
-            for other in units
-            if other not in found
-            and (
-                other.name.rpartition(".")[2] in unit.mentions
-                or other.name.partition(".")[0] in unit.mentions
-                or other.name.startswith(f"{unit.name}.")
-            )
-        ]
-    return found
-
-
-def _mark_recursion(units: list[Unit]) -> None:
-    callees: dict[str, set[str]] = {}
-    for unit in units:
-        callees.setdefault(unit.name, set()).update(name for name, _ in unit.calls)
-    for unit in units:
-        for callee, line in unit.calls:
-            reached = [callee]
-            for name in reached:
-                reached += callees.get(name, set()).difference(reached)
-            if unit.name in reached:
-                unit.uses.append(("recursion", line))

@@ -15,6 +15,8 @@ OWN = "="  # starts the meaning of what the student defined, or of an instance o
 
 @dataclass
 class Scope:
+    """A module, class, function or comprehension, with the names that it binds."""
+
     parent: Scope | None
     kind: type
     # What each name is bound to: a meaning, an expression, or "" where that can't be told.
@@ -22,7 +24,18 @@ class Scope:
     since: dict[str, tuple[int, int]] = field(default_factory=dict)  # line and column
     stars: list[str] = field(default_factory=list)
 
-    def has(self, name: ast.Name, asker: Scope) -> bool:
+    def home_of(self, name: ast.Name) -> Scope | None:
+        """The scope in which a name used here is bound; None for a builtin or an unknown one."""
+        here: Scope | None = self
+        while here and not here._has(name, self):
+            here = here.parent
+        return here
+
+    def top(self) -> Scope:
+        """The module's scope."""
+        return self.parent.top() if self.parent else self
+
+    def _has(self, name: ast.Name, asker: Scope) -> bool:
         if name.id not in self.bound:
             return False
         if self.kind not in (ast.Module, ast.ClassDef):

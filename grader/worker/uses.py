@@ -6,7 +6,9 @@ import ast
 import builtins
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
+from grader.worker.receivers import Receivers
 from grader.worker.scopes import (
     COMPREHENSIONS,
     DEFINITIONS,
@@ -33,6 +35,14 @@ _CONSTRUCTS: dict[tuple[type, ...], tuple[str, ...]] = {
 }
 
 
+class Call(NamedTuple):
+    """A call of one of the student's definitions."""
+
+    name: str
+    line: int
+    is_imported: bool  # the name was reached through an import
+
+
 @dataclass(eq=False)
 class Unit:
     """A definition or a top-level statement: what it uses, and which other units it mentions."""
@@ -41,8 +51,9 @@ class Unit:
     file: str
     node: ast.AST
     uses: list[tuple[str, int]] = field(default_factory=list)
-    mentions: set[str] = field(default_factory=set)
-    calls: list[tuple[str, int]] = field(default_factory=list)
+    mentions: set[str] = field(default_factory=set)  # ".name" is any class's method of that name
+    calls: list[Call] = field(default_factory=list)
+    doubts: list[ast.Attribute] = field(default_factory=list)  # may be the student's own methods
 
 
 def _text(node: ast.AST) -> str:
@@ -68,7 +79,10 @@ def _spelled_out(node: ast.AST) -> ast.AST | None:
 
 
 class Reader:
-    def __init__(self, modules: dict[str, ast.Module], local: set[str]) -> None:
+    """Splits modules into units, and notes what each uses."""
+
+    def __init__(self, modules: dict[str, ast.Module], local: set[str], called: list[str]) -> None:
+        self.receivers = Receivers(modules.values(), called)
         self.local = local | {""}  # a relative import has no first name
         self.units: list[Unit] = []
         self.defined: set[str] = set()  # as "function" or "Class.method"
@@ -118,12 +132,9 @@ class Reader:
                     return {_text(arguments[0])}
                 return {meaning for meaning in called if meaning.startswith(OWN)}
             case ast.Name(name):
-                here = scope
-                while not here.has(node, scope):
-                    if here.parent is None:
-                        starred = {self._normal(f"{module}.{name}") for module in here.stars}
-                        return {OWN + name} if OWN + name in starred else {name, *starred}
-                    here = here.parent
+                if not (here := scope.home_of(node)):
+                    starred = {self._normal(f"{module}.{name}") for module in scope.top().stars}
+                    return {OWN + name} if OWN + name in starred else {name, *starred}
                 found = set()
                 for bound in here.bound[name]:
                     if isinstance(bound, str):
@@ -182,13 +193,16 @@ class Reader:
                 for alias in aliases:
                     yield from self._imported(f"{source}.{alias.name}")
             case ast.Name(name, ast.Load()) | ast.Attribute(_, name, ast.Load()):
-                unit.mentions.add(name)
+                unit.mentions |= self._mentions(node, scope)
                 meanings = self._meanings(node, scope)
                 own = {meaning[1:] for meaning in meanings if meaning.startswith(OWN)}
                 unit.mentions |= own
                 is_field = name in self.fields and not is_called
                 if isinstance(node, ast.Attribute) and not (is_field or own & self.defined):
-                    yield f".{name}"
+                    if self.receivers.is_foreign(node.value, name, scope, unit.name):
+                        yield f".{name}"
+                    else:
+                        unit.doubts.append(node)
                 for meaning in meanings:
                     yield meaning
                     if "." in meaning and not own and not hasattr(builtins, name):
@@ -197,11 +211,25 @@ class Reader:
                 meanings = self._meanings(function, scope)
                 if arguments and meanings & {"map", "filter"}:
                     meanings = self._meanings(arguments[0], scope)
-                unit.calls += [(m[1:], node.lineno) for m in meanings if m.startswith(OWN)]
+                is_imported = _is_imported(function, scope)
+                own = {meaning[1:] for meaning in meanings if meaning.startswith(OWN)}
+                unit.calls += [Call(name, node.lineno, is_imported) for name in own]
                 if arguments and meanings & _IMPORTERS:
                     yield from self._imported(_text(arguments[0]))
                 elif arguments and "operator.methodcaller" in meanings:
                     yield f".{_text(arguments[0])}"
+
+    def _mentions(self, node: ast.expr, scope: Scope) -> set[str]:
+        """The top-level names and the methods that a name or an attribute may refer to."""
+        if isinstance(node, ast.Name):
+            home = scope.home_of(node)
+            return set() if home and home.parent else {node.id}
+        assert isinstance(node, ast.Attribute)
+        if _is_imported(node, scope):
+            owners = self._meanings(node.value, scope)
+            is_own = any(m.startswith(OWN) or m.partition(".")[0] in self.local for m in owners)
+            return {node.attr, f".{node.attr}"} if is_own else set()
+        return set() if self.receivers.is_plain(node.value, scope) else {f".{node.attr}"}
 
     def _imported(self, dotted: str, any_import: bool = True) -> Iterator[str]:
         top = dotted.partition(".")[0]
@@ -209,6 +237,16 @@ class Reader:
             yield f"import {dotted}"
             if any_import:
                 yield "import"
+
+
+def _is_imported(node: ast.expr, scope: Scope) -> bool:
+    """Whether an expression is a name that an import binds, or an attribute of one."""
+    while isinstance(node, ast.Attribute):
+        node = node.value
+    if not isinstance(node, ast.Name) or not (home := scope.home_of(node)):
+        return False
+    values = home.bound[node.id]
+    return all(isinstance(value, str) and value[:1] not in ("", OWN) for value in values)
 
 
 def _is_static(method: ast.FunctionDef | ast.AsyncFunctionDef) -> bool:

@@ -20,6 +20,7 @@ SPEC = """
 F = "def f(xs):\n    "
 PLAIN = F + "return xs\n"
 TREE = "class T:\n  def __init__(self): self.kid = T()\n  def {0}(self): {1}\n" + F + "return xs"
+RUN = "class Run:\n  def __init__(self, xs): self.xs = list(xs)\n  def sort(self): return self.xs\n"
 # fmt: off
 ALLOWED = {
     "variable": F + "sorted = list(xs)\n    return sorted",
@@ -47,6 +48,14 @@ ALLOWED = {
     "main_guard": PLAIN + "if __name__ == '__main__':\n  assert f([]) == sorted([])",
     "other_member": "import math\n" + F + "return math.floor(xs)",
     "same_name": "class A:\n  def f(self): return f(1)\n" + F + "f.calls = 1\n    return xs",
+    "own_method_unpacked": RUN + F + "a, b = Run(xs), Run(xs)\n    return a.sort()",
+    "same_name_in_helper": {"task.py": "import mine\n" + F + "return mine.f(xs)", "mine.py": PLAIN},
+    "stray_unparsable": {"task.py": PLAIN, "old.py": "def ("},
+    "imported_to_try": {"task.py": PLAIN + "if __name__ == '__main__': import trial",
+                        "trial.py": "sorted([])"},
+    "variable_like_a_function": "def g(xs): return [x for x in xs]\n" + F + "g = xs\n    return g",
+    "method_like_a_lists": "class A:\n  def copy(self): return [x for x in self]\n"
+                           + F + "return list(xs).copy()",
     "long_chain": F + "if xs: return 0\n" + "    elif xs: return 1\n" * 600,
 }
 CAUGHT = {
@@ -71,6 +80,15 @@ CAUGHT = {
     "unbound": (F + "list.sort(xs)", "`.sort`"),
     "qualified_rule": (F + "return xs.count(1)", "`.count`"),
     "on_a_field": (TREE.format("sort", "self.items.sort()"), "`.sort`"),
+    "beside_own_method": (RUN + F + "ys = list(xs)\n    ys.sort()\n    Run(xs)", "`.sort`"),
+    "on_a_list_field": (RUN.replace("return self.xs", "self.xs.sort()") + F + "Run(xs)", "`.sort`"),
+    "unused_own_method": (RUN + F + "xs.sort()", "`.sort`"),
+    "on_the_path": ({"task.py": "import sys; sys.path.append('lib')\nfrom mine import g\n" + PLAIN,
+                     "lib/mine.py": "def g(xs): xs.sort()"}, "lib/mine.py, line 1"),
+    "library_in_a_folder": ({"task.py": "import heapq\n" + PLAIN, "heapq/a.py": "",
+                             "old/heapq.py": ""}, "`import heapq`"),
+    "through_two_files": ({"task.py": "import mine\n" + F + "return mine.f(xs)",
+                           "mine.py": F + "return f(xs)"}, "recursion"),
     "inherited": (TREE.format("g", "self.sort()"), "`.sort`"),
     "getattr": (F + "getattr(xs, 'sort')()", "`.sort`"),
     "methodcaller": ("from operator import *\n" + F + "methodcaller('sort')(xs)", "`.sort`"),
@@ -120,6 +138,32 @@ def test_caught(results, name):
 def test_within_follows_what_a_function_uses(results):
     assert results["apart"].failed == []
     assert results["reached"].failed == ["within"]
+
+
+def test_what_the_text_leaves_in_doubt_is_found_by_running(tmp_path):
+    spec = """
+        title: T
+        submit: [task.py]
+        requires: [f(xs)]
+        checks:
+          - {name: works, points: 1, call: "f([1])"}
+          - {name: rule, points: 1, forbid: [.sort]}
+    """
+    sorting = RUN + "def order(it): return it.sort()\n" + F
+    built = F + "return __import__('enim'[::-1]).g(xs)"
+    mine = "def g(xs):\n    xs.sort()\n    return xs"
+    results = Course(tmp_path, spec, {"task.py": PLAIN, "old.py": mine}).batch(
+        {
+            "own": sorting + "return order(Run(xs))",
+            "lists": sorting + "order(xs)\n    return order(Run(xs))",
+            "never_imported": {"task.py": PLAIN, "mine.py": mine},
+            "imported": {"task.py": built, "mine.py": mine},
+        }
+    )
+    assert results["own"].failed == results["never_imported"].failed == []
+    assert results["lists"].failed == results["imported"].failed == ["rule"]
+    assert "task.py, line 4" in results["lists"].output("rule")
+    assert "mine.py, line 2" in results["imported"].output("rule")
 
 
 def test_a_script_is_read_under_its_main_guard(tmp_path):

@@ -7,6 +7,7 @@ from harness import Course
 
 from grader.build import built
 from grader.build.course import Assignment
+from grader.checks.student_tests import Implementations, secret_order
 
 SPEC = """
 title: Signs
@@ -98,6 +99,11 @@ ANSWERS = {
         **answer(FULL),
         "task.py": f"{STUB}\ndef sign_prop(n):\n    if {FULL}: return True\n",
     },
+    "in_helpers": {
+        "task.py": "from signs import sign\nfrom props import sign_prop\n",
+        "signs.py": STUB,
+        "props.py": f"from signs import sign\ndef sign_prop(n):\n    return {FULL}\n",
+    },
     "absent": {"task.py": STUB},
     "no_tests": {**answer(FULL), "test_task.py": "import task\n"},
     "unparsable": {**answer(FULL), "test_task.py": "def test(:\n"},
@@ -140,6 +146,7 @@ def results(course):
         "asserts": [6, 3],
         "mixed": [6, 3],
         "falls_through": [6, 3],
+        "in_helpers": [0, 3],
         "absent": [0, 0],
         "no_tests": [0, 3],
         "unparsable": [0, 3],
@@ -197,3 +204,55 @@ def test_model_tests_that_miss_a_fault_are_refused(tmp_path):
 def test_staff_code_that_would_lean_on_a_students_module_is_refused(tmp_path):
     reference = answer(FULL, f"import tools\n{SIGN}") | {"tools.py": ""}
     assert "task.py imports `tools`" in Course(tmp_path, SPEC, reference).refusal()
+
+
+DOUBLES = """
+title: Doubles
+submit: [task.py, test_task.py]
+checks:
+  - name: Tests
+    points: 1
+    student_tests: test_task.py
+    faults:
+      - {name: Triples, replace: 2 * n, with: 3 * n}
+"""
+
+
+def test_the_students_fixtures_and_helpers_are_used_and_not_the_references(tmp_path):
+    reference = {
+        "task.py": "import util\ndef double(n): return util.times(n)",
+        "util.py": "def times(n): return 2 * n",
+        "old.py": "def times(n): return 2 * n",
+        "conftest.py": "import pytest\n@pytest.fixture\ndef n(): return 0, 4",
+        "test_task.py": "from task import double\ndef test(n): assert double(n[1]) == 8",
+    }
+    plain = "import pytest\nfrom task import double\ndef test(): assert double(5) == 10"
+    boom = "raise SystemExit"
+    results = Course(tmp_path, DOUBLES, reference).batch(
+        {
+            "own": {
+                "task.py": "",
+                "util.py": "FIVE = 5",
+                "conftest.py": "import pytest, util\n@pytest.fixture\ndef n(): return util.FIVE",
+                "test_task.py": "from task import double\ndef test(n): assert double(n) == 10",
+            },
+            "strays": {
+                "task.py": "",
+                "test_task.py": plain,
+                **dict.fromkeys(["conftest.py", "pytest.py", "json.py", "__init__.py"], boom),
+            },
+        }
+    )
+    assert results["own"].score == results["strays"].score == 1
+
+
+def test_counting_runs_tells_nothing_and_a_regrade_agrees():
+    code = Implementations([{"a.py": b"right"}], [{"a.py": b"%d" % n} for n in range(3)], [])
+    attempts = [{"test.py": b"# attempt %d" % number} for number in range(40)]
+    orders = [secret_order(code, files) for files in attempts]
+    assert orders == [secret_order(code, files) for files in attempts]
+    patterns = [tuple(fault is None for fault in order) for order in orders]
+    assert max(map(patterns.count, patterns)) <= 10
+    for order, pattern in zip(orders, patterns, strict=True):
+        assert sorted(fault for fault in order if fault is not None) == [0, 1, 2]
+        assert True in pattern[pattern.index(False) :]

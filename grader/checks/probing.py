@@ -1,0 +1,56 @@
+"""Runs an answer that has probes in it, to settle what its text leaves in doubt for `forbid`."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from grader.records import Files
+from grader.results import VISIBILITIES, Failed, Visibility
+from grader.run.session import Session
+from grader.sandbox.job import Job, Sandbox
+
+MARK_PREFIX = ".probe-"
+
+
+def probes_hit(probed: Files, count: int, visibility: Visibility, session: Session) -> set[int]:
+    """Runs the other checks with these files in place, and returns the numbers of the probes hit.
+
+    Their verdicts are dropped. A less visible check isn't run, since probes could spell its inputs.
+    """
+    suite = session.suite
+    sandbox = _Watching(session.sandbox, count)
+    submission = replace(session.submission, files=session.submission.files | probed)
+    apart = Session(suite, submission, sandbox, session.staff, session.deadline)
+    for check in suite.checks:
+        is_as_visible = VISIBILITIES.index(check.visibility) <= VISIBILITIES.index(visibility)
+        if check.runs_submitted_code and is_as_visible and check.name in suite.prepared:
+            with contextlib.suppress(Failed):
+                check.run(suite.prepared[check.name], apart)
+    return sandbox.hit
+
+
+class _Watching(Sandbox):
+    """Another sandbox, whose jobs' folders are searched for marks before they are emptied."""
+
+    def __init__(self, inner: Sandbox, count: int) -> None:
+        self.method = inner.method
+        self.hit: set[int] = set()
+        self._inner = inner
+        self._count = count
+
+    @contextlib.contextmanager
+    def job(self, *arguments: Any, **options: Any) -> Iterator[Job]:
+        with self._inner.job(*arguments, **options) as job:
+            try:
+                yield job
+            finally:
+                for number in range(self._count):
+                    if os.path.lexists(os.path.join(job.folder, f"{MARK_PREFIX}{number}")):
+                        self.hit.add(number)
+
+    def close(self) -> None:
+        """Leaves the other sandbox to its owner."""
