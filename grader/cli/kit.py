@@ -5,7 +5,9 @@ from pathlib import Path
 
 from grader.build import built
 from grader.build.course import Assignment
+from grader.build.starter.stored import files_left_behind, require_no_staff_work
 from grader.cli import options
+from grader.errors import Mistake
 from grader.results import points_text
 from grader.ship.contents import CHECKER
 from grader.ship.kit import Kit
@@ -17,7 +19,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    suite = built(Assignment.find(arguments.assignment))
+    assignment = Assignment.find(arguments.assignment)
+    if arguments.output.resolve().is_relative_to(assignment.starter_folder.resolve()):
+        raise Mistake("The kit can't go into the starter's folder.", "Give another with -o.")
+    suite = built(assignment)
+    require_no_staff_work(assignment, suite)
     kit = Kit.of(suite)
     others = kit.write(arguments.output)
     public = kit.contents.suite
@@ -36,7 +42,11 @@ def run(arguments: argparse.Namespace) -> int:
         f"Staff's files in {CHECKER}": ", ".join(public.staff) or "none",
         f"Checks in {CHECKER}": f"{len(public.checks)} of {len(suite.checks)}, which leaves "
         f"{points_text(kit.contents.later_points)} points for later",
+        "Checks of which some inputs are held back": "; ".join(kit.contents.sampled),
         "Visible, but left out since they hold secrets": "; ".join(withheld),
+        f"Left out of what {assignment.starter_folder} has": ", ".join(
+            files_left_behind(assignment, suite)
+        ),
         "Also in the folder, and no part of the kit": ", ".join(others),
     }
     print(f"Wrote {arguments.output}. Students can read all of this:")

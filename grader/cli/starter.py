@@ -4,20 +4,29 @@ import argparse
 
 from grader.build.builder import unprepared
 from grader.build.spec import Spec
+from grader.build.starter.stored import set_aside, write_starter
 from grader.cli import options
-from grader.files import write_tree
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_assignments(parser)
+    parser.add_argument(
+        "--replace",
+        action="store_true",
+        help="also replace files that the grader has no record of writing, and keep a copy of each",
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:
     for assignment in options.chosen_assignments(arguments):
         suite = unprepared(assignment, Spec(assignment))
-        folder = assignment.course / "starter" / assignment.name
-        files = suite.starter | suite.provided
-        write_tree(folder, files)
+        folder = assignment.starter_folder
+        if suite.settings.starter == "own":
+            print(f"Left {folder} alone, since the spec says `starter: own`.")
+            continue
+        if arguments.replace and (copies := set_aside(assignment, suite)):
+            print(f"Set aside in {folder}: {', '.join(copies)}")
+        files = write_starter(assignment, suite)
         print(f"Wrote {folder}: {', '.join(files)}")
         present = (path.relative_to(folder).as_posix() for path in folder.rglob("*.py"))
         if stale := sorted(set(present) - files.keys()):

@@ -16,9 +16,11 @@ from grader.reports.terminal import headline, indented, outcome_lines, prepare_s
 from grader.reports.text import FAULT, harmless, out_of, outcome_text, staff_marks_text
 from grader.results import Result, points_text
 from grader.run.engine import Grader
+from grader.run.packages import require_installed
 from grader.ship.archive import zipped
-from grader.ship.contents import Contents
-from grader.submission import Refused, Submission, arrange, read_files
+from grader.ship.contents import Contents, digest
+from grader.submission import Refused, Submission, arrange, needed_files, read_files
+from grader.submission.usage import asked_files
 from grader.suite import Suite
 
 _PACKED = "submission.zip"
@@ -65,6 +67,7 @@ def _run(arguments: argparse.Namespace, checker: Path) -> int:
     if arguments.pack:
         return _pack(submission, kit.suite, checker.with_name(_PACKED))
     chosen = _chosen(kit.suite, " ".join(arguments.name))
+    require_installed(kit.suite.settings.packages)
     lacks_pytest = importlib.util.find_spec("pytest") is None
     unrun = [check.name for check in chosen if lacks_pytest and hasattr(check, "pytest")]
     with Grader(kit.suite, "none") as grader:
@@ -78,7 +81,9 @@ def _run(arguments: argparse.Namespace, checker: Path) -> int:
         "\n".join(filter(None, _summary(result, kit, unrun, is_whole))),
     ]
     print("\n\n".join(filter(None, paragraphs)))
-    return 1 if not all(outcome.passed for outcome in result.outcomes) else 2 * bool(unrun)
+    if not all(outcome.passed for outcome in result.outcomes):
+        return 1
+    return 2 if unrun else 0
 
 
 def _work_beside(checker: Path, kit: Contents) -> Submission:
@@ -90,11 +95,12 @@ def _work_beside(checker: Path, kit: Contents) -> Submission:
     not_work = (checker.name, kit.handout, _PACKED)
     work = {name: data for name, data in present.items() if name.split("/")[0] not in not_work}
     submission = arrange(work, kit.suite)
-    submission.notes.extend(
-        f"Your changes to {name} don't count: the course's copy is used, here and in grading."
-        for name, data in kit.suite.provided.items()
-        if work.get(name, data).splitlines() != data.splitlines()
-    )
+    # The kit's own reading matter isn't handed in, unless the answer uses it.
+    needed = needed_files(submission.files, kit.suite)
+    for name, data in list(submission.files.items()):
+        is_as_given = kit.digests.get(name) == digest(data)
+        if is_as_given and name not in needed and name not in kit.suite.starter:
+            del submission.files[name]
     return submission
 
 
@@ -118,7 +124,7 @@ def _verdicts(result: Result, *, in_full: bool) -> Iterator[str]:
     yield "\n".join(map(harmless, result.notes))
     failed = [outcome for outcome in result.outcomes if not outcome.passed]
     for number, outcome in enumerate(failed if in_full else failed[:1]):
-        lead = f"{styled('Fix this first:', 'bold')}\n" * (number == 0)
+        lead = f"{styled('Fix this first:', 'bold')}\n" if number == 0 else ""
         yield f"{lead}{headline(outcome)}\n{indented(outcome_text(outcome))}"
     if len(result.outcomes) > 1 or not failed:
         yield "\n".join(outcome_lines(result.outcomes, details=False))
@@ -135,8 +141,11 @@ def _summary(result: Result, kit: Contents, unrun: list[str], is_whole: bool) ->
         yield harmless(f"Not run, because pytest isn't installed: {'; '.join(unrun)}.")
         yield "Install it with: python -m pip install pytest"
     if kit.later_points:
-        points = f"{points_text(kit.later_points)} point{'s' * (kit.later_points != 1)}"
+        unit = "point" if kit.later_points == 1 else "points"
+        points = f"{points_text(kit.later_points)} {unit}"
         yield f"More checks, worth {points}, run after you hand in. Test your code further."
+    if kit.sampled:
+        yield "Grading runs these checks on further inputs too, so solve the general problem."
     yield staff_marks_text(result)
     if sys.version_info[:2] > tuple(map(int, kit.python.split(".")[:2])):
         yield f"Grading uses Python {kit.python}, which is older than yours. Use nothing newer."
@@ -147,7 +156,7 @@ def _summary(result: Result, kit: Contents, unrun: list[str], is_whole: bool) ->
 def _pack(submission: Submission, suite: Suite, path: Path) -> int:
     for note in submission.notes:
         print(harmless(note))
-    if not submission.files:
+    if not asked_files(submission.files, suite):
         path.unlink(missing_ok=True)  # or older work would be handed in
         wanted = ", ".join(suite.settings.submit)
         return _fail(f"There is nothing to pack. Put {wanted} beside check.pyz.", 1)

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 import zipfile
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from grader import records
@@ -18,11 +19,14 @@ _STAFF = "assignment/"
 
 @dataclass(frozen=True)
 class Contents:
+    """The public part of an assignment, and what the checker says about the rest."""
+
     suite: Suite  # only what students may see
     later_points: float
     python: str  # the version on Gradescope
     handout: str
     digests: dict[str, str]  # of the kit's other files as made, to tell them from someone's work
+    sampled: list[str] = field(default_factory=list)  # checks that grading gives more inputs
 
     def members(self) -> Files:
         """The staff's files lie in the open, so that a student can read a failed predicate."""
@@ -37,6 +41,10 @@ class Contents:
             names = [name for name in archive.namelist() if name.startswith(_STAFF)]
             staff = {name.removeprefix(_STAFF): archive.read(name) for name in names}
         return replace(index, suite=replace(index.suite, staff=staff))
+
+
+def digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
 
 
 def digests_in(checker: Path) -> dict[str, str]:

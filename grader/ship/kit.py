@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import hashlib
 import re
 import zipfile
 from dataclasses import dataclass, fields, replace
@@ -19,7 +18,8 @@ from grader.results import total
 from grader.ship import sources
 from grader.ship.archive import zipped
 from grader.ship.autograder import python_version
-from grader.ship.contents import CHECKER, Contents, digests_in
+from grader.ship.contents import CHECKER, Contents, digest, digests_in
+from grader.ship.public_files import public_files
 from grader.submission.reading import is_clutter
 from grader.suite import Suite
 
@@ -34,12 +34,18 @@ _IMAGE = re.compile(r"""(?:\]\(<?|src=["'])([^()<>"']+\.(?:png|jpe?g|gif|svg|web
 
 @dataclass(frozen=True)
 class Kit:
+    """The files that students download."""
+
     files: Files
     contents: Contents
 
     @staticmethod
     def of(suite: Suite) -> Kit:
-        public = _public_suite(suite)
+        given_out = [check for check in suite.checks if check.for_kit(suite.prepared[check.name])]
+        for_students = [*_FOR_STUDENTS, *public_files(suite, given_out)]
+        readable = {name: suite.staff[name] for name in for_students if name in suite.staff}
+        public = _public_suite(suite, readable)
+        sampled = [name for name, share in public.prepared.items() if share != suite.prepared[name]]
         later = total(
             blank.max_score
             for check in suite.checks
@@ -47,10 +53,10 @@ class Kit:
             for blank in check.blanks(suite.prepared[check.name])
         )
         handout = _handout_name(suite)
-        readable = {name: suite.staff[name] for name in _FOR_STUDENTS if name in suite.staff}
         files = _handout_files(suite, handout) | readable | suite.starter | suite.provided
-        digests = {name: _digest(data) for name, data in files.items()}
-        contents = Contents(public, later, python_version(suite.settings), handout, digests)
+        digests = {name: digest(data) for name, data in files.items()}
+        python = python_version(suite.settings)
+        contents = Contents(public, later, python, handout, digests, sampled)
         main = {"__main__.py": sources.template("kit_main.txt").encode()}
         checker = zipped(sources.run_half(*_MODULES) | main | contents.members())
         return Kit({**files, CHECKER: checker}, contents)
@@ -75,13 +81,14 @@ class Kit:
         return sorted(p.name for p in folder.iterdir() if not (p.name in own or is_clutter(p.name)))
 
 
-def _public_suite(suite: Suite) -> Suite:
+def _public_suite(suite: Suite, readable: Files) -> Suite:
+    """What students may see of a suite. `readable` are the staff's files that they get anyway."""
     checks = [
         public for check in suite.checks if (public := check.for_kit(suite.prepared[check.name]))
     ]
-    prepared = {check.name: suite.prepared[check.name] for check in checks}
+    prepared = {check.name: check.kit_share(suite.prepared[check.name]) for check in checks}
     needed = [name for check in checks for name in check.kit_files(prepared[check.name])]
-    staff = {name: suite.staff[name] for name in (*_FOR_STUDENTS, *needed) if name in suite.staff}
+    staff = readable | {name: suite.staff[name] for name in needed if name in suite.staff}
     known = _words(checks, staff | suite.starter) | suite.required_names
     return Suite(
         name=suite.name,
@@ -110,7 +117,7 @@ def _words(checks: list[Check], files: Files) -> set[str]:
 
 def _handout_name(suite: Suite) -> str:
     """Where a README is to be handed in, the handout must not pass for the student's."""
-    taken = (*suite.settings.submit, *suite.settings.optional, *suite.provided)
+    taken = (*suite.settings.submit, *suite.settings.optional, *suite.provided, *suite.starter)
     return "HANDOUT.md" if any(Path(n).stem.lower() == "readme" for n in taken) else _HANDOUT
 
 
@@ -127,12 +134,8 @@ def _untouched_files(folder: Path) -> list[str]:
     with contextlib.suppress(OSError, KeyError, ValueError, TypeError, zipfile.BadZipFile):
         return [CHECKER] + [
             name
-            for name, digest in digests_in(folder / CHECKER).items()
+            for name, as_made in digests_in(folder / CHECKER).items()
             if (folder / name).resolve().is_relative_to(folder.resolve())
-            if (folder / name).is_file() and _digest((folder / name).read_bytes()) == digest
+            if (folder / name).is_file() and digest((folder / name).read_bytes()) == as_made
         ]
     return []
-
-
-def _digest(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()

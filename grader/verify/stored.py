@@ -7,6 +7,8 @@ from pathlib import Path
 
 from grader.build.course import Assignment
 from grader.build.lock import Lock
+from grader.build.starter.stored import differing_files, require_no_staff_work
+from grader.errors import Mistake
 from grader.suite import Suite
 from grader.verify.findings import Finding, Step
 
@@ -27,29 +29,30 @@ def lock_step(assignment: Assignment, suite: Suite) -> Step:
 
 
 def starter_step(assignment: Assignment, suite: Suite) -> Step:
-    folder = assignment.course / "starter" / assignment.name
+    """Whether starter/NAME/ holds what students should get, and no more."""
+    folder = assignment.starter_folder
     if not folder.exists():
         return Step("No starter is stored")
-    files = suite.starter | suite.provided
     findings = []
-    if stale := [name for name, data in files.items() if not _holds(folder / name, data)]:
+    try:
+        require_no_staff_work(assignment, suite)
+    except Mistake as mistake:
+        findings.append(Finding(mistake.cause, fix=mistake.fix))
+    if suite.settings.starter == "own":
+        return Step("Your own starter agrees with the provided files", findings)
+    files = suite.starter | suite.provided
+    stale = differing_files(assignment, files) + [n for n in files if not (folder / n).is_file()]
+    if stale and not findings:
         summary = f"{folder} is not what the reference gives: {', '.join(stale)}."
         findings.append(Finding(summary, fix=f"Run `{command('starter', assignment)}`."))
     present = {path.relative_to(folder).as_posix() for path in folder.rglob("*.py")}
     if extra := sorted(present - files.keys()):
+        fix = "Delete it, or list it under `provided`. For your own starter, say `starter: own`."
         summary = f"{folder} has code that is no part of the starter: {', '.join(extra)}."
-        findings.append(Finding(summary, fix="Delete it, or list it under `provided`."))
+        findings.append(Finding(summary, fix=fix))
     return Step("The stored starter is up to date", findings)
 
 
 def command(verb: str, assignment: Assignment) -> str:
     is_here = assignment.folder == Path("assignments", assignment.name)
     return shlex.join(["grader", verb, assignment.name if is_here else str(assignment.folder)])
-
-
-def _holds(path: Path, data: bytes) -> bool:
-    return path.is_file() and _plain(path.read_bytes()) == _plain(data)
-
-
-def _plain(data: bytes) -> bytes:
-    return data.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")

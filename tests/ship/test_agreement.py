@@ -1,4 +1,7 @@
-"""The kit, the zip and `grader grade` give one verdict. GRADER_FULL=1 tries every solution."""
+"""The kit, the zip and `grader grade` give one verdict. GRADER_FULL=1 tries every solution.
+
+The kit may differ only where code fails on an input that was held back from it.
+"""
 
 import functools
 import os
@@ -11,7 +14,10 @@ from ship.shipped import Container, assert_same_verdicts, check, steady
 
 from grader.build import load_suite
 from grader.edits import Edit
-from grader.submission import read_files
+from grader.run.engine import Grader
+from grader.sandbox import best_method
+from grader.ship.contents import Contents
+from grader.submission import arrange, read_files
 
 FULL = bool(os.environ.get("GRADER_FULL"))
 
@@ -75,5 +81,26 @@ def test_one_verdict(shipped, tmp_path, name, solution):
     shutil.copy(kit / "check.pyz", write(work, suite.provided))
     given_out = [c for c in suite.checks if c.for_kit(suite.prepared[c.name])]
     expected = [test.name for c in given_out for test in c.blanks(suite.prepared[c.name])]
-    printed = check(work, "--all", status=int(not set(expected).isdisjoint(graded.failed)))
+    in_kit = Contents.read(work / "check.pyz")
+    status = int(not set(expected).isdisjoint(graded.failed))
+    if set(in_kit.sampled) & set(graded.failed):
+        for excused in failed_on_held_back(files, suite, in_kit):
+            expected.remove(excused)
+            del graded.tests[excused]
+            status = None
+    printed = check(work, "--all", status=status)
     assert assert_same_verdicts(printed, graded) == expected
+
+
+def failed_on_held_back(files, suite, in_kit):
+    """The names of the checks that report a failure on an input which the kit lacks."""
+    with Grader(suite, best_method()) as engine:
+        result = engine.grade(arrange(files, suite), in_kit.sampled)
+    return {
+        outcome.name
+        for outcome in result.outcomes
+        for failure in outcome.failures
+        if failure.case is not None
+        if suite.prepared[outcome.check].inputs[failure.case]
+        not in in_kit.suite.prepared[outcome.check].inputs
+    }

@@ -1,4 +1,5 @@
 import base64
+import json
 import os
 import pty
 import re
@@ -10,6 +11,8 @@ import zipfile
 import pytest
 from harness import Course, write
 from ship.shipped import REFERENCE, WRONG, assert_same_verdicts, bare_python, check
+
+from grader.build import load_suite
 
 SMALL = """
     title: Small
@@ -131,13 +134,19 @@ def test_a_newer_python_than_the_courses_is_pointed_out(kit):
     assert "which is older than yours" in check(kit, "No eval", python=python, status=1)
 
 
-def test_packs_exactly_the_files_to_hand_in(kit):
+def test_packs_the_students_files_and_not_the_kits(kit):
     work = {"task.py": "import util", "util.py": "", "notes.txt": "", "scratch.py": ""}
     write(kit, work | {".venv/x.py": "", "__pycache__/task.pyc": ""})
     for _ in range(2):  # the first zip doesn't end up in the second
         check(kit, "--pack", status=0)
     with zipfile.ZipFile(kit / "submission.zip") as archive:
-        assert archive.namelist() == ["task.py", "test_mine.py", "util.py"]
+        assert archive.namelist() == [
+            "notes.txt",
+            "scratch.py",
+            "task.py",
+            "test_mine.py",
+            "util.py",
+        ]
 
 
 def test_the_handout_does_not_pass_for_a_readme_to_hand_in(small, tmp_path):
@@ -161,3 +170,34 @@ def test_replaces_an_earlier_kit_but_nobodys_work(small, kit):
     write(kit, {"task.py": "# A night's work"})
     assert "would overwrite: task.py" in small.run("kit", "task", "-o", kit, status=2).stderr
     assert (kit / "task.py").read_text() == "# A night's work"
+
+
+def test_a_table_copied_from_the_kit_passes_only_the_kit(tmp_path):
+    spec = """
+        title: Cubes
+        submit: [task.py]
+        requires: [f(n)]
+        checks:
+          - name: Cubes
+            points: 1
+            visibility: visible
+            given: {n: "integers(100000, 999999)"}
+            cases: 30
+            call: f(n)
+    """
+    course = Course(tmp_path, spec, "def f(n): return n**3")
+    assert "some inputs are held back: Cubes" in course.run("kit", "task", "-o", "kit").stdout
+    with zipfile.ZipFile(tmp_path / "kit/check.pyz") as archive:
+        everything = b" ".join(map(archive.read, archive.namelist())).decode()
+        cases = json.loads(archive.read("kit.json"))["suite"]["prepared"]["Cubes"]
+    pairs = zip(cases["inputs"], cases["replies"], strict=True)
+    table = {json.loads(case)[0]: json.loads(reply)["value"] for case, reply in pairs}
+    copied = f"def f(n): return {table}.get(n)"
+    printed = check(write(tmp_path / "kit", {"task.py": copied}), status=0)
+    assert "Grading runs these checks on further inputs too" in printed
+    assert course.grade(copied, "--no-shrink").score == 0
+
+    graded = load_suite(str(tmp_path / "assignments/task")).prepared["Cubes"].inputs
+    held_back = {json.loads(case)[0] for case in graded} - table.keys()
+    assert held_back
+    assert [n for n in held_back if re.search(rf"\b({n}|{n**3})\b", everything)] == []

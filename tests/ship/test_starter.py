@@ -226,3 +226,52 @@ def test_the_command_writes_the_starter_and_the_provided_files(tmp_path):
     folder = tmp_path / "starter/task"
     assert (folder / "given.py").read_text() == "N = 1"
     assert "return N" not in (folder / "task.py").read_text()
+
+
+ONE_FUNCTION = """
+    title: Task
+    submit: [task.py]
+    requires: [f(x)]
+    checks:
+      - {name: One, points: 1, visibility: visible, call: f(1)}
+      - {name: Rule, points: 1, forbid: [sorted]}
+"""
+STAFFS = b"def f(x):\r\n    return 0  # TODO\r\n\r\ndef try_it(): print(sorted([f(1)]))\r\n"
+
+
+def test_only_what_the_grader_wrote_is_replaced(tmp_path):
+    course = Course(tmp_path, ONE_FUNCTION, "def f(x): return x")
+    file = tmp_path / "starter/task/task.py"
+    course.run("starter")
+    write(tmp_path, {"reference/task/task.py": "def f(number): return number"})
+    course.run("starter")
+    assert "def f(number)" in file.read_text()
+
+    file.write_bytes(STAFFS)
+    assert "add `starter: own`" in course.run("starter", status=2).stderr
+    assert "add `starter: own`" in course.run("kit", "task", "-o", "kit", status=2).stderr
+    assert file.read_bytes() == STAFFS
+
+    course.run("starter", "--replace")
+    assert "def f(number)" in file.read_text()
+    assert file.with_name(".task.py.1.old").read_bytes() == STAFFS
+
+
+def test_an_own_starter_is_shipped_as_it_is_and_is_not_the_students_work(tmp_path):
+    course = Course(tmp_path, ONE_FUNCTION + "    starter: own", "def f(x): return x")
+    files = {"task.py": STAFFS, "data/words.txt": b"one", "sketch.py": b"def g(???"}
+    folder = write(tmp_path / "starter/task", files)
+    course.run("starter", "--replace")
+    course.run("kit", "task", "-o", "kit")
+    for name, data in files.items():
+        assert (folder / name).read_bytes() == (tmp_path / "kit" / name).read_bytes() == data
+
+    write(folder, {"data/words.txt": b"two"})
+    course.run("kit", "task", "-o", "kit")
+    assert (tmp_path / "kit/data/words.txt").read_bytes() == b"two"
+
+    done = {"task.py": STAFFS.replace(b"return 0", b"return x")}
+    results = course.batch({"untouched": files, "done": done})
+    assert "still only the starter" in results["untouched"].output("Rule")
+    assert results["done"].failed == []
+    assert "Your own starter agrees" in course.run("verify", "--quick", status=None).stdout

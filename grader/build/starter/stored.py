@@ -43,6 +43,8 @@ def require_no_staff_work(assignment: Assignment, suite: Suite) -> None:
     """Refuses to go on if a file of the staff's would be overwritten, or passed over in a kit."""
     stored, written = assignment.stored_starter(), _record(assignment)
     differing = differing_files(assignment, suite.starter | suite.provided)
+    if suite.settings.starter == "own":
+        written = {}  # what the grader once wrote is the staff's now
     theirs = [name for name in differing if written.get(name) != _digest(stored[name])]
     if not theirs:
         return
@@ -53,11 +55,18 @@ def require_no_staff_work(assignment: Assignment, suite: Suite) -> None:
             "Grading uses the one in the reference's folder. Make them agree, or delete this one.",
         )
     raise Mistake(
-        f"{folder} has files that differ from what the reference gives, and that the grader has "
-        f"no record of writing: {names}.",
-        "If you wrote them, add `starter: own` to the spec. If they were generated, run "
+        f"{folder} is not what the reference gives: {names}. The grader has no record of writing "
+        "that, so it won't replace it or ship another in its place.",
+        "If you wrote it, add `starter: own` to the spec. If it was generated, run "
         f"`grader starter {assignment.name} --replace`, which keeps a copy of each.",
     )
+
+
+def files_left_behind(assignment: Assignment, suite: Suite) -> list[str]:
+    """What lies in the starter's folder and isn't shipped, such as hidden files."""
+    hidden = [path.name for path in assignment.starter_folder.glob(".*") if path.name != RECORD]
+    shipped = suite.starter | suite.provided
+    return sorted(hidden + [name for name in assignment.stored_starter() if name not in shipped])
 
 
 def set_aside(assignment: Assignment, suite: Suite) -> list[str]:
