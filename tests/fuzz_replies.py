@@ -54,6 +54,7 @@ SPEC = """
           - {name: prints, points: 1, call: greet(), prints: true}
           - {name: writes, points: 1, call: save()}
           - {name: varies, points: 1, call: chance(), repeat: 3, varies: true, holds: result < 1}
+          - {name: iterator, points: 1, call: evens()}
           - {name: driven, points: 1, call: driven(Tally)}
           - name: transcript
             points: 1
@@ -91,6 +92,7 @@ def order(xs): xs.sort()
 def greet(): print("Hello", 1.5)
 def save():
     with open("out.txt", "w") as file: file.write("saved")
+def evens(): yield from [0, 2]
 def chance(): return random.random()
 class Tally:
     count = 0
@@ -99,6 +101,7 @@ class Tally:
         return self.count
 if __name__ == "__main__":
     print(double(int(input("Number? "))))
+    save()
 """
 REFERENCE = {
     "task.py": TASK,
@@ -121,7 +124,7 @@ STAFF = {
             with pytest.raises(ValueError): task.half(1)
     """,
 }
-NAMES = "double = box = mixed = half = total = order = greet = save = chance = Tally = is_doubled"
+NAMES = "double=box=mixed=half=total=order=greet=save=chance=evens=Tally=is_doubled"
 ANSWERS = [
     TASK,
     f"def other(*_): print('x'); return eval('[1, \"a\", object()]')\n{NAMES} = other",
@@ -175,8 +178,8 @@ class Recorder(Sandbox):
         self.method, self.jobs = self.real.method, []
 
     @contextlib.contextmanager
-    def job(self, *arguments, **options):
-        with self.real.job(*arguments, **options) as job:
+    def _launch(self, *arguments):
+        with self.real._launch(*arguments) as job:
             lines, read = [], job.line
             self.jobs.append(lines)
             job.line = lambda: lines.append(read()) or lines[-1]
@@ -193,7 +196,7 @@ class Player(Sandbox):
     jobs = ()
 
     @contextlib.contextmanager
-    def job(self, files, memory_mb, deadline, **_):
+    def _launch(self, files, memory_mb, deadline, may_signal=True):
         lines = self.jobs.pop(0) if self.jobs else []
         yield PlayedJob([b'{"started":true}', *lines], deadline)
 

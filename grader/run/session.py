@@ -23,11 +23,6 @@ from grader.submission.usage import top_name, unasked_modules
 from grader.suite import Suite, module_name
 from grader.values.decode import Malformed
 
-FORGED = (
-    *(Malformed, TypeError, ValueError, LookupError),
-    *(AttributeError, ArithmeticError, RecursionError),
-)
-"""What reading a reply of the wrong shape raises."""
 _LOADING = OneOf(
     {"importing": str},
     {"ready": bool},
@@ -93,7 +88,7 @@ class Session:
 
     @contextlib.contextmanager
     def job(self, files: Files) -> Iterator[Job]:
-        """Whatever the job does to the exchange comes out as `Failed`."""
+        """A job that stops, or sends what can't be decoded, comes out as `Failed`."""
         seconds = 0.0
         self.require_time()
         if files is not self.files:
@@ -103,10 +98,11 @@ class Session:
                 self._request_start(job, files)
                 try:
                     yield job
-                except FORGED as error:
+                except Malformed as error:
                     raise Stopped("garbled") from error
                 finally:
                     seconds = job.seconds
+                    self.own_seconds += job.own_seconds
         except Stopped as stop:
             raise Failed(self.explain.stopped(stop, seconds)) from stop
 
@@ -119,7 +115,6 @@ class Session:
             scratch=job.folder,
             entries=list(dict.fromkeys(name.partition("/")[0] for name in asked)),
             provided_modules=self.suite.provided_modules,
-            memory_mb=self.limits.memory_mb,
         )
         if self._unasked:
             job.request("shadows.hold", names=self._unasked, handed_in=list(self.submission.files))

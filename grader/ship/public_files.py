@@ -28,7 +28,7 @@ def public_files(suite: Suite, checks: list[Check]) -> list[str]:
 
 
 def _opened_by(checks: list[Check], suite: Suite) -> set[str]:
-    """The names of the files beside `public.py` that the checks open, other than through helpers."""
+    """The names of the files beside `public.py` that the checks open, but not through helpers."""
     opened: set[str] = set()
     with Grader(suite, best_method()) as grader:
         folder = grader.staff.open() + os.sep
