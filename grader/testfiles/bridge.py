@@ -5,10 +5,11 @@ from __future__ import annotations
 import builtins
 import contextlib
 import functools
+import inspect
 import io
 import sys
 from collections.abc import Callable, Iterator
-from types import BuiltinFunctionType, TracebackType
+from types import BuiltinFunctionType, FunctionType, MethodType, TracebackType
 from typing import Any
 
 from grader.results import Failed, Failure
@@ -183,7 +184,8 @@ class Bridge(Conversation):
             return ["standard", number, value.__module__, value.__name__]
         if callable(value):
             doc = value.__doc__ if isinstance(value.__doc__, str) else None
-            return ["function", number, str(getattr(value, "__name__", "function")), doc]
+            name = str(getattr(value, "__name__", "function"))
+            return ["function", number, name, doc, _parameters(value)]
         if isinstance(value, Iterator):
             return ["iterator", number, write(value.__next__)]
         if type(value) is object:
@@ -272,6 +274,17 @@ class Bridge(Conversation):
         """A test may patch it in `builtins`, or in the student's module."""
         patches = (module.__here__.get(name) for module in self.modules.values())
         return next(filter(None, patches), getattr(builtins, name))  # type: ignore[no-any-return]
+
+
+def _parameters(function: Any) -> list[list[Any]] | None:
+    """The name and kind of each, and whether it has a default, which may be a secret."""
+    if type(function) not in (FunctionType, MethodType):
+        return None
+    try:
+        parameters = inspect.signature(function, follow_wrapped=False).parameters.values()
+    except ValueError:  # a method of something that has none
+        return None
+    return [[p.name, int(p.kind), p.default is not p.empty] for p in parameters]
 
 
 def _use_file(file: Any, name: str, arguments: Any = None, keywords: Any = None) -> Any:

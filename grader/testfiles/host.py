@@ -31,12 +31,12 @@ from grader.run.staff_code import StaffCode
 from grader.run.time_limit import Overran, time_limit
 from grader.sandbox import open_sandbox
 from grader.testfiles.bridge import ENDLESS, Bridge, Ended
+from grader.testfiles.exact_types import teach_libraries
 from grader.testfiles.guard import guarded
 from grader.testfiles.launch import SHARED, Order
 from grader.testfiles.libraries import Libraries
 from grader.testfiles.modules import Importer
 from grader.testfiles.recorder import Recorder, run_pytest
-from grader.testfiles.standins import teach_json
 
 _TRUSTED_FACTOR = 4  # the test's own CPU time, against the student's budget
 _HOST_MEMORY = 500 << 20
@@ -175,7 +175,7 @@ def _serve(order: Order, send: Any, deadline: float) -> dict[str, Any]:
             is_cramped = not _limit_memory()
             tempfile.tempdir = job.folder
             os.umask(0)  # the job may be another user, and the scratch folder keeps others out
-            teach_json()
+            teach_libraries()
             if order.tests is None:
                 provided, submitted = suite.provided_modules, suite.submitted_modules
                 bridge.libraries = Libraries(staff.open(), provided, submitted)

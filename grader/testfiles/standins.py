@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import dis
 import inspect
-import json
 import operator
+import sys
 import types
 from abc import ABCMeta
 from collections.abc import Callable, Generator, Iterator
@@ -112,7 +113,7 @@ class StandInClass(ABCMeta):
 class StandIn(metaclass=StandInClass):  # no docstring, which the student's classes would inherit
     def __getattribute__(self, name: str) -> Any:
         remote = _own(self)
-        if name == "__class__" and remote.passes_for:
+        if name == "__class__" and remote.passes_for and not _is_spelt_out(sys._getframe(1)):
             return remote.passes_for
         if name == "__signature__" and callable(self):
             return _signature(self)
@@ -129,7 +130,7 @@ class StandIn(metaclass=StandInClass):  # no docstring, which the student's clas
         if name in _QUESTIONS and callable(value) and not _may_answer(self, name):
             if remote.plain is None:
                 raise TypeError(f"The test expects plain data here, not a {type(self).__name__}.")
-            return getattr(_plain(self), name)
+            return getattr(plain_of(self), name)
         return value
 
     def __setattr__(self, name: str, value: Any) -> None:
@@ -146,7 +147,7 @@ class StandIn(metaclass=StandInClass):  # no docstring, which the student's clas
     def __hash__(self) -> int:
         remote = _own(self)
         if remote.hash == "inherited":  # here, because the hash of None differs between processes
-            return hash(_plain(self))
+            return hash(plain_of(self))
         is_busy = remote.bridge.is_busy or remote.bridge.failure
         return int(remote.hash if is_busy else ask(self, "hash"))
 
@@ -157,13 +158,18 @@ class StandIn(metaclass=StandInClass):  # no docstring, which the student's clas
 
     def __reduce_ex__(self, protocol: Any) -> Any:
         """What holds plain data is pickled as that."""
-        return operator.itemgetter(0), ([_plain(self)],)
+        return operator.itemgetter(0), ([plain_of(self)],)
 
     def __copy__(self) -> Any:
         return ask(self, "copy")
 
     def __deepcopy__(self, memo: object) -> Any:
         return ask(self, "deepcopy")
+
+
+def _is_spelt_out(frame: types.FrameType) -> bool:
+    """Whether the code says `x.__class__` itself, as against `isinstance` asking for it."""
+    return dis.opname[frame.f_code.co_code[frame.f_lasti]] == "LOAD_ATTR"
 
 
 def special_methods(names: list[str]) -> dict[str, Callable[..., Any]]:
@@ -173,26 +179,6 @@ def special_methods(names: list[str]) -> dict[str, Callable[..., Any]]:
     if "await" in names:
         methods["__await__"] = _await
     return {**methods, "__hash__": StandIn.__hash__}
-
-
-def teach_json() -> None:
-    """Makes `json` write the stand-in for a dict or a list, which it knows only by real type."""
-    iterencode = json.JSONEncoder.iterencode
-
-    def with_standins(self: json.JSONEncoder, o: Any, _one_shot: bool = False) -> Any:
-        usual = self.default
-
-        def default(value: Any) -> Any:
-            is_container = remote_of(value) and isinstance(value, dict | list)
-            return _plain(value) if is_container else usual(value)
-
-        self.default = default  # type: ignore[method-assign, assignment]
-        try:
-            return iterencode(self, o, _one_shot)
-        finally:
-            self.default = usual  # type: ignore[method-assign]
-
-    json.JSONEncoder.iterencode = with_standins  # type: ignore[method-assign]
 
 
 def _await(standin: StandIn) -> Generator[None, None, Any]:
@@ -226,7 +212,8 @@ def _may_answer(standin: StandIn, name: str) -> bool:
     return remote.bridge.may_ask(question) or is_inherited
 
 
-def _plain(standin: Any) -> Any:
+def plain_of(standin: Any) -> Any:
+    """A copy of the plain data that the student's object holds."""
     if (held := value_of(standin)) is not None:
         return held
     plain = ask(standin, "plain")
@@ -239,7 +226,7 @@ def _compare(standin: StandIn, name: str, data: Any) -> Any:
     """The student's object can fail a comparison with the test's data, but not pass one alone."""
     remote = _own(standin)
     if remote.plain:
-        return getattr(operator, name)(_plain(standin), data)
+        return getattr(operator, name)(plain_of(standin), data)
     if remote.bridge.permitted is not None and _converts_to_agree(standin, name, data):
         return ask(standin, "special", f"__{name}__", data)
     if type(data).__module__ == "builtins" and remote.bridge.may_ask(name):
@@ -272,9 +259,9 @@ def _work_out(standin: Any, name: str, data: Any, *more: Any) -> Any:
     """Arithmetic or `in`, without the student's own method."""
     has_plain = _own(standin).plain is not None
     if name == "contains":
-        return data in (_plain(standin) if has_plain else iter(standin))
+        return data in (plain_of(standin) if has_plain else iter(standin))
     if not has_plain or more or name.endswith("divmod"):
         return NotImplemented
     if name[0] == "r" and name[1:] in BINARY:
-        return getattr(operator, f"__{name[1:]}__")(data, _plain(standin))
-    return getattr(operator, f"__{name}__")(_plain(standin), data)
+        return getattr(operator, f"__{name[1:]}__")(data, plain_of(standin))
+    return getattr(operator, f"__{name}__")(plain_of(standin), data)

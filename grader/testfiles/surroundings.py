@@ -18,6 +18,7 @@ class Surroundings:
 
     def __init__(self, job: Job) -> None:
         self._job = job
+        self._output = os.fstat(1)
         self._argv = list(sys.argv)
         self._recursion_limit = sys.getrecursionlimit()
         self._environment = dict(os.environ)
@@ -31,6 +32,7 @@ class Surroundings:
         folder = os.getcwd()
         return {
             "stdin": id(sys.stdin),
+            "captures_descriptors": not os.path.samestat(os.fstat(1), self._output),
             "folder": folder if folder.startswith(self._job.folder) else self._job.folder,
             "argv": None if sys.argv == self._argv else list(map(str, sys.argv)),
             "environment": self._changed_variables(),

@@ -171,6 +171,12 @@ class _Reader(Decoder):
             getattr(instance, "__dict__", {}).clear()
             super().fill(instance, body, depth)
 
+    def keys(self, trees: Any, depth: int) -> list[Any]:
+        """Objects with handles may share one hash: a time limit can stop their stand-ins."""
+        if all(type(tree) is dict and "handle" in tree for tree in trees):
+            return self.items(trees, depth)
+        return super().keys(trees, depth)
+
     def tagged(self, tag: str, body: Any, depth: int) -> Any:
         if tag == "handle":
             return self.conversation.resolve(body, lambda part: self.value(part, depth + 1))

@@ -110,10 +110,12 @@ class Handles(Conversation):
                 return _Iterator(read(advance))
             case ["standard", _, module, name]:
                 return getattr(importlib.import_module(module), name)
-            case ["function", number, name, doc]:
+            case ["function", number, name, doc, parameters]:
                 function = self._callback(number)
                 function.__name__ = function.__qualname__ = name
                 function.__doc__ = doc
+                if parameters is not None and "inspect" in sys.modules:  # which is slow to import
+                    vars(function)["__signature__"] = _signature(parameters)
                 return function
         return object()
 
@@ -129,6 +131,14 @@ def plain(value: Any) -> Any:
         if isinstance(value, kind):
             return kind(kind.__iter__(value))
     return next(like(value) for abc, like in _ALIKE.items() if isinstance(value, abc))
+
+
+def _signature(parameters: list[list[Any]]) -> Any:
+    inspect = sys.modules["inspect"]
+    return inspect.Signature(
+        inspect.Parameter(name, kind, default=None if has_default else inspect.Parameter.empty)
+        for name, kind, has_default in parameters
+    )
 
 
 def _abstract_bases(kind: type) -> list[list[str]]:

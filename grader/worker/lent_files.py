@@ -13,7 +13,7 @@ class _LentFile:
     """Passes on what is done to it. It derives from no class of `io`, which would close the file."""
 
     def __init__(self, ask: Callable[..., Any]) -> None:
-        """`ask(name)` gives an attribute of the file. With arguments, it calls a method."""
+        """`ask(name)` gives an attribute. With arguments, it calls a method."""
         self._ask = ask
 
     def __getattr__(self, name: str) -> Any:

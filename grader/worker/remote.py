@@ -15,7 +15,7 @@ from types import ModuleType
 from typing import Any
 
 from grader.values.encode import MAX_BYTES, Unsendable
-from grader.worker import budget, channel, handles, incidents, job, scene, streams
+from grader.worker import budget, channel, descriptors, handles, incidents, job, scene
 from grader.worker.lent_files import LentText
 
 _print, _input = print, input
@@ -127,6 +127,7 @@ _FOLLOWERS: dict[str, Callable[[Any], None]] = {
     "print_is_patched": _follow_print,
     "input_is_patched": _follow_stdin,
     "stdin": _follow_stdin,
+    "captures_descriptors": descriptors.capture,
     "folder": _follow_folder,
     "argv": _follow_argv,
     "environment": _follow_environment,
@@ -160,7 +161,7 @@ def act(action: str, message: dict[str, Any], surroundings: dict[str, Any]) -> N
 
 
 def _send(reply: dict[str, Any], value: Any) -> None:
-    reply.update(message=_side.pack(value), **streams.printed(streams.MAX_KEPT))
+    reply.update(message=_side.pack(value), **descriptors.printed())
     line = channel.to_json(reply).encode() + b"\n"
     if len(line) > MAX_BYTES:
         raise Unsendable(f"is larger than {MAX_BYTES // 1_000_000} MB")

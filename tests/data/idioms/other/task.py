@@ -1,4 +1,5 @@
 import csv
+import inspect
 import io
 import os
 import random
@@ -139,7 +140,9 @@ def attempt(function):
         return None
 
 
-class Store:
+class Store(dict):
+    __hash__ = object.__hash__
+
     def __init__(self):
         self.items = []
 
@@ -158,3 +161,25 @@ def ring(n):
     for index, cell in enumerate(cells):
         cell.append(cells[(index + 1) % n])
     return cells[0]
+
+
+def heap(items):
+    return Words(sorted(items))
+
+
+def shout(text):
+    os.write(1, text.encode() + b"\n")
+    print(text)
+
+
+class Alike:
+    def __hash__(self):
+        return 1
+
+
+def distinct(n):
+    return {Alike() for _ in range(n)}
+
+
+def call(function):
+    return function(*[1 for _ in inspect.signature(function).parameters])

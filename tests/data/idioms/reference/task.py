@@ -107,3 +107,20 @@ def ring(n):
         last = last[1]
     last.append(first)
     return first
+
+
+def heap(items):
+    return sorted(items)
+
+
+def shout(text):
+    print(text)
+    print(text)
+
+
+def distinct(n):
+    return set(range(n))
+
+
+def call(function):
+    return function(1)

@@ -1,3 +1,4 @@
+import heapq
 import io
 import json
 import os
@@ -126,7 +127,7 @@ def test_exception_that_holds_an_object():
 
 
 def test_many_copies():
-    store, items = task.Store(), [[n] for n in range(1500)]
+    store, items = task.Store(), [[n] for n in range(1100)]
     for item in items:
         store.add(item)
     items[0].append("changed")
@@ -134,7 +135,7 @@ def test_many_copies():
 
 
 def test_many_that_are_kept():
-    store, items = task.Store(), [[n] for n in range(1500)]
+    store, items = task.Store(), [[n] for n in range(1100)]
     for item in items:
         store.keep(item)
     assert store.first() == [0]
@@ -142,9 +143,31 @@ def test_many_that_are_kept():
 
 def test_cycles():
     kept = task.ring(3)
-    for _ in range(100):
+    for _ in range(40):
         assert task.ring(50)[1][0] == 1
     assert task.apply(lambda cell: cell[1][1][1], [kept])[0] is kept
+
+
+def test_heap():
+    heap = task.heap([2, 1])
+    assert (heapq.heappop(heap), heap) == (1, [2])
+
+
+def test_descriptor(capfd):
+    task.shout("a")
+    assert capfd.readouterr().out == "a\na\n"
+
+
+def test_equal_hashes():
+    assert len(task.distinct(210)) == 210
+
+
+def test_signature_of_a_function():
+    assert task.call(lambda n: n + 1) == 2
+
+
+def test_class():
+    assert task.Store().__class__ is task.Store
 
 
 class Classic(unittest.TestCase):

@@ -1,0 +1,46 @@
+"""Keeps what is written to descriptors 1 and 2, for as long as a test captures them."""
+
+from __future__ import annotations
+
+import io
+import os
+import sys
+from typing import IO, Any
+
+from grader.worker import streams
+
+_DESCRIPTORS = {"stdout": 1, "stderr": 2}
+_FIELDS = {"stdout": "printed", "stderr": "stderr"}
+_files: dict[str, IO[bytes]] = {}
+
+
+def capture(is_wanted: bool) -> None:
+    """Like pytest's `capfd`, it sends `sys.stdout` the same way, so that the order is kept."""
+    if is_wanted == bool(_files):
+        return
+    import tempfile
+
+    for name, descriptor in _DESCRIPTORS.items():
+        stream: Any = getattr(streams, name)
+        if is_wanted:
+            _files[name] = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
+            os.dup2(_files[name].fileno(), descriptor)
+            raw = io.FileIO(descriptor, "w", closefd=False)
+            stream = io.TextIOWrapper(raw, "utf-8", "backslashreplace", write_through=True)
+        else:
+            _files.pop(name).close()
+            with open(os.devnull, "wb") as nowhere:
+                os.dup2(nowhere.fileno(), descriptor)
+        setattr(sys, name, stream)
+
+
+def printed() -> dict[str, str]:
+    """What was written in either way since the last call, as fields of a reply."""
+    fields = streams.printed(streams.MAX_KEPT)
+    for name, file in _files.items():
+        file.seek(0)
+        if text := file.read(streams.MAX_KEPT).decode(errors="replace"):
+            fields[_FIELDS[name]] = fields.get(_FIELDS[name], "") + text
+        file.seek(0)
+        file.truncate()
+    return fields
