@@ -9,6 +9,7 @@ import inspect
 import io
 import sys
 from collections.abc import Callable, Iterator
+from time import process_time
 from types import BuiltinFunctionType, FunctionType, MethodType, TracebackType
 from typing import Any
 
@@ -30,7 +31,7 @@ from grader.values.operators import (
     STREAMS,
     VALUE_TYPES,
 )
-from grader.values.sharing import Conversation, Convert
+from grader.values.sharing import REFUND_SECONDS, Conversation, Convert
 
 ENDLESS = Failure("The test did not end in time. Is a result endless, or does it loop back?")
 _print, _input = print, input
@@ -68,7 +69,7 @@ class Bridge(Conversation):
         self.libraries: Libraries | None = None  # watched only while the reference runs
         self._surroundings = Surroundings(job)
         self._echoed = 0
-        self._seconds = 0.0
+        self._seconds = self._carrying = 0.0
 
     def begin(self, seconds: float) -> None:
         self._seconds, self._echoed = seconds, 0
@@ -202,11 +203,16 @@ class Bridge(Conversation):
 
     @contextlib.contextmanager
     def _busy(self) -> Iterator[None]:
-        self.is_busy = True
+        """The sandbox has as much to do for a message, so the limit from outside gives way too."""
+        self.is_busy, start = True, process_time()
         try:
             yield
         finally:
             self.is_busy = False
+        self._carrying += process_time() - start
+        if self._carrying > REFUND_SECONDS:
+            self._carrying = 0
+            self.job.allow(self._seconds)
 
     @contextlib.contextmanager
     def _talking(self) -> Iterator[None]:

@@ -30,6 +30,7 @@ from grader.run.session import Session
 from grader.run.staff_code import StaffCode
 from grader.run.time_limit import Overran, time_limit
 from grader.sandbox import open_sandbox
+from grader.suite import Suite
 from grader.testfiles.bridge import ENDLESS, Bridge, Ended
 from grader.testfiles.exact_types import teach_libraries
 from grader.testfiles.guard import guarded
@@ -131,8 +132,12 @@ class _Host(Recorder):
             return error.errno in _OF_THE_MACHINE
         if self.tests is None or not isinstance(error, ImportError):
             return False
-        suite = self._bridge.session.suite
-        return str(error.name).partition(".")[0] not in suite.submitted_modules
+        return str(error.name).partition(".")[0] not in _submitted(self._bridge.session.suite)
+
+
+def _submitted(suite: Suite) -> set[str]:
+    """The top-level names of the student's modules."""
+    return {module.partition(".")[0] for module in suite.submitted_modules}
 
 
 def main(born: float) -> None:
@@ -177,8 +182,9 @@ def _serve(order: Order, send: Any, deadline: float) -> dict[str, Any]:
             os.umask(0)  # the job may be another user, and the scratch folder keeps others out
             teach_libraries()
             if order.tests is None:
-                provided, submitted = suite.provided_modules, suite.submitted_modules
-                bridge.libraries = Libraries(staff.open(), provided, submitted)
+                bridge.libraries = Libraries(
+                    staff.open(), suite.provided_modules, _submitted(suite)
+                )
             with contextlib.suppress(Ended), guarded(staff.open(), job.folder):
                 run_pytest(order.paths, _Host(order, bridge, send), list(order.submission.files))
             if bridge.fault:
@@ -205,8 +211,10 @@ def _limit_memory() -> bool:
     """
     if sys.platform != "linux":
         return True
-    import resource
-
+    try:
+        import resource
+    except ImportError:
+        return True
     hard = resource.getrlimit(resource.RLIMIT_DATA)[1]
     if 0 <= hard < _HOST_MEMORY:
         return False

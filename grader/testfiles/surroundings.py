@@ -51,8 +51,9 @@ class Surroundings:
 
     def _changed_variables(self) -> dict[str, str | None]:
         """Only what a test has set: this process's own variables may hold secrets."""
-        if self._is_stale or type(os.environ) is dict:  # a test may put a dict in its place
-            self._is_stale = type(os.environ) is dict
+        is_replaced = isinstance(os.environ, dict)  # and so changes without an event
+        if self._is_stale or is_replaced:
+            self._is_stale = is_replaced
             self._changes = {
                 name: os.environ.get(name)
                 for name in self._environment.keys() | os.environ.keys()

@@ -23,6 +23,8 @@ _CONTAINERS: dict[str, type] = {
 _MUTABLE = frozenset(_CONTAINERS.values())
 _ARRAY_KINDS = "biufc"  # NumPy's letters for numbers
 Convert = Callable[[Any], Any]
+REFUND_SECONDS = 0.05
+"""Time spent on messages is not the student's, and is given back in amounts of this size."""
 _SWEEP_EVERY = 64  # messages, at the longest
 
 

@@ -41,7 +41,8 @@ class Snapshots:
             self._parts.setdefault(view, {})[number] = list(view(value) if view else value)
 
     def forget(self, number: int) -> None:
-        for noted in (self._arrays, *self._parts.values()):
+        self._arrays.pop(number, None)
+        for noted in self._parts.values():
             noted.pop(number, None)
 
     def changed(self) -> list[int]:
@@ -60,8 +61,8 @@ class Snapshots:
 
     def size(self) -> int:
         """How many objects and parts are noted."""
-        noted = (self._arrays, *self._parts.values())
-        return len(self._table) + sum(sum(map(len, parts.values())) for parts in noted)
+        parts = chain.from_iterable(noted.values() for noted in self._parts.values())
+        return len(self._table) + sum(map(len, parts)) + sum(map(len, self._arrays.values()))
 
     def unused(self, numbers: dict[int, int]) -> list[int]:
         """The objects that only the table keeps alive, in cycles too. `numbers` is by id().

@@ -42,7 +42,8 @@ class Handles(Conversation):
     def __init__(self, callback: Callable[[int], Callable[..., Any]]) -> None:
         super().__init__(scene.provided, scene.load_provided)
         self._callback = callback
-        self._objects: dict[int, Any] = {}  # by id(), and kept alive so that none is reused
+        self._objects: list[Any] = []  # by their numbers, which are the same if the job is replayed
+        self._numbers: dict[int, int] = {}  # those numbers, by id()
         self._borrowed: dict[int, Any] = {}  # what stands for the test's objects, by their numbers
         self._lenders: dict[int, int] = {}  # those numbers, by id()
 
@@ -62,17 +63,19 @@ class Handles(Conversation):
         for name in STREAMS:
             if value is getattr(streams, name):
                 return ["stream", name]
-        self._objects[id(value)] = value
+        number = self._numbers.setdefault(id(value), len(self._objects))
+        if number == len(self._objects):
+            self._objects.append(value)
         kind: Any = type(value)
         if issubclass(kind, type):
             own = [vars(base) for base in value.__mro__[:-1]]
             special = [name for name in OPERATORS if any(f"__{name}__" in names for names in own)]
             bases = write(tuple(base for base in value.__bases__ if base is not object))
             module, abstract = str(value.__module__), _abstract_bases(value)
-            return ["class", id(value), module, value.__name__, bases, special, abstract]
+            return ["class", number, module, value.__name__, bases, special, abstract]
         if isinstance(value, BaseException):
             fields = {**vars(value), "filename": getattr(value, "filename", None)}
-            return ["exception", id(value), write((kind, value.args, tuple(fields.items())))]
+            return ["exception", number, write((kind, value.args, tuple(fields.items())))]
         held = value_of(value)
         try:
             is_inherited = held is not None and kind.__hash__ is type(held).__hash__
@@ -81,7 +84,7 @@ class Handles(Conversation):
             code = None
         builtin = next((known.__name__ for known in _RECOGNISED if isinstance(value, known)), "")
         alike = next((like.__name__ for abc, like in _ALIKE.items() if isinstance(value, abc)), "")
-        return ["object", id(value), write((kind, held, code, builtin, alike))]
+        return ["object", number, write((kind, held, code, builtin, alike))]
 
     def resolve(self, body: Any, read: Convert) -> Any:
         match body:

@@ -10,10 +10,10 @@ from grader.values.operators import FILE_ATTRIBUTES, FILE_METHODS
 
 
 class _LentFile:
-    """Passes on what is done to it. It derives from no class of `io`, which would close the file."""
+    """Passes on what is done to it. A base class from `io` would close the file unasked."""
 
     def __init__(self, ask: Callable[..., Any]) -> None:
-        """`ask(name)` gives an attribute. With arguments, it calls a method."""
+        """`ask` takes an attribute's name, or a method's with its arguments."""
         self._ask = ask
 
     def __getattr__(self, name: str) -> Any:

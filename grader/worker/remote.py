@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import builtins
+import contextlib
 import copy
 import functools
 import importlib
@@ -10,11 +11,13 @@ import os
 import random
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from time import process_time
 from types import ModuleType
 from typing import Any
 
 from grader.values.encode import MAX_BYTES, Unsendable
+from grader.values.sharing import REFUND_SECONDS
 from grader.worker import budget, channel, descriptors, handles, incidents, job, scene
 from grader.worker.lent_files import LentText
 
@@ -24,6 +27,26 @@ _surroundings: dict[str, Any] = {}
 """What the test's process was like at the last request."""
 _environment = dict(os.environ)
 _USUAL_RECURSION_LIMIT = _own_recursion_limit = sys.getrecursionlimit()
+
+
+class _Account:
+    """A test's CPU budget, which isn't charged for carrying values."""
+
+    def __init__(self) -> None:
+        self._runs_out = self._owed = 0.0
+
+    def open(self, seconds: float) -> None:
+        self._runs_out, self._owed = process_time() + seconds, 0
+        budget.allow(seconds)
+
+    @contextlib.contextmanager
+    def free(self) -> Iterator[None]:
+        start = process_time()
+        yield
+        now = process_time()
+        self._owed += now - start
+        if self._owed > REFUND_SECONDS and self._runs_out + self._owed > now:
+            self.open(self._runs_out + self._owed - now)
 
 
 def _import(name: str, how: str) -> Any:
@@ -136,7 +159,7 @@ _FOLLOWERS: dict[str, Callable[[Any], None]] = {
 
 
 def begin(seconds: float, seed: int) -> None:
-    budget.allow(seconds)
+    _account.open(seconds)
     scene.seed(seed)
 
 
@@ -153,16 +176,22 @@ def act(action: str, message: dict[str, Any], surroundings: dict[str, Any]) -> N
             _FOLLOWERS[name](value)
     _surroundings.update(surroundings)
     try:
-        _send({}, _ACTIONS[action](*_side.unpack(message)))
+        _send({}, _ACTIONS[action](*_unpack(message)))
     except Unsendable as problem:
         channel.send({"unsendable": str(problem)})
     except BaseException as error:
         _send({"error": incidents.describe(error)}, error)
 
 
+def _unpack(message: dict[str, Any]) -> Any:
+    with _account.free():
+        return _side.unpack(message)
+
+
 def _send(reply: dict[str, Any], value: Any) -> None:
-    reply.update(message=_side.pack(value), **descriptors.printed())
-    line = channel.to_json(reply).encode() + b"\n"
+    with _account.free():
+        reply.update(message=_side.pack(value), **descriptors.printed())
+        line = channel.to_json(reply).encode() + b"\n"
     if len(line) > MAX_BYTES:
         raise Unsendable(f"is larger than {MAX_BYTES // 1_000_000} MB")
     channel.send_line(line)
@@ -177,7 +206,7 @@ def _callback(target: int | str) -> Callable[..., Any]:
             while (request := channel.receive())[0] != "answer":
                 job.perform(request)
             answer = request[1]
-            value = _side.unpack(answer["message"])
+            value = _unpack(answer["message"])
         if answer["raised"]:
             raise value
         return value
@@ -191,5 +220,6 @@ def _read_line(*arguments: Any, **keywords: Any) -> Any:
     return (_input if is_own else _callback("input"))(*arguments, **keywords)
 
 
+_account = _Account()
 _side = handles.Handles(_callback)
 _stdin = LentText(_callback("stdin"))

@@ -67,6 +67,7 @@ SUBMISSIONS = {
     "hangs": (SPIN + "def answer(): spin(20)", "test_answer", "more than 0.5 s of CPU"),
     "sleeps": ("import time\ndef answer(): time.sleep(20)", "test_answer", "still waiting"),
     "dies": ("import os\ndef answer(): os._exit(0)", "test_answer", "ended the program"),
+    "kills_itself": ("import os\ndef save(_): os.kill(os.getpid(), 9)", "test_save", "SIGKILL"),
     "exits": ("def answer(): raise SystemExit", "test_answer", "exit()"),
     "interrupts": ("def answer(): raise KeyboardInterrupt", "test_answer", "KeyboardInterrupt"),
     "skips": ("import unittest\ndef answer(): raise unittest.SkipTest", "test_answer", "Skip"),
