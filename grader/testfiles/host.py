@@ -192,7 +192,8 @@ def _serve(order: Order, send: Any, deadline: float) -> dict[str, Any]:
             if is_cramped and bridge.failure is ENDLESS:
                 raise Fault("pytest may have run out of memory. Raise `ulimit -v` and `ulimit -d`.")
     stuck = {module: asdict(failure) for module, failure in session.stuck.items()}
-    return {"stuck": stuck, "lost": bridge.failure and asdict(bridge.failure)}
+    lost = bridge.failure and asdict(bridge.failure)
+    return {"stuck": stuck, "lost": lost, "own_seconds": session.own_seconds}
 
 
 @contextlib.contextmanager

@@ -130,6 +130,7 @@ def against_standins(order: Order, session: Session) -> Generator[dict[str, Any]
                     raise Fault(message["fault"])
                 is_testing = is_testing or "begin" in message
                 is_finished = "stuck" in message or "fatal" in message
+                session.own_seconds += message.get("own_seconds", 0)
                 for module, failure in message.get("stuck", {}).items():
                     session.stuck[module] = Failure(**failure)
                 yield {"fatal": message["lost"]} if message.get("lost") else message
