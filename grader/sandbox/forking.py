@@ -7,6 +7,7 @@ import os
 import select
 import signal
 import socket
+import struct
 import subprocess
 import tempfile
 from abc import ABC, abstractmethod
@@ -149,6 +150,11 @@ class _Server:
             os.killpg(self.process.pid, signal.SIGKILL)
             text = self._errors.read().decode(errors="replace").strip()
             raise Fault(f"Python did not start in the sandbox: {text[-1000:]}")
+        # An empty job, since the server's first one leaves its heap changed for good.
+        with contextlib.suppress(OSError):
+            self.link.send(b"j")
+            self.link.send(b"e")
+            self.answer()
 
     def answer(self) -> bytes:
         waiting = select.poll()
@@ -190,6 +196,7 @@ class _ForkedJob(Job):
 
     def _hand_over(self, descriptors: dict[str, int], refuse_signals: bool) -> None:
         """Has the server fork, and sends the new process what is its alone."""
+        self._server.link.send(b"j")
         with contextlib.ExitStack() as cleanup:
             ruleset = self._server.confinement.job_ruleset(self.folder, cleanup)
             if ruleset is not None:
@@ -199,7 +206,6 @@ class _ForkedJob(Job):
             syscall_filter = syscalls.no_signals_filter() if refuse_signals else b""
             message = " ".join(descriptors).encode() + b"\n" + syscall_filter
             socket.send_fds(self._server.handover, [message], list(descriptors.values()))
-            self._server.link.send(b"j")
 
     def allow(self, seconds: float) -> None:
         super().allow(seconds)
@@ -218,9 +224,9 @@ class _ForkedJob(Job):
         """Ends the job's first process. Returns its exit status, or None if the server has gone."""
         if not self._reaped:
             self._reaped = True
-            with contextlib.suppress(OSError, ValueError):
+            with contextlib.suppress(OSError, struct.error):
                 self._server.link.send(b"e")
-                status, leftovers = map(int, self._server.answer().split())
+                status, leftovers = struct.unpack("ii", self._server.answer())
                 self._status = os.waitstatus_to_exitcode(status)
                 self._clean = not leftovers
         return self._status

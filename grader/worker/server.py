@@ -27,7 +27,7 @@ _LANDLOCK_RESTRICT_SELF = 446
 # `_ast` is a hundred classes, which every job's first `compile` would otherwise have to make.
 _PRELOADED = ("_ast", "collections", "functools", "heapq", "itertools", "math")
 _libc = ctypes.CDLL(None, use_errno=True)
-_syscall, _waitpid = _libc.syscall, _libc.waitpid
+_syscall, _waitpid, _fork = _libc.syscall, _libc.waitpid, ctypes.PyDLL(None).fork
 
 
 class _Program(ctypes.Structure):
@@ -59,8 +59,7 @@ def main(control: int, handover: int, tasks: int, user: int) -> None:
             __import__(name)
         gc.freeze()  # or each job's first collection would copy every page
         os.write(control, b"ready")
-        while os.read(control, 1):
-            _run_one(control, become_job)
+        _run_jobs(control, become_job)
     finally:
         os.kill(0, signal.SIGKILL)  # the grader has gone, and nothing may outlive it
         sys.exit()
@@ -79,16 +78,25 @@ def _prepare() -> None:
     os.register_at_fork(after_in_child=channel.detach)
 
 
-def _run_one(control: int, become_job: Callable[[], object]) -> None:
-    """Forks a job, kills it when told to, and reports its status and whether it left a process."""
-    pid = os.fork()
-    if not pid:
-        become_job()
-    os.read(control, 1)
-    os.kill(pid, signal.SIGKILL)
-    status = os.waitpid(pid, 0)[1]
-    has_children = _waitpid(-1, None, os.WNOHANG) >= 0
-    os.write(control, b"%d %d" % (status, has_children))
+def _run_jobs(control: int, become_job: Callable[[], object]) -> None:
+    """Forks each job, kills it when told to, and reports its status and whether it left a process.
+
+    The loop must leave the heap as it found it. So it frees objects in the reverse order of making
+    them, and uses the C library's `fork`, which runs no hooks. With one thread, none is needed.
+    """
+    report = (ctypes.c_int * 2)()
+    while os.read(control, 1):
+        pid = _fork()
+        if pid == 0:
+            become_job()
+        if pid < 0:
+            raise OSError("The server could not fork.")
+        os.read(control, 1)
+        os.kill(pid, signal.SIGKILL)
+        _waitpid(pid, report, 0)
+        del pid
+        report[1] = _waitpid(0, None, os.WNOHANG) >= 0  # any child in the group
+        os.write(control, report)
 
 
 def _take_over(doorway: _socket.socket) -> tuple[int, int]:

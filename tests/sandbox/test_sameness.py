@@ -1,7 +1,9 @@
 """Every job starts alike, whatever ran before it and whichever command runs it."""
 
 import re
+import subprocess
 
+import platforms
 from harness import Course
 
 SPEC = """
@@ -24,6 +26,8 @@ def look():
 
 
 def test_sets_of_objects_and_the_folder_are_alike_in_every_job(tmp_path):
+    if subprocess.run("setarch --addr-no-randomize true", shell=True).returncode:
+        platforms.unavailable("address randomisation can't be switched off here")
     course = Course(tmp_path, SPEC, "def look(): return ''")
     graded = course.batch({f"s{n}": f"{LOOKS}# {n}\n" for n in range(4)}, "-j", 1)
     reports = [*graded.values(), course.grade(f"{LOOKS}# 9\n")]
