@@ -68,6 +68,14 @@ while choice := input("Choice: "):
         price = input("Price: ")
 print("Bye")
 """
+RETRY = """
+print("Give a number")
+n = int(input())
+while n <= 0:
+    print("Not positive")
+    print("Try again")
+    n = int(input())
+"""
 GREP = "import sys\nprint('Lines:')\nfor line in sys.stdin:\n    if 'a' in line: print(line[:-1])"
 SPREAD = """
 xs = [float(x) for x in input().split()]
@@ -108,6 +116,16 @@ pickle.dump([1], open("a.pickle", "wb"), protocol=2)
 open("a.bin", "wb").write(bytes([255, 1]))
 open("notes.txt", "w").close()
 """
+PACKED = """
+import gzip, sqlite3, tarfile, zipfile
+with zipfile.ZipFile("a.zip", "w") as archive: archive.writestr("a.txt", "zipped")
+with gzip.open("a.gz", "wt", 9) as file: file.write("squeezed")
+with tarfile.open("a.tgz", "w:gz") as archive: archive.add("keep.txt")
+database = sqlite3.connect("a.db")
+database.execute("CREATE TABLE t (n)")
+database.execute("INSERT INTO t VALUES (1), (2)")
+database.commit()
+"""
 TIDY = "import os\nos.remove('old.txt')\nopen('list.txt', 'a').write('milk\\n')"
 EXERCISES = ADDING | {
     "running total": Exercise(
@@ -136,6 +154,12 @@ EXERCISES = ADDING | {
         MENU,
         {"other words": MENU.replace("Name", "Who").replace("Price", "How much")},
         {},
+    ),
+    "retry": Exercise(
+        ["0\n-1\n2\n", "3\n"],
+        "while int(input('n? ')) <= 0: print('Not positive')",
+        {"prompts on lines": RETRY},
+        {"quiet": (RETRY.replace('print("Not positive")', "pass"), "Nothing was printed")},
     ),
     "filter": Exercise(
         ["cat\ndog\nbat?\nant\n"],
@@ -197,9 +221,24 @@ EXERCISES = ADDING | {
             "json": (OTHER_REPORT.replace('"b": 1', '"b": 2'), '"b": 2'),
             "csv": (OTHER_REPORT.replace('y",2', 'y",3'), "+ x y,3"),
             "bytes": (OTHER_REPORT.replace("255, 1", "255, 2"), "a.bin doesn't have the content"),
+            "pickle": (OTHER_REPORT.replace("dump([1]", "dump([2]"), "+ [2]"),
             "no pickle": (OTHER_REPORT + "open('a.pickle', 'w').write('[1]')", "be a pickle"),
         },
         {"ignore_files": ["*.log"]},
+    ),
+    "packed": Exercise(
+        [[]],
+        PACKED,
+        {
+            "other order": PACKED.replace("(1), (2)", "(2), (1)"),
+            "other compression": PACKED.replace(", 9)", ", 1)").replace('"w")', '"w", 8)'),
+        },
+        {
+            "zip": (PACKED.replace("zipped", "other"), "a.zip doesn't hold what it should"),
+            "gzip": (PACKED.replace("squeezed", "other"), "- squeezed"),
+            "tar": (PACKED.replace("keep.txt", "old.txt"), "+ old.txt"),
+            "no commit": (PACKED.replace("database.commit()", ""), "- t: (1,)"),
+        },
     ),
     "tidy": Exercise(
         [[]],

@@ -38,6 +38,7 @@ class Recorded:
     status: int
     case: int | None
     writes_between_reads: bool = False  # on one line, as with `print(n, end=" ")`
+    prompted: list[int] = field(default_factory=list)  # the lines of input that it asks for
     tellings: list[Telling] = field(default_factory=list)
     complains: bool = False  # on standard error
     messages: str = ""  # there, if their words count
@@ -57,6 +58,10 @@ class Recordings:
     @cached_property
     def changed_files(self) -> set[str]:
         return {name for recorded in self.runs for name in recorded.written}
+
+    @cached_property
+    def output_outlines(self) -> set[str]:
+        return {outline(line) for one in self.runs for line in lines_of(one.output)}
 
     @cached_property
     def message_outlines(self) -> set[str]:

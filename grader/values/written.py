@@ -25,7 +25,8 @@ Written = dict[str, Entry]
 | folder    |                                                             |
 | removed   |                                                             |
 
-A file that was written anew with the content that it had also has a `note`.
+A format that can be read back, such as a zip's, also has the text that it `holds`. A file that
+was written anew with the content that it had also has a `note`.
 """
 
 _TEXTS = ("text", "long text")
@@ -40,11 +41,11 @@ def is_written(data: object) -> bool:
 
 
 def texts(written: Written) -> dict[str, str]:
-    """The text files, by name."""
+    """By name, each text file's text, and what each file that can be read back holds."""
     return {
-        name: entry.get("content", "")
+        name: entry.get("holds", entry.get("content", ""))
         for name, entry in written.items()
-        if entry.get("kind") == "text"
+        if entry.get("kind") == "text" or "holds" in entry
     }
 
 
@@ -61,6 +62,8 @@ def written_mismatch(
         if found and wanted["kind"] == found.get("kind") == "text":
             right = [wanted["content"], *(files[name] for files in other_texts if name in files)]
             failure = _text_mismatch(name, right, found.get("content", ""), noisy)
+        elif found and "holds" in wanted and wanted["content"] == found.get("content"):
+            failure = _holds_mismatch(name, wanted["holds"], found.get("holds"), noisy)
         else:
             failure = _other_mismatch(name, wanted, found)
         if failure:
@@ -89,6 +92,13 @@ def _other_mismatch(name: str, wanted: Entry, found: Entry | None) -> Failure | 
     if kind == "format":
         return Failure(f"The file {name} should be {wanted['content']}, and isn't.")
     return Failure(f"The file {name} doesn't have the content that it should.")
+
+
+def _holds_mismatch(name: str, expected: str, got: str | None, noisy: float) -> Failure | None:
+    if got is None:
+        return Failure(f"The file {name} can't be read back as plain data. Did you close it?")
+    failure = output_mismatch(expected, got, noisy=noisy)
+    return failure and replace(failure, summary=f"The file {name} doesn't hold what it should.")
 
 
 def _as_digest(entry: Entry) -> str:

@@ -104,12 +104,13 @@ class _Functions:
         return self._reference_constant(_MANY_TRIES if is_loose else _FEW_TRIES)
 
     def _reference_constant(self, tries: int) -> str:
-        """Tries the reference's answers in turn, next that for the input which failed last."""
+        """Tries its answers for the smallest input, the largest, and then each one that failed."""
         check, inputs = self._check, self._cases.inputs
         one_for_each_reply = dict(
             zip(self._cases.replies[:: check.repeat], range(len(inputs)), strict=True)
         )
-        waiting = [0, len(inputs) - 1, *one_for_each_reply.values()]
+        ends = [0, len(inputs) - 1]
+        waiting = [*ends, *one_for_each_reply.values()]
         tried: list[int] = []
         while waiting and len(tried) < tries:
             tried.append(waiting[0])
@@ -117,9 +118,11 @@ class _Functions:
             found = self._failures(f"AsOnInput({check.expression!r}, {[*check.given]!r}, {case!r})")
             if not found:
                 return f"code that always gives the reference's answer for {self._shown(case)}"
-            if found[0].stopped:  # the others would be as slow
+            # The others would be as slow, or would likewise fail on their own input.
+            if found[0].stopped or found[0].case == tried[-1]:
                 break
-            waiting = [n for n in (found[0].case, *waiting) if n is not None and n not in tried]
+            order = (*ends, found[0].case, *waiting)
+            waiting = [n for n in order if n is not None and n not in tried]
         return ""
 
     def _shown(self, case: str) -> str:

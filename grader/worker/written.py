@@ -9,30 +9,16 @@ import time
 from collections.abc import Iterator
 
 from grader.values.digests import digest, words_digest
-from grader.worker import scene
+from grader.worker import formats, scene
 
 _MAX_FILES = 1000
 _MAX_TEXT = 1_000_000  # characters, for all files together
 _CLOCK_TICK_NS = 50_000_000  # two writes within this time may leave the same stamp
 # The folder is also the job's home and its place for temporary files.
-_CLUTTER = re.compile(r"__pycache__|\.cache|\.config|\.matplotlib|\.?tmp[a-z0-9_]{8}(\.\w+)?")
-# Formats in which the same content can be many different bytes, by how they start.
-_FORMATS = {
-    "a PNG image": rb"\x89PNG",
-    "a JPEG image": rb"\xff\xd8\xff",
-    "a GIF image": rb"GIF8[79]a",
-    "a TIFF image": rb"II\*\x00|MM\x00\*",
-    "a BMP image": rb"BM....\x00{4}",
-    "a WebP image": rb"RIFF....WEBP",
-    "an SVG image": rb"(<[?!][^>]*>\s*)*<svg\b",
-    "a PDF file": rb"%PDF-",
-    "a zip archive": rb"PK\x03\x04|PK\x05\x06",
-    "a tar archive": rb".{257}ustar",
-    "a compressed file": rb"\x1f\x8b|BZh\d1AY|\xfd7zXZ",
-    "an SQLite database": rb"SQLite format 3\x00",
-    "a pickle": rb"\x80[\x02-\x05]",
-    "a NumPy array": rb"\x93NUMPY",
-}
+_CLUTTER = re.compile(
+    r"__pycache__|\.cache|\.config|\.matplotlib|\.?tmp[a-z0-9_]{8}(\.\w+)?"
+    r"|.*\.(db|sqlite3?)-(journal|wal|shm)"
+)
 
 
 class _Original:
@@ -88,8 +74,8 @@ def take(before: Snapshot) -> dict[str, dict[str, str]]:
             changes[name] = {"kind": "folder"}
             continue
         content, original = _read(_path(name)), before.get(name)
-        changes[name] = _described(content, room)
-        room -= len(changes[name]["content"])
+        changes[name] = _described(name, content, room)
+        room -= sum(map(len, changes[name].values()))
         if original and original.content == content:
             changes[name]["note"] = "as before"
 
@@ -97,10 +83,11 @@ def take(before: Snapshot) -> dict[str, dict[str, str]]:
     return dict(sorted(changes.items()))
 
 
-def _described(content: bytes, room: int) -> dict[str, str]:
-    for name, start in _FORMATS.items():
-        if re.match(start, content[:1000], re.DOTALL):
-            return {"kind": "format", "content": name}
+def _described(name: str, content: bytes, room: int) -> dict[str, str]:
+    if entry := formats.described(_path(name), content):
+        if "holds" in entry and len(entry["holds"]) > room:
+            del entry["holds"]
+        return entry
     try:
         text = content.decode("utf-8-sig")
     except UnicodeDecodeError:

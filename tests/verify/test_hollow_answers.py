@@ -32,7 +32,7 @@ CHECKS = {
     "Never large": (f"{SMALL}, call: is_large(n)", "code that always answers False"),
     "Method": (f"{SMALL}, call: Box(n).is_empty()", "code that always answers False"),
     "Bound": (
-        f"{SMALL}, call: square(n), holds: n < result < 12 * n - 25",
+        f"{SMALL}, call: square(n), holds: n <= result < 12 * n - 25",
         "code that always gives the reference's answer for n = 3",
     ),
     "Bound in the call": (
@@ -74,7 +74,7 @@ def step(tmp_path_factory):
         spec += f"  - {{name: {name}, points: 1, {keys}}}\n"
     spec += f"  - {{name: No points, points: 0, gate: true, {SMALL}, call: is_large(n)}}\n"
     reference = {"task.py": REFERENCE, "show.py": "import sys\nif sys.argv[1] != '0': print('On')"}
-    staff = {"verify.yaml": DISMISSED, "drivers.py": "def agrees(f, n): return f(n) == n * n"}
+    staff = {"verify.yaml": DISMISSED, "drivers.py": "def agrees(f, n): return [n * n].count(f(n))"}
     course = Course(tmp_path_factory.mktemp("course"), spec, reference, staff)
     text = course.run("verify", "--quick", status=1).stdout
     return text.partition("FAIL No generated check")[2].partition("The checks run all")[0]

@@ -71,6 +71,10 @@ class Prompts:
             for turn in dialogue.turns
         )
 
+    def prompted_lines(self, dialogue: Dialogue) -> list[int]:
+        """The lines of the input that are read after a prompt, counted from 0."""
+        return [turn.line for turn in dialogue.turns if self._prompt(dialogue, turn)]
+
     def constant(self, dialogue: Dialogue) -> set[str]:
         """The prompts that depend on no input."""
         return {

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from grader.checks.programs.dialogue import (
     Dialogue,
@@ -17,6 +18,9 @@ from grader.checks.programs.prompts import Telling
 from grader.results import Failure
 from grader.values.lines import is_same_line, lines_of
 
+if TYPE_CHECKING:
+    from grader.checks.program import Recorded, Recordings
+
 _SENTENCE_END = re.compile(r"[.!?:](?=\s)|\n")
 _SHOWN = 200
 
@@ -29,16 +33,16 @@ def sentences(text: str) -> set[tuple[str, ...]]:
 class Readings:
     """The ways to take a student's words: each that may be a prompt is one, or is output."""
 
-    def __init__(
-        self, dialogue: Dialogue, expected: str, prompts: list[str], tellings: list[Telling]
-    ) -> None:
-        """`prompts` and `tellings` are the reference's."""
+    def __init__(self, dialogue: Dialogue, wanted: Recorded, recordings: Recordings) -> None:
         self._dialogue = dialogue
-        self._expected = expected
-        self._prompts = prompts
-        self._tellings = {telling.line: telling for telling in tellings}
+        self._wanted = wanted
+        self._recordings = recordings
+        self._prompts = recordings.prompts
+        self._prompted = set(wanted.prompted)
+        self._tellings = {telling.line: telling for telling in wanted.tellings}
+        self._typed = wanted.run.stdin.split("\n")
 
-    def likeliest_first(self, writes_between_reads: bool) -> Iterator[str]:
+    def likeliest_first(self) -> Iterator[str]:
         """The output under each reading. The student is right if any of them is."""
         dialogue = self._dialogue
         # Which unfinished lines are output.
@@ -49,9 +53,9 @@ class Readings:
             lambda turn: not (ends_like_prompt(turn.lead_in) or has_words(turn.lead_in)),
             lambda turn: True,
         ]
-        if writes_between_reads:
+        if self._wanted.writes_between_reads:
             choices.insert(0, choices.pop(1))
-        for wanted in (lines_of(self._expected), []):
+        for wanted in (lines_of(self._wanted.output), []):
             for is_output in choices:
                 yield _joined(self._parts(is_output), wanted)
         yield "".join(turn.printed + turn.argument for turn in dialogue.turns) + dialogue.closing
@@ -67,7 +71,7 @@ class Readings:
                     yield printed, False
                     continue
                 printed, prompt = turn.before_lead_in, turn.lead_in + prompt
-            elif self._dialogue.may_prompt(turn):
+            elif self._dialogue.may_prompt(turn) or self._asks_again(turn):
                 printed, prompt = turn.before_lead_in, turn.lead_in + prompt
             lines = printed.splitlines(keepends=True)
             while lines and self._belongs_to_prompt(lines[-1], turn, known, bool(prompt)):
@@ -75,6 +79,18 @@ class Readings:
             yield "".join(lines), False
             yield from ((f"{line}\n", True) for line in prompt.splitlines())
         yield self._dialogue.closing, False
+
+    def _asks_again(self, turn: Turn) -> bool:
+        """Whether a line is a reworded prompt, like `Try again`, where the reference has one.
+
+        It must be unlike the reference's output, and must not repeat what was just typed.
+        """
+        first = self._dialogue.first_turns[turn.question]
+        if not (turn.line in self._prompted and first.lead_in and has_words(turn.lead_in)):
+            return False
+        last_typed = tokens(self._typed[turn.line - 1])
+        is_echo = bool(last_typed) and _says(turn.lead_in, last_typed)
+        return not is_echo and outline(turn.lead_in) not in self._recordings.output_outlines
 
     def _belongs_to_prompt(
         self, line: str, turn: Turn, known: set[tuple[str, ...]], has_prompt: bool

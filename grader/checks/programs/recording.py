@@ -118,6 +118,7 @@ class Recorder:
             ending.status,
             case=None,
             writes_between_reads=self._prompts.writes_between_reads(ending.dialogue),
+            prompted=self._prompts.prompted_lines(ending.dialogue),
             tellings=self._prompts.tellings(ending.dialogue),
             complains=stderr != "ignore" and bool(has_complained),
             messages=ending.messages if stderr == "exact" else "",

@@ -36,9 +36,9 @@ def _wrong_output(wanted: Recorded, ending: Ending, recordings: Recordings) -> F
     if ending.dialogue.printed == wanted.output:
         return None
     alternatives = [tie.output for tie in wanted.ties]
-    readings = Readings(ending.dialogue, wanted.output, recordings.prompts, wanted.tellings)
+    readings = Readings(ending.dialogue, wanted, recordings)
     failures: dict[str, Failure] = {}
-    for text in readings.likeliest_first(wanted.writes_between_reads):
+    for text in readings.likeliest_first():
         if text in failures:
             continue
         failure = output_mismatch(

@@ -1,0 +1,115 @@
+"""File formats in which the same content can be many different bytes, and what such files hold."""
+
+from __future__ import annotations
+
+import contextlib
+import re
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from grader.values.digests import words_digest
+
+_MOST_READ = 1_000_000  # bytes of one member
+_MOST_ROWS = 10_000
+
+
+def described(path: str, content: bytes) -> dict[str, str] | None:
+    """The entry for a file in one of these formats. It has `holds` if the file can be read back."""
+    for name, (start, reader) in _FORMATS.items():
+        if re.match(start, content[:1000], re.DOTALL):
+            entry = {"kind": "format", "content": name}
+            with contextlib.suppress(Exception):  # it is damaged, or holds more than plain data
+                if reader:
+                    entry["holds"] = "\n".join(reader(path))
+            return entry
+    return None
+
+
+def _zip_members(path: str) -> Iterator[str]:
+    import zipfile
+
+    if not path.lower().endswith(".zip"):
+        raise ValueError("a spreadsheet or the like, whose members are a library's choice")
+    with zipfile.ZipFile(path) as archive:
+        for name in sorted(archive.namelist())[:_MOST_ROWS]:
+            if not name.endswith("/"):
+                yield _member(name, archive.open(name).read(_MOST_READ))
+
+
+def _tar_members(path: str) -> Iterator[str]:
+    import tarfile
+
+    with tarfile.open(path) as archive:
+        for name in sorted(archive.getnames())[:_MOST_ROWS]:
+            if file := archive.extractfile(name):
+                yield _member(name, file.read(_MOST_READ))
+
+
+def _member(name: str, content: bytes) -> str:
+    checksum = words_digest(content.decode("latin-1"))
+    return f"{name.removeprefix('./')} (size and checksum: {checksum})"
+
+
+def _unzipped(path: str) -> Iterator[str]:
+    import gzip
+
+    with gzip.open(path) as file:
+        content = file.read(_MOST_READ)
+    if re.match(_TAR, content, re.DOTALL):
+        yield from _tar_members(path)
+    else:
+        yield content.decode()
+
+
+def _rows(path: str) -> Iterator[str]:
+    import sqlite3
+
+    with contextlib.closing(sqlite3.connect(path, timeout=0)) as database:
+        listing = "SELECT name FROM sqlite_master WHERE type = 'table' ORDER BY lower(name)"
+        for (table,) in database.execute(listing).fetchall():
+            if not table.startswith("sqlite_"):
+                rows = database.execute(f'SELECT * FROM "{table}" LIMIT {_MOST_ROWS}')
+                yield from sorted(f"{table.lower()}: {row}" for row in rows)
+
+
+def _unpickled(path: str) -> Iterator[str]:
+    import pickle
+
+    with open(path, "rb") as file:
+        while file.peek(1):
+            yield _plain_text(pickle.load(file))
+
+
+def _plain_text(value: Any) -> str:
+    """Like `repr`, with one order for a mapping or a set. An object's insides are no answer."""
+    if isinstance(value, dict):
+        pairs = (f"{_plain_text(key)}: {_plain_text(item)}" for key, item in value.items())
+        return "{" + ", ".join(sorted(pairs)) + "}"
+    if isinstance(value, set | frozenset):
+        return "{" + ", ".join(sorted(map(_plain_text, value))) + "}"
+    if isinstance(value, list | tuple):
+        return "[" + ", ".join(map(_plain_text, value)) + "]"
+    if value is None or isinstance(value, str | bytes | int | float):
+        return repr(value)
+    raise ValueError("not plain data")
+
+
+_TAR = rb".{257}ustar[\x00 ]"
+# By name: how such a file starts, and what reads it back.
+_FORMATS: dict[str, tuple[bytes, Callable[[str], Iterator[str]] | None]] = {
+    "a PNG image": (rb"\x89PNG", None),
+    "a JPEG image": (rb"\xff\xd8\xff", None),
+    "a GIF image": (rb"GIF8[79]a", None),
+    "a TIFF image": (rb"II\*\x00|MM\x00\*", None),
+    "a BMP image": (rb"BM....\x00{4}", None),
+    "a WebP image": (rb"RIFF....WEBP", None),
+    "an SVG image": (rb"(<[?!][^>]*>\s*)*<svg\b", None),
+    "a PDF file": (rb"%PDF-", None),
+    "a NumPy array": (rb"\x93NUMPY", None),
+    "a bzip2 or xz file": (rb"BZh\d1AY|\xfd7zXZ", None),
+    "a zip archive": (rb"PK\x03\x04|PK\x05\x06", _zip_members),
+    "a tar archive": (_TAR, _tar_members),
+    "a gzip file": (rb"\x1f\x8b", _unzipped),
+    "an SQLite database": (rb"SQLite format 3\x00", _rows),
+    "a pickle": (rb"\x80[\x02-\x05]", _unpickled),
+}
