@@ -18,7 +18,10 @@ from importlib.machinery import ModuleSpec
 from types import CodeType, FrameType, FunctionType, ModuleType
 from typing import Any
 
-_MACHINERY = ("grader", "_pytest", "pytest", "pluggy", "hypothesis", "__main__", "gradescope_utils")
+_MACHINERY = (  # which runs the tests, and is theirs to set up
+    *("grader", "__main__", "gradescope_utils"),
+    *("pytest", "_pytest", "pluggy", "unittest", "hypothesis"),
+)
 _PASSED_ON = {
     *("builtins.input", "builtins.print", "os.environ"),
     *("sys.stdin", "sys.stdout", "sys.stderr", "sys.argv"),

@@ -1,11 +1,10 @@
 """Test files as courses write them, on right answers of two styles and on wrong ones."""
 
 import re
-import subprocess
-import sys
 
 import pytest
-from harness import REPOSITORY, Course, write
+from harness import REPOSITORY, Course
+from plain_pytest import plain_report
 
 DATA = REPOSITORY / "tests/data/coursework"
 SPEC = """
@@ -71,11 +70,8 @@ def graded(tmp_path_factory):
 
 
 def test_plain_pytest_accepts_the_other_answer(tmp_path):
-    folder = write(tmp_path, {**OTHER, **STAFF})
-    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "unit"]
-    command += ["-k", "not deadline"]
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=120)
-    assert f"{len(NAMES) - 1} passed" in done.stdout, done.stdout
+    report = plain_report(tmp_path, {**OTHER, **STAFF}, "unit", "-k", "not deadline")
+    assert f"{len(NAMES) - 1} passed" in report
 
 
 def test_an_answer_in_another_style_passes(graded):

@@ -1,11 +1,10 @@
 """Stand-ins agree with plain pytest on answers that are written unlike the reference."""
 
 import re
-import subprocess
-import sys
 
 import pytest
-from harness import REPOSITORY, Course, write
+from harness import REPOSITORY, Course
+from plain_pytest import plain_report
 
 DATA = REPOSITORY / "tests/data/idioms"
 SPEC = """
@@ -36,10 +35,7 @@ def graded(tmp_path_factory):
 
 
 def test_plain_pytest_accepts_the_other_answer(tmp_path):
-    folder = write(tmp_path, {"task.py": OTHER, **STAFF})
-    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider"]
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=120)
-    assert f"{len(NAMES)} passed" in done.stdout, done.stdout
+    assert f"{len(NAMES)} passed" in plain_report(tmp_path, {"task.py": OTHER, **STAFF})
 
 
 def test_the_other_answer_passes(graded):

@@ -170,6 +170,9 @@ def test_class():
     assert task.Store().__class__ is task.Store
 
 
+unittest.TestCase.maxDiff = None  # a setting of the tests' own, and no patch
+
+
 class Classic(unittest.TestCase):
     def test_assertions_on_containers(self):
         self.assertDictEqual(task.counts("a"), {"a": 1})
