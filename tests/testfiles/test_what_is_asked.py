@@ -18,7 +18,8 @@ PATCHES = {
     "patch statistics.median": "with mock.patch('statistics.median'): task.one()",
     "patch fractions.Fraction.__add__": "import fractions\n"
     "    fractions.Fraction.__add__ = None; task.one()",
-    "patch given.LIMIT": "import given; given.LIMIT = 4\n    with pytest.raises(Exception): task.one()",
+    "patch given.LIMIT": "import given; given.LIMIT = 4\n"
+    "    with pytest.raises(Exception): task.one()",
     "patch sys.modules['heapq']": "with mock.patch.dict(sys.modules, heapq=None): task.one()",
 }
 
