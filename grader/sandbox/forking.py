@@ -108,7 +108,7 @@ class _Server:
         self.handover, far_handover = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
         cleanup.enter_context(self.link)
         cleanup.enter_context(self.handover)
-        with control, far_handover, tempfile.TemporaryFile() as boot:
+        with control, far_handover, tempfile.TemporaryFile(dir=self.scratch.root) as boot:
             far_ends = {"control": control.fileno(), "handover": far_handover.fileno()}
             boot.write(interpreter.boot_message("grader.worker.server", **arguments, **far_ends))
             boot.seek(0)

@@ -11,7 +11,7 @@ from landlockpy import AccessFS, AccessNet, Ruleset, Scope
 
 from grader.sandbox import interpreter, readable, syscalls, users
 from grader.sandbox.forking import Confinement
-from grader.sandbox.scratch import Scratch
+from grader.sandbox.scratch import Scratch, temporary_folder
 from grader.sandbox.watchdog import MAX_TASKS
 
 _OLDEST_ABI = 1
@@ -42,7 +42,7 @@ class Landlock(Confinement):
 
     def prepare(self, cleanup: contextlib.ExitStack) -> tuple[Scratch, dict[str, Any]]:
         self._user = users.reserve_user(cleanup) if users.can_switch_user(users.SETPCAP) else 0
-        scratch = Scratch(None, self._user)
+        scratch = Scratch(temporary_folder(), self._user)
         cleanup.callback(scratch.remove)
         self._ruleset = cleanup.enter_context(Ruleset())
         for path in (*readable.python_files(), *readable.library_files()):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import os
 import subprocess
 import tempfile
@@ -13,8 +14,14 @@ MAX_TOTAL_MB = 128
 MAX_ENTRIES = 10_000
 
 
+@functools.cache
+def temporary_folder() -> str:
+    """The one of this process's first job. The pytest host later points `tempfile` into a job."""
+    return tempfile.gettempdir()
+
+
 class Scratch:
-    def __init__(self, parent: str | None, owner: int = 0) -> None:
+    def __init__(self, parent: str, owner: int = 0) -> None:
         """With an `owner`, the folder and what is put into it belong to that user."""
         self.root = os.path.realpath(tempfile.mkdtemp(prefix="grader-", dir=parent))
         os.chmod(self.root, 0o711)

@@ -19,6 +19,7 @@ from grader.sandbox import clock, interpreter, room
 from grader.sandbox.janitor import removed_if_killed
 from grader.sandbox.job import Job, Sandbox, Stopped
 from grader.sandbox.memory import MemoryLimit
+from grader.sandbox.scratch import temporary_folder
 
 # The job times itself. This is for code that keeps it from doing so, and leaves room for load.
 _CLOCK_FACTOR = 4
@@ -32,7 +33,7 @@ class SpawningSandbox(Sandbox):
     def _launch(
         self, files: Files, memory_mb: int, deadline: float, may_signal: bool = True
     ) -> Iterator[Job]:
-        with room.on_disk(tempfile.gettempdir()), _folder_with(files) as folder:
+        with room.on_disk(temporary_folder()), _folder_with(files) as folder:
             job = _SpawnedJob(folder, memory_mb, deadline)
             try:
                 job.boot()
@@ -47,7 +48,9 @@ class SpawningSandbox(Sandbox):
 @contextlib.contextmanager
 def _folder_with(files: Files) -> Iterator[str]:
     with (
-        tempfile.TemporaryDirectory(prefix="grader-", ignore_cleanup_errors=True) as scratch,
+        tempfile.TemporaryDirectory(
+            prefix="grader-", dir=temporary_folder(), ignore_cleanup_errors=True
+        ) as scratch,
         removed_if_killed(scratch),
     ):
         folder = os.path.realpath(scratch)

@@ -11,6 +11,8 @@ import socket
 import tempfile
 from typing import Any
 
+from grader.sandbox.scratch import temporary_folder
+
 _ALLOWED = """
     read readv pread64 preadv preadv2 write writev pwrite64 pwritev pwritev2 lseek close close_range
     dup dup2 dup3 pipe pipe2 fsync fdatasync ftruncate sendfile copy_file_range fadvise64 creat
@@ -103,7 +105,7 @@ def no_signals_filter() -> bytes:
     rules = seccomp.SyscallFilter(seccomp.ALLOW)
     for name in ("kill", "tgkill", "tkill"):
         rules.add_rule(seccomp.ERRNO(errno.EPERM), name)
-    with tempfile.TemporaryFile() as program:
+    with tempfile.TemporaryFile(dir=temporary_folder()) as program:
         rules.export_bpf(program)
         program.seek(0)
         return program.read()

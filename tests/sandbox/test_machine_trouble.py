@@ -58,6 +58,17 @@ def test_a_kill_from_outside_is_a_fault(course, tmp_path, sandbox, victims, requ
     assert Results(tmp_path / "results.json")["extra_data"] == {"fault": True}
 
 
+@pytest.mark.parametrize("sandbox", ["landlock", "none"])
+def test_code_that_kills_itself_under_pytest_just_fails(tmp_path, sandbox, require_sandbox):
+    require_sandbox(sandbox)
+    spec = "{title: Own, submit: [task.py], checks: [{name: own, points: 1, pytest: test_a.py}]}"
+    tests = {"test_a.py": "import task\ndef test_first(): assert task.first(1) == [1]"}
+    leaves_a_child = source("if not os.fork(): time.sleep(5); os._exit(0)\nos.kill(os.getpid(), 9)")
+    course = Course(tmp_path, spec, REFERENCE, tests)
+    results = course.grade(leaves_a_child, "--unconfined", env={"GRADER_SANDBOX": sandbox})
+    assert "SIGKILL" in results.output("test_first")
+
+
 def test_time_spent_suspended_does_not_count(tmp_path, require_sandbox):
     require_sandbox("landlock")
     spec = SPEC.replace("import_seconds: 1", "total_seconds: 3").replace("0.5", "2")
