@@ -1,7 +1,11 @@
 """Programs that read and print."""
 
+import json
+import zipfile
+
 import pytest
-from harness import Course
+from harness import Course, write
+from ship.shipped import check
 
 SPEC = """
 title: Totals
@@ -100,6 +104,31 @@ def test_the_spawn_launcher_uses_the_same_words(course, graded):
 
 def test_grade_shrinks_a_programs_input(course):
     assert "< -1\n" in course.grade(WRONG["negatives"][0]).output("Generated")
+
+
+def test_a_table_of_the_kits_runs_fails_on_those_held_back(tmp_path):
+    spec = """
+        title: Squares
+        submit: [task.py]
+        checks:
+          - name: Squares
+            points: 1
+            visibility: visible
+            program: task.py
+            given: {n: "integers(100, 999)"}
+            cases: 9
+            stdin: [n]
+            runs: [{stdin: "7\\n"}]
+    """
+    course = Course(tmp_path, spec, "print(int(input()) ** 2)")
+    course.run("kit", "task", "-o", "kit")
+    with zipfile.ZipFile(tmp_path / "kit/check.pyz") as archive:
+        runs = json.loads(archive.read("kit.json"))["suite"]["prepared"]["Squares"]["runs"]
+    table = {int(recorded["run"]["stdin"]): int(recorded["output"]) for recorded in runs}
+    assert table[7] == 49 and len(table) == 8
+    copied = f"print({table}.get(int(input())))"
+    check(write(tmp_path / "kit", {"task.py": copied}), status=0)
+    assert course.grade(copied, "--no-shrink").score == 0
 
 
 ONE_LINE = """

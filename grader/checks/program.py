@@ -99,7 +99,8 @@ class Program(Generated):
 
     def kit_share(self, prepared: Recordings) -> Recordings:
         kept = self.kit_cases(len(prepared.inputs))
-        places = {None: None, **{case: place for place, case in enumerate(kept)}}
+        places: dict[int | None, int | None] = {case: place for place, case in enumerate(kept)}
+        places[None] = None  # the fixed runs
         return replace(
             prepared,
             inputs=[prepared.inputs[case] for case in kept],

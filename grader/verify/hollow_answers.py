@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from grader.checks.cases import Cases
 from grader.checks.program import Program, Recordings
-from grader.checks.properties import Cases, Property
+from grader.checks.properties import Property
 from grader.records import Files
 from grader.results import Failure
 from grader.run.engine import Grader

@@ -97,8 +97,9 @@ def test_a_reference_that_fails(course):
 def test_a_reference_that_answers_otherwise_on_a_later_run(course):
     unsteady = "import os\n    return 5 + int.from_bytes(os.urandom(8), 'big')"
     edit(course, "reference/task/task.py", "return 5", unsteady.replace("\n", "\n    "))
-    (step,) = failed_steps(course, "--quick")
-    assert "The reference" in step and "Any weight" in step and "postage(21)" in step
+    done = course.run("verify", "--quick", status=2)
+    assert "assignment.yaml:17: The reference's answer depends on chance" in done.stderr
+    assert done.stdout.endswith("Not ready: task.\n")
 
 
 def test_two_runs_of_a_built_reference_that_differ(course):
