@@ -69,7 +69,7 @@ SPEC = """
               >>> [double(2), {"a": 0.5}]
               [4, {'a': 0.5}]
           - {name: program, points: 1, program: task.py, runs: [{stdin: "4"}]}
-          - {name: forbid, points: 1, forbid: [eval]}
+          - {name: forbid, points: 1, forbid: [eval, .lowr]}
           - {name: inside, points: 1, pytest: test_task.py, inside: true, timeout: 2}
           - {name: stand-ins, points: 1, pytest: test_task.py, timeout: 2}
           - {name: own tests, points: 1, student_tests: test_mine.py, timeout: 2,
@@ -133,6 +133,7 @@ ANSWERS = [
     "def double(:",
     "import absent",
     "def dubble(n): pass",
+    f"class A:\n def lowr(self): pass\ndef other(x=A()): return x.lowr()\n{NAMES} = other",
 ]
 HOSTED = "stand-ins"
 
