@@ -7,7 +7,7 @@ import importlib
 import json
 import sys
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from pathlib import Path
 from types import ModuleType
@@ -90,7 +90,7 @@ class StaffCode:
         modules = {name: self.module(origin) for name, origin in origins.items()}
         return {name: getattr(module, name, module) for name, module in modules.items()}
 
-    def decode(self, tree: Any, decoder: type[Decoder] = Decoder) -> Any:
+    def decode(self, tree: Any, decoder: Callable[[Any], Decoder] = Decoder) -> Any:
         if type(tree) is not list and type(tree) is not dict:
             return tree
         try:
