@@ -22,7 +22,7 @@ _TIME = re.compile(
 def set_deadlines(
     cohort: Cohort, policy: LatePolicy | None, due: str | None, extensions: Path | None
 ) -> list[str]:
-    """Returns what staff must know of a policy that is not applied."""
+    """Gives each student their due date. Returns what staff must know of how it is applied."""
     has_times = any(entry.submitted for entry in cohort.entries)
     if due in (None, NO_DUE_DATE):
         if extensions:
@@ -46,12 +46,16 @@ def set_deadlines(
     except ValueError as error:
         raise Mistake(f"--due: {error}", f"Write it like {_EXAMPLE}, or with +01:00.") from None
     extended = _extensions(extensions, cohort, deadline) if extensions else {}
+    notices = []
     for entry in cohort.entries:
+        if entry.submitted and not entry.submitted.tzinfo:
+            entry.submitted = entry.submitted.replace(tzinfo=deadline.tzinfo)
+            notices = [f"The download's times name no zone, and are read as {deadline.tzinfo}."]
         for student in entry.students:
             student.due = extended.get(student, deadline).astimezone(timezone.utc)
             if not entry.submitted:
                 student.notes += ("Has no submission time, so no late penalty.",)
-    return []
+    return notices
 
 
 def parse_time(text: str, zone: tzinfo | None = None, hour: time | None = None) -> datetime:
@@ -60,7 +64,7 @@ def parse_time(text: str, zone: tzinfo | None = None, hour: time | None = None) 
         raise ValueError(f"`{text}` is not a time that starts with its year.")
     year, month, day, hours, minutes, seconds = (int(part or 0) for part in found.groups()[:6])
     if found[7]:
-        hours = hours % 12 + 12 * (found[7] in "Pp")
+        hours = hours % 12 + (12 if found[7] in "Pp" else 0)
     zone = _zone(found[8]) if found[8] else zone
     if not zone or not (found[4] or hour):
         raise ValueError(f"`{text}` has no {'time zone' if found[4] else 'time of day'}.")

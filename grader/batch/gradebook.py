@@ -26,6 +26,7 @@ class Grade:
     by_staff: tuple[float | None, ...]
     late_percent: float
     notes: tuple[str, ...]
+    has_marks: bool
 
 
 class Change(NamedTuple):
@@ -44,7 +45,7 @@ class Gradebook:
         by_staff = [mark.points for mark in self.settings.marked_by_staff if not mark.bonus]
         # Until staff hand in their marks, the total is the automatic one.
         self.has_staff_marks = any(kind == BY_STAFF for own in marks.values() for kind, _ in own)
-        self.out_of = total([*self.points.values(), *by_staff * self.has_staff_marks])
+        self.out_of = total([*self.points.values(), *(by_staff if self.has_staff_marks else [])])
         self._marks = marks
         self.grades = [
             self._grade(student, number, tally.kept[number], *lateness)
@@ -82,7 +83,7 @@ class Gradebook:
         def marked(item: Item, value: float | None) -> float | None:
             if not (mark := marks.get(item)):
                 return value
-            unit = "%" * (item == LATE)
+            unit = "%" if item == LATE else ""
             was = "" if value is None else f" (was {points_text(value)}{unit})"
             notes.append(f"{item[1]}: {points_text(mark.points)}{unit}{was}. {mark.reason}")
             return mark.points
@@ -91,10 +92,22 @@ class Gradebook:
             checks = tuple(marked((CHECK, n), s) for n, s in zip(self.points, checks, strict=True))
         late = marked(LATE, late) or 0
         by_staff = tuple(marked((BY_STAFF, m.name), None) for m in self.settings.marked_by_staff)
-        automatic = total([total(filter(None, checks)) * (100 - late) / 100])
+        earned = total(filter(None, checks))
+        automatic = total([earned, -max(earned, 0) * late / 100])
         whole = None if None in checks else total([automatic, *filter(None, by_staff)])
         whole = marked(TOTAL, whole)
-        return Grade(student, entry, status, problem, whole, checks, by_staff, late, tuple(notes))
+        return Grade(
+            student,
+            entry,
+            status,
+            problem,
+            whole,
+            checks,
+            by_staff,
+            late,
+            tuple(notes),
+            bool(marks),
+        )
 
 
 def _score_in(scores: Scores, student: Student) -> str:

@@ -6,13 +6,14 @@ import contextlib
 import site
 import sys
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
 import grader
 from grader.batch import summary, tables
-from grader.batch.download import Download
+from grader.batch.canvas_import import CanvasColumn, canvas_csv, canvas_notices
+from grader.batch.downloads.files import Download
 from grader.batch.gradebook import Gradebook
 from grader.batch.marks import Item, Mark
 from grader.batch.page import report_html
@@ -24,10 +25,11 @@ from grader.batch.store import Store, digest, locked
 from grader.batch.tally import Tally
 from grader.errors import Fault
 from grader.reports.text import harmless
-from grader.results import Result
+from grader.ship.attempts import version_of
 from grader.suite import Suite
 
 _GRADES, _REPORT, _CANVAS, _CHANGES = "grades.csv", "report.html", "canvas.csv", "changes.csv"
+_LEFT_OUT = "left_out.csv"
 _Answer = TypeVar("_Answer")
 
 
@@ -37,12 +39,14 @@ class Batch:
     download: Download
     cohort: Cohort
     marks: dict[Student, dict[Item, Mark]]
+    canvas: CanvasColumn | None
     notices: list[str]
 
     def run(self, runner: Runner, folder: Path, *, fresh: bool, trusted: bool) -> bool:
         """Prints a summary. False if a fault left a submission without a grade."""
-        names = [_GRADES, _REPORT, _CHANGES]
-        names += [_CANVAS] * any(student.canvas_id for student in self.cohort.students)
+        names = [_GRADES, _REPORT, _CHANGES, _LEFT_OUT]
+        if self.canvas:
+            names.append(_CANVAS)
         results = [result_name(s) for entry in self.cohort.entries for s in entry.students]
         with locked(folder):
             store = Store(folder, self.suite.name, _edition(self.suite, trusted))
@@ -52,7 +56,7 @@ class Batch:
             store.refresh()
             steps = Steps(self.suite, self.download, self.cohort.entries, store)
             tally = self._grade(steps, runner)
-            written = self._report(steps, runner, tally, with_canvas=_CANVAS in names)
+            written = self._report(steps, runner, tally)
             store.drop_all_but({*written.names, *results})
             print(harmless("\n".join(written.lines)), flush=True)
             store.finish(written.book.scores())
@@ -63,22 +67,25 @@ class Batch:
         with contextlib.closing(runner.map(steps.grade, range(count))) as answers:
             for entry, answer in _with_progress(answers, count):
                 if isinstance(answer, Fault):
-                    broken = Result(self.suite.settings.title, fault=str(answer))
-                    answer = steps.publish(entry, broken)
+                    answer = steps.publish_fault(entry, answer)
                 tally.add(entry, answer)
         return tally
 
-    def _report(self, steps: Steps, runner: Runner, tally: Tally, with_canvas: bool) -> _Written:
+    def _report(self, steps: Steps, runner: Runner, tally: Tally) -> _Written:
         store, book = steps.store, Gradebook(self.suite, self.cohort, tally, self.marks)
         changes = book.changes(store.earlier_scores) if store.earlier_scores is not None else []
         files = {_GRADES: tables.grades_csv(book)}
-        if with_canvas:
-            files[_CANVAS] = tables.canvas_csv(book)
+        notices = list(self.notices)
+        if self.canvas:
+            files[_CANVAS] = canvas_csv(book, self.canvas)
+            notices += canvas_notices(book, self.canvas)
+        if self.cohort.left_out:
+            files[_LEFT_OUT] = tables.left_out_csv(self.cohort.left_out)
         if changes:
             files[_CHANGES] = tables.changes_csv(changes)
         groups = tally.grouper.groups()
         shown = exhibits(groups, tally, steps, runner)
-        lists, notices = summary.listings(book, changes), list(self.notices)
+        lists = summary.listings(book, changes)
         if book.settings.marked_by_staff and not book.has_staff_marks:
             notices.append("The totals lack the points that staff mark: give them with --marks.")
         files[_REPORT] = report_html(book, tally, groups, shown, lists, notices)
@@ -92,15 +99,13 @@ class Batch:
 
     def _opening(self, tally: Tally) -> str:
         graded, count = sum(tally.passes.values()), len(tally.kept)
-        return "".join(
-            (
-                f"Graded {f'{graded:,} of ' * (graded < count)}",
-                summary.counted(count, "submission"),
-                f" from {self.cohort.platform}" * bool(self.cohort.platform),
-                f" ({tally.reused:,} kept from an earlier run)" * bool(tally.reused),
-                ".",
-            )
-        )
+        text = "Graded " if graded == count else f"Graded {graded:,} of "
+        text += summary.counted(count, "submission")
+        if self.cohort.platform:
+            text += f" from {self.cohort.platform}"
+        if tally.reused:
+            text += f" ({tally.reused:,} kept from an earlier run)"
+        return f"{text}."
 
 
 @dataclass
@@ -112,14 +117,13 @@ class _Written:
 
 def _edition(suite: Suite, trusted: bool) -> str:
     """All that a stored result depends on, but for the submission. Lateness is applied later."""
-    graded_by = replace(suite, settings=replace(suite.settings, late=None, submission_limit=None))
     engine = [path.read_bytes() for path in sorted(Path(grader.__path__[0]).rglob("*.py"))]
     installed = [
         sorted(path.name for path in Path(folder).glob("*-info"))
         for folder in (*site.getsitepackages(), site.getusersitepackages())
     ]
     machine = ascii((sys.version, installed, trusted))
-    return digest(graded_by.dumps().encode(), machine.encode(), *engine)
+    return digest(version_of(suite).encode(), machine.encode(), *engine)
 
 
 def _with_progress(answers: Iterable[_Answer], count: int) -> Iterator[_Answer]:

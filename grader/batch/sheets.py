@@ -7,6 +7,7 @@ import io
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import zip_longest
 from pathlib import Path
 
 from grader.errors import Mistake
@@ -14,13 +15,14 @@ from grader.errors import Mistake
 # Headings as they are compared: in lower case, with only their letters.
 _IDS = (
     *("id", "sid", "studentid", "idnumber", "studentnumber", "sisuserid", "userid", "identifier"),
-    *("sisloginid", "login", "username", "githubusername", "submission"),
+    *("sisloginid", "login", "username", "githubusername", "orgdefinedid", "submission"),
 )
 _SYNONYMS = {
     "email": ("emailaddress",),
     "name": ("student", "studentname", "fullname"),
     "firstname": ("givenname",),
     "lastname": ("surname", "familyname"),
+    "group": ("groupname",),
     "item": ("check",),
     "points": ("score", "mark"),
     "reason": ("comment",),
@@ -37,7 +39,8 @@ _SAVE_AS = 'Save it from the spreadsheet as "CSV UTF-8".'
 @dataclass(frozen=True)
 class Row:
     place: str
-    cells: dict[str, str]
+    cells: dict[str, str]  # by heading, as it is compared
+    as_written: dict[str, str]  # by heading, as the sheet has it
 
     def __getitem__(self, heading: str) -> str:
         return self.cells.get(heading, "")
@@ -66,11 +69,17 @@ def read_sheet(path: Path, example: str, *needed: set[str]) -> Iterator[Row]:
     """The header names the student, and has one heading from each set that is `needed`."""
     text = _text(path)
     try:
-        delimiter, header_line, headings = _header(path, text, example, [_IDENTITY, *needed])
+        delimiter, header_line, titles = _header(path, text, example, [_IDENTITY, *needed])
+        headings = list(map(_heading, titles))
         for line, cells in _records(text, delimiter):
             if line <= header_line or not any(cells) or list(map(_heading, cells)) == headings:
                 continue
-            row = Row(f"{path}:{line}", dict(zip(headings, cells, strict=False)))
+            by_heading = dict(zip(headings, cells, strict=False))
+            row = Row(
+                f"{path}:{line}",
+                by_heading,
+                dict(zip_longest(titles, cells[: len(titles)], fillvalue="")),
+            )
             if any(cells[len(headings) :]):
                 raise row.mistake(
                     "This row has more cells than the header.",
@@ -101,7 +110,7 @@ def _header(
 ) -> tuple[str, int, list[str]]:
     """The row, below any title, and the delimiter that give the most known headings."""
     candidates = [
-        (delimiter, line, headings)
+        (delimiter, line, headings, cells)
         for delimiter in ",;\t|"
         for line, cells in _records(text[:100_000], delimiter, strict=False)
         if line <= _MAX_TITLE_ROWS
@@ -110,12 +119,14 @@ def _header(
     ]
     if not candidates:
         raise Mistake(f"{path} lacks a needed column.", f"Start it with a row like: {example}")
-    delimiter, line, headings = max(candidates, key=lambda found: len(_READ & set(found[2])))
+    delimiter, line, headings, titles = max(
+        candidates, key=lambda found: len(_READ & set(found[2]))
+    )
     if twice := [
         heading for heading in headings if heading in _READ and headings.count(heading) > 1
     ]:
         raise Mistake(f"Two columns give the {twice[0]}.", "Keep one.", place=f"{path}:{line}")
-    return delimiter, line, headings
+    return delimiter, line, titles
 
 
 def _records(text: str, delimiter: str, strict: bool = True) -> Iterator[tuple[int, list[str]]]:

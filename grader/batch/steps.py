@@ -10,10 +10,11 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from grader.batch.behaviour import Symptom, symptoms
-from grader.batch.download import Download
+from grader.batch.downloads.files import Download
 from grader.batch.people import Entry, Student
 from grader.batch.store import RESULTS, Store, digest
 from grader.build.shrinking import shrink
+from grader.errors import Fault
 from grader.lateness import with_penalty
 from grader.reports.gradescope import results_json
 from grader.reports.text import harmless, out_of, outcome_text
@@ -69,7 +70,10 @@ class Steps:
             return Submission(refusal=str(refusal))
 
     def grade(self, call: Call, entry: int) -> Graded:
-        submission = self.submission(entry)
+        try:
+            submission = self.submission(entry)
+        except Fault as fault:
+            return self.publish_fault(entry, fault)
         about = [list(submission.files), submission.problems, submission.notes, submission.refusal]
         key = digest(json.dumps(about).encode(), *submission.files.values())
         stored = self.store.recall(key)
@@ -84,6 +88,9 @@ class Steps:
             size=sum(map(len, submission.files.values())),
             problem=submission.refusal or (missing[0] if missing and all(missing) else ""),
         )
+
+    def publish_fault(self, entry: int, fault: Fault) -> Graded:
+        return self.publish(entry, Result(self.suite.settings.title, fault=str(fault)))
 
     def publish(self, entry: int, result: Result) -> Graded:
         policy, submitted = self.suite.settings.late, self.entries[entry].submitted

@@ -8,6 +8,7 @@ from __future__ import annotations
 import contextlib
 import hashlib
 import json
+import math
 import os
 import sys
 import threading
@@ -54,6 +55,14 @@ def locked(folder: Path) -> Iterator[None]:
         yield
 
 
+def _check_shape(saved: dict[str, Any]) -> None:
+    """Raises unless this is what `Store.finish` writes."""
+    texts = [saved["assignment"], *saved["written"]]
+    scores = [score for score in saved["scores"].values() if score is not None]
+    if not all(isinstance(text, str) for text in texts) or not all(map(math.isfinite, scores)):
+        raise ValueError(saved)
+
+
 class Store:
     """For a folder that is `locked`. What is remembered under one `edition` serves no other."""
 
@@ -97,17 +106,18 @@ class Store:
         os.replace(partial, path)
 
     def remember(self, key: str, record: object) -> None:
-        self._append(self._edition, f"{key} {records.dumps(record)}")
+        text = records.dumps(record)
+        self._append(self._edition, f"{key} {digest(key.encode(), text.encode())} {text}")
 
     def recall(self, key: str) -> Any:
-        """What was remembered before the last `refresh`, or None."""
+        """What was remembered before the last `refresh`. None if it is unknown or damaged."""
         if key not in self._places:
             return None
         path, offset = self._places[key]
-        with open(path, "rb") as log, contextlib.suppress(ValueError):  # a line may be cut short
-            log.seek(offset)
-            return records.loads(log.readline().partition(b" ")[2])
-        return None
+        with open(path, "rb") as log:
+            log.seek(offset + len(key) + 1)
+            mark, _, text = log.readline().removesuffix(b"\n").partition(b" ")
+        return records.loads(text) if mark == digest(key.encode(), text).encode() else None
 
     def refresh(self) -> None:
         for path in sorted(self._state.glob(f"{self._edition}.*.log")):
@@ -143,9 +153,11 @@ class Store:
         try:
             saved: dict[str, Any] = json.loads(path.read_bytes())
             is_newer = saved["format"] > FORMAT
+            if not is_newer:
+                _check_shape(saved)
         except FileNotFoundError:
             return {}
-        except (ValueError, LookupError, TypeError):
+        except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError):
             raise Mistake(f"{path} is damaged.", "Choose another output folder.") from None
         if is_newer:
             raise Mistake(

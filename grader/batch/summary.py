@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import statistics
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -22,7 +23,7 @@ class Listing(NamedTuple):
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def totals(book: Gradebook) -> list[float]:
@@ -67,12 +68,20 @@ def listings(book: Gradebook, changes: list[Change]) -> list[Listing]:
         Listing("Handed in nothing", with_status(ABSENT)),
         Listing("Not marked by staff yet", unmarked),
         Listing("With a note", noted),
+        Listing("Left out of the download, by reason", _by_reason(book.cohort.left_out)),
         Listing(
             "Scores changed since the last run",
             [f"{student.label}: {before} -> {after}" for student, before, after in changes],
         ),
     ]
     return [listing for listing in found if listing.lines]
+
+
+def _by_reason(left_out: dict[str, str]) -> list[str]:
+    names = defaultdict(list)
+    for name, why in left_out.items():
+        names[why].append(name)
+    return [f"{why} ({len(own):,}): {', '.join(own)}" for why, own in names.items()]
 
 
 def gist(exhibit: Exhibit) -> str:

@@ -1,4 +1,4 @@
-"""The grades as CSV files, for a spreadsheet and for Canvas."""
+"""The grades as CSV files for a spreadsheet."""
 
 from __future__ import annotations
 
@@ -43,29 +43,22 @@ def grades_csv(book: Gradebook) -> bytes:
                 " | ".join(filter(None, (grade.problem, *grade.notes))),
             ]
 
-    return _csv(rows(), "utf-8-sig")  # without the mark, Excel doesn't take it for UTF-8
+    return csv_bytes(rows(), "utf-8-sig")  # without the mark, Excel doesn't take it for UTF-8
 
 
-def canvas_csv(book: Gradebook) -> bytes:
-    rows: list[list[Cell]] = [
-        ["Student", "ID", "SIS User ID", "SIS Login ID", "Section", book.settings.title],
-        ["Points Possible", "", "", "", "", book.out_of],
-    ]
-    rows += [
-        [grade.student.name, grade.student.canvas_id, "", "", "", grade.total]
-        for grade in book.grades
-        if grade.student.canvas_id
-    ]
-    return _csv(rows, "utf-8")
+def left_out_csv(left_out: dict[str, str]) -> bytes:
+    rows: list[list[Cell]] = [["Name", "Why"]]
+    rows += [[name, why] for name, why in sorted(left_out.items())]
+    return csv_bytes(rows, "utf-8-sig")
 
 
 def changes_csv(changes: list[Change]) -> bytes:
     rows: list[list[Cell]] = [["ID", "Name", "Before", "After"]]
     rows += [[student.id, student.name, before, after] for student, before, after in changes]
-    return _csv(rows, "utf-8-sig")
+    return csv_bytes(rows, "utf-8-sig")
 
 
-def _csv(rows: Iterable[list[Cell]], encoding: str) -> bytes:
+def csv_bytes(rows: Iterable[list[Cell]], encoding: str) -> bytes:
     text = io.StringIO()
     csv.writer(text).writerows(map(_cell, row) for row in rows)
     return text.getvalue().encode(encoding)

@@ -5,11 +5,13 @@ import contextlib
 import sys
 from pathlib import Path
 
+from grader.batch.canvas_import import find_column
 from grader.batch.deadlines import set_deadlines
-from grader.batch.download import open_download
+from grader.batch.downloads import LAYOUTS, find_class
+from grader.batch.downloads.files import open_download
+from grader.batch.downloads.hints import Hints
 from grader.batch.marks import read_marks
-from grader.batch.platforms import find_class
-from grader.batch.roster import add_roster
+from grader.batch.roster import add_roster, read_roster
 from grader.batch.runners import Local, Runner
 from grader.batch.running import Batch
 from grader.build import load_suite
@@ -32,14 +34,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "source",
         metavar="CLASS",
         type=options.existing_path,
-        help="a download of Gradescope, Canvas or Moodle, or a submission for each student; "
-        "a folder or a zip",
+        help="a download of Gradescope, Canvas, Moodle, Blackboard or Brightspace, "
+        "or a submission for each student; a folder or a zip",
     )
     parser.add_argument(
         "-o", "--output", metavar="DIR", type=Path, required=True, help="where the results go"
     )
     parser.add_argument(
         "-j", "--jobs", metavar="N", type=_positive, default=core_count(), help="default: all cores"
+    )
+    parser.add_argument("--layout", choices=LAYOUTS, help="default: told by the names in CLASS")
+    parser.add_argument(
+        "--canvas-column",
+        metavar="HEADING",
+        help="the gradebook column that canvas.csv fills; default: the one with the spec's title",
     )
     for name, text in _SHEETS.items():
         parser.add_argument(f"--{name}", metavar="CSV", type=options.existing_path, help=text)
@@ -61,7 +69,7 @@ def run(arguments: argparse.Namespace) -> int:
                 runner, arguments.output, fresh=arguments.fresh, trusted=arguments.unconfined
             )
     except KeyboardInterrupt:
-        without = " without --fresh" * arguments.fresh
+        without = " without --fresh" if arguments.fresh else ""
         print(f"Interrupted. Run it again{without} to resume.", file=sys.stderr)
         return 130
     return 0 if is_whole else 3
@@ -75,15 +83,25 @@ def _prepared(arguments: argparse.Namespace) -> Batch:
     sheets = [path for name in _SHEETS if (path := getattr(arguments, name))]
     download = open_download(source, [arguments.output, *sheets])
     suite = load_suite(arguments.assignment)
-    download, cohort = find_class(download, suite.settings.submit)
+    settings = suite.settings
+    roster = read_roster(arguments.roster) if arguments.roster else {}
+    enrolled = {student.id for student in roster}
+    hints = Hints(settings.submit, settings.submission_limit, enrolled, arguments.layout or "")
+    download, cohort = find_class(download, hints)
     if not cohort.entries:
-        raise Mistake(f"There is no submission in {source}.", "Give the class's folder or zip.")
+        left_out = "".join(f"\n  {name}: {why}" for name, why in [*cohort.left_out.items()][:10])
+        raise Mistake(
+            f"There is no submission in {source}.{left_out}", "Give the class's folder or zip."
+        )
     if arguments.roster:
-        add_roster(cohort, arguments.roster)
+        add_roster(cohort, roster, arguments.roster)
+    canvas = find_column(cohort, roster, settings.title, arguments.canvas_column)
     cohort.make_ids_unique()
-    notices = set_deadlines(cohort, suite.settings.late, arguments.due, arguments.extensions)
+    notices = set_deadlines(cohort, settings.late, arguments.due, arguments.extensions)
+    if settings.submission_limit:
+        notices.append(cohort.limit_notice)
     marks = read_marks(arguments.marks, cohort, suite) if arguments.marks else {}
-    return Batch(suite, download, cohort, marks, notices)
+    return Batch(suite, download, cohort, marks, canvas, [*cohort.notices, *notices])
 
 
 def _runner(arguments: argparse.Namespace, suite: Suite) -> Runner:

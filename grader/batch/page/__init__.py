@@ -73,7 +73,8 @@ def _bars(scores: list[float], most: float) -> list[tuple[str, int]]:
     count = math.ceil(round(most / width, 6))
     counts = [0] * (count + 1)
     for score in scores:
-        counts[count if score >= most else min(int(round(score / width, 6)), count - 1)] += 1
+        bar = max(0, int(round(score / width, 6)))
+        counts[count if score >= most else min(bar, count - 1)] += 1
     return list(
         zip(map(points_text, [*(n * width for n in range(count)), most]), counts, strict=True)
     )
