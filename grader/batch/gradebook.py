@@ -93,7 +93,7 @@ class Gradebook:
         late = marked(LATE, late) or 0
         by_staff = tuple(marked((BY_STAFF, m.name), None) for m in self.settings.marked_by_staff)
         earned = total(filter(None, checks))
-        automatic = total([earned, -max(earned, 0) * late / 100])
+        automatic = earned if earned < 0 else total([earned * (100 - late) / 100])
         whole = None if None in checks else total([automatic, *filter(None, by_staff)])
         whole = marked(TOTAL, whole)
         return Grade(

@@ -15,11 +15,11 @@ import sys
 from typing import Any
 
 import grader
+from grader.build import suite_built_elsewhere
 from grader.errors import Fault, Mistake
 from grader.run.engine import Grader
 from grader.run.pool import Dismissed, leave_after
 from grader.sandbox import method_for_strangers
-from grader.suite import Suite
 
 
 def in_own_process(suite: bytes, request: bytes) -> bytes:
@@ -43,11 +43,14 @@ def _answer(suite: bytes, request: bytes) -> Any:
         if version != grader.__version__:  # this worker joined after the batch began
             raise Mistake(f"It has grader {grader.__version__}.", f"Install {version} there.")
         method = method_for_strangers(trusted=trusted)
+        loaded = suite_built_elsewhere(suite)
     except Mistake as mistake:
         return Mistake(f"A worker on {socket.gethostname()} refused. {mistake}")
+    except Fault as fault:
+        return fault
     try:
         work, argument = pickle.loads(task)
-        with Grader(Suite.loads(suite), method) as own:
+        with Grader(loaded, method) as own:
             return work(own, argument)
     except Exception as error:
         return Fault(f"{type(error).__name__}: {error}")

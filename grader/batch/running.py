@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import site
 import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -25,6 +24,7 @@ from grader.batch.store import Store, digest, locked
 from grader.batch.tally import Tally
 from grader.errors import Fault
 from grader.reports.text import harmless
+from grader.run.packages import installed_stamp
 from grader.ship.attempts import version_of
 from grader.suite import Suite
 
@@ -118,11 +118,7 @@ class _Written:
 def _edition(suite: Suite, trusted: bool) -> str:
     """All that a stored result depends on, but for the submission. Lateness is applied later."""
     engine = [path.read_bytes() for path in sorted(Path(grader.__path__[0]).rglob("*.py"))]
-    installed = [
-        sorted(path.name for path in Path(folder).glob("*-info"))
-        for folder in (*site.getsitepackages(), site.getusersitepackages())
-    ]
-    machine = ascii((sys.version, installed, trusted))
+    machine = ascii((sys.version, installed_stamp(), trusted))
     return digest(version_of(suite).encode(), machine.encode(), *engine)
 
 

@@ -24,6 +24,7 @@ class Teams:
                 self._members[team].append(enrolled)
         self._directory = Directory(Student(team, team) for team in self._members)
         self._named: dict[Student, tuple[str, Entry]] = {}  # by the submission's owner
+        self._nameless = {student for student in cohort.students if not student.name}
         prefix = cohort.shared_prefix()
         for entry in cohort.entries if self._members else ():
             if team := self._team_called(entry.students[0], prefix):
@@ -58,8 +59,9 @@ class Teams:
         entries: dict[str, dict[str, Entry]] = defaultdict(dict)
         for owner, (team, entry) in self._named.items():
             members = self._members[team]
-            if owner.roster_id and owner.roster_id not in [member.id for member in members]:
-                continue  # a person who happens to be called like that team
+            is_member = owner.roster_id in [member.id for member in members]
+            if owner.roster_id and (owner in self._nameless or not is_member):
+                continue  # a person, whose ID or name happens to be that team's
             if self.is_team(owner):
                 entry.label = next(iter(entry.parts), entry.label)
             if not owner.roster_id and any(member not in handed_in for member in members):

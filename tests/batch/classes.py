@@ -1,6 +1,7 @@
 """A small assignment, and classes for it."""
 
 import csv
+import ctypes
 import signal
 import subprocess
 import sys
@@ -79,6 +80,8 @@ class Run:
         self.rows = {row[0]: dict(zip(header, row, strict=True)) for row in rows}
         assert len(self.rows) == len(rows)
         self.totals = self.column("Total")
+        listing = self.out / "left_out.csv"
+        self.left_out = [name for name, _ in table(listing)[1:]] if listing.exists() else []
 
     def column(self, heading):
         return {student: row[heading] for student, row in self.rows.items()}
@@ -90,6 +93,18 @@ def refusal(course, source, *flags, **options):
     )
     assert "Traceback" not in done.stderr
     return done.stderr
+
+
+def obey_permissions():
+    """Takes from root, in the program that it runs next, the right to read any file."""
+    drop_capability, dac_override, dac_read_search = 24, 1, 2
+    for capability in (dac_override, dac_read_search):
+        ctypes.CDLL(None).prctl(drop_capability, capability, 0, 0, 0)
+
+
+def sheet(folder, text):
+    (folder / "sheet.csv").write_bytes(text if isinstance(text, bytes) else text.encode())
+    return folder / "sheet.csv"
 
 
 def gradescope_export(submissions):

@@ -1,5 +1,6 @@
 import pytest
-from batch.classes import LATE, SPEC, new_course
+from batch.classes import LATE, SPEC, new_course, zipped
+from harness import write
 
 
 @pytest.fixture(scope="session")
@@ -11,3 +12,10 @@ def course(tmp_path_factory):
 def strict_course(tmp_path_factory):
     """With a late policy, and points that staff mark."""
     return new_course(tmp_path_factory.mktemp("course"), SPEC + LATE)
+
+
+@pytest.fixture(params=["folder", "zip"])
+def download(request, tmp_path):
+    if request.param == "zip":
+        return lambda files: zipped(tmp_path / "class.zip", files)
+    return lambda files: write(tmp_path / "class", files)

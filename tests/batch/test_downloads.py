@@ -8,6 +8,7 @@ from batch.classes import (
     SQUARES,
     Run,
     gradescope_export,
+    obey_permissions,
     refusal,
     table,
     zipped,
@@ -15,13 +16,6 @@ from batch.classes import (
 from harness import Results, write
 
 WHEN = "2026-03-01 10:00:00"
-
-
-@pytest.fixture(params=["folder", "zip"])
-def download(request, tmp_path):
-    if request.param == "zip":
-        return lambda files: zipped(tmp_path / "class.zip", files)
-    return lambda files: write(tmp_path / "class", files)
 
 
 def test_gradescope_gives_each_member_of_a_group_a_row(course, download):
@@ -87,18 +81,13 @@ def test_zipped_folder_of_clones(course, tmp_path):
     run = Run(course, zipped(tmp_path / "class.zip", files))
     assert run.totals == {"hw-one": "10", "hw-two.b": "4"}
     assert not (run.out / "canvas.csv").exists()
+    assert run.left_out == ["__MACOSX", "clones/README.md"]
 
 
 def test_zip_that_does_not_say_its_names_are_utf8(course, tmp_path):
     path = zipped(tmp_path / "class.zip", {"stXXdent_501_9001_task.py": RIGHT})
     path.write_bytes(path.read_bytes().replace(b"XX", "ü".encode()))
     assert Run(course, path).column("Name") == {"501": "stüdent"}
-
-
-@pytest.mark.parametrize("names", ["lab_1_2026_a lab_1_2026_b", "lab_1_1001_a lab_1_1002_b"])
-def test_names_that_only_look_like_canvas_stay_apart(course, tmp_path, names):
-    source = write(tmp_path / "class", {f"{name}.py": RIGHT for name in names.split()})
-    assert list(Run(course, source).totals) == names.split()
 
 
 def test_unreadable_submissions_are_listed_and_the_rest_go_on(course, tmp_path):
@@ -116,13 +105,33 @@ def test_unreadable_submissions_are_listed_and_the_rest_go_on(course, tmp_path):
     assert Run(course, source, out=source / "out").totals == run.totals
 
 
-def test_damaged_member_costs_only_its_own_submission(course, tmp_path):
+def test_damage_in_the_download_is_a_fault_and_a_students_own_is_not(course, tmp_path):
     path = tmp_path / "class.zip"
     with zipfile.ZipFile(path, "w") as archive:
-        archive.writestr("a.py", RIGHT + "# intact")
-        archive.writestr("b.py", RIGHT)
-    path.write_bytes(path.read_bytes().replace(b"intact", b"broken"))
-    assert Run(course, path).column("Status") == {"a": "not run", "b": "graded"}
+        archive.writestr("damaged.py", RIGHT + "# intact")
+        archive.writestr("half/task.py", RIGHT)
+        archive.writestr("half/data.txt", "intact")
+        archive.writestr("bzip2.py", RIGHT, zipfile.ZIP_BZIP2)
+        archive.writestr("lzma.py", SQUARES, zipfile.ZIP_LZMA)
+        archive.writestr("own.zip", b"PK")
+    whole = path.read_bytes()
+    path.write_bytes(whole.replace(b"intact", b"broken"))
+    run = Run(course, path, status=3)
+    assert run.totals == {"damaged": "", "half": "", "bzip2": "10", "lzma": "4", "own": "0"}
+    assert "damaged.py can't be read from the class's download" in run.printed
+    path.write_bytes(whole)
+    assert Run(course, path).totals == run.totals | {"damaged": "10", "half": "10"}
+
+
+def test_unreadable_file_is_a_fault(course, tmp_path):
+    source = write(tmp_path / "class", {"a.py": RIGHT, "b.py": RIGHT, "c/task.py": RIGHT})
+    (source / "b.py").chmod(0)
+    (source / "c").chmod(0)
+    try:
+        run = Run(course, source, status=3, preexec_fn=obey_permissions)
+    finally:
+        (source / "c").chmod(0o700)
+    assert run.totals == {"a": "10", "b": "", "c": ""}
 
 
 def test_ids_that_collide_get_a_file_each(course, tmp_path):

@@ -82,13 +82,19 @@ def test_interrupted_regrade_resumes_and_still_says_what_changed(course, tmp_pat
     assert "Scores changed since the last run (12):\n  s00: 4 -> 5" in run.printed
 
 
-def test_stored_line_that_was_cut_short_is_graded_again(course, source):
+def test_stored_line_that_was_cut_short_or_changed_is_graded_again(course, source):
     first = Run(course, source, "-j", "1")
     (log,) = first.out.glob(".grader-batch/*.log")
-    log.write_bytes(log.read_bytes()[:-20])
+    log.write_bytes(log.read_bytes()[:-20].replace(b'"score":6', b'"score":5', 1))
     run = Run(course, source)
-    assert "(2 kept" in run.printed
+    assert "(1 kept" in run.printed
     assert run.totals == first.totals
+
+    state = first.out / ".grader-batch/state.json"
+    saved = json.loads(state.read_text())
+    for damage in ({"scores": [1]}, {"scores": {"one": "x"}}, {"written": 7}):
+        state.write_text(json.dumps(saved | damage))
+        assert "state.json is damaged" in refusal(course, source)
 
 
 @pytest.mark.parametrize("name", ["grades.csv", "report.html", "results/two.json"])

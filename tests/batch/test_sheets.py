@@ -1,14 +1,9 @@
 import pytest
-from batch.classes import KEEPS_SIGN, RIGHT, SQUARES, Run, gradescope_export, refusal, table
+from batch.classes import KEEPS_SIGN, RIGHT, SQUARES, Run, gradescope_export, refusal, sheet, table
 from harness import Results, write
 
 DUE = "2026-03-01 23:59 America/New_York"  # 04:59 on the 2nd in UTC
 MARKS = "ID,Item,Points,Reason\n"
-
-
-def sheet(folder, text):
-    (folder / "sheet.csv").write_bytes(text if isinstance(text, bytes) else text.encode())
-    return folder / "sheet.csv"
 
 
 @pytest.fixture
@@ -50,9 +45,9 @@ def test_canvas_gradebook_as_roster_with_teams(course, tmp_path):
     run = Run(course, source, "--roster", sheet(tmp_path, roster))
     assert [(row[0], row[1], row[-1]) for row in table(run.out / "canvas.csv")[2:]] == [
         ("One, Student", "501", "4"),
-        ("Three, Student", "503", "0"),
         ("Two, Student", "502", "4"),
     ]
+    assert run.totals["503"] == "0"
 
 
 def test_moodle_is_matched_by_name_and_never_by_its_number(course, tmp_path):
@@ -126,6 +121,9 @@ Student Two;Late penalty;0;Server was down
         ("marks", MARKS + "009,Style,2,x", "neither in the download nor on the roster"),
         ("marks", MARKS + "001,Style,2,x\n1,Style,3,y", "sheet.csv:3: Student One (001) has two"),
         ("marks", MARKS + '001,Style,2,"x\n002,Style,3,y', "quote is not closed"),
+        ("marks", "ID,Name,Item,Points,Reason\n001,Student Two,Style,2,x", "is Student Two (002)"),
+        ("marks", "ID,Name,Item,Points,Reason\n001,Nobody,Style,2,x", "is another name"),
+        ("extensions", "ID,Email,Days\n1,student.two@example.com,1", "is Student Two (002)"),
         ("marks", "ID,Points\n001,2", "ID,Item,Points,Reason"),
         ("roster", "Name\nStüdent".encode("cp1252"), "CSV UTF-8"),
         ("roster", "ID\n7\n8", "IDs such as `001`"),

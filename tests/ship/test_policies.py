@@ -1,5 +1,6 @@
 """The late policy and the limit on submissions, through `run_autograder`."""
 
+import copy
 from datetime import datetime, timedelta
 
 import pytest
@@ -104,6 +105,23 @@ def test_a_refused_submission_keeps_the_last_result_and_uses_up_nothing(containe
         assert (refused.score, refused["tests"]) == (4, last["tests"])
         assert refused["output"].count("was not graded") == 1
     assert student.submit(RIGHT, -26).score == 10
+
+
+def test_a_regrade_after_the_reference_is_mended_reaches_a_refused_submission(container, tmp_path):
+    course = Course(tmp_path, SPEC, "def f(x): return -1")
+    course.run("gradescope", "task")
+    student = Student(Container(tmp_path / "autograder.zip", tmp_path / "autograder"))
+    assert [student.submit(RIGHT, hours).score for hours in (-9, -8)] == [0, 0]
+    before = copy.deepcopy(student.history)
+    assert "was not graded" in student.submit(RIGHT, -7)["output"]
+
+    student.container, student.history = container, before
+    regraded = student.submit(HALF, -7)
+    assert regraded.score == 4 and "the checks have changed" in regraded["output"]
+    assert student.submit(RIGHT, -6).score == 4  # the limit holds again
+
+    student.history[-1]["results"]["extra_data"]["version"] = "another"
+    assert student.submit({"task.py": ""}, -5).score == 4  # what stood is never lowered
 
 
 def test_a_fault_uses_up_nothing(container):

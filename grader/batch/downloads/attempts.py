@@ -36,7 +36,8 @@ def _latest(
             why = "An earlier attempt" if time < graded else "Over the limit on submissions"
             left_out.update(dict.fromkeys(by_time[time].parts, why))
     entry = by_time[graded]
-    note = f"Attempt {times.index(graded) + 1} of {len(times)} was graded, from {graded:%Y-%m-%d %H:%M}."
+    number = times.index(graded) + 1
+    note = f"Attempt {number} of {len(times)} was graded ({graded:%Y-%m-%d %H:%M})."
     if graded != with_files[-1]:
         note += " The last was over the limit on submissions."
     elif graded != times[-1]:
