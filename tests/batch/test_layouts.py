@@ -36,7 +36,8 @@ def test_moodle_groups_go_by_name_and_never_by_number(course, tmp_path):
     groups = ["Red", "Blue_1", "Red", "Default group", "Green"]
     rows = "".join(f"Participant {n},Student {n},{group}\n" for n, group in enumerate(groups, 1))
     run = Run(course, source, "--roster", sheet(tmp_path, f"Identifier,Full name,Group\n{rows}"))
-    assert run.totals == {f"Participant {n}": t for n, t in enumerate(["10", "4", "10", "6", "0"], 1)}
+    totals = ["10", "4", "10", "6", "0"]
+    assert run.totals == {f"Participant {n}": total for n, total in enumerate(totals, 1)}
     without_groups = sheet(tmp_path, f"Identifier,Full name,Status\n{rows}")
     assert "in a column Group" in refusal(course, source, "--roster", without_groups)
 
