@@ -37,14 +37,19 @@ class _Upload(NamedTuple):
     attachment: str  # empty for a text or a link
     file: str
 
+    @property
+    def digits(self) -> tuple[int, int]:
+        """How long its two numbers are, which varies little within a class."""
+        return len(self.user), len(self.attachment)
+
 
 def read(download: Download, hints: Hints) -> Cohort | None:
     names = [found[0] for found in download.matching(_FORM) if not download.names[found[0]]]
     readings = [_readings(name) for name in names]
     certain = [own[0] for own in readings if len(own) == 1]
-    users = {(upload.name, upload.user) for upload in certain}
-    lengths = {len(upload.attachment) for upload in certain}
-    readings = [_likeliest(own, hints.enrolled, users, lengths) for own in readings]
+    names_and_users = {(upload.name, upload.user) for upload in certain}
+    digits = {upload.digits for upload in certain}
+    readings = [_likeliest(own, hints.enrolled, names_and_users, digits) for own in readings]
     uploads = [own[0] for own in readings]
     if not uploads or not (hints.layout or _is_canvas(uploads, download, hints)):
         return None
@@ -73,11 +78,14 @@ def _readings(whole: str) -> list[_Upload]:
 
 
 def _likeliest(
-    readings: list[_Upload], enrolled: set[str], users: set[tuple[str, str]], lengths: set[int]
+    readings: list[_Upload],
+    enrolled: set[str],
+    users: set[tuple[str, str]],
+    digits: set[tuple[int, int]],
 ) -> list[_Upload]:
     """Narrows the readings down by one sign after another, the surest first.
 
-    `users` and the `lengths` of attachment numbers are from the names that have just one reading.
+    `users` and `digits` are from the names that have just one reading.
     """
     signs: list[Callable[[_Upload], object]] = [
         lambda upload: upload.is_late or upload.user.startswith("anon"),
@@ -87,7 +95,8 @@ def _likeliest(
         lambda upload: len(upload.user) > _FEW_DIGITS,
         lambda upload: not re.search(r"_\d+_", upload.name),  # Canvas takes those out of a name
         lambda upload: not 0 < len(upload.attachment) <= _FEW_DIGITS,
-        lambda upload: len(upload.attachment) in lengths,
+        lambda upload: upload.digits in digits,
+        lambda upload: len(upload.attachment) in {length for _, length in digits},
         lambda upload: not re.search(rf"_\d{{{_MANY_DIGITS},}}$", upload.name),
     ]
     for sign in signs:
