@@ -93,6 +93,8 @@ def _extensions(path: Path, cohort: Cohort, deadline: datetime) -> dict[Student,
     extended: dict[Student, datetime] = {}
     for row in read_sheet(path, "ID,Days,Reason", {"due", "days", "hours"}):
         if not (row["due"] or row["days"] or row["hours"]):
+            if row["reason"]:
+                raise row.mistake("This extension has no length.", "Give Days, Hours or Due.")
             continue
         student = directory.named_in(row)
         if student in extended:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from pathlib import Path
 
-from grader.batch.people import Cohort, Directory, Entry, Student, is_same_name
+from grader.batch.people import Cohort, Directory, Entry, Student, is_same_name, words_of
 from grader.batch.sheets import Row, read_sheet
 from grader.batch.teams import Teams
 from grader.errors import Mistake
@@ -50,7 +50,8 @@ def read_roster(path: Path) -> Roster:
     rows: dict[str, tuple[Student, Row]] = {}
     for row in read_sheet(path, "ID,Name,Email"):
         identity = next(filter(None, (*row.ids, row["email"], row.name)), "")
-        if not identity or row.name == "Points Possible":  # the second row of Canvas's gradebook
+        # A rule under the header is nobody, and nor is the second row of Canvas's gradebook.
+        if not words_of(identity) or row.name == "Points Possible":
             continue
         student = Student(identity, row.name, row["email"], tuple(row.ids[1:]), identity)
         first, first_row = rows.setdefault(identity, (student, row))

@@ -12,6 +12,8 @@ from grader.batch.people import Cohort, Directory, Entry, Student, words_of
 from grader.batch.sheets import Row
 from grader.errors import Mistake
 
+_NO_TEAM = {"n a", "na", "nan", "none", "null", "no team", "tbd", "solo", "individual"}
+
 
 class Teams:
     """The roster's teams, and the submissions that are named after them."""
@@ -20,7 +22,7 @@ class Teams:
         self._rows = rows
         self._members: dict[str, list[Student]] = defaultdict(list)
         for enrolled, row in rows.items():
-            if team := _team_key(row["team"] or row["group"]):
+            if team := _team_key(row["team"]) or _team_key(row["group"]):
                 self._members[team].append(enrolled)
         self._directory = Directory(Student(team, team) for team in self._members)
         self._named: dict[Student, tuple[str, Entry]] = {}  # by the submission's owner
@@ -39,7 +41,7 @@ class Teams:
         entries = self._claim_named(handed_in)
         joined = set()
         for team, members in self._members.items():
-            if not entries[team] and not any(self._rows[member]["team"] for member in members):
+            if not entries[team] and not any(_team_key(self._rows[m]["team"]) for m in members):
                 continue
             entries[team] |= {e.label: e for member in members for e in handed_in.get(member, ())}
             for member in members:
@@ -89,4 +91,6 @@ class Teams:
 
 
 def _team_key(name: str) -> str:
-    return " ".join(words_of(name)) or name.strip("-")
+    """A team's name as it is compared. Empty for what staff write in place of none."""
+    key = " ".join(words_of(name))
+    return "" if key in _NO_TEAM else key

@@ -123,15 +123,22 @@ def test_damage_in_the_download_is_a_fault_and_a_students_own_is_not(course, tmp
     assert Run(course, path).totals == run.totals | {"damaged": "10", "half": "10"}
 
 
+def test_folder_that_an_export_has_lost_is_a_fault(course, tmp_path):
+    files = gradescope_export([(None, WHEN, ("Student One", "1"))])
+    files = {name: text.replace(":score: 0.0", ":score: 7.0") for name, text in files.items()}
+    assert Run(course, zipped(tmp_path / "class.zip", files), status=3).totals == {"1": ""}
+
+
 def test_unreadable_file_is_a_fault(course, tmp_path):
     source = write(tmp_path / "class", {"a.py": RIGHT, "b.py": RIGHT, "c/task.py": RIGHT})
+    (source / "d.py").symlink_to(tmp_path / "gone.py")
     (source / "b.py").chmod(0)
     (source / "c").chmod(0)
     try:
         run = Run(course, source, status=3, preexec_fn=obey_permissions)
     finally:
         (source / "c").chmod(0o700)
-    assert run.totals == {"a": "10", "b": "", "c": ""}
+    assert run.totals == {"a": "10", "b": "", "c": "", "d": ""}
 
 
 def test_ids_that_collide_get_a_file_each(course, tmp_path):

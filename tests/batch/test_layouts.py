@@ -42,9 +42,9 @@ def test_moodle_groups_go_by_name_and_never_by_number(course, tmp_path):
     assert "in a column Group" in refusal(course, source, "--roster", without_groups)
 
 
-def test_tutorial_group_shares_no_submission(course, tmp_path):
+def test_tutorial_group_or_no_team_shares_no_submission(course, tmp_path):
     source = write(tmp_path / "class", {"1.py": RIGHT})
-    roster = sheet(tmp_path, "ID,Group\n1,1\n2,1\n")
+    roster = sheet(tmp_path, "ID,Group,Team\n---,,\n1,1,N/A\n2,1,N/A\n")
     assert Run(course, source, "--roster", roster).totals == {"1": "10", "2": "0"}
 
 

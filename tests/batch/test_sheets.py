@@ -130,6 +130,7 @@ Student Two;Late penalty;0;Server was down
         ("roster", "ID\n1.23457E+11", "rounded an ID"),
         ("roster", "ID,Name\n1,A\n1,B", "on the roster twice"),
         ("extensions", "ID,Due\n001,03/04/2026", "starts with its year"),
+        ("extensions", "ID,Days,Reason\n001,,Ill", "has no length"),
         ("extensions", "ID,Due\n001,2025-03-04", "before --due"),
     ],
 )

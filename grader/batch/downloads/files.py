@@ -63,6 +63,8 @@ class Download(ABC):
         """`parts` gives each of some names the one that it has in the submission."""
         reader = Reader()
         for name, new_name in parts.items():
+            if name not in self.names:
+                raise Fault(f"{self.prefix}{name} is missing from the class's download.")
             try:
                 self._add(reader, name, new_name)
             except Unreadable as error:
@@ -105,7 +107,7 @@ class Folder(Download):
 
     def _add(self, reader: Reader, name: str, new_name: str) -> None:
         path = self._path / name
-        if path.is_symlink():
+        if path.is_symlink() and path.exists():  # one that leads nowhere is unreadable
             raise Refused(f"{name} is a link, and links are not followed.")
         reader.add_path(path, new_name)
 

@@ -30,23 +30,21 @@ def read(download: Download, hints: Hints) -> Cohort | None:
         return None
     try:
         with download.open(_METADATA) as file:
-            entries = [_entry(label, fields, hints.limit) for label, fields in _top_level(file)]
+            entries = [
+                _entry(label, fields, download, hints.limit) for label, fields in _top_level(file)
+            ]
     except Fault as fault:
         raise Mistake(str(fault), "Export the class again.") from None
     except (yaml.YAMLError, ValueError) as error:
         raise Mistake(f"{_METADATA} can't be read: {error}", "Export the class again.") from None
     except (AttributeError, LookupError, TypeError):
         raise Mistake(f"{_METADATA} is not as Gradescope writes it.", "Export it again.") from None
-    for entry in entries:
-        if entry.label in download.names:
-            entry.parts[entry.label] = download.name_within(entry.label)
-        else:
-            for student in entry.students:
-                student.notes += (f"The export has no {entry.label}: see if Gradescope has it.",)
     return Cohort(NAME, entries, read_from=[_METADATA], limit_notice=_LIMIT_NOTICE)
 
 
-def _entry(label: str, fields: dict[str, Any], limit: SubmissionLimit | None) -> Entry:
+def _entry(
+    label: str, fields: dict[str, Any], download: Download, limit: SubmissionLimit | None
+) -> Entry:
     notes: tuple[str, ...] = ()
     if limit and _is_over(limit, fields):
         score = fields.get(":score") or "no score"
@@ -56,7 +54,12 @@ def _entry(label: str, fields: dict[str, Any], limit: SubmissionLimit | None) ->
         name, sid, email = (person.get(key, "").strip() for key in (":name", ":sid", ":email"))
         students.append(Student(sid or email or name or label, name, email, notes=notes))
     time = fields.get(":created_at")
-    return Entry(label, students, submitted=parse_time(time, timezone.utc) if time else None)
+    entry = Entry(label, students, submitted=parse_time(time, timezone.utc) if time else None)
+    if label in download.names:
+        entry.parts[label] = download.name_within(label)
+    elif float(fields.get(":score") or 0):  # so it had files, and the export has lost them
+        entry.parts[label] = ""
+    return entry
 
 
 def _is_over(limit: SubmissionLimit, fields: dict[str, Any]) -> bool:
