@@ -1,7 +1,9 @@
+import contextlib
 import json
 import os
 import shutil
 import signal
+import time
 
 import psutil
 import pytest
@@ -80,6 +82,23 @@ def test_interrupted_regrade_resumes_and_still_says_what_changed(course, tmp_pat
     assert done <= kept < 12
     assert run.totals == {f"s{n:02}": "11" if n % 3 else "5" for n in range(12)}
     assert "Scores changed since the last run (12):\n  s00: 4 -> 5" in run.printed
+
+
+def test_batch_that_is_suspended_beyond_its_time_limit_gives_right_grades(tmp_path):
+    course = new_course(tmp_path / "course", SPEC + "limits: {total_seconds: 5}\n")
+    source, out = write(tmp_path / "class", slow_class(6)), tmp_path / "out"
+    with started(course, source, out, "-j", "2") as batch:
+        wait_until(lambda: any(out.glob("results/*")))
+        parent = psutil.Process(batch.pid)
+        family = [parent, *parent.children(recursive=True)]
+        for stop_or_go, pause in ((signal.SIGSTOP, 6), (signal.SIGCONT, 0)):
+            for process in family:
+                with contextlib.suppress(psutil.NoSuchProcess):
+                    process.send_signal(stop_or_go)
+            time.sleep(pause)
+        batch.communicate()
+    assert batch.returncode == 0
+    assert [row[3] for row in table(out / "grades.csv")[1:]] == ["4", "10", "10"] * 2
 
 
 def test_stored_line_that_was_cut_short_or_changed_is_graded_again(course, source):
