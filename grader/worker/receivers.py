@@ -19,20 +19,36 @@ class Receivers:
         """Checks may call the `required` names, and so make instances of such a class."""
         self._owners: dict[str, set[str]] = {}  # attribute -> the classes that define it
         self._fields: dict[str, list[ast.expr | None]] = {}  # attribute -> its values, if known
-        self._mentioned = set(required)
+        self._required = set(required)
+        self._mentioned: set[str] = set()
         self._has_unseen_fields = False
         for module in modules:
             self._survey(module)
 
-    def is_foreign(self, receiver: ast.expr, attribute: str, scope: Scope, place: str) -> bool:
-        """Whether `receiver.attribute` evidently isn't something that the student defined.
+    def is_foreign(self, use: ast.Attribute, scope: Scope, place: str, unit: ast.AST) -> bool:
+        """Whether an attribute evidently isn't something that the student defined.
 
-        `place` is the dotted name of the definition that it is written in.
+        It is written in the definition `unit`, whose dotted name is `place`.
         """
-        in_use = self._mentioned.union(place.split("."))
-        if attribute not in self._fields and not self._owners.get(attribute, set()) & in_use:
-            return True
-        return self.is_plain(receiver, scope)
+        owners = self._owners.get(use.attr, set())
+        if use.attr not in self._fields and owners.isdisjoint(self._required):
+            if owners.isdisjoint(self._mentioned.union(place.split("."))):
+                return True  # nothing makes an object that has it
+            if place not in self._mentioned and self._is_argument(use.value, scope, place, unit):
+                return True  # only the checks call this function
+        return self.is_plain(use.value, scope)
+
+    def _is_argument(self, node: ast.expr, scope: Scope, place: str, unit: ast.AST) -> bool:
+        """Whether it is a parameter, never bound anew, of a plain function that checks may call."""
+        return (
+            isinstance(node, ast.Name)
+            and isinstance(unit, FUNCTIONS)
+            and place in self._required
+            and not (unit.decorator_list or unit.args.defaults)
+            and any(parameter.arg == node.id for parameter in unit.args.args)
+            and scope.kind in FUNCTIONS
+            and scope.bound.get(node.id) == [""]
+        )
 
     def is_plain(self, node: ast.expr | None, scope: Scope | None, hops: int = _HOPS) -> bool:
         """Whether an expression gives a built-in container, or nothing that the student made."""
@@ -70,6 +86,11 @@ class Receivers:
                 case ast.Name(name, ast.Load()) | ast.Attribute(_, name) | ast.alias(name):
                     self._mentioned.add(name)
                     self._has_unseen_fields |= name in ("setattr", "__dict__", "vars")
+                case ast.Call(
+                    ast.Name("SimpleNamespace") | ast.Attribute(_, "SimpleNamespace"), _, keywords
+                ):
+                    for keyword in keywords:
+                        self._fields.setdefault(keyword.arg or "", []).append(None)
                 case ast.ClassDef():
                     self._survey_class(node)
 

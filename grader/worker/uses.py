@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import builtins
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -198,8 +199,9 @@ class Reader:
                 own = {meaning[1:] for meaning in meanings if meaning.startswith(OWN)}
                 unit.mentions |= own
                 is_field = name in self.fields and not is_called
-                if isinstance(node, ast.Attribute) and not (is_field or own & self.defined):
-                    if self.receivers.is_foreign(node.value, name, scope, unit.name):
+                is_no_method = is_field or self._is_in_standard_module(node, scope)
+                if isinstance(node, ast.Attribute) and not (is_no_method or own & self.defined):
+                    if self.receivers.is_foreign(node, scope, unit.name, unit.node):
                         yield f".{name}"
                     else:
                         unit.doubts.append(node)
@@ -218,6 +220,13 @@ class Reader:
                     yield from self._imported(_text(arguments[0]))
                 elif arguments and "operator.methodcaller" in meanings:
                     yield f".{_text(arguments[0])}"
+
+    def _is_in_standard_module(self, node: ast.expr, scope: Scope) -> bool:
+        """Whether it is a function such as `itertools.count`, which is not the method `.count`."""
+        if not (isinstance(node, ast.Attribute) and _is_imported(node, scope)):
+            return False
+        owners = self._meanings(node.value, scope)
+        return bool(owners) and all(m == "os.path" or m in sys.stdlib_module_names for m in owners)
 
     def _mentions(self, node: ast.expr, scope: Scope) -> set[str]:
         """The top-level names and the methods that a name or an attribute may refer to."""

@@ -56,6 +56,9 @@ ALLOWED = {
     "variable_like_a_function": "def g(xs): return [x for x in xs]\n" + F + "g = xs\n    return g",
     "method_like_a_lists": "class A:\n  def copy(self): return [x for x in self]\n"
                            + F + "return list(xs).copy()",
+    "modules_function": "import itertools\n" + F + "return next(itertools.count())",
+    "namespace": "import types\n" + F + "return types.SimpleNamespace(sort=len).sort(xs)",
+    "passed_on": RUN + "def g(run): return run.sort()\n" + F + "return g(Run(xs))",
     "long_chain": F + "if xs: return 0\n" + "    elif xs: return 1\n" * 600,
 }
 CAUGHT = {
@@ -82,6 +85,7 @@ CAUGHT = {
     "on_a_field": (TREE.format("sort", "self.items.sort()"), "`.sort`"),
     "beside_own_method": (RUN + F + "ys = list(xs)\n    ys.sort()\n    Run(xs)", "`.sort`"),
     "on_a_list_field": (RUN.replace("return self.xs", "self.xs.sort()") + F + "Run(xs)", "`.sort`"),
+    "on_an_argument": (RUN + F + "xs.sort()\n    return Run(xs)", "`.sort`"),
     "unused_own_method": (RUN + F + "xs.sort()", "`.sort`"),
     "on_the_path": ({"task.py": "import sys; sys.path.append('lib')\nfrom mine import g\n" + PLAIN,
                      "lib/mine.py": "def g(xs): xs.sort()"}, "lib/mine.py, line 1"),
