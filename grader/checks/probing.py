@@ -43,8 +43,8 @@ class _Watching(Sandbox):
         self._count = count
 
     @contextlib.contextmanager
-    def job(self, *arguments: Any, **options: Any) -> Iterator[Job]:
-        with self._inner.job(*arguments, **options) as job:
+    def _launch(self, *arguments: Any, **options: Any) -> Iterator[Job]:
+        with self._inner._launch(*arguments, **options) as job:
             try:
                 yield job
             finally:
