@@ -105,11 +105,12 @@ class _Server:
         self.scratch, arguments = self.confinement.prepare(cleanup)
         cleanup.enter_context(removed_if_killed(self.scratch.root))
         self.link, control = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
-        self.handover, far_handover = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+        self.handover, self._doorway = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
         cleanup.enter_context(self.link)
         cleanup.enter_context(self.handover)
-        with control, far_handover, tempfile.TemporaryFile(dir=self.scratch.root) as boot:
-            far_ends = {"control": control.fileno(), "handover": far_handover.fileno()}
+        cleanup.enter_context(self._doorway)
+        with control, tempfile.TemporaryFile(dir=self.scratch.root) as boot:
+            far_ends = {"control": control.fileno(), "handover": self._doorway.fileno()}
             boot.write(interpreter.boot_message("grader.worker.server", **arguments, **far_ends))
             boot.seek(0)
             self.process = subprocess.Popen(
@@ -155,6 +156,11 @@ class _Server:
             self.link.send(b"j")
             self.link.send(b"e")
             self.answer()
+
+    def withdraw_handover(self) -> None:
+        """Drops what was sent to a job that ended before it took it, or the next job would."""
+        with contextlib.suppress(BlockingIOError):
+            self._doorway.recv(1, socket.MSG_DONTWAIT)
 
     def answer(self) -> bytes:
         waiting = select.poll()
@@ -214,6 +220,7 @@ class _ForkedJob(Job):
     def end(self) -> bool:
         """Kills the job. False if it left something, so that the server has to go too."""
         self._reap()
+        self._server.withdraw_handover()
         os.close(self._requests)
         os.close(self._replies)
         if self._proxy:

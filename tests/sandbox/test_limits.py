@@ -1,6 +1,7 @@
 """What holds for a run as a whole: deadlines, imports, load, faults, and having no confinement."""
 
 import glob
+import json
 import os
 import subprocess
 import sys
@@ -196,3 +197,15 @@ def test_a_predicate_that_cannot_be_interrupted_does_not_stall_a_batch(tmp_path)
     graded = course.batch(submissions, status=3)
     assert graded["right"].score == 1
     assert "This is not a grade" in graded["huge"]["output"]
+
+
+def test_a_job_that_ends_before_it_starts_leaves_nothing_to_the_next(tmp_path):
+    """A check whose file is missing ends its job at once."""
+    checks = [
+        {"name": f"{call} {n}", "points": 1, "call": f"{call}()"}
+        for n in range(20)
+        for call in ("absent", "present")
+    ]
+    spec = json.dumps({"title": "T", "submit": ["task.py", "other.py"], "checks": checks})
+    files = {"task.py": "def present(): return 1", "other.py": "def absent(): return 2"}
+    assert Course(tmp_path, spec, files).grade({"task.py": files["task.py"]}).score == 20
