@@ -39,7 +39,7 @@ class Receivers:
         return self.is_plain(use.value, scope)
 
     def _is_argument(self, node: ast.expr, scope: Scope, place: str, unit: ast.AST) -> bool:
-        """Whether it is a parameter, never bound anew, of a plain function that checks may call."""
+        """Whether it is a parameter that checks supply, and that gets only plain values later."""
         return (
             isinstance(node, ast.Name)
             and isinstance(unit, FUNCTIONS)
@@ -47,7 +47,11 @@ class Receivers:
             and not (unit.decorator_list or unit.args.defaults)
             and any(parameter.arg == node.id for parameter in unit.args.args)
             and scope.kind in FUNCTIONS
-            and scope.bound.get(node.id) == [""]
+            and node.id in scope.bound
+            and all(
+                isinstance(value, ast.expr) and self.is_plain(value, scope)
+                for value in scope.bound[node.id][1:]
+            )
         )
 
     def is_plain(self, node: ast.expr | None, scope: Scope | None, hops: int = _HOPS) -> bool:

@@ -86,6 +86,7 @@ CAUGHT = {
     "beside_own_method": (RUN + F + "ys = list(xs)\n    ys.sort()\n    Run(xs)", "`.sort`"),
     "on_a_list_field": (RUN.replace("return self.xs", "self.xs.sort()") + F + "Run(xs)", "`.sort`"),
     "on_an_argument": (RUN + F + "xs.sort()\n    return Run(xs)", "`.sort`"),
+    "on_its_copy": (RUN + F + "xs = list(xs)\n    xs.sort()\n    return Run(xs)", "`.sort`"),
     "unused_own_method": (RUN + F + "xs.sort()", "`.sort`"),
     "on_the_path": ({"task.py": "import sys; sys.path.append('lib')\nfrom mine import g\n" + PLAIN,
                      "lib/mine.py": "def g(xs): xs.sort()"}, "lib/mine.py, line 1"),
