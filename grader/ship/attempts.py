@@ -51,7 +51,7 @@ class Attempts:
     is_outdated: bool  # the result that would be kept isn't known to be of this version
 
     @staticmethod
-    def of(limit: SubmissionLimit, metadata: Metadata, version: str = "") -> Attempts:
+    def of(limit: SubmissionLimit, metadata: Metadata, version: str) -> Attempts:
         previous, now = metadata.previous, metadata.submitted
         excused = _excused(previous)
         # One that came over the limit was refused, even if the list has since been lost.
