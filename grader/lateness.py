@@ -6,8 +6,8 @@ import math
 from dataclasses import replace
 from datetime import datetime, timedelta
 
+from grader.materials import LatePolicy
 from grader.results import Result, points_text
-from grader.suite import LatePolicy
 
 
 def with_penalty(result: Result, policy: LatePolicy, due: datetime, submitted: datetime) -> Result:

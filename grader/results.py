@@ -7,6 +7,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from grader.records import stored
+
 Visibility = Literal["visible", "after_due_date", "after_published", "hidden"]
 VISIBILITIES: tuple[Visibility, ...] = ("visible", "after_due_date", "after_published", "hidden")
 _DECIMALS = 4
@@ -28,6 +30,7 @@ def points_text(points: float) -> str:
     return f"{points:.{_DECIMALS}f}".rstrip("0").rstrip(".")
 
 
+@stored("failure")
 @dataclass(frozen=True)
 class Failure:
     """One thing that a student's code did wrong, in the words that they will read."""
@@ -57,6 +60,7 @@ class Failed(Exception):
         self.failure = failure
 
 
+@stored("outcome")
 @dataclass(frozen=True)
 class Outcome:
     """One test in the report: a check, or a test of a pytest file."""
@@ -76,6 +80,7 @@ class Outcome:
         return not self.failures
 
 
+@stored("staff mark")
 @dataclass(frozen=True)
 class StaffMark:
     """Points that staff give by reading. They are kept out of the automatic total."""
@@ -85,6 +90,7 @@ class StaffMark:
     bonus: bool = False
 
 
+@stored("result")
 @dataclass(frozen=True)
 class Result:
     title: str

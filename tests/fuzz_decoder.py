@@ -20,11 +20,11 @@ else:
     instrumented = contextlib.nullcontext()
 
 with instrumented:
+    from grader.materials import Limits
     from grader.reports.text import failure_text
     from grader.run.failures import Explainer
     from grader.run.replies import ERROR, OBSERVED, read_reply
     from grader.sandbox.job import Stopped
-    from grader.suite import Limits
     from grader.values.compare import Tolerance, difference
     from grader.values.decode import Decoder, Malformed
     from grader.values.display import display, mismatch

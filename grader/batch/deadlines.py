@@ -9,7 +9,7 @@ from pathlib import Path
 from grader.batch.people import Cohort, Directory, Student
 from grader.batch.sheets import Row, read_sheet
 from grader.errors import Mistake
-from grader.suite import LatePolicy
+from grader.materials import LatePolicy
 
 NO_DUE_DATE = "none"
 _EXAMPLE = '--due "2026-03-01 23:59 America/New_York"'

@@ -125,7 +125,7 @@ class Steps:
 
     @cached_property
     def _random_checks(self) -> set[str]:
-        return {check.name for check in self.suite.checks if getattr(check, "repeat", 1) > 1}
+        return {check.name for check in self.suite.checks if check.has_chance()}
 
 
 def _timed_grade(grader: Grader, submission: Submission) -> tuple[Result, float]:

@@ -18,6 +18,7 @@ from grader.build.spec import Spec
 from grader.build.starter.stored import starter_of
 from grader.checks.base import Check, Generated
 from grader.errors import Mistake, ReferenceFails
+from grader.materials import module_name
 from grader.records import Files
 from grader.reports.terminal import indented
 from grader.reports.text import failure_text
@@ -27,7 +28,7 @@ from grader.run.failures import DRIVERS
 from grader.run.staff_code import TRUSTED_FILES, StaffCode, with_imports
 from grader.sandbox import best_method
 from grader.submission import arrange, needed_files
-from grader.suite import Suite, module_name
+from grader.suite import Suite
 
 _FOR_STUDENTS = {"public.py": ("grader.grid",), "drivers.py": ("grader",)}
 
@@ -65,7 +66,15 @@ def unprepared(assignment: Assignment, spec: Spec) -> Suite:
     staff = {name: data for name, data in assignment.files.items() if name not in (SPEC, LOCK)}
     parsed(assignment.reference, assignment.course / "reference" / assignment.name)
     parsed(staff, assignment.folder)
-    suite = Suite(assignment.name, settings, spec.checks, provided, staff, {}, {}, {}, {})
+    suite = Suite(
+        name=assignment.name,
+        settings=settings,
+        checks=spec.checks,
+        provided=provided,
+        staff=staff,
+        scripts=[file for check in spec.checks for file in check.scripts()],
+        student_test_files=[file for check in spec.checks for file in check.student_test_files()],
+    )
     reference = needed_files(arrange(assignment.reference, suite).files, suite)
     drivers = {f"{DRIVERS}.py": staff["drivers.py"]} if "drivers.py" in staff else {}
     homes, borrowed = _student_homes(reference, suite), _borrowed_names(reference, suite)
@@ -78,7 +87,7 @@ def unprepared(assignment: Assignment, spec: Spec) -> Suite:
         suite,
         reference=reference,
         starter=starter_of(assignment, reference, suite),
-        homes=homes,
+        module_of=homes,
         staff_names={
             n: home for n, home in staff_names.items() if n not in suite.submitted_modules
         },
@@ -197,7 +206,7 @@ def _require_all(grader: Grader, spec: Spec) -> None:
 def _prepare(check: Check, inputs: list[str], grader: Grader) -> object:
     try:
         prepared = check.prepare(inputs, grader.reference_session())
-        _refuse_unfair_names(getattr(prepared, "names", ()), grader.suite)
+        _refuse_unfair_names(check.names(prepared), grader.suite)
         outcomes = check.run(prepared, grader.reference_session())
         failures = [failure for outcome in outcomes for failure in outcome.failures]
     except Failed as failed:
@@ -210,7 +219,9 @@ def _prepare(check: Check, inputs: list[str], grader: Grader) -> object:
 def _refuse_unfair_names(names: Collection[str], suite: Suite) -> None:
     """Names that resolve so that any answer would pass, or so that a right one could fail."""
     standard = set(dir(builtins)) - suite.required_names - suite.staff_names.keys()
-    if standard.issuperset(names) and (meant := [name for name in names if name in suite.homes]):
+    if standard.issuperset(names) and (
+        meant := [name for name in names if name in suite.module_of]
+    ):
         cause = f"`{meant[0]}` is Python's builtin here, so no code of the student's is checked."
         raise Mistake(cause, "List it under `requires`.")
     borrowed = _borrowed_names(suite.reference, suite)

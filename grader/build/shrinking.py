@@ -38,9 +38,11 @@ def can_shrink(outcome: Outcome, suite: Suite) -> bool:
     if not outcome.failures or not outcome.failures[0].case or outcome.failures[0].stopped:
         return False
     check = next(check for check in suite.checks if check.name == outcome.check)
-    inputs = getattr(suite.prepared[check.name], "inputs", ())
     # With fewer inputs than were asked for, every input there is has been tried.
-    return isinstance(check, Generated) and len(inputs) >= check.cases
+    return (
+        isinstance(check, Generated)
+        and len(check.inputs(suite.prepared[check.name])) >= check.cases
+    )
 
 
 def shrink(outcome: Outcome, submission: Submission, grader: Grader, seconds: float) -> Outcome:
@@ -54,7 +56,7 @@ def shrink(outcome: Outcome, submission: Submission, grader: Grader, seconds: fl
     check = next(check for check in suite.checks if check.name == outcome.check)
     assert isinstance(check, Generated)
     quick = replace(check, timeout=min(check.timeout, seconds / 2))
-    found: dict[str, Failure | None] = {suite.prepared[check.name].inputs[first.case]: first}
+    found: dict[str, Failure | None] = {check.inputs(suite.prepared[check.name])[first.case]: first}
     deadline = time.monotonic() + seconds
 
     def visit(case: str) -> None:
@@ -82,7 +84,9 @@ def _is_alike(failure: Failure, first: Failure) -> bool:
 def try_input(check: Generated, case: str, submission: Submission, grader: Grader) -> list[Failure]:
     """Judges one new input by the check's own rules. None fails where the reference does."""
     try:
-        prepared = check.prepare([case], grader.reference_session())
+        prepared = check.prepare_further(
+            grader.suite.prepared[check.name], [case], grader.reference_session()
+        )
     except (Failed, Mistake):
         return []
     try:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 import dataclasses
-import importlib
 import math
 import re
 from dataclasses import dataclass, replace
@@ -15,13 +14,13 @@ import pydantic
 
 from grader.build.course import SPEC, Assignment
 from grader.build.yaml_file import CONFIG, Key, YamlFile
-from grader.checks import KINDS
+from grader.checks import KINDS, kind_of_check
 from grader.checks.base import Check
 from grader.checks.expressions import parse
 from grader.errors import Mistake, did_you_mean
+from grader.materials import Settings
 from grader.results import VISIBILITIES, Visibility, total
 from grader.run.staff_code import TRUSTED_FILES
-from grader.suite import Settings
 
 # Left empty, these would silently make another check than was meant.
 _NEVER_EMPTY = ("name", "call", "roundtrip", "holds", "raises", "error_holds", "varies")
@@ -111,11 +110,7 @@ class Spec:
 
 
 def kinds() -> dict[str, type[Check]]:
-    places = {key: place.split(".") for key, place in KINDS.items()}
-    return {
-        key: getattr(importlib.import_module(f"grader.checks.{module}"), name)
-        for key, (module, name) in places.items()
-    }
+    return {key: kind_of_check(key) for key in KINDS}
 
 
 def _kind_of(entry: dict[str, Any], key: Key) -> type[Check]:

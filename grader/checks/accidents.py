@@ -81,7 +81,7 @@ def _variant(reference: Session, accidents: list[str], turn: int) -> Session:
         for name, data in reference.submission.files.items()
     }
     submission = replace(reference.submission, files=files)
-    return Session(reference.suite, submission, reference.sandbox, reference.staff)
+    return Session(reference.materials, submission, reference.sandbox, reference.staff)
 
 
 @functools.cache

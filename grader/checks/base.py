@@ -5,14 +5,12 @@ from __future__ import annotations
 import keyword
 import zlib
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 from grader.checks.expressions import parse
 from grader.errors import Mistake
 from grader.results import Failure, Outcome, Visibility
-
-if TYPE_CHECKING:
-    from grader.run.session import Session
+from grader.run.session import Session
 
 _FEWEST_TO_HOLD_BACK = 8
 _HELD_BACK_STEP = 3
@@ -24,6 +22,15 @@ class Check:
 
     runs_submitted_code: ClassVar[bool] = True
     """False where the code is only read, or is replaced by the staff's."""
+
+    expression_keys: ClassVar[tuple[str, ...]] = ()
+    """The keys that hold a Python expression, where `[1, 2]` is Python's list and not YAML's."""
+
+    transcript_keys: ClassVar[tuple[str, ...]] = ()
+    """The keys that hold several lines, which YAML must not fold."""
+
+    packages: ClassVar[tuple[str, ...]] = ()
+    """What has to be installed where the check runs, such as `pytest`."""
 
     name: str
     points: float | None = None
@@ -55,6 +62,26 @@ class Check:
             Outcome(self.name, self.name, points, self.visibility, part=self.part, hint=self.hint)
         ]
 
+    def names(self, prepared: Any) -> list[str]:
+        """The names that the check looks up in the sandbox."""
+        return []
+
+    def scripts(self) -> list[str]:
+        """The submitted files that the check runs as programs."""
+        return []
+
+    def student_test_files(self) -> list[str]:
+        """The submitted files that hold the student's own tests."""
+        return []
+
+    def has_predicates(self) -> bool:
+        """Whether staff's code gets a student's value in the process that grades."""
+        return False
+
+    def has_chance(self) -> bool:
+        """Whether right answers differ from run to run, so that one value says little."""
+        return False
+
     def for_kit(self, prepared: Any) -> Check | None:
         """The check as students get it, or None if they don't."""
         return self if self.visibility == "visible" else None
@@ -68,6 +95,7 @@ class Check:
         return []
 
     def verdict(self, failures: list[Failure], earned: float = 0) -> list[Outcome]:
+        """The one outcome of the check: all its points, or with failures what was `earned`."""
         (blank,) = Check.blanks(self, None)
         return [replace(blank, score=earned if failures else blank.max_score, failures=failures)]
 
@@ -109,6 +137,15 @@ class Generated(Check):
         if self.visibility != "visible":
             return None
         return replace(self, given=dict.fromkeys(self.given, ""), also=[])
+
+    def inputs(self, prepared: Any) -> list[str]:
+        """The inputs that the check was prepared with."""
+        inputs: list[str] = prepared.inputs
+        return inputs
+
+    def prepare_further(self, built: Any, inputs: list[str], reference: Session) -> Any:
+        """Prepares other inputs, to be judged as those are for which `built` was prepared."""
+        return self.prepare(inputs, reference)
 
     def kit_cases(self, count: int) -> list[int]:
         """Which of that many inputs, smallest first, go into the kit.

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from grader.checks.comparisons import Split
+from grader.records import stored
 from grader.values.compare import Leeway
 
 SEEN_BY_HOLDS = ("result", "expected", "printed", "after", "error")
@@ -17,6 +18,7 @@ def is_error(reply: str) -> bool:
     return reply.startswith('{"error"')
 
 
+@stored("effects")
 @dataclass(frozen=True)
 class Effects:
     """What a call does besides returning, as far as that is compared with the reference."""
@@ -26,6 +28,7 @@ class Effects:
     writes: bool = False
 
 
+@stored("cases")
 @dataclass(frozen=True)
 class Cases:
     """A property's inputs, the reference's replies to them, and how to judge a student's."""

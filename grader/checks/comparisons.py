@@ -16,16 +16,17 @@ from typing import Any
 
 from grader.checks.expressions import compiled, expression_names
 from grader.checks.rewriting import call_of, rewritten
-from grader.records import Files
+from grader.materials import Materials
+from grader.records import Files, stored
 from grader.run.failures import DRIVERS
 from grader.run.session import Session
-from grader.suite import Suite
 from grader.values.display import display
 from grader.worker.comparing import OPERATORS
 
 _PRELUDE = "from grader.worker.comparing import compare as _compare"
 
 
+@stored("split comparison")
 @dataclass(frozen=True)
 class Split:
     """A comparison whose one side is asked of the sandbox. The rest is worked out outside."""
@@ -43,10 +44,10 @@ class Split:
         return f"The value of `{self.asked}` is {display(asked, 200)}."
 
 
-def split(source: str, given: Collection[str], suite: Suite) -> Split | None:
+def split(source: str, given: Collection[str], materials: Materials) -> Split | None:
     """The split of a comparison that has a side with only given names, literals and builtins."""
 
-    defined = suite.required_names | suite.staff_names.keys()
+    defined = materials.required_names | materials.staff_names.keys()
 
     def is_fixed(side: ast.expr) -> bool:
         names = expression_names(ast.unparse(side), given)

@@ -13,7 +13,7 @@ from typing import Any
 
 from grader.checks.expressions import compiled, expression_names, parse
 from grader.errors import Fault, Mistake
-from grader.records import Files
+from grader.records import Files, stored
 from grader.results import Failure
 from grader.run.failures import tidy
 from grader.run.staff_code import TRUSTED_FILES
@@ -22,6 +22,7 @@ from grader.values.display import display
 UNTRUE = "This should be true, but isn't: "
 
 
+@stored("condition")
 @dataclass(frozen=True)
 class Condition:
     name: str

@@ -8,12 +8,13 @@ import json
 import re
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 from grader.checks.base import Check
 from grader.checks.comparisons import Split, guarded_files, guarded_text, plain_places, split
 from grader.checks.expressions import UNREADABLE, free_names
 from grader.errors import Mistake
+from grader.records import stored
 from grader.results import Failed, Failure, Outcome
 from grader.run.failures import tidy
 from grader.run.replies import ERROR, OBSERVED, OneOf, read_reply
@@ -37,6 +38,7 @@ _REPLY = OneOf(
 )
 
 
+@stored("example")
 @dataclass(frozen=True)
 class Example:
     source: str
@@ -48,6 +50,7 @@ class Example:
     leeway: Leeway = field(default_factory=Leeway)
 
 
+@stored("transcript")
 @dataclass(frozen=True)
 class Transcript:
     examples: list[Example]
@@ -64,8 +67,13 @@ class Transcript:
         ]
 
 
+@stored("check:examples")
 @dataclass(frozen=True, kw_only=True)
 class Examples(Check):
+    """A check that runs a doctest transcript."""
+
+    transcript_keys: ClassVar[tuple[str, ...]] = ("examples",)
+
     examples: str
     """A doctest transcript. Write it under a `|`."""
     tolerance: float | Tolerance | None = None
@@ -101,10 +109,13 @@ class Examples(Check):
             return self.verdict([session.diagnosed(failed.failure, prepared.names)])
         return self.verdict([])
 
+    def names(self, prepared: Transcript) -> list[str]:
+        return prepared.names
+
     def _with_splits(self, transcript: Transcript, reference: Session) -> Transcript:
         """Has the lines that compare with plain data decided outside, if they then still pass."""
         for index, example in enumerate(transcript.examples):
-            comparison = split(example.source, (), reference.suite)
+            comparison = split(example.source, (), reference.materials)
             if comparison and example.value in ("true", "false"):
                 examples = list(transcript.examples)
                 examples[index] = replace(example, split=comparison)

@@ -76,12 +76,12 @@ def trusted_origins(
     text: str, bound: Collection[str], session: Session, *, secret: bool, key: tuple[str | int, ...]
 ) -> dict[str, str]:
     """The staff's module for each name in the text. Only a `secret` text may use helpers.py."""
-    suite = session.suite
-    own = [name for name in ("public", "helpers") if f"{name}.py" in suite.staff]
+    materials = session.materials
+    own = [name for name in ("public", "helpers") if f"{name}.py" in materials.staff]
     origins = {}
     for name in expression_names(text, bound):
-        provided = suite.staff_names.get(name, "")
-        found = [provided] if provided in suite.provided_modules else []
+        provided = materials.staff_names.get(name, "")
+        found = [provided] if provided in materials.provided_modules else []
         found = found or [module for module in own if hasattr(session.staff.module(module), name)]
         if found[:1] == ["helpers"] and not secret:
             raise Mistake(
@@ -92,7 +92,7 @@ def trusted_origins(
         if found:
             origins[name] = found[0]
         elif (
-            name in suite.homes
+            name in materials.module_of
             and name not in sys.stdlib_module_names
             and not hasattr(builtins, name)
         ):
@@ -105,7 +105,7 @@ def trusted_origins(
             known = [known for module in own for known in vars(session.staff.module(module))]
             raise Mistake(
                 f"`{name}` is not defined here.",
-                did_you_mean(name, [*bound, *known, *suite.staff_names, *dir(builtins)])
+                did_you_mean(name, [*bound, *known, *materials.staff_names, *dir(builtins)])
                 or "Define or import it in helpers.py, or in public.py for a visible check.",
                 key=key,
             )

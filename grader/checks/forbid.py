@@ -11,11 +11,12 @@ from typing import Any, ClassVar
 from grader.checks.base import Check
 from grader.checks.probing import MARK_PREFIX, probes_hit
 from grader.errors import Mistake, did_you_mean
+from grader.materials import module_name
+from grader.records import stored
 from grader.results import Failed, Failure, Outcome
 from grader.run.replies import ERROR, OneOf, Shape, read_reply
 from grader.run.session import Session
 from grader.submission.usage import asked_files
-from grader.suite import module_name
 
 _CONSTRUCTS = {
     "for": "a `for` loop",
@@ -40,6 +41,7 @@ _FINDINGS = OneOf(
 )
 
 
+@stored("check:forbid")
 @dataclass(frozen=True, kw_only=True)
 class Forbid(Check):
     """A check that the answer does without certain names and constructs."""
@@ -70,8 +72,8 @@ class Forbid(Check):
         return None
 
     def run(self, prepared: None, session: Session) -> list[Outcome]:
-        suite, submission = session.suite, session.submission
-        for path in suite.settings.submit:
+        materials, submission = session.materials, session.submission
+        for path in materials.settings.submit:
             if module_name(path) and path in submission.problems:
                 return self.verdict([Failure(submission.problems[path])])
         reply = self._scan(session)
@@ -87,11 +89,11 @@ class Forbid(Check):
         return self.verdict([Failure(summary, trace=session.explain.trace(frames))])
 
     def _scan(self, session: Session) -> dict[str, Any]:
-        suite = session.suite
+        materials = session.materials
         sources = {n: data for n, data in session.submission.files.items() if n.endswith(".py")}
-        asked = asked_files(sources, suite)
+        asked = asked_files(sources, materials)
         # A student's tests may well use what the answer must not.
-        tests = {getattr(check, "student_tests", "") for check in suite.checks}
+        tests = materials.student_test_files
         answer = [name for name in asked if name not in tests and not _is_of_tests(name)]
         return _read(
             "scan.scan",
@@ -99,14 +101,13 @@ class Forbid(Check):
             session,
             sources=sources,
             roots=answer or asked,
-            starter=[data for name, data in suite.starter.items() if name.endswith(".py")],
+            starter=[data for name, data in materials.starter.items() if name.endswith(".py")],
             rules=self.forbid,
             within=self.within,
-            required=sorted(suite.required_names),
-            called=sorted({*suite.required_names, *suite.homes}),
-            provided=[name for name in suite.provided if name.endswith(".py")],
-            as_script=not suite.required_names
-            or any(hasattr(check, "program") for check in suite.checks),
+            required=sorted(materials.required_names),
+            called=sorted({*materials.required_names, *materials.module_of}),
+            provided=[name for name in materials.provided if name.endswith(".py")],
+            as_script=not materials.required_names or bool(materials.scripts),
             mark_prefix=MARK_PREFIX,
         )
 

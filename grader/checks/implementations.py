@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 
+from grader.materials import Materials
 from grader.records import Files
 from grader.submission.usage import (
     asked_files,
@@ -12,26 +13,25 @@ from grader.submission.usage import (
     unasked_modules,
     used_files,
 )
-from grader.suite import Suite
 
 _PRIVATE = "_staff_"
 
 
-def without_model_tests(files: Files, tests: str, suite: Suite) -> Files:
+def without_model_tests(files: Files, tests: str, materials: Materials) -> Files:
     """A solution less its tests and what only they use, which would replace the student's."""
     own = [name for name in (tests, *conftests_for(tests, files)) if name in files]
-    answer = [name for name in asked_files(files, suite) if name not in own]
+    answer = [name for name in asked_files(files, materials) if name not in own]
     only_for_tests = (used_files(files, own) - used_files(files, answer)) | set(own)
     return {name: data for name, data in files.items() if name not in only_for_tests}
 
 
-def bare(files: Files, suite: Suite) -> Files:
+def bare(files: Files, materials: Materials) -> Files:
     """A solution without comments or layout, which would tell an edited file from the others.
 
     Its helper modules get private names, since a student's tests may have a `util.py` too.
     """
     trees = {name: ast.parse(data) for name, data in files.items() if name.endswith(".py")}
-    renamer = _Renamer(set(unasked_modules(trees, suite)))
+    renamer = _Renamer(set(unasked_modules(trees, materials)))
     sources = {name: ast.unparse(renamer.visit(tree)).encode() for name, tree in trees.items()}
     return {
         _PRIVATE + name if top_name(name) in renamer.renamed else name: data

@@ -281,7 +281,9 @@ class Judge:
 
     def _plain_inputs(self) -> dict[str, Any]:
         """The inputs as they would come back from the sandbox: a Counter as a dict, say."""
-        tree = Encoder(self.session.suite.provided_modules).encode(list(self._inputs().values()))
+        tree = Encoder(self.session.materials.provided_modules).encode(
+            list(self._inputs().values())
+        )
         return dict(zip(self.check.given, self._decode(tree), strict=True))
 
     def _after(self, reply: dict[str, Any]) -> dict[str, Any]:

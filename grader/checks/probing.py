@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import Any
 
 from grader.records import Files
-from grader.results import VISIBILITIES, Failed, Visibility
+from grader.results import Visibility
 from grader.run.session import Session
 from grader.sandbox.job import Job, Sandbox
 
@@ -21,15 +21,10 @@ def probes_hit(probed: Files, count: int, visibility: Visibility, session: Sessi
 
     Their verdicts are dropped. A less visible check isn't run, since probes could spell its inputs.
     """
-    suite = session.suite
     sandbox = _Watching(session.sandbox, count)
     submission = replace(session.submission, files=session.submission.files | probed)
-    apart = Session(suite, submission, sandbox, session.staff, session.deadline)
-    for check in suite.checks:
-        is_as_visible = VISIBILITIES.index(check.visibility) <= VISIBILITIES.index(visibility)
-        if check.runs_submitted_code and is_as_visible and check.name in suite.prepared:
-            with contextlib.suppress(Failed):
-                check.run(suite.prepared[check.name], apart)
+    apart = Session(session.materials, submission, sandbox, session.staff, session.deadline)
+    session.exercise(apart, visibility)
     return sandbox.hit
 
 

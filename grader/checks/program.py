@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from grader.checks.base import Generated
 from grader.checks.expressions import compiled, parse, trusted_origins
@@ -15,6 +15,7 @@ from grader.checks.programs.prompts import Telling
 from grader.checks.programs.running import Ending, execute
 from grader.checks.programs.verdict import mismatch
 from grader.errors import Mistake
+from grader.records import stored
 from grader.results import Failed, Failure, Outcome
 from grader.run.session import Session
 from grader.values.lines import lines_of
@@ -23,12 +24,14 @@ from grader.values.written import Written
 _SHOWN_INPUT = 20
 
 
+@stored("run")
 @dataclass(frozen=True)
 class Run:
     args: list[str] = field(default_factory=list)
     stdin: str = ""
 
 
+@stored("recorded run")
 @dataclass(frozen=True)
 class Recorded:
     """What the reference does on one run, as far as it is asked of students."""
@@ -46,6 +49,7 @@ class Recorded:
     ties: list[Recorded] = field(default_factory=list)  # with a tie rounded the other way
 
 
+@stored("recorded runs")
 @dataclass(frozen=True)
 class Recordings:
     """The reference's runs, and what all of them together show."""
@@ -68,8 +72,13 @@ class Recordings:
         return {outline(line) for one in self.runs for line in lines_of(one.messages)} - {""}
 
 
+@stored("check:program")
 @dataclass(frozen=True, kw_only=True)
 class Program(Generated):
+    """A check that runs a submitted file as a script."""
+
+    expression_keys: ClassVar[tuple[str, ...]] = ("args", "stdin")
+
     program: str
     """The submitted file to run."""
     args: str = ""
@@ -108,6 +117,19 @@ class Program(Generated):
         )
 
     def prepare(self, inputs: list[str], reference: Session) -> Recordings:
+        recorder, recordings = self._recorded(inputs, reference)
+        recorder.refuse_accidents(recordings)
+        return recordings
+
+    def prepare_further(
+        self, built: Recordings, inputs: list[str], reference: Session
+    ) -> Recordings:
+        return self._recorded(inputs, reference)[1]
+
+    def scripts(self) -> list[str]:
+        return [self.program]
+
+    def _recorded(self, inputs: list[str], reference: Session) -> tuple[Any, Recordings]:
         from grader.checks.programs.recording import Recorder  # grading doesn't need it
 
         if self.program not in reference.files:
@@ -119,23 +141,20 @@ class Program(Generated):
             runs += [self._drawn(case, reference) for case in inputs]
             cases += range(len(inputs))
         recorder = Recorder(self, runs, reference)
-        recordings = recorder.recordings(inputs, cases)
-        if self.name not in reference.suite.prepared:  # else these are further inputs, being tried
-            recorder.refuse_accidents(recordings)
-        return recordings
+        return recorder, recorder.recordings(inputs, cases)
 
     def run(self, prepared: Recordings, session: Session) -> list[Outcome]:
         if problem := session.submission.problems.get(self.program):
             return self.verdict([Failure(problem)])
         # What the student's own trial runs left in their folder must not spoil this one.
-        settings = session.suite.settings
+        settings = session.materials.settings
         leftovers = prepared.changed_files.difference(settings.submit, settings.optional)
         for wanted in prepared.runs:
             try:
                 ending = self.execute(
                     wanted.run, session, without=leftovers, watch_files=bool(prepared.changed_files)
                 )
-                failure = mismatch(wanted, ending, prepared, session.suite.provided)
+                failure = mismatch(wanted, ending, prepared, session.materials.provided)
             except Failed as failed:
                 failure = failed.failure
             if failure:
@@ -150,7 +169,7 @@ class Program(Generated):
         files = session.files
         if any(name in session.submission.files for name in without):
             files = {name: data for name, data in files.items() if name not in without}
-            files |= session.suite.provided
+            files |= session.materials.provided
         return execute(
             session,
             files,

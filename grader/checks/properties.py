@@ -7,16 +7,34 @@ from dataclasses import dataclass, replace
 from grader.checks.cases import Cases
 from grader.checks.judging import failures_of
 from grader.checks.property_keys import PropertyKeys
+from grader.records import stored
 from grader.results import Outcome, total
 from grader.run.session import Session
 
 
+@stored("check:call")
 @dataclass(frozen=True, kw_only=True)
 class Property(PropertyKeys):
+    """A check that makes one call on each drawn input."""
+
     def prepare(self, inputs: list[str], reference: Session) -> Cases:
         from grader.checks.recording import record  # only building needs it
 
         return record(self, inputs, reference)
+
+    def prepare_further(self, built: Cases, inputs: list[str], reference: Session) -> Cases:
+        from grader.checks.recording import record_further
+
+        return record_further(self, built, inputs, reference)
+
+    def names(self, prepared: Cases) -> list[str]:
+        return prepared.names
+
+    def has_predicates(self) -> bool:
+        return bool(self.holds or self.error_holds or self.picture)
+
+    def has_chance(self) -> bool:
+        return self.repeat > 1
 
     def run(self, prepared: Cases, session: Session) -> list[Outcome]:
         failures = failures_of(self, prepared, session)

@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import ClassVar
 
 from grader.checks.base import Generated
 from grader.checks.cases import SEEN_BY_HOLDS, Cases, Effects
@@ -18,6 +19,10 @@ from grader.values.compare import Tolerance
 
 @dataclass(frozen=True, kw_only=True)
 class PropertyKeys(Generated):
+    """A property as the spec gives it."""
+
+    expression_keys: ClassVar[tuple[str, ...]] = ("call",)
+
     call: str = ""
     roundtrip: list[str] = field(default_factory=list)
     """Functions applied in turn to the last given value."""

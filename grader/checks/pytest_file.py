@@ -6,11 +6,11 @@ import contextlib
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 from grader.checks.base import Check
 from grader.errors import Mistake, ReferenceFails
-from grader.records import Files
+from grader.records import Files, stored
 from grader.results import VISIBILITIES, Failed, Failure, Outcome, Visibility, shares, total
 from grader.run.failures import tidy
 from grader.run.session import Session
@@ -19,6 +19,7 @@ from grader.testfiles import companions, launch, sources
 Ending = dict[str, Any]
 
 
+@stored("test")
 @dataclass(frozen=True)
 class Test:
     """One test that the reference passes."""
@@ -34,6 +35,7 @@ class Test:
     subject: str = ""  # the names that it uses of those that the reference defines
 
 
+@stored("tests")
 @dataclass(frozen=True)
 class Tests:
     """What building learnt by running the files on the reference."""
@@ -57,8 +59,13 @@ class _Run:
         return {test_id: ending["outcome"] for test_id, ending in self.endings.items()}
 
 
+@stored("check:pytest")
 @dataclass(frozen=True, kw_only=True)
 class PytestFile(Check):
+    """A check that runs the staff's test files."""
+
+    packages: ClassVar[tuple[str, ...]] = ("pytest",)
+
     pytest: str | list[str]
     """Test files in the assignment's folder. `timeout` is for each test."""
     inside: bool = False
@@ -72,17 +79,17 @@ class PytestFile(Check):
         """`points` may be left to the tests' own weights."""
 
     def prepare(self, inputs: list[str], reference: Session) -> Tests:
-        suite = reference.suite
-        sources.require_files(self.paths, suite.staff)
-        offered = companions.offered(suite.staff, reference.files)
+        materials = reference.materials
+        sources.require_files(self.paths, materials.staff)
+        offered = companions.offered(materials.staff, reference.files)
         everything = [data for name, data in offered.items() if name.endswith(".py")]
         trial = Tests([], [], {}, sources.exports(reference.files, everything))
         first = self._attempt(reference, trial, offered, None)
         endings, collected = first.endings, first.collected
         files = sorted({*self.paths, *offered.keys() & first.opened})
-        code = {name: suite.staff[name] for name in files if name.endswith(".py")}
+        code = {name: materials.staff[name] for name in files if name.endswith(".py")}
         if not self.inside:
-            sources.refuse_shared_state(suite.provided, list(code.values()))
+            sources.refuse_shared_state(materials.provided, list(code.values()))
         for test_id, ending in endings.items():
             if ending["outcome"] == "failed":
                 raise self._refusal(test_id, self._failure(ending, reference))
@@ -101,11 +108,13 @@ class PytestFile(Check):
             files,
             operators,
             sources.exports(reference.files, list(code.values())),
-            sources.starred(code, reference.files, suite.required_names),
+            sources.starred(code, reference.files, materials.required_names),
         )
 
         def suffice(names: list[str]) -> bool:
-            run = self._attempt(reference, trial, {name: suite.staff[name] for name in names}, None)
+            run = self._attempt(
+                reference, trial, {name: materials.staff[name] for name in names}, None
+            )
             return run.outcomes() == first.outcomes()
 
         if self.inside or any(test.visibility == "visible" for test in tests.tests):
@@ -120,7 +129,7 @@ class PytestFile(Check):
         return tests
 
     def run(self, prepared: Tests, session: Session) -> list[Outcome]:
-        for path in session.suite.settings.submit:
+        for path in session.materials.settings.submit:
             if self.inside and path.endswith(".py") and path in session.submission.problems:
                 raise Failed(Failure(session.submission.problems[path]))
         endings: dict[str, Ending] = {}
@@ -160,11 +169,11 @@ class PytestFile(Check):
 
     def _files(self, prepared: Tests, visibility: Visibility, session: Session) -> Files:
         """Where students see nothing, also the data files that the reference had no need of."""
-        staff = session.suite.staff
+        staff = session.materials.staff
         files = {name: staff[name] for name in prepared.files}
         if self.inside or visibility == "visible":
             return files
-        offered = companions.offered(staff, session.suite.provided)
+        offered = companions.offered(staff, session.materials.provided)
         return files | {name: data for name, data in offered.items() if not name.endswith(".py")}
 
     def _attempt(

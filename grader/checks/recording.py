@@ -28,12 +28,8 @@ Reply = dict[str, Any]
 
 
 def record(check: PropertyKeys, inputs: list[str], reference: Session) -> Cases:
-    """The check's cases. Further inputs for a check that is built are judged as its own are."""
+    """The check's cases."""
     recorder = _Recorder(check, reference)
-    built = reference.suite.prepared.get(check.name)
-    if isinstance(built, Cases):
-        cases, _ = recorder.recorded(replace(built, inputs=inputs))
-        return recorder.with_rounding(cases)
     cases, replies = recorder.recorded(recorder.outline(inputs), survey=True)
     if check.raises and not any(map(is_error, cases.replies)):
         cause = f"The reference never raises {check.raises} on these inputs."
@@ -52,6 +48,15 @@ def record(check: PropertyKeys, inputs: list[str], reference: Session) -> Cases:
     return cases
 
 
+def record_further(
+    check: PropertyKeys, built: Cases, inputs: list[str], reference: Session
+) -> Cases:
+    """Cases for other inputs, which are judged as the built ones are."""
+    recorder = _Recorder(check, reference)
+    cases, _ = recorder.recorded(replace(built, inputs=inputs))
+    return recorder.with_rounding(cases)
+
+
 class _Recorder:
     def __init__(self, check: PropertyKeys, reference: Session) -> None:
         self.check = check
@@ -61,7 +66,7 @@ class _Recorder:
     def outline(self, inputs: list[str]) -> Cases:
         """The cases as far as they are known without running anything."""
         check, reference = self.check, self.reference
-        pictures = reference.suite.settings.pictures
+        pictures = reference.materials.settings.pictures
         picture = check.picture or next((pictures[n] for n in check.given if n in pictures), "")
         bound = [*check.given, *SEEN_BY_HOLDS]
         origins: dict[str, str] = {}
@@ -117,7 +122,7 @@ class _Recorder:
 
     def with_split(self, cases: Cases) -> Cases:
         """Has a call that compares with plain data decided outside, if that comes to the same."""
-        comparison = split(self.call, self.check.given, self.reference.suite)
+        comparison = split(self.call, self.check.given, self.reference.materials)
         if not comparison or self.check.in_place:
             return cases
         with contextlib.suppress(Failed, Mistake):
@@ -172,7 +177,7 @@ class _Recorder:
         seen = {json.dumps([r["value"], r.get("printed"), r.get("written")]) for r in replies}
         if len(seen) != 1 or self.check.in_place:
             return False
-        drivers = {"drivers.py": self.reference.suite.staff.get("drivers.py", b"")}
+        drivers = {"drivers.py": self.reference.materials.staff.get("drivers.py", b"")}
         for driver in called_functions(self.call, drivers):
             if driver.name in procedures(drivers):  # it reaches a verdict of its own
                 return False

@@ -20,16 +20,17 @@ from grader.checks.forbid import require_parsable
 from grader.checks.implementations import bare, without_model_tests
 from grader.edits import Edit, right_solutions
 from grader.errors import Mistake
-from grader.records import Files
+from grader.materials import Materials, module_name
+from grader.records import Files, stored
 from grader.results import Failed, Failure, Outcome, total
 from grader.run.session import Session
 from grader.submission.usage import conftests_for, imported_names
-from grader.suite import Suite, module_name
 from grader.testfiles import launch
 
 _STAFF_MODULE = "_staff"
 
 
+@stored("planted bug")
 @dataclass(frozen=True, kw_only=True)
 class PlantedFault(Edit):
     """A mistake that the student's tests should catch."""
@@ -38,6 +39,7 @@ class PlantedFault(Edit):
     """What the report calls it, if it is missed."""
 
 
+@stored("implementations")
 @dataclass(frozen=True)
 class Implementations:
     """The staff's solutions that a student's tests are run on. The reference comes first."""
@@ -94,12 +96,18 @@ class _Catching(Check):
         return self.verdict([failure], total([(self.points or 0) * caught / count]))
 
 
+@stored("check:student_tests")
 @dataclass(frozen=True, kw_only=True)
 class StudentTests(_Catching):
     """A check that runs the student's pytest file on right and faulty solutions."""
 
+    packages: ClassVar[tuple[str, ...]] = ("pytest",)
+
     student_tests: str
     """The pytest file that the student hands in."""
+
+    def student_test_files(self) -> list[str]:
+        return [self.student_tests]
 
     def prepare(self, inputs: list[str], reference: Session) -> Implementations:
         if self.student_tests not in reference.submission.files:
@@ -108,13 +116,15 @@ class StudentTests(_Catching):
                 "List it in `submit`, and write model tests that catch every fault.",
                 key=("student_tests",),
             )
-        suite = reference.suite
-        right = [without_model_tests(files, self.student_tests, suite) for files in _right(suite)]
+        materials = reference.materials
+        right = [
+            without_model_tests(files, self.student_tests, materials) for files in _right(materials)
+        ]
         code = self._implementations(right, [])
         return replace(
             code,
-            right=[bare(files, suite) for files in code.right],
-            faulty=[bare(files, suite) for files in code.faulty],
+            right=[bare(files, materials) for files in code.right],
+            faulty=[bare(files, materials) for files in code.faulty],
         )
 
     def run(self, prepared: Implementations, session: Session) -> list[Outcome]:
@@ -142,6 +152,7 @@ class StudentTests(_Catching):
         return bool(status == 0)
 
 
+@stored("check:student_property")
 @dataclass(frozen=True, kw_only=True)
 class StudentProperty(_Catching, Generated):
     """A check that runs the student's property on right and faulty functions."""
@@ -156,12 +167,12 @@ class StudentProperty(_Catching, Generated):
         parse(self.student_property, "student_property")
 
     def prepare(self, inputs: list[str], reference: Session) -> Implementations:
-        homes = {reference.suite.homes.get(name) for name in self.about}
+        homes = {reference.materials.module_of.get(name) for name in self.about}
         file = f"{homes.pop()}.py" if len(homes) == 1 else ""
-        if file not in reference.suite.reference:
+        if file not in reference.materials.reference:
             cause = "`about` must name functions of one submitted file."
             raise Mistake(cause, "Check their spelling.", key=("about",))
-        code = self._implementations(_right(reference.suite), inputs)
+        code = self._implementations(_right(reference.materials), inputs)
         for files in code.right:
             if own := [m for m in imported_names(files[file]) if _has_module(files, m)]:
                 raise Mistake(
@@ -170,7 +181,7 @@ class StudentProperty(_Catching, Generated):
                     key=("about",),
                 )
         right, faulty = (
-            [bare({f"{_STAFF_MODULE}.py": files[file]}, reference.suite) for files in group]
+            [bare({f"{_STAFF_MODULE}.py": files[file]}, reference.materials) for files in group]
             for group in (code.right, code.faulty)
         )
         return replace(code, right=right, faulty=faulty)
@@ -190,7 +201,11 @@ class StudentProperty(_Catching, Generated):
         def passes(files: Files) -> bool:
             # A session of its own, so that nothing of this run is remembered for another check.
             apart = Session(
-                session.suite, session.submission, session.sandbox, session.staff, session.deadline
+                session.materials,
+                session.submission,
+                session.sandbox,
+                session.staff,
+                session.deadline,
             )
             try:
                 with calls.started(apart, self.timeout, files, borrowed) as job:
@@ -212,8 +227,8 @@ def _has_module(files: Files, module: str) -> bool:
     return any(module_name(path).partition(".")[0] == module for path in files)
 
 
-def _right(suite: Suite) -> list[Files]:
-    return [suite.reference, *right_solutions(suite.staff, suite.reference).values()]
+def _right(materials: Materials) -> list[Files]:
+    return [materials.reference, *right_solutions(materials.staff, materials.reference).values()]
 
 
 def secret_order(code: Implementations, submitted: Files) -> list[int | None]:

@@ -11,9 +11,9 @@ import grader
 from grader import sandbox
 from grader.errors import Fault
 from grader.files import cache_folder
+from grader.materials import Limits
 from grader.sandbox import clock
 from grader.sandbox.job import Stopped
-from grader.suite import Limits
 from grader.worker.scene import MAX_FILE_MB
 
 _PROBE = """

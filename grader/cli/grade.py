@@ -19,8 +19,6 @@ if TYPE_CHECKING:
     from grader.submission import Submission
     from grader.suite import Suite
 
-_KEYS_WITH_STAFF_CODE = ("holds", "error_holds", "player", "picture")
-
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_assignment(parser, or_zip=True)
@@ -73,8 +71,7 @@ def _grade(arguments: argparse.Namespace, sandbox: Sandbox) -> Result:
 
 def _has_predicates(suite: Suite) -> bool:
     """Whether staff's code gets a student's value in the process that grades."""
-    keys = (getattr(check, key, "") for check in suite.checks for key in _KEYS_WITH_STAFF_CODE)
-    return any(keys) or bool(suite.settings.pictures)
+    return any(check.has_predicates() for check in suite.checks) or bool(suite.settings.pictures)
 
 
 def _result(grader: Grader, submission: Submission, *, shrink: bool) -> Result:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Collection
 from dataclasses import replace
+from typing import Any
 
 from grader.checks.base import Check
 from grader.errors import Fault
-from grader.results import VISIBILITIES, Failed, Failure, Outcome, Result
+from grader.results import VISIBILITIES, Failed, Failure, Outcome, Result, Visibility
 from grader.run.python_version import require_python_for
 from grader.run.session import Session
 from grader.run.staff_code import StaffCode
@@ -49,7 +51,14 @@ class Grader:
         self.staff.close()
 
     def session(self, submission: Submission) -> Session:
-        return Session(self.suite, submission, self.sandbox, self.staff)
+        return Session(self.suite, submission, self.sandbox, self.staff, None, self._exercise)
+
+    def _exercise(self, session: Session, visibility: Visibility) -> None:
+        for check in self.suite.checks:
+            is_as_visible = VISIBILITIES.index(check.visibility) <= VISIBILITIES.index(visibility)
+            if check.runs_submitted_code and is_as_visible and check.name in self.suite.prepared:
+                with contextlib.suppress(Failed):
+                    check.run(self.suite.prepared[check.name], session)
 
     def reference_session(self) -> Session:
         return self.session(Submission(self.suite.reference))
@@ -59,7 +68,7 @@ class Grader:
         settings = self.suite.settings
         checks = [check for check in self.suite.checks if only is None or check.name in only]
         try:
-            outcomes = _Run(checks, self.session(submission)).outcomes()
+            outcomes = _Run(checks, self.suite.prepared, self.session(submission)).outcomes()
             require_python_for(outcomes, settings.python)
         except Exception as error:
             cause = str(error) if isinstance(error, Fault) else f"{type(error).__name__}: {error}"
@@ -71,7 +80,8 @@ class Grader:
 class _Run:
     """One submission's way through the checks: visible ones first, each in its share of time."""
 
-    def __init__(self, checks: list[Check], session: Session) -> None:
+    def __init__(self, checks: list[Check], prepared: dict[str, Any], session: Session) -> None:
+        self._prepared = prepared
         self._checks = checks
         self._session = session
         self._end = session.deadline
@@ -114,7 +124,7 @@ class _Run:
         session.report_to(check.visibility)
         session.deadline, session.own_seconds = clock.now() + seconds, 0
         try:
-            found = check.run(session.suite.prepared[check.name], session)
+            found = check.run(self._prepared[check.name], session)
         except Failed as failed:
             found = self._all_failed(check, failed.failure)
         if not all(outcome.passed for outcome in found) and clock.now() > session.deadline:
@@ -122,5 +132,5 @@ class _Run:
         return found
 
     def _all_failed(self, check: Check, failure: Failure) -> list[Outcome]:
-        blanks = check.blanks(self._session.suite.prepared[check.name])
+        blanks = check.blanks(self._prepared[check.name])
         return [replace(blank, failures=[failure]) for blank in blanks]

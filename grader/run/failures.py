@@ -12,11 +12,11 @@ from itertools import groupby
 from typing import Any
 
 from grader.errors import did_you_mean
+from grader.materials import Limits
 from grader.records import Files
 from grader.results import Failure
 from grader.run.replies import STOPPED, fits
 from grader.sandbox.job import Stopped
-from grader.suite import Limits
 
 DRIVERS = "_drivers"
 """The module's name in the sandbox, where a student may have a `drivers.py` of their own."""

@@ -5,12 +5,13 @@ from __future__ import annotations
 import builtins
 import contextlib
 import sys
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 from grader.errors import Fault, did_you_mean
+from grader.materials import Materials, module_name, required_name
 from grader.records import Files
 from grader.results import VISIBILITIES, Failed, Failure, Visibility
 from grader.run.failures import DRIVERS, Explainer, near_names, tidy
@@ -20,7 +21,6 @@ from grader.sandbox import clock
 from grader.sandbox.job import Job, Sandbox, Stopped
 from grader.submission import Submission
 from grader.submission.usage import top_name, unasked_modules
-from grader.suite import Suite, module_name
 from grader.values.decode import Malformed
 
 _LOADING = OneOf(
@@ -35,32 +35,37 @@ _JUDGING_MB = 512
 
 
 class Session:
+    """One submission in one sandbox, with the assignment's materials and a deadline."""
+
     def __init__(
         self,
-        suite: Suite,
+        materials: Materials,
         submission: Submission,
         sandbox: Sandbox,
         staff: StaffCode,
         deadline: float | None = None,
+        exercise: Callable[[Session, Visibility], None] = lambda *_: None,
     ) -> None:
-        self.suite = suite
+        """`exercise` puts a session's code through the checks that are at least as visible."""
+        self.exercise = exercise
+        self.materials = materials
         self.submission = submission
         self.sandbox = sandbox
         self.staff = staff
-        self.limits = suite.settings.limits
+        self.limits = materials.settings.limits
         self.deadline = deadline or clock.now() + self.limits.total_seconds
         self.own_seconds = 0.0  # that the student's code was seen to compute or to sleep
-        self.files = {**submission.files, **suite.provided}
+        self.files = {**submission.files, **materials.provided}
         self.explain = Explainer(self.files, self.limits)
         self.stuck: dict[str, Failure] = {}  # modules that hung or crashed on import
         self._visibility: Visibility = "visible"
-        self._unasked = unasked_modules(submission.files, suite)
+        self._unasked = unasked_modules(submission.files, materials)
         self._sources = [data for name, data in self.files.items() if name.endswith(".py")]
 
     @cached_property
     def uses_random(self) -> bool:
         """Seeding costs more than most calls, so other code gets one seed for a whole check."""
-        sources = (*self._sources, self.suite.staff.get("drivers.py", b""))
+        sources = (*self._sources, self.materials.staff.get("drivers.py", b""))
         return any(b"random" in source for source in sources)
 
     @cached_property
@@ -82,8 +87,8 @@ class Session:
         self._visibility = visibility
 
     def files_for(self, names: Collection[str]) -> Files:
-        if any(self.suite.staff_names.get(name) == DRIVERS for name in names):
-            return {**self.files, f"{DRIVERS}.py": self.suite.staff["drivers.py"]}
+        if any(self.materials.staff_names.get(name) == DRIVERS for name in names):
+            return {**self.files, f"{DRIVERS}.py": self.materials.staff["drivers.py"]}
         return self.files
 
     @contextlib.contextmanager
@@ -114,7 +119,7 @@ class Session:
             "scene.start",
             scratch=job.folder,
             entries=list(dict.fromkeys(name.partition("/")[0] for name in asked)),
-            provided_modules=self.suite.provided_modules,
+            provided_modules=self.materials.provided_modules,
         )
         if self._unasked:
             job.request("shadows.hold", names=self._unasked, handed_in=list(self.submission.files))
@@ -168,7 +173,7 @@ class Session:
         job.request(
             "names.load",
             wanted=wanted,
-            required=[name for name in wanted if name in self.suite.required_names],
+            required=[name for name in wanted if name in self.materials.required_names],
             lenient=list(lenient),
             stuck=list(self.stuck),
             seconds=self.limits.import_seconds,
@@ -216,31 +221,29 @@ class Session:
         """A TypeError outside the student's own lines is most likely a wrong signature."""
         if failure.cause != "TypeError" or failure.trace:
             return failure
-        owners = self.suite.required_names.intersection(names)
+        owners = self.materials.required_names.intersection(names)
         requires = [
-            call
-            for call in self.suite.settings.requires
-            if call.partition("(")[0].partition(".")[0] in owners
+            call for call in self.materials.settings.requires if required_name(call) in owners
         ]
         with contextlib.suppress(Failed):
             return replace(failure, detail="\n".join(self.unmet(sorted(owners), requires)))
         return failure
 
     def _modules_for(self, name: str) -> list[str]:
-        suite = self.suite
-        if name in suite.staff_names:
-            return [suite.staff_names[name]]
-        if name not in suite.required_names and hasattr(builtins, name):
+        materials = self.materials
+        if name in materials.staff_names:
+            return [materials.staff_names[name]]
+        if name not in materials.required_names and hasattr(builtins, name):
             return []
-        home = suite.homes.get(name) or next(iter(suite.submitted_modules), "")
+        home = materials.module_of.get(name) or next(iter(materials.submitted_modules), "")
         self.require_module(home)
         absent = {home, *map(module_name, self.submission.problems)}
-        return [home, *(module for module in suite.submitted_modules if module not in absent)]
+        return [home, *(module for module in materials.submitted_modules if module not in absent)]
 
     def _not_loaded(self, reply: dict[str, Any]) -> Failure:
         if "missing" in reply:
             name = tidy(reply["missing"], 100)
-            home = self._file_of(self.suite.homes.get(name, "Your code"))
+            home = self._file_of(self.materials.module_of.get(name, "Your code"))
             return Failure(
                 f"{home} doesn't define `{name}`.", detail=did_you_mean(name, near_names(reply))
             )

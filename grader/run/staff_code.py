@@ -15,10 +15,10 @@ from typing import Any
 
 from grader.errors import Fault
 from grader.files import write_tree
+from grader.materials import Materials, module_name
 from grader.records import Files
 from grader.sandbox.janitor import removed_if_killed
 from grader.submission.usage import imported_names
-from grader.suite import Suite, module_name
 from grader.values.decode import Decoder, Malformed
 from grader.values.inputs import InputDecoder
 
@@ -41,16 +41,16 @@ def _top_module(path: str) -> str:
 class StaffCode:
     """One may be open at a time in a process, since every assignment has its own `helpers`."""
 
-    def __init__(self, suite: Suite) -> None:
-        self._provided = suite.provided_modules
-        self._suite = suite
+    def __init__(self, materials: Materials) -> None:
+        self._provided = materials.provided_modules
+        self._materials = materials
         self.folder: tempfile.TemporaryDirectory[str] | None = None
         self._cleanup = contextlib.ExitStack()
 
     @cached_property
     def files(self) -> Files:
         """The provided files, `public.py` and `helpers.py`, and the modules that those import."""
-        provided, staff = self._suite.provided, self._suite.staff
+        provided, staff = self._materials.provided, self._materials.staff
         own = [name for name in with_imports(TRUSTED_FILES, staff) if name not in provided]
         return {**provided, **{name: staff[name] for name in own}}
 
@@ -59,7 +59,7 @@ class StaffCode:
         """`files` and the rest of the assignment's folder, less what hides a standard module."""
         rest = {
             name: data
-            for name, data in self._suite.staff.items()
+            for name, data in self._materials.staff.items()
             if _top_module(name) not in sys.stdlib_module_names
         }
         return {**rest, **self.files}

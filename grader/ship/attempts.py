@@ -15,9 +15,10 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 import grader
+from grader.materials import SubmissionLimit
 from grader.results import points_text
 from grader.ship.metadata import Metadata, Previous, moment
-from grader.suite import SubmissionLimit, Suite
+from grader.suite import Suite
 
 _LISTED = 1000
 

@@ -9,13 +9,14 @@ from dataclasses import replace
 from packaging.utils import canonicalize_name
 
 from grader.build import SUITE_IN_ZIP
+from grader.materials import Settings
 from grader.reports.gradescope import results_json
 from grader.results import Result
 from grader.run.packages import parse_requirement
 from grader.ship import sources
 from grader.ship.archive import zipped
 from grader.ship.container import UNFINISHED
-from grader.suite import Settings, Suite
+from grader.suite import Suite
 
 _SCRIPTS = ("setup.sh", "run_autograder")
 _MODULES = (

@@ -69,7 +69,7 @@ def _run(arguments: argparse.Namespace, checker: Path) -> int:
     chosen = _chosen(kit.suite, " ".join(arguments.name))
     require_installed(kit.suite.settings.packages)
     lacks_pytest = importlib.util.find_spec("pytest") is None
-    unrun = [check.name for check in chosen if lacks_pytest and hasattr(check, "pytest")]
+    unrun = [check.name for check in chosen if lacks_pytest and "pytest" in check.packages]
     with Grader(kit.suite, "none") as grader:
         result = grader.grade(submission, {check.name for check in chosen} - set(unrun))
     if result.fault:

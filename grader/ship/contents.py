@@ -9,14 +9,15 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from grader import records
-from grader.records import Files
-from grader.suite import Suite
+from grader.records import Files, stored
+from grader.suite import Suite, records_with_checks
 
 CHECKER = "check.pyz"
 _INDEX = "kit.json"
 _STAFF = "assignment/"
 
 
+@stored("kit")
 @dataclass(frozen=True)
 class Contents:
     """The public part of an assignment, and what the checker says about the rest."""
@@ -37,7 +38,7 @@ class Contents:
     @staticmethod
     def read(checker: Path) -> Contents:
         with zipfile.ZipFile(checker) as archive:
-            index: Contents = records.loads(archive.read(_INDEX))
+            index: Contents = records_with_checks(archive.read(_INDEX))
             names = [name for name in archive.namelist() if name.startswith(_STAFF)]
             staff = {name.removeprefix(_STAFF): archive.read(name) for name in names}
         return replace(index, suite=replace(index.suite, staff=staff))

@@ -99,12 +99,14 @@ def _public_suite(suite: Suite, readable: Files) -> Suite:
         reference={},
         starter=suite.starter,
         # The rest are the names of the reference's own helpers.
-        homes={
+        module_of={
             name: home
-            for name, home in suite.homes.items()
+            for name, home in suite.module_of.items()
             if name in suite.submitted_modules or name.rpartition(".")[2] in known
         },
         staff_names=suite.staff_names,
+        scripts=suite.scripts,
+        student_test_files=suite.student_test_files,
         prepared=prepared,
     )
 

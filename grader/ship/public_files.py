@@ -44,7 +44,8 @@ def _opened_by(checks: list[Check], suite: Suite) -> set[str]:
         for check in checks:
             if isinstance(check, Generated):
                 # `run` would pass the reference's replies without judging them.
-                check.prepare(suite.prepared[check.name].inputs, grader.reference_session())
+                built = suite.prepared[check.name]
+                check.prepare_further(built, check.inputs(built), grader.reference_session())
     return opened
 
 

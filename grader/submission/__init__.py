@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from grader.materials import Materials
 from grader.submission.arranging import Submission, arrange
 from grader.submission.reading import Refused, read_files
 from grader.submission.usage import needed_files
-from grader.suite import Suite
 
 __all__ = [
     "Refused",
@@ -20,14 +20,14 @@ __all__ = [
 ]
 
 
-def read_submission(path: Path, suite: Suite) -> Submission:
+def read_submission(path: Path, materials: Materials) -> Submission:
     """Never raises for what is at the path: an unreadable submission says why."""
     try:
-        return arrange(read_files(path), suite)
+        return arrange(read_files(path), materials)
     except Refused as refusal:
         return Submission(refusal=str(refusal))
 
 
-def is_reference(submission: Submission, suite: Suite) -> bool:
+def is_reference(submission: Submission, materials: Materials) -> bool:
     """Whether it is the model solution, apart from files that this doesn't use."""
-    return needed_files(submission.files, suite) == suite.reference
+    return needed_files(submission.files, materials) == materials.reference

@@ -7,12 +7,12 @@ import sys
 from dataclasses import dataclass, field
 from posixpath import basename, dirname, splitext
 
+from grader.materials import Materials
 from grader.records import Files
 from grader.submission.naming import listed, may_be, names_for, shown
 from grader.submission.reading import OUTSIDE, UNREAD, Refused, why_unread
 from grader.submission.taking import Taker, require_little_source
 from grader.submission.usage import decoded, imported_names
-from grader.suite import Suite
 
 _DEFINITION = re.compile(r"^(?:(?:async +)?def +|class +|(?=\w+ *=))(\w+)", re.M)
 _ARCHIVE = "is an archive that can't be opened here. Hand in the files themselves, or a zip"
@@ -37,28 +37,28 @@ class Submission:
     refusal: str = ""
 
 
-def arrange(handed_in: Files, suite: Suite) -> Submission:
+def arrange(handed_in: Files, materials: Materials) -> Submission:
     """Finds the files that the spec asks for, and takes all others along."""
     if not handed_in:
         return Submission(refusal="The submission is empty.")
     if all(data == OUTSIDE for data in handed_in.values()):
         return Submission(refusal=f"{shown(next(iter(handed_in)))} {UNREAD[OUTSIDE]}.")
     try:
-        return _Arranger(handed_in, suite).arrange()
+        return _Arranger(handed_in, materials).arrange()
     except Refused as refusal:
         return Submission(refusal=str(refusal))
 
 
 class _Arranger:
-    def __init__(self, handed_in: Files, suite: Suite) -> None:
+    def __init__(self, handed_in: Files, materials: Materials) -> None:
         self.handed_in = {path: data for path, data in handed_in.items() if data != OUTSIDE}
-        self.taker = Taker(handed_in, suite)
-        self.suite = suite
-        self.settings = suite.settings
+        self.taker = Taker(handed_in, materials)
+        self.materials = materials
+        self.settings = materials.settings
         self.roots: list[str] = []  # the folders, with their slash, where wanted files were found
         self.problems: dict[str, str] = {}
         self.notes: list[str] = []
-        self.known = {*self.settings.submit, *self.settings.optional, *suite.provided}
+        self.known = {*self.settings.submit, *self.settings.optional, *materials.provided}
 
     def arrange(self) -> Submission:
         for wanted in (*self.settings.submit, *self.settings.optional):
@@ -116,7 +116,7 @@ class _Arranger:
         sources = self._sources()
         if len(sources) > 1:
             require_little_source({path: self.handed_in[path] for path in sources})
-            required = self.suite.required_names
+            required = self.materials.required_names
             sources = [
                 path
                 for path in sources
@@ -153,7 +153,7 @@ class _Arranger:
             {folder for folder in map(dirname, sources) if may_be(folder, wanted)}
         )
         candidates = [f for f in candidates if basename(f) == basename(wanted)] or candidates
-        if not candidates and len(self.suite.submitted_modules) == 1:
+        if not candidates and len(self.materials.submitted_modules) == 1:
             candidates = [folder for folder in packages if not self._is_other(f"{folder}/", "")]
         if not candidates:
             return self._missing(f"{wanted}/")

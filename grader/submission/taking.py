@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from collections import defaultdict
 
+from grader.materials import Materials
 from grader.records import Files
 from grader.submission.naming import MAX_NAME, listed, names_for
 from grader.submission.reading import Refused, why_unread
@@ -13,7 +14,6 @@ from grader.submission.usage import (
     imported_names,
     needed_files,
 )
-from grader.suite import Suite
 
 # Every job gets its own copy of the files, so those that nothing points to have a budget.
 MAX_SPARE_MB = 8
@@ -33,10 +33,10 @@ def require_little_source(files: Files) -> None:
 class Taker:
     """Collects a submission's files under the names that its code will see."""
 
-    def __init__(self, handed_in: Files, suite: Suite) -> None:
+    def __init__(self, handed_in: Files, materials: Materials) -> None:
         self.files: Files = {}
         self._handed_in = handed_in
-        self._suite = suite
+        self._materials = materials
         self._origins: dict[str, str] = {}  # the path that each name was taken from
         self._folders: set[str] = set()
         self._left_out: dict[str, list[str]] = defaultdict(list)  # paths, by the reason
@@ -45,8 +45,8 @@ class Taker:
     def take(self, name: str, path: str) -> None:
         """Takes the file at `path` as `name`, or remembers why not."""
         data = self._handed_in[path]
-        if name in self._suite.provided:
-            if data.splitlines() != self._suite.provided[name].splitlines():
+        if name in self._materials.provided:
+            if data.splitlines() != self._materials.provided[name].splitlines():
                 self._changed.append(name)
         elif reason := why_unread(data) or self._obstacle(name):
             self._left_out[reason].append(path)
@@ -78,7 +78,7 @@ class Taker:
         # Where names clash, what lies beside the answer wins, and then code over data.
         for path in sorted(rest, key=lambda p: (not p.startswith(tuple(roots)), p[-3:] != ".py")):
             name = _name_under(path, roots)
-            if name not in self._suite.settings.submit + self._suite.settings.optional:
+            if name not in self._materials.settings.submit + self._materials.settings.optional:
                 self.take(name, path)
             elif name in self.files and self.files[name] != self._handed_in[path]:
                 self._left_out[_CLASH].append(path)
@@ -102,7 +102,7 @@ class Taker:
             room -= len(source)
             for module in imported_names(source) if room >= 0 else ():
                 name = f"{module}.py"
-                is_there = name in self.files or name in self._suite.provided
+                is_there = name in self.files or name in self._materials.provided
                 # `Random.py` is not what `import random` finds on the student's machine either.
                 if is_there or module in self._folders or module in sys.stdlib_module_names:
                     continue
@@ -111,7 +111,7 @@ class Taker:
                     sources.append(self._handed_in[path])
 
     def _keep_within_budget(self) -> None:
-        needed = needed_files(self.files, self._suite)
+        needed = needed_files(self.files, self._materials)
         require_little_source(needed)
         spare = [name for name in self.files if name not in needed]
         room = MAX_SPARE_MB * 1_000_000
@@ -131,8 +131,8 @@ class Taker:
             or ":" in name  # a drive, on Windows
         ):
             return _BAD_NAME
-        provided = self._suite.provided
-        modules = (*provided, *self._suite.settings.submit, *self._suite.settings.optional)
+        provided = self._materials.provided
+        modules = (*provided, *self._materials.settings.submit, *self._materials.settings.optional)
         if (
             name in self._folders
             or any(place in self.files for place in (name, *_folders_above(name)))

@@ -13,8 +13,8 @@ from collections.abc import Collection, Iterable, Iterator
 from fnmatch import fnmatchcase
 from posixpath import basename, dirname, splitext
 
+from grader.materials import Materials
 from grader.records import Files
-from grader.suite import Suite
 
 MAX_SOURCE_MB = 10
 # No two neighbouring parts of these match the same text, so they take linear time.
@@ -42,16 +42,16 @@ def imported_names(source: bytes) -> Iterator[str]:
                 yield words[0].partition(".")[0]
 
 
-def asked_files(files: Iterable[str], suite: Suite) -> list[str]:
+def asked_files(files: Iterable[str], materials: Materials) -> list[str]:
     """Those that the spec names under `submit` or `optional`, or that lie in a folder there."""
-    asked = (*suite.settings.submit, *suite.settings.optional)
+    asked = (*materials.settings.submit, *materials.settings.optional)
     folders = tuple(path for path in asked if path.endswith("/"))
     return [name for name in files if name in asked or name.startswith(folders)]
 
 
-def unasked_modules(files: Collection[str], suite: Suite) -> list[str]:
+def unasked_modules(files: Collection[str], materials: Materials) -> list[str]:
     """The top-level modules and folders of a submission that the spec doesn't name."""
-    named = (*suite.settings.submit, *suite.settings.optional, *suite.provided)
+    named = (*materials.settings.submit, *materials.settings.optional, *materials.provided)
     importable = [name for name in files if name.endswith(".py") or "/" in name]
     return sorted(set(map(top_name, importable)) - set(map(top_name, named)))
 
@@ -92,15 +92,14 @@ def used_files(files: Files, roots: Iterable[str]) -> set[str]:
     return used
 
 
-def needed_files(files: Files, suite: Suite) -> Files:
+def needed_files(files: Files, materials: Materials) -> Files:
     """What the spec asks for or has under `support`, what that uses, and data that it may name."""
-    roots = asked_files(files, suite)
+    roots = asked_files(files, materials)
     if len(roots) == len(files):
         return files
-    for check in suite.checks:
-        if hasattr(check, "student_tests"):
-            roots += conftests_for(check.student_tests, files)
-    for pattern in suite.settings.support:
+    for tests in materials.student_test_files:
+        roots += conftests_for(tests, files)
+    for pattern in materials.settings.support:
         roots += [name for name in files if fnmatchcase(name.lower(), pattern.lower())]
     used = used_files(files, roots)
     source = b"\n".join(files[name] for name in used if name.endswith(".py"))

@@ -53,7 +53,7 @@ class Bridge(Conversation):
     """Sends what a test does to a stand-in to the sandbox, and lends it the test's objects."""
 
     def __init__(self, session: Session, job: Job) -> None:
-        super().__init__(session.suite.provided_modules, session.staff.provided_module)
+        super().__init__(session.materials.provided_modules, session.staff.provided_module)
         self.session = session
         self.job = job
         self.mirrors = Mirrors(self)

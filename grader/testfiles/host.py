@@ -24,13 +24,13 @@ from typing import Any
 import pytest
 
 from grader.errors import Fault
+from grader.materials import Materials
 from grader.results import Failed
 from grader.run.replies import ERROR, fits
 from grader.run.session import Session
 from grader.run.staff_code import StaffCode
 from grader.run.time_limit import Overran, time_limit
 from grader.sandbox import open_sandbox
-from grader.suite import Suite
 from grader.testfiles.bridge import ENDLESS, Bridge, Ended
 from grader.testfiles.exact_types import teach_libraries
 from grader.testfiles.guard import guarded
@@ -132,12 +132,12 @@ class _Host(Recorder):
             return error.errno in _OF_THE_MACHINE
         if self.tests is None or not isinstance(error, ImportError):
             return False
-        return str(error.name).partition(".")[0] not in _submitted(self._bridge.session.suite)
+        return str(error.name).partition(".")[0] not in _submitted(self._bridge.session.materials)
 
 
-def _submitted(suite: Suite) -> set[str]:
+def _submitted(materials: Materials) -> set[str]:
     """The top-level names of the student's modules."""
-    return {module.partition(".")[0] for module in suite.submitted_modules}
+    return {module.partition(".")[0] for module in materials.submitted_modules}
 
 
 def main(born: float) -> None:
@@ -164,17 +164,17 @@ def main(born: float) -> None:
 
 def _serve(order: Order, send: Any, deadline: float) -> dict[str, Any]:
     """Runs the tests, and returns the last message."""
-    suite = order.suite
-    staff = StaffCode(suite)
+    materials = order.materials
+    staff = StaffCode(materials)
     staff.files.update(order.files)
     with contextlib.closing(open_sandbox(order.method)) as sandbox, contextlib.closing(staff):
-        session = Session(suite, order.submission, sandbox, staff, deadline)
+        session = Session(materials, order.submission, sandbox, staff, deadline)
         session.stuck = order.stuck
         with session.job(session.files) as job, _working_in(staff.open()):
             session.await_start(job)
             bridge = Bridge(session, job)
             sys.meta_path.insert(0, Importer(bridge, order.exports))
-            for name, home in suite.homes.items():
+            for name, home in materials.module_of.items():
                 if name == home and name in sys.stdlib_module_names:
                     sys.modules.pop(name, None)
             is_cramped = not _limit_memory()
@@ -183,7 +183,7 @@ def _serve(order: Order, send: Any, deadline: float) -> dict[str, Any]:
             teach_libraries()
             if order.tests is None:
                 bridge.libraries = Libraries(
-                    staff.open(), suite.provided_modules, _submitted(suite)
+                    staff.open(), materials.provided_modules, _submitted(materials)
                 )
             with contextlib.suppress(Ended), guarded(staff.open(), job.folder):
                 run_pytest(order.paths, _Host(order, bridge, send), list(order.submission.files))

@@ -20,6 +20,7 @@ from typing import Any
 
 import grader
 from grader.errors import Fault
+from grader.materials import Materials
 from grader.records import Files
 from grader.results import Failed, Failure
 from grader.run.replies import ERROR, OneOf, Where, read_reply
@@ -29,7 +30,6 @@ from grader.sandbox import clock
 from grader.sandbox.job import Stopped
 from grader.submission import Submission
 from grader.submission.usage import asked_files
-from grader.suite import Suite
 from grader.testfiles.gradescope_utils import MAX_SCORE
 
 SHARED = ""
@@ -65,7 +65,7 @@ class Order:
     tests: list[str] | None  # None runs all, and lists them
     seconds: float
     permitted: dict[str, list[str]] | None
-    suite: Suite
+    materials: Materials
     submission: Submission
     method: str
     time_left: float
@@ -84,9 +84,9 @@ class Order:
     ) -> Order:
         if importlib.util.find_spec("pytest") is None:
             raise Fault("This check needs pytest. Install it with: python -m pip install pytest")
-        suite = replace(session.suite, checks=[], prepared={}, reference={}, starter={}, staff={})
+        materials = replace(session.materials.without_checks(), reference={}, starter={}, staff={})
         return Order(
-            *(paths, files, tests, seconds, permitted, suite, session.submission),
+            *(paths, files, tests, seconds, permitted, materials, session.submission),
             *(session.sandbox.method, session.deadline - clock.now(), session.stuck),
         )
 
@@ -190,12 +190,12 @@ def in_sandbox(
 
 def _beside_tests(order: Order, session: Session) -> Files:
     """The session's files, less those of the student's that pytest would load for these tests."""
-    asked = asked_files(session.files, session.suite)
+    asked = asked_files(session.files, session.materials)
 
     def is_loaded(name: str) -> bool:
         folder, file = posixpath.split(name)
         is_above = not folder or any(path.startswith(f"{folder}/") for path in order.paths)
         return is_above and (file == "conftest.py" or (file == "__init__.py" and name not in asked))
 
-    provided = session.suite.provided
+    provided = session.materials.provided
     return {n: data for n, data in session.files.items() if n in provided or not is_loaded(n)}

@@ -56,8 +56,8 @@ class Importer:
         self._exports = exports
 
     def find_spec(self, name: str, path: object, target: object = None) -> ModuleSpec | None:
-        suite = self._bridge.session.suite
-        if name not in suite.submitted_modules and suite.homes.get(name) != name:
+        materials = self._bridge.session.materials
+        if name not in materials.submitted_modules and materials.module_of.get(name) != name:
             return None
         return ModuleSpec(name, self, is_package=True)  # type: ignore[arg-type]
 

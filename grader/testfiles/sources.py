@@ -8,8 +8,8 @@ import re
 import symtable
 
 from grader.errors import Mistake, did_you_mean
+from grader.materials import module_name
 from grader.records import Files
-from grader.suite import module_name
 
 _CHANGING = (
     *("append", "appendleft", "add", "extend", "insert", "update", "setdefault", "subtract"),

@@ -12,6 +12,7 @@ from enum import Enum
 from typing import Any, Literal
 
 from grader.errors import Mistake
+from grader.records import stored
 from grader.values.decode import Opaque
 from grader.values.encode import LIBRARIES, fields_of
 from grader.values.printed_floats import differ_by_noise
@@ -24,6 +25,7 @@ _NUMBERS = (int, float, complex)
 _LARGE_INT = 10**9  # from here on, the default tolerance would take in its neighbours
 
 
+@stored("tolerance")
 @dataclass(frozen=True)
 class Tolerance:
     relative: float = 1e-9
@@ -41,6 +43,7 @@ class Tolerance:
             raise Mistake("This tolerance is out of range.", fix, key=("tolerance",))
 
 
+@stored("leeway")
 @dataclass(frozen=True)
 class Leeway:
     """How a right value may differ from the reference's, as building found by running it."""

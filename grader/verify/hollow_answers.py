@@ -134,7 +134,7 @@ class _Functions:
     def _failures(self, way: str) -> list[Failure]:
         """`way` makes one of the classes of `grader.worker.hollow`."""
         suite = self._grader.suite
-        asked = sorted(suite.required_names | suite.homes.keys() & set(self._cases.names))
+        asked = sorted(suite.required_names | suite.module_of.keys() & set(self._cases.names))
         ending = (
             "\n\nimport grader.worker.hollow as _hollow\n"
             f"_hollow.hollow_out(globals(), {asked!r}, _hollow.{way})\n"

@@ -91,7 +91,12 @@ def _pool(grader: Grader, order: tuple[Pace, list[str]]) -> _Pool:
     for _ in range(_RETRIES if inputs else 0):
         try:
             return _Pool(
-                hurried, inputs, hurried.prepare(inputs, grader.reference_session()), against
+                hurried,
+                inputs,
+                hurried.prepare_further(
+                    grader.suite.prepared[check.name], inputs, grader.reference_session()
+                ),
+                against,
             )
         except Failed as failed:
             if failed.failure.case is None:

@@ -8,8 +8,8 @@ from harness import Course
 from ship.shipped import Container
 
 from grader.lateness import with_penalty
+from grader.materials import LatePolicy
 from grader.results import Outcome, Result
-from grader.suite import LatePolicy
 
 SPEC = """
     title: Policies

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from grader.batch.people import Cohort, Entry
+from grader.materials import SubmissionLimit
 from grader.ship.attempts import within_limit
-from grader.suite import SubmissionLimit
 
 
 def latest_attempts(

@@ -13,8 +13,8 @@ from grader.batch.downloads.files import Download
 from grader.batch.downloads.hints import Hints
 from grader.batch.people import Cohort, Entry, Student
 from grader.errors import Fault, Mistake
+from grader.materials import SubmissionLimit
 from grader.ship.attempts import within_limit
-from grader.suite import SubmissionLimit
 
 NAME = "Gradescope"
 _METADATA = "submission_metadata.yml"

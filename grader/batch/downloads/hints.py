@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import cached_property
 
-from grader.suite import SubmissionLimit
+from grader.materials import SubmissionLimit
 
 PLAIN, ONE_STUDENT = "plain", "one-student"
 

@@ -10,7 +10,7 @@ from grader.build.starter.outline import Outline
 from grader.build.starter.plan import Plan
 from grader.build.starter.source import Source
 from grader.records import Files
-from grader.suite import module_name
+from grader.materials import module_name
 
 
 def make_starter(

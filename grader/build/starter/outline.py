@@ -11,7 +11,7 @@ from grader.build.starter import signatures
 from grader.build.starter.plan import Import, Plan, unconditional
 from grader.build.starter.source import Source
 from grader.checks.expressions import free_names
-from grader.suite import module_name
+from grader.materials import module_name
 
 _UNWRITTEN = "raise NotImplementedError"
 _WIDTH = 100

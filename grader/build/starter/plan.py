@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from grader.build.definitions import bound_names, is_main_guard
 from grader.build.starter.source import Source
-from grader.suite import module_name
+from grader.materials import module_name
 
 Import = ast.Import | ast.ImportFrom
 

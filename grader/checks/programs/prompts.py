@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from grader.checks.programs.dialogue import Dialogue, Turn, ends_like_prompt, outline, tokens
+from grader.records import stored
 
 _STATEMENT = re.compile(r"(!|[:=]\s*\w+)\s*$")  # as `Welcome!` and `Round: 2` are
 _FEW_WORDINGS = 4
@@ -19,6 +20,7 @@ _Group = tuple[frozenset[str], bool]
 """A question, and whether this is a first asking that is worded unlike the later ones."""
 
 
+@stored("telling prompt")
 @dataclass(frozen=True)
 class Telling:
     """A prompt of the reference's that says something which depends on the input."""

@@ -54,7 +54,7 @@ class Recorder:
     def refuse_accidents(self, recordings: Recordings) -> None:
         def differs(variant: Session) -> bool:
             endings = ((wanted, self._attempt(wanted.run, variant)) for wanted in recordings.runs)
-            provided = variant.suite.provided
+            provided = variant.materials.provided
             return any(
                 ending and mismatch(wanted, ending, recordings, provided)
                 for wanted, ending in endings
@@ -67,7 +67,7 @@ class Recorder:
 
     def _find_leftovers(self) -> set[str]:
         """The files in the reference's folder that are only the output of an earlier run."""
-        settings = self._reference.suite.settings
+        settings = self._reference.materials.settings
         extra = {
             name
             for name in self._reference.submission.files
