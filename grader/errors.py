@@ -30,10 +30,15 @@ class Fault(Exception):
     """Grading itself broke, so there is no grade. Exit status 3."""
 
 
-def did_you_mean(name: str, candidates: Iterable[str]) -> str:
-    """A sentence that offers the nearest candidate, or nothing."""
+def nearest(name: str, candidates: Iterable[str]) -> list[str]:
+    """The candidate that a misspelt name most likely stands for, or no candidate."""
     import difflib
 
     by_lower = {candidate.lower(): candidate for candidate in candidates if candidate != name}
     close = difflib.get_close_matches(name.lower(), by_lower, n=1, cutoff=0.7)
-    return f"Did you mean `{by_lower[close[0]]}`?" if close else ""
+    return [by_lower[each] for each in close]
+
+
+def did_you_mean(name: str, candidates: Iterable[str]) -> str:
+    """A sentence that offers the nearest candidate, or nothing."""
+    return "".join(f"Did you mean `{each}`?" for each in nearest(name, candidates))

@@ -47,6 +47,16 @@ def loads(text: str | bytes) -> Any:
     return json.loads(text, object_hook=_restore)
 
 
+def as_plain(record: object) -> Any:
+    """A record as dicts and lists, to go inside other JSON."""
+    return json.loads(dumps(record))
+
+
+def from_plain(plain: Any) -> Any:
+    """Undoes `as_plain`."""
+    return loads(json.dumps(plain))
+
+
 def _flatten(value: Any) -> dict[str, Any]:
     if isinstance(value, bytes):
         return {TAG: "bytes", "base64": binascii.b2a_base64(value, newline=False).decode()}

@@ -30,12 +30,41 @@ def points_text(points: float) -> str:
     return f"{points:.{_DECIMALS}f}".rstrip("0").rstrip(".")
 
 
+FailureKind = Literal[
+    "wrong",  # the code ran, and did something else than was asked
+    "raised",
+    "syntax",
+    "stopped",  # by a limit or a crash, so another try would be slow
+    "missing",  # a file or a name
+    "untrue",  # a condition
+    "untestable",  # a condition raised on the student's value
+    "gated",  # not run, since an earlier check had to pass first
+    "partial",  # a test passed, but chose to give only part of its points
+]
+
+
+@stored("frame")
+@dataclass(frozen=True)
+class Frame:
+    """A line of the student's that was running."""
+
+    file: str
+    line: int
+    function: str = ""  # empty at the top level
+    source: str = ""
+    recurs: bool = False
+
+
 @stored("failure")
 @dataclass(frozen=True)
 class Failure:
-    """One thing that a student's code did wrong, in the words that they will read."""
+    """One thing that a student's code did wrong.
+
+    The texts are only ever shown, or compared whole. Code that acts on a failure reads the data.
+    """
 
     summary: str
+    general: str = ""  # the summary, if some of it differs between students with the same mistake
     call: str = ""
     expected: str = ""
     got: str = ""
@@ -43,13 +72,28 @@ class Failure:
     detail: str = ""
     picture: str = ""
     printed: str = ""
-    trace: str = ""
+
+    kind: FailureKind = "wrong"
+    exception: str = ""  # its class's name
+    limit: str = ""  # which one stopped the code
+    frames: list[Frame] = field(default_factory=list)  # the innermost last
+    names: list[str] = field(default_factory=list)  # in the student's code or the call, at issue
     condition: str = ""
     case: int | None = None
-    stopped: bool = False  # by a limit or a crash, so another try would be slow
-    partial: bool = False  # a test passed, but chose to give only part of its points
-    cause: str = ""  # the exception's name, or why the job was stopped
     version_dependent: bool = False  # a newer Python may have the syntax or the name that it lacks
+
+    @property
+    def stopped(self) -> bool:
+        return self.kind == "stopped"
+
+    @property
+    def partial(self) -> bool:
+        return self.kind == "partial"
+
+    @property
+    def headline(self) -> str:
+        """The summary as it is for everyone who made this mistake."""
+        return self.general or self.summary
 
 
 class Failed(Exception):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
@@ -10,19 +9,6 @@ from typing import NamedTuple
 
 from grader.batch.store import digest
 from grader.results import Failure, Result
-
-_BEHIND_A_GATE = "Not run, because "
-# What differs between two students who made one mistake.
-_PERSONAL = [
-    (re.compile(pattern, re.DOTALL), replacement)
-    for pattern, replacement in (
-        (r" on line \d+:.*", "."),
-        (r"\b(raised (?:NameError|UnboundLocalError)):.*", r"\1."),
-        (r" The submission has: .*", ""),
-        (r"\bline \d+", "a line"),
-        (r"(?<=TypeError: )[\w.<>]+\(\)", "a function"),
-    )
-]
 
 
 class Symptom(NamedTuple):
@@ -41,21 +27,15 @@ class Group:
     sample: tuple[tuple[float, int], int, Symptom] | None = None  # its rank, member and failure
 
 
-def impersonal(summary: str) -> str:
-    for pattern, replacement in _PERSONAL:
-        summary = pattern.sub(replacement, summary)
-    return summary
-
-
 def symptoms(result: Result, random_checks: Collection[str]) -> Iterator[Symptom]:
     """What comes back from one of the `random_checks` says little about the mistake."""
-    repeats = Counter(failure for outcome in result.outcomes for failure in outcome.failures)
+    repeats = Counter(repr(failure) for outcome in result.outcomes for failure in outcome.failures)
     for at, outcome in enumerate(result.outcomes):
         for index, failure in enumerate(outcome.failures):
-            if failure.summary.startswith(_BEHIND_A_GATE):
+            if failure.kind == "gated":
                 continue
-            traits = [impersonal(failure.summary)]
-            if not (_precedes_any_call(failure) and repeats[failure] > 1):
+            traits = [failure.headline]
+            if not (_precedes_any_call(failure) and repeats[repr(failure)] > 1):
                 got = "" if outcome.check in random_checks else failure.got
                 traits += [str(at), failure.condition, str(failure.case), got]
             behaviour = digest(*(trait.encode(errors="replace") for trait in traits))

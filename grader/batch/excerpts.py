@@ -13,7 +13,6 @@ from grader.results import Failure
 
 _MAX_LINES = 45
 _AROUND = 6
-_PLACE = re.compile(r"^(.+?\.py)(?:,| has a syntax error on) line (\d+)", re.MULTILINE)
 _DEFINITION = re.compile(r"(?:async +)?(?:def|class) +(\w+)")
 
 
@@ -31,10 +30,9 @@ def excerpt(files: Files, failure: Failure, names: list[str]) -> Excerpt:
         for file, data in files.items()
         if file.endswith(".py")
     }
-    places = [(f, int(n)) for f, n in _PLACE.findall(f"{failure.summary}\n{failure.trace}")]
+    places = [(frame.file, frame.line) for frame in failure.frames]
     file, blamed = next((place for place in reversed(places) if place[0] in sources), ("", 0))
-    hinted = re.findall(r"Did you mean `(\w+)`", failure.detail)
-    wanted = [*hinted, *called(failure), *names]
+    wanted = [*failure.names, *called(failure), *names]
     for candidate in [file] if file else sources:
         lines = sources[candidate]
         numbers = _definitions(lines, wanted)[:_MAX_LINES]

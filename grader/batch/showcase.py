@@ -6,7 +6,7 @@ import contextlib
 import re
 from dataclasses import dataclass, replace
 
-from grader.batch.behaviour import Group, impersonal
+from grader.batch.behaviour import Group
 from grader.batch.excerpts import Excerpt, called, excerpt
 from grader.batch.runners import Runner
 from grader.batch.steps import Steps, ToShrink
@@ -74,7 +74,7 @@ def _exhibit(group: Group, tally: Tally, steps: Steps) -> Exhibit:
     check = next(check for check in steps.suite.checks if check.name == outcome.check)
     names = [w for w in re.findall(r"\w+", repr(check)) if w in steps.suite.required_names]
     code = excerpt(steps.submission(sample).files, failure, names)
-    headline = impersonal(failure.summary)
+    headline = failure.headline
     return Exhibit(group.members, sample, headline, outcome, failure, others, code)
 
 
@@ -103,4 +103,4 @@ def _may_be_smaller(outcome: Outcome, suite: Suite) -> bool:
 
 def _replace_failure(exhibit: Exhibit, smaller: Outcome) -> None:
     exhibit.failure = smaller.failures[0]
-    exhibit.headline = impersonal(exhibit.failure.summary)
+    exhibit.headline = exhibit.failure.headline

@@ -90,9 +90,7 @@ def gist(exhibit: Exhibit) -> str:
     call = failure.call.rpartition("\n")[2]
     if len(call) > _CALL:
         call = _cut(re.sub(r"^((?:\w+\()+).*", _without_arguments, call), _CALL)
-    if call and (rest := exhibit.headline.removeprefix("Your code ")) != exhibit.headline:
-        return f"{call} {_cut(rest, _LINE)}"
-    if failure.got and failure.expected and call and exhibit.headline.startswith("The result"):
+    if failure.kind == "wrong" and failure.got and failure.expected and call:
         return f"{call} gave {_cut(failure.got, 30)}, not {_cut(failure.expected, 30)}"
     return ": ".join(filter(None, (call, _cut(exhibit.headline, _LINE))))
 

@@ -235,6 +235,6 @@ def _refuse_unfair_names(names: Collection[str], suite: Suite) -> None:
 
 def _refusal(cause: str, failure: Failure, *key: str) -> Mistake:
     fix = "Mend the reference or the spec."
-    if failure.summary.startswith("Your code raised ") and not key:
+    if failure.kind == "raised" and failure.call and not key:
         fix += " An intended exception goes under `raises`, or in a transcript under `Traceback`."
     return ReferenceFails(f"{cause}:\n{indented(failure_text(failure))}", fix, key=key)

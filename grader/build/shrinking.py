@@ -56,7 +56,9 @@ def shrink(outcome: Outcome, submission: Submission, grader: Grader, seconds: fl
     check = next(check for check in suite.checks if check.name == outcome.check)
     assert isinstance(check, Generated)
     quick = replace(check, timeout=min(check.timeout, seconds / 2))
-    found: dict[str, Failure | None] = {check.inputs(suite.prepared[check.name])[first.case]: first}
+    found: dict[str, Failure | None] = {
+        check.inputs(suite.prepared[check.name])[first.case or 0]: first
+    }
     deadline = time.monotonic() + seconds
 
     def visit(case: str) -> None:
@@ -77,7 +79,7 @@ def shrink(outcome: Outcome, submission: Submission, grader: Grader, seconds: fl
 
 def _is_alike(failure: Failure, first: Failure) -> bool:
     """A wrong answer must not shrink into an exception, which is likely another mistake."""
-    kinds = {(each.condition, bool(each.trace)) for each in (failure, first)}
+    kinds = {(each.condition, each.kind == "raised") for each in (failure, first)}
     return len(kinds) == 1 and not failure.stopped
 
 

@@ -6,7 +6,7 @@ import contextlib
 import json
 import marshal
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -66,21 +66,21 @@ class Calls:
         }
         return Calls(names, seeds, {**arguments, **options})
 
-    @contextlib.contextmanager
     def started(
         self,
         session: Session,
         seconds: float,
         extra: Files | None = None,
         borrowed: dict[str, str] | None = None,
-    ) -> Iterator[Job]:
+    ) -> contextlib.AbstractContextManager[Job]:
         """The job's next lines are its replies, one for each case."""
         files = guarded_files(session, self.names)
-        with session.job({**files, **extra} if extra else files) as job:
-            session.request_names(job, self.names, borrowed=borrowed)
-            seeds = self.seeds if session.uses_random else []
-            job.request("calls.cases", seeds=seeds, seconds=seconds, **self.arguments)
-            job.finish()
-            session.await_names(job)
-            job.allow(seconds)
-            yield job
+        return session.call(
+            "calls.cases",
+            {**self.arguments, "seeds": self.seeds if session.uses_random else []},
+            seconds,
+            names=self.names,
+            files={**files, **extra} if extra else files,
+            borrowed=borrowed,
+            in_bulk=True,
+        )

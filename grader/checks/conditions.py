@@ -7,7 +7,7 @@ import functools
 import os
 import traceback
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from types import CodeType
 from typing import Any
 
@@ -18,8 +18,6 @@ from grader.results import Failure
 from grader.run.failures import tidy
 from grader.run.staff_code import TRUSTED_FILES
 from grader.values.display import display
-
-UNTRUE = "This should be true, but isn't: "
 
 
 @stored("condition")
@@ -35,6 +33,7 @@ class _Clause:
     text: str
     code: CodeType
     operands: list[str]
+    names: list[str]
 
 
 def validate_condition(holds: str, seen: Collection[str], *key: str | int) -> None:
@@ -92,9 +91,12 @@ def _true_on_return(procedure: Callable[..., object]) -> Callable[..., bool]:
 
 
 def breach(holds: str, scope: dict[str, Any], asserting: Collection[str]) -> Failure | None:
-    """Why the condition is false, or None. If testing it raised, the failure has a `cause`."""
+    """Why the condition is false, or None."""
     scope = scope | {n: _true_on_return(scope[n]) for n in asserting if callable(scope.get(n))}
     for clause in _clauses(holds):
+        untrue = Failure(
+            f"This should be true, but isn't: {clause.text}", kind="untrue", names=clause.names
+        )
         try:
             if eval(clause.code, scope):
                 continue
@@ -104,13 +106,13 @@ def breach(holds: str, scope: dict[str, Any], asserting: Collection[str]) -> Fai
             if isinstance(error, AssertionError) and str(error):
                 return Failure(tidy(error, 3000))
             if isinstance(error, AssertionError):
-                return Failure(UNTRUE + clause.text)
+                return untrue
             name = type(error).__name__
             detail = f"Testing it raised {name}: {tidy(error, 300)}"
             if _is_missing_from_assignment(error):
                 raise Fault(f"The condition `{clause.text}` can't be tested. {detail}") from error
-            return Failure(UNTRUE + clause.text, detail=detail, cause="untestable")
-        return Failure(UNTRUE + clause.text, detail=detail)
+            return replace(untrue, detail=detail, kind="untestable")
+        return replace(untrue, detail=detail)
     return None
 
 
@@ -131,7 +133,8 @@ def _clauses(holds: str) -> list[_Clause]:
         sides = [node.left, *node.comparators] if isinstance(node, ast.Compare) else []
         operands = [ast.unparse(side) for side in sides if not isinstance(side, ast.Constant)]
         text = ast.unparse(node)
-        clauses.append(_Clause(text, compiled(text), [o for o in operands if o != "result"]))
+        shown = [operand for operand in operands if operand != "result"]
+        clauses.append(_Clause(text, compiled(text), shown, expression_names(text)))
     return clauses
 
 

@@ -96,7 +96,7 @@ class Examples(Check):
 
         def differs(variant: Session) -> bool:
             failures = self.run(transcript, variant)[0].failures
-            return any(not (failure.stopped or failure.trace) for failure in failures)
+            return any(failure.kind not in ("stopped", "raised") for failure in failures)
 
         if self.run(transcript, reference)[0].passed:  # if not, building says why
             refuse_accidents(reference, 1, differs)
@@ -186,18 +186,14 @@ class Examples(Check):
         self, transcript: Transcript, session: Session, judged: bool, survey: bool = False
     ) -> list[Any]:
         examples, replies = transcript.examples, []
-        with session.job(guarded_files(session, transcript.names)) as job:
-            session.request_names(job, transcript.names)
-            job.request(
-                "calls.transcript",
-                sources=transcript.sources,
-                guarded=transcript.guarded,
-                survey=survey,
-                seconds=self.timeout,
-            )
-            job.finish()
-            session.await_names(job)
-            job.allow(self.timeout)
+        with session.call(
+            "calls.transcript",
+            {"sources": transcript.sources, "guarded": transcript.guarded, "survey": survey},
+            self.timeout,
+            names=transcript.names,
+            files=guarded_files(session, transcript.names),
+            in_bulk=True,
+        ) as job:
             for index, example in enumerate(examples):
                 try:
                     replies.append(reply := read_reply(job.line(), _REPLY))

@@ -36,7 +36,7 @@ _SHOWN = 5
 _BREACH = (str, str, int)  # the rule, the file and the line
 _FINDINGS = OneOf(
     {"unwritten": str},
-    {"breaches": [_BREACH]},
+    {"breaches": Where([_BREACH], len)},
     {"doubts": [_BREACH], "probed": [(str, str)]},
 )
 
@@ -72,21 +72,21 @@ class Forbid(Check):
         return None
 
     def run(self, prepared: None, session: Session) -> list[Outcome]:
-        materials, submission = session.materials, session.submission
-        for path in materials.settings.submit:
-            if module_name(path) and path in submission.problems:
-                return self.verdict([Failure(submission.problems[path])])
+        for path in session.materials.settings.submit:
+            if module_name(path):
+                session.require_file(path)
         reply = self._scan(session)
         if "unwritten" in reply:
             subject = f"`{reply['unwritten']}`" if reply["unwritten"] else "Your code"
-            return self.verdict([Failure(f"{subject} is missing, or is still only the starter.")])
+            summary = f"{subject} is missing, or is still only the starter."
+            return self.verdict([Failure(summary, kind="missing")])
         breaches = reply.get("breaches") or self._confirmed(reply, session)
         if not breaches:
             return self.verdict([])
         used = dict.fromkeys(_CONSTRUCTS.get(rule, f"`{rule}`") for rule, _, _ in breaches)
         frames = [[file, line, "<module>"] for _, file, line in breaches[:_SHOWN]]
         summary = f"Your code uses {' and '.join(used)}, which is not allowed here."
-        return self.verdict([Failure(summary, trace=session.explain.trace(frames))])
+        return self.verdict([Failure(summary, frames=session.explain.frames(frames))])
 
     def _scan(self, session: Session) -> dict[str, Any]:
         materials = session.materials
@@ -143,10 +143,7 @@ def _read(target: str, shape: Shape, session: Session, **arguments: Any) -> dict
     """Has source text read in the sandbox. Fails for a file that doesn't parse."""
     seconds = session.limits.import_seconds
     # With no file of the student's in reach, nothing of theirs can run and forge the reply.
-    with session.job({}) as job:
-        job.request(target, seconds=seconds, **arguments)
-        session.await_start(job)
-        job.allow(seconds)
+    with session.call(target, arguments, seconds, files={}) as job:
         reply = read_reply(job.line(), OneOf(shape, {"error": ERROR}))
         if "error" in reply:
             raise Failed(session.explain.raised(reply["error"], "Reading your code"))

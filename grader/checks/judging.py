@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import contextlib
 import json
-import re
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from types import SimpleNamespace
 from typing import Any
 
 from grader.checks.calling import CALL_REPLY, Calls
-from grader.checks.cases import Cases, is_error
-from grader.checks.conditions import UNTRUE, breach
+from grader.checks.cases import Cases
+from grader.checks.conditions import breach
 from grader.checks.expressions import call_text, compiled
 from grader.checks.property_keys import PropertyKeys
 from grader.errors import Fault
@@ -141,7 +140,9 @@ class Judge:
         first, *others = (read_reply(line, CALL_REPLY) for line in lines)
         if "error" in first:  # that it must raise here has been judged
             return None
-        with contextlib.suppress(Exception, Overran), self._limits():
+        # Only staff's expression may fail on a student's value. Any other error is the grader's.
+        excusable = (Exception, *TRAPPED) if expression else TRAPPED
+        with contextlib.suppress(*excusable), self._limits():
             if any(difference(answer(first), answer(other), Tolerance(0)) for other in others):
                 return None
         summary = f"All {len(lines)} calls gave the same answer, but it should vary."
@@ -159,10 +160,7 @@ class Judge:
 
     def _placed(self, failure: Failure) -> Failure:
         """Adds the call that a failure happened in."""
-        named = [name for name in self.check.watched(self.cases) if f"`{name}`" in failure.summary]
-        if failure.summary.startswith(UNTRUE):
-            named = re.findall(r"\w+", failure.summary.removeprefix(UNTRUE))
-        call = failure.call or call_text(self.check.expression, self._inputs(), named)
+        call = failure.call or call_text(self.check.expression, self._inputs(), failure.names)
         return replace(failure, case=self.index // self.check.repeat, call=call)
 
     def _limits(self) -> contextlib.AbstractContextManager[None]:
@@ -191,9 +189,9 @@ class Judge:
         # Each condition gets its own copy of the values, in case another changed them.
         failure = breach(holds, self._scope(reply), self.cases.asserting)
         wanted = json.loads(self.wanted_line)
-        if failure and failure.cause and reply != wanted and not is_error(self.wanted_line):
+        if failure and failure.kind == "untestable" and reply != wanted and "value" in wanted:
             of_reference = breach(holds, self._scope(wanted), self.cases.asserting)
-            if of_reference and of_reference.cause:
+            if of_reference and of_reference.kind == "untestable":
                 detail = of_reference.detail
                 raise Fault(
                     f"`{holds.strip()}` can't be tested here, of the reference too. {detail}"
@@ -223,7 +221,8 @@ class Judge:
             for name in self.check.kept:
                 if found := difference(before[name], after[name], Tolerance(0)):
                     failure = mismatch(before[name], after[name], found)
-                    return replace(failure, summary=f"The call changed `{name}`. It must not.")
+                    summary = f"The call changed `{name}`. It must not."
+                    return replace(failure, summary=summary, names=[name])
         failures = [self._changes(effects.changes, reply, wanted)]
         if effects.prints:
             ought, printed = wanted.get("printed", ""), reply.get("printed", "")
@@ -238,8 +237,10 @@ class Judge:
         if not names:
             return None
         left, ought = self._after(reply), self._after(wanted)
-        failures = (self._mismatch(ought[n], left[n], f"After the call, `{n}`") for n in names)
-        return next(filter(None, failures), None)
+        for name in names:
+            if failure := self._mismatch(ought[name], left[name], f"After the call, `{name}`"):
+                return replace(failure, names=[name])
+        return None
 
     def _comparison(self, reply: dict[str, Any], wanted: dict[str, Any]) -> Failure | None:
         if self.check.in_place:

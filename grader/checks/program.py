@@ -16,7 +16,7 @@ from grader.checks.programs.running import Ending, execute
 from grader.checks.programs.verdict import mismatch
 from grader.errors import Mistake
 from grader.records import stored
-from grader.results import Failed, Failure, Outcome
+from grader.results import Failed, Outcome
 from grader.run.session import Session
 from grader.values.lines import lines_of
 from grader.values.written import Written
@@ -144,8 +144,7 @@ class Program(Generated):
         return recorder, recorder.recordings(inputs, cases)
 
     def run(self, prepared: Recordings, session: Session) -> list[Outcome]:
-        if problem := session.submission.problems.get(self.program):
-            return self.verdict([Failure(problem)])
+        session.require_file(self.program)
         # What the student's own trial runs left in their folder must not spoil this one.
         settings = session.materials.settings
         leftovers = prepared.changed_files.difference(settings.submit, settings.optional)

@@ -10,8 +10,8 @@ from typing import Any, ClassVar
 
 from grader.checks.base import Check
 from grader.errors import Mistake, ReferenceFails
-from grader.records import Files, stored
-from grader.results import VISIBILITIES, Failed, Failure, Outcome, Visibility, shares, total
+from grader.records import Files, from_plain, stored
+from grader.results import VISIBILITIES, Failure, Outcome, Visibility, shares, total
 from grader.run.failures import tidy
 from grader.run.session import Session
 from grader.testfiles import companions, launch, sources
@@ -130,8 +130,8 @@ class PytestFile(Check):
 
     def run(self, prepared: Tests, session: Session) -> list[Outcome]:
         for path in session.materials.settings.submit:
-            if self.inside and path.endswith(".py") and path in session.submission.problems:
-                raise Failed(Failure(session.submission.problems[path]))
+            if self.inside and path.endswith(".py"):
+                session.require_file(path)
         endings: dict[str, Ending] = {}
         lost: Counter[str] = Counter()  # by subject, the tests that hung or killed the sandbox
         left = prepared.tests
@@ -223,8 +223,8 @@ class PytestFile(Check):
         if test.hide_errors:
             failure = Failure(
                 test.hide_errors,
-                stopped=failure.stopped,
-                cause=failure.cause,
+                kind=failure.kind,
+                limit=failure.limit,
                 version_dependent=failure.version_dependent,
             )
         return replace(blank, score=score, failures=[failure])
@@ -233,14 +233,15 @@ class PytestFile(Check):
         if ending["outcome"] == "passed":
             is_deduction = ending["score"] < 0
             summary = "took points off" if is_deduction else "gave part of its points"
-            return Failure(f"The test {summary}.", partial=True)
+            return Failure(f"The test {summary}.", kind="partial")
         if ending["outcome"] != "failed":
             return Failure("The test was skipped or did not run, which counts as a failure.")
         line = tidy(ending.get("line", ""), 300)
         if ending.get("failure"):
-            return replace(Failure(**ending["failure"]), call=line)
+            stopping: Failure = from_plain(ending["failure"])
+            return replace(stopping, call=line)
         error, notes = ending.get("error"), tidy(ending.get("notes", ""), 2000)
-        own_frames = error and session.explain.trace(error["frames"])
+        own_frames = error and session.explain.frames(error["frames"])
         if error and (own_frames or "syntax" in error or "near" in error):
             failure = session.explain.raised(error)
         else:

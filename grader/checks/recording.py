@@ -158,7 +158,7 @@ class _Recorder:
         def differs(variant: Session) -> bool:
             with contextlib.suppress(Failed):
                 failures = failures_of(self.check, cases, variant)
-                return any(not (failure.stopped or failure.trace) for failure in failures)
+                return any(failure.kind not in ("stopped", "raised") for failure in failures)
             return False
 
         if self._compares_with_reference(cases, through_holds=True):

@@ -128,8 +128,7 @@ class StudentTests(_Catching):
         )
 
     def run(self, prepared: Implementations, session: Session) -> list[Outcome]:
-        if problem := session.submission.problems.get(self.student_tests):
-            return self.verdict([Failure(problem)])
+        session.require_file(self.student_tests)
         require_parsable(self.student_tests, session)  # a syntax error may be told
         handed_in = session.submission.files
         setup = {name: handed_in[name] for name in conftests_for(self.student_tests, handed_in)}
@@ -189,9 +188,7 @@ class StudentProperty(_Catching, Generated):
     def run(self, prepared: Implementations, session: Session) -> list[Outcome]:
         names = expression_names(self.student_property, self.given)
         # No reference is in this job, so what goes wrong may be told.
-        with session.job(session.files_for(names)) as job:
-            session.request_names(job, names)
-            session.await_names(job)
+        session.unmet(names, [])
         seeds = [self.seed(case) for case in prepared.inputs]
         calls = Calls.of(self.student_property, self.given, prepared.inputs, names, seeds, session)
         borrowed = dict.fromkeys(self.about, _STAFF_MODULE)

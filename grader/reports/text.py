@@ -14,6 +14,7 @@ FAULT = (
 # Controls, the marks that reorder a line, and halves of surrogate pairs.
 _UNSAFE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _LABEL = 10
+_FRAMES = 6
 
 
 def harmless(text: str) -> str:
@@ -47,10 +48,22 @@ def failure_text(failure: Failure) -> str:
         _labelled("Got", got),
         failure.detail,
         _labelled("Picture", failure.picture),
-        _labelled("Where", failure.trace),
+        _labelled("Where", trace_text(failure)),
         _labelled("Printed", failure.printed),
     ]
     return harmless("\n".join(row for row in rows if row))
+
+
+def trace_text(failure: Failure) -> str:
+    """The student's own lines that led to a failure, innermost last."""
+    if failure.kind == "syntax":  # its summary has the place
+        return ""
+    rows = ["..."] if len(failure.frames) > _FRAMES else []
+    for frame in failure.frames[-_FRAMES:]:
+        place = f", in {frame.function}" if frame.function else ""
+        again = " (again and again)" if frame.recurs else ""
+        rows += [f"{frame.file}, line {frame.line}{place}{again}", f"    {frame.source}"]
+    return "\n".join(rows)
 
 
 def staff_marks_text(result: Result) -> str:

@@ -110,9 +110,11 @@ class _Run:
         gate = next((name for at, name in self._closed_gates.items() if at < index), "")
         refusal = session.submission.refusal
         self._cut_off.pop(index, None)
-        if refusal or gate:
-            failure = Failure(refusal or f'Not run, because "{gate}" has to pass first.')
-            found = self._all_failed(check, failure)
+        if refusal:
+            found = self._all_failed(check, Failure(refusal, kind="missing"))
+        elif gate:
+            summary = f'Not run, because "{gate}" has to pass first.'
+            found = self._all_failed(check, Failure(summary, kind="gated"))
         else:
             found = self._run_within(index, seconds)
         if check.gate and not all(outcome.passed for outcome in found):

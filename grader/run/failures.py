@@ -11,10 +11,10 @@ from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
-from grader.errors import did_you_mean
+from grader.errors import did_you_mean, nearest
 from grader.materials import Limits
 from grader.records import Files
-from grader.results import Failure
+from grader.results import Failure, Frame
 from grader.run.replies import STOPPED, fits
 from grader.sandbox.job import Stopped
 
@@ -43,7 +43,7 @@ _ADVICE = {
     "PermissionError": "Graded code can use only the files in its own folder, and no network.",
 }
 _GUARD = 'Move it under `if __name__ == "__main__":`, so that it runs only when you start the file.'
-_FRAMES = 6
+_KEPT_FRAMES = 20
 _PRINTED_LINES = 12
 
 
@@ -53,6 +53,8 @@ def tidy(text: object, limit: int = 1000) -> str:
 
 
 class Explainer:
+    """Makes failures of what the sandbox reports, with the student's own lines."""
+
     def __init__(self, sources: Files, limits: Limits) -> None:
         self._sources = sources
         self._limits = limits
@@ -65,18 +67,18 @@ class Explainer:
         else:
             wording = _STOPS.get(stop.why, _STOPS["garbled"])
             summary = wording.format(seconds=seconds, idle=seconds * 2, limits=self._limits)
-        failure = Failure(summary, stopped=True, cause=stop.why)
+        failure = Failure(summary, kind="stopped", limit=stop.why)
         if not fits(stop.reply, STOPPED):
             return failure
         # Only the line that was running: how deep it was differs from run to run.
-        trace = self.trace(stop.reply.get("frames", []), last=1)
-        return self.observed(replace(failure, trace=trace), stop.reply)
+        frames = [replace(f, recurs=False) for f in self.frames(stop.reply.get("frames", []))[-1:]]
+        return self.observed(replace(failure, frames=frames), stop.reply)
 
     def raised(self, error: dict[str, Any], subject: str = "Your code") -> Failure:
         """Words an exception, as `worker.incidents.describe` sent it."""
         failure = self._worded(error, subject)
-        cause = tidy(error["names"][0], 100)
-        return replace(failure, cause=cause, version_dependent="version_dependent" in error)
+        name = tidy(error["names"][0], 100)
+        return replace(failure, exception=name, version_dependent="version_dependent" in error)
 
     def _worded(self, error: dict[str, Any], subject: str) -> Failure:
         name, text, frames = tidy(error["names"][0], 100), tidy(error["text"]), error["frames"]
@@ -86,6 +88,11 @@ class Explainer:
             return self._syntax(name, text, *error["syntax"])
         summary = f"{subject} raised {name}: {text}" if text else f"{subject} raised {name}."
         advice = _ADVICE.get(name, "")
+        general, meant = "", []
+        if name in ("NameError", "UnboundLocalError"):
+            general = f"{subject} raised {name}."
+        elif name == "TypeError":  # Python's message names the student's own function
+            general = f"{subject} raised {name}: " + re.sub(r"^[\w.<>]+\(\)", "a function", text)
         if name == "MemoryError":
             summary = _STOPS["memory"].format(limits=self._limits)
         elif name in ("NoInput", "SystemExit"):
@@ -94,15 +101,17 @@ class Explainer:
             summary = f"{subject} raised {name}."
         elif "near" in error and "name" in error:
             advice = did_you_mean(tidy(error["name"], 100), near_names(error))
-        return Failure(summary, detail=advice, trace=self.trace(frames))
+            meant = nearest(tidy(error["name"], 100), near_names(error))
+        return Failure(
+            summary, general, detail=advice, kind="raised", frames=self.frames(frames), names=meant
+        )
 
     def unimportable(self, module: str, error: dict[str, Any]) -> Failure:
         failure = self.raised(error, f"When it was imported, {module}")
         action = {"NoInput": "asks for input", "SystemExit": "calls exit()"}.get(error["names"][0])
         if action:
-            return replace(
-                failure, summary=f"{module} {action} when it is imported.", detail=_GUARD
-            )
+            summary = f"{module} {action} when it is imported."
+            return replace(failure, summary=summary, detail=_GUARD)
         if "ModuleNotFoundError" in error["names"]:
             advice = "Hand that module in too, if it is yours. If not, it isn't installed here."
             return replace(failure, detail=advice)
@@ -129,16 +138,20 @@ class Explainer:
             call=calls or failure.call,
         )
 
-    def trace(self, frames: list[list[Any]], last: int = _FRAMES) -> str:
-        own = [frame for frame in frames[:400] if frame[0] in self._sources]
+    def frames(self, reported: list[list[Any]]) -> list[Frame]:
+        """Those of the reported frames that are in the submission, each recursion only once."""
+        own = [frame for frame in reported[:400] if frame[0] in self._sources]
         runs = [(frame, len(list(same))) for frame, same in groupby(own)]
-        rows = ["..."] if len(runs) > last > 1 else []
-        for (file, line, function), count in runs[-last:]:
-            place = "" if function == "<module>" else f", in {tidy(function, 100)}"
-            again = " (again and again)" if count > 3 and last > 1 else ""
-            rows += [f"{file}, line {int(line)}{place}{again}"]
-            rows += [f"    {self._line(file, line).strip()}"]
-        return "\n".join(rows)
+        return [
+            Frame(
+                file,
+                line,
+                function="" if function == "<module>" else tidy(function, 100),
+                source=self._line(file, line).strip(),
+                recurs=count > 3,
+            )
+            for (file, line, function), count in runs[-_KEPT_FRAMES:]
+        ]
 
     def _syntax(self, name: str, text: str, file: str, line: int, column: int) -> Failure:
         source = self._line(file, line) if file in self._sources else ""
@@ -147,6 +160,9 @@ class Explainer:
         is_encoding = "utf-8" in text.lower()
         return Failure(
             f"{tidy(file, 200)} has a syntax error on line {int(line)}: {text} ({name}).",
+            general=f"{tidy(file, 200)} has a syntax error.",
+            kind="syntax",
+            frames=[Frame(file, line, source=code)] if file in self._sources else [],
             detail="Save the file as UTF-8." if is_encoding else f"    {code}\n    {caret}",
         )
 

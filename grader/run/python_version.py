@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 
 from grader.errors import Fault
+from grader.reports.text import failure_text
 from grader.results import Outcome
 
 
@@ -19,5 +20,5 @@ def require_python_for(outcomes: list[Outcome], promised: str) -> None:
                 raise Fault(
                     f"The assignment is for Python {promised}, and this is Python "
                     f"{version[0]}.{version[1]}. Use {promised}, where this may not happen:\n"
-                    f"{failure.summary}\n{failure.trace or failure.detail}".rstrip()
+                    + failure_text(failure)
                 )

@@ -10,7 +10,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from grader.errors import Fault, did_you_mean
+from grader.errors import Fault, did_you_mean, nearest
 from grader.materials import Materials, module_name, required_name
 from grader.records import Files
 from grader.results import VISIBILITIES, Failed, Failure, Visibility
@@ -92,8 +92,39 @@ class Session:
         return self.files
 
     @contextlib.contextmanager
+    def call(
+        self,
+        target: str,
+        arguments: dict[str, Any],
+        seconds: float,
+        *,
+        names: Collection[str] | None = None,
+        files: Files | None = None,
+        borrowed: dict[str, str] | None = None,
+        in_bulk: bool = False,
+    ) -> Iterator[Job]:
+        """Calls a function of the worker's in a new job, whose next lines are then its replies.
+
+        The function also gets `seconds`, its CPU budget. The `names` are loaded for it first, with
+        a budget of their own. `files` replace the session's. Replies that come `in_bulk` are read
+        with less waking, but nothing more can be asked of the job.
+        """
+        with self.job(self.files_for(names or ()) if files is None else files) as job:
+            if names is not None:
+                self.request_names(job, names, borrowed=borrowed)
+            job.request(target, **arguments, seconds=seconds)
+            if in_bulk:
+                job.finish()
+            if names is None:
+                self.await_start(job)
+            else:
+                self.await_names(job)
+            job.allow(seconds)
+            yield job
+
+    @contextlib.contextmanager
     def job(self, files: Files) -> Iterator[Job]:
-        """A job that stops, or sends what can't be decoded, comes out as `Failed`."""
+        """A bare job, for a conversation. One that stops or sends garbage comes out as `Failed`."""
         seconds = 0.0
         self.require_time()
         if files is not self.files:
@@ -196,20 +227,24 @@ class Session:
         if "ready" not in reply:
             raise Failed(self._not_loaded(reply))
 
+    def require_file(self, path: str) -> None:
+        """Fails unless the submission has this file or folder, which the spec asks for."""
+        if path in self.submission.problems:
+            general = f"{path} is missing." if path in self.submission.absent else ""
+            raise Failed(Failure(self.submission.problems[path], general, kind="missing"))
+
     def require_module(self, module: str) -> None:
         """Fails unless the submission has it. A standard module of that name must not stand in."""
-        for path, problem in self.submission.problems.items():
+        for path in self.submission.problems:
             if module_name(path) == module:
-                raise Failed(Failure(problem))
+                self.require_file(path)
         if module in self.stuck:
             raise Failed(self.stuck[module])
 
     def unmet(self, names: Collection[str], requires: list[str]) -> list[str]:
         """A sentence for each required call that the code doesn't accept."""
-        with self.job(self.files) as job:
-            self.request_names(job, names)
-            job.request("names.unmet", requires=requires)
-            self.await_names(job)
+        seconds = self.limits.import_seconds
+        with self.call("names.unmet", {"requires": requires}, seconds, names=names) as job:
             return [
                 f"The handout asks for `{tidy(call)}`, but yours takes `{tidy(takes)}`."
                 if takes
@@ -219,7 +254,7 @@ class Session:
 
     def diagnosed(self, failure: Failure, names: Collection[str]) -> Failure:
         """A TypeError outside the student's own lines is most likely a wrong signature."""
-        if failure.cause != "TypeError" or failure.trace:
+        if failure.exception != "TypeError" or failure.frames:
             return failure
         owners = self.materials.required_names.intersection(names)
         requires = [
@@ -245,7 +280,10 @@ class Session:
             name = tidy(reply["missing"], 100)
             home = self._file_of(self.materials.module_of.get(name, "Your code"))
             return Failure(
-                f"{home} doesn't define `{name}`.", detail=did_you_mean(name, near_names(reply))
+                f"{home} doesn't define `{name}`.",
+                detail=did_you_mean(name, near_names(reply)),
+                kind="missing",
+                names=nearest(name, near_names(reply)),
             )
         if reply["absent"]:
             self.require_module(reply["absent"])

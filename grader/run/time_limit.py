@@ -25,7 +25,7 @@ class Overran(BaseException):
 
 TRAPPED = (Overran, MemoryError, RecursionError)
 UNCHECKABLE = Failure(
-    "The result could not be checked in time. Is it huge, or does it loop back?", stopped=True
+    "The result could not be checked in time. Is it huge, or does it loop back?", kind="stopped"
 )
 
 

@@ -32,8 +32,8 @@ class CutOff:
     @staticmethod
     def of(seconds: float, own_seconds: float, outcomes: list[Outcome]) -> CutOff:
         """`own_seconds` is how long the student's code was seen to compute or to sleep."""
-        causes = {failure.cause for outcome in outcomes for failure in outcome.failures}
-        hung = not causes.isdisjoint(_OWN_LIMITS)
+        limits = {failure.limit for outcome in outcomes for failure in outcome.failures}
+        hung = not limits.isdisjoint(_OWN_LIMITS)
         return CutOff(seconds, hung or own_seconds > seconds / 2 or _has_a_core())
 
     def require_evidence(self, check: Check) -> None:

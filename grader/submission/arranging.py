@@ -35,6 +35,7 @@ class Submission:
     problems: dict[str, str] = field(default_factory=dict)  # a file asked for -> why it isn't there
     notes: list[str] = field(default_factory=list)
     refusal: str = ""
+    absent: list[str] = field(default_factory=list)  # the problems where nothing came close
 
 
 def arrange(handed_in: Files, materials: Materials) -> Submission:
@@ -57,6 +58,7 @@ class _Arranger:
         self.settings = materials.settings
         self.roots: list[str] = []  # the folders, with their slash, where wanted files were found
         self.problems: dict[str, str] = {}
+        self.absent: list[str] = []
         self.notes: list[str] = []
         self.known = {*self.settings.submit, *self.settings.optional, *materials.provided}
 
@@ -66,10 +68,12 @@ class _Arranger:
             problem = self._find_folder(wanted[:-1]) if is_folder else self._find_file(wanted)
             if problem:
                 self.problems[wanted] = problem
-                if wanted in self.settings.submit or " is missing. " not in problem:
+                if wanted in self.settings.submit or wanted not in self.absent:
                     self.notes.append(problem)
         self.taker.take_the_rest(self.roots)
-        return Submission(self.taker.files, self.problems, self.notes + self.taker.notes())
+        return Submission(
+            self.taker.files, self.problems, self.notes + self.taker.notes(), absent=self.absent
+        )
 
     def _find_file(self, wanted: str) -> str:
         alike = [p for p in self.handed_in if may_be(p, wanted) and not self._is_other(p, wanted)]
@@ -144,6 +148,7 @@ class _Arranger:
         for path in named_alike or alone:
             if wanted.endswith((".py", "/")) and (problem := _not_source(self.handed_in[path])):
                 return f"{subject} is missing: {shown(path)} {problem}."
+        self.absent.append(wanted)
         return f"{subject} is missing. The submission has: {listed(list(self.handed_in))}."
 
     def _find_folder(self, wanted: str) -> str:

@@ -17,7 +17,6 @@ import sys
 import tempfile
 import threading
 from collections.abc import Generator
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +24,7 @@ import pytest
 
 from grader.errors import Fault
 from grader.materials import Materials
+from grader.records import as_plain
 from grader.results import Failed
 from grader.run.replies import ERROR, fits
 from grader.run.session import Session
@@ -98,7 +98,7 @@ class _Host(Recorder):
     def finish(self, item: pytest.Item) -> None:
         self.ending["asked"] = {k: sorted(self._asked.get(k, ())) for k in (SHARED, item.nodeid)}
         if failure := self._bridge.failure:
-            self.ending.update(outcome="failed", failure=asdict(failure))
+            self.ending.update(outcome="failed", failure=as_plain(failure))
             item.session.shouldstop = "the sandbox is gone"
         super().finish(item)
 
@@ -154,7 +154,7 @@ def main(born: float) -> None:
         try:
             send(_serve(order, send, born + order.time_left))
         except Failed as failed:
-            send({"fatal": asdict(failed.failure)})
+            send({"fatal": as_plain(failed.failure)})
         except Fault as fault:
             send({"fault": str(fault)})
         except Exception as error:
@@ -191,8 +191,8 @@ def _serve(order: Order, send: Any, deadline: float) -> dict[str, Any]:
                 raise bridge.fault
             if is_cramped and bridge.failure is ENDLESS:
                 raise Fault("pytest may have run out of memory. Raise `ulimit -v` and `ulimit -d`.")
-    stuck = {module: asdict(failure) for module, failure in session.stuck.items()}
-    lost = bridge.failure and asdict(bridge.failure)
+    stuck = {module: as_plain(failure) for module, failure in session.stuck.items()}
+    lost = bridge.failure and as_plain(bridge.failure)
     return {"stuck": stuck, "lost": lost, "own_seconds": session.own_seconds}
 
 

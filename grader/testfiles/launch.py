@@ -15,13 +15,13 @@ import sys
 import tempfile
 import threading
 from collections.abc import Generator
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import grader
 from grader.errors import Fault
 from grader.materials import Materials
-from grader.records import Files
+from grader.records import Files, as_plain, from_plain
 from grader.results import Failed, Failure
 from grader.run.replies import ERROR, OneOf, Where, read_reply
 from grader.run.session import Session
@@ -96,7 +96,7 @@ def against_standins(order: Order, session: Session) -> Generator[dict[str, Any]
     try:
         session.require_time()
     except Failed as failed:
-        yield {"fatal": asdict(failed.failure)}
+        yield {"fatal": as_plain(failed.failure)}
         return
     environment = {**os.environ, "PYTHONHASHSEED": "0", "PYTHONUTF8": "1", "COLUMNS": "100"}
     environment["OPENBLAS_NUM_THREADS"] = "1"  # each would count against the host's memory
@@ -132,7 +132,7 @@ def against_standins(order: Order, session: Session) -> Generator[dict[str, Any]
                 is_finished = "stuck" in message or "fatal" in message
                 session.own_seconds += message.get("own_seconds", 0)
                 for module, failure in message.get("stuck", {}).items():
-                    session.stuck[module] = Failure(**failure)
+                    session.stuck[module] = from_plain(failure)
                 yield {"fatal": message["lost"]} if message.get("lost") else message
             status = host.wait()
         except BaseException:
@@ -143,9 +143,9 @@ def against_standins(order: Order, session: Session) -> Generator[dict[str, Any]
         if is_finished:
             return
         if clock.now() > deadline:
-            yield {"fatal": asdict(session.explain.stopped(Stopped("deadline"), 0))}
+            yield {"fatal": as_plain(session.explain.stopped(Stopped("deadline"), 0))}
         elif is_testing and status == -signal.SIGSEGV:  # a result too deep for the C stack
-            yield {"fatal": asdict(UNCHECKABLE)}
+            yield {"fatal": as_plain(UNCHECKABLE)}
         else:
             log.seek(0)
             how = f"was killed by signal {-status}" if status < 0 else f"ended with status {status}"
@@ -163,19 +163,18 @@ def in_sandbox(
     order: Order, session: Session, stop_early: bool = False
 ) -> Generator[dict[str, Any]]:
     """These messages come from beside the student's code, so each is checked."""
+    files = {**_beside_tests(order, session), **order.files}
+    request = {
+        "files": order.paths,
+        "tests": order.tests,
+        "test_seconds": order.seconds,
+        "handed_in": list(session.submission.files),
+        "stop_early": stop_early,
+        "starred": order.starred,
+    }
+    seconds = order.seconds + session.limits.import_seconds
     try:
-        with session.job({**_beside_tests(order, session), **order.files}) as job:
-            job.request(
-                "testing.run",
-                files=order.paths,
-                tests=order.tests,
-                seconds=order.seconds,
-                handed_in=list(session.submission.files),
-                stop_early=stop_early,
-                starred=order.starred,
-            )
-            session.await_start(job)
-            job.allow(order.seconds + session.limits.import_seconds)
+        with session.call("testing.run", request, seconds, files=files) as job:
             unbegun = set(order.tests or ())
             message: dict[str, Any] = {}
             while "done" not in message:
@@ -185,7 +184,7 @@ def in_sandbox(
                     job.allow(min(session.limits.total_seconds, message["seconds"]))
                 yield message
     except Failed as failed:
-        yield {"fatal": asdict(failed.failure)}
+        yield {"fatal": as_plain(failed.failure)}
 
 
 def _beside_tests(order: Order, session: Session) -> Files:

@@ -61,6 +61,7 @@ def output_mismatch(
     else:
         summary = "Nothing was printed. Did you return it instead?"
     return Failure(
+        general=f"{subject} differs." if found else "",
         summary=summary,
         detail="\n".join(["Lines with - were expected, and lines with + are yours:", *shown]),
     )

@@ -56,11 +56,12 @@ def load(
     channel.send_line(b'{"ready":true}\n')
 
 
-def unmet(requires: list[str]) -> None:
+def unmet(requires: list[str], seconds: float) -> None:
     """Replies with each required call that the loaded names don't accept, and what they take."""
     import ast
     import inspect
 
+    budget.allow(seconds)
     problems = []
     for required in requires:
         call = ast.parse(required, mode="eval").body

@@ -10,15 +10,17 @@ from grader.worker import budget, channel, incidents
 def run(
     files: list[str],
     tests: list[str] | None,
+    test_seconds: float,
     seconds: float,
     handed_in: list[str],
     stop_early: bool,
     starred: list[list[str]],
 ) -> None:
+    budget.allow(seconds)
     folder = sys.path.pop(0)  # so that no file of the student's stands in for a part of pytest
     from grader.testfiles import recorder
 
     sys.path.insert(0, folder)
-    plugin = recorder.Recorder(tests, seconds, channel.send, incidents.describe, budget.allow)
+    plugin = recorder.Recorder(tests, test_seconds, channel.send, incidents.describe, budget.allow)
     plugin.stop_early, plugin.starred = stop_early, starred
     recorder.run_pytest(files, plugin, handed_in)

@@ -17,7 +17,7 @@ from grader.batch.behaviour import Group
 from grader.batch.gradebook import GRADED, Gradebook
 from grader.batch.showcase import Exhibit, commonest
 from grader.batch.tally import Tally
-from grader.reports.text import harmless
+from grader.reports.text import harmless, trace_text
 from grader.results import points_text
 
 _HERE = Path(__file__).parent
@@ -40,6 +40,7 @@ def report_html(
         finalize=lambda value: harmless(value) if type(value) is str else value,
     )
     environment.filters |= {"points": points_text, "counted": summary.counted, "gist": summary.gist}
+    environment.filters["trace"] = trace_text
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     script, style, template = (
         (_HERE / f"report.{kind}").read_text("utf-8") for kind in ("js", "css", "html")

@@ -39,12 +39,9 @@ class Ending:
     crash: Failure | None
 
 
-def execute(session: Session, files: Files, **request: Any) -> Ending:
+def execute(session: Session, files: Files, seconds: float, **request: Any) -> Ending:
     """`request` is for `grader.worker.script.run`. Raises `Failed` if a limit stops the program."""
-    with session.job(files) as job:
-        job.request("script.run", **request)
-        session.await_start(job)
-        job.allow(request["seconds"])
+    with session.call("script.run", request, seconds, files=files) as job:
         reply = read_reply(job.line(), _REPLY)
     reads = reply["reads"]
     questions = _Questions(files)
