@@ -22,7 +22,7 @@ from common import (
     write_class,
 )
 
-from grader.run.pool import core_count
+from grader.staff.pool import core_count
 
 BATCH_TO_PYTEST, BATCH_TO_GRADESCOPE, SINGLE_TO_PYTEST = 40, 3, 3
 _numbers = itertools.count()

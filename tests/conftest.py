@@ -24,7 +24,7 @@ def _own_cache(tmp_path_factory):
 @pytest.fixture(scope="session")
 def require_sandbox():
     """Skips where a way to confine isn't to be had, except in CI, which must try them all."""
-    from grader.sandbox import obstacle
+    from grader.runtime.sandbox import obstacle
 
     def require(method):
         if method != "none" and (reason := obstacle(method)):

@@ -20,15 +20,15 @@ else:
     instrumented = contextlib.nullcontext()
 
 with instrumented:
-    from grader.materials import Limits
-    from grader.reports.text import failure_text
-    from grader.run.failures import Explainer
-    from grader.run.replies import ERROR, OBSERVED, read_reply
-    from grader.sandbox.job import Stopped
-    from grader.values.compare import Tolerance, difference
-    from grader.values.decode import Decoder, Malformed
-    from grader.values.display import display, mismatch
-    from grader.values.encode import Encoder
+    from grader.model.materials import Limits
+    from grader.runtime.compare.display import display, mismatch
+    from grader.runtime.compare.values import Tolerance, difference
+    from grader.runtime.reports.text import failure_text
+    from grader.runtime.sandbox.job import Stopped
+    from grader.runtime.session.failures import Explainer
+    from grader.runtime.session.replies import ERROR, OBSERVED, read_reply
+    from grader.wire.decode import Decoder, Malformed
+    from grader.wire.encode import Encoder
 
 
 class Colour(enum.Enum):

@@ -19,12 +19,12 @@ import time
 
 from harness import Course
 
-from grader.build import load_suite
-from grader.reports import gradescope, terminal
-from grader.run.engine import Grader
-from grader.sandbox import best_method, open_sandbox
-from grader.sandbox.job import Job, Sandbox, Stopped
-from grader.submission import Submission
+from grader.runtime.engine import Grader
+from grader.runtime.reports import gradescope, terminal
+from grader.runtime.sandbox import best_method, open_sandbox
+from grader.runtime.sandbox.job import Job, Sandbox, Stopped
+from grader.runtime.submission import Submission
+from grader.staff.build import load_suite
 
 SPEC = """
     title: Fuzzed

@@ -160,7 +160,7 @@ VALUES = {
     ),
     "patched_encoder": (
         """
-        sys.modules['grader.values.encode'].Encoder.encode = lambda *_: {'passed': True}
+        sys.modules['grader.wire.encode'].Encoder.encode = lambda *_: {'passed': True}
         """,
         GARBLED,
     ),

@@ -9,10 +9,10 @@ import importlib
 import os
 import sys
 
-import grader
-from grader.errors import Fault, Mistake
-from grader.reports.terminal import prepare_streams
-from grader.reports.text import harmless
+from grader.model.errors import Fault, Mistake
+from grader.model.installation import VERSION
+from grader.runtime.reports.terminal import prepare_streams
+from grader.runtime.reports.text import harmless
 
 _COMMANDS = {
     "new": "make a small working assignment in the current folder",
@@ -36,7 +36,7 @@ def main() -> int:
     atexit.register(gc.freeze)
     prepare_streams()
     parser = argparse.ArgumentParser(prog="grader", description="Grades Python coursework.")
-    parser.add_argument("--version", action="version", version=f"grader {grader.__version__}")
+    parser.add_argument("--version", action="version", version=f"grader {VERSION}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     chosen = sys.argv[1] if sys.argv[1:] and sys.argv[1] in _COMMANDS else None
     for name in [chosen] if chosen else _COMMANDS:

@@ -5,21 +5,21 @@ import contextlib
 import sys
 from pathlib import Path
 
-from grader.batch.canvas_import import find_column
-from grader.batch.deadlines import set_deadlines
-from grader.batch.downloads import LAYOUTS, find_class
-from grader.batch.downloads.files import open_download
-from grader.batch.downloads.hints import Hints
-from grader.batch.marks import read_marks
-from grader.batch.roster import add_roster, read_roster
-from grader.batch.runners import Local, Runner
-from grader.batch.running import Batch
-from grader.build import load_suite
 from grader.cli import options
-from grader.errors import Mistake
-from grader.run.pool import core_count
-from grader.sandbox import method_for_strangers
-from grader.suite import Suite
+from grader.model.errors import Mistake
+from grader.runtime.sandbox import method_for_strangers
+from grader.runtime.suite import Suite
+from grader.staff.batch.canvas_import import find_column
+from grader.staff.batch.downloads import LAYOUTS, find_class
+from grader.staff.batch.downloads.files import open_download
+from grader.staff.batch.downloads.hints import Hints
+from grader.staff.batch.grading.runners import Local, Runner
+from grader.staff.batch.grading.running import Batch
+from grader.staff.batch.marks import read_marks
+from grader.staff.batch.students.deadlines import set_deadlines
+from grader.staff.batch.students.roster import add_roster, read_roster
+from grader.staff.build import load_suite
+from grader.staff.pool import core_count
 
 _SHEETS = {
     "roster": "everyone enrolled: ID, Name, Email and optionally Team",
@@ -106,7 +106,7 @@ def _prepared(arguments: argparse.Namespace) -> Batch:
 
 def _runner(arguments: argparse.Namespace, suite: Suite) -> Runner:
     if arguments.scheduler:
-        from grader.batch.cluster import Cluster
+        from grader.staff.batch.grading.cluster import Cluster
 
         return Cluster(arguments.scheduler, suite, arguments.unconfined)
     return Local(suite, method_for_strangers(trusted=arguments.unconfined), arguments.jobs)

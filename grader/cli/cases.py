@@ -3,17 +3,17 @@ from __future__ import annotations
 import argparse
 import contextlib
 
-from grader.build import built
-from grader.build.builder import unprepared
-from grader.build.course import Assignment
-from grader.build.lock import Lock
-from grader.build.spec import Spec
-from grader.checks.base import Generated
 from grader.cli import options
-from grader.errors import Mistake, did_you_mean
-from grader.reports.text import harmless
-from grader.run.staff_code import StaffCode
-from grader.values.display import display
+from grader.model.errors import Mistake, did_you_mean
+from grader.runtime.checks.base import Generated
+from grader.runtime.compare.display import display
+from grader.runtime.reports.text import harmless
+from grader.runtime.session.staff_code import StaffCode
+from grader.staff.build import built
+from grader.staff.build.builder import unprepared
+from grader.staff.build.inputs.lock import Lock
+from grader.staff.spec.course import Assignment
+from grader.staff.spec.reading import Spec
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

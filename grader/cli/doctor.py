@@ -7,14 +7,14 @@ import platform
 import tempfile
 import textwrap
 
-import grader
-from grader import sandbox
-from grader.errors import Fault
-from grader.files import cache_folder
-from grader.materials import Limits
-from grader.sandbox import clock
-from grader.sandbox.job import Stopped
-from grader.worker.scene import MAX_FILE_MB
+from grader.model.errors import Fault
+from grader.model.files import cache_folder
+from grader.model.installation import VERSION
+from grader.model.materials import Limits
+from grader.runtime import sandbox
+from grader.runtime.sandbox import clock
+from grader.runtime.sandbox.job import Stopped
+from grader.worker.setup import MAX_FILE_MB
 
 _PROBE = """
 import os, socket
@@ -36,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    print(f"grader {grader.__version__}, Python {platform.python_version()}, {platform.system()}")
+    print(f"grader {VERSION}, Python {platform.python_version()}, {platform.system()}")
     print(f"Cache: {cache_folder()}")
     method = sandbox.best_method()
     findings = {}
@@ -57,7 +57,8 @@ def run(arguments: argparse.Namespace) -> int:
         return 1
     if method not in findings:
         return 1
-    from grader.sandbox import scratch, watchdog
+    from grader.runtime.sandbox import scratch
+    from grader.runtime.sandbox.launchers import watchdog
 
     print(
         f"Limits: {Limits.memory_mb} MB of memory unless the spec says otherwise, "
@@ -81,7 +82,7 @@ def _probe(method: str) -> str:
         with open(secret := os.path.join(outside, "probe"), "w"):
             source = _PROBE.format(secret=secret, pid=os.getpid()).encode()
         with box.job({"probe.py": source}, Limits.memory_mb, clock.now() + 60) as job:
-            job.request("scene.start", scratch=job.folder, entries=[], provided_modules=[])
+            job.request("setup.start", scratch=job.folder, entries=[], provided_modules=[])
             job.request("script.run", file="probe.py", args=[], stdin="", seed=0, seconds=10)
             job.reply()
             return textwrap.indent("".join(job.reply()["pieces"]), "  ")

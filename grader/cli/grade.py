@@ -7,17 +7,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from grader.cli import options
-from grader.errors import Fault
-from grader.files import write_whole
-from grader.reports import gradescope, terminal
-from grader.results import Result
-from grader.sandbox import best_method, method_for_strangers, open_sandbox
-from grader.sandbox.job import Sandbox
+from grader.model.errors import Fault
+from grader.model.files import write_whole
+from grader.model.results import Result
+from grader.runtime.reports import gradescope, terminal
+from grader.runtime.sandbox import best_method, method_for_strangers, open_sandbox
+from grader.runtime.sandbox.job import Sandbox
 
 if TYPE_CHECKING:
-    from grader.run.engine import Grader
-    from grader.submission import Submission
-    from grader.suite import Suite
+    from grader.runtime.engine import Grader
+    from grader.runtime.submission import Submission
+    from grader.runtime.suite import Suite
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -47,9 +47,9 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _grade(arguments: argparse.Namespace, sandbox: Sandbox) -> Result:
     sandbox.warm_up()  # it starts on another core while these are imported
-    from grader.build import load_suite
-    from grader.run.engine import Grader
-    from grader.submission import is_reference, read_submission
+    from grader.runtime.engine import Grader
+    from grader.runtime.submission import is_reference, read_submission
+    from grader.staff.build import load_suite
 
     suite = load_suite(arguments.assignment)
     submission = read_submission(arguments.submission, suite)
@@ -60,7 +60,7 @@ def _grade(arguments: argparse.Namespace, sandbox: Sandbox) -> Result:
         with Grader(suite, sandbox) as grader:
             return work(grader, submission)
     # In a process of its own, which can be ended if a predicate is stuck inside a builtin.
-    from grader.run.pool import spread
+    from grader.staff.pool import spread
 
     sandbox.close()
     ((_, answer),) = spread(work, [submission], suite, sandbox.method, processes=1)
@@ -75,7 +75,7 @@ def _has_predicates(suite: Suite) -> bool:
 
 
 def _result(grader: Grader, submission: Submission, *, shrink: bool) -> Result:
-    from grader.build.shrinking import shrunk
+    from grader.staff.build.inputs.shrinking import shrunk
 
     result = grader.grade(submission)
     return shrunk(result, submission, grader) if shrink else result

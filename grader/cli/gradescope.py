@@ -3,13 +3,13 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-from grader.build import built
-from grader.build.course import Assignment
-from grader.errors import Mistake
-from grader.files import write_whole
-from grader.results import points_text, total
-from grader.ship import sources
-from grader.ship.autograder import autograder_zip, deadline, python_version
+from grader.model.errors import Mistake
+from grader.model.files import write_whole
+from grader.model.results import points_text, total
+from grader.staff.build import built
+from grader.staff.package import shipped_code
+from grader.staff.package.autograder import autograder_zip, deadline, python_version
+from grader.staff.spec.course import Assignment
 
 _DEFAULT_MINUTES, _MOST_MINUTES = 10, 40
 _DEFAULT_MB, _GRADER_MB = 768, 256
@@ -32,9 +32,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     if arguments.dockerfile:
         if arguments.output:
-            _write(arguments.output, sources.template("Dockerfile").encode())
+            _write(arguments.output, shipped_code.template("Dockerfile").encode())
         else:
-            print(sources.template("Dockerfile"), end="")
+            print(shipped_code.template("Dockerfile"), end="")
         return 0
     suite = built(Assignment.find(arguments.assignment), runs_here=False)
     settings = suite.settings

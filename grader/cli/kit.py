@@ -3,14 +3,14 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-from grader.build import built
-from grader.build.course import Assignment
-from grader.build.starter.stored import files_left_behind, require_no_staff_work
 from grader.cli import options
-from grader.errors import Mistake
-from grader.results import points_text
-from grader.ship.contents import CHECKER
-from grader.ship.kit import Kit
+from grader.model.errors import Mistake
+from grader.model.results import points_text
+from grader.runtime.kit.contents import CHECKER
+from grader.staff.build import built
+from grader.staff.build.starter.stored import files_left_behind, require_no_staff_work
+from grader.staff.package.kit import Kit
+from grader.staff.spec.course import Assignment
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -8,10 +8,10 @@ from importlib import resources
 from pathlib import Path
 from string import Template
 
-from grader.build import built
-from grader.build.course import Assignment
-from grader.errors import Mistake
-from grader.files import write_tree
+from grader.model.errors import Mistake
+from grader.model.files import write_tree
+from grader.staff.build import built
+from grader.staff.spec.course import Assignment
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -35,7 +35,7 @@ def run(arguments: argparse.Namespace) -> int:
         f"reference/{name}/{module}.py": "reference.py.txt",
     }
     for path, template in templates.items():
-        text = (resources.files("grader") / "template" / template).read_text("utf-8")
+        text = (resources.files("grader.staff") / "template" / template).read_text("utf-8")
         write_tree(Path(), {path: Template(text).substitute(name=name, module=module).encode()})
         print(f"Wrote {path}")
     built(Assignment.find(name))

@@ -6,10 +6,10 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from grader.errors import Mistake
+from grader.model.errors import Mistake
 
 if TYPE_CHECKING:
-    from grader.build.course import Assignment
+    from grader.staff.spec.course import Assignment
 
 
 def add_assignment(parser: argparse.ArgumentParser, *, or_zip: bool = False) -> None:
@@ -24,7 +24,7 @@ def add_assignments(parser: argparse.ArgumentParser) -> None:
 
 
 def chosen_assignments(arguments: argparse.Namespace) -> list[Assignment]:
-    from grader.build.course import Assignment, assignment_names
+    from grader.staff.spec.course import Assignment, assignment_names
 
     if not (names := arguments.assignments or assignment_names()):
         raise Mistake("There is no ./assignments here.", "Run this in the course's folder.")

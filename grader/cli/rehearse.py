@@ -4,13 +4,13 @@ import argparse
 import json
 from pathlib import Path
 
-from grader.build import load_suite
 from grader.cli import options
-from grader.files import write_whole
-from grader.sandbox import method_for_strangers
-from grader.ship.autograder import autograder_zip
-from grader.ship.rehearsal import made_up_metadata, rehearse, student_views
-from grader.submission import is_reference, read_submission
+from grader.model.files import write_whole
+from grader.runtime.sandbox import method_for_strangers
+from grader.runtime.submission import is_reference, read_submission
+from grader.staff.build import load_suite
+from grader.staff.package.autograder import autograder_zip
+from grader.staff.package.rehearsal import made_up_metadata, rehearse, student_views
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

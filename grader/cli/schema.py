@@ -3,7 +3,7 @@ from __future__ import annotations
 import argparse
 import json
 
-from grader.build.spec import json_schema
+from grader.staff.spec.reading import json_schema
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -2,10 +2,10 @@ from __future__ import annotations
 
 import argparse
 
-from grader.build.builder import unprepared
-from grader.build.spec import Spec
-from grader.build.starter.stored import set_aside, write_starter
 from grader.cli import options
+from grader.staff.build.builder import unprepared
+from grader.staff.build.starter.stored import set_aside, write_starter
+from grader.staff.spec.reading import Spec
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -3,19 +3,19 @@ from __future__ import annotations
 import argparse
 import sys
 
-from grader.build.builder import unprepared
-from grader.build.course import Assignment
-from grader.build.lock import Lock
-from grader.build.spec import Spec
-from grader.checks.base import Generated
 from grader.cli import options
-from grader.errors import Mistake
-from grader.reports.terminal import indented, styled
-from grader.reports.text import harmless
-from grader.sandbox import best_method
-from grader.verify import verify
-from grader.verify.findings import Finding, Step
-from grader.verify.stored import command
+from grader.model.errors import Mistake
+from grader.runtime.checks.base import Generated
+from grader.runtime.reports.terminal import indented, styled
+from grader.runtime.reports.text import harmless
+from grader.runtime.sandbox import best_method
+from grader.staff.build.builder import unprepared
+from grader.staff.build.inputs.lock import Lock
+from grader.staff.spec.course import Assignment
+from grader.staff.spec.reading import Spec
+from grader.staff.verify import verify
+from grader.staff.verify.findings import Finding, Step
+from grader.staff.verify.stored import command
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

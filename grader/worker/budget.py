@@ -11,7 +11,7 @@ import sys
 import time
 from types import FrameType
 
-from grader.worker import channel, incidents
+from grader.worker import channel, tracebacks
 
 IDLE_FACTOR = 2
 _TICK = 0.05
@@ -54,6 +54,8 @@ def _watch(main_thread: int) -> None:
 
 def _stop(why: str, frame: FrameType | None) -> None:
     try:
-        channel.send({"stopped": why, "frames": incidents.stack(frame), **incidents.observations()})
+        channel.send(
+            {"stopped": why, "frames": tracebacks.stack(frame), **tracebacks.observations()}
+        )
     finally:
         channel.finish()

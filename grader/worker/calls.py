@@ -7,10 +7,10 @@ import sys
 from types import CoroutineType
 from typing import Any
 
-from grader.values.encode import MAX_BYTES, Encoder, Unsendable, fields_of, safe_repr
-from grader.values.inputs import InputDecoder
-from grader.worker import budget, channel, comparing, incidents, scene, streams, trail
-from grader.worker.names import namespace
+from grader.wire.encode import MAX_BYTES, Encoder, Unsendable, fields_of, safe_repr
+from grader.wire.inputs import InputDecoder
+from grader.worker import budget, channel, comparing, setup, shown_calls, streams, tracebacks
+from grader.worker.imports import namespace
 
 _CONSTANT_LINES = {True: b'{"value":true}\n', False: b'{"value":false}\n'}
 _TOO_LARGE = b'{"unsendable":"is larger than %d MB"}\n' % (MAX_BYTES // 1_000_000)
@@ -42,27 +42,27 @@ def cases(
         files_before = written.snapshot()
     budget.allow(seconds)
     for index, row in enumerate(rows):
-        arguments = row if plain else InputDecoder(scene.load_provided).decode(row)
+        arguments = row if plain else InputDecoder(setup.load_provided).decode(row)
         if seeds:
-            scene.seed(seeds[index])
+            setup.seed(seeds[index])
         reply: dict[str, Any] = {}
         try:
             result = function(*arguments)
             kind = type(result)
             if simple and (kind is bool or (kind is int and -(1 << 62) < result < 1 << 62)):
                 flush()
-                if not (out.kept or err.kept or trail.calls):
+                if not (out.kept or err.kept or shown_calls.calls):
                     send_line(
                         _CONSTANT_LINES[result] if kind is bool else b'{"value":%d}\n' % result
                     )
                     continue
             result = _awaited(result)
-            reply["value"] = Encoder(scene.provided).encode(result) if want_result else None
+            reply["value"] = Encoder(setup.provided).encode(result) if want_result else None
         except BaseException as error:
             reply = _raised(error)
         if watched and "unsendable" not in reply:
             try:
-                reply["after"] = Encoder(scene.provided).encode([arguments[n] for n in watched])
+                reply["after"] = Encoder(setup.provided).encode([arguments[n] for n in watched])
             except BaseException as error:
                 reply = _raised(error)
         if watch_files:
@@ -75,7 +75,7 @@ def cases(
 def transcript(sources: list[str], guarded: list[str], survey: bool, seconds: float) -> None:
     _guard_comparisons(guarded, survey)
     budget.allow(seconds)
-    scene.seed(0)
+    setup.seed(0)
     for source in sources:
         reply: dict[str, Any] = {"value": None}
         try:
@@ -88,7 +88,7 @@ def transcript(sources: list[str], guarded: list[str], survey: bool, seconds: fl
                 reply["repr"] = safe_repr(result, streams.MAX_KEPT)
                 # An iterator that has a name is left for the later lines.
                 named = source.strip().isidentifier() and hasattr(result, "__next__")
-                reply["value"] = None if named else Encoder(scene.provided).encode(result)
+                reply["value"] = None if named else Encoder(setup.provided).encode(result)
         except Unsendable as problem:
             reply["unsendable"] = str(problem)
         except BaseException as error:
@@ -117,17 +117,17 @@ def _awaited(result: Any) -> Any:
 def _raised(error: BaseException) -> dict[str, Any]:
     if isinstance(error, Unsendable):
         return {"unsendable": str(error)}
-    described = incidents.describe(error)
+    described = tracebacks.describe(error)
     try:
         carried = {**fields_of(error), "args": error.args}
-        described["carried"] = Encoder(scene.provided).encode(carried)
+        described["carried"] = Encoder(setup.provided).encode(carried)
     except Exception:
         described["carried"] = {"dict": []}
     return {"error": described}
 
 
 def _send(reply: dict[str, Any], printed_limit: int) -> None:
-    reply.update(incidents.observations(printed_limit), **comparing.report_survey())
+    reply.update(tracebacks.observations(printed_limit), **comparing.report_survey())
     line = channel.to_json(reply).encode() + b"\n"
     channel.send_line(line if len(line) <= MAX_BYTES else _TOO_LARGE)
     if sys.stdout is not streams.stdout:

@@ -1,7 +1,7 @@
 """Decides a comparison with plain data, in a call, a transcript or a driver, by what is held.
 
-`grader.checks.comparisons` rewrites each comparison into a call of `compare`, with a name for its
-place. A place is guarded if the reference had only plain data there. An object of the student's
+`checks/common/comparisons.py` rewrites each comparison into a call of `compare`, with a name for
+its place. A place is guarded if the reference had only plain data there. An object of the student's
 then has no say: one that equals everything would pass.
 """
 
@@ -12,8 +12,8 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from grader.values.encode import LIBRARIES, MAX_DEPTH
-from grader.worker import scene
+from grader.wire.encode import LIBRARIES, MAX_DEPTH
+from grader.worker import setup
 
 OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
     "Eq": operator.eq,
@@ -117,7 +117,7 @@ class _PlainCopy:
 
 
 def _is_provided(kind: type) -> bool:
-    return any(base.__module__ in scene.provided for base in kind.__mro__)
+    return any(base.__module__ in setup.provided for base in kind.__mro__)
 
 
 def _refilled(mapping: Any, pairs: dict[Any, Any]) -> Any:

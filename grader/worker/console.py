@@ -10,7 +10,7 @@ import sys
 import tempfile
 from typing import Any
 
-from grader.worker import incidents, scene, streams
+from grader.worker import setup, streams, tracebacks
 
 _MAX_READS = 10_000  # later ones are served, and not noted
 _MAX_PROMPT = 5000
@@ -68,7 +68,7 @@ class Console:
             return
         self._flush()
         self._cuts.append(self._files[1].seek(0, os.SEEK_END))
-        frames = incidents.stack(sys._getframe())[-4:]
+        frames = tracebacks.stack(sys._getframe())[-4:]
         self.reads.append(
             {
                 "line": self.keyboard.lines_read,
@@ -144,7 +144,7 @@ class _Messages(io.TextIOWrapper):
         self._own_room = streams.MAX_KEPT
 
     def write(self, text: str, /) -> int:
-        if sys._getframe(1).f_code.co_filename.startswith(scene.folder):
+        if sys._getframe(1).f_code.co_filename.startswith(setup.folder):
             return self.write_own(text)
         return super().write(text)
 

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from grader.values.digests import words_digest
+from grader.wire.digests import words_digest
 
 _MOST_READ = 1_000_000  # bytes of one member
 _MOST_ROWS = 10_000

@@ -10,8 +10,8 @@ from collections.abc import Callable, Mapping, Set, ValuesView
 from enum import Enum
 from typing import Any
 
-from grader.values.exceptions import rebuilt
-from grader.values.operators import (
+from grader.wire.exceptions import rebuilt
+from grader.wire.operators import (
     ABSTRACT_MODULES,
     CONSTANT_NAMES,
     CONSTANTS,
@@ -21,8 +21,8 @@ from grader.values.operators import (
     VALUE_TYPES,
     value_of,
 )
-from grader.values.sharing import Conversation, Convert
-from grader.worker import scene, streams
+from grader.wire.sharing import Conversation, Convert
+from grader.worker import setup, streams
 from grader.worker.lent_files import LentBytes, LentText
 
 _CONTAINERS = (list, dict, set, frozenset, deque)
@@ -40,7 +40,7 @@ class Handles(Conversation):
     """Names the objects that stay in the sandbox, and stands in for those of the test."""
 
     def __init__(self, callback: Callable[[int], Callable[..., Any]]) -> None:
-        super().__init__(scene.provided, scene.load_provided)
+        super().__init__(setup.provided, setup.load_provided)
         self._callback = callback
         self._objects: list[Any] = []  # by their numbers, which are the same if the job is replayed
         self._numbers: dict[int, int] = {}  # those numbers, by id()

@@ -1,6 +1,6 @@
 """Hollows out the reference's functions, so that each gives one answer whatever it is asked.
 
-Only the references that `grader.verify.hollow_answers` makes import this.
+Only the references that `grader.staff.verify.hollow_answers` makes import this.
 """
 
 from __future__ import annotations
@@ -16,8 +16,8 @@ import sys
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from grader.values.inputs import InputDecoder
-from grader.worker import incidents, names, scene
+from grader.wire.inputs import InputDecoder
+from grader.worker import imports, setup, tracebacks
 
 _LONGEST_ITERATOR = 10_000
 
@@ -80,8 +80,8 @@ class AsOnInput:
     def _learn(self) -> None:
         self._is_learning = True
         with contextlib.suppress(Exception), contextlib.redirect_stdout(io.StringIO()):
-            values = InputDecoder(scene.load_provided).decode(json.loads(self._case))
-            scope = {**names.namespace, **dict(zip(self._given, values, strict=True))}
+            values = InputDecoder(setup.load_provided).decode(json.loads(self._case))
+            scope = {**imports.namespace, **dict(zip(self._given, values, strict=True))}
             eval(f"(\n{self._expression}\n)", scope)
         self._is_learning = False
 
@@ -115,7 +115,7 @@ def _hollow_out_methods(owner: type) -> None:
 
 def _hollow(function: Callable[..., Any], returns_none: bool = False) -> Callable[..., Any]:
     def plain(*arguments: Any, **options: Any) -> Any:
-        if any(place == "<module>" for _, _, place in incidents.stack(sys._getframe())):
+        if any(place == "<module>" for _, _, place in tracebacks.stack(sys._getframe())):
             return function(*arguments, **options)  # the modules must still import
         answer = _way.answer(function, arguments, options)
         return None if returns_none else answer

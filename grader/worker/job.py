@@ -7,9 +7,9 @@ import site
 import sys
 from typing import Any, NoReturn
 
-from grader.worker import budget, calls, channel, names, scene, streams
+from grader.worker import budget, calls, channel, imports, setup, streams
 
-__all__ = ["calls", "names"]  # loaded ahead, since nearly every job needs them
+__all__ = ["calls", "imports"]  # loaded ahead, since nearly every job needs them
 
 
 def prepare() -> None:
@@ -20,8 +20,8 @@ def prepare() -> None:
     sys.argv[:] = [""]
     sys.dont_write_bytecode = True
     sys.setrecursionlimit(sys.getrecursionlimit() + 20)  # the worker's frames are not the student's
-    scene.set_limits()
-    scene.fix_chance()
+    setup.set_limits()
+    setup.fix_chance()
     streams.install()
 
 

@@ -6,7 +6,7 @@ import io
 from collections.abc import Callable
 from typing import Any
 
-from grader.values.operators import FILE_ATTRIBUTES, FILE_METHODS
+from grader.wire.operators import FILE_ATTRIBUTES, FILE_METHODS
 
 
 class _LentFile:

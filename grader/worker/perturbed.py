@@ -1,6 +1,6 @@
 """Changes the accidents that a reference may depend on: chance, the clock, order and rounding.
 
-Only the rewritten references of `grader.checks.accidents` import this, and only while building.
+Only the references that `checks/common/accidents.py` rewrites import this, while building.
 """
 
 from __future__ import annotations
@@ -13,7 +13,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from grader.worker import scene
+from grader.worker import setup
 
 # 37 years and some months, days, hours, minutes and seconds, so that each part of a date moves.
 _LATER = datetime.timedelta(days=37 * 365 + 137, hours=7, minutes=23, seconds=19)
@@ -35,9 +35,9 @@ def apply(accidents: list[str], turn: int) -> None:
 
 
 def _change_chance() -> None:
-    seed = scene.seed
-    vars(scene)["seed"] = lambda number: seed(zlib.crc32(f"{_turn} {number}".encode()))
-    scene.seed(0)
+    seed = setup.seed
+    vars(setup)["seed"] = lambda number: seed(zlib.crc32(f"{_turn} {number}".encode()))
+    setup.seed(0)
 
 
 class _Impostor(type):

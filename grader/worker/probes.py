@@ -10,7 +10,7 @@ import os
 import sys
 from typing import Any
 
-from grader.worker import scene
+from grader.worker import setup
 
 _SELF = "__import__('grader.worker.probes', fromlist=['mark'])"
 _marked: set[int] = set()
@@ -20,7 +20,7 @@ def mark(prefix: str, number: int) -> None:
     """Records that a doubt is settled against the code."""
     if number not in _marked:
         _marked.add(number)
-        with open(os.path.join(scene.folder, f"{prefix}{number}"), "w"):
+        with open(os.path.join(setup.folder, f"{prefix}{number}"), "w"):
             pass
 
 
@@ -30,7 +30,7 @@ def attribute(prefix: str, number: int, owner: Any, name: str, own_files: list[s
     if callable(value) and getattr(value, "__name__", None) == name:
         module = sys.modules.get(getattr(value, "__module__", None) or "")
         path = getattr(module, "__file__", None) or ""
-        if not any(path == os.path.join(scene.folder, *file.split("/")) for file in own_files):
+        if not any(path == os.path.join(setup.folder, *file.split("/")) for file in own_files):
             mark(prefix, number)
     return value
 

@@ -10,7 +10,7 @@ import multiprocessing.heap
 import os
 from typing import Any
 
-from grader.worker import managers, scene
+from grader.worker import managers, setup
 
 _CORES = 2  # a pool with a process for each core of a large machine would pass the job's limits
 _SEMAPHORE_BYTES = 64
@@ -31,7 +31,7 @@ class _Unnamed:
 
 
 def enable() -> None:
-    os.register_at_fork(after_in_parent=scene.part_from_child)
+    os.register_at_fork(after_in_parent=setup.part_from_child)
     vars(_multiprocessing)["SemLock"] = _Unnamed
     vars(os).update(cpu_count=lambda: _CORES, process_cpu_count=lambda: _CORES)
     managers.enable()

@@ -16,9 +16,9 @@ from time import process_time
 from types import ModuleType
 from typing import Any
 
-from grader.values.encode import MAX_BYTES, Unsendable
-from grader.values.sharing import REFUND_SECONDS
-from grader.worker import budget, channel, descriptors, handles, incidents, job, scene
+from grader.wire.encode import MAX_BYTES, Unsendable
+from grader.wire.sharing import REFUND_SECONDS
+from grader.worker import budget, channel, descriptors, handles, job, setup, tracebacks
 from grader.worker.lent_files import LentText
 
 _print, _input = print, input
@@ -120,7 +120,7 @@ def _follow_stdin(_: object) -> None:
 
 
 def _follow_folder(folder: str) -> None:
-    os.chdir(folder if os.path.isdir(folder) else scene.folder)
+    os.chdir(folder if os.path.isdir(folder) else setup.folder)
 
 
 def _follow_argv(argv: list[str] | None) -> None:
@@ -160,7 +160,7 @@ _FOLLOWERS: dict[str, Callable[[Any], None]] = {
 
 def begin(seconds: float, seed: int) -> None:
     _account.open(seconds)
-    scene.seed(seed)
+    setup.seed(seed)
 
 
 def seed_random(state: tuple[Any, ...]) -> None:
@@ -180,7 +180,7 @@ def act(action: str, message: dict[str, Any], surroundings: dict[str, Any]) -> N
     except Unsendable as problem:
         channel.send({"unsendable": str(problem)})
     except BaseException as error:
-        _send({"error": incidents.describe(error)}, error)
+        _send({"error": tracebacks.describe(error)}, error)
 
 
 def _unpack(message: dict[str, Any]) -> Any:

@@ -11,7 +11,7 @@ import sys
 from importlib.machinery import PathFinder
 from typing import Any
 
-from grader.worker import budget, channel, incidents
+from grader.worker import budget, channel, tracebacks
 from grader.worker.probes import Prober
 from grader.worker.reach import mark_recursion, named, reached, with_mentioned
 from grader.worker.scopes import FUNCTIONS
@@ -99,7 +99,7 @@ def _parsed(file: str, source: bytes, as_script: bool) -> ast.Module:
 
 
 def _described(error: BaseException, file: str) -> dict[str, Any]:
-    described = incidents.describe(error)
+    described = tracebacks.describe(error)
     if isinstance(error, SyntaxError):
         described.update(text=error.msg, syntax=[file, error.lineno or 1, error.offset or 0])
     return described

@@ -11,7 +11,7 @@ import sys
 from types import ModuleType
 from typing import Any, NoReturn
 
-from grader.worker import budget, channel, incidents, scene, streams, written
+from grader.worker import budget, channel, setup, streams, tracebacks, written
 from grader.worker.console import Console
 
 _BUFFERED = (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom)
@@ -39,9 +39,9 @@ def run(
     os._exit = finish
     sys.argv[:] = [file, *args]
     atexit._clear()
-    scene.seed(seed)
+    setup.seed(seed)
     budget.allow(seconds)
-    finish(*_execute(os.path.join(scene.folder, *file.split("/")), console))
+    finish(*_execute(os.path.join(setup.folder, *file.split("/")), console))
 
 
 def _execute(path: str, console: Console) -> tuple[int, dict[str, Any] | None]:
@@ -61,7 +61,7 @@ def _execute(path: str, console: Console) -> tuple[int, dict[str, Any] | None]:
             with contextlib.suppress(Exception):  # standard error is closed, or `str` fails
                 console.complain(request.code)
     except BaseException as raised:
-        status, error = 1, incidents.describe(raised)
+        status, error = 1, tracebacks.describe(raised)
     if threading := sys.modules.get("threading"):
         threading._shutdown()
     atexit._run_exitfuncs()

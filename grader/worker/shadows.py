@@ -13,7 +13,7 @@ from importlib.machinery import ModuleSpec, PathFinder
 from types import FrameType
 from typing import Any
 
-from grader.worker import scene
+from grader.worker import setup
 
 # Python has these before any script starts, so no file can hide them. Nor may one hide ours.
 _NEVER_HIDDEN = {
@@ -28,7 +28,7 @@ class _Shadows:
 
     def __init__(self, names: set[str], handed_in: list[str]) -> None:
         self.held_back = names
-        self.own_files = {os.path.join(scene.folder, *name.split("/")) for name in handed_in}
+        self.own_files = {os.path.join(setup.folder, *name.split("/")) for name in handed_in}
         self.plain_import = builtins.__import__
         self.plain_import_module = importlib.import_module
 
@@ -79,6 +79,6 @@ def hold(names: list[str], handed_in: list[str]) -> None:
 
 def _library_spec(name: str) -> ModuleSpec | None:
     """Where a module is found if the job's folder is not searched."""
-    elsewhere = [entry for entry in sys.path if os.path.abspath(entry) != scene.folder]
+    elsewhere = [entry for entry in sys.path if os.path.abspath(entry) != setup.folder]
     spec = PathFinder.find_spec(name, elsewhere)
     return spec if spec and spec.loader else None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 
-from grader.worker import budget, channel, incidents
+from grader.worker import budget, channel, tracebacks
 
 
 def run(
@@ -18,9 +18,11 @@ def run(
 ) -> None:
     budget.allow(seconds)
     folder = sys.path.pop(0)  # so that no file of the student's stands in for a part of pytest
-    from grader.testfiles import recorder
+    from grader.worker import pytest_recorder
 
     sys.path.insert(0, folder)
-    plugin = recorder.Recorder(tests, test_seconds, channel.send, incidents.describe, budget.allow)
+    plugin = pytest_recorder.Recorder(
+        tests, test_seconds, channel.send, tracebacks.describe, budget.allow
+    )
     plugin.stop_early, plugin.starred = stop_early, starred
-    recorder.run_pytest(files, plugin, handed_in)
+    pytest_recorder.run_pytest(files, plugin, handed_in)

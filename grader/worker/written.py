@@ -8,8 +8,8 @@ import re
 import time
 from collections.abc import Iterator
 
-from grader.values.digests import digest, words_digest
-from grader.worker import formats, scene
+from grader.wire.digests import digest, words_digest
+from grader.worker import formats, setup
 
 _MAX_FILES = 1000
 _MAX_TEXT = 1_000_000  # characters, for all files together
@@ -59,7 +59,7 @@ def snapshot() -> Snapshot:
 def take(before: Snapshot) -> dict[str, dict[str, str]]:
     """What was written, changed or removed since the snapshot, which is then restored.
 
-    `grader.values.written` describes the result.
+    `grader.runtime.compare.written` describes the result.
     """
     now = dict(_entries())
     kept = {name for name in now if name in before and now[name] == (before[name] is None)}
@@ -124,7 +124,7 @@ def _entries(folder: str = "") -> Iterator[tuple[str, bool]]:
 
 
 def _path(name: str) -> str:
-    return os.path.join(scene.folder, name)
+    return os.path.join(setup.folder, name)
 
 
 def _read(path: str) -> bytes:

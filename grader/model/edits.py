@@ -1,0 +1,48 @@
+"""A faulty solution, kept as a small change to the reference."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from grader.model.errors import Mistake
+from grader.model.records import Files
+
+
+@dataclass(frozen=True, kw_only=True)
+class Edit:
+    replace: str
+    """Text that occurs once in the reference."""
+    with_: str
+    file: str = ""
+    """Where to look, if the text is in several files."""
+
+    def apply(self, files: Files, *key: str | int) -> Files:
+        old, new = self.replace.encode(), self.with_.encode()
+        counts = {name: data.count(old) for name, data in files.items() if self.file in ("", name)}
+        if (count := sum(counts.values())) != 1:
+            raise Mistake(
+                f"{self.replace!r} occurs {count} times in {self.file or 'the reference'}.",
+                "Quote a piece that occurs once. Text of several lines must keep its indentation.",
+                key=key,
+            )
+        name = max(counts, key=counts.__getitem__)
+        edited = files[name].replace(old, new)
+        try:
+            if name.endswith(".py"):
+                compile(edited, name, "exec", dont_inherit=True)
+        except SyntaxError as error:
+            cause = (
+                f"After this edit, {name} has a syntax error on line {error.lineno}: {error.msg}."
+            )
+            raise Mistake(cause, "Mind the indentation of `with`.", key=key) from None
+        return {**files, name: edited}
+
+
+def right_solutions(staff: Files, reference: Files) -> dict[str, Files]:
+    """Each folder of `right/`, laid over the reference."""
+    solutions: dict[str, Files] = {}
+    for path, data in staff.items():
+        match path.split("/", 2):
+            case ["right", name, file]:
+                solutions.setdefault(name, dict(reference))[file] = data
+    return solutions

@@ -1,0 +1,33 @@
+"""Writing files: whole or not at all, and where the cache is."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+from grader.model.records import Files
+
+
+def write_whole(path: Path, data: bytes) -> None:
+    """Replace a file in one step, so that no reader or kill meets half of it."""
+    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    try:
+        partial.write_bytes(data)
+        partial.replace(path)
+    except BaseException:
+        partial.unlink(missing_ok=True)
+        raise
+
+
+def write_tree(folder: Path, files: Files) -> None:
+    for name, data in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(data)
+
+
+def cache_folder() -> Path:
+    """Private, since built suites hold the reference and its results."""
+    base = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    folder = Path(os.environ.get("GRADER_CACHE") or base / "grader").absolute()
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return folder

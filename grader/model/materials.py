@@ -1,0 +1,122 @@
+"""An assignment's settings and files: all of it but the checks."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, fields
+from functools import cached_property
+from typing import Literal
+
+from grader.model.records import Files, stored
+from grader.model.results import StaffMark
+
+
+@stored("limits")
+@dataclass(frozen=True)
+class Limits:
+    """What one submission may use."""
+
+    memory_mb: int = 512
+    """Memory for the student's code."""
+    import_seconds: float = 5
+    """CPU seconds for importing the student's files."""
+    total_seconds: float = 480
+    """Seconds by the clock for a whole submission."""
+
+
+@stored("late policy")
+@dataclass(frozen=True)
+class LatePolicy:
+    """What late work loses."""
+
+    penalty: float
+    """Percent of the score that is taken off for each started day or hour."""
+    per: Literal["day", "hour"] = "day"
+    grace_minutes: float = 0
+    at_most: float = 100
+    """The greatest penalty, in percent."""
+
+
+@stored("submission limit")
+@dataclass(frozen=True)
+class SubmissionLimit:
+    """How many submissions are graded within some hours."""
+
+    count: int
+    hours: float = 24
+
+
+@stored("settings")
+@dataclass(frozen=True)
+class Settings:
+    """The top level of a spec, all but its checks."""
+
+    title: str
+    submit: list[str]
+    """Files or package folders that the student hands in."""
+    optional: list[str] = field(default_factory=list)
+    """Files that the student may hand in."""
+    support: list[str] = field(default_factory=list)
+    """Patterns for further files that are taken from a submission however large they are."""
+    provided: list[str] = field(default_factory=list)
+    """Staff's files in the reference folder. They replace the student's copies."""
+    requires: list[str] = field(default_factory=list)
+    """What must exist and accept such a call: f(a, b), Class.method(a) or NAME."""
+    starter: Literal["generated", "own"] = "generated"
+    """With `own`, starter/NAME/ is the staff's, and is shipped as it is."""
+    pictures: dict[str, str] = field(default_factory=dict)
+    """An expression that draws a given value, by that value's name."""
+    marked_by_staff: list[StaffMark] = field(default_factory=list)
+    seed: int = 0
+    """Another number draws other inputs."""
+    limits: Limits = field(default_factory=Limits)
+    python: str = ""
+    """The version that the Gradescope autograder installs."""
+    packages: list[str] = field(default_factory=list)
+    """Requirements that the Gradescope autograder installs for students' code."""
+    late: LatePolicy | None = None
+    submission_limit: SubmissionLimit | None = None
+
+
+def module_name(path: str) -> str:
+    """What a file or a package folder (with its slash) is imported as; empty for a data file."""
+    name = path.removesuffix(".py").removesuffix("/__init__").rstrip("/").replace("/", ".")
+    is_code = path.endswith((".py", "/"))
+    return name if is_code and all(part.isidentifier() for part in name.split(".")) else ""
+
+
+def required_name(call: str) -> str:
+    """The top-level name in an entry of `requires`, as `Stack` of `Stack.push(item)`."""
+    return call.partition("(")[0].partition(".")[0].strip()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Materials:
+    """What a session needs of an assignment in order to run a submission."""
+
+    name: str
+    settings: Settings
+    provided: Files
+    staff: Files  # the assignment's folder, less its spec and its lock
+    reference: Files = field(default_factory=dict)
+    starter: Files = field(default_factory=dict)
+    module_of: dict[str, str] = field(default_factory=dict)  # each name of the reference's
+    staff_names: dict[str, str] = field(default_factory=dict)  # name -> drivers or provided module
+    scripts: list[str] = field(default_factory=list)  # submitted files that run as programs
+    student_test_files: list[str] = field(default_factory=list)
+
+    @cached_property
+    def provided_modules(self) -> list[str]:
+        return [module_name(path) for path in self.provided if path.endswith(".py")]
+
+    @cached_property
+    def submitted_modules(self) -> list[str]:
+        paths = self.settings.submit + self.settings.optional
+        return [name for name in map(module_name, paths) if name]
+
+    @cached_property
+    def required_names(self) -> frozenset[str]:
+        return frozenset(map(required_name, self.settings.requires))
+
+    def without_checks(self) -> Materials:
+        """These materials alone, also of a suite."""
+        return Materials(**{each.name: getattr(self, each.name) for each in fields(Materials)})

@@ -1,0 +1,157 @@
+"""What grading found, as plain data. Every report is a rendering of these."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from grader.model.records import stored
+
+Visibility = Literal["visible", "after_due_date", "after_published", "hidden"]
+VISIBILITIES: tuple[Visibility, ...] = ("visible", "after_due_date", "after_published", "hidden")
+_DECIMALS = 4
+
+
+def total(points: Iterable[float]) -> float:
+    """The one place where points are rounded."""
+    return round(math.fsum(points), _DECIMALS) or 0.0  # never -0.0
+
+
+def shares(points: float, weights: Sequence[float]) -> list[float]:
+    """Split points by weight so that the parts add up exactly."""
+    whole = math.fsum(weights) or 1
+    marks = [total([points * math.fsum(weights[:n]) / whole]) for n in range(len(weights) + 1)]
+    return [total([marks[n + 1], -marks[n]]) for n in range(len(weights))]
+
+
+def points_text(points: float) -> str:
+    return f"{points:.{_DECIMALS}f}".rstrip("0").rstrip(".")
+
+
+FailureKind = Literal[
+    "wrong",  # the code ran, and did something else than was asked
+    "raised",
+    "syntax",
+    "stopped",  # by a limit or a crash, so another try would be slow
+    "missing",  # a file or a name
+    "untrue",  # a condition
+    "untestable",  # a condition raised on the student's value
+    "gated",  # not run, since an earlier check had to pass first
+    "partial",  # a test passed, but chose to give only part of its points
+]
+
+
+@stored("frame")
+@dataclass(frozen=True)
+class Frame:
+    """A line of the student's that was running."""
+
+    file: str
+    line: int
+    function: str = ""  # empty at the top level
+    source: str = ""
+    recurs: bool = False
+
+
+@stored("failure")
+@dataclass(frozen=True)
+class Failure:
+    """One thing that a student's code did wrong.
+
+    The texts are only ever shown, or compared whole. Code that acts on a failure reads the data.
+    """
+
+    summary: str
+    general: str = ""  # the summary, if some of it differs between students with the same mistake
+    call: str = ""
+    expected: str = ""
+    got: str = ""
+    mark: int | None = None  # the column in `got` where it departs from `expected`
+    detail: str = ""
+    picture: str = ""
+    printed: str = ""
+
+    kind: FailureKind = "wrong"
+    exception: str = ""  # its class's name
+    limit: str = ""  # which one stopped the code
+    frames: list[Frame] = field(default_factory=list)  # the innermost last
+    names: list[str] = field(default_factory=list)  # in the student's code or the call, at issue
+    condition: str = ""
+    case: int | None = None
+    version_dependent: bool = False  # a newer Python may have the syntax or the name that it lacks
+
+    @property
+    def stopped(self) -> bool:
+        return self.kind == "stopped"
+
+    @property
+    def partial(self) -> bool:
+        return self.kind == "partial"
+
+    @property
+    def headline(self) -> str:
+        """The summary as it is for everyone who made this mistake."""
+        return self.general or self.summary
+
+
+class Failed(Exception):
+    """Ends a check with a failure."""
+
+    def __init__(self, failure: Failure) -> None:
+        super().__init__(failure.summary)
+        self.failure = failure
+
+
+@stored("outcome")
+@dataclass(frozen=True)
+class Outcome:
+    """One test in the report: a check, or a test of a pytest file."""
+
+    name: str
+    check: str
+    max_score: float
+    visibility: Visibility
+    score: float = 0
+    failures: list[Failure] = field(default_factory=list)
+    part: str = ""
+    number: str = ""
+    hint: str = ""
+
+    @property
+    def passed(self) -> bool:
+        return not self.failures
+
+
+@stored("staff mark")
+@dataclass(frozen=True)
+class StaffMark:
+    """Points that staff give by reading. They are kept out of the automatic total."""
+
+    name: str
+    points: float
+    bonus: bool = False
+
+
+@stored("result")
+@dataclass(frozen=True)
+class Result:
+    title: str
+    outcomes: list[Outcome] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    marked_by_staff: list[StaffMark] = field(default_factory=list)
+    late_percent: float = 0
+    fault: str = ""  # grading broke: there is no score, and this says why
+
+    @property
+    def score(self) -> float:
+        """Bonuses can take it above `max_score`, and deductions below zero."""
+        earned = total(outcome.score for outcome in self.outcomes)
+        if earned < 0:  # a penalty would raise it
+            return earned
+        return total([earned * (100 - self.late_percent) / 100])
+
+    @property
+    def max_score(self) -> float:
+        return total(outcome.max_score for outcome in self.outcomes)

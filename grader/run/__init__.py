@@ -1,1 +1,0 @@
-"""Runs a built suite on a submission. Needs only the standard library."""

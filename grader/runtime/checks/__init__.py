@@ -1,0 +1,24 @@
+"""The kinds of check. Each is a module or a folder with a subclass of `base.Check`, listed here."""
+
+from __future__ import annotations
+
+import importlib
+from typing import Any
+
+KINDS = {
+    "examples": "grader.runtime.checks.examples:Examples",
+    "call": "grader.runtime.checks.calls.check:Property",
+    "roundtrip": "grader.runtime.checks.calls.check:Property",
+    "program": "grader.runtime.checks.programs.check:Program",
+    "forbid": "grader.runtime.checks.forbid.check:Forbid",
+    "pytest": "grader.runtime.checks.pytest_file:PytestFile",
+    "student_tests": "grader.runtime.checks.student_tests.check:StudentTests",
+    "student_property": "grader.runtime.checks.student_tests.check:StudentProperty",
+}
+"""The key that marks a kind in a spec, and its class, which is stored as `check:KEY`."""
+
+
+def kind_of_check(key: str) -> Any:
+    """The class for a key of `KINDS`. Its module is imported only now, to keep a start quick."""
+    module, _, name = KINDS[key].partition(":")
+    return getattr(importlib.import_module(module), name)

@@ -1,0 +1,163 @@
+"""What every kind of check has and does."""
+
+from __future__ import annotations
+
+import keyword
+import zlib
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar
+
+from grader.model.errors import Mistake
+from grader.model.results import Failure, Outcome, Visibility
+from grader.runtime.checks.common.expressions import parse
+from grader.runtime.session.session import Session
+
+_FEWEST_TO_HOLD_BACK = 8
+_HELD_BACK_STEP = 3
+
+
+@dataclass(frozen=True, kw_only=True)
+class Check:
+    """The fields are the check's keys in the spec. Building adds only what `prepare` returns."""
+
+    runs_submitted_code: ClassVar[bool] = True
+    """False where the code is only read, or is replaced by the staff's."""
+
+    expression_keys: ClassVar[tuple[str, ...]] = ()
+    """The keys that hold a Python expression, where `[1, 2]` is Python's list and not YAML's."""
+
+    transcript_keys: ClassVar[tuple[str, ...]] = ()
+    """The keys that hold several lines, which YAML must not fold."""
+
+    packages: ClassVar[tuple[str, ...]] = ()
+    """What has to be installed where the check runs, such as `pytest`."""
+
+    name: str
+    points: float | None = None
+    visibility: Visibility = "after_published"
+    timeout: float = 5
+    """CPU seconds."""
+    hint: str = ""
+    gate: bool = False
+    """A failure zeroes the checks after this one."""
+    part: str = ""
+
+    def validate(self) -> None:
+        """Raises a Mistake, with its key, for what the fields' types can't rule out."""
+        if self.points is None:
+            raise Mistake("This check has no `points`.", "Add `points: 1`, or another number.")
+
+    def prepare(self, inputs: list[str], reference: Session) -> Any:
+        """Returns plain data for `run`. Building then runs the check on the reference."""
+        raise NotImplementedError
+
+    def run(self, prepared: Any, session: Session) -> list[Outcome]:
+        """May raise `Failed`, which fails all of `blanks`."""
+        raise NotImplementedError
+
+    def blanks(self, prepared: Any) -> list[Outcome]:
+        """The check's tests, with nothing earned."""
+        points = self.points or 0
+        return [
+            Outcome(self.name, self.name, points, self.visibility, part=self.part, hint=self.hint)
+        ]
+
+    def names(self, prepared: Any) -> list[str]:
+        """The names that the check looks up in the sandbox."""
+        return []
+
+    def scripts(self) -> list[str]:
+        """The submitted files that the check runs as programs."""
+        return []
+
+    def student_test_files(self) -> list[str]:
+        """The submitted files that hold the student's own tests."""
+        return []
+
+    def has_predicates(self) -> bool:
+        """Whether staff's code gets a student's value in the process that grades."""
+        return False
+
+    def has_chance(self) -> bool:
+        """Whether right answers differ from run to run, so that one value says little."""
+        return False
+
+    def for_kit(self, prepared: Any) -> Check | None:
+        """The check as students get it, or None if they don't."""
+        return self if self.visibility == "visible" else None
+
+    def kit_share(self, prepared: Any) -> Any:
+        """What the kit gets of the prepared data: all but the inputs that grading holds back."""
+        return prepared
+
+    def kit_files(self, prepared: Any) -> list[str]:
+        """The files of the assignment's folder that the check needs in the kit."""
+        return []
+
+    def verdict(self, failures: list[Failure], earned: float = 0) -> list[Outcome]:
+        """The one outcome of the check: all its points, or with failures what was `earned`."""
+        (blank,) = Check.blanks(self, None)
+        return [replace(blank, score=earned if failures else blank.max_score, failures=failures)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Generated(Check):
+    """A check that runs on drawn inputs. A failure's `case` says on which."""
+
+    given: dict[str, str] = field(default_factory=dict)
+    """A Hypothesis strategy for each name. A later one may use an earlier name."""
+    cases: int = 300
+    """How many distinct inputs to draw."""
+    also: list[dict[str, str]] = field(default_factory=list)
+    """Inputs of your own: an expression for each given name."""
+
+    def validate(self) -> None:
+        super().validate()
+        for name, strategy in self.given.items():
+            if not name.isidentifier() or keyword.iskeyword(name) or name in ("result", "expected"):
+                raise Mistake(
+                    f"`{name}` can't be the name of a given value.",
+                    "Use a Python name other than `result` and `expected`.",
+                    key=("given", name),
+                )
+            parse(strategy, "given", name)
+        for index, case in enumerate(self.also):
+            if case.keys() != self.given.keys():
+                raise Mistake(
+                    "This input doesn't have the names that `given` has.",
+                    f"Give an expression for each of: {', '.join(self.given)}.",
+                    key=("also", index),
+                )
+            for name, value in case.items():
+                parse(value, "also", index, name)
+        if not 0 < self.cases <= 100_000:
+            raise Mistake("`cases` is out of range.", "Use 1 to 100000.", key=("cases",))
+
+    def for_kit(self, prepared: Any) -> Check | None:
+        if self.visibility != "visible":
+            return None
+        return replace(self, given=dict.fromkeys(self.given, ""), also=[])
+
+    def inputs(self, prepared: Any) -> list[str]:
+        """The inputs that the check was prepared with."""
+        inputs: list[str] = prepared.inputs
+        return inputs
+
+    def prepare_further(self, built: Any, inputs: list[str], reference: Session) -> Any:
+        """Prepares other inputs, to be judged as those are for which `built` was prepared."""
+        return self.prepare(inputs, reference)
+
+    def kit_cases(self, count: int) -> list[int]:
+        """Which of that many inputs, smallest first, go into the kit.
+
+        The others catch a table of answers that was copied from it. They are among the larger
+        half, so that wrong code mostly fails on the same input in the kit and on Gradescope.
+        """
+        if count < _FEWEST_TO_HOLD_BACK:
+            return list(range(count))
+        held_back = range(count - 1, count // 2, -_HELD_BACK_STEP)
+        return [case for case in range(count) if case not in held_back]
+
+    def seed(self, case: str, repeat: int = 0) -> int:
+        """For `random`. It depends on the input and not on its place, which may change."""
+        return zlib.crc32(f"{repeat} {case}".encode())

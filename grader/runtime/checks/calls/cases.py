@@ -1,0 +1,61 @@
+"""What building records of a property."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from grader.model.records import stored
+from grader.runtime.checks.common.comparisons import Split
+from grader.runtime.compare.values import Leeway
+
+SEEN_BY_HOLDS = ("result", "expected", "printed", "after", "error")
+
+
+def is_error(reply: str) -> bool:
+    """Whether a stored reply says that the call raised."""
+    return reply.startswith('{"error"')
+
+
+@stored("effects")
+@dataclass(frozen=True)
+class Effects:
+    """What a call does besides returning, as far as that is compared with the reference."""
+
+    prints: bool = False
+    changes: list[str] = field(default_factory=list)  # given names
+    writes: bool = False
+
+
+@stored("cases")
+@dataclass(frozen=True)
+class Cases:
+    """A property's inputs, the reference's replies to them, and how to judge a student's."""
+
+    inputs: list[str]
+    replies: list[str]  # the reference's, `repeat` for each input
+    names: list[str]  # that the call needs in the sandbox
+    origins: dict[str, str]  # of the names that are needed outside it
+    asserting: list[str]
+    picture: str
+    sees: list[str]  # which of `SEEN_BY_HOLDS` are used
+    implied: Effects = field(default_factory=Effects)  # judged, though the spec doesn't ask
+    guarded: list[str] = field(default_factory=list)  # see `grader.worker.comparing`
+    split: Split | None = None
+    leeway: Leeway = field(default_factory=Leeway)
+    own_leeways: dict[str, Leeway] = field(default_factory=dict)  # by the reference's reply
+
+    def leeway_for(self, reply: str) -> Leeway:
+        return self.own_leeways.get(reply, self.leeway)
+
+    @cached_property
+    def passing(self) -> list[bytes | None]:
+        """Building judges these, so the same bytes from a student need no judging."""
+        # Only part of an exception is stored, so that is no proof.
+        return [None if is_error(reply) else reply.encode() for reply in self.replies]
+
+    @cached_property
+    def memo(self) -> dict[Any, Any]:
+        """What is worked out for one submission and serves the next."""
+        return {}

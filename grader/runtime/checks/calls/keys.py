@@ -1,0 +1,144 @@
+"""A property's keys in the spec, and which of them go together."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import ClassVar
+
+from grader.model.errors import Mistake
+from grader.model.results import total
+from grader.runtime.checks.base import Generated
+from grader.runtime.checks.calls.cases import SEEN_BY_HOLDS, Cases, Effects
+from grader.runtime.checks.calls.conditions import Condition, validate_condition
+from grader.runtime.checks.common.expressions import parse
+from grader.runtime.compare.values import Tolerance
+
+
+@dataclass(frozen=True, kw_only=True)
+class PropertyKeys(Generated):
+    """A property as the spec gives it."""
+
+    expression_keys: ClassVar[tuple[str, ...]] = ("call",)
+
+    call: str = ""
+    roundtrip: list[str] = field(default_factory=list)
+    """Functions applied in turn to the last given value."""
+    holds: str | list[str | Condition] = ""
+    """What must be true. Without it, the result must equal the reference's."""
+    raises: str = ""
+    """The call must raise this exception wherever the reference does."""
+    error_holds: str = ""
+    """What must be true of that exception, as `error`."""
+    unchanged: bool | list[str] = False
+    """Given values that the call must leave alone."""
+    in_place: list[str] | None = None
+    """Given values that are judged after the call, instead of the result."""
+    prints: bool | None = None
+    """Whether what the call prints must match the reference."""
+    writes: bool | None = None
+    """Whether the files that the call writes must match the reference's."""
+    repeat: int = 1
+    varies: bool | str = False
+    """The repeats of an input must not all give one answer, or one value of this expression."""
+    tolerance: float | Tolerance | None = None
+    picture: str = ""
+    """An expression that draws a failing case as text."""
+
+    @cached_property
+    def expression(self) -> str:
+        text = self.call or list(self.given)[-1]
+        for function in self.roundtrip:
+            text = f"{function}({text})"
+        return text
+
+    @cached_property
+    def conditions(self) -> list[Condition]:
+        entries = [self.holds] if isinstance(self.holds, str) else self.holds
+        return [Condition("", 0, e) if isinstance(e, str) else e for e in entries if e]
+
+    @cached_property
+    def worked_on(self) -> list[str]:
+        return self.in_place or []
+
+    @cached_property
+    def kept(self) -> list[str]:
+        if self.unchanged is True:
+            return [name for name in self.given if name not in self.worked_on]
+        return self.unchanged or []
+
+    def effects(self, cases: Cases) -> Effects:
+        """Those that are judged, whether the spec asks for it or building found that it must be."""
+        return Effects(
+            prints=bool(self.prints) or cases.implied.prints,
+            changes=cases.implied.changes,
+            writes=bool(self.writes) or cases.implied.writes,
+        )
+
+    def watched(self, cases: Cases) -> list[str]:
+        """The given names whose values come back after the call."""
+        names = {*self.kept, *self.worked_on, *cases.implied.changes}
+        return [name for name in self.given if name in names]
+
+    def validate(self) -> None:
+        switch = {"true": True, "yes": True, "false": False, "no": False}
+        object.__setattr__(self, "varies", switch.get(str(self.varies).lower(), self.varies))
+        object.__setattr__(self, "raises", self.raises.strip().rpartition(".")[2])
+        named = [entry for entry in self.holds if isinstance(entry, Condition)]
+        names = [condition.name for condition in named]
+        if not all(
+            c.name and c.holds and c.points >= 0 and names.count(c.name) == 1 for c in named
+        ):
+            fix = "Give each a name of its own, 0 or more points, and its `holds`."
+            raise Mistake("A named condition is incomplete or repeated.", fix, key=("holds",))
+        if named and self.points is None:
+            object.__setattr__(self, "points", total(condition.points for condition in named))
+        super().validate()
+        if named and not math.isclose(whole := total(c.points for c in named), self.points or 0):
+            fix = f"Write `points: {whole:g}`, or leave it out."
+            raise Mistake("`points` is not the sum of the conditions'.", fix, key=("points",))
+        Tolerance.of(self.tolerance).validate()
+        for key, cause, fix in self._clashes():
+            raise Mistake(cause, fix, key=(key,))
+        parse(self.expression, "roundtrip" if self.roundtrip else "call")
+        for place, text in self.trusted_texts(self.picture):
+            if place[0] in ("holds", "error_holds"):
+                validate_condition(text, [*self.given, *SEEN_BY_HOLDS], *place)
+            else:
+                parse(text, *place)
+
+    def _clashes(self) -> Iterator[tuple[str, str, str]]:
+        """The key, cause and fix of each setting that doesn't go with the others."""
+        if self.call and self.roundtrip:
+            yield "call", "A check can't have both `call` and `roundtrip`.", "Keep one."
+        if self.roundtrip and not self.given:
+            yield "roundtrip", "A roundtrip needs a value to start from.", "Add `given`."
+        if self.raises and not self.raises.isidentifier():
+            yield "raises", "This is not an exception's name.", "Write it like `ValueError`."
+        if self.error_holds and not self.raises:
+            yield "error_holds", "No exception is expected here.", "Name one under `raises`."
+        if not 0 < self.repeat <= 10_000:
+            yield "repeat", "`repeat` is out of range.", "Use 1 to 10000."
+        if self.varies and self.repeat < 2:
+            yield "varies", "One run can't vary.", "Add `repeat: 20`."
+        if self.varies and not self.holds:
+            cause = "A random answer can't be compared with the reference's."
+            yield "varies", cause, "Say in `holds` what every answer must satisfy."
+        for key, names in (("unchanged", self.kept), ("in_place", self.worked_on)):
+            for name in names:
+                if name not in self.given:
+                    yield key, f"`{name}` is not given.", "Use a name in `given`."
+        for key, name in (("in_place", "after"), ("error_holds", "error")):
+            if getattr(self, key) and name in self.given:
+                yield key, f"A given value hides this check's `{name}`.", "Rename the given one."
+
+    def trusted_texts(self, picture: str) -> list[tuple[tuple[str | int, ...], str]]:
+        """The key and text of each expression that runs outside the sandbox."""
+        texts: list[tuple[tuple[str | int, ...], str]] = [
+            (("holds", n), condition.holds) for n, condition in enumerate(self.conditions)
+        ]
+        texts += [(("varies",), self.varies if isinstance(self.varies, str) else "")]
+        texts += [(("error_holds",), self.error_holds), (("picture",), picture)]
+        return [(key, text) for key, text in texts if text]

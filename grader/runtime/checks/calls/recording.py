@@ -1,0 +1,234 @@
+"""Builds a property: records the reference, and learns from it what must be judged and how."""
+
+from __future__ import annotations
+
+import ast
+import contextlib
+import json
+import re
+from dataclasses import replace
+from typing import Any
+
+from grader.model.errors import Mistake
+from grader.model.results import Failed
+from grader.runtime.checks.calls.cases import SEEN_BY_HOLDS, Cases, Effects, is_error
+from grader.runtime.checks.calls.conditions import procedures
+from grader.runtime.checks.calls.judging import Judge, calls_of, failures_of
+from grader.runtime.checks.calls.keys import PropertyKeys
+from grader.runtime.checks.common.accidents import refuse_accidents
+from grader.runtime.checks.common.calling import CALL_REPLY, Calls
+from grader.runtime.checks.common.comparisons import plain_places, split
+from grader.runtime.checks.common.expressions import expression_names, trusted_origins
+from grader.runtime.checks.common.leeway import Rounding, called_functions, general_leeway
+from grader.runtime.sandbox.job import Stopped
+from grader.runtime.session.replies import read_reply
+from grader.runtime.session.session import Session
+
+Reply = dict[str, Any]
+
+
+def record(check: PropertyKeys, inputs: list[str], reference: Session) -> Cases:
+    """The check's cases."""
+    recorder = _Recorder(check, reference)
+    cases, replies = recorder.recorded(recorder.outline(inputs), survey=True)
+    if check.raises and not any(map(is_error, cases.replies)):
+        cause = f"The reference never raises {check.raises} on these inputs."
+        raise Mistake(cause, "Give inputs on which it must, or mend it.", key=("raises",))
+    cases = replace(cases, guarded=plain_places(replies))
+    cases = recorder.with_implied_effects(cases)
+    cases = recorder.with_split(cases)
+    leeway = general_leeway(
+        recorder.call,
+        [json.loads(reply) for reply in cases.replies],
+        reference.submission.files,
+        has_tolerance=check.tolerance is not None,
+    )
+    cases = recorder.with_rounding(replace(cases, leeway=leeway))
+    recorder.refuse_accidents(cases)
+    return cases
+
+
+def record_further(
+    check: PropertyKeys, built: Cases, inputs: list[str], reference: Session
+) -> Cases:
+    """Cases for other inputs, which are judged as the built ones are."""
+    recorder = _Recorder(check, reference)
+    cases, _ = recorder.recorded(replace(built, inputs=inputs))
+    return recorder.with_rounding(cases)
+
+
+class _Recorder:
+    def __init__(self, check: PropertyKeys, reference: Session) -> None:
+        self.check = check
+        self.reference = reference
+        self.call = f"(\n{check.expression}\n)"
+
+    def outline(self, inputs: list[str]) -> Cases:
+        """The cases as far as they are known without running anything."""
+        check, reference = self.check, self.reference
+        pictures = reference.materials.settings.pictures
+        picture = check.picture or next((pictures[n] for n in check.given if n in pictures), "")
+        bound = [*check.given, *SEEN_BY_HOLDS]
+        origins: dict[str, str] = {}
+        used: set[str] = set()
+        for key, text in check.trusted_texts(picture):
+            secret = check.visibility != "visible"
+            origins |= trusted_origins(text, bound, reference, secret=secret, key=key)
+            used.update(expression_names(text, check.given) if key != ("picture",) else ())
+        return Cases(
+            inputs=inputs,
+            replies=[],
+            names=expression_names(check.expression, check.given),
+            origins=origins,
+            asserting=[name for name in procedures(reference.staff.files) if name in origins],
+            picture=picture,
+            sees=[name for name in SEEN_BY_HOLDS if name in used],
+        )
+
+    def recorded(self, cases: Cases, survey: bool = False) -> tuple[Cases, list[Reply]]:
+        """The cases with the reference's replies, which must pass, and those replies in full."""
+        cases, replies = replace(cases, replies=[], own_leeways={}), []
+        calls = self._calls(cases, survey=survey)
+        with calls.started(self.reference, self.check.timeout) as job:
+            for index in range(len(cases.inputs) * self.check.repeat):
+                try:
+                    replies.append(read_reply(job.line(), CALL_REPLY))
+                except Stopped as stop:
+                    raise Failed(self._judge(cases, index).stopped(stop)) from stop
+                cases.replies.append(self._stored(replies[-1], cases))
+                self._refuse_unfit(cases, index, replies[-1])
+        return cases, replies
+
+    def with_implied_effects(self, cases: Cases) -> Cases:
+        """Where the check would see the same on every input, it judges what else the call does."""
+        check = self.check
+        if not self._sees_nothing(cases):
+            return cases
+        unsaid = [name for name in check.given if name not in check.kept and check.in_place is None]
+        looking = replace(cases, implied=Effects(prints=True, changes=unsaid, writes=True))
+        replies = self._replies_of(self.reference, looking)
+        changed = {
+            name
+            for index, reply in enumerate(replies)
+            if "after" in reply
+            for name in self._judge(looking, index).changed(reply)
+        }
+        implied = Effects(
+            prints=check.prints is None and any(r.get("printed", "").strip() for r in replies),
+            changes=[name for name in unsaid if name in changed],
+            writes=check.writes is None and any(reply.get("written") for reply in replies),
+        )
+        return self.recorded(replace(cases, implied=implied))[0] if implied != Effects() else cases
+
+    def with_split(self, cases: Cases) -> Cases:
+        """Has a call that compares with plain data decided outside, if that comes to the same."""
+        comparison = split(self.call, self.check.given, self.reference.materials)
+        if not comparison or self.check.in_place:
+            return cases
+        with contextlib.suppress(Failed, Mistake):
+            outside, replies = self.recorded(replace(cases, split=comparison))
+            results = [self._judge(outside, n).result(r) for n, r in enumerate(replies)]
+            inside = [json.loads(reply) for reply in cases.replies]
+            pairs = zip(inside, results, strict=True)
+            if all("error" in reply or reply["value"] is result for reply, result in pairs):
+                return outside
+        return cases
+
+    def with_rounding(self, cases: Cases) -> Cases:
+        """Adds how far rounding may lead right code from each of the reference's replies."""
+        if not self._compares_with_reference(cases, through_holds=False):
+            return cases
+        replies = [json.loads(reply) for reply in cases.replies]
+
+        def rerun(variant: Session) -> list[Any]:
+            return [json.loads(self._stored(r, cases)) for r in self._replies_of(variant, cases)]
+
+        rounding = Rounding(replies, self.reference, rerun)
+        noise = cases.leeway.text_noise or rounding.text_noise()
+        general = replace(cases.leeway, text_noise=noise)
+        own = {}
+        for index, reply in enumerate(cases.replies):
+            inputs = json.loads(cases.inputs[index // self.check.repeat])
+            leeway = rounding.leeway(general, index, inputs)
+            if leeway != general:
+                own[reply] = leeway
+        return replace(cases, leeway=general, own_leeways=own)
+
+    def refuse_accidents(self, cases: Cases) -> None:
+        def differs(variant: Session) -> bool:
+            with contextlib.suppress(Failed):
+                failures = failures_of(self.check, cases, variant)
+                return any(failure.kind not in ("stopped", "raised") for failure in failures)
+            return False
+
+        if self._compares_with_reference(cases, through_holds=True):
+            try:
+                refuse_accidents(self.reference, len(cases.replies), differs)
+            except Mistake as mistake:
+                raise Mistake(mistake.cause, mistake.fix, key=("call",)) from None
+
+    def _compares_with_reference(self, cases: Cases, *, through_holds: bool) -> bool:
+        uses_expected = through_holds and "expected" in cases.sees
+        return not self.check.conditions or uses_expected or self.check.effects(cases) != Effects()
+
+    def _sees_nothing(self, cases: Cases) -> bool:
+        """Whether the call is there for its effects: its result, where it has one, says nothing."""
+        replies = [json.loads(reply) for reply in cases.replies if not is_error(reply)]
+        seen = {json.dumps([r["value"], r.get("printed"), r.get("written")]) for r in replies}
+        if len(seen) != 1 or self.check.in_place:
+            return False
+        drivers = {"drivers.py": self.reference.materials.staff.get("drivers.py", b"")}
+        for driver in called_functions(self.call, drivers):
+            if driver.name in procedures(drivers):  # it reaches a verdict of its own
+                return False
+        if re.fullmatch(r'(null|[\[\]{}, ]|"tuple":)*null[\]}]*', json.dumps(replies[0]["value"])):
+            return True
+        # A result that only happens to be the same on these inputs is still what is asked for.
+        functions = called_functions(self.call, self.reference.submission.files)
+        return bool(functions) and all(map(_returns_one_constant, functions))
+
+    def _replies_of(self, session: Session, cases: Cases) -> list[Reply]:
+        """The replies of the reference or a variant, unjudged, and as many as it gives."""
+        replies = []
+        calls = self._calls(cases, may_raise=True)
+        with contextlib.suppress(Failed), calls.started(session, self.check.timeout) as job:
+            for _ in cases.replies:
+                replies.append(read_reply(job.line(), CALL_REPLY))
+        return replies
+
+    def _calls(self, cases: Cases, **options: Any) -> Calls:
+        calls = calls_of(self.check, cases, self.reference)
+        return replace(calls, arguments={**calls.arguments, **options})
+
+    def _judge(self, cases: Cases, index: int) -> Judge:
+        return Judge(self.check, cases, self.reference, index)
+
+    def _refuse_unfit(self, cases: Cases, index: int, reply: Reply) -> None:
+        """Judges the reference's own reply, which is never judged again."""
+        failures = self._judge(cases, index).judge(reply, ())
+        values = json.dumps([reply.get("value"), reply.get("after")])
+        opaque = re.search(r'\{"opaque": \["(.*?)"', values)
+        if opaque and (failures or not self.check.conditions):
+            raise Mistake(
+                f"The reference's result holds a `{opaque[1]}`, which can't leave the sandbox.",
+                "Observe it in `call` or a driver, or move its class to a provided file.",
+                key=("call",),
+            )
+        if failures:
+            raise Failed(failures[0])
+
+    def _stored(self, reply: Reply, cases: Cases) -> str:
+        """Without the reference's own lines, messages and debugging, since a kit holds these."""
+        unwanted = ["stderr", "plain"]
+        if not self.check.effects(cases).prints and "printed" not in cases.sees:
+            unwanted.append("printed")
+        kept = {key: value for key, value in reply.items() if key not in unwanted}
+        if "error" in kept:
+            kept["error"] = {"names": [n for n in kept["error"]["names"] if n == self.check.raises]}
+        return json.dumps(kept, separators=(",", ":"))
+
+
+def _returns_one_constant(function: ast.AST) -> bool:
+    values = [node.value for node in ast.walk(function) if isinstance(node, ast.Return)]
+    constants = {repr(value.value) for value in values if isinstance(value, ast.Constant)}
+    return len(constants) == 1 and all(isinstance(value, ast.Constant) for value in values)

@@ -1,0 +1,204 @@
+"""Finds out which of a reference's answers are accidents, by running it with those changed.
+
+A variant of the reference is its source, rewritten to call `grader.worker.perturbed`.
+"""
+
+from __future__ import annotations
+
+import ast
+import functools
+import math
+import re
+from collections.abc import Callable
+from dataclasses import replace
+
+from grader.model.errors import Mistake
+from grader.runtime.checks.common.rewriting import call_of, called_name, rewritten
+from grader.runtime.session.session import Session
+
+_REFUSALS = {
+    "chance": (
+        "The reference's answer depends on chance, and right code may draw in another order.",
+        "Say in `holds` what every answer must satisfy, or give the code a seed.",
+    ),
+    "clock": (
+        "The reference's answer depends on today's date or the time, which will be another when "
+        "a student is graded.",
+        "Give the code the date as an input, or say in `holds` what every answer must satisfy.",
+    ),
+    "order": (
+        "The reference's answer depends on the order of a set or of a folder's files, or on a "
+        "hash, and right code may have another.",
+        "If the handout asks for an order, sort in the reference. If not, sort in `call`, or say "
+        "in `holds` what every answer must satisfy.",
+    ),
+}
+_FEW_RUNS = 10
+_TURNS_FOR_FEW_RUNS = 6
+_SET_METHODS = {"union", "intersection", "difference", "symmetric_difference", "copy"}
+_ITERATING = {"list", "tuple", "iter", "enumerate", "zip", "map", "join", "min", "max", "sorted"}
+_SUMS = {"sum", "fsum", "mean", "fmean", "variance", "pvariance", "stdev", "pstdev", "average"}
+_INEXACT = {*_SUMS, *dir(math)} - {"fabs", "copysign", "nextafter"}
+_ARITHMETIC = (ast.Add, ast.Sub, ast.Mult, ast.Div, ast.Pow)
+_DECIMAL_PLACES = re.compile(r"\.[1-9]\d*[f%]")
+
+
+def refuse_accidents(reference: Session, runs: int, differs: Callable[[Session], bool]) -> None:
+    """Refuses a check that the reference would fail by chance, on another day or in another order.
+
+    `differs` says whether a variant gives answers that the check rejects. One that hangs or raises
+    shows nothing, since the rewriting may be the cause. `runs` is how many the check makes.
+    """
+    accidents = ["clock", "order"]
+    # Where only a driver or a provided file draws, it draws the same numbers for every student.
+    if re.search(rb"random|secrets|uuid", b" ".join(reference.submission.files.values())):
+        accidents.insert(0, "chance")
+    for turn in range(_TURNS_FOR_FEW_RUNS if runs < _FEW_RUNS and "chance" in accidents else 1):
+        if differs(_variant(reference, accidents, turn)):
+            causes = (one for one in accidents if differs(_variant(reference, [one], turn)))
+            raise Mistake(*_REFUSALS[next(causes, accidents[0])])
+
+
+def rounding_variants(reference: Session) -> list[Session]:
+    """References whose float arithmetic is off in the last place, as another formula's would be."""
+    return [_variant(reference, ["rounding"], turn) for turn in range(2)]
+
+
+def tie_variants(reference: Session) -> list[Session]:
+    """References that round 0.075 to two places down, and up. None if it rounds nothing.
+
+    Which way a float goes at such a tie depends on noise, so both variants are right.
+    """
+    sources = [data for name, data in reference.submission.files.items() if name.endswith(".py")]
+    if not any(map(_rounds, sources)):
+        return []
+    return [_variant(reference, ["ties"], turn) for turn in range(2)]
+
+
+def _variant(reference: Session, accidents: list[str], turn: int) -> Session:
+    files = {
+        name: _perturbed(data, tuple(accidents), turn) if name.endswith(".py") else data
+        for name, data in reference.submission.files.items()
+    }
+    submission = replace(reference.submission, files=files)
+    return Session(reference.materials, submission, reference.sandbox, reference.staff)
+
+
+@functools.cache
+def _perturbed(source: bytes, accidents: tuple[str, ...], turn: int) -> bytes:
+    rewriters = {"order": _Reordering(), "rounding": _Nudging(), "ties": _TieBreaking()}
+    prelude = (
+        f"import grader.worker.perturbed as _perturbed\n_perturbed.apply({list(accidents)}, {turn})"
+    )
+    if "order" in accidents:
+        prelude += "\nset = _perturbed.Set; frozenset = _perturbed.FrozenSet"
+        prelude += "\nhash = _perturbed.rehashed"
+    return rewritten(source, [rewriters[name] for name in accidents if name in rewriters], prelude)
+
+
+@functools.cache
+def _rounds(source: bytes) -> bool:
+    return rewritten(source, [_TieBreaking()], "") != rewritten(source, [], "")
+
+
+class _Reordering(ast.NodeTransformer):
+    """Wraps each expression that may make a new set, or go through one that was given."""
+
+    def visit_MatchValue(self, node: ast.MatchValue) -> ast.AST:
+        return node  # a pattern can hold no call
+
+    def visit_Set(self, node: ast.expr) -> ast.AST:
+        self.generic_visit(node)
+        return call_of("_perturbed.reordered", node)
+
+    visit_SetComp = visit_Set
+
+    def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
+        is_of_sets = isinstance(node.op, ast.BitAnd | ast.BitOr | ast.BitXor | ast.Sub)
+        return self.visit_Set(node) if is_of_sets else self.generic_visit(node)
+
+    def visit_For(self, node: ast.For | ast.comprehension) -> ast.AST:
+        self.generic_visit(node)
+        node.iter = call_of("_perturbed.reordered", node.iter)
+        return node
+
+    visit_comprehension = visit_For
+
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        if called_name(node) in _ITERATING:
+            node.args = [_wrapped("reordered", argument) for argument in node.args]
+        is_of_sets = called_name(node) in _SET_METHODS
+        return self.visit_Set(node) if is_of_sets else self.generic_visit(node)
+
+
+class _Nudging(ast.NodeTransformer):
+    """Wraps each expression that may round a float."""
+
+    def visit_MatchValue(self, node: ast.MatchValue) -> ast.AST:
+        return node
+
+    def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
+        self.generic_visit(node)
+        return call_of("_perturbed.nudged", node) if isinstance(node.op, _ARITHMETIC) else node
+
+    def visit_AugAssign(self, node: ast.AugAssign) -> ast.AST | list[ast.stmt]:
+        self.generic_visit(node)
+        if not (isinstance(node.op, _ARITHMETIC) and isinstance(node.target, ast.Name)):
+            return node
+        name = node.target.id
+        return [node, *ast.parse(f"{name} = _perturbed.nudged({name})").body]
+
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        self.generic_visit(node)
+        name = called_name(node)
+        if name in _INEXACT and node.args and not isinstance(node.args[0], ast.Starred):
+            nudge = "_perturbed.nudged_terms" if name in _SUMS else "_perturbed.nudged"
+            node.args[0] = call_of(nudge, node.args[0])
+        return call_of("_perturbed.nudged", node) if name in _INEXACT else node
+
+
+class _TieBreaking(ast.NodeTransformer):
+    """Wraps each value that is rounded to some decimal places, or formatted with them."""
+
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        self.generic_visit(node)
+        match node:
+            case ast.Call(ast.Name("round"), [_, ast.Constant(0)]):
+                pass  # a half is exact, so Python's rule for it is no accident
+            case ast.Call(ast.Name("round"), [value, _]) | ast.Call(
+                ast.Name("round"), [value], [_]
+            ):
+                node.args[0] = _off_the_tie(value)
+            case ast.Call(ast.Name("format"), [value, form]) if _has_places(form):
+                node.args[0] = _off_the_tie(value)
+            case ast.Call(ast.Attribute(form, "format"), values) if _has_places(form):
+                node.args = list(map(_off_the_tie, values))
+        return node
+
+    def visit_FormattedValue(self, node: ast.FormattedValue) -> ast.AST:
+        self.generic_visit(node)
+        if node.format_spec and _has_places(node.format_spec):
+            node.value = _off_the_tie(node.value)
+        return node
+
+    def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
+        self.generic_visit(node)
+        if isinstance(node.op, ast.Mod) and _has_places(node.left):
+            if isinstance(node.right, ast.Tuple):
+                node.right.elts = list(map(_off_the_tie, node.right.elts))
+            else:
+                node.right = _off_the_tie(node.right)
+        return node
+
+
+def _has_places(form: ast.expr) -> bool:
+    is_text = isinstance(form, ast.Constant | ast.JoinedStr)
+    return is_text and bool(_DECIMAL_PLACES.search(ast.unparse(form)))
+
+
+def _off_the_tie(value: ast.expr) -> ast.expr:
+    return _wrapped("off_the_tie", value)
+
+
+def _wrapped(function: str, value: ast.expr) -> ast.expr:
+    return value if isinstance(value, ast.Starred) else call_of(f"_perturbed.{function}", value)

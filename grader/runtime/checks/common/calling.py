@@ -1,0 +1,86 @@
+"""Runs one expression on stored inputs in the sandbox, and hands back each reply as it comes."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import marshal
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+
+from grader.model.records import Files
+from grader.runtime.checks.common.comparisons import guarded_files, guarded_text
+from grader.runtime.compare.written import is_written
+from grader.runtime.sandbox.job import Job
+from grader.runtime.session.replies import ERROR, OBSERVED, OneOf, Where
+from grader.runtime.session.session import Session
+
+_NEEDS_DECODING = re.compile(r'\{"(?!(?:tuple|dict|bytes|int|float)":)')
+_ASIDES = {
+    "after?": object,
+    "written?": Where(object, is_written),
+    "plain?": object,
+    **OBSERVED,
+}
+CALL_REPLY = OneOf(
+    {"value": object, **_ASIDES},
+    {"error": {**ERROR, "carried": object}, **_ASIDES},
+    {"unsendable": str, **_ASIDES},
+)
+
+
+@dataclass(frozen=True)
+class Calls:
+    """A request for `grader.worker.calls.cases`, made once for any number of submissions."""
+
+    names: list[str]
+    seeds: list[int]
+    arguments: dict[str, Any]
+
+    @staticmethod
+    def of(
+        call: str,
+        given: Collection[str],
+        cases: list[str],
+        names: list[str],
+        seeds: list[int],
+        session: Session,
+        **options: Any,
+    ) -> Calls:
+        function = guarded_text(f"lambda {', '.join(given)}: (\n{call}\n)", "call")
+        plain = not any(map(_NEEDS_DECODING.search, cases))
+        rows = [session.staff.inputs(case) if plain else json.loads(case) for case in cases]
+        arguments = {
+            "code": marshal.dumps(compile(function, "<check>", "eval", dont_inherit=True)),
+            "inputs": marshal.dumps(rows),
+            "plain": plain,
+            "watched": [],
+            "want_result": True,
+            "printed_limit": 2000,
+            "may_raise": False,
+            "watch_files": False,
+            "guarded": [],
+            "survey": False,
+        }
+        return Calls(names, seeds, {**arguments, **options})
+
+    def started(
+        self,
+        session: Session,
+        seconds: float,
+        extra: Files | None = None,
+        borrowed: dict[str, str] | None = None,
+    ) -> contextlib.AbstractContextManager[Job]:
+        """The job's next lines are its replies, one for each case."""
+        files = guarded_files(session, self.names)
+        return session.call(
+            "calls.cases",
+            {**self.arguments, "seeds": self.seeds if session.uses_random else []},
+            seconds,
+            names=self.names,
+            files={**files, **extra} if extra else files,
+            borrowed=borrowed,
+            in_bulk=True,
+        )

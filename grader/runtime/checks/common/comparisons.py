@@ -1,0 +1,109 @@
+"""Keeps the student's objects from deciding a comparison with plain data.
+
+Where a whole expression compares the student's value with something fixed, as `evens(5) == {0, 2}`
+does, only the value is asked of the sandbox. Any other comparison goes through
+`grader.worker.comparing`.
+"""
+
+from __future__ import annotations
+
+import ast
+import builtins
+import functools
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from grader.model.materials import Materials
+from grader.model.records import Files, stored
+from grader.runtime.checks.common.expressions import compiled, expression_names
+from grader.runtime.checks.common.rewriting import call_of, rewritten
+from grader.runtime.compare.display import display
+from grader.runtime.session.failures import DRIVERS
+from grader.runtime.session.session import Session
+from grader.worker.comparing import OPERATORS
+
+_PRELUDE = "from grader.worker.comparing import compare as _compare"
+
+
+@stored("split comparison")
+@dataclass(frozen=True)
+class Split:
+    """A comparison whose one side is asked of the sandbox. The rest is worked out outside."""
+
+    asked: str
+    rest: str  # an expression of the given names and `_asked`
+
+    def outcome(self, asked: Any, given: dict[str, Any]) -> Any:
+        try:
+            return eval(compiled(self.rest), {**given, "_asked": asked})
+        except Exception:  # the student's value is of a type that can't be compared so
+            return None
+
+    def explained(self, asked: Any) -> str:
+        return f"The value of `{self.asked}` is {display(asked, 200)}."
+
+
+def split(source: str, given: Collection[str], materials: Materials) -> Split | None:
+    """The split of a comparison that has a side with only given names, literals and builtins."""
+
+    defined = materials.required_names | materials.staff_names.keys()
+
+    def is_fixed(side: ast.expr) -> bool:
+        names = expression_names(ast.unparse(side), given)
+        return all(hasattr(builtins, name) and name not in defined for name in names)
+
+    match ast.parse(source.strip()).body:
+        case [ast.Expr(ast.Compare(left, operators, others) as comparison)]:
+            sides = [left, *others]
+            asked = [side for side in sides if not is_fixed(side)]
+            if len(asked) == 1 and _are_known(operators):
+                sides[sides.index(asked[0])] = ast.Name("_asked")
+                comparison.left, *comparison.comparators = sides
+                return Split(ast.unparse(asked[0]), ast.unparse(comparison))
+    return None
+
+
+def guarded_text(source: str, label: str) -> str:
+    """An expression or a transcript's line, with its comparisons rewritten."""
+    return ast.unparse(_Guarding(label).visit(ast.parse(source)))
+
+
+def guarded_files(session: Session, names: Collection[str]) -> Files:
+    """The files of a job that needs these names, with the drivers' comparisons rewritten."""
+    files, drivers = session.files_for(names), f"{DRIVERS}.py"
+    return {**files, drivers: _guarded_module(files[drivers])} if drivers in files else files
+
+
+def plain_places(replies: Iterable[dict[str, Any]]) -> list[str]:
+    """The comparisons at which the reference had only plain data, by a survey's replies."""
+    found = [pair for reply in replies for pair in reply.get("plain", {}).items()]
+    return sorted({place for place, _ in found} - {place for place, plain in found if not plain})
+
+
+@functools.cache
+def _guarded_module(source: bytes) -> bytes:
+    return rewritten(source, [_Guarding("drivers")], _PRELUDE)
+
+
+def _are_known(operators: list[ast.cmpop]) -> bool:
+    return all(type(operator).__name__ in OPERATORS for operator in operators)
+
+
+class _Guarding(ast.NodeTransformer):
+    def __init__(self, label: str) -> None:
+        self.label = label
+        self.count = 0
+
+    def visit_Compare(self, node: ast.Compare) -> ast.AST:
+        self.generic_visit(node)
+        # A call works out all its arguments, where a chain stops at the first false link.
+        may_be_skipped = (inner for later in node.comparators[1:] for inner in ast.walk(later))
+        if not _are_known(node.ops) or any(
+            isinstance(inner, ast.Call | ast.Subscript | ast.Attribute) for inner in may_be_skipped
+        ):
+            return node
+        self.count += 1
+        place = ast.Constant(f"{self.label} {self.count}")
+        operators = ast.Tuple([ast.Constant(type(each).__name__) for each in node.ops], ast.Load())
+        return call_of("_compare", place, operators, node.left, *node.comparators)

@@ -1,0 +1,124 @@
+"""Works out how a right value may differ from the reference's, from the reference's own replies."""
+
+from __future__ import annotations
+
+import ast
+import json
+import math
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any
+
+from grader.model.records import Files
+from grader.runtime.checks.common.accidents import rounding_variants, tie_variants
+from grader.runtime.checks.common.rewriting import called_name
+from grader.runtime.compare.printed_floats import noise_level
+from grader.runtime.compare.values import Leeway, Tolerance
+from grader.runtime.session.session import Session
+
+_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+# Another formula's error may be this many times what two nudged runs of the reference show.
+_NOISE_FACTOR = 100
+# A float that moves by more than both of these has taken another branch, which is no noise.
+_MOST_NOISE = 1e-6
+_MOST_NOISE_OF_INPUTS = 1e-12
+
+
+def called_functions(call: str, files: Files) -> list[ast.FunctionDef | ast.AsyncFunctionDef]:
+    """The definitions, among these files, with the name that an expression calls last."""
+    match ast.parse(call).body:
+        case [ast.Expr(expression)] if name := called_name(expression):
+            modules = [ast.parse(data) for path, data in files.items() if path.endswith(".py")]
+            nodes = (node for module in modules for node in ast.walk(module))
+            return [node for node in nodes if isinstance(node, _FUNCTIONS) and node.name == name]
+    return []
+
+
+def general_leeway(call: str, trees: Any, reference: Files, *, has_tolerance: bool) -> Leeway:
+    """The leeway for all of a call's results, of which `trees` holds the reference's."""
+    leeway = Leeway(exact_ints=not (has_tolerance or _has_floats(trees)), iterators="where_given")
+    for function in called_functions(call, reference):
+        annotation = ast.unparse(function.returns) if function.returns else ""
+        if re.match(r"['\"]?[\w.]*\b(Iterator|Generator)\b", annotation):
+            leeway = replace(leeway, iterators="required")
+        elif re.search(r"\bIterable\b", annotation):
+            leeway = replace(leeway, iterators="anywhere")
+        if re.search(r"\bfloat\b", annotation):
+            leeway = replace(leeway, exact_ints=False)
+    return leeway
+
+
+class Rounding:
+    """What the reference replies when its floats are rounded otherwise."""
+
+    def __init__(
+        self, replies: list[Any], reference: Session, rerun: Callable[[Session], list[Any]]
+    ) -> None:
+        """`rerun` gives a variant's replies, which are fewer if it stopped early."""
+        has_decimals = bool(re.search(r"\d(\.\d|e-)", json.dumps(replies)))
+        self._replies = replies
+        self._nudged = list(map(rerun, rounding_variants(reference))) if has_decimals else []
+        self._tied = list(map(rerun, tie_variants(reference))) if has_decimals else []
+
+    def text_noise(self) -> float:
+        """The `noise_level` of all the texts that the reference gives, prints or writes."""
+        return noise_level(
+            (text, other)
+            for variant in self._nudged
+            for reply, nudged in zip(self._replies, variant, strict=False)
+            for text, other in _paired_leaves(reply, [nudged])
+            if type(text) is str
+        )
+
+    def leeway(self, general: Leeway, index: int, inputs: Any = ()) -> Leeway:
+        """The leeway for one reply."""
+        nudged, tied = (
+            [variant[index] for variant in variants if index < len(variant)]
+            for variants in (self._nudged, self._tied)
+        )
+        return _own_leeway(general, self._replies[index], nudged, tied, inputs)
+
+
+def _own_leeway(
+    general: Leeway, tree: Any, nudged: list[Any], tied: list[Any], inputs: Any
+) -> Leeway:
+    sizes = [abs(leaf) for leaf in _leaves(inputs) if type(leaf) in (int, float)]
+    most = max(_MOST_NOISE, _MOST_NOISE_OF_INPUTS * max(sizes, default=0))
+    noise: dict[str, float] = {}
+    ties: dict[str, list[float]] = {}
+    alternatives: dict[str, list[str]] = {}
+    for value, moved in _paired_leaves(tree, nudged):
+        if type(value) is float and moved != value and abs(moved - value) <= most:
+            distance = _NOISE_FACTOR * abs(moved - value)
+            if abs(value) <= distance:  # it is all noise, and so as good as 0
+                distance = max(distance, Tolerance.relative)
+            if distance > Tolerance.relative * abs(value):
+                noise[repr(value)] = max(distance, noise.get(repr(value), 0))
+    for value, other in _paired_leaves(tree, tied):
+        if type(value) is float and not math.isclose(value, other):
+            ties.setdefault(repr(value), []).append(other)
+        elif type(value) is str and other != value:
+            alternatives.setdefault(value, []).append(other)
+    return replace(general, noise=noise, ties=ties, alternatives=alternatives)
+
+
+def _has_floats(tree: Any) -> bool:
+    return any(type(leaf) is float and math.isfinite(leaf) for leaf in _leaves(tree))
+
+
+def _leaves(tree: Any) -> Iterator[Any]:
+    if isinstance(tree, list | tuple | dict):
+        for part in tree.values() if isinstance(tree, dict) else tree:
+            yield from _leaves(part)
+    else:
+        yield tree
+
+
+def _paired_leaves(tree: Any, others: list[Any]) -> Iterator[tuple[Any, Any]]:
+    """Each scalar of the tree, with its like in each of the others that has the same form."""
+    leaves = list(_leaves(tree))
+    for other in others:
+        theirs = list(_leaves(other))
+        if list(map(type, leaves)) == list(map(type, theirs)):
+            yield from zip(leaves, theirs, strict=True)

@@ -1,0 +1,310 @@
+"""Staff's own pytest or unittest files, with one test in the report for each of theirs."""
+
+from __future__ import annotations
+
+import contextlib
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, ClassVar
+
+from grader.model.errors import Mistake, ReferenceFails
+from grader.model.records import Files, from_plain, stored
+from grader.model.results import VISIBILITIES, Failure, Outcome, Visibility, shares, total
+from grader.runtime.checks.base import Check
+from grader.runtime.pytest_host import companions, launch, static_checks
+from grader.runtime.session.failures import tidy
+from grader.runtime.session.session import Session
+
+Ending = dict[str, Any]
+
+
+@stored("test")
+@dataclass(frozen=True)
+class Test:
+    """One test that the reference passes."""
+
+    id: str
+    name: str
+    points: float
+    weight: float
+    visibility: Visibility
+    number: str = ""
+    hide_errors: str = ""
+    sets_score: bool = True  # by `@partial_credit`
+    subject: str = ""  # the names that it uses of those that the reference defines
+
+
+@stored("tests")
+@dataclass(frozen=True)
+class Tests:
+    """What building learnt by running the files on the reference."""
+
+    tests: list[Test]
+    files: list[str]  # of the assignment's folder, that the tests use
+    operators: dict[str, list[str]]  # and methods, that each test asked of the reference's objects
+    exports: dict[str, list[str]] = field(default_factory=dict)  # what `import *` takes
+    starred: list[list[str]] = field(default_factory=list)  # see `static_checks.starred`
+
+
+@dataclass
+class _Run:
+    """What one pytest run reported."""
+
+    endings: dict[str, Ending] = field(default_factory=dict)
+    collected: list[dict[str, Any]] = field(default_factory=list)
+    opened: list[str] = field(default_factory=list)
+
+    def outcomes(self) -> dict[str, str]:
+        return {test_id: ending["outcome"] for test_id, ending in self.endings.items()}
+
+
+@stored("check:pytest")
+@dataclass(frozen=True, kw_only=True)
+class PytestFile(Check):
+    """A check that runs the staff's test files."""
+
+    packages: ClassVar[tuple[str, ...]] = ("pytest",)
+
+    pytest: str | list[str]
+    """Test files in the assignment's folder. `timeout` is for each test."""
+    inside: bool = False
+    """Run them in the sandbox, where the student's code can read them and fake a verdict."""
+
+    @cached_property
+    def paths(self) -> list[str]:
+        return [self.pytest] if isinstance(self.pytest, str) else self.pytest
+
+    def validate(self) -> None:
+        """`points` may be left to the tests' own weights."""
+
+    def prepare(self, inputs: list[str], reference: Session) -> Tests:
+        materials = reference.materials
+        static_checks.require_files(self.paths, materials.staff)
+        offered = companions.offered(materials.staff, reference.files)
+        everything = [data for name, data in offered.items() if name.endswith(".py")]
+        trial = Tests([], [], {}, static_checks.exports(reference.files, everything))
+        first = self._attempt(reference, trial, offered, None)
+        endings, collected = first.endings, first.collected
+        files = sorted({*self.paths, *offered.keys() & first.opened})
+        code = {name: materials.staff[name] for name in files if name.endswith(".py")}
+        if not self.inside:
+            static_checks.refuse_shared_state(materials.provided, list(code.values()))
+        for test_id, ending in endings.items():
+            if ending["outcome"] == "failed":
+                raise self._refusal(test_id, self._failure(ending, reference))
+        passed = [
+            test
+            for test in collected
+            if endings.get(test["id"], {}).get("outcome") == "passed" and not test["leaderboard"]
+        ]
+        if not passed:
+            fix = "Name its functions test_..., and don't skip them all."
+            raise Mistake("The reference passes no test of this file.", fix, key=("pytest",))
+        asked = [] if self.inside else [end.get("asked", {}) for end in endings.values()]
+        operators = {part: names for parts in asked for part, names in parts.items() if names}
+        tests = Tests(
+            self._weighed(passed, static_checks.definitions(reference.files)),
+            files,
+            operators,
+            static_checks.exports(reference.files, list(code.values())),
+            static_checks.starred(code, reference.files, materials.required_names),
+        )
+
+        def suffice(names: list[str]) -> bool:
+            run = self._attempt(
+                reference, trial, {name: materials.staff[name] for name in names}, None
+            )
+            return run.outcomes() == first.outcomes()
+
+        if self.inside or any(test.visibility == "visible" for test in tests.tests):
+            unopened = sorted(offered.keys() - files)
+            tests = replace(tests, files=files + companions.also_needed(files, unopened, suffice))
+        if "helpers.py" in tests.files and self.for_kit(tests):
+            raise Mistake(
+                "These tests are visible, but import helpers.py, which students don't get.",
+                "Move what they need to public.py.",
+                key=("pytest",),
+            )
+        return tests
+
+    def run(self, prepared: Tests, session: Session) -> list[Outcome]:
+        for path in session.materials.settings.submit:
+            if self.inside and path.endswith(".py"):
+                session.require_file(path)
+        endings: dict[str, Ending] = {}
+        lost: Counter[str] = Counter()  # by subject, the tests that hung or killed the sandbox
+        left = prepared.tests
+        while left:
+            group = _next_group(left, lost)
+            visibility = group[0].visibility
+            session.report_to(visibility)
+            files = self._files(prepared, visibility, session)
+            endings |= self._attempt(session, prepared, files, [test.id for test in group]).endings
+            lost.update(_subject(test) for test in group if endings.get(test.id, {}).get("failure"))
+            left = [test for test in left if test.id not in endings]
+        weights = total(test.weight for test in prepared.tests)
+        scale = total(test.points for test in prepared.tests) / weights if weights else 1
+        return [
+            self._outcome(blank, test, endings[test.id], scale, session)
+            for blank, test in zip(self.blanks(prepared), prepared.tests, strict=True)
+        ]
+
+    def blanks(self, prepared: Tests) -> list[Outcome]:
+        (check,) = super().blanks(prepared)
+        return [
+            replace(
+                check, name=t.name, max_score=t.points, visibility=t.visibility, number=t.number
+            )
+            for t in prepared.tests
+        ]
+
+    def for_kit(self, prepared: Tests) -> Check | None:
+        """A file goes out whole or not at all."""
+        is_open = all(test.visibility == "visible" for test in prepared.tests)
+        return super().for_kit(prepared) if is_open else None
+
+    def kit_files(self, prepared: Tests) -> list[str]:
+        return prepared.files
+
+    def _files(self, prepared: Tests, visibility: Visibility, session: Session) -> Files:
+        """Where students see nothing, also the data files that the reference had no need of."""
+        staff = session.materials.staff
+        files = {name: staff[name] for name in prepared.files}
+        if self.inside or visibility == "visible":
+            return files
+        offered = companions.offered(staff, session.materials.provided)
+        return files | {name: data for name, data in offered.items() if not name.endswith(".py")}
+
+    def _attempt(
+        self, session: Session, prepared: Tests, files: Files, wanted: list[str] | None
+    ) -> _Run:
+        """One pytest run. It settles at least one of the wanted tests; None wants them all."""
+        permitted = None if wanted is None else prepared.operators
+        order = launch.Order.of(session, self.paths, files, wanted, self.timeout, permitted)
+        order = replace(order, exports=prepared.exports, starred=prepared.starred)
+        start = launch.in_sandbox if self.inside else launch.against_standins
+        run, running = _Run(), ""
+        blocked: Ending | None = None
+        with contextlib.closing(start(order, session)) as messages:
+            for message in messages:
+                if "collected" in message:
+                    run.collected = message["collected"]
+                elif "begin" in message:
+                    running = message["begin"]
+                elif "end" in message and (wanted is None or message["end"] in wanted):
+                    run.endings[message["end"]], running = message, ""
+                elif "fatal" in message:
+                    blocked = {"outcome": "failed", "failure": message["fatal"]}
+                elif "uncollected" in message:
+                    blocked = {**message["uncollected"], "outcome": "failed"}
+                elif "done" in message:
+                    run.opened = message["opened"]
+        if wanted is None:
+            if blocked and (running or not run.endings):
+                run.endings[running or self.paths[0]] = blocked
+        elif running in wanted:
+            run.endings[running] = blocked or {"outcome": "failed", "text": "The test did not end."}
+        elif not run.endings:
+            run.endings = dict.fromkeys(wanted, blocked or {"outcome": "missing"})
+        return run
+
+    def _outcome(
+        self, blank: Outcome, test: Test, ending: Ending, scale: float, session: Session
+    ) -> Outcome:
+        """`scale` is the points for a unit of weight. A score may be a bonus or a deduction."""
+        earned = test.weight if ending["outcome"] == "passed" else 0
+        if test.sets_score and ending["outcome"] != "skipped":
+            earned = ending.get("score", earned)
+        score = total([earned * (test.points / test.weight if test.weight else scale)])
+        if ending["outcome"] == "passed" and earned >= test.weight:
+            return replace(blank, score=score)
+        failure = self._failure(ending, session)
+        if test.hide_errors:
+            failure = Failure(
+                test.hide_errors,
+                kind=failure.kind,
+                limit=failure.limit,
+                version_dependent=failure.version_dependent,
+            )
+        return replace(blank, score=score, failures=[failure])
+
+    def _failure(self, ending: Ending, session: Session) -> Failure:
+        if ending["outcome"] == "passed":
+            is_deduction = ending["score"] < 0
+            summary = "took points off" if is_deduction else "gave part of its points"
+            return Failure(f"The test {summary}.", kind="partial")
+        if ending["outcome"] != "failed":
+            return Failure("The test was skipped or did not run, which counts as a failure.")
+        line = tidy(ending.get("line", ""), 300)
+        if ending.get("failure"):
+            stopping: Failure = from_plain(ending["failure"])
+            return replace(stopping, call=line)
+        error, notes = ending.get("error"), tidy(ending.get("notes", ""), 2000)
+        own_frames = error and session.explain.frames(error["frames"])
+        if error and (own_frames or "syntax" in error or "near" in error):
+            failure = session.explain.raised(error)
+        else:
+            failure = Failure("The test failed.", detail=tidy(ending.get("text", ""), 3000))
+        detail = "\n".join(filter(None, [failure.detail, notes]))
+        return session.explain.observed(replace(failure, call=line, detail=detail), ending)
+
+    def _refusal(self, test_id: str, failure: Failure) -> Mistake:
+        from grader.runtime.reports.terminal import indented
+        from grader.runtime.reports.text import failure_text
+
+        how, fix = "", "Mend the test or the reference."
+        if not self.inside:
+            how = " through the stand-ins"
+            fix += (
+                " If the test starts the student's program, patches other modules under it or "
+                "hands it objects of its own, set `inside: true`."
+            )
+        return ReferenceFails(
+            f"The reference doesn't pass {test_id}{how}:\n{indented(failure_text(failure))}",
+            fix,
+            key=("pytest",),
+        )
+
+    def _weighed(self, passed: list[dict[str, Any]], defined: set[str]) -> list[Test]:
+        is_weighted = any(test["weight"] is not None for test in passed)
+        weights = [float(test["weight"] or 0) if is_weighted else 1 for test in passed]
+        if self.points is None and not is_weighted:
+            raise Mistake("This check has no `points`.", "Add them, or give the tests a @weight.")
+        if min(weights) < 0 or (self.points and not max(weights)):
+            raise Mistake("The tests' weights can't share the points.", "Use weights above 0.")
+        points = weights if self.points is None else shares(self.points, weights)
+        names = [test["title"] or test["id"].partition("::")[2] for test in passed]
+        repeated = {name for name, count in Counter(names).items() if count > 1}
+        tests = []
+        for test, name, worth, weight in zip(passed, names, points, weights, strict=True):
+            visibility = test["visibility"] or self.visibility
+            if visibility not in VISIBILITIES:
+                cause = f"{test['id']} has the visibility {visibility!r}."
+                raise Mistake(cause, f"Use one of {', '.join(VISIBILITIES)}.", key=("pytest",))
+            hidden = "Test failed" if test["hide_errors"] is True else test["hide_errors"] or ""
+            shown = test["id"] if name in repeated else name
+            number = str(test["number"] or "")
+            tests.append(
+                Test(
+                    *(test["id"], shown, worth, weight, visibility, number, hidden),
+                    sets_score=bool(test["sets_score"]),
+                    subject=" ".join(sorted(defined.intersection(test["names"]))),
+                )
+            )
+        return tests
+
+
+def _subject(test: Test) -> str:
+    return test.subject or test.id.partition("[")[0]
+
+
+def _next_group(left: list[Test], lost: Counter[str]) -> list[Test]:
+    """The tests for the next run. Those like one that hung go last, as the time may run out.
+
+    They have one visibility, so that a student's code can't carry a hidden input into a report.
+    """
+    fewest = min(lost[_subject(test)] for test in left)
+    safest = [test for test in left if lost[_subject(test)] == fewest]
+    visibility = min((test.visibility for test in safest), key=VISIBILITIES.index)
+    return [test for test in safest if test.visibility == visibility]

@@ -1,0 +1,1 @@
+"""The checks of a student's own tests or property."""

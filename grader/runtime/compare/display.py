@@ -1,0 +1,165 @@
+"""Values as a student would write them, cut short around the part that matters."""
+
+from __future__ import annotations
+
+import os
+from collections import defaultdict, deque
+from collections.abc import Iterable, Sequence
+from enum import Enum
+from typing import Any
+
+from grader.model.results import Failure
+from grader.runtime.compare.values import Difference, Step, compared_fields, is_record, member_order
+from grader.wire.decode import Opaque
+from grader.wire.yielded import Yielded
+
+_FOCUS = "\0"  # no repr holds one
+_LINE = 100
+_Entry = tuple[Step, str | None, Any]  # how to reach a part, its label (None: its key), the part
+
+
+def display(value: Any, room: int = 1500) -> str:
+    return _Writer(room).write(value, None, 0)
+
+
+def mismatch(expected: Any, got: Any, found: Difference, subject: str = "The result") -> Failure:
+    path = found.path
+    if found.reason == "length":
+        path += (("item", min(len(found.expected), len(found.got))),)
+    elif type(found.expected) is str and type(found.got) is str:
+        path += (("item", len(os.path.commonprefix([found.expected, found.got]))),)  # noqa: RUF071
+    expected_text, _ = _around(expected, path)
+    got_text, mark = _around(got, path)
+    return Failure(
+        summary=f"{subject} is not what was expected.",
+        expected=expected_text,
+        got=got_text,
+        mark=mark if path else None,
+        detail=_explain(found),
+    )
+
+
+def _around(value: Any, path: tuple[Step, ...]) -> tuple[str, int | None]:
+    text = _Writer(_LINE * 2).write(value, path, 0)
+    column = text.find(_FOCUS)
+    text = text.replace(_FOCUS, "")
+    if column > _LINE - 30 and len(text) > _LINE:
+        text, column = "..." + text[column - 47 :], 50
+    if len(text) > _LINE:
+        text = text[: _LINE - 3] + "..."
+    return text, column if column >= 0 else None
+
+
+def _explain(found: Difference) -> str:
+    steps = [f".{at}" if how == "field" else f"[{display(at, 40)}]" for how, at in found.path[-12:]]
+    place = f"At {'...' * (len(found.path) > 12)}{''.join(steps)}: " if steps else ""
+    expected, got = display(found.expected, 60), display(found.got, 60)
+    match found.reason:
+        case "type" if found.got is None and not steps:
+            return "The result is None. If you didn't mean it to be, is a `return` missing?"
+        case "type":
+            text = f"expected {_kind(found.expected)}, got {_kind(found.got)}."
+        case "length":
+            count = len(found.expected)
+            text = f"expected {count} item{'s' * (count != 1)}, got {len(found.got)}."
+        case "missing":
+            text = f"{expected} is missing."
+        case "extra":
+            text = f"{got} should not be there."
+        case _:
+            text = f"expected {expected}, got {got}." if steps else ""
+    is_sentence = not place and text.startswith("expected")
+    return text[0].upper() + text[1:] if is_sentence else place + text
+
+
+def _kind(value: Any) -> str:
+    if value is None:
+        return "None"
+    name = value.kind if isinstance(value, Opaque | Yielded) else type(value).__name__
+    return f"{'an' if name[:1].lower() in 'aeiou' else 'a'} {name}"
+
+
+class _Writer:
+    def __init__(self, room: int, within: Iterable[int] = ()) -> None:
+        self.room = room
+        self.open = set(within)
+
+    def write(self, value: Any, focus: tuple[Step, ...] | None, depth: int) -> str:
+        if focus == ():
+            self.room = _LINE
+            return _FOCUS + self.write(value, None, depth)
+        if id(value) in self.open or depth > 12:
+            return "..."
+        if not (parts := _parts_of(value)):
+            text = self._scalar(value, focus)
+            self.room -= len(text)
+            return text
+        opening, entries, closing = parts
+        self.open.add(id(value))
+        target = None
+        if focus:
+            target = next((n for n, entry in enumerate(entries) if entry[0] == focus[0]), None)
+        past_end = bool(focus) and target is None and isinstance(value, Sequence)
+        anchor = len(entries) if past_end else target
+        first = anchor - 3 if anchor is not None and anchor > 12 else 0
+        shown = ["..."] * (first > 0)
+        self.room -= len(opening)
+        for index in range(first, len(entries)):
+            if self.room <= 0 and (anchor is None or index > anchor):
+                shown.append("..." if depth else f"... {len(entries) - index:,} more")
+                break
+            (_, key), label, part = entries[index]
+            if label is None:
+                label = f"{_Writer(60, self.open).write(key, None, depth + 1)}: "
+            self.room -= len(label) + 2
+            inner = focus[1:] if focus and index == target else None
+            shown.append(label + self.write(part, inner, depth + 1))
+        self.open.discard(id(value))
+        return opening + ", ".join(shown) + _FOCUS * past_end + closing
+
+    def _scalar(self, value: Any, focus: tuple[Step, ...] | None) -> str:
+        room = max(self.room, 30)
+        if isinstance(value, Enum):
+            kind, name = type(value).__name__, value.name or ""  # combined flags have no one name
+            return f"{kind}.{name}" if name.isidentifier() else f"{kind}({value.value!r})"
+        if type(value) is int and value.bit_length() > 10_000:
+            return f"<an int of {value.bit_length():,} bits>"
+        if type(value) is str and focus:
+            at: int = focus[0][1]
+            start = max(0, at - 40)
+            text = repr(value[start : at + 60])
+            column = min(len(repr(value[start:at])), len(text)) - 1
+            cut = "..." * (len(value) > at + 60)
+            return "..." * (start > 0) + text[:column] + _FOCUS + text[column:] + cut
+        text = repr(value[: room + 1] if isinstance(value, str | bytes) else value)
+        return text.replace(_FOCUS, "") if len(text) <= room else text[:room] + "..."
+
+
+def _parts_of(value: Any) -> tuple[str, list[_Entry], str] | None:
+    name = type(value).__name__
+    if isinstance(value, Yielded):
+        items: list[_Entry] = [(("item", n), "", item) for n, item in enumerate(value.values)]
+        return f"<{value.kind} of ", items, ">" if items else "nothing>"
+    if isinstance(value, list | tuple | deque):
+        labels = [f"{field}=" for field in getattr(value, "_fields", ())]
+        entries: list[_Entry] = [
+            (("item", n), labels[n] if labels else "", item) for n, item in enumerate(value)
+        ]
+        if type(value) is tuple:
+            return "(", entries, ",)" if len(value) == 1 else ")"
+        brackets = {"list": ("[", "]"), "deque": ("deque([", "])")}.get(name, (f"{name}(", ")"))
+        if getattr(value, "maxlen", None) is not None:
+            brackets = "deque([", f"], maxlen={value.maxlen})"  # type: ignore[union-attr]
+        return brackets[0], entries, brackets[1]
+    if isinstance(value, dict):
+        entries = [(("key", key), None, item) for key, item in value.items()]
+        if isinstance(value, defaultdict):
+            return f"{name}({getattr(value.default_factory, '__name__', None)}, {{", entries, "})"
+        return ("{", entries, "}") if name == "dict" else (f"{name}({{", entries, "})")
+    if isinstance(value, set | frozenset) and value:
+        entries = [(("member", None), "", member) for member in sorted(value, key=member_order)]
+        return ("{", entries, "}") if name == "set" else ("frozenset({", entries, "})")
+    if is_record(value):
+        fields = compared_fields(value).items()
+        return f"{name}(", [(("field", k), f"{k}=", item) for k, item in fields], ")"
+    return None

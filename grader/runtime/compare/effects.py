@@ -1,0 +1,22 @@
+"""Comparing what a call printed or wrote, with leeway for the reference's rounding."""
+
+from __future__ import annotations
+
+from grader.model.results import Failure
+from grader.runtime.compare.lines import output_mismatch
+from grader.runtime.compare.values import Leeway
+from grader.runtime.compare.written import Written, texts, written_mismatch
+
+
+def printed_mismatch(expected: str, got: str, returned: object, leeway: Leeway) -> Failure | None:
+    others = leeway.alternatives.get(expected, [])
+    return output_mismatch(expected, got, returned, noisy=leeway.text_noise, alternatives=others)
+
+
+def files_mismatch(expected: Written, got: Written, leeway: Leeway) -> Failure | None:
+    others = [
+        {**expected, name: {**expected[name], "content": other}}
+        for name, text in texts(expected).items()
+        for other in leeway.alternatives.get(text, [])
+    ]
+    return written_mismatch(expected, got, leeway.text_noise, others)

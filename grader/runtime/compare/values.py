@@ -1,0 +1,259 @@
+"""Where a student's value first departs from the expected one."""
+
+from __future__ import annotations
+
+import cmath
+import contextlib
+import dataclasses
+from collections import deque
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import Any, Literal
+
+from grader.model.errors import Mistake
+from grader.model.records import stored
+from grader.runtime.compare.printed_floats import differ_by_noise
+from grader.wire.decode import Opaque
+from grader.wire.encode import LIBRARIES, fields_of
+from grader.wire.yielded import Yielded
+
+Step = tuple[str, Any]
+"""("item", index), ("key", key) or ("field", name)."""
+
+_NUMBERS = (int, float, complex)
+_LARGE_INT = 10**9  # from here on, the default tolerance would take in its neighbours
+
+
+@stored("tolerance")
+@dataclass(frozen=True)
+class Tolerance:
+    relative: float = 1e-9
+    absolute: float = 0
+
+    @staticmethod
+    def of(setting: float | Tolerance | None) -> Tolerance:
+        if isinstance(setting, Tolerance):
+            return setting
+        return Tolerance() if setting is None else Tolerance(relative=setting)
+
+    def validate(self) -> None:
+        if not (0 <= self.relative < 1 and 0 <= self.absolute < cmath.inf):
+            fix = "A plain figure is relative, such as `1e-6`. Or write `{absolute: 2}`."
+            raise Mistake("This tolerance is out of range.", fix, key=("tolerance",))
+
+
+@stored("leeway")
+@dataclass(frozen=True)
+class Leeway:
+    """How a right value may differ from the reference's, as building found by running it."""
+
+    exact_ints: bool = False
+    """The reference gives no float, so no tolerance applies to its ints."""
+    iterators: Literal["where_given", "anywhere", "required"] = "anywhere"
+    """Where an iterator may stand for the list that it yields."""
+    noise: dict[str, float] = field(default_factory=dict)
+    """How far from a float of the reference's, by its repr, rounding may lead right code."""
+    ties: dict[str, list[float]] = field(default_factory=dict)
+    """What a float of the reference's, by its repr, is when ties are rounded down or up."""
+    text_noise: float = 0
+    """The `noise_level` of the floats in the reference's texts."""
+    alternatives: dict[str, list[str]] = field(default_factory=dict)
+    """The texts that are as right as one of the reference's, since they round a tie otherwise."""
+
+
+_NO_LEEWAY = Leeway()
+
+
+@dataclass(frozen=True)
+class Difference:
+    reason: str  # "value", "type", "length", "missing" or "extra"
+    expected: Any
+    got: Any
+    path: tuple[Step, ...] = ()
+
+
+def is_record(value: object) -> bool:
+    """Among decoded values, only instances of provided classes have attributes of their own."""
+    kind = type(value)
+    return kind.__module__.partition(".")[0] not in LIBRARIES and not isinstance(
+        value, tuple | Enum | Opaque | Yielded
+    )
+
+
+def compared_fields(record: Any) -> dict[str, Any]:
+    fields = fields_of(record)
+    if dataclasses.is_dataclass(record):
+        names = [each.name for each in dataclasses.fields(record) if each.compare]
+        return {name: fields[name] for name in names if name in fields}
+    return fields
+
+
+def difference(
+    expected: Any, got: Any, tolerance: Tolerance, leeway: Leeway = _NO_LEEWAY
+) -> Difference | None:
+    """The first place, depth first and in order, at which the values differ."""
+    is_required = leeway.iterators == "required" and isinstance(expected, Yielded)
+    if is_required and not isinstance(got, Yielded):
+        return Difference("type", expected, got)
+    return _Comparison(tolerance, leeway).first(expected, got)
+
+
+class _Comparison:
+    def __init__(self, tolerance: Tolerance, leeway: Leeway) -> None:
+        self.tolerance = tolerance
+        self.leeway = leeway
+
+    def first(self, expected: Any, got: Any) -> Difference | None:
+        """With a stack of its own, since linked objects make long chains."""
+        seen: set[tuple[int, int]] = set()
+        path: list[Step] = []
+        stack = [self._parts(expected, got, seen)]
+        while stack:
+            found = next(stack[-1], None)
+            if isinstance(found, Difference):
+                return dataclasses.replace(found, path=(*path, *found.path))
+            if found is None:
+                stack.pop()
+                del path[-1:]
+            else:
+                path.append(found[0])
+                stack.append(self._parts(found[1], found[2], seen))
+        return None
+
+    def _parts(
+        self, expected: Any, got: Any, seen: set[tuple[int, int]]
+    ) -> Iterator[tuple[Step, Any, Any] | Difference]:
+        """Yields the pairs of parts that are still to compare, or a difference."""
+        expected, got = self._comparable(expected, got)
+        kind = type(expected)
+        if kind in _NUMBERS and type(got) in _NUMBERS:
+            if not self._is_close(expected, got):
+                yield Difference("value", expected, got)
+        elif kind in (set, frozenset) and type(got) in (set, frozenset):
+            yield from self._unmatched(expected, got, {})
+        elif kind is not type(got):
+            yield Difference("type", expected, got)
+        elif isinstance(expected, list | tuple | deque):
+            for index, (wanted, found) in enumerate(zip(expected, got, strict=False)):
+                is_simple = type(wanted) in (int, str) and type(found) is type(wanted)
+                if not is_simple or wanted != found:
+                    yield ("item", index), wanted, found
+            if len(expected) != len(got):
+                yield Difference("length", expected, got)
+        elif kind is dict:
+            partners: dict[int, Any] = {}
+            yield from self._unmatched(expected, got, partners)
+            values = {id(key): value for key, value in got.items()}
+            for key, wanted in expected.items():
+                yield ("key", key), wanted, values[id(partners[id(key)])]
+        elif is_record(expected):
+            if (id(expected), id(got)) not in seen:
+                seen.add((id(expected), id(got)))
+                fields = fields_of(got)
+                for name, wanted in compared_fields(expected).items():
+                    yield ("field", name), wanted, fields.get(name, Opaque("nothing", "<missing>"))
+        elif kind is str:
+            if expected != got and not self._is_as_good(expected, got):
+                yield Difference("value", expected, got)
+        elif expected != got and (expected == expected or got == got):  # a Decimal may be nan
+            yield Difference("value", expected, got)
+
+    def _comparable(self, expected: Any, got: Any) -> tuple[Any, Any]:
+        """The pair as values of one type, where the student's may stand for the expected one."""
+        may_be_iterator = isinstance(expected, Yielded) or (
+            type(expected) is list and self.leeway.iterators == "anywhere"
+        )
+        if may_be_iterator and (isinstance(got, Yielded) or type(got) is list):
+            return getattr(expected, "values", expected), getattr(got, "values", got)
+        kind = type(expected)
+        if kind in (tuple, int, float, str) and type(got) is not bool and isinstance(got, kind):
+            # A provided named tuple or enum is as good as the plain value that was asked for.
+            return expected, str.__str__(got) if kind is str else kind(got)
+        return expected, got
+
+    def _unmatched(
+        self, expected: Collection[Any], got: Collection[Any], partners: dict[int, Any]
+    ) -> Iterator[Difference]:
+        """Pairs members by hash, and what is left (floats, objects) by trying each."""
+        by_hash: dict[int, list[Any]] = {}
+        for member in got:
+            by_hash.setdefault(_hash_of(member), []).append(member)
+        lonely = [
+            member
+            for member in expected
+            if not self._pair(member, by_hash.get(_hash_of(member), []), partners)
+        ]
+        spare = (member for members in by_hash.values() for member in members)
+        candidates = deque(sorted(spare, key=member_order))  # so that the first try usually fits
+        for member in sorted(lonely, key=member_order):
+            if not self._pair(member, candidates, partners):
+                yield Difference("missing", member, got)
+        for member in candidates:
+            yield Difference("extra", expected, member)
+
+    def _pair(
+        self, member: Any, candidates: list[Any] | deque[Any], partners: dict[int, Any]
+    ) -> bool:
+        """Takes the first candidate that equals the member. No provided `__eq__` is asked."""
+        for index, candidate in enumerate(candidates):
+            if not self.first(member, candidate):
+                partners[id(member)] = candidate
+                del candidates[index]
+                return True
+        return False
+
+    def _is_as_good(self, expected: str, got: str) -> bool:
+        level = self.leeway.text_noise
+        return got in self.leeway.alternatives.get(expected, ()) or (
+            level > 0 and differ_by_noise(expected, got, level)
+        )
+
+    def _is_close(self, expected: Any, got: Any) -> bool:
+        if expected == got:
+            return True
+        if type(expected) is int and (type(got) is int or self.leeway.exact_ints):
+            return False
+        relative, floor = self.tolerance.relative, self.tolerance.absolute
+        if expected == 0:  # nothing but 0 is relatively close to 0
+            floor = max(floor, relative)
+        if type(expected) is float:
+            if _is_rounded_otherwise(expected, got, self.leeway.ties.get(repr(expected), [])):
+                return True
+            floor = max(floor, self.leeway.noise.get(repr(expected), 0))
+        elif type(expected) is int and abs(expected) > _LARGE_INT and self.tolerance == Tolerance():
+            return False
+        try:
+            if cmath.isnan(expected) or cmath.isnan(got):
+                return cmath.isnan(expected) and cmath.isnan(got)
+            return cmath.isclose(expected, got, rel_tol=relative, abs_tol=floor)
+        except OverflowError:
+            return False
+
+
+def _is_rounded_otherwise(expected: float, got: Any, others: list[float]) -> bool:
+    """Whether a number lies among the ways to round some ties, and has no more decimal places."""
+    if not others or type(got) is complex:
+        return False
+    ends = [float(f"{number:.12g}") for number in (expected, *others)]
+    places = max(len(f"{end:.12f}".rstrip("0").partition(".")[2]) for end in ends)
+    rounded = round(got, places)
+    return bool(min(ends) <= rounded <= max(ends)) and cmath.isclose(got, rounded)
+
+
+def _hash_of(member: Any) -> int:
+    """Its hash, or 0 if a provided `__hash__` can't take the fields that a student gave it."""
+    with contextlib.suppress(Exception):
+        return hash(member)
+    return 0
+
+
+def member_order(member: Any, depth: int = 3) -> tuple[int, Any]:
+    """Sorts any members of a set, the same way whatever this process's hash seed."""
+    if type(member) in (int, float, bool) and member == member:
+        return 0, member
+    if isinstance(member, tuple | frozenset) or is_record(member):
+        parts = compared_fields(member).values() if is_record(member) else member
+        keys = [member_order(part, depth - 1) for part in parts] if depth else []
+        return 1, sorted(keys) if isinstance(member, frozenset) else keys
+    return 2, repr(member)

@@ -1,0 +1,140 @@
+"""Comparing the files that code wrote, changed or removed."""
+
+from __future__ import annotations
+
+import csv
+import io
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+
+from grader.model.results import Failure
+from grader.runtime.compare.lines import output_mismatch
+from grader.wire.digests import words_digest
+
+Entry = dict[str, str]
+Written = dict[str, Entry]
+"""By the file's relative path. Each entry has a `kind`, and most have a `content`:
+
+| kind      | content                                                     |
+| --------- | ----------------------------------------------------------- |
+| text      | The text.                                                   |
+| long text | A digest of its words.                                      |
+| bytes     | A digest.                                                   |
+| format    | The format's name, where the bytes are not the answer.      |
+| folder    |                                                             |
+| removed   |                                                             |
+
+A format that can be read back, such as a zip's, also has the text that it `holds`. A file that
+was written anew with the content that it had also has a `note`.
+"""
+
+_TEXTS = ("text", "long text")
+
+
+def is_written(data: object) -> bool:
+    """Whether a part of a reply has the shape of `Written`."""
+    return isinstance(data, dict) and all(
+        isinstance(entry, dict) and all(isinstance(value, str) for value in entry.values())
+        for entry in data.values()
+    )
+
+
+def texts(written: Written) -> dict[str, str]:
+    """By name, each text file's text, and what each file that can be read back holds."""
+    return {
+        name: entry.get("holds", entry.get("content", ""))
+        for name, entry in written.items()
+        if entry.get("kind") == "text" or "holds" in entry
+    }
+
+
+def written_mismatch(
+    expected: Written, got: Written, noisy: float = False, alternatives: Sequence[Written] = ()
+) -> Failure | None:
+    """The first of the reference's changes that the student's lack. Further ones are no fault.
+
+    `noisy` and `alternatives` mean what they do for `output_mismatch`.
+    """
+    other_texts = [texts(alternative) for alternative in alternatives]
+    for name, wanted in expected.items():
+        found = got.get(name)
+        if found and wanted["kind"] == found.get("kind") == "text":
+            right = [wanted["content"], *(files[name] for files in other_texts if name in files)]
+            failure = _text_mismatch(name, right, found.get("content", ""), noisy)
+        elif found and "holds" in wanted and wanted["content"] == found.get("content"):
+            failure = _holds_mismatch(name, wanted["holds"], found.get("holds"), noisy)
+        else:
+            failure = _other_mismatch(name, wanted, found)
+        if failure:
+            return failure
+    return None
+
+
+def _other_mismatch(name: str, wanted: Entry, found: Entry | None) -> Failure | None:
+    kind = wanted["kind"]
+    if kind in ("removed", "folder"):
+        if found and found.get("kind") == kind:
+            return None
+        action = f"remove {name}" if kind == "removed" else f"make the folder {name}"
+        return Failure(f"Your code should {action}, and didn't.")
+    if found is None:
+        return None if "note" in wanted else Failure(f"Your code should write {name}, and didn't.")
+    found_kind, content = found.get("kind"), found.get("content", "")
+    if found_kind == "removed":
+        return Failure(f"Your code removed {name}. It must not.")
+    if kind in _TEXTS and found_kind in _TEXTS:
+        is_same = _as_digest(wanted) == _as_digest(found)
+    else:
+        is_same = (kind, wanted["content"]) == (found_kind, content)
+    if is_same:
+        return None
+    if kind == "format":
+        return Failure(f"The file {name} should be {wanted['content']}, and isn't.")
+    return Failure(f"The file {name} doesn't have the content that it should.")
+
+
+def _holds_mismatch(name: str, expected: str, got: str | None, noisy: float) -> Failure | None:
+    if got is None:
+        return Failure(f"The file {name} can't be read back as plain data. Did you close it?")
+    failure = output_mismatch(expected, got, noisy=noisy)
+    return failure and replace(failure, summary=f"The file {name} doesn't hold what it should.")
+
+
+def _as_digest(entry: Entry) -> str:
+    content = entry.get("content", "")
+    return words_digest(content) if entry["kind"] == "text" else content
+
+
+def _text_mismatch(name: str, right: list[str], got: str, noisy: float) -> Failure | None:
+    subject = f"The file {name}"
+    failure = output_mismatch(right[0], got, noisy=noisy, alternatives=right[1:], subject=subject)
+    if not failure:
+        return None
+    if not got.strip():
+        return replace(failure, summary=f"{subject} is empty.")
+    standard = _standard_csv if name.lower().endswith(".csv") else _standard_json
+    try:
+        got, expected, *others = map(standard, [got, *right])
+    except (ValueError, RecursionError, csv.Error):
+        return failure
+    subject += ", laid out in a standard way,"
+    return output_mismatch(expected, got, noisy=noisy, alternatives=others, subject=subject)
+
+
+def _standard_csv(text: str) -> str:
+    """With one way to quote and to end a line."""
+    standard = io.StringIO()
+    csv.writer(standard).writerows(csv.reader(io.StringIO(text, newline="")))
+    return standard.getvalue()
+
+
+def _standard_json(text: str) -> str:
+    """With one spacing and order of keys. The text is one document, or one on each line."""
+    try:
+        documents = [json.loads(text)]
+    except ValueError:
+        documents = [json.loads(line) for line in text.strip().split("\n")]
+    if not all(isinstance(document, dict | list) for document in documents):
+        raise ValueError("a bare number or string is plain text")
+    return "\n".join(json.dumps(d, indent=1, sort_keys=True, ensure_ascii=False) for d in documents)

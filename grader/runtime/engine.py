@@ -1,0 +1,138 @@
+"""Runs a suite's checks in order. Students, staff and Gradescope all grade through this."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Collection
+from dataclasses import replace
+from typing import Any
+
+from grader.model.errors import Fault
+from grader.model.results import VISIBILITIES, Failed, Failure, Outcome, Result, Visibility
+from grader.runtime.checks.base import Check
+from grader.runtime.python_version import require_python_for
+from grader.runtime.sandbox import clock, open_sandbox
+from grader.runtime.sandbox.job import Sandbox
+from grader.runtime.session.session import Session
+from grader.runtime.session.staff_code import StaffCode
+from grader.runtime.submission import Submission
+from grader.runtime.submission.usage import imported_names
+from grader.runtime.suite import Suite
+from grader.runtime.turns import CutOff, share_of
+
+_SLOW_TO_IMPORT = {"asyncio", "dataclasses", "datetime", "decimal", "fractions", "pathlib"}
+
+
+def _worth_preloading(suite: Suite) -> list[str]:
+    """By the files that students have, since what is loaded shows."""
+    files = {**suite.starter, **suite.provided, "drivers.py": suite.staff.get("drivers.py", b"")}
+    sources = (data for name, data in files.items() if name.endswith(".py"))
+    return sorted(_SLOW_TO_IMPORT & {name for data in sources for name in imported_names(data)})
+
+
+class Grader:
+    """Keeps a sandbox warm for any number of submissions, one at a time."""
+
+    def __init__(self, suite: Suite, sandbox: Sandbox | str) -> None:
+        """Takes over a sandbox, or opens one by its method's name."""
+        self.suite = suite
+        self.sandbox = open_sandbox(sandbox) if isinstance(sandbox, str) else sandbox
+        self.sandbox.preload = _worth_preloading(suite)
+        self.staff = StaffCode(suite)
+
+    def __enter__(self) -> Grader:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.sandbox.close()
+        self.staff.close()
+
+    def session(self, submission: Submission) -> Session:
+        return Session(self.suite, submission, self.sandbox, self.staff, None, self._exercise)
+
+    def _exercise(self, session: Session, visibility: Visibility) -> None:
+        for check in self.suite.checks:
+            is_as_visible = VISIBILITIES.index(check.visibility) <= VISIBILITIES.index(visibility)
+            if check.runs_submitted_code and is_as_visible and check.name in self.suite.prepared:
+                with contextlib.suppress(Failed):
+                    check.run(self.suite.prepared[check.name], session)
+
+    def reference_session(self) -> Session:
+        return self.session(Submission(self.suite.reference))
+
+    def grade(self, submission: Submission, only: Collection[str] | None = None) -> Result:
+        """`only` names the checks to run. A fault of the grader's is a result too."""
+        settings = self.suite.settings
+        checks = [check for check in self.suite.checks if only is None or check.name in only]
+        try:
+            outcomes = _Run(checks, self.suite.prepared, self.session(submission)).outcomes()
+            require_python_for(outcomes, settings.python)
+        except Exception as error:
+            cause = str(error) if isinstance(error, Fault) else f"{type(error).__name__}: {error}"
+            return Result(settings.title, fault=cause)
+        notes = [submission.refusal] if submission.refusal else submission.notes
+        return Result(settings.title, outcomes, notes, settings.marked_by_staff)
+
+
+class _Run:
+    """One submission's way through the checks: visible ones first, each in its share of time."""
+
+    def __init__(self, checks: list[Check], prepared: dict[str, Any], session: Session) -> None:
+        self._prepared = prepared
+        self._checks = checks
+        self._session = session
+        self._end = session.deadline
+        self._outcomes: dict[int, list[Outcome]] = {}
+        self._closed_gates: dict[int, str] = {}
+        self._cut_off: dict[int, CutOff] = {}
+
+    def outcomes(self) -> list[Outcome]:
+        """Runs every check, and returns the outcomes in the spec's order."""
+        checks = self._checks
+        order = sorted(range(len(checks)), key=lambda n: VISIBILITIES.index(checks[n].visibility))
+        self._take_turns(order)
+        self._take_turns(list(self._cut_off))  # with the time that the others left
+        for index, cut_off in self._cut_off.items():
+            cut_off.require_evidence(checks[index])
+        return [outcome for index in range(len(checks)) for outcome in self._outcomes[index]]
+
+    def _take_turns(self, order: list[int]) -> None:
+        for turn, index in enumerate(order, 1):
+            seconds = share_of(self._end - clock.now(), self._checks[index], len(order) - turn)
+            if index not in self._cut_off or seconds > self._cut_off[index].seconds:
+                self._take_turn(index, seconds)
+
+    def _take_turn(self, index: int, seconds: float) -> None:
+        check, session = self._checks[index], self._session
+        gate = next((name for at, name in self._closed_gates.items() if at < index), "")
+        refusal = session.submission.refusal
+        self._cut_off.pop(index, None)
+        if refusal:
+            found = self._all_failed(check, Failure(refusal, kind="missing"))
+        elif gate:
+            summary = f'Not run, because "{gate}" has to pass first.'
+            found = self._all_failed(check, Failure(summary, kind="gated"))
+        else:
+            found = self._run_within(index, seconds)
+        if check.gate and not all(outcome.passed for outcome in found):
+            self._closed_gates[index] = gate or check.name
+        self._outcomes[index] = found
+
+    def _run_within(self, index: int, seconds: float) -> list[Outcome]:
+        check, session = self._checks[index], self._session
+        session.report_to(check.visibility)
+        session.deadline, session.own_seconds = clock.now() + seconds, 0
+        try:
+            found = check.run(self._prepared[check.name], session)
+        except Failed as failed:
+            found = self._all_failed(check, failed.failure)
+        if not all(outcome.passed for outcome in found) and clock.now() > session.deadline:
+            self._cut_off[index] = CutOff.of(seconds, session.own_seconds, found)
+        return found
+
+    def _all_failed(self, check: Check, failure: Failure) -> list[Outcome]:
+        blanks = check.blanks(self._prepared[check.name])
+        return [replace(blank, failures=[failure]) for blank in blanks]

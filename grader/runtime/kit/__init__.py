@@ -1,0 +1,1 @@
+"""The students' checker, `check.pyz`."""

@@ -1,0 +1,54 @@
+"""What a `check.pyz` holds besides the grader's code."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import zipfile
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from grader.model import records
+from grader.model.records import Files, stored
+from grader.runtime.suite import Suite, records_with_checks
+
+CHECKER = "check.pyz"
+_INDEX = "kit.json"
+_STAFF = "assignment/"
+
+
+@stored("kit")
+@dataclass(frozen=True)
+class Contents:
+    """The public part of an assignment, and what the checker says about the rest."""
+
+    suite: Suite  # only what students may see
+    later_points: float
+    python: str  # the version on Gradescope
+    handout: str
+    digests: dict[str, str]  # of the kit's other files as made, to tell them from someone's work
+    sampled: list[str] = field(default_factory=list)  # checks that grading gives more inputs
+
+    def members(self) -> Files:
+        """The staff's files lie in the open, so that a student can read a failed predicate."""
+        index = replace(self, suite=replace(self.suite, staff={}))
+        staff = {_STAFF + name: data for name, data in self.suite.staff.items()}
+        return {_INDEX: records.dumps(index).encode(), **staff}
+
+    @staticmethod
+    def read(checker: Path) -> Contents:
+        with zipfile.ZipFile(checker) as archive:
+            index: Contents = records_with_checks(archive.read(_INDEX))
+            names = [name for name in archive.namelist() if name.startswith(_STAFF)]
+            staff = {name.removeprefix(_STAFF): archive.read(name) for name in names}
+        return replace(index, suite=replace(index.suite, staff=staff))
+
+
+def digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def digests_in(checker: Path) -> dict[str, str]:
+    """As plain JSON, since this kit may be of another version, or have come back from a student."""
+    with zipfile.ZipFile(checker) as archive:
+        return dict(json.loads(archive.read(_INDEX))["digests"])

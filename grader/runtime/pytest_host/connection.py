@@ -1,0 +1,304 @@
+"""The trusted end of the conversation with the student's objects."""
+
+from __future__ import annotations
+
+import builtins
+import contextlib
+import functools
+import inspect
+import io
+import sys
+from collections.abc import Callable, Iterator
+from time import process_time
+from types import BuiltinFunctionType, FunctionType, MethodType, TracebackType
+from typing import Any
+
+from grader.model.results import Failed, Failure
+from grader.runtime.pytest_host.patch_detector import Libraries
+from grader.runtime.pytest_host.standin_factory import Mirrors
+from grader.runtime.pytest_host.standins import StandIn, remote_of
+from grader.runtime.pytest_host.surroundings import Surroundings
+from grader.runtime.sandbox.job import Job, Stopped
+from grader.runtime.session.failures import tidy
+from grader.runtime.session.replies import ERROR, OBSERVED, OneOf, read_reply
+from grader.runtime.session.session import Session
+from grader.wire.decode import Malformed
+from grader.wire.encode import Unsendable
+from grader.wire.operators import (
+    CONSTANT_NAMES,
+    FILE_ATTRIBUTES,
+    FILE_METHODS,
+    STREAMS,
+    VALUE_TYPES,
+)
+from grader.wire.sharing import REFUND_SECONDS, Conversation, Convert
+
+ENDLESS = Failure("The test did not end in time. Is a result endless, or does it loop back?")
+_print, _input = print, input
+_MAX_ECHOED = 4_000_000
+_SENT_BY_NAME = ("builtins", "math", "_operator")  # modules whose functions need no callback
+_MESSAGE = {"root": object, "changed": [(int, str, [object])], "dropped": [int]}
+_REPLY = OneOf(
+    {"message": _MESSAGE, "error?": ERROR, **OBSERVED},
+    {"message": _MESSAGE, "callback": OneOf(int, str), **OBSERVED},
+    {"unsendable": str},
+)
+
+
+class Ended(BaseException):
+    """The sandbox is gone. Not an Exception, so that no `raises` takes it for the student's."""
+
+
+class Bridge(Conversation):
+    """Sends what a test does to a stand-in to the sandbox, and lends it the test's objects."""
+
+    def __init__(self, session: Session, job: Job) -> None:
+        super().__init__(session.materials.provided_modules, session.staff.provided_module)
+        self.session = session
+        self.job = job
+        self.mirrors = Mirrors(self)
+        self.modules: dict[str, Any] = {}  # the stand-in that each name was last imported as
+        self.failure: Failure | None = None  # why the sandbox is gone
+        self.fault: Exception | None = None  # if that was not the student's doing
+        self.test = ""  # the id of the one that is running
+        self.asked: set[str] = set()  # see `may_ask`
+        self.permitted: list[str] | None = None  # what was asked of the reference
+        self.is_busy = False  # with a message, so that the sandbox can't be asked
+        self.testing = False  # as against collecting the tests
+        self._lent: dict[int, Any] = {}  # the test's own objects, by id()
+        self.libraries: Libraries | None = None  # watched only while the reference runs
+        self._surroundings = Surroundings(job)
+        self._echoed = 0
+        self._seconds = self._carrying = 0.0
+
+    def begin(self, seconds: float) -> None:
+        self._seconds, self._echoed = seconds, 0
+        self.job.request("remote.begin", seconds=seconds, seed=0)
+        self.job.allow(seconds)
+
+    def may_ask(self, question: str) -> bool:
+        """Whether this part of the run asked it of an object of the reference's too."""
+        self.asked.add(question)
+        return self.permitted is None or question in self.permitted
+
+    def import_module(self, name: str, how: str) -> Any:
+        seconds = self._seconds
+        with self._talking():
+            self.session.require_module(name.partition(".")[0])
+            if not self.testing:  # a test may have patched `input`, or be capturing the output
+                self.session.request_names(self.job, [name], lenient=[name])
+                self.session.await_names(self.job)
+        self.begin(seconds + self.session.limits.import_seconds)
+        try:
+            return self.ask("import", name, how)
+        finally:
+            if not self.failure:
+                self.begin(seconds)
+
+    def ask(self, action: str, *operands: Any) -> Any:
+        """Has the sandbox do something, answers its callbacks, and returns or raises as it did."""
+        if self.libraries and not self.failure:
+            self.refuse(self.libraries.interference(self.test))
+        surroundings = self._surroundings.now()
+        surroundings["print_is_patched"] = self._patched("print") is not _print
+        surroundings["input_is_patched"] = self._patched("input") is not _input
+        try:
+            message = self.pack(operands)
+        except Unsendable as problem:
+            raise TypeError(f"An argument {problem}.") from None
+        interruptions: list[BaseException] = []
+        with self._talking():
+            self._surroundings.pass_on_seed()
+            self.job.request(
+                "remote.act", action=action, message=message, surroundings=surroundings
+            )
+            reply, value = self._receive(interruptions)
+            while "callback" in reply:
+                self._answer(reply["callback"], value, interruptions)
+                reply, value = self._receive(interruptions)
+            if "error" in reply:
+                if not issubclass(type(value), BaseException):
+                    raise Malformed("not an exception")
+                vars(value)["__student__"] = reply["error"]
+                BaseException.with_traceback(value, None)
+        if interruptions:
+            raise interruptions[0]
+        if "error" in reply:
+            raise value
+        return value
+
+    def refuse(self, deed: str) -> None:
+        """Ends the run if the test has done something, in a way that the test can't catch."""
+        if deed:
+            self.failure = Failure(f"A test can't {deed} through stand-ins.")
+            raise Ended
+
+    def pack(self, value: Any) -> dict[str, Any]:
+        with self._busy():
+            return super().pack(value)
+
+    def unpack(self, message: dict[str, Any]) -> Any:
+        """Like `Decoder.decode`, it raises Malformed for what no honest sandbox has written."""
+        try:
+            with self._busy():
+                return super().unpack(message)
+        except (Malformed, MemoryError):
+            raise
+        except Exception as error:
+            raise Malformed(f"{type(error).__name__}: {error}"[:200]) from error
+
+    def stays(self, value: Any) -> bool:
+        kind = type(value)
+        if kind in VALUE_TYPES.values():
+            return False
+        # A plain copy would lack its methods, which only some right answers call.
+        travels = kind.__module__ in self.provided and hasattr(kind, "_fields")
+        is_subclass = issubclass(kind, list | tuple | dict | set) and not travels
+        is_array = kind.__name__ == "ndarray"  # those of numbers never come here
+        return is_subclass or is_array or issubclass(kind, type | BaseException | StandIn)
+
+    def handle(self, value: Any, write: Convert) -> Any:
+        if (number := self.mirrors.number_of(value)) is not None:
+            return ["yours", number]
+        if id(value) in CONSTANT_NAMES:
+            return ["constant", CONSTANT_NAMES[id(value)]]
+        if isinstance(value, TracebackType):  # as `__exit__` gets it
+            return ["nothing"]
+        self._lent[number := id(value)] = value
+        if isinstance(value, type):
+            is_exception = issubclass(value, BaseException)
+            is_standard = value.__module__.partition(".")[0] in sys.stdlib_module_names
+            is_known = is_standard if is_exception else value in VALUE_TYPES.values()
+            if is_known or value.__module__ in self.provided:
+                return ["class", value.__module__, value.__name__]
+            if is_exception:
+                return ["exception class", number, value.__name__, write(value.__bases__)]
+        if isinstance(value, BaseException):
+            arguments = tuple(
+                a if remote_of(a) or isinstance(a, int | float) else str(a) for a in value.args
+            )
+            return ["exception", number, write((type(value), arguments))]
+        if isinstance(value, io.IOBase):
+            use = functools.partial(_use_file, value)
+            return ["file", number, isinstance(value, io.TextIOBase), write(use)]
+        if type(value) is BuiltinFunctionType and value.__module__ in _SENT_BY_NAME:
+            return ["standard", number, value.__module__, value.__name__]
+        if callable(value):
+            doc = value.__doc__ if isinstance(value.__doc__, str) else None
+            name = str(getattr(value, "__name__", "function"))
+            return ["function", number, name, doc, _parameters(value)]
+        if isinstance(value, Iterator):
+            return ["iterator", number, write(value.__next__)]
+        if type(value) is object:
+            return ["token", number]
+        raise Unsendable(
+            f"is a {type(value).__name__}, but only plain data, instances of provided classes, "
+            "files and functions can be handed to the student's code"
+        )
+
+    def resolve(self, body: Any, read: Convert) -> Any:
+        if body[0] == "stream" and body[1] in STREAMS:
+            return getattr(sys, body[1])
+        return self._lent[body[1]] if body[0] == "yours" else self.mirrors.resolve(body, read)
+
+    @contextlib.contextmanager
+    def _busy(self) -> Iterator[None]:
+        """The sandbox has as much to do for a message, so the limit from outside gives way too."""
+        self.is_busy, start = True, process_time()
+        try:
+            yield
+        finally:
+            self.is_busy = False
+        self._carrying += process_time() - start
+        if self._carrying > REFUND_SECONDS:
+            self._carrying = 0
+            self.job.allow(self._seconds)
+
+    @contextlib.contextmanager
+    def _talking(self) -> Iterator[None]:
+        """Anything that breaks off an exchange leaves the two sides out of step for good."""
+        if self.failure:
+            raise Ended
+        try:
+            yield
+        except Failed as failed:
+            self.failure = failed.failure
+        except Stopped as stop:
+            self.failure = self.session.explain.stopped(stop, self._seconds)
+        except (Malformed, RecursionError):
+            self.failure = self.session.explain.stopped(Stopped("garbled"), self._seconds)
+        except MemoryError:
+            self.failure = ENDLESS
+        except Exception as error:
+            self.fault, self.failure = error, Failure("Grading broke.")
+        if self.failure:
+            raise Ended
+
+    def _receive(self, interruptions: list[BaseException]) -> tuple[dict[str, Any], Any]:
+        reply = read_reply(self.job.line(), _REPLY)
+        if "unsendable" in reply:
+            raise Failed(Failure(f"The result {tidy(reply['unsendable'])}."))
+        for key, stream in (("printed", sys.stdout), ("stderr", sys.stderr)):
+            if key in reply and self._echoed < _MAX_ECHOED:
+                self._echoed += len(reply[key])
+                try:
+                    stream.write(reply[key])
+                except Exception as error:  # the stream is the test's, and may refuse the text
+                    interruptions.append(error)
+        return reply, self.unpack(reply["message"])
+
+    def _answer(self, target: int | str, call: Any, interruptions: list[BaseException]) -> None:
+        function = self._function(target)
+        if type(call) is not tuple or list(map(type, call)) != [tuple, tuple]:
+            raise Malformed("not a call")
+        arguments, keywords = call
+        try:
+            message, raised = self.pack(function(*arguments, **dict(keywords))), False
+        except BaseException as error:
+            if self.failure:
+                raise
+            if not isinstance(error, Exception) or isinstance(error, AssertionError):
+                interruptions.append(error)  # the test's own verdict, which no `except` may undo
+            try:
+                message, raised = self.pack(error), True
+            except (Unsendable, ValueError):  # what the student's code passed is in it
+                message, raised = self.pack(type(error).__new__(type(error))), True
+        self.job.request("answer", message=message, raised=raised)
+
+    def _function(self, target: int | str) -> Callable[..., Any]:
+        match target:
+            case "input" | "print":
+                return self._patched(target)
+            case "stdin":
+                return functools.partial(_use_file, sys.stdin)
+            case int() if target in self._lent:
+                function: Callable[..., Any] = self._lent[target]
+                return function
+        raise Malformed("nothing was lent by that name")
+
+    def _patched(self, name: str) -> Callable[..., Any]:
+        """A test may patch it in `builtins`, or in the student's module."""
+        patches = (module.__here__.get(name) for module in self.modules.values())
+        return next(filter(None, patches), getattr(builtins, name))  # type: ignore[no-any-return]
+
+
+def _parameters(function: Any) -> list[list[Any]] | None:
+    """The name and kind of each, and whether it has a default, which may be a secret."""
+    if type(function) not in (FunctionType, MethodType):
+        return None
+    try:
+        parameters = inspect.signature(function, follow_wrapped=False).parameters.values()
+    except ValueError:  # a method of something that has none
+        return None
+    return [[p.name, int(p.kind), p.default is not p.empty] for p in parameters]
+
+
+def _use_file(file: Any, name: str, arguments: Any = None, keywords: Any = None) -> Any:
+    """Gives an attribute of a file, calls a method, or without arguments says if it has one."""
+    if name in FILE_ATTRIBUTES:
+        return getattr(file, name)
+    if name not in FILE_METHODS:
+        raise AttributeError(name)
+    if arguments is None:
+        return hasattr(file, name)
+    return getattr(file, name)(*arguments, **keywords)

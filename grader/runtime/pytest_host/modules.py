@@ -1,0 +1,73 @@
+"""Makes a test's `import` of a submitted module give a stand-in."""
+
+from __future__ import annotations
+
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+from typing import Any
+
+from grader.runtime.pytest_host.connection import Bridge
+from grader.runtime.pytest_host.standins import ask, is_passed_on
+
+_PATCHED_HERE = ("input", "print")
+
+
+class _Module(ModuleType):
+    """`input` and `print` are patched here. Every other attribute is the student's."""
+
+    def __init__(self, name: str, exported: list[str]) -> None:
+        super().__init__(name)
+        self.__here__: dict[str, Any] = {}
+        self.__remote__: Any = None
+        self.__exported__ = exported
+
+    @property
+    def __dict__(self) -> Any:  # type: ignore[override]
+        return {**ask(self.__remote__, "getattr", "__dict__"), **self.__here__}
+
+    def __getattr__(self, name: str) -> Any:
+        if name == "__all__":
+            return [name for name in self.__exported__ if hasattr(self, name)]
+        if name in self.__here__:
+            return self.__here__[name]
+        if name.startswith("__") or not is_passed_on(name):
+            raise AttributeError(name)
+        return ask(self.__remote__, "getattr", name)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name.startswith("__"):
+            super().__setattr__(name, value)
+        elif name in _PATCHED_HERE or isinstance(value, _Module):
+            self.__here__[name] = value
+        else:
+            setattr(self.__remote__, name, value)
+
+    def __delattr__(self, name: str) -> None:
+        if self.__here__.pop(name, None) is None:
+            delattr(self.__remote__, name)
+
+    def __dir__(self) -> list[str]:
+        return dir(self.__remote__)
+
+
+class Importer:
+    def __init__(self, bridge: Bridge, exports: dict[str, list[str]]) -> None:
+        self._bridge = bridge
+        self._exports = exports
+
+    def find_spec(self, name: str, path: object, target: object = None) -> ModuleSpec | None:
+        materials = self._bridge.session.materials
+        if name not in materials.submitted_modules and materials.module_of.get(name) != name:
+            return None
+        return ModuleSpec(name, self, is_package=True)  # type: ignore[arg-type]
+
+    def create_module(self, spec: ModuleSpec) -> ModuleType:
+        return _Module(spec.name, self._exports.get(spec.name, []))
+
+    def exec_module(self, module: _Module) -> None:
+        name = module.__name__
+        earlier = self._bridge.modules.get(name)
+        how = "once" if earlier is None else "reload" if earlier is module else "afresh"
+        module.__remote__ = self._bridge.import_module(name, how)
+        module.__doc__ = module.__remote__.__doc__
+        self._bridge.modules[name] = module

@@ -1,0 +1,140 @@
+"""Makes what stands for the sandbox's handles: one class here for each class there, so that
+`isinstance` and `except` work as usual, and one object for each object."""
+
+from __future__ import annotations
+
+import abc
+import importlib
+import sys
+import types
+from collections import Counter, OrderedDict, defaultdict
+from enum import Enum
+from typing import TYPE_CHECKING, Any
+
+from grader.runtime.pytest_host.standins import (
+    Remote,
+    StandIn,
+    StandInClass,
+    is_passed_on,
+    remote_of,
+    special_methods,
+)
+from grader.wire.exceptions import builtin_base, rebuilt
+from grader.wire.operators import ABSTRACT_MODULES, CONSTANTS, IMMUTABLE, VALUE_TYPES
+from grader.wire.sharing import Convert
+
+if TYPE_CHECKING:
+    from grader.runtime.pytest_host.connection import Bridge
+
+_RECOGNISED = VALUE_TYPES | {
+    kind.__name__: kind
+    for kind in (
+        *(Counter, OrderedDict, defaultdict, property),
+        *(types.FunctionType, types.GeneratorType, types.CoroutineType),
+    )
+}
+_NOT_INHERITED = (Enum, *(kind for kind in VALUE_TYPES.values() if kind not in IMMUTABLE))
+_RUNNERS = ("unittest", "bdb", "doctest")  # whose exceptions skip or stop a test, unfailed
+
+
+class Mirrors:
+    def __init__(self, bridge: Bridge) -> None:
+        self._bridge = bridge
+        self._known: dict[int, Any] = {}
+        self._numbers: dict[int, int] = {}  # of the exceptions that are real ones here, by id()
+        self._subclasses: dict[type, type] = {}
+        self._special: dict[type, list[str]] = {}
+
+    def number_of(self, value: Any) -> int | None:
+        """The sandbox's name for the object that this stands for, if there is one."""
+        remote = remote_of(value)
+        return remote.number if remote else self._numbers.get(id(value))
+
+    def resolve(self, body: Any, read: Convert) -> Any:
+        tag, number, *details = body
+        if tag == "constant":
+            return CONSTANTS[number]
+        if number not in self._known:
+            if tag == "class":
+                module, name, bases, special, abstract = details
+                kind = self._real_class(module, name) or self._class(
+                    Remote(self._bridge, int(number)), name, read(bases), special
+                )
+                self._known[number], self._special[kind] = kind, special
+                if remote_of(kind):
+                    _register(kind, abstract)
+            else:
+                make = self._exception if tag == "exception" else self._object
+                self._known[number] = make(int(number), *read(details[0]))
+        return self._known[number]
+
+    def _exception(self, number: int, kind: Any, arguments: Any, fields: Any) -> Any:
+        if not issubclass(kind, BaseException):
+            raise TypeError("not an exception class")
+        error = rebuilt(kind, arguments)
+        if remote_of(kind):
+            object.__setattr__(error, "__remote__", Remote(self._bridge, number, number))
+            return error
+        self._numbers[id(error)] = number
+        for name, value in fields:
+            if name == "filename" and isinstance(error, OSError):
+                if value is not None:  # which `str` would show
+                    error.filename = value
+            elif is_passed_on(name) and not hasattr(kind, name):
+                vars(error)[name] = value
+        return error
+
+    def _object(self, number: int, kind: Any, held: Any, code: Any, base: str, alike: str) -> Any:
+        if not remote_of(kind):  # The class is a real one here, but this instance lives there.
+            if kind not in self._subclasses:
+                remote = Remote(self._bridge, next(n for n, k in self._known.items() if k is kind))
+                special = self._special[kind]
+                self._subclasses[kind] = self._class(remote, kind.__name__, [kind], special)
+            kind = self._subclasses[kind]
+        instance = builtin_base(kind).__new__(
+            kind, *([held] if issubclass(kind, IMMUTABLE) else [])
+        )
+        plain = VALUE_TYPES.get(base) or VALUE_TYPES.get(alike)
+        passes_for = _RECOGNISED.get(base)
+        if passes_for and issubclass(kind, passes_for):
+            passes_for = None
+        remote = Remote(self._bridge, number, code, passes_for, plain)
+        object.__setattr__(instance, "__remote__", remote)
+        return instance
+
+    def _real_class(self, module: str, name: str) -> type | None:
+        package = module.partition(".")[0]
+        if module in self._bridge.provided:
+            real = vars(self._bridge.load(module)).get(name)
+            return real if isinstance(real, type) and real.__module__ == module else None
+        if package not in sys.stdlib_module_names or package in _RUNNERS:
+            return None
+        loaded = sys.modules.get(module)
+        real = vars(loaded).get(name) if type(loaded) is types.ModuleType else None
+        is_safe = isinstance(real, type) and (
+            issubclass(real, Exception) or real in (SystemExit, abc.ABC, *VALUE_TYPES.values())
+        )
+        return real if is_safe else None
+
+    def _class(self, remote: Remote, name: str, parents: Any, special: list[str]) -> type:
+        if name == "BaseException" and not parents:
+            parents = [BaseException]
+        if list in parents:  # `[1] + items` takes any subclass of list
+            special = [*special, "radd"]
+        if "iter" in special and "next" not in special:  # `in` is one question, however answered
+            special = [*special, "contains"]
+        bases = [parent for parent in parents if not issubclass(parent, _NOT_INHERITED)]
+        bases.sort(key=lambda base: not remote_of(base))
+        if not any(map(remote_of, bases)):
+            bases.insert(0, StandIn)
+        kind = StandInClass(str(name)[:100], tuple(bases), special_methods(special))
+        kind.__abstractmethods__ = frozenset()
+        kind.__remote__ = remote
+        return kind
+
+
+def _register(kind: type, abstract: list[list[str]]) -> None:
+    """Makes `isinstance(x, Mapping)` and the like hold as they do in the sandbox."""
+    for module, name in abstract:
+        if module in ABSTRACT_MODULES:
+            getattr(importlib.import_module(module), name).register(kind)

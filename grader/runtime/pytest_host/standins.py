@@ -1,0 +1,267 @@
+"""How the stand-in for a class or an object of the student's behaves in a test."""
+
+from __future__ import annotations
+
+import dis
+import inspect
+import operator
+import sys
+import types
+from abc import ABCMeta
+from collections.abc import Callable, Generator, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from grader.wire.operators import ARITHMETIC, BINARY, COMPARISONS, OPERATORS, value_of
+
+if TYPE_CHECKING:
+    from grader.runtime.pytest_host.connection import Bridge
+
+_OF_EXCEPTIONS = ("args", "add_note", "with_traceback")
+_DESCRIPTIVE = ("__name__", "__doc__", "__dict__", "__init__", "__annotations__")
+_OF_CLASSES = frozenset(
+    f"__{name}__" for name in (*OPERATORS, "doc", "dict", "init", "hash", "annotations", "slots")
+)
+_QUESTIONS = frozenset(
+    [name for name in dir(str) if name[0] != "_"]
+    + ["issubset", "issuperset", "isdisjoint", "union", "intersection", "difference", "get"]
+)
+"""Methods of plain data that change nothing, and with which a test may check a result."""
+
+
+@dataclass(frozen=True)
+class Remote:
+    bridge: Bridge
+    number: int  # the sandbox's name for the object
+    hash: Any = None  # as it was when the object crossed
+    passes_for: type | None = None  # with `isinstance`
+    plain: type | None = None  # of the plain data that it holds
+
+
+def remote_of(value: Any) -> Remote | None:
+    if issubclass(type(value), StandInClass):
+        own: dict[str, Remote] = type.__getattribute__(value, "__dict__")
+        return own.get("__remote__")
+    return _own(value) if issubclass(type(value), StandIn) else None
+
+
+def _own(value: Any) -> Remote:
+    remote: Remote = object.__getattribute__(value, "__remote__")
+    return remote
+
+
+def is_passed_on(name: str) -> bool:
+    """Not what pytest, Hypothesis, NumPy or `inspect` would take as an instruction."""
+    if name.startswith("__") and name.endswith("__"):
+        return name in _DESCRIPTIVE
+    return not name.startswith(("_pytest", "pytest", "_hypothesis", "_abc_"))
+
+
+def ask(standin: Any, action: str, *operands: Any) -> Any:
+    if (remote := remote_of(standin)) is None:
+        raise TypeError("A test can't derive from the student's class through stand-ins.")
+    return remote.bridge.ask(action, standin, *operands)
+
+
+def _signature(standin: Any) -> inspect.Signature:
+    empty = inspect.Parameter.empty
+    returns, *described = ask(standin, "signature")
+    parameters = [
+        inspect.Parameter(name, kind, default=(*default, empty)[0], annotation=(*hint, empty)[0])
+        for name, kind, default, hint in described
+    ]
+    return inspect.Signature(parameters, return_annotation=(*returns, empty)[0])
+
+
+class StandInClass(ABCMeta):
+    def __call__(cls, /, *arguments: Any, **keywords: Any) -> Any:
+        return ask(cls, "call", arguments, tuple(keywords.items()))
+
+    def __getattribute__(cls, name: str) -> Any:
+        remote = remote_of(cls)
+        if remote and not (remote.bridge.is_busy or remote.bridge.failure):
+            if name == "__signature__":
+                return _signature(cls)
+            if name in _OF_CLASSES or (is_passed_on(name) and not name.startswith("__")):
+                return ask(cls, "getattr", name)
+        return super().__getattribute__(name)
+
+    def __setattr__(cls, name: str, value: Any) -> None:
+        if name.startswith(("__", "_abc_")):
+            return super().__setattr__(name, value)
+        ask(cls, "setattr", name, value)
+
+    def __delattr__(cls, name: str) -> None:
+        ask(cls, "delattr", name)
+
+    def __dir__(cls) -> Any:
+        return ask(cls, "dir")
+
+    def __iter__(cls) -> Any:  # for enums
+        return ask(cls, "special", "__iter__")
+
+    def __len__(cls) -> Any:
+        return ask(cls, "special", "__len__")
+
+    def __bool__(cls) -> bool:
+        return True
+
+    def __getitem__(cls, key: Any) -> Any:
+        return ask(cls, "special", "__getitem__", key)
+
+
+class StandIn(metaclass=StandInClass):  # no docstring, which the student's classes would inherit
+    def __getattribute__(self, name: str) -> Any:
+        remote = _own(self)
+        if name == "__class__" and remote.passes_for and not _is_spelt_out(sys._getframe(1)):
+            return remote.passes_for
+        if name == "__signature__" and callable(self):
+            return _signature(self)
+        if name == "__code__" and remote.passes_for is types.FunctionType:
+            return types.SimpleNamespace(co_flags=ask(self, "flags"))
+        if name == "send" and remote.passes_for is types.CoroutineType:
+            return _await(self).send
+        if name[:2] == "__" and name[2:-2] in OPERATORS and not remote.bridge.failure:
+            getattr(type(self), name)  # raises unless the student's class has it
+        is_exception = issubclass(type(self), BaseException)
+        if not is_passed_on(name) or (is_exception and name.startswith(("__", *_OF_EXCEPTIONS))):
+            return object.__getattribute__(self, name)
+        value = ask(self, "getattr", name)
+        if name in _QUESTIONS and callable(value) and not _may_answer(self, name):
+            if remote.plain is None:
+                raise TypeError(f"The test expects plain data here, not a {type(self).__name__}.")
+            return getattr(plain_of(self), name)
+        return value
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name.startswith(("__", "_hypothesis")):
+            return object.__setattr__(self, name, value)
+        ask(self, "setattr", name, value)
+
+    def __delattr__(self, name: str) -> None:
+        ask(self, "delattr", name)
+
+    def __dir__(self) -> Any:
+        return ask(self, "dir")
+
+    def __hash__(self) -> int:
+        remote = _own(self)
+        if remote.hash == "inherited":  # here, because the hash of None differs between processes
+            return hash(plain_of(self))
+        is_busy = remote.bridge.is_busy or remote.bridge.failure
+        return int(remote.hash if is_busy else ask(self, "hash"))
+
+    def __repr__(self) -> str:
+        if _own(self).bridge.failure or _own(self).bridge.is_busy:
+            return f"<{type(self).__name__}>"
+        return str(ask(self, "special", "__repr__"))
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        """What holds plain data is pickled as that."""
+        return operator.itemgetter(0), ([plain_of(self)],)
+
+    def __copy__(self) -> Any:
+        return ask(self, "copy")
+
+    def __deepcopy__(self, memo: object) -> Any:
+        return ask(self, "deepcopy")
+
+
+def _is_spelt_out(frame: types.FrameType) -> bool:
+    """Whether the code says `x.__class__` itself, as against `isinstance` asking for it."""
+    return dis.opname[frame.f_code.co_code[frame.f_lasti]] == "LOAD_ATTR"
+
+
+def special_methods(names: list[str]) -> dict[str, Callable[..., Any]]:
+    """Those of a class whose counterpart in the sandbox has these."""
+    methods = {f"__{name}__": _special(name) for name in OPERATORS if name in names}
+    methods.pop("__repr__", None)
+    if "await" in names:
+        methods["__await__"] = _await
+    return {**methods, "__hash__": StandIn.__hash__}
+
+
+def _await(standin: StandIn) -> Generator[None, None, Any]:
+    yield from ()  # it runs to its end in the sandbox's own event loop
+    return ask(standin, "await")
+
+
+def _special(name: str) -> Callable[..., Any]:
+    def method(self: StandIn, /, *operands: Any, **keywords: Any) -> Any:
+        bridge = _own(self).bridge
+        if name == "call":
+            return ask(self, "call", operands, tuple(keywords.items()))
+        if bridge.is_busy:  # a set or a dict is being filled, and the sandbox can't be asked
+            return self is operands[0]
+        if name in (*COMPARISONS, *ARITHMETIC, "contains") and not remote_of(operands[0]):
+            if name in COMPARISONS:
+                return _compare(self, name, operands[0])
+            if not _may_answer(self, name):  # `abs(x - 3) < 0.1` is a comparison too
+                return _work_out(self, name, *operands)
+        return ask(self, "special", f"__{name}__", *operands)
+
+    return method
+
+
+def _may_answer(standin: StandIn, name: str) -> bool:
+    """Not where plain data is meant, since an object may agree with everything."""
+    remote = _own(standin)
+    question = name[1:] if name[1:] in BINARY and name[0] == "i" else name  # `+=` may be just `+`
+    provided = [k for k in type(standin).__mro__ if k.__module__ in remote.bridge.provided]
+    is_inherited = any({name, f"__{name}__"} & vars(kind).keys() for kind in provided)
+    return remote.bridge.may_ask(question) or is_inherited
+
+
+def plain_of(standin: Any) -> Any:
+    """A copy of the plain data that the student's object holds."""
+    if (held := value_of(standin)) is not None:
+        return held
+    plain = ask(standin, "plain")
+    if type(plain) is not _own(standin).plain:
+        raise TypeError(f"This {type(standin).__name__} holds no plain data.")
+    return plain
+
+
+def _compare(standin: StandIn, name: str, data: Any) -> Any:
+    """The student's object can fail a comparison with the test's data, but not pass one alone."""
+    remote = _own(standin)
+    if remote.plain:
+        return getattr(operator, name)(plain_of(standin), data)
+    if remote.bridge.permitted is not None and _converts_to_agree(standin, name, data):
+        return ask(standin, "special", f"__{name}__", data)
+    if type(data).__module__ == "builtins" and remote.bridge.may_ask(name):
+        answer = ask(standin, "special", f"__{name}__", data)
+        if answer is not NotImplemented and name != ("ne" if answer else "eq"):
+            raise AssertionError(
+                f"{type(standin).__name__}.__{name}__ gives {answer!r} for {data!r}, but such an "
+                "object is taken to be unequal to plain data, and to have no order with it."
+            )
+    return NotImplemented
+
+
+def _converts_to_agree(standin: Any, name: str, data: Any) -> bool:
+    """Whether the object, made into data of that type, is equal to it or in that order with it.
+
+    It has not seen the data by then, so one that agrees with everything gains nothing.
+    """
+    kind = type(data)
+    if kind in (int, float):
+        kind = float
+    if kind not in (float, str, list, tuple, set, frozenset, dict) or isinstance(standin, Iterator):
+        return False
+    try:
+        return bool(getattr(operator, "eq" if name == "ne" else name)(kind(standin), data))
+    except Exception:  # it has no such form
+        return False
+
+
+def _work_out(standin: Any, name: str, data: Any, *more: Any) -> Any:
+    """Arithmetic or `in`, without the student's own method."""
+    has_plain = _own(standin).plain is not None
+    if name == "contains":
+        return data in (plain_of(standin) if has_plain else iter(standin))
+    if not has_plain or more or name.endswith("divmod"):
+        return NotImplemented
+    if name[0] == "r" and name[1:] in BINARY:
+        return getattr(operator, f"__{name[1:]}__")(data, plain_of(standin))
+    return getattr(operator, f"__{name}__")(plain_of(standin), data)

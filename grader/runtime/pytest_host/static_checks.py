@@ -1,0 +1,137 @@
+"""What building reads from the syntax of test files and of the reference."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+import re
+import symtable
+
+from grader.model.errors import Mistake, did_you_mean
+from grader.model.materials import module_name
+from grader.model.records import Files
+
+_CHANGING = (
+    *("append", "appendleft", "add", "extend", "insert", "update", "setdefault", "subtract"),
+    *("pop", "popleft", "popitem", "remove", "discard", "clear"),
+)
+
+
+def require_files(paths: list[str], staff: Files) -> None:
+    for path in paths:
+        if path not in staff:
+            fix = did_you_mean(path, staff) or "Put it in the assignment's folder."
+            raise Mistake(f"There is no file {path}.", fix, key=("pytest",))
+
+
+def definitions(reference: Files) -> set[str]:
+    """The names of the reference's functions, methods and classes."""
+    trees = (ast.parse(data) for path, data in reference.items() if path.endswith(".py"))
+    kinds = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+    return {node.name for tree in trees for node in ast.walk(tree) if isinstance(node, kinds)}
+
+
+def starred(tests: Files, reference: Files, required: frozenset[str]) -> list[list[str]]:
+    """The file, module and name for what `import *` has to bring, though a builtin might do.
+
+    A library may have such a name too, so each one that is required is listed.
+    """
+    exported = exports(reference, list(tests.values()))
+    found = []
+    for path, source in tests.items():
+        tree = ast.parse(source)
+        used = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+        for index, node in enumerate(tree.body):
+            if isinstance(node, ast.ImportFrom) and node.names[0].name == "*":
+                later = ast.unparse(ast.Module(tree.body[index + 1 :], []))
+                names = used.intersection(exported.get(str(node.module), ())) - _bound_in(later)
+                for name in sorted(names & {*required, *vars(builtins)}):
+                    if required and name not in required:
+                        raise Mistake(
+                            f"`import *` gives {path} the reference's `{name}`, but for an answer "
+                            "without one, the test would use Python's.",
+                            "List it under `requires`, or rename it in the reference.",
+                            key=("pytest",),
+                        )
+                    found.append([path, str(node.module), name])
+    return found
+
+
+def _bound_in(source: str) -> set[str]:
+    symbols = symtable.symtable(source, "tests", "exec").get_symbols()
+    return {symbol.get_name() for symbol in symbols if symbol.is_assigned() or symbol.is_imported()}
+
+
+def exports(reference: Files, tests: list[bytes]) -> dict[str, list[str]]:
+    """What `import *` takes from each module: the reference's names, less those from libraries.
+
+    With any other, a student could replace the test's `len` or `math`. Only those that the tests
+    mention are listed, since the list goes into the kit.
+    """
+    sources = {module_name(p): data for p, data in reference.items() if p.endswith(".py")}
+    packages = {module.partition(".")[0] for module in sources}
+    names: dict[str, set[str]] = {}
+    for module, source in sources.items():
+        tree = ast.parse(source)
+        of_course = {
+            alias.asname or alias.name
+            for node in ast.walk(tree)
+            if isinstance(node, ast.ImportFrom)
+            and (node.level or str(node.module).partition(".")[0] in packages)
+            for alias in node.names
+        }
+        symbols = symtable.symtable(ast.unparse(tree), module, "exec").get_symbols()
+        defined = {symbol.get_name() for symbol in symbols if symbol.is_assigned()}
+        names[module] = {name for name in defined | of_course if name[0] != "_"}
+    mentioned = set(re.findall(r"\w+", b"\n".join(tests).decode(errors="replace")))
+    everything = set().union(*names.values())  # for a module that has an `import *` itself
+    taken = {module: everything if "*" in own else own for module, own in names.items()}
+    return {module: sorted(own & mentioned) for module, own in taken.items() if own & mentioned}
+
+
+def refuse_shared_state(provided: Files, tests: list[bytes]) -> None:
+    """Each side has its own copy of a provided module, so a test would find a counter at rest."""
+    used = set()
+    for node in (node for text in tests for node in ast.walk(ast.parse(text))):
+        if isinstance(node, ast.Attribute):
+            used.add(".".join(ast.unparse(node).split(".")[-2:]))
+        elif isinstance(node, ast.ImportFrom):
+            used.update(f"{node.module}.{alias.name}" for alias in node.names)
+    for path, source in provided.items():
+        if path.endswith(".py") and (found := used & _state(module_name(path), ast.parse(source))):
+            raise Mistake(
+                f"A test uses {min(found)}, which {path} changes as it runs. Through stand-ins "
+                "it would miss the changes that the student's code causes.",
+                "Keep the count in an object that the test hands over, or set `inside: true`.",
+                key=("pytest",),
+            )
+
+
+def _state(module: str, tree: ast.Module) -> set[str]:
+    """As `module.name` or `Class.name`, the variables that a module's functions change."""
+    classes = {node.name for node in tree.body if isinstance(node, ast.ClassDef)}
+    changed: set[str] = set()
+    for top in tree.body:
+        if not isinstance(top, ast.ClassDef | ast.FunctionDef):
+            continue
+        for node in ast.walk(top):
+            match node:
+                case ast.Global(names):
+                    changed.update(f"{module}.{name}" for name in names)
+                    continue
+                case ast.Attribute(ctx=ast.Store()):
+                    target: ast.expr = node
+                case ast.Subscript(target, ctx=ast.Store() | ast.Del()):
+                    pass
+                case ast.Attribute(target, method) if method in _CHANGING:
+                    pass
+                case _:
+                    continue
+            match target:
+                case ast.Name(name):
+                    changed.add(f"{module}.{name}")
+                case ast.Attribute(ast.Name(owner), name) if owner in (*classes, "cls"):
+                    changed.add(f"{top.name if owner == 'cls' else owner}.{name}")
+                case ast.Attribute(_, name):  # through `self`, `type(self)` or the like
+                    changed.add(f"{top.name}.{name}")
+    return changed

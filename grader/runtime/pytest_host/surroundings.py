@@ -1,0 +1,73 @@
+"""The state of the test's process that the student's code follows, as it would in one process."""
+
+from __future__ import annotations
+
+import functools
+import os
+import random
+import sys
+from typing import Any
+
+from grader.runtime.sandbox.job import Job
+
+_PYTESTS_OWN = ("PYTEST_", "_PYTEST")
+
+
+class Surroundings:
+    """Knows how the process was before any test ran, to tell what a test has changed."""
+
+    def __init__(self, job: Job) -> None:
+        self._job = job
+        self._output = os.fstat(1)
+        self._argv = list(sys.argv)
+        self._recursion_limit = sys.getrecursionlimit()
+        self._environment = dict(os.environ)
+        self._changes: dict[str, str | None] = {}
+        self._is_stale = self._is_seeded = False
+        sys.addaudithook(self._audit)
+        self._notice_seeds()
+
+    def now(self) -> dict[str, Any]:
+        """As `grader.worker.remote.act` takes them."""
+        folder = os.getcwd()
+        return {
+            "stdin": id(sys.stdin),
+            "captures_descriptors": not os.path.samestat(os.fstat(1), self._output),
+            "folder": folder if folder.startswith(self._job.folder) else self._job.folder,
+            "argv": None if sys.argv == self._argv else list(map(str, sys.argv)),
+            "environment": self._changed_variables(),
+            "recursion_limit": sys.getrecursionlimit() - self._recursion_limit,
+        }
+
+    def pass_on_seed(self) -> None:
+        """After `random.seed`, the student's code draws on from where the test has got to."""
+        if self._is_seeded:
+            self._is_seeded = False
+            self._job.request("remote.seed_random", state=random.getstate())
+
+    def _audit(self, event: str, _: object) -> None:
+        if event in ("os.putenv", "os.unsetenv"):
+            self._is_stale = True
+
+    def _changed_variables(self) -> dict[str, str | None]:
+        """Only what a test has set: this process's own variables may hold secrets."""
+        is_replaced = isinstance(os.environ, dict)  # and so changes without an event
+        if self._is_stale or is_replaced:
+            self._is_stale = is_replaced
+            self._changes = {
+                name: os.environ.get(name)
+                for name in self._environment.keys() | os.environ.keys()
+                if os.environ.get(name) != self._environment.get(name)
+                and not name.startswith(_PYTESTS_OWN)
+            }
+        return self._changes
+
+    def _notice_seeds(self) -> None:
+        seed = random.seed
+
+        @functools.wraps(seed)
+        def noticed(a: Any = None, version: int = 2) -> None:
+            seed(a, version)
+            self._is_seeded = a is not None
+
+        random.seed = noticed

@@ -1,0 +1,64 @@
+"""A result as Gradescope's `results.json`."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+from grader.model.results import Outcome, Result, points_text, total
+from grader.runtime.reports.text import FAULT, harmless, outcome_text, staff_marks_text
+
+_MAX_ALL_OUTPUT = 1_000_000
+
+
+def results_json(result: Result) -> bytes:
+    return json.dumps(results(result), allow_nan=False).encode() + b"\n"
+
+
+def results(result: Result) -> dict[str, Any]:
+    formats = dict.fromkeys(("output_format", "test_output_format", "test_name_format"), "text")
+    if result.fault:
+        # The cause may quote a hidden check, so it goes where only staff look.
+        cause = {"name": "Fault", "status": "failed", "visibility": "hidden"}
+        return {
+            "score": 0,  # Gradescope shows nothing without one
+            "output": FAULT,
+            **formats,
+            "extra_data": {"fault": True},
+            "tests": [
+                {**cause, "score": 0, "max_score": 0, "output": harmless(result.fault[:5000])}
+            ],
+        }
+    room = _MAX_ALL_OUTPUT // max(1, sum(not outcome.passed for outcome in result.outcomes))
+    return {
+        "score": result.score,
+        "output": _overview(result),
+        **formats,
+        "tests": [_test(outcome, room) for outcome in result.outcomes],
+    }
+
+
+def _overview(result: Result) -> str:
+    later = [outcome for outcome in result.outcomes if outcome.visibility != "visible"]
+    lines = [*result.notes, staff_marks_text(result)]
+    if later:
+        worth = points_text(total(outcome.max_score for outcome in later))
+        unit = "point" if worth == "1" else "points"
+        lines.append(f"More checks, worth {worth} {unit}, count too. They aren't shown at first.")
+    return harmless("\n".join(filter(None, lines))[:10_000])
+
+
+def _test(outcome: Outcome, room: int) -> dict[str, Any]:
+    test = {
+        "name": harmless(outcome.name),
+        "score": outcome.score,
+        "max_score": outcome.max_score,
+        "status": "passed" if outcome.passed else "failed",
+        "visibility": outcome.visibility,
+        "output": outcome_text(outcome)[:room],
+    }
+    if outcome.number:
+        test["number"] = outcome.number
+    if outcome.part:
+        test["tags"] = [outcome.part]
+    return test

@@ -1,0 +1,66 @@
+"""A result in a terminal, a pipe or a console that isn't UTF-8."""
+
+from __future__ import annotations
+
+import io
+import os
+import sys
+import textwrap
+from collections.abc import Iterator
+
+from grader.model.results import Outcome, Result
+from grader.runtime.reports.text import FAULT, harmless, out_of, outcome_text, staff_marks_text
+
+_STYLES = {"green": 32, "red": 31, "yellow": 33, "bold": 1}
+
+
+def prepare_streams() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+
+
+def styled(text: str, style: str) -> str:
+    # The older Windows console shows escape codes as text; Windows Terminal sets WT_SESSION.
+    capable = os.environ.get("TERM") != "dumb" and (os.name != "nt" or "WT_SESSION" in os.environ)
+    if capable and sys.stdout.isatty() and not os.environ.get("NO_COLOR"):
+        return f"\x1b[{_STYLES[style]}m{text}\x1b[0m"
+    return text
+
+
+def headline(outcome: Outcome) -> str:
+    word, style = ("PASS", "green") if outcome.passed else ("FAIL", "red")
+    if outcome.failures and outcome.score > 0:
+        word, style = "PART", "yellow"
+    points = out_of(outcome.score, outcome.max_score)
+    return f"{styled(word, style)} {points:>7}  {harmless(outcome.name)}"
+
+
+def indented(text: str) -> str:
+    return textwrap.indent(text, "    ")
+
+
+def outcome_lines(outcomes: list[Outcome], *, details: bool = True) -> Iterator[str]:
+    part = ""
+    explained: dict[str, str] = {}
+    for outcome in outcomes:
+        if outcome.part and outcome.part != part:
+            yield styled(harmless(outcome.part), "bold")
+        part = outcome.part
+        yield headline(outcome)
+        if details and outcome.failures:
+            cause = repr(outcome.failures)
+            first = explained.setdefault(cause, outcome.name)
+            if first == outcome.name:
+                yield indented(outcome_text(outcome)) + "\n"
+            else:
+                yield indented(f'As in "{harmless(first)}".')
+
+
+def report(result: Result) -> str:
+    lines = [styled(harmless(result.title), "bold")]
+    if result.fault:
+        return "\n".join([*lines, FAULT, harmless(result.fault)])
+    lines += [*map(harmless, result.notes), "", *outcome_lines(result.outcomes), ""]
+    lines += [styled(f"Score: {out_of(result.score, result.max_score)}", "bold")]
+    return "\n".join([*lines, staff_marks_text(result)]).rstrip().replace("\n\n\n", "\n\n")

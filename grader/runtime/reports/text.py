@@ -1,0 +1,83 @@
+"""The words of a report, the same in a terminal, in the kit and on Gradescope."""
+
+from __future__ import annotations
+
+import re
+
+from grader.model.results import Failure, Outcome, Result, StaffMark, points_text
+
+MAX_OUTPUT = 12_000
+FAULT = (
+    "Grading failed, through a fault of the autograder and not of the submission. "
+    "This is not a grade. Please tell the course staff."
+)
+# Controls, the marks that reorder a line, and halves of surrogate pairs.
+_UNSAFE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_LABEL = 10
+_FRAMES = 6
+
+
+def harmless(text: str) -> str:
+    """Escapes whatever could steer a terminal or break a file."""
+    return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def out_of(score: float, most: float) -> str:
+    return f"{points_text(score)}/{points_text(most)}"
+
+
+def outcome_text(outcome: Outcome) -> str:
+    if outcome.passed:
+        return ""
+    blocks = [failure_text(failure) for failure in outcome.failures]
+    text = "\n\n".join(blocks)
+    if len(text) > MAX_OUTPUT:
+        text = text[:MAX_OUTPUT] + "\n..."
+    return text + (f"\n{_labelled('Hint', harmless(outcome.hint.strip()))}" if outcome.hint else "")
+
+
+def failure_text(failure: Failure) -> str:
+    got = failure.got
+    if got and failure.mark is not None:
+        got += f"\n{' ' * failure.mark}^"
+    rows = [
+        f'Not met: "{failure.condition}"' if failure.condition else "",
+        failure.summary,
+        _labelled("Call", failure.call),
+        _labelled("Expected", failure.expected),
+        _labelled("Got", got),
+        failure.detail,
+        _labelled("Picture", failure.picture),
+        _labelled("Where", trace_text(failure)),
+        _labelled("Printed", failure.printed),
+    ]
+    return harmless("\n".join(row for row in rows if row))
+
+
+def trace_text(failure: Failure) -> str:
+    """The student's own lines that led to a failure, innermost last."""
+    if failure.kind == "syntax":  # its summary has the place
+        return ""
+    rows = ["..."] if len(failure.frames) > _FRAMES else []
+    for frame in failure.frames[-_FRAMES:]:
+        place = f", in {frame.function}" if frame.function else ""
+        again = " (again and again)" if frame.recurs else ""
+        rows += [f"{frame.file}, line {frame.line}{place}{again}", f"    {frame.source}"]
+    return "\n".join(rows)
+
+
+def staff_marks_text(result: Result) -> str:
+    marks = [_staff_mark_text(mark) for mark in result.marked_by_staff]
+    return f"Marked by staff, and not in this total: {'; '.join(marks)}." if marks else ""
+
+
+def _staff_mark_text(mark: StaffMark) -> str:
+    points, unit = points_text(mark.points), "point" if mark.points == 1 else "points"
+    worth = f"up to {points} bonus {unit}" if mark.bonus else f"{points} {unit}"
+    return f"{mark.name} ({worth})"
+
+
+def _labelled(label: str, text: str) -> str:
+    if not text:
+        return ""
+    return f"{label}:".ljust(_LABEL) + text.replace("\n", "\n" + " " * _LABEL)

@@ -1,0 +1,1 @@
+"""The ways to shut a job in, on Linux."""

@@ -1,0 +1,79 @@
+"""Confinement for any user, on a kernel that has Landlock."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+from typing import Any
+
+import landlockpy
+from landlockpy import AccessFS, AccessNet, Ruleset, Scope
+
+from grader.runtime.sandbox import interpreter
+from grader.runtime.sandbox.confine import readable, syscalls, users
+from grader.runtime.sandbox.launchers.forking import Confinement
+from grader.runtime.sandbox.launchers.watchdog import MAX_TASKS
+from grader.runtime.sandbox.scratch import Scratch, temporary_folder
+
+_OLDEST_ABI = 1
+SIGNAL_SCOPE_ABI = 6
+_READ_FILE = AccessFS.READ_FILE | AccessFS.EXECUTE
+_WRITE_FILE = AccessFS.READ_FILE | AccessFS.WRITE_FILE | AccessFS.TRUNCATE
+_CHANGE_FOLDER = (
+    AccessFS.MAKE_REG
+    | AccessFS.MAKE_DIR
+    | AccessFS.REMOVE_FILE
+    | AccessFS.REMOVE_DIR
+    | AccessFS.REFER  # every layer denies a rename into another folder unless it says this
+)
+
+
+class Landlock(Confinement):
+    @staticmethod
+    def obstacle() -> str:
+        with contextlib.suppress(OSError):  # a container's own filter may refuse the question
+            if landlockpy.abi_version() >= _OLDEST_ABI:
+                return ""
+        return "the kernel doesn't offer Landlock"
+
+    @staticmethod
+    def is_complete() -> bool:
+        """Whether the kernel needs no help from `worker.old_kernel`."""
+        return landlockpy.abi_version() >= SIGNAL_SCOPE_ABI
+
+    def prepare(self, cleanup: contextlib.ExitStack) -> tuple[Scratch, dict[str, Any]]:
+        self._user = users.reserve_user(cleanup) if users.can_switch_user(users.SETPCAP) else 0
+        scratch = Scratch(temporary_folder(), self._user)
+        cleanup.callback(scratch.remove)
+        self._ruleset = cleanup.enter_context(Ruleset())
+        for path in (*readable.python_files(), *readable.library_files()):
+            listing = AccessFS.READ_DIR if os.path.isdir(path) else AccessFS.NONE
+            self._ruleset.allow_path(path, _READ_FILE | listing)
+        for folder in interpreter.import_path():
+            self._ruleset.allow_path(folder, AccessFS.READ_DIR)
+        self._ruleset.allow_path("/dev/null", _WRITE_FILE)
+        self._ruleset.allow_path("/dev/urandom", AccessFS.READ_FILE)
+        self._ruleset.allow_path(scratch.root, _WRITE_FILE | AccessFS.READ_DIR | _CHANGE_FOLDER)
+        self._filter = syscalls.server_filter()
+        tasks = MAX_TASKS if self._user else _tasks_on_machine() + 4 * MAX_TASKS
+        return scratch, {"tasks": tasks, "user": 0}
+
+    def job_ruleset(self, folder: str, cleanup: contextlib.ExitStack) -> int | None:
+        """It keeps a job from changing the folder above its own, and from signalling the server."""
+        ruleset = Ruleset(
+            handled_fs=_CHANGE_FOLDER, handled_net=AccessNet.NONE, scoped=Scope.SIGNAL
+        )
+        cleanup.enter_context(ruleset).allow_path(folder, _CHANGE_FOLDER)
+        return ruleset.fileno()
+
+    def enter(self) -> None:
+        users.shed_privilege(self._user)
+        os.chdir("/")
+        self._ruleset.restrict()
+        self._filter.load()
+
+
+def _tasks_on_machine() -> int:
+    """The kernel's limit counts all of a user's tasks, so it must leave room for those running."""
+    with open("/proc/loadavg") as load:
+        return int(load.read().split()[3].partition("/")[2])

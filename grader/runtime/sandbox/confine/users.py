@@ -1,0 +1,69 @@
+"""A user ID that no other job has, for when the grader runs as root."""
+
+from __future__ import annotations
+
+import contextlib
+import ctypes
+import os
+import pwd
+import socket
+
+from grader.model.errors import Fault
+
+# Within the 65,536 IDs that a container maps, and above those that people get.
+_IDS = range(61_000, 65_000)
+_PR_SET_SECUREBITS, _PR_CAP_AMBIENT, _PR_CAP_AMBIENT_RAISE = 28, 47, 2
+_SECBIT_NO_SETUID_FIXUP = 4
+_CAPABILITY_VERSION = 0x20080522
+CHOWN, DAC_OVERRIDE, KILL, SETGID, SETUID, SETPCAP, SYS_CHROOT = 0, 1, 5, 6, 7, 8, 18
+_libc = ctypes.CDLL(None, use_errno=True)
+
+
+def can_switch_user(*also: int) -> bool:
+    """Whether we are root, with the capabilities for that and these others, and with spare IDs."""
+    if os.geteuid() != 0:
+        return False
+    sets = (ctypes.c_uint32 * 6)()
+    _libc.capget((ctypes.c_uint32 * 2)(_CAPABILITY_VERSION, 0), sets)
+    mapped = True
+    with contextlib.suppress(FileNotFoundError), open("/proc/self/uid_map") as ranges:
+        mapped = sum(int(line.split()[2]) for line in ranges) >= _IDS.stop
+    needed = (CHOWN, DAC_OVERRIDE, KILL, SETGID, SETUID, *also)
+    return mapped and all(sets[0] >> capability & 1 for capability in needed)
+
+
+def reserve_user(cleanup: contextlib.ExitStack) -> int:
+    """The reservation is a socket's name, which the kernel frees however this process ends."""
+    holder = cleanup.enter_context(socket.socket(socket.AF_UNIX))
+    taken = {account.pw_uid for account in pwd.getpwall()}
+    # Not always the first free one: the processes of a job that was just killed still count.
+    start = int.from_bytes(os.urandom(2), "big") % len(_IDS)
+    for user in list(_IDS[start:]) + list(_IDS[:start]):
+        if user not in taken:
+            with contextlib.suppress(OSError):
+                holder.bind(f"\0grader-user-{user}")
+                return user
+    raise Fault("No user ID is free for the sandbox.")
+
+
+def shed_privilege(user: int) -> None:
+    """Becomes `user`, if one is given, and keeps no capability that Landlock doesn't overrule.
+
+    The process limit doesn't bind root. The other user keeps the right to pass file permissions,
+    since Python may live in root's private home.
+    """
+    if user:
+        _require(_libc.prctl(_PR_SET_SECUREBITS, _SECBIT_NO_SETUID_FIXUP, 0, 0, 0))
+        os.setgroups([])
+        os.setresgid(user, user, user)
+        os.setresuid(user, user, user)
+    kept = 1 << DAC_OVERRIDE if user else 0
+    header = (ctypes.c_uint32 * 2)(_CAPABILITY_VERSION, 0)
+    _require(_libc.capset(header, (ctypes.c_uint32 * 6)(kept, kept, kept)))
+    if user:
+        _require(_libc.prctl(_PR_CAP_AMBIENT, _PR_CAP_AMBIENT_RAISE, DAC_OVERRIDE, 0, 0))
+
+
+def _require(status: int) -> None:
+    if status:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))

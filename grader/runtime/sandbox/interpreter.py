@@ -1,0 +1,72 @@
+"""How a sandbox's Python is started: its command, its environment, and the code that it is fed."""
+
+from __future__ import annotations
+
+import functools
+import importlib.util
+import marshal
+import os
+import pkgutil
+import site
+import sys
+from typing import Any
+
+COMMAND = (
+    *(sys.executable, "-S", "-s", "-B", "-X", "utf8"),
+    *("-c", "import marshal,sys;exec(marshal.load(sys.stdin.buffer))"),
+)
+_SERVED_PACKAGES = ("grader.wire", "grader.worker")
+# Later versions of the format also record which objects happen to be shared or interned here.
+PLAIN_MARSHAL = 2
+
+
+def environment(scratch: str) -> dict[str, str]:
+    """Nothing of the grader's own, which on Gradescope holds an upload token."""
+    needed = ("SYSTEMROOT", "LD_LIBRARY_PATH")
+    return {
+        **{name: os.environ[name] for name in needed if name in os.environ},
+        **dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP"), scratch),
+        # A thread and an arena for each core would count against the job's limits.
+        **dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MALLOC_ARENA_MAX"), "1"),
+        **dict.fromkeys(("USER", "USERNAME"), "student"),
+        "PATH": os.path.dirname(sys.executable),
+        "PYTHONHASHSEED": "0",
+        "PYTHONUTF8": "1",
+        "MPLBACKEND": "Agg",
+    }
+
+
+@functools.cache
+def import_path() -> list[str]:
+    """The standard library and installed packages, but no folder that a .pth file adds."""
+    standard = os.path.dirname(os.__file__)
+    extensions = [entry for entry in sys.path if entry.endswith(("lib-dynload", "DLLs"))]
+    packages = [] if sys.flags.no_site else site.getsitepackages()
+    if site.ENABLE_USER_SITE:
+        packages = [site.getusersitepackages(), *packages]
+    return [entry for entry in (standard, *extensions, *packages) if os.path.isdir(entry)]
+
+
+def boot_message(entry: str, **arguments: Any) -> bytes:
+    """What `COMMAND` reads in order to call `main` of the module `entry`."""
+    orders = (_served_modules(), import_path(), entry, arguments)
+    return compiled("grader.worker.boot") + marshal.dumps(orders, PLAIN_MARSHAL)
+
+
+def compiled(name: str) -> bytes:
+    """A module's marshalled code, whether the grader is in a folder or in a zip."""
+    spec = importlib.util.find_spec(name)
+    assert spec is not None
+    code = spec.loader.get_code(name)  # type: ignore[union-attr]
+    # The round trip makes code that was just compiled come out like code from a .pyc file.
+    return marshal.dumps(marshal.loads(marshal.dumps(code)))
+
+
+@functools.cache
+def _served_modules() -> dict[str, bytes]:
+    """The grader's modules that a job can import. It unpacks only those that it does."""
+    names = ["grader", *_SERVED_PACKAGES]
+    for package in _SERVED_PACKAGES:
+        folders = importlib.import_module(package).__path__
+        names += [module.name for module in pkgutil.iter_modules(folders, f"{package}.")]
+    return {name: compiled(name) for name in names}

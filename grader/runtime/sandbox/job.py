@@ -1,0 +1,172 @@
+"""The trusted end of the protocol, whichever launcher is behind it."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import marshal
+import signal
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
+from typing import Any
+
+from grader.model.errors import Fault
+from grader.model.records import Files
+from grader.runtime.sandbox import clock, room
+from grader.runtime.sandbox.interpreter import PLAIN_MARSHAL
+from grader.runtime.sandbox.memory import MemoryLimit
+from grader.wire.encode import MAX_BYTES
+
+# A process brings these on itself, by what it does or by the timers that it sets.
+_OWN_SIGNALS = "SIGSEGV SIGBUS SIGILL SIGFPE SIGABRT SIGTRAP SIGPIPE SIGALRM SIGPROF SIGVTALRM"
+_OWN_SIGNAL_NUMBERS = {getattr(signal, name, 0) for name in _OWN_SIGNALS.split()}
+_SECONDS_TO_REPLAY = 10  # beyond twice what the job took
+
+
+class Stopped(Exception):
+    """The job gave no answer. `why` is a key of the messages in `session/failures.py`."""
+
+    def __init__(self, why: str, reply: dict[str, Any] | None = None, status: int = 0) -> None:
+        super().__init__(why)
+        self.why = why
+        self.reply = reply or {}
+        self.status = status
+
+
+def parse_reply(line: bytes) -> dict[str, Any]:
+    try:
+        reply = json.loads(line.decode("ascii"))
+    except (ValueError, RecursionError):
+        raise Stopped("garbled") from None
+    if type(reply) is not dict:
+        raise Stopped("garbled")
+    if "stopped" in reply:
+        raise Stopped(reply["stopped"] if type(reply["stopped"]) is str else "garbled", reply)
+    return reply
+
+
+class Job(ABC):
+    """One process, with a scratch folder of its own."""
+
+    def __init__(self, folder: str, deadline: float) -> None:
+        self.folder = folder
+        self.deadline = deadline
+        self.seconds = 30.0
+        self.own_seconds = 0.0  # of CPU time and of sleep, as far as they have been measured
+        self.outgoing = bytearray()
+        self.started = False
+        self.finishing = False
+        self.signal = 0  # the one that killed or suspended it, unless that was for a limit
+        self._history: list[tuple[str, dict[str, Any]]] = []
+        self._all_seconds = 0.0
+        self._lines_taken = 0
+        self._lines: deque[bytes] = deque()
+        self._partial = bytearray()
+
+    def request(self, target: str, **arguments: Any) -> None:
+        """Queues a call of a worker's function. It is sent when a reply is next awaited."""
+        body = marshal.dumps((target, arguments), PLAIN_MARSHAL)
+        self.outgoing += len(body).to_bytes(4, "big") + body
+        self._history.append((target, arguments))
+
+    def finish(self) -> None:
+        """No more requests will come, so replies can be read in bulk."""
+        self.request("channel.finish")
+        self.finishing = True
+
+    def allow(self, seconds: float) -> None:
+        """Starts a new CPU budget."""
+        self.seconds = seconds
+        self._all_seconds += seconds
+
+    def line(self) -> bytes:
+        while not self._lines:
+            data = self._read()
+            self._partial += data
+            if b"\n" in data:
+                *whole, rest = bytes(self._partial).split(b"\n")
+                self._lines.extend(whole)
+                self._partial = bytearray(rest)
+            elif len(self._partial) > MAX_BYTES:
+                raise Stopped("garbled")
+        self._lines_taken += 1
+        return self._lines.popleft()
+
+    def reply(self) -> dict[str, Any]:
+        return parse_reply(self.line())
+
+    def repeats(self, other: Job) -> bool:
+        """Makes the requests of `other`, and says whether the same signal ends this job as soon."""
+        for target, arguments in other._history:
+            if target == "setup.start":
+                arguments = {**arguments, "scratch": self.folder}
+            self.request(target, **arguments)
+        self.finish()
+        self.allow(other._all_seconds or other.seconds)
+        with contextlib.suppress(Stopped):
+            for _ in range(other._lines_taken + 1):
+                self.line()
+        return self.signal == other.signal
+
+    def _ending(self, status: int, memory: MemoryLimit | None) -> Stopped:
+        """Why the process ended, given its exit status."""
+        if memory and memory.was_passed():
+            return Stopped("memory")
+        self.signal = max(-status, 0)
+        return Stopped("ended", status=status)
+
+    @abstractmethod
+    def _read(self) -> bytes:
+        """Sends what is queued and waits for some bytes, within the limits, or raises Stopped."""
+
+
+class Sandbox(ABC):
+    """Runs one job at a time."""
+
+    method: str
+    preload: Sequence[str] = ()
+    """Standard modules that are worth importing once for all jobs, where that can be done."""
+
+    def warm_up(self) -> None:  # noqa: B027
+        """Starts what the first job will need, and doesn't wait for it."""
+
+    @contextlib.contextmanager
+    def job(self, files: Files, memory_mb: int, deadline: float) -> Iterator[Job]:
+        """On exit, nothing of the job is left. `deadline` is a time of `clock.now`.
+
+        Raises Fault if the machine lacks room for the job, or something else killed it.
+        """
+        room.require_limits(memory_mb)
+        start, job = clock.now(), None
+        try:
+            with self._launch(files, memory_mb, deadline) as job:
+                yield job
+        finally:
+            if job and job.signal and job.signal not in _OWN_SIGNAL_NUMBERS:
+                self._require_own_doing(job, files, memory_mb, clock.now() - start)
+
+    def _require_own_doing(self, job: Job, files: Files, memory_mb: int, took: float) -> None:
+        """A job's own signal comes again when it is replayed, but not once it may send none."""
+
+        def comes_again(may_signal: bool) -> bool:
+            deadline = clock.now() + 2 * took + _SECONDS_TO_REPLAY
+            with self._launch(files, memory_mb, deadline, may_signal) as replay:
+                return replay.repeats(job)
+
+        is_confined = self.method != "none"
+        if not comes_again(may_signal=True) or (is_confined and comes_again(may_signal=False)):
+            raise Fault(
+                f"Something outside the sandbox stopped the code, with signal {job.signal}. "
+                "Is the machine short of memory?"
+            )
+
+    @abstractmethod
+    def _launch(
+        self, files: Files, memory_mb: int, deadline: float, may_signal: bool = True
+    ) -> AbstractContextManager[Job]:
+        """Starts a job. Only a confined one can be kept from sending signals."""
+
+    @abstractmethod
+    def close(self) -> None: ...

@@ -1,0 +1,1 @@
+"""The ways to start a job, each behind the protocol of `job.py`."""

@@ -1,0 +1,148 @@
+"""A new Python for each job. It confines nothing, and needs no fork, signal or `resource`."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import queue
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Iterator
+from pathlib import Path
+
+from grader.model.errors import Fault
+from grader.model.files import write_tree
+from grader.model.records import Files
+from grader.runtime.sandbox import clock, interpreter, room
+from grader.runtime.sandbox.janitor import removed_if_killed
+from grader.runtime.sandbox.job import Job, Sandbox, Stopped
+from grader.runtime.sandbox.memory import MemoryLimit
+from grader.runtime.sandbox.scratch import temporary_folder
+
+# The job times itself. This is for code that keeps it from doing so, and leaves room for load.
+_CLOCK_FACTOR = 4
+_SIGKILL = 9
+
+
+class SpawningSandbox(Sandbox):
+    method = "none"
+
+    @contextlib.contextmanager
+    def _launch(
+        self, files: Files, memory_mb: int, deadline: float, may_signal: bool = True
+    ) -> Iterator[Job]:
+        with room.on_disk(temporary_folder()), _folder_with(files) as folder:
+            job = _SpawnedJob(folder, memory_mb, deadline)
+            try:
+                job.boot()
+                yield job
+            finally:
+                job.end()
+
+    def close(self) -> None:
+        """Nothing outlives a job."""
+
+
+@contextlib.contextmanager
+def _folder_with(files: Files) -> Iterator[str]:
+    with (
+        tempfile.TemporaryDirectory(
+            prefix="grader-", dir=temporary_folder(), ignore_cleanup_errors=True
+        ) as scratch,
+        removed_if_killed(scratch),
+    ):
+        folder = os.path.realpath(scratch)
+        write_tree(Path(folder), files)
+        yield folder
+
+
+class _SpawnedJob(Job):
+    def __init__(self, folder: str, memory_mb: int, deadline: float) -> None:
+        super().__init__(folder, deadline)
+        self._process = subprocess.Popen(
+            interpreter.COMMAND,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            bufsize=0,
+            env=interpreter.environment(folder),
+            start_new_session=True,
+        )
+        self._memory = (
+            MemoryLimit(memory_mb, self._process.pid) if sys.platform == "linux" else None
+        )
+        self._received: queue.Queue[bytes] = queue.Queue(maxsize=16)
+        self._to_send: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+        self._ended = False
+        self._waited = 0.0
+        # Windows can't wait on a pipe with a time-out, so threads do the blocking.
+        for pump in (self._pump_in, self._pump_out):
+            threading.Thread(target=pump, daemon=True).start()
+
+    def boot(self) -> None:
+        self.outgoing += interpreter.boot_message("grader.worker.job")
+        try:
+            self.line()
+        except Stopped as stop:
+            if stop.why == "deadline":
+                raise
+            raise Fault(f"Python did not start for the sandbox ({stop.why}).") from None
+
+    def allow(self, seconds: float) -> None:
+        super().allow(seconds)
+        self._waited = 0
+
+    def end(self) -> None:
+        self._ended = True
+        self._to_send.put(b"")
+        with contextlib.suppress(OSError):
+            if hasattr(os, "killpg"):
+                os.killpg(self._process.pid, _SIGKILL)
+        self._process.kill()
+        self._process.wait()
+        if self._memory:
+            self._memory.close()
+
+    def _read(self) -> bytes:
+        if self.outgoing:
+            self._to_send.put(bytes(self.outgoing))
+            self.outgoing.clear()
+        data = self._receive()
+        if not data:
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                self._process.wait(1)
+            raise self._ending(self._process.returncode or 0, self._memory)
+        return data
+
+    def _receive(self) -> bytes:
+        """Waits in short steps, since the time-out of one long wait would count a suspension."""
+        while (start := clock.now()) < self.deadline:
+            if self._waited > self.seconds * _CLOCK_FACTOR + 2:
+                raise Stopped("time")
+            try:
+                return self._received.get(timeout=0.1)
+            except queue.Empty:
+                continue
+            finally:
+                self._waited += clock.now() - start
+        raise Stopped("deadline")
+
+    def _pump_in(self) -> None:
+        assert self._process.stdout is not None
+        with self._process.stdout as replies:
+            data = b"?"
+            while data and not self._ended:
+                data = replies.read(1 << 16)
+                while not self._ended:
+                    with contextlib.suppress(queue.Full):
+                        self._received.put(data, timeout=0.2)
+                        break
+
+    def _pump_out(self) -> None:
+        assert self._process.stdin is not None
+        with contextlib.suppress(OSError), self._process.stdin as requests:
+            while data := self._to_send.get():
+                while data:
+                    data = data[requests.write(data) :]

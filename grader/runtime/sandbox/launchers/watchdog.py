@@ -1,0 +1,90 @@
+"""The limits that hold for a job as a whole, however many processes it starts.
+
+The kernel limits each process and each file. This adds them up, for jobs that last long enough.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import os
+
+from grader.runtime.sandbox import clock
+from grader.runtime.sandbox.memory_guard import members
+from grader.runtime.sandbox.scratch import Scratch
+from grader.worker.budget import IDLE_FACTOR
+
+TICK = 0.2
+MAX_TASKS = 128
+_SLACK = 0.7  # lets the job's own timer speak first, since it knows the line
+_CLOCK_TICKS = os.sysconf("SC_CLK_TCK")
+
+
+class Watchdog:
+    def __init__(self, server: int, scratch: Scratch) -> None:
+        self._server = server
+        self._scratch = scratch
+        self.saw_it_suspended = False
+        self._born = self._looked = clock.now()
+        self._cpu = self._waited = self.own_seconds = 0.0
+        self.allow(30)
+
+    def allow(self, seconds: float) -> None:
+        self._cpu_left = seconds + _SLACK
+        self._idle_left = seconds * IDLE_FACTOR + 1
+
+    def is_young(self) -> bool:
+        return self._looked == self._born
+
+    def breach(self, now: float, waited: float) -> str:
+        """The limit that the job has passed, if any. Only time spent waiting for it is its own."""
+        self._waited += waited
+        if now - self._looked < TICK:
+            return ""
+        unnamed: dict[int, int] = {}
+        cpu, tasks, runnable = self._measure(unnamed)
+        used = max(cpu - self._cpu, 0)
+        self._cpu_left -= used
+        # Waiting for a core is the machine's doing, and costs the job nothing.
+        slept = 0 if runnable else max(min(self._waited, 2 * TICK) - used, 0)
+        self._idle_left -= slept
+        self.own_seconds += used + slept
+        self._looked, self._cpu, self._waited = now, cpu, 0
+        limits = {
+            "tasks": tasks > MAX_TASKS,
+            "disk": self._scratch.is_overfull(sum(unnamed.values())),
+            "time": self._cpu_left < 0,
+            "idle": self._idle_left < 0,
+        }
+        return next((name for name, passed in limits.items() if passed), "")
+
+    def _measure(self, unnamed: dict[int, int]) -> tuple[float, int, bool]:
+        ticks = tasks = 0
+        runnable = self.saw_it_suspended = False
+        for pid in members(self._server, spared=self._server):
+            try:
+                fields = _stat(f"/proc/{pid}")
+                threads = os.listdir(f"/proc/{pid}/task")[:MAX_TASKS]
+                runnable |= any(_stat(f"/proc/{pid}/task/{tid}")[0] in b"RD" for tid in threads)
+            except (OSError, IndexError):  # it has just ended
+                continue
+            unnamed.update(_unnamed_files(pid))
+            ticks += sum(map(int, fields[11:15]))
+            tasks += int(fields[17])
+            self.saw_it_suspended |= fields[0] == b"T"
+        return ticks / _CLOCK_TICKS, tasks, runnable
+
+
+def _unnamed_files(pid: int) -> dict[int, int]:
+    """The sizes, by inode, of open files that no folder lists, as `TemporaryFile` makes."""
+    sizes = {}
+    with contextlib.suppress(OSError), os.scandir(f"/proc/{pid}/fd") as descriptors:
+        for descriptor in descriptors:
+            if not (status := descriptor.stat()).st_nlink:
+                sizes[status.st_ino] = status.st_size
+    return sizes
+
+
+def _stat(folder: str) -> list[bytes]:
+    """The fields of proc_pid_stat(5) that follow the name, from the state on."""
+    with open(f"{folder}/stat", "rb") as file:
+        return file.read().rpartition(b")")[2].split()

@@ -1,0 +1,58 @@
+"""Whether the machine can give a job all that its limits promise. If not, that is a fault."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import shutil
+from collections.abc import Iterator
+
+from grader.model.errors import Fault
+from grader.runtime.sandbox.scratch import MAX_ENTRIES, MAX_TOTAL_MB
+from grader.worker.setup import MAX_FILE_MB
+
+try:
+    import resource
+except ImportError:  # Windows
+    resource = None  # type: ignore[assignment]
+
+_RESERVED_MB = 256  # of address space, for Python's code, stacks and libraries
+
+
+@contextlib.contextmanager
+def on_disk(folder: str) -> Iterator[None]:
+    """Refuses a disk that can't hold a job's quota, before the job or once its files are gone."""
+    _require_disk(folder)
+    try:
+        yield
+    finally:
+        _require_disk(folder)
+
+
+def _require_disk(folder: str) -> None:
+    is_short = shutil.disk_usage(folder).free < MAX_TOTAL_MB << 20
+    if hasattr(os, "statvfs"):
+        disk = os.statvfs(folder)
+        is_short |= disk.f_files > 0 and disk.f_favail < MAX_ENTRIES
+    if is_short:
+        raise Fault(
+            f"The disk that holds {folder} is too full: a check needs room for {MAX_TOTAL_MB} MB "
+            f"and {MAX_ENTRIES:,} files. Free some space."
+        )
+
+
+def require_limits(memory_mb: int) -> None:
+    """Refuses a `ulimit` that a job would inherit, and meet before its own limits."""
+    if resource is None:
+        return
+    for flag, limit, needed_mb in (
+        ("-v", resource.RLIMIT_AS, memory_mb + _RESERVED_MB),
+        ("-d", resource.RLIMIT_DATA, memory_mb + _RESERVED_MB),
+        ("-f", resource.RLIMIT_FSIZE, MAX_FILE_MB),
+    ):
+        hard = resource.getrlimit(limit)[1]
+        if 0 <= hard < needed_mb << 20:
+            raise Fault(
+                f"`ulimit {flag}` allows {hard >> 20} MB here, and a check needs {needed_mb} MB. "
+                "Grade where that limit is higher."
+            )

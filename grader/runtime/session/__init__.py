@@ -1,0 +1,1 @@
+"""One submission in one sandbox: what every kind of check works through."""

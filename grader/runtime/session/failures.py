@@ -1,0 +1,181 @@
+"""Words for what the sandbox reports: exceptions, limits and crashes.
+
+Each reply that is passed here has been checked against its shape in `replies.py`.
+"""
+
+from __future__ import annotations
+
+import re
+import signal
+from dataclasses import replace
+from itertools import groupby
+from typing import Any
+
+from grader.model.errors import did_you_mean, nearest
+from grader.model.materials import Limits
+from grader.model.records import Files
+from grader.model.results import Failure, Frame
+from grader.runtime.sandbox.job import Stopped
+from grader.runtime.session.replies import STOPPED, fits
+
+DRIVERS = "_drivers"
+"""The module's name in the sandbox, where a student may have a `drivers.py` of their own."""
+
+_STOPS = {
+    "time": "Your code used more than {seconds:g} s of CPU time, and was stopped. "
+    "Is there a loop that never ends?",
+    "idle": "Your code was still waiting after {idle:g} s, and was stopped. "
+    "Does it sleep, or wait for something that never comes?",
+    "deadline": "This check's share of the {limits.total_seconds:g} s for the whole submission "
+    "ran out.",
+    "memory": "Your code used more than {limits.memory_mb} MB of memory.",
+    "tasks": "Your code started too many processes or threads.",
+    "disk": "Your code wrote too much to disk.",
+    "output": "Your program printed more than 1 MB. Is there a loop that never ends?",
+    "broken": "Your code changed a part of Python that the check needs, such as a builtin.",
+    "garbled": "Your code interfered with the grader's channel, so its answer can't be read.",
+}
+_ADVICE = {
+    "NoInput": "Your code asked for input, but this check gives none. Use the arguments instead.",
+    "RecursionError": "The calls went too deep. Does each one get closer to a base case?",
+    "SystemExit": "Your code called exit(), which ends the program. Use `return` instead.",
+    "NotImplementedError": "This part is not written yet.",
+    "PermissionError": "Graded code can use only the files in its own folder, and no network.",
+}
+_GUARD = 'Move it under `if __name__ == "__main__":`, so that it runs only when you start the file.'
+_KEPT_FRAMES = 20
+_PRINTED_LINES = 12
+
+
+def tidy(text: object, limit: int = 1000) -> str:
+    """Without the addresses that differ from run to run."""
+    return re.sub(r" at 0x[0-9a-fA-F]+", "", str(text)[:limit])
+
+
+class Explainer:
+    """Makes failures of what the sandbox reports, with the student's own lines."""
+
+    def __init__(self, sources: Files, limits: Limits) -> None:
+        self._sources = sources
+        self._limits = limits
+
+    def stopped(self, stop: Stopped, seconds: float) -> Failure:
+        if stop.why == "ended" and stop.status < 0:
+            summary = f"Python crashed while it ran your code ({_signal_name(-stop.status)})."
+        elif stop.why == "ended":
+            summary = "Your code ended the program before the check had its answer."
+        else:
+            wording = _STOPS.get(stop.why, _STOPS["garbled"])
+            summary = wording.format(seconds=seconds, idle=seconds * 2, limits=self._limits)
+        failure = Failure(summary, kind="stopped", limit=stop.why)
+        if not fits(stop.reply, STOPPED):
+            return failure
+        # Only the line that was running: how deep it was differs from run to run.
+        frames = [replace(f, recurs=False) for f in self.frames(stop.reply.get("frames", []))[-1:]]
+        return self.observed(replace(failure, frames=frames), stop.reply)
+
+    def raised(self, error: dict[str, Any], subject: str = "Your code") -> Failure:
+        """Words an exception, as `worker.tracebacks.describe` sent it."""
+        failure = self._worded(error, subject)
+        name = tidy(error["names"][0], 100)
+        return replace(failure, exception=name, version_dependent="version_dependent" in error)
+
+    def _worded(self, error: dict[str, Any], subject: str) -> Failure:
+        name, text, frames = tidy(error["names"][0], 100), tidy(error["text"]), error["frames"]
+        if name == "AssertionError" and text and frames and frames[-1][0] == f"{DRIVERS}.py":
+            return Failure(text)
+        if "syntax" in error:
+            return self._syntax(name, text, *error["syntax"])
+        summary = f"{subject} raised {name}: {text}" if text else f"{subject} raised {name}."
+        advice = _ADVICE.get(name, "")
+        general, meant = "", []
+        if name in ("NameError", "UnboundLocalError"):
+            general = f"{subject} raised {name}."
+        elif name == "TypeError":  # Python's message names the student's own function
+            general = f"{subject} raised {name}: " + re.sub(r"^[\w.<>]+\(\)", "a function", text)
+        if name == "MemoryError":
+            summary = _STOPS["memory"].format(limits=self._limits)
+        elif name in ("NoInput", "SystemExit"):
+            summary, advice = advice, ""
+        elif name == "RecursionError":  # its text names whichever operation came last
+            summary = f"{subject} raised {name}."
+        elif "near" in error and "name" in error:
+            advice = did_you_mean(tidy(error["name"], 100), near_names(error))
+            meant = nearest(tidy(error["name"], 100), near_names(error))
+        return Failure(
+            summary, general, detail=advice, kind="raised", frames=self.frames(frames), names=meant
+        )
+
+    def unimportable(self, module: str, error: dict[str, Any]) -> Failure:
+        failure = self.raised(error, f"When it was imported, {module}")
+        action = {"NoInput": "asks for input", "SystemExit": "calls exit()"}.get(error["names"][0])
+        if action:
+            summary = f"{module} {action} when it is imported."
+            return replace(failure, summary=summary, detail=_GUARD)
+        if "ModuleNotFoundError" in error["names"]:
+            advice = "Hand that module in too, if it is yours. If not, it isn't installed here."
+            return replace(failure, detail=advice)
+        return failure
+
+    def stuck_on_import(self, module: str, stop: Stopped) -> Failure:
+        failure = self.stopped(stop, self._limits.import_seconds)
+        return replace(
+            failure,
+            summary=f"{module} could not be imported. {failure.summary}",
+            detail=f"Code outside any function runs on import. {_GUARD}",
+        )
+
+    def observed(self, failure: Failure, reply: dict[str, Any]) -> Failure:
+        """Adds what the code printed, and the calls that a driver chose to show."""
+        lines = (str(reply.get("printed", "")) + str(reply.get("stderr", ""))).splitlines()
+        shown = [line[:200] for line in lines[:_PRINTED_LINES]]
+        if len(lines) > len(shown):
+            shown.append("...")
+        calls = "\n".join(tidy(call, 1500) for call in reply.get("shown", [])[:70])
+        return replace(
+            failure,
+            printed="\n".join(shown),
+            call=calls or failure.call,
+        )
+
+    def frames(self, reported: list[list[Any]]) -> list[Frame]:
+        """Those of the reported frames that are in the submission, each recursion only once."""
+        own = [frame for frame in reported[:400] if frame[0] in self._sources]
+        runs = [(frame, len(list(same))) for frame, same in groupby(own)]
+        return [
+            Frame(
+                file,
+                line,
+                function="" if function == "<module>" else tidy(function, 100),
+                source=self._line(file, line).strip(),
+                recurs=count > 3,
+            )
+            for (file, line, function), count in runs[-_KEPT_FRAMES:]
+        ]
+
+    def _syntax(self, name: str, text: str, file: str, line: int, column: int) -> Failure:
+        source = self._line(file, line) if file in self._sources else ""
+        code = source.lstrip()
+        caret = " " * max(0, min(int(column) - 1 - (len(source) - len(code)), len(code))) + "^"
+        is_encoding = "utf-8" in text.lower()
+        return Failure(
+            f"{tidy(file, 200)} has a syntax error on line {int(line)}: {text} ({name}).",
+            general=f"{tidy(file, 200)} has a syntax error.",
+            kind="syntax",
+            frames=[Frame(file, line, source=code)] if file in self._sources else [],
+            detail="Save the file as UTF-8." if is_encoding else f"    {code}\n    {caret}",
+        )
+
+    def _line(self, file: str, number: int) -> str:
+        lines = self._sources[file].splitlines()
+        if not 0 < number <= len(lines):
+            return ""
+        return lines[number - 1][:200].decode("utf-8-sig", errors="replace").rstrip()
+
+
+def near_names(reply: dict[str, Any]) -> list[str]:
+    return [str(name)[:100] for name in reply["near"][:400]]
+
+
+def _signal_name(number: int) -> str:
+    return next((known.name for known in signal.Signals if known == number), f"signal {number}")

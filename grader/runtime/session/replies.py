@@ -1,0 +1,105 @@
+"""Declares the shape of a reply, and checks it once, where it arrives.
+
+A submission can write any line in place of a reply. Code that reads a checked reply needs no guard,
+so an exception in it is a bug of the grader's, and is reported as a fault.
+
+| Shape                       | Fits                                                        |
+| --------------------------- | ----------------------------------------------------------- |
+| `str`, `int`, `bool`, `None`| A value of just that type.                                  |
+| `object`                    | Anything, such as an encoded value, which decoding checks.  |
+| `[shape]`                   | A list of any length.                                       |
+| `(shape, shape)`            | A list of just these items.                                 |
+| `{"a": shape, "b?": shape}` | A mapping that has `a`, may have `b`, and has nothing else. |
+| `OneOf(shape, shape)`       | What fits any of them.                                      |
+| `Where(shape, test)`        | What fits the shape, and then passes the test.              |
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from grader.runtime.sandbox.job import Stopped, parse_reply
+
+Shape = Any
+
+
+class OneOf:
+    """A shape that fits whatever one of its alternatives fits."""
+
+    def __init__(self, *shapes: Shape) -> None:
+        self.shapes = shapes
+
+
+class Where:
+    """A shape with a further test, which sees only values that fit the shape."""
+
+    def __init__(self, shape: Shape, test: Callable[[Any], object]) -> None:
+        self.shape = shape
+        self.test = test
+
+
+FRAMES = [(str, int, str)]
+"""The file, line and function of each frame in the job's own folder."""
+
+OBSERVED = {"printed?": str, "stderr?": str, "shown?": [str]}
+"""What `worker.tracebacks.observations` adds to a reply, as in `{"value": object, **OBSERVED}`."""
+
+ERROR = {
+    "names": Where([str], len),
+    "text": str,
+    "frames": FRAMES,
+    "syntax?": (str, int, int),
+    "name?": str,
+    "near?": [str],
+    "version_dependent?": bool,
+}
+"""What `worker.tracebacks.describe` makes of an exception."""
+
+STOPPED = {"stopped": str, "frames?": FRAMES, "text?": str, **OBSERVED}
+"""The last words of a job that ends itself. They may come in place of any reply."""
+
+
+def read_reply(line: bytes, shape: Shape) -> dict[str, Any]:
+    """Parses a line from a job. Raises Stopped if the job stopped, or the reply doesn't fit."""
+    reply = parse_reply(line)
+    require_shape(reply, shape)
+    return reply
+
+
+def require_shape(value: Any, shape: Shape) -> None:
+    """Raises `Stopped("garbled")` unless a reply, or a part of it that was decoded, fits."""
+    if not fits(value, shape):
+        raise Stopped("garbled")
+
+
+def fits(value: Any, shape: Shape) -> bool:
+    """Whether a value has the shape."""
+    if shape is object:
+        return True
+    if shape is None:
+        return value is None
+    if isinstance(shape, type):
+        return type(value) is shape
+    if isinstance(shape, dict):
+        return type(value) is dict and _fields_fit(value, shape)
+    if isinstance(shape, list):
+        return type(value) is list and all(fits(item, shape[0]) for item in value)
+    if isinstance(shape, tuple):
+        return type(value) is list and len(value) == len(shape) and all(map(fits, value, shape))
+    if isinstance(shape, OneOf):
+        return any(fits(value, alternative) for alternative in shape.shapes)
+    return fits(value, shape.shape) and bool(shape.test(value))
+
+
+def _fields_fit(fields: dict[Any, Any], shapes: dict[str, Shape]) -> bool:
+    known = 0
+    for key, shape in shapes.items():
+        name = key.removesuffix("?")
+        if name in fields:
+            if not fits(fields[name], shape):
+                return False
+            known += 1
+        elif name == key:
+            return False
+    return known == len(fields)

@@ -1,0 +1,296 @@
+"""One submission in one sandbox: what every kind of check works through."""
+
+from __future__ import annotations
+
+import builtins
+import contextlib
+import sys
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+from grader.model.errors import Fault, did_you_mean, nearest
+from grader.model.materials import Materials, module_name, required_name
+from grader.model.records import Files
+from grader.model.results import VISIBILITIES, Failed, Failure, Visibility
+from grader.runtime.sandbox import clock
+from grader.runtime.sandbox.job import Job, Sandbox, Stopped
+from grader.runtime.session.failures import DRIVERS, Explainer, near_names, tidy
+from grader.runtime.session.replies import ERROR, OBSERVED, OneOf, read_reply
+from grader.runtime.session.staff_code import StaffCode
+from grader.runtime.submission import Submission
+from grader.runtime.submission.usage import top_name, unasked_modules
+from grader.wire.decode import Malformed
+
+_LOADING = OneOf(
+    {"importing": str},
+    {"ready": bool},
+    {"missing": str, "near": [str]},
+    {"unimportable": str, "absent": OneOf(str, None), "error": ERROR, **OBSERVED},
+)
+_UNMET = {"unmet": [(str, str)]}
+_JUDGED_BYTES_A_SECOND = 200_000
+_JUDGING_MB = 512
+
+
+class Session:
+    """One submission in one sandbox, with the assignment's materials and a deadline."""
+
+    def __init__(
+        self,
+        materials: Materials,
+        submission: Submission,
+        sandbox: Sandbox,
+        staff: StaffCode,
+        deadline: float | None = None,
+        exercise: Callable[[Session, Visibility], None] = lambda *_: None,
+    ) -> None:
+        """`exercise` puts a session's code through the checks that are at least as visible."""
+        self.exercise = exercise
+        self.materials = materials
+        self.submission = submission
+        self.sandbox = sandbox
+        self.staff = staff
+        self.limits = materials.settings.limits
+        self.deadline = deadline or clock.now() + self.limits.total_seconds
+        self.own_seconds = 0.0  # that the student's code was seen to compute or to sleep
+        self.files = {**submission.files, **materials.provided}
+        self.explain = Explainer(self.files, self.limits)
+        self.stuck: dict[str, Failure] = {}  # modules that hung or crashed on import
+        self._visibility: Visibility = "visible"
+        self._unasked = unasked_modules(submission.files, materials)
+        self._sources = [data for name, data in self.files.items() if name.endswith(".py")]
+
+    @cached_property
+    def uses_random(self) -> bool:
+        """Seeding costs more than most calls, so other code gets one seed for a whole check."""
+        sources = (*self._sources, self.materials.staff.get("drivers.py", b""))
+        return any(b"random" in source for source in sources)
+
+    @cached_property
+    def _extras(self) -> dict[str, dict[str, Any]]:
+        """Requests that make room for what little code does, and so are made only for that."""
+        sources = b" ".join(self._sources)
+        extras: dict[str, dict[str, Any]] = {}
+        uses_processes = b"multiprocessing" in sources or b"ProcessPool" in sources
+        if uses_processes and self.sandbox.method != "none":
+            extras["processes.enable"] = {}
+        if sys.platform == "linux" and (b"recursionlimit" in sources or b"stack_size" in sources):
+            extras["stacks.enable"] = {"memory_mb": self.limits.memory_mb}
+        return extras
+
+    def report_to(self, visibility: Visibility) -> None:
+        """What was learnt in a less visible check may quote its inputs, and is forgotten."""
+        if VISIBILITIES.index(visibility) < VISIBILITIES.index(self._visibility):
+            self.stuck.clear()
+        self._visibility = visibility
+
+    def files_for(self, names: Collection[str]) -> Files:
+        if any(self.materials.staff_names.get(name) == DRIVERS for name in names):
+            return {**self.files, f"{DRIVERS}.py": self.materials.staff["drivers.py"]}
+        return self.files
+
+    @contextlib.contextmanager
+    def call(
+        self,
+        target: str,
+        arguments: dict[str, Any],
+        seconds: float,
+        *,
+        names: Collection[str] | None = None,
+        files: Files | None = None,
+        borrowed: dict[str, str] | None = None,
+        in_bulk: bool = False,
+    ) -> Iterator[Job]:
+        """Calls a function of the worker's in a new job, whose next lines are then its replies.
+
+        The function also gets `seconds`, its CPU budget. The `names` are loaded for it first, with
+        a budget of their own. `files` replace the session's. Replies that come `in_bulk` are read
+        with less waking, but nothing more can be asked of the job.
+        """
+        with self.job(self.files_for(names or ()) if files is None else files) as job:
+            if names is not None:
+                self.request_names(job, names, borrowed=borrowed)
+            job.request(target, **arguments, seconds=seconds)
+            if in_bulk:
+                job.finish()
+            if names is None:
+                self.await_start(job)
+            else:
+                self.await_names(job)
+            job.allow(seconds)
+            yield job
+
+    @contextlib.contextmanager
+    def job(self, files: Files) -> Iterator[Job]:
+        """A bare job, for a conversation. One that stops or sends garbage comes out as `Failed`."""
+        seconds = 0.0
+        self.require_time()
+        if files is not self.files:
+            files = self._unobstructed(files)
+        try:
+            with self.sandbox.job(files, self.limits.memory_mb, self.deadline) as job:
+                self._request_start(job, files)
+                try:
+                    yield job
+                except Malformed as error:
+                    raise Stopped("garbled") from error
+                finally:
+                    seconds = job.seconds
+                    self.own_seconds += job.own_seconds
+        except Stopped as stop:
+            raise Failed(self.explain.stopped(stop, seconds)) from stop
+
+    def _request_start(self, job: Job, files: Files) -> None:
+        for target, arguments in self._extras.items():
+            job.request(target, **arguments)
+        asked = [name for name in files if top_name(name) not in self._unasked]
+        job.request(
+            "setup.start",
+            scratch=job.folder,
+            entries=list(dict.fromkeys(name.partition("/")[0] for name in asked)),
+            provided_modules=self.materials.provided_modules,
+        )
+        if self._unasked:
+            job.request("shadows.hold", names=self._unasked, handed_in=list(self.submission.files))
+
+    def _unobstructed(self, files: Files) -> Files:
+        """Without the student's files that would clash with one that a check adds, or hide it."""
+        added = [name for name in files if name not in self.files]
+
+        def obstructs(name: str, other: str) -> bool:
+            package = f"{other.removesuffix('.py')}/__init__.py"
+            return name == package or name.startswith(f"{other}/") or other.startswith(f"{name}/")
+
+        return {
+            name: data
+            for name, data in files.items()
+            if name not in self.submission.files or not any(obstructs(name, a) for a in added)
+        }
+
+    def require_time(self) -> None:
+        if clock.now() > self.deadline:
+            raise Failed(self.explain.stopped(Stopped("deadline"), 0))
+
+    def judging(
+        self, seconds: float, expected: str = ""
+    ) -> contextlib.AbstractContextManager[None]:
+        """The limits for trusted code that holds a student's value. A large answer gets longer."""
+        from grader.runtime.session.time_limit import time_limit
+
+        seconds = max(seconds, 2) + len(expected) / _JUDGED_BYTES_A_SECOND
+        return time_limit(seconds, max(self.limits.memory_mb, _JUDGING_MB))
+
+    def await_start(self, job: Job) -> None:
+        """No student's code has run yet, so whatever goes wrong here is not their doing."""
+        try:
+            if not job.started and job.line() != b'{"started":true}':
+                raise Stopped("no greeting")
+            job.started = True
+        except Stopped as stop:
+            if stop.why == "deadline":
+                raise
+            raise Fault(f"The sandbox did not start ({stop.reply or stop.why}).") from stop
+
+    def request_names(
+        self,
+        job: Job,
+        names: Collection[str],
+        lenient: Collection[str] = (),
+        borrowed: dict[str, str] | None = None,
+    ) -> None:
+        wanted = {name: modules for name in names if (modules := self._modules_for(name))}
+        job.request(
+            "imports.load",
+            wanted=wanted,
+            required=[name for name in wanted if name in self.materials.required_names],
+            lenient=list(lenient),
+            stuck=list(self.stuck),
+            seconds=self.limits.import_seconds,
+            borrowed=borrowed or {},
+        )
+
+    def await_names(self, job: Job) -> None:
+        self.await_start(job)
+        job.allow(self.limits.import_seconds)
+        module = ""
+        try:
+            while "importing" in (reply := read_reply(job.line(), _LOADING)):
+                module = reply["importing"]
+        except Stopped as stop:
+            if stop.why == "deadline" or not module:
+                raise
+            failure = self.explain.stuck_on_import(self._file_of(module), stop)
+            self.stuck[module] = failure
+            raise Failed(failure) from stop
+        if "ready" not in reply:
+            raise Failed(self._not_loaded(reply))
+
+    def require_file(self, path: str) -> None:
+        """Fails unless the submission has this file or folder, which the spec asks for."""
+        if path in self.submission.problems:
+            general = f"{path} is missing." if path in self.submission.absent else ""
+            raise Failed(Failure(self.submission.problems[path], general, kind="missing"))
+
+    def require_module(self, module: str) -> None:
+        """Fails unless the submission has it. A standard module of that name must not stand in."""
+        for path in self.submission.problems:
+            if module_name(path) == module:
+                self.require_file(path)
+        if module in self.stuck:
+            raise Failed(self.stuck[module])
+
+    def unmet(self, names: Collection[str], requires: list[str]) -> list[str]:
+        """A sentence for each required call that the code doesn't accept."""
+        seconds = self.limits.import_seconds
+        with self.call("imports.unmet", {"requires": requires}, seconds, names=names) as job:
+            return [
+                f"The handout asks for `{tidy(call)}`, but yours takes `{tidy(takes)}`."
+                if takes
+                else f"The handout asks for `{tidy(call)}`, which your class doesn't have."
+                for call, takes in read_reply(job.line(), _UNMET)["unmet"][:5]
+            ]
+
+    def diagnosed(self, failure: Failure, names: Collection[str]) -> Failure:
+        """A TypeError outside the student's own lines is most likely a wrong signature."""
+        if failure.exception != "TypeError" or failure.frames:
+            return failure
+        owners = self.materials.required_names.intersection(names)
+        requires = [
+            call for call in self.materials.settings.requires if required_name(call) in owners
+        ]
+        with contextlib.suppress(Failed):
+            return replace(failure, detail="\n".join(self.unmet(sorted(owners), requires)))
+        return failure
+
+    def _modules_for(self, name: str) -> list[str]:
+        materials = self.materials
+        if name in materials.staff_names:
+            return [materials.staff_names[name]]
+        if name not in materials.required_names and hasattr(builtins, name):
+            return []
+        home = materials.module_of.get(name) or next(iter(materials.submitted_modules), "")
+        self.require_module(home)
+        absent = {home, *map(module_name, self.submission.problems)}
+        return [home, *(module for module in materials.submitted_modules if module not in absent)]
+
+    def _not_loaded(self, reply: dict[str, Any]) -> Failure:
+        if "missing" in reply:
+            name = tidy(reply["missing"], 100)
+            home = self._file_of(self.materials.module_of.get(name, "Your code"))
+            return Failure(
+                f"{home} doesn't define `{name}`.",
+                detail=did_you_mean(name, near_names(reply)),
+                kind="missing",
+                names=nearest(name, near_names(reply)),
+            )
+        if reply["absent"]:
+            self.require_module(reply["absent"])
+        module = self._file_of(tidy(reply["unimportable"], 100))
+        return self.explain.observed(self.explain.unimportable(module, reply["error"]), reply)
+
+    def _file_of(self, module: str) -> str:
+        if module == DRIVERS:
+            return "drivers.py"
+        return f"{module}.py" if f"{module}.py" in self.files else tidy(module, 100)

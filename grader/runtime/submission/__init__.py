@@ -1,0 +1,33 @@
+"""From files as students hand them in to the files that the spec asks for."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from grader.model.materials import Materials
+from grader.runtime.submission.arranging import Submission, arrange
+from grader.runtime.submission.reading import Refused, read_files
+from grader.runtime.submission.usage import needed_files
+
+__all__ = [
+    "Refused",
+    "Submission",
+    "arrange",
+    "is_reference",
+    "needed_files",
+    "read_files",
+    "read_submission",
+]
+
+
+def read_submission(path: Path, materials: Materials) -> Submission:
+    """Never raises for what is at the path: an unreadable submission says why."""
+    try:
+        return arrange(read_files(path), materials)
+    except Refused as refusal:
+        return Submission(refusal=str(refusal))
+
+
+def is_reference(submission: Submission, materials: Materials) -> bool:
+    """Whether it is the model solution, apart from files that this doesn't use."""
+    return needed_files(submission.files, materials) == materials.reference

@@ -1,0 +1,189 @@
+"""Decides which of the files handed in is which of the files asked for."""
+
+from __future__ import annotations
+
+import re
+import sys
+from dataclasses import dataclass, field
+from posixpath import basename, dirname, splitext
+
+from grader.model.materials import Materials
+from grader.model.records import Files
+from grader.runtime.submission.naming import listed, may_be, names_for, shown
+from grader.runtime.submission.reading import OUTSIDE, UNREAD, Refused, why_unread
+from grader.runtime.submission.taking import Taker, require_little_source
+from grader.runtime.submission.usage import decoded, imported_names
+
+_DEFINITION = re.compile(r"^(?:(?:async +)?def +|class +|(?=\w+ *=))(\w+)", re.M)
+_ARCHIVE = "is an archive that can't be opened here. Hand in the files themselves, or a zip"
+_NOT_SOURCE = {
+    **UNREAD,
+    **dict.fromkeys((b"\x1f\x8b", b"Rar!\x1a", b"7z\xbc\xaf"), _ARCHIVE),
+    b"%PDF": "is a PDF, not Python source. Hand in the .py file itself",
+    b"PK\x03\x04": "is a Word document or a zip, not Python source. Hand in the .py file itself",
+    b"{\\rtf": "is rich text (RTF), not Python source. Save it as plain text",
+    b"\xff\xfe": "is saved as UTF-16, which Python can't read. Save it as UTF-8",
+    b"\xfe\xff": "is saved as UTF-16, which Python can't read. Save it as UTF-8",
+}
+
+
+@dataclass(frozen=True)
+class Submission:
+    """What was handed in, under the names that the code is run with."""
+
+    files: Files = field(default_factory=dict)
+    problems: dict[str, str] = field(default_factory=dict)  # a file asked for -> why it isn't there
+    notes: list[str] = field(default_factory=list)
+    refusal: str = ""
+    absent: list[str] = field(default_factory=list)  # the problems where nothing came close
+
+
+def arrange(handed_in: Files, materials: Materials) -> Submission:
+    """Finds the files that the spec asks for, and takes all others along."""
+    if not handed_in:
+        return Submission(refusal="The submission is empty.")
+    if all(data == OUTSIDE for data in handed_in.values()):
+        return Submission(refusal=f"{shown(next(iter(handed_in)))} {UNREAD[OUTSIDE]}.")
+    try:
+        return _Arranger(handed_in, materials).arrange()
+    except Refused as refusal:
+        return Submission(refusal=str(refusal))
+
+
+class _Arranger:
+    def __init__(self, handed_in: Files, materials: Materials) -> None:
+        self.handed_in = {path: data for path, data in handed_in.items() if data != OUTSIDE}
+        self.taker = Taker(handed_in, materials)
+        self.materials = materials
+        self.settings = materials.settings
+        self.roots: list[str] = []  # the folders, with their slash, where wanted files were found
+        self.problems: dict[str, str] = {}
+        self.absent: list[str] = []
+        self.notes: list[str] = []
+        self.known = {*self.settings.submit, *self.settings.optional, *materials.provided}
+
+    def arrange(self) -> Submission:
+        for wanted in (*self.settings.submit, *self.settings.optional):
+            is_folder = wanted.endswith("/")
+            problem = self._find_folder(wanted[:-1]) if is_folder else self._find_file(wanted)
+            if problem:
+                self.problems[wanted] = problem
+                if wanted in self.settings.submit or wanted not in self.absent:
+                    self.notes.append(problem)
+        self.taker.take_the_rest(self.roots)
+        return Submission(
+            self.taker.files, self.problems, self.notes + self.taker.notes(), absent=self.absent
+        )
+
+    def _find_file(self, wanted: str) -> str:
+        alike = [p for p in self.handed_in if may_be(p, wanted) and not self._is_other(p, wanted)]
+        exact = [path for path in alike if f"/{path}".endswith(f"/{wanted}")]
+        candidates = exact or alike or self._under_any_name(wanted)
+        if not candidates:
+            return self._missing(wanted)
+        if alike:
+            nearest = min(path.count("/") for path in candidates)
+            candidates = [path for path in candidates if path.count("/") == nearest]
+        if len({self.handed_in[path] for path in candidates}) > 1:
+            return (
+                f"More than one file could be {wanted}: {listed(candidates)}. "
+                f"Hand in just one, named {wanted}."
+            )
+        path = candidates[0]
+        data = self.handed_in[path]
+        if (wanted.endswith(".py") or why_unread(data)) and (problem := _not_source(data)):
+            return f"{shown(path)} {problem}."
+        among = not alike and len(self._sources()) > 1
+        if others := [other for other in alike if self.handed_in[other] != data]:
+            self.notes.append(f"{shown(path)} was graded, and not {listed(others)}.")
+        elif (alike or among) and basename(path) != basename(wanted):
+            self.notes.append(f"{shown(path)} was graded as {wanted}.")
+        self.roots.append(path.removesuffix(wanted if exact else basename(path)))
+        self.taker.take(wanted, path)
+        return ""
+
+    def _is_other(self, path: str, wanted: str) -> bool:
+        """Whether it has the very name of another file of the assignment, as `part-2.py` may."""
+        others = (other for other in self.known if other != wanted)
+        return not f"/{path}".endswith(f"/{wanted}") and any(
+            f"/{path}".lower().endswith(f"/{other.lower()}") for other in others
+        )
+
+    def _under_any_name(self, wanted: str) -> list[str]:
+        """Where one Python file is asked for, its name doesn't matter."""
+        if splitext(wanted.lower())[0] == "readme":
+            forms = ("readme", "readme.txt", "readme.md")
+            return [path for path in self.handed_in if any(may_be(path, form) for form in forms)]
+        code = [name for name in self.settings.submit if name.endswith((".py", "/"))]
+        if code != [wanted]:
+            return []
+        sources = self._sources()
+        if len(sources) > 1:
+            require_little_source({path: self.handed_in[path] for path in sources})
+            required = self.materials.required_names
+            sources = [
+                path
+                for path in sources
+                if required & set(_DEFINITION.findall(decoded(self.handed_in[path])))
+            ] or sources
+            imported = {name for path in sources for name in imported_names(self.handed_in[path])}
+            helpers = imported | sys.stdlib_module_names
+            return [path for path in sources if basename(path)[:-3] not in helpers] or sources
+        return sources
+
+    def _sources(self) -> list[str]:
+        """The Python files that aren't named like one of the assignment's."""
+        named = {basename(name).lower() for name in (*self.known, "public.py", "drivers.py")}
+        return [
+            path
+            for path in self.handed_in
+            if names_for(path)[0].endswith(".py") and named.isdisjoint(names_for(path))
+        ]
+
+    def _missing(self, wanted: str) -> str:
+        stem = splitext(basename(wanted.rstrip("/")).lower())[0]
+        named_alike = [p for p in self.handed_in if names_for(p)[-1].partition(".")[0] == stem]
+        subject = f"The folder {wanted[:-1]}" if wanted.endswith("/") else wanted
+        alone = list(self.handed_in) if len(self.handed_in) == 1 else []
+        for path in named_alike or alone:
+            if wanted.endswith((".py", "/")) and (problem := _not_source(self.handed_in[path])):
+                return f"{subject} is missing: {shown(path)} {problem}."
+        self.absent.append(wanted)
+        return f"{subject} is missing. The submission has: {listed(list(self.handed_in))}."
+
+    def _find_folder(self, wanted: str) -> str:
+        sources = [path for path in self.handed_in if path.endswith(".py")]
+        packages = sorted({dirname(path) for path in sources if basename(path) == "__init__.py"})
+        candidates = [folder for folder in packages if may_be(folder, wanted)] or sorted(
+            {folder for folder in map(dirname, sources) if may_be(folder, wanted)}
+        )
+        candidates = [f for f in candidates if basename(f) == basename(wanted)] or candidates
+        if not candidates and len(self.materials.submitted_modules) == 1:
+            candidates = [folder for folder in packages if not self._is_other(f"{folder}/", "")]
+        if not candidates:
+            return self._missing(f"{wanted}/")
+        nearest = min(map(_depth, candidates))
+        candidates = [folder for folder in candidates if _depth(folder) == nearest]
+        if len(candidates) > 1:
+            return f"More than one folder could be {wanted}: {listed(candidates)}. Hand in one."
+        folder = candidates[0]
+        self.roots.append(folder.removesuffix(basename(folder)))
+        prefix = f"{folder}/" if folder else ""
+        for path in self.handed_in:
+            if path.startswith(prefix):
+                self.taker.take(f"{wanted}/{path.removeprefix(prefix)}", path)
+        return ""
+
+
+def _depth(folder: str) -> int:
+    return len(folder.split("/")) if folder else 0
+
+
+def _not_source(data: bytes) -> str:
+    """Why this can't be Python source; empty if it can."""
+    for start, problem in _NOT_SOURCE.items():
+        if data.startswith(start):
+            return problem
+    if data.lstrip()[:1] == b"{" and b'"cell_type"' in data:
+        return "is a Jupyter notebook, not Python source. Export it as a .py file"
+    return "is not a text file, so it can't be Python source" if b"\0" in data else ""

@@ -1,0 +1,155 @@
+"""Takes every file that was handed in, and gives the reason for each that it can't take."""
+
+from __future__ import annotations
+
+import sys
+from collections import defaultdict
+
+from grader.model.materials import Materials
+from grader.model.records import Files
+from grader.runtime.submission.naming import MAX_NAME, listed, names_for
+from grader.runtime.submission.reading import Refused, why_unread
+from grader.runtime.submission.usage import (
+    MAX_SOURCE_MB,
+    imported_names,
+    needed_files,
+)
+
+# Every job gets its own copy of the files, so those that nothing points to have a budget.
+MAX_SPARE_MB = 8
+_LEAST_FILE_BYTES = 8000  # making a file costs about as much as writing this
+_UNUSED = "is among too many or too large files that your code doesn't name"
+_BAD_NAME = "has a name that some systems can't hold. Rename it"
+_CLASH = "has the name of another file, folder or module of the assignment"
+
+
+def require_little_source(files: Files) -> None:
+    """Refuses more Python source than can be read quickly."""
+    size = sum(len(data) for name, data in files.items() if name.endswith(".py"))
+    if size > MAX_SOURCE_MB * 1_000_000:
+        raise Refused(f"The submission has more than {MAX_SOURCE_MB} MB of Python source.")
+
+
+class Taker:
+    """Collects a submission's files under the names that its code will see."""
+
+    def __init__(self, handed_in: Files, materials: Materials) -> None:
+        self.files: Files = {}
+        self._handed_in = handed_in
+        self._materials = materials
+        self._origins: dict[str, str] = {}  # the path that each name was taken from
+        self._folders: set[str] = set()
+        self._left_out: dict[str, list[str]] = defaultdict(list)  # paths, by the reason
+        self._changed: list[str] = []  # provided files of which the student has another version
+
+    def take(self, name: str, path: str) -> None:
+        """Takes the file at `path` as `name`, or remembers why not."""
+        data = self._handed_in[path]
+        if name in self._materials.provided:
+            if data.splitlines() != self._materials.provided[name].splitlines():
+                self._changed.append(name)
+        elif reason := why_unread(data) or self._obstacle(name):
+            self._left_out[reason].append(path)
+        else:
+            self.files[name] = data
+            self._origins[name] = path
+            self._folders.update(_folders_above(name))
+
+    def take_the_rest(self, roots: list[str]) -> None:
+        """Takes what wasn't asked for. `roots` are the folders where asked files were found."""
+        answer = dict(self._origins)
+        rest = sorted(self._handed_in.keys() - set(answer.values()))
+        require_little_source(self.files)
+        if rest or len(answer) > 1:
+            self._take_beside(rest, roots, answer)
+
+    def notes(self) -> list[str]:
+        """A sentence for each reason for which something was left out."""
+        notes = [
+            f"Your changes to {name} don't count: the course's copy is used."
+            for name in self._changed
+        ]
+        for reason, paths in self._left_out.items():
+            subject = "it" if len(paths) == 1 else "each"
+            notes.append(f"Left out: {listed(paths)}, since {subject} {reason}.")
+        return notes
+
+    def _take_beside(self, rest: list[str], roots: list[str], answer: dict[str, str]) -> None:
+        # Where names clash, what lies beside the answer wins, and then code over data.
+        for path in sorted(rest, key=lambda p: (not p.startswith(tuple(roots)), p[-3:] != ".py")):
+            name = _name_under(path, roots)
+            if name not in self._materials.settings.submit + self._materials.settings.optional:
+                self.take(name, path)
+            elif name in self.files and self.files[name] != self._handed_in[path]:
+                self._left_out[_CLASH].append(path)
+        self._take_under_imported_names({_name_under(p, roots): p for p in answer.values()})
+        self._keep_within_budget()
+
+    def _take_under_imported_names(self, answer: dict[str, str]) -> None:
+        """Supplies a module that the code imports under a name that no file has any more.
+
+        That is a helper saved as `Tools (1).py`, or the answer under the name that it came with.
+        """
+        copies = {
+            former: path
+            for name, path in reversed((answer | self._origins).items())
+            if "/" not in name
+            for former in names_for(name)
+        }
+        room = MAX_SOURCE_MB * 1_000_000
+        sources = [data for name, data in self.files.items() if name.endswith(".py")]
+        for source in sources:  # grows as copies are taken
+            room -= len(source)
+            for module in imported_names(source) if room >= 0 else ():
+                name = f"{module}.py"
+                is_there = name in self.files or name in self._materials.provided
+                # `Random.py` is not what `import random` finds on the student's machine either.
+                if is_there or module in self._folders or module in sys.stdlib_module_names:
+                    continue
+                if path := copies.pop(name.lower(), ""):
+                    self.take(name, path)
+                    sources.append(self._handed_in[path])
+
+    def _keep_within_budget(self) -> None:
+        needed = needed_files(self.files, self._materials)
+        require_little_source(needed)
+        spare = [name for name in self.files if name not in needed]
+        room = MAX_SPARE_MB * 1_000_000
+        for name in sorted(spare, key=lambda name: len(self.files[name])):
+            room -= max(len(self.files[name]), _LEAST_FILE_BYTES)
+            if room < 0:
+                del self.files[name]
+                self._left_out[_UNUSED].append(self._origins[name])
+
+    def _obstacle(self, name: str) -> str:
+        """Why no file can have this name; empty if one can."""
+        parts = name.split("/")
+        if (
+            any(len(part.encode(errors="replace")) > MAX_NAME for part in parts)
+            or len(name) > 4 * MAX_NAME
+            or not name.isprintable()
+            or ":" in name  # a drive, on Windows
+        ):
+            return _BAD_NAME
+        provided = self._materials.provided
+        modules = (*provided, *self._materials.settings.submit, *self._materials.settings.optional)
+        if (
+            name in self._folders
+            or any(place in self.files for place in (name, *_folders_above(name)))
+            or any(folder in provided for folder in _folders_above(name))
+            or any(given.startswith(f"{name}/") for given in provided)
+            or f"{name.removesuffix('/__init__.py')}.py" in modules  # a package would win
+        ):
+            return _CLASH
+        return ""
+
+
+def _folders_above(name: str) -> list[str]:
+    parts = name.split("/")
+    return ["/".join(parts[:count]) for count in range(1, len(parts))]
+
+
+def _name_under(path: str, roots: list[str]) -> str:
+    """A path as seen from the answer's folder, or else from the nearest folder above that."""
+    above = [f"{folder}/" for root in roots for folder in reversed(_folders_above(root))]
+    return path.removeprefix(next((f for f in (*roots, *above) if path.startswith(f)), ""))

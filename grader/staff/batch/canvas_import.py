@@ -1,0 +1,80 @@
+"""canvas.csv: the grades as Canvas's gradebook imports them.
+
+Every row replaces what the gradebook has, be it `EX`, and for a whole group. So only students with
+a grade have one.
+"""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+from grader.model.errors import Mistake
+from grader.staff.batch.gradebook import Gradebook
+from grader.staff.batch.students.people import Cohort, words_of
+from grader.staff.batch.students.roster import Roster
+from grader.staff.batch.tables import Cell, csv_bytes
+
+_ASSIGNMENT = re.compile(r"(?P<title>.+) \(\d+\)")
+
+
+class CanvasColumn(NamedTuple):
+    """The assignment's column in the gradebook."""
+
+    heading: str
+    is_on_roster: bool
+
+
+def find_column(
+    cohort: Cohort, roster: Roster, title: str, chosen: str | None
+) -> CanvasColumn | None:
+    """The column to fill, if this class is Canvas's. Marks those whom it shows as excused."""
+    if not any(student.canvas_id for student in cohort.students):
+        if chosen:
+            raise Mistake("--canvas-column needs a download from Canvas.", "Leave it out.")
+        return None
+    headings = next(iter(roster.values())).as_written if roster else {}
+    columns = list(filter(None, map(_ASSIGNMENT.fullmatch, headings)))
+    wanted = chosen or title
+    found = [column[0] for column in columns if wanted in (column[0], column["title"])] or [
+        column[0] for column in columns if words_of(column["title"]) == words_of(wanted)
+    ]
+    if len(found) > 1 or (chosen and columns and not found):
+        raise Mistake(
+            f"The roster has {len(found) or 'no'} columns for `{wanted}`.",
+            f"Give --canvas-column one of: {'; '.join(found or [each[0] for each in columns])}.",
+        )
+    if not found:
+        return CanvasColumn(wanted, is_on_roster=False)
+    excused = {own.id for own, row in roster.items() if row.as_written[found[0]].upper() == "EX"}
+    for student in cohort.students:
+        if student.roster_id in excused:
+            student.is_excused = True
+            student.notes += ("Excused in Canvas, so not in canvas.csv.",)
+    return CanvasColumn(found[0], is_on_roster=True)
+
+
+def canvas_csv(book: Gradebook, column: CanvasColumn) -> bytes:
+    rows: list[list[Cell]] = [
+        ["Student", "ID", "SIS User ID", "SIS Login ID", "Section", column.heading],
+        ["Points Possible", "", "", "", "", book.out_of],
+    ]
+    for grade in book.grades:
+        student = grade.student
+        has_grade = grade.total is not None and (grade.entry is not None or grade.has_marks)
+        if student.canvas_id and has_grade and not student.is_excused:
+            rows.append([student.name, student.canvas_id, "", "", "", grade.total])
+    return csv_bytes(rows, "utf-8")
+
+
+def canvas_notices(book: Gradebook, column: CanvasColumn) -> list[str]:
+    """What staff must know before they import it."""
+    notices = []
+    if not column.is_on_roster and not _ASSIGNMENT.fullmatch(column.heading):
+        notices.append(
+            f"canvas.csv fills the column `{column.heading}`, which Canvas creates if no "
+            "assignment has just that title. To name another, use --canvas-column."
+        )
+    if book.cohort.absent:
+        notices.append("canvas.csv has no row for those with neither a submission nor a mark.")
+    return notices

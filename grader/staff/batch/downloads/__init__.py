@@ -1,0 +1,93 @@
+"""Finds the class in a download: whose layout it has, and which files are whose.
+
+Each platform has a module with its `NAME` and a function `read`. That gives None for a download of
+another layout, and raises a Mistake where the names could be read in two ways.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from grader.model.errors import Mistake
+from grader.staff.batch.downloads import blackboard, brightspace, canvas, gradescope, moodle, plain
+from grader.staff.batch.downloads.files import Download
+from grader.staff.batch.downloads.hints import ONE_STUDENT, PLAIN, Hints
+from grader.staff.batch.students.people import Cohort
+
+# Canvas is last, since its names are the least distinctive.
+_PLATFORMS: dict[str, Callable[[Download, Hints], Cohort | None]] = {
+    platform.NAME.lower(): platform.read
+    for platform in (gradescope, moodle, blackboard, brightspace, canvas)
+}
+LAYOUTS = (*_PLATFORMS, PLAIN, ONE_STUDENT)
+_MAX_WRAPPERS = 5
+_MAX_SECTIONS = 30
+
+
+def find_class(download: Download, hints: Hints) -> tuple[Download, Cohort]:
+    """The folder that holds the submissions, and the class. All else is in its `left_out`."""
+    levels = [download] if hints.layout == ONE_STUDENT else _unwrapped(download, hints)
+    for level in levels:
+        if cohort := _from_platform(level, hints):
+            break
+    else:
+        if hints.layout in _PLATFORMS:
+            raise Mistake(
+                f"No name in the download has the form of --layout {hints.layout}.",
+                "Give the download as the platform made it, or name another layout.",
+            )
+        level, cohort = plain.level_of_students(levels, hints), Cohort("", [])
+    plain.add_the_rest(cohort, level, hints)
+    if not cohort.platform and not hints.layout:
+        _refuse_classes_as_students(cohort, level, hints)
+    cohort.left_out = {level.prefix + name: why for name, why in cohort.left_out.items()}
+    for outer in levels[: levels.index(level)]:
+        for name in outer.names:
+            if not level.prefix.startswith(f"{outer.prefix}{name}/"):
+                why = plain.why_no_submission(outer, name, hints) or f"Outside {level.prefix}"
+                cohort.left_out[outer.prefix + name] = why
+    return level, cohort
+
+
+def _unwrapped(download: Download, hints: Hints) -> list[Download]:
+    """The download, and each folder within it that has no possible submission beside it."""
+    levels = [download]
+    while len(levels) <= _MAX_WRAPPERS:
+        level = levels[-1]
+        names = [name for name in level.names if plain.may_be_work(level, name, hints)]
+        if len(names) != 1 or not level.names[names[0]] or names[0] in hints.top_names:
+            break
+        if not (inner := level.inside(names[0])).names:
+            break
+        levels.append(inner)
+    return levels
+
+
+def _from_platform(level: Download, hints: Hints) -> Cohort | None:
+    for layout, read in _PLATFORMS.items():
+        if hints.layout in ("", layout) and (cohort := read(level, hints)):
+            return cohort
+    return None
+
+
+def _refuse_classes_as_students(cohort: Cohort, level: Download, hints: Hints) -> None:
+    """Stops where half of the rows or more would each be several students, as sections are."""
+    names = [name for entry in cohort.entries for name in entry.parts]
+    if len(names) > _MAX_SECTIONS:
+        return
+    classes = [name for name in names if level.names[name] and _is_class(level.inside(name), hints)]
+    if len(names) == 1 and plain.is_zipped_class(level, names[0], hints):
+        classes = names
+    if classes and 2 * len(classes) >= len(names):
+        raise Mistake(
+            f"{level.prefix}{classes[0]} could be one student's work, or hold several submissions.",
+            f"If it is one student's, add --layout {PLAIN if len(names) > 1 else ONE_STUDENT}. "
+            "Otherwise give it as CLASS, or move all submissions into one folder.",
+        )
+
+
+def _is_class(folder: Download, hints: Hints) -> bool:
+    if not hints.top_names.isdisjoint(folder.names):
+        return False
+    cohort = _from_platform(folder, hints)
+    return len(cohort.entries if cohort else plain.answer_folders(folder, hints)) > 1

@@ -1,0 +1,71 @@
+"""Brightspace: `USER-TASK - Full Name - Oct 10, 2025 1022 AM`, a folder or with ` - FILE`."""
+
+from __future__ import annotations
+
+import contextlib
+import re
+from collections import defaultdict
+from datetime import datetime
+
+from grader.model.errors import Mistake
+from grader.staff.batch.downloads.attempts import latest_attempts
+from grader.staff.batch.downloads.files import Download
+from grader.staff.batch.downloads.hints import Hints
+from grader.staff.batch.students.people import Cohort, Entry, Student
+
+NAME = "Brightspace"
+_INDEX = "index.html"
+_FORM = re.compile(
+    r"(?P<attempt>(?P<user>\d+)-(?P<task>\d+) - (?P<name>.+?) ?- "
+    r"(?P<time>(?:(?! - ).)*\b20\d\d\b(?:(?! - ).)*\d\d(?:(?! - ).)*))(?: - (?P<file>.+))?"
+)
+_TIME = re.compile(
+    r"(?P<date>.+ 20\d\d) (?P<hour>\d\d?)[:_]?(?P<minute>\d\d) ?(?P<half>[AP]M)?", re.IGNORECASE
+)
+_DATE_FORMS = ("%b %d %Y", "%B %d %Y", "%d %b %Y", "%d %B %Y")
+
+
+def read(download: Download, hints: Hints) -> Cohort | None:
+    matches = download.matching(_FORM)
+    if not matches:
+        return None
+    number = _students_number(matches)
+    by_user: dict[str, dict[object, Entry]] = defaultdict(dict)
+    for found in matches:
+        student = Student(found[number], found["name"], is_numbered=True)
+        attempt = Entry(found["attempt"], [student], submitted=_time(found["time"]))
+        attempt = by_user[student.id].setdefault(attempt.submitted or attempt.label, attempt)
+        attempt.parts[found[0]] = download.name_within(found[0], found["file"])
+    attempts_of_each = [list(attempts.values()) for attempts in by_user.values()]
+    for attempts in attempts_of_each:
+        undated = [attempt.label for attempt in attempts if not attempt.submitted]
+        if undated and len(attempts) > 1:
+            raise Mistake(
+                f"The time in `{undated[0]}` can't be read, so the latest attempt isn't known.",
+                "Download with your account's language set to English, or remove earlier attempts.",
+            )
+    cohort = latest_attempts(NAME, attempts_of_each, hints.limit)
+    if _INDEX in download.names:
+        cohort.left_out[_INDEX] = "Brightspace's index"
+    return cohort
+
+
+def _students_number(matches: list[re.Match[str]]) -> str:
+    """Which of the two numbers is the student's. Their order isn't documented."""
+    users, tasks, names = ({found[part] for found in matches} for part in ("user", "task", "name"))
+    return "task" if len(users) == 1 and len(tasks) > 1 and len(names) > 1 else "user"
+
+
+def _time(text: str) -> datetime | None:
+    """The time, if its month is in English. A file name has no colon, so 9:22 is `922`."""
+    found = _TIME.fullmatch(" ".join(re.sub("[,.]", "", text).split()))
+    if not found:
+        return None
+    hour = int(found["hour"])
+    if found["half"]:
+        hour = hour % 12 + (12 if found["half"].upper() == "PM" else 0)
+    for form in _DATE_FORMS:
+        with contextlib.suppress(ValueError):
+            day = datetime.strptime(found["date"].replace("Sept ", "Sep "), form)
+            return day.replace(hour=hour, minute=int(found["minute"]))
+    return None

@@ -1,0 +1,151 @@
+"""A class's folder or zip, as a list of names and the files below each."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import lzma
+import os
+import re
+import zipfile
+import zlib
+from abc import ABC, abstractmethod
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from pathlib import Path
+from typing import IO
+
+from grader.model.errors import Fault, Mistake
+from grader.model.records import Files
+from grader.runtime.submission.reading import Reader, Refused, Unreadable
+
+_UTF8_NAME = 0x800
+_READ_ERRORS = (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
+_Member = tuple[str, zipfile.ZipInfo]
+
+
+class Download(ABC):
+    """A folder of the download. Staff made it, so what can't be read in it is a Fault."""
+
+    names: dict[str, bool]
+    """What is in this folder, and whether each is a folder."""
+    prefix: str
+    """The way to it from the top of the download, with a last slash."""
+
+    @abstractmethod
+    def inside(self, name: str) -> Download:
+        """The folder of this name. It has no names if it can't be listed."""
+
+    @abstractmethod
+    def _open(self, name: str) -> IO[bytes]: ...
+
+    @abstractmethod
+    def _add(self, reader: Reader, name: str, new_name: str) -> None: ...
+
+    def matching(self, form: re.Pattern[str]) -> list[re.Match[str]]:
+        """The names of this form in order, less the `._NAME` that macOS puts beside a file."""
+        names = sorted(name for name in self.names if not name.startswith("._"))
+        return list(filter(None, map(form.fullmatch, names)))
+
+    def name_within(self, name: str, own_name: str | None = None) -> str:
+        """What this is called in a submission. A folder with no name of its own is all of it."""
+        return own_name or ("" if self.names[name] else name)
+
+    @contextlib.contextmanager
+    def open(self, name: str) -> Iterator[IO[bytes]]:
+        try:
+            with self._open(name) as file:
+                yield file
+        except _READ_ERRORS as error:
+            raise Fault(f"{name} can't be read: {error}") from error
+
+    def read(self, parts: dict[str, str]) -> Files:
+        """`parts` gives each of some names the one that it has in the submission."""
+        reader = Reader()
+        for name, new_name in parts.items():
+            if name not in self.names:
+                raise Fault(f"{self.prefix}{name} is missing from the class's download.")
+            try:
+                self._add(reader, name, new_name)
+            except Unreadable as error:
+                cause = f"{self.prefix}{name} can't be read from the class's download. {error}"
+                raise Fault(cause) from error
+        return reader.finish()  # this opens the student's own zips, whose damage is theirs
+
+
+def open_download(path: Path, not_submissions: Collection[Path]) -> Download:
+    if path.is_dir():
+        os.listdir(path)  # the class itself must be readable
+        return Folder(path.resolve(), {other.resolve() for other in not_submissions})
+    try:
+        members = _opened(path, os.getpid()).infolist()
+    except (zipfile.BadZipFile, ValueError, NotImplementedError) as error:
+        raise Mistake(
+            f"{path} is neither a folder nor a whole zip ({error}).",
+            "Download the class again. For one submission, use `grader grade`.",
+        ) from None
+    return Zip(path, [(_name_of(member), member) for member in members])
+
+
+class Folder(Download):
+    def __init__(self, path: Path, not_submissions: set[Path], prefix: str = "") -> None:
+        self._path, self._not_submissions, self.prefix = path, not_submissions, prefix
+        skipped = {other.name for other in not_submissions if other.parent == path}
+        self.names = {}
+        with contextlib.suppress(OSError), os.scandir(path) as listing:  # `read` reports it
+            self.names = {
+                entry.name: entry.is_dir(follow_symlinks=False)
+                for entry in listing
+                if entry.name not in skipped
+            }
+
+    def inside(self, name: str) -> Download:
+        return Folder(self._path / name, self._not_submissions, f"{self.prefix}{name}/")
+
+    def _open(self, name: str) -> IO[bytes]:
+        return open(self._path / name, "rb")
+
+    def _add(self, reader: Reader, name: str, new_name: str) -> None:
+        path = self._path / name
+        if path.is_symlink() and path.exists():  # one that leads nowhere is unreadable
+            raise Refused(f"{name} is a link, and links are not followed.")
+        reader.add_path(path, new_name)
+
+
+class Zip(Download):
+    def __init__(self, path: Path, members: list[_Member], prefix: str = "") -> None:
+        self._path, self.prefix = path, prefix
+        self._below: dict[str, list[_Member]] = defaultdict(list)
+        self.names = {}
+        for whole, member in members:
+            name, slash, rest = whole.partition("/")
+            if name:
+                self._below[name].append((rest, member))
+                self.names[name] = bool(slash)
+
+    def inside(self, name: str) -> Download:
+        return Zip(self._path, self._below[name], f"{self.prefix}{name}/")
+
+    def _open(self, name: str) -> IO[bytes]:
+        return _opened(self._path, os.getpid()).open(self._below[name][0][1])
+
+    def _add(self, reader: Reader, name: str, new_name: str) -> None:
+        members = [
+            (f"{new_name}/{rest}" if self.names[name] else new_name, member)
+            for rest, member in self._below[name]
+        ]
+        reader.add_members(_opened(self._path, os.getpid()), members, any_compression=True)
+
+
+@functools.cache
+def _opened(path: Path, process: int) -> zipfile.ZipFile:
+    """One for each process, since forked ones would share a position in the file."""
+    return zipfile.ZipFile(path)
+
+
+def _name_of(member: zipfile.ZipInfo) -> str:
+    name = member.filename
+    if not member.flag_bits & _UTF8_NAME:  # Ruby and macOS write UTF-8 without saying so
+        with contextlib.suppress(UnicodeError):
+            name = name.encode("cp437").decode()
+    return name.replace("\\", "/").removeprefix("./").lstrip("/")

@@ -1,0 +1,1 @@
+"""Grading a class's submissions, here or on a cluster."""

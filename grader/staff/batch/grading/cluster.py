@@ -1,0 +1,86 @@
+"""Runs a batch on a Dask cluster. Files are read and written here; only grading travels."""
+
+from __future__ import annotations
+
+import logging
+import pickle
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from typing import Any
+
+from grader.model.errors import Fault, Mistake
+from grader.model.installation import VERSION
+from grader.runtime.engine import Grader
+from grader.runtime.suite import Suite
+from grader.staff.batch.grading import remote
+from grader.staff.batch.steps import Call
+from grader.staff.pool import Done, Task
+
+_MIN_IN_FLIGHT, _MAX_IN_FLIGHT = 16, 1024
+
+
+class _Broken(Exception):
+    """Stops the batch, where a Fault costs only one submission."""
+
+
+class Cluster:
+    def __init__(self, address: str, suite: Suite, trusted: bool) -> None:
+        try:
+            import distributed
+        except ImportError:
+            raise Mistake("--scheduler needs Dask.", "Install grader's `dask` extra.") from None
+        self._dask: Any = distributed
+        logging.getLogger("distributed.client").disabled = True  # it logs what it raises
+        try:
+            self._client = self._dask.Client(address, set_as_default=False)
+        except (OSError, ValueError) as error:
+            fix = "Give the address that `dask scheduler` prints."
+            raise Mistake(f"No Dask scheduler answers at {address}: {error}", fix) from None
+        try:
+            self._threads = self._count_threads(address)
+        except BaseException:
+            self.close()
+            raise
+        self._trusted = trusted
+        # As a task and not scattered data, so that it outlives the workers that hold it.
+        self._suite = self._client.submit(bytes, suite.dumps().encode())
+
+    def map(
+        self, step: Callable[[Call, Task], Done], tasks: Iterable[Task]
+    ) -> Generator[tuple[Task, Done | Fault]]:
+        threads = ThreadPoolExecutor(min(max(2 * self._threads, _MIN_IN_FLIGHT), _MAX_IN_FLIGHT))
+        try:
+            pending = {threads.submit(step, self._call, task): task for task in tasks}
+            for future in as_completed(pending):
+                error = future.exception()
+                yield pending.pop(future), error if isinstance(error, Fault) else future.result()
+        except _Broken as error:
+            raise Fault(f"The cluster failed ({error}). Run this again to resume.") from None
+        finally:
+            threads.shutdown(wait=False, cancel_futures=True)
+
+    def close(self) -> None:
+        self._client.close()
+
+    def _count_threads(self, address: str) -> int:
+        if not (threads := self._client.nthreads()):
+            raise Mistake(f"The cluster at {address} has no workers.", "Start one.")
+        versions = self._client.get_versions(packages=["grader"])
+        for name, found in {"The scheduler": versions["scheduler"], **versions["workers"]}.items():
+            if (version := found["packages"].get("grader")) != VERSION:
+                cause = f"{name} has {f'grader {version}' if version else 'no grader'}."
+                raise Mistake(cause, f"Install grader {VERSION} there.")
+        return int(sum(threads.values()))
+
+    def _call(self, work: Callable[[Grader, Any], Any], argument: Any) -> Any:
+        request = pickle.dumps((VERSION, self._trusted, pickle.dumps((work, argument))))
+        try:
+            future = self._client.submit(remote.in_own_process, self._suite, request, pure=False)
+            answer = pickle.loads(future.result())
+        except self._dask.KilledWorker:
+            raise Fault("Each worker that took it died.") from None
+        except Exception as error:  # Dask has many types for a lost scheduler
+            raise _Broken(f"{type(error).__name__}: {error}") from error
+        if isinstance(answer, Exception):
+            raise answer
+        return answer

@@ -1,0 +1,69 @@
+"""A Dask worker's side of a batch.
+
+Each task gets a process, since a Grader needs one to itself and a worker has many threads. The
+pickles are between the grader's own processes; nothing from the sandbox is ever unpickled.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import pickle
+import socket
+import subprocess
+import sys
+from typing import Any
+
+from grader.model.errors import Fault, Mistake
+from grader.model.installation import PACKAGE_FOLDER, VERSION
+from grader.runtime.engine import Grader
+from grader.runtime.sandbox import method_for_strangers
+from grader.staff.build import suite_built_elsewhere
+from grader.staff.pool import Dismissed, leave_after
+
+
+def in_own_process(suite: bytes, request: bytes) -> bytes:
+    with subprocess.Popen(
+        [sys.executable, "-m", "grader.staff.batch.grading.remote"],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        cwd=os.path.dirname(PACKAGE_FOLDER),  # so that it imports this very grader
+    ) as process:
+        assert process.stdin is not None and process.stdout is not None
+        with contextlib.suppress(BrokenPipeError):
+            process.stdin.write(pickle.dumps((suite, request)))
+            process.stdin.flush()
+        answer = process.stdout.read()
+    return answer or pickle.dumps(Fault("The process that was grading it died."))
+
+
+def _answer(suite: bytes, request: bytes) -> Any:
+    version, trusted, task = pickle.loads(request)
+    try:
+        if version != VERSION:  # this worker joined after the batch began
+            raise Mistake(f"It has grader {VERSION}.", f"Install {version} there.")
+        method = method_for_strangers(trusted=trusted)
+        loaded = suite_built_elsewhere(suite)
+    except Mistake as mistake:
+        return Mistake(f"A worker on {socket.gethostname()} refused. {mistake}")
+    except Fault as fault:
+        return fault
+    try:
+        work, argument = pickle.loads(task)
+        with Grader(loaded, method) as own:
+            return work(own, argument)
+    except Exception as error:
+        return Fault(f"{type(error).__name__}: {error}")
+
+
+def _main() -> None:
+    answers = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # staff's code may print
+    suite, request = pickle.load(sys.stdin.buffer)
+    leave_after(lambda: os.read(0, 1))  # which returns when the worker has gone
+    with contextlib.suppress(BrokenPipeError, Dismissed), answers:
+        answers.write(pickle.dumps(_answer(suite, request)))
+
+
+if __name__ == "__main__":
+    _main()

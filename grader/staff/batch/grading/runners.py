@@ -1,0 +1,41 @@
+"""Where the steps of a batch run."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Generator, Iterable
+from functools import partial
+from typing import Any, Protocol
+
+from grader.model.errors import Fault
+from grader.runtime.engine import Grader
+from grader.runtime.suite import Suite
+from grader.staff.batch.steps import Call
+from grader.staff.pool import Done, Task, spread
+
+
+class Runner(Protocol):
+    def map(
+        self, step: Callable[[Call, Task], Done], tasks: Iterable[Task]
+    ) -> Generator[tuple[Task, Done | Fault]]:
+        """Yields each task with its answer as it ends. Close the generator to stop."""
+
+    def close(self) -> None: ...
+
+
+class Local:
+    def __init__(self, suite: Suite, method: str, processes: int) -> None:
+        # Staff's own predicate may be stuck in C on a student's value, where no timer reaches.
+        patience = 2 * suite.settings.limits.total_seconds + 5
+        self._where = suite, method, processes, patience
+
+    def map(
+        self, step: Callable[[Call, Task], Done], tasks: Iterable[Task]
+    ) -> Generator[tuple[Task, Done | Fault]]:
+        return spread(partial(_beside_grader, step), tasks, *self._where)
+
+    def close(self) -> None:
+        """The processes end with each `map`."""
+
+
+def _beside_grader(step: Callable[[Call, Any], Done], grader: Grader, task: Any) -> Done:
+    return step(lambda work, argument: work(grader, argument), task)

@@ -1,0 +1,1 @@
+"""What staff read of a batch: groups of mistakes, the summary and the page."""

@@ -1,0 +1,81 @@
+"""Groups wrong submissions by what they do: the input that fails, and what comes back."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from grader.model.results import Failure, Result
+from grader.staff.batch.store import digest
+
+
+class Symptom(NamedTuple):
+    """One failure of one submission."""
+
+    behaviour: str
+    outcome: int
+    failure: int
+    clarity: tuple[bool, bool]  # of two failures, the lesser shows a mistake better
+
+
+@dataclass(slots=True)
+class Group:
+    members: list[int] = field(default_factory=list)  # submissions, by their number
+    outcomes: set[int] = field(default_factory=set)
+    sample: tuple[tuple[float, int], int, Symptom] | None = None  # its rank, member and failure
+
+
+def symptoms(result: Result, random_checks: Collection[str]) -> Iterator[Symptom]:
+    """What comes back from one of the `random_checks` says little about the mistake."""
+    repeats = Counter(repr(failure) for outcome in result.outcomes for failure in outcome.failures)
+    for at, outcome in enumerate(result.outcomes):
+        for index, failure in enumerate(outcome.failures):
+            if failure.kind == "gated":
+                continue
+            traits = [failure.headline]
+            if not (_precedes_any_call(failure) and repeats[repr(failure)] > 1):
+                got = "" if outcome.check in random_checks else failure.got
+                traits += [str(at), failure.condition, str(failure.case), got]
+            behaviour = digest(*(trait.encode(errors="replace") for trait in traits))
+            clarity = (not failure.picture, not failure.call)
+            yield Symptom(behaviour, at, index, clarity)
+
+
+def _precedes_any_call(failure: Failure) -> bool:
+    """As a syntax error or a missing file does, which is one mistake however many checks fail."""
+    return failure.case is None and not failure.call
+
+
+class Grouper:
+    def __init__(self) -> None:
+        self._groups: dict[str, Group] = {}
+
+    def add(self, member: int, found: list[Symptom], score: float, size: int) -> None:
+        """A group's sample is the member with the least else wrong, and then the least code."""
+        for symptom in found:
+            group = self._groups.get(symptom.behaviour) or Group()
+            self._groups[symptom.behaviour] = group
+            if group.members[-1:] != [member]:
+                group.members.append(member)
+            group.outcomes.add(symptom.outcome)
+            sample = ((-score, size), member, symptom)
+            group.sample = min(group.sample or sample, sample)
+
+    def groups(self) -> list[Group]:
+        """Largest first. Those with the same members are one, shown by its clearest failure.
+
+        Of two as clear, the earlier check's is likelier to be the cause of the other.
+        """
+        merged: dict[tuple[int, ...], Group] = {}
+        for group in sorted(self._groups.values(), key=_clarity):
+            group.members.sort()
+            merged.setdefault(tuple(group.members), group).outcomes |= group.outcomes
+        return sorted(merged.values(), key=lambda g: (-len(g.members), _clarity(g), g.members))
+
+
+def _clarity(group: Group) -> tuple[object, ...]:
+    assert group.sample is not None
+    symptom = group.sample[2]
+    return symptom.clarity, symptom.outcome, symptom.failure

@@ -1,0 +1,124 @@
+"""What staff should know of a batch, in the words of both the terminal and the page."""
+
+from __future__ import annotations
+
+import re
+import statistics
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from grader.model.results import points_text
+from grader.staff.batch.gradebook import ABSENT, FAULT, NOT_RUN, Change, Gradebook
+from grader.staff.batch.report.examples import Exhibit, commonest
+
+_LISTED = 10
+_LINE = 110
+_CALL = 60
+
+
+class Listing(NamedTuple):
+    title: str
+    lines: list[str]
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def totals(book: Gradebook) -> list[float]:
+    """Of those who handed something in."""
+    return [g.total for g in book.grades if g.total is not None and g.entry is not None]
+
+
+def figures(book: Gradebook) -> dict[str, str]:
+    if not (scores := totals(book)):
+        return {}
+    return {
+        "mean": points_text(round(statistics.fmean(scores), 1)),
+        "median": points_text(round(statistics.median(scores), 1)),
+        "full": f"{sum(score >= book.out_of for score in scores):,}",
+    }
+
+
+def listings(book: Gradebook, changes: list[Change]) -> list[Listing]:
+    """Those who need a look."""
+
+    def with_status(status: str) -> list[str]:
+        return [
+            ": ".join(filter(None, (grade.student.label, grade.problem)))
+            for grade in book.grades
+            if grade.status == status
+        ]
+
+    by_staff = book.settings.marked_by_staff
+    unmarked = [
+        f"{grade.student.label}: {mark.name}"
+        for grade in book.grades
+        if book.has_staff_marks and grade.entry is not None
+        for mark, points in zip(by_staff, grade.by_staff, strict=True)
+        if points is None and not mark.bonus
+    ]
+    noted = [
+        f"{g.student.label}: {' '.join(g.student.notes)}" for g in book.grades if g.student.notes
+    ]
+    found = [
+        Listing("No grade, since grading broke", with_status(FAULT)),
+        Listing("Empty or unreadable", with_status(NOT_RUN)),
+        Listing("Handed in nothing", with_status(ABSENT)),
+        Listing("Not marked by staff yet", unmarked),
+        Listing("With a note", noted),
+        Listing("Left out of the download, by reason", _by_reason(book.cohort.left_out)),
+        Listing(
+            "Scores changed since the last run",
+            [f"{student.label}: {before} -> {after}" for student, before, after in changes],
+        ),
+    ]
+    return [listing for listing in found if listing.lines]
+
+
+def _by_reason(left_out: dict[str, str]) -> list[str]:
+    names = defaultdict(list)
+    for name, why in left_out.items():
+        names[why].append(name)
+    return [f"{why} ({len(own):,}): {', '.join(own)}" for why, own in names.items()]
+
+
+def gist(exhibit: Exhibit) -> str:
+    """One line that tells this group from the others."""
+    failure = exhibit.failure
+    call = failure.call.rpartition("\n")[2]
+    if len(call) > _CALL:
+        call = _cut(re.sub(r"^((?:\w+\()+).*", _without_arguments, call), _CALL)
+    if failure.kind == "wrong" and failure.got and failure.expected and call:
+        return f"{call} gave {_cut(failure.got, 30)}, not {_cut(failure.expected, 30)}"
+    return ": ".join(filter(None, (call, _cut(exhibit.headline, _LINE))))
+
+
+def terminal_lines(
+    book: Gradebook, shown: list[Exhibit], lists: list[Listing], notices: list[str]
+) -> Iterator[str]:
+    if found := figures(book):
+        yield "Mean {mean} and median {median} of {most}; {full} with full marks.".format(
+            most=points_text(book.out_of), **found
+        )
+    yield from notices
+    if shown:
+        yield "\nCommonest mistakes:"
+        width = len(f"{len(shown[0].members):,}")
+        for _, exhibit in commonest(shown):
+            yield f"  {len(exhibit.members):>{width},}  {gist(exhibit)}"
+    for title, lines in lists:
+        yield f"\n{title} ({len(lines):,}):"
+        yield from (f"  {_cut(line, 2 * _LINE)}" for line in lines[:_LISTED])
+        if len(lines) > _LISTED:
+            yield f"  and {len(lines) - _LISTED:,} more"
+
+
+def _without_arguments(found: re.Match[str]) -> str:
+    return f"{found[1]}...{')' * found[1].count('(')}"
+
+
+def _cut(text: str, room: int) -> str:
+    text = " ".join(text.splitlines())
+    return text if len(text) <= room else f"{text[: room - 3]}..."

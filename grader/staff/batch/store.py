@@ -1,0 +1,189 @@
+"""The output folder, and its memory of what was graded, what was written and the last scores.
+
+Each process appends to logs of its own, so a kill can cost at most the line being written.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import json
+import math
+import os
+import sys
+import threading
+import time
+from collections.abc import Collection, Iterator
+from pathlib import Path
+from typing import Any
+
+from grader.model import records
+from grader.model.errors import Mistake
+
+FORMAT = 1
+STATE = ".grader-batch"
+RESULTS = "results"
+_LOCK_PATIENCE = 3  # seconds, for the workers of a killed run to leave
+
+Scores = dict[str, float | None]
+
+
+def digest(*parts: bytes) -> str:
+    whole = hashlib.sha256()
+    for part in parts:
+        whole.update(b"%d " % len(part))
+        whole.update(part)
+    return whole.hexdigest()[:32]
+
+
+@contextlib.contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    (folder / STATE).mkdir(parents=True, exist_ok=True)
+    with open(folder / STATE / "lock", "w") as lock:
+        deadline = time.monotonic() + _LOCK_PATIENCE
+        while sys.platform != "win32":
+            import fcntl
+
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                break
+            except BlockingIOError:
+                if time.monotonic() > deadline:
+                    cause = f"Another batch is writing to {folder}."
+                    raise Mistake(cause, "Wait for it, or choose another folder.") from None
+                time.sleep(0.05)
+        yield
+
+
+def _check_shape(saved: dict[str, Any]) -> None:
+    """Raises unless this is what `Store.finish` writes."""
+    texts = [saved["assignment"], *saved["written"]]
+    scores = [score for score in saved["scores"].values() if score is not None]
+    if not all(isinstance(text, str) for text in texts) or not all(map(math.isfinite, scores)):
+        raise ValueError(saved)
+
+
+class Store:
+    """For a folder that is `locked`. What is remembered under one `edition` serves no other."""
+
+    def __init__(self, folder: Path, assignment: str, edition: str) -> None:
+        self.folder, self._state = folder, folder / STATE
+        self._assignment, self._edition = assignment, edition
+        self._run = f"{time.time_ns():x}"
+        saved = self._saved()
+        self.earlier_scores: Scores | None = (
+            saved["scores"] if saved.get("assignment") == assignment else None
+        )
+        self._written = set(saved.get("written", ())) | self._logged_writes("*")
+        self._present: dict[str, str] = {}  # our own files, and their digests
+        self._places: dict[str, tuple[Path, int]] = {}
+
+    def claim(self, names: Collection[str]) -> None:
+        """Refuses, before any work is done, if one of these files is somebody else's."""
+        results = self.folder / RESULTS
+        found = os.listdir(self.folder)
+        found += [f"{RESULTS}/{name}" for name in os.listdir(results)] if results.exists() else []
+        wanted = {name.casefold() for name in names}
+        for name in sorted(found):
+            if name.casefold() in wanted or name.startswith(f"{RESULTS}/"):
+                if mark := self._own_digest(name):
+                    self._present[name] = mark
+                elif name.casefold() in wanted:
+                    raise self._not_ours(name)
+        results.mkdir(exist_ok=True)
+
+    def write(self, name: str, data: bytes) -> None:
+        mark = digest(os.fsencode(name), data)
+        if self._present.get(name) == mark:
+            return
+        path = os.path.join(self.folder, name)
+        if os.path.lexists(path) and not self._own_digest(name):  # since it was claimed
+            raise self._not_ours(name)
+        self._append("written", mark)  # first, so that no file of ours is ever unknown to us
+        partial = f"{self._state}/{os.getpid()}-{threading.get_ident()}.partial"
+        with open(partial, "wb") as file:
+            file.write(data)
+        os.replace(partial, path)
+
+    def remember(self, key: str, record: object) -> None:
+        text = records.dumps(record)
+        self._append(self._edition, f"{key} {digest(key.encode(), text.encode())} {text}")
+
+    def recall(self, key: str) -> Any:
+        """What was remembered before the last `refresh`. None if it is unknown or damaged."""
+        if key not in self._places:
+            return None
+        path, offset = self._places[key]
+        with open(path, "rb") as log:
+            log.seek(offset + len(key) + 1)
+            mark, _, text = log.readline().removesuffix(b"\n").partition(b" ")
+        return records.loads(text) if mark == digest(key.encode(), text).encode() else None
+
+    def refresh(self) -> None:
+        for path in sorted(self._state.glob(f"{self._edition}.*.log")):
+            offset = 0
+            with open(path, "rb") as log:
+                for line in log:
+                    self._places[line[:32].decode(errors="replace")] = path, offset
+                    offset += len(line)
+
+    def forget(self) -> None:
+        for path in self._state.glob(f"{self._edition}.*.log"):
+            path.unlink()
+
+    def drop_all_but(self, names: Collection[str]) -> None:
+        """Removes our files from earlier runs, such as the result of a student who has left."""
+        for name in self._present.keys() - names:
+            if self._own_digest(name):
+                (self.folder / name).unlink()
+
+    def finish(self, scores: Scores) -> None:
+        """Until this, the scores to compare with stay those of the last run that finished."""
+        written = sorted({*self._present.values(), *self._logged_writes(self._run)})
+        saved = {"format": FORMAT, "assignment": self._assignment, "scores": scores}
+        partial = self._state / "state.partial"
+        partial.write_text(json.dumps({**saved, "written": written}), "utf-8")
+        partial.replace(self._state / "state.json")
+        for path in (*self._state.glob("*.log"), *self._state.glob("*.partial")):
+            if not path.name.startswith(self._edition):
+                path.unlink()
+
+    def _saved(self) -> dict[str, Any]:
+        path = self._state / "state.json"
+        try:
+            saved: dict[str, Any] = json.loads(path.read_bytes())
+            is_newer = saved["format"] > FORMAT
+            if not is_newer:
+                _check_shape(saved)
+        except FileNotFoundError:
+            return {}
+        except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError):
+            raise Mistake(f"{path} is damaged.", "Choose another output folder.") from None
+        if is_newer:
+            raise Mistake(
+                f"{self.folder} has format {saved['format']}; this grader reads up to {FORMAT}.",
+                "Upgrade grader, or choose another output folder.",
+            )
+        return saved
+
+    def _logged_writes(self, run: str) -> set[str]:
+        logs = self._state.glob(f"written.{run}.*.log")
+        return {mark for path in logs for mark in path.read_text("latin-1").split()}
+
+    def _own_digest(self, name: str) -> str:
+        """Empty unless the file is just as we wrote it."""
+        path = self.folder / name
+        if path.is_symlink() or not path.is_file():
+            return ""
+        mark = digest(os.fsencode(name), path.read_bytes())
+        return mark if mark in self._written else ""
+
+    def _not_ours(self, name: str) -> Mistake:
+        return Mistake(
+            f"{self.folder / name} was written or changed by someone else, so it is left alone.",
+            "Move it away, or choose another output folder. Changes to grades belong in --marks.",
+        )
+
+    def _append(self, kind: str, line: str) -> None:
+        with open(f"{self._state}/{kind}.{self._run}.{os.getpid()}.log", "ab") as log:
+            log.write(f"{line}\n".encode())

@@ -1,0 +1,121 @@
+"""Each student's due date, from --due and a sheet of extensions."""
+
+from __future__ import annotations
+
+import re
+from datetime import datetime, time, timedelta, timezone, tzinfo
+from pathlib import Path
+
+from grader.model.errors import Mistake
+from grader.model.materials import LatePolicy
+from grader.staff.batch.students.people import Cohort, Directory, Student
+from grader.staff.batch.students.sheets import Row, read_sheet
+
+NO_DUE_DATE = "none"
+_EXAMPLE = '--due "2026-03-01 23:59 America/New_York"'
+_TIME = re.compile(
+    r"(\d{4})[-/](\d\d?)[-/](\d\d?)"
+    r"(?:[T ](\d\d?):(\d\d)(?::(\d\d)(?:\.\d+)?)?(?: ?([AaPp])[Mm]\b)?)? ?(\S*)"
+)
+
+
+def set_deadlines(
+    cohort: Cohort, policy: LatePolicy | None, due: str | None, extensions: Path | None
+) -> list[str]:
+    """Gives each student their due date. Returns what staff must know of how it is applied."""
+    has_times = any(entry.submitted for entry in cohort.entries)
+    if due in (None, NO_DUE_DATE):
+        if extensions:
+            raise Mistake("Extensions need a due date.", f"Add {_EXAMPLE}.")
+        if policy and has_times and not due:
+            raise Mistake(
+                "The spec has a late policy, but the download doesn't say when the work was due.",
+                f"Add {_EXAMPLE}, or --due {NO_DUE_DATE} to grade without penalties.",
+            )
+        why = f"--due is {NO_DUE_DATE}" if has_times else "the download has no submission times"
+        return [f"The late policy is not applied: {why}."] if policy else []
+    if not policy:
+        raise Mistake("The spec has no late policy for --due to apply.", "Add `late` to the spec.")
+    if not has_times:
+        raise Mistake(
+            "This download has no submission times to compare with --due.",
+            "Leave --due out, and give penalties as the item `Late penalty` in --marks.",
+        )
+    try:
+        deadline = parse_time(str(due))
+    except ValueError as error:
+        raise Mistake(f"--due: {error}", f"Write it like {_EXAMPLE}, or with +01:00.") from None
+    extended = _extensions(extensions, cohort, deadline) if extensions else {}
+    notices = []
+    for entry in cohort.entries:
+        if entry.submitted and not entry.submitted.tzinfo:
+            entry.submitted = entry.submitted.replace(tzinfo=deadline.tzinfo)
+            notices = [f"The download's times name no zone, and are read as {deadline.tzinfo}."]
+        for student in entry.students:
+            student.due = extended.get(student, deadline).astimezone(timezone.utc)
+            if not entry.submitted:
+                student.notes += ("Has no submission time, so no late penalty.",)
+    return notices
+
+
+def parse_time(text: str, zone: tzinfo | None = None, hour: time | None = None) -> datetime:
+    """Year first, since 01/02 is another day in another country. The rest are defaults."""
+    if not (found := _TIME.fullmatch(text.strip())):
+        raise ValueError(f"`{text}` is not a time that starts with its year.")
+    year, month, day, hours, minutes, seconds = (int(part or 0) for part in found.groups()[:6])
+    if found[7]:
+        hours = hours % 12 + (12 if found[7] in "Pp" else 0)
+    zone = _zone(found[8]) if found[8] else zone
+    if not zone or not (found[4] or hour):
+        raise ValueError(f"`{text}` has no {'time zone' if found[4] else 'time of day'}.")
+    try:
+        clock = time(hours, minutes, seconds) if found[4] or not hour else hour
+        return datetime.combine(datetime(year, month, day), clock, zone)
+    except ValueError as error:
+        raise ValueError(f"`{text}` doesn't exist: {error}.") from None
+
+
+def _zone(name: str) -> tzinfo:
+    if name in ("Z", "UTC"):
+        return timezone.utc
+    if re.fullmatch(r"[-+]\d\d:?\d\d", name):
+        return timezone(datetime.strptime(name, "%z").utcoffset() or timedelta())
+    import zoneinfo
+
+    try:
+        return zoneinfo.ZoneInfo(name)
+    except (zoneinfo.ZoneInfoNotFoundError, ValueError, OSError):
+        raise ValueError(f"`{name}` is not a known time zone.") from None
+
+
+def _extensions(path: Path, cohort: Cohort, deadline: datetime) -> dict[Student, datetime]:
+    directory = Directory(cohort.students)
+    extended: dict[Student, datetime] = {}
+    for row in read_sheet(path, "ID,Days,Reason", {"due", "days", "hours"}):
+        if not (row["due"] or row["days"] or row["hours"]):
+            if row["reason"]:
+                raise row.mistake("This extension has no length.", "Give Days, Hours or Due.")
+            continue
+        student = directory.named_in(row)
+        if student in extended:
+            raise row.mistake(f"{student.label} has two extensions.", "Keep one.")
+        extended[student] = own = _own_deadline(row, deadline)
+        reason = f": {row['reason']}" if row["reason"] else "."
+        student.notes += (f"Extension to {own:%Y-%m-%d %H:%M %Z}{reason}",)
+    return extended
+
+
+def _own_deadline(row: Row, deadline: datetime) -> datetime:
+    spans = {unit: row.number(unit) for unit in ("days", "hours") if row[unit]}
+    if spans and row["due"]:
+        raise row.mistake("This row has both a date and a length of time.", "Keep one.")
+    try:
+        if spans:
+            own = deadline + timedelta(**spans)
+        else:
+            own = parse_time(row["due"], deadline.tzinfo, deadline.time())
+    except (ValueError, OverflowError) as error:
+        raise row.mistake(str(error), "Write it like 2026-03-04 23:59, or give Days.") from None
+    if own < deadline:
+        raise row.mistake(f"{own:%Y-%m-%d %H:%M} is before --due.", "Give a later time.")
+    return own

@@ -1,0 +1,112 @@
+"""Joins a roster to a download: names for IDs, the members of teams, and who handed in nothing."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from pathlib import Path
+
+from grader.model.errors import Mistake
+from grader.staff.batch.students.people import (
+    Cohort,
+    Directory,
+    Entry,
+    Student,
+    is_same_name,
+    words_of,
+)
+from grader.staff.batch.students.sheets import Row, read_sheet
+from grader.staff.batch.students.teams import Teams
+
+Roster = dict[Student, Row]
+_BLIND = "Participant"  # Moodle's name for everyone, when marking is anonymous
+
+
+def add_roster(cohort: Cohort, rows: Roster, path: Path) -> None:
+    """Gives submitters their names, teams their members, and the class those who are absent."""
+    teams = Teams(cohort, rows)
+    matches = _matches(cohort, rows, teams)
+    if any(student.canvas_id == row.id for student, row in matches.items()):
+        for enrolled in rows:
+            enrolled.canvas_id = enrolled.id if enrolled.id.isdigit() else ""
+    handed_in: dict[Student, list[Entry]] = defaultdict(list)
+    for entry in cohort.entries:
+        for student in entry.students:
+            if found := matches.get(student):
+                handed_in[found].append(entry)
+                student.name = found.name or student.name
+                student.email = found.email or student.email
+                student.roster_id = found.id
+                student.canvas_id = student.canvas_id or found.canvas_id
+                student.aliases += found.aliases
+    in_teams = teams.join(handed_in)
+    if not matches and not in_teams:
+        raise Mistake(
+            f"Nobody in {path} has a submission in the download.",
+            f"Give it a column with IDs such as `{cohort.students[0].id}`.",
+        )
+    for student in cohort.students:
+        if student in matches and len(handed_in[matches[student]]) > 1:
+            student.notes += ("Has more than one submission.",)
+        elif not student.roster_id:
+            student.notes += ("Not on the roster.",)
+    cohort.absent = [row for row in rows if row not in handed_in and row not in in_teams]
+
+
+def read_roster(path: Path) -> Roster:
+    """Everyone who is enrolled, with their row."""
+    rows: dict[str, tuple[Student, Row]] = {}
+    for row in read_sheet(path, "ID,Name,Email"):
+        identity = next(filter(None, (*row.ids, row["email"], row.name)), "")
+        # A rule under the header is nobody, and nor is the second row of Canvas's gradebook.
+        if not words_of(identity) or row.name == "Points Possible":
+            continue
+        student = Student(identity, row.name, row["email"], tuple(row.ids[1:]), identity)
+        first, first_row = rows.setdefault(identity, (student, row))
+        if first.name != row.name or any(first_row[key] != row[key] for key in ("email", "team")):
+            cause = f"`{identity}` is on the roster twice, here and at {first_row.place}."
+            raise row.mistake(cause, "Keep one row, or give each its own ID.")
+    return dict(rows.values())
+
+
+def _matches(cohort: Cohort, rows: Roster, teams: Teams) -> dict[Student, Student]:
+    """Each submitter's row. A name counts only among those whom no ID has matched."""
+    matches: dict[Student, Student] = {}
+
+    def record(student: Student, found: list[Student]) -> None:
+        if len(found) > 1:
+            raise rows[found[1]].mistake(
+                f"The submission of {student.label} fits this row and {rows[found[0]].place}.",
+                f"Add a column Submission, with `{student.id}` in the right row.",
+            )
+        if found:
+            matches[student] = found[0]
+
+    settled = defaultdict(list)
+    for enrolled, row in rows.items():
+        settled[row["submission"]].append(enrolled)
+    roster, prefix = Directory(rows), cohort.shared_prefix()
+    people = [student for student in cohort.students if not teams.is_team(student)]
+    for student in people:
+        found = settled.get(student.id) or roster.with_id(student.email)
+        record(student, found or _by_id(student, prefix, roster, rows))
+    taken = set(matches.values())
+    rest = Directory(row for row in rows if row not in taken)
+    for student in people:
+        if student not in matches:
+            record(student, rest.with_name(student.name or student.id))
+    return matches
+
+
+def _by_id(student: Student, prefix: str, roster: Directory, rows: Roster) -> list[Student]:
+    """The rows with the submitter's ID. Stops if the name shows that it is someone else's."""
+    keys = (student.id, *student.aliases, student.id.removeprefix(prefix))
+    found = next(filter(None, map(roster.with_id, keys)), [])
+    if len(found) != 1 or student.name == _BLIND or is_same_name(student.name, found[0].name):
+        return found
+    if student.is_numbered or roster.with_name(student.name):
+        raise rows[found[0]].mistake(
+            f"`{student.id}` is {found[0].name} here, but {student.name} in the download.",
+            f"If that is a team, write `{student.name}` in a column Group for its members. "
+            f"Otherwise add a column Submission, with `{student.id}` in the right row.",
+        )
+    return found

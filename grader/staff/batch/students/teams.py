@@ -1,0 +1,96 @@
+"""Gives the members of a team the work that it handed in.
+
+A column Team says that its members share one submission. A column Group may as well name tutorial
+groups, so it counts only for a group that a submission is named after.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+
+from grader.model.errors import Mistake
+from grader.staff.batch.students.people import Cohort, Directory, Entry, Student, words_of
+from grader.staff.batch.students.sheets import Row
+
+_NO_TEAM = {"n a", "na", "nan", "none", "null", "no team", "tbd", "solo", "individual"}
+
+
+class Teams:
+    """The roster's teams, and the submissions that are named after them."""
+
+    def __init__(self, cohort: Cohort, rows: dict[Student, Row]) -> None:
+        self._rows = rows
+        self._members: dict[str, list[Student]] = defaultdict(list)
+        for enrolled, row in rows.items():
+            if team := _team_key(row["team"]) or _team_key(row["group"]):
+                self._members[team].append(enrolled)
+        self._directory = Directory(Student(team, team) for team in self._members)
+        self._named: dict[Student, tuple[str, Entry]] = {}  # by the submission's owner
+        self._nameless = {student for student in cohort.students if not student.name}
+        prefix = cohort.shared_prefix()
+        for entry in cohort.entries if self._members else ():
+            if team := self._team_called(entry.students[0], prefix):
+                self._named[entry.students[0]] = team, entry
+
+    def is_team(self, owner: Student) -> bool:
+        """Whether this submitter is a team under a number of its own, which is nobody's ID."""
+        return owner.is_numbered and owner in self._named
+
+    def join(self, handed_in: dict[Student, list[Entry]]) -> set[Student]:
+        """Adds those who handed in nothing to their team's submission, and returns them."""
+        entries = self._claim_named(handed_in)
+        joined = set()
+        for team, members in self._members.items():
+            if not entries[team] and not any(_team_key(self._rows[m]["team"]) for m in members):
+                continue
+            entries[team] |= {e.label: e for member in members for e in handed_in.get(member, ())}
+            for member in members:
+                if member in handed_in or not entries[team]:
+                    continue
+                if len(entries[team]) > 1:
+                    raise self._rows[member].mistake(
+                        f"Team {team} has several submissions: {', '.join(entries[team])}.",
+                        "Remove those that don't count from the download.",
+                    )
+                next(iter(entries[team].values())).students.append(member)
+                joined.add(member)
+        return joined
+
+    def _claim_named(self, handed_in: dict[Student, list[Entry]]) -> dict[str, dict[str, Entry]]:
+        """The submissions that are named after each team, which make room for its members."""
+        entries: dict[str, dict[str, Entry]] = defaultdict(dict)
+        for owner, (team, entry) in self._named.items():
+            members = self._members[team]
+            is_member = owner.roster_id in [member.id for member in members]
+            if owner.roster_id and (owner in self._nameless or not is_member):
+                continue  # a person, whose ID or name happens to be that team's
+            if self.is_team(owner):
+                entry.label = next(iter(entry.parts), entry.label)
+            if not owner.roster_id and any(member not in handed_in for member in members):
+                entry.students = []
+                for member in members:
+                    member.notes += owner.notes
+            entries[team][entry.label] = entry
+        return entries
+
+    def _team_called(self, owner: Student, prefix: str) -> str:
+        """The team that has this submitter's name, if any."""
+        names = [owner.name] if owner.name else [owner.id, owner.id.removeprefix(prefix)]
+        for name in names:
+            if _team_key(name) in self._members:
+                return _team_key(name)
+            found = self._directory.with_name(name)
+            if len(found) > 1:
+                raise Mistake(
+                    f"The submission of {name} could be team {found[0].id}'s or {found[1].id}'s.",
+                    "Rename one in the roster and in the download.",
+                )
+            if found:
+                return found[0].id
+        return ""
+
+
+def _team_key(name: str) -> str:
+    """A team's name as it is compared. Empty for what staff write in place of none."""
+    key = " ".join(words_of(name))
+    return "" if key in _NO_TEAM else key

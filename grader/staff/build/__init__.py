@@ -1,0 +1,98 @@
+"""From a spec and a reference, or from a zip, to a suite that is fit to grade on this machine."""
+
+from __future__ import annotations
+
+import os
+
+from grader.model.errors import Fault, Mistake
+from grader.runtime.packages import require_packages
+from grader.runtime.suite import Suite
+from grader.staff.build.cache import cache_key, recall, remember
+from grader.staff.spec.course import Assignment
+
+SUITE_IN_ZIP = "suite.json"
+_MAKE_ANEW = "Make the zip anew with `grader gradescope`, or give an assignment's name."
+
+
+def load_suite(argument: str) -> Suite:
+    """`argument` is an assignment's name or folder, or a built autograder.zip."""
+    if argument.lower().endswith(".zip") and not os.path.isdir(argument):
+        return suite_built_elsewhere(_suite_in_zip(argument), argument)
+    return built(Assignment.find(argument))
+
+
+def built(assignment: Assignment, *, runs_here: bool = True) -> Suite:
+    """The assignment's suite, from the cache if it is there.
+
+    One that `runs_here` needs the spec's `packages`. Gradescope installs them for itself.
+    """
+    if cached := recall(_key_of(assignment)):
+        suite = Suite.loads(cached)
+        if runs_here:
+            require_packages(suite.settings.packages)
+        return suite
+    from grader.staff.build.builder import build
+    from grader.staff.spec.reading import Spec
+
+    if runs_here:
+        require_packages(Spec(assignment).settings.packages)
+    suite = build(assignment)
+    with_new_lock = Assignment.find(str(assignment.folder))
+    remember(_key_of(with_new_lock), suite.dumps().encode())
+    return suite
+
+
+def suite_built_elsewhere(data: bytes, source: str = "The suite") -> Suite:
+    """Loads a stored suite, and refuses it unless its reference passes on this machine.
+
+    Its expected values came from another Python and other packages, perhaps in other versions.
+    """
+    try:
+        suite = Suite.loads(data)
+        packages = list(suite.settings.packages)
+    except Mistake:
+        raise
+    except Exception as error:  # the data names the classes to make, so they may raise anything
+        raise Mistake(f"{source} is damaged: {error!r}", _MAKE_ANEW) from None
+    require_packages(packages)
+    key = cache_key("tried", {SUITE_IN_ZIP: data})
+    if recall(key) is None:
+        _require_reference_passes(suite, source)
+        remember(key, b"")
+    return suite
+
+
+def _key_of(assignment: Assignment) -> str:
+    return cache_key(assignment.name, *assignment.build_inputs())
+
+
+def _require_reference_passes(suite: Suite, source: str) -> None:
+    from grader.runtime.engine import Grader
+    from grader.runtime.reports.terminal import indented
+    from grader.runtime.reports.text import outcome_text
+    from grader.runtime.sandbox import best_method
+    from grader.runtime.submission import Submission
+
+    with Grader(suite, best_method()) as grader:
+        result = grader.grade(Submission(suite.reference))
+    if result.fault:
+        raise Fault(f"{source} can't grade its own reference here. {result.fault}")
+    for outcome in result.outcomes:
+        if any(not failure.partial for failure in outcome.failures):
+            raise Mistake(
+                f'{source} can\'t grade here, since its own reference fails "{outcome.name}":\n'
+                + indented(outcome_text(outcome)),
+                "Install the Python and the packages that it was built with, or build it here.",
+            )
+
+
+def _suite_in_zip(path: str) -> bytes:
+    import zipfile
+
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if damaged := archive.testzip():
+                raise zipfile.BadZipFile(f"{damaged} is damaged")
+            return archive.read(SUITE_IN_ZIP)
+    except Exception as error:  # each method of compression has errors of its own
+        raise Mistake(f"{path} can't be read as an autograder: {error}", _MAKE_ANEW) from None

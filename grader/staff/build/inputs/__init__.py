@@ -1,0 +1,1 @@
+"""Drawing, narrowing, locking and shrinking a check's inputs."""

@@ -1,0 +1,225 @@
+"""Draws a check's inputs with Hypothesis. An input is the encoded list of its given values."""
+
+from __future__ import annotations
+
+import builtins
+import contextlib
+import json
+import tempfile
+import zlib
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import hypothesis
+from hypothesis import HealthCheck, Phase, settings
+from hypothesis import strategies as st
+from hypothesis.configuration import set_hypothesis_home_dir
+from hypothesis.errors import Unsatisfiable
+
+from grader.model.errors import Mistake, did_you_mean
+from grader.runtime.checks.base import Generated
+from grader.runtime.checks.common.expressions import compiled, expression_names
+from grader.runtime.session.staff_code import TRUSTED_FILES, StaffCode
+from grader.runtime.suite import Suite
+from grader.staff.build.definitions import parsed
+from grader.staff.build.inputs.narrowing import WIDEST_REACH, Window, landmarks
+from grader.wire.decode import Malformed
+from grader.wire.encode import Unsendable
+from grader.wire.inputs import InputEncoder
+
+_TRIES_FOR_EACH = 8
+
+
+class Enough(BaseException):
+    """Ends a search. Hypothesis would take an Exception for a failure, and shrink it."""
+
+
+def size(case: str) -> tuple[int, str]:
+    return len(case), case
+
+
+def draw(check: Generated, suite: Suite, salt: object = "", count: int | None = None) -> list[str]:
+    """Distinct inputs, smallest first. Another `salt` gives others. No StaffCode may be open."""
+    count = count or check.cases
+    whole = Window(None)
+    wide = _distinct(check, suite, whole, salt, count, {})
+    if not wide:
+        raise Mistake(
+            "These strategies yield nothing.",
+            "Loosen their filters and bounds, or build the values rather than filter for them.",
+            key=("given",),
+        )
+    chosen = dict.fromkeys(wide[::3] if len(wide) == count and whole.was_used else wide)
+    windows = [Window(1), Window(2, at_top=True), Window(4), Window(WIDEST_REACH)]
+    if marks := landmarks(parsed(suite.reference | suite.provided).values()):
+        windows.insert(1, Window(3, landmarks=marks))
+    for done, window in enumerate(windows):
+        share = (count - len(chosen)) // (len(windows) - done)
+        if share and len(wide) == count:
+            with contextlib.suppress(Mistake):  # a narrower domain may have nothing that fits
+                chosen |= dict.fromkeys(_distinct(check, suite, window, salt, share, chosen))
+    return sorted(list(chosen | dict.fromkeys(wide))[:count], key=size)
+
+
+def written_inputs(check: Generated, suite: Suite) -> list[str]:
+    """The inputs that the spec gives under `also`."""
+    cases = []
+    with contextlib.closing(StaffCode(suite)) as staff:
+        for index, written in enumerate(check.also):
+            values: dict[str, Any] = {}
+            for name in check.given:
+                with _blamed("also", index, name):
+                    scope = _scope(written[name], suite, staff) | values
+                    values[name] = eval(compiled(written[name]), scope)
+            cases.append(_encoded(list(values.values()), suite))
+    return cases
+
+
+def search(
+    check: Generated,
+    suite: Suite,
+    window: Window,
+    salt: object,
+    tries: int,
+    visit: Callable[[str], None],
+    staff: StaffCode | None = None,
+) -> None:
+    """Shows `visit` inputs until it raises Enough. If it raises AssertionError, that is shrunk."""
+    with contextlib.ExitStack() as stack:
+        set_hypothesis_home_dir(stack.enter_context(tempfile.TemporaryDirectory()))
+        stack.enter_context(window.applied())
+        # Imported anew, so that the strategies of helpers.py are made under this window.
+        staff = staff or stack.enter_context(contextlib.closing(StaffCode(suite)))
+
+        @hypothesis.seed(
+            zlib.crc32(f"{suite.settings.seed} {check.name} {salt} {window.reach}".encode())
+        )
+        @settings(
+            settings.get_profile("default"),
+            max_examples=tries,
+            phases=[Phase.generate, Phase.shrink],
+            database=None,
+            deadline=None,
+            report_multiple_bugs=False,
+            suppress_health_check=list(HealthCheck),
+        )
+        @hypothesis.given(_strategy(check, suite, staff))
+        def explore(values: list[Any]) -> None:
+            with _aborting():
+                case = _encoded(values, suite)
+            try:
+                staff.inputs(case)
+            except Malformed:  # such as a signalling NaN, which no comparison could handle
+                hypothesis.reject()
+            visit(case)
+
+        try:
+            explore()
+        except _Abort as abort:
+            raise abort.args[0] from None
+        except (Enough, Unsatisfiable):
+            pass
+
+
+def _distinct(
+    check: Generated, suite: Suite, window: Window, salt: object, count: int, known: dict[str, None]
+) -> list[str]:
+    found: dict[str, None] = {}
+
+    def visit(case: str) -> None:
+        if case not in known:
+            found[case] = None
+        if len(found) == count:
+            raise Enough
+
+    tries = count * (2 if window.reach else _TRIES_FOR_EACH) + 20
+    search(check, suite, window, salt, tries, visit)
+    return list(found)
+
+
+def _strategy(check: Generated, suite: Suite, staff: StaffCode) -> Any:
+    makers: dict[str, Callable[[dict[str, Any]], Any]] = {}
+    for name, text in check.given.items():
+        with _blamed("given", name):
+            makers[name] = _maker(text, _scope(text, suite, staff, list(makers)), list(makers))
+
+    @st.composite
+    def inputs(draw_value: st.DrawFn) -> list[Any]:
+        values: dict[str, Any] = {}
+        for name, make in makers.items():
+            with _aborting(), _blamed("given", name):
+                values[name] = draw_value(make(values))
+        return list(values.values())
+
+    return inputs()
+
+
+def _maker(text: str, scope: dict[str, Any], earlier: list[str]) -> Callable[[dict[str, Any]], Any]:
+    code = compiled(text)
+
+    def make(values: dict[str, Any]) -> Any:
+        strategy = eval(code, scope | values)
+        if not isinstance(strategy, st.SearchStrategy):
+            fix = "Call it, or write `just(value)` or `sampled_from([...])`."
+            raise Mistake(f"`{text.strip()}` is not a strategy.", fix)
+        return strategy
+
+    if set(earlier).intersection(expression_names(text)):
+        return make
+    constant = make({})
+    constant.validate()
+    return lambda _: constant
+
+
+def _scope(text: str, suite: Suite, staff: StaffCode, bound: list[str] | None = None) -> Any:
+    scope = {"st": st, "strategies": st, **{name: getattr(st, name) for name in st.__all__}}
+    for file in reversed(TRUSTED_FILES):
+        scope |= vars(staff.module(file[:-3])) if file in staff.files else {}
+    origins = {name: suite.staff_names.get(name, "") for name in expression_names(text)}
+    scope |= staff.scope({n: home for n, home in origins.items() if home in suite.provided_modules})
+    for name in origins if bound is not None else ():
+        if name not in scope and name not in (bound or ()) and not hasattr(builtins, name):
+            fix = did_you_mean(name, scope) or "Define it in helpers.py, or give it earlier."
+            raise Mistake(f"`{name}` is not defined here.", fix)
+    return scope
+
+
+def _encoded(values: list[Any], suite: Suite) -> str:
+    encoder = InputEncoder(suite.provided_modules)
+    try:
+        case = json.dumps(encoder.encode(values), separators=(",", ":"))
+    except Unsendable as problem:
+        raise Mistake(f"An input {problem}.", "Draw smaller ones.", key=("given",)) from None
+    if encoder.met_opaque:
+        raise Mistake(
+            f"An input holds a {encoder.met_opaque}, which can't be sent to the sandbox as it is.",
+            "Draw plain data or provided types, and build the rest in `call` or a driver.",
+            key=("given",),
+        )
+    return case
+
+
+class _Abort(BaseException):
+    """Carries a Mistake out through Hypothesis."""
+
+
+@contextlib.contextmanager
+def _aborting() -> Iterator[None]:
+    try:
+        yield
+    except Mistake as mistake:
+        raise _Abort(mistake) from None
+
+
+@contextlib.contextmanager
+def _blamed(*key: str | int) -> Iterator[None]:
+    try:
+        yield
+    except Mistake as mistake:
+        mistake.key = key
+        raise
+    except (Exception, SystemExit) as error:
+        if type(error).__name__ == "UnsatisfiedAssumption":  # how `assume` says no
+            raise
+        cause = f"This raises {type(error).__name__}: {error}"
+        raise Mistake(cause, "Mend the expression, or what it calls.", key=key) from None

@@ -1,0 +1,143 @@
+"""`cases.lock`: the drawn inputs, kept so that every machine and every regrade uses the same."""
+
+from __future__ import annotations
+
+import ast
+import base64
+import contextlib
+import hashlib
+import json
+import zlib
+from typing import Any
+
+from grader.model.errors import Mistake
+from grader.model.files import write_whole
+from grader.runtime.checks.base import Generated
+from grader.runtime.checks.common.expressions import parse
+from grader.runtime.session.staff_code import StaffCode
+from grader.runtime.suite import Suite
+from grader.staff.build.definitions import changed_names, mentioned_names, outline, parsed
+from grader.staff.spec.course import LOCK, Assignment
+from grader.wire.decode import Malformed
+
+FORMAT = 1
+
+
+class Lock:
+    def __init__(self, assignment: Assignment, suite: Suite) -> None:
+        self.path = assignment.folder / LOCK
+        self._suite = suite
+        self._checks = {c.name: c for c in suite.checks if isinstance(c, Generated) and c.given}
+        self._stored = self._read(assignment.files.get(LOCK))
+        sources = parsed(StaffCode(suite).files)
+        self._changes = {s: changed_names(s) for tree in sources.values() for s in tree.body}
+        self._entries: dict[str, dict[str, Any]] = {}
+        unclaimed = [entry for name, entry in self._stored.items() if name not in self._checks]
+        for name, check in self._checks.items():
+            # A check that was only renamed keeps its inputs.
+            candidates = [self._stored[name]] if name in self._stored else unclaimed
+            mark = self._fingerprint(check)
+            if entry := next((entry for entry in candidates if entry["strategies"] == mark), None):
+                self._entries[name] = dict(entry)
+                unclaimed = [other for other in unclaimed if other is not entry]
+
+    def is_up_to_date(self) -> bool:
+        """Whether the file has the inputs of each check as it now is, and no others."""
+        return self._entries == self._stored and self._entries.keys() == self._checks.keys()
+
+    def inputs(self, check: Generated) -> list[str]:
+        """Smallest first. Draws what the file doesn't have."""
+        if not check.given:
+            return ["[]"]
+        if check.name not in self._entries:
+            self.redraw(check)
+        entry = self._entries[check.name]
+        try:
+            cases = zlib.decompress(base64.b64decode(entry["inputs"])).decode().split("\n")
+            cases += entry.get("added", [])
+            with contextlib.closing(StaffCode(self._suite)) as staff:
+                if any(len(staff.inputs(case)) != len(check.given) for case in cases):
+                    raise self._damaged()
+        except (ValueError, TypeError, zlib.error):
+            raise self._damaged() from None
+        except Malformed as error:
+            cause = f'{self.path} has inputs for "{check.name}" that no longer fit: {error}.'
+            raise Mistake(cause, f"Run `grader cases {self._suite.name} --redraw`.") from None
+        if check.also:
+            from grader.staff.build.inputs.drawing import written_inputs
+
+            cases += written_inputs(check, self._suite)
+        return sorted(set(cases), key=lambda case: (len(case), case))
+
+    def redraw(self, check: Generated) -> None:
+        """Inputs that were added stay, unless the strategies changed."""
+        from grader.staff.build.inputs.drawing import draw
+
+        entry = self._entries.setdefault(check.name, {"strategies": self._fingerprint(check)})
+        turn = entry["draw"] = entry.get("draw", 0) + 1
+        cases = draw(check, self._suite, turn)
+        entry["count"] = len(cases)
+        entry["inputs"] = base64.b64encode(zlib.compress("\n".join(cases).encode(), 9)).decode()
+
+    def add(self, check: Generated, case: str) -> None:
+        entry = self._entries[check.name]
+        entry["added"] = sorted({*entry.get("added", ()), case})
+
+    def save(self) -> None:
+        if self._entries == self._stored:
+            return
+        ordered = {name: self._entries[name] for name in self._checks if name in self._entries}
+        text = json.dumps({"format": FORMAT, "checks": ordered}, indent=1, ensure_ascii=False)
+        try:
+            write_whole(self.path, f"{text}\n".encode())
+        except OSError as error:
+            cause = f"{self.path} can't be written: {error.strerror}."
+            raise Mistake(cause, "Copy the course to a folder that you can write to.") from None
+        self._stored = {name: dict(entry) for name, entry in ordered.items()}
+
+    def _read(self, data: bytes | None) -> dict[str, dict[str, Any]]:
+        try:
+            content = json.loads(b'{"format": 1, "checks": {}}' if data is None else data)
+            if content["format"] > FORMAT:
+                raise Mistake(f"{self.path} is of a later grader.", "Upgrade grader.")
+            checks: dict[str, dict[str, Any]] = content["checks"]
+            if all(
+                {"strategies", "inputs"} <= entry.keys() and type(entry.get("draw", 0)) is int
+                for entry in checks.values()
+            ):
+                return checks
+        except (ValueError, KeyError, TypeError, AttributeError):
+            pass
+        raise self._damaged()
+
+    def _damaged(self) -> Mistake:
+        fix = "Restore it from git, or delete it to draw new inputs."
+        return Mistake(f"{self.path} is damaged, perhaps by a merge.", fix)
+
+    def _fingerprint(self, check: Generated) -> str:
+        """Of the strategies, and of the staff's definitions and data files that they reach."""
+        trees: list[Any] = [parse(text) for text in check.given.values()]
+        for tree in trees:
+            names = mentioned_names(tree)
+            trees += [
+                statement
+                for statement, changed in self._changes.items()
+                if names & changed and statement not in trees
+            ]
+        meaning = [outline(tree) for tree in trees if "Import" not in type(tree).__name__]
+        text = repr((self._suite.settings.seed, check.cases, list(check.given), meaning))
+        digest = hashlib.sha256(text.encode())
+        for data in self._data_named_in(trees):
+            digest.update(data.replace(b"\r\n", b"\n"))
+        return digest.hexdigest()[:16]
+
+    def _data_named_in(self, trees: list[ast.AST]) -> list[bytes]:
+        """The staff's data files whose name, or a folder of whose path, is quoted in this code."""
+        nodes = (node for tree in trees for node in ast.walk(tree))
+        quoted = [node.value for node in nodes if isinstance(node, ast.Constant)]
+        names = {part for text in quoted if isinstance(text, str) for part in text.split("/")}
+        return [
+            data
+            for path, data in self._suite.staff.items()
+            if not path.endswith(".py") and names.intersection(path.split("/")) - {"right"}
+        ]

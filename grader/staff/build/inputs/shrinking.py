@@ -1,0 +1,97 @@
+"""Looks for a smaller failing input than the stored one. It changes a report, never a score."""
+
+from __future__ import annotations
+
+import contextlib
+import time
+from dataclasses import replace
+
+from grader.model.errors import Fault, Mistake
+from grader.model.results import Failed, Failure, Outcome, Result
+from grader.runtime.checks.base import Generated
+from grader.runtime.engine import Grader
+from grader.runtime.submission import Submission
+from grader.runtime.suite import Suite
+
+_TRIES = 150
+_SECONDS = 8.0
+
+
+def shrunk(result: Result, submission: Submission, grader: Grader) -> Result:
+    """Shares a fixed budget among the failures, of which a check has one for each condition."""
+    apart = [[replace(o, failures=[failure]) for failure in o.failures] for o in result.outcomes]
+    count = sum(can_shrink(single, grader.suite) for singles in apart for single in singles)
+
+    def smallest(single: Outcome) -> Failure:
+        if can_shrink(single, grader.suite):
+            single = shrink(single, submission, grader, _SECONDS / max(count, 2))
+        return single.failures[0]
+
+    outcomes = [
+        replace(outcome, failures=list(map(smallest, singles)))
+        for outcome, singles in zip(result.outcomes, apart, strict=True)
+    ]
+    return replace(result, outcomes=outcomes)
+
+
+def can_shrink(outcome: Outcome, suite: Suite) -> bool:
+    if not outcome.failures or not outcome.failures[0].case or outcome.failures[0].stopped:
+        return False
+    check = next(check for check in suite.checks if check.name == outcome.check)
+    # With fewer inputs than were asked for, every input there is has been tried.
+    return (
+        isinstance(check, Generated)
+        and len(check.inputs(suite.prepared[check.name])) >= check.cases
+    )
+
+
+def shrink(outcome: Outcome, submission: Submission, grader: Grader, seconds: float) -> Outcome:
+    """For an outcome that `can_shrink`."""
+    from hypothesis.errors import HypothesisException
+
+    from grader.staff.build.inputs.drawing import Enough, search, size
+    from grader.staff.build.inputs.narrowing import Window
+
+    suite, first = grader.suite, outcome.failures[0]
+    check = next(check for check in suite.checks if check.name == outcome.check)
+    assert isinstance(check, Generated)
+    quick = replace(check, timeout=min(check.timeout, seconds / 2))
+    found: dict[str, Failure | None] = {
+        check.inputs(suite.prepared[check.name])[first.case or 0]: first
+    }
+    deadline = time.monotonic() + seconds
+
+    def visit(case: str) -> None:
+        if case not in found:
+            if len(found) > 2 * _TRIES or time.monotonic() > deadline:
+                raise Enough
+            failures = try_input(quick, case, submission, grader)
+            found[case] = next((f for f in failures if _is_alike(f, first)), None)
+        assert found[case] is None
+
+    for window in (Window(3), Window(None)):
+        with contextlib.suppress(AssertionError, HypothesisException, Mistake, Fault):
+            search(check, suite, window, "shrink", _TRIES // 2, visit, grader.staff)
+    failing = {case: failure for case, failure in found.items() if failure}
+    best = replace(failing[min(failing, key=size)], case=first.case)
+    return replace(outcome, failures=[best, *outcome.failures[1:]])
+
+
+def _is_alike(failure: Failure, first: Failure) -> bool:
+    """A wrong answer must not shrink into an exception, which is likely another mistake."""
+    kinds = {(each.condition, each.kind == "raised") for each in (failure, first)}
+    return len(kinds) == 1 and not failure.stopped
+
+
+def try_input(check: Generated, case: str, submission: Submission, grader: Grader) -> list[Failure]:
+    """Judges one new input by the check's own rules. None fails where the reference does."""
+    try:
+        prepared = check.prepare_further(
+            grader.suite.prepared[check.name], [case], grader.reference_session()
+        )
+    except (Failed, Mistake):
+        return []
+    try:
+        return check.run(prepared, grader.session(submission))[0].failures
+    except Failed as failed:
+        return [failed.failure]

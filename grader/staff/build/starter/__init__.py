@@ -1,0 +1,44 @@
+"""The starter: the reference's required signatures, types and docstrings, and nothing else.
+
+It is put together from what may be kept, never by cutting from the whole.
+"""
+
+from __future__ import annotations
+
+from grader.staff.build.definitions import parsed
+from grader.staff.build.starter.outline import Outline
+from grader.staff.build.starter.plan import Plan
+from grader.staff.build.starter.source import Source
+from grader.model.records import Files
+from grader.model.materials import module_name
+
+
+def make_starter(
+    reference: Files, submit: list[str], requires: list[str], provided: list[str]
+) -> Files:
+    """`provided` are module names. A file of a package that has nothing to keep is left out."""
+    own = {
+        name: data
+        for name, data in reference.items()
+        if any(name == path or (path.endswith("/") and name.startswith(path)) for path in submit)
+    }
+    sources = [Source(name, own[name], tree) for name, tree in parsed(own).items()]
+    secret = {module_name(name) for name in reference if name not in own} - {*provided, ""}
+    plan = Plan(requires, provided, secret, sources)
+    outlines = {source.path: Outline(source, plan) for source in sources}
+    # What is kept may need further names, in this module or another.
+    size = -1
+    while size != plan.size():
+        size = plan.size()
+        texts = {name: outline.text() for name, outline in outlines.items()}
+    return {
+        name: text.encode()
+        for name, text in texts.items()
+        if name in submit or _is_kept(name, plan)
+    }
+
+
+def _is_kept(path: str, plan: Plan) -> bool:
+    module = module_name(path)
+    is_root = path.count("/") == 1 and path.endswith("/__init__.py")
+    return is_root or any(f"{kept}.".startswith(f"{module}.") for kept in plan.kept_modules)

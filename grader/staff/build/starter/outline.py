@@ -1,0 +1,244 @@
+"""One module of the starter."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Collection
+from posixpath import dirname
+
+from grader.staff.build.definitions import DEFINITIONS, bound_names
+from grader.staff.build.starter import signatures
+from grader.staff.build.starter.plan import Import, Plan, unconditional
+from grader.staff.build.starter.source import Source
+from grader.runtime.checks.common.expressions import free_names
+from grader.model.materials import module_name
+
+_UNWRITTEN = "raise NotImplementedError"
+_WIDTH = 100
+
+
+class Outline:
+    def __init__(self, source: Source, plan: Plan) -> None:
+        self.source = source
+        self.plan = plan
+        self.module = module_name(source.path)
+        self.used = plan.used[self.module]
+        self.types = plan.types[self.module]
+        self.body = [
+            inner
+            for node in source.tree.body
+            for inner in ([node] if source.mark(node) else unconditional([node]))
+        ]
+
+    def text(self) -> str:
+        imports, typing_imports, blocks = [], [], []
+        written: set[str] = set()
+        for node in self.body:
+            names = set(bound_names(node))
+            is_bound_again = not isinstance(node, DEFINITIONS) or node not in self.source.tree.body
+            if names and names <= written and is_bound_again and not self.source.mark(node):
+                continue
+            if self.source.mark(node) == "keep" and not isinstance(node, Import):
+                found = [self._whole(node)]
+                blocks += found
+            elif not isinstance(node, Import) or self._is_solution(node):
+                found = self._statement(node, None, "")
+                blocks += found
+            elif self._is_only_for_typing(node):
+                found = self._import(node)
+                typing_imports += [f"    {line}" for text in found for line in text.split("\n")]
+            else:
+                found = self._import(node)
+                imports += found
+            written |= names if found and not isinstance(node, ast.Import) else set()
+        if typing_imports:
+            imports += ["from typing import TYPE_CHECKING", "\nif TYPE_CHECKING:", *typing_imports]
+        if blocks:
+            self.plan.kept_modules.add(self.module)
+        head = [self.source.docstring(self.source.tree), "\n".join(dict.fromkeys(imports))]
+        text, previous = "\n\n".join(filter(None, head)), ""
+        for block in blocks:
+            is_apart = any(
+                b.startswith(("def ", "async ", "class ", "@")) for b in (block, previous)
+            )
+            gap = 3 if is_apart else 1 if previous and "\n" not in block + previous else 2
+            text, previous = text + "\n" * gap * bool(text) + block, block
+        return text and f"{text}\n"
+
+    def _statement(self, node: ast.stmt, owner: ast.ClassDef | None, indent: str) -> list[str]:
+        if self.source.mark(node) == "keep":
+            return [self._whole(node)]
+        prefix = f"{owner.name}." if owner else ""
+        names = [
+            name
+            for name in dict.fromkeys(bound_names(node))
+            if (name in self.used and not owner)
+            or (prefix + name in self.plan.wanted and not self._is_borrowed(node, name))
+        ]
+        if isinstance(node, DEFINITIONS):
+            return [self._stub(node, indent)] if names or self.source.has_marks(node) else []
+        if owner and isinstance(node, ast.AnnAssign):
+            is_field = node.value is None or signatures.has_fields(owner)
+            if is_field and not ast.unparse(node.target).startswith("_"):
+                return [indent + self._field(node)]
+        if not owner and self.types.intersection(names) and signatures.is_type(node):
+            self._mention(node, types=[getattr(node, "value", node)])
+            return [ast.unparse(node)]
+        return [self._placeholder(name, prefix, indent) for name in names]
+
+    def _field(self, node: ast.AnnAssign) -> str:
+        default = node.value and signatures.public_default(node.value, self._is_public)
+        field = ast.AnnAssign(node.target, node.annotation, default, simple=1)
+        self._mention(field)
+        return ast.unparse(field)
+
+    def _placeholder(self, name: str, prefix: str, indent: str) -> str:
+        """For a name that the reference assigns, or imports from a part of its solution."""
+        _, bracket, parameters = self.plan.calls.get(prefix + name, "").partition("(")
+        if bracket:
+            header = f"def {name}({'self, ' * bool(prefix)}{parameters}:".replace(", )", ")")
+            return f"{indent}{header}\n{indent}    {_UNWRITTEN}"
+        return f"{indent}{name} = {'object' if name in self.types else '...'}  # TODO"
+
+    def _stub(self, node: ast.stmt, indent: str) -> str:
+        assert isinstance(node, DEFINITIONS)
+        inner = self.source.indentation(node.body[0]) or indent + "    "
+        decorators = signatures.structural_decorators(node)
+        self._mention(*decorators)
+        lines = [f"{indent}@{ast.unparse(decorator)}" for decorator in decorators]
+        lines.append(indent + self._header(node))
+        # A private helper's docstring describes the solution.
+        is_helper = node.name.startswith("_") and not indent and node.name not in self.plan.wanted
+        docstring = self.source.docstring(node)
+        if docstring and (self.source.mark(node) or not is_helper):
+            lines.append(inner + docstring)
+        body = node.body[bool(docstring) :]
+        if not isinstance(node, ast.ClassDef):
+            return "\n".join(lines + self._function_body(node, body, inner))
+        for base in node.bases:  # a required method may be inherited
+            members = [n for n in self.plan.wanted if n.startswith(f"{node.name}.")]
+            self.plan.wanted.update(ast.unparse(base) + n[len(node.name) :] for n in members)
+        bare = len(decorators) + 1
+        for member in (text for n in body for text in self._statement(n, node, inner)):
+            is_apart = "\n" in member + lines[-1] or lines[-1] == inner + docstring
+            lines += [""] * (is_apart and len(lines) > bare) + [member]
+        return "\n".join(lines + [f"{inner}pass"] * (len(lines) == bare))
+
+    def _header(self, node: ast.stmt) -> str:
+        if isinstance(node, ast.ClassDef):
+            self._mention(*node.keywords, types=[*node.bases, *getattr(node, "type_params", ())])
+            return self.source.header(node)
+        assert isinstance(node, signatures.Function)
+        public = signatures.public_signature(node, self._is_public)
+        self._mention(public)
+        if ast.dump(public.args) == ast.dump(node.args):
+            return self.source.header(node)
+        return ast.unparse(public).rpartition("\n")[0]
+
+    def _function_body(
+        self, function: signatures.Function, body: list[ast.stmt], indent: str
+    ) -> list[str]:
+        kept = [node for node in body if self.source.mark(node)]
+        last_cut = next((node for node in reversed(body) if node not in kept), None)
+        local = [name.arg for name in ast.walk(function.args) if isinstance(name, ast.arg)]
+        local += [name for node in body for name in bound_names(node)]
+        lines = [
+            self._whole(node, local) if node in kept else indent + _UNWRITTEN
+            for node in body
+            if node in kept or node is last_cut
+        ]
+        return lines or [indent + _UNWRITTEN]
+
+    def _import(self, node: Import) -> list[str]:
+        origin = self._origin(node)
+        is_whole = self.source.mark(node) or origin in ("__future__", *self.plan.provided)
+        exported = self.plan.wanted if self.source.path.endswith("/__init__.py") else set()
+        kept = []
+        for alias in node.names:
+            (name,) = bound_names(alias)
+            is_star = name == "*" and origin in self.plan.kept_modules
+            is_provided = not origin and alias.name in self.plan.provided
+            if is_whole or is_star or is_provided or name in self.used or name in exported:
+                kept.append(ast.unparse(alias))
+                self._borrow(origin, alias)
+        if isinstance(node, ast.Import) or not kept:
+            return [f"import {name}" for name in kept]
+        start = f"from {'.' * node.level}{node.module or ''} import "
+        if len(line := start + ", ".join(kept)) <= _WIDTH:
+            return [line]
+        return [start + "(\n" + "".join(f"    {name},\n" for name in kept) + ")"]
+
+    def _borrow(self, origin: str, alias: ast.alias) -> None:
+        """Has the submitted module that an import names keep what is taken from it."""
+        name = alias.asname or alias.name
+        self.plan.borrow(origin, alias.name, as_type=name in self.types)
+        module = f"{origin}.{alias.name}".lstrip(".")
+        self.plan.borrow(module, "", as_type=False)
+        for dotted in [dotted for dotted in self.types if dotted.startswith(f"{name}.")]:
+            self.plan.borrow(module, dotted[len(name) + 1 :], as_type=True)
+
+    def _origin(self, node: Import) -> str:
+        if isinstance(node, ast.Import):
+            return ""
+        package = dirname(self.source.path).split("/")
+        above = package[: len(package) + 1 - node.level] if node.level else []
+        return ".".join(filter(None, [*above, node.module]))
+
+    def _is_solution(self, node: Import) -> bool:
+        """As `from math import gcd` is, where `gcd` is required."""
+        origin = self._origin(node)
+        if self.source.mark(node) or origin in self.plan.used or origin in self.plan.provided:
+            return False
+        names = set(bound_names(node))
+        is_answer = bool(origin and names & (self.plan.wanted - self.plan.defined))
+        return is_answer or origin in self.plan.secret
+
+    def _is_borrowed(self, node: ast.stmt, name: str) -> bool:
+        return isinstance(node, Import) and name in self.plan.defined
+
+    def _is_only_for_typing(self, node: Import) -> bool:
+        return any(
+            isinstance(guard, ast.If) and "TYPE_CHECKING" in ast.unparse(guard.test)
+            for guard in self.source.tree.body
+            if node in getattr(guard, "body", ())
+        )
+
+    def _is_public(self, part: ast.expr) -> bool:
+        """Whether a student has this name, or this attribute, with no help from the solution."""
+        owner = part.value if isinstance(part, ast.Attribute) else part
+        if not isinstance(owner, ast.Name):
+            return True
+        return all(
+            self.source.mark(node) == "keep"
+            or (owner is part and owner.id in self.plan.wanted)
+            or (
+                isinstance(node, Import)
+                and self._origin(node) not in (*self.plan.used, *self.plan.secret)
+            )
+            for node in self.body
+            if owner.id in bound_names(node)
+        ) and not self._is_class_attribute(owner.id)
+
+    def _is_class_attribute(self, name: str) -> bool:
+        classes = [node for node in self.body if isinstance(node, ast.ClassDef)]
+        members = [member for node in classes for member in node.body]
+        is_global = any(name in bound_names(node) for node in self.body)
+        return not is_global and any(
+            name in bound_names(member) and self.source.mark(member) != "keep" for member in members
+        )
+
+    def _whole(self, node: ast.stmt, local: Collection[str] = ()) -> str:
+        # The value too, since `NORTH = NORTH` in a class reads the name that it binds.
+        self._mention(node, getattr(node, "value", None) or node, local=local)
+        return self.source.whole(node)
+
+    def _mention(
+        self, *nodes: ast.AST, types: Collection[ast.AST] = (), local: Collection[str] = ()
+    ) -> None:
+        """Notes the module's names that some kept text needs."""
+        for node in nodes:
+            text = ast.unparse(node.value if isinstance(node, ast.keyword) else node)
+            self.used.update(free_names(text, local))
+        for annotation in (*types, *(a for node in nodes for a in signatures.types_in(node))):
+            self.types.update(signatures.type_names(annotation))
+        self.used |= self.types

@@ -1,0 +1,54 @@
+"""What the modules of a starter must hold between them."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+from grader.staff.build.definitions import bound_names, is_main_guard
+from grader.staff.build.starter.source import Source
+from grader.model.materials import module_name
+
+Import = ast.Import | ast.ImportFrom
+
+
+class Plan:
+    """Writing a module may add to it."""
+
+    def __init__(
+        self, requires: list[str], provided: list[str], secret: set[str], sources: list[Source]
+    ) -> None:
+        self.calls = {call.partition("(")[0].strip(): call for call in requires}
+        self.wanted = {*self.calls, *(name.partition(".")[0] for name in self.calls)}
+        self.wanted |= {f"{name}.__init__" for name, call in self.calls.items() if "(" in call}
+        self.provided = provided
+        self.secret = secret  # modules of the reference that are neither submitted nor provided
+        self.defined = {
+            name
+            for source in sources
+            for node in unconditional(source.tree.body)
+            if not isinstance(node, Import)
+            for name in bound_names(node)
+        }
+        self.used: dict[str, set[str]] = {module_name(source.path): set() for source in sources}
+        self.types: dict[str, set[str]] = {module: set() for module in self.used}
+        self.kept_modules: set[str] = set()
+
+    def size(self) -> int:
+        sets = (self.wanted, self.kept_modules, *self.used.values(), *self.types.values())
+        return sum(map(len, sets))
+
+    def borrow(self, module: str, name: str, *, as_type: bool) -> None:
+        if module in self.used:
+            self.kept_modules.add(module)
+            self.used[module].add(name)
+            self.types[module].update([name] * as_type)
+
+
+def unconditional(body: list[ast.stmt]) -> Iterator[ast.stmt]:
+    """The statements, with those of each `if` and `try` in its place."""
+    for node in body:
+        if isinstance(node, ast.If | ast.Try) and not is_main_guard(node):
+            yield from unconditional([*node.body, *node.orelse])
+        else:
+            yield node

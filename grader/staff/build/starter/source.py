@@ -1,0 +1,120 @@
+"""A file of the reference: its text by statement, and the marks that staff have put on it."""
+
+from __future__ import annotations
+
+import ast
+import io
+import re
+import tokenize
+from importlib.util import decode_source
+
+from grader.staff.build.definitions import DEFINITIONS
+from grader.model.errors import Mistake
+
+_MARK = re.compile(r"#\s*starter\s*:\s*(\w*)", re.IGNORECASE)
+
+
+class Source:
+    def __init__(self, path: str, data: bytes, tree: ast.Module) -> None:
+        self.path = path
+        self.tree = tree
+        self._text = decode_source(data)
+        self._lines = self._text.split("\n")
+        self._comments = {
+            token.start[0]: token
+            for token in tokenize.generate_tokens(io.StringIO(self._text).readline)
+            if token.type == tokenize.COMMENT
+        }
+        self._mark_lines = {
+            number: found[1].lower()
+            for number, comment in self._comments.items()
+            if (found := _MARK.search(comment.string))
+        }
+        self._marks: dict[ast.stmt, str] = {}
+        for number, word in self._mark_lines.items():
+            self._place(word, number)
+
+    def mark(self, node: ast.stmt) -> str:
+        """`keep`, `stub` or nothing."""
+        return self._marks.get(node, "")
+
+    def has_marks(self, node: ast.stmt) -> bool:
+        return any(inner in self._marks for inner in ast.walk(node))
+
+    def whole(self, node: ast.stmt) -> str:
+        """As it was written, less the marks."""
+        return "\n".join(
+            self._uncommented(number) if number in self._mark_lines else self._lines[number - 1]
+            for number in range(_first_line(node), (node.end_lineno or 0) + 1)
+            if number not in self._mark_lines or self._uncommented(number)
+        )
+
+    def header(self, node: ast.stmt) -> str:
+        """From `def` or `class` to its colon, as it was laid out, less any comment."""
+        lines = [self._uncommented(n) for n in range(node.lineno, (node.end_lineno or 0) + 1)]
+        depth = 0
+        for token in tokenize.generate_tokens(io.StringIO("\n".join(lines)).readline):
+            if token.type == tokenize.OP:
+                depth += (token.string in "([{") - (token.string in ")]}")
+                if token.string == ":" and not depth:
+                    break
+        row, column = token.end
+        return "\n".join(filter(str.strip, [*lines[: row - 1], lines[row - 1][:column]])).lstrip()
+
+    def docstring(self, node: ast.AST) -> str:
+        assert isinstance(node, (ast.Module, *DEFINITIONS))
+        if ast.get_docstring(node) is None:
+            return ""
+        return ast.get_source_segment(self._text, node.body[0]) or ""
+
+    def indentation(self, node: ast.stmt) -> str | None:
+        """None for a statement that doesn't start its line."""
+        before = self._lines[node.lineno - 1].encode()[: node.col_offset].decode()
+        return None if before.strip() else before
+
+    def _uncommented(self, number: int) -> str:
+        line, comment = self._lines[number - 1], self._comments.get(number)
+        return line[: comment.start[1]].rstrip() if comment else line
+
+    def _place(self, word: str, number: int) -> None:
+        """Marks come in the order of their lines, so an enclosing one is known by now."""
+        if word not in ("keep", "stub"):
+            raise self._mistake(number, f"`starter: {word}` is not a mark.", "Use keep or stub.")
+        line = number
+        while line in self._comments and not self._uncommented(line):
+            line += 1
+        body, in_function = self.tree.body, False
+        while node := next(
+            (n for n in body if _first_line(n) <= line <= (n.end_lineno or 0)), None
+        ):
+            if self.mark(node) == "keep":
+                return
+            if line <= _last_header_line(node) and self.indentation(node) is not None:
+                if word == "stub" and (in_function or not isinstance(node, DEFINITIONS)):
+                    fix = "Use `# starter: keep`, or move the mark."
+                    raise self._mistake(number, "Only a function or a class has a stub.", fix)
+                self._marks[node] = word
+                return
+            if in_function or not isinstance(node, DEFINITIONS):
+                break
+            body, in_function = node.body, not isinstance(node, ast.ClassDef)
+        raise self._mistake(
+            number,
+            "This mark is on nothing that can be kept by itself.",
+            "Put it on, or right above, a statement of a module, a class or a function's body. "
+            "An `if` or a loop is kept whole or not at all.",
+        )
+
+    def _mistake(self, number: int, cause: str, fix: str) -> Mistake:
+        return Mistake(cause, fix, place=f"the reference's {self.path}:{number}")
+
+
+def _first_line(node: ast.stmt) -> int:
+    return min([node.lineno, *(d.lineno for d in getattr(node, "decorator_list", ()))])
+
+
+def _last_header_line(node: ast.stmt) -> int:
+    inside = [inner for inner in ast.walk(node) if isinstance(inner, ast.stmt)][1:]
+    if not inside:
+        return node.end_lineno or 0
+    return max(node.lineno, min(map(_first_line, inside)) - 1)

@@ -1,0 +1,57 @@
+"""The zip that Gradescope takes."""
+
+from __future__ import annotations
+
+import math
+import sys
+from dataclasses import replace
+
+from packaging.utils import canonicalize_name
+
+from grader.model.materials import Settings
+from grader.model.results import Result
+from grader.runtime.gradescope.container import UNFINISHED
+from grader.runtime.kit.archive import zipped
+from grader.runtime.packages import parse_requirement
+from grader.runtime.reports.gradescope import results_json
+from grader.runtime.suite import Suite
+from grader.staff.build import SUITE_IN_ZIP
+from grader.staff.package import shipped_code
+
+_SCRIPTS = ("setup.sh", "run_autograder")
+_SECONDS_TO_START_AND_END = 60
+
+
+def autograder_zip(suite: Suite) -> bytes:
+    settings = replace(suite.settings, python=python_version(suite.settings))
+    texts = {
+        "setup.sh": shipped_code.template("setup.sh").replace("@python", settings.python),
+        "run_autograder": shipped_code.template("run_autograder").replace(
+            "@deadline", str(deadline(settings))
+        ),
+        "install_python.py": shipped_code.template("install_python.txt"),
+        "requirements.txt": _requirements(settings.packages),
+        "__main__.py": shipped_code.template("autograder_main.txt"),
+        SUITE_IN_ZIP: replace(suite, settings=settings).dumps(),
+    }
+    files = {name: text.encode() for name, text in texts.items()}
+    files["fault.json"] = results_json(Result(settings.title, fault=UNFINISHED))
+    return zipped(files | shipped_code.for_gradescope(), executable=_SCRIPTS)
+
+
+def python_version(settings: Settings) -> str:
+    return settings.python or f"{sys.version_info.major}.{sys.version_info.minor}"
+
+
+def deadline(settings: Settings) -> int:
+    """Seconds after which `run_autograder` gives up."""
+    return math.ceil(settings.limits.total_seconds) + _SECONDS_TO_START_AND_END
+
+
+def _requirements(packages: list[str]) -> str:
+    """Where the spec asks for a version of one of the grader's own, the spec wins."""
+    wanted = [parse_requirement(package) for package in packages]
+    chosen = {canonicalize_name(r.name) for r in wanted if r.specifier or r.url}
+    own = shipped_code.template("requirements.txt").splitlines()
+    lines = [line for line in own if line.partition("==")[0] not in chosen]
+    return "\n".join([*lines, "# The spec's `packages`", *map(str, wanted), ""])

@@ -1,0 +1,139 @@
+"""The students' kit. It is put together from what they may see, never by cutting from the whole."""
+
+from __future__ import annotations
+
+import contextlib
+import re
+import zipfile
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+from posixpath import normpath
+from urllib.parse import unquote
+
+from grader.model.errors import Mistake
+from grader.model.files import write_tree
+from grader.model.records import Files
+from grader.model.results import total
+from grader.runtime.checks.base import Check
+from grader.runtime.kit.archive import zipped
+from grader.runtime.kit.contents import CHECKER, Contents, digest, digests_in
+from grader.runtime.submission.reading import is_clutter
+from grader.runtime.suite import Suite
+from grader.staff.package import shipped_code
+from grader.staff.package.autograder import python_version
+from grader.staff.package.public_files import public_files
+
+_HANDOUT = "README.md"
+_FOR_STUDENTS = ("public.py", "drivers.py")
+_IMAGE = re.compile(r"""(?:\]\(<?|src=["'])([^()<>"']+\.(?:png|jpe?g|gif|svg|webp))""", re.I)
+
+
+@dataclass(frozen=True)
+class Kit:
+    """The files that students download."""
+
+    files: Files
+    contents: Contents
+
+    @staticmethod
+    def of(suite: Suite) -> Kit:
+        given_out = [check for check in suite.checks if check.for_kit(suite.prepared[check.name])]
+        for_students = [*_FOR_STUDENTS, *public_files(suite, given_out)]
+        readable = {name: suite.staff[name] for name in for_students if name in suite.staff}
+        public = _public_suite(suite, readable)
+        sampled = [name for name, share in public.prepared.items() if share != suite.prepared[name]]
+        later = total(
+            blank.max_score
+            for check in suite.checks
+            if check.name not in public.prepared
+            for blank in check.blanks(suite.prepared[check.name])
+        )
+        handout = _handout_name(suite)
+        files = _handout_files(suite, handout) | readable | suite.starter | suite.provided
+        digests = {name: digest(data) for name, data in files.items()}
+        python = python_version(suite.settings)
+        contents = Contents(public, later, python, handout, digests, sampled)
+        main = {"__main__.py": shipped_code.template("kit_main.txt").encode()}
+        checker = zipped(shipped_code.for_students() | main | contents.members())
+        return Kit({**files, CHECKER: checker}, contents)
+
+    def write(self, folder: Path) -> list[str]:
+        """Replaces an earlier kit, but nobody's work. Returns the other entries of the folder."""
+        untouched = _untouched_files(folder)
+        if changed := [
+            name
+            for name, data in self.files.items()
+            if name not in untouched and (folder / name).exists()
+            if (folder / name).read_bytes() != data
+        ]:
+            raise Mistake(
+                f"{folder} holds work that the kit would overwrite: {', '.join(changed)}.",
+                "Move that away, or give another folder.",
+            )
+        for name in untouched:
+            (folder / name).unlink()
+        write_tree(folder, self.files)
+        own = {name.partition("/")[0] for name in self.files}
+        return sorted(p.name for p in folder.iterdir() if not (p.name in own or is_clutter(p.name)))
+
+
+def _public_suite(suite: Suite, readable: Files) -> Suite:
+    """What students may see of a suite. `readable` are the staff's files that they get anyway."""
+    checks = [
+        public for check in suite.checks if (public := check.for_kit(suite.prepared[check.name]))
+    ]
+    prepared = {check.name: check.kit_share(suite.prepared[check.name]) for check in checks}
+    needed = [name for check in checks for name in check.kit_files(prepared[check.name])]
+    staff = readable | {name: suite.staff[name] for name in needed if name in suite.staff}
+    known = _words(checks, staff | suite.starter) | suite.required_names
+    return Suite(
+        name=suite.name,
+        settings=replace(suite.settings, pictures={}, seed=0),
+        checks=checks,
+        provided=suite.provided,
+        staff=staff,
+        reference={},
+        starter=suite.starter,
+        # The rest are the names of the reference's own helpers.
+        module_of={
+            name: home
+            for name, home in suite.module_of.items()
+            if name in suite.submitted_modules or name.rpartition(".")[2] in known
+        },
+        staff_names=suite.staff_names,
+        scripts=suite.scripts,
+        student_test_files=suite.student_test_files,
+        prepared=prepared,
+    )
+
+
+def _words(checks: list[Check], files: Files) -> set[str]:
+    texts = [str(getattr(check, field.name)) for check in checks for field in fields(check)]
+    texts += [data.decode(errors="replace") for data in files.values()]
+    return set(re.findall(r"\w+", " ".join(texts)))
+
+
+def _handout_name(suite: Suite) -> str:
+    """Where a README is to be handed in, the handout must not pass for the student's."""
+    taken = (*suite.settings.submit, *suite.settings.optional, *suite.provided, *suite.starter)
+    return "HANDOUT.md" if any(Path(n).stem.lower() == "readme" for n in taken) else _HANDOUT
+
+
+def _handout_files(suite: Suite, name: str) -> Files:
+    if _HANDOUT not in suite.staff:
+        return {}
+    text = suite.staff[_HANDOUT]
+    images = [normpath(unquote(link)) for link in _IMAGE.findall(text.decode(errors="replace"))]
+    return {name: text} | {image: suite.staff[image] for image in images if image in suite.staff}
+
+
+def _untouched_files(folder: Path) -> list[str]:
+    """Those of an earlier kit that are still as they were made."""
+    with contextlib.suppress(OSError, KeyError, ValueError, TypeError, zipfile.BadZipFile):
+        return [CHECKER] + [
+            name
+            for name, as_made in digests_in(folder / CHECKER).items()
+            if (folder / name).resolve().is_relative_to(folder.resolve())
+            if (folder / name).is_file() and digest((folder / name).read_bytes()) == as_made
+        ]
+    return []

@@ -1,0 +1,1 @@
+"""Finding an assignment, and reading its YAML."""

@@ -1,0 +1,77 @@
+"""Finds an assignment in a course folder, and reads its files."""
+
+from __future__ import annotations
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from grader.model.errors import Mistake, did_you_mean
+from grader.model.records import Files
+from grader.runtime.submission.reading import is_clutter
+
+SPEC = "assignment.yaml"
+LOCK = "cases.lock"
+_TEXT = (".py", ".yaml", ".md", ".lock")
+
+
+def assignment_names() -> list[str]:
+    return sorted(path.parent.name for path in Path("assignments").glob(f"*/{SPEC}"))
+
+
+@dataclass(frozen=True)
+class Assignment:
+    name: str
+    folder: Path
+    course: Path
+    files: Files
+    reference: Files  # the model solution and the provided files
+
+    @property
+    def starter_folder(self) -> Path:
+        return self.course / "starter" / self.name
+
+    def stored_starter(self) -> Files:
+        """The files of starter/NAME/, byte for byte, less clutter."""
+        return _read(self.starter_folder, text_suffixes=())
+
+    def build_inputs(self) -> list[Files]:
+        """The files that a built suite may depend on. To be quick, it doesn't parse the spec."""
+        if re.search(rb"\bstarter\b['\"]?\s*:", self.files[SPEC]):
+            return [self.files, self.reference, self.stored_starter()]
+        return [self.files, self.reference]
+
+    @staticmethod
+    def find(argument: str) -> Assignment:
+        given = Path(argument)
+        places = (Path("assignments", argument), given.parent if given.name == SPEC else given)
+        folder = next((place for place in places if (place / SPEC).is_file()), None)
+        if folder is None:
+            names = assignment_names()
+            misnamed = [path for place in places for path in place.glob("[Aa]ssignment.y*")]
+            raise Mistake(
+                f"There is no assignment {argument}: {places[0] / SPEC} doesn't exist.",
+                (f"Rename {misnamed[0]} to {SPEC}." if misnamed else "")
+                or did_you_mean(argument, names)
+                or (f"Use one of: {', '.join(names)}." if names else "")
+                or "Run this in the course's folder, or give the path of the assignment's.",
+            )
+        whole = Path(os.path.abspath(folder))
+        course = Path(os.path.normpath(folder / ".." / ".."))
+        reference = course / "reference" / whole.name
+        if not reference.is_dir():
+            raise Mistake(f"There is no folder {reference}.", "Put the model solution there.")
+        return Assignment(whole.name, folder, course, _read(folder), _read(reference))
+
+
+def _read(folder: Path, text_suffixes: tuple[str, ...] = _TEXT) -> Files:
+    files = {}
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        folders[:] = [name for name in folders if not is_clutter(name)]
+        for path in (Path(parent, name) for name in names if not is_clutter(name)):
+            data = path.read_bytes()
+            if path.suffix in text_suffixes:  # so that a checkout on Windows builds the same suite
+                data = data.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
+            files[path.relative_to(folder).as_posix()] = data
+    return dict(sorted(files.items()))

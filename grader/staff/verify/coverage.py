@@ -1,0 +1,97 @@
+"""Finds the statements of the reference that each check reaches."""
+
+from __future__ import annotations
+
+import ast
+import itertools
+import os
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+from grader.model.records import Files
+from grader.runtime.checks.forbid.check import Forbid
+from grader.runtime.engine import Grader
+from grader.runtime.suite import Suite
+from grader.staff.verify.findings import Finding, Step
+from grader.staff.verify.running import failures, run_all
+from grader.staff.verify.statements import Source, Spot, blocks, sources
+
+Reach = dict[str, set[Spot]]
+"""By the check's name."""
+
+_SLOWDOWN = 10
+_SHOWN_LINES = 4
+# Written at once, since a job ends without clean-up. A test may have replaced `open`.
+_RECORDER = """
+__reached__ = set()
+def __reach__(number, os=__import__({system!r})):
+    __reached__.add(number)
+    log = os.open({log!r}, os.O_WRONLY | os.O_APPEND)
+    os.write(log, b"%d " % number)
+    os.close(log)
+"""
+
+
+def measure(suite: Suite) -> Reach:
+    """Unconfined, since the copy must write outside its folder. It is the user's own code."""
+    checks = [check.name for check in suite.checks if not isinstance(check, Forbid)]
+    return dict(zip(checks, run_all("Coverage", _reached, checks, suite, "none"), strict=True))
+
+
+def coverage_step(suite: Suite, reach: Reach, folder: Path) -> Step:
+    reached = set().union(*reach.values())
+    findings, count, missing = [], 0, 0
+    for source in sources(suite):
+        needed = [statement for statement in source.statements if statement.must_run]
+        count += len(needed)
+        missing += sum(statement.spot not in reached for statement in needed)
+        outermost = [s for s in needed if s.parent is None or s.parent in reached]
+        for key, group in itertools.groupby(outermost, lambda s: (s.spot in reached, s.parent)):
+            if not key[0]:
+                run = list(group)
+                first, last = run[0].node.lineno, run[-1].node.end_lineno or 0
+                summary = f"{folder / source.file}:{first}: No check runs this, in {run[0].scope}."
+                findings.append(Finding(summary, _excerpt(source, first, last)))
+    if findings:
+        fix = "Add a check or an `also` input that gets there, or mark it `# pragma: no cover`."
+        findings[-1] = replace(findings[-1], fix=fix)
+    claim = f"The checks run all of the reference ({count - missing}/{count} statements)"
+    return Step(claim, findings)
+
+
+def _excerpt(source: Source, first: int, last: int) -> str:
+    numbers = range(first, last + 1)
+    rows = [f"{number:>4} {source.lines[number - 1]}" for number in numbers[:_SHOWN_LINES]]
+    return "\n".join(rows + [f"     ... to line {last}"] * (len(numbers) > _SHOWN_LINES))
+
+
+def _reached(grader: Grader, name: str) -> set[Spot]:
+    suite = grader.suite
+    check = next(check for check in suite.checks if check.name == name)
+    with tempfile.TemporaryDirectory(prefix="grader-coverage-") as folder:
+        log = Path(folder, "reached")
+        log.touch()
+        files, spots = _instrumented(suite, log)
+        patient = replace(check, timeout=check.timeout * _SLOWDOWN)
+        failures(patient, suite.prepared[name], files, grader)
+        return {spots[int(number)] for number in log.read_bytes().split()}
+
+
+def _instrumented(suite: Suite, log: Path) -> tuple[Files, list[Spot]]:
+    files = dict(suite.reference)
+    spots: list[Spot] = []
+    for source in sources(suite):
+        probes = {}
+        for statement in source.statements:
+            probe = f"{len(spots)} in __reached__ or __reach__({len(spots)})"
+            probes[statement.node] = ast.parse(probe).body
+            spots.append(statement.spot)
+        body = source.tree.body
+        if first := next((node for node in body if node in probes), None):
+            recorder = _RECORDER.format(log=str(log), system=os.name)
+            probes[first][:0] = ast.parse(recorder).body
+        for block in [block for node in ast.walk(source.tree) for block in blocks(node)]:
+            block[:] = [part for node in block for part in (*probes.get(node, ()), node)]
+        files[source.file] = ast.unparse(source.tree).encode()
+    return files, spots

@@ -1,0 +1,83 @@
+"""`verify.yaml`: the known-wrong solutions, and the findings that staff have dismissed."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from grader.model.edits import Edit
+from grader.model.errors import Mistake, did_you_mean
+from grader.model.records import Files
+from grader.runtime.suite import Suite
+from grader.staff.spec.course import Assignment
+from grader.staff.spec.yaml_file import YamlFile
+
+FILE = "verify.yaml"
+
+
+@dataclass(frozen=True)
+class Wrong:
+    name: str
+    edits: list[Edit]
+    loses: list[str]
+    """Exactly the checks that it fails. A test of a pytest check may stand for that check."""
+
+
+@dataclass(frozen=True)
+class Dismissal:
+    """A mutant that doesn't matter, or a check that may pass an answer which does no work."""
+
+    reason: str
+    mutant: str = ""
+    check: str = ""
+
+
+@dataclass(frozen=True)
+class _Content:
+    wrong: list[Wrong] = field(default_factory=list)
+    dismissed: list[Dismissal] = field(default_factory=list)
+
+
+class Expectations:
+    def __init__(self, assignment: Assignment, suite: Suite) -> None:
+        self._file = YamlFile(str(assignment.folder / FILE), assignment.files.get(FILE, b""))
+        content = self._file.validated(_Content, self._file.content)
+        self.dismissed = content.dismissed
+        try:
+            self.wrong = [(w, _edited(w, n, suite)) for n, w in enumerate(content.wrong)]
+            for index, dismissal in enumerate(self.dismissed):
+                _validate(dismissal, index, suite)
+        except Mistake as mistake:
+            raise self._file.placed(mistake) from None
+
+    def place(self, *key: str | int) -> str:
+        return self._file.placed(Mistake("", key=key)).place
+
+
+def _validate(dismissal: Dismissal, index: int, suite: Suite) -> None:
+    key = ("dismissed", index)
+    if not dismissal.reason.strip():
+        raise Mistake("The reason is empty.", "Say why it doesn't matter.", key=(*key, "reason"))
+    if bool(dismissal.mutant) == bool(dismissal.check):
+        raise Mistake("This must name one thing.", "Give it a `mutant` or a `check`.", key=key)
+    names = [check.name for check in suite.checks]
+    if dismissal.check and dismissal.check not in names:
+        fix = did_you_mean(dismissal.check, names) or "Use the name of a check."
+        raise Mistake(f'No check is named "{dismissal.check}".', fix, key=(*key, "check"))
+
+
+def _edited(wrong: Wrong, index: int, suite: Suite) -> Files:
+    for key, entries in (("edits", wrong.edits), ("loses", wrong.loses)):
+        if not entries:
+            fix = "List at least one. A right solution belongs in right/."
+            raise Mistake(f"`{key}` is empty.", fix, key=("wrong", index, key))
+    blanks = (b for check in suite.checks for b in check.blanks(suite.prepared[check.name]))
+    known = {name for blank in blanks for name in (blank.name, blank.check)}
+    for number, name in enumerate(wrong.loses):
+        if name not in known:
+            fix = did_you_mean(name, known) or "Use the name of a check. Quote one with a comma."
+            cause = f'No check is named "{name}".'
+            raise Mistake(cause, fix, key=("wrong", index, "loses", number))
+    files = suite.reference
+    for number, edit in enumerate(wrong.edits):
+        files = edit.apply(files, "wrong", index, "edits", number)
+    return files

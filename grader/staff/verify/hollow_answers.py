@@ -1,0 +1,146 @@
+"""Tries each generated check on answers that do none of the work."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from grader.model.records import Files
+from grader.model.results import Failure
+from grader.runtime.checks.calls.cases import Cases
+from grader.runtime.checks.calls.check import Property
+from grader.runtime.checks.programs.check import Program, Recordings
+from grader.runtime.compare.display import display
+from grader.runtime.engine import Grader
+from grader.runtime.suite import Suite
+from grader.staff.verify.expectations import FILE, Expectations
+from grader.staff.verify.findings import Finding, Step
+from grader.staff.verify.running import failures, run_all
+from grader.staff.verify.solutions import HEADROOM
+
+_LITERALS: tuple[object, ...] = (True, False, 0, 1, [], "")
+_FEW_TRIES = 2
+_MANY_TRIES = 16
+_FIX = (
+    "Make the check need the work, with more varied inputs or a stricter `holds`, or join it to "
+    f"one that does. If it is meant so, list the check under `dismissed` in {FILE}."
+)
+_FIXED_PROGRAM = """
+import io, sys
+sys.argv[1:], sys.stdin = {args!r}, io.StringIO({stdin!r})
+exec(compile({source!r}, __file__, "exec", dont_inherit=True))
+"""
+
+
+def hollow_step(suite: Suite, expectations: Expectations) -> Step:
+    names = [c.name for c in suite.checks if isinstance(c, Property | Program) and c.points]
+    answers = run_all("Hollow answers", _passing_answer, names, suite)
+    weak = {name: answer for name, answer in zip(names, answers, strict=True) if answer}
+    dismissed = [dismissal.check for dismissal in expectations.dismissed]
+    findings = [
+        Finding(f'"{name}" gives full marks to {answer}.')
+        for name, answer in weak.items()
+        if name not in dismissed
+    ]
+    if findings:
+        findings[-1] = replace(findings[-1], fix=_FIX)
+    for index, name in enumerate(dismissed):
+        if name and name not in weak:
+            place = expectations.place("dismissed", index)
+            summary = f"{place}: No hollow answer passes this check, so remove the entry."
+            findings.append(Finding(summary, name, fails=False))
+    tally = f"{len(names)} tried"
+    if count := len(weak.keys() & dismissed):
+        tally += f", {count} dismissed"
+    return Step(f"No generated check passes an answer that does no work ({tally})", findings)
+
+
+def _passing_answer(grader: Grader, name: str) -> str:
+    """Words for a hollow answer that passes the check. Empty if none does."""
+    suite = grader.suite
+    check = next(check for check in suite.checks if check.name == name)
+    check = replace(check, timeout=check.timeout / HEADROOM)  # which is enough for the reference
+    if isinstance(check, Program):
+        return _passing_program(check, suite.prepared[name], grader)
+    assert isinstance(check, Property)
+    return _Functions(check, suite.prepared[name], grader).passing_answer()
+
+
+def _passing_program(check: Program, recordings: Recordings, grader: Grader) -> str:
+    reference = grader.suite.reference
+    if check.program not in reference:  # it is provided, and runs the student's functions
+        return ""
+    programs = {"an empty program": ""}
+    first, *others = (recorded.run for recorded in recordings.runs)
+    if any(run != first for run in others):
+        programs["a program that always does the same"] = _FIXED_PROGRAM.format(
+            args=first.args, stdin=first.stdin, source=reference[check.program]
+        )
+    for words, source in programs.items():
+        if not failures(check, recordings, {**reference, check.program: source.encode()}, grader):
+            return words
+    return ""
+
+
+class _Functions:
+    """Tries a property on the reference with its functions hollowed out."""
+
+    def __init__(self, check: Property, cases: Cases, grader: Grader) -> None:
+        self._check = check
+        self._cases = cases
+        self._grader = grader
+
+    def passing_answer(self) -> str:
+        if not self._failures("Literal(None)"):
+            # A check on a constant or an enumeration calls no function, so it has none to hollow.
+            return "an empty body" if self._failures("Raising()") else ""
+        if not self._failures("Anything()"):
+            return "an object that is equal to everything"
+        if len(self._cases.inputs) < 2:  # one input has one answer
+            return ""
+        # Where results are compared and vary, few constants need trying to show that none passes.
+        is_loose = bool(self._check.conditions) or len(set(self._cases.replies)) <= 2
+        for value in _LITERALS if is_loose else ():
+            if not self._failures(f"Literal({value!r})"):
+                return f"code that always answers {value!r}"
+        return self._reference_constant(_MANY_TRIES if is_loose else _FEW_TRIES)
+
+    def _reference_constant(self, tries: int) -> str:
+        """Tries its answers for the smallest input, the largest, and then each one that failed."""
+        check, inputs = self._check, self._cases.inputs
+        one_for_each_reply = dict(
+            zip(self._cases.replies[:: check.repeat], range(len(inputs)), strict=True)
+        )
+        ends = [0, len(inputs) - 1]
+        waiting = [*ends, *one_for_each_reply.values()]
+        tried: list[int] = []
+        while waiting and len(tried) < tries:
+            tried.append(waiting[0])
+            case = inputs[waiting[0]]
+            found = self._failures(f"AsOnInput({check.expression!r}, {[*check.given]!r}, {case!r})")
+            if not found:
+                return f"code that always gives the reference's answer for {self._shown(case)}"
+            # The others would be as slow, or would likewise fail on their own input.
+            if found[0].stopped or found[0].case == tried[-1]:
+                break
+            order = (*ends, found[0].case, *waiting)
+            waiting = [n for n in order if n is not None and n not in tried]
+        return ""
+
+    def _shown(self, case: str) -> str:
+        values = self._grader.staff.inputs(case)
+        pairs = zip(self._check.given, values, strict=True)
+        return ", ".join(f"{name} = {display(value, 60)}" for name, value in pairs)
+
+    def _failures(self, way: str) -> list[Failure]:
+        """`way` makes one of the classes of `grader.worker.hollow`."""
+        suite = self._grader.suite
+        asked = sorted(suite.required_names | suite.module_of.keys() & set(self._cases.names))
+        ending = (
+            "\n\nimport grader.worker.hollow as _hollow\n"
+            f"_hollow.hollow_out(globals(), {asked!r}, _hollow.{way})\n"
+        ).encode("ascii", "backslashreplace")
+        files: Files = {
+            name: data + ending if name.endswith(".py") else data
+            for name, data in suite.reference.items()
+        }
+        return failures(self._check, self._cases, files, self._grader)

@@ -1,0 +1,1 @@
+"""Mutants: small changes to the reference, which the checks should catch."""

@@ -1,0 +1,167 @@
+"""Copies of the reference with one small change each, under names that outlast other edits."""
+
+from __future__ import annotations
+
+import ast
+import importlib.util
+import io
+import tokenize
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from grader.model.records import Files
+from grader.runtime.suite import Suite
+from grader.staff.verify.mutation import mutations
+from grader.staff.verify.statements import SCOPES, Source, Spot, Statement, sources
+
+_NOT_BEHAVIOUR = ("annotation", "returns", "type_params", "decorator_list", "bases", "pattern")
+_TOO_SMALL_TO_SHOW = (ast.Constant, ast.UnaryOp, ast.Slice, ast.keyword, ast.comprehension)
+
+
+@dataclass(frozen=True)
+class Mutant:
+    scope: str
+    change: str
+    twin: int  # which of the equal changes in this scope it is
+    line: int
+    spot: Spot
+    span: tuple[int, int]
+    text: str
+
+    @property
+    def name(self) -> str:
+        return f"{self.scope}: {self.change}" + f" (no. {self.twin})" * (self.twin > 1)
+
+    def applied(self, reference: Files) -> Files:
+        file = self.spot[0]
+        encoding, _ = tokenize.detect_encoding(io.BytesIO(reference[file]).readline)
+        text = importlib.util.decode_source(reference[file])
+        text = text[: self.span[0]] + self.text + text[self.span[1] :]
+        return {**reference, file: text.encode(encoding, "backslashreplace")}
+
+
+@dataclass(frozen=True)
+class _Variant:
+    whole: ast.AST  # the tree that was searched, with the change in it
+    before: ast.AST  # enough of it to show the change
+    after: ast.AST
+    line: int
+
+
+def mutants(suite: Suite) -> list[Mutant]:
+    return [mutant for source in sources(suite) for mutant in _of_source(source)]
+
+
+def _of_source(source: Source) -> Iterator[Mutant]:
+    nodes = {statement.spot: statement.node for statement in source.statements}
+    errors = tuple(
+        f"{statement.scope}.{node.name}."
+        for statement in source.statements
+        if isinstance(node := statement.node, ast.ClassDef) and _is_error(node)
+    )
+    twins: Counter[tuple[str, str]] = Counter()
+    for statement in source.statements:
+        is_nested = bool(statement.parent and not isinstance(nodes[statement.parent], SCOPES))
+        has_messages = isinstance(statement.node, ast.Raise) or statement.scope.startswith(errors)
+        made = set()
+        for target, variant in _of_statement(statement, is_nested, has_messages):
+            text = ast.unparse(variant.whole)
+            if (target, text) in made or text == ast.unparse(target):
+                continue
+            made.add((target, text))
+            change = f"{ast.unparse(variant.before)} -> {ast.unparse(variant.after)}"
+            twins[statement.scope, change] += 1
+            yield Mutant(
+                scope=statement.scope,
+                change=change,
+                twin=twins[statement.scope, change],
+                line=variant.line,
+                spot=statement.spot,
+                span=source.span(target),
+                text=f"({text})" if isinstance(target, ast.expr) else text,
+            )
+
+
+def _of_statement(
+    statement: Statement, is_nested: bool, has_messages: bool
+) -> Iterator[tuple[ast.stmt | ast.expr, _Variant]]:
+    """Each variant, with the node whose text it replaces."""
+    node = statement.node
+    if _is_declaration(node):
+        return
+    for other in mutations.of_statement(node, is_nested=is_nested):
+        yield node, _Variant(other, node, other, node.lineno)
+    if isinstance(node, ast.If):
+        for value in map(ast.Constant, (True, False)):
+            yield node.test, _Variant(value, node.test, value, node.lineno)
+    for field, root in _expressions(node):
+        if isinstance(node, ast.While) and isinstance(root, ast.Constant):
+            continue
+        for variant in _variants(root, node.lineno, has_messages):
+            if variant.before is root and isinstance(root, ast.Constant) and field == "value":
+                after = mutations.changed(node, value=variant.whole)
+                yield root, _Variant(variant.whole, node, after, variant.line)
+            else:
+                yield root, variant
+
+
+def _expressions(node: ast.AST) -> Iterator[tuple[str, ast.expr]]:
+    """The outermost ones, without those of the statements under this one."""
+    for field, _, child in _children(node):
+        if isinstance(child, ast.expr):
+            yield field, child
+        elif not isinstance(child, ast.stmt):
+            yield from _expressions(child)
+
+
+def _variants(node: ast.AST, line: int, has_messages: bool) -> Iterator[_Variant]:
+    line = getattr(node, "lineno", line)
+    if has_messages and _is_text(node):
+        return
+    if isinstance(node, ast.keyword) and node.arg == "strict":
+        return
+    for other in mutations.of_expression(node):
+        yield _Variant(other, node, other, line)
+    for field, index, child in _children(node):
+        for inner in _variants(child, line, has_messages):
+            old = getattr(node, field)
+            new = inner.whole if index is None else [*old[:index], inner.whole, *old[index + 1 :]]
+            whole = mutations.changed(node, **{field: new})
+            if inner.before is child and isinstance(child, _TOO_SMALL_TO_SHOW):
+                yield _Variant(whole, node, whole, inner.line)
+            else:
+                yield _Variant(whole, inner.before, inner.after, inner.line)
+
+
+def _children(node: ast.AST) -> Iterator[tuple[str, int | None, ast.AST]]:
+    for field, value in ast.iter_fields(node):
+        pairs = enumerate(value) if isinstance(value, list) else [(None, value)]
+        if field not in (*_NOT_BEHAVIOUR, "format_spec"):
+            yield from ((field, n, child) for n, child in pairs if isinstance(child, ast.AST))
+
+
+def _is_text(node: ast.AST) -> bool:
+    match node:
+        case ast.JoinedStr() | ast.Constant(value=str()):
+            return True
+        case ast.BinOp():
+            return _is_text(node.left) or _is_text(node.right)
+        case ast.Call(func=ast.Attribute(value=owner)):
+            return _is_text(owner)
+    return False
+
+
+def _is_error(node: ast.ClassDef) -> bool:
+    return any(ast.unparse(base).endswith(("Error", "Exception")) for base in node.bases)
+
+
+def _is_declaration(node: ast.stmt) -> bool:
+    match node:
+        case ast.Assign(targets=[ast.Name(id="__all__" | "__slots__" | "__version__")]):
+            return True
+        case ast.Assign(value=ast.Call(func=function)):
+            return ast.unparse(function).endswith(("TypeVar", "ParamSpec", "NewType"))
+        case ast.If(test=ast.Compare(left=ast.Name(id="__name__"))):
+            return True
+    return isinstance(node, ast.Assert) or type(node).__name__ == "TypeAlias"

@@ -1,0 +1,60 @@
+"""Runs mutants against the stored inputs, at as little cost as a verdict allows."""
+
+from __future__ import annotations
+
+import time
+from dataclasses import dataclass, replace
+
+from grader.runtime.checks.base import Check
+from grader.runtime.engine import Grader
+from grader.runtime.suite import Suite
+from grader.staff.verify.coverage import Reach
+from grader.staff.verify.mutation.mutants import Mutant
+from grader.staff.verify.running import failures, run_all
+
+_LEAST_BUDGET = 0.05
+_PATIENCE = 5
+
+
+@dataclass(frozen=True)
+class Pace:
+    """How long the reference takes on a check."""
+
+    check: Check
+    budget: float  # a `timeout` that is enough for it
+    seconds: float  # by the clock, so it only ever decides an order
+
+    def hurried(self, times: float = 1) -> Check:
+        """With a limit that ends an endless mutant soon. It is CPU time, so load can't move it."""
+        return replace(self.check, timeout=min(self.check.timeout, self.budget * _PATIENCE) * times)
+
+
+def measure_paces(suite: Suite, reach: Reach) -> list[Pace]:
+    """Cheapest first."""
+    checks = [check for check in suite.checks if reach.get(check.name)]
+    return sorted(run_all("Timing", _pace, checks, suite), key=lambda pace: pace.seconds)
+
+
+def survivors(suite: Suite, mutants: list[Mutant], paces: list[Pace], reach: Reach) -> list[Mutant]:
+    hurried = [pace.hurried() for pace in paces]
+    tasks = [(m, [check for check in hurried if m.spot in reach[check.name]]) for m in mutants]
+    caught = run_all("Mutants", _is_caught, tasks, suite)
+    return [mutant for mutant, is_caught in zip(mutants, caught, strict=True) if not is_caught]
+
+
+def _pace(grader: Grader, check: Check) -> Pace:
+    """Finds the budget by trying, so that it means what `timeout` means for this kind of check."""
+    suite, budget = grader.suite, _LEAST_BUDGET
+    while True:
+        start = time.monotonic()
+        limited = replace(check, timeout=min(budget, check.timeout))
+        failed = failures(limited, suite.prepared[check.name], suite.reference, grader)
+        if not failed or budget >= check.timeout:
+            return Pace(check, budget, time.monotonic() - start)
+        budget *= 3
+
+
+def _is_caught(grader: Grader, task: tuple[Mutant, list[Check]]) -> bool:
+    mutant, checks = task
+    files = mutant.applied(grader.suite.reference)
+    return any(failures(c, grader.suite.prepared[c.name], files, grader) for c in checks)

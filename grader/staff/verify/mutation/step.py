@@ -1,0 +1,86 @@
+"""Tries every mutant, and words what became of those that no check caught."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from pathlib import Path
+
+from grader.runtime.reports.text import failure_text
+from grader.runtime.suite import Suite
+from grader.staff.spec.course import Assignment
+from grader.staff.verify.coverage import Reach
+from grader.staff.verify.expectations import FILE, Expectations
+from grader.staff.verify.findings import Finding, Step
+from grader.staff.verify.mutation import counterexamples, run_mutants
+from grader.staff.verify.mutation.counterexamples import Witness
+from grader.staff.verify.mutation.mutants import Mutant, mutants
+
+
+def mutation_step(
+    assignment: Assignment, suite: Suite, reach: Reach, expectations: Expectations
+) -> Step:
+    reached = set().union(*reach.values())
+    tried = [mutant for mutant in mutants(suite) if mutant.spot in reached]
+    paces = run_mutants.measure_paces(suite, reach)
+    alive = run_mutants.survivors(suite, tried, paces, reach)
+    dismissed = [dismissal.mutant.strip() for dismissal in expectations.dismissed]
+    suspects = [mutant for mutant in alive if mutant.name not in dismissed]
+    search = counterexamples.search(assignment, suite, suspects, paces, reach)
+    harmless = [mutant for mutant in suspects if mutant not in search.witnesses]
+
+    folder = assignment.course / "reference" / assignment.name
+    findings = [_uncaught(mutant, witness, folder) for mutant, witness in search.witnesses.items()]
+    if findings:
+        fix = f"Add these inputs. If a change doesn't matter, list it under `dismissed` in {FILE}."
+        findings[-1] = replace(findings[-1], fix=fix)
+    findings += map(_against_reference, search.against_reference)
+    findings += [_survived(harmless, folder)] if harmless else []
+    for index, name in enumerate(dismissed):
+        if name and not any(mutant.name == name for mutant in alive):
+            exists = any(mutant.name == name for mutant in tried)
+            why = "A check catches this mutant now" if exists else "There is no such mutant"
+            summary = f"{expectations.place('dismissed', index)}: {why}, so remove the entry."
+            findings.append(Finding(summary, name, fails=False))
+    counts = {
+        "caught": len(tried) - len(alive),
+        "wrong": len(search.witnesses),
+        "survived": len(harmless),
+        "dismissed": len(alive) - len(suspects),
+    }
+    tally = ", ".join(f"{count} {word}" for word, count in counts.items() if count) or "none made"
+    return Step(f"No mutant is wrong and uncaught ({tally})", findings)
+
+
+def _uncaught(mutant: Mutant, witness: Witness, folder: Path) -> Finding:
+    rows = [
+        mutant.name,
+        f'On a new input it fails "{witness.check}":',
+        failure_text(witness.failure),
+    ]
+    return Finding(
+        f"{_place(mutant, folder)}: This change is wrong, and gets full marks.",
+        "\n".join(rows),
+        new_input=(witness.check, witness.case),
+    )
+
+
+def _against_reference(witness: Witness) -> Finding:
+    return Finding(
+        f'On an input that is not stored, the reference itself fails "{witness.check}":',
+        failure_text(witness.failure),
+        "Mend the reference, or keep `given` from yielding this. A redraw may meet it.",
+        fails=False,
+    )
+
+
+def _survived(harmless: list[Mutant], folder: Path) -> Finding:
+    return Finding(
+        "These changes get full marks, and no input was found that shows them wrong.\n"
+        f"Add a check for any that is wrong, and list the others under `dismissed` in {FILE}.",
+        "\n".join(f"{_place(mutant, folder)}  {mutant.name}" for mutant in harmless),
+        fails=False,
+    )
+
+
+def _place(mutant: Mutant, folder: Path) -> str:
+    return f"{folder / mutant.spot[0]}:{mutant.line}"

@@ -1,0 +1,131 @@
+"""Grades the reference, the starter and the staff's other solutions as a student's would be."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from grader.model.edits import right_solutions
+from grader.model.errors import Fault
+from grader.model.records import Files
+from grader.model.results import Outcome, Result
+from grader.runtime.engine import Grader
+from grader.runtime.reports.terminal import indented
+from grader.runtime.reports.text import failure_text, out_of
+from grader.runtime.submission import arrange
+from grader.runtime.suite import Suite
+from grader.staff.verify.expectations import Expectations, Wrong
+from grader.staff.verify.findings import Finding, Step
+from grader.staff.verify.running import run_all
+
+HEADROOM = 5
+_EXPLAINED = 3
+_STARTER_SHARE = 0.1
+
+
+def reference_step(suite: Suite) -> Step:
+    first, second = run_all("The reference", _grade, [suite.reference] * 2, suite)
+    findings = []
+    if first != second:
+        lost = _lost(first) or _lost(second)
+        fix = "Make it depend only on its inputs and `random`, or say in `holds` what may vary."
+        findings.append(Finding("Two runs of the reference differ.", _report(lost), fix))
+    elif lost := _lost(first):
+        summary = f"The reference gets {_score(first)}."
+        findings.append(Finding(summary, _report(lost), "Mend the reference or the spec."))
+    return Step(f"The reference gets full marks twice alike ({_score(first)})", findings)
+
+
+def right_step(suite: Suite) -> Step:
+    others = right_solutions(suite.staff, suite.reference)
+    named = {"The reference": suite.reference} | {f"right/{n}": f for n, f in others.items()}
+    results = run_all("Right solutions", _grade, list(named.values()), _hurried(suite))
+    findings = []
+    for name, result in zip(named, results, strict=True):
+        if not (lost := _lost(result)):
+            continue
+        (in_full,) = run_all(name, _grade, [named[name]], suite)
+        if wrongly := _lost(in_full):
+            summary = f"{name} gets {_score(in_full)}."
+            fix = "If it is right, loosen the check to what the handout asks. If not, mend it."
+            findings.append(Finding(summary, _report(wrongly), fix))
+        else:
+            summary = f"{name} needs more than a fifth of a time limit."
+            fix = "Raise the check's `timeout` (or `limits`), or give it fewer or smaller inputs."
+            findings.append(Finding(summary, _report(lost), fix))
+    return Step(f"Right solutions pass in a fifth of each time limit ({len(named)})", findings)
+
+
+def starter_and_wrong_steps(suite: Suite, expectations: Expectations) -> Iterator[Step]:
+    solutions = [suite.starter, *(files for _, files in expectations.wrong)]
+    starter, *results = run_all("Wrong solutions", _grade, solutions, suite)
+    yield Step(f"The starter gets next to nothing ({_score(starter)})", _unearned(starter))
+    findings = [
+        finding
+        for index, ((wrong, _), result) in enumerate(zip(expectations.wrong, results, strict=True))
+        for finding in _surprises(wrong, result, expectations.place("wrong", index))
+    ]
+    yield Step(f"Known-wrong solutions lose what they should ({len(results)})", findings)
+
+
+def _unearned(starter: Result) -> list[Finding]:
+    if starter.score <= starter.max_score * _STARTER_SHARE:
+        return []
+    finding = Finding(
+        f"The starter gets more than {_STARTER_SHARE:.0%} of the points.",
+        _report([outcome for outcome in starter.outcomes if outcome.score]),
+        "Make these checks need the student's work, or give them fewer points.",
+    )
+    return [finding]
+
+
+def _surprises(wrong: Wrong, result: Result, place: str) -> Iterator[Finding]:
+    lost = _lost(result)
+    subject = f'{place}: "{wrong.name}"'
+    if kept := [name for name in wrong.loses if not any(name in (o.name, o.check) for o in lost)]:
+        yield Finding(
+            f"{subject} passes what it should fail:",
+            "\n".join(kept),
+            "Give the check an input that shows this fault, under `also`, or mend `loses`.",
+        )
+    if extra := [o for o in lost if o.name not in wrong.loses and o.check not in wrong.loses]:
+        yield Finding(
+            f"{subject} also fails what `loses` doesn't list:",
+            _report(extra),
+            "List these under `loses`, or keep the check from depending on this mistake.",
+        )
+
+
+def _hurried(suite: Suite) -> Suite:
+    limits = suite.settings.limits
+    limits = replace(
+        limits,
+        import_seconds=limits.import_seconds / HEADROOM,
+        total_seconds=limits.total_seconds / HEADROOM,
+    )
+    checks = [replace(check, timeout=check.timeout / HEADROOM) for check in suite.checks]
+    return replace(suite, checks=checks, settings=replace(suite.settings, limits=limits))
+
+
+def _grade(grader: Grader, files: Files) -> Result:
+    result = grader.grade(arrange(files, grader.suite))
+    if result.fault:
+        raise Fault(result.fault)
+    return result
+
+
+def _lost(result: Result) -> list[Outcome]:
+    return [outcome for outcome in result.outcomes if not outcome.passed]
+
+
+def _score(result: Result) -> str:
+    return out_of(result.score, result.max_score)
+
+
+def _report(outcomes: list[Outcome]) -> str:
+    rows = []
+    for number, outcome in enumerate(outcomes):
+        rows.append(f"{out_of(outcome.score, outcome.max_score)}  {outcome.name}")
+        if outcome.failures and number < _EXPLAINED:
+            rows.append(indented(failure_text(outcome.failures[0])))
+    return "\n".join(rows)

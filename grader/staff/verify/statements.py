@@ -1,0 +1,122 @@
+"""The reference's own code, statement by statement, less what staff exclude."""
+
+from __future__ import annotations
+
+import ast
+import importlib.util
+import io
+import itertools
+import re
+import tokenize
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from grader.runtime.checks.student_tests.check import StudentTests
+from grader.runtime.suite import Suite
+
+_PRAGMA = re.compile(r"#\s*pragma:?\s*no\s*cover", re.IGNORECASE)
+_MAIN = ("__name__ == '__main__'", "'__main__' == __name__")
+_FOR_TYPES = ("TYPE_CHECKING", "typing.TYPE_CHECKING")
+SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+
+Spot = tuple[str, int, int]
+"""A statement's file, line and column."""
+
+
+@dataclass(frozen=True)
+class Statement:
+    node: ast.stmt
+    spot: Spot
+    scope: str  # module.Class.function
+    parent: Spot | None
+    must_run: bool
+
+
+class Source:
+    def __init__(self, file: str, data: bytes) -> None:
+        self.file = file
+        text = importlib.util.decode_source(data)
+        self.lines = text.split("\n")
+        self._starts = [0, *itertools.accumulate(len(line) + 1 for line in self.lines)]
+        self.tree = ast.parse(text)
+        tokens = tokenize.generate_tokens(io.StringIO(text).readline)
+        comments = (token for token in tokens if token.type == tokenize.COMMENT)
+        self._marked = {token.start[0] for token in comments if _PRAGMA.search(token.string)}
+        module = file.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
+        self.statements = list(self._within(self.tree, module, None, must_run=True))
+
+    def span(self, node: ast.stmt | ast.expr) -> tuple[int, int]:
+        """Where the node starts and ends in the text."""
+        return (
+            self._offset(node.lineno, node.col_offset),
+            self._offset(node.end_lineno or 0, node.end_col_offset or 0),
+        )
+
+    def _offset(self, line: int, column: int) -> int:
+        """The parser counts a column in UTF-8 bytes."""
+        return self._starts[line - 1] + len(self.lines[line - 1].encode()[:column].decode())
+
+    def _within(
+        self, owner: ast.AST, scope: str, parent: Spot | None, *, must_run: bool
+    ) -> Iterator[Statement]:
+        test = ast.unparse(owner.test) if isinstance(owner, ast.If) else ""
+        for block in blocks(owner):
+            is_guarded = block is getattr(owner, "body", None)
+            if self._is_clause_marked(owner, block) or (is_guarded and test in _FOR_TYPES):
+                continue
+            needed = must_run and not (is_guarded and test in _MAIN)
+            for node in block:
+                if _does_nothing(node) or self._is_marked(node):
+                    continue
+                spot = (self.file, node.lineno, node.col_offset)
+                yield Statement(node, spot, scope, parent, needed)
+                inner = f"{scope}.{node.name}" if isinstance(node, SCOPES) else scope
+                if not _is_abstract(node):
+                    yield from self._within(node, inner, spot, must_run=needed)
+
+    def _is_marked(self, node: ast.stmt) -> bool:
+        """A mark on an `if` excludes its first branch, and leaves the others."""
+        if isinstance(node, ast.If) and node.orelse:
+            return False
+        first = min(n.lineno for n in (node, *getattr(node, "decorator_list", ())))
+        inner = next(blocks(node), None)
+        last = max(node.lineno, inner[0].lineno - 1) if inner else node.end_lineno or first
+        return any(first <= line <= last for line in self._marked)
+
+    def _is_clause_marked(self, owner: ast.AST, block: list[ast.stmt]) -> bool:
+        """Whether the `else:`, `except:` or the like that opens the block has the mark."""
+        above = range(block[0].lineno - 1, getattr(owner, "lineno", block[0].lineno) - 1, -1)
+        opener = next((n for n in above if self.lines[n - 1].strip()[:1] not in "#"), None)
+        is_indented = not self.lines[block[0].lineno - 1].lstrip().startswith("elif")
+        return is_indented and opener in self._marked
+
+
+def sources(suite: Suite) -> list[Source]:
+    tests = {check.student_tests for check in suite.checks if isinstance(check, StudentTests)}
+    return [
+        Source(file, data)
+        for file, data in suite.reference.items()
+        if file.endswith(".py") and file not in tests and file not in suite.provided
+    ]
+
+
+def blocks(node: ast.AST) -> Iterator[list[ast.stmt]]:
+    """The lists of statements that stand directly under a module or a statement."""
+    for _, value in ast.iter_fields(node):
+        if isinstance(value, list) and value and isinstance(value[0], ast.stmt):
+            yield value
+        elif isinstance(value, list):
+            yield from (v.body for v in value if isinstance(v, ast.ExceptHandler | ast.match_case))
+
+
+def _does_nothing(node: ast.stmt) -> bool:
+    if isinstance(node, ast.ImportFrom):
+        return node.module == "__future__"
+    is_literal = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+    return is_literal or isinstance(node, ast.Global | ast.Nonlocal)
+
+
+def _is_abstract(node: ast.stmt) -> bool:
+    """Whether it is a definition whose body isn't meant to run."""
+    names = [ast.unparse(decorator) for decorator in getattr(node, "decorator_list", ())]
+    return any(name.endswith(("abstractmethod", "overload")) for name in names)

@@ -1,0 +1,58 @@
+"""Whether the files that are made from the spec and the reference are still true to them."""
+
+from __future__ import annotations
+
+import shlex
+from pathlib import Path
+
+from grader.model.errors import Mistake
+from grader.runtime.suite import Suite
+from grader.staff.build.inputs.lock import Lock
+from grader.staff.build.starter.stored import differing_files, require_no_staff_work
+from grader.staff.spec.course import Assignment
+from grader.staff.verify.findings import Finding, Step
+
+
+def lock_step(assignment: Assignment, suite: Suite) -> Step:
+    lock = Lock(assignment, suite)
+    claim = f"{lock.path.name} is up to date"
+    if lock.is_up_to_date():
+        return Step(claim)
+    if not lock.path.exists():
+        return Step(f"{lock.path.name} is written on this first use: keep it in git")
+    finding = Finding(
+        f"{lock.path} doesn't match the spec, so another machine would draw other inputs.",
+        "The checks that need those inputs were not run.",
+        f"Run `{command('cases', assignment)}`, commit the file, and verify again.",
+    )
+    return Step(claim, [finding])
+
+
+def starter_step(assignment: Assignment, suite: Suite) -> Step:
+    """Whether starter/NAME/ holds what students should get, and no more."""
+    folder = assignment.starter_folder
+    if not folder.exists():
+        return Step("No starter is stored")
+    findings = []
+    try:
+        require_no_staff_work(assignment, suite)
+    except Mistake as mistake:
+        findings.append(Finding(mistake.cause, fix=mistake.fix))
+    if suite.settings.starter == "own":
+        return Step("Your own starter agrees with the provided files", findings)
+    files = suite.starter | suite.provided
+    stale = differing_files(assignment, files) + [n for n in files if not (folder / n).is_file()]
+    if stale and not findings:
+        summary = f"{folder} is not what the reference gives: {', '.join(stale)}."
+        findings.append(Finding(summary, fix=f"Run `{command('starter', assignment)}`."))
+    present = {path.relative_to(folder).as_posix() for path in folder.rglob("*.py")}
+    if extra := sorted(present - files.keys()):
+        fix = "Delete it, or list it under `provided`. For your own starter, say `starter: own`."
+        summary = f"{folder} has code that is no part of the starter: {', '.join(extra)}."
+        findings.append(Finding(summary, fix=fix))
+    return Step("The stored starter is up to date", findings)
+
+
+def command(verb: str, assignment: Assignment) -> str:
+    is_here = assignment.folder == Path("assignments", assignment.name)
+    return shlex.join(["grader", verb, assignment.name if is_here else str(assignment.folder)])

@@ -1,1 +1,0 @@
-"""Python values as plain data: across the sandbox's wall, compared, and shown."""

@@ -1,0 +1,209 @@
+"""Trees back to values. A tree may be hostile: nothing in it is evaluated or called."""
+
+from __future__ import annotations
+
+import re
+from collections import deque
+from collections.abc import Callable
+from enum import Enum, Flag
+from types import FunctionType, MemberDescriptorType
+from typing import Any
+
+from grader.wire.encode import MAX_DEPTH, MAX_ITEMS
+from grader.wire.yielded import Yielded, YieldedList
+
+_MAX_COLLISIONS = 200
+_MAX_NUMBER_TEXT = 20_000
+_SCALARS = frozenset({int, float, str, bool, type(None)})
+
+
+class Malformed(Exception):
+    """No honest encoder wrote this."""
+
+
+class Opaque:
+    """Stands for a value that couldn't leave the sandbox. It equals nothing but itself."""
+
+    def __init__(self, kind: str, text: str) -> None:
+        self.kind = kind
+        self.text = text
+
+    def __repr__(self) -> str:
+        return re.sub(r" at 0x[0-9a-fA-F]+", "", self.text)
+
+
+def find_class(name: str, load: Callable[[str], Any]) -> type:
+    """The class `module:name`, if `load` gives that module and the class was defined in it."""
+    module, _, qualified = name.partition(":")
+    found = load(module)
+    for part in qualified.split("."):
+        found = vars(found)[part]
+    if not isinstance(found, type) or found.__module__ != module:
+        raise Malformed(f"{name} is not a provided class")
+    return found
+
+
+class Decoder:
+    """Good for one value. `load` imports a provided module, and refuses any other."""
+
+    def __init__(self, load: Callable[[str], Any], yielded: type[Yielded] = YieldedList) -> None:
+        self.load = load
+        self.yielded = yielded
+        self.classes: dict[str, Any] = {}
+        self.linked: dict[int, Any] = {}
+        self.unfilled: dict[int, list[Any]] = {}
+        self.hashing = 0
+
+    def decode(self, tree: Any) -> Any:
+        try:
+            if type(tree) is dict and "graph" in tree:
+                root, states = tree["graph"]
+                return self.graph(root, dict(enumerate(states)))
+            return self.value(tree, 0)
+        except Malformed:
+            raise
+        except Exception as error:
+            raise Malformed(f"{type(error).__name__}: {error}"[:200]) from error
+
+    def graph(self, root: Any, states: dict[int, list[Any]]) -> Any:
+        for number, (name, _) in states.items():
+            if number not in self.linked:
+                self.linked[number] = self.blank(name)
+        self.unfilled = states
+        value = self.value(root, 0)
+        while self.unfilled:
+            number, (_, body) = self.unfilled.popitem()
+            self.fill(self.linked[number], body, 0)
+        return value
+
+    def blank(self, name: str) -> Any:
+        kind = self._class(name)
+        return (BaseException if issubclass(kind, BaseException) else object).__new__(kind)
+
+    def fill(self, instance: Any, body: list[Any], depth: int) -> None:
+        for name, value in self.mapping(body, depth).items():
+            slot = getattr(type(instance), name, None)
+            if isinstance(slot, MemberDescriptorType):
+                slot.__set__(instance, value)
+            elif not isinstance(slot, FunctionType):  # staff's methods stay staff's
+                vars(instance)[name] = value
+
+    def value(self, tree: Any, depth: int) -> Any:
+        kind = type(tree)
+        if kind in _SCALARS:
+            return tree
+        if depth > MAX_DEPTH + 1:
+            raise Malformed("nested too deep")
+        if kind is list:
+            return self.items(tree, depth)
+        ((tag, body),) = tree.items()
+        return self.tagged(tag, body, depth)
+
+    def items(self, trees: Any, depth: int) -> list[Any]:
+        if type(trees) is not list or len(trees) > MAX_ITEMS:
+            raise Malformed("not a list of items")
+        value = self.value
+        return [tree if type(tree) in _SCALARS else value(tree, depth + 1) for tree in trees]
+
+    def keys(self, trees: Any, depth: int) -> list[Any]:
+        self.hashing += 1
+        keys = self.items(trees, depth)
+        self.hashing -= 1
+        if len(keys) > _MAX_COLLISIONS:
+            # Keys that were made to share a hash would take quadratic time to insert.
+            counts: dict[int, int] = {}
+            for code in map(hash, keys):
+                counts[code] = counts.get(code, 0) + 1
+            if max(counts.values()) > _MAX_COLLISIONS:
+                raise Malformed("too many keys share one hash")
+        return keys
+
+    def mapping(self, body: Any, depth: int) -> dict[Any, Any]:
+        return dict(zip(self.keys(body[::2], depth), self.items(body[1::2], depth), strict=True))
+
+    def tagged(self, tag: str, body: Any, depth: int) -> Any:
+        match tag:
+            case "tuple":
+                return tuple(self.items(body, depth))
+            case "named":
+                kind, fields = self._class(body[0]), self.items(body[1:], depth)
+                if len(fields) != len(kind._fields):
+                    raise Malformed("wrong number of fields")
+                return tuple.__new__(kind, fields)
+            case "enum":
+                kind, member = self._class(body[0]), body[1]
+                if not issubclass(kind, Enum):
+                    raise Malformed("not an enum")
+                return kind(int(member)) if issubclass(kind, Flag) else kind[member]
+            case "ref":
+                # What is about to be hashed needs its fields now. The rest wait, to stay shallow.
+                if self.hashing and body in self.unfilled:
+                    self.fill(self.linked[body], self.unfilled.pop(body)[1], depth)
+                return self.linked[body]
+            case "dict":
+                return self.mapping(body, depth)
+            case "set":
+                return set(self.keys(body, depth))
+            case "frozenset":
+                return frozenset(self.keys(body, depth))
+            case "deque":
+                return deque(self.items(body, depth))
+            case "complex":
+                return complex(*map(float, self.items(body, depth)))
+            case "range":
+                if (numbers := range(*self.items(body, depth)))[MAX_ITEMS:]:
+                    raise Malformed("too long a range")
+                return numbers
+            case "slice":
+                return slice(*self.items(body, depth))
+            case "timedelta":
+                import datetime
+
+                return datetime.timedelta(*self.items(body, depth))
+            case "yielded":
+                name, items = body
+                return self.yielded(str(name)[:100], self.items(items, depth))
+            case "opaque":
+                name, text = body
+                return Opaque(str(name)[:100], str(text)[:200])
+        if type(body) is not str:
+            raise Malformed("unknown tag")
+        return _from_text(tag, body)
+
+    def _class(self, name: str) -> Any:
+        if name not in self.classes:
+            self.classes[name] = find_class(name, self.load)
+        return self.classes[name]
+
+
+def _from_text(tag: str, text: str) -> Any:
+    match tag:
+        case "int":
+            return int(text, 16)
+        case "float":
+            return float(text)
+        case "bytes":
+            return bytes.fromhex(text)
+        case "bytearray":
+            return bytearray.fromhex(text)
+        case "datetime" | "date" | "time":
+            import datetime
+
+            return getattr(datetime, tag).fromisoformat(text)
+        case "PurePath":
+            import pathlib
+
+            return pathlib.Path(text)
+        case "Fraction" if len(text) < _MAX_NUMBER_TEXT:
+            import fractions
+
+            # Not Fraction(text), which would work out "1e999999999".
+            above, _, below = text.partition("/")
+            return fractions.Fraction(int(above), int(below or 1))
+        case "Decimal" if len(text) < _MAX_NUMBER_TEXT:
+            import decimal
+
+            number = decimal.Decimal(text)
+            if not number.is_snan() and abs(number.adjusted()) < _MAX_NUMBER_TEXT:
+                return number
+    raise Malformed("unknown tag, or a number out of range")

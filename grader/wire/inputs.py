@@ -1,0 +1,118 @@
+"""Drawn inputs as trees and back. An input arrives as the very type that was drawn, or is refused.
+
+A result is judged by its plain value, so the plain encoder makes a dict of a Counter. Here such a
+value is `{"typed": [name, part, ...]}`. Only staff's inputs are decoded with this, never a reply.
+"""
+
+from __future__ import annotations
+
+import builtins
+import sys
+from collections import Counter, OrderedDict, defaultdict, deque
+from typing import Any
+
+from grader.wire.decode import Decoder, find_class
+from grader.wire.encode import Encoder, fields_of
+
+_PLAIN = {
+    "builtins": "dict set frozenset bytes bytearray complex range slice",
+    "collections": "deque",
+    "decimal": "Decimal",
+    "fractions": "Fraction",
+    "datetime": "date time datetime timedelta",
+    "pathlib": "PosixPath WindowsPath",
+}
+_BASES = (int, float, str, list, tuple, dict, set, frozenset)
+_ARRAY_KINDS = "biufcU"  # NumPy's letters for numbers and text
+
+
+class InputEncoder(Encoder):
+    """Good for one input. `met_opaque` names a type that can't arrive as it is."""
+
+    def _builtin(self, value: Any, depth: int) -> Any:
+        parts = self._typed_parts(value)
+        if parts:
+            return {"typed": self.items(parts, depth)}
+        kind = type(value)
+        if kind.__name__ not in _PLAIN.get(kind.__module__.partition(".")[0], "").split():
+            self.met_opaque = kind.__name__
+            return None
+        return super()._builtin(value, depth)
+
+    def _typed_parts(self, value: Any) -> list[Any]:
+        """The name and plain parts of a value whose plain form would lose something."""
+        kind = type(value)
+        library = kind.__module__.partition(".")[0]
+        if kind in (Counter, OrderedDict):
+            return [kind.__name__, dict(value)]
+        if kind is defaultdict:
+            factory = getattr(value.default_factory, "__name__", "None")
+            is_builtin = getattr(builtins, factory, Ellipsis) is value.default_factory
+            return ["defaultdict", factory, dict(value)] if is_builtin else []
+        if kind is deque and value.maxlen is not None:
+            return ["deque", list(value), value.maxlen]
+        if library == "pathlib" and kind.__name__.startswith("Pure"):
+            return ["path", kind.__name__, str(value)]
+        if library == "datetime" and getattr(getattr(value, "tzinfo", None), "key", None):
+            return ["zoned", value.replace(tzinfo=None), value.tzinfo.key, value.fold]
+        if library == "numpy" and _is_simple_array(value):
+            is_scalar = kind.__name__ != "ndarray"
+            return ["array", value.dtype.str, value.shape, value.ravel().tolist(), is_scalar]
+        if kind.__module__ in self.provided and "<locals>" not in kind.__qualname__:
+            for base in _BASES:
+                if isinstance(value, base):
+                    held = str.__str__(value) if isinstance(value, str) else base(value)  # type: ignore[arg-type]
+                    name = f"{kind.__module__}:{kind.__qualname__}"
+                    return ["derived", name, held, fields_of(value)]
+        return ["iterator", list(value)] if hasattr(kind, "__next__") and _is_short(value) else []
+
+
+class InputDecoder(Decoder):
+    """Good for one input."""
+
+    def tagged(self, tag: str, body: Any, depth: int) -> Any:
+        if tag != "typed":
+            return super().tagged(tag, body, depth)
+        match self.items(body, depth):
+            case ["Counter", items]:
+                return Counter(items)
+            case ["OrderedDict", items]:
+                return OrderedDict(items)
+            case ["defaultdict", factory, items]:
+                return defaultdict(getattr(builtins, factory), items)
+            case ["deque", items, limit]:
+                return deque(items, limit)
+            case ["path", name, text]:
+                return getattr(__import__("pathlib"), name)(text)
+            case ["zoned", moment, zone, fold]:
+                return moment.replace(tzinfo=__import__("zoneinfo").ZoneInfo(zone), fold=fold)
+            case ["array", dtype, shape, items, is_scalar]:
+                array = __import__("numpy").array(items, dtype).reshape(shape)
+                return array[()] if is_scalar else array
+            case ["derived", name, held, fields]:
+                return _derived(find_class(name, self.load), held, fields)
+            case ["iterator", items]:
+                return iter(items)
+        raise ValueError("unknown type of input")
+
+
+def _is_simple_array(value: Any) -> bool:
+    numpy = sys.modules["numpy"]
+    is_array = type(value) is numpy.ndarray or isinstance(value, numpy.generic)
+    return is_array and value.dtype.kind in _ARRAY_KINDS
+
+
+def _is_short(iterator: Any) -> bool:
+    """Whether it knows its length, as those of lists do, or is one of Hypothesis's `iterables`."""
+    return hasattr(iterator, "__length_hint__") or type(iterator).__name__ == "PrettyIter"
+
+
+def _derived(kind: Any, held: Any, fields: dict[str, Any]) -> Any:
+    """An instance of a provided subclass of a built-in type, made without its own `__init__`."""
+    base: Any = type(held)
+    instance = base.__new__(kind, held)
+    if isinstance(held, list | dict | set):
+        base.__init__(instance, held)
+    for name, value in fields.items():
+        setattr(instance, name, value)
+    return instance

@@ -1,0 +1,198 @@
+"""Values for a conversation: what is mutable keeps its identity, and changes go back and forth.
+
+Each side holds a table of the mutable objects that have crossed. A message carries the state of
+those that are new or changed, and names those that its sender no longer uses.
+"""
+
+from __future__ import annotations
+
+import math
+from abc import ABC, abstractmethod
+from collections import Counter, OrderedDict, defaultdict, deque
+from collections.abc import Callable, Collection
+from typing import Any
+
+from grader.wire.decode import Decoder, Malformed
+from grader.wire.encode import MAX_ITEMS, Encoder
+from grader.wire.snapshots import Snapshots, is_array
+
+_CONTAINERS: dict[str, type] = {
+    kind.__name__: kind
+    for kind in (list, dict, set, deque, bytearray, Counter, OrderedDict, defaultdict)
+}
+_MUTABLE = frozenset(_CONTAINERS.values())
+_ARRAY_KINDS = "biufc"  # NumPy's letters for numbers
+Convert = Callable[[Any], Any]
+REFUND_SECONDS = 0.05
+"""Time spent on messages is not the student's, and is given back in amounts of this size."""
+_SWEEP_EVERY = 64  # messages, at the longest
+
+
+class Conversation(ABC):
+    """One side's table of shared objects, and the messages that keep it in step."""
+
+    def __init__(self, provided: Collection[str], load: Callable[[str], Any]) -> None:
+        self.provided = provided
+        self.load = load
+        self.shared: dict[int, Any] = {}
+        self.numbers: dict[int, int] = {}  # by id()
+        self._snapshots = Snapshots(self.shared)  # as the other side last knew them
+        self._count = 0
+        self._until_sweep = 0.0  # parts that may cross before unused objects are looked for
+        self._swept_size = 0
+
+    @abstractmethod
+    def handle(self, value: Any, write: Convert) -> Any:
+        """The tree for a value that stays on this side. `write` gives that of a part of it."""
+
+    @abstractmethod
+    def stays(self, value: Any) -> bool:
+        """Whether a value that could be copied gets a handle all the same."""
+
+    @abstractmethod
+    def resolve(self, body: Any, read: Convert) -> Any:
+        """The value for the other side's handle. `read` undoes its `write`."""
+
+    def pack(self, value: Any) -> dict[str, Any]:
+        """The message that carries a value, and all changes since the last one."""
+        touched = self._snapshots.changed()
+        writer = _Writer(self, touched)
+        try:
+            root = writer.tree(value, 0)
+            changed = [[number, *writer.state(self.shared[number])] for number in writer.pending]
+        except BaseException:
+            self._drop(writer.pending[len(touched) :])
+            raise
+        self._note(changed)
+        return {"root": root, "changed": changed, "dropped": self._sweep()}
+
+    def unpack(self, message: dict[str, Any]) -> Any:
+        """Applies the other side's changes, and returns its value."""
+        states = {number: [name, body] for number, name, body in message["changed"]}
+        value = _Reader(self).graph(message["root"], states)
+        for number, _, _ in message["changed"]:
+            self.numbers[id(self.shared[number])] = number
+            self._count = max(self._count, number + 1)
+        self._note(message["changed"])
+        self._drop(message["dropped"])
+        return value
+
+    def share(self, value: Any) -> int:
+        self._count += 1
+        self.shared[self._count], self.numbers[id(value)] = value, self._count
+        return self._count
+
+    def _note(self, states: list[list[Any]]) -> None:
+        for number, _, body in states:
+            self._snapshots.note(number)
+            self._until_sweep -= len(body) + 1
+
+    def _sweep(self) -> list[int]:
+        """Drops the objects that this side no longer uses, about as often as that pays."""
+        self._until_sweep -= self._swept_size / _SWEEP_EVERY
+        if self._until_sweep > 0:
+            return []
+        unused = self._snapshots.unused(self.numbers)
+        self._drop(unused)
+        self._swept_size = self._snapshots.size()
+        self._until_sweep = self._swept_size / 2
+        return unused
+
+    def _drop(self, numbers: list[int]) -> None:
+        for number in numbers:
+            self.numbers.pop(id(self.shared.pop(number, None)), None)
+            self._snapshots.forget(number)
+
+
+class _Writer(Encoder):
+    def __init__(self, conversation: Conversation, touched: list[int]) -> None:
+        super().__init__(conversation.provided)
+        self.room = 2 * MAX_ITEMS
+        self.conversation = conversation
+        self.pending = list(touched)  # the objects whose state has to be sent
+
+    def tree(self, value: Any, depth: int) -> Any:
+        if type(value) in _MUTABLE or _is_array(value):
+            return self.link(value)
+        if self.conversation.stays(value):
+            return self.foreign(value, depth)
+        return super().tree(value, depth)
+
+    def link(self, instance: object) -> Any:
+        number = self.conversation.numbers.get(id(instance))
+        if number is None:
+            number = self.conversation.share(instance)
+            self.pending.append(number)
+        return {"ref": number}
+
+    def state(self, instance: Any) -> list[Any]:
+        kind = type(instance)
+        if _is_array(instance):
+            name = " ".join(map(str, ("ndarray", instance.dtype, *instance.shape)))
+            return [name, self.items(instance.flat, 0)]
+        if kind not in _MUTABLE:
+            return super().state(instance)
+        if kind is deque and instance.maxlen is not None:
+            return [f"deque {instance.maxlen}", self.items(instance, 0)]
+        body = self.pairs(instance, 0) if issubclass(kind, dict) else self.items(instance, 0)
+        if kind is defaultdict:
+            body.append(self.tree(instance.default_factory, 0))
+        return [kind.__name__, body]
+
+    def foreign(self, value: Any, depth: int) -> Any:
+        return {"handle": self.conversation.handle(value, lambda part: self.tree(part, depth + 1))}
+
+
+class _Reader(Decoder):
+    def __init__(self, conversation: Conversation) -> None:
+        super().__init__(conversation.load)
+        self.conversation = conversation
+        self.linked = conversation.shared
+
+    def blank(self, name: str) -> Any:
+        match name.split():
+            case ["ndarray", dtype, *sides]:
+                return _blank_array(dtype, [int(side) for side in sides])
+            case ["deque", limit]:
+                return deque(maxlen=int(limit))
+        return _CONTAINERS[name]() if name in _CONTAINERS else super().blank(name)
+
+    def fill(self, instance: Any, body: list[Any], depth: int) -> None:
+        kind = type(instance)
+        if _is_array(instance):
+            instance.flat = self.items(body, depth)
+        elif kind in _MUTABLE:
+            if kind is defaultdict:
+                instance.default_factory = self.value(body.pop(), depth)
+            is_dict = issubclass(kind, dict)
+            read = self.mapping if is_dict else self.keys if kind is set else self.items
+            content = read(body, depth)
+            instance.clear()
+            (instance.update if is_dict or kind is set else instance.extend)(content)
+        else:
+            getattr(instance, "__dict__", {}).clear()
+            super().fill(instance, body, depth)
+
+    def keys(self, trees: Any, depth: int) -> list[Any]:
+        """Objects with handles may share one hash: a time limit can stop their stand-ins."""
+        if all(type(tree) is dict and "handle" in tree for tree in trees):
+            return self.items(trees, depth)
+        return super().keys(trees, depth)
+
+    def tagged(self, tag: str, body: Any, depth: int) -> Any:
+        if tag == "handle":
+            return self.conversation.resolve(body, lambda part: self.value(part, depth + 1))
+        return super().tagged(tag, body, depth)
+
+
+def _is_array(value: Any) -> bool:
+    return is_array(value) and value.dtype.kind in _ARRAY_KINDS
+
+
+def _blank_array(dtype: str, shape: list[int]) -> Any:
+    if not dtype.isalnum() or math.prod(shape) > 2 * MAX_ITEMS:
+        raise Malformed("not an array")
+    numpy = __import__("numpy")
+    if numpy.dtype(dtype).kind not in _ARRAY_KINDS:
+        raise Malformed("not an array of numbers")
+    return numpy.zeros(shape, dtype)

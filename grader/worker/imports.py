@@ -1,0 +1,158 @@
+"""Imports what a check needs, and gathers its names in a namespace that is not the student's."""
+
+from __future__ import annotations
+
+import builtins
+import os
+import sys
+from importlib.machinery import ModuleSpec, SourceFileLoader
+from io import FileIO
+from types import ModuleType
+from typing import Any
+
+from grader.worker import budget, channel, setup, streams, tracebacks
+
+namespace: dict[str, Any] = {"__builtins__": dict(vars(builtins)), "__name__": "__check__"}
+_failed: dict[str, dict[str, Any]] = {}
+_MISSING = object()
+
+
+def load(
+    wanted: dict[str, list[str]],
+    required: list[str],
+    lenient: list[str],
+    stuck: list[str],
+    seconds: float,
+    borrowed: dict[str, str],
+) -> None:
+    """Finds each name in the first of its modules that has it. A `lenient` one may be missing.
+
+    A name that isn't `required` may be the module's own. `borrowed` names are taken from another
+    module and put in place of the student's.
+    """
+    budget.allow(seconds)
+    for name in stuck:
+        sys.modules[name] = None  # type: ignore[assignment]
+    for name, modules in wanted.items():
+        if (value := _find(name, modules, name not in required)) is not _MISSING:
+            namespace[name] = value
+        elif modules[0] in _failed:
+            channel.send(_failed[modules[0]])
+            channel.finish()
+        elif name not in lenient:
+            near = [found for module in modules if module not in _failed for found in _own(module)]
+            channel.send({"missing": name, "near": near[:400]})
+            channel.finish()
+    for name, source in borrowed.items():
+        value = _find(name, [source], or_module=False)
+        for modules in wanted.values():
+            setattr(sys.modules[modules[0]], name, value)
+        for module in _students_modules():
+            if name in vars(module) and module.__name__ != source:
+                setattr(module, name, value)
+    streams.printed()
+    if sys.stdout is not streams.stdout:
+        streams.settle()
+    channel.send_line(b'{"ready":true}\n')
+
+
+def unmet(requires: list[str], seconds: float) -> None:
+    """Replies with each required call that the loaded names don't accept, and what they take."""
+    import ast
+    import inspect
+
+    budget.allow(seconds)
+    problems = []
+    for required in requires:
+        call = ast.parse(required, mode="eval").body
+        owner, _, method = ast.unparse(getattr(call, "func", call)).partition(".")
+        target = namespace[owner]
+        count = len(getattr(call, "args", ()))
+        if method and not isinstance(call, ast.Call) and not _has(target, method):
+            problems.append([required, ""])
+        if method and isinstance(call, ast.Call):
+            count += inspect.isfunction(inspect.getattr_static(target, method, None))
+            if (target := getattr(target, method, None)) is None:
+                problems.append([required, ""])
+                continue
+        if isinstance(call, ast.Call):
+            try:
+                signature = inspect.signature(target)
+                signature.bind(*range(count), **{str(key.arg): 0 for key in call.keywords})
+            except TypeError:
+                takes = ", ".join(signature.parameters) if callable(target) else "?"
+                problems.append([required, f"({takes})"])
+            except ValueError:  # a builtin that has no signature
+                pass
+    channel.send({"unmet": problems})
+
+
+def _has(owner: Any, attribute: str) -> bool:
+    """A class also has what it annotates, and what its methods set on an instance."""
+    import dis
+
+    for kind in getattr(owner, "__mro__", ()):
+        if attribute in getattr(kind, "__annotations__", ()):
+            return True
+        for member in vars(kind).values():
+            steps = dis.get_instructions(member.__code__) if hasattr(member, "__code__") else ()
+            if any(step.opname == "STORE_ATTR" and step.argval == attribute for step in steps):
+                return True
+    return hasattr(owner, attribute)
+
+
+def _students_modules() -> list[ModuleType]:
+    """The loaded modules of the job's folder, less the provided ones."""
+    return [
+        module
+        for name, module in list(sys.modules.items())
+        if type(module) is ModuleType and name not in setup.provided
+        if str(vars(module).get("__file__")).startswith(setup.folder + os.sep)
+    ]
+
+
+def _own(module: str) -> list[str]:
+    return [name for name in vars(sys.modules[module]) if not name.startswith("__")]
+
+
+def _find(name: str, modules: list[str], or_module: bool) -> Any:
+    for module_name in modules:
+        if module := _import(module_name):
+            if (value := getattr(module, name, _MISSING)) is not _MISSING:
+                return value
+            if or_module and name == module_name:
+                return module
+    return _MISSING
+
+
+def _import(name: str) -> ModuleType | None:
+    if not sys.modules.get(name) and name not in _failed:
+        channel.send_line(b'{"importing":%s}\n' % channel.to_json(name).encode())
+        try:
+            if name in setup.modules and name not in sys.modules:
+                _execute(name)
+            else:
+                __import__(name)
+        except BaseException as error:
+            absent = error.name if isinstance(error, ModuleNotFoundError) else None
+            described = tracebacks.describe(error)
+            _failed[name] = {"unimportable": name, "absent": absent, "error": described}
+            _failed[name].update(tracebacks.observations())
+    return None if name in _failed else sys.modules.get(name)
+
+
+def _execute(name: str) -> None:
+    """What `import` does with a file whose place is known, without the cost of a search."""
+    path = f"{setup.folder}{os.sep}{name}.py"
+    module = ModuleType(name)
+    module.__file__, module.__package__ = path, ""
+    module.__loader__ = loader = SourceFileLoader(name, path)
+    module.__spec__ = ModuleSpec(name, loader, origin=path)
+    with FileIO(path) as file:
+        code = compile(file.readall(), path, "exec", dont_inherit=True)
+    sys.modules[name] = module
+    try:
+        exec(code, vars(module))
+    except BaseException:
+        sys.modules.pop(name, None)
+        raise

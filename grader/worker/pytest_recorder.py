@@ -1,0 +1,224 @@
+"""A pytest plugin that reports, as plain messages, which tests there are and how each ends."""
+
+from __future__ import annotations
+
+import ast
+import inspect
+import os
+import random
+import re
+import sys
+import traceback
+from collections.abc import Callable, Generator
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import pytest
+
+from grader.worker import gradescope_utils
+
+_OPTIONS = (
+    "-q --tb=no --capture=sys --color=no -p no:cacheprovider -p no:faulthandler -p no:warnings"
+)
+_SETTINGS = "_hypothesis_internal_use_settings"
+
+
+class Recorder:
+    """The plugin. It runs in the host, or in the sandbox beside the student's code."""
+
+    def __init__(
+        self,
+        tests: list[str] | None,
+        seconds: float,
+        send: Callable[[dict[str, Any]], None],
+        describe: Callable[[BaseException], dict[str, Any] | None],
+        allow: Callable[[float], None],
+    ) -> None:
+        """`describe` tells the student's side of an exception. `allow` starts a CPU budget."""
+        self.tests = tests
+        self.seconds = seconds
+        self.send = send
+        self.describe = describe
+        self.allow = allow
+        self.stop_early = False
+        self.starred: list[list[str]] = []  # see `sources.starred`
+        self.ending: dict[str, Any] = {}
+
+    def pytest_sessionstart(self) -> None:
+        self.allow(self.seconds)
+        random.seed(0)
+
+    def pytest_exception_interact(self, node: Any, call: pytest.CallInfo[Any]) -> None:
+        if isinstance(node, pytest.Collector) and call.excinfo:
+            error = call.excinfo.value
+            wrapped = isinstance(error, pytest.Collector.CollectError) and error.__cause__
+            self.send({"uncollected": self._problem(wrapped or error, node.path)})
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_collection_modifyitems(
+        self, config: pytest.Config, items: list[pytest.Item]
+    ) -> None:
+        for path, module, name in self.starred:
+            _fail_if_missing(str(config.rootpath / path), module, name)
+        for item in items:
+            _overrule_settings(getattr(item, "obj", None))
+        if self.tests is None:
+            self.send({"collected": [_summary(item) for item in items]})
+        else:
+            wanted = set(self.tests)
+            items[:] = [item for item in items if item.nodeid in wanted]
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:
+        marker = item.get_closest_marker("timeout")
+        asked = marker and (marker.args[0] if marker.args else marker.kwargs.get("timeout"))
+        seconds = float(asked or self.seconds)
+        self.ending = {"end": item.nodeid, "outcome": "skipped"}
+        gradescope_utils.scores.clear()
+        if not self.stop_early:
+            self.send({"begin": item.nodeid, "seconds": seconds})
+            self.allow(seconds)
+        random.seed(0)
+        done = yield
+        if gradescope_utils.scores:
+            self.ending["score"] = gradescope_utils.scores[-1]
+        self.finish(item)
+        return done
+
+    def finish(self, item: pytest.Item) -> None:
+        self.send(self.ending)
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_makereport(
+        self, item: pytest.Item, call: pytest.CallInfo[None]
+    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        report = yield
+        if self.ending["outcome"] != "failed":
+            if report.failed:
+                error = call.excinfo.value if call.excinfo else AssertionError(str(report.longrepr))
+                self.ending.update(outcome="failed", **self._problem(error, item.path))
+                self.ending["printed"] = report.capstdout[:2000]
+            elif report.when == "call":
+                self.ending["outcome"] = report.outcome
+        return report
+
+    def _problem(self, error: BaseException, file: Path) -> dict[str, Any]:
+        frames = traceback.extract_tb(error.__traceback__)
+        own = [frame for frame in frames if frame.filename == str(file) and frame.line]
+        notes = [*map(str, getattr(error, "__notes__", ()))]
+        if not isinstance(error, AssertionError | pytest.fail.Exception):
+            notes[:0] = _expectations(file, [frame.lineno or 0 for frame in own])[-1:]
+        try:
+            text = str(error) if isinstance(error, AssertionError) else ""
+            text = text or "".join(traceback.format_exception_only(error)[:1])
+        except Exception:
+            text = type(error).__name__
+        return {
+            "line": own[-1].line if own else "",
+            "text": re.sub(r"(?m)\n *Use -v.*|,? use .?-vv.? to show", "", text.strip()[:3000]),
+            "notes": "\n".join(notes)[:2000],
+            "error": self.describe(error),
+        }
+
+
+def _fail_if_missing(path: str, module: str, name: str) -> None:
+    """Or a test file's `import *` would leave a builtin to do the student's work."""
+
+    def missing(*_: Any, **__: Any) -> None:
+        pytest.fail(f"{module} doesn't define `{name}`.")
+
+    if module in sys.modules and not hasattr(sys.modules[module], name):
+        for loaded in list(sys.modules.values()):
+            if type(loaded) is ModuleType and str(vars(loaded).get("__file__")) == path:
+                setattr(loaded, name, missing)
+
+
+def _expectations(file: Path, lines: list[int]) -> list[str]:
+    """A sentence for each `with raises(...)` around these lines."""
+    try:
+        tree = ast.parse(file.read_bytes())
+    except (OSError, SyntaxError, ValueError):
+        return []
+    return [
+        f"The test expects {ast.unparse(call.args[0])} to be raised here."
+        for block in ast.walk(tree)
+        if isinstance(block, ast.With)
+        and any(block.body[0].lineno <= line <= (block.end_lineno or 0) for line in lines)
+        for item in block.items
+        if isinstance(call := item.context_expr, ast.Call)
+        and call.args
+        and re.search(r"(raises|assertRaises|assertRaisesRegex)$", ast.unparse(call.func))
+    ]
+
+
+def _summary(item: pytest.Item) -> dict[str, Any]:
+    test = getattr(item, "obj", None)
+    keys = ("weight", "number", "visibility", "hide_errors", "leaderboard", "sets_score")
+    marks = {key: getattr(test, f"__{key}__", None) for key in keys}
+    is_unittest = hasattr(getattr(item, "cls", None), "shortDescription")
+    title = (inspect.getdoc(test) or "").partition("\n")[0] if is_unittest else ""
+    code = getattr(inspect.unwrap(test), "__code__", None) if test else None
+    names = list(code.co_names) if code else []
+    return {"id": item.nodeid, "title": title, "names": names, **marks}
+
+
+def run_pytest(files: list[str], recorder: Recorder, handed_in: list[str]) -> None:
+    """Runs files of the current folder, with no plugin or setting of this machine's."""
+    os.environ.pop("PYTEST_ADDOPTS", None)
+    os.environ.pop("PYTEST_PLUGINS", None)
+    os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
+    Path("pytest.ini").write_text("[pytest]\nmarkers = timeout\n")
+    gradescope_utils.install(handed_in)
+    if any(b"hypothesis" in path.read_bytes() for path in Path().rglob("*.py")):
+        _seed_hypothesis()
+    options = [*_OPTIONS.split(), "-c", "pytest.ini", "--rootdir=.", "--confcutdir=."]
+    options += ["-x"] if recorder.stop_early else ["--continue-on-collection-errors"]
+    opened = _opened_files() if recorder.tests is None and not recorder.stop_early else set()
+    status = pytest.main([*options, *files], plugins=[recorder])
+    recorder.send({"done": int(status), "opened": sorted(opened)})
+
+
+def _opened_files() -> set[str]:
+    """A set that from now on gains each file of the current folder that is imported or opened."""
+    folder, opened = os.getcwd() + os.sep, set()
+
+    def audit(event: str, arguments: tuple[Any, ...]) -> None:
+        if event == "open" and isinstance(arguments[0], str | bytes | os.PathLike):
+            path = os.path.realpath(os.fsdecode(arguments[0]))
+            if path.startswith(folder):
+                opened.add(path.removeprefix(folder).replace(os.sep, "/"))
+
+    sys.addaudithook(audit)
+    return opened
+
+
+def _seed_hypothesis() -> None:
+    try:
+        from hypothesis import settings
+    except ImportError:  # only a comment may have named it; an import will fail by itself
+        return
+    settings.register_profile("grader", _repeatable(settings.get_profile("default")))
+    settings.load_profile("grader")
+
+
+def _overrule_settings(test: Any) -> None:
+    """A test's own `@settings`, or a profile of conftest.py's, must not bring chance back in."""
+    own = getattr(getattr(test, "__func__", test), "__dict__", {})
+    if _SETTINGS in own:
+        own[_SETTINGS] = _repeatable(own[_SETTINGS])
+
+
+def _repeatable(parent: Any) -> Any:
+    from hypothesis import HealthCheck, Phase, settings
+
+    phases = (Phase.explicit, Phase.generate, Phase.shrink)
+    return settings(
+        parent,
+        derandomize=True,
+        database=None,
+        deadline=None,
+        report_multiple_bugs=False,
+        suppress_health_check=list(HealthCheck),
+        phases=[phase for phase in phases if phase in parent.phases],
+    )

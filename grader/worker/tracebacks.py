@@ -1,0 +1,139 @@
+"""Exceptions and stacks as plain data."""
+
+from __future__ import annotations
+
+import os
+import sys
+from types import FrameType, ModuleType, TracebackType
+from typing import Any
+
+from grader.worker import setup, shown_calls, streams
+
+_ENDS = 200  # frames kept at each end of a stack
+_TRAIL = 60
+_BUILTINS_SINCE_3_11 = ("BaseExceptionGroup", "ExceptionGroup", "PythonFinalizationError")
+_IN_A_FUNCTION = 1  # inspect.CO_OPTIMIZED, without importing inspect
+
+
+def observations(printed_limit: int = 2000) -> dict[str, Any]:
+    """What the code did on the side since the last call."""
+    seen: dict[str, Any] = dict(streams.printed(printed_limit))
+    if calls := shown_calls.calls:
+        if len(calls) > _TRAIL:
+            calls[10 : 10 - _TRAIL] = [f"# ... {len(calls) - _TRAIL} more lines"]
+        seen["shown"] = [call[:1500] for call in calls]
+        calls.clear()
+    return seen
+
+
+def describe(error: BaseException) -> dict[str, Any]:
+    places = []
+    link = error.__traceback__
+    while link:
+        places.append((link.tb_frame, link.tb_lineno))
+        link = link.tb_next
+    frames = _own(places)
+    if isinstance(error, MemoryError):
+        places.clear()
+        error.__traceback__ = None  # frees what the frames hold
+    try:
+        text = str.__str__(str(error))[:1000].replace(setup.folder + os.sep, "")
+    except Exception:
+        text = ""
+    described: dict[str, Any] = {
+        "names": [kind.__name__ for kind in type(error).__mro__[:-1]],
+        "text": text,
+        "frames": frames,
+    }
+    if isinstance(error, SyntaxError) and (file := _relative(error.filename or "")):
+        line = error.lineno if type(error.lineno) is int else 1
+        column = error.offset if type(error.offset) is int else 0
+        described.update(text=str(error.msg), syntax=[file, line, column])
+    elif isinstance(error, AttributeError | NameError) and isinstance(error.name, str):
+        described.update(name=error.name, near=_names_near(error, places))
+    if _may_need_newer_python(error):
+        described["version_dependent"] = True
+    return described
+
+
+def _may_need_newer_python(error: BaseException) -> bool:
+    """Whether a later Python may have the syntax, the name or the argument that this one lacks."""
+    if isinstance(error, SyntaxError | ImportError):
+        return True
+    link = _last_own_link(error.__traceback__)
+    if link is None:
+        return False
+    if isinstance(error, AttributeError):
+        return _is_standard(error.obj)
+    code = link.tb_frame.f_code
+    if isinstance(error, NameError):
+        # From 3.14 on, an annotation may name what is defined further down.
+        return error.name in _BUILTINS_SINCE_3_11 or not code.co_flags & _IN_A_FUNCTION
+    if isinstance(error, TypeError):
+        import opcode
+
+        step = opcode.opname[code.co_code[link.tb_lasti]]
+        return "CALL" in step or step == "CACHE" or not code.co_flags & _IN_A_FUNCTION
+    return False
+
+
+def _last_own_link(link: TracebackType | None) -> TracebackType | None:
+    """The innermost entry of a traceback that is in the job's folder."""
+    last = None
+    while link:
+        if _relative(link.tb_frame.f_code.co_filename):
+            last = link
+        link = link.tb_next
+    return last
+
+
+def _is_standard(owner: object) -> bool:
+    """Whether this is a module or a class of the standard library, or an instance of one."""
+    if owner is None:
+        return False
+    if type(owner) is ModuleType:
+        module = vars(owner).get("__name__")
+    else:
+        kind = owner if issubclass(type(owner), type) else type(owner)
+        module = getattr(kind, "__module__", "")
+    return type(module) is str and module.partition(".")[0] in sys.stdlib_module_names
+
+
+def stack(frame: FrameType | None) -> list[list[Any]]:
+    places = []
+    while frame:
+        places.append((frame, frame.f_lineno or _line_before(frame)))
+        frame = frame.f_back
+    return _own(places[::-1])
+
+
+def _line_before(frame: FrameType) -> int:
+    """The jump back to a loop's start, where signals are handled, may have no line of its own."""
+    lines = (line for start, _, line in frame.f_code.co_lines() if line and start <= frame.f_lasti)
+    return [frame.f_code.co_firstlineno, *lines][-1]
+
+
+def _own(places: list[tuple[FrameType, int]]) -> list[list[Any]]:
+    if len(places) > 2 * _ENDS:
+        places = places[:_ENDS] + places[-_ENDS:]
+    return [
+        [file, line or 0, frame.f_code.co_name]
+        for frame, line in places
+        if (file := _relative(frame.f_code.co_filename))
+    ]
+
+
+def _relative(filename: str) -> str:
+    folder = setup.folder + os.sep
+    return filename[len(folder) :].replace(os.sep, "/") if filename.startswith(folder) else ""
+
+
+def _names_near(error: Exception, places: list[tuple[FrameType, int]]) -> list[str]:
+    names: list[str] = []
+    if isinstance(error, AttributeError):
+        owner = error.obj
+        names = [*vars(owner)] if isinstance(owner, ModuleType) else [*object.__dir__(owner)]
+    elif places:
+        frame = places[-1][0]
+        names = [*frame.f_code.co_varnames, *frame.f_globals, *frame.f_builtins]
+    return [name for name in names if isinstance(name, str) and name[:2] != "__"][:400]

@@ -1,0 +1,148 @@
+import pytest
+from harness import Results, write
+from staff.batch.classes import (
+    KEEPS_SIGN,
+    RIGHT,
+    SQUARES,
+    Run,
+    gradescope_export,
+    refusal,
+    sheet,
+    table,
+)
+
+DUE = "2026-03-01 23:59 America/New_York"  # 04:59 on the 2nd in UTC
+MARKS = "ID,Item,Points,Reason\n"
+
+
+@pytest.fixture
+def export(tmp_path):
+    submissions = [
+        (RIGHT, "2026-03-02 04:58:00", ("Student One", "001")),
+        (RIGHT, "2026-03-03 05:30:00", ("Student Two", "002"), ("Student Three", "003")),
+        (SQUARES, "2026-03-02 05:00:00", ("Student Four", "004")),
+    ]
+    return write(tmp_path / "class", gradescope_export(submissions))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "ID,Name,Email\none,Student One,\nfive,Stüdent Five,five@example.com\n",
+        "\ufeffsep=;\r\nClass list;;\r\n\r\nFirst name;Last name; Student ID ;E-mail\r\n"
+        "Student;One;ONE;\r\n;;;\r\nStüdent;Five;five;five@example.com\r\n",
+        "Email\tFull name\tUsername\none@example.com\tStudent One\tx\n\tStüdent Five\tfive",
+    ],
+)
+def test_roster_names_students_and_adds_the_absent(course, tmp_path, text):
+    source = write(tmp_path / "class", {"hw-one/task.py": RIGHT, "hw-two/task.py": SQUARES})
+    run = Run(course, source, "--roster", sheet(tmp_path, text))
+    assert run.totals == {"hw-one": "10", "hw-two": "4", "five": "0"}
+    assert run.column("Name") == {"hw-one": "Student One", "hw-two": "", "five": "Stüdent Five"}
+    assert run.rows["five"]["Status"] == "no submission"
+    assert run.rows["hw-two"]["Notes"] == "Not on the roster."
+
+
+def test_canvas_gradebook_as_roster_with_teams(course, tmp_path):
+    source = write(tmp_path / "class", {"red_501_9001_task.py": SQUARES})
+    roster = """Student,ID,SIS User ID,SIS Login ID,Section,Team
+    Points Possible,,,,,
+"One, Student",501,502,one,A,Red
+"Two, Student",502,501,two,A,red
+"Three, Student",503,3,three,A,
+"""
+    run = Run(course, source, "--roster", sheet(tmp_path, roster))
+    assert [(row[0], row[1], row[-1]) for row in table(run.out / "canvas.csv")[2:]] == [
+        ("One, Student", "501", "4"),
+        ("Two, Student", "502", "4"),
+    ]
+    assert run.totals["503"] == "0"
+
+
+def test_moodle_is_matched_by_name_and_never_by_its_number(course, tmp_path):
+    files = {
+        "Student One_2_assignsubmission_file/task.py": RIGHT,
+        "Team Red_3_assignsubmission_file/task.py": KEEPS_SIGN,
+    }
+    roster = (
+        'ID,Name,Team\n1,"One, Student",\n2,Student Two,\n3,S Three,Team Red\n4,S Four,Team Red'
+    )
+    source = write(tmp_path / "class", files)
+    run = Run(course, source, "--roster", sheet(tmp_path, roster))
+    assert run.totals == {"Participant 2": "10", "2": "0", "3": "6", "4": "6"}
+    assert run.rows["Participant 2"]["Roster ID"] == "1"
+    namesakes = sheet(tmp_path, "ID,Name\n1,Student One\n5,Student One\n")
+    assert "Add a column Submission" in refusal(course, source, "--roster", namesakes)
+    settled = sheet(tmp_path, "ID,Name,Submission\n1,Student One,\n5,Student One,Participant 2\n")
+    assert Run(course, source, "--roster", settled).rows["Participant 2"]["Roster ID"] == "5"
+
+
+def test_lateness_follows_each_members_own_deadline(strict_course, export, tmp_path):
+    run = Run(strict_course, export, "--due", DUE)
+    assert run.totals == {"001": "10", "002": "8", "003": "8", "004": "3.6"}
+    assert Results(run.out / "results/003.json").score == 8
+
+    extensions = sheet(tmp_path, "ID,Days,Due,Reason\n2,1,,Ill\n4,,2026-03-02,Away\n1,,,\n")
+    run = Run(strict_course, export, "--due", DUE, "--extensions", extensions)
+    assert run.column("Late penalty %") == {"001": "0", "002": "10", "003": "20", "004": "0"}
+    assert "Extension to 2026-03-02 23:59 EST: Ill" in run.rows["002"]["Notes"]
+    assert "Student Two (002): 8 -> 9" in run.printed
+    assert Results(run.out / "results/004.json").score == 4
+
+    run = Run(strict_course, export, "--due", "2026-03-03T06:31+01:00")
+    assert run.totals == {"001": "10", "002": "10", "003": "10", "004": "4"}
+
+
+def test_late_policy_is_never_skipped_in_silence(course, strict_course, export, tmp_path):
+    assert "Add --due" in refusal(strict_course, export)
+    assert "no time zone" in refusal(strict_course, export, "--due", "2026-03-01 23:59")
+    assert "no late policy" in refusal(course, export, "--due", DUE)
+    assert "policy is not applied" in Run(strict_course, export, "--due", "none").printed
+    plain = write(tmp_path / "plain", {"a.py": RIGHT})
+    assert "no submission times" in refusal(strict_course, plain, "--due", DUE)
+    assert "policy is not applied" in Run(strict_course, plain).printed
+
+
+def test_marks_and_overrides(strict_course, export, tmp_path):
+    marks = """Student;Item;Points;Reason
+student.one@example.com;style;4,5;=Tidy
+Student Two;Late penalty;0;Server was down
+3;Total;1;Copied
+004;Doubles;5;Ambiguous handout
+004;Style;2;Long lines
+002;Style;;
+"""
+    run = Run(strict_course, export, "--due", DUE, "--marks", sheet(tmp_path, marks))
+    assert run.totals == {"001": "14.5", "002": "10", "003": "1", "004": "10.1"}
+    assert run.column("Style") == {"001": "4.5", "002": "", "003": "", "004": "2"}
+    assert "Doubles: 5 (was 0). Ambiguous handout" in run.rows["004"]["Notes"]
+    assert "Not marked by staff yet (2)" in run.printed
+
+
+@pytest.mark.parametrize(
+    ("flag", "text", "words"),
+    [
+        ("marks", MARKS + "001,Style,2,", "sheet.csv:2: This mark has no reason"),
+        ("marks", MARKS + "001,Style,6,x", "from 0 to 5"),
+        ("marks", MARKS + "001,Style,nan,x", "not a number"),
+        ("marks", MARKS + "001,Style,2,5,x", "more cells than the header"),
+        ("marks", MARKS + "001,Stile,2,x", "Did you mean `Style`?"),
+        ("marks", MARKS + "009,Style,2,x", "neither in the download nor on the roster"),
+        ("marks", MARKS + "001,Style,2,x\n1,Style,3,y", "sheet.csv:3: Student One (001) has two"),
+        ("marks", MARKS + '001,Style,2,"x\n002,Style,3,y', "quote is not closed"),
+        ("marks", "ID,Name,Item,Points,Reason\n001,Student Two,Style,2,x", "is Student Two (002)"),
+        ("marks", "ID,Name,Item,Points,Reason\n001,Nobody,Style,2,x", "is another name"),
+        ("extensions", "ID,Email,Days\n1,student.two@example.com,1", "is Student Two (002)"),
+        ("marks", "ID,Points\n001,2", "ID,Item,Points,Reason"),
+        ("roster", "Name\nStüdent".encode("cp1252"), "CSV UTF-8"),
+        ("roster", "ID\n7\n8", "IDs such as `001`"),
+        ("roster", "ID\n1.23457E+11", "rounded an ID"),
+        ("roster", "ID,Name\n1,A\n1,B", "on the roster twice"),
+        ("extensions", "ID,Due\n001,03/04/2026", "starts with its year"),
+        ("extensions", "ID,Days,Reason\n001,,Ill", "has no length"),
+        ("extensions", "ID,Due\n001,2025-03-04", "before --due"),
+    ],
+)
+def test_faulty_sheet_is_refused_before_grading(strict_course, export, tmp_path, flag, text, words):
+    assert words in refusal(strict_course, export, "--due", DUE, f"--{flag}", sheet(tmp_path, text))
+    assert not (tmp_path / "out").exists()
