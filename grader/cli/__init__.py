@@ -12,7 +12,7 @@ import sys
 from grader.model.errors import Fault, Mistake
 from grader.model.installation import VERSION
 from grader.runtime.reports.terminal import prepare_streams
-from grader.runtime.reports.text import harmless
+from grader.runtime.reports.text import escape_controls
 
 _COMMANDS = {
     "new": "make a small working assignment in the current folder",
@@ -68,5 +68,5 @@ def main() -> int:
 
 
 def _fail(message: str, status: int) -> int:
-    print(harmless(message), file=sys.stderr)
+    print(escape_controls(message), file=sys.stderr)
     return status

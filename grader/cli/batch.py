@@ -7,7 +7,7 @@ from pathlib import Path
 
 from grader.cli import options
 from grader.model.errors import Mistake
-from grader.runtime.sandbox import method_for_strangers
+from grader.runtime.sandbox import require_confinement
 from grader.runtime.suite import Suite
 from grader.staff.batch.canvas_import import find_column
 from grader.staff.batch.downloads import LAYOUTS, find_class
@@ -109,7 +109,7 @@ def _runner(arguments: argparse.Namespace, suite: Suite) -> Runner:
         from grader.staff.batch.grading.cluster import Cluster
 
         return Cluster(arguments.scheduler, suite, arguments.unconfined)
-    return Local(suite, method_for_strangers(trusted=arguments.unconfined), arguments.jobs)
+    return Local(suite, require_confinement(trusted=arguments.unconfined), arguments.jobs)
 
 
 def _positive(text: str) -> int:

@@ -7,7 +7,7 @@ from grader.cli import options
 from grader.model.errors import Mistake, did_you_mean
 from grader.runtime.checks.base import Generated
 from grader.runtime.compare.display import display
-from grader.runtime.reports.text import harmless
+from grader.runtime.reports.text import escape_controls
 from grader.runtime.session.staff_code import StaffCode
 from grader.staff.build import built
 from grader.staff.build.builder import unprepared
@@ -50,5 +50,7 @@ def run(arguments: argparse.Namespace) -> int:
             for case in cases if arguments.check else dict.fromkeys(cases[:1] + cases[-1:]):
                 pairs = zip(check.given, staff.inputs(case), strict=True)
                 room = 1500 if arguments.check else 70
-                print(harmless("    " + ", ".join(f"{n}={display(v, room)}" for n, v in pairs)))
+                print(
+                    escape_controls("    " + ", ".join(f"{n}={display(v, room)}" for n, v in pairs))
+                )
     return 0

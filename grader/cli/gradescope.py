@@ -46,7 +46,11 @@ def run(arguments: argparse.Namespace) -> int:
         )
     output = arguments.output or Path("autograder.zip")
     _write(output, autograder_zip(suite))
-    blanks = [test for check in suite.checks for test in check.blanks(suite.prepared[check.name])]
+    blanks = [
+        test
+        for check in suite.checks
+        for test in check.unscored_outcomes(suite.prepared[check.name])
+    ]
     print(f"Wrote {output}, for Python {python_version(settings)}. It holds the reference.")
     points = points_text(total(blank.max_score for blank in blanks))
     print(f"On Gradescope, set the autograder's points to {points}.")

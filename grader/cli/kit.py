@@ -33,7 +33,10 @@ def run(arguments: argparse.Namespace) -> int:
         check.name
         for check in suite.checks
         if check.name not in public.prepared
-        if any(test.visibility == "visible" for test in check.blanks(suite.prepared[check.name]))
+        if any(
+            test.visibility == "visible"
+            for test in check.unscored_outcomes(suite.prepared[check.name])
+        )
     ]
     rows = {
         "Handout": ", ".join(handout) or "none, since the assignment has no README.md",

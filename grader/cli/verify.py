@@ -7,7 +7,7 @@ from grader.cli import options
 from grader.model.errors import Mistake
 from grader.runtime.checks.base import Generated
 from grader.runtime.reports.terminal import indented, styled
-from grader.runtime.reports.text import harmless
+from grader.runtime.reports.text import escape_controls
 from grader.runtime.sandbox import best_method
 from grader.staff.build.builder import unprepared
 from grader.staff.build.inputs.lock import Lock
@@ -35,21 +35,21 @@ def run(arguments: argparse.Namespace) -> int:
         print("Nothing here confines code, so this is not the sandbox that students will meet.\n")
     statuses = [_verify(assignment, arguments) for assignment in assignments]
     if failed := [a.name for a, status in zip(assignments, statuses, strict=True) if status]:
-        print(styled(f"Not ready: {harmless(', '.join(failed))}.", "red"))
+        print(styled(f"Not ready: {escape_controls(', '.join(failed))}.", "red"))
     else:
         print(styled("Verified, without mutants." if arguments.quick else "Verified.", "green"))
     return max(statuses)
 
 
 def _verify(assignment: Assignment, arguments: argparse.Namespace) -> int:
-    print(styled(harmless(assignment.name), "bold"), flush=True)
+    print(styled(escape_controls(assignment.name), "bold"), flush=True)
     steps = []
     try:
         for step in verify(assignment, quick=arguments.quick):
             print(_step_text(step), flush=True)
             steps.append(step)
     except Mistake as mistake:  # the other assignments still get their turn
-        print(harmless(str(mistake)), file=sys.stderr, end="\n\n")
+        print(escape_controls(str(mistake)), file=sys.stderr, end="\n\n")
         return 2
     if inputs := {f.new_input for step in steps for f in step.findings if f.new_input}:
         _offer(inputs, assignment, agreed=arguments.add_inputs)
@@ -64,7 +64,7 @@ def _step_text(step: Step) -> str:
 
 def _finding_text(finding: Finding) -> str:
     rows = [finding.summary, indented(finding.detail), finding.fix and f"Fix: {finding.fix}"]
-    return indented(harmless("\n".join(filter(None, rows))))
+    return indented(escape_controls("\n".join(filter(None, rows))))
 
 
 def _offer(inputs: set[tuple[str, str]], assignment: Assignment, *, agreed: bool) -> None:

@@ -134,5 +134,5 @@ class _Run:
         return found
 
     def _all_failed(self, check: Check, failure: Failure) -> list[Outcome]:
-        blanks = check.blanks(self._prepared[check.name])
+        blanks = check.unscored_outcomes(self._prepared[check.name])
         return [replace(blank, failures=[failure]) for blank in blanks]

@@ -33,7 +33,7 @@ def core_count() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
-def spread(
+def parallel_map(
     work: Callable[[Grader, Task], Done],
     tasks: Iterable[Task],
     suite: Suite,

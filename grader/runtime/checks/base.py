@@ -52,10 +52,10 @@ class Check:
         raise NotImplementedError
 
     def run(self, prepared: Any, session: Session) -> list[Outcome]:
-        """May raise `Failed`, which fails all of `blanks`."""
+        """May raise `Failed`, which fails all of `unscored_outcomes`."""
         raise NotImplementedError
 
-    def blanks(self, prepared: Any) -> list[Outcome]:
+    def unscored_outcomes(self, prepared: Any) -> list[Outcome]:
         """The check's tests, with nothing earned."""
         points = self.points or 0
         return [
@@ -96,7 +96,7 @@ class Check:
 
     def verdict(self, failures: list[Failure], earned: float = 0) -> list[Outcome]:
         """The one outcome of the check: all its points, or with failures what was `earned`."""
-        (blank,) = Check.blanks(self, None)
+        (blank,) = Check.unscored_outcomes(self, None)
         return [replace(blank, score=earned if failures else blank.max_score, failures=failures)]
 
 

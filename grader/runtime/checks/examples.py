@@ -27,7 +27,7 @@ from grader.runtime.compare.effects import printed_mismatch
 from grader.runtime.compare.lines import lines_of
 from grader.runtime.compare.values import Leeway, Tolerance, difference
 from grader.runtime.sandbox.job import Stopped
-from grader.runtime.session.failures import tidy
+from grader.runtime.session.failures import strip_addresses
 from grader.runtime.session.replies import ERROR, OBSERVED, OneOf, read_reply
 from grader.runtime.session.session import Session
 from grader.runtime.session.time_limit import TRAPPED, UNCHECKABLE
@@ -221,7 +221,7 @@ class Examples(Check):
                 failure = replace(failure, detail=f"It should raise {example.raises}.")
         elif example.raises:
             summary = f"This should raise {example.raises}, but it returned."
-            failure = Failure(summary, got=tidy(reply.get("repr", "None"), 200))
+            failure = Failure(summary, got=strip_addresses(reply.get("repr", "None"), 200))
         elif example.prints and (
             failure := printed_mismatch(
                 example.prints, reply.get("printed", ""), reply.get("repr"), example.leeway
@@ -234,7 +234,7 @@ class Examples(Check):
                 by_value = self._value_mismatch(example, reply["value"], session)
                 failure = by_value and failure
         elif "unsendable" in reply:
-            failure = Failure(f"The result {tidy(reply['unsendable'])}.")
+            failure = Failure(f"The result {strip_addresses(reply['unsendable'])}.")
         else:
             failure = self._value_mismatch(example, reply["value"], session)
         return failure and session.explain.observed(failure, reply)
@@ -307,7 +307,7 @@ def _repr_mismatch(expected: str, got: str, leeway: Leeway) -> Failure | None:
         return None
     if "\n" in expected:
         return replace(failure, summary="The result's repr is not what was expected.")
-    shown = tidy(got, 200) if "\n" not in got else display(got, 200)
+    shown = strip_addresses(got, 200) if "\n" not in got else display(got, 200)
     return Failure("The result is not what was expected.", expected=expected, got=shown)
 
 

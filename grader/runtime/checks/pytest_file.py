@@ -13,7 +13,7 @@ from grader.model.records import Files, from_plain, stored
 from grader.model.results import VISIBILITIES, Failure, Outcome, Visibility, shares, total
 from grader.runtime.checks.base import Check
 from grader.runtime.pytest_host import companions, launch, static_checks
-from grader.runtime.session.failures import tidy
+from grader.runtime.session.failures import strip_addresses
 from grader.runtime.session.session import Session
 
 Ending = dict[str, Any]
@@ -147,11 +147,11 @@ class PytestFile(Check):
         scale = total(test.points for test in prepared.tests) / weights if weights else 1
         return [
             self._outcome(blank, test, endings[test.id], scale, session)
-            for blank, test in zip(self.blanks(prepared), prepared.tests, strict=True)
+            for blank, test in zip(self.unscored_outcomes(prepared), prepared.tests, strict=True)
         ]
 
-    def blanks(self, prepared: Tests) -> list[Outcome]:
-        (check,) = super().blanks(prepared)
+    def unscored_outcomes(self, prepared: Tests) -> list[Outcome]:
+        (check,) = super().unscored_outcomes(prepared)
         return [
             replace(
                 check, name=t.name, max_score=t.points, visibility=t.visibility, number=t.number
@@ -236,16 +236,18 @@ class PytestFile(Check):
             return Failure(f"The test {summary}.", kind="partial")
         if ending["outcome"] != "failed":
             return Failure("The test was skipped or did not run, which counts as a failure.")
-        line = tidy(ending.get("line", ""), 300)
+        line = strip_addresses(ending.get("line", ""), 300)
         if ending.get("failure"):
             stopping: Failure = from_plain(ending["failure"])
             return replace(stopping, call=line)
-        error, notes = ending.get("error"), tidy(ending.get("notes", ""), 2000)
+        error, notes = ending.get("error"), strip_addresses(ending.get("notes", ""), 2000)
         own_frames = error and session.explain.frames(error["frames"])
         if error and (own_frames or "syntax" in error or "near" in error):
             failure = session.explain.raised(error)
         else:
-            failure = Failure("The test failed.", detail=tidy(ending.get("text", ""), 3000))
+            failure = Failure(
+                "The test failed.", detail=strip_addresses(ending.get("text", ""), 3000)
+            )
         detail = "\n".join(filter(None, [failure.detail, notes]))
         return session.explain.observed(replace(failure, call=line, detail=detail), ending)
 

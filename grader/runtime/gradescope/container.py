@@ -141,7 +141,11 @@ def _kept(suite: Suite, metadata: Metadata, attempts: Attempts) -> tuple[Results
         return gradescope.results(result) | {"tests": tests}, graded_at
     score = last.score or 0
     # With no test that is held back, Gradescope would show the student their total.
-    blanks = [test for check in suite.checks for test in check.blanks(suite.prepared[check.name])]
+    blanks = [
+        test
+        for check in suite.checks
+        for test in check.unscored_outcomes(suite.prepared[check.name])
+    ]
     visibility = max((blank.visibility for blank in blanks), key=VISIBILITIES.index)
     whole = {"name": "Your last graded submission", "score": score, "visibility": visibility}
     whole |= {"max_score": Result("", blanks).max_score, "status": "passed", "output": ""}

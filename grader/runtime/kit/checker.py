@@ -24,7 +24,13 @@ from grader.runtime.reports.terminal import (
     prepare_streams,
     styled,
 )
-from grader.runtime.reports.text import FAULT, harmless, out_of, outcome_text, staff_marks_text
+from grader.runtime.reports.text import (
+    FAULT,
+    escape_controls,
+    out_of,
+    outcome_text,
+    staff_marks_text,
+)
 from grader.runtime.submission import Refused, Submission, arrange, needed_files, read_files
 from grader.runtime.submission.usage import asked_files
 from grader.runtime.suite import Suite
@@ -59,7 +65,7 @@ def main(checker: str) -> int:
 
 
 def _fail(message: str, status: int) -> int:
-    print(harmless(message), file=sys.stderr)
+    print(escape_controls(message), file=sys.stderr)
     return status
 
 
@@ -67,7 +73,7 @@ def _run(arguments: argparse.Namespace, checker: Path) -> int:
     kit = Contents.read(checker)
     if arguments.list:
         for check in kit.suite.checks:
-            print(harmless(check.name))
+            print(escape_controls(check.name))
         return 0
     submission = _work_beside(checker, kit)
     if arguments.pack:
@@ -82,7 +88,7 @@ def _run(arguments: argparse.Namespace, checker: Path) -> int:
         raise Fault(result.fault)
     is_whole = len(chosen) == len(kit.suite.checks)
     paragraphs = [
-        styled(harmless(result.title), "bold"),
+        styled(escape_controls(result.title), "bold"),
         *_verdicts(result, in_full=arguments.all or bool(arguments.name)),
         "\n".join(filter(None, _summary(result, kit, unrun, is_whole))),
     ]
@@ -113,7 +119,10 @@ def _work_beside(checker: Path, kit: Contents) -> Submission:
 def _chosen(suite: Suite, text: str) -> list[Check]:
     """The checks that `text` names, after the gates that they depend on."""
     names = {
-        check.name: [check.name, *(test.name for test in check.blanks(suite.prepared[check.name]))]
+        check.name: [
+            check.name,
+            *(test.name for test in check.unscored_outcomes(suite.prepared[check.name])),
+        ]
         for check in suite.checks
     }
     found = [check for check, known in names.items() if text in known] or [
@@ -127,7 +136,7 @@ def _chosen(suite: Suite, text: str) -> list[Check]:
 
 
 def _verdicts(result: Result, *, in_full: bool) -> Iterator[str]:
-    yield "\n".join(map(harmless, result.notes))
+    yield "\n".join(map(escape_controls, result.notes))
     failed = [outcome for outcome in result.outcomes if not outcome.passed]
     for number, outcome in enumerate(failed if in_full else failed[:1]):
         lead = f"{styled('Fix this first:', 'bold')}\n" if number == 0 else ""
@@ -144,7 +153,7 @@ def _summary(result: Result, kit: Contents, unrun: list[str], is_whole: bool) ->
     elif not unrun:
         yield "This assignment has no check that runs before you hand in."
     if unrun:
-        yield harmless(f"Not run, because pytest isn't installed: {'; '.join(unrun)}.")
+        yield escape_controls(f"Not run, because pytest isn't installed: {'; '.join(unrun)}.")
         yield "Install it with: python -m pip install pytest"
     if kit.later_points:
         unit = "point" if kit.later_points == 1 else "points"
@@ -161,13 +170,13 @@ def _summary(result: Result, kit: Contents, unrun: list[str], is_whole: bool) ->
 
 def _pack(submission: Submission, suite: Suite, path: Path) -> int:
     for note in submission.notes:
-        print(harmless(note))
+        print(escape_controls(note))
     if not asked_files(submission.files, suite):
         path.unlink(missing_ok=True)  # or older work would be handed in
         wanted = ", ".join(suite.settings.submit)
         return _fail(f"There is nothing to pack. Put {wanted} beside check.pyz.", 1)
     write_whole(path, zipped(submission.files))
-    print(harmless(f"Wrote {path}, with {', '.join(sorted(submission.files))}."))
+    print(escape_controls(f"Wrote {path}, with {', '.join(sorted(submission.files))}."))
     if missing := [name for name in suite.settings.submit if name in submission.problems]:
-        print(harmless(f"It lacks {', '.join(missing)}, and will lose points for that."))
+        print(escape_controls(f"It lacks {', '.join(missing)}, and will lose points for that."))
     return int(bool(missing))

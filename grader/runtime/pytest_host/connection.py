@@ -19,7 +19,7 @@ from grader.runtime.pytest_host.standin_factory import Mirrors
 from grader.runtime.pytest_host.standins import StandIn, remote_of
 from grader.runtime.pytest_host.surroundings import Surroundings
 from grader.runtime.sandbox.job import Job, Stopped
-from grader.runtime.session.failures import tidy
+from grader.runtime.session.failures import strip_addresses
 from grader.runtime.session.replies import ERROR, OBSERVED, OneOf, read_reply
 from grader.runtime.session.session import Session
 from grader.wire.decode import Malformed
@@ -237,7 +237,7 @@ class Bridge(Conversation):
     def _receive(self, interruptions: list[BaseException]) -> tuple[dict[str, Any], Any]:
         reply = read_reply(self.job.line(), _REPLY)
         if "unsendable" in reply:
-            raise Failed(Failure(f"The result {tidy(reply['unsendable'])}."))
+            raise Failed(Failure(f"The result {strip_addresses(reply['unsendable'])}."))
         for key, stream in (("printed", sys.stdout), ("stderr", sys.stderr)):
             if key in reply and self._echoed < _MAX_ECHOED:
                 self._echoed += len(reply[key])

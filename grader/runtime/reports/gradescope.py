@@ -6,7 +6,7 @@ import json
 from typing import Any
 
 from grader.model.results import Outcome, Result, points_text, total
-from grader.runtime.reports.text import FAULT, harmless, outcome_text, staff_marks_text
+from grader.runtime.reports.text import FAULT, escape_controls, outcome_text, staff_marks_text
 
 _MAX_ALL_OUTPUT = 1_000_000
 
@@ -26,7 +26,12 @@ def results(result: Result) -> dict[str, Any]:
             **formats,
             "extra_data": {"fault": True},
             "tests": [
-                {**cause, "score": 0, "max_score": 0, "output": harmless(result.fault[:5000])}
+                {
+                    **cause,
+                    "score": 0,
+                    "max_score": 0,
+                    "output": escape_controls(result.fault[:5000]),
+                }
             ],
         }
     room = _MAX_ALL_OUTPUT // max(1, sum(not outcome.passed for outcome in result.outcomes))
@@ -45,12 +50,12 @@ def _overview(result: Result) -> str:
         worth = points_text(total(outcome.max_score for outcome in later))
         unit = "point" if worth == "1" else "points"
         lines.append(f"More checks, worth {worth} {unit}, count too. They aren't shown at first.")
-    return harmless("\n".join(filter(None, lines))[:10_000])
+    return escape_controls("\n".join(filter(None, lines))[:10_000])
 
 
 def _test(outcome: Outcome, room: int) -> dict[str, Any]:
     test = {
-        "name": harmless(outcome.name),
+        "name": escape_controls(outcome.name),
         "score": outcome.score,
         "max_score": outcome.max_score,
         "status": "passed" if outcome.passed else "failed",

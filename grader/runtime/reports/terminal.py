@@ -9,7 +9,13 @@ import textwrap
 from collections.abc import Iterator
 
 from grader.model.results import Outcome, Result
-from grader.runtime.reports.text import FAULT, harmless, out_of, outcome_text, staff_marks_text
+from grader.runtime.reports.text import (
+    FAULT,
+    escape_controls,
+    out_of,
+    outcome_text,
+    staff_marks_text,
+)
 
 _STYLES = {"green": 32, "red": 31, "yellow": 33, "bold": 1}
 
@@ -33,7 +39,7 @@ def headline(outcome: Outcome) -> str:
     if outcome.failures and outcome.score > 0:
         word, style = "PART", "yellow"
     points = out_of(outcome.score, outcome.max_score)
-    return f"{styled(word, style)} {points:>7}  {harmless(outcome.name)}"
+    return f"{styled(word, style)} {points:>7}  {escape_controls(outcome.name)}"
 
 
 def indented(text: str) -> str:
@@ -45,7 +51,7 @@ def outcome_lines(outcomes: list[Outcome], *, details: bool = True) -> Iterator[
     explained: dict[str, str] = {}
     for outcome in outcomes:
         if outcome.part and outcome.part != part:
-            yield styled(harmless(outcome.part), "bold")
+            yield styled(escape_controls(outcome.part), "bold")
         part = outcome.part
         yield headline(outcome)
         if details and outcome.failures:
@@ -54,13 +60,13 @@ def outcome_lines(outcomes: list[Outcome], *, details: bool = True) -> Iterator[
             if first == outcome.name:
                 yield indented(outcome_text(outcome)) + "\n"
             else:
-                yield indented(f'As in "{harmless(first)}".')
+                yield indented(f'As in "{escape_controls(first)}".')
 
 
 def report(result: Result) -> str:
-    lines = [styled(harmless(result.title), "bold")]
+    lines = [styled(escape_controls(result.title), "bold")]
     if result.fault:
-        return "\n".join([*lines, FAULT, harmless(result.fault)])
-    lines += [*map(harmless, result.notes), "", *outcome_lines(result.outcomes), ""]
+        return "\n".join([*lines, FAULT, escape_controls(result.fault)])
+    lines += [*map(escape_controls, result.notes), "", *outcome_lines(result.outcomes), ""]
     lines += [styled(f"Score: {out_of(result.score, result.max_score)}", "bold")]
     return "\n".join([*lines, staff_marks_text(result)]).rstrip().replace("\n\n\n", "\n\n")

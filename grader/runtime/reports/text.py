@@ -17,7 +17,7 @@ _LABEL = 10
 _FRAMES = 6
 
 
-def harmless(text: str) -> str:
+def escape_controls(text: str) -> str:
     """Escapes whatever could steer a terminal or break a file."""
     return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text)
 
@@ -33,7 +33,9 @@ def outcome_text(outcome: Outcome) -> str:
     text = "\n\n".join(blocks)
     if len(text) > MAX_OUTPUT:
         text = text[:MAX_OUTPUT] + "\n..."
-    return text + (f"\n{_labelled('Hint', harmless(outcome.hint.strip()))}" if outcome.hint else "")
+    return text + (
+        f"\n{_labelled('Hint', escape_controls(outcome.hint.strip()))}" if outcome.hint else ""
+    )
 
 
 def failure_text(failure: Failure) -> str:
@@ -51,7 +53,7 @@ def failure_text(failure: Failure) -> str:
         _labelled("Where", trace_text(failure)),
         _labelled("Printed", failure.printed),
     ]
-    return harmless("\n".join(row for row in rows if row))
+    return escape_controls("\n".join(row for row in rows if row))
 
 
 def trace_text(failure: Failure) -> str:

@@ -49,7 +49,7 @@ def best_method() -> str:
     return next((method for method in METHODS[:2] if not obstacle(method)), "none")
 
 
-def method_for_strangers(*, trusted: bool) -> str:
+def require_confinement(*, trusted: bool) -> str:
     if (method := best_method()) == "none" and not trusted:
         reasons = "; ".join(f"{name}: {obstacle(name)}" for name in METHODS[:2])
         raise Mistake(

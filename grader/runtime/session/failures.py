@@ -47,7 +47,7 @@ _KEPT_FRAMES = 20
 _PRINTED_LINES = 12
 
 
-def tidy(text: object, limit: int = 1000) -> str:
+def strip_addresses(text: object, limit: int = 1000) -> str:
     """Without the addresses that differ from run to run."""
     return re.sub(r" at 0x[0-9a-fA-F]+", "", str(text)[:limit])
 
@@ -77,11 +77,15 @@ class Explainer:
     def raised(self, error: dict[str, Any], subject: str = "Your code") -> Failure:
         """Words an exception, as `worker.tracebacks.describe` sent it."""
         failure = self._worded(error, subject)
-        name = tidy(error["names"][0], 100)
+        name = strip_addresses(error["names"][0], 100)
         return replace(failure, exception=name, version_dependent="version_dependent" in error)
 
     def _worded(self, error: dict[str, Any], subject: str) -> Failure:
-        name, text, frames = tidy(error["names"][0], 100), tidy(error["text"]), error["frames"]
+        name, text, frames = (
+            strip_addresses(error["names"][0], 100),
+            strip_addresses(error["text"]),
+            error["frames"],
+        )
         if name == "AssertionError" and text and frames and frames[-1][0] == f"{DRIVERS}.py":
             return Failure(text)
         if "syntax" in error:
@@ -100,8 +104,8 @@ class Explainer:
         elif name == "RecursionError":  # its text names whichever operation came last
             summary = f"{subject} raised {name}."
         elif "near" in error and "name" in error:
-            advice = did_you_mean(tidy(error["name"], 100), near_names(error))
-            meant = nearest(tidy(error["name"], 100), near_names(error))
+            advice = did_you_mean(strip_addresses(error["name"], 100), near_names(error))
+            meant = nearest(strip_addresses(error["name"], 100), near_names(error))
         return Failure(
             summary, general, detail=advice, kind="raised", frames=self.frames(frames), names=meant
         )
@@ -131,7 +135,7 @@ class Explainer:
         shown = [line[:200] for line in lines[:_PRINTED_LINES]]
         if len(lines) > len(shown):
             shown.append("...")
-        calls = "\n".join(tidy(call, 1500) for call in reply.get("shown", [])[:70])
+        calls = "\n".join(strip_addresses(call, 1500) for call in reply.get("shown", [])[:70])
         return replace(
             failure,
             printed="\n".join(shown),
@@ -146,7 +150,7 @@ class Explainer:
             Frame(
                 file,
                 line,
-                function="" if function == "<module>" else tidy(function, 100),
+                function="" if function == "<module>" else strip_addresses(function, 100),
                 source=self._line(file, line).strip(),
                 recurs=count > 3,
             )
@@ -159,8 +163,8 @@ class Explainer:
         caret = " " * max(0, min(int(column) - 1 - (len(source) - len(code)), len(code))) + "^"
         is_encoding = "utf-8" in text.lower()
         return Failure(
-            f"{tidy(file, 200)} has a syntax error on line {int(line)}: {text} ({name}).",
-            general=f"{tidy(file, 200)} has a syntax error.",
+            f"{strip_addresses(file, 200)} has a syntax error on line {int(line)}: {text} ({name}).",
+            general=f"{strip_addresses(file, 200)} has a syntax error.",
             kind="syntax",
             frames=[Frame(file, line, source=code)] if file in self._sources else [],
             detail="Save the file as UTF-8." if is_encoding else f"    {code}\n    {caret}",

@@ -16,7 +16,7 @@ from grader.model.records import Files
 from grader.model.results import VISIBILITIES, Failed, Failure, Visibility
 from grader.runtime.sandbox import clock
 from grader.runtime.sandbox.job import Job, Sandbox, Stopped
-from grader.runtime.session.failures import DRIVERS, Explainer, near_names, tidy
+from grader.runtime.session.failures import DRIVERS, Explainer, near_names, strip_addresses
 from grader.runtime.session.replies import ERROR, OBSERVED, OneOf, read_reply
 from grader.runtime.session.staff_code import StaffCode
 from grader.runtime.submission import Submission
@@ -246,9 +246,9 @@ class Session:
         seconds = self.limits.import_seconds
         with self.call("imports.unmet", {"requires": requires}, seconds, names=names) as job:
             return [
-                f"The handout asks for `{tidy(call)}`, but yours takes `{tidy(takes)}`."
+                f"The handout asks for `{strip_addresses(call)}`, but yours takes `{strip_addresses(takes)}`."
                 if takes
-                else f"The handout asks for `{tidy(call)}`, which your class doesn't have."
+                else f"The handout asks for `{strip_addresses(call)}`, which your class doesn't have."
                 for call, takes in read_reply(job.line(), _UNMET)["unmet"][:5]
             ]
 
@@ -277,7 +277,7 @@ class Session:
 
     def _not_loaded(self, reply: dict[str, Any]) -> Failure:
         if "missing" in reply:
-            name = tidy(reply["missing"], 100)
+            name = strip_addresses(reply["missing"], 100)
             home = self._file_of(self.materials.module_of.get(name, "Your code"))
             return Failure(
                 f"{home} doesn't define `{name}`.",
@@ -287,10 +287,10 @@ class Session:
             )
         if reply["absent"]:
             self.require_module(reply["absent"])
-        module = self._file_of(tidy(reply["unimportable"], 100))
+        module = self._file_of(strip_addresses(reply["unimportable"], 100))
         return self.explain.observed(self.explain.unimportable(module, reply["error"]), reply)
 
     def _file_of(self, module: str) -> str:
         if module == DRIVERS:
             return "drivers.py"
-        return f"{module}.py" if f"{module}.py" in self.files else tidy(module, 100)
+        return f"{module}.py" if f"{module}.py" in self.files else strip_addresses(module, 100)

@@ -26,7 +26,9 @@ class Mark:
 
 def check_points(suite: Suite) -> dict[str, float]:
     return {
-        check.name: total(blank.max_score for blank in check.blanks(suite.prepared[check.name]))
+        check.name: total(
+            blank.max_score for blank in check.unscored_outcomes(suite.prepared[check.name])
+        )
         for check in suite.checks
     }
 

@@ -14,7 +14,7 @@ from grader.model.results import Outcome, Result, total
 from grader.runtime.engine import Grader
 from grader.runtime.lateness import with_penalty
 from grader.runtime.reports.gradescope import results_json
-from grader.runtime.reports.text import harmless, out_of, outcome_text
+from grader.runtime.reports.text import escape_controls, out_of, outcome_text
 from grader.runtime.submission import Refused, Submission, arrange
 from grader.runtime.suite import Suite
 from grader.staff.batch.downloads.files import Download
@@ -148,5 +148,7 @@ def _feedback(result: Result) -> str:
         first = explained.setdefault(cause, outcome.name)
         text = f'As in "{first}".' if cause and first != outcome.name else outcome_text(outcome)
         points = out_of(outcome.score, outcome.max_score)
-        rows.append([harmless(outcome.name), points, outcome.passed, text[:room]])
-    return json.dumps([[harmless(note) for note in result.notes], rows], separators=(",", ":"))
+        rows.append([escape_controls(outcome.name), points, outcome.passed, text[:room]])
+    return json.dumps(
+        [[escape_controls(note) for note in result.notes], rows], separators=(",", ":")
+    )

@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 
 from grader.model.results import points_text
-from grader.runtime.reports.text import harmless
+from grader.runtime.reports.text import escape_controls
 from grader.staff.batch.gradebook import Change, Grade, Gradebook
 
 Cell = str | float | None
@@ -67,4 +67,6 @@ def csv_bytes(rows: Iterable[list[Cell]], encoding: str) -> bytes:
 def _cell(value: Cell) -> str:
     if not isinstance(value, str):
         return "" if value is None else points_text(value)
-    return value and _FORMULA.sub(r"\1'", harmless(re.sub(r"[\t\n]", " ", value[:_MAX_CELL])))
+    return value and _FORMULA.sub(
+        r"\1'", escape_controls(re.sub(r"[\t\n]", " ", value[:_MAX_CELL]))
+    )

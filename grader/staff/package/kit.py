@@ -46,7 +46,7 @@ class Kit:
             blank.max_score
             for check in suite.checks
             if check.name not in public.prepared
-            for blank in check.blanks(suite.prepared[check.name])
+            for blank in check.unscored_outcomes(suite.prepared[check.name])
         )
         handout = _handout_name(suite)
         files = _handout_files(suite, handout) | readable | suite.starter | suite.provided

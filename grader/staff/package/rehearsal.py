@@ -15,7 +15,7 @@ from typing import Any
 from grader.model.errors import Fault
 from grader.model.results import VISIBILITIES, Failure, Outcome, Visibility, total
 from grader.runtime.reports.terminal import headline, indented, styled
-from grader.runtime.reports.text import harmless, out_of
+from grader.runtime.reports.text import escape_controls, out_of
 
 _STAGES: dict[Visibility, str] = {
     "visible": "On handing in",
@@ -61,7 +61,7 @@ def _view(results: dict[str, Any], stage: Visibility) -> list[str]:
     is_all = len(shown) == len(results["tests"])
     return [
         _title(f"{_STAGES[stage]}, the student sees"),
-        harmless(results["output"]),
+        escape_controls(results["output"]),
         _listed(shown),
         _total(results) if is_all else "No total is shown.",
     ]
@@ -81,5 +81,5 @@ def _listed(tests: list[dict[str, Any]]) -> str:
     for test in tests:
         failures = [Failure("")] if test["status"] == "failed" else []
         outcome = Outcome(test["name"], "", test["max_score"], "visible", test["score"], failures)
-        lines += [headline(outcome), indented(harmless(test["output"]))]
+        lines += [headline(outcome), indented(escape_controls(test["output"]))]
     return "\n".join(filter(None, lines))

@@ -70,7 +70,9 @@ def _edited(wrong: Wrong, index: int, suite: Suite) -> Files:
         if not entries:
             fix = "List at least one. A right solution belongs in right/."
             raise Mistake(f"`{key}` is empty.", fix, key=("wrong", index, key))
-    blanks = (b for check in suite.checks for b in check.blanks(suite.prepared[check.name]))
+    blanks = (
+        b for check in suite.checks for b in check.unscored_outcomes(suite.prepared[check.name])
+    )
     known = {name for blank in blanks for name in (blank.name, blank.check)}
     for number, name in enumerate(wrong.loses):
         if name not in known:

@@ -17,7 +17,7 @@ from grader.runtime.engine import Grader
 from grader.runtime.sandbox import best_method
 from grader.runtime.submission import Submission
 from grader.runtime.suite import Suite
-from grader.staff.pool import core_count, spread
+from grader.staff.pool import core_count, parallel_map
 
 Task = TypeVar("Task")
 Done = TypeVar("Done")
@@ -43,7 +43,7 @@ def run_all(
         disable=not console.is_terminal,
     )
     numbered = ((number, work, task) for number, task in enumerate(tasks))
-    answers = spread(_do, numbered, suite, method or best_method(), core_count())
+    answers = parallel_map(_do, numbered, suite, method or best_method(), core_count())
     done: dict[int, Done] = {}
     with progress if console.is_terminal else contextlib.nullcontext(), contextlib.closing(answers):
         bar = progress.add_task(label, total=count)

@@ -80,7 +80,9 @@ def test_one_verdict(shipped, tmp_path, name, solution):
 
     shutil.copy(kit / "check.pyz", write(work, suite.provided))
     given_out = [c for c in suite.checks if c.for_kit(suite.prepared[c.name])]
-    expected = [test.name for c in given_out for test in c.blanks(suite.prepared[c.name])]
+    expected = [
+        test.name for c in given_out for test in c.unscored_outcomes(suite.prepared[c.name])
+    ]
     in_kit = Contents.read(work / "check.pyz")
     status = int(not set(expected).isdisjoint(graded.failed))
     if set(in_kit.sampled) & set(graded.failed):

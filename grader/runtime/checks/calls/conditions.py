@@ -16,7 +16,7 @@ from grader.model.records import Files, stored
 from grader.model.results import Failure
 from grader.runtime.checks.common.expressions import compiled, expression_names, parse
 from grader.runtime.compare.display import display
-from grader.runtime.session.failures import tidy
+from grader.runtime.session.failures import strip_addresses
 from grader.runtime.session.staff_code import TRUSTED_FILES
 
 
@@ -104,11 +104,11 @@ def breach(holds: str, scope: dict[str, Any], asserting: Collection[str]) -> Fai
             detail = "\n".join(sides)
         except (Exception, SystemExit) as error:
             if isinstance(error, AssertionError) and str(error):
-                return Failure(tidy(error, 3000))
+                return Failure(strip_addresses(error, 3000))
             if isinstance(error, AssertionError):
                 return untrue
             name = type(error).__name__
-            detail = f"Testing it raised {name}: {tidy(error, 300)}"
+            detail = f"Testing it raised {name}: {strip_addresses(error, 300)}"
             if _is_missing_from_assignment(error):
                 raise Fault(f"The condition `{clause.text}` can't be tested. {detail}") from error
             return replace(untrue, detail=detail, kind="untestable")

@@ -20,7 +20,7 @@ from grader.runtime.compare.display import display, mismatch
 from grader.runtime.compare.effects import files_mismatch, printed_mismatch
 from grader.runtime.compare.values import Tolerance, difference
 from grader.runtime.sandbox.job import Stopped
-from grader.runtime.session.failures import tidy
+from grader.runtime.session.failures import strip_addresses
 from grader.runtime.session.replies import Where, read_reply, require_shape
 from grader.runtime.session.session import Session
 from grader.runtime.session.time_limit import TRAPPED, UNCHECKABLE, Overran
@@ -169,7 +169,7 @@ class Judge:
     def _failures(self, reply: dict[str, Any], lost: Collection[str]) -> Iterator[Failure]:
         check, wanted = self.check, json.loads(self.wanted_line)
         if "unsendable" in reply:
-            yield Failure(f"The result {tidy(reply['unsendable'])}.")
+            yield Failure(f"The result {strip_addresses(reply['unsendable'])}.")
         elif failure := self._exception(reply, wanted) or self._side_effects(reply, wanted):
             yield failure
         elif "error" in reply:

@@ -17,7 +17,7 @@ from typing import Any
 from grader.model.errors import Fault, Mistake
 from grader.model.installation import PACKAGE_FOLDER, VERSION
 from grader.runtime.engine import Grader
-from grader.runtime.sandbox import method_for_strangers
+from grader.runtime.sandbox import require_confinement
 from grader.staff.build import suite_built_elsewhere
 from grader.staff.pool import Dismissed, leave_after
 
@@ -42,7 +42,7 @@ def _answer(suite: bytes, request: bytes) -> Any:
     try:
         if version != VERSION:  # this worker joined after the batch began
             raise Mistake(f"It has grader {VERSION}.", f"Install {version} there.")
-        method = method_for_strangers(trusted=trusted)
+        method = require_confinement(trusted=trusted)
         loaded = suite_built_elsewhere(suite)
     except Mistake as mistake:
         return Mistake(f"A worker on {socket.gethostname()} refused. {mistake}")

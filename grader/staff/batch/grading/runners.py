@@ -10,7 +10,7 @@ from grader.model.errors import Fault
 from grader.runtime.engine import Grader
 from grader.runtime.suite import Suite
 from grader.staff.batch.steps import Call
-from grader.staff.pool import Done, Task, spread
+from grader.staff.pool import Done, Task, parallel_map
 
 
 class Runner(Protocol):
@@ -31,7 +31,7 @@ class Local:
     def map(
         self, step: Callable[[Call, Task], Done], tasks: Iterable[Task]
     ) -> Generator[tuple[Task, Done | Fault]]:
-        return spread(partial(_beside_grader, step), tasks, *self._where)
+        return parallel_map(partial(_beside_grader, step), tasks, *self._where)
 
     def close(self) -> None:
         """The processes end with each `map`."""

@@ -13,7 +13,7 @@ from grader.model.errors import Fault
 from grader.model.installation import PACKAGE_FOLDER
 from grader.runtime.gradescope.attempts import version_of
 from grader.runtime.packages import installed_stamp
-from grader.runtime.reports.text import harmless
+from grader.runtime.reports.text import escape_controls
 from grader.runtime.suite import Suite
 from grader.staff.batch import tables
 from grader.staff.batch.canvas_import import CanvasColumn, canvas_csv, canvas_notices
@@ -59,7 +59,7 @@ class Batch:
             tally = self._grade(steps, runner)
             written = self._report(steps, runner, tally)
             store.drop_all_but({*written.names, *results})
-            print(harmless("\n".join(written.lines)), flush=True)
+            print(escape_controls("\n".join(written.lines)), flush=True)
             store.finish(written.book.scores())
         return not any(kept.fault for kept in tally.kept.values())
 

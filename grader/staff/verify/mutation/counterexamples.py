@@ -84,9 +84,7 @@ def _pool(grader: Grader, order: tuple[Pace, list[str]]) -> _Pool:
     count = min(max(_AT_LEAST, check.cases * _TIMES_AS_MANY), affordable)
     grader.staff.close()
     known = set(stored)
-    inputs = [
-        case for case in draw(check, grader.suite, "verify", count) if case not in known
-    ]
+    inputs = [case for case in draw(check, grader.suite, "verify", count) if case not in known]
     times = math.ceil(count / len(stored))
     hurried = replace(check, timeout=pace.hurried(times).timeout)
     against = None

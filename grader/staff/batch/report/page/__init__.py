@@ -13,7 +13,7 @@ import jinja2
 from markupsafe import Markup
 
 from grader.model.results import points_text
-from grader.runtime.reports.text import harmless, trace_text
+from grader.runtime.reports.text import escape_controls, trace_text
 from grader.staff.batch.collected import Tally
 from grader.staff.batch.gradebook import GRADED, Gradebook
 from grader.staff.batch.report import summary
@@ -37,7 +37,7 @@ def report_html(
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
-        finalize=lambda value: harmless(value) if type(value) is str else value,
+        finalize=lambda value: escape_controls(value) if type(value) is str else value,
     )
     environment.filters |= {"points": points_text, "counted": summary.counted, "gist": summary.gist}
     environment.filters["trace"] = trace_text
@@ -93,10 +93,10 @@ def _students(book: Gradebook, tally: Tally, shown: list[Exhibit]) -> list[list[
         notes = [grade.problem] * (grade.total is None) + list(grade.notes)
         rows.append(
             [
-                *map(harmless, (student.id, student.name, student.email, others)),
+                *map(escape_controls, (student.id, student.name, student.email, others)),
                 grade.total,
                 "" if grade.status == GRADED else grade.status,
-                list(map(harmless, notes)),
+                list(map(escape_controls, notes)),
                 numbers.get(grade.entry, ()),
                 None if grade.entry is None else tally.kept[grade.entry].feedback,
             ]
