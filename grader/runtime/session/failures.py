@@ -163,8 +163,8 @@ class Explainer:
         caret = " " * max(0, min(int(column) - 1 - (len(source) - len(code)), len(code))) + "^"
         is_encoding = "utf-8" in text.lower()
         return Failure(
-            f"{strip_addresses(file, 200)} has a syntax error on line {int(line)}: {text} ({name}).",
-            general=f"{strip_addresses(file, 200)} has a syntax error.",
+            f"{file[:200]} has a syntax error on line {int(line)}: {text} ({name}).",
+            general=f"{file[:200]} has a syntax error.",
             kind="syntax",
             frames=[Frame(file, line, source=code)] if file in self._sources else [],
             detail="Save the file as UTF-8." if is_encoding else f"    {code}\n    {caret}",

@@ -246,9 +246,9 @@ class Session:
         seconds = self.limits.import_seconds
         with self.call("imports.unmet", {"requires": requires}, seconds, names=names) as job:
             return [
-                f"The handout asks for `{strip_addresses(call)}`, but yours takes `{strip_addresses(takes)}`."
+                f"The handout asks for `{call[:1000]}`, but yours takes `{takes[:1000]}`."
                 if takes
-                else f"The handout asks for `{strip_addresses(call)}`, which your class doesn't have."
+                else f"The handout asks for `{call[:1000]}`, which your class doesn't have."
                 for call, takes in read_reply(job.line(), _UNMET)["unmet"][:5]
             ]
 

@@ -34,7 +34,7 @@ def mutation_step(
         fix = f"Add these inputs. If a change doesn't matter, list it under `dismissed` in {FILE}."
         findings[-1] = replace(findings[-1], fix=fix)
     findings += map(_against_reference, search.against_reference)
-    findings += [_survived(escape_controls, folder)] if harmless else []
+    findings += [_survived(harmless, folder)] if harmless else []
     for index, name in enumerate(dismissed):
         if name and not any(mutant.name == name for mutant in alive):
             exists = any(mutant.name == name for mutant in tried)
