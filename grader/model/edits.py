@@ -10,6 +10,8 @@ from grader.model.records import Files
 
 @dataclass(frozen=True, kw_only=True)
 class Edit:
+    """A change to one place in the reference."""
+
     replace: str
     """Text that occurs once in the reference."""
     with_: str
@@ -17,6 +19,7 @@ class Edit:
     """Where to look, if the text is in several files."""
 
     def apply(self, files: Files, *key: str | int) -> Files:
+        """The files after the change. `key` is the edit's place in its YAML, for a Mistake."""
         old, new = self.replace.encode(), self.with_.encode()
         counts = {name: data.count(old) for name, data in files.items() if self.file in ("", name)}
         if (count := sum(counts.values())) != 1:

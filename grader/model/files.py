@@ -20,6 +20,7 @@ def write_whole(path: Path, data: bytes) -> None:
 
 
 def write_tree(folder: Path, files: Files) -> None:
+    """Writes the files below a folder, and makes the folders that they need."""
     for name, data in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(data)

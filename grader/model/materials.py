@@ -106,15 +106,18 @@ class Materials:
 
     @cached_property
     def provided_modules(self) -> list[str]:
+        """The names under which the provided files are imported."""
         return [module_name(path) for path in self.provided if path.endswith(".py")]
 
     @cached_property
     def submitted_modules(self) -> list[str]:
+        """The names under which the files that are handed in are imported."""
         paths = self.settings.submit + self.settings.optional
         return [name for name in map(module_name, paths) if name]
 
     @cached_property
     def required_names(self) -> frozenset[str]:
+        """The top-level names in `requires`."""
         return frozenset(map(required_name, self.settings.requires))
 
     def without_checks(self) -> Materials:

@@ -27,6 +27,7 @@ def shares(points: float, weights: Sequence[float]) -> list[float]:
 
 
 def points_text(points: float) -> str:
+    """Points as people write them, with no trailing zeros."""
     return f"{points:.{_DECIMALS}f}".rstrip("0").rstrip(".")
 
 
@@ -84,10 +85,12 @@ class Failure:
 
     @property
     def stopped(self) -> bool:
+        """Whether a limit or a crash ended the code."""
         return self.kind == "stopped"
 
     @property
     def partial(self) -> bool:
+        """Whether a test passed, but gave only part of its points."""
         return self.kind == "partial"
 
     @property
@@ -121,6 +124,7 @@ class Outcome:
 
     @property
     def passed(self) -> bool:
+        """Whether nothing failed. A bonus or a deduction may still change the score."""
         return not self.failures
 
 
@@ -137,6 +141,8 @@ class StaffMark:
 @stored("result")
 @dataclass(frozen=True)
 class Result:
+    """What one submission earned, check by check."""
+
     title: str
     outcomes: list[Outcome] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
@@ -154,4 +160,5 @@ class Result:
 
     @property
     def max_score(self) -> float:
+        """The points that the checks are worth together."""
         return total(outcome.max_score for outcome in self.outcomes)

@@ -6,7 +6,7 @@ import importlib
 from typing import Any
 
 KINDS = {
-    "examples": "grader.runtime.checks.examples:Examples",
+    "examples": "grader.runtime.checks.examples.check:Examples",
     "call": "grader.runtime.checks.calls.check:Property",
     "roundtrip": "grader.runtime.checks.calls.check:Property",
     "program": "grader.runtime.checks.programs.check:Program",

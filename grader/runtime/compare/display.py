@@ -9,6 +9,7 @@ from enum import Enum
 from typing import Any
 
 from grader.model.results import Failure
+from grader.model.wording import counted
 from grader.runtime.compare.values import Difference, Step, compared_fields, is_record, member_order
 from grader.wire.decode import Opaque
 from grader.wire.yielded import Yielded
@@ -19,10 +20,12 @@ _Entry = tuple[Step, str | None, Any]  # how to reach a part, its label (None: i
 
 
 def display(value: Any, room: int = 1500) -> str:
+    """A value as Python text, cut short at about `room` characters."""
     return _Writer(room).write(value, None, 0)
 
 
 def mismatch(expected: Any, got: Any, found: Difference, subject: str = "The result") -> Failure:
+    """The failure for a difference, with both values shown around it."""
     path = found.path
     if found.reason == "length":
         path += (("item", min(len(found.expected), len(found.got))),)
@@ -52,7 +55,9 @@ def _around(value: Any, path: tuple[Step, ...]) -> tuple[str, int | None]:
 
 def _explain(found: Difference) -> str:
     steps = [f".{at}" if how == "field" else f"[{display(at, 40)}]" for how, at in found.path[-12:]]
-    place = f"At {'...' * (len(found.path) > 12)}{''.join(steps)}: " if steps else ""
+    if len(found.path) > len(steps):
+        steps.insert(0, "...")
+    place = f"At {''.join(steps)}: " if steps else ""
     expected, got = display(found.expected, 60), display(found.got, 60)
     match found.reason:
         case "type" if found.got is None and not steps:
@@ -60,8 +65,7 @@ def _explain(found: Difference) -> str:
         case "type":
             text = f"expected {_kind(found.expected)}, got {_kind(found.got)}."
         case "length":
-            count = len(found.expected)
-            text = f"expected {count} item{'s' * (count != 1)}, got {len(found.got)}."
+            text = f"expected {counted(len(found.expected), 'item')}, got {len(found.got):,}."
         case "missing":
             text = f"{expected} is missing."
         case "extra":
@@ -102,7 +106,7 @@ class _Writer:
         past_end = bool(focus) and target is None and isinstance(value, Sequence)
         anchor = len(entries) if past_end else target
         first = anchor - 3 if anchor is not None and anchor > 12 else 0
-        shown = ["..."] * (first > 0)
+        shown = ["..."] if first else []
         self.room -= len(opening)
         for index in range(first, len(entries)):
             if self.room <= 0 and (anchor is None or index > anchor):
@@ -115,7 +119,7 @@ class _Writer:
             inner = focus[1:] if focus and index == target else None
             shown.append(label + self.write(part, inner, depth + 1))
         self.open.discard(id(value))
-        return opening + ", ".join(shown) + _FOCUS * past_end + closing
+        return opening + ", ".join(shown) + (_FOCUS if past_end else "") + closing
 
     def _scalar(self, value: Any, focus: tuple[Step, ...] | None) -> str:
         room = max(self.room, 30)
@@ -129,8 +133,9 @@ class _Writer:
             start = max(0, at - 40)
             text = repr(value[start : at + 60])
             column = min(len(repr(value[start:at])), len(text)) - 1
-            cut = "..." * (len(value) > at + 60)
-            return "..." * (start > 0) + text[:column] + _FOCUS + text[column:] + cut
+            before = "..." if start else ""
+            after = "..." if len(value) > at + 60 else ""
+            return before + text[:column] + _FOCUS + text[column:] + after
         text = repr(value[: room + 1] if isinstance(value, str | bytes) else value)
         return text.replace(_FOCUS, "") if len(text) <= room else text[:room] + "..."
 

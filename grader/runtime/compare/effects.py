@@ -9,11 +9,13 @@ from grader.runtime.compare.written import Written, texts, written_mismatch
 
 
 def printed_mismatch(expected: str, got: str, returned: object, leeway: Leeway) -> Failure | None:
+    """The first difference between two printed texts, if there is one."""
     others = leeway.alternatives.get(expected, [])
     return output_mismatch(expected, got, returned, noisy=leeway.text_noise, alternatives=others)
 
 
 def files_mismatch(expected: Written, got: Written, leeway: Leeway) -> Failure | None:
+    """The first difference between two sets of written files, if there is one."""
     others = [
         {**expected, name: {**expected[name], "content": other}}
         for name, text in texts(expected).items()

@@ -28,16 +28,20 @@ _LARGE_INT = 10**9  # from here on, the default tolerance would take in its neig
 @stored("tolerance")
 @dataclass(frozen=True)
 class Tolerance:
+    """How far a float may be from the expected one."""
+
     relative: float = 1e-9
     absolute: float = 0
 
     @staticmethod
     def of(setting: float | Tolerance | None) -> Tolerance:
+        """The tolerance for a spec's setting, in which a plain number is relative."""
         if isinstance(setting, Tolerance):
             return setting
         return Tolerance() if setting is None else Tolerance(relative=setting)
 
     def validate(self) -> None:
+        """Raises a Mistake if a figure is out of range."""
         if not (0 <= self.relative < 1 and 0 <= self.absolute < cmath.inf):
             fix = "A plain figure is relative, such as `1e-6`. Or write `{absolute: 2}`."
             raise Mistake("This tolerance is out of range.", fix, key=("tolerance",))
@@ -67,6 +71,8 @@ _NO_LEEWAY = Leeway()
 
 @dataclass(frozen=True)
 class Difference:
+    """The first place at which two values differ, and the parts that are there."""
+
     reason: str  # "value", "type", "length", "missing" or "extra"
     expected: Any
     got: Any
@@ -82,6 +88,7 @@ def is_record(value: object) -> bool:
 
 
 def compared_fields(record: Any) -> dict[str, Any]:
+    """An object's attributes, less those that its dataclass doesn't compare."""
     fields = fields_of(record)
     if dataclasses.is_dataclass(record):
         names = [each.name for each in dataclasses.fields(record) if each.compare]

@@ -30,6 +30,13 @@ SPEC = """
           - {name: stars, points: 1, given: {n: 'integers(1, 3)'}, call: stars(n)}
           - {name: flip, points: 1, given: {xs: 'permutations([1, 2])'}, call: flip(xs)}
           - {name: save, points: 1, given: {n: 'integers(1, 3)'}, call: save(n)}
+          - {name: guarded, points: 1, given: {n: 'integers(-1, 2)'}, call: countdown(n)}
+          - name: status
+            points: 1
+            given: {stock: 'sampled_from([[1], [2]])'}
+            call: sell(stock, 1)
+          - {name: counted, points: 1, given: {n: 'integers(1, 3)'}, call: 'dump(n, "o.txt")'}
+          - {name: sine, points: 1, given: {d: 'sampled_from([30, 180, 360])'}, call: sine(d)}
           - {name: left out, points: 1, call: noisy(), prints: false}
           - {name: same by luck, points: 1, given: {xs: 'just([2, 1, 2])'}, call: repeats(xs)}
           - name: compared
@@ -103,6 +110,16 @@ REFERENCE = textwrap.dedent("""
         with open("n.json", "w") as file:
             json.dump({"n": n, "ok": True}, file)
         return "saved"
+    def countdown(n):
+        if n < 0: return False
+        print(*range(n, 0, -1))
+    def sell(stock, item):
+        if item not in stock: return False
+        stock.remove(item)
+        return True
+    def dump(n, path):
+        with open(path, "w") as file: return file.write("*" * n)
+    def sine(d): return math.sin(math.radians(d))
     def noisy(): print("debugging")
     def repeats(xs):
         xs.sort()
@@ -132,6 +149,7 @@ def save(n):
         json.dump({"ok": True, "n": n}, file, indent=2)
     return "saved"
 def noisy(): pass
+def sine(d): return round(math.sin(d * math.pi / 180), 12)
 def repeats(xs): return len(set(xs)) < len(xs)
 def evens(n): return frozenset(k for k in range(n) if k % 2 == 0)
 def level(xs): return math.fsum(xs)
@@ -157,6 +175,9 @@ WRONG = {
     "prints nothing": ("def stars(n): pass", ["stars"], "Nothing was printed"),
     "changes nothing": ("def flip(xs): pass", ["flip"], "After the call, `xs`"),
     "writes nothing": ("def save(n): return 'saved'", ["save"], "should write n.json"),
+    "only guards": ("def countdown(n): return False if n < 0 else None", ["guarded"]),
+    "only a status": ("def sell(stock, item): return item in stock", ["status"]),
+    "only a count": ("def dump(n, path): return n", ["counted"]),
     "says true": (SAYS_TRUE, ["compared"]),
     "equals anything": (
         ANYTHING,

@@ -47,6 +47,7 @@ class Cases:
     own_leeways: dict[str, Leeway] = field(default_factory=dict)  # by the reference's reply
 
     def leeway_for(self, reply: str) -> Leeway:
+        """How a right answer may differ from this reply of the reference's."""
         return self.own_leeways.get(reply, self.leeway)
 
     @cached_property

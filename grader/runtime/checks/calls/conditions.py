@@ -23,6 +23,8 @@ from grader.runtime.session.staff_code import TRUSTED_FILES
 @stored("condition")
 @dataclass(frozen=True)
 class Condition:
+    """One entry of `holds`. A named one has points of its own."""
+
     name: str
     points: float
     holds: str

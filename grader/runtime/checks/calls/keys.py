@@ -49,6 +49,7 @@ class PropertyKeys(Generated):
 
     @cached_property
     def expression(self) -> str:
+        """The call, which for a roundtrip is put together from its functions."""
         text = self.call or list(self.given)[-1]
         for function in self.roundtrip:
             text = f"{function}({text})"
@@ -56,15 +57,18 @@ class PropertyKeys(Generated):
 
     @cached_property
     def conditions(self) -> list[Condition]:
+        """The entries of `holds`, however it was written."""
         entries = [self.holds] if isinstance(self.holds, str) else self.holds
         return [Condition("", 0, e) if isinstance(e, str) else e for e in entries if e]
 
     @cached_property
     def worked_on(self) -> list[str]:
+        """The given names that are judged after the call, instead of the result."""
         return self.in_place or []
 
     @cached_property
     def kept(self) -> list[str]:
+        """The given names that the call must leave alone."""
         if self.unchanged is True:
             return [name for name in self.given if name not in self.worked_on]
         return self.unchanged or []

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ast
 import contextlib
 import json
 import re
@@ -15,11 +14,12 @@ from grader.runtime.checks.calls.cases import SEEN_BY_HOLDS, Cases, Effects, is_
 from grader.runtime.checks.calls.conditions import procedures
 from grader.runtime.checks.calls.judging import Judge, calls_of, failures_of
 from grader.runtime.checks.calls.keys import PropertyKeys
+from grader.runtime.checks.calls.purpose import Purpose
 from grader.runtime.checks.common.accidents import refuse_accidents
 from grader.runtime.checks.common.calling import CALL_REPLY, Calls
 from grader.runtime.checks.common.comparisons import plain_places, split
 from grader.runtime.checks.common.expressions import expression_names, trusted_origins
-from grader.runtime.checks.common.leeway import Rounding, called_functions, general_leeway
+from grader.runtime.checks.common.leeway import Rounding, general_leeway
 from grader.runtime.sandbox.job import Stopped
 from grader.runtime.session.replies import read_reply
 from grader.runtime.session.session import Session
@@ -100,24 +100,19 @@ class _Recorder:
         return cases, replies
 
     def with_implied_effects(self, cases: Cases) -> Cases:
-        """Where the check would see the same on every input, it judges what else the call does."""
+        """Adds what the call does besides returning, where that is evidently what it is for."""
         check = self.check
-        if not self._sees_nothing(cases):
+        purpose = Purpose(check, cases, self.reference.materials)
+        if not purpose.may_lie_in_effects:
             return cases
         unsaid = [name for name in check.given if name not in check.kept and check.in_place is None]
         looking = replace(cases, implied=Effects(prints=True, changes=unsaid, writes=True))
         replies = self._replies_of(self.reference, looking)
-        changed = {
-            name
+        changed = [
+            self._judge(looking, index).changed(reply) if "after" in reply else []
             for index, reply in enumerate(replies)
-            if "after" in reply
-            for name in self._judge(looking, index).changed(reply)
-        }
-        implied = Effects(
-            prints=check.prints is None and any(r.get("printed", "").strip() for r in replies),
-            changes=[name for name in unsaid if name in changed],
-            writes=check.writes is None and any(reply.get("written") for reply in replies),
-        )
+        ]
+        implied = purpose.effects(replies, changed, unsaid)
         return self.recorded(replace(cases, implied=implied))[0] if implied != Effects() else cases
 
     def with_split(self, cases: Cases) -> Cases:
@@ -171,22 +166,6 @@ class _Recorder:
         uses_expected = through_holds and "expected" in cases.sees
         return not self.check.conditions or uses_expected or self.check.effects(cases) != Effects()
 
-    def _sees_nothing(self, cases: Cases) -> bool:
-        """Whether the call is there for its effects: its result, where it has one, says nothing."""
-        replies = [json.loads(reply) for reply in cases.replies if not is_error(reply)]
-        seen = {json.dumps([r["value"], r.get("printed"), r.get("written")]) for r in replies}
-        if len(seen) != 1 or self.check.in_place:
-            return False
-        drivers = {"drivers.py": self.reference.materials.staff.get("drivers.py", b"")}
-        for driver in called_functions(self.call, drivers):
-            if driver.name in procedures(drivers):  # it reaches a verdict of its own
-                return False
-        if re.fullmatch(r'(null|[\[\]{}, ]|"tuple":)*null[\]}]*', json.dumps(replies[0]["value"])):
-            return True
-        # A result that only happens to be the same on these inputs is still what is asked for.
-        functions = called_functions(self.call, self.reference.submission.files)
-        return bool(functions) and all(map(_returns_one_constant, functions))
-
     def _replies_of(self, session: Session, cases: Cases) -> list[Reply]:
         """The replies of the reference or a variant, unjudged, and as many as it gives."""
         replies = []
@@ -226,9 +205,3 @@ class _Recorder:
         if "error" in kept:
             kept["error"] = {"names": [n for n in kept["error"]["names"] if n == self.check.raises]}
         return json.dumps(kept, separators=(",", ":"))
-
-
-def _returns_one_constant(function: ast.AST) -> bool:
-    values = [node.value for node in ast.walk(function) if isinstance(node, ast.Return)]
-    constants = {repr(value.value) for value in values if isinstance(value, ast.Constant)}
-    return len(constants) == 1 and all(isinstance(value, ast.Constant) for value in values)

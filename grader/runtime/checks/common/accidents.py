@@ -151,9 +151,9 @@ class _Nudging(ast.NodeTransformer):
     def visit_Call(self, node: ast.Call) -> ast.AST:
         self.generic_visit(node)
         name = called_name(node)
-        if name in _INEXACT and node.args and not isinstance(node.args[0], ast.Starred):
-            nudge = "_perturbed.nudged_terms" if name in _SUMS else "_perturbed.nudged"
-            node.args[0] = call_of(nudge, node.args[0])
+        # An argument that was worked out is nudged already, and a second nudge could undo that.
+        if name in _INEXACT and node.args and called_name(node.args[0]) != "nudged":
+            node.args[0] = _wrapped("nudged_terms" if name in _SUMS else "nudged", node.args[0])
         return call_of("_perturbed.nudged", node) if name in _INEXACT else node
 
 

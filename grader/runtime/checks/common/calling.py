@@ -49,6 +49,7 @@ class Calls:
         session: Session,
         **options: Any,
     ) -> Calls:
+        """The request for a call on these cases. `options` replace the worker's defaults."""
         function = guarded_text(f"lambda {', '.join(given)}: (\n{call}\n)", "call")
         plain = not any(map(_NEEDS_DECODING.search, cases))
         rows = [session.staff.inputs(case) if plain else json.loads(case) for case in cases]

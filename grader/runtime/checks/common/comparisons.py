@@ -35,12 +35,14 @@ class Split:
     rest: str  # an expression of the given names and `_asked`
 
     def outcome(self, asked: Any, given: dict[str, Any]) -> Any:
+        """The comparison's value, given that of the student's side. None if it raises."""
         try:
             return eval(compiled(self.rest), {**given, "_asked": asked})
         except Exception:  # the student's value is of a type that can't be compared so
             return None
 
     def explained(self, asked: Any) -> str:
+        """A sentence that says what the student's side was."""
         return f"The value of `{self.asked}` is {display(asked, 200)}."
 
 

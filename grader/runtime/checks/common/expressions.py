@@ -22,6 +22,7 @@ UNREADABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 
 
 def parse(text: str, *key: str | int) -> ast.expr:
+    """The tree of an expression. Raises a Mistake, with this key, if it is none."""
     try:
         # In other brackets too, so that `a) + (b` doesn't pass for one expression.
         if getattr(ast.parse(f"[\n{text}\n]", mode="eval").body, "elts", None) == []:
@@ -42,6 +43,7 @@ def parse(text: str, *key: str | int) -> ast.expr:
 
 
 def compiled(text: str) -> CodeType:
+    """An expression, ready for `eval`. It may span several lines."""
     return compile(f"(\n{text}\n)", "<spec>", "eval", dont_inherit=True)
 
 
@@ -69,6 +71,7 @@ def _is_star_import(node: ast.stmt) -> bool:
 
 
 def expression_names(text: str, bound: Collection[str] = ()) -> list[str]:
+    """The global names that an expression reads, other than the `bound` ones."""
     return free_names(f"(\n{text}\n)", bound)
 
 

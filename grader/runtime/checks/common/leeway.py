@@ -19,7 +19,8 @@ from grader.runtime.session.session import Session
 
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 # Another formula's error may be this many times what two nudged runs of the reference show.
-_NOISE_FACTOR = 100
+_NOISE_FACTOR = 10_000
+_ALL_NOISE_FACTOR = 100
 # A float that moves by more than both of these has taken another branch, which is no noise.
 _MOST_NOISE = 1e-6
 _MOST_NOISE_OF_INPUTS = 1e-12
@@ -90,8 +91,8 @@ def _own_leeway(
     alternatives: dict[str, list[str]] = {}
     for value, moved in _paired_leaves(tree, nudged):
         if type(value) is float and moved != value and abs(moved - value) <= most:
-            distance = _NOISE_FACTOR * abs(moved - value)
-            if abs(value) <= distance:  # it is all noise, and so as good as 0
+            distance = min(_NOISE_FACTOR * abs(moved - value), 10 * most)
+            if abs(value) <= _ALL_NOISE_FACTOR * abs(moved - value):  # as good as 0
                 distance = max(distance, Tolerance.relative)
             if distance > Tolerance.relative * abs(value):
                 noise[repr(value)] = max(distance, noise.get(repr(value), 0))
