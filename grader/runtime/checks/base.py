@@ -49,7 +49,7 @@ class Check:
 
     def prepare(self, inputs: list[str], reference: Session) -> Any:
         """Returns plain data for `run`. Building then runs the check on the reference."""
-        raise NotImplementedError
+        return None
 
     def run(self, prepared: Any, session: Session) -> list[Outcome]:
         """May raise `Failed`, which fails all of `unscored_outcomes`."""
