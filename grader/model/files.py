@@ -8,9 +8,12 @@ from pathlib import Path
 from grader.model.records import Files
 
 
-def write_whole(path: Path, data: bytes) -> None:
-    """Replace a file in one step, so that no reader or kill meets half of it."""
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+def write_whole(path: Path, data: bytes, scratch: Path | None = None) -> None:
+    """Replaces a file in one step, so that no reader or kill meets half of it.
+
+    The data is first written beside the file, or in the folder `scratch` on the same disk.
+    """
+    partial = (scratch or path.parent) / f".{path.name}.{os.getpid()}.partial"
     try:
         partial.write_bytes(data)
         partial.replace(path)

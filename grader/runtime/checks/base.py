@@ -29,6 +29,9 @@ class Check:
     transcript_keys: ClassVar[tuple[str, ...]] = ()
     """The keys that hold several lines, which YAML must not fold."""
 
+    nonempty_keys: ClassVar[tuple[str, ...]] = ()
+    """The keys that, left empty, would silently make another check than was meant."""
+
     packages: ClassVar[tuple[str, ...]] = ()
     """What has to be installed where the check runs, such as `pytest`."""
 

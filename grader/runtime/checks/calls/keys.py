@@ -22,6 +22,14 @@ class PropertyKeys(Generated):
     """A property as the spec gives it."""
 
     expression_keys: ClassVar[tuple[str, ...]] = ("call",)
+    nonempty_keys: ClassVar[tuple[str, ...]] = (
+        "call",
+        "roundtrip",
+        "holds",
+        "raises",
+        "error_holds",
+        "varies",
+    )
 
     call: str = ""
     roundtrip: list[str] = field(default_factory=list)

@@ -78,7 +78,7 @@ class Calls:
         files = guarded_files(session, self.names)
         return session.call(
             "calls.cases",
-            {**self.arguments, "seeds": self.seeds if session.uses_random else []},
+            {**self.arguments, "seeds": self.seeds},
             seconds,
             names=self.names,
             files={**files, **extra} if extra else files,
