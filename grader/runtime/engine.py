@@ -9,6 +9,7 @@ from typing import Any
 
 from grader.model.errors import Fault
 from grader.model.results import VISIBILITIES, Failed, Failure, Outcome, Result, Visibility
+from grader.runtime import contention
 from grader.runtime.checks.base import Check
 from grader.runtime.python_version import require_python_for
 from grader.runtime.sandbox import clock, open_sandbox
@@ -24,14 +25,14 @@ _SLOW_TO_IMPORT = {"asyncio", "dataclasses", "datetime", "decimal", "fractions",
 
 
 def _worth_preloading(suite: Suite) -> list[str]:
-    """By the files that students have, since what is loaded shows."""
+    """The slow modules that files given to students import. What is loaded shows to them."""
     files = {**suite.starter, **suite.provided, "drivers.py": suite.staff.get("drivers.py", b"")}
     sources = (data for name, data in files.items() if name.endswith(".py"))
     return sorted(_SLOW_TO_IMPORT & {name for data in sources for name in imported_names(data)})
 
 
 class Grader:
-    """Keeps a sandbox warm for any number of submissions, one at a time."""
+    """Grades any number of submissions, one at a time, in a sandbox that it keeps warm."""
 
     def __init__(self, suite: Suite, sandbox: Sandbox | str) -> None:
         """Takes over a sandbox, or opens one by its method's name."""
@@ -47,10 +48,12 @@ class Grader:
         self.close()
 
     def close(self) -> None:
+        """Ends the sandbox, and removes the staff's temporary files."""
         self.sandbox.close()
         self.staff.close()
 
     def session(self, submission: Submission) -> Session:
+        """A session in which checks can run a submission."""
         return Session(self.suite, submission, self.sandbox, self.staff, None, self._exercise)
 
     def _exercise(self, session: Session, visibility: Visibility) -> None:
@@ -61,10 +64,11 @@ class Grader:
                     check.run(self.suite.prepared[check.name], session)
 
     def reference_session(self) -> Session:
+        """A session for the reference solution."""
         return self.session(Submission(self.suite.reference))
 
     def grade(self, submission: Submission, only: Collection[str] | None = None) -> Result:
-        """`only` names the checks to run. A fault of the grader's is a result too."""
+        """Runs the checks, or `only` those named. A fault of the grader's is a result too."""
         settings = self.suite.settings
         checks = [check for check in self.suite.checks if only is None or check.name in only]
         try:
@@ -125,14 +129,16 @@ class _Run:
         check, session = self._checks[index], self._session
         session.report_to(check.visibility)
         session.deadline, session.own_seconds = clock.now() + seconds, 0
+        lost_before = contention.seconds_lost()
         try:
             found = check.run(self._prepared[check.name], session)
         except Failed as failed:
             found = self._all_failed(check, failed.failure)
         if not all(outcome.passed for outcome in found) and clock.now() > session.deadline:
-            self._cut_off[index] = CutOff.of(seconds, session.own_seconds, found)
+            lost = contention.seconds_lost() - lost_before
+            self._cut_off[index] = CutOff.of(seconds, session.own_seconds, lost, found)
         return found
 
     def _all_failed(self, check: Check, failure: Failure) -> list[Outcome]:
-        blanks = check.unscored_outcomes(self._prepared[check.name])
-        return [replace(blank, failures=[failure]) for blank in blanks]
+        unscored = check.unscored_outcomes(self._prepared[check.name])
+        return [replace(outcome, failures=[failure]) for outcome in unscored]

@@ -7,11 +7,12 @@ from dataclasses import dataclass
 
 from grader.model.errors import Fault
 from grader.model.results import Outcome
+from grader.runtime import contention
 from grader.runtime.checks.base import Check
 
 _OWN_LIMITS = ("time", "idle")
 _PROBE_SECONDS = 0.1
-_PART_OF_A_FREE_CORE = 0.8
+_FAIR_PART = 0.8  # of its time, which code has to get on a machine that counts as free
 
 
 def share_of(seconds_left: float, check: Check, checks_after: int) -> float:
@@ -30,11 +31,21 @@ class CutOff:
     by_student: bool
 
     @staticmethod
-    def of(seconds: float, own_seconds: float, outcomes: list[Outcome]) -> CutOff:
-        """`own_seconds` is how long the student's code was seen to compute or to sleep."""
+    def of(
+        seconds: float, own_seconds: float, lost_seconds: float, outcomes: list[Outcome]
+    ) -> CutOff:
+        """Decides whose doing it was that a share of so many `seconds` ran out.
+
+        `own_seconds` is how long the student's code was seen to compute or to sleep, and
+        `lost_seconds` how long other programs kept it, or the grader, from a core.
+        """
         limits = {failure.limit for outcome in outcomes for failure in outcome.failures}
-        hung = not limits.isdisjoint(_OWN_LIMITS)
-        return CutOff(seconds, hung or own_seconds > seconds / 2 or _has_a_core())
+        enough = seconds * _FAIR_PART
+        if not limits.isdisjoint(_OWN_LIMITS) or own_seconds > enough:
+            return CutOff(seconds, by_student=True)
+        if contention.IS_MEASURED:
+            return CutOff(seconds, by_student=seconds - lost_seconds > enough)
+        return CutOff(seconds, by_student=_has_a_core())
 
     def require_evidence(self, check: Check) -> None:
         """Raises a Fault unless the student's code is why the time ran out."""
@@ -47,8 +58,8 @@ class CutOff:
 
 
 def _has_a_core() -> bool:
-    """Whether a process that wants to compute gets to do so now."""
+    """Whether a process that wants to compute gets to do so now, where no more is known."""
     start, cpu_start = time.monotonic(), time.thread_time()
     while time.thread_time() - cpu_start < _PROBE_SECONDS:
         pass
-    return _PROBE_SECONDS / (time.monotonic() - start) > _PART_OF_A_FREE_CORE
+    return _PROBE_SECONDS / (time.monotonic() - start) > _FAIR_PART

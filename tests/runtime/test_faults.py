@@ -219,8 +219,9 @@ def test_time_that_a_busy_machine_took_costs_no_points(tmp_path):
     course.grade(NUMBER)
     core = {min(os.sched_getaffinity(0))}
     on_one_core = {"preexec_fn": lambda: os.sched_setaffinity(0, core)}
-    spin = "import time\nend = time.time() + 20\nwhile time.time() < end: pass"
-    load = [subprocess.Popen([sys.executable, "-c", spin], **on_one_core) for _ in range(2)]
+    spin = [sys.executable, "-c", "import time\nwhile time.process_time() < 20: pass"]
+    # Linux may share a core among sessions first, and the job has one of its own.
+    load = [subprocess.Popen(spin, start_new_session=True, **on_one_core) for _ in range(2)]
     needs_a_second = f"import time\nwhile time.process_time() < 1.2: pass\n{NUMBER}"
     try:
         arguments = ("task", course.submission(needs_a_second), "-o", "results.json")
