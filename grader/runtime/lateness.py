@@ -8,10 +8,14 @@ from datetime import datetime, timedelta
 
 from grader.model.materials import LatePolicy
 from grader.model.results import Result, points_text
+from grader.model.wording import counted
 
 
 def with_penalty(result: Result, policy: LatePolicy, due: datetime, submitted: datetime) -> Result:
-    """`result` has no penalty yet. Past the grace time, lateness counts from the due date."""
+    """Adds the late penalty to a result that has none yet.
+
+    Past the grace time, lateness counts from the due date.
+    """
     late = submitted - due
     if late <= timedelta(0) or result.fault:
         return result
@@ -29,4 +33,4 @@ def with_penalty(result: Result, policy: LatePolicy, due: datetime, submitted: d
 def _duration(span: timedelta) -> str:
     hours, minutes = divmod(math.ceil(span / timedelta(minutes=1)), 60)
     counts = {"day": hours // 24, "hour": hours % 24, "minute": minutes}
-    return " ".join(f"{n} {unit}{'' if n == 1 else 's'}" for unit, n in counts.items() if n)
+    return " ".join(counted(count, unit) for unit, count in counts.items() if count)

@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 
 def require_packages(requirements: list[str]) -> None:
     """Refuses unless each requirement is installed, in a version that it allows."""
-    _refuse({text: lack for text in requirements if (lack := _lack(text))})
+    lacks = {text: _lack(text) for text in requirements}
+    _refuse({text: lack for text, lack in lacks.items() if lack})
 
 
 def require_installed(requirements: list[str]) -> None:

@@ -19,31 +19,39 @@ scores: list[float] = []
 
 
 def weight(val: float) -> Decorator:
+    """Sets a test's points."""
     return _marking("weight", val)
 
 
 def number(val: object) -> Decorator:
+    """Sets a test's number in the report."""
     return _marking("number", str(val))
 
 
 def visibility(val: str) -> Decorator:
+    """Sets when students see a test."""
     return _marking("visibility", val)
 
 
 def hide_errors(val: str = "Test failed") -> Decorator:
+    """Replaces the explanation of a test's failure by this text."""
     return _marking("hide_errors", val)
 
 
 def tags(*args: str) -> Decorator:
+    """Marks a test with tags."""
     return _marking("tags", args)
 
 
 def leaderboard(column_name: str, sort_order: str = "desc") -> Decorator:
+    """Marks a test as one for a leaderboard. The value that it sets is dropped."""
     passing = _passing("set_leaderboard_value", lambda x: None)
     return lambda test: _marking("leaderboard", column_name)(passing(test))
 
 
 def partial_credit(weight: float) -> Decorator:
+    """Sets a test's points, and hands it `set_score` to give a part of them."""
+
     def set_score(x: float) -> None:
         score = float(x)
         scores.append(score if abs(score) <= MAX_SCORE else 0.0)  # as for a NaN

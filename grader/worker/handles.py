@@ -48,6 +48,7 @@ class Handles(Conversation):
         self._lenders: dict[int, int] = {}  # those numbers, by id()
 
     def stays(self, value: Any) -> bool:
+        """Whether a value is sent as a handle, though it could be copied."""
         kind = type(value)
         if kind in VALUE_TYPES.values() or kind.__module__ == "numpy":
             return False
@@ -56,6 +57,7 @@ class Handles(Conversation):
         )
 
     def handle(self, value: Any, write: Convert) -> Any:
+        """What the test's side needs to make a stand-in for an object."""
         if id(value) in self._lenders:
             return ["yours", self._lenders[id(value)]]
         if id(value) in CONSTANT_NAMES:
@@ -87,6 +89,7 @@ class Handles(Conversation):
         return ["object", number, write((kind, held, code, builtin, alike))]
 
     def resolve(self, body: Any, read: Convert) -> Any:
+        """The object that a handle from the test's side names, or what stands for it here."""
         match body:
             case ["nothing"]:
                 return None
@@ -96,7 +99,8 @@ class Handles(Conversation):
                 return self._objects[number]
             case ["class", module, name]:
                 return getattr(importlib.import_module(module), name)
-        if (number := body[1]) not in self._borrowed:
+        number = body[1]
+        if number not in self._borrowed:
             self._borrowed[number] = self._borrow(body, read)
             self._lenders[id(self._borrowed[number])] = number
         return self._borrowed[number]

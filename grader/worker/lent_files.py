@@ -51,6 +51,7 @@ class LentBytes(_LentFile):
     """A file of bytes."""
 
     def readinto(self, space: Any) -> int:
+        """Fills a buffer from the file, and returns the number of bytes read."""
         view = memoryview(space).cast("B")
         data = self.read(len(view))
         view[: len(data)] = data

@@ -42,14 +42,16 @@ class Recorder:
         self.describe = describe
         self.allow = allow
         self.stop_early = False
-        self.starred: list[list[str]] = []  # see `sources.starred`
+        self.starred: list[list[str]] = []  # see `static_checks.starred`
         self.ending: dict[str, Any] = {}
 
     def pytest_sessionstart(self) -> None:
+        """Gives collecting a budget and a seed."""
         self.allow(self.seconds)
         random.seed(0)
 
     def pytest_exception_interact(self, node: Any, call: pytest.CallInfo[Any]) -> None:
+        """Reports a file whose tests can't be collected."""
         if isinstance(node, pytest.Collector) and call.excinfo:
             error = call.excinfo.value
             wrapped = isinstance(error, pytest.Collector.CollectError) and error.__cause__
@@ -59,6 +61,7 @@ class Recorder:
     def pytest_collection_modifyitems(
         self, config: pytest.Config, items: list[pytest.Item]
     ) -> None:
+        """Lists the tests or keeps the wanted ones, and makes each repeatable."""
         for path, module, name in self.starred:
             _fail_if_missing(str(config.rootpath / path), module, name)
         for item in items:
@@ -71,6 +74,7 @@ class Recorder:
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:
+        """Runs one test with its own budget and seed, and reports its start and end."""
         marker = item.get_closest_marker("timeout")
         asked = marker and (marker.args[0] if marker.args else marker.kwargs.get("timeout"))
         seconds = float(asked or self.seconds)
@@ -87,12 +91,14 @@ class Recorder:
         return done
 
     def finish(self, item: pytest.Item) -> None:
+        """Sends how the test ended."""
         self.send(self.ending)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(
         self, item: pytest.Item, call: pytest.CallInfo[None]
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        """Notes the outcome, which is the first failure of setup, call and teardown."""
         report = yield
         if self.ending["outcome"] != "failed":
             if report.failed:
@@ -108,7 +114,8 @@ class Recorder:
         own = [frame for frame in frames if frame.filename == str(file) and frame.line]
         notes = [*map(str, getattr(error, "__notes__", ()))]
         if not isinstance(error, AssertionError | pytest.fail.Exception):
-            notes[:0] = _expectations(file, [frame.lineno or 0 for frame in own])[-1:]
+            innermost = _expectations(file, [frame.lineno or 0 for frame in own])[-1:]
+            notes = innermost + notes
         try:
             text = str(error) if isinstance(error, AssertionError) else ""
             text = text or "".join(traceback.format_exception_only(error)[:1])
@@ -123,7 +130,7 @@ class Recorder:
 
 
 def _fail_if_missing(path: str, module: str, name: str) -> None:
-    """Or a test file's `import *` would leave a builtin to do the student's work."""
+    """Fails the use of a name that `import *` didn't bring, where a builtin would do the work."""
 
     def missing(*_: Any, **__: Any) -> None:
         pytest.fail(f"{module} doesn't define `{name}`.")
@@ -140,13 +147,17 @@ def _expectations(file: Path, lines: list[int]) -> list[str]:
         tree = ast.parse(file.read_bytes())
     except (OSError, SyntaxError, ValueError):
         return []
-    return [
-        f"The test expects {ast.unparse(call.args[0])} to be raised here."
+    contexts = [
+        item.context_expr
         for block in ast.walk(tree)
         if isinstance(block, ast.With)
         and any(block.body[0].lineno <= line <= (block.end_lineno or 0) for line in lines)
         for item in block.items
-        if isinstance(call := item.context_expr, ast.Call)
+    ]
+    return [
+        f"The test expects {ast.unparse(call.args[0])} to be raised here."
+        for call in contexts
+        if isinstance(call, ast.Call)
         and call.args
         and re.search(r"(raises|assertRaises|assertRaisesRegex)$", ast.unparse(call.func))
     ]
@@ -203,7 +214,7 @@ def _seed_hypothesis() -> None:
 
 
 def _overrule_settings(test: Any) -> None:
-    """A test's own `@settings`, or a profile of conftest.py's, must not bring chance back in."""
+    """Makes a test repeatable despite its own `@settings`, or a profile of conftest.py's."""
     own = getattr(getattr(test, "__func__", test), "__dict__", {})
     if _SETTINGS in own:
         own[_SETTINGS] = _repeatable(own[_SETTINGS])

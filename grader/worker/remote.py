@@ -71,7 +71,7 @@ def _special(target: Any, name: str, *operands: Any) -> Any:
 
 
 def _signature(target: Any) -> Any:
-    """An absent default or annotation is an empty tuple, and any other a tuple of one."""
+    """A signature as plain data. Each default or annotation is a tuple of none or one."""
     import inspect
 
     def given(value: Any) -> tuple[Any, ...]:
@@ -86,7 +86,7 @@ def _signature(target: Any) -> Any:
 
 @functools.cache
 def _event_loop() -> Any:
-    """One for all calls, since an object may keep a task or a queue between them."""
+    """The one loop for all calls, since an object may keep a task or a queue between them."""
     import asyncio
 
     return asyncio.new_event_loop()
@@ -159,6 +159,7 @@ _FOLLOWERS: dict[str, Callable[[Any], None]] = {
 
 
 def begin(seconds: float, seed: int) -> None:
+    """Starts a test's CPU budget, and seeds the random numbers."""
     _account.open(seconds)
     setup.seed(seed)
 
@@ -203,8 +204,10 @@ def _callback(target: int | str) -> Callable[..., Any]:
     def function(*arguments: Any, **keywords: Any) -> Any:
         with _turn:
             _send({"callback": target}, (arguments, tuple(keywords.items())))
-            while (request := channel.receive())[0] != "answer":
+            request = channel.receive()
+            while request[0] != "answer":
                 job.perform(request)
+                request = channel.receive()
             answer = request[1]
             value = _unpack(answer["message"])
         if answer["raised"]:

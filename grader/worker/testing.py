@@ -16,6 +16,7 @@ def run(
     stop_early: bool,
     starred: list[list[str]],
 ) -> None:
+    """Runs the `tests` of the files, or all if that is None, and sends how each ends."""
     budget.allow(seconds)
     folder = sys.path.pop(0)  # so that no file of the student's stands in for a part of pytest
     from grader.worker import pytest_recorder

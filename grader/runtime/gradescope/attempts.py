@@ -53,6 +53,7 @@ class Attempts:
 
     @staticmethod
     def of(limit: SubmissionLimit, metadata: Metadata, version: str) -> Attempts:
+        """Counts the earlier submissions in the metadata against the limit."""
         previous, now = metadata.previous, metadata.submitted
         excused = _excused(previous)
         # One that came over the limit was refused, even if the list has since been lost.
@@ -71,6 +72,7 @@ class Attempts:
 
     @property
     def are_used_up(self) -> bool:
+        """Whether this submission is over the limit."""
         return len(self.counted) >= self.limit.count
 
     def record(self) -> dict[str, object]:
@@ -79,7 +81,7 @@ class Attempts:
         return {"uncounted": uncounted, "version": self.version}
 
     def note(self) -> str:
-        """For a submission that is graded."""
+        """What a student is told of the limit when the submission is graded."""
         if self.are_used_up:
             return (
                 f"You have used all of {self._rule()}, but this submission was graded, because "
@@ -90,7 +92,7 @@ class Attempts:
         return f"{note} {self._next(times)}" if len(times) == self.limit.count else note
 
     def refusal(self) -> str:
-        """For a submission that keeps an earlier result."""
+        """What a student is told when the submission keeps an earlier result."""
         verdict = "doesn't count" if self.is_outdated else "was not graded"
         return (
             f"This submission {verdict}: you have used all of {self._rule()}. "
@@ -120,6 +122,7 @@ def _is_result_of(version: str, record: dict[str, object]) -> bool:
 
 
 def _excused(entries: list[Previous]) -> set[datetime]:
+    """The times of the submissions that use up no attempt."""
     excused: set[datetime] = set()
     for entry in entries:
         record = entry.record
@@ -132,5 +135,5 @@ def _excused(entries: list[Previous]) -> set[datetime]:
 
 
 def _doubtful(entries: list[Previous], breakdown: Previous) -> list[datetime]:
-    """That run lost the list. An earlier zero may have been a fault, so it gets the benefit."""
+    """The times of zeros before a run that lost the list. Each may have been a fault."""
     return [e.time for e in entries if e.time < breakdown.time and not e.results and not e.score]

@@ -33,6 +33,7 @@ Results = dict[str, Any]
 
 
 def main() -> int:
+    """Runs the step that the command line names, and returns the exit status."""
     terminal.prepare_streams()
     parser = argparse.ArgumentParser()
     parser.add_argument("step", choices=("try-reference", "grade"))
@@ -49,6 +50,7 @@ def main() -> int:
 
 
 def _methods(unconfined: bool) -> list[str]:
+    """The ways to confine code that work here, best first."""
     obstacles = {method: obstacle(method) for method in METHODS if method != "none"}
     usable = [method for method, why in obstacles.items() if not why]
     if not usable and not unconfined:
@@ -58,7 +60,7 @@ def _methods(unconfined: bool) -> list[str]:
 
 
 def _try_reference(suite: Suite, unconfined: bool) -> int:
-    """Under each way to confine, since the machine that grades may lack what this one has."""
+    """Grades the reference under each way to confine, since the grading machine may differ."""
     try:
         require_packages(suite.settings.packages)
         methods = _methods(unconfined)
@@ -69,7 +71,8 @@ def _try_reference(suite: Suite, unconfined: bool) -> int:
         with Grader(suite, method) as grader:
             result = grader.grade(Submission(suite.reference))
         where = f"Python {sys.version.split()[0]}, sandbox: {method}"
-        if result.fault or any(not f.partial for o in result.outcomes for f in o.failures):
+        failures = [failure for outcome in result.outcomes for failure in outcome.failures]
+        if result.fault or any(not failure.partial for failure in failures):
             print(f"{terminal.report(result)}\n\nThe reference fails here ({where}).")
             print("Does the spec's `packages` lack something, or its `python` differ from yours?")
             return 1
@@ -107,14 +110,16 @@ def _grade(suite: Suite, root: Path, submission: Path, unconfined: bool) -> None
     if metadata:
         result = _with_lateness(result, suite, metadata, metadata.submitted)
     notes = [attempts.note()] if attempts else []
-    notes += [_NO_METADATA] if (settings.late or limit) and not metadata else []
+    if (settings.late or limit) and not metadata:
+        notes.append(_NO_METADATA)
     result = replace(result, notes=[*notes, *result.notes])
     if metadata and attempts and attempts.are_used_up and not result.fault:
         # The student was told that their earlier result stands, so this one may only raise it.
         kept, graded_at = _kept(suite, metadata, attempts)
         if kept["score"] > result.score:
             return save(kept, refused=True, graded_at=graded_at)
-    save(gradescope.results(result), graded_at=metadata and metadata.submitted.isoformat())
+    graded_at = metadata.submitted.isoformat() if metadata else None
+    save(gradescope.results(result), graded_at=graded_at)
 
 
 def _with_lateness(result: Result, suite: Suite, metadata: Metadata, submitted: datetime) -> Result:
@@ -132,7 +137,8 @@ def _kept(suite: Suite, metadata: Metadata, attempts: Attempts) -> tuple[Results
         for test in last.results.get("tests") or []
     ]
     result = Result(suite.settings.title, notes=[attempts.refusal()])
-    if tests and (graded_at := last.record.get("graded_at")):
+    graded_at = last.record.get("graded_at")
+    if tests and graded_at:
         # The penalty is worked out anew, since the due date may have moved.
         outcomes = [Outcome("", "", t["max_score"], t["visibility"], t["score"]) for t in tests]
         result = _with_lateness(
@@ -141,12 +147,12 @@ def _kept(suite: Suite, metadata: Metadata, attempts: Attempts) -> tuple[Results
         return gradescope.results(result) | {"tests": tests}, graded_at
     score = last.score or 0
     # With no test that is held back, Gradescope would show the student their total.
-    blanks = [
+    unscored = [
         test
         for check in suite.checks
         for test in check.unscored_outcomes(suite.prepared[check.name])
     ]
-    visibility = max((blank.visibility for blank in blanks), key=VISIBILITIES.index)
+    visibility = max((test.visibility for test in unscored), key=VISIBILITIES.index)
     whole = {"name": "Your last graded submission", "score": score, "visibility": visibility}
-    whole |= {"max_score": Result("", blanks).max_score, "status": "passed", "output": ""}
+    whole |= {"max_score": Result("", unscored).max_score, "status": "passed", "output": ""}
     return gradescope.results(result) | {"score": score, "tests": tests or [whole]}, None

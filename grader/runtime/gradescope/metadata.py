@@ -12,6 +12,8 @@ from typing import Any
 
 @dataclass(frozen=True)
 class Previous:
+    """One of the student's earlier submissions."""
+
     time: datetime
     score: float | None
     broke: bool  # the platform failed to run it
@@ -25,13 +27,15 @@ class Previous:
 
 @dataclass(frozen=True)
 class Metadata:
+    """When this submission was made and due, and those that came before it."""
+
     submitted: datetime
     due: datetime | None
     previous: list[Previous]  # oldest first
 
     @staticmethod
     def read(path: Path) -> Metadata | None:
-        """None if it is missing or can't be understood."""
+        """Reads the file. None if it is missing or can't be understood."""
         try:
             document = json.loads(path.read_bytes())
             submitted = moment(document["created_at"])
@@ -45,12 +49,13 @@ class Metadata:
 
 
 def moment(text: str) -> datetime:
+    """Parses an ISO time, which is in UTC unless it says otherwise."""
     time = datetime.fromisoformat(text.replace("Z", "+00:00"))
     return time if time.tzinfo else time.replace(tzinfo=timezone.utc)
 
 
 def _due(document: dict[str, Any]) -> datetime | None:
-    """Each student may have their own. A group gets one score, so it has its latest member's."""
+    """The due date. Each student may have their own, and a group has its latest member's."""
 
     def due_date(holder: dict[str, Any]) -> str | None:
         return (holder.get("assignment") or {}).get("due_date")

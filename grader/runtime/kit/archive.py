@@ -12,6 +12,7 @@ _UNIX = 3
 
 
 def zipped(files: Files, executable: Collection[str] = ()) -> bytes:
+    """A zip of the files, in which those named in `executable` may be run."""
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         for name, data in sorted(files.items()):

@@ -11,7 +11,8 @@ from pathlib import Path
 
 from grader.model.errors import Fault, Mistake, did_you_mean
 from grader.model.files import write_whole
-from grader.model.results import Result, points_text
+from grader.model.results import Result
+from grader.model.wording import counted
 from grader.runtime.checks.base import Check
 from grader.runtime.engine import Grader
 from grader.runtime.kit.archive import zipped
@@ -39,6 +40,7 @@ _PACKED = "submission.zip"
 
 
 def main(checker: str) -> int:
+    """Runs the command, and returns its exit status. `checker` is the path of `check.pyz`."""
     prepare_streams()
     parser = argparse.ArgumentParser(
         prog="python check.pyz", description="Checks your work, which lies beside check.pyz."
@@ -132,7 +134,11 @@ def _chosen(suite: Suite, text: str) -> list[Check]:
         fix = did_you_mean(text, names) or "`python check.pyz --list` shows the names."
         raise Mistake(f'No check here has "{text}" in its name.', fix)
     last = list(names).index(found[-1]) if found else 0
-    return [c for n, c in enumerate(suite.checks) if c.name in found or (c.gate and n < last)]
+    return [
+        check
+        for index, check in enumerate(suite.checks)
+        if check.name in found or (check.gate and index < last)
+    ]
 
 
 def _verdicts(result: Result, *, in_full: bool) -> Iterator[str]:
@@ -143,7 +149,7 @@ def _verdicts(result: Result, *, in_full: bool) -> Iterator[str]:
         yield f"{lead}{headline(outcome)}\n{indented(outcome_text(outcome))}"
     if len(result.outcomes) > 1 or not failed:
         yield "\n".join(outcome_lines(result.outcomes, details=False))
-    if failed[1:] and not in_full:
+    if len(failed) > 1 and not in_full:
         yield "To see why the others fail: python check.pyz --all"
 
 
@@ -156,8 +162,7 @@ def _summary(result: Result, kit: Contents, unrun: list[str], is_whole: bool) ->
         yield escape_controls(f"Not run, because pytest isn't installed: {'; '.join(unrun)}.")
         yield "Install it with: python -m pip install pytest"
     if kit.later_points:
-        unit = "point" if kit.later_points == 1 else "points"
-        points = f"{points_text(kit.later_points)} {unit}"
+        points = counted(kit.later_points, "point")
         yield f"More checks, worth {points}, run after you hand in. Test your code further."
     if kit.sampled:
         yield "Grading runs these checks on further inputs too, so solve the general problem."
@@ -177,6 +182,7 @@ def _pack(submission: Submission, suite: Suite, path: Path) -> int:
         return _fail(f"There is nothing to pack. Put {wanted} beside check.pyz.", 1)
     write_whole(path, zipped(submission.files))
     print(escape_controls(f"Wrote {path}, with {', '.join(sorted(submission.files))}."))
-    if missing := [name for name in suite.settings.submit if name in submission.problems]:
+    missing = [name for name in suite.settings.submit if name in submission.problems]
+    if missing:
         print(escape_controls(f"It lacks {', '.join(missing)}, and will lose points for that."))
-    return int(bool(missing))
+    return 1 if missing else 0

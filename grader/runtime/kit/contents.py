@@ -30,13 +30,17 @@ class Contents:
     sampled: list[str] = field(default_factory=list)  # checks that grading gives more inputs
 
     def members(self) -> Files:
-        """The staff's files lie in the open, so that a student can read a failed predicate."""
+        """The files that hold this in the zip.
+
+        The staff's files lie in the open, so that a student can read a failed predicate.
+        """
         index = replace(self, suite=replace(self.suite, staff={}))
         staff = {_STAFF + name: data for name, data in self.suite.staff.items()}
         return {_INDEX: records.dumps(index).encode(), **staff}
 
     @staticmethod
     def read(checker: Path) -> Contents:
+        """Reads the contents of a `check.pyz`."""
         with zipfile.ZipFile(checker) as archive:
             index: Contents = records_with_checks(archive.read(_INDEX))
             names = [name for name in archive.namelist() if name.startswith(_STAFF)]
@@ -45,10 +49,14 @@ class Contents:
 
 
 def digest(data: bytes) -> str:
+    """A fingerprint of a file's content."""
     return hashlib.sha256(data).hexdigest()
 
 
 def digests_in(checker: Path) -> dict[str, str]:
-    """As plain JSON, since this kit may be of another version, or have come back from a student."""
+    """The digests in a `check.pyz`.
+
+    They are read as plain JSON: the kit may be of another version, or have come from a student.
+    """
     with zipfile.ZipFile(checker) as archive:
         return dict(json.loads(archive.read(_INDEX))["digests"])

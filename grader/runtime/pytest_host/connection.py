@@ -14,8 +14,8 @@ from types import BuiltinFunctionType, FunctionType, MethodType, TracebackType
 from typing import Any
 
 from grader.model.results import Failed, Failure
-from grader.runtime.pytest_host.patch_detector import Libraries
-from grader.runtime.pytest_host.standin_factory import Mirrors
+from grader.runtime.pytest_host.patch_detector import PatchDetector
+from grader.runtime.pytest_host.standin_factory import StandInFactory
 from grader.runtime.pytest_host.standins import StandIn, remote_of
 from grader.runtime.pytest_host.surroundings import Surroundings
 from grader.runtime.sandbox.job import Job, Stopped
@@ -49,14 +49,14 @@ class Ended(BaseException):
     """The sandbox is gone. Not an Exception, so that no `raises` takes it for the student's."""
 
 
-class Bridge(Conversation):
+class Connection(Conversation):
     """Sends what a test does to a stand-in to the sandbox, and lends it the test's objects."""
 
     def __init__(self, session: Session, job: Job) -> None:
         super().__init__(session.materials.provided_modules, session.staff.provided_module)
         self.session = session
         self.job = job
-        self.mirrors = Mirrors(self)
+        self.standins = StandInFactory(self)
         self.modules: dict[str, Any] = {}  # the stand-in that each name was last imported as
         self.failure: Failure | None = None  # why the sandbox is gone
         self.fault: Exception | None = None  # if that was not the student's doing
@@ -66,12 +66,13 @@ class Bridge(Conversation):
         self.is_busy = False  # with a message, so that the sandbox can't be asked
         self.testing = False  # as against collecting the tests
         self._lent: dict[int, Any] = {}  # the test's own objects, by id()
-        self.libraries: Libraries | None = None  # watched only while the reference runs
+        self.patch_detector: PatchDetector | None = None  # watched only while the reference runs
         self._surroundings = Surroundings(job)
         self._echoed = 0
         self._seconds = self._carrying = 0.0
 
     def begin(self, seconds: float) -> None:
+        """Starts a new CPU budget on both sides, and seeds the sandbox's random numbers."""
         self._seconds, self._echoed = seconds, 0
         self.job.request("remote.begin", seconds=seconds, seed=0)
         self.job.allow(seconds)
@@ -82,6 +83,7 @@ class Bridge(Conversation):
         return self.permitted is None or question in self.permitted
 
     def import_module(self, name: str, how: str) -> Any:
+        """Imports a module in the sandbox. `how` is "once", "reload" or "afresh"."""
         seconds = self._seconds
         with self._talking():
             self.session.require_module(name.partition(".")[0])
@@ -97,8 +99,8 @@ class Bridge(Conversation):
 
     def ask(self, action: str, *operands: Any) -> Any:
         """Has the sandbox do something, answers its callbacks, and returns or raises as it did."""
-        if self.libraries and not self.failure:
-            self.refuse(self.libraries.interference(self.test))
+        if self.patch_detector and not self.failure:
+            self.refuse(self.patch_detector.interference(self.test))
         surroundings = self._surroundings.now()
         surroundings["print_is_patched"] = self._patched("print") is not _print
         surroundings["input_is_patched"] = self._patched("input") is not _input
@@ -134,11 +136,12 @@ class Bridge(Conversation):
             raise Ended
 
     def pack(self, value: Any) -> dict[str, Any]:
+        """Writes a value as a message. Stand-ins can't ask the sandbox meanwhile."""
         with self._busy():
             return super().pack(value)
 
     def unpack(self, message: dict[str, Any]) -> Any:
-        """Like `Decoder.decode`, it raises Malformed for what no honest sandbox has written."""
+        """Reads a message, and raises Malformed for what no honest sandbox has written."""
         try:
             with self._busy():
                 return super().unpack(message)
@@ -148,6 +151,7 @@ class Bridge(Conversation):
             raise Malformed(f"{type(error).__name__}: {error}"[:200]) from error
 
     def stays(self, value: Any) -> bool:
+        """Whether a value is sent as a handle, though it could be copied."""
         kind = type(value)
         if kind in VALUE_TYPES.values():
             return False
@@ -158,13 +162,16 @@ class Bridge(Conversation):
         return is_subclass or is_array or issubclass(kind, type | BaseException | StandIn)
 
     def handle(self, value: Any, write: Convert) -> Any:
-        if (number := self.mirrors.number_of(value)) is not None:
+        """What the sandbox gets in place of an object that can't be copied."""
+        number = self.standins.number_of(value)
+        if number is not None:
             return ["yours", number]
         if id(value) in CONSTANT_NAMES:
             return ["constant", CONSTANT_NAMES[id(value)]]
         if isinstance(value, TracebackType):  # as `__exit__` gets it
             return ["nothing"]
-        self._lent[number := id(value)] = value
+        number = id(value)
+        self._lent[number] = value
         if isinstance(value, type):
             is_exception = issubclass(value, BaseException)
             is_standard = value.__module__.partition(".")[0] in sys.stdlib_module_names
@@ -197,13 +204,17 @@ class Bridge(Conversation):
         )
 
     def resolve(self, body: Any, read: Convert) -> Any:
+        """The object that a handle from the sandbox names, or a stand-in for it."""
         if body[0] == "stream" and body[1] in STREAMS:
             return getattr(sys, body[1])
-        return self._lent[body[1]] if body[0] == "yours" else self.mirrors.resolve(body, read)
+        return self._lent[body[1]] if body[0] == "yours" else self.standins.resolve(body, read)
 
     @contextlib.contextmanager
     def _busy(self) -> Iterator[None]:
-        """The sandbox has as much to do for a message, so the limit from outside gives way too."""
+        """Marks the packing or unpacking of a message.
+
+        The sandbox has as much to do for it, so the limit from outside gives way too.
+        """
         self.is_busy, start = True, process_time()
         try:
             yield
@@ -216,7 +227,7 @@ class Bridge(Conversation):
 
     @contextlib.contextmanager
     def _talking(self) -> Iterator[None]:
-        """Anything that breaks off an exchange leaves the two sides out of step for good."""
+        """Turns whatever breaks off an exchange into `Ended`: the sides are then out of step."""
         if self.failure:
             raise Ended
         try:
@@ -277,7 +288,7 @@ class Bridge(Conversation):
         raise Malformed("nothing was lent by that name")
 
     def _patched(self, name: str) -> Callable[..., Any]:
-        """A test may patch it in `builtins`, or in the student's module."""
+        """The test's `input` or `print`, which it may patch in `builtins` or in a module."""
         patches = (module.__here__.get(name) for module in self.modules.values())
         return next(filter(None, patches), getattr(builtins, name))  # type: ignore[no-any-return]
 

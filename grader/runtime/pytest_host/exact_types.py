@@ -14,7 +14,7 @@ _CHANGE_A_HEAP = ("heapify", "heappop", "heappush", "heappushpop", "heapreplace"
 
 
 def teach_libraries() -> None:
-    """For the rest of this process."""
+    """Makes `json` and `heapq` take stand-ins, for the rest of this process."""
     json.JSONEncoder.iterencode = _for_json(json.JSONEncoder.iterencode)  # type: ignore[method-assign]
     for name in _CHANGE_A_HEAP:
         setattr(heapq, name, _for_heaps(getattr(heapq, name)))

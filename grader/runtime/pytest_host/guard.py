@@ -22,8 +22,9 @@ _MACHINERY = ("importlib", "zipimport", "linecache", "inspect", "_pytest", "hypo
 
 @contextlib.contextmanager
 def guarded(tests: str, scratch: str) -> Iterator[None]:
-    """Code in the `tests` folder may use the scratch folder, and its own files but for code."""
-    tests, active = os.path.realpath(tests), [True]
+    """Limits code in the `tests` folder to the scratch folder and its own data files."""
+    tests = os.path.realpath(tests)
+    active = True  # an audit hook can't be removed
 
     def is_allowed(path: Any) -> bool:
         real = os.path.realpath(os.fsdecode(path)) + os.sep
@@ -34,7 +35,8 @@ def guarded(tests: str, scratch: str) -> Iterator[None]:
         if active and event in _STARTS_A_PROGRAM and _is_from(tests, sys._getframe(1)):
             raise RuntimeError("A test can't start a program through stand-ins.")
         if active and event in _USES_A_PATH and _is_from(tests, sys._getframe(1)):
-            for path in arguments[: 1 + (event == "os.rename")]:
+            paths = arguments[:2] if event == "os.rename" else arguments[:1]
+            for path in paths:
                 if isinstance(path, str | bytes | os.PathLike) and not is_allowed(path):
                     raise PermissionError(
                         f"A test can use tmp_path and its data files, not {os.fsdecode(path)}."
@@ -44,7 +46,7 @@ def guarded(tests: str, scratch: str) -> Iterator[None]:
     try:
         yield
     finally:
-        active.clear()
+        active = False
 
 
 def _is_from(tests: str, frame: FrameType | None) -> bool:

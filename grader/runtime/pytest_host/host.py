@@ -26,12 +26,12 @@ from grader.model.errors import Fault
 from grader.model.materials import Materials
 from grader.model.records import as_plain
 from grader.model.results import Failed
-from grader.runtime.pytest_host.connection import ENDLESS, Bridge, Ended
+from grader.runtime.pytest_host.connection import ENDLESS, Connection, Ended
 from grader.runtime.pytest_host.exact_types import teach_libraries
 from grader.runtime.pytest_host.guard import guarded
 from grader.runtime.pytest_host.launch import SHARED, Order
 from grader.runtime.pytest_host.modules import Importer
-from grader.runtime.pytest_host.patch_detector import Libraries
+from grader.runtime.pytest_host.patch_detector import PatchDetector
 from grader.runtime.sandbox import open_sandbox
 from grader.runtime.session.replies import ERROR, fits
 from grader.runtime.session.session import Session
@@ -46,20 +46,20 @@ _BLIND_FIXTURES = ("caplog", "recwarn")  # they would see nothing of the student
 
 
 class _Host(Recorder):
-    """The recorder, with limits on the test's own code and an eye on the bridge."""
+    """The recorder, with limits on the test's own code and an eye on the connection."""
 
-    def __init__(self, order: Order, bridge: Bridge, send: Any) -> None:
-        super().__init__(order.tests, order.seconds, send, self._student_side, bridge.begin)
+    def __init__(self, order: Order, connection: Connection, send: Any) -> None:
+        super().__init__(order.tests, order.seconds, send, self._student_side, connection.begin)
         self.starred = order.starred
-        self._bridge = bridge
+        self._connection = connection
         self._permitted = order.permitted
         self._asked: dict[str, set[str]] = {}
         self._folders = itertools.count()
 
     @pytest.fixture
     def tmp_path(self) -> Path:
-        """In the sandbox's scratch folder, where no link can be made."""
-        path = Path(self._bridge.job.folder, f"tmp_path{next(self._folders)}")
+        """Replaces pytest's fixture by a folder in the sandbox's, where no link can be made."""
+        path = Path(self._connection.job.folder, f"tmp_path{next(self._folders)}")
         path.mkdir(exist_ok=True)
         return path
 
@@ -70,15 +70,15 @@ class _Host(Recorder):
 
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> Generator[None, object, object]:
-        self._bridge.testing, self._bridge.test = True, item.nodeid
+        self._connection.testing, self._connection.test = True, item.nodeid
         with self._limited(SHARED):
             return (yield)
 
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, object, object]:
         for name in _BLIND_FIXTURES:
-            if self._bridge.libraries and name in getattr(item, "fixturenames", ()):
-                self._bridge.refuse(f"use {name}")
+            if self._connection.patch_detector and name in getattr(item, "fixturenames", ()):
+                self._connection.refuse(f"use {name}")
         with self._limited(item.nodeid):
             return (yield)
 
@@ -88,31 +88,33 @@ class _Host(Recorder):
             return (yield)
 
     def pytest_internalerror(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
-        if not self._bridge.failure and not hasattr(excinfo.value, "__student__"):
-            self._bridge.fault = Fault(f"pytest broke: {excinfo.exconly()}")
+        if not self._connection.failure and not hasattr(excinfo.value, "__student__"):
+            self._connection.fault = Fault(f"pytest broke: {excinfo.exconly()}")
 
     def pytest_collection_finish(self) -> None:
-        if failure := self._bridge.failure:
+        failure = self._connection.failure
+        if failure:
             raise pytest.exit.Exception(failure.summary)
 
     def finish(self, item: pytest.Item) -> None:
         self.ending["asked"] = {k: sorted(self._asked.get(k, ())) for k in (SHARED, item.nodeid)}
-        if failure := self._bridge.failure:
+        failure = self._connection.failure
+        if failure:
             self.ending.update(outcome="failed", failure=as_plain(failure))
             item.session.shouldstop = "the sandbox is gone"
         super().finish(item)
 
     @contextlib.contextmanager
     def _limited(self, part: str) -> Generator[None]:
-        """In time, and to the questions that this part of the run asked of the reference."""
-        self._bridge.asked = self._asked.setdefault(part, set())
+        """Limits a part of the run in time, and to the questions it asked of the reference."""
+        self._connection.asked = self._asked.setdefault(part, set())
         if self._permitted is not None:
-            self._bridge.permitted = self._permitted.get(part, [])
+            self._connection.permitted = self._permitted.get(part, [])
         try:
-            with time_limit(self._bridge.job.seconds * _TRUSTED_FACTOR):
+            with time_limit(self._connection.job.seconds * _TRUSTED_FACTOR):
                 yield
         except (Overran, MemoryError):
-            self._bridge.failure = ENDLESS
+            self._connection.failure = ENDLESS
             raise Ended from None
 
     def _student_side(self, error: BaseException) -> dict[str, Any] | None:
@@ -121,9 +123,11 @@ class _Host(Recorder):
         if fits(described, ERROR):
             return described
         if isinstance(error, Overran | MemoryError):  # unittest has caught it
-            self._bridge.failure = ENDLESS
+            self._connection.failure = ENDLESS
         elif self._is_of_the_machine(error):
-            self._bridge.fault = Fault(f"The tests can't run here: {type(error).__name__}: {error}")
+            self._connection.fault = Fault(
+                f"The tests can't run here: {type(error).__name__}: {error}"
+            )
         return None
 
     def _is_of_the_machine(self, error: BaseException) -> bool:
@@ -132,7 +136,9 @@ class _Host(Recorder):
             return error.errno in _OF_THE_MACHINE
         if self.tests is None or not isinstance(error, ImportError):
             return False
-        return str(error.name).partition(".")[0] not in _submitted(self._bridge.session.materials)
+        return str(error.name).partition(".")[0] not in _submitted(
+            self._connection.session.materials
+        )
 
 
 def _submitted(materials: Materials) -> set[str]:
@@ -172,8 +178,8 @@ def _serve(order: Order, send: Any, deadline: float) -> dict[str, Any]:
         session.stuck = order.stuck
         with session.job(session.files) as job, _working_in(staff.open()):
             session.await_start(job)
-            bridge = Bridge(session, job)
-            sys.meta_path.insert(0, Importer(bridge, order.exports))
+            connection = Connection(session, job)
+            sys.meta_path.insert(0, Importer(connection, order.exports))
             for name, home in materials.module_of.items():
                 if name == home and name in sys.stdlib_module_names:
                     sys.modules.pop(name, None)
@@ -182,17 +188,19 @@ def _serve(order: Order, send: Any, deadline: float) -> dict[str, Any]:
             os.umask(0)  # the job may be another user, and the scratch folder keeps others out
             teach_libraries()
             if order.tests is None:
-                bridge.libraries = Libraries(
+                connection.patch_detector = PatchDetector(
                     staff.open(), materials.provided_modules, _submitted(materials)
                 )
             with contextlib.suppress(Ended), guarded(staff.open(), job.folder):
-                run_pytest(order.paths, _Host(order, bridge, send), list(order.submission.files))
-            if bridge.fault:
-                raise bridge.fault
-            if is_cramped and bridge.failure is ENDLESS:
+                run_pytest(
+                    order.paths, _Host(order, connection, send), list(order.submission.files)
+                )
+            if connection.fault:
+                raise connection.fault
+            if is_cramped and connection.failure is ENDLESS:
                 raise Fault("pytest may have run out of memory. Raise `ulimit -v` and `ulimit -d`.")
     stuck = {module: as_plain(failure) for module, failure in session.stuck.items()}
-    lost = bridge.failure and as_plain(bridge.failure)
+    lost = as_plain(connection.failure) if connection.failure else None
     return {"stuck": stuck, "lost": lost, "own_seconds": session.own_seconds}
 
 
@@ -221,7 +229,8 @@ def _limit_memory() -> bool:
         return False
     resource.setrlimit(resource.RLIMIT_DATA, (_HOST_MEMORY, hard))
     # Libraries and threads reserve far more addresses than they use.
-    return not 0 <= resource.getrlimit(resource.RLIMIT_AS)[0] < 2 * _HOST_MEMORY
+    addresses = resource.getrlimit(resource.RLIMIT_AS)[0]
+    return addresses == resource.RLIM_INFINITY or addresses >= 2 * _HOST_MEMORY
 
 
 def _end_with_parent(descriptor: int) -> None:

@@ -83,26 +83,34 @@ class Order:
         seconds: float,
         permitted: dict[str, list[str]] | None = None,
     ) -> Order:
+        """An order for the session's submission, without the staff's other files."""
         if importlib.util.find_spec("pytest") is None:
             raise Fault("This check needs pytest. Install it with: python -m pip install pytest")
         materials = replace(session.materials.without_checks(), reference={}, starter={}, staff={})
         return Order(
-            *(paths, files, tests, seconds, permitted, materials, session.submission),
-            *(session.sandbox.method, session.deadline - clock.now(), session.stuck),
+            paths=paths,
+            files=files,
+            tests=tests,
+            seconds=seconds,
+            permitted=permitted,
+            materials=materials,
+            submission=session.submission,
+            method=session.sandbox.method,
+            time_left=session.deadline - clock.now(),
+            stuck=session.stuck,
         )
 
 
 def against_standins(order: Order, session: Session) -> Generator[dict[str, Any]]:
-    """Raises Fault if the host ends for a reason that isn't the student's code."""
+    """Runs the tests in a trusted process, the host, and yields its messages.
+
+    Raises Fault if the host ends for a reason that isn't the student's code.
+    """
     try:
         session.require_time()
     except Failed as failed:
         yield {"fatal": as_plain(failed.failure)}
         return
-    environment = {**os.environ, "PYTHONHASHSEED": "0", "PYTHONUTF8": "1", "COLUMNS": "100"}
-    environment["OPENBLAS_NUM_THREADS"] = "1"  # each would count against the host's memory
-    for name in ("CI", "BUILD_NUMBER"):  # pytest and Hypothesis behave differently under these
-        environment.pop(name, None)
     root = os.path.dirname(PACKAGE_FOLDER)
     with (
         tempfile.TemporaryFile() as log,
@@ -111,7 +119,7 @@ def against_standins(order: Order, session: Session) -> Generator[dict[str, Any]
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=log,
-            env=environment,
+            env=_host_environment(),
         ) as host,
     ):
         assert host.stdin is not None and host.stdout is not None
@@ -154,6 +162,14 @@ def against_standins(order: Order, session: Session) -> Generator[dict[str, Any]
             raise Fault(f"The process that runs pytest {how}.\n{text}".strip())
 
 
+def _host_environment() -> dict[str, str]:
+    environment = {**os.environ, "PYTHONHASHSEED": "0", "PYTHONUTF8": "1", "COLUMNS": "100"}
+    environment["OPENBLAS_NUM_THREADS"] = "1"  # each would count against the host's memory
+    for name in ("CI", "BUILD_NUMBER"):  # pytest and Hypothesis behave differently under these
+        environment.pop(name, None)
+    return environment
+
+
 def _kill_at(deadline: float, host: subprocess.Popen[bytes], over: threading.Event) -> None:
     while not over.wait(_TICK):
         if clock.now() > deadline:
@@ -163,7 +179,7 @@ def _kill_at(deadline: float, host: subprocess.Popen[bytes], over: threading.Eve
 def in_sandbox(
     order: Order, session: Session, stop_early: bool = False
 ) -> Generator[dict[str, Any]]:
-    """These messages come from beside the student's code, so each is checked."""
+    """Runs the tests beside the student's code, and yields each message once it is checked."""
     files = {**_beside_tests(order, session), **order.files}
     request = {
         "files": order.paths,

@@ -6,14 +6,14 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
-from grader.runtime.pytest_host.connection import Bridge
+from grader.runtime.pytest_host.connection import Connection
 from grader.runtime.pytest_host.standins import ask, is_passed_on
 
 _PATCHED_HERE = ("input", "print")
 
 
 class _Module(ModuleType):
-    """`input` and `print` are patched here. Every other attribute is the student's."""
+    """Stands in for a student's module. Only `input` and `print` are patched on this side."""
 
     def __init__(self, name: str, exported: list[str]) -> None:
         super().__init__(name)
@@ -51,23 +51,33 @@ class _Module(ModuleType):
 
 
 class Importer:
-    def __init__(self, bridge: Bridge, exports: dict[str, list[str]]) -> None:
-        self._bridge = bridge
+    """The finder and loader, for `sys.meta_path`, of the submitted modules."""
+
+    def __init__(self, connection: Connection, exports: dict[str, list[str]]) -> None:
+        self._connection = connection
         self._exports = exports
 
     def find_spec(self, name: str, path: object, target: object = None) -> ModuleSpec | None:
-        materials = self._bridge.session.materials
+        """Claims a module if it is the student's."""
+        materials = self._connection.session.materials
         if name not in materials.submitted_modules and materials.module_of.get(name) != name:
             return None
         return ModuleSpec(name, self, is_package=True)  # type: ignore[arg-type]
 
     def create_module(self, spec: ModuleSpec) -> ModuleType:
+        """An empty stand-in for the module."""
         return _Module(spec.name, self._exports.get(spec.name, []))
 
     def exec_module(self, module: _Module) -> None:
+        """Imports the module in the sandbox, and ties the stand-in to it."""
         name = module.__name__
-        earlier = self._bridge.modules.get(name)
-        how = "once" if earlier is None else "reload" if earlier is module else "afresh"
-        module.__remote__ = self._bridge.import_module(name, how)
+        earlier = self._connection.modules.get(name)
+        if earlier is None:
+            how = "once"
+        elif earlier is module:
+            how = "reload"
+        else:
+            how = "afresh"
+        module.__remote__ = self._connection.import_module(name, how)
         module.__doc__ = module.__remote__.__doc__
-        self._bridge.modules[name] = module
+        self._connection.modules[name] = module

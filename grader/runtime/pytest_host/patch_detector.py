@@ -62,8 +62,8 @@ class _Namespace:
             del self.before[name]
 
 
-class Libraries:
-    """What each library and provided module held before a test could touch it."""
+class PatchDetector:
+    """Finds patches, by what each library and provided module held before any test ran."""
 
     def __init__(self, folder: str, provided: Collection[str], submitted: Collection[str]) -> None:
         """`folder` has the tests, whose own modules may be patched freely."""
@@ -162,7 +162,7 @@ class Libraries:
                 space.accept(name)
 
     def _is_patch(self, space: _Namespace, name: str) -> bool:
-        """As against what libraries do themselves: fill a cache, count, or import a part late."""
+        """Whether a test made a change. Libraries too fill caches, count and import late."""
         if f"{space.name}.{name}" in _PASSED_ON | _HARMLESS:
             return False
         if self._is_of_a_test(space.now.get(name)):

@@ -1,5 +1,4 @@
-"""Makes what stands for the sandbox's handles: one class here for each class there, so that
-`isinstance` and `except` work as usual, and one object for each object."""
+"""Makes stand-ins for the sandbox's handles."""
 
 from __future__ import annotations
 
@@ -9,8 +8,9 @@ import sys
 import types
 from collections import Counter, OrderedDict, defaultdict
 from enum import Enum
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from grader.runtime.pytest_host.link import Link
 from grader.runtime.pytest_host.standins import (
     Remote,
     StandIn,
@@ -23,9 +23,6 @@ from grader.wire.exceptions import builtin_base, rebuilt
 from grader.wire.operators import ABSTRACT_MODULES, CONSTANTS, IMMUTABLE, VALUE_TYPES
 from grader.wire.sharing import Convert
 
-if TYPE_CHECKING:
-    from grader.runtime.pytest_host.connection import Bridge
-
 _RECOGNISED = VALUE_TYPES | {
     kind.__name__: kind
     for kind in (
@@ -37,9 +34,14 @@ _NOT_INHERITED = (Enum, *(kind for kind in VALUE_TYPES.values() if kind not in I
 _RUNNERS = ("unittest", "bdb", "doctest")  # whose exceptions skip or stop a test, unfailed
 
 
-class Mirrors:
-    def __init__(self, bridge: Bridge) -> None:
-        self._bridge = bridge
+class StandInFactory:
+    """Keeps one stand-in for each object of the sandbox's, and one class for each class.
+
+    That makes `is`, `isinstance` and `except` work as usual.
+    """
+
+    def __init__(self, connection: Link) -> None:
+        self._connection = connection
         self._known: dict[int, Any] = {}
         self._numbers: dict[int, int] = {}  # of the exceptions that are real ones here, by id()
         self._subclasses: dict[type, type] = {}
@@ -51,6 +53,7 @@ class Mirrors:
         return remote.number if remote else self._numbers.get(id(value))
 
     def resolve(self, body: Any, read: Convert) -> Any:
+        """The stand-in for a handle, which is made when the handle is first seen."""
         tag, number, *details = body
         if tag == "constant":
             return CONSTANTS[number]
@@ -58,7 +61,7 @@ class Mirrors:
             if tag == "class":
                 module, name, bases, special, abstract = details
                 kind = self._real_class(module, name) or self._class(
-                    Remote(self._bridge, int(number)), name, read(bases), special
+                    Remote(self._connection, int(number)), name, read(bases), special
                 )
                 self._known[number], self._special[kind] = kind, special
                 if remote_of(kind):
@@ -73,7 +76,7 @@ class Mirrors:
             raise TypeError("not an exception class")
         error = rebuilt(kind, arguments)
         if remote_of(kind):
-            object.__setattr__(error, "__remote__", Remote(self._bridge, number, number))
+            object.__setattr__(error, "__remote__", Remote(self._connection, number, number))
             return error
         self._numbers[id(error)] = number
         for name, value in fields:
@@ -87,25 +90,25 @@ class Mirrors:
     def _object(self, number: int, kind: Any, held: Any, code: Any, base: str, alike: str) -> Any:
         if not remote_of(kind):  # The class is a real one here, but this instance lives there.
             if kind not in self._subclasses:
-                remote = Remote(self._bridge, next(n for n, k in self._known.items() if k is kind))
+                class_number = next(key for key, known in self._known.items() if known is kind)
+                remote = Remote(self._connection, class_number)
                 special = self._special[kind]
                 self._subclasses[kind] = self._class(remote, kind.__name__, [kind], special)
             kind = self._subclasses[kind]
-        instance = builtin_base(kind).__new__(
-            kind, *([held] if issubclass(kind, IMMUTABLE) else [])
-        )
+        arguments = [held] if issubclass(kind, IMMUTABLE) else []
+        instance = builtin_base(kind).__new__(kind, *arguments)
         plain = VALUE_TYPES.get(base) or VALUE_TYPES.get(alike)
         passes_for = _RECOGNISED.get(base)
         if passes_for and issubclass(kind, passes_for):
             passes_for = None
-        remote = Remote(self._bridge, number, code, passes_for, plain)
+        remote = Remote(self._connection, number, code, passes_for, plain)
         object.__setattr__(instance, "__remote__", remote)
         return instance
 
     def _real_class(self, module: str, name: str) -> type | None:
         package = module.partition(".")[0]
-        if module in self._bridge.provided:
-            real = vars(self._bridge.load(module)).get(name)
+        if module in self._connection.provided:
+            real = vars(self._connection.load(module)).get(name)
             return real if isinstance(real, type) and real.__module__ == module else None
         if package not in sys.stdlib_module_names or package in _RUNNERS:
             return None

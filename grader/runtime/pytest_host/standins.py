@@ -10,12 +10,10 @@ import types
 from abc import ABCMeta
 from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from grader.runtime.pytest_host.link import Link
 from grader.wire.operators import ARITHMETIC, BINARY, COMPARISONS, OPERATORS, value_of
-
-if TYPE_CHECKING:
-    from grader.runtime.pytest_host.connection import Bridge
 
 _OF_EXCEPTIONS = ("args", "add_note", "with_traceback")
 _DESCRIPTIVE = ("__name__", "__doc__", "__dict__", "__init__", "__annotations__")
@@ -23,7 +21,7 @@ _OF_CLASSES = frozenset(
     f"__{name}__" for name in (*OPERATORS, "doc", "dict", "init", "hash", "annotations", "slots")
 )
 _QUESTIONS = frozenset(
-    [name for name in dir(str) if name[0] != "_"]
+    [name for name in dir(str) if not name.startswith("_")]
     + ["issubset", "issuperset", "isdisjoint", "union", "intersection", "difference", "get"]
 )
 """Methods of plain data that change nothing, and with which a test may check a result."""
@@ -31,7 +29,9 @@ _QUESTIONS = frozenset(
 
 @dataclass(frozen=True)
 class Remote:
-    bridge: Bridge
+    """Where a stand-in's object lives, and what is known of it without asking."""
+
+    connection: Link
     number: int  # the sandbox's name for the object
     hash: Any = None  # as it was when the object crossed
     passes_for: type | None = None  # with `isinstance`
@@ -39,6 +39,7 @@ class Remote:
 
 
 def remote_of(value: Any) -> Remote | None:
+    """The `Remote` of a stand-in. None for any other value."""
     if issubclass(type(value), StandInClass):
         own: dict[str, Remote] = type.__getattribute__(value, "__dict__")
         return own.get("__remote__")
@@ -51,35 +52,44 @@ def _own(value: Any) -> Remote:
 
 
 def is_passed_on(name: str) -> bool:
-    """Not what pytest, Hypothesis, NumPy or `inspect` would take as an instruction."""
+    """Whether an attribute is looked up in the sandbox.
+
+    Those that pytest, Hypothesis, NumPy or `inspect` would take as an instruction are not.
+    """
     if name.startswith("__") and name.endswith("__"):
         return name in _DESCRIPTIVE
     return not name.startswith(("_pytest", "pytest", "_hypothesis", "_abc_"))
 
 
 def ask(standin: Any, action: str, *operands: Any) -> Any:
-    if (remote := remote_of(standin)) is None:
+    """Has the sandbox do something to the object behind a stand-in, and returns the result."""
+    remote = remote_of(standin)
+    if remote is None:
         raise TypeError("A test can't derive from the student's class through stand-ins.")
-    return remote.bridge.ask(action, standin, *operands)
+    return remote.connection.ask(action, standin, *operands)
 
 
 def _signature(standin: Any) -> inspect.Signature:
-    empty = inspect.Parameter.empty
+    def given(optional: tuple[Any, ...]) -> Any:
+        return optional[0] if optional else inspect.Parameter.empty
+
     returns, *described = ask(standin, "signature")
     parameters = [
-        inspect.Parameter(name, kind, default=(*default, empty)[0], annotation=(*hint, empty)[0])
+        inspect.Parameter(name, kind, default=given(default), annotation=given(hint))
         for name, kind, default, hint in described
     ]
-    return inspect.Signature(parameters, return_annotation=(*returns, empty)[0])
+    return inspect.Signature(parameters, return_annotation=given(returns))
 
 
 class StandInClass(ABCMeta):
+    """The type of a stand-in for a class: it passes on what a test does to the class itself."""
+
     def __call__(cls, /, *arguments: Any, **keywords: Any) -> Any:
         return ask(cls, "call", arguments, tuple(keywords.items()))
 
     def __getattribute__(cls, name: str) -> Any:
         remote = remote_of(cls)
-        if remote and not (remote.bridge.is_busy or remote.bridge.failure):
+        if remote and not (remote.connection.is_busy or remote.connection.failure):
             if name == "__signature__":
                 return _signature(cls)
             if name in _OF_CLASSES or (is_passed_on(name) and not name.startswith("__")):
@@ -121,7 +131,7 @@ class StandIn(metaclass=StandInClass):  # no docstring, which the student's clas
             return types.SimpleNamespace(co_flags=ask(self, "flags"))
         if name == "send" and remote.passes_for is types.CoroutineType:
             return _await(self).send
-        if name[:2] == "__" and name[2:-2] in OPERATORS and not remote.bridge.failure:
+        if name.startswith("__") and name[2:-2] in OPERATORS and not remote.connection.failure:
             getattr(type(self), name)  # raises unless the student's class has it
         is_exception = issubclass(type(self), BaseException)
         if not is_passed_on(name) or (is_exception and name.startswith(("__", *_OF_EXCEPTIONS))):
@@ -148,11 +158,11 @@ class StandIn(metaclass=StandInClass):  # no docstring, which the student's clas
         remote = _own(self)
         if remote.hash == "inherited":  # here, because the hash of None differs between processes
             return hash(plain_of(self))
-        is_busy = remote.bridge.is_busy or remote.bridge.failure
+        is_busy = remote.connection.is_busy or remote.connection.failure
         return int(remote.hash if is_busy else ask(self, "hash"))
 
     def __repr__(self) -> str:
-        if _own(self).bridge.failure or _own(self).bridge.is_busy:
+        if _own(self).connection.failure or _own(self).connection.is_busy:
             return f"<{type(self).__name__}>"
         return str(ask(self, "special", "__repr__"))
 
@@ -173,7 +183,7 @@ def _is_spelt_out(frame: types.FrameType) -> bool:
 
 
 def special_methods(names: list[str]) -> dict[str, Callable[..., Any]]:
-    """Those of a class whose counterpart in the sandbox has these."""
+    """The special methods for a class whose counterpart in the sandbox has those named."""
     methods = {f"__{name}__": _special(name) for name in OPERATORS if name in names}
     methods.pop("__repr__", None)
     if "await" in names:
@@ -188,10 +198,10 @@ def _await(standin: StandIn) -> Generator[None, None, Any]:
 
 def _special(name: str) -> Callable[..., Any]:
     def method(self: StandIn, /, *operands: Any, **keywords: Any) -> Any:
-        bridge = _own(self).bridge
+        connection = _own(self).connection
         if name == "call":
             return ask(self, "call", operands, tuple(keywords.items()))
-        if bridge.is_busy:  # a set or a dict is being filled, and the sandbox can't be asked
+        if connection.is_busy:  # a set or a dict is being filled, and the sandbox can't be asked
             return self is operands[0]
         if name in (*COMPARISONS, *ARITHMETIC, "contains") and not remote_of(operands[0]):
             if name in COMPARISONS:
@@ -204,17 +214,22 @@ def _special(name: str) -> Callable[..., Any]:
 
 
 def _may_answer(standin: StandIn, name: str) -> bool:
-    """Not where plain data is meant, since an object may agree with everything."""
+    """Whether the student's own method may answer an operation.
+
+    It may not where plain data is meant, since an object can agree with everything.
+    """
     remote = _own(standin)
-    question = name[1:] if name[1:] in BINARY and name[0] == "i" else name  # `+=` may be just `+`
-    provided = [k for k in type(standin).__mro__ if k.__module__ in remote.bridge.provided]
+    is_in_place = name.startswith("i") and name[1:] in BINARY
+    question = name[1:] if is_in_place else name  # `+=` may be just `+`
+    provided = [k for k in type(standin).__mro__ if k.__module__ in remote.connection.provided]
     is_inherited = any({name, f"__{name}__"} & vars(kind).keys() for kind in provided)
-    return remote.bridge.may_ask(question) or is_inherited
+    return remote.connection.may_ask(question) or is_inherited
 
 
 def plain_of(standin: Any) -> Any:
     """A copy of the plain data that the student's object holds."""
-    if (held := value_of(standin)) is not None:
+    held = value_of(standin)
+    if held is not None:
         return held
     plain = ask(standin, "plain")
     if type(plain) is not _own(standin).plain:
@@ -227,16 +242,20 @@ def _compare(standin: StandIn, name: str, data: Any) -> Any:
     remote = _own(standin)
     if remote.plain:
         return getattr(operator, name)(plain_of(standin), data)
-    if remote.bridge.permitted is not None and _converts_to_agree(standin, name, data):
+    if remote.connection.permitted is not None and _converts_to_agree(standin, name, data):
         return ask(standin, "special", f"__{name}__", data)
-    if type(data).__module__ == "builtins" and remote.bridge.may_ask(name):
+    if type(data).__module__ == "builtins" and remote.connection.may_ask(name):
         answer = ask(standin, "special", f"__{name}__", data)
-        if answer is not NotImplemented and name != ("ne" if answer else "eq"):
+        if answer is not NotImplemented and not _says_unequal(name, answer):
             raise AssertionError(
                 f"{type(standin).__name__}.__{name}__ gives {answer!r} for {data!r}, but such an "
                 "object is taken to be unequal to plain data, and to have no order with it."
             )
     return NotImplemented
+
+
+def _says_unequal(comparison: str, answer: Any) -> bool:
+    return comparison == ("ne" if answer else "eq")
 
 
 def _converts_to_agree(standin: Any, name: str, data: Any) -> bool:
@@ -262,6 +281,6 @@ def _work_out(standin: Any, name: str, data: Any, *more: Any) -> Any:
         return data in (plain_of(standin) if has_plain else iter(standin))
     if not has_plain or more or name.endswith("divmod"):
         return NotImplemented
-    if name[0] == "r" and name[1:] in BINARY:
+    if name.startswith("r") and name[1:] in BINARY:
         return getattr(operator, f"__{name[1:]}__")(data, plain_of(standin))
     return getattr(operator, f"__{name}__")(plain_of(standin), data)

@@ -18,6 +18,7 @@ _CHANGING = (
 
 
 def require_files(paths: list[str], staff: Files) -> None:
+    """Refuses a test file that isn't in the assignment's folder."""
     for path in paths:
         if path not in staff:
             fix = did_you_mean(path, staff) or "Put it in the assignment's folder."
@@ -82,7 +83,7 @@ def exports(reference: Files, tests: list[bytes]) -> dict[str, list[str]]:
         }
         symbols = symtable.symtable(ast.unparse(tree), module, "exec").get_symbols()
         defined = {symbol.get_name() for symbol in symbols if symbol.is_assigned()}
-        names[module] = {name for name in defined | of_course if name[0] != "_"}
+        names[module] = {name for name in defined | of_course if not name.startswith("_")}
     mentioned = set(re.findall(r"\w+", b"\n".join(tests).decode(errors="replace")))
     everything = set().union(*names.values())  # for a module that has an `import *` itself
     taken = {module: everything if "*" in own else own for module, own in names.items()}
@@ -90,7 +91,10 @@ def exports(reference: Files, tests: list[bytes]) -> dict[str, list[str]]:
 
 
 def refuse_shared_state(provided: Files, tests: list[bytes]) -> None:
-    """Each side has its own copy of a provided module, so a test would find a counter at rest."""
+    """Refuses tests that read a variable which a provided module changes as it runs.
+
+    Each side has its own copy of a provided module, so a test would find a counter at rest.
+    """
     used = set()
     for node in (node for text in tests for node in ast.walk(ast.parse(text))):
         if isinstance(node, ast.Attribute):
@@ -98,7 +102,10 @@ def refuse_shared_state(provided: Files, tests: list[bytes]) -> None:
         elif isinstance(node, ast.ImportFrom):
             used.update(f"{node.module}.{alias.name}" for alias in node.names)
     for path, source in provided.items():
-        if path.endswith(".py") and (found := used & _state(module_name(path), ast.parse(source))):
+        if not path.endswith(".py"):
+            continue
+        found = used & _state(module_name(path), ast.parse(source))
+        if found:
             raise Mistake(
                 f"A test uses {min(found)}, which {path} changes as it runs. Through stand-ins "
                 "it would miss the changes that the student's code causes.",

@@ -28,7 +28,7 @@ class Surroundings:
         self._notice_seeds()
 
     def now(self) -> dict[str, Any]:
-        """As `grader.worker.remote.act` takes them."""
+        """The present state, as `grader.worker.remote.act` takes it."""
         folder = os.getcwd()
         return {
             "stdin": id(sys.stdin),
@@ -40,7 +40,7 @@ class Surroundings:
         }
 
     def pass_on_seed(self) -> None:
-        """After `random.seed`, the student's code draws on from where the test has got to."""
+        """Sends the random state after a test's `random.seed`, so the student's code draws on."""
         if self._is_seeded:
             self._is_seeded = False
             self._job.request("remote.seed_random", state=random.getstate())

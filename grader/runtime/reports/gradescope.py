@@ -5,17 +5,20 @@ from __future__ import annotations
 import json
 from typing import Any
 
-from grader.model.results import Outcome, Result, points_text, total
+from grader.model.results import Outcome, Result, total
+from grader.model.wording import counted
 from grader.runtime.reports.text import FAULT, escape_controls, outcome_text, staff_marks_text
 
 _MAX_ALL_OUTPUT = 1_000_000
 
 
 def results_json(result: Result) -> bytes:
+    """The content of `results.json`."""
     return json.dumps(results(result), allow_nan=False).encode() + b"\n"
 
 
 def results(result: Result) -> dict[str, Any]:
+    """The result as the object that Gradescope reads."""
     formats = dict.fromkeys(("output_format", "test_output_format", "test_name_format"), "text")
     if result.fault:
         # The cause may quote a hidden check, so it goes where only staff look.
@@ -34,7 +37,8 @@ def results(result: Result) -> dict[str, Any]:
                 }
             ],
         }
-    room = _MAX_ALL_OUTPUT // max(1, sum(not outcome.passed for outcome in result.outcomes))
+    failed = [outcome for outcome in result.outcomes if not outcome.passed]
+    room = _MAX_ALL_OUTPUT // max(1, len(failed))
     return {
         "score": result.score,
         "output": _overview(result),
@@ -47,9 +51,8 @@ def _overview(result: Result) -> str:
     later = [outcome for outcome in result.outcomes if outcome.visibility != "visible"]
     lines = [*result.notes, staff_marks_text(result)]
     if later:
-        worth = points_text(total(outcome.max_score for outcome in later))
-        unit = "point" if worth == "1" else "points"
-        lines.append(f"More checks, worth {worth} {unit}, count too. They aren't shown at first.")
+        worth = counted(total(outcome.max_score for outcome in later), "point")
+        lines.append(f"More checks, worth {worth}, count too. They aren't shown at first.")
     return escape_controls("\n".join(filter(None, lines))[:10_000])
 
 

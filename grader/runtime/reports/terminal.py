@@ -21,6 +21,7 @@ _STYLES = {"green": 32, "red": 31, "yellow": 33, "bold": 1}
 
 
 def prepare_streams() -> None:
+    """Makes printing escape a character that the console lacks, where it would raise."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
@@ -28,6 +29,7 @@ def prepare_streams() -> None:
 
 def styled(text: str, style: str) -> str:
     # The older Windows console shows escape codes as text; Windows Terminal sets WT_SESSION.
+    """The text in a colour or in bold, if standard output can show that."""
     capable = os.environ.get("TERM") != "dumb" and (os.name != "nt" or "WT_SESSION" in os.environ)
     if capable and sys.stdout.isatty() and not os.environ.get("NO_COLOR"):
         return f"\x1b[{_STYLES[style]}m{text}\x1b[0m"
@@ -35,6 +37,7 @@ def styled(text: str, style: str) -> str:
 
 
 def headline(outcome: Outcome) -> str:
+    """One line with an outcome's verdict, points and name."""
     word, style = ("PASS", "green") if outcome.passed else ("FAIL", "red")
     if outcome.failures and outcome.score > 0:
         word, style = "PART", "yellow"
@@ -43,10 +46,12 @@ def headline(outcome: Outcome) -> str:
 
 
 def indented(text: str) -> str:
+    """The text, set in below a headline."""
     return textwrap.indent(text, "    ")
 
 
 def outcome_lines(outcomes: list[Outcome], *, details: bool = True) -> Iterator[str]:
+    """Each outcome's headline under its part. `details` explains each distinct failure once."""
     part = ""
     explained: dict[str, str] = {}
     for outcome in outcomes:
@@ -64,6 +69,7 @@ def outcome_lines(outcomes: list[Outcome], *, details: bool = True) -> Iterator[
 
 
 def report(result: Result) -> str:
+    """The whole result: title, notes, outcomes and score."""
     lines = [styled(escape_controls(result.title), "bold")]
     if result.fault:
         return "\n".join([*lines, FAULT, escape_controls(result.fault)])

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from grader.model.results import Failure, Outcome, Result, StaffMark, points_text
+from grader.model.wording import counted
 
 MAX_OUTPUT = 12_000
 FAULT = (
@@ -23,22 +24,25 @@ def escape_controls(text: str) -> str:
 
 
 def out_of(score: float, most: float) -> str:
+    """A score with its maximum, as in "2.5/4"."""
     return f"{points_text(score)}/{points_text(most)}"
 
 
 def outcome_text(outcome: Outcome) -> str:
+    """Why a check failed, with its hint. Empty if it passed."""
     if outcome.passed:
         return ""
     blocks = [failure_text(failure) for failure in outcome.failures]
     text = "\n\n".join(blocks)
     if len(text) > MAX_OUTPUT:
         text = text[:MAX_OUTPUT] + "\n..."
-    return text + (
-        f"\n{_labelled('Hint', escape_controls(outcome.hint.strip()))}" if outcome.hint else ""
-    )
+    if outcome.hint:
+        text += "\n" + _labelled("Hint", escape_controls(outcome.hint.strip()))
+    return text
 
 
 def failure_text(failure: Failure) -> str:
+    """One failure, as a summary and labelled rows."""
     got = failure.got
     if got and failure.mark is not None:
         got += f"\n{' ' * failure.mark}^"
@@ -69,14 +73,15 @@ def trace_text(failure: Failure) -> str:
 
 
 def staff_marks_text(result: Result) -> str:
+    """A sentence on the points that staff give by hand. Empty if there are none."""
     marks = [_staff_mark_text(mark) for mark in result.marked_by_staff]
     return f"Marked by staff, and not in this total: {'; '.join(marks)}." if marks else ""
 
 
 def _staff_mark_text(mark: StaffMark) -> str:
-    points, unit = points_text(mark.points), "point" if mark.points == 1 else "points"
-    worth = f"up to {points} bonus {unit}" if mark.bonus else f"{points} {unit}"
-    return f"{mark.name} ({worth})"
+    if mark.bonus:
+        return f"{mark.name} (up to {counted(mark.points, 'bonus point')})"
+    return f"{mark.name} ({counted(mark.points, 'point')})"
 
 
 def _labelled(label: str, text: str) -> str:

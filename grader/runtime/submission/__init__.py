@@ -21,7 +21,7 @@ __all__ = [
 
 
 def read_submission(path: Path, materials: Materials) -> Submission:
-    """Never raises for what is at the path: an unreadable submission says why."""
+    """Reads and arranges a file, a folder or a zip. One that can't be read says why."""
     try:
         return arrange(read_files(path), materials)
     except Refused as refusal:

@@ -51,6 +51,8 @@ def arrange(handed_in: Files, materials: Materials) -> Submission:
 
 
 class _Arranger:
+    """Finds each wanted file or folder. A `_find` method returns the problem, if there is one."""
+
     def __init__(self, handed_in: Files, materials: Materials) -> None:
         self.handed_in = {path: data for path, data in handed_in.items() if data != OUTSIDE}
         self.taker = Taker(handed_in, materials)
@@ -91,12 +93,14 @@ class _Arranger:
             )
         path = candidates[0]
         data = self.handed_in[path]
-        if (wanted.endswith(".py") or why_unread(data)) and (problem := _not_source(data)):
+        problem = _not_source(data) if wanted.endswith(".py") else why_unread(data)
+        if problem:
             return f"{shown(path)} {problem}."
-        among = not alike and len(self._sources()) > 1
-        if others := [other for other in alike if self.handed_in[other] != data]:
+        is_one_of_several = not alike and len(self._sources()) > 1
+        others = [other for other in alike if self.handed_in[other] != data]
+        if others:
             self.notes.append(f"{shown(path)} was graded, and not {listed(others)}.")
-        elif (alike or among) and basename(path) != basename(wanted):
+        elif (alike or is_one_of_several) and basename(path) != basename(wanted):
             self.notes.append(f"{shown(path)} was graded as {wanted}.")
         self.roots.append(path.removesuffix(wanted if exact else basename(path)))
         self.taker.take(wanted, path)
@@ -110,7 +114,7 @@ class _Arranger:
         )
 
     def _under_any_name(self, wanted: str) -> list[str]:
-        """Where one Python file is asked for, its name doesn't matter."""
+        """The files that may be the wanted one under any name, as a lone Python file may."""
         if splitext(wanted.lower())[0] == "readme":
             forms = ("readme", "readme.txt", "readme.md")
             return [path for path in self.handed_in if any(may_be(path, form) for form in forms)]
@@ -128,7 +132,9 @@ class _Arranger:
             ] or sources
             imported = {name for path in sources for name in imported_names(self.handed_in[path])}
             helpers = imported | sys.stdlib_module_names
-            return [path for path in sources if basename(path)[:-3] not in helpers] or sources
+            return [
+                path for path in sources if basename(path)[: -len(".py")] not in helpers
+            ] or sources
         return sources
 
     def _sources(self) -> list[str]:
@@ -146,7 +152,8 @@ class _Arranger:
         subject = f"The folder {wanted[:-1]}" if wanted.endswith("/") else wanted
         alone = list(self.handed_in) if len(self.handed_in) == 1 else []
         for path in named_alike or alone:
-            if wanted.endswith((".py", "/")) and (problem := _not_source(self.handed_in[path])):
+            problem = _not_source(self.handed_in[path]) if wanted.endswith((".py", "/")) else ""
+            if problem:
                 return f"{subject} is missing: {shown(path)} {problem}."
         self.absent.append(wanted)
         return f"{subject} is missing. The submission has: {listed(list(self.handed_in))}."

@@ -8,6 +8,8 @@ from posixpath import basename, splitext
 
 MAX_NAME = 200
 _MAX_LISTED = 8
+_MAX_FORMER_NAMES = 8
+_LONGEST_MARK = 50
 # What browsers, file managers and course sites add to a file's name when it is saved again.
 _COPY_MARK = re.compile(r"(?: ?\(\d+\)|(?: -)? copy|-[0-9a-f]{8}-[0-9a-f-]{27}|[ -]\d+)$", re.I)
 
@@ -18,7 +20,10 @@ def names_for(path: str) -> tuple[str, ...]:
     name = basename(path).lower()[-MAX_NAME:].strip()
     stem, suffix = splitext(re.sub(r"\.py\.(py|txt)$", ".py", name))
     stems = [stem, stem.removeprefix("copy of ")]
-    while len(stems) < 8 and (mark := _COPY_MARK.search(stems[-1][-50:])):
+    while len(stems) < _MAX_FORMER_NAMES:
+        mark = _COPY_MARK.search(stems[-1][-_LONGEST_MARK:])
+        if not mark:
+            break
         stems.append(stems[-1].removesuffix(mark[0]))
     return tuple(stem + suffix for stem in stems)
 

@@ -32,6 +32,7 @@ UNREAD = {
 """What stands for the content of a file that wasn't read, and the reason that a report gives."""
 
 _CLUTTER = {"__macosx", "__pycache__", "site-packages", "node_modules", "thumbs.db", "desktop.ini"}
+_ENCRYPTED = 0x1  # among the flags of a zip's member
 _ENVIRONMENT_MARKS = {"pyvenv.cfg", "conda-meta"}
 
 
@@ -49,10 +50,12 @@ def why_unread(data: bytes) -> str:
 
 
 def is_clutter(name: str) -> bool:
+    """Whether a file or folder is hidden, or was left by a tool."""
     return name.startswith(".") or name.lower() in _CLUTTER or name.endswith(".pyc")
 
 
 def read_files(path: Path) -> Files:
+    """The files at a path, by their names. Raises Refused if they can't be had."""
     reader = Reader()
     reader.add_path(path, "" if path.is_dir() else path.name)
     return reader.finish()
@@ -112,7 +115,9 @@ class Reader:
             parts = [part for part in whole if part not in ("", ".")]
             if not whole[-1] or not parts or any(is_clutter(p) for p in parts if p != ".."):
                 continue
-            depths = range(min(len(whole) - whole[-1].endswith(".py"), MAX_FOLDER_DEPTH))
+            # After `python -m venv .` the student's own files lie in the environment's folder.
+            depth = len(whole) - 1 if whole[-1].endswith(".py") else len(whole)
+            depths = range(min(depth, MAX_FOLDER_DEPTH))
             if any(tuple(whole[:n]) in environments for n in depths):
                 continue
             name = "/".join(parts)
@@ -123,7 +128,7 @@ class Reader:
                 self._files[name] = self._member(archive, info, name, any_compression)
 
     def finish(self) -> Files:
-        """Opens zips for as long as no Python file is in sight."""
+        """Returns the files, after opening zips for as long as no Python file is in sight."""
         for depth in range(MAX_ZIP_DEPTH + 1):
             zips = [
                 name
@@ -158,7 +163,7 @@ class Reader:
 
         if stat.S_ISLNK(info.external_attr >> 16):
             return LINK
-        if info.flag_bits & 1:
+        if info.flag_bits & _ENCRYPTED:
             raise Unreadable("The zip has a password. Hand it in without one.")
         is_plain = info.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
         if not (is_plain or any_compression):

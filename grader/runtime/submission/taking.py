@@ -48,7 +48,9 @@ class Taker:
         if name in self._materials.provided:
             if data.splitlines() != self._materials.provided[name].splitlines():
                 self._changed.append(name)
-        elif reason := why_unread(data) or self._obstacle(name):
+            return
+        reason = why_unread(data) or self._obstacle(name)
+        if reason:
             self._left_out[reason].append(path)
         else:
             self.files[name] = data
@@ -75,8 +77,11 @@ class Taker:
         return notes
 
     def _take_beside(self, rest: list[str], roots: list[str], answer: dict[str, str]) -> None:
-        # Where names clash, what lies beside the answer wins, and then code over data.
-        for path in sorted(rest, key=lambda p: (not p.startswith(tuple(roots)), p[-3:] != ".py")):
+        def rank(path: str) -> tuple[bool, bool]:
+            """Where names clash, what lies beside the answer wins, and then code over data."""
+            return not path.startswith(tuple(roots)), not path.endswith(".py")
+
+        for path in sorted(rest, key=rank):
             name = _name_under(path, roots)
             if name not in self._materials.settings.submit + self._materials.settings.optional:
                 self.take(name, path)
@@ -100,13 +105,16 @@ class Taker:
         sources = [data for name, data in self.files.items() if name.endswith(".py")]
         for source in sources:  # grows as copies are taken
             room -= len(source)
-            for module in imported_names(source) if room >= 0 else ():
+            if room < 0:
+                break
+            for module in imported_names(source):
                 name = f"{module}.py"
                 is_there = name in self.files or name in self._materials.provided
                 # `Random.py` is not what `import random` finds on the student's machine either.
                 if is_there or module in self._folders or module in sys.stdlib_module_names:
                     continue
-                if path := copies.pop(name.lower(), ""):
+                path = copies.pop(name.lower(), "")
+                if path:
                     self.take(name, path)
                     sources.append(self._handed_in[path])
 

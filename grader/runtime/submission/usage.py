@@ -38,7 +38,8 @@ def imported_names(source: bytes) -> Iterator[str]:
     """The first name of each module that the source imports."""
     for found in _IMPORT.findall(_COMMENT.sub("", decoded(source))):
         for clause in "".join(found).split(","):
-            if words := clause.split():
+            words = clause.split()
+            if words:
                 yield words[0].partition(".")[0]
 
 
