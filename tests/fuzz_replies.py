@@ -19,6 +19,7 @@ import time
 
 from harness import Course
 
+from grader.runtime import engine
 from grader.runtime.engine import Grader
 from grader.runtime.reports import gradescope, terminal
 from grader.runtime.sandbox import best_method, open_sandbox
@@ -136,6 +137,8 @@ ANSWERS = [
     f"class A:\n def lowr(self): pass\ndef other(x=A()): return x.lowr()\n{NAMES} = other",
 ]
 HOSTED = "stand-ins"
+FEWER_ANSWERS = {HOSTED: (), "inside": (0, 2, 4), "own tests": (0,)}
+"""Which answers are recorded for the checks that start pytest, which is slow."""
 
 
 def damaged(line, others, chance):
@@ -180,6 +183,7 @@ class Recorder(Sandbox):
 
     @contextlib.contextmanager
     def _launch(self, *arguments):
+        self.real.preload = self.preload
         with self.real._launch(*arguments) as job:
             lines, read = [], job.line
             self.jobs.append(lines)
@@ -225,8 +229,7 @@ def recordings(suite):
     recorder, found = Recorder(), []
     with Grader(suite, recorder) as grader:
         for check, (number, answer) in itertools.product(suite.checks, enumerate(ANSWERS)):
-            starts_pytest = check.name in ("inside", "own tests")
-            if check.name == HOSTED or (starts_pytest and number not in (0, 2, 4)):
+            if number not in FEWER_ANSWERS.get(check.name, range(len(ANSWERS))):
                 continue
             recorder.jobs = []
             result = grader.grade(submission(suite, answer), [check.name])
@@ -303,6 +306,8 @@ def main():
     parser.add_argument("--seconds", type=float, default=600, help="for those runs")
     parser.add_argument("--hosts", type=int, default=20, help="runs through stand-ins")
     options = parser.parse_args()
+    # Some twenty jobs would each import these anew, which would be much of a short run's time.
+    engine._worth_preloading = lambda suite: ["dataclasses", "pytest", "random"]
     chance, faults, count = random.Random(options.seed), {}, 0
     with tempfile.TemporaryDirectory() as folder:
         Course(folder, SPEC, REFERENCE, STAFF)

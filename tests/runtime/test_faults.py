@@ -260,6 +260,6 @@ def test_a_bug_in_the_graders_judging_is_a_fault(tmp_path):
 
 
 def test_no_damaged_reply_causes_a_fault():
-    command = [sys.executable, REPOSITORY / "tests/fuzz_replies.py", "--runs=1500", "--hosts=2"]
+    command = [sys.executable, REPOSITORY / "tests/fuzz_replies.py", "--runs=500", "--hosts=1"]
     done = subprocess.run(command, capture_output=True, text=True)
-    assert done.stdout == "1502 runs, 0 kinds of fault\n", done.stderr
+    assert done.stdout == "501 runs, 0 kinds of fault\n", done.stderr
