@@ -30,12 +30,14 @@ MOST_MB = 768
 
 @dataclass(frozen=True)
 class Machine:
+    """Where the autograder is unpacked and run."""
+
     autograder: Path
     root: Path | None  # of the file system, unless it is this machine's
     environment: dict[str, str]
 
     def run(self, script: str, **variables: str) -> str:
-        """Fails if the script does, or takes too much memory. Returns what it took."""
+        """Runs a script and says what it took. Exits if it fails or takes too much memory."""
         command = ["bash", str(self.autograder / script)]
         if self.root:
             # The mount and every process end with these namespaces.
@@ -52,7 +54,7 @@ class Machine:
 
 
 def resident_bytes(pid: int) -> int:
-    """Of a process and all below it. Shared pages count in each, so this errs on the high side."""
+    """The memory of a process and all below it. Shared pages count in each."""
     size = 0
     with contextlib.suppress(OSError):  # it has just ended
         size = int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE")
@@ -62,11 +64,13 @@ def resident_bytes(pid: int) -> int:
 
 
 def light_machine(folder: Path) -> Machine:
+    """A folder on this machine, with this Python."""
     settings = {"AUTOGRADER_ROOT": str(folder / "autograder"), "AUTOGRADER_PYTHON": sys.executable}
     return Machine(folder / "autograder", None, {**os.environ, **settings})
 
 
 def clean_machine(folder: Path, arguments: argparse.Namespace) -> Machine:
+    """A new Debian root file system in the folder."""
     root = folder / "root"
     if arguments.base:
         subprocess.run(["cp", "--archive", arguments.base, root], check=True)
@@ -83,17 +87,20 @@ def clean_machine(folder: Path, arguments: argparse.Namespace) -> Machine:
 
 
 def grader(*arguments: object) -> None:
+    """Runs the command, which must succeed."""
     command = [sys.executable, "-m", "grader", *map(str, arguments)]
     subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
 
 
 def scores(path: Path) -> tuple[float, dict[str, float]]:
+    """The total and each test's score in a results.json, which must be valid."""
     results = json.loads(path.read_bytes())
     jsonschema.validate(results, SCHEMA)
     return results["score"], {test["name"]: test["score"] for test in results["tests"]}
 
 
 def compare(machine: Machine, folder: Path, assignment: str, submissions: list[Path]) -> bool:
+    """Whether the zip on that machine scores each submission as `grader grade` does here."""
     grader("gradescope", assignment, "-o", folder / "autograder.zip")
     zipfile.ZipFile(folder / "autograder.zip").extractall(machine.autograder / "source")
     shutil.copy(machine.autograder / "source/run_autograder", machine.autograder)
@@ -120,6 +127,7 @@ def compare(machine: Machine, folder: Path, assignment: str, submissions: list[P
 
 
 def main() -> int:
+    """Runs the comparison, and returns the exit status."""
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("assignment", nargs="?", default="mazes")

@@ -30,6 +30,7 @@ _COMMANDS = {
 
 
 def main() -> int:
+    """Runs the command that the arguments name, and returns the exit status."""
     # Most objects here are modules' own. Looking for garbage among them, while they are imported
     # and again on exit, would take a tenth of the time for one submission.
     gc.set_threshold(50_000)

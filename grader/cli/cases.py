@@ -1,3 +1,5 @@
+"""`grader cases`: lists an assignment's drawn inputs, or draws them anew."""
+
 from __future__ import annotations
 
 import argparse
@@ -5,6 +7,7 @@ import contextlib
 
 from grader.cli import options
 from grader.model.errors import Mistake, did_you_mean
+from grader.model.wording import counted
 from grader.runtime.checks.base import Generated
 from grader.runtime.compare.display import display
 from grader.runtime.reports.text import escape_controls
@@ -17,6 +20,7 @@ from grader.staff.spec.reading import Spec
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declares the command's arguments."""
     options.add_assignment(parser)
     parser.add_argument(
         "check", metavar="CHECK", nargs="?", help="list this check's inputs in full"
@@ -25,6 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    """Prints the inputs, after drawing others if asked."""
     assignment = Assignment.find(arguments.assignment)
     spec = Spec(assignment)
     suite = unprepared(assignment, spec)
@@ -45,7 +50,7 @@ def run(arguments: argparse.Namespace) -> int:
     lock = Lock(Assignment.find(arguments.assignment), suite)
     for check in chosen:
         cases = lock.inputs(check)
-        print(f"{check.name}: {len(cases)} inputs")
+        print(f"{check.name}: {counted(len(cases), 'input')}")
         with contextlib.closing(StaffCode(suite)) as staff:
             for case in cases if arguments.check else dict.fromkeys(cases[:1] + cases[-1:]):
                 pairs = zip(check.given, staff.inputs(case), strict=True)

@@ -1,3 +1,5 @@
+"""`grader grade`: grades one submission."""
+
 from __future__ import annotations
 
 import argparse
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declares the command's arguments."""
     options.add_assignment(parser, or_zip=True)
     parser.add_argument(
         "submission", metavar="SUBMISSION", type=options.existing_path, help="a file, folder or zip"
@@ -33,6 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    """Prints the report. The status is 3 if grading broke."""
     try:
         with contextlib.closing(open_sandbox(best_method())) as sandbox:
             result = _grade(arguments, sandbox)

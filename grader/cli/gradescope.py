@@ -1,3 +1,5 @@
+"""`grader gradescope`: writes the autograder's zip."""
+
 from __future__ import annotations
 
 import argparse
@@ -7,8 +9,8 @@ from grader.model.errors import Mistake
 from grader.model.files import write_whole
 from grader.model.results import points_text, total
 from grader.staff.build import built
-from grader.staff.package import shipped_code
 from grader.staff.package.autograder import autograder_zip, deadline, python_version
+from grader.staff.package.template_files import template
 from grader.staff.spec.course import Assignment
 
 _DEFAULT_MINUTES, _MOST_MINUTES = 10, 40
@@ -16,6 +18,7 @@ _DEFAULT_MB, _GRADER_MB = 768, 256
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declares the command's arguments."""
     what = parser.add_mutually_exclusive_group(required=True)
     what.add_argument(
         "assignment",
@@ -30,11 +33,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    """Writes the zip or the Dockerfile, and says what to set on Gradescope."""
     if arguments.dockerfile:
         if arguments.output:
-            _write(arguments.output, shipped_code.template("Dockerfile").encode())
+            _write(arguments.output, template("Dockerfile").encode())
         else:
-            print(shipped_code.template("Dockerfile"), end="")
+            print(template("Dockerfile"), end="")
         return 0
     suite = built(Assignment.find(arguments.assignment), runs_here=False)
     settings = suite.settings
@@ -46,17 +50,18 @@ def run(arguments: argparse.Namespace) -> int:
         )
     output = arguments.output or Path("autograder.zip")
     _write(output, autograder_zip(suite))
-    blanks = [
+    unscored = [
         test
         for check in suite.checks
         for test in check.unscored_outcomes(suite.prepared[check.name])
     ]
     print(f"Wrote {output}, for Python {python_version(settings)}. It holds the reference.")
-    points = points_text(total(blank.max_score for blank in blanks))
+    points = points_text(total(outcome.max_score for outcome in unscored))
     print(f"On Gradescope, set the autograder's points to {points}.")
     if minutes > _DEFAULT_MINUTES:
         print(f"Raise its time-out to {minutes} minutes or more.")
-    if (megabytes := settings.limits.memory_mb + _GRADER_MB) > _DEFAULT_MB:
+    megabytes = settings.limits.memory_mb + _GRADER_MB
+    if megabytes > _DEFAULT_MB:
         print(f"Raise its memory to {megabytes} MB or more.")
     return 0
 

@@ -1,3 +1,5 @@
+"""`grader kit`: writes what students download."""
+
 from __future__ import annotations
 
 import argparse
@@ -14,11 +16,13 @@ from grader.staff.spec.course import Assignment
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declares the command's arguments."""
     options.add_assignment(parser)
     parser.add_argument("-o", "--output", metavar="DIR", type=Path, required=True)
 
 
 def run(arguments: argparse.Namespace) -> int:
+    """Writes the kit, and lists what students can read in it."""
     assignment = Assignment.find(arguments.assignment)
     if arguments.output.resolve().is_relative_to(assignment.starter_folder.resolve()):
         raise Mistake("The kit can't go into the starter's folder.", "Give another with -o.")

@@ -1,3 +1,5 @@
+"""`grader new`: makes a small working assignment."""
+
 from __future__ import annotations
 
 import argparse
@@ -15,10 +17,12 @@ from grader.staff.spec.course import Assignment
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declares the command's arguments."""
     parser.add_argument("name", metavar="NAME")
 
 
 def run(arguments: argparse.Namespace) -> int:
+    """Writes the assignment's files, and builds it."""
     name = arguments.name
     if not re.fullmatch(r"\w[\w-]*", name):
         raise Mistake(f"{name!r} can't be an assignment's name.", "Use letters, digits, - and _.")

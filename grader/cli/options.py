@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 
 def add_assignment(parser: argparse.ArgumentParser, *, or_zip: bool = False) -> None:
+    """Adds the argument that names one assignment."""
     text = "a name under ./assignments, or an assignment's folder"
     if or_zip:
         text += ", or autograder.zip"
@@ -20,18 +21,22 @@ def add_assignment(parser: argparse.ArgumentParser, *, or_zip: bool = False) -> 
 
 
 def add_assignments(parser: argparse.ArgumentParser) -> None:
+    """Adds the argument that names any number of assignments."""
     parser.add_argument("assignments", metavar="ASSIGNMENT", nargs="*", help="default: all")
 
 
 def chosen_assignments(arguments: argparse.Namespace) -> list[Assignment]:
+    """The assignments that were named, or else all of the course."""
     from grader.staff.spec.course import Assignment, assignment_names
 
-    if not (names := arguments.assignments or assignment_names()):
+    names = arguments.assignments or assignment_names()
+    if not names:
         raise Mistake("There is no ./assignments here.", "Run this in the course's folder.")
     return [Assignment.find(name) for name in names]
 
 
 def add_unconfined(parser: argparse.ArgumentParser) -> None:
+    """Adds `--unconfined`, which allows grading without a sandbox."""
     parser.add_argument(
         "--unconfined",
         action="store_true",
@@ -40,6 +45,22 @@ def add_unconfined(parser: argparse.ArgumentParser) -> None:
 
 
 def existing_path(text: str) -> Path:
+    """Converts an argument to a path, and refuses one that doesn't exist."""
     if not Path(text).exists():
         raise argparse.ArgumentTypeError(f"{text} doesn't exist")
     return Path(text)
+
+
+def add_jobs(parser: argparse.ArgumentParser) -> None:
+    """Adds `-j`, the number of processes that grade at once."""
+    from grader.staff.pool import core_count
+
+    parser.add_argument(
+        "-j", "--jobs", metavar="N", type=_positive, default=core_count(), help="default: all cores"
+    )
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or int(text) == 0:
+        raise argparse.ArgumentTypeError(f"{text} is not a number from 1 up")
+    return int(text)

@@ -1,3 +1,5 @@
+"""`grader rehearse`: runs the autograder's zip on this machine."""
+
 from __future__ import annotations
 
 import argparse
@@ -14,6 +16,7 @@ from grader.staff.package.rehearsal import made_up_metadata, rehearse, student_v
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declares the command's arguments."""
     options.add_assignment(parser, or_zip=True)
     parser.add_argument(
         "submission", metavar="SUBMISSION", type=options.existing_path, help="a file, folder or zip"
@@ -30,6 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    """Prints what a student sees at each stage. The status is 3 if grading broke."""
     suite = load_suite(arguments.assignment)
     given = Path(arguments.assignment)
     is_zip = given.suffix.lower() == ".zip" and given.is_file()
@@ -50,7 +54,8 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _hours(text: str) -> float:
     try:
-        if abs(hours := float(text)) < 1e6:
+        hours = float(text)
+        if abs(hours) < 1e6:
             return hours
     except ValueError:
         pass

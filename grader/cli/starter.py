@@ -1,3 +1,5 @@
+"""`grader starter`: writes starters from the references."""
+
 from __future__ import annotations
 
 import argparse
@@ -9,6 +11,7 @@ from grader.staff.spec.reading import Spec
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declares the command's arguments."""
     options.add_assignments(parser)
     parser.add_argument(
         "--replace",
@@ -18,6 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    """Writes the starter of each chosen assignment, unless it is the staff's own."""
     for assignment in options.chosen_assignments(arguments):
         suite = unprepared(assignment, Spec(assignment))
         folder = assignment.starter_folder

@@ -1,3 +1,5 @@
+"""`grader verify`: tests assignments themselves."""
+
 from __future__ import annotations
 
 import argparse
@@ -5,6 +7,7 @@ import sys
 
 from grader.cli import options
 from grader.model.errors import Mistake
+from grader.model.wording import counted
 from grader.runtime.checks.base import Generated
 from grader.runtime.reports.terminal import indented, styled
 from grader.runtime.reports.text import escape_controls
@@ -19,6 +22,7 @@ from grader.staff.verify.stored import command
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declares the command's arguments."""
     options.add_assignments(parser)
     depth = parser.add_mutually_exclusive_group()
     depth.add_argument("--quick", action="store_true", help="leave out the mutants")
@@ -27,9 +31,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="add the inputs that catch wrong mutants to cases.lock, without asking",
     )
+    options.add_jobs(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
+    """Prints each step. The status is 1 for a failed step, and 2 for a mistake in the files."""
     assignments = options.chosen_assignments(arguments)
     if best_method() == "none":
         print("Nothing here confines code, so this is not the sandbox that students will meet.\n")
@@ -45,7 +51,7 @@ def _verify(assignment: Assignment, arguments: argparse.Namespace) -> int:
     print(styled(escape_controls(assignment.name), "bold"), flush=True)
     steps = []
     try:
-        for step in verify(assignment, quick=arguments.quick):
+        for step in verify(assignment, quick=arguments.quick, jobs=arguments.jobs):
             print(_step_text(step), flush=True)
             steps.append(step)
     except Mistake as mistake:  # the other assignments still get their turn
@@ -54,7 +60,7 @@ def _verify(assignment: Assignment, arguments: argparse.Namespace) -> int:
     if inputs := {f.new_input for step in steps for f in step.findings if f.new_input}:
         _offer(inputs, assignment, agreed=arguments.add_inputs)
     print()
-    return int(not all(step.holds for step in steps))
+    return 0 if all(step.holds for step in steps) else 1
 
 
 def _step_text(step: Step) -> str:
@@ -70,7 +76,7 @@ def _finding_text(finding: Finding) -> str:
 def _offer(inputs: set[tuple[str, str]], assignment: Assignment, *, agreed: bool) -> None:
     suite = unprepared(assignment, Spec(assignment))
     lock = Lock(assignment, suite)
-    what = f"{len(inputs)} input{'s' * (len(inputs) > 1)} to {lock.path}"
+    what = f"{counted(len(inputs), 'input')} to {lock.path}"
     if not (agreed or _agrees(f"Add {what}? [y/N] ")):
         print(f"To add {what}, run `{command('verify', assignment)} --add-inputs`.")
         return

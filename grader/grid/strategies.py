@@ -124,15 +124,15 @@ def _lattice_layouts(draw: st.DrawFn, min_side: int, max_side: int, loops: bool 
     rooms = {(x, y) for x in range(1, width, 2) for y in range(1, height, 2)}
     doors = {_between(room, other) for room in rooms for other in _next_rooms(room) & rooms}
 
-    trail = [draw(st.sampled_from(sorted(rooms)))]
-    open_cells = set(trail)
-    while trail:
-        if unvisited := (_next_rooms(trail[-1]) & rooms) - open_cells:
+    path = [draw(st.sampled_from(sorted(rooms)))]
+    open_cells = set(path)
+    while path:
+        if unvisited := (_next_rooms(path[-1]) & rooms) - open_cells:
             room = draw(st.sampled_from(sorted(unvisited)))
-            open_cells |= {_between(trail[-1], room), room}
-            trail.append(room)
+            open_cells |= {_between(path[-1], room), room}
+            path.append(room)
         else:
-            trail.pop()
+            path.pop()
 
     if loops or (loops is None and draw(st.booleans())):
         open_cells |= _some_of(draw, doors - open_cells)
@@ -147,19 +147,19 @@ def _sides(least: int, most: int) -> st.SearchStrategy[int]:
 
 def _carve_passages(draw: st.DrawFn, area: set[Position]) -> set[Position]:
     """Dig depth first, which winds, and never into a cell that would close a loop."""
-    trail = [draw(st.sampled_from(sorted(area)))]
-    dug = set(trail)
-    while trail:
+    path = [draw(st.sampled_from(sorted(area)))]
+    dug = set(path)
+    while path:
         diggable = [
             cell
-            for cell in neighbours(trail[-1])
+            for cell in neighbours(path[-1])
             if cell in area and cell not in dug and len(open_neighbours(dug, cell)) == 1
         ]
         if diggable:
-            trail.append(draw(st.sampled_from(diggable)))
-            dug.add(trail[-1])
+            path.append(draw(st.sampled_from(diggable)))
+            dug.add(path[-1])
         else:
-            trail.pop()
+            path.pop()
     return dug
 
 

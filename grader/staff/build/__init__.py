@@ -15,7 +15,7 @@ _MAKE_ANEW = "Make the zip anew with `grader gradescope`, or give an assignment'
 
 
 def load_suite(argument: str) -> Suite:
-    """`argument` is an assignment's name or folder, or a built autograder.zip."""
+    """The suite of an assignment, given by its name or folder, or of a built autograder.zip."""
     if argument.lower().endswith(".zip") and not os.path.isdir(argument):
         return suite_built_elsewhere(_suite_in_zip(argument), argument)
     return built(Assignment.find(argument))

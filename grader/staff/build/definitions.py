@@ -9,11 +9,13 @@ from typing import Any
 from grader.model.errors import Mistake
 from grader.model.records import Files
 from grader.runtime.checks.common.expressions import UNREADABLE
+from grader.wire.main_guard import is_main_guard
 
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
 
 def parsed(files: Files, folder: object = "") -> dict[str, ast.Module]:
+    """The syntax tree of each Python file. `folder` is for the place of a Mistake."""
     modules = {}
     for name, source in files.items():
         try:
@@ -40,11 +42,12 @@ def bindings(node: ast.AST) -> Iterator[tuple[str, ast.AST]]:
 
 
 def bound_names(statement: ast.AST) -> Iterator[str]:
+    """The names that a statement binds in its own scope."""
     return (name for name, _ in bindings(statement))
 
 
 def changed_names(statement: ast.AST) -> set[str]:
-    """Those that a statement binds, or may change as `SIZES.append(3)` and `TABLE[k] = v` do."""
+    """The names that a statement binds, or may change as `SIZES.append(3)` does."""
     names = set(bound_names(statement))
     if not isinstance(statement, DEFINITIONS) and not is_main_guard(statement):
         for node in ast.walk(statement):
@@ -55,11 +58,8 @@ def changed_names(statement: ast.AST) -> set[str]:
     return names
 
 
-def is_main_guard(statement: ast.AST) -> bool:
-    return isinstance(statement, ast.If) and "__name__" in ast.unparse(statement.test)
-
-
 def mentioned_names(node: ast.AST) -> set[str]:
+    """Every name, attribute and imported name in this code."""
     return {
         getattr(inner, "id", None) or getattr(inner, "attr", "") or getattr(inner, "name", "")
         for inner in ast.walk(node)

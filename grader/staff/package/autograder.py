@@ -15,23 +15,23 @@ from grader.runtime.kit.archive import zipped
 from grader.runtime.packages import parse_requirement
 from grader.runtime.reports.gradescope import results_json
 from grader.runtime.suite import Suite
+from grader.staff import shipped_code
 from grader.staff.build import SUITE_IN_ZIP
-from grader.staff.package import shipped_code
+from grader.staff.package.template_files import template
 
 _SCRIPTS = ("setup.sh", "run_autograder")
 _SECONDS_TO_START_AND_END = 60
 
 
 def autograder_zip(suite: Suite) -> bytes:
+    """The bytes of autograder.zip: the suite, the code that grades, and Gradescope's scripts."""
     settings = replace(suite.settings, python=python_version(suite.settings))
     texts = {
-        "setup.sh": shipped_code.template("setup.sh").replace("@python", settings.python),
-        "run_autograder": shipped_code.template("run_autograder").replace(
-            "@deadline", str(deadline(settings))
-        ),
-        "install_python.py": shipped_code.template("install_python.txt"),
+        "setup.sh": template("setup.sh").replace("@python", settings.python),
+        "run_autograder": template("run_autograder").replace("@deadline", str(deadline(settings))),
+        "install_python.py": template("install_python.txt"),
         "requirements.txt": _requirements(settings.packages),
-        "__main__.py": shipped_code.template("autograder_main.txt"),
+        "__main__.py": template("autograder_main.txt"),
         SUITE_IN_ZIP: replace(suite, settings=settings).dumps(),
     }
     files = {name: text.encode() for name, text in texts.items()}
@@ -40,6 +40,7 @@ def autograder_zip(suite: Suite) -> bytes:
 
 
 def python_version(settings: Settings) -> str:
+    """The Python that Gradescope installs: the spec's, or else this one."""
     return settings.python or f"{sys.version_info.major}.{sys.version_info.minor}"
 
 
@@ -52,6 +53,6 @@ def _requirements(packages: list[str]) -> str:
     """Where the spec asks for a version of one of the grader's own, the spec wins."""
     wanted = [parse_requirement(package) for package in packages]
     chosen = {canonicalize_name(r.name) for r in wanted if r.specifier or r.url}
-    own = shipped_code.template("requirements.txt").splitlines()
+    own = template("requirements.txt").splitlines()
     lines = [line for line in own if line.partition("==")[0] not in chosen]
     return "\n".join([*lines, "# The spec's `packages`", *map(str, wanted), ""])

@@ -19,9 +19,10 @@ from grader.runtime.kit.archive import zipped
 from grader.runtime.kit.contents import CHECKER, Contents, digest, digests_in
 from grader.runtime.submission.reading import is_clutter
 from grader.runtime.suite import Suite
-from grader.staff.package import shipped_code
+from grader.staff import shipped_code
 from grader.staff.package.autograder import python_version
 from grader.staff.package.public_files import public_files
+from grader.staff.package.template_files import template
 
 _HANDOUT = "README.md"
 _FOR_STUDENTS = ("public.py", "drivers.py")
@@ -37,35 +38,40 @@ class Kit:
 
     @staticmethod
     def of(suite: Suite) -> Kit:
+        """Puts the kit together from what students may see of a suite."""
         given_out = [check for check in suite.checks if check.for_kit(suite.prepared[check.name])]
         for_students = [*_FOR_STUDENTS, *public_files(suite, given_out)]
         readable = {name: suite.staff[name] for name in for_students if name in suite.staff}
         public = _public_suite(suite, readable)
         sampled = [name for name, share in public.prepared.items() if share != suite.prepared[name]]
         later = total(
-            blank.max_score
+            outcome.max_score
             for check in suite.checks
             if check.name not in public.prepared
-            for blank in check.unscored_outcomes(suite.prepared[check.name])
+            for outcome in check.unscored_outcomes(suite.prepared[check.name])
         )
         handout = _handout_name(suite)
         files = _handout_files(suite, handout) | readable | suite.starter | suite.provided
         digests = {name: digest(data) for name, data in files.items()}
         python = python_version(suite.settings)
         contents = Contents(public, later, python, handout, digests, sampled)
-        main = {"__main__.py": shipped_code.template("kit_main.txt").encode()}
+        main = {"__main__.py": template("kit_main.txt").encode()}
         checker = zipped(shipped_code.for_students() | main | contents.members())
         return Kit({**files, CHECKER: checker}, contents)
 
     def write(self, folder: Path) -> list[str]:
-        """Replaces an earlier kit, but nobody's work. Returns the other entries of the folder."""
+        """Writes the kit into a folder.
+
+        Replaces an earlier kit, but nobody's work. Returns the other entries of the folder.
+        """
         untouched = _untouched_files(folder)
-        if changed := [
+        changed = [
             name
             for name, data in self.files.items()
             if name not in untouched and (folder / name).exists()
             if (folder / name).read_bytes() != data
-        ]:
+        ]
+        if changed:
             raise Mistake(
                 f"{folder} holds work that the kit would overwrite: {', '.join(changed)}.",
                 "Move that away, or give another folder.",
@@ -79,9 +85,8 @@ class Kit:
 
 def _public_suite(suite: Suite, readable: Files) -> Suite:
     """What students may see of a suite. `readable` are the staff's files that they get anyway."""
-    checks = [
-        public for check in suite.checks if (public := check.for_kit(suite.prepared[check.name]))
-    ]
+    for_kit = [check.for_kit(suite.prepared[check.name]) for check in suite.checks]
+    checks = [check for check in for_kit if check]
     prepared = {check.name: check.kit_share(suite.prepared[check.name]) for check in checks}
     needed = [name for check in checks for name in check.kit_files(prepared[check.name])]
     staff = readable | {name: suite.staff[name] for name in needed if name in suite.staff}
@@ -96,8 +101,8 @@ def _public_suite(suite: Suite, readable: Files) -> Suite:
         starter=suite.starter,
         # The rest are the names of the reference's own helpers.
         module_of={
-            name: home
-            for name, home in suite.module_of.items()
+            name: module
+            for name, module in suite.module_of.items()
             if name in suite.submitted_modules or name.rpartition(".")[2] in known
         },
         staff_names=suite.staff_names,

@@ -25,13 +25,14 @@ _STAGES: dict[Visibility, str] = {
 
 
 def made_up_metadata(hours_late: float) -> bytes:
+    """A submission_metadata.json for work that is handed in now, that long after it was due."""
     now = datetime.now().astimezone()
     assignment = {"due_date": (now - timedelta(hours=hours_late)).isoformat()}
     return json.dumps({"created_at": now.isoformat(), "assignment": assignment}).encode()
 
 
 def rehearse(autograder: bytes, submission: Path, metadata: bytes, unconfined: bool) -> bytes:
-    """Both steps are the zip's own code, on this Python. Returns `results.json`."""
+    """Sets up and grades with the zip's own code, on this Python. Returns `results.json`."""
     with tempfile.TemporaryDirectory(prefix="grader-rehearsal-") as folder:
         root = Path(folder)
         zipfile.ZipFile(io.BytesIO(autograder)).extractall(root / "source")
@@ -46,6 +47,7 @@ def rehearse(autograder: bytes, submission: Path, metadata: bytes, unconfined: b
 
 
 def student_views(results: dict[str, Any]) -> str:
+    """What a student sees of a results.json at each stage, as text for a terminal."""
     tests = results["tests"]
     has_due_date_tests = any(test["visibility"] == "after_due_date" for test in tests)
     stages = [stage for stage in _STAGES if stage != "after_due_date" or has_due_date_tests]

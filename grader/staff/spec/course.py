@@ -17,11 +17,14 @@ _TEXT = (".py", ".yaml", ".md", ".lock")
 
 
 def assignment_names() -> list[str]:
+    """The names of the assignments under ./assignments."""
     return sorted(path.parent.name for path in Path("assignments").glob(f"*/{SPEC}"))
 
 
 @dataclass(frozen=True)
 class Assignment:
+    """An assignment's place in a course, and its files as they were read."""
+
     name: str
     folder: Path
     course: Path
@@ -30,6 +33,7 @@ class Assignment:
 
     @property
     def starter_folder(self) -> Path:
+        """Where the starter is stored, whether or not it exists."""
         return self.course / "starter" / self.name
 
     def stored_starter(self) -> Files:
@@ -44,6 +48,7 @@ class Assignment:
 
     @staticmethod
     def find(argument: str) -> Assignment:
+        """Reads the assignment with this name, folder or spec file."""
         given = Path(argument)
         places = (Path("assignments", argument), given.parent if given.name == SPEC else given)
         folder = next((place for place in places if (place / SPEC).is_file()), None)

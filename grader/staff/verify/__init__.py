@@ -9,18 +9,20 @@ from grader.staff.build import built
 from grader.staff.build.builder import unprepared
 from grader.staff.spec.course import Assignment
 from grader.staff.spec.reading import Spec
-from grader.staff.verify import coverage, solutions, stored
+from grader.staff.verify import solutions, stored
+from grader.staff.verify.coverage import coverage_step, measure_coverage
 from grader.staff.verify.expectations import Expectations
 from grader.staff.verify.findings import Finding, Step
-from grader.staff.verify.hollow_answers import hollow_step
+from grader.staff.verify.hollow_answers.step import hollow_step
 from grader.staff.verify.mutation.step import mutation_step
 
 
-def verify(assignment: Assignment, *, quick: bool) -> Iterator[Step]:
-    """Yields each step as it ends, and changes no file of the course."""
+def verify(assignment: Assignment, *, quick: bool, jobs: int) -> Iterator[Step]:
+    """Verifies in up to `jobs` processes, yields each step as it ends, and changes no file."""
     outline = unprepared(assignment, Spec(assignment))
     yield stored.starter_step(assignment, outline)
-    yield (lock := stored.lock_step(assignment, outline))
+    lock = stored.lock_step(assignment, outline)
+    yield lock
     if not lock.holds:  # building would write it, and the next run would pass
         return
     try:
@@ -30,14 +32,15 @@ def verify(assignment: Assignment, *, quick: bool) -> Iterator[Step]:
         yield Step("The reference gets full marks", [finding])
         return
     expectations = Expectations(assignment, suite)
-    yield (reference := solutions.reference_step(suite))
+    reference = solutions.reference_step(suite, jobs)
+    yield reference
     if not reference.holds:
         return
-    yield solutions.right_step(suite)
-    yield from solutions.starter_and_wrong_steps(suite, expectations)
-    yield hollow_step(suite, expectations)
-    reach = coverage.measure(suite)
+    yield solutions.right_step(suite, jobs)
+    yield from solutions.starter_and_wrong_steps(suite, expectations, jobs)
+    yield hollow_step(suite, expectations, jobs)
+    coverage = measure_coverage(suite, jobs)
     folder = assignment.course / "reference" / assignment.name
-    yield coverage.coverage_step(suite, reach, folder)
+    yield coverage_step(suite, coverage, folder)
     if not quick:
-        yield mutation_step(assignment, suite, reach, expectations)
+        yield mutation_step(assignment, suite, coverage, expectations, jobs)

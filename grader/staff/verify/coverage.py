@@ -15,10 +15,10 @@ from grader.runtime.engine import Grader
 from grader.runtime.suite import Suite
 from grader.staff.verify.findings import Finding, Step
 from grader.staff.verify.running import failures, run_all
-from grader.staff.verify.statements import Source, Spot, blocks, sources
+from grader.staff.verify.statements import Location, Source, blocks, sources
 
-Reach = dict[str, set[Spot]]
-"""By the check's name."""
+CoverageByCheck = dict[str, set[Location]]
+"""The statements that each check runs, by the check's name."""
 
 _SLOWDOWN = 10
 _SHOWN_LINES = 4
@@ -33,21 +33,27 @@ def __reach__(number, os=__import__({system!r})):
 """
 
 
-def measure(suite: Suite) -> Reach:
-    """Unconfined, since the copy must write outside its folder. It is the user's own code."""
+def measure_coverage(suite: Suite, jobs: int) -> CoverageByCheck:
+    """Runs each check on a copy of the reference that records the statements it reaches.
+
+    Unconfined, since the copy must write outside its folder. It is the user's own code.
+    """
     checks = [check.name for check in suite.checks if not isinstance(check, Forbid)]
-    return dict(zip(checks, run_all("Coverage", _reached, checks, suite, "none"), strict=True))
+    return dict(
+        zip(checks, run_all("Coverage", _reached, checks, suite, jobs, "none"), strict=True)
+    )
 
 
-def coverage_step(suite: Suite, reach: Reach, folder: Path) -> Step:
-    reached = set().union(*reach.values())
+def coverage_step(suite: Suite, coverage: CoverageByCheck, folder: Path) -> Step:
+    """Reports the statements of the reference that no check runs."""
+    reached = set().union(*coverage.values())
     findings, count, missing = [], 0, 0
     for source in sources(suite):
         needed = [statement for statement in source.statements if statement.must_run]
         count += len(needed)
-        missing += sum(statement.spot not in reached for statement in needed)
+        missing += sum(statement.location not in reached for statement in needed)
         outermost = [s for s in needed if s.parent is None or s.parent in reached]
-        for key, group in itertools.groupby(outermost, lambda s: (s.spot in reached, s.parent)):
+        for key, group in itertools.groupby(outermost, lambda s: (s.location in reached, s.parent)):
             if not key[0]:
                 run = list(group)
                 first, last = run[0].node.lineno, run[-1].node.end_lineno or 0
@@ -63,30 +69,32 @@ def coverage_step(suite: Suite, reach: Reach, folder: Path) -> Step:
 def _excerpt(source: Source, first: int, last: int) -> str:
     numbers = range(first, last + 1)
     rows = [f"{number:>4} {source.lines[number - 1]}" for number in numbers[:_SHOWN_LINES]]
-    return "\n".join(rows + [f"     ... to line {last}"] * (len(numbers) > _SHOWN_LINES))
+    if len(numbers) > _SHOWN_LINES:
+        rows.append(f"     ... to line {last}")
+    return "\n".join(rows)
 
 
-def _reached(grader: Grader, name: str) -> set[Spot]:
+def _reached(grader: Grader, name: str) -> set[Location]:
     suite = grader.suite
     check = next(check for check in suite.checks if check.name == name)
     with tempfile.TemporaryDirectory(prefix="grader-coverage-") as folder:
         log = Path(folder, "reached")
         log.touch()
-        files, spots = _instrumented(suite, log)
+        files, locations = _instrumented(suite, log)
         patient = replace(check, timeout=check.timeout * _SLOWDOWN)
         failures(patient, suite.prepared[name], files, grader)
-        return {spots[int(number)] for number in log.read_bytes().split()}
+        return {locations[int(number)] for number in log.read_bytes().split()}
 
 
-def _instrumented(suite: Suite, log: Path) -> tuple[Files, list[Spot]]:
+def _instrumented(suite: Suite, log: Path) -> tuple[Files, list[Location]]:
     files = dict(suite.reference)
-    spots: list[Spot] = []
+    locations: list[Location] = []
     for source in sources(suite):
         probes = {}
         for statement in source.statements:
-            probe = f"{len(spots)} in __reached__ or __reach__({len(spots)})"
+            probe = f"{len(locations)} in __reached__ or __reach__({len(locations)})"
             probes[statement.node] = ast.parse(probe).body
-            spots.append(statement.spot)
+            locations.append(statement.location)
         body = source.tree.body
         if first := next((node for node in body if node in probes), None):
             recorder = _RECORDER.format(log=str(log), system=os.name)
@@ -94,4 +102,4 @@ def _instrumented(suite: Suite, log: Path) -> tuple[Files, list[Spot]]:
         for block in [block for node in ast.walk(source.tree) for block in blocks(node)]:
             block[:] = [part for node in block for part in (*probes.get(node, ()), node)]
         files[source.file] = ast.unparse(source.tree).encode()
-    return files, spots
+    return files, locations

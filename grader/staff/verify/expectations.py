@@ -15,7 +15,9 @@ FILE = "verify.yaml"
 
 
 @dataclass(frozen=True)
-class Wrong:
+class WrongSolution:
+    """Edits that make the reference wrong, and the checks that should notice."""
+
     name: str
     edits: list[Edit]
     loses: list[str]
@@ -33,11 +35,13 @@ class Dismissal:
 
 @dataclass(frozen=True)
 class _Content:
-    wrong: list[Wrong] = field(default_factory=list)
+    wrong: list[WrongSolution] = field(default_factory=list)
     dismissed: list[Dismissal] = field(default_factory=list)
 
 
 class Expectations:
+    """The validated content of `verify.yaml`, with the files of each wrong solution."""
+
     def __init__(self, assignment: Assignment, suite: Suite) -> None:
         self._file = YamlFile(str(assignment.folder / FILE), assignment.files.get(FILE, b""))
         content = self._file.validated(_Content, self._file.content)
@@ -50,6 +54,7 @@ class Expectations:
             raise self._file.placed(mistake) from None
 
     def place(self, *key: str | int) -> str:
+        """The file and line of a key."""
         return self._file.placed(Mistake("", key=key)).place
 
 
@@ -65,15 +70,15 @@ def _validate(dismissal: Dismissal, index: int, suite: Suite) -> None:
         raise Mistake(f'No check is named "{dismissal.check}".', fix, key=(*key, "check"))
 
 
-def _edited(wrong: Wrong, index: int, suite: Suite) -> Files:
+def _edited(wrong: WrongSolution, index: int, suite: Suite) -> Files:
     for key, entries in (("edits", wrong.edits), ("loses", wrong.loses)):
         if not entries:
             fix = "List at least one. A right solution belongs in right/."
             raise Mistake(f"`{key}` is empty.", fix, key=("wrong", index, key))
-    blanks = (
+    unscored = (
         b for check in suite.checks for b in check.unscored_outcomes(suite.prepared[check.name])
     )
-    known = {name for blank in blanks for name in (blank.name, blank.check)}
+    known = {name for outcome in unscored for name in (outcome.name, outcome.check)}
     for number, name in enumerate(wrong.loses):
         if name not in known:
             fix = did_you_mean(name, known) or "Use the name of a check. Quote one with a comma."

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 
 @dataclass(frozen=True)
 class Finding:
+    """Something to tell staff. Unless it `fails`, it is only advice."""
+
     summary: str
     detail: str = ""
     fix: str = ""
@@ -23,4 +25,5 @@ class Step:
 
     @property
     def holds(self) -> bool:
+        """Whether no finding fails."""
         return not any(finding.fails for finding in self.findings)

@@ -1,13 +1,10 @@
-"""Runs checks on all cores, and shows how far it has come."""
+"""Runs checks in several processes, and shows how far it has come."""
 
 from __future__ import annotations
 
 import contextlib
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
-
-from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress
 
 from grader.model.errors import Fault
 from grader.model.records import Files
@@ -17,11 +14,11 @@ from grader.runtime.engine import Grader
 from grader.runtime.sandbox import best_method
 from grader.runtime.submission import Submission
 from grader.runtime.suite import Suite
-from grader.staff.pool import core_count, parallel_map
+from grader.staff.fresh import parallel_map
+from grader.staff.progress import with_progress
 
 Task = TypeVar("Task")
 Done = TypeVar("Done")
-_LOGGED_FROM = 100  # tasks; fewer are over before a log's reader wonders
 
 
 def run_all(
@@ -29,36 +26,23 @@ def run_all(
     work: Callable[[Grader, Task], Done],
     tasks: Sequence[Task],
     suite: Suite,
+    jobs: int,
     method: str = "",
 ) -> list[Done]:
-    """The answers, in the order of the tasks."""
-    console, count = Console(stderr=True), len(tasks)
-    progress = Progress(
-        *(label, BarColumn(), MofNCompleteColumn()),
-        console=console,
-        transient=True,
-        auto_refresh=False,  # its thread could hold a lock when a worker is forked
-        redirect_stdout=False,
-        redirect_stderr=False,
-        disable=not console.is_terminal,
-    )
+    """Does `work` on each task in up to `jobs` processes. Returns the answers in order."""
     numbered = ((number, work, task) for number, task in enumerate(tasks))
-    answers = parallel_map(_do, numbered, suite, method or best_method(), core_count())
+    answers = parallel_map(_do, numbered, suite, method or best_method(), jobs)
     done: dict[int, Done] = {}
-    with progress if console.is_terminal else contextlib.nullcontext(), contextlib.closing(answers):
-        bar = progress.add_task(label, total=count)
-        for (number, _, _), answer in answers:
+    with contextlib.closing(answers):
+        for (number, _, _), answer in with_progress(answers, len(tasks), label, logged=True):
             if isinstance(answer, Fault):
                 raise answer
             done[number] = answer
-            progress.update(bar, advance=1, refresh=True)
-            if not console.is_terminal and count >= _LOGGED_FROM and len(done) % (count // 4) == 0:
-                console.out(f"{label}: {len(done)}/{count}", highlight=False)
-    return [done[number] for number in range(count)]
+    return [done[number] for number in range(len(tasks))]
 
 
 def failures(check: Check, prepared: Any, files: Files, grader: Grader) -> list[Failure]:
-    """Of one check on its own, whatever the gates before it say."""
+    """The failures of these files on one check, whatever the gates before it say."""
     try:
         outcomes = check.run(prepared, grader.session(Submission(files)))
     except Failed as failed:

@@ -14,7 +14,7 @@ from grader.runtime.reports.terminal import indented
 from grader.runtime.reports.text import failure_text, out_of
 from grader.runtime.submission import arrange
 from grader.runtime.suite import Suite
-from grader.staff.verify.expectations import Expectations, Wrong
+from grader.staff.verify.expectations import Expectations, WrongSolution
 from grader.staff.verify.findings import Finding, Step
 from grader.staff.verify.running import run_all
 
@@ -23,28 +23,31 @@ _EXPLAINED = 3
 _STARTER_SHARE = 0.1
 
 
-def reference_step(suite: Suite) -> Step:
-    first, second = run_all("The reference", _grade, [suite.reference] * 2, suite)
+def reference_step(suite: Suite, jobs: int) -> Step:
+    """Grades the reference twice, which must give full marks both times."""
+    first, second = run_all("The reference", _grade, [suite.reference] * 2, suite, jobs)
     findings = []
+    lost = _lost(first) or _lost(second)
     if first != second:
-        lost = _lost(first) or _lost(second)
         fix = "Make it depend only on its inputs and `random`, or say in `holds` what may vary."
         findings.append(Finding("Two runs of the reference differ.", _report(lost), fix))
-    elif lost := _lost(first):
+    elif lost:
         summary = f"The reference gets {_score(first)}."
         findings.append(Finding(summary, _report(lost), "Mend the reference or the spec."))
     return Step(f"The reference gets full marks twice alike ({_score(first)})", findings)
 
 
-def right_step(suite: Suite) -> Step:
+def right_step(suite: Suite, jobs: int) -> Step:
+    """Grades the right solutions, which must pass with time to spare."""
     others = right_solutions(suite.staff, suite.reference)
     named = {"The reference": suite.reference} | {f"right/{n}": f for n, f in others.items()}
-    results = run_all("Right solutions", _grade, list(named.values()), _hurried(suite))
+    results = run_all("Right solutions", _grade, list(named.values()), _hurried(suite), jobs)
     findings = []
     for name, result in zip(named, results, strict=True):
-        if not (lost := _lost(result)):
+        lost = _lost(result)
+        if not lost:
             continue
-        (in_full,) = run_all(name, _grade, [named[name]], suite)
+        (in_full,) = run_all(name, _grade, [named[name]], suite, jobs)
         if wrongly := _lost(in_full):
             summary = f"{name} gets {_score(in_full)}."
             fix = "If it is right, loosen the check to what the handout asks. If not, mend it."
@@ -56,9 +59,10 @@ def right_step(suite: Suite) -> Step:
     return Step(f"Right solutions pass in a fifth of each time limit ({len(named)})", findings)
 
 
-def starter_and_wrong_steps(suite: Suite, expectations: Expectations) -> Iterator[Step]:
+def starter_and_wrong_steps(suite: Suite, expectations: Expectations, jobs: int) -> Iterator[Step]:
+    """Grades the starter and the known-wrong solutions, and yields a step for each of the two."""
     solutions = [suite.starter, *(files for _, files in expectations.wrong)]
-    starter, *results = run_all("Wrong solutions", _grade, solutions, suite)
+    starter, *results = run_all("Wrong solutions", _grade, solutions, suite, jobs)
     yield Step(f"The starter gets next to nothing ({_score(starter)})", _unearned(starter))
     findings = [
         finding
@@ -79,7 +83,7 @@ def _unearned(starter: Result) -> list[Finding]:
     return [finding]
 
 
-def _surprises(wrong: Wrong, result: Result, place: str) -> Iterator[Finding]:
+def _surprises(wrong: WrongSolution, result: Result, place: str) -> Iterator[Finding]:
     lost = _lost(result)
     subject = f'{place}: "{wrong.name}"'
     if kept := [name for name in wrong.loses if not any(name in (o.name, o.check) for o in lost)]:

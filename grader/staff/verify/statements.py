@@ -11,28 +11,31 @@ import tokenize
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from grader.runtime.checks.student_tests.check import StudentTests
 from grader.runtime.suite import Suite
+from grader.wire.main_guard import is_main_guard
 
 _PRAGMA = re.compile(r"#\s*pragma:?\s*no\s*cover", re.IGNORECASE)
-_MAIN = ("__name__ == '__main__'", "'__main__' == __name__")
 _FOR_TYPES = ("TYPE_CHECKING", "typing.TYPE_CHECKING")
 SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
-Spot = tuple[str, int, int]
+Location = tuple[str, int, int]
 """A statement's file, line and column."""
 
 
 @dataclass(frozen=True)
 class Statement:
+    """A statement of the reference. Unless it `must_run`, coverage may miss it."""
+
     node: ast.stmt
-    spot: Spot
+    location: Location
     scope: str  # module.Class.function
-    parent: Spot | None
+    parent: Location | None
     must_run: bool
 
 
 class Source:
+    """One parsed file of the reference, with the statements that count."""
+
     def __init__(self, file: str, data: bytes) -> None:
         self.file = file
         text = importlib.util.decode_source(data)
@@ -57,22 +60,22 @@ class Source:
         return self._starts[line - 1] + len(self.lines[line - 1].encode()[:column].decode())
 
     def _within(
-        self, owner: ast.AST, scope: str, parent: Spot | None, *, must_run: bool
+        self, owner: ast.AST, scope: str, parent: Location | None, *, must_run: bool
     ) -> Iterator[Statement]:
         test = ast.unparse(owner.test) if isinstance(owner, ast.If) else ""
         for block in blocks(owner):
             is_guarded = block is getattr(owner, "body", None)
             if self._is_clause_marked(owner, block) or (is_guarded and test in _FOR_TYPES):
                 continue
-            needed = must_run and not (is_guarded and test in _MAIN)
+            needed = must_run and not (is_guarded and is_main_guard(owner))
             for node in block:
                 if _does_nothing(node) or self._is_marked(node):
                     continue
-                spot = (self.file, node.lineno, node.col_offset)
-                yield Statement(node, spot, scope, parent, needed)
+                location = (self.file, node.lineno, node.col_offset)
+                yield Statement(node, location, scope, parent, needed)
                 inner = f"{scope}.{node.name}" if isinstance(node, SCOPES) else scope
                 if not _is_abstract(node):
-                    yield from self._within(node, inner, spot, must_run=needed)
+                    yield from self._within(node, inner, location, must_run=needed)
 
     def _is_marked(self, node: ast.stmt) -> bool:
         """A mark on an `if` excludes its first branch, and leaves the others."""
@@ -92,7 +95,8 @@ class Source:
 
 
 def sources(suite: Suite) -> list[Source]:
-    tests = {check.student_tests for check in suite.checks if isinstance(check, StudentTests)}
+    """The reference's Python files, less provided files and the model tests."""
+    tests = suite.student_test_files
     return [
         Source(file, data)
         for file, data in suite.reference.items()

@@ -14,6 +14,7 @@ from grader.staff.verify.findings import Finding, Step
 
 
 def lock_step(assignment: Assignment, suite: Suite) -> Step:
+    """Reports whether cases.lock has the inputs that the spec now asks for."""
     lock = Lock(assignment, suite)
     claim = f"{lock.path.name} is up to date"
     if lock.is_up_to_date():
@@ -54,5 +55,6 @@ def starter_step(assignment: Assignment, suite: Suite) -> Step:
 
 
 def command(verb: str, assignment: Assignment) -> str:
+    """The command line that runs `grader VERB` on this assignment from here."""
     is_here = assignment.folder == Path("assignments", assignment.name)
     return shlex.join(["grader", verb, assignment.name if is_here else str(assignment.folder)])

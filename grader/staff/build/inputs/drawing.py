@@ -35,6 +35,7 @@ class Enough(BaseException):
 
 
 def size(case: str) -> tuple[int, str]:
+    """The key that sorts inputs, smallest first."""
     return len(case), case
 
 
@@ -176,7 +177,9 @@ def _scope(text: str, suite: Suite, staff: StaffCode, bound: list[str] | None = 
     for file in reversed(TRUSTED_FILES):
         scope |= vars(staff.module(file[:-3])) if file in staff.files else {}
     origins = {name: suite.staff_names.get(name, "") for name in expression_names(text)}
-    scope |= staff.scope({n: home for n, home in origins.items() if home in suite.provided_modules})
+    scope |= staff.scope(
+        {n: module for n, module in origins.items() if module in suite.provided_modules}
+    )
     for name in origins if bound is not None else ():
         if name not in scope and name not in (bound or ()) and not hasattr(builtins, name):
             fix = did_you_mean(name, scope) or "Define it in helpers.py, or give it earlier."

@@ -24,6 +24,8 @@ FORMAT = 1
 
 
 class Lock:
+    """An assignment's stored inputs. Changes reach the file only on `save`."""
+
     def __init__(self, assignment: Assignment, suite: Suite) -> None:
         self.path = assignment.folder / LOCK
         self._suite = suite
@@ -46,7 +48,7 @@ class Lock:
         return self._entries == self._stored and self._entries.keys() == self._checks.keys()
 
     def inputs(self, check: Generated) -> list[str]:
-        """Smallest first. Draws what the file doesn't have."""
+        """A check's inputs, smallest first. Draws them if the file doesn't have them."""
         if not check.given:
             return ["[]"]
         if check.name not in self._entries:
@@ -70,7 +72,7 @@ class Lock:
         return sorted(set(cases), key=lambda case: (len(case), case))
 
     def redraw(self, check: Generated) -> None:
-        """Inputs that were added stay, unless the strategies changed."""
+        """Draws other inputs. Those that were added stay, unless the strategies changed."""
         from grader.staff.build.inputs.drawing import draw
 
         entry = self._entries.setdefault(check.name, {"strategies": self._fingerprint(check)})
@@ -80,10 +82,12 @@ class Lock:
         entry["inputs"] = base64.b64encode(zlib.compress("\n".join(cases).encode(), 9)).decode()
 
     def add(self, check: Generated, case: str) -> None:
+        """Adds one input, which outlasts a redraw."""
         entry = self._entries[check.name]
         entry["added"] = sorted({*entry.get("added", ()), case})
 
     def save(self) -> None:
+        """Writes the file, if anything has changed."""
         if self._entries == self._stored:
             return
         ordered = {name: self._entries[name] for name in self._checks if name in self._entries}

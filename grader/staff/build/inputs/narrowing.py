@@ -40,7 +40,7 @@ class Window:
 
     @contextlib.contextmanager
     def applied(self) -> Iterator[None]:
-        """Replaces the public names, so that it holds in helpers.py too."""
+        """Narrows the strategies meanwhile, by their public names so that helpers.py follows."""
         names: dict[str, Any] = {
             "integers": self.integers,
             "floats": self.floats,
@@ -51,6 +51,7 @@ class Window:
             yield
 
     def integers(self, min_value: Any = None, max_value: Any = None) -> Any:
+        """Stands in for Hypothesis's `integers`."""
         self.was_used = True
         whole = _integers(min_value, max_value)
         if self.reach is None:
@@ -64,6 +65,7 @@ class Window:
         return self._among(_between(near, min_value, max_value), whole)
 
     def floats(self, min_value: Any = None, max_value: Any = None, **options: Any) -> Any:
+        """Stands in for Hypothesis's `floats`."""
         self.was_used = True
         whole = _floats(min_value, max_value, **options)
         if self.reach is None:
@@ -78,12 +80,16 @@ class Window:
             ends = [round(end / step) if abs(end) < _EXACT else None for end in (low, high)]
             first, last = self._bounds(*ends)
             near = [n * step for n in range(first, last + 1) if abs(n * step) < _EXACT]
-        excluded = [low] * options.get("exclude_min", 0) + [high] * options.get("exclude_max", 0)
-        excluded += [0.0] * (repr(high) == "-0.0")  # which Hypothesis counts as below 0.0
+        excluded = []
+        if options.get("exclude_min"):
+            excluded.append(low)
+        if options.get("exclude_max") or repr(high) == "-0.0":  # Hypothesis has -0.0 below 0.0
+            excluded.append(high)
         values = _between(near, min_value, max_value)
         return self._among([value for value in values if value not in excluded], whole)
 
     def text(self, *alphabet: Any, **options: Any) -> Any:
+        """Stands in for Hypothesis's `text`."""
         self.was_used = True
         if self.reach is None:
             return _text(*alphabet, **options)

@@ -18,7 +18,10 @@ _SECONDS = 8.0
 
 
 def shrunk(result: Result, submission: Submission, grader: Grader) -> Result:
-    """Shares a fixed budget among the failures, of which a check has one for each condition."""
+    """The result, with a smaller input for each failure where one is found.
+
+    Shares a fixed budget among the failures, of which a check has one for each condition.
+    """
     apart = [[replace(o, failures=[failure]) for failure in o.failures] for o in result.outcomes]
     count = sum(can_shrink(single, grader.suite) for singles in apart for single in singles)
 
@@ -35,6 +38,7 @@ def shrunk(result: Result, submission: Submission, grader: Grader) -> Result:
 
 
 def can_shrink(outcome: Outcome, suite: Suite) -> bool:
+    """Whether a smaller input than that of the outcome's first failure may exist."""
     if not outcome.failures or not outcome.failures[0].case or outcome.failures[0].stopped:
         return False
     check = next(check for check in suite.checks if check.name == outcome.check)
@@ -46,7 +50,7 @@ def can_shrink(outcome: Outcome, suite: Suite) -> bool:
 
 
 def shrink(outcome: Outcome, submission: Submission, grader: Grader, seconds: float) -> Outcome:
-    """For an outcome that `can_shrink`."""
+    """The outcome, which `can_shrink`, with the smallest like failure found in the time."""
     from hypothesis.errors import HypothesisException
 
     from grader.staff.build.inputs.drawing import Enough, search, size

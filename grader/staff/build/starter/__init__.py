@@ -16,7 +16,10 @@ from grader.model.materials import module_name
 def make_starter(
     reference: Files, submit: list[str], requires: list[str], provided: list[str]
 ) -> Files:
-    """`provided` are module names. A file of a package that has nothing to keep is left out."""
+    """The starter's files, made from the reference's.
+
+    `provided` are module names. A file of a package that has nothing to keep is left out.
+    """
     own = {
         name: data
         for name, data in reference.items()

@@ -18,6 +18,7 @@ _WIDTH = 100
 
 
 class Outline:
+    """Writes one module of the starter, and notes in the plan what that text needs."""
     def __init__(self, source: Source, plan: Plan) -> None:
         self.source = source
         self.plan = plan
@@ -31,6 +32,7 @@ class Outline:
         ]
 
     def text(self) -> str:
+        """The module's source, as far as the plan now asks for it."""
         imports, typing_imports, blocks = [], [], []
         written: set[str] = set()
         for node in self.body:
@@ -61,8 +63,14 @@ class Outline:
             is_apart = any(
                 b.startswith(("def ", "async ", "class ", "@")) for b in (block, previous)
             )
-            gap = 3 if is_apart else 1 if previous and "\n" not in block + previous else 2
-            text, previous = text + "\n" * gap * bool(text) + block, block
+            if is_apart:
+                gap = "\n\n\n"
+            elif previous and "\n" not in block + previous:
+                gap = "\n"
+            else:
+                gap = "\n\n"
+            text = text + gap + block if text else block
+            previous = block
         return text and f"{text}\n"
 
     def _statement(self, node: ast.stmt, owner: ast.ClassDef | None, indent: str) -> list[str]:
@@ -96,7 +104,9 @@ class Outline:
         """For a name that the reference assigns, or imports from a part of its solution."""
         _, bracket, parameters = self.plan.calls.get(prefix + name, "").partition("(")
         if bracket:
-            header = f"def {name}({'self, ' * bool(prefix)}{parameters}:".replace(", )", ")")
+            if prefix:
+                parameters = f"self, {parameters}"
+            header = f"def {name}({parameters}:".replace(", )", ")")
             return f"{indent}{header}\n{indent}    {_UNWRITTEN}"
         return f"{indent}{name} = {'object' if name in self.types else '...'}  # TODO"
 
@@ -112,7 +122,7 @@ class Outline:
         docstring = self.source.docstring(node)
         if docstring and (self.source.mark(node) or not is_helper):
             lines.append(inner + docstring)
-        body = node.body[bool(docstring) :]
+        body = node.body[1:] if docstring else node.body
         if not isinstance(node, ast.ClassDef):
             return "\n".join(lines + self._function_body(node, body, inner))
         for base in node.bases:  # a required method may be inherited
@@ -121,8 +131,12 @@ class Outline:
         bare = len(decorators) + 1
         for member in (text for n in body for text in self._statement(n, node, inner)):
             is_apart = "\n" in member + lines[-1] or lines[-1] == inner + docstring
-            lines += [""] * (is_apart and len(lines) > bare) + [member]
-        return "\n".join(lines + [f"{inner}pass"] * (len(lines) == bare))
+            if is_apart and len(lines) > bare:
+                lines.append("")
+            lines.append(member)
+        if len(lines) == bare:
+            lines.append(f"{inner}pass")
+        return "\n".join(lines)
 
     def _header(self, node: ast.stmt) -> str:
         if isinstance(node, ast.ClassDef):
@@ -164,7 +178,8 @@ class Outline:
         if isinstance(node, ast.Import) or not kept:
             return [f"import {name}" for name in kept]
         start = f"from {'.' * node.level}{node.module or ''} import "
-        if len(line := start + ", ".join(kept)) <= _WIDTH:
+        line = start + ", ".join(kept)
+        if len(line) <= _WIDTH:
             return [line]
         return [start + "(\n" + "".join(f"    {name},\n" for name in kept) + ")"]
 

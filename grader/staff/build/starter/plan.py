@@ -5,21 +5,22 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from grader.staff.build.definitions import bound_names, is_main_guard
+from grader.staff.build.definitions import bound_names
+from grader.wire.main_guard import is_main_guard
 from grader.staff.build.starter.source import Source
-from grader.model.materials import module_name
+from grader.model.materials import module_name, required_name
 
 Import = ast.Import | ast.ImportFrom
 
 
 class Plan:
-    """Writing a module may add to it."""
+    """The names that each module of the starter keeps. Writing a module may add to them."""
 
     def __init__(
         self, requires: list[str], provided: list[str], secret: set[str], sources: list[Source]
     ) -> None:
         self.calls = {call.partition("(")[0].strip(): call for call in requires}
-        self.wanted = {*self.calls, *(name.partition(".")[0] for name in self.calls)}
+        self.wanted = {*self.calls, *map(required_name, requires)}
         self.wanted |= {f"{name}.__init__" for name, call in self.calls.items() if "(" in call}
         self.provided = provided
         self.secret = secret  # modules of the reference that are neither submitted nor provided
@@ -35,14 +36,17 @@ class Plan:
         self.kept_modules: set[str] = set()
 
     def size(self) -> int:
+        """How much the plan holds. It is complete once this stops growing."""
         sets = (self.wanted, self.kept_modules, *self.used.values(), *self.types.values())
         return sum(map(len, sets))
 
     def borrow(self, module: str, name: str, *, as_type: bool) -> None:
+        """Has a submitted module keep a name that another imports from it."""
         if module in self.used:
             self.kept_modules.add(module)
             self.used[module].add(name)
-            self.types[module].update([name] * as_type)
+            if as_type:
+                self.types[module].add(name)
 
 
 def unconditional(body: list[ast.stmt]) -> Iterator[ast.stmt]:

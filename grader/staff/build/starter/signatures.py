@@ -22,10 +22,12 @@ _PLAIN_PARTS = (ast.Constant, ast.Tuple, ast.UnaryOp, ast.Name, ast.Attribute)
 
 
 def last_name(node: ast.expr) -> str:
+    """The last part of a dotted name or call, as `cache` of `functools.cache()`."""
     return ast.unparse(getattr(node, "func", node)).rpartition(".")[2]
 
 
 def structural_decorators(node: ast.stmt) -> list[ast.expr]:
+    """The decorators of a definition that belong to its interface."""
     assert isinstance(node, DEFINITIONS)
     return [
         ast.Name("property") if last_name(decorator) == "cached_property" else decorator
@@ -35,13 +37,14 @@ def structural_decorators(node: ast.stmt) -> list[ast.expr]:
 
 
 def has_fields(node: ast.ClassDef) -> bool:
+    """Whether a class's annotated attributes are its constructor's parameters."""
     return any(
         last_name(n) in ("dataclass", "NamedTuple") for n in node.decorator_list + node.bases
     )
 
 
 def public_default(value: ast.expr, is_public: Callable[[ast.expr], bool]) -> ast.expr:
-    """A literal or a name that students have. Anything that is worked out becomes `...`."""
+    """A default as students see it: a literal or a name that they have, or else `...`."""
     parts = [part for part in ast.walk(value) if isinstance(part, ast.expr)]
     if all(isinstance(part, _PLAIN_PARTS) and is_public(part) for part in parts):
         return value
@@ -49,7 +52,7 @@ def public_default(value: ast.expr, is_public: Callable[[ast.expr], bool]) -> as
 
 
 def public_signature(node: Function, is_public: Callable[[ast.expr], bool]) -> Function:
-    """Without its body, and without optional parameters such as `_memo={}`."""
+    """A function without its body, and without optional parameters such as `_memo={}`."""
     bare = copy.copy(node)
     bare.body, bare.decorator_list = [ast.Pass()], []
     arguments = bare.args = copy.deepcopy(node.args)
@@ -80,14 +83,14 @@ def is_type(node: ast.stmt) -> bool:
 
 
 def types_in(node: ast.AST) -> Iterator[ast.expr]:
-    """And base classes, which are types too."""
+    """The annotations, bounds and base classes in this code."""
     for inner in ast.walk(node):
         found = [getattr(inner, name, None) for name in ("annotation", "returns", "bound")]
         yield from filter(None, [*found, *getattr(inner, "bases", ())])
 
 
 def type_names(node: ast.AST) -> Iterator[str]:
-    """Dotted where they are written so, and also where they are quoted."""
+    """The names in a type, dotted where they are written so, and also where they are quoted."""
     if isinstance(node, ast.Name | ast.Attribute):
         yield ast.unparse(node)
     if isinstance(node, ast.Constant) and isinstance(node.value, str):

@@ -15,6 +15,7 @@ _MARK = re.compile(r"#\s*starter\s*:\s*(\w*)", re.IGNORECASE)
 
 
 class Source:
+    """One parsed file of the reference, with its `# starter:` marks."""
     def __init__(self, path: str, data: bytes, tree: ast.Module) -> None:
         self.path = path
         self.tree = tree
@@ -35,14 +36,15 @@ class Source:
             self._place(word, number)
 
     def mark(self, node: ast.stmt) -> str:
-        """`keep`, `stub` or nothing."""
+        """The statement's mark: `keep`, `stub` or nothing."""
         return self._marks.get(node, "")
 
     def has_marks(self, node: ast.stmt) -> bool:
+        """Whether the statement, or one inside it, is marked."""
         return any(inner in self._marks for inner in ast.walk(node))
 
     def whole(self, node: ast.stmt) -> str:
-        """As it was written, less the marks."""
+        """The statement as it was written, less the marks."""
         return "\n".join(
             self._uncommented(number) if number in self._mark_lines else self._lines[number - 1]
             for number in range(_first_line(node), (node.end_lineno or 0) + 1)
@@ -50,25 +52,29 @@ class Source:
         )
 
     def header(self, node: ast.stmt) -> str:
-        """From `def` or `class` to its colon, as it was laid out, less any comment."""
+        """The text from `def` or `class` to its colon, as it was laid out, less any comment."""
         lines = [self._uncommented(n) for n in range(node.lineno, (node.end_lineno or 0) + 1)]
         depth = 0
         for token in tokenize.generate_tokens(io.StringIO("\n".join(lines)).readline):
             if token.type == tokenize.OP:
-                depth += (token.string in "([{") - (token.string in ")]}")
-                if token.string == ":" and not depth:
+                if token.string in "([{":
+                    depth += 1
+                elif token.string in ")]}":
+                    depth -= 1
+                elif token.string == ":" and not depth:
                     break
         row, column = token.end
         return "\n".join(filter(str.strip, [*lines[: row - 1], lines[row - 1][:column]])).lstrip()
 
     def docstring(self, node: ast.AST) -> str:
+        """The docstring as it was written, with its quotes. Empty if there is none."""
         assert isinstance(node, (ast.Module, *DEFINITIONS))
         if ast.get_docstring(node) is None:
             return ""
         return ast.get_source_segment(self._text, node.body[0]) or ""
 
     def indentation(self, node: ast.stmt) -> str | None:
-        """None for a statement that doesn't start its line."""
+        """The space before a statement. None if it doesn't start its line."""
         before = self._lines[node.lineno - 1].encode()[: node.col_offset].decode()
         return None if before.strip() else before
 

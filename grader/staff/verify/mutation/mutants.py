@@ -13,7 +13,8 @@ from dataclasses import dataclass
 from grader.model.records import Files
 from grader.runtime.suite import Suite
 from grader.staff.verify.mutation import mutations
-from grader.staff.verify.statements import SCOPES, Source, Spot, Statement, sources
+from grader.staff.verify.statements import SCOPES, Location, Source, Statement, sources
+from grader.wire.main_guard import is_main_guard
 
 _NOT_BEHAVIOUR = ("annotation", "returns", "type_params", "decorator_list", "bases", "pattern")
 _TOO_SMALL_TO_SHOW = (ast.Constant, ast.UnaryOp, ast.Slice, ast.keyword, ast.comprehension)
@@ -21,20 +22,25 @@ _TOO_SMALL_TO_SHOW = (ast.Constant, ast.UnaryOp, ast.Slice, ast.keyword, ast.com
 
 @dataclass(frozen=True)
 class Mutant:
+    """One small change to the reference: `text` in the place of `span`."""
+
     scope: str
     change: str
-    twin: int  # which of the equal changes in this scope it is
+    occurrence: int  # which of the equal changes in this scope it is
     line: int
-    spot: Spot
+    location: Location
     span: tuple[int, int]
     text: str
 
     @property
     def name(self) -> str:
-        return f"{self.scope}: {self.change}" + f" (no. {self.twin})" * (self.twin > 1)
+        """What reports and `dismissed` call it. It has no line number, so it outlasts edits."""
+        name = f"{self.scope}: {self.change}"
+        return f"{name} (no. {self.occurrence})" if self.occurrence > 1 else name
 
     def applied(self, reference: Files) -> Files:
-        file = self.spot[0]
+        """The reference's files with this change made."""
+        file = self.location[0]
         encoding, _ = tokenize.detect_encoding(io.BytesIO(reference[file]).readline)
         text = importlib.util.decode_source(reference[file])
         text = text[: self.span[0]] + self.text + text[self.span[1] :]
@@ -50,17 +56,18 @@ class _Variant:
 
 
 def mutants(suite: Suite) -> list[Mutant]:
+    """Every mutant of the reference's own code."""
     return [mutant for source in sources(suite) for mutant in _of_source(source)]
 
 
 def _of_source(source: Source) -> Iterator[Mutant]:
-    nodes = {statement.spot: statement.node for statement in source.statements}
+    nodes = {statement.location: statement.node for statement in source.statements}
     errors = tuple(
-        f"{statement.scope}.{node.name}."
+        f"{statement.scope}.{statement.node.name}."
         for statement in source.statements
-        if isinstance(node := statement.node, ast.ClassDef) and _is_error(node)
+        if isinstance(statement.node, ast.ClassDef) and _is_error(statement.node)
     )
-    twins: Counter[tuple[str, str]] = Counter()
+    occurrences: Counter[tuple[str, str]] = Counter()
     for statement in source.statements:
         is_nested = bool(statement.parent and not isinstance(nodes[statement.parent], SCOPES))
         has_messages = isinstance(statement.node, ast.Raise) or statement.scope.startswith(errors)
@@ -71,13 +78,13 @@ def _of_source(source: Source) -> Iterator[Mutant]:
                 continue
             made.add((target, text))
             change = f"{ast.unparse(variant.before)} -> {ast.unparse(variant.after)}"
-            twins[statement.scope, change] += 1
+            occurrences[statement.scope, change] += 1
             yield Mutant(
                 scope=statement.scope,
                 change=change,
-                twin=twins[statement.scope, change],
+                occurrence=occurrences[statement.scope, change],
                 line=variant.line,
-                spot=statement.spot,
+                location=statement.location,
                 span=source.span(target),
                 text=f"({text})" if isinstance(target, ast.expr) else text,
             )
@@ -162,6 +169,4 @@ def _is_declaration(node: ast.stmt) -> bool:
             return True
         case ast.Assign(value=ast.Call(func=function)):
             return ast.unparse(function).endswith(("TypeVar", "ParamSpec", "NewType"))
-        case ast.If(test=ast.Compare(left=ast.Name(id="__name__"))):
-            return True
-    return isinstance(node, ast.Assert) or type(node).__name__ == "TypeAlias"
+    return is_main_guard(node) or isinstance(node, ast.Assert) or type(node).__name__ == "TypeAlias"

@@ -49,6 +49,7 @@ _FORGOTTEN_METHODS = ("copy", "lower", "upper", "casefold", "strip", "lstrip", "
 
 
 def changed(node: Node, **fields: Any) -> Node:
+    """A copy of a node with other values in these fields."""
     twin = copy.copy(node)
     vars(twin).update(fields)
     return twin
@@ -85,7 +86,10 @@ def of_expression(node: ast.AST) -> Iterator[ast.AST]:
 
 
 def of_statement(node: ast.stmt, *, is_nested: bool) -> Iterator[ast.stmt]:
-    """`is_nested` says that it is in a loop or a branch, where a name may have a value already."""
+    """What may stand in the place of this statement.
+
+    `is_nested` says that it is in a loop or a branch, where a name may have a value already.
+    """
     match node:
         case ast.AugAssign():
             yield from (*_other_operators(node), ast.Pass())
@@ -125,7 +129,8 @@ def _calls(node: ast.Call) -> Iterator[ast.expr]:
         case ast.Call(func=ast.Attribute(attr=name) as method) if name in _METHODS:
             yield changed(node, func=changed(method, attr=_METHODS[name]))
         case ast.Call(func=ast.Attribute(attr=name, value=owner), args=[]):
-            yield from [owner] * (name in _FORGOTTEN_METHODS)
+            if name in _FORGOTTEN_METHODS:
+                yield owner
         case ast.Call(func=ast.Name(id=name) | ast.Attribute(attr=name), args=[argument]):
             if name in _FORGOTTEN_FUNCTIONS and not isinstance(argument, ast.Starred):
                 yield argument

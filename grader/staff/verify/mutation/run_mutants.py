@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from grader.runtime.checks.base import Check
 from grader.runtime.engine import Grader
 from grader.runtime.suite import Suite
-from grader.staff.verify.coverage import Reach
+from grader.staff.verify.coverage import CoverageByCheck
 from grader.staff.verify.mutation.mutants import Mutant
 from grader.staff.verify.running import failures, run_all
 
@@ -17,7 +17,7 @@ _PATIENCE = 5
 
 
 @dataclass(frozen=True)
-class Pace:
+class CheckTiming:
     """How long the reference takes on a check."""
 
     check: Check
@@ -25,24 +25,35 @@ class Pace:
     seconds: float  # by the clock, so it only ever decides an order
 
     def hurried(self, times: float = 1) -> Check:
-        """With a limit that ends an endless mutant soon. It is CPU time, so load can't move it."""
+        """The check with a limit that soon ends an endless mutant, in CPU time as ever."""
         return replace(self.check, timeout=min(self.check.timeout, self.budget * _PATIENCE) * times)
 
 
-def measure_paces(suite: Suite, reach: Reach) -> list[Pace]:
-    """Cheapest first."""
-    checks = [check for check in suite.checks if reach.get(check.name)]
-    return sorted(run_all("Timing", _pace, checks, suite), key=lambda pace: pace.seconds)
+def measure_timings(suite: Suite, coverage: CoverageByCheck, jobs: int) -> list[CheckTiming]:
+    """Times the reference on each check that runs any of it. The cheapest comes first."""
+    checks = [check for check in suite.checks if coverage.get(check.name)]
+    return sorted(
+        run_all("Timing", _timing, checks, suite, jobs), key=lambda timing: timing.seconds
+    )
 
 
-def survivors(suite: Suite, mutants: list[Mutant], paces: list[Pace], reach: Reach) -> list[Mutant]:
-    hurried = [pace.hurried() for pace in paces]
-    tasks = [(m, [check for check in hurried if m.spot in reach[check.name]]) for m in mutants]
-    caught = run_all("Mutants", _is_caught, tasks, suite)
+def survivors(
+    suite: Suite,
+    mutants: list[Mutant],
+    timings: list[CheckTiming],
+    coverage: CoverageByCheck,
+    jobs: int,
+) -> list[Mutant]:
+    """The mutants that no check catches with its stored inputs."""
+    hurried = [timing.hurried() for timing in timings]
+    tasks = [
+        (m, [check for check in hurried if m.location in coverage[check.name]]) for m in mutants
+    ]
+    caught = run_all("Mutants", _is_caught, tasks, suite, jobs)
     return [mutant for mutant, is_caught in zip(mutants, caught, strict=True) if not is_caught]
 
 
-def _pace(grader: Grader, check: Check) -> Pace:
+def _timing(grader: Grader, check: Check) -> CheckTiming:
     """Finds the budget by trying, so that it means what `timeout` means for this kind of check."""
     suite, budget = grader.suite, _LEAST_BUDGET
     while True:
@@ -50,7 +61,7 @@ def _pace(grader: Grader, check: Check) -> Pace:
         limited = replace(check, timeout=min(budget, check.timeout))
         failed = failures(limited, suite.prepared[check.name], suite.reference, grader)
         if not failed or budget >= check.timeout:
-            return Pace(check, budget, time.monotonic() - start)
+            return CheckTiming(check, budget, time.monotonic() - start)
         budget *= 3
 
 

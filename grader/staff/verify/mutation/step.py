@@ -8,33 +8,41 @@ from pathlib import Path
 from grader.runtime.reports.text import failure_text
 from grader.runtime.suite import Suite
 from grader.staff.spec.course import Assignment
-from grader.staff.verify.coverage import Reach
+from grader.staff.verify.coverage import CoverageByCheck
 from grader.staff.verify.expectations import FILE, Expectations
 from grader.staff.verify.findings import Finding, Step
 from grader.staff.verify.mutation import counterexamples, run_mutants
-from grader.staff.verify.mutation.counterexamples import Witness
+from grader.staff.verify.mutation.counterexamples import Counterexample
 from grader.staff.verify.mutation.mutants import Mutant, mutants
 
 
 def mutation_step(
-    assignment: Assignment, suite: Suite, reach: Reach, expectations: Expectations
+    assignment: Assignment,
+    suite: Suite,
+    coverage: CoverageByCheck,
+    expectations: Expectations,
+    jobs: int,
 ) -> Step:
-    reached = set().union(*reach.values())
-    tried = [mutant for mutant in mutants(suite) if mutant.spot in reached]
-    paces = run_mutants.measure_paces(suite, reach)
-    alive = run_mutants.survivors(suite, tried, paces, reach)
+    """Reports the mutants that get full marks. Those shown to be wrong fail the step."""
+    reached = set().union(*coverage.values())
+    tried = [mutant for mutant in mutants(suite) if mutant.location in reached]
+    timings = run_mutants.measure_timings(suite, coverage, jobs)
+    alive = run_mutants.survivors(suite, tried, timings, coverage, jobs)
     dismissed = [dismissal.mutant.strip() for dismissal in expectations.dismissed]
     suspects = [mutant for mutant in alive if mutant.name not in dismissed]
-    search = counterexamples.search(assignment, suite, suspects, paces, reach)
-    harmless = [mutant for mutant in suspects if mutant not in search.witnesses]
+    search = counterexamples.search(assignment, suite, suspects, timings, coverage, jobs)
+    unrefuted = [mutant for mutant in suspects if mutant not in search.counterexamples]
 
     folder = assignment.course / "reference" / assignment.name
-    findings = [_uncaught(mutant, witness, folder) for mutant, witness in search.witnesses.items()]
+    findings = [
+        _uncaught(mutant, counterexample, folder)
+        for mutant, counterexample in search.counterexamples.items()
+    ]
     if findings:
         fix = f"Add these inputs. If a change doesn't matter, list it under `dismissed` in {FILE}."
         findings[-1] = replace(findings[-1], fix=fix)
     findings += map(_against_reference, search.against_reference)
-    findings += [_survived(harmless, folder)] if harmless else []
+    findings += [_survived(unrefuted, folder)] if unrefuted else []
     for index, name in enumerate(dismissed):
         if name and not any(mutant.name == name for mutant in alive):
             exists = any(mutant.name == name for mutant in tried)
@@ -43,44 +51,46 @@ def mutation_step(
             findings.append(Finding(summary, name, fails=False))
     counts = {
         "caught": len(tried) - len(alive),
-        "wrong": len(search.witnesses),
-        "survived": len(harmless),
+        "wrong": len(search.counterexamples),
+        "survived": len(unrefuted),
         "dismissed": len(alive) - len(suspects),
     }
-    tally = ", ".join(f"{count} {word}" for word, count in counts.items() if count) or "none made"
-    return Step(f"No mutant is wrong and uncaught ({tally})", findings)
+    counts_text = (
+        ", ".join(f"{count} {word}" for word, count in counts.items() if count) or "none made"
+    )
+    return Step(f"No mutant is wrong and uncaught ({counts_text})", findings)
 
 
-def _uncaught(mutant: Mutant, witness: Witness, folder: Path) -> Finding:
+def _uncaught(mutant: Mutant, counterexample: Counterexample, folder: Path) -> Finding:
     rows = [
         mutant.name,
-        f'On a new input it fails "{witness.check}":',
-        failure_text(witness.failure),
+        f'On a new input it fails "{counterexample.check}":',
+        failure_text(counterexample.failure),
     ]
     return Finding(
         f"{_place(mutant, folder)}: This change is wrong, and gets full marks.",
         "\n".join(rows),
-        new_input=(witness.check, witness.case),
+        new_input=(counterexample.check, counterexample.case),
     )
 
 
-def _against_reference(witness: Witness) -> Finding:
+def _against_reference(counterexample: Counterexample) -> Finding:
     return Finding(
-        f'On an input that is not stored, the reference itself fails "{witness.check}":',
-        failure_text(witness.failure),
+        f'On an input that is not stored, the reference itself fails "{counterexample.check}":',
+        failure_text(counterexample.failure),
         "Mend the reference, or keep `given` from yielding this. A redraw may meet it.",
         fails=False,
     )
 
 
-def _survived(harmless: list[Mutant], folder: Path) -> Finding:
+def _survived(unrefuted: list[Mutant], folder: Path) -> Finding:
     return Finding(
         "These changes get full marks, and no input was found that shows them wrong.\n"
         f"Add a check for any that is wrong, and list the others under `dismissed` in {FILE}.",
-        "\n".join(f"{_place(mutant, folder)}  {mutant.name}" for mutant in harmless),
+        "\n".join(f"{_place(mutant, folder)}  {mutant.name}" for mutant in unrefuted),
         fails=False,
     )
 
 
 def _place(mutant: Mutant, folder: Path) -> str:
-    return f"{folder / mutant.spot[0]}:{mutant.line}"
+    return f"{folder / mutant.location[0]}:{mutant.line}"

@@ -27,6 +27,6 @@ def for_students() -> Files:
     return {name: data for name, data in for_gradescope().items() if name not in _NOT_FOR_STUDENTS}
 
 
-def template(name: str) -> str:
-    """A file of `templates/`, with LF line ends whatever the checkout has."""
-    return (Path(__file__).with_name("templates") / name).read_text("utf-8")
+def students_lack(module: str) -> bool:
+    """Whether this dotted name is of a module that Gradescope gets, and a kit doesn't."""
+    return f"{module.replace('.', '/')}.py" in _NOT_FOR_STUDENTS

@@ -1,84 +1,23 @@
-"""Tries each generated check on answers that do none of the work."""
+"""Hollow answers to a check that calls functions."""
 
 from __future__ import annotations
-
-from dataclasses import replace
 
 from grader.model.records import Files
 from grader.model.results import Failure
 from grader.runtime.checks.calls.cases import Cases
 from grader.runtime.checks.calls.check import Property
-from grader.runtime.checks.programs.check import Program, Recordings
 from grader.runtime.compare.display import display
 from grader.runtime.engine import Grader
-from grader.runtime.suite import Suite
-from grader.staff.verify.expectations import FILE, Expectations
-from grader.staff.verify.findings import Finding, Step
-from grader.staff.verify.running import failures, run_all
-from grader.staff.verify.solutions import HEADROOM
+from grader.staff.verify.running import failures
 
 _LITERALS: tuple[object, ...] = (True, False, 0, 1, [], "")
 _FEW_TRIES = 2
 _MANY_TRIES = 16
-_FIX = (
-    "Make the check need the work, with more varied inputs or a stricter `holds`, or join it to "
-    f"one that does. If it is meant so, list the check under `dismissed` in {FILE}."
-)
-_FIXED_PROGRAM = """
-import io, sys
-sys.argv[1:], sys.stdin = {args!r}, io.StringIO({stdin!r})
-exec(compile({source!r}, __file__, "exec", dont_inherit=True))
-"""
 
 
-def hollow_step(suite: Suite, expectations: Expectations) -> Step:
-    names = [c.name for c in suite.checks if isinstance(c, Property | Program) and c.points]
-    answers = run_all("Hollow answers", _passing_answer, names, suite)
-    weak = {name: answer for name, answer in zip(names, answers, strict=True) if answer}
-    dismissed = [dismissal.check for dismissal in expectations.dismissed]
-    findings = [
-        Finding(f'"{name}" gives full marks to {answer}.')
-        for name, answer in weak.items()
-        if name not in dismissed
-    ]
-    if findings:
-        findings[-1] = replace(findings[-1], fix=_FIX)
-    for index, name in enumerate(dismissed):
-        if name and name not in weak:
-            place = expectations.place("dismissed", index)
-            summary = f"{place}: No hollow answer passes this check, so remove the entry."
-            findings.append(Finding(summary, name, fails=False))
-    tally = f"{len(names)} tried"
-    if count := len(weak.keys() & dismissed):
-        tally += f", {count} dismissed"
-    return Step(f"No generated check passes an answer that does no work ({tally})", findings)
-
-
-def _passing_answer(grader: Grader, name: str) -> str:
-    """Words for a hollow answer that passes the check. Empty if none does."""
-    suite = grader.suite
-    check = next(check for check in suite.checks if check.name == name)
-    check = replace(check, timeout=check.timeout / HEADROOM)  # which is enough for the reference
-    if isinstance(check, Program):
-        return _passing_program(check, suite.prepared[name], grader)
-    assert isinstance(check, Property)
-    return _Functions(check, suite.prepared[name], grader).passing_answer()
-
-
-def _passing_program(check: Program, recordings: Recordings, grader: Grader) -> str:
-    reference = grader.suite.reference
-    if check.program not in reference:  # it is provided, and runs the student's functions
-        return ""
-    programs = {"an empty program": ""}
-    first, *others = (recorded.run for recorded in recordings.runs)
-    if any(run != first for run in others):
-        programs["a program that always does the same"] = _FIXED_PROGRAM.format(
-            args=first.args, stdin=first.stdin, source=reference[check.program]
-        )
-    for words, source in programs.items():
-        if not failures(check, recordings, {**reference, check.program: source.encode()}, grader):
-            return words
-    return ""
+def passing_functions(check: Property, cases: Cases, grader: Grader) -> str:
+    """Describes hollow functions that pass the check. Empty if none do."""
+    return _Functions(check, cases, grader).passing_answer()
 
 
 class _Functions:

@@ -1,0 +1,91 @@
+"""Finds which module each name of a spec comes from: the student's, or the staff's."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+from collections.abc import Collection
+
+from grader.model.errors import Mistake
+from grader.model.materials import module_name
+from grader.model.records import Files
+from grader.runtime.session.failures import DRIVERS
+from grader.runtime.suite import Suite
+from grader.staff.build.definitions import bindings, parsed
+
+
+def _first_modules(files: Files, never_imported: set[str]) -> dict[str, str]:
+    """The first module that defines each name, or else the first that imports it."""
+    trees = {module_name(path): tree for path, tree in parsed(files).items() if module_name(path)}
+    defined: dict[str, str] = {}
+    imported: dict[str, str] = {}
+    for module, tree in reversed(trees.items()):
+        for name, binder in bindings(tree):
+            if not isinstance(binder, ast.alias):
+                defined[name] = module
+            elif name not in never_imported:
+                imported[name] = module
+    return imported | {module: module for module in trees} | defined
+
+
+def student_modules(reference: Files, suite: Suite) -> dict[str, str]:
+    """The module of each name that a check takes from the student's code.
+
+    Only submitted modules: how the reference is split up inside is not asked of students.
+    """
+    roots = {p: data for p, data in reference.items() if module_name(p) in suite.submitted_modules}
+    modules = {module_name(path): module_name(path) for path in reference if module_name(path)}
+    inner = {m: m for m in modules if m.partition(".")[0] in suite.submitted_modules}
+    return inner | _first_modules(roots, set())
+
+
+def _borrowed_names(reference: Files, suite: Suite) -> dict[str, str]:
+    """What the reference takes from elsewhere, and a right answer need not: name -> its source."""
+    roots = {p: data for p, data in reference.items() if module_name(p) in suite.submitted_modules}
+    own = {module_name(path).partition(".")[0] for path in reference}
+    trees = parsed(roots).values()
+    bound = [pair for tree in trees for pair in bindings(tree)]
+    sources = {
+        alias: alias.name if isinstance(node, ast.Import) else f"{node.module}.{alias.name}"
+        for tree in trees
+        for node in ast.walk(tree)
+        if isinstance(node, ast.Import | ast.ImportFrom) and not getattr(node, "level", 0)
+        for alias in node.names
+    }
+    asked = suite.required_names | {name for name, binder in bound if binder not in sources}
+    return {
+        name: sources[binder]
+        for name, binder in bound
+        if name not in asked
+        and isinstance(binder, ast.alias)
+        and sources[binder].partition(".")[0] not in own
+    }
+
+
+def staff_modules(reference: Files, suite: Suite) -> dict[str, str]:
+    """The module of each name that a check takes from drivers.py, a provided file or a library."""
+    drivers = {f"{DRIVERS}.py": suite.staff["drivers.py"]} if "drivers.py" in suite.staff else {}
+    borrowed = _borrowed_names(reference, suite)
+    # What a staff file merely imports must not stand in for what the student is to write.
+    written = suite.required_names | (student_modules(reference, suite).keys() - borrowed.keys())
+    module_of = {name: name for name, source in borrowed.items() if name == source}
+    module_of |= _first_modules({**drivers, **suite.provided}, set(written))
+    module_of.pop(DRIVERS, None)
+    submitted = suite.submitted_modules
+    return {name: module for name, module in module_of.items() if name not in submitted}
+
+
+def refuse_unfair_names(names: Collection[str], suite: Suite) -> None:
+    """Refuses names that resolve so that any answer would pass, or a right one could fail."""
+    standard = set(dir(builtins)) - suite.required_names - suite.staff_names.keys()
+    meant = [name for name in names if name in suite.module_of]
+    if meant and standard.issuperset(names):
+        cause = f"`{meant[0]}` is Python's builtin here, so no code of the student's is checked."
+        raise Mistake(cause, "List it under `requires`.")
+    borrowed = _borrowed_names(suite.reference, suite)
+    for name in names:
+        if name in borrowed and name not in suite.staff_names and name not in standard:
+            raise Mistake(
+                f"`{name}` is only imported by the reference, and a right answer may not have it.",
+                "Import it in drivers.py or in the transcript, or list it under `requires`.",
+            )

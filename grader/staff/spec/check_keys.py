@@ -1,0 +1,36 @@
+"""What the kinds of check declare about their keys."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+
+from grader.runtime.checks import KINDS, kind_of_check
+from grader.runtime.checks.base import Check
+
+Key = tuple[str | int, ...]
+"""The path to a value in a YAML file, such as `("checks", 0, "name")`."""
+
+
+def kinds() -> dict[str, type[Check]]:
+    """Each kind of check, by the key that marks it."""
+    return {key: kind_of_check(key) for key in KINDS}
+
+
+def is_check(key: Key) -> bool:
+    """Whether the key leads to an entry of a list of checks."""
+    return len(key) >= 2 and key[-2] == "checks" and isinstance(key[-1], int)
+
+
+def possible_kinds(names: Collection[str]) -> list[type[Check]]:
+    """The kinds that a check with these keys may be of: all of them, if none is marked."""
+    return [kind_of_check(name) for name in names if name in KINDS] or list(kinds().values())
+
+
+def is_strategy(key: Key) -> bool:
+    """Whether the key leads to a value under `given`."""
+    return key[-2:-1] == ("given",)
+
+
+def is_written_input(key: Key) -> bool:
+    """Whether the key leads to a value of an input under `also`."""
+    return key[-3:-2] == ("also",)

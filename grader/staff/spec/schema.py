@@ -1,0 +1,70 @@
+"""The JSON Schema of a spec, for editors.
+
+An editor reads the spec with YAML's own guesses at types, where grader takes each scalar as text.
+So the schema allows more types than the dataclasses declare.
+"""
+
+from __future__ import annotations
+
+from types import GenericAlias
+from typing import Any
+
+import pydantic
+
+from grader.runtime.checks.base import Check, Generated
+from grader.runtime.compare.values import Tolerance
+from grader.staff.spec.check_keys import kinds
+from grader.staff.spec.reading import Document, Part
+from grader.staff.spec.yaml_file import CONFIG
+
+# YAML takes `1e-6` for text.
+_NUMBER = {"type": ["number", "string"], "pattern": "^[0-9.]+[eE][-+]?[0-9]+$"}
+_SCALAR = {"type": ["string", "number", "boolean", "null"]}
+
+
+def json_schema() -> dict[str, Any]:
+    """The schema of assignment.yaml, with every registered kind of check."""
+    checks = list(dict.fromkeys(kinds().values()))
+    everything: Any = GenericAlias(tuple, (Document, Part, *checks))
+    definitions = pydantic.TypeAdapter(everything, config=CONFIG).json_schema()["$defs"]
+    for definition in definitions.values():
+        definition["additionalProperties"] = False
+        definition.pop("description", None)
+        for described in definition["properties"].values():
+            described.pop("title", None)
+
+    document = definitions.pop(Document.__name__)
+    document["properties"]["python"]["type"] = ["string", "number"]
+    for definition in definitions.values():
+        for described in definition["properties"].values():
+            _allow_guessed_types(described)
+    for described in definitions[Tolerance.__name__]["properties"].values():
+        described |= _NUMBER
+    for check in checks:
+        _adapt_check(check, definitions[check.__name__]["properties"])
+
+    any_check = [_reference_to(check) for check in checks]
+    definitions[Part.__name__]["properties"]["checks"]["items"] = {"anyOf": any_check}
+    document["properties"]["checks"]["items"] = {"anyOf": [*any_check, _reference_to(Part)]}
+    header = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+    return {**header, **document, "title": "A grader assignment", "$defs": definitions}
+
+
+def _allow_guessed_types(described: dict[str, Any]) -> None:
+    if described.get("items") == {"type": "string"}:
+        described["items"] = _SCALAR
+    options = described.get("anyOf", [])
+    if _reference_to(Tolerance) in options:
+        described["anyOf"] = [_NUMBER if each == {"type": "number"} else each for each in options]
+
+
+def _adapt_check(check: type[Check], properties: dict[str, Any]) -> None:
+    del properties["part"]  # it is filled in from the part that the check stands in
+    for key in check.expression_keys:
+        properties[key]["type"] = ["string", "array"]
+    if issubclass(check, Generated):
+        properties["also"]["items"] = {"type": "object"}
+
+
+def _reference_to(kind: type) -> dict[str, str]:
+    return {"$ref": f"#/$defs/{kind.__name__}"}

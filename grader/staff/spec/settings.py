@@ -1,0 +1,80 @@
+"""Validates the top level of a spec: its paths, its `requires` and its ranges."""
+
+from __future__ import annotations
+
+import ast
+import re
+from dataclasses import replace
+from typing import Any
+
+from grader.model.errors import Mistake, did_you_mean
+from grader.model.materials import Settings, required_name
+from grader.runtime.checks.common.expressions import parse
+from grader.runtime.session.staff_code import TRUSTED_FILES
+from grader.staff.spec.check_keys import Key
+from grader.staff.spec.course import Assignment
+
+
+def with_checked_paths(settings: Settings, assignment: Assignment) -> Settings:
+    """The settings with each path checked against the reference, and a slash after a folder."""
+    files, folder = assignment.reference, assignment.course / "reference" / assignment.name
+    paths: dict[str, Any] = {}
+    seen: set[str] = set()
+    for group in ("submit", "optional", "provided"):
+        paths[group] = []
+        for index, written in enumerate(getattr(settings, group)):
+            path, key = written.replace("\\", "/").removeprefix("./").rstrip("/"), (group, index)
+            if not path or path.startswith("/") or ".." in path.split("/") or path in seen:
+                cause = f"`{written}` is listed twice, or leads out of the folder."
+                raise Mistake(cause, "Give each file once, by its plain name.", key=key)
+            seen.add(path)
+            if group == "provided" and path in TRUSTED_FILES and path in assignment.files:
+                cause = f"The assignment's folder has a {path} too, and only one can be imported."
+                raise Mistake(cause, "Rename the provided one.", key=key)
+            if any(name.startswith(f"{path}/") for name in files):
+                path += "/"
+            elif path not in files and (
+                group == "provided" or (group == "submit" and "readme" not in path.lower())
+            ):
+                fix = did_you_mean(path, files) or "Put it there."
+                raise Mistake(f"There is no {path} in {folder}.", fix, key=key)
+            paths[group].append(path)
+    return replace(settings, **paths)
+
+
+def validate_settings(settings: Settings) -> None:
+    """Raises a Mistake, with its key, for what the settings' types can't rule out."""
+    if not settings.submit:
+        raise Mistake("Nothing is handed in.", "List a file.", key=("submit",))
+    for index, required in enumerate(settings.requires):
+        tree = parse(required, "requires", index)
+        target = tree.func if isinstance(tree, ast.Call) else tree
+        owner = target.value if isinstance(target, ast.Attribute) else target
+        if not (isinstance(owner, ast.Name) and owner.id == required_name(required)):
+            fix = "Write `function(a, b)`, `Class.method(a)` or `NAME`."
+            raise Mistake(f"`{required}` is not a call or a name.", fix, key=("requires", index))
+    for name, picture in settings.pictures.items():
+        parse(picture, "pictures", name)
+    if settings.python and not re.fullmatch(r"3\.[1-9]\d(\.\d+)?", settings.python):
+        raise Mistake("`python` is not a version from 3.10 on.", "Write `3.12`.", key=("python",))
+    ranges: dict[str, dict[str, tuple[float, float]]] = {
+        "limits": {
+            "memory_mb": (64, 1e6),
+            "import_seconds": (0.01, 600),
+            "total_seconds": (1, 1e5),
+        },
+        "late": {"penalty": (0, 100), "at_most": (0, 100), "grace_minutes": (0, 1e6)},
+        "submission_limit": {"count": (1, 1e6), "hours": (0.01, 1e6)},
+    }
+    for group, bounds in ranges.items():
+        for name, (low, high) in bounds.items() if getattr(settings, group) else ():
+            require_range(name, getattr(getattr(settings, group), name), low, high, (group,))
+    for index, mark in enumerate(settings.marked_by_staff):
+        require_range("points", mark.points, 0, 1e6, ("marked_by_staff", index))
+
+
+def require_range(name: str, value: float, low: float, high: float, base: Key = ()) -> None:
+    """Raises a Mistake unless the value of the key `name` lies within the bounds."""
+    if not low <= value <= high:
+        fix = f"Use a number from {low:g} to {high:,.0f}."
+        raise Mistake(f"`{name}` is {value:g}, which is out of range.", fix, key=(*base, name))

@@ -1,0 +1,1 @@
+"""Hollow answers: code that does none of the work, which no check should pass."""

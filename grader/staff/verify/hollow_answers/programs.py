@@ -1,0 +1,30 @@
+"""Hollow answers to a check that runs a program."""
+
+from __future__ import annotations
+
+from grader.runtime.checks.programs.check import Program, Recordings
+from grader.runtime.engine import Grader
+from grader.staff.verify.running import failures
+
+_FIXED_PROGRAM = """
+import io, sys
+sys.argv[1:], sys.stdin = {args!r}, io.StringIO({stdin!r})
+exec(compile({source!r}, __file__, "exec", dont_inherit=True))
+"""
+
+
+def passing_program(check: Program, recordings: Recordings, grader: Grader) -> str:
+    """Describes a hollow program that passes the check. Empty if none does."""
+    reference = grader.suite.reference
+    if check.program not in reference:  # it is provided, and runs the student's functions
+        return ""
+    programs = {"an empty program": ""}
+    first, *others = (recorded.run for recorded in recordings.runs)
+    if any(run != first for run in others):
+        programs["a program that always does the same"] = _FIXED_PROGRAM.format(
+            args=first.args, stdin=first.stdin, source=reference[check.program]
+        )
+    for words, source in programs.items():
+        if not failures(check, recordings, {**reference, check.program: source.encode()}, grader):
+            return words
+    return ""

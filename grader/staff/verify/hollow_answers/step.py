@@ -1,0 +1,61 @@
+"""Tries each generated check on answers that do none of the work."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from grader.runtime.checks.base import Check
+from grader.runtime.checks.calls.check import Property
+from grader.runtime.checks.programs.check import Program
+from grader.runtime.engine import Grader
+from grader.runtime.suite import Suite
+from grader.staff.verify.expectations import FILE, Expectations
+from grader.staff.verify.findings import Finding, Step
+from grader.staff.verify.hollow_answers.functions import passing_functions
+from grader.staff.verify.hollow_answers.programs import passing_program
+from grader.staff.verify.running import run_all
+from grader.staff.verify.solutions import HEADROOM
+
+_FIX = (
+    "Make the check need the work, with more varied inputs or a stricter `holds`, or join it to "
+    f"one that does. If it is meant so, list the check under `dismissed` in {FILE}."
+)
+# For each kind of check that has hollow answers, what finds one that passes.
+_FINDERS: dict[type[Check], Callable[[Any, Any, Grader], str]] = {
+    Property: passing_functions,
+    Program: passing_program,
+}
+
+
+def hollow_step(suite: Suite, expectations: Expectations, jobs: int) -> Step:
+    """Reports the checks that give full marks to an answer which does no work."""
+    names = [c.name for c in suite.checks if type(c) in _FINDERS and c.points]
+    answers = run_all("Hollow answers", _passing_answer, names, suite, jobs)
+    weak = {name: answer for name, answer in zip(names, answers, strict=True) if answer}
+    dismissed = [dismissal.check for dismissal in expectations.dismissed]
+    findings = [
+        Finding(f'"{name}" gives full marks to {answer}.')
+        for name, answer in weak.items()
+        if name not in dismissed
+    ]
+    if findings:
+        findings[-1] = replace(findings[-1], fix=_FIX)
+    for index, name in enumerate(dismissed):
+        if name and name not in weak:
+            place = expectations.place("dismissed", index)
+            summary = f"{place}: No hollow answer passes this check, so remove the entry."
+            findings.append(Finding(summary, name, fails=False))
+    counts_text = f"{len(names)} tried"
+    if count := len(weak.keys() & dismissed):
+        counts_text += f", {count} dismissed"
+    return Step(f"No generated check passes an answer that does no work ({counts_text})", findings)
+
+
+def _passing_answer(grader: Grader, name: str) -> str:
+    """Words for a hollow answer that passes the check. Empty if none does."""
+    suite = grader.suite
+    check = next(check for check in suite.checks if check.name == name)
+    check = replace(check, timeout=check.timeout / HEADROOM)  # which is enough for the reference
+    return _FINDERS[type(check)](check, suite.prepared[name], grader)
