@@ -16,9 +16,6 @@ from grader.staff.spec.course import SPEC, Assignment
 from grader.staff.spec.settings import require_range, validate_settings, with_checked_paths
 from grader.staff.spec.yaml_file import YamlFile
 
-# Left empty, these would silently make another check than was meant.
-_NEVER_EMPTY = ("name", "call", "roundtrip", "holds", "raises", "error_holds", "varies")
-
 
 @dataclass(frozen=True)
 class Part:
@@ -74,9 +71,10 @@ class Spec:
                 self._add_part(self.file.validated(Part, entry, key), key)
                 continue
             check = self.file.validated(_kind_of(entry, key), defaults | entry, key)
-            if empty := [name for name in _NEVER_EMPTY if entry.get(name) in ("", [])]:
-                fix = "Give it a value, or remove it."
-                raise Mistake(f"`{empty[0]}` is empty.", fix, key=(*key, empty[0]))
+            for name in ("name", *check.nonempty_keys):
+                if entry.get(name) in ("", []):
+                    fix = "Give it a value, or remove it."
+                    raise Mistake(f"`{name}` is empty.", fix, key=(*key, name))
             if check.name in self.keys:
                 cause = f'Another check is named "{check.name}".'
                 raise Mistake(cause, "Give each a name of its own.", key=(*key, "name"))

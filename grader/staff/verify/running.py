@@ -14,7 +14,7 @@ from grader.runtime.engine import Grader
 from grader.runtime.sandbox import best_method
 from grader.runtime.submission import Submission
 from grader.runtime.suite import Suite
-from grader.staff.fresh import parallel_map
+from grader.staff.pool import parallel_map
 from grader.staff.progress import with_progress
 
 Task = TypeVar("Task")

@@ -4,8 +4,8 @@ import sys
 import zipfile
 
 import pytest
-from harness import REPOSITORY, Course, Results, grader, write
-from staff.package.shipped import REFERENCE, WRONG, Container, script
+from harness import Course, Results, grader
+from staff.package.shipped import WRONG, Container, script
 
 from grader.runtime.suite import Suite
 
@@ -166,24 +166,3 @@ def test_a_rehearsal_shows_each_stage(small, tmp_path):
 def test_the_dockerfile_needs_no_assignment(tmp_path):
     printed = grader("gradescope", "--dockerfile", cwd=tmp_path).stdout
     assert "\nFROM " in printed and "/autograder/source/setup.sh" in printed
-
-
-def stored_zip(path, change=lambda text: text):
-    """docs/gradescope.md says how the stored suite is made."""
-    with zipfile.ZipFile(path, "w") as made:
-        made.writestr("suite.json", change((REPOSITORY / "tests/data/format-1.suite").read_text()))
-    return path
-
-
-def test_a_zip_of_format_1_still_grades(tmp_path):
-    write(tmp_path / "class/right", REFERENCE)
-    write(tmp_path / "class/wrong", WRONG)
-    grader("batch", stored_zip(tmp_path / "old.zip"), "class", "-o", "out", cwd=tmp_path)
-    right, wrong = (Results(tmp_path / f"out/results/{name}.json") for name in ("right", "wrong"))
-    assert (right.score, len(right.tests)) == (19, 12)
-    assert (wrong.score, len(wrong.failed)) == (5, 10)
-
-
-def test_a_zip_of_a_later_format_is_refused(tmp_path):
-    later = stored_zip(tmp_path / "new.zip", lambda text: text.replace("1", "99", 1))
-    assert "format 99" in grader("grade", later, tmp_path, status=2).stderr

@@ -140,7 +140,7 @@ MISTAKES = [
     (check(CALL + "holds: f(n) == result<<<"), "`f` is the student's"),
     (check(CALL + "visibility: visible\nholds: secret(result)<<<"), "Move `secret` to public.py"),
     (check(CALL + "raises: KeyError<<<"), "never raises KeyError"),
-    (check(GIVEN + "call: roll(n)<<<"), "A random answer"),
+    (check(GIVEN + "call: roll(n)<<<"), "depends on chance"),
     (check("call: Box()<<<"), "Observe it in `call` or a driver"),
     (check("call: Box()<<<\nholds: result.size == 1"), "Observe it in `call` or a driver"),
     (top("requires:<<<\n  - f(a, b)"), "yours takes `(n)`"),

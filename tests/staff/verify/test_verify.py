@@ -378,3 +378,10 @@ def test_programs_pytest_files_and_model_tests_take_part(tmp_path):
 def test_a_new_assignment_passes(tmp_path):
     grader("new", "first", cwd=tmp_path)
     assert grader("verify", cwd=tmp_path).stdout.endswith("Verified.\n")
+
+
+def test_the_number_of_processes_changes_no_finding(course):
+    alone = course.run("verify", "--quick", "-j", "1").stdout
+    assert alone.endswith("Verified, without mutants.\n")
+    assert course.run("verify", "--quick", "--jobs", "3").stdout == alone
+    assert "0 is not a number from 1 up" in course.run("verify", "-j", "0", status=2).stderr
