@@ -1,3 +1,5 @@
+"""`grader batch`: grades a whole class."""
+
 from __future__ import annotations
 
 import argparse
@@ -9,13 +11,13 @@ from grader.cli import options
 from grader.model.errors import Mistake
 from grader.runtime.sandbox import require_confinement
 from grader.runtime.suite import Suite
-from grader.staff.batch.canvas_import import find_column
 from grader.staff.batch.downloads import LAYOUTS, find_class
 from grader.staff.batch.downloads.files import open_download
 from grader.staff.batch.downloads.hints import Hints
+from grader.staff.batch.grades.canvas_import import find_column
+from grader.staff.batch.grades.marks import read_marks
 from grader.staff.batch.grading.runners import Local, Runner
-from grader.staff.batch.grading.running import Batch
-from grader.staff.batch.marks import read_marks
+from grader.staff.batch.run import Batch
 from grader.staff.batch.students.deadlines import set_deadlines
 from grader.staff.batch.students.roster import add_roster, read_roster
 from grader.staff.build import load_suite
@@ -29,6 +31,7 @@ _SHEETS = {
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declares the options of `grader batch`."""
     options.add_assignment(parser, or_zip=True)
     parser.add_argument(
         "source",
@@ -62,6 +65,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    """Grades a class, and returns the exit status."""
     batch = _prepared(arguments)
     try:
         with contextlib.closing(_runner(arguments, batch.suite)) as runner:
@@ -76,7 +80,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _prepared(arguments: argparse.Namespace) -> Batch:
-    """Every mistake in the call and the sheets shows here, before any grading."""
+    """Reads the download and the sheets, so that every mistake shows before any grading."""
     source: Path = arguments.source
     if arguments.output.resolve() == source.resolve():
         raise Mistake("The output would be taken for submissions.", "Give -o a folder of its own.")

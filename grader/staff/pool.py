@@ -7,29 +7,25 @@ import gc
 import math
 import multiprocessing
 import os
-import signal
 import sys
-import threading
 import warnings
 from collections.abc import Callable, Generator, Iterable
 from multiprocessing.connection import Connection, wait
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 from grader.model.errors import Fault
 from grader.runtime.engine import Grader
 from grader.runtime.sandbox import clock
 from grader.runtime.session.time_limit import end_process_when_stuck
 from grader.runtime.suite import Suite
+from grader.staff.child_process import Dismissed, as_fault, leave_after
 
 Task = TypeVar("Task")
 Done = TypeVar("Done")
 
 
-class Dismissed(BaseException):
-    """Ends a worker. Not SystemExit, which Hypothesis would take for a failing test."""
-
-
 def core_count() -> int:
+    """How many cores this process may use."""
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
@@ -47,55 +43,81 @@ def parallel_map(
     Tasks are taken one at a time, so there may be any number. Close the generator to stop. `work`
     must be picklable, and no StaffCode may be open in this process.
     """
-    context: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
-    workers: dict[Any, Any] = {}  # by our end of their pipes
-    busy: dict[Any, Task] = {}
-    due: dict[Any, float] = {}
-    idle: list[Any] = []
+    pool = _Pool(work, suite, method, processes, patience)
+    try:
+        for task in tasks:
+            while len(pool.busy) >= processes:
+                yield from pool.collect()
+            pool.hand_out(task)
+        while pool.busy:
+            yield from pool.collect()
+    finally:
+        pool.close()
 
-    def collect() -> Generator[tuple[Task, Done | Fault]]:
-        ready: list[Any] = wait(list(busy), timeout=1)
-        for pipe in busy:
-            if pipe not in ready and clock.now() > due[pipe]:
-                workers[pipe].kill()
+
+class _Pool(Generic[Task, Done]):
+    """The worker processes, each known by our end of its pipe."""
+
+    def __init__(
+        self,
+        work: Callable[[Grader, Task], Done],
+        suite: Suite,
+        method: str,
+        processes: int,
+        patience: float,
+    ) -> None:
+        self._job = work, suite, method
+        self._fills_every_core = processes == core_count()
+        self._patience = patience
+        self._workers: dict[Any, Any] = {}
+        self._idle: list[Any] = []
+        self._due: dict[Any, float] = {}
+        self.busy: dict[Any, Task] = {}
+
+    def hand_out(self, task: Task) -> None:
+        """Gives a task to an idle worker, or to a new one."""
+        pipe = self._idle.pop() if self._idle else self._start_worker()
+        self.busy[pipe] = task
+        self._due[pipe] = clock.now() + self._patience
+        with contextlib.suppress(OSError):  # a dead worker shows when it is read
+            pipe.send((task,))
+
+    def collect(self) -> Generator[tuple[Task, Done | Fault]]:
+        """Yields the answers that come within a second, and kills workers that are overdue."""
+        ready: list[Any] = wait(list(self.busy), timeout=1)
+        for pipe in self.busy:
+            if pipe not in ready and clock.now() > self._due[pipe]:
+                self._workers[pipe].kill()
         for pipe in ready:
             try:
                 answer = pipe.recv()
-                idle.append(pipe)
+                self._idle.append(pipe)
             except (EOFError, OSError):
                 answer = Fault(
                     "The process that was grading it died, or had to be stopped. "
                     "Is a predicate stuck on this submission's value?"
                 )
-            yield busy.pop(pipe), answer
+            yield self.busy.pop(pipe), answer
 
-    try:
-        for task in tasks:
-            while len(busy) >= processes:
-                yield from collect()
-            if not idle:
-                ours, theirs = context.Pipe()
-                core = len(workers) if processes == core_count() else None
-                arguments = (theirs, work, suite, method, core)
-                workers[ours] = context.Process(target=_serve, args=arguments)
-                workers[ours].start()
-                theirs.close()
-                idle.append(ours)
-            busy[pipe := idle.pop()] = task
-            due[pipe] = clock.now() + patience
-            with contextlib.suppress(OSError):  # a dead worker shows when it is read
-                pipe.send((task,))
-        while busy:
-            yield from collect()
-    finally:
-        for pipe, worker in workers.items():
-            if pipe in busy:
+    def close(self) -> None:
+        """Ends every worker, and waits for it."""
+        for pipe, worker in self._workers.items():
+            if pipe in self.busy:
                 worker.terminate()
             with contextlib.suppress(OSError):
                 pipe.send(())
-        for pipe, worker in workers.items():
+        for pipe, worker in self._workers.items():
             worker.join()
             pipe.close()
+
+    def _start_worker(self) -> Any:
+        context: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+        ours, theirs = context.Pipe()
+        core = len(self._workers) if self._fills_every_core else None
+        self._workers[ours] = context.Process(target=_serve, args=(theirs, *self._job, core))
+        self._workers[ours].start()
+        theirs.close()
+        return ours
 
 
 def _serve(
@@ -105,6 +127,7 @@ def _serve(
     method: str,
     core: int | None,
 ) -> None:
+    """Answers tasks until the parent sends an empty request, or goes."""
     if core is not None and sys.platform == "linux":
         # A worker, its server and its job take turns, and do that faster on one core.
         cores = sorted(os.sched_getaffinity(0))
@@ -121,24 +144,5 @@ def _serve(
             try:
                 answer = work(grader, request[0])
             except Exception as error:
-                answer = Fault(f"{type(error).__name__}: {error}")
+                answer = as_fault(error)
             pipe.send(answer)
-
-
-def leave_after(wait_for_parent: Callable[[], object]) -> None:
-    """Raises Dismissed in the main thread on SIGTERM, or when that call returns."""
-
-    def watch() -> None:
-        wait_for_parent()
-        if sys.platform == "win32":
-            os._exit(1)
-        signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides
-    signal.signal(signal.SIGTERM, _leave)
-    threading.Thread(target=watch, daemon=True).start()
-
-
-def _leave(*_: object) -> None:
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)  # so that the clean-up runs to its end
-    raise Dismissed

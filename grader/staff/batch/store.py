@@ -29,6 +29,7 @@ Scores = dict[str, float | None]
 
 
 def digest(*parts: bytes) -> str:
+    """A short hash of these parts, in which their borders count."""
     whole = hashlib.sha256()
     for part in parts:
         whole.update(b"%d " % len(part))
@@ -38,6 +39,7 @@ def digest(*parts: bytes) -> str:
 
 @contextlib.contextmanager
 def locked(folder: Path) -> Iterator[None]:
+    """Holds the output folder, so that no other batch writes to it."""
     (folder / STATE).mkdir(parents=True, exist_ok=True)
     with open(folder / STATE / "lock", "w") as lock:
         deadline = time.monotonic() + _LOCK_PATIENCE
@@ -64,11 +66,14 @@ def _check_shape(saved: dict[str, Any]) -> None:
 
 
 class Store:
-    """For a folder that is `locked`. What is remembered under one `edition` serves no other."""
+    """Writes the files of a folder that is `locked`, and remembers results between runs.
 
-    def __init__(self, folder: Path, assignment: str, edition: str) -> None:
+    What is remembered under one `cache_key` serves no other.
+    """
+
+    def __init__(self, folder: Path, assignment: str, cache_key: str) -> None:
         self.folder, self._state = folder, folder / STATE
-        self._assignment, self._edition = assignment, edition
+        self._assignment, self._cache_key = assignment, cache_key
         self._run = f"{time.time_ns():x}"
         saved = self._saved()
         self.earlier_scores: Scores | None = (
@@ -86,13 +91,15 @@ class Store:
         wanted = {name.casefold() for name in names}
         for name in sorted(found):
             if name.casefold() in wanted or name.startswith(f"{RESULTS}/"):
-                if mark := self._own_digest(name):
+                mark = self._own_digest(name)
+                if mark:
                     self._present[name] = mark
                 elif name.casefold() in wanted:
                     raise self._not_ours(name)
         results.mkdir(exist_ok=True)
 
     def write(self, name: str, data: bytes) -> None:
+        """Writes a file in one step, unless it is up to date. Refuses if it is somebody else's."""
         mark = digest(os.fsencode(name), data)
         if self._present.get(name) == mark:
             return
@@ -106,8 +113,9 @@ class Store:
         os.replace(partial, path)
 
     def remember(self, key: str, record: object) -> None:
+        """Stores a record under a key, which is a `digest`."""
         text = records.dumps(record)
-        self._append(self._edition, f"{key} {digest(key.encode(), text.encode())} {text}")
+        self._append(self._cache_key, f"{key} {digest(key.encode(), text.encode())} {text}")
 
     def recall(self, key: str) -> Any:
         """What was remembered before the last `refresh`. None if it is unknown or damaged."""
@@ -120,7 +128,8 @@ class Store:
         return records.loads(text) if mark == digest(key.encode(), text).encode() else None
 
     def refresh(self) -> None:
-        for path in sorted(self._state.glob(f"{self._edition}.*.log")):
+        """Finds what all processes have remembered so far."""
+        for path in sorted(self._state.glob(f"{self._cache_key}.*.log")):
             offset = 0
             with open(path, "rb") as log:
                 for line in log:
@@ -128,7 +137,8 @@ class Store:
                     offset += len(line)
 
     def forget(self) -> None:
-        for path in self._state.glob(f"{self._edition}.*.log"):
+        """Drops all that is remembered."""
+        for path in self._state.glob(f"{self._cache_key}.*.log"):
             path.unlink()
 
     def drop_all_but(self, names: Collection[str]) -> None:
@@ -138,14 +148,14 @@ class Store:
                 (self.folder / name).unlink()
 
     def finish(self, scores: Scores) -> None:
-        """Until this, the scores to compare with stay those of the last run that finished."""
+        """Saves the scores for the next run to compare with, and removes outdated logs."""
         written = sorted({*self._present.values(), *self._logged_writes(self._run)})
         saved = {"format": FORMAT, "assignment": self._assignment, "scores": scores}
         partial = self._state / "state.partial"
         partial.write_text(json.dumps({**saved, "written": written}), "utf-8")
         partial.replace(self._state / "state.json")
         for path in (*self._state.glob("*.log"), *self._state.glob("*.partial")):
-            if not path.name.startswith(self._edition):
+            if not path.name.startswith(self._cache_key):
                 path.unlink()
 
     def _saved(self) -> dict[str, Any]:
@@ -171,7 +181,7 @@ class Store:
         return {mark for path in logs for mark in path.read_text("latin-1").split()}
 
     def _own_digest(self, name: str) -> str:
-        """Empty unless the file is just as we wrote it."""
+        """A file's digest, if the file is just as we wrote it, and otherwise an empty text."""
         path = self.folder / name
         if path.is_symlink() or not path.is_file():
             return ""

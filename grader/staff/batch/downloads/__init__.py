@@ -28,7 +28,8 @@ def find_class(download: Download, hints: Hints) -> tuple[Download, Cohort]:
     """The folder that holds the submissions, and the class. All else is in its `left_out`."""
     levels = [download] if hints.layout == ONE_STUDENT else _unwrapped(download, hints)
     for level in levels:
-        if cohort := _from_platform(level, hints):
+        cohort = _from_platform(level, hints)
+        if cohort:
             break
     else:
         if hints.layout in _PLATFORMS:
@@ -57,7 +58,8 @@ def _unwrapped(download: Download, hints: Hints) -> list[Download]:
         names = [name for name in level.names if plain.may_be_work(level, name, hints)]
         if len(names) != 1 or not level.names[names[0]] or names[0] in hints.top_names:
             break
-        if not (inner := level.inside(names[0])).names:
+        inner = level.inside(names[0])
+        if not inner.names:
             break
         levels.append(inner)
     return levels
@@ -65,7 +67,8 @@ def _unwrapped(download: Download, hints: Hints) -> list[Download]:
 
 def _from_platform(level: Download, hints: Hints) -> Cohort | None:
     for layout, read in _PLATFORMS.items():
-        if hints.layout in ("", layout) and (cohort := read(level, hints)):
+        cohort = read(level, hints) if hints.layout in ("", layout) else None
+        if cohort:
             return cohort
     return None
 

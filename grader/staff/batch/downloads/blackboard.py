@@ -22,6 +22,7 @@ _FIRST_LINE = re.compile(r"[^:]+: *(?P<name>.*) \((?P<user>[^()]+)\)")  # Name: 
 
 
 def read(download: Download, hints: Hints) -> Cohort | None:
+    """The class in this download, or None if it is not Blackboard's."""
     by_owner: dict[str, list[re.Match[str]]] = defaultdict(list)
     for found in download.matching(_FORM):
         by_owner[found["owner"]].append(found)

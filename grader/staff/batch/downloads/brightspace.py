@@ -26,6 +26,7 @@ _DATE_FORMS = ("%b %d %Y", "%B %d %Y", "%d %b %Y", "%d %B %Y")
 
 
 def read(download: Download, hints: Hints) -> Cohort | None:
+    """The class in this download, or None if it is not Brightspace's."""
     matches = download.matching(_FORM)
     if not matches:
         return None

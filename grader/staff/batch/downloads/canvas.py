@@ -44,6 +44,7 @@ class _Upload(NamedTuple):
 
 
 def read(download: Download, hints: Hints) -> Cohort | None:
+    """The class in this download, or None if it is not Canvas's."""
     names = [found[0] for found in download.matching(_FORM) if not download.names[found[0]]]
     readings = [_readings(name) for name in names]
     certain = [own[0] for own in readings if len(own) == 1]

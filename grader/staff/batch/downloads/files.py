@@ -53,6 +53,7 @@ class Download(ABC):
 
     @contextlib.contextmanager
     def open(self, name: str) -> Iterator[IO[bytes]]:
+        """Opens one of the files in this folder."""
         try:
             with self._open(name) as file:
                 yield file
@@ -60,7 +61,7 @@ class Download(ABC):
             raise Fault(f"{name} can't be read: {error}") from error
 
     def read(self, parts: dict[str, str]) -> Files:
-        """`parts` gives each of some names the one that it has in the submission."""
+        """The files of one submission. `parts` maps names here to the names that they get in it."""
         reader = Reader()
         for name, new_name in parts.items():
             if name not in self.names:
@@ -74,6 +75,7 @@ class Download(ABC):
 
 
 def open_download(path: Path, not_submissions: Collection[Path]) -> Download:
+    """Opens a class's folder or zip. The paths in `not_submissions` are passed over."""
     if path.is_dir():
         os.listdir(path)  # the class itself must be readable
         return Folder(path.resolve(), {other.resolve() for other in not_submissions})
@@ -88,6 +90,8 @@ def open_download(path: Path, not_submissions: Collection[Path]) -> Download:
 
 
 class Folder(Download):
+    """A download, or a part of one, that is a folder on disk."""
+
     def __init__(self, path: Path, not_submissions: set[Path], prefix: str = "") -> None:
         self._path, self._not_submissions, self.prefix = path, not_submissions, prefix
         skipped = {other.name for other in not_submissions if other.parent == path}
@@ -113,6 +117,8 @@ class Folder(Download):
 
 
 class Zip(Download):
+    """A download that is a zip, or a folder within that."""
+
     def __init__(self, path: Path, members: list[_Member], prefix: str = "") -> None:
         self._path, self.prefix = path, prefix
         self._below: dict[str, list[_Member]] = defaultdict(list)
@@ -139,7 +145,7 @@ class Zip(Download):
 
 @functools.cache
 def _opened(path: Path, process: int) -> zipfile.ZipFile:
-    """One for each process, since forked ones would share a position in the file."""
+    """The zip, opened once in each process: forked ones would share a position in the file."""
     return zipfile.ZipFile(path)
 
 

@@ -26,6 +26,7 @@ _LIMIT_NOTICE = (
 
 
 def read(download: Download, hints: Hints) -> Cohort | None:
+    """The class in this download, or None if it is not Gradescope's."""
     if download.names.get(_METADATA, True):
         return None
     try:
@@ -63,7 +64,7 @@ def _entry(
 
 
 def _is_over(limit: SubmissionLimit, fields: dict[str, Any]) -> bool:
-    """As our autograder recorded it, or else by the times of the earlier submissions."""
+    """Whether a submission was over the limit, by our autograder's record or by the times."""
     record = (fields.get(":results") or {}).get("extra_data") or {}
     if "uncounted" in record or not fields.get(":created_at"):
         return bool(record.get("refused"))
@@ -73,7 +74,7 @@ def _is_over(limit: SubmissionLimit, fields: dict[str, Any]) -> bool:
 
 
 def _top_level(file: IO[bytes]) -> Iterator[tuple[str, Any]]:
-    """One at a time, since each holds all its past results. Every scalar stays text."""
+    """Yields the entries one at a time, since each holds all its past results. Scalars stay text."""
     events = yaml.parse(_OneDocument(file), getattr(yaml, "CBaseLoader", yaml.BaseLoader))
     anchors: dict[str, Any] = {}
 
@@ -105,7 +106,7 @@ def _top_level(file: IO[bytes]) -> Iterator[tuple[str, Any]]:
 
 
 class _OneDocument:
-    """Some exports have a bare `...` between entries, which would end the document."""
+    """Reads a file without the bare `...` that some exports have, which would end the YAML."""
 
     def __init__(self, file: IO[bytes]) -> None:
         self._file = file

@@ -12,6 +12,8 @@ PLAIN, ONE_STUDENT = "plain", "one-student"
 
 @dataclass(frozen=True)
 class Hints:
+    """What the spec, the roster and the options say about a download."""
+
     wanted: list[str]  # what each student hands in
     limit: SubmissionLimit | None
     enrolled: set[str]  # the IDs on the roster

@@ -20,6 +20,7 @@ _NO_ROSTER = (
 
 
 def read(download: Download, hints: Hints) -> Cohort | None:
+    """The class in this download, or None if it is not Moodle's."""
     entries: dict[str, Entry] = {}
     for found in download.matching(_FORM):
         # As in Moodle's grading worksheet: the bare number could pass for a student's own ID.

@@ -21,7 +21,8 @@ def add_the_rest(cohort: Cohort, level: Download, hints: Hints) -> None:
     claimed |= {*cohort.left_out, *cohort.read_from}
     stems = {}
     for name in sorted(level.names.keys() - claimed):
-        if why := why_no_submission(level, name, hints):
+        why = why_no_submission(level, name, hints)
+        if why:
             cohort.left_out[name] = why
         else:
             stems[name] = name if level.names[name] else splitext(name)[0]

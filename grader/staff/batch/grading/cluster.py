@@ -13,7 +13,7 @@ from grader.model.installation import VERSION
 from grader.runtime.engine import Grader
 from grader.runtime.suite import Suite
 from grader.staff.batch.grading import remote
-from grader.staff.batch.steps import Call
+from grader.staff.batch.grading.steps import Call
 from grader.staff.pool import Done, Task
 
 _MIN_IN_FLIGHT, _MAX_IN_FLIGHT = 16, 1024
@@ -24,6 +24,8 @@ class _Broken(Exception):
 
 
 class Cluster:
+    """Runs steps in threads here, and their calls of a Grader on Dask's workers."""
+
     def __init__(self, address: str, suite: Suite, trusted: bool) -> None:
         try:
             import distributed
@@ -48,6 +50,7 @@ class Cluster:
     def map(
         self, step: Callable[[Call, Task], Done], tasks: Iterable[Task]
     ) -> Generator[tuple[Task, Done | Fault]]:
+        """Yields each task with its answer as it ends."""
         threads = ThreadPoolExecutor(min(max(2 * self._threads, _MIN_IN_FLIGHT), _MAX_IN_FLIGHT))
         try:
             pending = {threads.submit(step, self._call, task): task for task in tasks}
@@ -60,14 +63,18 @@ class Cluster:
             threads.shutdown(wait=False, cancel_futures=True)
 
     def close(self) -> None:
+        """Disconnects from the scheduler."""
         self._client.close()
 
     def _count_threads(self, address: str) -> int:
-        if not (threads := self._client.nthreads()):
+        """Counts the workers' threads, and refuses a cluster with another version of grader."""
+        threads = self._client.nthreads()
+        if not threads:
             raise Mistake(f"The cluster at {address} has no workers.", "Start one.")
         versions = self._client.get_versions(packages=["grader"])
         for name, found in {"The scheduler": versions["scheduler"], **versions["workers"]}.items():
-            if (version := found["packages"].get("grader")) != VERSION:
+            version = found["packages"].get("grader")
+            if version != VERSION:
                 cause = f"{name} has {f'grader {version}' if version else 'no grader'}."
                 raise Mistake(cause, f"Install grader {VERSION} there.")
         return int(sum(threads.values()))

@@ -19,10 +19,11 @@ from grader.model.installation import PACKAGE_FOLDER, VERSION
 from grader.runtime.engine import Grader
 from grader.runtime.sandbox import require_confinement
 from grader.staff.build import suite_built_elsewhere
-from grader.staff.pool import Dismissed, leave_after
+from grader.staff.child_process import Dismissed, as_fault, leave_after
 
 
 def in_own_process(suite: bytes, request: bytes) -> bytes:
+    """Does one task in a new process, and returns its pickled answer or error."""
     with subprocess.Popen(
         [sys.executable, "-m", "grader.staff.batch.grading.remote"],
         stdin=subprocess.PIPE,
@@ -53,7 +54,7 @@ def _answer(suite: bytes, request: bytes) -> Any:
         with Grader(loaded, method) as own:
             return work(own, argument)
     except Exception as error:
-        return Fault(f"{type(error).__name__}: {error}")
+        return as_fault(error)
 
 
 def _main() -> None:

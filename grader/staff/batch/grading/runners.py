@@ -9,20 +9,25 @@ from typing import Any, Protocol
 from grader.model.errors import Fault
 from grader.runtime.engine import Grader
 from grader.runtime.suite import Suite
-from grader.staff.batch.steps import Call
+from grader.staff.batch.grading.steps import Call
 from grader.staff.pool import Done, Task, parallel_map
 
 
 class Runner(Protocol):
+    """A place where steps run, each with a way to call a Grader."""
+
     def map(
         self, step: Callable[[Call, Task], Done], tasks: Iterable[Task]
     ) -> Generator[tuple[Task, Done | Fault]]:
         """Yields each task with its answer as it ends. Close the generator to stop."""
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Lets go of whatever the steps ran on."""
 
 
 class Local:
+    """Runs steps in processes on this machine."""
+
     def __init__(self, suite: Suite, method: str, processes: int) -> None:
         # Staff's own predicate may be stuck in C on a student's value, where no timer reaches.
         patience = 2 * suite.settings.limits.total_seconds + 5
@@ -31,10 +36,11 @@ class Local:
     def map(
         self, step: Callable[[Call, Task], Done], tasks: Iterable[Task]
     ) -> Generator[tuple[Task, Done | Fault]]:
+        """Yields each task with its answer as it ends."""
         return parallel_map(partial(_beside_grader, step), tasks, *self._where)
 
     def close(self) -> None:
-        """The processes end with each `map`."""
+        """Does nothing, since the processes end with each `map`."""
 
 
 def _beside_grader(step: Callable[[Call, Any], Done], grader: Grader, task: Any) -> Done:

@@ -9,11 +9,11 @@ from dataclasses import dataclass, replace
 from grader.model.errors import Fault
 from grader.model.results import Failure, Outcome, Result
 from grader.runtime.suite import Suite
-from grader.staff.batch.collected import Tally
+from grader.staff.batch.grading.collected import Collected
+from grader.staff.batch.grading.grouping import Group
 from grader.staff.batch.grading.runners import Runner
+from grader.staff.batch.grading.steps import Steps, ToShrink
 from grader.staff.batch.report.excerpts import Excerpt, called, excerpt
-from grader.staff.batch.report.grouping import Group
-from grader.staff.batch.steps import Steps, ToShrink
 from grader.staff.batch.store import digest
 from grader.staff.build.inputs.shrinking import can_shrink
 
@@ -26,7 +26,9 @@ _TINY_INPUT = 32  # characters, encoded: a few short values, which a reader take
 
 
 @dataclass
-class Exhibit:
+class GroupExample:
+    """A group, with the failure and the code that stand for it."""
+
     members: list[int]
     sample: int
     headline: str
@@ -38,35 +40,46 @@ class Exhibit:
     is_echo: bool = False  # that group is about the same function, so likely the same mistake
 
 
-def exhibits(groups: list[Group], tally: Tally, steps: Steps, runner: Runner) -> list[Exhibit]:
+def group_examples(
+    groups: list[Group], collected: Collected, steps: Steps, runner: Runner
+) -> list[GroupExample]:
+    """An example for each of the largest groups, in their order."""
     steps.store.refresh()
-    shown = [_exhibit(group, tally, steps) for group in groups[:_SHOWN]]
-    _relate(shown)
-    affordable = min(int(tally.seconds * _SHARE_OF_GRADING / _SECONDS_FOR_EACH), _MOST_SHRUNK)
-    waiting: dict[str, tuple[ToShrink, Exhibit]] = {}
-    for rank, exhibit in enumerate(shown):
-        size = len(exhibit.members)
+    examples = [_example(group, collected, steps) for group in groups[:_SHOWN]]
+    _relate(examples)
+    _shrink_inputs(examples, collected, steps, runner)
+    return examples
+
+
+def _shrink_inputs(
+    examples: list[GroupExample], collected: Collected, steps: Steps, runner: Runner
+) -> None:
+    """Gives the largest groups a smaller input, within a share of the time that grading took."""
+    affordable = min(int(collected.seconds * _SHARE_OF_GRADING / _SECONDS_FOR_EACH), _MOST_SHRUNK)
+    waiting: dict[str, tuple[ToShrink, GroupExample]] = {}
+    for rank, example in enumerate(examples):
+        size = len(example.members)
         is_worth_it = size > 1 if rank < affordable else rank < _ALWAYS_SHRUNK and size >= _CROWD
-        if not is_worth_it or not _may_be_smaller(exhibit.outcome, steps.suite):
+        if not is_worth_it or not _may_be_smaller(example.outcome, steps.suite):
             continue
-        about = f"{tally.kept[exhibit.sample].key} {exhibit.failure.condition!a} "
-        key = digest(about.encode(), exhibit.outcome.name.encode())
-        if smaller := steps.store.recall(key):
-            _replace_failure(exhibit, smaller)
+        about = f"{collected.briefs[example.sample].key} {example.failure.condition!a} "
+        key = digest(about.encode(), example.outcome.name.encode())
+        smaller = steps.store.recall(key)
+        if smaller:
+            _replace_failure(example, smaller)
         else:
-            task = ToShrink(key, exhibit.sample, exhibit.outcome, _SECONDS_FOR_EACH)
-            waiting[key] = task, exhibit
+            task = ToShrink(key, example.sample, example.outcome, _SECONDS_FOR_EACH)
+            waiting[key] = task, example
     with contextlib.closing(runner.map(steps.shrink, [t for t, _ in waiting.values()])) as answers:
         for task, answer in answers:
             if not isinstance(answer, Fault):  # the stored input serves too
                 _replace_failure(waiting[task.key][1], answer)
-    return shown
 
 
-def _exhibit(group: Group, tally: Tally, steps: Steps) -> Exhibit:
+def _example(group: Group, collected: Collected, steps: Steps) -> GroupExample:
     assert group.sample is not None
     _, sample, symptom = group.sample
-    result: Result = steps.store.recall(tally.kept[sample].key)[0]
+    result: Result = steps.store.recall(collected.briefs[sample].key)[0]
     whole = result.outcomes[symptom.outcome]
     failure = whole.failures[symptom.failure]
     outcome = replace(whole, failures=[failure])
@@ -75,23 +88,25 @@ def _exhibit(group: Group, tally: Tally, steps: Steps) -> Exhibit:
     names = [w for w in re.findall(r"\w+", repr(check)) if w in steps.suite.required_names]
     code = excerpt(steps.submission(sample).files, failure, names)
     headline = failure.headline
-    return Exhibit(group.members, sample, headline, outcome, failure, others, code)
+    return GroupExample(group.members, sample, headline, outcome, failure, others, code)
 
 
-def commonest(shown: list[Exhibit]) -> list[tuple[int, Exhibit]]:
+def commonest(examples: list[GroupExample]) -> list[tuple[int, GroupExample]]:
     """The three to explain, each with its number among all."""
-    return [(number, each) for number, each in enumerate(shown, 1) if not each.is_echo][:3]
+    return [(number, each) for number, each in enumerate(examples, 1) if not each.is_echo][:3]
 
 
-def _relate(shown: list[Exhibit]) -> None:
-    members = [set(exhibit.members) for exhibit in shown]
-    for at, exhibit in enumerate(shown[1:], 1):
+def _relate(examples: list[GroupExample]) -> None:
+    """Notes of each group whether most of its members are in a larger one."""
+    members = [set(example.members) for example in examples]
+    for at, example in enumerate(examples[1:], 1):
         counts = [len(members[at] & larger) for larger in members[:at]]
-        if (shared := max(counts)) * 2 > len(exhibit.members):
+        shared = max(counts)
+        if shared * 2 > len(example.members):
             other = counts.index(shared)
-            exhibit.within = other + 1, shared
-            function = called(exhibit.failure)[:1]
-            exhibit.is_echo = bool(function) and function == called(shown[other].failure)[:1]
+            example.within = other + 1, shared
+            function = called(example.failure)[:1]
+            example.is_echo = bool(function) and function == called(examples[other].failure)[:1]
 
 
 def _may_be_smaller(outcome: Outcome, suite: Suite) -> bool:
@@ -101,6 +116,6 @@ def _may_be_smaller(outcome: Outcome, suite: Suite) -> bool:
     )
 
 
-def _replace_failure(exhibit: Exhibit, smaller: Outcome) -> None:
-    exhibit.failure = smaller.failures[0]
-    exhibit.headline = exhibit.failure.headline
+def _replace_failure(example: GroupExample, smaller: Outcome) -> None:
+    example.failure = smaller.failures[0]
+    example.headline = example.failure.headline

@@ -18,6 +18,8 @@ _DEFINITION = re.compile(r"(?:async +)?(?:def|class) +(\w+)")
 
 @dataclass(frozen=True)
 class Excerpt:
+    """Some lines of one file, each with its number."""
+
     file: str = ""
     lines: list[tuple[int, str]] = field(default_factory=list)
     blamed: int = 0  # the line that raised or was running
@@ -51,10 +53,12 @@ def called(failure: Failure) -> list[str]:
 
 
 def _definitions(lines: list[str], wanted: list[str]) -> list[int]:
+    """The numbers of the lines that define the `wanted` names, and then what those call."""
     blocks: dict[str, list[int]] = {}
     block: list[int] = []
     for number, line in enumerate(lines, 1):
-        if found := _DEFINITION.match(line):
+        found = _DEFINITION.match(line)
+        if found:
             block = blocks[found[1]] = []
         elif re.match(r"[^\s#)]", line):
             block = []
@@ -62,7 +66,8 @@ def _definitions(lines: list[str], wanted: list[str]) -> list[int]:
     numbers: list[int] = []
     queue = list(wanted)
     for name in queue:
-        if len(numbers) < _MAX_LINES and (block := blocks.pop(name, [])[: 2 * _MAX_LINES]):
+        block = blocks.pop(name, [])[: 2 * _MAX_LINES]
+        if block and len(numbers) < _MAX_LINES:
             while not lines[block[-1] - 1] or lines[block[-1] - 1].startswith("#"):
                 block.pop()
             numbers += block

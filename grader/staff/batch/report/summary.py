@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from grader.model.results import points_text
-from grader.staff.batch.gradebook import ABSENT, FAULT, NOT_RUN, Change, Gradebook
-from grader.staff.batch.report.examples import Exhibit, commonest
+from grader.staff.batch.grades.gradebook import ABSENT, FAULT, NOT_RUN, Change, Gradebook
+from grader.staff.batch.report.examples import GroupExample, commonest
 
 _LISTED = 10
 _LINE = 110
@@ -18,21 +18,21 @@ _CALL = 60
 
 
 class Listing(NamedTuple):
+    """Students or files that need a look for one reason, a line for each."""
+
     title: str
     lines: list[str]
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def totals(book: Gradebook) -> list[float]:
-    """Of those who handed something in."""
+    """The totals of those who handed something in."""
     return [g.total for g in book.grades if g.total is not None and g.entry is not None]
 
 
 def figures(book: Gradebook) -> dict[str, str]:
-    if not (scores := totals(book)):
+    """The mean, the median and how many have full marks. Empty if nobody has a total."""
+    scores = totals(book)
+    if not scores:
         return {}
     return {
         "mean": points_text(round(statistics.fmean(scores), 1)),
@@ -42,7 +42,7 @@ def figures(book: Gradebook) -> dict[str, str]:
 
 
 def listings(book: Gradebook, changes: list[Change]) -> list[Listing]:
-    """Those who need a look."""
+    """Lists those who need a look, by the reason."""
 
     def with_status(status: str) -> list[str]:
         return [
@@ -84,30 +84,32 @@ def _by_reason(left_out: dict[str, str]) -> list[str]:
     return [f"{why} ({len(own):,}): {', '.join(own)}" for why, own in names.items()]
 
 
-def gist(exhibit: Exhibit) -> str:
+def one_line(example: GroupExample) -> str:
     """One line that tells this group from the others."""
-    failure = exhibit.failure
+    failure = example.failure
     call = failure.call.rpartition("\n")[2]
     if len(call) > _CALL:
         call = _cut(re.sub(r"^((?:\w+\()+).*", _without_arguments, call), _CALL)
     if failure.kind == "wrong" and failure.got and failure.expected and call:
         return f"{call} gave {_cut(failure.got, 30)}, not {_cut(failure.expected, 30)}"
-    return ": ".join(filter(None, (call, _cut(exhibit.headline, _LINE))))
+    return ": ".join(filter(None, (call, _cut(example.headline, _LINE))))
 
 
 def terminal_lines(
-    book: Gradebook, shown: list[Exhibit], lists: list[Listing], notices: list[str]
+    book: Gradebook, examples: list[GroupExample], lists: list[Listing], notices: list[str]
 ) -> Iterator[str]:
-    if found := figures(book):
+    """The summary that the command prints."""
+    found = figures(book)
+    if found:
         yield "Mean {mean} and median {median} of {most}; {full} with full marks.".format(
             most=points_text(book.out_of), **found
         )
     yield from notices
-    if shown:
+    if examples:
         yield "\nCommonest mistakes:"
-        width = len(f"{len(shown[0].members):,}")
-        for _, exhibit in commonest(shown):
-            yield f"  {len(exhibit.members):>{width},}  {gist(exhibit)}"
+        width = len(f"{len(examples[0].members):,}")
+        for _, example in commonest(examples):
+            yield f"  {len(example.members):>{width},}  {one_line(example)}"
     for title, lines in lists:
         yield f"\n{title} ({len(lines):,}):"
         yield from (f"  {_cut(line, 2 * _LINE)}" for line in lines[:_LISTED])

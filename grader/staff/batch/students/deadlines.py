@@ -8,7 +8,8 @@ from pathlib import Path
 
 from grader.model.errors import Mistake
 from grader.model.materials import LatePolicy
-from grader.staff.batch.students.people import Cohort, Directory, Student
+from grader.staff.batch.students.directory import Directory
+from grader.staff.batch.students.people import Cohort, Student
 from grader.staff.batch.students.sheets import Row, read_sheet
 
 NO_DUE_DATE = "none"
@@ -59,8 +60,12 @@ def set_deadlines(
 
 
 def parse_time(text: str, zone: tzinfo | None = None, hour: time | None = None) -> datetime:
-    """Year first, since 01/02 is another day in another country. The rest are defaults."""
-    if not (found := _TIME.fullmatch(text.strip())):
+    """Reads a time, with `zone` and `hour` as defaults, or raises ValueError.
+
+    The year must come first, since 01/02 is another day in another country.
+    """
+    found = _TIME.fullmatch(text.strip())
+    if not found:
         raise ValueError(f"`{text}` is not a time that starts with its year.")
     year, month, day, hours, minutes, seconds = (int(part or 0) for part in found.groups()[:6])
     if found[7]:

@@ -6,14 +6,9 @@ from collections import defaultdict
 from pathlib import Path
 
 from grader.model.errors import Mistake
-from grader.staff.batch.students.people import (
-    Cohort,
-    Directory,
-    Entry,
-    Student,
-    is_same_name,
-    words_of,
-)
+from grader.staff.batch.students.directory import Directory
+from grader.staff.batch.students.names import is_same_name, words_of
+from grader.staff.batch.students.people import Cohort, Entry, Student
 from grader.staff.batch.students.sheets import Row, read_sheet
 from grader.staff.batch.students.teams import Teams
 
@@ -31,7 +26,8 @@ def add_roster(cohort: Cohort, rows: Roster, path: Path) -> None:
     handed_in: dict[Student, list[Entry]] = defaultdict(list)
     for entry in cohort.entries:
         for student in entry.students:
-            if found := matches.get(student):
+            found = matches.get(student)
+            if found:
                 handed_in[found].append(entry)
                 student.name = found.name or student.name
                 student.email = found.email or student.email

@@ -38,6 +38,8 @@ _SAVE_AS = 'Save it from the spreadsheet as "CSV UTF-8".'
 
 @dataclass(frozen=True)
 class Row:
+    """One row of a sheet. `row[heading]` is a cell's text, or empty if there is none."""
+
     place: str
     cells: dict[str, str]  # by heading, as it is compared
     as_written: dict[str, str]  # by heading, as the sheet has it
@@ -47,13 +49,16 @@ class Row:
 
     @property
     def ids(self) -> list[str]:
+        """The row's IDs, the likeliest to be the main one first."""
         return [self[heading] for heading in _IDS if self[heading]]
 
     @property
     def name(self) -> str:
+        """The student's name, from one column or two."""
         return self["name"] or f"{self['firstname']} {self['lastname']}".strip()
 
     def number(self, heading: str) -> float:
+        """A cell as a number, with a decimal point or comma."""
         if not re.fullmatch(r"[-+]?(\d{1,9}([.,]\d*)?|[.,]\d+)", self[heading]):
             raise self.mistake(
                 f"{heading.title()} is `{self[heading]}`, which is not a number.",
@@ -62,11 +67,15 @@ class Row:
         return float(self[heading].replace(",", "."))
 
     def mistake(self, cause: str, fix: str) -> Mistake:
+        """A Mistake that names this row."""
         return Mistake(cause, fix, place=self.place)
 
 
 def read_sheet(path: Path, example: str, *needed: set[str]) -> Iterator[Row]:
-    """The header names the student, and has one heading from each set that is `needed`."""
+    """Yields the rows below the header.
+
+    The header names the student, and has one heading from each set that is `needed`.
+    """
     text = _text(path)
     try:
         delimiter, header_line, titles = _header(path, text, example, [_IDENTITY, *needed])
@@ -85,7 +94,8 @@ def read_sheet(path: Path, example: str, *needed: set[str]) -> Iterator[Row]:
                     "This row has more cells than the header.",
                     f"Put a cell that holds `{delimiter}` in double quotes.",
                 )
-            if rounded := [cell for cell in row.ids if re.fullmatch(r"\d[.,]\d+E\+\d+", cell)]:
+            rounded = [cell for cell in row.ids if re.fullmatch(r"\d[.,]\d+E\+\d+", cell)]
+            if rounded:
                 raise row.mistake(
                     f"The spreadsheet has rounded an ID to {rounded[0]}.",
                     "Format that column as text, and enter the IDs again.",
@@ -122,9 +132,8 @@ def _header(
     delimiter, line, headings, titles = max(
         candidates, key=lambda found: len(_READ & set(found[2]))
     )
-    if twice := [
-        heading for heading in headings if heading in _READ and headings.count(heading) > 1
-    ]:
+    twice = [heading for heading in headings if heading in _READ and headings.count(heading) > 1]
+    if twice:
         raise Mistake(f"Two columns give the {twice[0]}.", "Keep one.", place=f"{path}:{line}")
     return delimiter, line, titles
 

@@ -9,7 +9,9 @@ from __future__ import annotations
 from collections import defaultdict
 
 from grader.model.errors import Mistake
-from grader.staff.batch.students.people import Cohort, Directory, Entry, Student, words_of
+from grader.staff.batch.students.directory import Directory
+from grader.staff.batch.students.names import words_of
+from grader.staff.batch.students.people import Cohort, Entry, Student
 from grader.staff.batch.students.sheets import Row
 
 _NO_TEAM = {"n a", "na", "nan", "none", "null", "no team", "tbd", "solo", "individual"}
@@ -22,14 +24,16 @@ class Teams:
         self._rows = rows
         self._members: dict[str, list[Student]] = defaultdict(list)
         for enrolled, row in rows.items():
-            if team := _team_key(row["team"]) or _team_key(row["group"]):
+            team = _team_key(row["team"]) or _team_key(row["group"])
+            if team:
                 self._members[team].append(enrolled)
         self._directory = Directory(Student(team, team) for team in self._members)
         self._named: dict[Student, tuple[str, Entry]] = {}  # by the submission's owner
         self._nameless = {student for student in cohort.students if not student.name}
         prefix = cohort.shared_prefix()
         for entry in cohort.entries if self._members else ():
-            if team := self._team_called(entry.students[0], prefix):
+            team = self._team_called(entry.students[0], prefix)
+            if team:
                 self._named[entry.students[0]] = team, entry
 
     def is_team(self, owner: Student) -> bool:

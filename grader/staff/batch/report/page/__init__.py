@@ -13,12 +13,13 @@ import jinja2
 from markupsafe import Markup
 
 from grader.model.results import points_text
+from grader.model.wording import counted
 from grader.runtime.reports.text import escape_controls, trace_text
-from grader.staff.batch.collected import Tally
-from grader.staff.batch.gradebook import GRADED, Gradebook
+from grader.staff.batch.grades.gradebook import GRADED, Gradebook
+from grader.staff.batch.grading.collected import Collected
+from grader.staff.batch.grading.grouping import Group
 from grader.staff.batch.report import summary
-from grader.staff.batch.report.examples import Exhibit, commonest
-from grader.staff.batch.report.grouping import Group
+from grader.staff.batch.report.examples import GroupExample, commonest
 
 _HERE = Path(__file__).parent
 _BARS = 10
@@ -26,12 +27,13 @@ _BARS = 10
 
 def report_html(
     book: Gradebook,
-    tally: Tally,
+    collected: Collected,
     groups: list[Group],
-    shown: list[Exhibit],
+    examples: list[GroupExample],
     lists: list[summary.Listing],
     notices: list[str],
 ) -> bytes:
+    """The page, with its style, its script and every student's feedback inside."""
     environment = jinja2.Environment(
         autoescape=True,
         undefined=jinja2.StrictUndefined,
@@ -39,13 +41,13 @@ def report_html(
         lstrip_blocks=True,
         finalize=lambda value: escape_controls(value) if type(value) is str else value,
     )
-    environment.filters |= {"points": points_text, "counted": summary.counted, "gist": summary.gist}
+    environment.filters |= {"points": points_text, "counted": counted, "one_line": summary.one_line}
     environment.filters["trace"] = trace_text
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     script, style, template = (
         (_HERE / f"report.{kind}").read_text("utf-8") for kind in ("js", "css", "html")
     )
-    graded = sum(tally.passes.values())
+    graded = sum(collected.passes.values())
     page = environment.from_string(template).render(
         script=Markup(script),
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
@@ -55,21 +57,27 @@ def report_html(
         figures=summary.figures(book),
         bars=_bars(summary.totals(book), book.out_of),
         passes=[
-            (name, sum(count for passed, count in tally.passes.items() if passed[at]))
+            (name, sum(count for passed, count in collected.passes.items() if passed[at]))
             for at, name in enumerate(book.points)
         ],
-        shown=shown,
-        commonest=commonest(shown),
-        smaller=groups[len(shown) :],
+        examples=examples,
+        commonest=commonest(examples),
+        smaller=groups[len(examples) :],
         lists=lists,
         notices=notices,
-        data={"students": _students(book, tally, shown), "blocks": tally.feedback.blocks()},
+        data={
+            "students": _students(book, collected, examples),
+            "blocks": collected.feedback.blocks(),
+        },
     )
     return page.encode()
 
 
 def _bars(scores: list[float], most: float) -> list[tuple[str, int]]:
-    """Full marks have a bar to themselves. Each other runs from its label up to the next."""
+    """The histogram's labels and counts.
+
+    Full marks have a bar to themselves. Each other runs from its label up to the next.
+    """
     width = math.ceil(most / _BARS) if most >= _BARS / 2 else (most or 1) / (_BARS / 2)
     count = math.ceil(round(most / width, 6))
     counts = [0] * (count + 1)
@@ -81,16 +89,19 @@ def _bars(scores: list[float], most: float) -> list[tuple[str, int]]:
     )
 
 
-def _students(book: Gradebook, tally: Tally, shown: list[Exhibit]) -> list[list[Any]]:
+def _students(
+    book: Gradebook, collected: Collected, examples: list[GroupExample]
+) -> list[list[Any]]:
+    """A row for each student, as the page's script reads it."""
     numbers: dict[int | None, list[int]] = defaultdict(list)
-    for number, exhibit in enumerate(shown, 1):
-        for member in exhibit.members:
+    for number, example in enumerate(examples, 1):
+        for member in example.members:
             numbers[member].append(number)
     rows = []
     for grade in book.grades:
         student = grade.student
         others = " ".join(sorted({student.roster_id, *student.aliases} - {student.id}))
-        notes = [grade.problem] * (grade.total is None) + list(grade.notes)
+        notes = [grade.problem, *grade.notes] if grade.total is None else grade.notes
         rows.append(
             [
                 *map(escape_controls, (student.id, student.name, student.email, others)),
@@ -98,7 +109,7 @@ def _students(book: Gradebook, tally: Tally, shown: list[Exhibit]) -> list[list[
                 "" if grade.status == GRADED else grade.status,
                 list(map(escape_controls, notes)),
                 numbers.get(grade.entry, ()),
-                None if grade.entry is None else tally.kept[grade.entry].feedback,
+                None if grade.entry is None else collected.briefs[grade.entry].feedback,
             ]
         )
     return rows

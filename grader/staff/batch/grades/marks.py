@@ -9,7 +9,8 @@ from pathlib import Path
 from grader.model.errors import did_you_mean
 from grader.model.results import points_text, total
 from grader.runtime.suite import Suite
-from grader.staff.batch.students.people import Cohort, Directory, Student
+from grader.staff.batch.students.directory import Directory
+from grader.staff.batch.students.people import Cohort, Student
 from grader.staff.batch.students.sheets import Row, read_sheet
 
 # An item is its kind and its name, so that a check may be called "Total".
@@ -20,20 +21,24 @@ TOTAL, LATE = ("", "Total"), ("", "Late penalty")
 
 @dataclass(frozen=True)
 class Mark:
+    """A value that staff gave to an item, and why."""
+
     points: float
     reason: str
 
 
 def check_points(suite: Suite) -> dict[str, float]:
+    """What each check is worth, by its name."""
     return {
         check.name: total(
-            blank.max_score for blank in check.unscored_outcomes(suite.prepared[check.name])
+            outcome.max_score for outcome in check.unscored_outcomes(suite.prepared[check.name])
         )
         for check in suite.checks
     }
 
 
 def read_marks(path: Path, cohort: Cohort, suite: Suite) -> dict[Student, dict[Item, Mark]]:
+    """Reads the sheet of --marks, and refuses a row that can't be applied."""
     most: dict[Item, float] = {(CHECK, name): p for name, p in check_points(suite).items()}
     most |= {(BY_STAFF, mark.name): mark.points for mark in suite.settings.marked_by_staff}
     most |= {TOTAL: total(most.values()), LATE: 100}
@@ -57,10 +62,12 @@ def read_marks(path: Path, cohort: Cohort, suite: Suite) -> dict[Student, dict[I
 
 
 def _item(row: Row, items: dict[Item, float]) -> Item:
+    """The item that a row names, whatever its case and spacing."""
     written = row["item"]
     exact = [item for item in items if item[1] == written]
     alike = [item for item in items if item[1].casefold().split() == written.casefold().split()]
-    if len(found := exact or alike) == 1:
+    found = exact or alike
+    if len(found) == 1:
         return found[0]
     if found:
         raise row.mistake(f"More than one item is called `{written}`.", "Rename one in the spec.")

@@ -10,24 +10,24 @@ from pathlib import Path
 from typing import TypeVar
 
 from grader.model.errors import Fault
-from grader.model.installation import PACKAGE_FOLDER
+from grader.model.wording import counted
 from grader.runtime.gradescope.attempts import version_of
-from grader.runtime.packages import installed_stamp
 from grader.runtime.reports.text import escape_controls
 from grader.runtime.suite import Suite
-from grader.staff.batch import tables
-from grader.staff.batch.canvas_import import CanvasColumn, canvas_csv, canvas_notices
-from grader.staff.batch.collected import Tally
 from grader.staff.batch.downloads.files import Download
-from grader.staff.batch.gradebook import Gradebook
+from grader.staff.batch.grades import tables
+from grader.staff.batch.grades.canvas_import import CanvasColumn, canvas_csv, canvas_notices
+from grader.staff.batch.grades.gradebook import Gradebook
+from grader.staff.batch.grades.marks import Item, Mark
+from grader.staff.batch.grading.collected import Collected
 from grader.staff.batch.grading.runners import Runner
-from grader.staff.batch.marks import Item, Mark
+from grader.staff.batch.grading.steps import Steps, result_name
 from grader.staff.batch.report import summary
-from grader.staff.batch.report.examples import exhibits
+from grader.staff.batch.report.examples import group_examples
 from grader.staff.batch.report.page import report_html
-from grader.staff.batch.steps import Steps, result_name
-from grader.staff.batch.store import Store, digest, locked
+from grader.staff.batch.store import Store, locked
 from grader.staff.batch.students.people import Cohort, Student
+from grader.staff.build.cache import cache_key
 
 _GRADES, _REPORT, _CANVAS, _CHANGES = "grades.csv", "report.html", "canvas.csv", "changes.csv"
 _LEFT_OUT = "left_out.csv"
@@ -36,6 +36,8 @@ _Answer = TypeVar("_Answer")
 
 @dataclass
 class Batch:
+    """A class that is ready to be graded, with all that staff's sheets say of it."""
+
     suite: Suite
     download: Download
     cohort: Cohort
@@ -44,36 +46,39 @@ class Batch:
     notices: list[str]
 
     def run(self, runner: Runner, folder: Path, *, fresh: bool, trusted: bool) -> bool:
-        """Prints a summary. False if a fault left a submission without a grade."""
+        """Grades, writes the files and prints a summary. False if a fault cost a grade."""
         names = [_GRADES, _REPORT, _CHANGES, _LEFT_OUT]
         if self.canvas:
             names.append(_CANVAS)
         results = [result_name(s) for entry in self.cohort.entries for s in entry.students]
+        # All that a result depends on, but for the submission. Lateness is applied afterwards.
+        key = cache_key(f"batch {version_of(self.suite)} {trusted}")
         with locked(folder):
-            store = Store(folder, self.suite.name, _edition(self.suite, trusted))
+            store = Store(folder, self.suite.name, key)
             store.claim([*names, *results])
             if fresh:
                 store.forget()
             store.refresh()
             steps = Steps(self.suite, self.download, self.cohort.entries, store)
-            tally = self._grade(steps, runner)
-            written = self._report(steps, runner, tally)
+            collected = self._grade(steps, runner)
+            written = self._report(steps, runner, collected)
             store.drop_all_but({*written.names, *results})
             print(escape_controls("\n".join(written.lines)), flush=True)
             store.finish(written.book.scores())
-        return not any(kept.fault for kept in tally.kept.values())
+        return not any(brief.fault for brief in collected.briefs.values())
 
-    def _grade(self, steps: Steps, runner: Runner) -> Tally:
-        tally, count = Tally(), len(self.cohort.entries)
+    def _grade(self, steps: Steps, runner: Runner) -> Collected:
+        collected, count = Collected(), len(self.cohort.entries)
         with contextlib.closing(runner.map(steps.grade, range(count))) as answers:
             for entry, answer in _with_progress(answers, count):
                 if isinstance(answer, Fault):
                     answer = steps.publish_fault(entry, answer)
-                tally.add(entry, answer)
-        return tally
+                collected.add(entry, answer)
+        return collected
 
-    def _report(self, steps: Steps, runner: Runner, tally: Tally) -> _Written:
-        store, book = steps.store, Gradebook(self.suite, self.cohort, tally, self.marks)
+    def _report(self, steps: Steps, runner: Runner, collected: Collected) -> _Written:
+        """Writes the files that are about the whole class."""
+        store, book = steps.store, Gradebook(self.suite, self.cohort, collected, self.marks)
         changes = book.changes(store.earlier_scores) if store.earlier_scores is not None else []
         files = {_GRADES: tables.grades_csv(book)}
         notices = list(self.notices)
@@ -84,43 +89,38 @@ class Batch:
             files[_LEFT_OUT] = tables.left_out_csv(self.cohort.left_out)
         if changes:
             files[_CHANGES] = tables.changes_csv(changes)
-        groups = tally.grouper.groups()
-        shown = exhibits(groups, tally, steps, runner)
+        groups = collected.grouper.groups()
+        examples = group_examples(groups, collected, steps, runner)
         lists = summary.listings(book, changes)
         if book.settings.marked_by_staff and not book.has_staff_marks:
             notices.append("The totals lack the points that staff mark: give them with --marks.")
-        files[_REPORT] = report_html(book, tally, groups, shown, lists, notices)
+        files[_REPORT] = report_html(book, collected, groups, examples, lists, notices)
         for name, data in files.items():
             store.write(name, data)
-        lines = [self._opening(tally), *summary.terminal_lines(book, shown, lists, notices)]
+        lines = [self._opening(collected), *summary.terminal_lines(book, examples, lists, notices)]
         if store.earlier_scores is not None and not changes:
             lines.append("\nNo score changed since the last run.")
         lines.append(f"\nIn {store.folder}: {', '.join(files)} and results/.")
         return _Written(book, list(files), lines)
 
-    def _opening(self, tally: Tally) -> str:
-        graded, count = sum(tally.passes.values()), len(tally.kept)
+    def _opening(self, collected: Collected) -> str:
+        graded, count = sum(collected.passes.values()), len(collected.briefs)
         text = "Graded " if graded == count else f"Graded {graded:,} of "
-        text += summary.counted(count, "submission")
+        text += counted(count, "submission")
         if self.cohort.platform:
             text += f" from {self.cohort.platform}"
-        if tally.reused:
-            text += f" ({tally.reused:,} kept from an earlier run)"
+        if collected.reused:
+            text += f" ({collected.reused:,} kept from an earlier run)"
         return f"{text}."
 
 
 @dataclass
 class _Written:
+    """The gradebook, the names of the class's files, and the summary to print."""
+
     book: Gradebook
     names: list[str]
     lines: list[str]
-
-
-def _edition(suite: Suite, trusted: bool) -> str:
-    """All that a stored result depends on, but for the submission. Lateness is applied later."""
-    engine = [path.read_bytes() for path in sorted(Path(PACKAGE_FOLDER).rglob("*.py"))]
-    machine = ascii((sys.version, installed_stamp(), trusted))
-    return digest(version_of(suite).encode(), machine.encode(), *engine)
 
 
 def _with_progress(answers: Iterable[_Answer], count: int) -> Iterator[_Answer]:

@@ -10,10 +10,11 @@ import re
 from typing import NamedTuple
 
 from grader.model.errors import Mistake
-from grader.staff.batch.gradebook import Gradebook
-from grader.staff.batch.students.people import Cohort, words_of
+from grader.staff.batch.grades.gradebook import Gradebook
+from grader.staff.batch.grades.tables import Cell, csv_bytes
+from grader.staff.batch.students.names import words_of
+from grader.staff.batch.students.people import Cohort
 from grader.staff.batch.students.roster import Roster
-from grader.staff.batch.tables import Cell, csv_bytes
 
 _ASSIGNMENT = re.compile(r"(?P<title>.+) \(\d+\)")
 
@@ -55,6 +56,7 @@ def find_column(
 
 
 def canvas_csv(book: Gradebook, column: CanvasColumn) -> bytes:
+    """The file to import, with a row for each student who has a grade to enter."""
     rows: list[list[Cell]] = [
         ["Student", "ID", "SIS User ID", "SIS Login ID", "Section", column.heading],
         ["Points Possible", "", "", "", "", book.out_of],

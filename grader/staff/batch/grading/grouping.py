@@ -20,15 +20,28 @@ class Symptom(NamedTuple):
     clarity: tuple[bool, bool]  # of two failures, the lesser shows a mistake better
 
 
+class Sample(NamedTuple):
+    """A member that could stand for its group. Of two, the lesser is the better."""
+
+    rank: tuple[float, int]
+    member: int
+    symptom: Symptom
+
+
 @dataclass(slots=True)
 class Group:
+    """The submissions that fail in one way."""
+
     members: list[int] = field(default_factory=list)  # submissions, by their number
     outcomes: set[int] = field(default_factory=set)
-    sample: tuple[tuple[float, int], int, Symptom] | None = None  # its rank, member and failure
+    sample: Sample | None = None
 
 
 def symptoms(result: Result, random_checks: Collection[str]) -> Iterator[Symptom]:
-    """What comes back from one of the `random_checks` says little about the mistake."""
+    """Describes each failure so that the same mistake gives the same `behaviour`.
+
+    What comes back from one of the `random_checks` says little about the mistake, and is left out.
+    """
     repeats = Counter(repr(failure) for outcome in result.outcomes for failure in outcome.failures)
     for at, outcome in enumerate(result.outcomes):
         for index, failure in enumerate(outcome.failures):
@@ -44,29 +57,35 @@ def symptoms(result: Result, random_checks: Collection[str]) -> Iterator[Symptom
 
 
 def _precedes_any_call(failure: Failure) -> bool:
-    """As a syntax error or a missing file does, which is one mistake however many checks fail."""
+    """Whether it came before any call, as a syntax error does, and so may fail many checks."""
     return failure.case is None and not failure.call
 
 
 class Grouper:
+    """Sorts submissions into groups as their results arrive."""
+
     def __init__(self) -> None:
         self._groups: dict[str, Group] = {}
 
     def add(self, member: int, found: list[Symptom], score: float, size: int) -> None:
-        """A group's sample is the member with the least else wrong, and then the least code."""
+        """Puts a submission into the group of each of its symptoms.
+
+        A group's sample is the member with the least else wrong, and then the least code.
+        """
         for symptom in found:
             group = self._groups.get(symptom.behaviour) or Group()
             self._groups[symptom.behaviour] = group
             if group.members[-1:] != [member]:
                 group.members.append(member)
             group.outcomes.add(symptom.outcome)
-            sample = ((-score, size), member, symptom)
+            sample = Sample((-score, size), member, symptom)
             group.sample = min(group.sample or sample, sample)
 
     def groups(self) -> list[Group]:
-        """Largest first. Those with the same members are one, shown by its clearest failure.
+        """The groups, largest first. Those with the same members are merged.
 
-        Of two as clear, the earlier check's is likelier to be the cause of the other.
+        The clearest failure stands for them. Of two as clear, the earlier check's is likelier to
+        be the cause of the other.
         """
         merged: dict[tuple[int, ...], Group] = {}
         for group in sorted(self._groups.values(), key=_clarity):
@@ -77,5 +96,5 @@ class Grouper:
 
 def _clarity(group: Group) -> tuple[object, ...]:
     assert group.sample is not None
-    symptom = group.sample[2]
+    symptom = group.sample.symptom
     return symptom.clarity, symptom.outcome, symptom.failure

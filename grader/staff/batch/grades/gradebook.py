@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from grader.model.results import points_text, total
 from grader.runtime.suite import Suite
-from grader.staff.batch.collected import Kept, Tally
-from grader.staff.batch.marks import BY_STAFF, CHECK, LATE, TOTAL, Item, Mark, check_points
+from grader.staff.batch.grades.marks import BY_STAFF, CHECK, LATE, TOTAL, Item, Mark, check_points
+from grader.staff.batch.grading.collected import Brief, Collected
 from grader.staff.batch.store import Scores
 from grader.staff.batch.students.people import Cohort, Student
 
@@ -17,6 +17,8 @@ GRADED, ABSENT, NOT_RUN, FAULT = "graded", "no submission", "not run", "fault"
 
 @dataclass(slots=True)
 class Grade:
+    """One student's row of the gradebook."""
+
     student: Student
     entry: int | None
     status: str
@@ -30,14 +32,22 @@ class Grade:
 
 
 class Change(NamedTuple):
+    """A total that differs from the last run's."""
+
     student: Student
     before: str
     after: str
 
 
 class Gradebook:
+    """The grades of a class, in the order of the students' names."""
+
     def __init__(
-        self, suite: Suite, cohort: Cohort, tally: Tally, marks: dict[Student, dict[Item, Mark]]
+        self,
+        suite: Suite,
+        cohort: Cohort,
+        collected: Collected,
+        marks: dict[Student, dict[Item, Mark]],
     ) -> None:
         self.settings = suite.settings
         self.cohort = cohort
@@ -48,17 +58,21 @@ class Gradebook:
         self.out_of = total([*self.points.values(), *(by_staff if self.has_staff_marks else [])])
         self._marks = marks
         self.grades = [
-            self._grade(student, number, tally.kept[number], *lateness)
+            self._grade(student, number, collected.briefs[number], *lateness)
             for number, entry in enumerate(cohort.entries)
-            for student, lateness in zip(entry.students, tally.kept[number].lateness, strict=True)
+            for student, lateness in zip(
+                entry.students, collected.briefs[number].lateness, strict=True
+            )
         ]
         self.grades += [self._grade(student, None, None, 0, "") for student in cohort.absent]
         self.grades.sort(key=lambda grade: (grade.student.name or grade.student.id).casefold())
 
     def scores(self) -> Scores:
+        """Each student's total, by ID."""
         return {grade.student.id: grade.total for grade in self.grades}
 
     def changes(self, earlier: Scores) -> list[Change]:
+        """The totals that differ from the `earlier` ones, with students who came or left."""
         now = self.scores()
         students = [grade.student for grade in self.grades]
         students += [Student(gone) for gone in earlier if gone not in now]
@@ -69,19 +83,21 @@ class Gradebook:
         ]
 
     def _grade(
-        self, student: Student, entry: int | None, kept: Kept | None, late: float, late_note: str
+        self, student: Student, entry: int | None, brief: Brief | None, late: float, late_note: str
     ) -> Grade:
         status, problem = ABSENT, ""
         checks: tuple[float | None, ...] = (0,) * len(self.points)
-        if kept and kept.fault:
-            status, problem, checks = FAULT, kept.fault, (None,) * len(self.points)
-        elif kept:
-            status, problem, checks = NOT_RUN if kept.problem else GRADED, kept.problem, kept.scores
+        if brief and brief.fault:
+            status, problem, checks = FAULT, brief.fault, (None,) * len(self.points)
+        elif brief:
+            status = NOT_RUN if brief.problem else GRADED
+            problem, checks = brief.problem, brief.scores
         notes = [*student.notes, *filter(None, [late_note])]
         marks = self._marks.get(student, {})
 
         def marked(item: Item, value: float | None) -> float | None:
-            if not (mark := marks.get(item)):
+            mark = marks.get(item)
+            if not mark:
                 return value
             unit = "%" if item == LATE else ""
             was = "" if value is None else f" (was {points_text(value)}{unit})"

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from grader.model.results import points_text
 from grader.runtime.reports.text import escape_controls
-from grader.staff.batch.gradebook import Change, Grade, Gradebook
+from grader.staff.batch.grades.gradebook import Change, Grade, Gradebook
 
 Cell = str | float | None
 # Where Excel's list separator is a semicolon, a cell also starts after one.
@@ -18,6 +18,7 @@ _MAX_CELL = 30_000
 
 
 def grades_csv(book: Gradebook) -> bytes:
+    """grades.csv: a row for each student."""
     columns: dict[str, Callable[[Grade], Cell]] = {
         "ID": lambda grade: grade.student.id,
         "Name": lambda grade: grade.student.name,
@@ -37,7 +38,7 @@ def grades_csv(book: Gradebook) -> bytes:
                 *(column(grade) for column in columns.values()),
                 *grade.checks,
                 *grade.by_staff,
-                *[grade.late_percent] * len(late),
+                *([grade.late_percent] if has_lateness else []),
                 grade.status,
                 "" if grade.entry is None else book.cohort.entries[grade.entry].label,
                 " | ".join(filter(None, (grade.problem, *grade.notes))),
@@ -47,18 +48,21 @@ def grades_csv(book: Gradebook) -> bytes:
 
 
 def left_out_csv(left_out: dict[str, str]) -> bytes:
+    """left_out.csv: what in the download is in no row, and why."""
     rows: list[list[Cell]] = [["Name", "Why"]]
     rows += [[name, why] for name, why in sorted(left_out.items())]
     return csv_bytes(rows, "utf-8-sig")
 
 
 def changes_csv(changes: list[Change]) -> bytes:
+    """changes.csv: the totals that differ from the last run's."""
     rows: list[list[Cell]] = [["ID", "Name", "Before", "After"]]
     rows += [[student.id, student.name, before, after] for student, before, after in changes]
     return csv_bytes(rows, "utf-8-sig")
 
 
 def csv_bytes(rows: Iterable[list[Cell]], encoding: str) -> bytes:
+    """A CSV file in which no text can be taken for a formula."""
     text = io.StringIO()
     csv.writer(text).writerows(map(_cell, row) for row in rows)
     return text.getvalue().encode(encoding)
@@ -67,6 +71,7 @@ def csv_bytes(rows: Iterable[list[Cell]], encoding: str) -> bytes:
 def _cell(value: Cell) -> str:
     if not isinstance(value, str):
         return "" if value is None else points_text(value)
-    return value and _FORMULA.sub(
-        r"\1'", escape_controls(re.sub(r"[\t\n]", " ", value[:_MAX_CELL]))
-    )
+    if not value:
+        return ""
+    one_line = re.sub(r"[\t\n]", " ", value[:_MAX_CELL])
+    return _FORMULA.sub(r"\1'", escape_controls(one_line))

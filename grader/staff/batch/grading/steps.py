@@ -18,7 +18,7 @@ from grader.runtime.reports.text import escape_controls, out_of, outcome_text
 from grader.runtime.submission import Refused, Submission, arrange
 from grader.runtime.suite import Suite
 from grader.staff.batch.downloads.files import Download
-from grader.staff.batch.report.grouping import Symptom, symptoms
+from grader.staff.batch.grading.grouping import Symptom, symptoms
 from grader.staff.batch.store import RESULTS, Store, digest
 from grader.staff.batch.students.people import Entry, Student
 from grader.staff.build.inputs.shrinking import shrink
@@ -46,6 +46,8 @@ class Graded(NamedTuple):
 
 
 class ToShrink(NamedTuple):
+    """A failure whose input is to be made smaller, and the time for that."""
+
     key: str
     entry: int
     outcome: Outcome
@@ -53,23 +55,28 @@ class ToShrink(NamedTuple):
 
 
 def result_name(student: Student) -> str:
+    """The path of a student's result within the output folder."""
     return f"{RESULTS}/{student.id}.json"
 
 
 @dataclass(frozen=True)
 class Steps:
+    """What is done with a submission, which is given by its number among the `entries`."""
+
     suite: Suite
     download: Download
     entries: list[Entry]
     store: Store
 
     def submission(self, entry: int) -> Submission:
+        """Reads a submission from the download, and arranges its files as the spec asks."""
         try:
             return arrange(self.download.read(self.entries[entry].parts), self.suite)
         except Refused as refusal:
             return Submission(refusal=str(refusal))
 
     def grade(self, call: Call, entry: int) -> Graded:
+        """Grades a submission, unless its result is stored, and writes its result files."""
         try:
             submission = self.submission(entry)
         except Fault as fault:
@@ -90,9 +97,11 @@ class Steps:
         )
 
     def publish_fault(self, entry: int, fault: Fault) -> Graded:
+        """Writes the result files of a submission that could not be graded."""
         return self.publish(entry, Result(self.suite.settings.title, fault=str(fault)))
 
     def publish(self, entry: int, result: Result) -> Graded:
+        """Writes the result of each of a submission's students, with their own lateness."""
         policy, submitted = self.suite.settings.late, self.entries[entry].submitted
         lateness = []
         for student in self.entries[entry].students:
@@ -119,6 +128,7 @@ class Steps:
         )
 
     def shrink(self, call: Call, task: ToShrink) -> Outcome:
+        """Looks for a smaller input that fails in the same way, and stores it."""
         smaller: Outcome = call(_shrink, (task.outcome, self.submission(task.entry), task.seconds))
         self.store.remember(task.key, smaller)
         return smaller
@@ -139,7 +149,7 @@ def _shrink(grader: Grader, task: tuple[Outcome, Submission, float]) -> Outcome:
 
 
 def _feedback(result: Result) -> str:
-    """As the page's script reads it: the notes, and a row for each test."""
+    """A result in the JSON that the page's script reads: the notes, and a row for each test."""
     room = _MAX_FEEDBACK // max(1, sum(not outcome.passed for outcome in result.outcomes))
     explained: dict[str, str] = {}
     rows = []

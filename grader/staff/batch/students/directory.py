@@ -1,0 +1,94 @@
+"""Finds a student by what a sheet calls them."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from grader.model.errors import did_you_mean
+from grader.staff.batch.students.names import folded, have_a_word_in_common, spellings
+from grader.staff.batch.students.people import Student
+from grader.staff.batch.students.sheets import Row
+
+
+class Directory:
+    """Finds students by what a sheet calls them.
+
+    The most exact way of naming a student wins: an ID, then an email address, then a name.
+    """
+
+    def __init__(self, students: Iterable[Student]) -> None:
+        self._by_key: dict[tuple[str, str], list[Student]] = defaultdict(list)
+        for student in students:
+            for key in set(_keys(student)):
+                self._by_key[key].append(student)
+
+    def with_id(self, text: str) -> list[Student]:
+        """Those who have this ID, login or email address."""
+        return self._first(*_id_keys(text))
+
+    def with_name(self, text: str) -> list[Student]:
+        """Those who have this name, in any order of its words."""
+        written, *reordered = spellings(text)
+        others = [("name", spelling) for spelling in reordered]
+        return self._first(("name", written), ("reordered", written), *others)
+
+    def named_in(self, row: Row) -> Student:
+        """The one student whom a row of marks or extensions is about."""
+        given = [text for text in (*row.ids, row["email"], row.name) if text]
+        if not given:
+            raise row.mistake("This row names no student.", "Give an ID or an email address.")
+        found = self.with_id(given[0]) or self.with_name(given[0])
+        if len(found) > 1:
+            ids = ", ".join(student.id for student in found[:5])
+            raise row.mistake(f"`{given[0]}` could be any of: {ids}.", "Write one of these IDs.")
+        if not found:
+            near = did_you_mean(given[0], [text for kind, text in self._by_key if kind == "id"])
+            raise row.mistake(
+                f"`{given[0]}` is neither in the download nor on the roster.",
+                near or "Write their ID as grades.csv has it, or add them with --roster.",
+            )
+        for text in given[1:]:
+            other = self._someone_else(found[0], text, is_name=text == row.name)
+            if other:
+                raise row.mistake(
+                    f"`{given[0]}` is {found[0].label}, but `{text}` is {other}.",
+                    "Correct the one that is wrong, or clear it.",
+                )
+        return found[0]
+
+    def _someone_else(self, student: Student, text: str, is_name: bool) -> str:
+        """Who this ID or name is, if it can't be this student's."""
+        named = [other for key in _id_keys(text) if key[1] for other in self._by_key.get(key, ())]
+        if is_name:
+            named += self.with_name(text)
+        if named:
+            return "" if student in named else named[0].label
+        if is_name and student.name and not have_a_word_in_common(text, student.name):
+            return "another name"
+        return ""
+
+    def _first(self, *keys: tuple[str, str]) -> list[Student]:
+        return next((self._by_key[key] for key in keys if key[1] and key in self._by_key), [])
+
+
+def _keys(student: Student) -> Iterator[tuple[str, str]]:
+    yield "id", student.id
+    for text in (student.id, student.roster_id, student.email, *student.aliases):
+        yield "alias", folded(text)
+        yield "number", _number(text)
+    yield "mailbox", folded(student.email.partition("@")[0])
+    written, *reordered = spellings(student.name)
+    yield "name", written
+    for spelling in reordered:
+        yield "reordered", spelling
+
+
+def _id_keys(text: str) -> list[tuple[str, str]]:
+    folded = folded(text)
+    return [("id", text), ("alias", folded), ("number", _number(text)), ("mailbox", folded)]
+
+
+def _number(text: str) -> str:
+    """An ID without its leading zeros, which a spreadsheet drops. Empty unless it is digits."""
+    return text.lstrip("0") if text.isdigit() else ""
