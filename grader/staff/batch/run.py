@@ -3,11 +3,8 @@
 from __future__ import annotations
 
 import contextlib
-import sys
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
 
 from grader.model.errors import Fault
 from grader.model.wording import counted
@@ -28,10 +25,10 @@ from grader.staff.batch.report.page import report_html
 from grader.staff.batch.store import Store, locked
 from grader.staff.batch.students.people import Cohort, Student
 from grader.staff.build.cache import cache_key
+from grader.staff.progress import with_progress
 
 _GRADES, _REPORT, _CANVAS, _CHANGES = "grades.csv", "report.html", "canvas.csv", "changes.csv"
 _LEFT_OUT = "left_out.csv"
-_Answer = TypeVar("_Answer")
 
 
 @dataclass
@@ -70,7 +67,7 @@ class Batch:
     def _grade(self, steps: Steps, runner: Runner) -> Collected:
         collected, count = Collected(), len(self.cohort.entries)
         with contextlib.closing(runner.map(steps.grade, range(count))) as answers:
-            for entry, answer in _with_progress(answers, count):
+            for entry, answer in with_progress(answers, count, "Grading"):
                 if isinstance(answer, Fault):
                     answer = steps.publish_fault(entry, answer)
                 collected.add(entry, answer)
@@ -121,28 +118,3 @@ class _Written:
     book: Gradebook
     names: list[str]
     lines: list[str]
-
-
-def _with_progress(answers: Iterable[_Answer], count: int) -> Iterator[_Answer]:
-    if not sys.stderr.isatty():
-        yield from answers
-        return
-    from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
-
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    # Drawn from this thread alone: a worker forked while another held a lock would keep it.
-    with Progress(
-        *columns,
-        console=Console(stderr=True),
-        transient=True,
-        auto_refresh=False,
-        redirect_stdout=False,
-        redirect_stderr=False,
-    ) as progress:
-        bar, drawn = progress.add_task("Grading", total=count), 0.0
-        for done, answer in enumerate(answers, 1):
-            if (now := progress.get_time()) > drawn + 0.1:
-                progress.update(bar, completed=done, refresh=True)
-                drawn = now
-            yield answer

@@ -19,6 +19,7 @@ from typing import Any
 
 from grader.model import records
 from grader.model.errors import Mistake
+from grader.model.files import write_whole
 
 FORMAT = 1
 STATE = ".grader-batch"
@@ -151,9 +152,7 @@ class Store:
         """Saves the scores for the next run to compare with, and removes outdated logs."""
         written = sorted({*self._present.values(), *self._logged_writes(self._run)})
         saved = {"format": FORMAT, "assignment": self._assignment, "scores": scores}
-        partial = self._state / "state.partial"
-        partial.write_text(json.dumps({**saved, "written": written}), "utf-8")
-        partial.replace(self._state / "state.json")
+        write_whole(self._state / "state.json", json.dumps({**saved, "written": written}).encode())
         for path in (*self._state.glob("*.log"), *self._state.glob("*.partial")):
             if not path.name.startswith(self._cache_key):
                 path.unlink()

@@ -149,8 +149,14 @@ def test_fault_leaves_an_empty_cell_and_is_tried_again(course, source, how):
 
 
 def test_output_folder_of_format_1_still_opens(course, source, tmp_path):
+    """The folder is as commit 2ddb3d9 wrote it."""
     out = shutil.copytree(REPOSITORY / "tests/staff/batch/data/format_1", tmp_path / "out")
-    assert "(1):\n  two: 10 -> 4" in Run(course, source).printed
+    run = Run(course, source)
+    assert "(2):\n  two: 10 -> 4\n  gone: 4 -> not listed" in run.printed
+    assert run.totals == {"one": "10", "three": "6", "two": "4"}
+    assert sorted(os.listdir(out / "results")) == ["one.json", "three.json", "two.json"]
+    assert Results(out / "results/two.json").score == 4
+    assert "gone" not in (out / "report.html").read_text("utf-8")
 
     state = out / ".grader-batch/state.json"
     state.write_text(json.dumps({"format": 1000}))

@@ -74,7 +74,7 @@ def _is_over(limit: SubmissionLimit, fields: dict[str, Any]) -> bool:
 
 
 def _top_level(file: IO[bytes]) -> Iterator[tuple[str, Any]]:
-    """Yields the entries one at a time, since each holds all its past results. Scalars stay text."""
+    """Yields the entries one by one, since each holds all its past results. Scalars stay text."""
     events = yaml.parse(_OneDocument(file), getattr(yaml, "CBaseLoader", yaml.BaseLoader))
     anchors: dict[str, Any] = {}
 

@@ -85,8 +85,8 @@ def _keys(student: Student) -> Iterator[tuple[str, str]]:
 
 
 def _id_keys(text: str) -> list[tuple[str, str]]:
-    folded = folded(text)
-    return [("id", text), ("alias", folded), ("number", _number(text)), ("mailbox", folded)]
+    alias = folded(text)
+    return [("id", text), ("alias", alias), ("number", _number(text)), ("mailbox", alias)]
 
 
 def _number(text: str) -> str:
