@@ -11,7 +11,6 @@ import json
 import math
 import os
 import sys
-import threading
 import time
 from collections.abc import Collection, Iterator
 from pathlib import Path
@@ -104,14 +103,11 @@ class Store:
         mark = digest(os.fsencode(name), data)
         if self._present.get(name) == mark:
             return
-        path = os.path.join(self.folder, name)
+        path = self.folder / name
         if os.path.lexists(path) and not self._own_digest(name):  # since it was claimed
             raise self._not_ours(name)
         self._append("written", mark)  # first, so that no file of ours is ever unknown to us
-        partial = f"{self._state}/{os.getpid()}-{threading.get_ident()}.partial"
-        with open(partial, "wb") as file:
-            file.write(data)
-        os.replace(partial, path)
+        write_whole(path, data, scratch=self._state)
 
     def remember(self, key: str, record: object) -> None:
         """Stores a record under a key, which is a `digest`."""

@@ -156,7 +156,7 @@ def test_output_folder_of_format_1_still_opens(course, source, tmp_path):
     assert run.totals == {"one": "10", "three": "6", "two": "4"}
     assert sorted(os.listdir(out / "results")) == ["one.json", "three.json", "two.json"]
     assert Results(out / "results/two.json").score == 4
-    assert "gone" not in (out / "report.html").read_text("utf-8")
+    assert "double(1) gave 1, not 2" in (out / "report.html").read_text("utf-8")
 
     state = out / ".grader-batch/state.json"
     state.write_text(json.dumps({"format": 1000}))

@@ -92,6 +92,10 @@ def one_line(example: GroupExample) -> str:
         call = _cut(re.sub(r"^((?:\w+\()+).*", _without_arguments, call), _CALL)
     if failure.kind == "wrong" and failure.got and failure.expected and call:
         return f"{call} gave {_cut(failure.got, 30)}, not {_cut(failure.expected, 30)}"
+    is_raised = failure.kind == "raised" and failure.exception in example.headline
+    if call and failure.exception and is_raised:
+        message = example.headline.partition(failure.exception)[2]
+        return f"{call} raised {_cut(failure.exception + message, _LINE)}"
     return ": ".join(filter(None, (call, _cut(example.headline, _LINE))))
 
 
