@@ -1,3 +1,5 @@
+"""`grader doctor`: says how student code is confined here, and tries it with a real job."""
+
 from __future__ import annotations
 
 import argparse
@@ -6,14 +8,19 @@ import os
 import platform
 import tempfile
 import textwrap
+from pathlib import Path
 
 from grader.model.errors import Fault
 from grader.model.files import cache_folder
 from grader.model.installation import VERSION
-from grader.model.materials import Limits
+from grader.model.materials import Limits, Materials, Settings
+from grader.model.results import Failed
 from grader.runtime import sandbox
-from grader.runtime.sandbox import clock
-from grader.runtime.sandbox.job import Stopped
+from grader.runtime.sandbox import scratch
+from grader.runtime.sandbox.confine.base import MAX_TASKS
+from grader.runtime.session.session import Session
+from grader.runtime.session.staff_code import StaffCode
+from grader.runtime.submission import Submission
 from grader.worker.setup import MAX_FILE_MB
 
 _PROBE = """
@@ -32,7 +39,7 @@ print("Signal the grader:", attempt(lambda: os.kill({pid}, 0)))
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    """It takes none."""
+    """Adds nothing: the command takes no arguments."""
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -40,7 +47,7 @@ def run(arguments: argparse.Namespace) -> int:
     print(f"Cache: {cache_folder()}")
     method = sandbox.best_method()
     findings = {}
-    for name in sandbox.METHODS[:2]:
+    for name in sandbox.CONFINING_METHODS:
         state = sandbox.obstacle(name)
         if not state and name != method:
             state = f"not tried, since {method} comes first"
@@ -48,7 +55,9 @@ def run(arguments: argparse.Namespace) -> int:
             try:
                 findings[name] = _probe(name)
                 state = "in force" if _all_refused(findings[name]) else "does not confine"
-            except (Fault, Stopped, OSError) as error:
+            except Failed as failed:
+                state = f"does not work here. {failed.failure.summary}"
+            except (Fault, OSError) as error:
                 state = f"does not work here. {error}"
         print(f"{name}: {state}")
     if method == "none":
@@ -57,12 +66,9 @@ def run(arguments: argparse.Namespace) -> int:
         return 1
     if method not in findings:
         return 1
-    from grader.runtime.sandbox import scratch
-    from grader.runtime.sandbox.launchers import watchdog
-
     print(
         f"Limits: {Limits.memory_mb} MB of memory unless the spec says otherwise, "
-        f"{watchdog.MAX_TASKS} processes and threads, {MAX_FILE_MB} MB a file, "
+        f"{MAX_TASKS} processes and threads, {MAX_FILE_MB} MB a file, "
         f"{scratch.MAX_TOTAL_MB} MB of files; a seccomp filter."
     )
     print(f"Tried from a real job:\n{findings[method]}", end="")
@@ -79,10 +85,11 @@ def _probe(method: str) -> str:
         contextlib.closing(sandbox.open_sandbox(method)) as box,
     ):
         os.chmod(outside, 0o777)  # so that only the sandbox stands in the way
-        with open(secret := os.path.join(outside, "probe"), "w"):
-            source = _PROBE.format(secret=secret, pid=os.getpid()).encode()
-        with box.job({"probe.py": source}, Limits.memory_mb, clock.now() + 60) as job:
-            job.request("setup.start", scratch=job.folder, entries=[], provided_modules=[])
-            job.request("script.run", file="probe.py", args=[], stdin="", seed=0, seconds=10)
-            job.reply()
+        secret = os.path.join(outside, "probe")
+        Path(secret).touch()
+        source = _PROBE.format(secret=secret, pid=os.getpid()).encode()
+        materials = Materials(name="doctor", settings=Settings("doctor", []), provided={}, staff={})
+        session = Session(materials, Submission({"probe.py": source}), box, StaffCode(materials))
+        arguments = {"file": "probe.py", "args": [], "stdin": "", "seed": 0}
+        with session.call("script.run", arguments, seconds=10) as job:
             return textwrap.indent("".join(job.reply()["pieces"]), "  ")

@@ -9,7 +9,16 @@ from typing import Any
 
 from grader.wire.encode import MAX_BYTES, Encoder, Unsendable, fields_of, safe_repr
 from grader.wire.inputs import InputDecoder
-from grader.worker import budget, channel, comparing, setup, shown_calls, streams, tracebacks
+from grader.worker import (
+    budget,
+    chance,
+    channel,
+    comparing,
+    setup,
+    shown_calls,
+    streams,
+    tracebacks,
+)
 from grader.worker.imports import namespace
 
 _CONSTANT_LINES = {True: b'{"value":true}\n', False: b'{"value":false}\n'}
@@ -44,7 +53,7 @@ def cases(
     for index, row in enumerate(rows):
         arguments = row if plain else InputDecoder(setup.load_provided).decode(row)
         if seeds:
-            setup.seed(seeds[index])
+            chance.seed_when_needed(seeds[index])
         reply: dict[str, Any] = {}
         try:
             result = function(*arguments)
@@ -75,7 +84,7 @@ def cases(
 def transcript(sources: list[str], guarded: list[str], survey: bool, seconds: float) -> None:
     _guard_comparisons(guarded, survey)
     budget.allow(seconds)
-    setup.seed(0)
+    chance.seed(0)
     for source in sources:
         reply: dict[str, Any] = {"value": None}
         try:

@@ -7,7 +7,17 @@ import site
 import sys
 from typing import Any, NoReturn
 
-from grader.worker import budget, calls, channel, imports, setup, streams
+from grader.worker import (
+    budget,
+    calls,
+    chance,
+    channel,
+    import_hooks,
+    imports,
+    setup,
+    stacks,
+    streams,
+)
 
 __all__ = ["calls", "imports"]  # loaded ahead, since nearly every job needs them
 
@@ -21,7 +31,9 @@ def prepare() -> None:
     sys.dont_write_bytecode = True
     sys.setrecursionlimit(sys.getrecursionlimit() + 20)  # the worker's frames are not the student's
     setup.set_limits()
-    setup.fix_chance()
+    import_hooks.install()
+    chance.install()
+    stacks.install()
     streams.install()
 
 

@@ -8,25 +8,28 @@ from __future__ import annotations
 
 import gc
 import socket
-from multiprocessing import connection, managers
 from typing import Any
 
 _MOST_AT_ONCE = 16
+# Made now, since a pool may be forked before the first manager is.
 _doors = [socket.socketpair() for _ in range(_MOST_AT_ONCE)]
 _processes: dict[int, Any] = {}  # of the manager that last had each door
-_start = managers.BaseManager.start
 
 
 class _Listener:
     def __init__(self, address: int, backlog: int) -> None:
         self.address = address
 
-    def accept(self) -> connection.Connection:
+    def accept(self) -> Any:
+        from multiprocessing import connection
+
         descriptors = socket.recv_fds(_doors[self.address][0], 1, 1)[1]
         return connection.Connection(descriptors[0])
 
 
-def _connect(address: int, authkey: bytes) -> connection.Connection:
+def _connect(address: int, authkey: bytes) -> Any:
+    from multiprocessing import connection
+
     ours, theirs = connection.Pipe()
     with theirs:
         socket.send_fds(_doors[address][1], [b"."], [theirs.fileno()])
@@ -35,15 +38,21 @@ def _connect(address: int, authkey: bytes) -> connection.Connection:
     return ours
 
 
-def enable() -> None:
-    vars(managers)["listener_client"]["pickle"] = (_Listener, _connect)
-    managers.BaseManager.start = _start_at_a_free_door  # type: ignore[method-assign]
+def enable(managers: Any) -> None:
+    """Makes `multiprocessing.managers`, which has just been imported, connect through the doors."""
+    usual_start = managers.BaseManager.start
+
+    def start(self: Any, initializer: Any = None, initargs: Any = ()) -> None:
+        self._address = _free_door()
+        usual_start(self, initializer, initargs)
+        _processes[self._address] = self._process
+
+    managers.listener_client["pickle"] = (_Listener, _connect)
+    managers.BaseManager.start = start
 
 
-def _start_at_a_free_door(self: Any, initializer: Any = None, initargs: Any = ()) -> None:
+def _free_door() -> int:
     if len(_processes) == _MOST_AT_ONCE:
         gc.collect()  # which shuts down the managers that nothing refers to any more
     taken = {door for door, process in _processes.items() if process.is_alive()}
-    self._address = min(set(range(_MOST_AT_ONCE)) - taken)
-    _start(self, initializer, initargs)
-    _processes[self._address] = self._process
+    return min(set(range(_MOST_AT_ONCE)) - taken)

@@ -13,7 +13,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from grader.worker import setup
+from grader.worker import chance
 
 # 37 years and some months, days, hours, minutes and seconds, so that each part of a date moves.
 _LATER = datetime.timedelta(days=37 * 365 + 137, hours=7, minutes=23, seconds=19)
@@ -35,9 +35,7 @@ def apply(accidents: list[str], turn: int) -> None:
 
 
 def _change_chance() -> None:
-    seed = setup.seed
-    vars(setup)["seed"] = lambda number: seed(zlib.crc32(f"{_turn} {number}".encode()))
-    setup.seed(0)
+    chance.vary(_turn)
 
 
 class _Impostor(type):

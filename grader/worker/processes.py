@@ -5,14 +5,11 @@ from __future__ import annotations
 import _multiprocessing
 import ctypes
 import mmap
-import multiprocessing
-import multiprocessing.heap
 import os
 from typing import Any
 
-from grader.worker import managers, setup
+from grader.worker import chance, import_hooks, managers
 
-_CORES = 2  # a pool with a process for each core of a large machine would pass the job's limits
 _SEMAPHORE_BYTES = 64
 _Named: Any = _multiprocessing.SemLock
 _pages: list[mmap.mmap] = []
@@ -24,21 +21,23 @@ class _Unnamed:
     SEM_VALUE_MAX = _Named.SEM_VALUE_MAX
 
     def __new__(cls, kind: int, value: int, most: int, name: str, unlink: bool) -> Any:
-        _pages.append(page := mmap.mmap(-1, _SEMAPHORE_BYTES))
+        page = mmap.mmap(-1, _SEMAPHORE_BYTES)
+        _pages.append(page)
         address = ctypes.addressof(ctypes.c_char.from_buffer(page))
         ctypes.CDLL(None).sem_init(ctypes.c_void_p(address), 1, value)
         return _Named._rebuild(address, kind, most, None)
 
 
-def enable() -> None:
-    os.register_at_fork(after_in_parent=setup.part_from_child)
+def enable(multiprocessing: Any) -> None:
+    """Adapts the package, which has just been imported. Every way to start a process will fork."""
+    os.register_at_fork(after_in_parent=chance.part_from_child)
     vars(_multiprocessing)["SemLock"] = _Unnamed
-    vars(os).update(cpu_count=lambda: _CORES, process_cpu_count=lambda: _CORES)
-    managers.enable()
-    heap: Any = multiprocessing.heap
+    import_hooks.after_import("multiprocessing.managers", managers.enable)
+    import_hooks.after_import("multiprocessing.heap", _avoid_shared_memory_folder)
+    forking = multiprocessing.get_context("fork")
+    multiprocessing.context._concrete_contexts.update(spawn=forking, forkserver=forking)
+    multiprocessing.context._default_context._default_context = forking
+
+
+def _avoid_shared_memory_folder(heap: Any) -> None:
     heap.Arena._dir_candidates = []
-    contexts: Any = multiprocessing.context
-    contexts._concrete_contexts.update(
-        dict.fromkeys(("spawn", "forkserver"), multiprocessing.get_context("fork"))
-    )
-    contexts._default_context._default_context = multiprocessing.get_context("fork")

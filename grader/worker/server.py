@@ -20,10 +20,11 @@ import sys
 from collections.abc import Callable
 from typing import NoReturn
 
-from grader.worker import budget, channel, job, old_kernel
+from grader.worker import budget, channel, import_hooks, job, old_kernel
 
 _PR_SET_SECCOMP, _PR_SET_CHILD_SUBREAPER = 22, 36
 _LANDLOCK_RESTRICT_SELF = 446
+_CORES = 2  # a pool with a process for each core of a large machine would pass the job's limits
 # `_ast` is a hundred classes, which every job's first `compile` would otherwise have to make.
 _PRELOADED = ("_ast", "collections", "functools", "heapq", "itertools", "math")
 _libc = ctypes.CDLL(None, use_errno=True)
@@ -76,6 +77,14 @@ def _prepare() -> None:
     job.prepare()
     budget.watch_by_signal()
     os.register_at_fork(after_in_child=channel.detach)
+    vars(os).update(cpu_count=lambda: _CORES, process_cpu_count=lambda: _CORES)
+    import_hooks.after_import("multiprocessing", _adapt_multiprocessing)
+
+
+def _adapt_multiprocessing(package: object) -> None:
+    from grader.worker import processes
+
+    processes.enable(package)
 
 
 def _run_jobs(control: int, become_job: Callable[[], object]) -> None:

@@ -1,14 +1,12 @@
-"""The job's surroundings: its folder, its limits and its source of chance."""
+"""The job's surroundings: its folder, the modules in it, and its limits."""
 
 from __future__ import annotations
 
 import os
-import random
 import sys
 from types import ModuleType
-from typing import Any
 
-from grader.worker import channel
+from grader.worker import chance, channel, stacks
 
 try:
     import resource
@@ -16,11 +14,10 @@ except ImportError:  # Windows
     resource = None  # type: ignore[assignment]
 
 MAX_FILE_MB = 32
+seed = chance.seed
 folder = ""
 provided: frozenset[str] = frozenset()
 modules: list[str] = []  # those that are one file in the folder
-_seed_generator = random.Random.seed
-_unseeded = [0, 0]  # the case's seed, and how many generators have asked for one
 
 
 def set_limits() -> None:
@@ -34,17 +31,17 @@ def set_limits() -> None:
             resource.setrlimit(limit, (hard, hard))
 
 
-def start(
-    scratch: str, entries: list[str], provided_modules: list[str], memory_mb: int = 0
-) -> None:
+def start(scratch: str, entries: list[str], provided_modules: list[str], memory_mb: int) -> None:
     global folder, provided
     folder, provided = scratch, frozenset(provided_modules)
     os.chdir(scratch)
     sys.path.insert(0, scratch)
-    random.seed(0)  # for what runs on import; a fork has reseeded it from the system
+    stacks.limit_threads(memory_mb)
+    chance.start()
     for entry in entries:
         # The student's own `random.py` or `queue.py` wins, as it does on their machine.
-        if (name := entry.removesuffix(".py")) != "grader":
+        name = entry.removesuffix(".py")
+        if name != "grader":
             sys.modules.pop(name, None)
             if name not in entries:
                 modules.append(name)
@@ -56,32 +53,3 @@ def load_provided(name: str) -> ModuleType:
         raise LookupError(f"{name} is not a provided module")
     __import__(name)
     return sys.modules[name]
-
-
-def seed(number: int) -> None:
-    _unseeded[:] = number, 0
-    random.seed(number)
-    if "numpy" in sys.modules:
-        __import__("numpy.random").random.seed(number)
-
-
-def part_from_child() -> None:
-    """After a fork, or the generators of a pool's processes would all draw the same numbers."""
-    _unseeded[1] += 1 << 20
-
-
-def fix_chance() -> None:
-    """`random.Random()` and `random.seed()` follow the case's seed, so that a regrade agrees.
-
-    So does `SystemRandom`, from which `secrets` and NumPy's new generators draw.
-    """
-
-    def seed_generator(self: random.Random, a: Any = None, version: int = 2) -> None:
-        if a is None:
-            _unseeded[1] += 1
-            a = _unseeded[1] << 32 | _unseeded[0]
-        _seed_generator(self, a, version)
-
-    random.Random.seed = seed_generator  # type: ignore[method-assign]
-    random.seed = random._inst.seed
-    vars(random)["_urandom"] = lambda count: random.Random().randbytes(count)

@@ -1,24 +1,47 @@
-"""Room for code that asks to recurse deeply."""
+"""Makes room on the stack for code that asks to recurse deeply. This is for Linux only."""
 
 from __future__ import annotations
 
 import _thread
-import resource
 import sys
 
+if sys.platform == "linux":
+    import resource
+
 _MAIN_STACK = 120 << 20  # Linux keeps at least 128 MB free below it
-_set_stack_size = _thread.stack_size
+_usual_set_recursion_limit = sys.setrecursionlimit
+_usual_stack_size = _thread.stack_size
+_largest_thread_stack = 0
 
 
-def enable(memory_mb: int) -> None:
-    hard = resource.getrlimit(resource.RLIMIT_STACK)[1]
-    soft = _MAIN_STACK if hard < 0 else min(hard, _MAIN_STACK)
-    resource.setrlimit(resource.RLIMIT_STACK, (soft, hard))
-
-    def stack_size(size: int = 0, /) -> int:
-        """Code asks for any amount, and the kernel may refuse more than the machine has."""
-        return _set_stack_size(min(size, memory_mb << 20))
-
+def install() -> None:
+    """Replaces `sys.setrecursionlimit` and `threading.stack_size`."""
+    if sys.platform != "linux":
+        return
+    vars(sys)["setrecursionlimit"] = _set_recursion_limit
     for name in ("_thread", "threading"):
         if name in sys.modules:
-            vars(sys.modules[name])["stack_size"] = stack_size
+            vars(sys.modules[name])["stack_size"] = _stack_size
+
+
+def limit_threads(memory_mb: int) -> None:
+    """Caps a thread's stack: code asks for any amount, and the kernel may refuse a huge one."""
+    global _largest_thread_stack
+    _largest_thread_stack = memory_mb << 20
+
+
+def _set_recursion_limit(limit: int, /) -> None:
+    _enlarge_main_stack()
+    _usual_set_recursion_limit(limit)
+
+
+def _stack_size(size: int = 0, /) -> int:
+    _enlarge_main_stack()
+    return _usual_stack_size(min(size, _largest_thread_stack))
+
+
+def _enlarge_main_stack() -> None:
+    soft, hard = resource.getrlimit(resource.RLIMIT_STACK)
+    wanted = _MAIN_STACK if hard < 0 else min(hard, _MAIN_STACK)
+    if 0 <= soft < wanted:  # the code may have raised it further itself
+        resource.setrlimit(resource.RLIMIT_STACK, (wanted, hard))

@@ -10,9 +10,11 @@ from grader.model.errors import Mistake
 from grader.runtime.sandbox.job import Sandbox
 
 if TYPE_CHECKING:
-    from grader.runtime.sandbox.launchers.forking import Confinement
+    from grader.runtime.sandbox.confine.base import Confinement
 
-METHODS = ("landlock", "chroot", "none")
+CONFINING_METHODS = ("landlock", "chroot")
+"""The best comes first."""
+METHODS = (*CONFINING_METHODS, "none")
 
 
 def open_sandbox(method: str) -> Sandbox:
@@ -37,7 +39,8 @@ def obstacle(method: str) -> str:
     from grader.runtime.sandbox.confine import syscalls
 
     confinement = _confinement(method)
-    if reason := syscalls.obstacle() or confinement.obstacle():
+    reason = syscalls.obstacle() or confinement.obstacle()
+    if reason:
         return reason
     if not confinement.is_complete() and not obstacle("chroot"):
         return "before Linux 6.12 the chroot serves better"
@@ -45,13 +48,14 @@ def obstacle(method: str) -> str:
 
 
 def best_method() -> str:
-    """For the user's own code, which may run unconfined."""
-    return next((method for method in METHODS[:2] if not obstacle(method)), "none")
+    """The best method that works here. It may be "none", so this is for the user's own code."""
+    return next((method for method in CONFINING_METHODS if not obstacle(method)), "none")
 
 
 def require_confinement(*, trusted: bool) -> str:
-    if (method := best_method()) == "none" and not trusted:
-        reasons = "; ".join(f"{name}: {obstacle(name)}" for name in METHODS[:2])
+    method = best_method()
+    if method == "none" and not trusted:
+        reasons = "; ".join(f"{name}: {obstacle(name)}" for name in CONFINING_METHODS)
         raise Mistake(
             f"Nothing here can confine a student's code ({reasons}).",
             "Grade in a Linux container (see `grader gradescope --dockerfile`), or pass "

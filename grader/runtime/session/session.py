@@ -2,33 +2,25 @@
 
 from __future__ import annotations
 
-import builtins
 import contextlib
-import sys
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
-from functools import cached_property
 from typing import Any
 
-from grader.model.errors import Fault, did_you_mean, nearest
-from grader.model.materials import Materials, module_name, required_name
+from grader.model.errors import Fault
+from grader.model.materials import Materials, required_name
 from grader.model.records import Files
 from grader.model.results import VISIBILITIES, Failed, Failure, Visibility
 from grader.runtime.sandbox import clock
 from grader.runtime.sandbox.job import Job, Sandbox, Stopped
-from grader.runtime.session.failures import DRIVERS, Explainer, near_names, strip_addresses
-from grader.runtime.session.replies import ERROR, OBSERVED, OneOf, read_reply
+from grader.runtime.session.failures import DRIVERS, Explainer
+from grader.runtime.session.loading import Loader
+from grader.runtime.session.replies import read_reply
 from grader.runtime.session.staff_code import StaffCode
 from grader.runtime.submission import Submission
 from grader.runtime.submission.usage import top_name, unasked_modules
 from grader.wire.decode import Malformed
 
-_LOADING = OneOf(
-    {"importing": str},
-    {"ready": bool},
-    {"missing": str, "near": [str]},
-    {"unimportable": str, "absent": OneOf(str, None), "error": ERROR, **OBSERVED},
-)
 _UNMET = {"unmet": [(str, str)]}
 _JUDGED_BYTES_A_SECOND = 200_000
 _JUDGING_MB = 512
@@ -36,6 +28,8 @@ _JUDGING_MB = 512
 
 class Session:
     """One submission in one sandbox, with the assignment's materials and a deadline."""
+
+    uses_random = True
 
     def __init__(
         self,
@@ -57,28 +51,10 @@ class Session:
         self.own_seconds = 0.0  # that the student's code was seen to compute or to sleep
         self.files = {**submission.files, **materials.provided}
         self.explain = Explainer(self.files, self.limits)
-        self.stuck: dict[str, Failure] = {}  # modules that hung or crashed on import
+        self._loader = Loader(materials, submission, self.explain)
+        self.stuck = self._loader.stuck
         self._visibility: Visibility = "visible"
         self._unasked = unasked_modules(submission.files, materials)
-        self._sources = [data for name, data in self.files.items() if name.endswith(".py")]
-
-    @cached_property
-    def uses_random(self) -> bool:
-        """Seeding costs more than most calls, so other code gets one seed for a whole check."""
-        sources = (*self._sources, self.materials.staff.get("drivers.py", b""))
-        return any(b"random" in source for source in sources)
-
-    @cached_property
-    def _extras(self) -> dict[str, dict[str, Any]]:
-        """Requests that make room for what little code does, and so are made only for that."""
-        sources = b" ".join(self._sources)
-        extras: dict[str, dict[str, Any]] = {}
-        uses_processes = b"multiprocessing" in sources or b"ProcessPool" in sources
-        if uses_processes and self.sandbox.method != "none":
-            extras["processes.enable"] = {}
-        if sys.platform == "linux" and (b"recursionlimit" in sources or b"stack_size" in sources):
-            extras["stacks.enable"] = {"memory_mb": self.limits.memory_mb}
-        return extras
 
     def report_to(self, visibility: Visibility) -> None:
         """What was learnt in a less visible check may quote its inputs, and is forgotten."""
@@ -143,14 +119,13 @@ class Session:
             raise Failed(self.explain.stopped(stop, seconds)) from stop
 
     def _request_start(self, job: Job, files: Files) -> None:
-        for target, arguments in self._extras.items():
-            job.request(target, **arguments)
         asked = [name for name in files if top_name(name) not in self._unasked]
         job.request(
             "setup.start",
             scratch=job.folder,
             entries=list(dict.fromkeys(name.partition("/")[0] for name in asked)),
             provided_modules=self.materials.provided_modules,
+            memory_mb=self.limits.memory_mb,
         )
         if self._unasked:
             job.request("shadows.hold", names=self._unasked, handed_in=list(self.submission.files))
@@ -200,46 +175,21 @@ class Session:
         lenient: Collection[str] = (),
         borrowed: dict[str, str] | None = None,
     ) -> None:
-        wanted = {name: modules for name in names if (modules := self._modules_for(name))}
-        job.request(
-            "imports.load",
-            wanted=wanted,
-            required=[name for name in wanted if name in self.materials.required_names],
-            lenient=list(lenient),
-            stuck=list(self.stuck),
-            seconds=self.limits.import_seconds,
-            borrowed=borrowed or {},
-        )
+        """Asks a bare job to import these names. `await_names` must follow."""
+        self._loader.request(job, names, lenient, borrowed or {})
 
     def await_names(self, job: Job) -> None:
+        """Waits until the job has started and has its names. Fails if one can't be had."""
         self.await_start(job)
-        job.allow(self.limits.import_seconds)
-        module = ""
-        try:
-            while "importing" in (reply := read_reply(job.line(), _LOADING)):
-                module = reply["importing"]
-        except Stopped as stop:
-            if stop.why == "deadline" or not module:
-                raise
-            failure = self.explain.stuck_on_import(self._file_of(module), stop)
-            self.stuck[module] = failure
-            raise Failed(failure) from stop
-        if "ready" not in reply:
-            raise Failed(self._not_loaded(reply))
+        self._loader.wait(job)
 
     def require_file(self, path: str) -> None:
         """Fails unless the submission has this file or folder, which the spec asks for."""
-        if path in self.submission.problems:
-            general = f"{path} is missing." if path in self.submission.absent else ""
-            raise Failed(Failure(self.submission.problems[path], general, kind="missing"))
+        self._loader.require_file(path)
 
     def require_module(self, module: str) -> None:
-        """Fails unless the submission has it. A standard module of that name must not stand in."""
-        for path in self.submission.problems:
-            if module_name(path) == module:
-                self.require_file(path)
-        if module in self.stuck:
-            raise Failed(self.stuck[module])
+        """Fails if the submission lacks this module, or it is known to hang on import."""
+        self._loader.require_module(module)
 
     def unmet(self, names: Collection[str], requires: list[str]) -> list[str]:
         """A sentence for each required call that the code doesn't accept."""
@@ -263,34 +213,3 @@ class Session:
         with contextlib.suppress(Failed):
             return replace(failure, detail="\n".join(self.unmet(sorted(owners), requires)))
         return failure
-
-    def _modules_for(self, name: str) -> list[str]:
-        materials = self.materials
-        if name in materials.staff_names:
-            return [materials.staff_names[name]]
-        if name not in materials.required_names and hasattr(builtins, name):
-            return []
-        home = materials.module_of.get(name) or next(iter(materials.submitted_modules), "")
-        self.require_module(home)
-        absent = {home, *map(module_name, self.submission.problems)}
-        return [home, *(module for module in materials.submitted_modules if module not in absent)]
-
-    def _not_loaded(self, reply: dict[str, Any]) -> Failure:
-        if "missing" in reply:
-            name = strip_addresses(reply["missing"], 100)
-            home = self._file_of(self.materials.module_of.get(name, "Your code"))
-            return Failure(
-                f"{home} doesn't define `{name}`.",
-                detail=did_you_mean(name, near_names(reply)),
-                kind="missing",
-                names=nearest(name, near_names(reply)),
-            )
-        if reply["absent"]:
-            self.require_module(reply["absent"])
-        module = self._file_of(strip_addresses(reply["unimportable"], 100))
-        return self.explain.observed(self.explain.unimportable(module, reply["error"]), reply)
-
-    def _file_of(self, module: str) -> str:
-        if module == DRIVERS:
-            return "drivers.py"
-        return f"{module}.py" if f"{module}.py" in self.files else strip_addresses(module, 100)

@@ -17,8 +17,7 @@ from typing import Any
 from grader.model.files import cache_folder
 from grader.runtime.sandbox import interpreter
 from grader.runtime.sandbox.confine import readable, syscalls, users
-from grader.runtime.sandbox.launchers.forking import Confinement
-from grader.runtime.sandbox.launchers.watchdog import MAX_TASKS
+from grader.runtime.sandbox.confine.base import MAX_TASKS, Confinement
 from grader.runtime.sandbox.scratch import Scratch
 
 _DEVICES = ("/dev/null", "/dev/urandom")

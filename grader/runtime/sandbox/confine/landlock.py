@@ -11,8 +11,7 @@ from landlockpy import AccessFS, AccessNet, Ruleset, Scope
 
 from grader.runtime.sandbox import interpreter
 from grader.runtime.sandbox.confine import readable, syscalls, users
-from grader.runtime.sandbox.launchers.forking import Confinement
-from grader.runtime.sandbox.launchers.watchdog import MAX_TASKS
+from grader.runtime.sandbox.confine.base import MAX_TASKS, Confinement
 from grader.runtime.sandbox.scratch import Scratch, temporary_folder
 
 _OLDEST_ABI = 1

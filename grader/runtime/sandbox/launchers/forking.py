@@ -10,49 +10,21 @@ import socket
 import struct
 import subprocess
 import tempfile
-from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 from grader.model.errors import Fault
 from grader.model.records import Files
 from grader.runtime.sandbox import clock, interpreter, room
 from grader.runtime.sandbox.confine import syscalls
+from grader.runtime.sandbox.confine.base import Confinement
 from grader.runtime.sandbox.janitor import removed_if_killed
 from grader.runtime.sandbox.job import Job, Sandbox, Stopped
 from grader.runtime.sandbox.launchers.proxy import Proxy
 from grader.runtime.sandbox.launchers.watchdog import TICK, Watchdog
 from grader.runtime.sandbox.memory import MemoryLimit
-from grader.runtime.sandbox.scratch import Scratch
 
 _PATIENCE_MS = 4
 _SERVER_TIMEOUT = 60
-
-
-class Confinement(ABC):
-    """A way to shut a fork server in."""
-
-    @staticmethod
-    @abstractmethod
-    def obstacle() -> str:
-        """Why it can't be used here; empty if it can."""
-
-    @staticmethod
-    def is_complete() -> bool:
-        """Whether a job may signal its own processes and move its own files without help."""
-        return True
-
-    @abstractmethod
-    def prepare(self, cleanup: contextlib.ExitStack) -> tuple[Scratch, dict[str, Any]]:
-        """Makes the server's scratch folder, and the arguments of `grader.worker.server.main`."""
-
-    @abstractmethod
-    def enter(self) -> None:
-        """Runs in the new process, before it becomes the server."""
-
-    def job_ruleset(self, folder: str, cleanup: contextlib.ExitStack) -> int | None:
-        """The descriptor of a Landlock ruleset for the one job that gets this folder, if any."""
-        return None
 
 
 class ForkingSandbox(Sandbox):

@@ -9,12 +9,12 @@ import contextlib
 import os
 
 from grader.runtime.sandbox import clock
+from grader.runtime.sandbox.confine.base import MAX_TASKS
 from grader.runtime.sandbox.memory_guard import members
 from grader.runtime.sandbox.scratch import Scratch
 from grader.worker.budget import IDLE_FACTOR
 
 TICK = 0.2
-MAX_TASKS = 128
 _SLACK = 0.7  # lets the job's own timer speak first, since it knows the line
 _CLOCK_TICKS = os.sysconf("SC_CLK_TCK")
 

@@ -1,0 +1,115 @@
+"""Has a job import the names that a check needs, and explains why one can't be had."""
+
+from __future__ import annotations
+
+import builtins
+from collections.abc import Collection
+from typing import Any
+
+from grader.model.errors import did_you_mean, nearest
+from grader.model.materials import Materials, module_name
+from grader.model.results import Failed, Failure
+from grader.runtime.sandbox.job import Job, Stopped
+from grader.runtime.session.failures import DRIVERS, Explainer, near_names, strip_addresses
+from grader.runtime.session.replies import ERROR, OBSERVED, OneOf, read_reply
+from grader.runtime.submission import Submission
+
+_LOADING = OneOf(
+    {"importing": str},
+    {"ready": bool},
+    {"missing": str, "near": [str]},
+    {"unimportable": str, "absent": OneOf(str, None), "error": ERROR, **OBSERVED},
+)
+
+
+class Loader:
+    """The trusted end of `worker.imports.load`, for one submission."""
+
+    def __init__(self, materials: Materials, submission: Submission, explain: Explainer) -> None:
+        self.materials = materials
+        self.submission = submission
+        self.explain = explain
+        self.stuck: dict[str, Failure] = {}  # modules that hung or crashed on import
+        self._seconds = materials.settings.limits.import_seconds
+
+    def request(
+        self,
+        job: Job,
+        names: Collection[str],
+        lenient: Collection[str],
+        borrowed: dict[str, str],
+    ) -> None:
+        candidates = {name: self._modules_for(name) for name in names}
+        wanted = {name: modules for name, modules in candidates.items() if modules}
+        job.request(
+            "imports.load",
+            wanted=wanted,
+            required=[name for name in wanted if name in self.materials.required_names],
+            lenient=list(lenient),
+            stuck=list(self.stuck),
+            seconds=self._seconds,
+            borrowed=borrowed,
+        )
+
+    def wait(self, job: Job) -> None:
+        job.allow(self._seconds)
+        module = ""
+        try:
+            while "importing" in (reply := read_reply(job.line(), _LOADING)):
+                module = reply["importing"]
+        except Stopped as stop:
+            if stop.why == "deadline" or not module:
+                raise
+            failure = self.explain.stuck_on_import(self._file_of(module), stop)
+            self.stuck[module] = failure
+            raise Failed(failure) from stop
+        if "ready" not in reply:
+            raise Failed(self._not_loaded(reply))
+
+    def require_file(self, path: str) -> None:
+        """Fails unless the submission has this file or folder, which the spec asks for."""
+        if path in self.submission.problems:
+            general = f"{path} is missing." if path in self.submission.absent else ""
+            raise Failed(Failure(self.submission.problems[path], general, kind="missing"))
+
+    def require_module(self, module: str) -> None:
+        """Fails unless the submission has it. A standard module of that name must not stand in."""
+        for path in self.submission.problems:
+            if module_name(path) == module:
+                self.require_file(path)
+        if module in self.stuck:
+            raise Failed(self.stuck[module])
+
+    def _modules_for(self, name: str) -> list[str]:
+        materials = self.materials
+        if name in materials.staff_names:
+            return [materials.staff_names[name]]
+        if name not in materials.required_names and hasattr(builtins, name):
+            return []
+        home = materials.module_of.get(name) or next(iter(materials.submitted_modules), "")
+        self.require_module(home)
+        absent = {home, *map(module_name, self.submission.problems)}
+        return [home, *(module for module in materials.submitted_modules if module not in absent)]
+
+    def _not_loaded(self, reply: dict[str, Any]) -> Failure:
+        if "missing" in reply:
+            name = strip_addresses(reply["missing"], 100)
+            home = self._file_of(self.materials.module_of.get(name, "Your code"))
+            return Failure(
+                f"{home} doesn't define `{name}`.",
+                detail=did_you_mean(name, near_names(reply)),
+                kind="missing",
+                names=nearest(name, near_names(reply)),
+            )
+        if reply["absent"]:
+            self.require_module(reply["absent"])
+        module = self._file_of(strip_addresses(reply["unimportable"], 100))
+        return self.explain.observed(self.explain.unimportable(module, reply["error"]), reply)
+
+    def _file_of(self, module: str) -> str:
+        if module == DRIVERS:
+            return "drivers.py"
+        is_a_file = any(
+            f"{module}.py" in files for files in (self.submission.files, self.materials.provided)
+        )
+        return f"{module}.py" if is_a_file else strip_addresses(module, 100)

@@ -1,0 +1,68 @@
+"""Acts when a library is first imported, so that code which doesn't use it pays nothing."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+from typing import Any
+
+Action = Callable[[Any], object]
+
+_LIBRARY_FOLDERS = tuple(sys.path)  # before the job's folder is added
+_actions: dict[str, Action] = {}
+_set_aside: dict[str, ModuleType] = {}
+
+
+def install() -> None:
+    """Starts to watch imports."""
+    sys.meta_path.insert(0, _Finder())
+
+
+def after_import(name: str, action: Action) -> None:
+    """Calls `action` with the library of this name, once something has imported it.
+
+    One that is loaded already is set aside until then, or its import would go unnoticed.
+    """
+    _actions[name] = action
+    if name in sys.modules:
+        _set_aside[name] = sys.modules.pop(name)
+
+
+class _Finder:
+    """Finds a watched library as the other finders do, and has `_Loader` load it."""
+
+    def find_spec(self, name: str, path: Any, target: Any = None) -> ModuleSpec | None:
+        if name not in _actions:
+            return None
+        for finder in sys.meta_path[sys.meta_path.index(self) + 1 :]:
+            spec = finder.find_spec(name, path, target)
+            if spec is None:
+                continue
+            if str(spec.origin).startswith(_LIBRARY_FOLDERS):  # not a student's file of that name
+                spec.loader = _Loader(spec)  # type: ignore[assignment]
+            return spec
+        return None
+
+
+class _Loader:
+    """Loads a library, or hands back the one that was set aside, and then runs its action."""
+
+    def __init__(self, spec: ModuleSpec) -> None:
+        self._spec = spec
+        self._usual: Any = spec.loader
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._usual, name)
+
+    def create_module(self, spec: ModuleSpec) -> ModuleType | None:
+        return _set_aside.get(spec.name)
+
+    def exec_module(self, module: ModuleType) -> None:
+        name = self._spec.name
+        module.__loader__ = self._spec.loader = self._usual
+        if _set_aside.pop(name, None) is None:
+            self._usual.exec_module(module)
+        if name in _actions:
+            _actions.pop(name)(module)
