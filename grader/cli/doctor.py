@@ -43,6 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    """Prints the state of each way to confine. Returns 0 if the one in force holds."""
     print(f"grader {VERSION}, Python {platform.python_version()}, {platform.system()}")
     print(f"Cache: {cache_folder()}")
     method = sandbox.best_method()

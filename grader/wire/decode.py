@@ -18,7 +18,7 @@ _SCALARS = frozenset({int, float, str, bool, type(None)})
 
 
 class Malformed(Exception):
-    """No honest encoder wrote this."""
+    """The tree can't be decoded: no honest encoder wrote it."""
 
 
 class Opaque:
@@ -44,7 +44,7 @@ def find_class(name: str, load: Callable[[str], Any]) -> type:
 
 
 class Decoder:
-    """Good for one value. `load` imports a provided module, and refuses any other."""
+    """Decodes one value. `load` imports a provided module, and refuses any other."""
 
     def __init__(self, load: Callable[[str], Any], yielded: type[Yielded] = YieldedList) -> None:
         self.load = load
@@ -55,6 +55,7 @@ class Decoder:
         self.hashing = 0
 
     def decode(self, tree: Any) -> Any:
+        """The value of a whole tree. Raises Malformed for whatever is wrong with it."""
         try:
             if type(tree) is dict and "graph" in tree:
                 root, states = tree["graph"]
@@ -66,6 +67,7 @@ class Decoder:
             raise Malformed(f"{type(error).__name__}: {error}"[:200]) from error
 
     def graph(self, root: Any, states: dict[int, list[Any]]) -> Any:
+        """The value of a tree that refers to objects, whose `states` are given by number."""
         for number, (name, _) in states.items():
             if number not in self.linked:
                 self.linked[number] = self.blank(name)
@@ -77,10 +79,12 @@ class Decoder:
         return value
 
     def blank(self, name: str) -> Any:
+        """An instance of a provided class, without fields and without running its code."""
         kind = self._class(name)
         return (BaseException if issubclass(kind, BaseException) else object).__new__(kind)
 
     def fill(self, instance: Any, body: list[Any], depth: int) -> None:
+        """Sets an instance's fields."""
         for name, value in self.mapping(body, depth).items():
             slot = getattr(type(instance), name, None)
             if isinstance(slot, MemberDescriptorType):
@@ -89,6 +93,7 @@ class Decoder:
                 vars(instance)[name] = value
 
     def value(self, tree: Any, depth: int) -> Any:
+        """The value of a part of the tree."""
         kind = type(tree)
         if kind in _SCALARS:
             return tree
@@ -100,12 +105,14 @@ class Decoder:
         return self.tagged(tag, body, depth)
 
     def items(self, trees: Any, depth: int) -> list[Any]:
+        """The values of a list of trees."""
         if type(trees) is not list or len(trees) > MAX_ITEMS:
             raise Malformed("not a list of items")
         value = self.value
         return [tree if type(tree) in _SCALARS else value(tree, depth + 1) for tree in trees]
 
     def keys(self, trees: Any, depth: int) -> list[Any]:
+        """Like `items`, for values that are about to be hashed."""
         self.hashing += 1
         keys = self.items(trees, depth)
         self.hashing -= 1
@@ -119,9 +126,11 @@ class Decoder:
         return keys
 
     def mapping(self, body: Any, depth: int) -> dict[Any, Any]:
+        """The dict of a list in which keys and values take turns."""
         return dict(zip(self.keys(body[::2], depth), self.items(body[1::2], depth), strict=True))
 
     def tagged(self, tag: str, body: Any, depth: int) -> Any:
+        """The value of `{tag: body}`."""
         match tag:
             case "tuple":
                 return tuple(self.items(body, depth))
@@ -151,7 +160,8 @@ class Decoder:
             case "complex":
                 return complex(*map(float, self.items(body, depth)))
             case "range":
-                if (numbers := range(*self.items(body, depth)))[MAX_ITEMS:]:
+                numbers = range(*self.items(body, depth))
+                if numbers[MAX_ITEMS:]:
                     raise Malformed("too long a range")
                 return numbers
             case "slice":

@@ -6,9 +6,10 @@ from binascii import crc32
 
 
 def digest(content: bytes) -> str:
+    """The length and the checksum."""
     return f"{len(content)} {crc32(content):08x}"
 
 
 def words_digest(text: str) -> str:
-    """The same for any spacing and line ends."""
+    """A digest that is the same for any spacing and line ends."""
     return digest(" ".join(text.split()).encode(errors="replace"))

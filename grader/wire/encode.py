@@ -32,10 +32,11 @@ _BY_TEXT = (
 
 
 class Unsendable(Exception):
-    """The message completes "The result ..."."""
+    """The value can't be encoded. The message completes "The result ..."."""
 
 
 def fields_of(instance: object) -> dict[str, Any]:
+    """An instance's attributes, also those in slots."""
     fields = dict(getattr(instance, "__dict__", ()))
     for kind in type(instance).__mro__:
         slots = vars(kind).get("__slots__", ())
@@ -46,6 +47,7 @@ def fields_of(instance: object) -> dict[str, Any]:
 
 
 def safe_repr(value: object, limit: int = 2000) -> str:
+    """The start of a value's `repr`, or a note if that raises."""
     try:
         return str.__str__(repr(value))[:limit]
     except Exception as error:
@@ -68,7 +70,7 @@ def _yields(iterator: Any) -> Iterator[Any]:
 
 
 class Encoder:
-    """Good for one value."""
+    """Encodes one value. `provided` names the modules whose classes keep their identity."""
 
     def __init__(self, provided: Collection[str]) -> None:
         self.provided = provided
@@ -78,12 +80,14 @@ class Encoder:
         self.met_opaque = ""
 
     def encode(self, value: object) -> Any:
+        """The whole tree of a value, with the table of the objects that it refers to."""
         root = self.tree(value, 0)
         # Encoding one state may append more objects, which this loop then reaches.
         states = [self.state(instance) for instance in self.linked]
         return {"graph": [root, states]} if states else root
 
     def tree(self, value: Any, depth: int) -> Any:
+        """The tree of a part of the value."""
         kind = type(value)
         if kind is int:
             return value if -_BIG < value < _BIG else {"int": hex(value)}
@@ -102,6 +106,7 @@ class Encoder:
         return self._builtin(value, depth)
 
     def items(self, values: Iterable[Any], depth: int) -> list[Any]:
+        """The trees of several values. They count against `MAX_ITEMS`."""
         if type(values) is not list and type(values) is not tuple:
             values = list(islice(values, self.room + 1))
         self.room -= len(values)
@@ -111,17 +116,20 @@ class Encoder:
         return [tree(value, depth + 1) for value in values]
 
     def pairs(self, mapping: dict[Any, Any], depth: int) -> list[Any]:
+        """The trees of a dict's keys and values, in turns."""
         # An OrderedDict keeps an order of its own.
         items = mapping.items() if _is_a(type(mapping), "collections", "OrderedDict") else None
         return self.items((part for pair in items or dict.items(mapping) for part in pair), depth)
 
     def link(self, instance: object) -> Any:
+        """A reference to an instance, which gets a place in the table."""
         if id(instance) not in self.numbers:
             self.numbers[id(instance)] = len(self.linked)
             self.linked.append(instance)
         return {"ref": self.numbers[id(instance)]}
 
     def state(self, instance: Any) -> list[Any]:
+        """An instance's entry in the table: its class and its fields."""
         kind = type(instance)
         return [f"{kind.__module__}:{kind.__qualname__}", self.pairs(fields_of(instance), 0)]
 

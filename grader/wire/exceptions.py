@@ -7,11 +7,12 @@ from typing import Any
 
 
 def builtin_base(kind: type) -> Any:
+    """The nearest built-in class that a class derives from."""
     return next(base for base in kind.__mro__ if base.__module__ == "builtins")
 
 
 def rebuilt(kind: type, arguments: tuple[Any, ...]) -> Any:
-    """Not by `kind(*arguments)`, since a class may take other arguments than it keeps."""
+    """Makes an exception without its own `__init__`, which may take other arguments than these."""
     base = builtin_base(kind)
     error = base.__new__(kind, *arguments)
     with contextlib.suppress(TypeError):

@@ -27,7 +27,7 @@ _ARRAY_KINDS = "biufcU"  # NumPy's letters for numbers and text
 
 
 class InputEncoder(Encoder):
-    """Good for one input. `met_opaque` names a type that can't arrive as it is."""
+    """Encodes one input. `met_opaque` names a type that can't arrive as it is."""
 
     def _builtin(self, value: Any, depth: int) -> Any:
         parts = self._typed_parts(value)
@@ -68,7 +68,7 @@ class InputEncoder(Encoder):
 
 
 class InputDecoder(Decoder):
-    """Good for one input."""
+    """Decodes one input."""
 
     def tagged(self, tag: str, body: Any, depth: int) -> Any:
         if tag != "typed":

@@ -78,6 +78,7 @@ class Conversation(ABC):
         return value
 
     def share(self, value: Any) -> int:
+        """Adds an object to the table, and returns its number."""
         self._count += 1
         self.shared[self._count], self.numbers[id(value)] = value, self._count
         return self._count
@@ -164,11 +165,15 @@ class _Reader(Decoder):
         elif kind in _MUTABLE:
             if kind is defaultdict:
                 instance.default_factory = self.value(body.pop(), depth)
-            is_dict = issubclass(kind, dict)
-            read = self.mapping if is_dict else self.keys if kind is set else self.items
-            content = read(body, depth)
+            content: Any
+            if issubclass(kind, dict):
+                content, add = self.mapping(body, depth), instance.update
+            elif kind is set:
+                content, add = self.keys(body, depth), instance.update
+            else:
+                content, add = self.items(body, depth), instance.extend
             instance.clear()
-            (instance.update if is_dict or kind is set else instance.extend)(content)
+            add(content)
         else:
             getattr(instance, "__dict__", {}).clear()
             super().fill(instance, body, depth)

@@ -34,6 +34,7 @@ class Snapshots:
         self._arrays: dict[int, bytes] = {}
 
     def note(self, number: int) -> None:
+        """Records what an object holds now."""
         value = self._table[number]
         if is_array(value):
             self._arrays[number] = value.tobytes()
@@ -41,6 +42,7 @@ class Snapshots:
             self._parts.setdefault(view, {})[number] = list(view(value) if view else value)
 
     def forget(self, number: int) -> None:
+        """Drops the record of an object."""
         self._arrays.pop(number, None)
         for noted in self._parts.values():
             noted.pop(number, None)

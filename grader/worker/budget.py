@@ -21,16 +21,19 @@ _by_signal = False
 
 
 def watch_by_signal() -> None:
+    """Enforces budgets with a CPU timer."""
     global _by_signal
     _by_signal = True
     signal.signal(signal.SIGPROF, lambda _, frame: _stop("time", frame))
 
 
 def watch_by_thread() -> None:
+    """Enforces budgets with a thread, which needs no signals and also notices sleep."""
     _thread.start_new_thread(_watch, (_thread.get_ident(),))
 
 
 def allow(seconds: float) -> None:
+    """Starts a new CPU budget."""
     global _deadline
     if _by_signal:
         signal.setitimer(signal.ITIMER_PROF, seconds)

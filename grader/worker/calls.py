@@ -21,6 +21,7 @@ from grader.worker import (
 )
 from grader.worker.imports import namespace
 
+_TOP_LEVEL_AWAIT = 0x2000  # ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, without importing ast
 _CONSTANT_LINES = {True: b'{"value":true}\n', False: b'{"value":false}\n'}
 _TOO_LARGE = b'{"unsendable":"is larger than %d MB"}\n' % (MAX_BYTES // 1_000_000)
 
@@ -39,7 +40,10 @@ def cases(
     survey: bool,
     seconds: float,
 ) -> None:
-    """`code` makes a function of the given names. `watched` arguments are sent back afterwards."""
+    """Calls the function that `code` makes on each row of `inputs`, and replies to each.
+
+    The `watched` arguments are sent back afterwards. A small int or a bool takes a shortcut.
+    """
     _guard_comparisons(guarded, survey)
     function = eval(marshal.loads(code), namespace)
     rows = marshal.loads(inputs)
@@ -82,6 +86,7 @@ def cases(
 
 
 def transcript(sources: list[str], guarded: list[str], survey: bool, seconds: float) -> None:
+    """Runs each line as the interactive prompt would, and replies with its value and output."""
     _guard_comparisons(guarded, survey)
     budget.allow(seconds)
     chance.seed(0)
@@ -92,7 +97,8 @@ def transcript(sources: list[str], guarded: list[str], survey: bool, seconds: fl
                 code = compile(source, "<example>", "eval", flags=_TOP_LEVEL_AWAIT)
             except SyntaxError:
                 code = compile(source, "<example>", "single", flags=_TOP_LEVEL_AWAIT)
-            if (result := _awaited(eval(code, namespace))) is not None:
+            result = _awaited(eval(code, namespace))
+            if result is not None:
                 namespace["_"] = result
                 reply["repr"] = safe_repr(result, streams.MAX_KEPT)
                 # An iterator that has a name is left for the later lines.
@@ -103,9 +109,6 @@ def transcript(sources: list[str], guarded: list[str], survey: bool, seconds: fl
         except BaseException as error:
             reply = _raised(error)
         _send(reply, streams.MAX_KEPT)
-
-
-_TOP_LEVEL_AWAIT = 0x2000  # ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, without importing ast
 
 
 def _guard_comparisons(guarded: list[str], survey: bool) -> None:

@@ -12,8 +12,6 @@ from typing import Any
 
 from grader.worker import import_hooks
 
-# The last two may have been preloaded, and then draw without importing the first again.
-_DRAWING_MODULES = ("random", "secrets", "statistics")
 _GENERATORS_PER_PROCESS = 1 << 20
 _seed_generator = random.Random.seed
 _current_seed = 0
@@ -47,8 +45,7 @@ def install() -> None:
 def start() -> None:
     """Seeds what runs on import, and watches for the libraries that draw."""
     random.seed(0)
-    for name in _DRAWING_MODULES:
-        import_hooks.after_import(name, _notice_use)
+    import_hooks.after_import("random", _notice_use)
     import_hooks.after_import("numpy.random", _notice_numpy)
 
 

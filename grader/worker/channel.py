@@ -14,12 +14,13 @@ _replies = -1
 
 
 def attach(requests: int, replies: int) -> None:
+    """Sets the descriptors that this process reads and writes."""
     global _requests, _replies
     _requests, _replies = requests, replies
 
 
 def detach() -> None:
-    """In a process that the student forked, which must not answer as well."""
+    """Closes the channel, as in a process that the student forked, which must not answer too."""
     if _replies >= 0:
         close(_requests)
         close(_replies)
@@ -27,14 +28,17 @@ def detach() -> None:
 
 
 def receive() -> Any:
+    """Waits for the next request. Ends the process if the grader has gone."""
     return marshal.loads(_read(int.from_bytes(_read(4), "big")))
 
 
 def send(message: dict[str, Any]) -> None:
+    """Sends one reply."""
     send_line(to_json(message).encode() + b"\n")
 
 
 def send_line(line: bytes) -> None:
+    """Sends a reply that is encoded already. Ends the process if the grader has gone."""
     try:
         while (written := write(_replies, line)) < len(line):
             line = line[written:]
@@ -43,6 +47,7 @@ def send_line(line: bytes) -> None:
 
 
 def finish() -> NoReturn:
+    """Ends the job at once, with no clean-up of the student's."""
     detach()
     _exit(0)
 
@@ -52,7 +57,8 @@ def _read(count: int) -> bytearray:
     data = bytearray(count)
     requests = FileIO(_requests, closefd=False)
     while count:
-        if not (arrived := requests.readinto(memoryview(data)[-count:])):
+        arrived = requests.readinto(memoryview(data)[-count:])
+        if not arrived:
             _exit(0)
         count -= arrived
     return data

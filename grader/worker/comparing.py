@@ -41,6 +41,7 @@ class _Foreign:
 
 
 def guard(places: list[str]) -> None:
+    """Sets the places at which an object of the student's has no say."""
     global _guarded
     _guarded = frozenset(places)
 

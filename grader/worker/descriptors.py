@@ -15,7 +15,7 @@ _files: dict[str, IO[bytes]] = {}
 
 
 def capture(is_wanted: bool) -> None:
-    """Like pytest's `capfd`, it sends `sys.stdout` the same way, so that the order is kept."""
+    """Starts or ends the capture. As with `capfd`, `sys.stdout` goes along, to keep the order."""
     if is_wanted == bool(_files):
         return
     import tempfile
@@ -39,7 +39,8 @@ def printed() -> dict[str, str]:
     fields = streams.printed(streams.MAX_KEPT)
     for name, file in _files.items():
         file.seek(0)
-        if text := file.read(streams.MAX_KEPT).decode(errors="replace"):
+        text = file.read(streams.MAX_KEPT).decode(errors="replace")
+        if text:
             fields[_FIELDS[name]] = fields.get(_FIELDS[name], "") + text
         file.seek(0)
         file.truncate()

@@ -34,13 +34,16 @@ def load(
     for name in stuck:
         sys.modules[name] = None  # type: ignore[assignment]
     for name, modules in wanted.items():
-        if (value := _find(name, modules, name not in required)) is not _MISSING:
+        value = _find(name, modules, or_module=name not in required)
+        if value is not _MISSING:
             namespace[name] = value
         elif modules[0] in _failed:
             channel.send(_failed[modules[0]])
             channel.finish()
         elif name not in lenient:
-            near = [found for module in modules if module not in _failed for found in _own(module)]
+            near = [
+                found for module in modules if module not in _failed for found in _names_in(module)
+            ]
             channel.send({"missing": name, "near": near[:400]})
             channel.finish()
     for name, source in borrowed.items():
@@ -71,8 +74,10 @@ def unmet(requires: list[str], seconds: float) -> None:
         if method and not isinstance(call, ast.Call) and not _has(target, method):
             problems.append([required, ""])
         if method and isinstance(call, ast.Call):
-            count += inspect.isfunction(inspect.getattr_static(target, method, None))
-            if (target := getattr(target, method, None)) is None:
+            if inspect.isfunction(inspect.getattr_static(target, method, None)):
+                count += 1  # for `self`
+            target = getattr(target, method, None)
+            if target is None:
                 problems.append([required, ""])
                 continue
         if isinstance(call, ast.Call):
@@ -111,14 +116,16 @@ def _students_modules() -> list[ModuleType]:
     ]
 
 
-def _own(module: str) -> list[str]:
+def _names_in(module: str) -> list[str]:
     return [name for name in vars(sys.modules[module]) if not name.startswith("__")]
 
 
 def _find(name: str, modules: list[str], or_module: bool) -> Any:
     for module_name in modules:
-        if module := _import(module_name):
-            if (value := getattr(module, name, _MISSING)) is not _MISSING:
+        module = _import(module_name)
+        if module:
+            value = getattr(module, name, _MISSING)
+            if value is not _MISSING:
                 return value
             if or_module and name == module_name:
                 return module

@@ -23,7 +23,7 @@ __all__ = ["calls", "imports"]  # loaded ahead, since nearly every job needs the
 
 
 def prepare() -> None:
-    """What a fork server does once for all its jobs."""
+    """Sets Python up for student code. A fork server does this once for all its jobs."""
     site.setquit()
     site.sethelper()
     site.setcopyright()
@@ -38,6 +38,7 @@ def prepare() -> None:
 
 
 def perform(request: Any) -> None:
+    """Calls the function that a request names."""
     target, arguments = request
     module, _, function = f"grader.worker.{target}".rpartition(".")
     if module not in sys.modules:
@@ -46,6 +47,7 @@ def perform(request: Any) -> None:
 
 
 def serve(requests: int, replies: int) -> NoReturn:
+    """Performs requests until one ends the job."""
     channel.attach(requests, replies)
     try:
         while True:
@@ -59,6 +61,7 @@ def serve(requests: int, replies: int) -> NoReturn:
 
 
 def main() -> None:
+    """Takes standard input and output for the channel, and serves."""
     requests, replies = os.dup(0), os.dup(1)
     nowhere = os.open(os.devnull, os.O_RDWR)
     for descriptor in (0, 1, 2):

@@ -18,6 +18,7 @@ _proxy = -1
 
 
 def enable(proxy: int) -> None:
+    """Replaces the functions that signal and rename. `proxy` is the link to the grader."""
     global _proxy
     _proxy = proxy
     vars(os).update(kill=_kill, rename=_Rename(), replace=_Rename())

@@ -32,6 +32,7 @@ def set_limits() -> None:
 
 
 def start(scratch: str, entries: list[str], provided_modules: list[str], memory_mb: int) -> None:
+    """Enters the job's folder, makes its `entries` importable, and greets the grader."""
     global folder, provided
     folder, provided = scratch, frozenset(provided_modules)
     os.chdir(scratch)
@@ -49,6 +50,7 @@ def start(scratch: str, entries: list[str], provided_modules: list[str], memory_
 
 
 def load_provided(name: str) -> ModuleType:
+    """Imports a provided module, and refuses any other."""
     if name not in provided:
         raise LookupError(f"{name} is not a provided module")
     __import__(name)

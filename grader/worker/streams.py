@@ -36,6 +36,7 @@ class Sink(io.RawIOBase):
         return len(data)
 
     def take(self) -> str:
+        """Returns what was kept, and forgets it."""
         text = self.kept.decode(errors="replace")
         self.kept.clear()
         return text
@@ -70,12 +71,14 @@ _replaced: list[object] = []  # kept, or each would close its descriptor
 
 
 def install() -> None:
+    """Puts these streams in place of the real ones."""
     _replaced.extend((sys.stdin, sys.stdout, sys.stderr))
     restore()
     vars(sys).update(__stdin__=stdin, __stdout__=stdout, __stderr__=stderr)
 
 
 def restore() -> None:
+    """Undoes a case's replacement of a stream."""
     sys.stdin, sys.stdout, sys.stderr = stdin, _usual, stderr
 
 
@@ -91,6 +94,7 @@ def settle() -> None:
 
 
 def flush() -> None:
+    """Moves what is buffered into the sinks."""
     try:
         sys.stdout.flush()
         stdout.flush()

@@ -10,7 +10,8 @@ from typing import Any
 from grader.worker import setup, shown_calls, streams
 
 _ENDS = 200  # frames kept at each end of a stack
-_TRAIL = 60
+_MOST_SHOWN = 60
+_FIRST_SHOWN = 10
 _BUILTINS_SINCE_3_11 = ("BaseExceptionGroup", "ExceptionGroup", "PythonFinalizationError")
 _IN_A_FUNCTION = 1  # inspect.CO_OPTIMIZED, without importing inspect
 
@@ -18,21 +19,24 @@ _IN_A_FUNCTION = 1  # inspect.CO_OPTIMIZED, without importing inspect
 def observations(printed_limit: int = 2000) -> dict[str, Any]:
     """What the code did on the side since the last call."""
     seen: dict[str, Any] = dict(streams.printed(printed_limit))
-    if calls := shown_calls.calls:
-        if len(calls) > _TRAIL:
-            calls[10 : 10 - _TRAIL] = [f"# ... {len(calls) - _TRAIL} more lines"]
+    calls = shown_calls.calls
+    if calls:
+        if len(calls) > _MOST_SHOWN:
+            extra = len(calls) - _MOST_SHOWN
+            calls[_FIRST_SHOWN : _FIRST_SHOWN + extra] = [f"# ... {extra} more lines"]
         seen["shown"] = [call[:1500] for call in calls]
         calls.clear()
     return seen
 
 
 def describe(error: BaseException) -> dict[str, Any]:
+    """An exception in the shape of `ERROR` in `session/replies.py`."""
     places = []
     link = error.__traceback__
     while link:
         places.append((link.tb_frame, link.tb_lineno))
         link = link.tb_next
-    frames = _own(places)
+    frames = _own_frames(places)
     if isinstance(error, MemoryError):
         places.clear()
         error.__traceback__ = None  # frees what the frames hold
@@ -100,11 +104,12 @@ def _is_standard(owner: object) -> bool:
 
 
 def stack(frame: FrameType | None) -> list[list[Any]]:
+    """The file, line and function of each caller in the job's folder, outermost first."""
     places = []
     while frame:
         places.append((frame, frame.f_lineno or _line_before(frame)))
         frame = frame.f_back
-    return _own(places[::-1])
+    return _own_frames(places[::-1])
 
 
 def _line_before(frame: FrameType) -> int:
@@ -113,7 +118,7 @@ def _line_before(frame: FrameType) -> int:
     return [frame.f_code.co_firstlineno, *lines][-1]
 
 
-def _own(places: list[tuple[FrameType, int]]) -> list[list[Any]]:
+def _own_frames(places: list[tuple[FrameType, int]]) -> list[list[Any]]:
     if len(places) > 2 * _ENDS:
         places = places[:_ENDS] + places[-_ENDS:]
     return [

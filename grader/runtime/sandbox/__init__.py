@@ -18,6 +18,7 @@ METHODS = (*CONFINING_METHODS, "none")
 
 
 def open_sandbox(method: str) -> Sandbox:
+    """Makes the sandbox of one of the `METHODS`."""
     if method == "none":
         from grader.runtime.sandbox.launchers.spawning import SpawningSandbox
 
@@ -53,6 +54,7 @@ def best_method() -> str:
 
 
 def require_confinement(*, trusted: bool) -> str:
+    """The best method. Refuses to go unconfined unless the code is `trusted`."""
     method = best_method()
     if method == "none" and not trusted:
         reasons = "; ".join(f"{name}: {obstacle(name)}" for name in CONFINING_METHODS)

@@ -21,7 +21,7 @@ PLAIN_MARSHAL = 2
 
 
 def environment(scratch: str) -> dict[str, str]:
-    """Nothing of the grader's own, which on Gradescope holds an upload token."""
+    """A job's environment. The grader's own is left out: on Gradescope it holds a token."""
     needed = ("SYSTEMROOT", "LD_LIBRARY_PATH")
     return {
         **{name: os.environ[name] for name in needed if name in os.environ},

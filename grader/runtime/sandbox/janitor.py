@@ -14,6 +14,7 @@ _SCRIPT = 'read line; sleep 1; chmod -R u+rwx "$0"; rm -rf "$0"'
 
 @contextlib.contextmanager
 def removed_if_killed(folder: str) -> Iterator[None]:
+    """Keeps a process waiting, which removes the folder if this one dies within the block."""
     if sys.platform == "win32":
         yield
         return

@@ -36,6 +36,7 @@ class Stopped(Exception):
 
 
 def parse_reply(line: bytes) -> dict[str, Any]:
+    """Parses a line from a job. Raises Stopped if it is garbage, or says that the job stopped."""
     try:
         reply = json.loads(line.decode("ascii"))
     except (ValueError, RecursionError):
@@ -72,7 +73,7 @@ class Job(ABC):
         self._history.append((target, arguments))
 
     def finish(self) -> None:
-        """No more requests will come, so replies can be read in bulk."""
+        """Says that no more requests will come, so that replies can be read in bulk."""
         self.request("channel.finish")
         self.finishing = True
 
@@ -82,6 +83,7 @@ class Job(ABC):
         self._all_seconds += seconds
 
     def line(self) -> bytes:
+        """Waits for the job's next line. Raises Stopped if none comes within the limits."""
         while not self._lines:
             data = self._read()
             self._partial += data
@@ -95,6 +97,7 @@ class Job(ABC):
         return self._lines.popleft()
 
     def reply(self) -> dict[str, Any]:
+        """The next line, parsed. Its shape is not checked."""
         return parse_reply(self.line())
 
     def repeats(self, other: Job) -> bool:
@@ -134,12 +137,13 @@ class Sandbox(ABC):
 
     @contextlib.contextmanager
     def job(self, files: Files, memory_mb: int, deadline: float) -> Iterator[Job]:
-        """On exit, nothing of the job is left. `deadline` is a time of `clock.now`.
+        """Starts a job, of which nothing is left on exit. `deadline` is a time of `clock.now`.
 
         Raises Fault if the machine lacks room for the job, or something else killed it.
         """
         room.require_limits(memory_mb)
-        start, job = clock.now(), None
+        start = clock.now()
+        job = None
         try:
             with self._launch(files, memory_mb, deadline) as job:
                 yield job
@@ -169,4 +173,5 @@ class Sandbox(ABC):
         """Starts a job. Only a confined one can be kept from sending signals."""
 
     @abstractmethod
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Ends whatever was kept warm between jobs."""

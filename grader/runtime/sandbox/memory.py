@@ -9,7 +9,7 @@ from grader.runtime.sandbox import interpreter
 
 
 class MemoryLimit:
-    """Holds for the processes of a group, but for a spared one, until it is closed."""
+    """Limits the memory of a process group, less a spared member, until it is closed."""
 
     def __init__(self, megabytes: int, group: int, spared: int = 0) -> None:
         self.megabytes = megabytes
@@ -28,6 +28,7 @@ class MemoryLimit:
         self._guard.stdin.write(interpreter.compiled("grader.runtime.sandbox.memory_guard"))
 
     def is_in_force(self) -> bool:
+        """Whether the guard is still running."""
         return self._guard.poll() is None
 
     def was_passed(self) -> bool:
@@ -35,5 +36,6 @@ class MemoryLimit:
         return bool(self._kills.read(1 << 16))
 
     def close(self) -> None:
+        """Ends the guard."""
         with self._guard:
             self._guard.kill()

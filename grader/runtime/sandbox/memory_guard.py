@@ -32,7 +32,7 @@ def members(group: int, spared: int) -> list[int]:
 
 
 def guard(group: int, spared: int, limit: int) -> None:
-    """Writes a byte before each kill, and ends when standard input does."""
+    """Kills the group whenever it passes the limit, after writing a byte. Ends with its input."""
     pause = _SHORTEST_PAUSE
     while not select.select([0], [], [], pause)[0]:
         processes = members(group, spared)

@@ -33,7 +33,8 @@ def _require_disk(folder: str) -> None:
     is_short = shutil.disk_usage(folder).free < MAX_TOTAL_MB << 20
     if hasattr(os, "statvfs"):
         disk = os.statvfs(folder)
-        is_short |= disk.f_files > 0 and disk.f_favail < MAX_ENTRIES
+        if disk.f_files > 0 and disk.f_favail < MAX_ENTRIES:
+            is_short = True
     if is_short:
         raise Fault(
             f"The disk that holds {folder} is too full: a check needs room for {MAX_TOTAL_MB} MB "

@@ -16,11 +16,13 @@ MAX_ENTRIES = 10_000
 
 @functools.cache
 def temporary_folder() -> str:
-    """The one of this process's first job. The pytest host later points `tempfile` into a job."""
+    """Where jobs' folders go. It is cached, as the pytest host points `tempfile` into a job."""
     return tempfile.gettempdir()
 
 
 class Scratch:
+    """A private root folder, in which each job in turn gets the folder `path`."""
+
     def __init__(self, parent: str, owner: int = 0) -> None:
         """With an `owner`, the folder and what is put into it belong to that user."""
         self.root = os.path.realpath(tempfile.mkdtemp(prefix="grader-", dir=parent))
@@ -29,6 +31,7 @@ class Scratch:
         self._owner = owner
 
     def fill(self, files: Files) -> None:
+        """Makes the job's folder, with these files in it."""
         os.mkdir(self.path, 0o700)
         self._give(self.path)
         for name, data in files.items():
@@ -44,7 +47,7 @@ class Scratch:
                 self._give(file.fileno())
 
     def empty(self) -> bool:
-        """Removes the job's folder itself too, since an emptied one keeps its size and times."""
+        """Removes the job's folder, if it can. An emptied one would keep its size and times."""
         try:
             _clear(self.root)
         except (OSError, RecursionError):
@@ -52,6 +55,7 @@ class Scratch:
         return True
 
     def remove(self) -> None:
+        """Removes the root, whatever a job has left in it."""
         with contextlib.suppress(OSError):  # a process that is being killed may add an entry yet
             if self.empty():
                 return os.rmdir(self.root)
@@ -60,6 +64,7 @@ class Scratch:
             subprocess.run([*command, "--", self.root], stderr=subprocess.DEVNULL, check=False)
 
     def is_overfull(self, unnamed_bytes: int) -> bool:
+        """Whether the folder, with the job's open but unnamed files, passes its quota."""
         size, count = unnamed_bytes, 0
         folders = [self.path]
         while folders and count <= MAX_ENTRIES:

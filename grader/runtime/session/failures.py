@@ -48,7 +48,7 @@ _PRINTED_LINES = 12
 
 
 def strip_addresses(text: object, limit: int = 1000) -> str:
-    """Without the addresses that differ from run to run."""
+    """The start of a text, without the addresses that differ from run to run."""
     return re.sub(r" at 0x[0-9a-fA-F]+", "", str(text)[:limit])
 
 
@@ -60,6 +60,7 @@ class Explainer:
         self._limits = limits
 
     def stopped(self, stop: Stopped, seconds: float) -> Failure:
+        """Words a job's end without an answer. `seconds` was its CPU budget."""
         if stop.why == "ended" and stop.status < 0:
             summary = f"Python crashed while it ran your code ({_signal_name(-stop.status)})."
         elif stop.why == "ended":
@@ -81,11 +82,9 @@ class Explainer:
         return replace(failure, exception=name, version_dependent="version_dependent" in error)
 
     def _worded(self, error: dict[str, Any], subject: str) -> Failure:
-        name, text, frames = (
-            strip_addresses(error["names"][0], 100),
-            strip_addresses(error["text"]),
-            error["frames"],
-        )
+        name = strip_addresses(error["names"][0], 100)
+        text = strip_addresses(error["text"])
+        frames = error["frames"]
         if name == "AssertionError" and text and frames and frames[-1][0] == f"{DRIVERS}.py":
             return Failure(text)
         if "syntax" in error:
@@ -111,6 +110,7 @@ class Explainer:
         )
 
     def unimportable(self, module: str, error: dict[str, Any]) -> Failure:
+        """Words an exception that importing a module raised."""
         failure = self.raised(error, f"When it was imported, {module}")
         action = {"NoInput": "asks for input", "SystemExit": "calls exit()"}.get(error["names"][0])
         if action:
@@ -122,6 +122,7 @@ class Explainer:
         return failure
 
     def stuck_on_import(self, module: str, stop: Stopped) -> Failure:
+        """Words a hang or a crash while a module was being imported."""
         failure = self.stopped(stop, self._limits.import_seconds)
         return replace(
             failure,
@@ -160,7 +161,8 @@ class Explainer:
     def _syntax(self, name: str, text: str, file: str, line: int, column: int) -> Failure:
         source = self._line(file, line) if file in self._sources else ""
         code = source.lstrip()
-        caret = " " * max(0, min(int(column) - 1 - (len(source) - len(code)), len(code))) + "^"
+        indent = len(source) - len(code)
+        caret = " " * max(0, min(column - 1 - indent, len(code))) + "^"
         is_encoding = "utf-8" in text.lower()
         return Failure(
             f"{file[:200]} has a syntax error on line {int(line)}: {text} ({name}).",
@@ -178,6 +180,7 @@ class Explainer:
 
 
 def near_names(reply: dict[str, Any]) -> list[str]:
+    """The names that a reply offers as what may have been meant, cut to a safe size."""
     return [str(name)[:100] for name in reply["near"][:400]]
 
 

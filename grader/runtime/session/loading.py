@@ -39,6 +39,7 @@ class Loader:
         lenient: Collection[str],
         borrowed: dict[str, str],
     ) -> None:
+        """Asks the job to import these names. A `lenient` one may be missing."""
         candidates = {name: self._modules_for(name) for name in names}
         wanted = {name: modules for name, modules in candidates.items() if modules}
         job.request(
@@ -52,11 +53,14 @@ class Loader:
         )
 
     def wait(self, job: Job) -> None:
+        """Reads the job's replies until it has the names. Fails if one can't be had."""
         job.allow(self._seconds)
         module = ""
         try:
-            while "importing" in (reply := read_reply(job.line(), _LOADING)):
+            reply = read_reply(job.line(), _LOADING)
+            while "importing" in reply:
                 module = reply["importing"]
+                reply = read_reply(job.line(), _LOADING)
         except Stopped as stop:
             if stop.why == "deadline" or not module:
                 raise

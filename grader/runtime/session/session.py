@@ -57,12 +57,13 @@ class Session:
         self._unasked = unasked_modules(submission.files, materials)
 
     def report_to(self, visibility: Visibility) -> None:
-        """What was learnt in a less visible check may quote its inputs, and is forgotten."""
+        """Sets who sees the next check. What a less visible one learnt may quote it, and goes."""
         if VISIBILITIES.index(visibility) < VISIBILITIES.index(self._visibility):
             self.stuck.clear()
         self._visibility = visibility
 
     def files_for(self, names: Collection[str]) -> Files:
+        """The files of a job that needs these names: `drivers.py` too, if one is a driver."""
         if any(self.materials.staff_names.get(name) == DRIVERS for name in names):
             return {**self.files, f"{DRIVERS}.py": self.materials.staff["drivers.py"]}
         return self.files
@@ -131,7 +132,7 @@ class Session:
             job.request("shadows.hold", names=self._unasked, handed_in=list(self.submission.files))
 
     def _unobstructed(self, files: Files) -> Files:
-        """Without the student's files that would clash with one that a check adds, or hide it."""
+        """The files, less the student's that would clash with or hide one that a check adds."""
         added = [name for name in files if name not in self.files]
 
         def obstructs(name: str, other: str) -> bool:
@@ -145,6 +146,7 @@ class Session:
         }
 
     def require_time(self) -> None:
+        """Fails if the deadline has passed."""
         if clock.now() > self.deadline:
             raise Failed(self.explain.stopped(Stopped("deadline"), 0))
 
@@ -158,7 +160,7 @@ class Session:
         return time_limit(seconds, max(self.limits.memory_mb, _JUDGING_MB))
 
     def await_start(self, job: Job) -> None:
-        """No student's code has run yet, so whatever goes wrong here is not their doing."""
+        """Waits for the job's greeting. No student's code has run yet, so trouble is a Fault."""
         try:
             if not job.started and job.line() != b'{"started":true}':
                 raise Stopped("no greeting")
@@ -203,7 +205,7 @@ class Session:
             ]
 
     def diagnosed(self, failure: Failure, names: Collection[str]) -> Failure:
-        """A TypeError outside the student's own lines is most likely a wrong signature."""
+        """Adds the wrong signatures to a TypeError that arose outside the student's own lines."""
         if failure.exception != "TypeError" or failure.frames:
             return failure
         owners = self.materials.required_names.intersection(names)

@@ -39,7 +39,7 @@ def _top_module(path: str) -> str:
 
 
 class StaffCode:
-    """One may be open at a time in a process, since every assignment has its own `helpers`."""
+    """Imports staff's modules. Only one may be open in a process: each has its own `helpers`."""
 
     def __init__(self, materials: Materials) -> None:
         self._provided = materials.provided_modules
@@ -75,10 +75,12 @@ class StaffCode:
         return self.folder.name
 
     def module(self, name: str) -> ModuleType:
+        """Imports one of staff's modules."""
         self.open()
         return importlib.import_module(name)
 
     def provided_module(self, name: str) -> ModuleType:
+        """Imports a provided module, and refuses any other."""
         if name not in self._provided:
             raise LookupError(f"{name} is not a provided module")
         try:
@@ -87,10 +89,12 @@ class StaffCode:
             raise Fault(f"The provided module {name} can't be imported: {error!r}") from error
 
     def scope(self, origins: dict[str, str]) -> dict[str, Any]:
+        """The value of each name, given the module that it comes from or stands for."""
         modules = {name: self.module(origin) for name, origin in origins.items()}
         return {name: getattr(module, name, module) for name, module in modules.items()}
 
     def decode(self, tree: Any, decoder: Callable[[Any], Decoder] = Decoder) -> Any:
+        """The value of an encoded tree, which may hold instances of provided classes."""
         if type(tree) is not list and type(tree) is not dict:
             return tree
         try:
@@ -101,10 +105,12 @@ class StaffCode:
             raise
 
     def inputs(self, case: str) -> list[Any]:
+        """The arguments of a stored case."""
         values: list[Any] = self.decode(json.loads(case), InputDecoder)
         return values
 
     def close(self) -> None:
+        """Forgets the modules and removes their folder."""
         if self.folder:
             sys.path.remove(self.folder.name)
             self._forget()

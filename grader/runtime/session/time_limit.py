@@ -20,7 +20,7 @@ _PATIENCE = 2  # times the limit, after which a process that wasn't interrupted 
 
 
 class Overran(BaseException):
-    """Not an Exception, so that a predicate's own `except` doesn't swallow it."""
+    """The time is up. It is not an Exception, or a predicate's own `except` would swallow it."""
 
 
 TRAPPED = (Overran, MemoryError, RecursionError)

@@ -25,6 +25,8 @@ _LOADED_LATE = ("libgcc_s.so.1",)  # glibc opens it when a thread exits
 
 
 class Jail(Confinement):
+    """Confines the server to a chroot. Each job then becomes a user without rights."""
+
     @staticmethod
     def obstacle() -> str:
         if not users.can_switch_user(users.SYS_CHROOT):
@@ -46,7 +48,7 @@ class Jail(Confinement):
 
 
 def _ready_jail() -> Path:
-    """Built once for a Python and its packages, of hard links where it can be, and no mount."""
+    """The jail's root. It is built once for a Python and its packages, mostly of hard links."""
     stamps = [(path, os.stat(path).st_mtime_ns) for path in interpreter.import_path()]
     stamps += [(path, 0) for path in sorted(readable.python_files())]
     jails = cache_folder().resolve() / "jails"

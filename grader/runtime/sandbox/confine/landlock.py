@@ -28,6 +28,8 @@ _CHANGE_FOLDER = (
 
 
 class Landlock(Confinement):
+    """Confines the server with a Landlock ruleset, and each job with a further one."""
+
     @staticmethod
     def obstacle() -> str:
         with contextlib.suppress(OSError):  # a container's own filter may refuse the question
@@ -58,7 +60,7 @@ class Landlock(Confinement):
         return scratch, {"tasks": tasks, "user": 0}
 
     def job_ruleset(self, folder: str, cleanup: contextlib.ExitStack) -> int | None:
-        """It keeps a job from changing the folder above its own, and from signalling the server."""
+        """Rules that keep a job from changing the folder above, and from signalling the server."""
         ruleset = Ruleset(
             handled_fs=_CHANGE_FOLDER, handled_net=AccessNet.NONE, scoped=Scope.SIGNAL
         )
@@ -73,6 +75,6 @@ class Landlock(Confinement):
 
 
 def _tasks_on_machine() -> int:
-    """The kernel's limit counts all of a user's tasks, so it must leave room for those running."""
+    """Counts the running tasks. The kernel's limit covers a user's other tasks too."""
     with open("/proc/loadavg") as load:
         return int(load.read().split()[3].partition("/")[2])

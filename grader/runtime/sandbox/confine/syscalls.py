@@ -48,6 +48,7 @@ _ADDR_NO_RANDOMIZE = 0x40000
 
 
 def obstacle() -> str:
+    """Why no filter can be made here; empty if one can."""
     try:
         import pyseccomp  # noqa: F401
     except (RuntimeError, OSError):
@@ -56,6 +57,7 @@ def obstacle() -> str:
 
 
 def server_filter() -> Any:
+    """The filter that the server loads, and all its jobs inherit."""
     import pyseccomp as seccomp
     from pyseccomp import ALLOW, EQ, ERRNO, MASKED_EQ, Arg
 

@@ -29,11 +29,12 @@ def can_switch_user(*also: int) -> bool:
     with contextlib.suppress(FileNotFoundError), open("/proc/self/uid_map") as ranges:
         mapped = sum(int(line.split()[2]) for line in ranges) >= _IDS.stop
     needed = (CHOWN, DAC_OVERRIDE, KILL, SETGID, SETUID, *also)
-    return mapped and all(sets[0] >> capability & 1 for capability in needed)
+    effective = sets[0]
+    return mapped and all(effective & (1 << capability) for capability in needed)
 
 
 def reserve_user(cleanup: contextlib.ExitStack) -> int:
-    """The reservation is a socket's name, which the kernel frees however this process ends."""
+    """Picks a free user ID. It is held by a socket's name, freed however this process ends."""
     holder = cleanup.enter_context(socket.socket(socket.AF_UNIX))
     taken = {account.pw_uid for account in pwd.getpwall()}
     # Not always the first free one: the processes of a job that was just killed still count.

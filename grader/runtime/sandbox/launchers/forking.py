@@ -28,13 +28,16 @@ _SERVER_TIMEOUT = 60
 
 
 class ForkingSandbox(Sandbox):
+    """Forks each job from a confined server, which is replaced if a job leaves anything behind."""
+
     def __init__(self, method: str, confinement: Confinement) -> None:
         self.method = method
         self._confinement = confinement
         self._server: _Server | None = None
 
     def warm_up(self) -> None:
-        self._server = self._server or _Server(self._confinement)
+        if self._server is None:
+            self._server = _Server(self._confinement)
 
     @contextlib.contextmanager
     def _launch(
@@ -42,7 +45,9 @@ class ForkingSandbox(Sandbox):
     ) -> Iterator[Job]:
         if self._server and not self._server.can_serve(self.preload, memory_mb):
             self.close()
-        server = self._server = self._server or _Server(self._confinement)
+        self.warm_up()
+        server = self._server
+        assert server is not None
         job = None
         with room.on_disk(os.path.dirname(server.scratch.root)):
             try:
@@ -246,9 +251,12 @@ class _ForkedJob(Job):
                 return data
 
     def _why_it_ended(self) -> Stopped:
+        was_ending = self._watchdog.is_ending()
         status = self._reap()
         if status is None:
             raise Fault("The sandbox's server was killed from outside.")
+        if status == -signal.SIGKILL and not was_ending:
+            status = 0  # it only closed its channel, and the kill was ours
         return self._ending(status, self._server.memory)
 
     def _write(self) -> None:

@@ -29,10 +29,12 @@ class Proxy:
                     "the sandbox can't allow before Linux 5.19. Grade it as root."
                 )
             with contextlib.suppress(OSError, ValueError, OverflowError):
-                self._signal(*map(int, request.partition(b" ")[::2]))
+                pid, _, number = request.partition(b" ")
+                self._signal(int(pid), int(number))
             self.link.send(b".")
 
     def close(self) -> None:
+        """Closes both ends of the link."""
         self.link.close()
         self.far_end.close()
 

@@ -27,6 +27,8 @@ _SIGKILL = 9
 
 
 class SpawningSandbox(Sandbox):
+    """Starts a new, unconfined Python for each job."""
+
     method = "none"
 
     @contextlib.contextmanager
@@ -118,7 +120,8 @@ class _SpawnedJob(Job):
 
     def _receive(self) -> bytes:
         """Waits in short steps, since the time-out of one long wait would count a suspension."""
-        while (start := clock.now()) < self.deadline:
+        while clock.now() < self.deadline:
+            start = clock.now()
             if self._waited > self.seconds * _CLOCK_FACTOR + 2:
                 raise Stopped("time")
             try:

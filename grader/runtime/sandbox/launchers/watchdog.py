@@ -16,10 +16,15 @@ from grader.worker.budget import IDLE_FACTOR
 
 TICK = 0.2
 _SLACK = 0.7  # lets the job's own timer speak first, since it knows the line
+_EXITING = 0x4  # PF_EXITING
+# Places in what `_stat` returns.
+_STATE, _PARENT, _FLAGS, _CPU_TIMES, _THREADS = 0, 1, 6, slice(11, 15), 17
 _CLOCK_TICKS = os.sysconf("SC_CLK_TCK")
 
 
 class Watchdog:
+    """Measures one job through /proc, once in each `TICK`."""
+
     def __init__(self, server: int, scratch: Scratch) -> None:
         self._server = server
         self._scratch = scratch
@@ -29,11 +34,22 @@ class Watchdog:
         self.allow(30)
 
     def allow(self, seconds: float) -> None:
+        """Starts a new budget of CPU time, and one of sleep to match."""
         self._cpu_left = seconds + _SLACK
         self._idle_left = seconds * IDLE_FACTOR + 1
 
     def is_young(self) -> bool:
+        """Whether the job has not been measured yet."""
         return self._looked == self._born
+
+    def is_ending(self) -> bool:
+        """Whether the job's first process, or an orphan of it, is exiting or has exited."""
+        for pid in members(self._server, spared=self._server):
+            with contextlib.suppress(OSError, IndexError):
+                fields = _stat(f"/proc/{pid}")
+                if int(fields[_PARENT]) == self._server and int(fields[_FLAGS]) & _EXITING:
+                    return True
+        return False
 
     def breach(self, now: float, waited: float) -> str:
         """The limit that the job has passed, if any. Only time spent waiting for it is its own."""
@@ -64,13 +80,14 @@ class Watchdog:
             try:
                 fields = _stat(f"/proc/{pid}")
                 threads = os.listdir(f"/proc/{pid}/task")[:MAX_TASKS]
-                runnable |= any(_stat(f"/proc/{pid}/task/{tid}")[0] in b"RD" for tid in threads)
+                states = (_stat(f"/proc/{pid}/task/{thread}")[_STATE] for thread in threads)
+                runnable |= any(state in b"RD" for state in states)
             except (OSError, IndexError):  # it has just ended
                 continue
             unnamed.update(_unnamed_files(pid))
-            ticks += sum(map(int, fields[11:15]))
-            tasks += int(fields[17])
-            self.saw_it_suspended |= fields[0] == b"T"
+            ticks += sum(map(int, fields[_CPU_TIMES]))
+            tasks += int(fields[_THREADS])
+            self.saw_it_suspended |= fields[_STATE] == b"T"
         return ticks / _CLOCK_TICKS, tasks, runnable
 
 
@@ -79,7 +96,8 @@ def _unnamed_files(pid: int) -> dict[int, int]:
     sizes = {}
     with contextlib.suppress(OSError), os.scandir(f"/proc/{pid}/fd") as descriptors:
         for descriptor in descriptors:
-            if not (status := descriptor.stat()).st_nlink:
+            status = descriptor.stat()
+            if not status.st_nlink:
                 sizes[status.st_ino] = status.st_size
     return sizes
 
