@@ -29,8 +29,6 @@ _JUDGING_MB = 512
 class Session:
     """One submission in one sandbox, with the assignment's materials and a deadline."""
 
-    uses_random = True
-
     def __init__(
         self,
         materials: Materials,
