@@ -24,7 +24,7 @@ class Scope:
     since: dict[str, tuple[int, int]] = field(default_factory=dict)  # line and column
     stars: list[str] = field(default_factory=list)
 
-    def home_of(self, name: ast.Name) -> Scope | None:
+    def binding_scope(self, name: ast.Name) -> Scope | None:
         """The scope in which a name used here is bound; None for a builtin or an unknown one."""
         here: Scope | None = self
         while here and not here._has(name, self):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import builtins
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -88,12 +88,12 @@ class Reader:
         self.units: list[Unit] = []
         self.defined: set[str] = set()  # as "function" or "Class.method"
         self.fields: dict[str, set[str]] = {}  # attribute -> the classes whose instances it gets
+        self._scopes = {file: new_scope(module, None, "") for file, module in modules.items()}
         for module in modules.values():
             self._survey(module)
         for file, module in modules.items():
-            scope = new_scope(module, None, "")
             for statement in module.body:
-                self._read(file, statement, scope)
+                self._read(file, statement, self._scopes[file])
 
     def _survey(self, module: ast.Module) -> None:
         self.defined.update(node.name for node in module.body if isinstance(node, DEFINITIONS))
@@ -126,20 +126,21 @@ class Reader:
             case ast.Attribute(value, name):
                 found = {f"{base}.{name}" for base in self._meanings(value, scope, hops)}
                 found |= {OWN + made for made in self.fields.get(name, set()) & self.defined}
-                return set(map(self._normal, found))
+                return self._resolved(found)
             case ast.Call(function, arguments):
                 called = self._meanings(function, scope, hops)
                 if called & _IMPORTERS and arguments:
                     return {_text(arguments[0])}
                 return {meaning for meaning in called if meaning.startswith(OWN)}
             case ast.Name(name):
-                if not (here := scope.home_of(node)):
-                    starred = {self._normal(f"{module}.{name}") for module in scope.top().stars}
+                here = scope.binding_scope(node)
+                if not here:
+                    starred = self._resolved(f"{module}.{name}" for module in scope.top().stars)
                     return {OWN + name} if OWN + name in starred else {name, *starred}
                 found = set()
                 for bound in here.bound[name]:
                     if isinstance(bound, str):
-                        found.add(self._normal(bound))
+                        found |= self._resolved([bound])
                     elif isinstance(bound, ast.Lambda):
                         found.add(OWN + name)
                     elif hops and len(here.bound[name]) == 1:
@@ -147,7 +148,36 @@ class Reader:
                 return found - {""}
         return set()
 
+    def _resolved(self, meanings: Iterable[str]) -> set[str]:
+        """The meanings, each followed through the student's modules that only import it."""
+        found = set()
+        pending = list(meanings)
+        for meaning in pending:  # grows as imports are followed
+            origins = self._origins(meaning)
+            pending += [origin for origin in origins if origin not in pending]
+            if not origins:
+                found.add(self._normal(meaning))
+        return found
+
+    def _origins(self, meaning: str) -> list[str]:
+        """Where a student's module imported a name from: "math.sqrt" for "utils.sqrt"."""
+        module, _, name = meaning.rpartition(".")
+        if module.partition(".")[0] not in self.local:
+            return []
+        path = "/" + module.strip(".").replace(".", "/")
+        endings = (f"{path}.py", f"{path}/__init__.py".replace("//", "/"))
+        origins = []
+        for file, scope in self._scopes.items():
+            if not f"/{file}".endswith(endings):
+                continue
+            if name not in scope.bound:
+                origins += [f"{starred}.{name}" for starred in scope.stars]
+            elif all(map(_is_import, scope.bound[name])):
+                origins += map(str, scope.bound[name])
+        return [origin for origin in origins if origin != meaning]
+
     def _normal(self, meaning: str) -> str:
+        """One spelling for a meaning: "sorted" for "builtins.sorted", and "=f" for "utils.f"."""
         top, _, rest = meaning.partition(".")
         if rest and top in ("builtins", "__builtins__"):
             return rest
@@ -231,7 +261,7 @@ class Reader:
     def _mentions(self, node: ast.expr, scope: Scope) -> set[str]:
         """The top-level names and the methods that a name or an attribute may refer to."""
         if isinstance(node, ast.Name):
-            home = scope.home_of(node)
+            home = scope.binding_scope(node)
             return set() if home and home.parent else {node.id}
         assert isinstance(node, ast.Attribute)
         if _is_imported(node, scope):
@@ -252,10 +282,15 @@ def _is_imported(node: ast.expr, scope: Scope) -> bool:
     """Whether an expression is a name that an import binds, or an attribute of one."""
     while isinstance(node, ast.Attribute):
         node = node.value
-    if not isinstance(node, ast.Name) or not (home := scope.home_of(node)):
+    if not isinstance(node, ast.Name):
         return False
-    values = home.bound[node.id]
-    return all(isinstance(value, str) and value[:1] not in ("", OWN) for value in values)
+    home = scope.binding_scope(node)
+    return home is not None and all(map(_is_import, home.bound[node.id]))
+
+
+def _is_import(bound: str | ast.expr) -> bool:
+    """Whether what a name is bound to came from an import statement."""
+    return isinstance(bound, str) and bound != "" and not bound.startswith(OWN)
 
 
 def _is_static(method: ast.FunctionDef | ast.AsyncFunctionDef) -> bool:

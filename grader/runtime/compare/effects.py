@@ -10,12 +10,14 @@ from grader.runtime.compare.written import Written, texts, written_mismatch
 
 def printed_mismatch(expected: str, got: str, returned: object, leeway: Leeway) -> Failure | None:
     """The first difference between two printed texts, if there is one."""
+    """The first difference between what the reference's call printed and what a student's did."""
     others = leeway.alternatives.get(expected, [])
     return output_mismatch(expected, got, returned, noisy=leeway.text_noise, alternatives=others)
 
 
 def files_mismatch(expected: Written, got: Written, leeway: Leeway) -> Failure | None:
     """The first difference between two sets of written files, if there is one."""
+    """The first change to a file that the reference's call made and a student's didn't."""
     others = [
         {**expected, name: {**expected[name], "content": other}}
         for name, text in texts(expected).items()

@@ -7,13 +7,18 @@ import re
 from collections.abc import Iterable
 
 _FLOAT = re.compile(r"(-?\d+\.\d+(?:e[-+]\d+)?|-?\de[-+]\d+)")
+# A zero with its sign and padding: `0`, ` -0.00`, `-$0.00`, `+0.0e+00`. Not that of `5-0` or `0.5`.
+_ZERO = re.compile(
+    r"(?:(?<! ) +)?(?<![\w.+-])(?P<sign>[-+]?)(?P<currency>[$€£]?)0+"
+    r"(?P<decimals>\.0+(?:e[-+]0+)?)?(?![.,:/]?\d) *"
+)
 _SURELY_NOISE = 1e-13
 _AT_MOST_NOISE = 1e-9
 _RAW_DIGITS = 14  # nobody rounds to this many
 
 
 def noise_level(pairs: Iterable[tuple[str, str]]) -> float:
-    """0 unless the reference prints raw floats. Else the size below which a float stands for zero.
+    """The size below which a printed float stands for zero. 0 if the reference has no raw float.
 
     Each pair is a text of the reference's, and the same from a run with perturbed arithmetic.
     A tiny number that the perturbation leaves nearly alone is real, and lowers the level.
@@ -50,11 +55,28 @@ def differ_by_noise(wanted: str, found: str, level: float) -> bool:
     )
 
 
+def without_signs_of_zero(wanted: str, found: str) -> tuple[str, str]:
+    """Two texts with their zeros written alike, if one has `-0.00` where the other has `0.00`.
+
+    That sign comes from noise, or from the order of the arithmetic.
+    """
+
+    def minus_signs(text: str) -> list[bool]:
+        return [zero["sign"] == "-" for zero in _ZERO.finditer(text)]
+
+    if minus_signs(wanted) == minus_signs(found):
+        return wanted, found
+    unsigned = r" \g<currency>0\g<decimals> "
+    return _ZERO.sub(unsigned, wanted), _ZERO.sub(unsigned, found)
+
+
 def is_mixture(found: str, lines: list[str]) -> bool:
     """Whether a line has the words of the lines, and each of its floats from any one of them."""
     found_parts = _FLOAT.split(found)
     choices = [parts for parts in map(_FLOAT.split, lines) if len(parts) == len(found_parts)]
-    return all(any(part == parts[n] for parts in choices) for n, part in enumerate(found_parts))
+    return all(
+        any(part == parts[place] for parts in choices) for place, part in enumerate(found_parts)
+    )
 
 
 def _is_noise(one: str, other: str, level: float) -> bool:

@@ -50,9 +50,9 @@ def texts(written: Written) -> dict[str, str]:
 
 
 def written_mismatch(
-    expected: Written, got: Written, noisy: float = False, alternatives: Sequence[Written] = ()
+    expected: Written, got: Written, noisy: float = 0, alternatives: Sequence[Written] = ()
 ) -> Failure | None:
-    """The first of the reference's changes that the student's lack. Further ones are no fault.
+    """The first of the reference's changes that the student's lack. Further changes pass.
 
     `noisy` and `alternatives` mean what they do for `output_mismatch`.
     """
@@ -98,7 +98,9 @@ def _holds_mismatch(name: str, expected: str, got: str | None, noisy: float) -> 
     if got is None:
         return Failure(f"The file {name} can't be read back as plain data. Did you close it?")
     failure = output_mismatch(expected, got, noisy=noisy)
-    return failure and replace(failure, summary=f"The file {name} doesn't hold what it should.")
+    if not failure:
+        return None
+    return replace(failure, summary=f"The file {name} doesn't hold what it should.")
 
 
 def _as_digest(entry: Entry) -> str:
@@ -123,14 +125,14 @@ def _text_mismatch(name: str, right: list[str], got: str, noisy: float) -> Failu
 
 
 def _standard_csv(text: str) -> str:
-    """With one way to quote and to end a line."""
+    """The same cells, with one way to quote and to end a line."""
     standard = io.StringIO()
     csv.writer(standard).writerows(csv.reader(io.StringIO(text, newline="")))
     return standard.getvalue()
 
 
 def _standard_json(text: str) -> str:
-    """With one spacing and order of keys. The text is one document, or one on each line."""
+    """The same data with one spacing and order of keys, from one document or one on each line."""
     try:
         documents = [json.loads(text)]
     except ValueError:

@@ -76,6 +76,22 @@ while n <= 0:
     print("Try again")
     n = int(input())
 """
+MARKS = """
+name, n, total = input("Name: "), int(input("How many? ")), 0
+for i in range(n):
+    total += int(input(f"{name}, mark {i + 1} of {n} (sum {total}): "))
+"""
+ROW = """
+n = int(input("Size: "))
+print(n * int(input(f"Cell (1-{n * n}): ")))
+"""
+SHAPES = """
+if input("Shape: ") == "circle":
+    n = int(input("Enter the radius: "))
+else:
+    n = int(input("Enter the side: "))
+print(f"{-(n / 2):6.2f}|")
+"""
 GREP = "import sys\nprint('Lines:')\nfor line in sys.stdin:\n    if 'a' in line: print(line[:-1])"
 SPREAD = """
 xs = [float(x) for x in input().split()]
@@ -154,6 +170,33 @@ EXERCISES = ADDING | {
         MENU,
         {"other words": MENU.replace("Name", "Who").replace("Price", "How much")},
         {},
+    ),
+    "counts and repeats": Exercise(
+        ["Ann\n3\n10\n30\n5\n", "Bo Li\n2\n7\n9\n"],
+        MARKS,
+        {"only the sum": MARKS.replace("{name}, mark {i + 1} of {n} ", "Mark ")},
+        {"no sum": (MARKS.replace("{total}", "0"), "must say `10`")},
+    ),
+    "range": Exercise(
+        ["3\n2\n", "4\n9\n"],
+        ROW,
+        {"in words": ROW.replace("1-", "1 to ")},
+        {"other end": (ROW.replace("{n * n}", "{n}"), "must say `9`")},
+    ),
+    "two questions, and a zero": Exercise(
+        ["circle\n0\n", "square\n3\n"],
+        SHAPES,
+        {
+            "one prompt": SHAPES.replace("radius", "size").replace("side", "size"),
+            "no minus zero": SHAPES.replace("-(n / 2)", "-n / 2"),
+        },
+        {"no minus at all": (SHAPES.replace("-(n / 2)", "n / 2"), "-1.50")},
+    ),
+    "noise at zero": Exercise(
+        [[]],
+        "print(f'Left: {0.7 - (0.6 + 0.1):.2f}')",
+        {"minus zero": "print(f'Left: {0.7 - 0.6 - 0.1:.2f}')"},
+        {"other decimals": ("print('Left: -0.0')", "+ Left: -0.0")},
     ),
     "retry": Exercise(
         ["0\n-1\n2\n", "3\n"],

@@ -7,13 +7,29 @@ from dataclasses import dataclass
 from functools import cached_property
 
 _PROMPT_ENDS = tuple(":?>=")
-_NUMBER = r"-?\d+(?:\.\d+)?(?:e[-+]\d+)?"
+# The hyphen in `1-5` or `Item-5` is no minus sign.
+_NUMBER = r"(?:(?<![^\W_])-)?\d+(?:\.\d+)?(?:e[-+]\d+)?"
+_SENTENCE_END = re.compile(r"[.!?:](?=\s)|\n")
 _TOKEN = re.compile(rf"{_NUMBER}|[^\W\d_]+|[^\s.,:;!?>=]")
+
+Question = frozenset[str]
+"""Names what a read asks for. It is the same for the reads that ask for the same thing."""
 
 
 def tokens(text: str) -> list[str]:
     """The numbers, words and signs of a text, without its case and punctuation."""
     return _TOKEN.findall(text.casefold())
+
+
+def token_value(token: str) -> float | str:
+    """A token's number if it is one, so that `5` equals `5.0`. Otherwise the token."""
+    return float(token) if re.fullmatch(_NUMBER, token) else token
+
+
+def sentences(text: str) -> list[tuple[str, ...]]:
+    """The tokens of each sentence that has any."""
+    found = (tuple(tokens(sentence)) for sentence in _SENTENCE_END.split(text))
+    return [sentence for sentence in found if sentence]
 
 
 def outline(text: str) -> str:
@@ -22,10 +38,12 @@ def outline(text: str) -> str:
 
 
 def has_words(text: str) -> bool:
+    """Whether the text has a letter."""
     return any(map(str.isalpha, text))
 
 
 def ends_like_prompt(text: str) -> bool:
+    """Whether the text ends with a sign that asks for an answer, such as a colon."""
     return text.rstrip().endswith(_PROMPT_ENDS)
 
 
@@ -37,7 +55,8 @@ class Turn:
     argument: str  # of `input`
     stderr: str
     line: int  # how many lines of the input had been read
-    question: frozenset[str]  # the same for the reads that ask for the same thing
+    question: Question
+    answer: str  # the line that this read gets
 
     @cached_property
     def lead_in(self) -> str:
@@ -61,21 +80,31 @@ class Turn:
 
     @property
     def before_lead_in(self) -> str:
+        """What was printed, less the lead-in."""
         return self.printed.removesuffix(self.lead_in)
+
+    @property
+    def possible_prompt(self) -> str:
+        """The lead-in and the argument of `input`."""
+        return (self.lead_in + self.argument).strip()
 
 
 @dataclass(frozen=True)
 class Dialogue:
+    """All that one run printed and read."""
+
     turns: list[Turn]
     closing: str  # printed after the last read
+    args: list[str]  # of the command
 
     @cached_property
-    def first_turns(self) -> dict[frozenset[str], Turn]:
+    def first_turns(self) -> dict[Question, Turn]:
         """The turn in which each question is first asked."""
         return {turn.question: turn for turn in reversed(self.turns)}
 
     @property
     def printed(self) -> str:
+        """All of standard output, without the arguments of `input`."""
         return "".join(turn.printed for turn in self.turns) + self.closing
 
     def may_prompt(self, turn: Turn) -> bool:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING
 
 from grader.model.results import Failure
 from grader.runtime.checks.programs.dialogue import (
@@ -13,21 +12,13 @@ from grader.runtime.checks.programs.dialogue import (
     ends_like_prompt,
     has_words,
     outline,
+    sentences,
     tokens,
 )
-from grader.runtime.checks.programs.prompts import Telling
+from grader.runtime.checks.programs.records import Recorded, Recordings, Telling
 from grader.runtime.compare.lines import is_same_line, lines_of
 
-if TYPE_CHECKING:
-    from grader.runtime.checks.programs.check import Recorded, Recordings
-
-_SENTENCE_END = re.compile(r"[.!?:](?=\s)|\n")
 _SHOWN = 200
-
-
-def sentences(text: str) -> set[tuple[str, ...]]:
-    """The words of each sentence."""
-    return {tuple(tokens(sentence)) for sentence in _SENTENCE_END.split(text)} - {()}
 
 
 class Readings:
@@ -98,9 +89,10 @@ class Readings:
         """Whether a line printed just before a read says what the reference's prompt does."""
         if not line.strip():
             return has_prompt and line.endswith("\n")
-        said = sentences(line)
-        if telling := self._tellings.get(turn.line):
-            known = known | sentences(telling.prompt)
+        said = set(sentences(line))
+        telling = self._tellings.get(turn.line)
+        if telling:
+            known = known.union(sentences(telling.prompt))
             if telling.says and _says(line, telling.says):
                 return True
         return bool(said) and said <= known
@@ -151,5 +143,11 @@ def untold(dialogue: Dialogue, tellings: Sequence[list[Telling]], noisy: float) 
 
 def _says(text: str, wanted: list[str], noisy: float = False) -> bool:
     """Whether the text has these tokens in this order, among any others."""
-    found = iter(tokens(text))
-    return all(any(is_same_line(token, other, noisy) for other in found) for token in wanted)
+    # A hyphen before a number may be meant as a minus sign even right after a word.
+    readings = (text, re.sub(r"(?<=[^\W\d])-(?=\d)", " -", text))
+    return any(_has_in_order(tokens(reading), wanted, noisy) for reading in readings)
+
+
+def _has_in_order(found: list[str], wanted: list[str], noisy: float) -> bool:
+    remaining = iter(found)  # each search goes on from where the last one stopped
+    return all(any(is_same_line(token, other, noisy) for other in remaining) for token in wanted)

@@ -10,9 +10,9 @@ from fnmatch import fnmatchcase
 from grader.model.errors import Mistake
 from grader.model.results import Failed
 from grader.runtime.checks.common.accidents import refuse_accidents, rounding_variants, tie_variants
-from grader.runtime.checks.programs.check import Program, Recorded, Recordings, Run
 from grader.runtime.checks.programs.prompts import Prompts
-from grader.runtime.checks.programs.running import Ending
+from grader.runtime.checks.programs.records import Recorded, Recordings, Run
+from grader.runtime.checks.programs.running import Ending, Runner
 from grader.runtime.checks.programs.verdict import mismatch
 from grader.runtime.compare.printed_floats import noise_level
 from grader.runtime.compare.written import Written, texts
@@ -29,16 +29,26 @@ _AGAINST_ACCIDENTS = (
 class Recorder:
     """Runs the reference, and the variants of it that show its accidents."""
 
-    def __init__(self, check: Program, runs: list[Run], reference: Session) -> None:
-        self._check = check
+    def __init__(
+        self,
+        runner: Runner,
+        runs: list[Run],
+        reference: Session,
+        stderr: str,
+        ignore_files: list[str],
+    ) -> None:
+        """`stderr` and `ignore_files` are the check's keys of those names."""
+        self._runner = runner
+        self._stderr = stderr
+        self._ignore_files = ignore_files
         self._runs = runs
         self._reference = reference
         self._leftovers = self._find_leftovers()
-        self._endings = [self._model(run) for run in runs]
+        self._endings = [self._reference_ending(run) for run in runs]
         self._prompts = Prompts([ending.dialogue for ending in (*self._endings, *self._probes())])
 
     def recordings(self, inputs: list[str], cases: list[int | None]) -> Recordings:
-        """`cases` says from which of the inputs each run was made."""
+        """What is asked of students on each run. `cases` says which input each was made from."""
         recorded = [
             replace(self._recorded(run, ending), case=case)
             for run, ending, case in zip(self._runs, self._endings, cases, strict=True)
@@ -52,6 +62,8 @@ class Recorder:
         return Recordings(inputs, recorded, sorted(set().union(*constant)), noise)
 
     def refuse_accidents(self, recordings: Recordings) -> None:
+        """Refuses a reference whose runs depend on chance, the clock or the order of a set."""
+
         def differs(variant: Session) -> bool:
             endings = ((wanted, self._attempt(wanted.run, variant)) for wanted in recordings.runs)
             provided = variant.materials.provided
@@ -73,25 +85,27 @@ class Recorder:
             for name in self._reference.submission.files
             if not name.endswith(".py") and name not in settings.submit + settings.optional
         }
+        if not extra:
+            return set()
         leftovers: set[str] = set()
-        for run in self._runs if extra else ():
+        for run in self._runs:
             with contextlib.suppress(Failed):
-                ending = self._check.execute(run, self._reference, without=extra, watch_files=True)
+                ending = self._runner.execute(run, self._reference, without=extra, watch_files=True)
                 if not ending.crash:
                     leftovers |= extra.intersection(ending.written)
         return leftovers
 
     def _execute(self, run: Run, session: Session) -> Ending:
-        return self._check.execute(run, session, without=self._leftovers, watch_files=True)
+        return self._runner.execute(run, session, without=self._leftovers, watch_files=True)
 
-    def _model(self, run: Run) -> Ending:
+    def _reference_ending(self, run: Run) -> Ending:
         ending = self._execute(run, self._reference)
         if ending.crash:
-            raise Failed(replace(ending.crash, call=self._check.command(run)))
+            raise Failed(replace(ending.crash, call=self._runner.command(run)))
         return ending
 
     def _attempt(self, run: Run, variant: Session) -> Ending | None:
-        """None if the variant hangs or raises, which shows nothing."""
+        """What a variant does on a run. None if it hangs or raises, which shows nothing."""
         try:
             ending = self._execute(run, variant)
         except Failed:
@@ -100,9 +114,12 @@ class Recorder:
 
     def _probes(self) -> list[Ending]:
         """Runs on altered inputs, where the check's own are too few to show how prompts vary."""
-        reading = [r for r, e in zip(self._runs, self._endings, strict=True) if e.dialogue.turns]
+        if len(self._runs) >= _ENOUGH_RUNS:
+            return []
+        pairs = zip(self._runs, self._endings, strict=True)
+        reading = [run for run, ending in pairs if ending.dialogue.turns]
         probes = []
-        for run in reading[:_PROBED_RUNS] if len(self._runs) < _ENOUGH_RUNS else ():
+        for run in reading[:_PROBED_RUNS]:
             for altered in _altered(run):
                 with contextlib.suppress(Failed):
                     # Up to a crash for want of input, its prompts are as good as any.
@@ -110,7 +127,6 @@ class Recorder:
         return probes
 
     def _recorded(self, run: Run, ending: Ending) -> Recorded:
-        stderr = self._check.stderr
         has_complained = ending.messages.strip() or (ending.status and ending.stderr.strip())
         return Recorded(
             run,
@@ -120,17 +136,17 @@ class Recorder:
             writes_between_reads=self._prompts.writes_between_reads(ending.dialogue),
             prompted=self._prompts.prompted_lines(ending.dialogue),
             tellings=self._prompts.tellings(ending.dialogue),
-            complains=stderr != "ignore" and bool(has_complained),
-            messages=ending.messages if stderr == "exact" else "",
+            complains=self._stderr != "ignore" and bool(has_complained),
+            messages=ending.messages if self._stderr == "exact" else "",
             written=self._asked_files(ending),
         )
 
     def _asked_files(self, ending: Ending) -> Written:
-        """Less those that staff leave out, and those only opened by a run that then gave up."""
+        """The files of a run, less those ignored and those it only opened before giving up."""
         return {
             name: entry
             for name, entry in ending.written.items()
-            if not any(fnmatchcase(name, pattern) for pattern in self._check.ignore_files)
+            if not any(fnmatchcase(name, pattern) for pattern in self._ignore_files)
             if not ending.status or entry.get("content") or entry["kind"] == "removed"
         }
 

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+import shlex
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from typing import Any
 
 from grader.model.records import Files
 from grader.model.results import Failure
-from grader.runtime.checks.programs.dialogue import Dialogue, Turn, ends_like_prompt
+from grader.runtime.checks.programs.dialogue import Dialogue, Question, Turn, ends_like_prompt
+from grader.runtime.checks.programs.records import Run
 from grader.runtime.compare.written import Written, is_written
 from grader.runtime.session.replies import ERROR, OneOf, Where, read_reply
 from grader.runtime.session.session import Session
 
+_SHOWN_INPUT = 20
 _STDERR = {"stderr": str, "messages": str}
 _READ = {"line": int, "prompt": str, "places": [(str, int)], **_STDERR}
 _REPLY = Where(
@@ -39,25 +43,73 @@ class Ending:
     crash: Failure | None
 
 
-def execute(session: Session, files: Files, seconds: float, **request: Any) -> Ending:
-    """`request` is for `grader.worker.script.run`. Raises `Failed` if a limit stops the program."""
-    with session.call("script.run", request, seconds, files=files) as job:
-        reply = read_reply(job.line(), _REPLY)
-    reads = reply["reads"]
+@dataclass(frozen=True)
+class Runner:
+    """Runs one file as a script, be it the reference's or a student's."""
+
+    program: str
+    seconds: float
+    seed: Callable[[str], int]  # gives the seed of `random` for a run, from its text
+
+    def execute(
+        self, run: Run, session: Session, *, without: Collection[str], watch_files: bool
+    ) -> Ending:
+        """Runs the session's program, `without` some of the files that were handed in.
+
+        Raises `Failed` if a limit stops it.
+        """
+        files = session.files
+        if any(name in session.submission.files for name in without):
+            files = {name: data for name, data in files.items() if name not in without}
+            files |= session.materials.provided
+        request = {
+            "file": self.program,
+            "args": run.args,
+            "stdin": run.stdin,
+            "seed": self.seed(repr((run.args, run.stdin))),
+            "watch_files": watch_files,
+        }
+        with session.call("script.run", request, self.seconds, files=files) as job:
+            reply = read_reply(job.line(), _REPLY)
+        reads = reply["reads"]
+        dialogue = _dialogue(reply, run, files)
+        messages = [_without_prompt(read["messages"]) for read in reads]
+        return Ending(
+            dialogue,
+            stderr="\n".join(part["stderr"] for part in (*reads, reply) if part["stderr"]),
+            messages="".join(messages) + reply["messages"],
+            written=reply["written"],
+            status=reply["status"],
+            crash=_crash(reply["error"], dialogue, session) if reply["error"] else None,
+        )
+
+    def command(self, run: Run) -> str:
+        """The run as a student could repeat it."""
+        command = shlex.join(["python", self.program, *run.args])[:1000]
+        lines = run.stdin.splitlines()
+        if not lines:
+            return command
+        typed = [f"< {line[:200]}" for line in lines[:_SHOWN_INPUT]]
+        if len(lines) > _SHOWN_INPUT:
+            typed.append(f"< ... {len(lines) - _SHOWN_INPUT} more lines")
+        return "\n".join([f"{command}, with this input:", *typed])
+
+
+def _dialogue(reply: dict[str, Any], run: Run, files: Files) -> Dialogue:
     questions = _Questions(files)
+    typed = dict(enumerate(run.stdin.split("\n")))
     turns = [
-        Turn(printed, read["prompt"], read["stderr"], read["line"], questions.at(read["places"]))
-        for printed, read in zip(reply["pieces"], reads, strict=False)
+        Turn(
+            printed,
+            argument=read["prompt"],
+            stderr=read["stderr"],
+            line=read["line"],
+            question=questions.at(read["places"]),
+            answer=typed.get(read["line"], ""),
+        )
+        for printed, read in zip(reply["pieces"], reply["reads"], strict=False)
     ]
-    dialogue = Dialogue(turns, reply["pieces"][-1])
-    return Ending(
-        dialogue,
-        stderr="\n".join(part["stderr"] for part in (*reads, reply) if part["stderr"]),
-        messages="".join(_without_prompt(read["messages"]) for read in reads) + reply["messages"],
-        written=reply["written"],
-        status=reply["status"],
-        crash=reply["error"] and _crash(reply["error"], dialogue, session),
-    )
+    return Dialogue(turns, closing=reply["pieces"][-1], args=run.args)
 
 
 def _crash(error: dict[str, Any], dialogue: Dialogue, session: Session) -> Failure:
@@ -85,7 +137,8 @@ class _Questions:
         self._files = files
         self._lines: dict[str, list[bytes]] = {}
 
-    def at(self, places: list[list[Any]]) -> frozenset[str]:
+    def at(self, places: list[list[Any]]) -> Question:
+        """The question of a read, from the file and line of each call that led to it."""
         return frozenset(self._beginning(file, number) for file, number in places)
 
     def _beginning(self, file: str, number: int) -> str:

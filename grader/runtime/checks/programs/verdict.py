@@ -2,18 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from grader.model.records import Files
 from grader.model.results import Failure
 from grader.runtime.checks.programs.dialogue import outline
 from grader.runtime.checks.programs.readings import Readings, untold
+from grader.runtime.checks.programs.records import Recorded, Recordings
 from grader.runtime.checks.programs.running import Ending
 from grader.runtime.compare.lines import lines_of, output_mismatch
 from grader.runtime.compare.written import written_mismatch
-
-if TYPE_CHECKING:
-    from grader.runtime.checks.programs.check import Recorded, Recordings
 
 
 def mismatch(
@@ -57,7 +53,7 @@ def _wrong_status(wanted: Recorded, ending: Ending) -> Failure | None:
 
 
 def _wrong_messages(wanted: Recorded, ending: Ending, recordings: Recordings) -> Failure | None:
-    """Lines unlike any message of the reference's are the student's debugging, and are no fault."""
+    """Compares standard error. Lines unlike any of the reference's are debugging, and pass."""
     if wanted.complains and not ending.stderr.strip():
         summary = "Your program should write a message to standard error, and wrote none."
         return Failure(summary, expected=wanted.messages.strip()[:200])
