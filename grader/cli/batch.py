@@ -21,7 +21,6 @@ from grader.staff.batch.run import Batch
 from grader.staff.batch.students.deadlines import set_deadlines
 from grader.staff.batch.students.roster import add_roster, read_roster
 from grader.staff.build import load_suite
-from grader.staff.pool import core_count
 
 _SHEETS = {
     "roster": "everyone enrolled: ID, Name, Email and optionally Team",
@@ -43,9 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-o", "--output", metavar="DIR", type=Path, required=True, help="where the results go"
     )
-    parser.add_argument(
-        "-j", "--jobs", metavar="N", type=_positive, default=core_count(), help="default: all cores"
-    )
+    options.add_jobs(parser)
     parser.add_argument("--layout", choices=LAYOUTS, help="default: told by the names in CLASS")
     parser.add_argument(
         "--canvas-column",
@@ -114,9 +111,3 @@ def _runner(arguments: argparse.Namespace, suite: Suite) -> Runner:
 
         return Cluster(arguments.scheduler, suite, arguments.unconfined)
     return Local(suite, require_confinement(trusted=arguments.unconfined), arguments.jobs)
-
-
-def _positive(text: str) -> int:
-    if not text.isdecimal() or not int(text):
-        raise argparse.ArgumentTypeError(f"{text} is not a number from 1 up")
-    return int(text)
