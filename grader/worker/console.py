@@ -41,6 +41,7 @@ class Console:
         vars(os).update(read=self.read)
 
     def input(self, prompt: object = "", /) -> str:
+        """Stands in for the builtin `input`."""
         self.note_read(str(prompt))
         self._is_in_input = True
         try:
@@ -52,18 +53,20 @@ class Console:
         return str(line).removesuffix("\n")
 
     def open(self, file: Any, mode: str = "r", *arguments: Any, **options: Any) -> Any:
+        """Stands in for `open`, so that a read of standard input is noted however it is opened."""
         if type(file) not in (int, str) or file not in (0, "/dev/stdin"):
             return self._open(file, mode, *arguments, **options)
         reader = io.BufferedReader(self.keyboard)
         return reader if "b" in mode else io.TextIOWrapper(reader, "utf-8")
 
     def read(self, descriptor: int, count: int, /) -> bytes:
+        """Stands in for `os.read`."""
         if descriptor == 0:
             self.note_read()
         return self._read(descriptor, count)
 
     def note_read(self, prompt: str = "") -> None:
-        """`prompt` is the argument of `input`, which is kept apart from what is printed."""
+        """Notes that the program reads now. `prompt`, from `input`, is kept apart from output."""
         if self._is_in_input or len(self.reads) == _MAX_READS:
             return
         self._flush()
@@ -149,6 +152,7 @@ class _Messages(io.TextIOWrapper):
         return super().write(text)
 
     def write_own(self, text: str) -> int:
+        """Writes a message that is the program's own."""
         count = super().write(text)
         if self._own_room > 0:
             self._own.append(text[: self._own_room])
@@ -164,6 +168,7 @@ class _Messages(io.TextIOWrapper):
 
 
 def _file_at(descriptor: int, content: bytes = b"") -> Any:
+    """Puts a temporary file with this content at a descriptor."""
     file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
     file.write(content)
     file.seek(0)

@@ -41,7 +41,8 @@ def _tar_members(path: str) -> Iterator[str]:
 
     with tarfile.open(path) as archive:
         for name in sorted(archive.getnames())[:_MOST_ROWS]:
-            if file := archive.extractfile(name):
+            file = archive.extractfile(name)
+            if file:
                 yield _member(name, file.read(_MOST_READ))
 
 

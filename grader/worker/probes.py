@@ -12,7 +12,7 @@ from typing import Any
 
 from grader.worker import setup
 
-_SELF = "__import__('grader.worker.probes', fromlist=['mark'])"
+_THIS_MODULE = "__import__('grader.worker.probes', fromlist=['mark'])"
 _marked: set[int] = set()
 
 
@@ -44,16 +44,19 @@ class Prober(ast.NodeTransformer):
         self.own_files = own_files
 
     def visit(self, node: ast.AST) -> ast.AST:
+        """The node, with a probe if it is in doubt."""
         self.generic_visit(node)
         if node not in self.doubts:
             return node
-        first = f"{self.prefix!r}, {self.doubts[node]}"
+        mark_arguments = f"{self.prefix!r}, {self.doubts[node]}"
         if isinstance(node, ast.Attribute):
             owner = ast.unparse(node.value)
-            call = f"{_SELF}.attribute({first}, ({owner}), {node.attr!r}, {self.own_files!r})"
+            arguments = f"{mark_arguments}, ({owner}), {node.attr!r}, {self.own_files!r}"
+            call = f"{_THIS_MODULE}.attribute({arguments})"
             return ast.parse(call, mode="eval").body
         if isinstance(node, ast.Module):  # in doubt is whether it is ever imported
             start = 0 if ast.get_docstring(node) is None else 1
-            start += sum(getattr(line, "module", "") == "__future__" for line in node.body)
-            node.body[start:start] = ast.parse(f"{_SELF}.mark({first})").body
+            futures = [line for line in node.body if getattr(line, "module", "") == "__future__"]
+            start += len(futures)  # these must stay first
+            node.body[start:start] = ast.parse(f"{_THIS_MODULE}.mark({mark_arguments})").body
         return node

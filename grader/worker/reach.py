@@ -18,7 +18,7 @@ def reached(units: list[Unit], names: list[str]) -> list[Unit]:
 def with_mentioned(units: list[Unit], start: list[Unit]) -> list[Unit]:
     """The units to start from, and all that they mention, directly or not."""
     found = list(dict.fromkeys(start))
-    for unit in found:
+    for unit in found:  # grows as mentions are followed
         known = set(found)
         found += [other for other in units if other not in known and _mentions(unit, other)]
     return found
@@ -41,15 +41,15 @@ def mark_recursion(units: list[Unit]) -> None:
         by_name.setdefault(unit.name, []).append(unit)
 
     def targets(caller: Unit, call: Call) -> list[Unit]:
-        """Two files may define one name, as where `f` hands its work to `helper.f`."""
+        """The units that a call may run. Two files may define one name: `f` and `helper.f`."""
         namesakes = by_name.get(call.name, [])
         fitting = [unit for unit in namesakes if (unit.file != caller.file) == call.is_imported]
         return fitting or namesakes
 
     for unit in units:
         for call in unit.calls:
-            seen = targets(unit, call)[:]
-            for callee in seen:
+            seen = list(targets(unit, call))
+            for callee in seen:  # grows as calls are followed
                 for onward in callee.calls:
                     seen += [other for other in targets(callee, onward) if other not in seen]
             if unit in seen:

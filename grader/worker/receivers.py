@@ -78,6 +78,7 @@ class Receivers:
         return isinstance(node, _DISPLAYS)
 
     def _survey(self, module: ast.Module) -> None:
+        """Notes the fields, methods and names of a module."""
         values: dict[ast.expr, ast.expr | None] = {}
         for node in ast.walk(module):  # which comes to a statement before its targets
             match node:

@@ -8,16 +8,16 @@ from __future__ import annotations
 import ast
 import contextlib
 import sys
-from importlib.machinery import PathFinder
 from typing import Any
 
+from grader.wire.main_guard import is_main_guard
 from grader.worker import budget, channel, tracebacks
+from grader.worker.local_imports import imported_files, local_modules
 from grader.worker.probes import Prober
 from grader.worker.reach import mark_recursion, named, reached, with_mentioned
 from grader.worker.scopes import FUNCTIONS
 from grader.worker.uses import Reader, Unit
 
-_MAIN_GUARDS = ("__name__ == '__main__'", "'__main__' == __name__")
 _UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 _MAX_FOUND = 50
 _MAX_PROBED_BYTES = 1_000_000
@@ -55,24 +55,27 @@ def scan(
     budget.allow(seconds)
     sys.setrecursionlimit(5000)  # a long chain of `elif` is a deep tree
     answer: dict[str, ast.Module] = {}
-    unread = list(roots)
-    for file in unread:  # grows as imports are found
+    answer_files = list(roots)
+    for file in answer_files:  # grows as imports are found
         try:
             answer[file] = _parsed(file, sources[file], as_script)
         except _UNPARSABLE as error:
             if file in roots:
                 return channel.send({"error": _described(error, file)})
             continue  # it can't run, so it can use nothing
-        unread += [other for other in _imported(file, answer[file], sources) if other not in unread]
-    local = _local_modules([*sources, *provided])
+        imported = imported_files(file, answer[file], sources)
+        answer_files += [other for other in imported if other not in answer_files]
+    local = local_modules([*sources, *provided])
     reader = Reader(answer, local, called)
     given = _statements(starter)
-    for subject, names in {name: [name] for name in within}.items() or [("", required)]:
+    names_by_subject = {name: [name] for name in within} if within else {"": required}
+    for subject, names in names_by_subject.items():
         units = reached(reader.units, names) if names else reader.units
         if not any(_is_work(unit.node, given) for unit in units):
             return channel.send({"unwritten": subject})
     units = _accountable(reader.units, within, required, given, rules)
-    if breaches := _breaches(units, rules):
+    breaches = _breaches(units, rules)
+    if breaches:
         return channel.send({"breaches": breaches})
     doubts: list[tuple[ast.AST, list[Any]]] = [
         (node, [f".{node.attr}", unit.file, node.lineno])
@@ -81,7 +84,9 @@ def scan(
         if f".{node.attr}" in rules
     ]
     modules = dict(answer)
-    for file in [] if within else sorted(sources.keys() - unread):
+    # A file that no import statement names may still be imported as the answer runs.
+    unimported = [] if within else sorted(sources.keys() - answer_files)
+    for file in unimported:
         if len(sources[file]) <= _MAX_PROBED_BYTES:
             with contextlib.suppress(*_UNPARSABLE):
                 modules[file] = _parsed(file, sources[file], as_script)
@@ -103,44 +108,6 @@ def _described(error: BaseException, file: str) -> dict[str, Any]:
     if isinstance(error, SyntaxError):
         described.update(text=error.msg, syntax=[file, error.lineno or 1, error.offset or 0])
     return described
-
-
-def _local_modules(files: list[str]) -> set[str]:
-    """The names under which these files are imported. In a mere folder, a library's name wins."""
-    certain, possible = set(), set()
-    for file in files:
-        top, *inner = file.removesuffix(".py").split("/")
-        if inner in ([], ["__init__"]):
-            certain.add(top)
-        else:
-            possible.update([top, *inner])
-    certain.update(name for name in possible if not PathFinder.find_spec(name))
-    return certain - set(sys.builtin_module_names)
-
-
-def _imported(file: str, module: ast.Module, sources: dict[str, bytes]) -> list[str]:
-    """The student's files that a module's import statements run."""
-    folder = file.split("/")[:-1]
-    paths = []
-    for node in ast.walk(module):
-        if isinstance(node, ast.Import):
-            paths += [alias.name.split(".") for alias in node.names]
-        elif isinstance(node, ast.ImportFrom):
-            base = folder[: len(folder) + 1 - node.level] if node.level else []
-            base = base + (node.module.split(".") if node.module else [])
-            paths += [[*base, alias.name] for alias in node.names]
-    found = []
-    for path in paths:
-        for count in range(1, len(path) + 1):
-            stem = "/".join(path[:count])
-            if count == 1 and stem in sys.builtin_module_names:
-                break
-            found += [name for name in (f"{stem}.py", f"{stem}/__init__.py") if name in sources]
-    if "sys.path" in ast.unparse(module):  # then a module in a folder is found by its bare name
-        for top in {path[0] for path in paths if path[0] not in sys.stdlib_module_names}:
-            namesakes = [name for name in sources if f"/{name}".endswith(f"/{top}.py")]
-            found += namesakes if len(namesakes) == 1 else []
-    return sorted(set(found))
 
 
 def _statements(starter: list[bytes]) -> set[str]:
@@ -168,6 +135,7 @@ def _accountable(
 
 
 def _breaches(units: list[Unit], rules: list[str]) -> list[list[Any]]:
+    """The rule, file and line of each use that a rule forbids."""
     found = {
         (unit.file, line, rule)
         for unit in units
@@ -193,25 +161,26 @@ def _with_probes(
 
 
 def _drop_main_guard(module: ast.Module) -> None:
-    """What a student runs to try their code, perhaps against `sorted`, is not their answer."""
+    """Empties the main guard: what a student runs to try their code is not their answer."""
     names = (node for node in ast.walk(module) if isinstance(node, ast.Name))
     if not any(node.id == "__name__" and isinstance(node.ctx, ast.Store) for node in names):
         for statement in module.body:
-            if isinstance(statement, ast.If) and ast.unparse(statement.test) in _MAIN_GUARDS:
+            if isinstance(statement, ast.If) and is_main_guard(statement):
                 statement.body = [ast.Pass()]
 
 
 def _is_work(node: ast.AST, starter: set[str]) -> bool:
+    """Whether a statement is the student's own work, and not the starter or a placeholder."""
     if ast.dump(node) in starter or isinstance(node, ast.Import | ast.ImportFrom | ast.ClassDef):
         return False
     if isinstance(node, FUNCTIONS):
         return any(_is_work(statement, set()) for statement in node.body)
-    if isinstance(node, ast.If) and ast.unparse(node.test) in _MAIN_GUARDS:
+    if isinstance(node, ast.If) and is_main_guard(node):
         return any(_is_work(statement, starter) for statement in node.body + node.orelse)
     if isinstance(node, ast.Raise):
         return "NotImplemented" not in ast.dump(node)
     if isinstance(node, ast.Return):
-        return not (node.value is None or getattr(node.value, "value", 0) is None)
+        return node.value is not None and ast.unparse(node.value) != "None"
     return not (
         isinstance(node, ast.Pass)
         or (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant))

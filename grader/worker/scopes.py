@@ -36,6 +36,7 @@ class Scope:
         return self.parent.top() if self.parent else self
 
     def _has(self, name: ast.Name, asker: Scope) -> bool:
+        """Whether a name that is used in the scope `asker` finds its binding in this one."""
         if name.id not in self.bound:
             return False
         if self.kind not in (ast.Module, ast.ClassDef):
@@ -57,6 +58,7 @@ def _own_nodes(scope: ast.AST) -> Iterator[ast.AST]:
 
 
 def new_scope(node: ast.AST, parent: Scope | None, owner: str) -> Scope:
+    """The scope that a node opens. `owner` is the dotted name of the definition that it is in."""
     scope = Scope(parent, type(node))
     assigned: dict[ast.AST, ast.expr] = {}
     outer: set[str] = set()
@@ -99,10 +101,18 @@ def new_scope(node: ast.AST, parent: Scope | None, owner: str) -> Scope:
                     bind(alias.asname or alias.name, f"{source or ''}.{alias.name}", inner)
             case ast.Global(names) | ast.Nonlocal(names):
                 outer.update(names)
-    for name in outer if parent else ():
-        scope.bound.pop(name, None)
-    for inner in () if parent else ast.walk(node):
-        for name in inner.names if isinstance(inner, ast.Global) else ():
-            scope.bound.setdefault(name, [""])
-            scope.since.pop(name, None)
+    if parent:
+        for name in outer:
+            scope.bound.pop(name, None)
+    else:
+        _bind_globals(node, scope)
     return scope
+
+
+def _bind_globals(module: ast.AST, scope: Scope) -> None:
+    """Adds the names that a function declares `global`, which it may bind at any time."""
+    for node in ast.walk(module):
+        if isinstance(node, ast.Global):
+            for name in node.names:
+                scope.bound.setdefault(name, [""])
+                scope.since.pop(name, None)

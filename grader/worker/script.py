@@ -20,6 +20,7 @@ _BUFFERED = (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom)
 def run(
     file: str, args: list[str], stdin: str, seed: int, seconds: float, watch_files: bool = False
 ) -> None:
+    """Runs `file` as `python file args` would, replies, and ends the process."""
     before = written.snapshot() if watch_files else None
     console = Console(stdin)
     process, exit_at_once = os.getpid(), os._exit
@@ -45,6 +46,7 @@ def run(
 
 
 def _execute(path: str, console: Console) -> tuple[int, dict[str, Any] | None]:
+    """Runs the program, and returns its exit status and the error that it raised, if any."""
     status, error = 0, None
     sys.path[0] = os.path.dirname(path)
     try:
@@ -62,7 +64,8 @@ def _execute(path: str, console: Console) -> tuple[int, dict[str, Any] | None]:
                 console.complain(request.code)
     except BaseException as raised:
         status, error = 1, tracebacks.describe(raised)
-    if threading := sys.modules.get("threading"):
+    threading = sys.modules.get("threading")
+    if threading:  # waits for the program's threads, as Python does on exit
         threading._shutdown()
     atexit._run_exitfuncs()
     return status, error

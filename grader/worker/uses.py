@@ -58,10 +58,21 @@ class Unit:
 
 
 def _text(node: ast.AST) -> str:
-    """Of a string literal, with `_` for each field of an f-string."""
+    """The text of a string literal, with `_` for each field of an f-string."""
     if isinstance(node, ast.JoinedStr):
         return "".join(_text(part) or "_" for part in node.values)
     return node.value if isinstance(node, ast.Constant) and isinstance(node.value, str) else ""
+
+
+def _assigned_names(statement: ast.stmt) -> list[str]:
+    """The name of each target of a statement, with "" for no target or one that is no name."""
+    targets = getattr(statement, "targets", [getattr(statement, "target", None)])
+    return [target.id if isinstance(target, ast.Name) else "" for target in targets]
+
+
+def _own_names(meanings: set[str]) -> set[str]:
+    """The names of the student's definitions among some meanings."""
+    return {meaning.removeprefix(OWN) for meaning in meanings if meaning.startswith(OWN)}
 
 
 def _spelled_out(node: ast.AST) -> ast.AST | None:
@@ -96,6 +107,7 @@ class Reader:
                 self._read(file, statement, self._scopes[file])
 
     def _survey(self, module: ast.Module) -> None:
+        """Notes the names of a module's definitions and fields."""
         self.defined.update(node.name for node in module.body if isinstance(node, DEFINITIONS))
         for node in ast.walk(module):
             match node:
@@ -103,21 +115,22 @@ class Reader:
                     for member in body:
                         if isinstance(member, FUNCTIONS):
                             self.defined.add(f"{owner}.{member.name}")
-                        for target in getattr(member, "targets", [getattr(member, "target", 0)]):
-                            self.fields.setdefault(getattr(target, "id", ""), set())
+                        for name in _assigned_names(member):
+                            self.fields.setdefault(name, set())
                 case ast.Assign([ast.Attribute(_, name)], ast.Call(ast.Name(made))):
                     self.fields.setdefault(name, set()).add(made)
                 case ast.Attribute(_, name, ast.Store()):
                     self.fields.setdefault(name, set())
 
     def _read(self, file: str, statement: ast.stmt, scope: Scope) -> None:
-        targets = getattr(statement, "targets", [getattr(statement, "target", None)])
-        unit = Unit(getattr(targets[0], "id", ""), file, statement)
+        """Adds the units of one top-level statement."""
+        unit = Unit(_assigned_names(statement)[0], file, statement)
         if not isinstance(statement, DEFINITIONS):
             self.units.append(unit)
-        for alias in statement.names if isinstance(statement, ast.ImportFrom) else ():
-            if alias.asname:
-                self.units.append(Unit(alias.asname, file, statement, mentions={alias.name}))
+        if isinstance(statement, ast.ImportFrom):
+            for alias in statement.names:
+                if alias.asname:
+                    self.units.append(Unit(alias.asname, file, statement, mentions={alias.name}))
         self._visit(statement, scope, unit)
 
     def _meanings(self, node: ast.AST, scope: Scope, hops: int = 2) -> set[str]:
@@ -185,6 +198,7 @@ class Reader:
         return OWN + name if top in self.local and name in self.defined else meaning
 
     def _visit(self, node: ast.AST, scope: Scope, unit: Unit, is_called: bool = False) -> None:
+        """Notes what a node and its children use, with a new unit for each definition."""
         inner_scope, inner_unit = scope, unit
         if isinstance(node, DEFINITIONS):
             inside = isinstance(unit.node, DEFINITIONS) and unit.node is not node
@@ -196,7 +210,8 @@ class Reader:
                 inner_scope.bound |= {self_.arg: [OWN + unit.name] for self_ in node.args.args[:1]}
         line = getattr(node, "lineno", 0)
         inner_unit.uses += [(use, line) for use in self._uses(node, scope, unit, is_called)]
-        if spelled := _spelled_out(node):
+        spelled = _spelled_out(node)
+        if spelled:
             self._visit(spelled, scope, unit, is_called)
         # Defaults, decorators and a comprehension's source are evaluated outside.
         outside = [*getattr(node, "decorator_list", ()), *getattr(node, "bases", ())]
@@ -213,6 +228,7 @@ class Reader:
                 self._visit(child, scope if is_outside else inner_scope, inner_unit, is_callee)
 
     def _uses(self, node: ast.AST, scope: Scope, unit: Unit, is_called: bool) -> Iterator[str]:
+        """The rules that one node would break. It also notes its mentions, calls and doubts."""
         for kinds, rules in _CONSTRUCTS.items():
             if isinstance(node, kinds):
                 yield from rules
@@ -226,7 +242,7 @@ class Reader:
             case ast.Name(name, ast.Load()) | ast.Attribute(_, name, ast.Load()):
                 unit.mentions |= self._mentions(node, scope)
                 meanings = self._meanings(node, scope)
-                own = {meaning[1:] for meaning in meanings if meaning.startswith(OWN)}
+                own = _own_names(meanings)
                 unit.mentions |= own
                 is_field = name in self.fields and not is_called
                 is_no_method = is_field or self._is_in_standard_module(node, scope)
@@ -244,7 +260,7 @@ class Reader:
                 if arguments and meanings & {"map", "filter"}:
                     meanings = self._meanings(arguments[0], scope)
                 is_imported = _is_imported(function, scope)
-                own = {meaning[1:] for meaning in meanings if meaning.startswith(OWN)}
+                own = _own_names(meanings)
                 unit.calls += [Call(name, node.lineno, is_imported) for name in own]
                 if arguments and meanings & _IMPORTERS:
                     yield from self._imported(_text(arguments[0]))
@@ -271,6 +287,7 @@ class Reader:
         return set() if self.receivers.is_plain(node.value, scope) else {f".{node.attr}"}
 
     def _imported(self, dotted: str, any_import: bool = True) -> Iterator[str]:
+        """The rules that an import of this name would break."""
         top = dotted.partition(".")[0]
         if top not in self.local and top != "__future__":
             yield f"import {dotted}"

@@ -30,6 +30,7 @@ class _Original:
         self._note_stamp()
 
     def is_touched(self) -> bool:
+        """Whether the file was written since the snapshot."""
         if _stamp(self.path) != self.stamp:
             return True
         if self.stamp_is_proof:
@@ -38,6 +39,7 @@ class _Original:
         return _read(self.path) != self.content
 
     def put_back(self) -> None:
+        """Gives the file its old content again."""
         with open(self.path, "wb") as file:
             file.write(self.content)
         self._note_stamp()
@@ -62,7 +64,8 @@ def take(before: Snapshot) -> dict[str, dict[str, str]]:
     `grader.runtime.compare.written` describes the result.
     """
     now = dict(_entries())
-    kept = {name for name in now if name in before and now[name] == (before[name] is None)}
+    was_folder = {name: original is None for name, original in before.items()}
+    kept = {name for name, is_folder in now.items() if was_folder.get(name) == is_folder}
     added = [name for name in now if name not in kept]
     removed = [name for name in before if name not in kept]
     touched = [name for name, file in before.items() if name in kept and file and file.is_touched()]
@@ -84,7 +87,9 @@ def take(before: Snapshot) -> dict[str, dict[str, str]]:
 
 
 def _described(name: str, content: bytes, room: int) -> dict[str, str]:
-    if entry := formats.described(_path(name), content):
+    """The entry for a file, with at most `room` characters of text."""
+    entry = formats.described(_path(name), content)
+    if entry:
         if "holds" in entry and len(entry["holds"]) > room:
             del entry["holds"]
         return entry
@@ -100,10 +105,14 @@ def _described(name: str, content: bytes, room: int) -> dict[str, str]:
 def _restore(before: Snapshot, added: list[tuple[str, bool]], altered: list[str]) -> None:
     for name, is_folder in reversed(added):
         with contextlib.suppress(OSError):  # it holds clutter, or is still open on Windows
-            (os.rmdir if is_folder else os.unlink)(_path(name))
+            if is_folder:
+                os.rmdir(_path(name))
+            else:
+                os.unlink(_path(name))
     for name in altered:
         with contextlib.suppress(OSError):
-            if original := before[name]:
+            original = before[name]
+            if original:
                 original.put_back()
             else:
                 os.mkdir(_path(name))

@@ -17,6 +17,7 @@ from grader.runtime.session.failures import strip_addresses
 from grader.runtime.session.session import Session
 
 Ending = dict[str, Any]
+"""The message with which pytest ended one test."""
 
 
 @stored("test")
@@ -48,7 +49,7 @@ class Tests:
 
 
 @dataclass
-class _Run:
+class _PytestRun:
     """What one pytest run reported."""
 
     endings: dict[str, Ending] = field(default_factory=dict)
@@ -56,6 +57,7 @@ class _Run:
     opened: list[str] = field(default_factory=list)
 
     def outcomes(self) -> dict[str, str]:
+        """Whether each test passed, failed or was skipped, by its id."""
         return {test_id: ending["outcome"] for test_id, ending in self.endings.items()}
 
 
@@ -73,18 +75,19 @@ class PytestFile(Check):
 
     @cached_property
     def paths(self) -> list[str]:
+        """The test files, as a list."""
         return [self.pytest] if isinstance(self.pytest, str) else self.pytest
 
     def validate(self) -> None:
-        """`points` may be left to the tests' own weights."""
+        """Accepts the check without `points`, which may be left to the tests' own weights."""
 
     def prepare(self, inputs: list[str], reference: Session) -> Tests:
         materials = reference.materials
         static_checks.require_files(self.paths, materials.staff)
         offered = companions.offered(materials.staff, reference.files)
         everything = [data for name, data in offered.items() if name.endswith(".py")]
-        trial = Tests([], [], {}, static_checks.exports(reference.files, everything))
-        first = self._attempt(reference, trial, offered, None)
+        unlearnt = Tests([], [], {}, static_checks.exports(reference.files, everything))
+        first = self._attempt(reference, unlearnt, offered, None)
         endings, collected = first.endings, first.collected
         files = sorted({*self.paths, *offered.keys() & first.opened})
         code = {name: materials.staff[name] for name in files if name.endswith(".py")}
@@ -113,7 +116,7 @@ class PytestFile(Check):
 
         def suffice(names: list[str]) -> bool:
             run = self._attempt(
-                reference, trial, {name: materials.staff[name] for name in names}, None
+                reference, unlearnt, {name: materials.staff[name] for name in names}, None
             )
             return run.outcomes() == first.outcomes()
 
@@ -146,8 +149,8 @@ class PytestFile(Check):
         weights = total(test.weight for test in prepared.tests)
         scale = total(test.points for test in prepared.tests) / weights if weights else 1
         return [
-            self._outcome(blank, test, endings[test.id], scale, session)
-            for blank, test in zip(self.unscored_outcomes(prepared), prepared.tests, strict=True)
+            self._outcome(unscored, test, endings[test.id], scale, session)
+            for unscored, test in zip(self.unscored_outcomes(prepared), prepared.tests, strict=True)
         ]
 
     def unscored_outcomes(self, prepared: Tests) -> list[Outcome]:
@@ -160,7 +163,7 @@ class PytestFile(Check):
         ]
 
     def for_kit(self, prepared: Tests) -> Check | None:
-        """A file goes out whole or not at all."""
+        """The check for the kit, if all its tests are visible: a file can't go out in part."""
         is_open = all(test.visibility == "visible" for test in prepared.tests)
         return super().for_kit(prepared) if is_open else None
 
@@ -168,7 +171,7 @@ class PytestFile(Check):
         return prepared.files
 
     def _files(self, prepared: Tests, visibility: Visibility, session: Session) -> Files:
-        """Where students see nothing, also the data files that the reference had no need of."""
+        """The staff's files for a run. Unseen tests also get data that the reference never read."""
         staff = session.materials.staff
         files = {name: staff[name] for name in prepared.files}
         if self.inside or visibility == "visible":
@@ -178,13 +181,13 @@ class PytestFile(Check):
 
     def _attempt(
         self, session: Session, prepared: Tests, files: Files, wanted: list[str] | None
-    ) -> _Run:
+    ) -> _PytestRun:
         """One pytest run. It settles at least one of the wanted tests; None wants them all."""
         permitted = None if wanted is None else prepared.operators
         order = launch.Order.of(session, self.paths, files, wanted, self.timeout, permitted)
         order = replace(order, exports=prepared.exports, starred=prepared.starred)
         start = launch.in_sandbox if self.inside else launch.against_standins
-        run, running = _Run(), ""
+        run, running = _PytestRun(), ""
         blocked: Ending | None = None
         with contextlib.closing(start(order, session)) as messages:
             for message in messages:
@@ -210,15 +213,15 @@ class PytestFile(Check):
         return run
 
     def _outcome(
-        self, blank: Outcome, test: Test, ending: Ending, scale: float, session: Session
+        self, unscored: Outcome, test: Test, ending: Ending, scale: float, session: Session
     ) -> Outcome:
-        """`scale` is the points for a unit of weight. A score may be a bonus or a deduction."""
+        """One test's outcome, which may be a bonus or a deduction. `scale` is points per weight."""
         earned = test.weight if ending["outcome"] == "passed" else 0
         if test.sets_score and ending["outcome"] != "skipped":
             earned = ending.get("score", earned)
         score = total([earned * (test.points / test.weight if test.weight else scale)])
         if ending["outcome"] == "passed" and earned >= test.weight:
-            return replace(blank, score=score)
+            return replace(unscored, score=score)
         failure = self._failure(ending, session)
         if test.hide_errors:
             failure = Failure(
@@ -227,9 +230,10 @@ class PytestFile(Check):
                 limit=failure.limit,
                 version_dependent=failure.version_dependent,
             )
-        return replace(blank, score=score, failures=[failure])
+        return replace(unscored, score=score, failures=[failure])
 
     def _failure(self, ending: Ending, session: Session) -> Failure:
+        """Why a test didn't earn all its points."""
         if ending["outcome"] == "passed":
             is_deduction = ending["score"] < 0
             summary = "took points off" if is_deduction else "gave part of its points"
@@ -252,6 +256,7 @@ class PytestFile(Check):
         return session.explain.observed(replace(failure, call=line, detail=detail), ending)
 
     def _refusal(self, test_id: str, failure: Failure) -> Mistake:
+        """The error for a test that the reference fails."""
         from grader.runtime.reports.terminal import indented
         from grader.runtime.reports.text import failure_text
 
@@ -269,6 +274,7 @@ class PytestFile(Check):
         )
 
     def _weighed(self, passed: list[dict[str, Any]], defined: set[str]) -> list[Test]:
+        """The tests that the reference passed, each with its share of the points."""
         is_weighted = any(test["weight"] is not None for test in passed)
         weights = [float(test["weight"] or 0) if is_weighted else 1 for test in passed]
         if self.points is None and not is_weighted:
@@ -285,11 +291,15 @@ class PytestFile(Check):
                 cause = f"{test['id']} has the visibility {visibility!r}."
                 raise Mistake(cause, f"Use one of {', '.join(VISIBILITIES)}.", key=("pytest",))
             hidden = "Test failed" if test["hide_errors"] is True else test["hide_errors"] or ""
-            shown = test["id"] if name in repeated else name
-            number = str(test["number"] or "")
             tests.append(
                 Test(
-                    *(test["id"], shown, worth, weight, visibility, number, hidden),
+                    id=test["id"],
+                    name=test["id"] if name in repeated else name,
+                    points=worth,
+                    weight=weight,
+                    visibility=visibility,
+                    number=str(test["number"] or ""),
+                    hide_errors=hidden,
                     sets_score=bool(test["sets_score"]),
                     subject=" ".join(sorted(defined.intersection(test["names"]))),
                 )
@@ -298,6 +308,7 @@ class PytestFile(Check):
 
 
 def _subject(test: Test) -> str:
+    """What a test is about. Tests of one subject are likely to hang alike."""
     return test.subject or test.id.partition("[")[0]
 
 

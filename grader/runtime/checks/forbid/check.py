@@ -57,7 +57,7 @@ class Forbid(Check):
         super().validate()
         if not self.forbid:
             raise Mistake("Nothing is forbidden.", "List a name or a construct.", key=("forbid",))
-        object.__setattr__(self, "forbid", list(map(_normal, self.forbid)))
+        object.__setattr__(self, "forbid", list(map(_standard_rule, self.forbid)))
         for index, rule in enumerate(self.forbid):
             if not (rule in _CONSTRUCTS or hasattr(builtins, rule) or _RULE.fullmatch(rule)):
                 raise Mistake(
@@ -89,13 +89,14 @@ class Forbid(Check):
         return self.verdict([Failure(summary, frames=session.explain.frames(frames))])
 
     def _scan(self, session: Session) -> dict[str, Any]:
+        """Has the answer's text searched. The reply has one of the shapes of `_FINDINGS`."""
         materials = session.materials
         sources = {n: data for n, data in session.submission.files.items() if n.endswith(".py")}
         asked = asked_files(sources, materials)
         # A student's tests may well use what the answer must not.
         tests = materials.student_test_files
-        answer = [name for name in asked if name not in tests and not _is_of_tests(name)]
-        return _read(
+        answer = [name for name in asked if name not in tests and not _is_test_file(name)]
+        return _read_in_sandbox(
             "scan.scan",
             _FINDINGS,
             session,
@@ -120,8 +121,8 @@ class Forbid(Check):
         return [reply["doubts"][number] for number in sorted(hit)]
 
 
-def _normal(rule: str) -> str:
-    """Other ways to write a rule: `sorted()`, `heapq` and `list.sort`."""
+def _standard_rule(rule: str) -> str:
+    """The standard spelling of a rule, which may be written `sorted()`, `heapq` or `list.sort`."""
     rule = rule.removesuffix("()")
     owner, dot, method = rule.partition(".")
     if dot and hasattr(builtins, owner):
@@ -129,17 +130,21 @@ def _normal(rule: str) -> str:
     return f"import {rule}" if rule in sys.stdlib_module_names else rule
 
 
-def _is_of_tests(path: str) -> bool:
+def _is_test_file(path: str) -> bool:
     name = path.rpartition("/")[2]
     return name.startswith("test_") or name.endswith("_test.py") or name == "conftest.py"
 
 
 def require_parsable(file: str, session: Session) -> None:
     """Fails with the syntax error of a file of the student's, if it has one."""
-    _read("scan.parses", {"parsed": bool}, session, file=file, source=session.files[file])
+    _read_in_sandbox(
+        "scan.parses", {"parsed": bool}, session, file=file, source=session.files[file]
+    )
 
 
-def _read(target: str, shape: Shape, session: Session, **arguments: Any) -> dict[str, Any]:
+def _read_in_sandbox(
+    target: str, shape: Shape, session: Session, **arguments: Any
+) -> dict[str, Any]:
     """Has source text read in the sandbox. Fails for a file that doesn't parse."""
     seconds = session.limits.import_seconds
     # With no file of the student's in reach, nothing of theirs can run and forge the reply.

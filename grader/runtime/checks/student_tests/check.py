@@ -1,4 +1,4 @@
-"""The student's own tests or property, judged by the staff's faults that they catch.
+"""The student's own tests or property, judged by the planted bugs that they catch.
 
 The reference is in the sandbox with the student's code, so nothing but pass or fail is read back.
 """
@@ -18,6 +18,7 @@ from grader.model.errors import Mistake
 from grader.model.materials import Materials, module_name
 from grader.model.records import Files, stored
 from grader.model.results import Failed, Failure, Outcome, total
+from grader.model.wording import counted
 from grader.runtime.checks.base import Check, Generated
 from grader.runtime.checks.common.calling import Calls
 from grader.runtime.checks.common.expressions import expression_names, parse
@@ -32,7 +33,7 @@ _STAFF_MODULE = "_staff"
 
 @stored("planted bug")
 @dataclass(frozen=True, kw_only=True)
-class PlantedFault(Edit):
+class PlantedBug(Edit):
     """A mistake that the student's tests should catch."""
 
     name: str
@@ -45,15 +46,17 @@ class Implementations:
     """The staff's solutions that a student's tests are run on. The reference comes first."""
 
     right: list[Files]
-    faulty: list[Files]
+    faulty: list[Files]  # the reference with each planted bug
     inputs: list[str]
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Catching(Check):
+class _CatchingBugs(Check):
+    """What both checks share: the planted bugs, and the score for catching them."""
+
     runs_submitted_code: ClassVar[bool] = False
 
-    faults: list[PlantedFault]
+    faults: list[PlantedBug]
     """Edits of the reference. Each is worth an equal share."""
 
     def validate(self) -> None:
@@ -67,30 +70,31 @@ class _Catching(Check):
         return None
 
     def _implementations(self, right: list[Files], inputs: list[str]) -> Implementations:
-        faulty = [fault.apply(right[0], "faults", n) for n, fault in enumerate(self.faults)]
+        faulty = [bug.apply(right[0], "faults", n) for n, bug in enumerate(self.faults)]
         return Implementations(right, faulty, inputs)
 
     def _scored(
         self, what: str, code: Implementations, passes: Callable[[Files], bool], session: Session
     ) -> list[Outcome]:
+        """The share of the bugs caught, or nothing if `passes` rejects a right solution."""
         summary = f"{what} must accept right code, but failed on a right solution."
         advice = "Check only what the handout promises, and finish within the time limit."
         rejection = self.verdict([Failure(summary, detail=advice)])
         if not all(map(passes, code.right)):
             return rejection
         uncaught = set()
-        for fault in secret_order(code, session.submission.files):
-            if fault is None:
+        for bug in secret_order(code, session.submission.files):
+            if bug is None:
                 if not passes(code.right[0]):
                     return rejection
-            elif passes(code.faulty[fault]):
-                uncaught.add(fault)
+            elif passes(code.faulty[bug]):
+                uncaught.add(bug)
         if not uncaught:
             return self.verdict([])
-        missed = [self.faults[fault].name for fault in sorted(uncaught)]
+        missed = [self.faults[bug].name for bug in sorted(uncaught)]
         count, caught = len(self.faults), len(self.faults) - len(missed)
         failure = Failure(
-            f"{what} caught {caught} of {count} faults.",
+            f"{what} caught {caught} of {counted(count, 'fault')}.",
             detail="\n".join(f"Missed: {name}" for name in missed),
         )
         return self.verdict([failure], total([(self.points or 0) * caught / count]))
@@ -98,7 +102,7 @@ class _Catching(Check):
 
 @stored("check:student_tests")
 @dataclass(frozen=True, kw_only=True)
-class StudentTests(_Catching):
+class StudentTests(_CatchingBugs):
     """A check that runs the student's pytest file on right and faulty solutions."""
 
     packages: ClassVar[tuple[str, ...]] = ("pytest",)
@@ -118,7 +122,8 @@ class StudentTests(_Catching):
             )
         materials = reference.materials
         right = [
-            without_model_tests(files, self.student_tests, materials) for files in _right(materials)
+            without_model_tests(files, self.student_tests, materials)
+            for files in _right_solutions(materials)
         ]
         code = self._implementations(right, [])
         return replace(
@@ -146,14 +151,15 @@ class StudentTests(_Catching):
         """Whether the tests pass with these files laid over the submission."""
         order = launch.Order.of(session, [self.student_tests], files, None, self.timeout)
         with contextlib.closing(launch.in_sandbox(order, session, stop_early=True)) as messages:
-            status = next((m["done"] for m in messages if "done" in m), None)
-        session.require_time()  # or running out of it would catch every fault
+            statuses = (message["done"] for message in messages if "done" in message)
+            status = next(statuses, None)
+        session.require_time()  # or running out of it would catch every bug
         return bool(status == 0)
 
 
 @stored("check:student_property")
 @dataclass(frozen=True, kw_only=True)
-class StudentProperty(_Catching, Generated):
+class StudentProperty(_CatchingBugs, Generated):
     """A check that runs the student's property on right and faulty functions."""
 
     student_property: str
@@ -166,14 +172,15 @@ class StudentProperty(_Catching, Generated):
         parse(self.student_property, "student_property")
 
     def prepare(self, inputs: list[str], reference: Session) -> Implementations:
-        homes = {reference.materials.module_of.get(name) for name in self.about}
-        file = f"{homes.pop()}.py" if len(homes) == 1 else ""
+        modules = {reference.materials.module_of.get(name) for name in self.about}
+        file = f"{modules.pop()}.py" if len(modules) == 1 else ""
         if file not in reference.materials.reference:
             cause = "`about` must name functions of one submitted file."
             raise Mistake(cause, "Check their spelling.", key=("about",))
-        code = self._implementations(_right(reference.materials), inputs)
+        code = self._implementations(_right_solutions(reference.materials), inputs)
         for files in code.right:
-            if own := [m for m in imported_names(files[file]) if _has_module(files, m)]:
+            own = [name for name in imported_names(files[file]) if _has_module(files, name)]
+            if own:
                 raise Mistake(
                     f"{file} imports `{own[0]}`, which beside a student's code would be theirs.",
                     f"List it under `provided`, or move what is needed into {file}.",
@@ -224,12 +231,12 @@ def _has_module(files: Files, module: str) -> bool:
     return any(module_name(path).partition(".")[0] == module for path in files)
 
 
-def _right(materials: Materials) -> list[Files]:
+def _right_solutions(materials: Materials) -> list[Files]:
     return [materials.reference, *right_solutions(materials.staff, materials.reference).values()]
 
 
 def secret_order(code: Implementations, submitted: Files) -> list[int | None]:
-    """The faults' numbers, shuffled among further runs of the reference, which are None.
+    """The bugs' numbers, shuffled among further runs of the reference, which are None.
 
     So counting runs doesn't tell which must fail. The seed has the staff's code in it, which keeps
     it secret, and the student's, so that a regrade agrees but a new attempt learns nothing.
@@ -241,7 +248,7 @@ def secret_order(code: Implementations, submitted: Files) -> list[int | None]:
     chance = random.Random(seed.digest())
     order: list[int | None] = [*range(len(code.faulty))]
     chance.shuffle(order)
-    # One comes after a fault, or passing the first few runs would be enough.
+    # One comes after a bug, or passing the first few runs would be enough.
     order.insert(chance.randint(1, len(order)), None)
     if chance.random() < 0.5:
         order.insert(chance.randint(0, len(order)), None)
