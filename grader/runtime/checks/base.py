@@ -23,6 +23,9 @@ class Check:
     runs_submitted_code: ClassVar[bool] = True
     """False where the code is only read, or is replaced by the staff's."""
 
+    only_reads_code: ClassVar[bool] = False
+    """True where the check reads the code, so that it covers none of it."""
+
     expression_keys: ClassVar[tuple[str, ...]] = ()
     """The keys that hold a Python expression, where `[1, 2]` is Python's list and not YAML's."""
 

@@ -13,7 +13,7 @@ from typing import Any, Literal
 
 from grader.model.errors import Mistake
 from grader.model.records import stored
-from grader.runtime.compare.printed_floats import differ_by_noise
+from grader.runtime.compare.printed_floats import differ_by_noise, without_signs_of_zero
 from grader.wire.decode import Opaque
 from grader.wire.encode import LIBRARIES, fields_of
 from grader.wire.yielded import Yielded
@@ -211,10 +211,12 @@ class _Comparison:
         return False
 
     def _is_as_good(self, expected: str, got: str) -> bool:
+        if got in self.leeway.alternatives.get(expected, ()):
+            return True
+        if "." in expected:  # a bare "-0" is a bug of whole numbers, and no float's sign
+            expected, got = without_signs_of_zero(expected, got)
         level = self.leeway.text_noise
-        return got in self.leeway.alternatives.get(expected, ()) or (
-            level > 0 and differ_by_noise(expected, got, level)
-        )
+        return expected == got or (level > 0 and differ_by_noise(expected, got, level))
 
     def _is_close(self, expected: Any, got: Any) -> bool:
         if expected == got:

@@ -47,6 +47,7 @@ class Forbid(Check):
     """A check that the answer does without certain names and constructs."""
 
     runs_submitted_code: ClassVar[bool] = False
+    only_reads_code: ClassVar[bool] = True
 
     forbid: list[str]
     """Builtins (sorted), methods (.sort), imports (import heapq) and constructs (while)."""
