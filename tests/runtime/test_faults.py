@@ -141,9 +141,11 @@ def test_a_damaged_zip_gets_a_message(tmp_path):
     for name, text in {"list": b'{"format": 1}\n[]', "key": suite.replace(b"title", b"t")}.items():
         with zipfile.ZipFile(tmp_path / f"{name}.zip", "w") as archive:
             archive.writestr("suite.json", text)
-    for name in ("cut", "flipped", "list", "key"):
+    for name in ("cut", "flipped", "list"):
         refusal = course.run("rehearse", f"{name}.zip", "reference/task", status=2).stderr
         assert refusal.startswith(f"{name}.zip ") and "Make the zip anew" in refusal
+    refusal = course.run("rehearse", "key.zip", "reference/task", status=2).stderr
+    assert "damaged" in refusal and "a field `t`" in refusal and "Upgrade grader" in refusal
 
 
 def test_staffs_data_and_modules_lie_beside_their_code(tmp_path):
