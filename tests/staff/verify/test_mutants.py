@@ -11,7 +11,7 @@ from grader.staff.verify.mutation.mutants import mutants
 
 
 def suite_of(data):
-    return SimpleNamespace(reference={"m.py": data}, provided={}, checks=[])
+    return SimpleNamespace(reference={"m.py": data}, provided={}, student_test_files=[])
 
 
 def changes(text):
