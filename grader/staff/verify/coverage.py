@@ -10,7 +10,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from grader.model.records import Files
-from grader.runtime.checks.forbid.check import Forbid
 from grader.runtime.engine import Grader
 from grader.runtime.suite import Suite
 from grader.staff.verify.findings import Finding, Step
@@ -38,7 +37,7 @@ def measure_coverage(suite: Suite, jobs: int) -> CoverageByCheck:
 
     Unconfined, since the copy must write outside its folder. It is the user's own code.
     """
-    checks = [check.name for check in suite.checks if not isinstance(check, Forbid)]
+    checks = [check.name for check in suite.checks if not check.only_reads_code]
     return dict(
         zip(checks, run_all("Coverage", _reached, checks, suite, jobs, "none"), strict=True)
     )

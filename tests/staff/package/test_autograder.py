@@ -117,7 +117,7 @@ def test_never_runs_unconfined(intact, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "broken", ["source/suite.json", "source/grader/suite.py", "python/bin/python"]
+    "broken", ["source/suite.json", "source/grader/runtime/suite.py", "python/bin/python"]
 )
 def test_a_broken_grader_is_a_fault_and_no_grade(container, broken):
     (container.root / broken).write_text("(")

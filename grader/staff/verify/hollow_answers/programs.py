@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from grader.runtime.checks.programs.check import Program, Recordings
+from grader.runtime.checks.programs.check import Program
+from grader.runtime.checks.programs.records import Recordings
 from grader.runtime.engine import Grader
 from grader.staff.verify.running import failures
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from grader.model.errors import Mistake
@@ -47,6 +47,13 @@ class _NewInputs:
     against_reference: Counterexample | None
 
 
+@dataclass(frozen=True, kw_only=True)
+class _SuiteWithNewInputs(Suite):
+    """Brings the new inputs to each process once, rather than with every mutant."""
+
+    new_inputs: dict[str, _NewInputs]  # by the check's name
+
+
 @dataclass(frozen=True)
 class SearchResult:
     """The counterexamples that were found, to mutants and to the reference itself."""
@@ -86,7 +93,9 @@ def search(
     }
     usable = [name for name, fresh in new_inputs.items() if fresh.inputs]
     tasks = [(m, [name for name in usable if m.scope in entered[name]]) for m in mutants]
-    found = run_all("Survivors", _counterexample, tasks, replace(suite, prepared=new_inputs), jobs)
+    own_fields = {field.name: getattr(suite, field.name) for field in fields(Suite)}
+    extended = _SuiteWithNewInputs(**own_fields, new_inputs=new_inputs)
+    found = run_all("Survivors", _counterexample, tasks, extended, jobs)
     return SearchResult(
         {
             mutant: counterexample
@@ -133,9 +142,10 @@ def _new_inputs(grader: Grader, task: tuple[CheckTiming, list[str]]) -> _NewInpu
 def _counterexample(grader: Grader, task: tuple[Mutant, list[str]]) -> Counterexample | None:
     mutant, names = task
     suite = grader.suite
+    assert isinstance(suite, _SuiteWithNewInputs)
     files = mutant.applied(suite.reference)
     for check in (c for c in suite.checks if c.name in names and isinstance(c, Generated)):
-        fresh: _NewInputs = suite.prepared[check.name]
+        fresh = suite.new_inputs[check.name]
         found = failures(fresh.hurried, fresh.prepared, files, grader)
         if not found or found[0].case is None:
             continue
