@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import keyword
+import math
 import zlib
 from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 from grader.model.errors import Mistake
 from grader.model.results import Failure, Outcome, Visibility
@@ -116,6 +117,8 @@ class Generated(Check):
     """How many distinct inputs to draw."""
     also: list[dict[str, str]] = field(default_factory=list)
     """Inputs of your own: an expression for each given name."""
+    credit: Literal["all", "share"] = "all"
+    """With `share`, the points go by the share of the inputs that pass."""
 
     def validate(self) -> None:
         super().validate()
@@ -152,6 +155,17 @@ class Generated(Check):
     def prepare_further(self, built: Any, inputs: list[str], reference: Session) -> Any:
         """Prepares other inputs, to be judged as those are for which `built` was prepared."""
         return self.prepare(inputs, reference)
+
+    def earned(self, points: float, passed: int, count: int) -> float:
+        """What is left of some points if only `passed` of `count` inputs pass.
+
+        A share is rounded down to a hundredth, so that a failure never rounds up to full marks.
+        """
+        if passed == count:
+            return points
+        return (
+            math.floor(100 * points * passed / count + 1e-9) / 100 if self.credit == "share" else 0
+        )
 
     def kit_cases(self, count: int) -> list[int]:
         """Which of that many inputs, smallest first, go into the kit.
