@@ -54,6 +54,7 @@ class Frame:
     function: str = ""  # empty at the top level
     source: str = ""
     recurs: bool = False
+    effect: str = ""  # in a trace, the variables that it changed, or what it returned
 
 
 @stored("failure")
@@ -78,6 +79,7 @@ class Failure:
     exception: str = ""  # its class's name
     limit: str = ""  # which one stopped the code
     frames: list[Frame] = field(default_factory=list)  # the innermost last
+    steps: list[Frame] = field(default_factory=list)  # a trace of the call, line by line
     names: list[str] = field(default_factory=list)  # in the student's code or the call, at issue
     condition: str = ""
     case: int | None = None

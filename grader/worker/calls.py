@@ -16,6 +16,7 @@ from grader.worker import (
     comparing,
     setup,
     shown_calls,
+    stepping,
     streams,
     tracebacks,
 )
@@ -38,17 +39,22 @@ def cases(
     watch_files: bool,
     guarded: list[str],
     survey: bool,
+    traced: list[str],
     seconds: float,
 ) -> None:
     """Calls the function that `code` makes on each row of `inputs`, and replies to each.
 
-    The `watched` arguments are sent back afterwards. A small int or a bool takes a shortcut.
+    The `watched` arguments are sent back afterwards. So are the steps that the call takes in the
+    `traced` files. A small int or a bool takes a shortcut.
     """
     _guard_comparisons(guarded, survey)
     function = eval(marshal.loads(code), namespace)
     rows = marshal.loads(inputs)
     send_line, flush, out, err = channel.send_line, streams.flush, streams.out, streams.err
-    simple = want_result and not (watched or watch_files or survey)
+    simple = want_result and not (watched or watch_files or survey or traced)
+    if traced:
+        stepper = stepping.Stepper(traced)
+        function = stepper.traced(function)
     if watch_files:
         from grader.worker import written
 
@@ -80,6 +86,8 @@ def cases(
                 reply = _raised(error)
         if watch_files:
             reply["written"] = written.take(files_before)
+        if traced:
+            reply.update(stepper.report())
         _send(reply, printed_limit)
         if "value" not in reply and not may_raise:
             return  # the check is lost

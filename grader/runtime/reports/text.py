@@ -16,6 +16,8 @@ FAULT = (
 _UNSAFE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _LABEL = 10
 _FRAMES = 6
+_STEPS = 12
+_SOURCE_WIDTH = 40
 
 
 def escape_controls(text: str) -> str:
@@ -55,6 +57,7 @@ def failure_text(failure: Failure) -> str:
         failure.detail,
         _labelled("Picture", failure.picture),
         _labelled("Where", trace_text(failure)),
+        _labelled("Steps", steps_text(failure)),
         _labelled("Printed", failure.printed),
     ]
     return escape_controls("\n".join(row for row in rows if row))
@@ -69,6 +72,20 @@ def trace_text(failure: Failure) -> str:
         place = f", in {frame.function}" if frame.function else ""
         again = " (again and again)" if frame.recurs else ""
         rows += [f"{frame.file}, line {frame.line}{place}{again}", f"    {frame.source}"]
+    return "\n".join(rows)
+
+
+def steps_text(failure: Failure) -> str:
+    """The lines that the student's code ran, each with what it did. The middle may be left out."""
+    width = min(max((len(step.source) for step in failure.steps), default=0), _SOURCE_WIDTH)
+    rows = [
+        f"{step.line:>3}  {step.source:<{width}}  # {step.effect}"
+        if step.effect
+        else f"{step.line:>3}  {step.source}"
+        for step in failure.steps
+    ]
+    if len(rows) > _STEPS + 1:
+        rows[_STEPS // 2 : -_STEPS // 2] = [f"     ... {len(rows) - _STEPS} more steps"]
     return "\n".join(rows)
 
 

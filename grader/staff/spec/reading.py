@@ -116,8 +116,10 @@ def _kind_of(entry: dict[str, Any], key: Key) -> type[Check]:
         raise Mistake(cause, "Make two checks of it.", key=(*key, marks[-1]))
     if marks:
         return known[marks[0]]
+    keys = {field.name for kind in known.values() for field in dataclasses.fields(kind)}
+    fix = f"A check needs one of: {', '.join(known)}."
     for name in entry:
-        guess = did_you_mean(name, [*known, "checks"])
-        if guess and name != "cases":  # which is close to `checks`, and a key in its own right
-            raise Mistake(f"`{name}` is not a key here.", guess, key=(*key, name))
-    raise Mistake("This check has nothing to do.", f"Add one of: {', '.join(known)}.", key=key)
+        if name not in keys:
+            guess = did_you_mean(name, [*known, "checks"])
+            raise Mistake(f"`{name}` is not a key here.", guess or fix, key=(*key, name))
+    raise Mistake("This check has nothing to do.", fix, key=key)

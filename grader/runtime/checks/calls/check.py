@@ -5,10 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 from grader.model.records import stored
-from grader.model.results import Outcome, total
+from grader.model.results import Failure, Outcome, total
+from grader.model.wording import counted
 from grader.runtime.checks.calls.cases import Cases
-from grader.runtime.checks.calls.judging import failures_of
+from grader.runtime.checks.calls.explaining import explained
 from grader.runtime.checks.calls.keys import PropertyKeys
+from grader.runtime.checks.calls.running import all_failures, first_failures, only
 from grader.runtime.session.session import Session
 
 
@@ -37,19 +39,30 @@ class Property(PropertyKeys):
         return self.repeat > 1
 
     def run(self, prepared: Cases, session: Session) -> list[Outcome]:
-        failures = failures_of(self, prepared, session)
-        lost = {failure.condition for failure in failures}
-        earned = 0 if "" in lost else total(c.points for c in self.conditions if c.name not in lost)
-        return self.verdict([session.diagnosed(f, prepared.names) for f in failures], earned)
+        gather = all_failures if self.credit == "share" else first_failures
+        failures = gather(self, prepared, session)
+        if not failures:
+            return self.verdict([])
+        firsts = {failure.condition: failure for failure in reversed(failures)}
+        shown = [failure for failure in failures if firsts[failure.condition] is failure]
+        shown = [explained(self, prepared, failure, session) for failure in shown]
+        shown = [session.diagnosed(failure, prepared.names) for failure in shown]
+        count = len(prepared.inputs)
+        if self.credit == "share":
+            passed = count - len({failure.case for failure in failures})
+            tally = f"{passed} of {counted(count, 'input')} passed."
+            shown[-1] = replace(shown[-1], detail=f"{shown[-1].detail}\n{tally}".strip())
+        return self.verdict(shown, self._earned_despite(failures, count))
 
     def kit_share(self, prepared: Cases) -> Cases:
-        shared = self.kit_cases(len(prepared.inputs))
-        rows = [case * self.repeat + turn for case in shared for turn in range(self.repeat)]
-        replies = [prepared.replies[row] for row in rows]
-        leeways = prepared.own_leeways
-        return replace(
-            prepared,
-            inputs=[prepared.inputs[case] for case in shared],
-            replies=replies,
-            own_leeways={reply: leeways[reply] for reply in replies if reply in leeways},
+        return only(self, prepared, self.kit_cases(len(prepared.inputs)))
+
+    def _earned_despite(self, failures: list[Failure], count: int) -> float:
+        """The points of each named condition, or of the whole check, less what failures cost."""
+        parts = {c.name: c.points for c in self.conditions if c.name} or {"": self.points or 0}
+        return total(
+            self.earned(
+                points, count - len({f.case for f in failures if f.condition in ("", name)}), count
+            )
+            for name, points in parts.items()
         )

@@ -1,4 +1,4 @@
-"""Runs a property on a submission, and reaches the verdict on each case."""
+"""Reaches the verdict on one case of a property."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from grader.model.results import Failure
 from grader.runtime.checks.calls.cases import Cases
 from grader.runtime.checks.calls.conditions import breach
 from grader.runtime.checks.calls.keys import PropertyKeys
-from grader.runtime.checks.common.calling import CALL_REPLY, Calls
+from grader.runtime.checks.common.calling import CALL_REPLY
 from grader.runtime.checks.common.expressions import call_text, compiled
 from grader.runtime.compare.display import display, mismatch
 from grader.runtime.compare.effects import files_mismatch, printed_mismatch
@@ -30,60 +30,6 @@ from grader.wire.yielded import Yielded, YieldedList
 
 _PICTURE_LINES = 80
 _AN_ITERATOR = '{"value":{"yielded"'
-
-
-def failures_of(check: PropertyKeys, cases: Cases, session: Session) -> list[Failure]:
-    """The first failure of each of the check's conditions, up to one that loses them all."""
-    failures: list[Failure] = []
-    passing = cases.passing
-    answers: list[bytes] = []
-    with calls_of(check, cases, session).started(session, check.timeout) as job:
-        for index in range(len(passing)):
-            try:
-                line = job.line()
-                if line != passing[index]:
-                    lost = {failure.condition for failure in failures}
-                    reply = read_reply(line, CALL_REPLY)
-                    failures += Judge(check, cases, session, index).judge(reply, lost)
-            except Stopped as stop:
-                return [*failures, Judge(check, cases, session, index).stopped(stop)]
-            if failures and _is_all_lost(check, failures):
-                break
-            if check.varies:
-                answers.append(line)
-                if len(answers) == check.repeat:
-                    if failure := Judge(check, cases, session, index).sameness(answers):
-                        return [*failures, failure]
-                    answers.clear()
-    return failures
-
-
-def calls_of(check: PropertyKeys, cases: Cases, session: Session) -> Calls:
-    """The request that makes all of the check's calls."""
-    if "calls" not in cases.memo:
-        rows = [(case, turn) for case in cases.inputs for turn in range(check.repeat)]
-        effects, watched = check.effects(cases), check.watched(cases)
-        cases.memo["calls"] = Calls.of(
-            cases.split.asked if cases.split else check.expression,
-            check.given,
-            [case for case, _ in rows],
-            cases.names,
-            [check.seed(case, turn) for case, turn in rows],
-            session,
-            watched=[n for n, name in enumerate(check.given) if name in watched],
-            want_result=not check.in_place or "result" in cases.sees or "expected" in cases.sees,
-            may_raise=bool(check.raises),
-            printed_limit=1_000_000 if effects.prints or "printed" in cases.sees else 2000,
-            watch_files=effects.writes,
-            guarded=cases.guarded,
-        )
-    calls: Calls = cases.memo["calls"]
-    return calls
-
-
-def _is_all_lost(check: PropertyKeys, failures: list[Failure]) -> bool:
-    lost = {failure.condition for failure in failures}
-    return "" in lost or all(condition.name in lost for condition in check.conditions)
 
 
 class Judge:
@@ -119,6 +65,10 @@ class Judge:
         """The value of the check's call."""
         value = self._decode(reply.get("value"))
         return self.split.outcome(value, self._inputs()) if self.split else value
+
+    def call_text(self, named: Collection[str] = ()) -> str:
+        """The case's call as a student could type it, with the `named` inputs assigned first."""
+        return call_text(self.check.expression, self._inputs(), named)
 
     def changed(self, reply: dict[str, Any]) -> list[str]:
         """The watched names whose values the call changed."""
@@ -160,7 +110,7 @@ class Judge:
 
     def _placed(self, failure: Failure) -> Failure:
         """Adds the call that a failure happened in."""
-        call = failure.call or call_text(self.check.expression, self._inputs(), failure.names)
+        call = failure.call or self.call_text(failure.names)
         return replace(failure, case=self.index // self.check.repeat, call=call)
 
     def _limits(self) -> contextlib.AbstractContextManager[None]:

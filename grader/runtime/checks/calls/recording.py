@@ -12,9 +12,10 @@ from grader.model.errors import Mistake
 from grader.model.results import Failed
 from grader.runtime.checks.calls.cases import SEEN_BY_HOLDS, Cases, Effects, is_error
 from grader.runtime.checks.calls.conditions import procedures
-from grader.runtime.checks.calls.judging import Judge, calls_of, failures_of
+from grader.runtime.checks.calls.judging import Judge
 from grader.runtime.checks.calls.keys import PropertyKeys
 from grader.runtime.checks.calls.purpose import Purpose
+from grader.runtime.checks.calls.running import calls_of, first_failures
 from grader.runtime.checks.common.accidents import refuse_accidents
 from grader.runtime.checks.common.calling import CALL_REPLY, Calls
 from grader.runtime.checks.common.comparisons import plain_places, split
@@ -152,7 +153,7 @@ class _Recorder:
     def refuse_accidents(self, cases: Cases) -> None:
         def differs(variant: Session) -> bool:
             with contextlib.suppress(Failed):
-                failures = failures_of(self.check, cases, variant)
+                failures = first_failures(self.check, cases, variant)
                 return any(failure.kind not in ("stopped", "raised") for failure in failures)
             return False
 

@@ -22,6 +22,7 @@ _ASIDES = {
     "after?": object,
     "written?": Where(object, is_written),
     "plain?": object,
+    "steps?": [(str, int, str, str)],
     **OBSERVED,
 }
 CALL_REPLY = OneOf(
@@ -64,6 +65,7 @@ class Calls:
             "watch_files": False,
             "guarded": [],
             "survey": False,
+            "traced": [],
         }
         return Calls(names, seeds, {**arguments, **options})
 

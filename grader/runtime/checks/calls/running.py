@@ -1,0 +1,103 @@
+"""Runs a property's cases on a submission, and gathers the failures."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from grader.model.results import Failure
+from grader.runtime.checks.calls.cases import Cases
+from grader.runtime.checks.calls.judging import Judge
+from grader.runtime.checks.calls.keys import PropertyKeys
+from grader.runtime.checks.common.calling import CALL_REPLY, Calls
+from grader.runtime.sandbox.job import Stopped
+from grader.runtime.session.replies import read_reply
+from grader.runtime.session.session import Session
+
+_MOST_STOPS = 3  # each costs a whole `timeout`
+
+
+def first_failures(check: PropertyKeys, cases: Cases, session: Session) -> list[Failure]:
+    """The first failure of each of the check's conditions, up to one that loses them all."""
+    failures: list[Failure] = []
+    lost: set[str] = set()
+    for failure in _failures(check, cases, session, lost):
+        failures.append(failure)
+        lost.add(failure.condition)
+        if "" in lost or all(condition.name in lost for condition in check.conditions):
+            break
+    return failures
+
+
+def all_failures(check: PropertyKeys, cases: Cases, session: Session) -> list[Failure]:
+    """The failures on every input. After a few that stop the job, the rest count as stopped too."""
+    failures: list[Failure] = []
+    first, count, left = 0, len(cases.inputs), cases
+    for _ in range(_MOST_STOPS):
+        found = list(_failures(check, left, session, set()))
+        failures += [replace(failure, case=first + (failure.case or 0)) for failure in found]
+        if not found or not found[-1].stopped:
+            return failures
+        first = (failures[-1].case or 0) + 1
+        if first == count:
+            return failures
+        left = only(check, cases, range(first, count))
+    return failures + [replace(failures[-1], case=case) for case in range(first, count)]
+
+
+def only(check: PropertyKeys, cases: Cases, chosen: Sequence[int]) -> Cases:
+    """The cases with just these inputs, by their numbers."""
+    rows = [case * check.repeat + turn for case in chosen for turn in range(check.repeat)]
+    replies = [cases.replies[row] for row in rows]
+    leeways = cases.own_leeways
+    return replace(
+        cases,
+        inputs=[cases.inputs[case] for case in chosen],
+        replies=replies,
+        own_leeways={reply: leeways[reply] for reply in replies if reply in leeways},
+    )
+
+
+def calls_of(check: PropertyKeys, cases: Cases, session: Session) -> Calls:
+    """The request that makes all of the check's calls."""
+    if "calls" not in cases.memo:
+        rows = [(case, turn) for case in cases.inputs for turn in range(check.repeat)]
+        effects, watched = check.effects(cases), check.watched(cases)
+        cases.memo["calls"] = Calls.of(
+            cases.split.asked if cases.split else check.expression,
+            check.given,
+            [case for case, _ in rows],
+            cases.names,
+            [check.seed(case, turn) for case, turn in rows],
+            session,
+            watched=[n for n, name in enumerate(check.given) if name in watched],
+            want_result=not check.in_place or "result" in cases.sees or "expected" in cases.sees,
+            may_raise=bool(check.raises) or check.credit == "share",
+            printed_limit=1_000_000 if effects.prints or "printed" in cases.sees else 2000,
+            watch_files=effects.writes,
+            guarded=cases.guarded,
+        )
+    calls: Calls = cases.memo["calls"]
+    return calls
+
+
+def _failures(
+    check: PropertyKeys, cases: Cases, session: Session, lost: set[str]
+) -> Iterator[Failure]:
+    """Each failure as it comes, up to one that stops the job. `lost` conditions aren't judged."""
+    answers: list[bytes] = []
+    with calls_of(check, cases, session).started(session, check.timeout) as job:
+        for index, passing in enumerate(cases.passing):
+            try:
+                line = job.line()
+                if line != passing:
+                    reply = read_reply(line, CALL_REPLY)
+                    yield from Judge(check, cases, session, index).judge(reply, lost)
+            except Stopped as stop:
+                yield Judge(check, cases, session, index).stopped(stop)
+                return
+            if check.varies:
+                answers.append(line)
+                if len(answers) == check.repeat:
+                    yield from filter(None, [Judge(check, cases, session, index).sameness(answers)])
+                    answers.clear()
