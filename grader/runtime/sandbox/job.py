@@ -82,6 +82,10 @@ class Job(ABC):
         self.seconds = seconds
         self._all_seconds += seconds
 
+    def cpu_seconds(self) -> float | None:
+        """The job's CPU time so far, measured from outside. None where nothing confines it."""
+        return None
+
     def line(self) -> bytes:
         """Waits for the job's next line. Raises Stopped if none comes within the limits."""
         while not self._lines:

@@ -195,6 +195,9 @@ class _ForkedJob(Job):
         super().allow(seconds)
         self._watchdog.allow(seconds)
 
+    def cpu_seconds(self) -> float:
+        return self._watchdog.cpu_seconds()
+
     def end(self) -> bool:
         """Kills the job. False if it left something, so that the server has to go too."""
         self._reap()

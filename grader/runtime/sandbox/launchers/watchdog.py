@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import time
 
 from grader.runtime.sandbox import clock
 from grader.runtime.sandbox.confine.base import MAX_TASKS
@@ -19,6 +20,7 @@ _SLACK = 0.7  # lets the job's own timer speak first, since it knows the line
 _EXITING = 0x4  # PF_EXITING
 # Places in what `_stat` returns.
 _STATE, _PARENT, _FLAGS, _CPU_TIMES, _THREADS = 0, 1, 6, slice(11, 15), 17
+_CHILDREN_CPU_TIMES = slice(13, 15)
 _CLOCK_TICKS = os.sysconf("SC_CLK_TCK")
 
 
@@ -50,6 +52,15 @@ class Watchdog:
                 if int(fields[_PARENT]) == self._server and int(fields[_FLAGS]) & _EXITING:
                     return True
         return False
+
+    def cpu_seconds(self) -> float:
+        """The CPU time of the job's processes, more finely than /proc gives it."""
+        seconds = 0.0
+        for pid in members(self._server, spared=self._server):
+            with contextlib.suppress(OSError, IndexError):  # it has just ended
+                seconds += time.clock_gettime(~pid << 3 | 2)  # as clock_getcpuclockid(3) gives
+                seconds += sum(map(int, _stat(f"/proc/{pid}")[_CHILDREN_CPU_TIMES])) / _CLOCK_TICKS
+        return seconds
 
     def breach(self, now: float, waited: float) -> str:
         """The limit that the job has passed, if any. Only time spent waiting for it is its own."""
