@@ -68,5 +68,5 @@ def _served_modules() -> dict[str, bytes]:
     names = ["grader", *_SERVED_PACKAGES]
     for package in _SERVED_PACKAGES:
         folders = importlib.import_module(package).__path__
-        names += [module.name for module in pkgutil.iter_modules(folders, f"{package}.")]
+        names += [module.name for module in pkgutil.walk_packages(folders, f"{package}.")]
     return {name: compiled(name) for name in names}
