@@ -74,6 +74,7 @@ class Failure:
     detail: str = ""
     picture: str = ""
     printed: str = ""
+    session: str = ""  # a program's run, as it looks in a terminal
 
     kind: FailureKind = "wrong"
     exception: str = ""  # its class's name

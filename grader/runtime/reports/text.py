@@ -58,6 +58,7 @@ def failure_text(failure: Failure) -> str:
         _labelled("Picture", failure.picture),
         _labelled("Where", trace_text(failure)),
         _labelled("Steps", steps_text(failure)),
+        _labelled("Terminal", failure.session),
         _labelled("Printed", failure.printed),
     ]
     return escape_controls("\n".join(row for row in rows if row))

@@ -138,6 +138,8 @@ class YamlFile:
         """Whether `[1, 2]` is Python's list here, and not YAML's."""
         if is_strategy(key) or is_written_input(key):
             return True
+        if key[-2:-1] == ("files",) and is_check(key[:-2]):
+            return True
         return any(key[-1] in kind.expression_keys for kind in self._kinds.get(key[:-1], ()))
 
     def _is_transcript(self, key: Key) -> bool:

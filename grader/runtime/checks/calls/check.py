@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from grader.model.records import stored
-from grader.model.results import Failure, Outcome, total
-from grader.model.wording import counted
+from grader.model.results import Outcome
 from grader.runtime.checks.calls.cases import Cases
 from grader.runtime.checks.calls.explaining import explained
 from grader.runtime.checks.calls.keys import PropertyKeys
@@ -47,22 +46,8 @@ class Property(PropertyKeys):
         shown = [failure for failure in failures if firsts[failure.condition] is failure]
         shown = [explained(self, prepared, failure, session) for failure in shown]
         shown = [session.diagnosed(failure, prepared.names) for failure in shown]
-        count = len(prepared.inputs)
-        if self.credit == "share":
-            passed = count - len({failure.case for failure in failures})
-            tally = f"{passed} of {counted(count, 'input')} passed."
-            shown[-1] = replace(shown[-1], detail=f"{shown[-1].detail}\n{tally}".strip())
-        return self.verdict(shown, self._earned_despite(failures, count))
+        lost = {(failure.condition, failure.case) for failure in failures}
+        return self.scored(shown, lost, len(prepared.inputs))
 
     def kit_share(self, prepared: Cases) -> Cases:
         return only(self, prepared, self.kit_cases(len(prepared.inputs)))
-
-    def _earned_despite(self, failures: list[Failure], count: int) -> float:
-        """The points of each named condition, or of the whole check, less what failures cost."""
-        parts = {c.name: c.points for c in self.conditions if c.name} or {"": self.points or 0}
-        return total(
-            self.earned(
-                points, count - len({f.case for f in failures if f.condition in ("", name)}), count
-            )
-            for name, points in parts.items()
-        )

@@ -19,6 +19,8 @@ from grader.runtime.compare.display import display
 from grader.runtime.session.failures import strip_addresses
 from grader.runtime.session.staff_code import TRUSTED_FILES
 
+_OF_THE_STUDENT = ("result", "printed", "after", "error", "status", "written")
+
 
 @stored("condition")
 @dataclass(frozen=True)
@@ -53,10 +55,11 @@ def validate_condition(holds: str, seen: Collection[str], *key: str | int) -> No
             continue
         raise Mistake(f"`{ast.unparse(node)}` would be true of a wrong result too.", fix, key=key)
     used = set(expression_names(holds)).intersection(seen)
-    if used and used.isdisjoint(("result", "printed", "after", "error")):
+    if used and used.isdisjoint(_OF_THE_STUDENT):
         raise Mistake(
             "This says nothing about what the student's code did.",
-            "Use `result`. Inputs are as before the call; for those after it, see `in_place`.",
+            "Use `result`, or a program's `printed`. Inputs are as before the call; for those "
+            "after it, see `in_place`.",
             key=key,
         )
 

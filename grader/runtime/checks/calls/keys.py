@@ -2,23 +2,21 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import ClassVar
 
 from grader.model.errors import Mistake
-from grader.model.results import total
-from grader.runtime.checks.base import Generated
 from grader.runtime.checks.calls.cases import SEEN_BY_HOLDS, Cases, Effects
-from grader.runtime.checks.calls.conditions import Condition, validate_condition
+from grader.runtime.checks.calls.conditional import Conditional
+from grader.runtime.checks.calls.conditions import validate_condition
 from grader.runtime.checks.common.expressions import parse
 from grader.runtime.compare.values import Tolerance
 
 
 @dataclass(frozen=True, kw_only=True)
-class PropertyKeys(Generated):
+class PropertyKeys(Conditional):
     """A property as the spec gives it."""
 
     expression_keys: ClassVar[tuple[str, ...]] = ("call",)
@@ -34,8 +32,6 @@ class PropertyKeys(Generated):
     call: str = ""
     roundtrip: list[str] = field(default_factory=list)
     """Functions applied in turn to the last given value."""
-    holds: str | list[str | Condition] = ""
-    """What must be true. Without it, the result must equal the reference's."""
     raises: str = ""
     """The call must raise this exception wherever the reference does."""
     error_holds: str = ""
@@ -48,7 +44,6 @@ class PropertyKeys(Generated):
     """Whether what the call prints must match the reference."""
     writes: bool | None = None
     """Whether the files that the call writes must match the reference's."""
-    repeat: int = 1
     varies: bool | str = False
     """The repeats of an input must not all give one answer, or one value of this expression."""
     tolerance: float | Tolerance | None = None
@@ -62,12 +57,6 @@ class PropertyKeys(Generated):
         for function in self.roundtrip:
             text = f"{function}({text})"
         return text
-
-    @cached_property
-    def conditions(self) -> list[Condition]:
-        """The entries of `holds`, however it was written."""
-        entries = [self.holds] if isinstance(self.holds, str) else self.holds
-        return [Condition("", 0, e) if isinstance(e, str) else e for e in entries if e]
 
     @cached_property
     def worked_on(self) -> list[str]:
@@ -98,19 +87,7 @@ class PropertyKeys(Generated):
         switch = {"true": True, "yes": True, "false": False, "no": False}
         object.__setattr__(self, "varies", switch.get(str(self.varies).lower(), self.varies))
         object.__setattr__(self, "raises", self.raises.strip().rpartition(".")[2])
-        named = [entry for entry in self.holds if isinstance(entry, Condition)]
-        names = [condition.name for condition in named]
-        if not all(
-            c.name and c.holds and c.points >= 0 and names.count(c.name) == 1 for c in named
-        ):
-            fix = "Give each a name of its own, 0 or more points, and its `holds`."
-            raise Mistake("A named condition is incomplete or repeated.", fix, key=("holds",))
-        if named and self.points is None:
-            object.__setattr__(self, "points", total(condition.points for condition in named))
         super().validate()
-        if named and not math.isclose(whole := total(c.points for c in named), self.points or 0):
-            fix = f"Write `points: {whole:g}`, or leave it out."
-            raise Mistake("`points` is not the sum of the conditions'.", fix, key=("points",))
         Tolerance.of(self.tolerance).validate()
         for key, cause, fix in self._clashes():
             raise Mistake(cause, fix, key=(key,))
@@ -131,8 +108,6 @@ class PropertyKeys(Generated):
             yield "raises", "This is not an exception's name.", "Write it like `ValueError`."
         if self.error_holds and not self.raises:
             yield "error_holds", "No exception is expected here.", "Name one under `raises`."
-        if not 0 < self.repeat <= 10_000:
-            yield "repeat", "`repeat` is out of range.", "Use 1 to 10000."
         if self.varies and self.repeat < 2:
             yield "varies", "One run can't vary.", "Add `repeat: 20`."
         if self.varies and not self.holds:

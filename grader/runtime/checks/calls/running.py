@@ -24,7 +24,7 @@ def first_failures(check: PropertyKeys, cases: Cases, session: Session) -> list[
     for failure in _failures(check, cases, session, lost):
         failures.append(failure)
         lost.add(failure.condition)
-        if "" in lost or all(condition.name in lost for condition in check.conditions):
+        if check.is_all_lost(failures):
             break
     return failures
 

@@ -1,0 +1,66 @@
+"""The keys and the scoring that all checks with a `holds` share."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from grader.model.errors import Mistake
+from grader.model.results import Failure, Outcome, total
+from grader.model.wording import counted
+from grader.runtime.checks.base import Generated
+from grader.runtime.checks.calls.conditions import Condition
+
+
+@dataclass(frozen=True, kw_only=True)
+class Conditional(Generated):
+    """A check on drawn inputs that may say what must be true, in conditions with own points."""
+
+    holds: str | list[str | Condition] = ""
+    """What must be true. Without it, the code must do what the reference does."""
+    repeat: int = 1
+    """How often each input is tried, each time under another seed."""
+
+    @cached_property
+    def conditions(self) -> list[Condition]:
+        """The entries of `holds`, however it was written."""
+        entries = [self.holds] if isinstance(self.holds, str) else self.holds
+        return [Condition("", 0, e) if isinstance(e, str) else e for e in entries if e]
+
+    def validate(self) -> None:
+        named = [entry for entry in self.holds if isinstance(entry, Condition)]
+        names = [condition.name for condition in named]
+        if not all(
+            c.name and c.holds and c.points >= 0 and names.count(c.name) == 1 for c in named
+        ):
+            fix = "Give each a name of its own, 0 or more points, and its `holds`."
+            raise Mistake("A named condition is incomplete or repeated.", fix, key=("holds",))
+        if named and self.points is None:
+            object.__setattr__(self, "points", total(condition.points for condition in named))
+        super().validate()
+        if named and not math.isclose(whole := total(c.points for c in named), self.points or 0):
+            fix = f"Write `points: {whole:g}`, or leave it out."
+            raise Mistake("`points` is not the sum of the conditions'.", fix, key=("points",))
+        if not 0 < self.repeat <= 10_000:
+            raise Mistake("`repeat` is out of range.", "Use 1 to 10000.", key=("repeat",))
+
+    def is_all_lost(self, failures: list[Failure]) -> bool:
+        """Whether these failures, of which there is at least one, leave no condition to be met."""
+        lost = {failure.condition for failure in failures}
+        return "" in lost or all(condition.name in lost for condition in self.conditions)
+
+    def scored(
+        self, shown: list[Failure], lost: set[tuple[str, int | None]], count: int
+    ) -> list[Outcome]:
+        """The outcome with these failures. `lost` has each condition and input that failed."""
+        parts = {c.name: c.points for c in self.conditions if c.name} or {"": self.points or 0}
+        earned = []
+        for name, points in parts.items():
+            failed = {case for condition, case in lost if condition in ("", name)}
+            earned.append(self.earned(points, count - len(failed), count))
+        if shown and self.credit == "share":
+            passed = count - len({case for _, case in lost})
+            tally = f"{passed} of {counted(count, 'input')} passed."
+            shown = [*shown[:-1], replace(shown[-1], detail=f"{shown[-1].detail}\n{tally}".strip())]
+        return self.verdict(shown, total(earned))
