@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import argparse
 import json
 import sys
 from pathlib import Path
@@ -24,29 +25,24 @@ def has_full_marks(path: Path) -> bool:
     )
 
 
-def main() -> int:
-    parser = refactory_parser(__doc__)
-    parser.add_argument("--only", choices=QUESTIONS, action="append", help="default: all")
-    parser.add_argument("--every", type=int, default=1, metavar="N", help="take every Nth")
-    arguments = parser.parse_args()
+def report(arguments: argparse.Namespace, course: Path) -> int:
+    """Grades each question with the course's assignment, and prints who got the right verdict."""
     counts: dict[str, list[tuple[int, int]]] = {}
     misses = []
-    with scratch_course(arguments.course) as course:
-        for name in arguments.only or QUESTIONS:
-            members = programs(arguments.data, arguments.course, name)[:: arguments.every]
-            source, out = write_class(course / f"{name}-class", members), course / f"{name}-out"
-            timed([*GRADER, "batch", name, source, "-o", out], course)
-            wrong = [program for program in members if program.label == "wrong"]
-            right = [program for program in members if program.label == "right"]
-            missed = {
-                program
-                for program in wrong + right
-                if has_full_marks(out / f"results/{program.name}.json")
-                != (program.label == "right")
-            }
-            unnoticed = [program for program in wrong if program.passed_course_tests]
-            counts[name] = [(len(set(s) - missed), len(s)) for s in (wrong, unnoticed, right)]
-            misses += missed
+    for name in arguments.only or QUESTIONS:
+        members = programs(arguments.data, arguments.course, name)[:: arguments.every]
+        source, out = write_class(course / f"{name}-class", members), course / f"{name}-out"
+        timed([*GRADER, "batch", name, source, "-o", out], course)
+        wrong = [program for program in members if program.label == "wrong"]
+        right = [program for program in members if program.label == "right"]
+        missed = {
+            program
+            for program in wrong + right
+            if has_full_marks(out / f"results/{program.name}.json") != (program.label == "right")
+        }
+        unnoticed = [program for program in wrong if program.passed_course_tests]
+        counts[name] = [(len(set(s) - missed), len(s)) for s in (wrong, unnoticed, right)]
+        misses += missed
     counts["All"] = [
         (sum(met for met, _ in column), sum(size for _, size in column))
         for column in zip(*counts.values(), strict=True)
@@ -63,6 +59,15 @@ def main() -> int:
     for program in sorted(misses, key=lambda program: program.name):
         print(f"MISSED: {program.name} is labelled {program.label}.")
     return bool(misses)
+
+
+def main() -> int:
+    parser = refactory_parser(__doc__)
+    parser.add_argument("--only", choices=QUESTIONS, action="append", help="default: all")
+    parser.add_argument("--every", type=int, default=1, metavar="N", help="take every Nth")
+    arguments = parser.parse_args()
+    with scratch_course(arguments.course) as course:
+        return report(arguments, course)
 
 
 if __name__ == "__main__":

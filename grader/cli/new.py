@@ -1,4 +1,4 @@
-"""`grader new`: makes a small working assignment."""
+"""`grader new`: makes an assignment from what staff have, or a small example that works."""
 
 from __future__ import annotations
 
@@ -6,19 +6,32 @@ import argparse
 import keyword
 import re
 import sys
-from importlib import resources
 from pathlib import Path
-from string import Template
 
+from grader.cli import options
 from grader.model.errors import Mistake
 from grader.model.files import write_tree
+from grader.model.records import Files
+from grader.runtime.reports.text import escape_controls
+from grader.staff import template
 from grader.staff.build import built
-from grader.staff.spec.course import Assignment
+from grader.staff.spec.course import LOCK, Assignment
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declares the command's arguments."""
     parser.add_argument("name", metavar="NAME")
+    origin = parser.add_mutually_exclusive_group()
+    origin.add_argument(
+        "--from",
+        dest="source",
+        metavar="PATH",
+        type=options.existing_path,
+        help="a solution, a folder with it and its tests, or another grader's assignment",
+    )
+    origin.add_argument(
+        "--like", choices=template.kinds(), default="function", help="the kind of example"
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -29,19 +42,29 @@ def run(arguments: argparse.Namespace) -> int:
     for folder in (Path("assignments", name), Path("reference", name)):
         if folder.exists():
             raise Mistake(f"{folder} exists already.", "Choose another name.")
+    if arguments.source:
+        from grader.staff.draft.origins import draft_assignment
+
+        files, remarks = draft_assignment(name, arguments.source)
+        _write(files)
+        print(escape_controls("\n".join(remarks)))
+    else:
+        _write(template.example_files(arguments.like, name, _module_for(name)))
+        built(Assignment.find(name))
+        if Path("assignments", name, LOCK).exists():
+            print(f"Wrote assignments/{name}/{LOCK}")
+    print(f"Try it: grader grade {name} reference/{name}")
+    return 0
+
+
+def _module_for(name: str) -> str:
     module = name.replace("-", "_")
     taken = (*sys.stdlib_module_names, "helpers", "public", "drivers", "grader")
-    if not module.isidentifier() or keyword.iskeyword(module) or module in taken:
-        module = "answer"
-    templates = {
-        f"assignments/{name}/assignment.yaml": "assignment.yaml.txt",
-        f"assignments/{name}/README.md": "handout.md.txt",
-        f"reference/{name}/{module}.py": "reference.py.txt",
-    }
-    for path, template in templates.items():
-        text = (resources.files("grader.staff") / "template" / template).read_text("utf-8")
-        write_tree(Path(), {path: Template(text).substitute(name=name, module=module).encode()})
-        print(f"Wrote {path}")
-    built(Assignment.find(name))
-    print(f"Wrote assignments/{name}/cases.lock\nTry it: grader grade {name} reference/{name}")
-    return 0
+    is_usable = module.isidentifier() and not keyword.iskeyword(module) and module not in taken
+    return module if is_usable else "answer"
+
+
+def _write(files: Files) -> None:
+    write_tree(Path(), files)
+    for path in files:
+        print(f"Wrote {escape_controls(path)}")

@@ -41,6 +41,7 @@ class Cases:
     picture: str
     sees: list[str]  # which of `SEEN_BY_HOLDS` are used
     implied: Effects = field(default_factory=Effects)  # judged, though the spec doesn't ask
+    skipped: int = 0  # inputs that the reference refused
     guarded: list[str] = field(default_factory=list)  # see `grader.worker.comparing`
     split: Split | None = None
     leeway: Leeway = field(default_factory=Leeway)

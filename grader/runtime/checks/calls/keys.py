@@ -34,6 +34,8 @@ class PropertyKeys(Conditional):
     """Functions applied in turn to the last given value."""
     raises: str = ""
     """The call must raise this exception wherever the reference does."""
+    skip_refused: bool = False
+    """Leaves out the drawn inputs on which the reference raises or is too slow."""
     error_holds: str = ""
     """What must be true of that exception, as `error`."""
     unchanged: bool | list[str] = False

@@ -26,12 +26,15 @@ from grader.runtime.session.replies import read_reply
 from grader.runtime.session.session import Session
 
 Reply = dict[str, Any]
+# Right code may be far slower than the reference, so with `skip_refused` that gets little time.
+_SHARE_OF_TIME = 0.04
+_MOST_STOPS = 2
 
 
 def record(check: PropertyKeys, inputs: list[str], reference: Session) -> Cases:
     """The check's cases."""
     recorder = _Recorder(check, reference)
-    cases, replies = recorder.recorded(recorder.outline(inputs), survey=True)
+    cases, replies = recorder.recorded(recorder.accepted(recorder.outline(inputs)), survey=True)
     if check.raises and not any(map(is_error, cases.replies)):
         cause = f"The reference never raises {check.raises} on these inputs."
         raise Mistake(cause, "Give inputs on which it must, or mend it.", key=("raises",))
@@ -54,7 +57,7 @@ def record_further(
 ) -> Cases:
     """Cases for other inputs, which are judged as the built ones are."""
     recorder = _Recorder(check, reference)
-    cases, _ = recorder.recorded(replace(built, inputs=inputs))
+    cases, _ = recorder.recorded(recorder.accepted(replace(built, inputs=inputs)))
     return recorder.with_rounding(cases)
 
 
@@ -85,6 +88,25 @@ class _Recorder:
             picture=picture,
             sees=[name for name in SEEN_BY_HOLDS if name in used],
         )
+
+    def accepted(self, cases: Cases) -> Cases:
+        """With `skip_refused`, the cases less those on which the reference raises or is stopped."""
+        if not self.check.skip_refused:
+            return cases
+        once = replace(self.check, repeat=1, timeout=self.check.timeout * _SHARE_OF_TIME)
+        kept, left = [], cases.inputs
+        for _ in range(_MOST_STOPS):
+            trial = replace(cases, inputs=left, replies=["{}"] * len(left))
+            replies = _Recorder(once, self.reference)._replies_of(self.reference, trial)
+            for case, reply in zip(left, replies, strict=False):
+                if "value" in reply or self.check.raises in reply.get("error", {}).get("names", ()):
+                    kept.append(case)
+            left = left[len(replies) + 1 :]
+            if not left:
+                break
+        if not kept:
+            raise Mistake("The reference refuses every input.", "Mend `given`.", key=("given",))
+        return replace(cases, inputs=kept, skipped=len(cases.inputs) - len(kept))
 
     def recorded(self, cases: Cases, survey: bool = False) -> tuple[Cases, list[Reply]]:
         """The cases with the reference's replies, which must pass, and those replies in full."""

@@ -1,0 +1,1 @@
+"""Drafts an assignment from what staff already have."""

@@ -1,0 +1,256 @@
+"""Turns the values that the tests pass for one parameter into a strategy that draws their like.
+
+An input outside the handout's domain would fail right code. So a strategy keeps all that the values
+have in common, and stays within their range.
+"""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import Any
+
+from grader.staff.draft.texts import text_strategy
+
+_WIDEST_RANGE = 1000  # right code may take time in proportion to a number
+_LONGEST = 12
+_FEW_WORDS = 5  # within a collection, so that equal ones are common
+_MOST_PLACES = 4
+RELATIONS = {
+    "<": (operator.lt, "below"),
+    ">": (operator.gt, "above"),
+    "<=": (operator.le, "at most"),
+    ">=": (operator.ge, "at least"),
+    "!=": (operator.ne, "other than"),
+}
+"""What may hold between two values in every call, the strictest first."""
+
+
+class Undraftable(Exception):
+    """No strategy can be trusted. The message completes "It was not drafted, since ..."."""
+
+
+@dataclass
+class Context:
+    """What is known of the function, and what has been assumed of the parameter so far."""
+
+    constants: set[str]  # the texts in the solution's code
+    has_patterns: bool  # whether it uses regular expressions
+    word_counts: Counter[str]  # in all of the function's arguments
+    assumed: list[str] = field(default_factory=list)
+
+    def assume(self, assumption: str) -> None:
+        """Notes an assumption, once."""
+        if assumption not in self.assumed:
+            self.assumed.append(assumption)
+
+
+def strategy_for(values: Sequence[Any], context: Context, *, nested: bool = False) -> str:
+    """The text of a strategy for values like these."""
+    by_type: dict[type, list[Any]] = {}
+    for value in values:
+        by_type.setdefault(type(value), []).append(value)
+    if by_type.keys() >= {int, float}:
+        by_type[float] += by_type.pop(int)
+    if by_type.keys() == {list, tuple}:
+        both = _sequences(list(map(list, values)), context, nested=nested)
+        context.assume("a list or a tuple")
+        return f"{both}.flatmap(lambda xs: sampled_from([xs, tuple(xs)]))"
+    if nested and len(by_type.keys() - {type(None)}) > 1:
+        raise Undraftable("its items are of several types")
+    return " | ".join(_of_one_type(kind, same, context, nested) for kind, same in by_type.items())
+
+
+def integer_bounds(values: Sequence[int]) -> tuple[int, int]:
+    """The range of the values, or its part nearest to 0 if it is very wide."""
+    low, high = min(values), max(values)
+    if high - low > _WIDEST_RANGE:
+        low = max(low, min(-_WIDEST_RANGE // 2, high - _WIDEST_RANGE))
+        high = min(high, low + _WIDEST_RANGE)
+    return low, high
+
+
+def _of_one_type(kind: type, values: list[Any], context: Context, nested: bool) -> str:
+    if kind is type(None):
+        return "none()"
+    if kind is bool:
+        return "booleans()" if len(set(values)) > 1 else f"just({values[0]})"
+    if kind is int:
+        return _integers(values, context)
+    if kind is float:
+        return _floats(values, context)
+    if kind is str:
+        return _words(values, context) if nested else _text(values, context)
+    if kind in (list, tuple):
+        return _sequences(values, context, nested=nested)
+    if kind in (set, frozenset):
+        members = _members([sorted(value, key=repr) for value in values], context)
+        return f"{kind.__name__}s({members}, {_sizes(values, context)})"
+    if kind is dict:
+        return _dictionaries(values, context)
+    raise Undraftable("the tests pass it something other than numbers, texts and their collections")
+
+
+def _integers(values: list[int], context: Context) -> str:
+    low, high = integer_bounds(values)
+    if low == high:
+        return f"just({low})"
+    step = math.gcd(*(value - values[0] for value in values))
+    if step > 1 and len(set(values)) >= 4:
+        low += (values[0] - low) % step
+        context.assume(f"from {low} to {high} in steps of {step}")
+        return f"sampled_from(range({low}, {high + 1}, {step}))"
+    context.assume(f"from {low} to {high}")
+    return f"integers({low}, {high})"
+
+
+def _floats(values: list[float], context: Context) -> str:
+    finite = [value for value in values if math.isfinite(value)]
+    if not finite:
+        raise Undraftable("none of its numbers is finite")
+    low, high = min(finite), max(finite)
+    for places in range(1, _MOST_PLACES + 1):
+        if all(round(value, places) == value for value in finite) and high - low < 1e9:
+            scale = 10**places
+            context.assume(f"from {low:g} to {high:g} in steps of {1 / scale:g}")
+            return (
+                f"integers({round(low * scale)}, {round(high * scale)}).map(lambda n: n / {scale})"
+            )
+    context.assume(f"from {low:g} to {high:g}")
+    return f"floats({low!r}, {high!r}, allow_subnormal=False)"
+
+
+def _text(values: list[str], context: Context) -> str:
+    found = text_strategy(values, context.constants, has_patterns=context.has_patterns)
+    if found is None:
+        raise Undraftable("its texts have a form that can't be told from the tests")
+    strategy, assumption = found
+    context.assume(assumption)
+    return strategy
+
+
+def _words(values: list[str], context: Context) -> str:
+    distinct = list(dict.fromkeys(values))
+    are_named = context.constants.issuperset(distinct)
+    commonest = sorted(distinct, key=lambda word: -context.word_counts[word])
+    chosen = distinct if are_named else commonest[:_FEW_WORDS]
+    context.assume("words of the tests")
+    return f"sampled_from({chosen!r})"
+
+
+def _sequences(values: list[Any], context: Context, *, nested: bool) -> str:
+    """A strategy for lists, or for tuples if the values are tuples."""
+    is_tuple = type(values[0]) is tuple
+    if _are_records(values, nested=nested):
+        return _records(values, context) + ("" if is_tuple else ".map(list)")
+    rows = [item for value in values for item in value]
+    if rows and all(type(row) in (list, tuple, str) for row in rows) and _are_grids(values):
+        return _grids(values, context)
+    strategy = f"lists({_members(values, context)}, {_sizes(values, context)}"
+    if rows and all(len(set(map(repr, value))) == len(value) for value in values):
+        context.assume("no item twice")
+        strategy += ", unique=True" if _are_hashable(rows) else ", unique_by=repr"
+    strategy += ")"
+    if rows and _are_ordered(values):
+        context.assume("sorted")
+        strategy += ".map(sorted)"
+    elif rows and _are_ordered([value[::-1] for value in values]):
+        context.assume("sorted from the largest down")
+        strategy += ".map(lambda xs: sorted(xs, reverse=True))"
+    return strategy + (".map(tuple)" if is_tuple else "")
+
+
+def _members(values: list[Any], context: Context) -> str:
+    members = [item for value in values for item in value]
+    return strategy_for(members, context, nested=True) if members else "nothing()"
+
+
+def _sizes(values: Sequence[Any], context: Context) -> str:
+    least = min(map(len, values))
+    most = max(least, min(max(map(len, values)), _LONGEST))
+    context.assume(f"{least} to {most} items" if least < most else f"exactly {least} long")
+    return f"min_size={least}, max_size={most}" if least else f"max_size={most}"
+
+
+def _are_records(values: list[Any], *, nested: bool) -> bool:
+    """Whether each place has a meaning of its own, as in a pair of a month and a day."""
+    if len({len(value) for value in values}) > 1 or not 0 < len(values[0]) <= 6:
+        return False
+    is_mixed = len({type(item) for value in values for item in value} - {int}) > 1 or any(
+        len({type(item) is str for item in value}) > 1 for value in values
+    )
+    is_short = len(values[0]) <= (4 if type(values[0]) is tuple else 2)
+    return is_mixed or (is_short and (nested or type(values[0]) is tuple) and len(values) > 1)
+
+
+def _records(values: list[Any], context: Context) -> str:
+    columns = list(zip(*values, strict=True))
+    strategy = f"tuples({', '.join(strategy_for(c, context, nested=True) for c in columns)})"
+    if len(columns) == 2 and all(type(one) is type(other) for one, other in values):
+        can_overlap = not set(map(repr, columns[0])).isdisjoint(map(repr, columns[1]))
+        for sign, (_, words) in RELATIONS.items():
+            is_simple = all(type(one) in (int, float, str) for one, _ in values)
+            is_kept = is_simple and all(RELATIONS[sign][0](*pair) for pair in values)
+            if is_kept and (can_overlap or type(values[0][0]) is not str):
+                context.assume(f"a pair's first is {words} its second")
+                return f"{strategy}.filter(lambda pair: pair[0] {sign} pair[1])"
+    return strategy
+
+
+def _are_grids(values: list[Any]) -> bool:
+    """Whether each value's rows are equally long, though those of different values aren't."""
+    widths = [{len(row) for row in value} for value in values if value]
+    has_several_rows = sum(len(value) > 1 for value in values) > 1
+    return has_several_rows and all(len(w) == 1 for w in widths) and len(set.union(*widths)) > 1
+
+
+def _grids(values: list[Any], context: Context) -> str:
+    rows = [row for value in values for row in value]
+    if any(type(row) is not list for row in (*rows, *values)):
+        raise Undraftable("its rows of text or tuples have a form that can't be told")
+    cells = _members(rows, context)
+    widths = [len(row) for row in rows]
+    is_square = all(len(value) == len(value[0]) for value in values if value)
+    context.assume("a square" if is_square else "rows of one length")
+    height = "min_size=n, max_size=n" if is_square else _sizes(values, context)
+    grid = f"lists(lists({cells}, min_size=n, max_size=n), {height})"
+    widest = max(min(widths), min(max(widths), _LONGEST // 2))
+    return f"integers({min(widths)}, {widest}).flatmap(lambda n: {grid})"
+
+
+def _dictionaries(values: list[dict[Any, Any]], context: Context) -> str:
+    keys = {key for value in values for key in value}
+    if keys and all(value.keys() == keys for value in values) and all(type(k) is str for k in keys):
+        fields = (
+            f"{key!r}: {strategy_for([value[key] for value in values], context, nested=True)}"
+            for key in values[0]
+        )
+        return f"fixed_dictionaries({{{', '.join(fields)}}})"
+    contents = [list(value.values()) for value in values]
+    parts = [part for content in contents for part in content]
+    members = [m for part in parts if type(part) in (list, set, tuple, dict) for m in part]
+    if any(type(member) is str and member in keys for member in (*members, *parts)) or (
+        members and _are_hashable(members) and keys.issuperset(members)
+    ):
+        raise Undraftable("its values refer to its keys, as in a graph")
+    names = _members([list(value) for value in values], context)
+    return f"dictionaries({names}, {_members(contents, context)}, {_sizes(values, context)})"
+
+
+def _are_ordered(values: list[Any]) -> bool:
+    try:
+        return all(one <= other for value in values for one, other in pairwise(value))
+    except TypeError:
+        return False
+
+
+def _are_hashable(values: list[Any]) -> bool:
+    try:
+        hash(tuple(values))
+    except TypeError:
+        return False
+    return True

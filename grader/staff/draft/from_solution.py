@@ -1,0 +1,139 @@
+"""Drafts an assignment from a solution and whatever tests it has."""
+
+from __future__ import annotations
+
+import ast
+import re
+import sys
+from collections.abc import Callable
+from functools import partial
+from importlib.metadata import packages_distributions
+
+from grader.runtime.submission.usage import imported_names, top_name
+from grader.staff.build.definitions import parsed
+from grader.staff.draft.domains import Undraftable
+from grader.staff.draft.drafts import Draft
+from grader.staff.draft.functions import draft_property
+from grader.staff.draft.handout import handout
+from grader.staff.draft.interface import Function, Interface, examples_in
+from grader.staff.draft.observing import Observations, observe
+from grader.staff.draft.scripts import draft_program, is_script
+from grader.staff.draft.source import Source
+from grader.staff.draft.spec_text import Check
+
+_EXAMPLE_POINTS = 1
+_TEST_POINTS = 10
+
+
+def draft_from_solution(name: str, source: Source) -> Draft:
+    """The checks that can be drafted, with a sentence for each that can't."""
+    interface = Interface.of(source.solution, source.modules)
+    seen = observe(source)
+    asked = _asked(interface, source, seen)
+    settings: dict[str, str | list[str]] = {
+        "title": name,
+        "submit": [path.rstrip("/") for path in source.submit],
+        "provided": sorted(source.provided),
+        "packages": _packages(source),
+        "requires": _requires(asked, interface, seen),
+    }
+    readme = handout(name, source.submit, interface, asked).encode()
+    staff = {**source.beside_tests, "README.md": readme}
+    draft = Draft(
+        settings, _fixed_checks(asked, interface, source), staff, source.provided | source.solution
+    )
+    is_approximate = any(re.search(rb"approx|AlmostEqual|isclose", t) for t in staff.values())
+    makers: dict[str, Callable[[], Check]] = {}
+    for each in asked:
+        if each in interface.functions:
+            function = interface.functions[each]
+            makers[each] = partial(draft_property, function, seen, is_approximate=is_approximate)
+    for path, module in interface.modules.items():
+        if is_script(module) and (not asked or b"input(" in source.solution[path]):
+            makers[path] = partial(draft_program, path, source)
+    for subject, make in makers.items():
+        try:
+            draft.checks.append(make())
+        except Undraftable as why:
+            draft.left_out.append(f"No check was drafted for {subject}: {why}.")
+    return draft
+
+
+def _asked(interface: Interface, source: Source, seen: Observations) -> dict[str, list[str]]:
+    """The functions and classes that students must write, each class with its methods.
+
+    Where there are tests, what they never touch is the solution's own helper.
+    """
+    tests = parsed({path: source.beside_tests[path] for path in source.tests}).values()
+    nodes = [node for tree in tests for node in ast.walk(tree)]
+    mentioned = {getattr(node, "id", None) or getattr(node, "attr", None) for node in nodes}
+
+    def is_asked(name: str, label: str) -> bool:
+        if source.tests:
+            return label in seen.calls or (label == name and name in mentioned and "." not in label)
+        return not name.startswith("_") or name.startswith("__")
+
+    asked: dict[str, list[str]] = {}
+    for name in (*interface.functions, *interface.classes):
+        methods = [
+            m for m in reversed(interface.methods.get(name, {})) if is_asked(m, f"{name}.{m}")
+        ]
+        is_called = name in seen.calls or (name in interface.classes and is_asked(name, name))
+        if is_called if source.tests else name != "main":
+            asked[name] = methods
+    return asked
+
+
+def _requires(asked: dict[str, list[str]], interface: Interface, seen: Observations) -> list[str]:
+    def call_of(function: Function, label: str) -> str:
+        by_name = {name for call in seen.calls.get(label, []) for name in call.keywords}
+        by_name |= set(function.required_parameters) - set(function.positional)
+        count = max((len(call.arguments) for call in seen.calls.get(label, [])), default=0)
+        placed = [
+            name
+            for at, name in enumerate(function.positional)
+            if name in function.required_parameters or at < count
+        ]
+        named = [f"{n}=..." for n in function.parameters if n in by_name and n not in placed]
+        return ", ".join([*placed, *named])
+
+    requires = []
+    for name, methods in asked.items():
+        if name in interface.functions:
+            requires.append(f"{name}({call_of(interface.functions[name], name)})")
+            continue
+        maker = interface.methods[name].get("__init__")
+        requires.append(f"{name}({call_of(maker, f'{name}.__init__')})" if maker else name)
+        for method in (interface.methods[name][m] for m in methods if not m.startswith("_")):
+            # Where the solution has a property, a right answer may have a plain attribute.
+            if not method.decorators & {"property", "cached_property"}:
+                label = f"{name}.{method.name}"
+                requires.append(f"{label}({call_of(method, label)})")
+    return requires
+
+
+def _fixed_checks(asked: dict[str, list[str]], interface: Interface, source: Source) -> list[Check]:
+    transcripts = {
+        path: examples_in(ast.get_docstring(module) or "")
+        for path, module in interface.modules.items()
+    }
+    transcripts |= {name: interface.transcript(name) for name in asked}
+    checks = [
+        Check(
+            f"The examples of {name}", _EXAMPLE_POINTS, {"visibility": "visible", "examples": text}
+        )
+        for name, text in transcripts.items()
+        if text
+    ]
+    if source.tests:
+        check = Check("The tests", _TEST_POINTS, {"pytest": sorted(source.tests)})
+        checks.append(check)
+    return checks
+
+
+def _packages(source: Source) -> list[str]:
+    """The installed libraries that the solution imports."""
+    imported = {module for data in source.solution.values() for module in imported_names(data)}
+    libraries = imported - sys.stdlib_module_names - set(map(top_name, source.solution))
+    known = packages_distributions() if libraries else {}
+    return sorted({known[module][0] for module in libraries if module in known})

@@ -1,0 +1,140 @@
+"""What a solution offers, read from its text: functions, classes, docstrings and examples."""
+
+from __future__ import annotations
+
+import ast
+import doctest
+from dataclasses import dataclass
+from typing import Any
+
+from grader.model.materials import module_name
+from grader.model.records import Files
+from grader.staff.build.definitions import parsed
+
+_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+
+
+@dataclass(frozen=True)
+class Function:
+    """A function, or a method without its `self`."""
+
+    node: ast.FunctionDef | ast.AsyncFunctionDef
+    module: ast.Module
+    is_method: bool = False
+
+    @property
+    def name(self) -> str:
+        """Its name, without that of its class."""
+        return self.node.name
+
+    @property
+    def decorators(self) -> set[str]:
+        """The last names of its decorators, such as `property`."""
+        return {ast.unparse(mark).rpartition(".")[2] for mark in self.node.decorator_list}
+
+    @property
+    def positional(self) -> list[str]:
+        """The parameters that can be passed by position."""
+        names = [each.arg for each in (*self.node.args.posonlyargs, *self.node.args.args)]
+        return names[1:] if self.is_method and "staticmethod" not in self.decorators else names
+
+    @property
+    def parameters(self) -> list[str]:
+        """All named parameters, in order."""
+        return self.positional + [each.arg for each in self.node.args.kwonlyargs]
+
+    @property
+    def required_parameters(self) -> list[str]:
+        """Those that have no default."""
+        arguments = self.node.args
+        pairs = zip(arguments.kwonlyargs, arguments.kw_defaults, strict=True)
+        by_name = [each.arg for each, default in pairs if default is None]
+        return self.positional[: max(0, len(self.positional) - len(arguments.defaults))] + by_name
+
+    @property
+    def hints(self) -> dict[str, ast.expr | None]:
+        """Each parameter's annotation."""
+        return {n.arg: n.annotation for n in ast.walk(self.node.args) if isinstance(n, ast.arg)}
+
+    @property
+    def takes_any_number(self) -> bool:
+        """Whether it has `*args` or `**kwargs`."""
+        return bool(self.node.args.vararg or self.node.args.kwarg)
+
+    def bound(self, arguments: list[Any], keywords: dict[str, Any]) -> dict[str, Any]:
+        """A call's arguments by parameter, with the defaults that are literals."""
+        defaults = {}
+        for name, default in zip(
+            self.positional[::-1], self.node.args.defaults[::-1], strict=False
+        ):
+            if isinstance(default, ast.Constant) and default.value is not None:
+                defaults[name] = default.value
+        passed = dict(zip(self.positional, arguments, strict=False)) | keywords
+        return defaults | passed
+
+    def arguments(self, values: dict[str, str]) -> str:
+        """The text between a call's brackets, given an expression for some of the parameters."""
+        by_position = []
+        for name in self.positional:
+            if name not in values:
+                break
+            by_position.append(name)
+        by_name = [f"{name}={text}" for name, text in values.items() if name not in by_position]
+        return ", ".join([*(values[name] for name in by_position), *by_name])
+
+
+@dataclass(frozen=True)
+class Interface:
+    """The public names of the files that are handed in."""
+
+    modules: dict[str, ast.Module]  # by path
+    functions: dict[str, Function]
+    classes: dict[str, ast.ClassDef]
+    methods: dict[str, dict[str, Function]]  # by class, and then by name
+
+    @staticmethod
+    def of(solution: Files, submitted: list[str]) -> Interface:
+        """Reads the submitted modules."""
+        modules = {
+            path: tree
+            for path, tree in parsed(solution).items()
+            if module_name(path) in submitted or path in submitted
+        }
+        interface = Interface(modules, {}, {}, {})
+        for module in modules.values():
+            for node in module.body:
+                if isinstance(node, _FUNCTIONS) and not node.name.startswith("_"):
+                    interface.functions[node.name] = Function(node, module)
+                elif isinstance(node, ast.ClassDef) and not node.name.startswith("_"):
+                    interface.classes[node.name] = node
+                    members = [member for member in node.body if isinstance(member, _FUNCTIONS)]
+                    methods = [Function(member, module, is_method=True) for member in members]
+                    # Of a property's getter and setter, the getter comes first.
+                    interface.methods[node.name] = {m.name: m for m in reversed(methods)}
+        return interface
+
+    def definition(self, name: str) -> ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef:
+        """The node of a function or a class."""
+        return self.classes.get(name) or self.functions[name].node
+
+    def transcript(self, name: str) -> str:
+        """The examples in the docstrings of a function, or of a class and its methods."""
+        nodes = [self.definition(name), *(m.node for m in self.methods.get(name, {}).values())]
+        docstrings = [ast.get_docstring(node) or "" for node in sorted(nodes, key=_line)]
+        return "".join(map(examples_in, docstrings))
+
+
+def examples_in(docstring: str) -> str:
+    """A docstring's examples without its prose. Empty if they can't be read."""
+    try:
+        examples = doctest.DocTestParser().get_examples(docstring)
+    except ValueError:
+        return ""
+    return "".join(
+        ">>> " + example.source.rstrip("\n").replace("\n", "\n... ") + "\n" + example.want
+        for example in examples
+    )
+
+
+def _line(node: ast.stmt) -> int:
+    return node.lineno

@@ -1,0 +1,178 @@
+"""Drafts a function's `given`: a strategy for each parameter, and what holds between them."""
+
+from __future__ import annotations
+
+import ast
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any
+
+from grader.staff.draft.domains import RELATIONS, Context, Undraftable, integer_bounds, strategy_for
+from grader.staff.draft.hints import values_for
+from grader.staff.draft.interface import Function
+from grader.staff.draft.observing import Call
+
+_SLOW_SECONDS = 0.01
+_COLLECTIONS = (list, tuple, str, set, frozenset, dict)
+# A given name hides the strategy or the builtin of that name from those after it.
+_TAKEN = {
+    *("result", "expected", "printed", "after", "error", "it", "xs", "pair"),
+    *("integers", "lists", "tuples", "sets", "text", "floats", "booleans", "just", "none"),
+    *("sorted", "tuple", "list", "range", "len", "repr", "max", "min", "bool"),
+}
+
+Row = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Given:
+    """One entry of `given`."""
+
+    name: str
+    strategy: str
+    assumed: list[str]
+
+
+@dataclass(frozen=True)
+class Parameters:
+    """A function's inputs, and the arguments of its call."""
+
+    given: list[Given]
+    arguments: str
+
+
+def draft_parameters(function: Function, calls: list[Call], prefix: str = "") -> Parameters:
+    """From the calls that return quickly, or else from type hints. `prefix` starts each name."""
+    usable = [call for call in calls if not call.raises and call.seconds < _SLOW_SECONDS]
+    if calls and not usable:
+        raise Undraftable("each call that the tests make raises or is slow")
+    rows = [function.bound(call.arguments, call.keywords) for call in usable]
+    if not calls:
+        rows = _from_hints(function)
+    passed = [name for name in function.parameters if all(name in row for row in rows)]
+    names = {name: _free_name(prefix + name, function) for name in passed}
+    rows = [{names[name]: row[name] for name in passed} for row in rows]
+    return Parameters(_given(rows, function, is_observed=bool(calls)), function.arguments(names))
+
+
+def _from_hints(function: Function) -> list[Row]:
+    columns = {}
+    for name in function.required_parameters:
+        columns[name] = values_for(function.hints.get(name))
+        if not columns[name]:
+            raise Undraftable(f"no test calls it, and `{name}` has no type hint that can be drawn")
+    return [
+        dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=False)
+    ] or [{}]
+
+
+def _free_name(name: str, function: Function) -> str:
+    return f"the_{name}" if name in _TAKEN or name == function.name else name
+
+
+def _given(rows: list[Row], function: Function, *, is_observed: bool) -> list[Given]:
+    # Collections come first, since a number or a word may depend on one.
+    names = sorted(rows[0], key=lambda name: _rank([row[name] for row in rows]))
+    nodes = list(ast.walk(function.module))
+    constants = {n.value for n in nodes if isinstance(n, ast.Constant) and type(n.value) is str}
+    has_patterns = any(getattr(node, "name", "") == "re" for node in nodes)
+    word_counts = Counter(_words_in(rows))
+    given = []
+    for position, name in enumerate(names):
+        context = Context(constants, has_patterns, word_counts)
+        earlier = names[:position] if is_observed else []
+        try:
+            strategy = _related(name, earlier, rows, context)
+        except Undraftable as why:
+            raise Undraftable(f"of `{name}`, {why}") from None
+        if not is_observed:
+            context.assumed.insert(0, "by its type hint alone")
+        given.append(Given(name, strategy, context.assumed))
+    return given
+
+
+def _rank(values: list[Any]) -> int:
+    if all(type(value) is str for value in values):
+        return 1
+    return 0 if all(type(value) in _COLLECTIONS for value in values) else 2
+
+
+def _words_in(value: Any) -> Iterator[str]:
+    if type(value) is str:
+        yield value
+    elif type(value) in _COLLECTIONS:
+        for part in (*value, *value.values()) if type(value) is dict else value:
+            yield from _words_in(part)
+
+
+def _related(name: str, earlier: list[str], rows: list[Row], context: Context) -> str:
+    """A parameter's strategy, which keeps what holds between it and the earlier ones."""
+    values = [row[name] for row in rows]
+    collections = [o for o in earlier if all(type(row[o]) in _COLLECTIONS for row in rows)]
+    for other in collections:
+        strategy = _taken_from(other, [(row[name], row[other]) for row in rows], context)
+        if strategy:
+            return strategy
+    wholes = [row[other] for other in collections for row in rows if type(row[other]) is not str]
+    if all(type(value) is str for value in values) and set(_words_in(wholes)) & set(values):
+        context.assume("one of these")
+        return f"sampled_from({list(dict.fromkeys(values))!r})"
+    strategy = strategy_for(values, context)
+    are_collections = all(type(value) in _COLLECTIONS for value in values)
+    for other in collections if are_collections else []:
+        lengths = [(len(row[name]), len(row[other])) for row in rows]
+        if all(one == two for one, two in lengths) and len(set(lengths)) > 1:
+            context.assume(f"as long as {other}")
+            return _with_length_of(other, strategy)
+    conditions = list(_conditions(name, earlier, rows, context))
+    if not conditions:
+        return strategy
+    whole = f"({strategy})" if " | " in strategy else strategy
+    return f"{whole}.filter(lambda {name}: {' and '.join(conditions)})"
+
+
+def _taken_from(other: str, pairs: list[tuple[Any, Any]], context: Context) -> str:
+    """A strategy for a value that is always an item of a collection, or a place in it."""
+    values = [value for value, _ in pairs]
+    if all(type(whole) is not str and _is_in(value, whole) for value, whole in pairs):
+        context.assume(f"one of {other}")
+        is_ordered = all(type(whole) not in (set, frozenset) for _, whole in pairs)
+        return f"sampled_from({'list' if is_ordered else 'sorted'}({other}))"
+    if not all(type(value) is int and 0 <= value <= len(whole) for value, whole in pairs):
+        return ""
+    low, _ = integer_bounds(values)
+    is_index = all(value < len(whole) for value, whole in pairs)
+    context.assume(f"an index of {other}" if is_index else f"at most the length of {other}")
+    return f"integers({low}, len({other}){' - 1' if is_index else ''})"
+
+
+def _is_in(value: Any, whole: Any) -> bool:
+    return any(type(item) is type(value) and item == value for item in whole)
+
+
+def _with_length_of(other: str, strategy: str) -> str:
+    """The strategy, with the sizes of its outermost list or text set to another value's length."""
+    tree = ast.parse(strategy, mode="eval")
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Call) and getattr(node.func, "id", "") in ("lists", "text"):
+            length = ast.parse(f"len({other})", mode="eval").body
+            node.keywords = [k for k in node.keywords if k.arg not in ("min_size", "max_size")]
+            node.keywords += [ast.keyword(size, length) for size in ("min_size", "max_size")]
+            return ast.unparse(tree)
+    return f"({strategy}).filter(lambda xs: len(xs) == len({other}))"
+
+
+def _conditions(name: str, earlier: list[str], rows: list[Row], context: Context) -> Iterator[str]:
+    """Comparisons with earlier numbers that every call keeps, and that a draw could break."""
+    numbers = [n for n in (*earlier, name) if all(type(row[n]) in (int, float) for row in rows)]
+    for other, own in combinations(numbers, 2):
+        ours, theirs = [row[own] for row in rows], [row[other] for row in rows]
+        if own != name or max(ours) < min(theirs) or max(theirs) < min(ours):
+            continue
+        for sign, (holds, words) in RELATIONS.items():
+            if all(map(holds, ours, theirs)):
+                context.assume(f"{words} {other}")
+                yield f"{name} {sign} {other}"
+                break

@@ -1,0 +1,89 @@
+"""Drafts the `program` check of a script, by trying what it reads."""
+
+from __future__ import annotations
+
+import ast
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from grader.model.files import write_tree
+from grader.staff.draft.domains import Undraftable
+from grader.staff.draft.functions import POINTS
+from grader.staff.draft.parameters import Given
+from grader.staff.draft.source import Source
+from grader.staff.draft.spec_text import Check
+from grader.wire.main_guard import is_main_guard
+
+_MOST_READS = 8
+_SECONDS = 5
+_ENDINGS = ("", "0", "-1", "done", "quit", "q", "stop", "end")
+_NUMBER, _WORD = "integers(1, 20)", "sampled_from(['apple', 'Ann', 'level', 'sky'])"
+
+
+def is_script(module: ast.Module) -> bool:
+    """Whether running the file does more than define things."""
+    return any(
+        is_main_guard(statement)
+        or isinstance(statement, ast.For | ast.While | ast.With)
+        or any(_is_call_of(node, ("input", "print", "main")) for node in ast.walk(statement))
+        for statement in module.body
+        if not isinstance(statement, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef)
+    )
+
+
+def draft_program(path: str, source: Source) -> Check:
+    """A check that gives the script as many numbers or words as it reads."""
+    if b"argv" in source.solution[path] or b"argparse" in source.solution[path]:
+        raise Undraftable("it takes arguments, whose form can't be told")
+    with tempfile.TemporaryDirectory(prefix="grader-draft-") as folder:
+        write_tree(Path(folder), source.files)
+        given, stdin = _inputs(_Trial(path, folder))
+    keys: dict[str, str | list[str]] = {"program": path, "match": "words"}
+    return Check(f"{path} as a program", POINTS, keys | ({"stdin": stdin} if stdin else {}), given)
+
+
+class _Trial:
+    def __init__(self, path: str, folder: str) -> None:
+        self._path = path
+        self._folder = folder
+
+    def output(self, lines: list[str]) -> bytes | None:
+        """What the script prints on this input, or None if it fails."""
+        typed = "".join(f"{line}\n" for line in lines).encode()
+        command = [sys.executable, self._path]
+        try:
+            done = subprocess.run(
+                command, cwd=self._folder, input=typed, capture_output=True, timeout=_SECONDS
+            )
+        except subprocess.TimeoutExpired:
+            raise Undraftable("it doesn't end") from None
+        return None if done.returncode else done.stdout
+
+    def ends(self, lines: list[str]) -> bool:
+        return self.output(lines) is not None
+
+
+def _inputs(trial: _Trial) -> tuple[list[Given], str]:
+    numbers = Given("numbers", f"lists({_NUMBER}, min_size=1, max_size=6)", ["from 1 to 20"])
+    count = next((n for n in range(_MOST_READS + 1) if trial.ends(["3"] * n)), None)
+    if count is None:
+        for ending in _ENDINGS:
+            if trial.ends(["3", "4", ending]) and trial.ends(["3", "4", "5", ending]):
+                return [numbers], f"numbers + [{ending!r}]"
+        raise Undraftable("no lines of numbers or words make it end")
+    if count <= 1 and trial.output(["3", "4", "5"]) != trial.output(["3"]):  # it reads to the end
+        return [numbers], "numbers"
+    if count == 4 and not trial.ends(["5", "3", "3", "3"]):  # the first says how many follow
+        return [numbers], "[len(numbers), *numbers]"
+    given = []
+    for line in range(count):
+        takes_word = trial.ends(["3"] * line + ["apple"] + ["3"] * (count - line - 1))
+        assumed = "a word" if takes_word else "a whole number from 1 to 20"
+        given.append(Given(f"line{line + 1}", _WORD if takes_word else _NUMBER, [assumed]))
+    return given, f"[{', '.join(each.name for each in given)}]" if given else ""
+
+
+def _is_call_of(node: ast.AST, names: tuple[str, ...]) -> bool:
+    return isinstance(node, ast.Call) and getattr(node.func, "id", "") in names

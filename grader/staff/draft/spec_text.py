@@ -1,0 +1,69 @@
+"""Writes a drafted spec as YAML that reads as if a person had written it."""
+
+from __future__ import annotations
+
+import json
+import re
+import textwrap
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from grader.staff.draft.parameters import Given
+
+_PLAIN = re.compile(r"[A-Za-z_](?:(?!: | #)[^\n])*(?<![:\s])")
+_WIDTH = 100
+
+
+@dataclass
+class Check:
+    """One drafted check. A value that is a list is written one entry to a line."""
+
+    name: str
+    points: float
+    keys: dict[str, str | list[str]]
+    given: list[Given] = field(default_factory=list)
+    remark: str = ""
+    doubt: Callable[[Any], str] | None = None  # why, once prepared, it is not to be trusted
+
+
+def spec_text(
+    settings: dict[str, str | list[str]], checks: list[Check], left_out: list[str]
+) -> tuple[str, list[int]]:
+    """The YAML, and the line on which each check starts."""
+    lines = [line for key, value in settings.items() if value for line in _entry(key, value)]
+    lines.append("checks:")
+    starts = []
+    for check in checks:
+        starts.append(len(lines) + 1)
+        first, *rest = _check_lines(check)
+        lines += [f"  - {first}", *(f"    {line}".rstrip() for line in rest), ""]
+    lines += [line for sentence in left_out for line in _comment(sentence, indent=0)]
+    return "\n".join(lines).rstrip() + "\n", starts
+
+
+def _check_lines(check: Check) -> list[str]:
+    lines = [*_entry("name", check.name), *_comment(check.remark), f"points: {check.points:g}"]
+    if check.given:
+        lines.append("given:")
+    for given in check.given:
+        assumed = f"Assumed: {'; '.join(given.assumed)}." if given.assumed else ""
+        lines += [f"  {line}" for line in (*_comment(assumed), *_entry(given.name, given.strategy))]
+    return lines + [line for key, value in check.keys.items() for line in _entry(key, value)]
+
+
+def _entry(key: str, value: str | list[str]) -> list[str]:
+    if isinstance(value, list):
+        if all(re.fullmatch(r"\w[\w./-]*", item) for item in value):
+            return [f"{key}: [{', '.join(value)}]"]
+        quoted = [item if _PLAIN.fullmatch(item) else json.dumps(item) for item in value]
+        return [f"{key}:", *(f"  - {item}" for item in quoted)]
+    if _PLAIN.fullmatch(value) or re.fullmatch(r"[\d.e-]+", value):
+        return [f"{key}: {value}"]
+    if key in ("name", "title"):
+        return [f"{key}: {json.dumps(value, ensure_ascii=False)}"]
+    return [f"{key}: |", *(f"  {line}" for line in value.rstrip("\n").split("\n"))]
+
+
+def _comment(sentence: str, indent: int = 6) -> list[str]:
+    return [f"# {line}" for line in textwrap.wrap(sentence, _WIDTH - indent - 2)]
