@@ -9,7 +9,6 @@ from grader.cli import options
 from grader.model.errors import Mistake, did_you_mean
 from grader.model.wording import counted
 from grader.runtime.checks.base import Generated
-from grader.runtime.compare.display import display
 from grader.runtime.reports.text import escape_controls
 from grader.runtime.session.staff_code import StaffCode
 from grader.staff.build import built
@@ -33,7 +32,7 @@ def run(arguments: argparse.Namespace) -> int:
     assignment = Assignment.find(arguments.assignment)
     spec = Spec(assignment)
     suite = unprepared(assignment, spec)
-    drawn = {c.name: c for c in suite.checks if isinstance(c, Generated) and c.given}
+    drawn = {c.name: c for c in suite.checks if isinstance(c, Generated) and c.draws_inputs()}
     if arguments.check and arguments.check not in drawn:
         fix = did_you_mean(arguments.check, drawn) or "Leave the name out to list those that do."
         raise Mistake(f'No check named "{arguments.check}" draws inputs.', fix)
@@ -53,9 +52,6 @@ def run(arguments: argparse.Namespace) -> int:
         print(f"{check.name}: {counted(len(cases), 'input')}")
         with contextlib.closing(StaffCode(suite)) as staff:
             for case in cases if arguments.check else dict.fromkeys(cases[:1] + cases[-1:]):
-                pairs = zip(check.given, staff.inputs(case), strict=True)
                 room = 1500 if arguments.check else 70
-                print(
-                    escape_controls("    " + ", ".join(f"{n}={display(v, room)}" for n, v in pairs))
-                )
+                print(escape_controls(f"    {check.shown_input(case, staff, room)}"))
     return 0

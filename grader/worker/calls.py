@@ -47,7 +47,7 @@ def cases(
     The `watched` arguments are sent back afterwards. So are the steps that the call takes in the
     `traced` files. A small int or a bool takes a shortcut.
     """
-    _guard_comparisons(guarded, survey)
+    guard_comparisons(guarded, survey)
     function = eval(marshal.loads(code), namespace)
     rows = marshal.loads(inputs)
     send_line, flush, out, err = channel.send_line, streams.flush, streams.out, streams.err
@@ -75,27 +75,27 @@ def cases(
                         _CONSTANT_LINES[result] if kind is bool else b'{"value":%d}\n' % result
                     )
                     continue
-            result = _awaited(result)
-            reply["value"] = Encoder(setup.provided).encode(result) if want_result else None
+            result = awaited(result)
+            reply["value"] = encoded(result) if want_result else None
         except BaseException as error:
-            reply = _raised(error)
+            reply = raised(error)
         if watched and "unsendable" not in reply:
             try:
-                reply["after"] = Encoder(setup.provided).encode([arguments[n] for n in watched])
+                reply["after"] = encoded([arguments[n] for n in watched])
             except BaseException as error:
-                reply = _raised(error)
+                reply = raised(error)
         if watch_files:
             reply["written"] = written.take(files_before)
         if traced:
             reply.update(stepper.report())
-        _send(reply, printed_limit)
+        send(reply, printed_limit)
         if "value" not in reply and not may_raise:
             return  # the check is lost
 
 
 def transcript(sources: list[str], guarded: list[str], survey: bool, seconds: float) -> None:
     """Runs each line as the interactive prompt would, and replies with its value and output."""
-    _guard_comparisons(guarded, survey)
+    guard_comparisons(guarded, survey)
     budget.allow(seconds)
     chance.seed(0)
     for source in sources:
@@ -105,28 +105,35 @@ def transcript(sources: list[str], guarded: list[str], survey: bool, seconds: fl
                 code = compile(source, "<example>", "eval", flags=_TOP_LEVEL_AWAIT)
             except SyntaxError:
                 code = compile(source, "<example>", "single", flags=_TOP_LEVEL_AWAIT)
-            result = _awaited(eval(code, namespace))
+            result = awaited(eval(code, namespace))
             if result is not None:
                 namespace["_"] = result
                 reply["repr"] = safe_repr(result, streams.MAX_KEPT)
                 # An iterator that has a name is left for the later lines.
                 named = source.strip().isidentifier() and hasattr(result, "__next__")
-                reply["value"] = None if named else Encoder(setup.provided).encode(result)
+                reply["value"] = None if named else encoded(result)
         except Unsendable as problem:
             reply["unsendable"] = str(problem)
         except BaseException as error:
-            reply = _raised(error)
-        _send(reply, streams.MAX_KEPT)
+            reply = raised(error)
+        send(reply, streams.MAX_KEPT)
 
 
-def _guard_comparisons(guarded: list[str], survey: bool) -> None:
+def guard_comparisons(guarded: list[str], survey: bool) -> None:
+    """Sets up `comparing` for the expressions that follow."""
     namespace["_compare"] = comparing.compare
     comparing.guard(guarded)
     if survey:
         comparing.start_survey()
 
 
-def _awaited(result: Any) -> Any:
+def encoded(value: Any) -> Any:
+    """The tree of a value of the student's."""
+    return Encoder(setup.provided).encode(value)
+
+
+def awaited(result: Any) -> Any:
+    """The result, or what it comes to if it is a coroutine."""
     if type(result) is not CoroutineType:
         return result
     import asyncio
@@ -134,19 +141,21 @@ def _awaited(result: Any) -> Any:
     return asyncio.run(result)
 
 
-def _raised(error: BaseException) -> dict[str, Any]:
+def raised(error: BaseException) -> dict[str, Any]:
+    """The reply for an exception."""
     if isinstance(error, Unsendable):
         return {"unsendable": str(error)}
     described = tracebacks.describe(error)
     try:
         carried = {**fields_of(error), "args": error.args}
-        described["carried"] = Encoder(setup.provided).encode(carried)
+        described["carried"] = encoded(carried)
     except Exception:
         described["carried"] = {"dict": []}
     return {"error": described}
 
 
-def _send(reply: dict[str, Any], printed_limit: int) -> None:
+def send(reply: dict[str, Any], printed_limit: int) -> None:
+    """Sends a reply, with what the code did on the side."""
     reply.update(tracebacks.observations(printed_limit), **comparing.report_survey())
     line = channel.to_json(reply).encode() + b"\n"
     channel.send_line(line if len(line) <= MAX_BYTES else _TOO_LARGE)

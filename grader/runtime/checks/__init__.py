@@ -9,6 +9,7 @@ KINDS = {
     "examples": "grader.runtime.checks.examples.check:Examples",
     "call": "grader.runtime.checks.calls.check:Property",
     "roundtrip": "grader.runtime.checks.calls.check:Property",
+    "object": "grader.runtime.checks.objects.check:ObjectCheck",
     "program": "grader.runtime.checks.programs.check:Program",
     "forbid": "grader.runtime.checks.forbid.check:Forbid",
     "pytest": "grader.runtime.checks.pytest_file:PytestFile",

@@ -11,7 +11,9 @@ from typing import Any, ClassVar, Literal
 from grader.model.errors import Mistake
 from grader.model.results import Failure, Outcome, Visibility
 from grader.runtime.checks.common.expressions import parse
+from grader.runtime.compare.display import display
 from grader.runtime.session.session import Session
+from grader.runtime.session.staff_code import StaffCode
 
 _FEWEST_TO_HOLD_BACK = 8
 _HELD_BACK_STEP = 3
@@ -146,6 +148,15 @@ class Generated(Check):
         if self.visibility != "visible":
             return None
         return replace(self, given=dict.fromkeys(self.given, ""), also=[])
+
+    def draws_inputs(self) -> bool:
+        """Whether it has any, which `cases.lock` then keeps."""
+        return bool(self.given)
+
+    def shown_input(self, case: str, staff: StaffCode, room: int) -> str:
+        """An input on one line, with each value cut short at about `room` characters."""
+        pairs = zip(self.given, staff.inputs(case), strict=True)
+        return ", ".join(f"{name}={display(value, room)}" for name, value in pairs)
 
     def inputs(self, prepared: Any) -> list[str]:
         """The inputs that the check was prepared with."""

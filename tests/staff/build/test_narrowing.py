@@ -11,7 +11,7 @@ from harness import Course
 from grader.model.errors import Mistake
 from grader.runtime.session.staff_code import StaffCode
 from grader.staff.build.builder import unprepared
-from grader.staff.build.inputs.drawing import draw
+from grader.staff.build.inputs.kinds import draw
 from grader.staff.spec.course import Assignment
 from grader.staff.spec.reading import Spec
 

@@ -19,7 +19,17 @@ from grader.runtime.compare.display import display
 from grader.runtime.session.failures import strip_addresses
 from grader.runtime.session.staff_code import TRUSTED_FILES
 
-_OF_THE_STUDENT = ("result", "printed", "after", "error", "status", "written")
+_OF_THE_STUDENT = (
+    "result",
+    "printed",
+    "after",
+    "error",
+    "status",
+    "written",
+    "observed",
+    "before",
+    "history",
+)
 
 
 @stored("condition")

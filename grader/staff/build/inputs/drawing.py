@@ -29,6 +29,9 @@ from grader.wire.inputs import InputEncoder
 
 _TRIES_FOR_EACH = 8
 
+Held = tuple[str, set[str]]
+"""An input, and those of its names that keep their values while the others are drawn."""
+
 
 class Enough(BaseException):
     """Ends a search. Hypothesis would take an Exception for a failure, and shrink it."""
@@ -39,30 +42,40 @@ def size(case: str) -> tuple[int, str]:
     return len(case), case
 
 
-def draw(check: Generated, suite: Suite, salt: object = "", count: int | None = None) -> list[str]:
+def draw_values(check: Generated, suite: Suite, salt: object, count: int) -> list[str]:
     """Distinct inputs, smallest first. Another `salt` gives others. No StaffCode may be open."""
-    count = count or check.cases
     whole = Window(None)
-    wide = _distinct(check, suite, whole, salt, count, {})
+    wide = distinct(check, suite, whole, salt, count, {})
     if not wide:
-        raise Mistake(
-            "These strategies yield nothing.",
-            "Loosen their filters and bounds, or build the values rather than filter for them.",
-            key=("given",),
-        )
+        raise nothing_drawn()
     chosen = dict.fromkeys(wide[::3] if len(wide) == count and whole.was_used else wide)
-    windows = [Window(1), Window(2, at_top=True), Window(4), Window(WIDEST_REACH)]
-    if marks := landmarks(parsed(suite.reference | suite.provided).values()):
-        windows.insert(1, Window(3, landmarks=marks))
+    windows = narrow_windows(suite)
     for done, window in enumerate(windows):
         share = (count - len(chosen)) // (len(windows) - done)
         if share and len(wide) == count:
             with contextlib.suppress(Mistake):  # a narrower domain may have nothing that fits
-                chosen |= dict.fromkeys(_distinct(check, suite, window, salt, share, chosen))
+                chosen |= dict.fromkeys(distinct(check, suite, window, salt, share, chosen))
     return sorted(list(chosen | dict.fromkeys(wide))[:count], key=size)
 
 
-def written_inputs(check: Generated, suite: Suite) -> list[str]:
+def nothing_drawn() -> Mistake:
+    """The mistake of strategies that give no value."""
+    return Mistake(
+        "These strategies yield nothing.",
+        "Loosen their filters and bounds, or build the values rather than filter for them.",
+        key=("given",),
+    )
+
+
+def narrow_windows(suite: Suite) -> list[Window]:
+    """The windows under which values are drawn, besides the whole of their strategies."""
+    windows = [Window(1), Window(2, at_top=True), Window(4), Window(WIDEST_REACH)]
+    if marks := landmarks(parsed(suite.reference | suite.provided).values()):
+        windows.insert(1, Window(3, landmarks=marks))
+    return windows
+
+
+def written_values(check: Generated, suite: Suite) -> list[str]:
     """The inputs that the spec gives under `also`."""
     cases = []
     with contextlib.closing(StaffCode(suite)) as staff:
@@ -72,7 +85,7 @@ def written_inputs(check: Generated, suite: Suite) -> list[str]:
                 with _blamed("also", index, name):
                     scope = _scope(written[name], suite, staff) | values
                     values[name] = eval(compiled(written[name]), scope)
-            cases.append(_encoded(list(values.values()), suite))
+            cases.append(encoded(list(values.values()), suite))
     return cases
 
 
@@ -84,6 +97,7 @@ def search(
     tries: int,
     visit: Callable[[str], None],
     staff: StaffCode | None = None,
+    held: Held | None = None,
 ) -> None:
     """Shows `visit` inputs until it raises Enough. If it raises AssertionError, that is shrunk."""
     with contextlib.ExitStack() as stack:
@@ -104,10 +118,10 @@ def search(
             report_multiple_bugs=False,
             suppress_health_check=list(HealthCheck),
         )
-        @hypothesis.given(_strategy(check, suite, staff))
+        @hypothesis.given(_strategy(check, suite, staff, held))
         def explore(values: list[Any]) -> None:
             with _aborting():
-                case = _encoded(values, suite)
+                case = encoded(values, suite)
             try:
                 staff.inputs(case)
             except Malformed:  # such as a signalling NaN, which no comparison could handle
@@ -122,9 +136,16 @@ def search(
             pass
 
 
-def _distinct(
-    check: Generated, suite: Suite, window: Window, salt: object, count: int, known: dict[str, None]
+def distinct(
+    check: Generated,
+    suite: Suite,
+    window: Window,
+    salt: object,
+    count: int,
+    known: dict[str, None],
+    held: Held | None = None,
 ) -> list[str]:
+    """Up to that many inputs that are not `known`."""
     found: dict[str, None] = {}
 
     def visit(case: str) -> None:
@@ -134,15 +155,18 @@ def _distinct(
             raise Enough
 
     tries = count * (2 if window.reach else _TRIES_FOR_EACH) + 20
-    search(check, suite, window, salt, tries, visit)
+    search(check, suite, window, salt, tries, visit, held=held)
     return list(found)
 
 
-def _strategy(check: Generated, suite: Suite, staff: StaffCode) -> Any:
+def _strategy(check: Generated, suite: Suite, staff: StaffCode, held: Held | None) -> Any:
     makers: dict[str, Callable[[dict[str, Any]], Any]] = {}
     for name, text in check.given.items():
         with _blamed("given", name):
             makers[name] = _maker(text, _scope(text, suite, staff, list(makers)), list(makers))
+    for name, value in zip(check.given, staff.inputs(held[0]), strict=True) if held else ():
+        if held and name in held[1]:
+            makers[name] = _always(value)
 
     @st.composite
     def inputs(draw_value: st.DrawFn) -> list[Any]:
@@ -153,6 +177,10 @@ def _strategy(check: Generated, suite: Suite, staff: StaffCode) -> Any:
         return list(values.values())
 
     return inputs()
+
+
+def _always(value: Any) -> Callable[[dict[str, Any]], Any]:
+    return lambda _: st.just(value)
 
 
 def _maker(text: str, scope: dict[str, Any], earlier: list[str]) -> Callable[[dict[str, Any]], Any]:
@@ -187,7 +215,8 @@ def _scope(text: str, suite: Suite, staff: StaffCode, bound: list[str] | None = 
     return scope
 
 
-def _encoded(values: list[Any], suite: Suite) -> str:
+def encoded(values: Any, suite: Suite) -> str:
+    """The stored form of drawn values. Refuses what can't arrive in the sandbox as it is."""
     encoder = InputEncoder(suite.provided_modules)
     try:
         case = json.dumps(encoder.encode(values), separators=(",", ":"))

@@ -14,6 +14,9 @@ from grader.model.errors import Mistake
 from grader.model.files import write_whole
 from grader.runtime.checks.base import Generated
 from grader.runtime.checks.common.expressions import parse
+from grader.runtime.checks.objects.keys import ObjectKeys
+from grader.runtime.checks.objects.series import MAKING, moves_of
+from grader.runtime.checks.objects.transcript import values_of
 from grader.runtime.session.staff_code import StaffCode
 from grader.runtime.suite import Suite
 from grader.staff.build.definitions import changed_names, mentioned_names, outline, parsed
@@ -29,7 +32,9 @@ class Lock:
     def __init__(self, assignment: Assignment, suite: Suite) -> None:
         self.path = assignment.folder / LOCK
         self._suite = suite
-        self._checks = {c.name: c for c in suite.checks if isinstance(c, Generated) and c.given}
+        self._checks = {
+            c.name: c for c in suite.checks if isinstance(c, Generated) and c.draws_inputs()
+        }
         self._stored = self._read(assignment.files.get(LOCK))
         sources = parsed(StaffCode(suite).files)
         self._changes = {s: changed_names(s) for tree in sources.values() for s in tree.body}
@@ -49,7 +54,7 @@ class Lock:
 
     def inputs(self, check: Generated) -> list[str]:
         """A check's inputs, smallest first. Draws them if the file doesn't have them."""
-        if not check.given:
+        if not check.draws_inputs():
             return ["[]"]
         if check.name not in self._entries:
             self.redraw(check)
@@ -58,7 +63,7 @@ class Lock:
             cases = zlib.decompress(base64.b64decode(entry["inputs"])).decode().split("\n")
             cases += entry.get("added", [])
             with contextlib.closing(StaffCode(self._suite)) as staff:
-                if any(len(staff.inputs(case)) != len(check.given) for case in cases):
+                if not all(_fits(check, case, staff) for case in cases):
                     raise self._damaged()
         except (ValueError, TypeError, zlib.error):
             raise self._damaged() from None
@@ -66,14 +71,14 @@ class Lock:
             cause = f'{self.path} has inputs for "{check.name}" that no longer fit: {error}.'
             raise Mistake(cause, f"Run `grader cases {self._suite.name} --redraw`.") from None
         if check.also:
-            from grader.staff.build.inputs.drawing import written_inputs
+            from grader.staff.build.inputs.kinds import written_inputs
 
             cases += written_inputs(check, self._suite)
         return sorted(set(cases), key=lambda case: (len(case), case))
 
     def redraw(self, check: Generated) -> None:
         """Draws other inputs. Those that were added stay, unless the strategies changed."""
-        from grader.staff.build.inputs.drawing import draw
+        from grader.staff.build.inputs.kinds import draw
 
         entry = self._entries.setdefault(check.name, {"strategies": self._fingerprint(check)})
         turn = entry["draw"] = entry.get("draw", 0) + 1
@@ -130,6 +135,9 @@ class Lock:
             ]
         meaning = [outline(tree) for tree in trees if "Import" not in type(tree).__name__]
         text = repr((self._suite.settings.seed, check.cases, list(check.given), meaning))
+        if isinstance(check, ObjectKeys):
+            steps = [outline(ast.parse(check.actions[n].source)) for n in check.step_numbers]
+            text += repr((steps, check.drawn_names))
         digest = hashlib.sha256(text.encode())
         for data in self._data_named_in(trees):
             digest.update(data.replace(b"\r\n", b"\n"))
@@ -145,3 +153,17 @@ class Lock:
             for path, data in self._suite.staff.items()
             if not path.endswith(".py") and names.intersection(path.split("/")) - {"right"}
         ]
+
+
+def _fits(check: Generated, case: str, staff: StaffCode) -> bool:
+    """Whether a stored input has the form that the check needs. Raises if it can't be decoded."""
+    if not isinstance(check, ObjectKeys):
+        return len(staff.inputs(case)) == len(check.given)
+    made = set()
+    for move in moves_of(case):
+        if move.action == MAKING:
+            made.add(move.instance)
+        elif move.instance not in made or move.action not in check.step_numbers:
+            return False
+        values_of(check, move, staff)
+    return bool(made)

@@ -6,8 +6,11 @@ from grader.model.records import Files
 from grader.model.results import Failure
 from grader.runtime.checks.calls.cases import Cases
 from grader.runtime.checks.calls.check import Property
+from grader.runtime.checks.objects.check import ObjectCheck
+from grader.runtime.checks.objects.series import Recorded
 from grader.runtime.compare.display import display
 from grader.runtime.engine import Grader
+from grader.runtime.suite import Suite
 from grader.staff.verify.running import failures
 
 _LITERALS: tuple[object, ...] = (True, False, 0, 1, [], "")
@@ -18,6 +21,19 @@ _MANY_TRIES = 16
 def passing_functions(check: Property, cases: Cases, grader: Grader) -> str:
     """Describes hollow functions that pass the check. Empty if none do."""
     return _Functions(check, cases, grader).passing_answer()
+
+
+def passing_class(check: ObjectCheck, recorded: Recorded, grader: Grader) -> str:
+    """Describes a class with hollow methods that passes the check. Empty if none does."""
+    ways = {
+        "Literal(None)": "empty methods",
+        "Anything()": "an object that is equal to everything",
+        **{f"Literal({value!r})": f"methods that always answer {value!r}" for value in _LITERALS},
+    }
+    for way, words in ways.items():
+        if not failures(check, recorded, _hollowed(grader.suite, recorded.names, way), grader):
+            return words
+    return ""
 
 
 class _Functions:
@@ -72,14 +88,18 @@ class _Functions:
 
     def _failures(self, way: str) -> list[Failure]:
         """`way` makes one of the classes of `grader.worker.hollow`."""
-        suite = self._grader.suite
-        asked = sorted(suite.required_names | suite.module_of.keys() & set(self._cases.names))
-        ending = (
-            "\n\nimport grader.worker.hollow as _hollow\n"
-            f"_hollow.hollow_out(globals(), {asked!r}, _hollow.{way})\n"
-        ).encode("ascii", "backslashreplace")
-        files: Files = {
-            name: data + ending if name.endswith(".py") else data
-            for name, data in suite.reference.items()
-        }
+        files = _hollowed(self._grader.suite, self._cases.names, way)
         return failures(self._check, self._cases, files, self._grader)
+
+
+def _hollowed(suite: Suite, names: list[str], way: str) -> Files:
+    """The reference's files, in which each function answers in that way."""
+    asked = sorted(suite.required_names | suite.module_of.keys() & set(names))
+    ending = (
+        "\n\nimport grader.worker.hollow as _hollow\n"
+        f"_hollow.hollow_out(globals(), {asked!r}, _hollow.{way})\n"
+    ).encode("ascii", "backslashreplace")
+    return {
+        name: data + ending if name.endswith(".py") else data
+        for name, data in suite.reference.items()
+    }

@@ -8,12 +8,13 @@ from typing import Any
 
 from grader.runtime.checks.base import Check
 from grader.runtime.checks.calls.check import Property
+from grader.runtime.checks.objects.check import ObjectCheck
 from grader.runtime.checks.programs.check import Program
 from grader.runtime.engine import Grader
 from grader.runtime.suite import Suite
 from grader.staff.verify.expectations import FILE, Expectations
 from grader.staff.verify.findings import Finding, Step
-from grader.staff.verify.hollow_answers.functions import passing_functions
+from grader.staff.verify.hollow_answers.functions import passing_class, passing_functions
 from grader.staff.verify.hollow_answers.programs import passing_program
 from grader.staff.verify.running import run_all
 from grader.staff.verify.solutions import HEADROOM
@@ -25,6 +26,7 @@ _FIX = (
 # For each kind of check that has hollow answers, what finds one that passes.
 _FINDERS: dict[type[Check], Callable[[Any, Any, Grader], str]] = {
     Property: passing_functions,
+    ObjectCheck: passing_class,
     Program: passing_program,
 }
 

@@ -12,7 +12,7 @@ from grader.runtime.checks.base import Generated
 from grader.runtime.engine import Grader
 from grader.runtime.submission import Submission
 from grader.runtime.suite import Suite
-from grader.staff.build.inputs.drawing import draw
+from grader.staff.build.inputs.kinds import draw
 from grader.staff.build.inputs.lock import Lock
 from grader.staff.build.inputs.shrinking import try_input
 from grader.staff.spec.course import Assignment
@@ -80,7 +80,9 @@ def search(
     orders = []
     for timing in timings:
         check = timing.check
-        if not (isinstance(check, Generated) and check.given and check.runs_submitted_code):
+        if not (
+            isinstance(check, Generated) and check.draws_inputs() and check.runs_submitted_code
+        ):
             continue
         if any(mutant.scope in entered[check.name] for mutant in mutants):
             stored = lock.inputs(check)

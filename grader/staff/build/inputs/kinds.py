@@ -1,0 +1,23 @@
+"""Draws the inputs of any kind of check: values for most, and series for an `object`."""
+
+from __future__ import annotations
+
+from grader.runtime.checks.base import Generated
+from grader.runtime.checks.objects.keys import ObjectKeys
+from grader.runtime.suite import Suite
+from grader.staff.build.inputs.drawing import draw_values, written_values
+from grader.staff.build.inputs.series import draw_series, written_series
+
+
+def draw(check: Generated, suite: Suite, salt: object = "", count: int | None = None) -> list[str]:
+    """Distinct inputs, smallest first. Another `salt` gives others. No StaffCode may be open."""
+    if isinstance(check, ObjectKeys):
+        return draw_series(check, suite, salt, count or check.cases)
+    return draw_values(check, suite, salt, count or check.cases)
+
+
+def written_inputs(check: Generated, suite: Suite) -> list[str]:
+    """The inputs that the spec gives under `also`."""
+    if isinstance(check, ObjectKeys):
+        return written_series(check, suite)
+    return written_values(check, suite)

@@ -1,0 +1,185 @@
+"""Draws series of steps for an `object` check.
+
+Hypothesis draws the values. The series are put together here, in phases, since steps picked evenly
+at random keep a structure small, and seldom ask for a value that is in it.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+import random
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from grader.model.errors import Mistake
+from grader.model.results import Failed
+from grader.runtime.checks.objects.keys import ObjectKeys
+from grader.runtime.checks.objects.recording import Recorder, outline
+from grader.runtime.checks.objects.series import MAKING, Move, case_of
+from grader.runtime.engine import Grader
+from grader.runtime.sandbox import best_method
+from grader.runtime.suite import Suite
+from grader.staff.build.inputs.drawing import size, written_values
+from grader.staff.build.inputs.stocks import Row, Stock, draw_stocks, rows_of
+
+# How many values a series uses, and so roughly how large its structure gets. Taken in turn.
+_BREADTHS = (2, 4, 7, 3, 12, 5, 1, 9, 4, 18, 6, 3, 8, 5, 30)
+_TRIES_FOR_EACH = 5
+_PROBES = 30
+_SHARE_WITH_TWO_OBJECTS = 0.2
+
+
+@dataclass(frozen=True)
+class _Roles:
+    """The steps that were seen to make the reference's object larger, and smaller."""
+
+    building: list[int] = field(default_factory=list)
+    removing: list[int] = field(default_factory=list)
+
+
+def draw_series(check: ObjectKeys, suite: Suite, salt: object, count: int) -> list[str]:
+    """Distinct series, smallest first. Another `salt` gives others. No StaffCode may be open."""
+    chance = random.Random(f"{suite.settings.seed} {check.name} {salt}")
+    stocks = draw_stocks(check, suite, salt)
+    probes = itertools.islice(_all_series(check, stocks, _Roles(), chance), _PROBES)
+    roles = _roles(check, suite, list(probes))
+    found: set[str] = set()
+    for moves in itertools.islice(
+        _all_series(check, stocks, roles, chance), count * _TRIES_FOR_EACH
+    ):
+        found.add(case_of(moves))
+        if len(found) == count:
+            break
+    return sorted(found, key=size)
+
+
+def written_series(check: ObjectKeys, suite: Suite) -> list[str]:
+    """For each entry of `also`, a series that takes all the steps twice with its values."""
+    actions = [MAKING, *check.step_numbers, *check.step_numbers]
+    return [
+        case_of(_move(check, 0, action, row) for action in actions)
+        for row in rows_of(check, suite, written_values(check, suite))
+    ]
+
+
+def _move(check: ObjectKeys, instance: int, action: int, row: Row) -> Move:
+    values = ",".join(row[name] for name in check.drawn_names[action])
+    return Move(instance, action, f"[{values}]")
+
+
+def _roles(check: ObjectKeys, suite: Suite, probes: list[list[Move]]) -> _Roles:
+    """Watches the size of the reference's object. If it can't be run, building will say why."""
+    grew, shrank = set(), set()
+    with Grader(suite, best_method()) as grader, contextlib.suppress(Failed, Mistake):
+        reference = grader.reference_session()
+        recorder = Recorder(check, outline(check, reference), reference)
+        for moves, replies in zip(probes, recorder.replies(probes, survey=True), strict=True):
+            sizes: dict[int, int] = {}
+            for move, reply in zip(moves, replies, strict=True):
+                now = reply.get("state", (0, 0))[1]
+                if now > sizes.get(move.instance, now):
+                    grew.add(move.action)
+                elif now < sizes.get(move.instance, now):
+                    shrank.add(move.action)
+                sizes[move.instance] = now
+    return _Roles(sorted(grew - shrank or grew), sorted(shrank))
+
+
+def _all_series(
+    check: ObjectKeys, stocks: list[Stock], roles: _Roles, chance: random.Random
+) -> Iterator[list[Move]]:
+    """Endless series of all sizes. Some take turns on two objects, to show what those share."""
+    for breadth in itertools.cycle(_BREADTHS):
+        roomy = [stock for stock in stocks if stock.variety >= breadth]
+        stock = chance.choice(roomy if roomy and chance.random() < 0.8 else stocks)
+        if chance.random() < _SHARE_WITH_TWO_OBJECTS:
+            half = (breadth + 1) // 2
+            lives = [_Life(check, n, stock, half, roles, chance).moves() for n in range(2)]
+            turns = [n for n, life in enumerate(lives) for _ in life]
+            chance.shuffle(turns)
+            yield [lives[turn].pop(0) for turn in turns]
+        else:
+            yield _Life(check, 0, stock, breadth, roles, chance).moves()
+
+
+class _Life:
+    """The moves of one object."""
+
+    def __init__(
+        self,
+        check: ObjectKeys,
+        instance: int,
+        stock: Stock,
+        breadth: int,
+        roles: _Roles,
+        chance: random.Random,
+    ) -> None:
+        self._check = check
+        self._instance = instance
+        self._chance = chance
+        self._breadth = breadth
+        self._making, self._rows = stock.sample(breadth, chance)
+        self._stock = stock
+        self._steps = list(check.step_numbers)
+        self._building = roles.building or self._steps
+        self._removing = roles.removing or self._steps
+        changing = {*roles.building, *roles.removing}
+        self._asking = [step for step in self._steps if step not in changing] or self._steps
+
+    def moves(self) -> list[Move]:
+        """Its making, and then one of the plans, with questions mixed in."""
+        build, mix, take_apart, ask = self._build, self._mix, self._take_apart, self._ask
+        plan = self._chance.choice(
+            [
+                [mix, mix],
+                [build, mix, ask],
+                [build, take_apart, ask],
+                [build, take_apart, ask],
+                [build, take_apart, build, take_apart],
+            ]
+        )
+        curiosity = self._chance.choice([0, 0.1, 0.4])
+        moves = [_move(self._check, self._instance, MAKING, self._making)]
+        for move in itertools.chain.from_iterable(phase() for phase in plan):
+            moves.append(move)
+            if self._chance.random() < curiosity:
+                moves += self._pass(self._asking, self._chance.choices(self._rows))
+        return moves
+
+    def _build(self) -> list[Move]:
+        """Each value once: mostly shuffled, and sometimes in order, which makes a tree deep."""
+        order = self._chance.choice([*[self._shuffled()] * 4, self._rows, self._rows[::-1]])
+        return self._pass(self._some(self._building), order)
+
+    def _take_apart(self) -> list[Move]:
+        count = self._chance.choice([len(self._rows), (len(self._rows) + 1) // 2])
+        return self._pass(self._some(self._removing), self._shuffled()[:count])
+
+    def _ask(self) -> list[Move]:
+        return self._pass(self._asking, self._shuffled())
+
+    def _mix(self) -> list[Move]:
+        steps = self._chance.choice([self._steps, [*self._some(self._steps), *self._building]])
+        return self._pass(steps, self._chance.choices(self._rows, k=self._breadth + 1))
+
+    def _pass(self, steps: list[int], rows: list[Row]) -> list[Move]:
+        """One of the steps for each row."""
+        return [
+            _move(
+                self._check,
+                self._instance,
+                step,
+                self._stock.varied(row, self._check.drawn_names[step], self._rows, self._chance),
+            )
+            for row, step in zip(rows, self._chance.choices(steps, k=len(rows)), strict=True)
+        ]
+
+    def _some(self, steps: list[int]) -> list[int]:
+        """A few of the steps, so that one such as `clear` doesn't spoil every series."""
+        return self._chance.sample(
+            steps, self._chance.choice([1, self._chance.randint(1, len(steps))])
+        )
+
+    def _shuffled(self) -> list[Row]:
+        return self._chance.sample(self._rows, len(self._rows))

@@ -1,0 +1,126 @@
+"""Draws the values from which the series of an `object` check are put together."""
+
+from __future__ import annotations
+
+import ast
+import contextlib
+import json
+import random
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from grader.model.errors import Mistake
+from grader.runtime.checks.common.expressions import expression_names, parse
+from grader.runtime.checks.objects.keys import ObjectKeys
+from grader.runtime.session.staff_code import StaffCode
+from grader.runtime.suite import Suite
+from grader.staff.build.inputs.drawing import distinct, encoded, narrow_windows, nothing_drawn
+from grader.staff.build.inputs.narrowing import Window
+
+Row = dict[str, str]
+"""An encoded value for each given name."""
+
+_ROWS = 50
+_OBJECTS_FOR_EACH_WINDOW = 5
+
+
+@dataclass(frozen=True)
+class Stock:
+    """Rows that were drawn under one window, of which any may serve a step on any one's object."""
+
+    rows: list[Row]
+    step_names: list[str]
+    kinds: list[list[str]]  # the steps' names that are tied to no other, grouped by strategy
+
+    @cached_property
+    def variety(self) -> int:
+        """How many different values the steps' first name has."""
+        return len(self._by_first_name)
+
+    def sample(self, count: int, chance: random.Random) -> tuple[Row, list[Row]]:
+        """A row for making an object, and that many for its steps, in the order of their values.
+
+        In those, names with the same strategy have the same value. So what one step has put in,
+        another asks for, whatever it calls it.
+        """
+        groups = list(self._by_first_name.values())
+        chosen = chance.sample(groups, min(count, len(groups)))
+        chosen += chance.choices(groups, k=count - len(chosen))
+        rows = [chance.choice(group) for group in chosen]
+        rows = [row | {name: row[kind[0]] for kind in self.kinds for name in kind} for row in rows]
+        return chance.choice(self.rows), sorted(rows, key=self._order)
+
+    def varied(self, row: Row, names: list[str], rows: list[Row], chance: random.Random) -> Row:
+        """The row for a step. Those of its names that are free, but the first, take another's."""
+        free = [name for name in names if any(name in kind for kind in self.kinds)]
+        return row | {name: chance.choice(rows)[name] for name in free[1:]}
+
+    @cached_property
+    def _by_first_name(self) -> dict[str, list[Row]]:
+        groups: dict[str, list[Row]] = {}
+        for row in self.rows:
+            groups.setdefault(self._first_value(row), []).append(row)
+        return groups
+
+    def _first_value(self, row: Row) -> str:
+        return row[self.step_names[0]] if self.step_names else "0"
+
+    def _order(self, row: Row) -> tuple[Any, str]:
+        value = json.loads(self._first_value(row))
+        return (value, "") if isinstance(value, int | float) else (0, str(value))
+
+
+def draw_stocks(check: ObjectKeys, suite: Suite, salt: object) -> list[Stock]:
+    """Stocks from each window. No StaffCode may be open."""
+    if not check.given:
+        return [Stock([{}], [], [])]
+    needs = {
+        name: set(expression_names(text)).intersection(list(check.given)[:index])
+        for index, (name, text) in enumerate(check.given.items())
+    }
+    lasting = set(check.lasting_names)
+    for name in reversed(check.given):  # and what those were drawn from
+        lasting |= needs[name] if name in lasting else set()
+    used = dict.fromkeys(name for step in check.step_numbers for name in check.drawn_names[step])
+    step_names = [name for name in used if name not in lasting]
+    is_tied = any(needs[name] & lasting for name in needs.keys() - lasting) or lasting & used.keys()
+    kinds: dict[str, list[str]] = {}
+    for name in step_names:
+        if needs[name] <= lasting and not any(name in needed for needed in needs.values()):
+            kinds.setdefault(ast.dump(parse(check.given[name])), []).append(name)
+
+    def stocks_of(window: Window) -> list[Stock]:
+        drawn = [distinct(check, suite, window, salt, _ROWS, {})]
+        if is_tied:  # the steps' values must be drawn anew for each object
+            cases = drawn[0][:: max(1, len(drawn[0]) // _OBJECTS_FOR_EACH_WINDOW)]
+            drawn = [
+                distinct(check, suite, window, salt, _ROWS // 2, {}, (case, lasting)) or [case]
+                for case in cases
+            ]
+        return [
+            Stock(rows_of(check, suite, cases), step_names, list(kinds.values()))
+            for cases in drawn
+            if cases
+        ]
+
+    whole = Window(None)
+    stocks = stocks_of(whole)
+    if not stocks:
+        raise nothing_drawn()
+    for window in narrow_windows(suite) if whole.was_used else ():
+        with contextlib.suppress(Mistake):  # a narrower domain may have nothing that fits
+            stocks += stocks_of(window)
+    return stocks
+
+
+def rows_of(check: ObjectKeys, suite: Suite, cases: list[str]) -> list[Row]:
+    """Inputs with each of their values encoded on its own."""
+    with contextlib.closing(StaffCode(suite)) as staff:
+        return [
+            {
+                name: encoded(value, suite)
+                for name, value in zip(check.given, staff.inputs(case), strict=True)
+            }
+            for case in cases
+        ]
