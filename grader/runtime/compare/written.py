@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+import functools
 import io
 import json
 from collections.abc import Sequence
@@ -10,6 +11,7 @@ from dataclasses import replace
 
 from grader.model.results import Failure
 from grader.runtime.compare.lines import output_mismatch
+from grader.runtime.compare.matching import EXACT, Matching
 from grader.wire.digests import words_digest
 
 Entry = dict[str, str]
@@ -50,20 +52,24 @@ def texts(written: Written) -> dict[str, str]:
 
 
 def written_mismatch(
-    expected: Written, got: Written, noisy: float = 0, alternatives: Sequence[Written] = ()
+    expected: Written,
+    got: Written,
+    noisy: float = 0,
+    alternatives: Sequence[Written] = (),
+    matching: Matching = EXACT,
 ) -> Failure | None:
     """The first of the reference's changes that the student's lack. Further changes pass.
 
-    `noisy` and `alternatives` mean what they do for `output_mismatch`.
+    `noisy`, `alternatives` and `matching` mean what they do for `output_mismatch`.
     """
     other_texts = [texts(alternative) for alternative in alternatives]
     for name, wanted in expected.items():
         found = got.get(name)
         if found and wanted["kind"] == found.get("kind") == "text":
             right = [wanted["content"], *(files[name] for files in other_texts if name in files)]
-            failure = _text_mismatch(name, right, found.get("content", ""), noisy)
+            failure = _text_mismatch(name, right, found.get("content", ""), noisy, matching)
         elif found and "holds" in wanted and wanted["content"] == found.get("content"):
-            failure = _holds_mismatch(name, wanted["holds"], found.get("holds"), noisy)
+            failure = _holds_mismatch(name, wanted["holds"], found.get("holds"), noisy, matching)
         else:
             failure = _other_mismatch(name, wanted, found)
         if failure:
@@ -94,10 +100,12 @@ def _other_mismatch(name: str, wanted: Entry, found: Entry | None) -> Failure | 
     return Failure(f"The file {name} doesn't have the content that it should.")
 
 
-def _holds_mismatch(name: str, expected: str, got: str | None, noisy: float) -> Failure | None:
+def _holds_mismatch(
+    name: str, expected: str, got: str | None, noisy: float, matching: Matching
+) -> Failure | None:
     if got is None:
         return Failure(f"The file {name} can't be read back as plain data. Did you close it?")
-    failure = output_mismatch(expected, got, noisy=noisy)
+    failure = output_mismatch(expected, got, noisy=noisy, matching=matching)
     if not failure:
         return None
     return replace(failure, summary=f"The file {name} doesn't hold what it should.")
@@ -108,9 +116,12 @@ def _as_digest(entry: Entry) -> str:
     return words_digest(content) if entry["kind"] == "text" else content
 
 
-def _text_mismatch(name: str, right: list[str], got: str, noisy: float) -> Failure | None:
+def _text_mismatch(
+    name: str, right: list[str], got: str, noisy: float, matching: Matching
+) -> Failure | None:
     subject = f"The file {name}"
-    failure = output_mismatch(right[0], got, noisy=noisy, alternatives=right[1:], subject=subject)
+    compared = functools.partial(output_mismatch, noisy=noisy, matching=matching)
+    failure = compared(right[0], got, alternatives=right[1:], subject=subject)
     if not failure:
         return None
     if not got.strip():
@@ -121,7 +132,7 @@ def _text_mismatch(name: str, right: list[str], got: str, noisy: float) -> Failu
     except (ValueError, RecursionError, csv.Error):
         return failure
     subject += ", laid out in a standard way,"
-    return output_mismatch(expected, got, noisy=noisy, alternatives=others, subject=subject)
+    return compared(expected, got, alternatives=others, subject=subject)
 
 
 def _standard_csv(text: str) -> str:
