@@ -85,18 +85,18 @@ class Console:
         """Does what Python does with the argument of `sys.exit("message")`."""
         self._stderr.write_own(f"{message}\n")
 
-    def printed(self) -> bytes:
-        """All of standard output, or one byte more than may be kept."""
+    def printed(self, start: int = 0) -> bytes:
+        """Standard output from `start` on, or one byte more than may be kept."""
         self._flush()
-        return _content(self._files[1])
+        return _content(self._files[1], start)
 
     def transcript(self, printed: bytes) -> dict[str, Any]:
         """The reply's fields: `pieces` were printed before, between and after the `reads`."""
         spans = itertools.pairwise([0, *self._cuts, len(printed)])
         pieces = [printed[start:end].decode(errors="replace") for start, end in spans]
-        last = self._stderr.take()
+        last, lines_read = self._stderr.take(), self.keyboard.lines_read
         last["stderr"] += _content(self._files[2]).decode(errors="replace")
-        return {"pieces": pieces, "reads": self.reads, **last}
+        return {"pieces": pieces, "reads": self.reads, "lines_read": lines_read, **last}
 
     def _flush(self) -> None:
         for stream in (sys.stdout, self._stdout, sys.stderr, self._stderr):
@@ -113,7 +113,7 @@ class _Keyboard(io.RawIOBase):
 
     def __init__(self, data: bytes, console: Console) -> None:
         self.lines_read = 0
-        self._data = io.BytesIO(data)
+        self.source: io.BufferedIOBase = io.BytesIO(data)
         self._console = console
 
     def readable(self) -> bool:
@@ -127,14 +127,16 @@ class _Keyboard(io.RawIOBase):
 
     def readinto(self, buffer: Any) -> int:
         self._console.note_read()
-        line = self._data.readline(len(buffer))
+        line = self.source.readline(len(buffer))
         buffer[: len(line)] = line
         self.lines_read += line.count(b"\n")
         return len(line)
 
     def readall(self) -> bytes:
         self._console.note_read()
-        return self._data.read()
+        rest = self.source.read()
+        self.lines_read += len(rest.splitlines())
+        return rest
 
 
 class _Messages(io.TextIOWrapper):
@@ -176,6 +178,10 @@ def _file_at(descriptor: int, content: bytes = b"") -> Any:
     return file
 
 
-def _content(file: io.RawIOBase) -> bytes:
-    file.seek(0)
-    return file.read(streams.MAX_KEPT + 1) or b""
+def _content(file: io.RawIOBase, start: int = 0) -> bytes:
+    """Reads a file, and leaves its position at the end, where the program goes on writing."""
+    size = file.seek(0, os.SEEK_END)
+    file.seek(start)
+    content = file.read(max(0, min(size - start, streams.MAX_KEPT + 1))) or b""
+    file.seek(0, os.SEEK_END)
+    return content

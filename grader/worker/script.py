@@ -13,16 +13,25 @@ from typing import Any, NoReturn
 
 from grader.worker import budget, channel, setup, streams, tracebacks, written
 from grader.worker.console import Console
+from grader.worker.live_console import LiveConsole
 
 _BUFFERED = (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom)
 
 
 def run(
-    file: str, args: list[str], stdin: str, seed: int, seconds: float, watch_files: bool = False
+    file: str,
+    args: list[str],
+    stdin: str | None,
+    seed: int,
+    seconds: float,
+    watch_files: bool = False,
 ) -> None:
-    """Runs `file` as `python file args` would, replies, and ends the process."""
+    """Runs `file` as `python file args` would, replies, and ends the process.
+
+    Without `stdin`, the grader is asked for each line.
+    """
     before = written.snapshot() if watch_files else None
-    console = Console(stdin)
+    console = LiveConsole(lambda: finish(1)) if stdin is None else Console(stdin)
     process, exit_at_once = os.getpid(), os._exit
 
     def finish(status: int, error: dict[str, Any] | None = None) -> NoReturn:
@@ -75,5 +84,5 @@ def _flush_open_files() -> None:
     """Does what Python does on exit for a file that was never closed."""
     for candidate in gc.get_objects():
         if type(candidate) in _BUFFERED:
-            with contextlib.suppress(OSError, ValueError):
+            with contextlib.suppress(OSError, ValueError, RuntimeError):  # the last, in mid-read
                 candidate.flush()

@@ -86,6 +86,21 @@ def take(before: Snapshot) -> dict[str, dict[str, str]]:
     return dict(sorted(changes.items()))
 
 
+def lay(files: dict[str, str | bytes | None], original: Snapshot) -> Snapshot:
+    """Puts the folder back as it was, adds one input's files, and returns a new snapshot."""
+    take(original)
+    for name, content in files.items():
+        path = _path(name)
+        if content is None:
+            with contextlib.suppress(FileNotFoundError):
+                os.unlink(path)
+            continue
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+        with open(path, "wb") as file:
+            file.write(content.encode(errors="replace") if isinstance(content, str) else content)
+    return snapshot()
+
+
 def _described(name: str, content: bytes, room: int) -> dict[str, str]:
     """The entry for a file, with at most `room` characters of text."""
     entry = formats.described(_path(name), content)

@@ -20,7 +20,7 @@ def diff_text(wanted: list[str], found: list[str], first: int) -> str:
     before = [_shown(line, start) for line in wanted[window]]
     after = [_shown(line, start) for line in found[window]]
     rows = [row.rstrip() for row in difflib.ndiff(before, after)][:_SHOWN]
-    note = _note(*pair, column) if len(pair) == 2 else ""
+    note = _note(pair[0], pair[1], column) if len(pair) == 2 else ""
     heading = "Lines with - were expected, and lines with + are yours:"
     return "\n".join([heading, *rows, note]).rstrip()
 

@@ -107,6 +107,18 @@ class Dialogue:
         """All of standard output, without the arguments of `input`."""
         return "".join(turn.printed for turn in self.turns) + self.closing
 
+    def readings(self) -> list[str]:
+        """What it printed: without evident prompts, without those of `input`, and with all."""
+        bare, full = [], []
+        for turn in self.turns:
+            is_evident = turn.is_unfinished or ends_like_prompt(turn.lead_in)
+            is_prompt = is_evident and self.may_prompt(turn)
+            bare.append(turn.before_lead_in if is_prompt else turn.printed)
+            shown = turn.printed + turn.argument
+            full.append(shown if not shown or shown.endswith("\n") else f"{shown}\n")
+        texts = ["".join(bare) + self.closing, self.printed, "".join(full) + self.closing]
+        return list(dict.fromkeys(texts))
+
     def may_prompt(self, turn: Turn) -> bool:
         """Whether a turn's lead-in is likely a prompt, and not the answer to the last read.
 

@@ -17,6 +17,7 @@ from grader.runtime.checks.programs.dialogue import (
 )
 from grader.runtime.checks.programs.records import Recorded, Recordings, Telling
 from grader.runtime.compare.lines import is_same_line, lines_of
+from grader.runtime.compare.matching import EXACT, Matching
 
 _SHOWN = 200
 
@@ -114,7 +115,9 @@ def _joined(parts: Iterator[tuple[str, bool]], wanted: list[str]) -> str:
     return "".join(kept)
 
 
-def untold(dialogue: Dialogue, tellings: Sequence[list[Telling]], noisy: float) -> Failure | None:
+def untold(
+    dialogue: Dialogue, tellings: Sequence[list[Telling]], noisy: float, matching: Matching
+) -> Failure | None:
     """The first prompt that doesn't say what the reference's does.
 
     `tellings` has the reference's, and then those of its variants, which are right too.
@@ -127,8 +130,9 @@ def untold(dialogue: Dialogue, tellings: Sequence[list[Telling]], noisy: float) 
         text = shown.get(telling.line, "")
         right = [variant[number] for variant in tellings if len(variant) == len(tellings[0])]
         last_line = text.strip().rpartition("\n")[2].strip()
-        is_told = any(_says(text, one.says, noisy) for one in right)
-        if not is_told or any(_says(last_line, words) for words in telling.never_says):
+        is_told = any(_says(text, one.says, noisy, matching) for one in right)
+        never_says = [] if matching.match == "numbers" else telling.never_says
+        if not is_told or any(_says(last_line, words) for words in never_says):
             if telling.says:
                 needed = f"must say `{' '.join(telling.says)[:_SHOWN]}`"
             else:
@@ -141,13 +145,20 @@ def untold(dialogue: Dialogue, tellings: Sequence[list[Telling]], noisy: float) 
     return None
 
 
-def _says(text: str, wanted: list[str], noisy: float = False) -> bool:
+def _says(text: str, wanted: list[str], noisy: float = 0, matching: Matching = EXACT) -> bool:
     """Whether the text has these tokens in this order, among any others."""
     # A hyphen before a number may be meant as a minus sign even right after a word.
     readings = (text, re.sub(r"(?<=[^\W\d])-(?=\d)", " -", text))
-    return any(_has_in_order(tokens(reading), wanted, noisy) for reading in readings)
+    return any(_has_in_order(tokens(reading), wanted, noisy, matching) for reading in readings)
 
 
-def _has_in_order(found: list[str], wanted: list[str], noisy: float) -> bool:
+def _has_in_order(found: list[str], wanted: list[str], noisy: float, matching: Matching) -> bool:
+    def is_same(token: str, other: str) -> bool:
+        if matching.match != "exact":
+            return matching.first_difference([token], other, noisy) is None
+        return is_same_line(token, other, noisy) or matching.is_within_tolerance(token, other)
+
+    if matching.match != "exact":
+        wanted = [token for token in wanted if matching.items(token)]
     remaining = iter(found)  # each search goes on from where the last one stopped
-    return all(any(is_same_line(token, other, noisy) for other in remaining) for token in wanted)
+    return all(any(is_same(token, other) for other in remaining) for token in wanted)

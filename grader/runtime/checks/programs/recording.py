@@ -10,9 +10,11 @@ from fnmatch import fnmatchcase
 from grader.model.errors import Mistake
 from grader.model.results import Failed
 from grader.runtime.checks.common.accidents import refuse_accidents, rounding_variants, tie_variants
+from grader.runtime.checks.programs.keys import ProgramKeys
 from grader.runtime.checks.programs.prompts import Prompts
 from grader.runtime.checks.programs.records import Recorded, Recordings, Run
 from grader.runtime.checks.programs.running import Ending, Runner
+from grader.runtime.checks.programs.terminal import illustrated
 from grader.runtime.checks.programs.verdict import mismatch
 from grader.runtime.compare.printed_floats import noise_level
 from grader.runtime.compare.written import Written, texts
@@ -22,25 +24,16 @@ _ENOUGH_RUNS = 10  # to show which prompts depend on the input
 _PROBED_RUNS = 3
 _AGAINST_ACCIDENTS = (
     "Let it take a seed or the date from its input, and sort what it prints. Or leave that part "
-    "out with `stderr` or `ignore_files`, or check a function with `holds`."
+    "out with `stderr` or `ignore_files`, or judge it with `holds` or a `player`."
 )
 
 
 class Recorder:
     """Runs the reference, and the variants of it that show its accidents."""
 
-    def __init__(
-        self,
-        runner: Runner,
-        runs: list[Run],
-        reference: Session,
-        stderr: str,
-        ignore_files: list[str],
-    ) -> None:
-        """`stderr` and `ignore_files` are the check's keys of those names."""
-        self._runner = runner
-        self._stderr = stderr
-        self._ignore_files = ignore_files
+    def __init__(self, check: ProgramKeys, runs: list[Run], reference: Session) -> None:
+        self._check = check
+        self._runner = Runner(check.program, check.timeout, check.seed)
         self._runs = runs
         self._reference = reference
         self._leftovers = self._find_leftovers()
@@ -63,12 +56,16 @@ class Recorder:
 
     def refuse_accidents(self, recordings: Recordings) -> None:
         """Refuses a reference whose runs depend on chance, the clock or the order of a set."""
+        has_numbers = any(re.search(r"\d", text) for one in recordings.runs for text in _texts(one))
+        if self._check.match == "numbers" and not has_numbers:
+            cause = "The reference shows no number on any run, so any output would pass."
+            raise Mistake(cause, "Use `match: words`.", key=("match",))
 
         def differs(variant: Session) -> bool:
             endings = ((wanted, self._attempt(wanted.run, variant)) for wanted in recordings.runs)
             provided = variant.materials.provided
             return any(
-                ending and mismatch(wanted, ending, recordings, provided)
+                ending and mismatch(wanted, ending, recordings, provided, self._check.matching)
                 for wanted, ending in endings
             )
 
@@ -101,7 +98,7 @@ class Recorder:
     def _reference_ending(self, run: Run) -> Ending:
         ending = self._execute(run, self._reference)
         if ending.crash:
-            raise Failed(replace(ending.crash, call=self._runner.command(run)))
+            raise Failed(illustrated(ending.crash, self._check.program, run, ending))
         return ending
 
     def _attempt(self, run: Run, variant: Session) -> Ending | None:
@@ -128,6 +125,7 @@ class Recorder:
 
     def _recorded(self, run: Run, ending: Ending) -> Recorded:
         has_complained = ending.messages.strip() or (ending.status and ending.stderr.strip())
+        written = self._asked_files(ending)
         return Recorded(
             run,
             self._prompts.output(ending.dialogue),
@@ -136,9 +134,10 @@ class Recorder:
             writes_between_reads=self._prompts.writes_between_reads(ending.dialogue),
             prompted=self._prompts.prompted_lines(ending.dialogue),
             tellings=self._prompts.tellings(ending.dialogue),
-            complains=self._stderr != "ignore" and bool(has_complained),
-            messages=ending.messages if self._stderr == "exact" else "",
-            written=self._asked_files(ending),
+            complains=self._check.stderr != "ignore" and bool(has_complained),
+            messages=ending.messages if self._check.stderr == "exact" else "",
+            written=written,
+            ignored=sorted(ending.written.keys() - written.keys()),
         )
 
     def _asked_files(self, ending: Ending) -> Written:
@@ -146,7 +145,7 @@ class Recorder:
         return {
             name: entry
             for name, entry in ending.written.items()
-            if not any(fnmatchcase(name, pattern) for pattern in self._ignore_files)
+            if not any(fnmatchcase(name, pattern) for pattern in self._check.ignore_files)
             if not ending.status or entry.get("content") or entry["kind"] == "removed"
         }
 
@@ -188,9 +187,9 @@ def _altered(run: Run) -> list[Run]:
 
     *lines, last = run.stdin.splitlines(keepends=True) or [""]
     candidates = [
-        Run(list(map(next_numbers, run.args)), run.stdin),
-        Run(run.args, next_numbers(run.stdin)),
-        Run(run.args, re.sub(r"[^\W\d_]{2,}", r"\g<0>x", run.stdin)),
-        Run(run.args, "".join([*lines[1:], *lines[:1], last])),
+        replace(run, args=list(map(next_numbers, run.args))),
+        replace(run, stdin=next_numbers(run.stdin)),
+        replace(run, stdin=re.sub(r"[^\W\d_]{2,}", r"\g<0>x", run.stdin)),
+        replace(run, stdin="".join([*lines[1:], *lines[:1], last])),
     ]
     return [candidate for candidate in candidates if candidate != run]

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from grader.model.records import stored
+from grader.runtime.checks.common.input_files import InputFiles
 from grader.runtime.checks.programs.dialogue import outline
 from grader.runtime.compare.lines import lines_of
 from grader.runtime.compare.written import Written
@@ -25,10 +26,11 @@ class Telling:
 @stored("run")
 @dataclass(frozen=True)
 class Run:
-    """The arguments and the input of one run."""
+    """The arguments, the input and the files of one run."""
 
     args: list[str] = field(default_factory=list)
     stdin: str = ""
+    files: InputFiles = field(default_factory=dict)
 
 
 @stored("recorded run")
@@ -46,6 +48,7 @@ class Recorded:
     complains: bool = False  # on standard error
     messages: str = ""  # there, if their words count
     written: Written = field(default_factory=dict)
+    ignored: list[str] = field(default_factory=list)  # the other files that it changes
     ties: list[Recorded] = field(default_factory=list)  # with a tie rounded the other way
 
 
@@ -58,11 +61,14 @@ class Recordings:
     runs: list[Recorded]
     prompts: list[str] = field(default_factory=list)  # those that depend on no input
     noise: float = 0  # the `noise_level` of its floats
+    outputs: list[str] = field(default_factory=list)  # its files, where they aren't compared
+    origins: dict[str, str] = field(default_factory=dict)  # of the names in `holds` and `player`
+    asserting: list[str] = field(default_factory=list)  # those of them that only assert
 
     @cached_property
     def changed_files(self) -> set[str]:
         """The files that any run writes, changes or removes."""
-        return {name for recorded in self.runs for name in recorded.written}
+        return {name for recorded in self.runs for name in recorded.written}.union(self.outputs)
 
     @cached_property
     def output_outlines(self) -> set[str]:
@@ -70,6 +76,6 @@ class Recordings:
         return {outline(line) for one in self.runs for line in lines_of(one.output)}
 
     @cached_property
-    def message_outlines(self) -> set[str]:
-        """The `outline` of each message that any run writes to standard error."""
-        return {outline(line) for one in self.runs for line in lines_of(one.messages)} - {""}
+    def message_lines(self) -> set[str]:
+        """Each line that any run writes to standard error."""
+        return {line for one in self.runs for line in lines_of(one.messages)} - {""}

@@ -2,28 +2,30 @@
 
 from __future__ import annotations
 
-import shlex
 from collections.abc import Callable, Collection
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from typing import Any
 
 from grader.model.records import Files
 from grader.model.results import Failure
+from grader.runtime.checks.common.input_files import as_bytes
 from grader.runtime.checks.programs.dialogue import Dialogue, Question, Turn, ends_like_prompt
 from grader.runtime.checks.programs.records import Run
 from grader.runtime.compare.written import Written, is_written
+from grader.runtime.sandbox.job import Job
 from grader.runtime.session.replies import ERROR, OneOf, Where, read_reply
 from grader.runtime.session.session import Session
 
-_SHOWN_INPUT = 20
 _STDERR = {"stderr": str, "messages": str}
 _READ = {"line": int, "prompt": str, "places": [(str, int)], **_STDERR}
-_REPLY = Where(
+LAST_REPLY = Where(
     {
         "status": int,
         "error": OneOf(ERROR, None),
         "pieces": [str],
         "reads": [_READ],
+        "lines_read": int,
         "written": Where(object, is_written),
         **_STDERR,
     },
@@ -36,11 +38,18 @@ class Ending:
     """What one run of a program did."""
 
     dialogue: Dialogue
-    stderr: str
-    messages: str  # the part of it that is no prompt, and that no library wrote
+    typed: list[str]  # the lines that it read
+    last_stderr: str  # written after the last read
+    messages: str  # the part of standard error that is no prompt, and that no library wrote
     written: Written
     status: int
     crash: Failure | None
+
+    @property
+    def stderr(self) -> str:
+        """All of standard error, with a line break at each read."""
+        parts = [*(turn.stderr for turn in self.dialogue.turns), self.last_stderr]
+        return "\n".join(filter(None, parts))
 
 
 @dataclass(frozen=True)
@@ -49,50 +58,68 @@ class Runner:
 
     program: str
     seconds: float
-    seed: Callable[[str], int]  # gives the seed of `random` for a run, from its text
+    seed: Callable[[str, int], int]  # gives the seed of `random`, from a run's text and repeat
 
     def execute(
-        self, run: Run, session: Session, *, without: Collection[str], watch_files: bool
+        self,
+        run: Run,
+        session: Session,
+        turn: int = 0,
+        *,
+        without: Collection[str],
+        watch_files: bool,
     ) -> Ending:
-        """Runs the session's program, `without` some of the files that were handed in.
+        """Runs the session's program on the run's input. Raises `Failed` if a limit stops it."""
+        with self.started(run, session, turn, without=without, watch_files=watch_files) as job:
+            reply = read_reply(job.line(), LAST_REPLY)
+        reads = reply["reads"]
+        messages = [_without_prompt(read["messages"]) for read in reads]
+        # A last line without a line break is not among those counted.
+        lines_read = max(reply["lines_read"], reads[-1]["line"] + 1 if reads else 0)
+        return Ending(
+            _dialogue(reply, run, session.files),
+            typed=run.stdin.splitlines()[:lines_read],
+            last_stderr=reply["stderr"],
+            messages="".join(messages) + reply["messages"],
+            written=reply["written"],
+            status=reply["status"],
+            crash=crash_of(reply["error"], session) if reply["error"] else None,
+        )
 
-        Raises `Failed` if a limit stops it.
+    def started(
+        self,
+        run: Run,
+        session: Session,
+        turn: int,
+        *,
+        without: Collection[str],
+        watch_files: bool,
+        live: bool = False,
+    ) -> AbstractContextManager[Job]:
+        """Starts the session's program, `without` some of the files that were handed in.
+
+        A `live` one asks for each line of its input.
         """
         files = session.files
         if any(name in session.submission.files for name in without):
             files = {name: data for name, data in files.items() if name not in without}
             files |= session.materials.provided
+        if run.files:
+            files = {name: data for name, data in files.items() if name not in run.files}
+            files |= {name: as_bytes(data) for name, data in run.files.items() if data is not None}
         request = {
             "file": self.program,
             "args": run.args,
-            "stdin": run.stdin,
-            "seed": self.seed(repr((run.args, run.stdin))),
+            "stdin": None if live else run.stdin,
+            "seed": self.seed_of(run, turn),
             "watch_files": watch_files,
         }
-        with session.call("script.run", request, self.seconds, files=files) as job:
-            reply = read_reply(job.line(), _REPLY)
-        reads = reply["reads"]
-        dialogue = _dialogue(reply, run, files)
-        messages = [_without_prompt(read["messages"]) for read in reads]
-        return Ending(
-            dialogue,
-            stderr="\n".join(part["stderr"] for part in (*reads, reply) if part["stderr"]),
-            messages="".join(messages) + reply["messages"],
-            written=reply["written"],
-            status=reply["status"],
-            crash=_crash(reply["error"], dialogue, session) if reply["error"] else None,
-        )
+        return session.call("script.run", request, self.seconds, files=files)
 
-    def command(self, run: Run) -> str:
-        """The run as a student could repeat it."""
-        command = shlex.join(["python", self.program, *run.args])[:1000]
-        lines = run.stdin.splitlines()
-        if not lines:
-            return command
-        typed = [f"< {line[:200]}" for line in lines[:_SHOWN_INPUT]]
-        if len(lines) > _SHOWN_INPUT:
-            typed.append(f"< ... {len(lines) - _SHOWN_INPUT} more lines")
-        return "\n".join([f"{command}, with this input:", *typed])
+    def seed_of(self, run: Run, turn: int) -> int:
+        """The seed of one repeat of a run."""
+        given = (run.args, run.stdin, run.files) if run.files else (run.args, run.stdin)
+        return self.seed(repr(given), turn)
 
 
 def _dialogue(reply: dict[str, Any], run: Run, files: Files) -> Dialogue:
@@ -112,11 +139,12 @@ def _dialogue(reply: dict[str, Any], run: Run, files: Files) -> Dialogue:
     return Dialogue(turns, closing=reply["pieces"][-1], args=run.args)
 
 
-def _crash(error: dict[str, Any], dialogue: Dialogue, session: Session) -> Failure:
+def crash_of(error: dict[str, Any], session: Session) -> Failure:
+    """The failure of a program that ended with an exception."""
     failure = session.explain.raised(error, "Your program")
     if "EOFError" in error["names"]:
-        failure = replace(failure, detail="It asked for more input than there is.")
-    return session.explain.observed(failure, {"printed": dialogue.printed[-2000:]})
+        return replace(failure, detail="It asked for more input than there is.")
+    return failure
 
 
 def _without_prompt(messages: str) -> str:

@@ -4,31 +4,37 @@ from __future__ import annotations
 
 from grader.model.records import Files
 from grader.model.results import Failure
-from grader.runtime.checks.programs.dialogue import outline
+from grader.runtime.checks.common.input_files import as_bytes
+from grader.runtime.checks.programs.dialogue import outline, tokens
 from grader.runtime.checks.programs.readings import Readings, untold
 from grader.runtime.checks.programs.records import Recorded, Recordings
 from grader.runtime.checks.programs.running import Ending
 from grader.runtime.compare.lines import lines_of, output_mismatch
+from grader.runtime.compare.matching import Matching
 from grader.runtime.compare.written import written_mismatch
 
 
 def mismatch(
-    wanted: Recorded, ending: Ending, recordings: Recordings, provided: Files
+    wanted: Recorded, ending: Ending, recordings: Recordings, provided: Files, matching: Matching
 ) -> Failure | None:
     """The most basic way in which a run differs from the reference's."""
     noise = recordings.noise
+    tellings = [one.tellings for one in (wanted, *wanted.ties)]
+    other_files = [tie.written for tie in wanted.ties]
     return (
         ending.crash
-        or _wrong_output(wanted, ending, recordings)
-        or untold(ending.dialogue, [one.tellings for one in (wanted, *wanted.ties)], noise)
+        or _wrong_output(wanted, ending, recordings, matching)
+        or untold(ending.dialogue, tellings, noise, matching)
         or _wrong_status(wanted, ending)
-        or _wrong_messages(wanted, ending, recordings)
-        or written_mismatch(wanted.written, ending.written, noise, [t.written for t in wanted.ties])
+        or _wrong_messages(wanted, ending, recordings, matching)
+        or written_mismatch(wanted.written, ending.written, noise, other_files, matching)
         or _spoiled_files(wanted, ending, recordings, provided)
     )
 
 
-def _wrong_output(wanted: Recorded, ending: Ending, recordings: Recordings) -> Failure | None:
+def _wrong_output(
+    wanted: Recorded, ending: Ending, recordings: Recordings, matching: Matching
+) -> Failure | None:
     if ending.dialogue.printed == wanted.output:
         return None
     alternatives = [tie.output for tie in wanted.ties]
@@ -38,7 +44,11 @@ def _wrong_output(wanted: Recorded, ending: Ending, recordings: Recordings) -> F
         if text in failures:
             continue
         failure = output_mismatch(
-            wanted.output, text, noisy=recordings.noise, alternatives=alternatives
+            wanted.output,
+            text,
+            noisy=recordings.noise,
+            alternatives=alternatives,
+            matching=matching,
         )
         if not failure:
             return None
@@ -52,15 +62,18 @@ def _wrong_status(wanted: Recorded, ending: Ending) -> Failure | None:
     return Failure(f"The exit status is {ending.status}, and should be {wanted.status}.")
 
 
-def _wrong_messages(wanted: Recorded, ending: Ending, recordings: Recordings) -> Failure | None:
+def _wrong_messages(
+    wanted: Recorded, ending: Ending, recordings: Recordings, matching: Matching
+) -> Failure | None:
     """Compares standard error. Lines unlike any of the reference's are debugging, and pass."""
     if wanted.complains and not ending.stderr.strip():
         summary = "Your program should write a message to standard error, and wrote none."
         return Failure(summary, expected=wanted.messages.strip()[:200])
-    if not recordings.message_outlines:
+    if not recordings.message_lines:
         return None
     lines = _filled_lines(ending.stderr)
-    messages = [line for line in lines if outline(line) in recordings.message_outlines]
+    known = {_gist(line, matching) for line in recordings.message_lines}
+    messages = [line for line in lines if _gist(line, matching) in known]
     if wanted.complains and not wanted.messages:  # a library worded it, so any words will do
         return None
     if wanted.messages and not messages:
@@ -74,7 +87,13 @@ def _wrong_messages(wanted: Recorded, ending: Ending, recordings: Recordings) ->
         noisy=recordings.noise,
         alternatives=alternatives,
         subject="Standard error",
+        matching=matching,
     )
+
+
+def _gist(line: str, matching: Matching) -> str:
+    """What is the same in all the messages of one kind."""
+    return outline(line if matching.match == "exact" else " ".join(tokens(line)))
 
 
 def _filled_lines(text: str) -> list[str]:
@@ -84,16 +103,20 @@ def _filled_lines(text: str) -> list[str]:
 def _spoiled_files(
     wanted: Recorded, ending: Ending, recordings: Recordings, provided: Files
 ) -> Failure | None:
-    """Where a program is to change or remove provided files, it must leave the others alone."""
-    if not recordings.changed_files.intersection(provided):
-        return None
+    """A program must leave alone the run's files that the reference does.
+
+    The same goes for provided files, where it is to change or remove some of them.
+    """
+    given = {name: as_bytes(data) for name, data in wanted.run.files.items() if data is not None}
+    if recordings.changed_files.intersection(provided):
+        given = provided | given
     for name, entry in ending.written.items():
-        if name not in provided or name in wanted.written:
+        if name not in given or name in wanted.written or name in wanted.ignored:
             continue
         if entry.get("kind") == "removed":
             return Failure(f"Your program removed {name}. It must not.")
         if entry.get("kind") == "text":
-            content = provided[name].decode("utf-8-sig", errors="replace")
+            content = given[name].decode("utf-8-sig", errors="replace")
             failure = written_mismatch({name: {"kind": "text", "content": content}}, {name: entry})
             if failure:
                 return failure

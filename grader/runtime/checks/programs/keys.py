@@ -1,0 +1,131 @@
+"""A program check's keys in the spec, and which of them go together."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import ClassVar, Literal
+
+from grader.model.errors import Mistake
+from grader.runtime.checks.calls.conditional import Conditional
+from grader.runtime.checks.calls.conditions import validate_condition
+from grader.runtime.checks.common.expressions import expression_names, parse
+from grader.runtime.checks.common.input_files import FilesKey, validate_files
+from grader.runtime.checks.programs.records import Run
+from grader.runtime.compare.matching import Match, Matching
+from grader.runtime.compare.values import Tolerance
+
+SEEN_BY_HOLDS = ("printed", "status", "written", "result")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ProgramKeys(Conditional):
+    """A program check as the spec gives it."""
+
+    expression_keys: ClassVar[tuple[str, ...]] = ("args", "stdin")
+    nonempty_keys: ClassVar[tuple[str, ...]] = ("holds", "player", "files")
+
+    program: str
+    """The submitted file to run."""
+    args: str = ""
+    """An expression for the list of arguments."""
+    stdin: str = ""
+    """An expression for the input: a text, or a list of lines."""
+    files: FilesKey = field(default_factory=dict)
+    """An expression for each file that is laid in its folder for a run."""
+    runs: list[Run] = field(default_factory=list)
+    """Fixed runs, with literal `args`, `stdin` and `files`."""
+    cases: int = 50
+    match: Match | None = None
+    """What counts of the text that it prints and writes. By default all of it."""
+    tolerance: float | Tolerance | None = None
+    stderr: Literal["exact", "any", "ignore"] = "exact"
+    """Where the reference writes a message to standard error: the same, any, or none is needed."""
+    ignore_files: list[str] = field(default_factory=list)
+    """Patterns for files that the reference writes, and that students needn't."""
+    player: str = ""
+    """A function of the staff's that gets the running program, and types its input."""
+    varies: bool = False
+    """The repeats of an input must not all have the same player's result, or the same output."""
+
+    @property
+    def compares(self) -> bool:
+        """Whether the program must do what the reference does."""
+        return bool(self.match) or not (self.conditions or self.player)
+
+    @cached_property
+    def matching(self) -> Matching:
+        """How texts are compared."""
+        tolerance = None if self.tolerance is None else Tolerance.of(self.tolerance)
+        return Matching(self.match or "exact", tolerance)
+
+    @cached_property
+    def player_call(self) -> str:
+        """The expression that plays. A function's bare name stands for a call of it."""
+        return f"{self.player}(program)" if self.player.isidentifier() else self.player
+
+    @cached_property
+    def seen_by_holds(self) -> set[str]:
+        """The names that the conditions use."""
+        return {name for each in self.conditions for name in expression_names(each.holds)}
+
+    def trusted_texts(self) -> list[tuple[tuple[str | int, ...], str, list[str]]]:
+        """The key, the text and the bound names of each expression that runs while grading."""
+        texts: list[tuple[tuple[str | int, ...], str, list[str]]] = [
+            (("holds", number), condition.holds, [*self.given, *SEEN_BY_HOLDS])
+            for number, condition in enumerate(self.conditions)
+        ]
+        if self.player:
+            texts.append((("player",), self.player_call, [*self.given, "program"]))
+        return texts
+
+    def validate(self) -> None:
+        super().validate()
+        for key, text in (("args", self.args), ("stdin", self.stdin), ("player", self.player)):
+            if text:
+                parse(text, key)
+        validate_files(self.files)
+        Tolerance.of(self.tolerance).validate()
+        for number, condition in enumerate(self.conditions):
+            validate_condition(condition.holds, [*self.given, *SEEN_BY_HOLDS], "holds", number)
+        for key, cause, fix in (*self._clashes(), *self._player_clashes()):
+            raise Mistake(cause, fix, key=(key,))
+
+    def _clashes(self) -> Iterator[tuple[str, str, str]]:
+        """The key, cause and fix of each setting that doesn't go with the others."""
+        used = {name for _, text, _ in self.trusted_texts() for name in expression_names(text)}
+        uses_given = not used.isdisjoint(self.given)
+        if self.given and not (self.args or self.stdin or self.files or self.player):
+            fix = "Add `args`, `stdin` or `files`, with an expression that uses them."
+            yield "given", "The given values don't reach the program.", fix
+        for name in used.intersection(self.given, (*SEEN_BY_HOLDS, "program")):
+            yield "given", f"A given value hides this check's `{name}`.", "Rename the given one."
+        if self.runs and uses_given:
+            yield "runs", "A fixed run has no given values to judge it by.", "Use `also` instead."
+        if self.tolerance is not None and not self.compares:
+            fix = "Allow for it in `holds`, or add `match` to compare as well."
+            yield "tolerance", "Nothing is compared with the reference here.", fix
+        if (self.repeat > 1 or self.varies) and self.compares:
+            cause = "A program that uses chance can't be compared with the reference."
+            yield "repeat", cause, "Judge it with `holds` or a `player`, and without `match`."
+        if self.varies and self.repeat < 2:
+            yield "varies", "One run can't vary.", "Add `repeat: 20`."
+
+    def _player_clashes(self) -> Iterator[tuple[str, str, str]]:
+        if not self.player:
+            if "result" in self.seen_by_holds:
+                fix = "Use `printed`, `status` or `written`."
+                yield "holds", "Without a `player`, a program has no `result`.", fix
+            return
+        if self.stdin or any(run.stdin for run in self.runs):
+            yield "player", "A player types the input, so there is no `stdin`.", "Keep one."
+        if self.match:
+            yield "match", "With a player, nothing is compared with the reference.", "Remove it."
+        if "program" not in expression_names(self.player_call):
+            fix = "Give a function's name, or a call like `play(program, n)`."
+            yield "player", "This player doesn't get the program.", fix
+        is_passed_on = not set(self.given).isdisjoint(expression_names(self.player_call))
+        if self.given and not (self.args or self.files or is_passed_on):
+            fix = f"Pass them on, as in `play(program, {', '.join(self.given)})`."
+            yield "player", "The given values don't reach the player.", fix
