@@ -6,7 +6,7 @@ import contextlib
 import os
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from grader.wire.digests import digest, words_digest
 from grader.worker import formats, setup
@@ -99,6 +99,11 @@ def lay(files: dict[str, str | bytes | None], original: Snapshot) -> Snapshot:
         with open(path, "wb") as file:
             file.write(content.encode(errors="replace") if isinstance(content, str) else content)
     return snapshot()
+
+
+def put_back(names: Iterable[str], before: Snapshot) -> None:
+    """Gives just these files the content that they had, if they were there."""
+    _restore(before, [], [name for name in names if name in before])
 
 
 def _described(name: str, content: bytes, room: int) -> dict[str, str]:
