@@ -34,6 +34,26 @@ def _mentions(unit: Unit, other: Unit) -> bool:
     )
 
 
+def run_by(units: list[Unit], start: list[Unit]) -> list[Unit]:
+    """The units to start from, and those that they may run.
+
+    This is narrower than `with_mentioned`: an inner function or a method has to be named too.
+    """
+    found = list(dict.fromkeys(start))
+    for unit in found:  # grows as mentions are followed
+        known = set(found)
+        found += [other for other in units if other not in known and _may_run(unit, other)]
+    return found
+
+
+def _may_run(unit: Unit, other: Unit) -> bool:
+    owner, dot, name = other.name.rpartition(".")
+    if other.name in unit.mentions or (dot and f".{name}" in unit.mentions):
+        return True
+    is_implicit = name.startswith("__") and name.endswith("__")
+    return owner in unit.mentions and (is_implicit or "getattr" in unit.mentions)
+
+
 def mark_recursion(units: list[Unit]) -> None:
     """Adds the use of `recursion` at each call that leads back to its caller."""
     by_name: dict[str, list[Unit]] = {}

@@ -1,4 +1,4 @@
-"""Runs an answer that has probes in it, to settle what its text leaves in doubt for `forbid`."""
+"""Runs an answer that has probes in it, to settle what its text leaves in doubt."""
 
 from __future__ import annotations
 
@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from grader.model.records import Files
 from grader.model.results import Visibility
 from grader.runtime.sandbox.job import Job, Sandbox
 from grader.runtime.session.session import Session
@@ -16,13 +15,18 @@ from grader.runtime.session.session import Session
 MARK_PREFIX = ".probe-"
 
 
-def probes_hit(probed: Files, count: int, visibility: Visibility, session: Session) -> set[int]:
-    """Runs the other checks with these files in place, and returns the numbers of the probes hit.
+def probes_hit(
+    probed: list[list[str]], count: int, visibility: Visibility, session: Session
+) -> set[int]:
+    """Runs the other checks with these files and texts, and returns the numbers of the probes hit.
 
     Their verdicts are dropped. A less visible check isn't run, since probes could spell its inputs.
     """
+    if not probed:
+        return set()
+    files = {name: text.encode(errors="backslashreplace") for name, text in probed}
     sandbox = _Watching(session.sandbox, count)
-    submission = replace(session.submission, files=session.submission.files | probed)
+    submission = replace(session.submission, files=session.submission.files | files)
     apart = Session(session.materials, submission, sandbox, session.staff, session.deadline)
     session.exercise(apart, visibility)
     return sandbox.hit

@@ -22,7 +22,7 @@ from grader.model.wording import counted
 from grader.runtime.checks.base import Check, Generated
 from grader.runtime.checks.common.calling import Calls
 from grader.runtime.checks.common.expressions import expression_names, parse
-from grader.runtime.checks.forbid.check import require_parsable
+from grader.runtime.checks.forbid.reading import require_parsable
 from grader.runtime.checks.student_tests.implementations import bare, without_model_tests
 from grader.runtime.pytest_host import launch
 from grader.runtime.session.session import Session

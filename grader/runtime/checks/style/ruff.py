@@ -1,0 +1,144 @@
+"""Runs Ruff on one text at a time. It only reads the text, and sees no file of the student's."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import re
+import signal
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass
+
+from grader.model.errors import Fault
+from grader.model.records import stored
+from grader.runtime.sandbox import clock
+from grader.runtime.sandbox.job import Stopped
+
+_CPU_SECONDS = 5
+_MEMORY_BYTES = 1 << 30
+_WAIT_STEP = 0.2
+_REFUSED = 2  # the exit status for options that Ruff doesn't take
+# Comments such as `isort: skip_file` are the only ones that `--ignore-noqa` leaves in force.
+_ISORT_COMMENT = re.compile(rb"isort:(?= ?(skip|off|split|dont))")
+
+
+class BadOptions(Fault):
+    """Ruff doesn't take these options. The text is Ruff's."""
+
+
+@stored("style finding")
+@dataclass(frozen=True)
+class Finding:
+    """One thing that Ruff objects to."""
+
+    file: str
+    line: int
+    code: str
+    message: str
+    source: str  # the line, stripped
+    flagged: str  # the part of it that is meant
+
+
+def findings_in(file: str, source: bytes, options: list[str], deadline: float) -> list[Finding]:
+    """Ruff's findings under these options alone. Raises Stopped if the text is too much for it."""
+    arguments = [
+        *("check", "--isolated", "--no-cache", "--ignore-noqa", "--exit-zero"),
+        *("--unfixable=ALL", "--output-format=json", f"--stdin-filename={file}", *options),
+    ]
+    output = _run(arguments, _ISORT_COMMENT.sub(b"isort;", source), deadline)
+    lines = [line.decode("utf-8-sig", errors="replace") for line in source.splitlines()]
+    findings = []
+    for found in json.loads(output):
+        start, end = found["location"], found["end_location"]
+        line = lines[start["row"] - 1] if start["row"] <= len(lines) else ""
+        last_column = end["column"] - 1 if end["row"] == start["row"] else None
+        flagged = line[start["column"] - 1 : last_column]
+        code = found["code"] or found.get("name", "")
+        message = found["message"][:200]
+        findings.append(
+            Finding(file, start["row"], code, message, line[:200].strip(), flagged[:200])
+        )
+    return findings
+
+
+def preview_codes(selectors: list[str], deadline: float) -> list[str]:
+    """The rules of those selectors, such as `E2`, that have none outside Ruff's preview."""
+    rules = json.loads(_run(["rule", "--all", "--output-format=json"], b"", deadline))
+    codes = []
+    for selector in selectors:
+        selected = [rule for rule in rules if (rule["code"] or "").startswith(selector)]
+        if all(rule["preview"] for rule in selected):
+            codes += [rule["code"] for rule in selected]
+    return codes
+
+
+def version(deadline: float) -> str:
+    """The version of the Ruff that is installed here."""
+    return str(json.loads(_run(["version", "--output-format=json"], b"", deadline))["version"])
+
+
+def _run(arguments: list[str], text: bytes, deadline: float) -> bytes:
+    """What Ruff prints. It runs in an empty folder, since some rules look at the files around."""
+    environment = {name: os.environ[name] for name in ["SYSTEMROOT"] if name in os.environ}
+    with (
+        tempfile.TemporaryDirectory(prefix="grader-", ignore_cleanup_errors=True) as folder,
+        tempfile.TemporaryFile() as source,
+    ):
+        source.write(text)
+        source.seek(0)
+        with subprocess.Popen(
+            [_program(), *arguments],
+            cwd=folder,
+            env={**environment, "RAYON_NUM_THREADS": "1"},
+            stdin=source,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+        ) as process:
+            try:
+                _limit(process.pid)
+                output, errors = _wait(process, deadline)
+            finally:
+                process.kill()
+    if process.returncode == _REFUSED and not text:
+        raise BadOptions(" ".join(errors.decode(errors="replace").split()))
+    if -process.returncode in (signal.SIGTERM, getattr(signal, "SIGKILL", signal.SIGTERM)):
+        raise Fault("Something stopped Ruff from outside. Is the machine short of memory?")
+    if process.returncode and not text:
+        raise Fault(f"Ruff doesn't work here: {errors.decode(errors='replace')[-500:]}")
+    if process.returncode:
+        raise Stopped("ended", status=process.returncode)
+    return output
+
+
+def _program() -> str:
+    try:
+        from ruff.__main__ import find_ruff_bin  # type: ignore[attr-defined]
+
+        return os.fsdecode(find_ruff_bin())
+    except (ImportError, FileNotFoundError):
+        raise Fault("Ruff isn't installed. Run: python -m pip install ruff") from None
+
+
+def _limit(pid: int) -> None:
+    if sys.platform == "linux":
+        import resource
+
+        limits = {
+            resource.RLIMIT_CPU: _CPU_SECONDS,
+            resource.RLIMIT_DATA: _MEMORY_BYTES,
+            resource.RLIMIT_CORE: 0,
+        }
+        for kind, most in limits.items():
+            # It may have ended already, or be under a lower limit.
+            with contextlib.suppress(OSError, ValueError):
+                resource.prlimit(pid, kind, (most, resource.getrlimit(kind)[1]))
+
+
+def _wait(process: subprocess.Popen[bytes], deadline: float) -> tuple[bytes, bytes]:
+    while clock.now() < deadline:
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            return process.communicate(timeout=_WAIT_STEP)
+    raise Stopped("deadline")
