@@ -1,0 +1,33 @@
+"""A bound on how the time of a call grows with the size of its input."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from grader.model.records import stored
+from grader.model.results import Outcome
+from grader.runtime.checks.scaled.keys import ScaledKeys
+from grader.runtime.checks.scaled.running import failure_of
+from grader.runtime.checks.scaled.sizes import Size
+from grader.runtime.session.session import Session
+
+
+@stored("check:scaled")
+@dataclass(frozen=True, kw_only=True)
+class Scaled(ScaledKeys):
+    """A check that a call is right at growing sizes, and that its time keeps to a bound."""
+
+    def prepare(self, inputs: list[str], reference: Session) -> list[Size]:
+        from grader.runtime.checks.scaled.recording import record  # only building needs it
+
+        return record(self, reference)
+
+    def names(self, prepared: list[Size]) -> list[str]:
+        return prepared[0].cases.names
+
+    def has_predicates(self) -> bool:
+        return bool(self.holds)
+
+    def run(self, prepared: list[Size], session: Session) -> list[Outcome]:
+        failure = failure_of(self, prepared, session)
+        return self.verdict([session.diagnosed(failure, self.names(prepared))] if failure else [])

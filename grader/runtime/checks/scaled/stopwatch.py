@@ -1,0 +1,76 @@
+"""Makes a call at one size after another in one job, and measures its CPU time."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import math
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from grader.runtime.checks.calls.keys import PropertyKeys
+from grader.runtime.checks.calls.running import calls_of
+from grader.runtime.checks.common.calling import CALL_REPLY
+from grader.runtime.checks.common.comparisons import guarded_files
+from grader.runtime.checks.scaled.sizes import Size
+from grader.runtime.sandbox.job import Job
+from grader.runtime.session.replies import Where, read_reply
+from grader.runtime.session.session import Session
+
+_OWN_TIME = {"seconds": Where(float, lambda seconds: 0 <= seconds < math.inf)}
+
+
+@dataclass(frozen=True)
+class Stopwatch:
+    """A job that has the check's names, and waits for calls."""
+
+    check: PropertyKeys
+    session: Session
+    job: Job
+
+    def time(self, size: Size, budget: float) -> tuple[dict[str, Any] | None, float]:
+        """The reply at this size, and its CPU seconds. Raises Stopped past the budget.
+
+        A reply that is the reference's comes as None. The time runs from before the job gets the
+        input until its whole reply is here, so that no part of the work is done off the clock.
+        """
+        job = self.job
+        job.request("timing.cases", **_arguments(self.check, size, self.session), seconds=budget)
+        job.allow(budget)
+        before, started = job.cpu_seconds(), time.perf_counter()
+        line = job.line()
+        reply = None if line == size.cases.passing[0] else read_reply(line, CALL_REPLY)
+        seconds = read_reply(job.line(), _OWN_TIME)["seconds"]
+        passed, after = time.perf_counter() - started, job.cpu_seconds()
+        if before is not None and after is not None:
+            seconds = max(after - before, 0)
+        # Where the CPU clock is coarse, as on Windows, the time by the wall is the closer bound.
+        return reply, min(seconds + _cpu_clock_step(), passed)
+
+
+@contextlib.contextmanager
+def stopwatch(check: PropertyKeys, smallest: Size, session: Session) -> Iterator[Stopwatch]:
+    """A new job. Its first call isn't timed, since code may set itself up in that."""
+    names = smallest.cases.names
+    arguments, files = _arguments(check, smallest, session), guarded_files(session, names)
+    with session.call("timing.cases", arguments, check.timeout, names=names, files=files) as job:
+        read_reply(job.line(), object)
+        read_reply(job.line(), _OWN_TIME)
+        yield Stopwatch(check, session, job)
+
+
+def _arguments(check: PropertyKeys, size: Size, session: Session) -> dict[str, Any]:
+    calls = calls_of(check, size.cases, session)
+    return {**calls.arguments, "seeds": calls.seeds}
+
+
+@functools.cache
+def _cpu_clock_step() -> float:
+    """The seconds by which this machine's CPU clock advances at a time."""
+    readings = {time.process_time()}
+    while len(readings) < 3:
+        readings.add(time.process_time())
+    first, second, third = sorted(readings)
+    return min(second - first, third - second)
