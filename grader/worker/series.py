@@ -23,7 +23,7 @@ _ASIDE_LIMIT = 2000
 
 
 def perform(
-    actions: bytes,
+    actions: list[tuple[str, str, list[str], bool, bool]],
     series: bytes,
     exceptions: list[str],
     in_detail: bool,
@@ -33,11 +33,13 @@ def perform(
 ) -> None:
     """Makes each move of each series. Only what is judged is sent, unless it is `in_detail`.
 
-    An action is its code, the names that it draws, and whether its result and its printing are
-    judged. Of the `exceptions`, only the names are sent. A `survey` adds the object's state.
+    An action is its source and mode, the names that it draws, and whether its result and its
+    printing are judged. Of the `exceptions`, only the names are sent. A `survey` adds the object's state.
     """
     calls.guard_comparisons(guarded, survey)
-    table = marshal.loads(actions)
+    table = [
+        (compile(text, "<check>", mode, dont_inherit=True), *rest) for text, mode, *rest in actions
+    ]
     budget.allow(seconds)
     for moves in marshal.loads(series):
         scopes: dict[int, dict[str, Any]] = {}

@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 from collections.abc import Collection
 from dataclasses import dataclass
-from types import CodeType
 
 from grader.model.errors import Mistake
 from grader.model.records import stored
@@ -62,8 +61,7 @@ class Action:
         found = {node.id for node in nodes if isinstance(node, ast.Name)}
         return [name for name in names if name in found]
 
-    def compiled(self) -> CodeType:
-        """Its code for the sandbox, with its comparisons guarded."""
+    def guarded(self) -> tuple[str, str]:
+        """Its source with the comparisons guarded, and the mode in which the sandbox compiles it."""
         source = guarded_text(self.source, " ".join(map(str, self.key)))
-        mode = "eval" if self.is_expression else "exec"
-        return compile(source, "<check>", mode, dont_inherit=True)
+        return source, "eval" if self.is_expression else "exec"

@@ -11,6 +11,7 @@ from typing import Any
 from grader.runtime.checks.common.comparisons import guarded_files
 from grader.runtime.checks.objects.keys import ObjectKeys
 from grader.runtime.checks.objects.series import Move, Recorded
+from grader.runtime.sandbox.interpreter import PLAIN_MARSHAL
 from grader.runtime.sandbox.job import Job
 from grader.runtime.session.replies import ERROR, OBSERVED, OneOf, Where
 from grader.runtime.session.session import Session
@@ -31,9 +32,10 @@ def packed(all_series: Iterable[list[Move]]) -> bytes:
     def values(text: str) -> Any:
         return text if "{" in text else json.loads(text)
 
-    return marshal.dumps(
-        [[(m.instance, m.action, values(m.values), m.seed) for m in moves] for moves in all_series]
-    )
+    rows = [
+        [(m.instance, m.action, values(m.values), m.seed) for m in moves] for moves in all_series
+    ]
+    return marshal.dumps(rows, PLAIN_MARSHAL)
 
 
 @contextlib.contextmanager
@@ -49,12 +51,10 @@ def started(
     """The job's next lines are its replies, one for each move of the `packed` series."""
     if "actions" not in recorded.memo:
         rows = zip(check.actions, check.drawn_names, recorded.rules, strict=True)
-        recorded.memo["actions"] = marshal.dumps(
-            [
-                (action.compiled(), names, rule.has_result, rule.prints or "printed" in check.sees)
-                for action, names, rule in rows
-            ]
-        )
+        recorded.memo["actions"] = [
+            (*action.guarded(), names, rule.has_result, rule.prints or "printed" in check.sees)
+            for action, names, rule in rows
+        ]
     arguments = {
         "actions": recorded.memo["actions"],
         "series": series,

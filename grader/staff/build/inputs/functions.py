@@ -45,7 +45,9 @@ class SourceEncoder(InputEncoder):
         return ["function", source, sorted(writer.modules)]
 
 
-def functions(*, like: Callable[..., Any] = lambda: None, returns: Any = None, pure: bool = True) -> Any:
+def functions(
+    *, like: Callable[..., Any] = lambda: None, returns: Any = None, pure: bool = True
+) -> Any:
     """Stands in for Hypothesis's `functions`, whose answers are drawn only as they are called.
 
     These pick their answer from a short table, by their arguments. So they are always `pure`.
