@@ -34,7 +34,7 @@ def drawn_source(value: object) -> tuple[str, list[str]] | None:
 
 
 def importable_name(value: Any) -> tuple[str, list[str]] | None:
-    """The name of a function or a class that its module has, such as `math.sqrt`, and the module."""
+    """The name of a function or a class in a module, such as `math.sqrt`, and that module."""
     if type(value) not in (FunctionType, BuiltinFunctionType, MethodDescriptorType, type):
         return None
     module = getattr(value, "__objclass__", value).__module__ or ""

@@ -62,6 +62,6 @@ class Action:
         return [name for name in names if name in found]
 
     def guarded(self) -> tuple[str, str]:
-        """Its source with the comparisons guarded, and the mode in which the sandbox compiles it."""
+        """Its source with the comparisons guarded, and the mode for compiling that."""
         source = guarded_text(self.source, " ".join(map(str, self.key)))
         return source, "eval" if self.is_expression else "exec"
