@@ -69,6 +69,13 @@ class Course:
         write(self.folder / "assignments/task", {"assignment.yaml": spec, **(staff or {})})
         write(self.folder / "reference/task", _as_files(reference))
 
+    @classmethod
+    def existing(cls, folder):
+        """The course whose assignment `task` is already in the folder."""
+        course = cls.__new__(cls)
+        course.folder, course._numbers = Path(folder), itertools.count()
+        return course
+
     def run(self, *arguments, **options):
         return grader(*arguments, cwd=self.folder, **options)
 

@@ -243,6 +243,7 @@ def _dictionaries(values: list[dict[Any, Any]], context: Context) -> str:
 
 def _are_ordered(values: list[Any]) -> bool:
     try:
+        sorted(item for value in values for item in 2 * value)  # items that can't be sorted at all
         return all(one <= other for value in values for one, other in pairwise(value))
     except TypeError:
         return False

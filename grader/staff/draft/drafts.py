@@ -62,7 +62,10 @@ def _try_to_build(draft: Draft, folder: Path) -> Suite | None:
         return None
     doubts = [(c, c.doubt(suite.prepared[c.name])) for c in draft.checks if c.doubt]
     for check, doubt in doubts:
-        if doubt:
+        narrower = doubt and check.narrowed and check.narrowed(suite.prepared[check.name])
+        if narrower:
+            draft.checks[draft.checks.index(check)] = narrower
+        elif doubt:
             _drop(draft, check, doubt)
     return None if any(doubt for _, doubt in doubts) else suite
 

@@ -10,7 +10,8 @@ from functools import partial
 from importlib.metadata import packages_distributions
 
 from grader.runtime.submission.usage import imported_names, top_name
-from grader.staff.build.definitions import parsed
+from grader.staff.build.definitions import mentioned_names, parsed
+from grader.staff.draft.classes import draft_object
 from grader.staff.draft.domains import Undraftable
 from grader.staff.draft.drafts import Draft
 from grader.staff.draft.functions import draft_property
@@ -48,6 +49,9 @@ def draft_from_solution(name: str, source: Source) -> Draft:
         if each in interface.functions:
             function = interface.functions[each]
             makers[each] = partial(draft_property, function, seen, is_approximate=is_approximate)
+        elif interface.methods[each]:
+            used = _mentioned_by_tests(source)
+            makers[each] = partial(draft_object, each, asked[each], used, interface, seen)
     for path, module in interface.modules.items():
         if is_script(module) and (not asked or b"input(" in source.solution[path]):
             makers[path] = partial(draft_program, path, source)
@@ -64,9 +68,7 @@ def _asked(interface: Interface, source: Source, seen: Observations) -> dict[str
 
     Where there are tests, what they never touch is the solution's own helper.
     """
-    tests = parsed({path: source.beside_tests[path] for path in source.tests}).values()
-    nodes = [node for tree in tests for node in ast.walk(tree)]
-    mentioned = {getattr(node, "id", None) or getattr(node, "attr", None) for node in nodes}
+    mentioned = _mentioned_by_tests(source)
 
     def is_asked(name: str, label: str) -> bool:
         if source.tests:
@@ -82,6 +84,11 @@ def _asked(interface: Interface, source: Source, seen: Observations) -> dict[str
         if is_called if source.tests else name != "main":
             asked[name] = methods
     return asked
+
+
+def _mentioned_by_tests(source: Source) -> set[str]:
+    tests = parsed({path: source.beside_tests[path] for path in source.tests})
+    return {name for tree in tests.values() for name in mentioned_names(tree)}
 
 
 def _requires(asked: dict[str, list[str]], interface: Interface, seen: Observations) -> list[str]:

@@ -20,7 +20,7 @@ _COLLECTIONS = (list, tuple, str, set, frozenset, dict)
 _TAKEN = {
     *("result", "expected", "printed", "after", "error", "it", "xs", "pair"),
     *("integers", "lists", "tuples", "sets", "text", "floats", "booleans", "just", "none"),
-    *("sorted", "tuple", "list", "range", "len", "repr", "max", "min", "bool"),
+    *("sorted", "tuple", "list", "range", "len", "repr", "max", "min", "bool", "set"),
 }
 
 Row = dict[str, Any]
@@ -148,6 +148,15 @@ def _taken_from(other: str, pairs: list[tuple[Any, Any]], context: Context) -> s
     return f"integers({low}, len({other}){' - 1' if is_index else ''})"
 
 
+def _is_within(name: str, other: str, rows: list[Row]) -> bool:
+    """Whether one collection's items or keys are, in every call, among the other's."""
+    pairs = [(row[name], row[other]) for row in rows]
+    if not all(type(value) in (list, tuple, set, dict) for pair in pairs for value in pair):
+        return False
+    is_flat = all(type(item) in (int, str) for pair in pairs for value in pair for item in value)
+    return is_flat and any(part for part, _ in pairs) and all(set(a) <= set(b) for a, b in pairs)
+
+
 def _is_in(value: Any, whole: Any) -> bool:
     return any(type(item) is type(value) and item == value for item in whole)
 
@@ -165,14 +174,22 @@ def _with_length_of(other: str, strategy: str) -> str:
 
 
 def _conditions(name: str, earlier: list[str], rows: list[Row], context: Context) -> Iterator[str]:
-    """Comparisons with earlier numbers that every call keeps, and that a draw could break."""
+    """Comparisons with earlier values that every call keeps, and that a draw could break."""
+    for other in earlier:
+        if _is_within(name, other, rows):
+            context.assume(f"has only what {other} has")
+            yield f"set({name}) <= set({other})"
+        elif _is_within(other, name, rows):
+            context.assume(f"has all that {other} has")
+            yield f"set({name}) >= set({other})"
     numbers = [n for n in (*earlier, name) if all(type(row[n]) in (int, float) for row in rows)]
     for other, own in combinations(numbers, 2):
         ours, theirs = [row[own] for row in rows], [row[other] for row in rows]
         if own != name or max(ours) < min(theirs) or max(theirs) < min(ours):
             continue
         for sign, (holds, words) in RELATIONS.items():
-            if all(map(holds, ours, theirs)):
+            is_likely = sign != "!=" or all(type(value) is int for value in (*ours, *theirs))
+            if is_likely and all(map(holds, ours, theirs)):
                 context.assume(f"{words} {other}")
                 yield f"{name} {sign} {other}"
                 break

@@ -25,6 +25,7 @@ class Check:
     given: list[Given] = field(default_factory=list)
     remark: str = ""
     doubt: Callable[[Any], str] | None = None  # why, once prepared, it is not to be trusted
+    narrowed: Callable[[Any], Check | None] | None = None  # what may then take its place
 
 
 def spec_text(
@@ -54,7 +55,7 @@ def _check_lines(check: Check) -> list[str]:
 
 def _entry(key: str, value: str | list[str]) -> list[str]:
     if isinstance(value, list):
-        if all(re.fullmatch(r"\w[\w./-]*", item) for item in value):
+        if all(re.fullmatch(r"\w[\w./-]*", item) for item in value) and key != "steps":
             return [f"{key}: [{', '.join(value)}]"]
         quoted = [item if _PLAIN.fullmatch(item) else json.dumps(item) for item in value]
         return [f"{key}:", *(f"  - {item}" for item in quoted)]

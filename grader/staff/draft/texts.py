@@ -8,6 +8,7 @@ from itertools import pairwise
 _SMALL_ALPHABET = 8
 _ENOUGH_NEIGHBOURS = 0.6  # of all pairs of an alphabet's letters
 _LONGEST = 20
+_LONGEST_CODE = 2  # such as a card or a day
 _MOST_WORDS = 14
 _VOWELS = set("aeiouyAEIOUY")
 _SENTENCE = re.compile(r"[A-Za-z]+( [A-Za-z]+)*")
@@ -21,7 +22,7 @@ def text_strategy(
     filled = [value for value in distinct if value]
     if not filled or constants.issuperset(filled):
         return f"sampled_from({distinct!r})", "one of these"
-    if all(value.isdigit() and len(value) <= 2 for value in distinct):
+    if max(map(len, filled)) <= _LONGEST_CODE:
         return f"sampled_from({distinct!r})", "one of these"
     if _is_any_order(filled):
         return _of_alphabet(filled, distinct)
@@ -29,11 +30,11 @@ def text_strategy(
     is_particular = has_patterns or any(map(_is_syllable, constants))
     plain = [value for value in filled if _SENTENCE.fullmatch(value)]
     words = [value for value in plain if " " not in value]
-    if words and 2 * len(words) >= len(filled) and not is_particular and len(filled) > 1:
+    if len(words) > 1 and 2 * len(words) >= len(filled) and not is_particular:
         return _of_alphabet(words, [value for value in distinct if value in words or not value])
     if len(words) == len(filled):
         return f"sampled_from({distinct!r})", "one of these"
-    if len(plain) > len(words) and 3 * len(plain) >= len(filled):
+    if len(plain) > max(len(words), 1) and 3 * len(plain) >= len(filled):
         return _sentences(plain)
     return None
 

@@ -122,14 +122,9 @@ def _new_inputs(grader: Grader, task: tuple[CheckTiming, list[str]]) -> _NewInpu
     against = None
     for _ in range(_RETRIES if inputs else 0):
         try:
-            return _NewInputs(
-                hurried,
-                inputs,
-                hurried.prepare_further(
-                    grader.suite.prepared[check.name], inputs, grader.reference_session()
-                ),
-                against,
-            )
+            built = grader.suite.prepared[check.name]
+            prepared = hurried.prepare_further(built, inputs, grader.reference_session())
+            return _NewInputs(hurried, hurried.inputs(prepared), prepared, against)
         except Failed as failed:
             if failed.failure.case is None:
                 break
