@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import re
+import sys
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Literal
 
 from grader.model.records import Files, stored
 from grader.model.results import StaffMark
+
+_LIBRARIES = ("matplotlib", "numpy", "otter", "pandas", "scipy", "seaborn", "sklearn", "torch")
 
 
 @stored("limits")
@@ -77,8 +81,20 @@ class Settings:
     submission_limit: SubmissionLimit | None = None
 
 
+def python_file(path: str) -> str:
+    """The name of the file that holds a notebook's code. Any other path comes back as it is."""
+    if not path.endswith(".ipynb"):
+        return path
+    folder, slash, name = path.removesuffix(".ipynb").rpartition("/")
+    name = re.sub(r"\W", "_", name)
+    if not name.isidentifier() or name in sys.stdlib_module_names or name in _LIBRARIES:
+        name = f"notebook_{name}"  # or `import pandas` in pandas.ipynb would find the notebook
+    return f"{folder}{slash}{name}.py"
+
+
 def module_name(path: str) -> str:
     """What a file or a package folder (with its slash) is imported as; empty for a data file."""
+    path = python_file(path)
     name = path.removesuffix(".py").removesuffix("/__init__").rstrip("/").replace("/", ".")
     is_code = path.endswith((".py", "/"))
     return name if is_code and all(part.isidentifier() for part in name.split(".")) else ""
@@ -103,6 +119,15 @@ class Materials:
     staff_names: dict[str, str] = field(default_factory=dict)  # name -> drivers or provided module
     scripts: list[str] = field(default_factory=list)  # submitted files that run as programs
     student_test_files: list[str] = field(default_factory=list)
+    variable_scripts: list[str] = field(default_factory=list)  # graded up to an error
+    # For a notebook's module, the labels of the reference's cells, in order.
+    landmarks: dict[str, list[list[str]]] = field(default_factory=dict)
+
+    @cached_property
+    def notebooks(self) -> dict[str, str]:
+        """The notebooks that are handed in, by the Python file that holds the code of each."""
+        paths = self.settings.submit + self.settings.optional
+        return {python_file(path): path for path in paths if path.endswith(".ipynb")}
 
     @cached_property
     def provided_modules(self) -> list[str]:

@@ -16,6 +16,7 @@ from grader.runtime.sandbox import clock, open_sandbox
 from grader.runtime.sandbox.job import Sandbox
 from grader.runtime.session.session import Session
 from grader.runtime.session.staff_code import StaffCode
+from grader.runtime.stepped import Steps, cell_order
 from grader.runtime.submission import Submission
 from grader.runtime.submission.usage import imported_names
 from grader.runtime.suite import Suite
@@ -52,32 +53,37 @@ class Grader:
         self.sandbox.close()
         self.staff.close()
 
-    def session(self, submission: Submission) -> Session:
-        """A session in which checks can run a submission."""
-        return Session(self.suite, submission, self.sandbox, self.staff, None, self._exercise)
+    def session(self, submission: Submission, check: Check | None = None) -> Session:
+        """A session in which checks can run a submission, at the cell of `check` if given."""
+        session = Session(self.suite, submission, self.sandbox, self.staff, None, self._exercise)
+        if check and check.cell:
+            Steps(session).reach(check.cell)
+        return session
 
     def _exercise(self, session: Session, visibility: Visibility) -> None:
+        steps = Steps(session)
         for check in self.suite.checks:
             is_as_visible = VISIBILITIES.index(check.visibility) <= VISIBILITIES.index(visibility)
             if check.runs_submitted_code and is_as_visible and check.name in self.suite.prepared:
                 with contextlib.suppress(Failed):
-                    check.run(self.suite.prepared[check.name], session)
+                    steps.run(check, self.suite.prepared[check.name])
 
-    def reference_session(self) -> Session:
+    def reference_session(self, check: Check | None = None) -> Session:
         """A session for the reference solution."""
-        return self.session(Submission(self.suite.reference))
+        return self.session(Submission(self.suite.reference), check)
 
     def grade(self, submission: Submission, only: Collection[str] | None = None) -> Result:
         """Runs the checks, or `only` those named. A fault of the grader's is a result too."""
         settings = self.suite.settings
         checks = [check for check in self.suite.checks if only is None or check.name in only]
         try:
-            outcomes = _Run(checks, self.suite.prepared, self.session(submission)).outcomes()
+            run = _Run(checks, self.suite.prepared, self.session(submission))
+            outcomes = run.outcomes()
             require_python_for(outcomes, settings.python)
         except Exception as error:
             cause = str(error) if isinstance(error, Fault) else f"{type(error).__name__}: {error}"
             return Result(settings.title, fault=cause)
-        notes = [submission.refusal] if submission.refusal else submission.notes
+        notes = [submission.refusal] if submission.refusal else submission.notes + run.steps.notes()
         return Result(settings.title, outcomes, notes, settings.marked_by_staff)
 
 
@@ -88,6 +94,7 @@ class _Run:
         self._prepared = prepared
         self._checks = checks
         self._session = session
+        self.steps = Steps(session)
         self._end = session.deadline
         self._outcomes: dict[int, list[Outcome]] = {}
         self._closed_gates: dict[int, str] = {}
@@ -96,7 +103,10 @@ class _Run:
     def outcomes(self) -> list[Outcome]:
         """Runs every check, and returns the outcomes in the spec's order."""
         checks = self._checks
-        order = sorted(range(len(checks)), key=lambda n: VISIBILITIES.index(checks[n].visibility))
+        order = list(range(len(checks)))
+        if not any(check.gate for check in checks):
+            order.sort(key=lambda n: cell_order(checks[n], self._session.materials))
+        order.sort(key=lambda n: VISIBILITIES.index(checks[n].visibility))
         self._take_turns(order)
         self._take_turns(list(self._cut_off))  # with the time that the others left
         for index, cut_off in self._cut_off.items():
@@ -131,7 +141,7 @@ class _Run:
         session.deadline, session.own_seconds = clock.now() + seconds, 0
         lost_before = contention.seconds_lost()
         try:
-            found = check.run(self._prepared[check.name], session)
+            found = self.steps.run(check, self._prepared[check.name])
         except Failed as failed:
             found = self._all_failed(check, failed.failure)
         if not all(outcome.passed for outcome in found) and clock.now() > session.deadline:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import builtins
 import os
 import sys
+from collections.abc import Callable
 from importlib.machinery import ModuleSpec, SourceFileLoader
 from io import FileIO
 from types import ModuleType
@@ -13,6 +14,8 @@ from typing import Any
 from grader.worker import budget, channel, setup, streams, tracebacks
 
 namespace: dict[str, Any] = {"__builtins__": dict(vars(builtins)), "__name__": "__check__"}
+stepped: dict[str, Callable[[str, float], None]] = {}
+"""What loads each module that is run in steps, given its name and the seconds for a cell."""
 _failed: dict[str, dict[str, Any]] = {}
 _MISSING = object()
 
@@ -30,9 +33,7 @@ def load(
     A name that isn't `required` may be the module's own. `borrowed` names are taken from another
     module and put in place of the student's.
     """
-    budget.allow(seconds)
-    for name in stuck:
-        sys.modules[name] = None  # type: ignore[assignment]
+    _begin(stuck, seconds)
     for name, modules in wanted.items():
         value = _find(name, modules, or_module=name not in required)
         if value is not _MISSING:
@@ -57,6 +58,25 @@ def load(
     if sys.stdout is not streams.stdout:
         streams.settle()
     channel.send_line(b'{"ready":true}\n')
+
+
+def load_modules(modules: list[str], stuck: list[str], seconds: float) -> None:
+    """Imports the modules, up to one that fails, which `load` then reports."""
+    _begin(stuck, seconds)
+    for name in modules:
+        if not _import(name):
+            break
+    channel.send_line(b'{"ready":true}\n')
+
+
+def _begin(stuck: list[str], seconds: float) -> None:
+    """Bars the modules that are known to hang, and runs the cells that are due."""
+    budget.allow(seconds)
+    for name in stuck:
+        sys.modules[name] = None  # type: ignore[assignment]
+    for name in stepped:
+        if name not in stuck:
+            _import(name, seconds)
 
 
 def unmet(requires: list[str], seconds: float) -> None:
@@ -132,11 +152,14 @@ def _find(name: str, modules: list[str], or_module: bool) -> Any:
     return _MISSING
 
 
-def _import(name: str) -> ModuleType | None:
-    if not sys.modules.get(name) and name not in _failed:
+def _import(name: str, cell_seconds: float = 0) -> ModuleType | None:
+    """With `cell_seconds`, a module that is run in steps is run on, even if it is loaded."""
+    if (cell_seconds or not sys.modules.get(name)) and name not in _failed:
         channel.send_line(b'{"importing":%s}\n' % channel.to_json(name).encode())
         try:
-            if name in setup.modules and name not in sys.modules:
+            if name in stepped:
+                stepped[name](name, cell_seconds)
+            elif name in setup.modules and name not in sys.modules:
                 _execute(name)
             else:
                 __import__(name)

@@ -50,6 +50,8 @@ class Check:
     gate: bool = False
     """A failure zeroes the checks after this one."""
     part: str = ""
+    cell: str = ""
+    """The check sees a notebook's names as they were at the cell with this tag or id."""
 
     def validate(self) -> None:
         """Raises a Mistake, with its key, for what the fields' types can't rule out."""

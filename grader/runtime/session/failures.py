@@ -17,6 +17,8 @@ from grader.model.records import Files
 from grader.model.results import Failure, Frame
 from grader.runtime.sandbox.job import Stopped
 from grader.runtime.session.replies import STOPPED, fits
+from grader.runtime.submission.cell_map import CellMap, has_cells
+from grader.wire.cells import SET_ASIDE, Marker
 
 DRIVERS = "_drivers"
 """The module's name in the sandbox, where a student may have a `drivers.py` of their own."""
@@ -42,6 +44,11 @@ _ADVICE = {
     "NotImplementedError": "This part is not written yet.",
     "PermissionError": "Graded code can use only the files in its own folder, and no network.",
 }
+_ENDING_ACTIONS = {
+    "NoInput": "asks for input, but grading gives none",
+    "SystemExit": "calls exit()",
+    "MemoryError": "ran out of memory",
+}
 _GUARD = 'Move it under `if __name__ == "__main__":`, so that it runs only when you start the file.'
 _KEPT_FRAMES = 20
 _PRINTED_LINES = 12
@@ -58,6 +65,7 @@ class Explainer:
     def __init__(self, sources: Files, limits: Limits) -> None:
         self._sources = sources
         self._limits = limits
+        self._cell_maps: dict[str, CellMap] = {}
 
     def stopped(self, stop: Stopped, seconds: float) -> Failure:
         """Words a job's end without an answer. `seconds` was its CPU budget."""
@@ -130,6 +138,27 @@ class Explainer:
             detail=f"Code outside any function runs on import. {_GUARD}",
         )
 
+    def raised_at(self, file: str, line: int, error: dict[str, Any]) -> Failure:
+        """Words an exception that ended a cell or a script in the statement at this line."""
+        own_lines = [at for name, at, _ in error["frames"] if name == file]
+        place = self._place_text(file, own_lines[0] if own_lines else line)
+        failure = self.raised(error, place)
+        action = _ENDING_ACTIONS.get(failure.exception)
+        return replace(failure, summary=f"{place} {action}.") if action else failure
+
+    def stopped_at(self, file: str, line: int, stop: Stopped) -> Failure:
+        """Words a hang or a crash in the statement at this line of a cell or a script."""
+        failure = self.stopped(stop, self._limits.import_seconds)
+        summary = f"{self._place_text(file, line)} didn't finish. {failure.summary}"
+        frames = self.frames([[file, line, "<module>"]])
+        return replace(failure, summary=summary, frames=frames, printed="")
+
+    def set_aside(self, file: str, line: int, marker: Marker) -> Failure:
+        """Words the syntax error of the cell under the marker at this line."""
+        name, text, *place = (fact[:300] for fact in marker.facts["error"])
+        row, column = (int(part) if part.isdecimal() else 1 for part in place)
+        return replace(self._syntax(name, text, file, line + row, column), version_dependent=True)
+
     def observed(self, failure: Failure, reply: dict[str, Any]) -> Failure:
         """Adds what the code printed, and the calls that a driver chose to show."""
         lines = (str(reply.get("printed", "")) + str(reply.get("stderr", ""))).splitlines()
@@ -149,8 +178,7 @@ class Explainer:
         runs = [(frame, len(list(same))) for frame, same in groupby(own)]
         return [
             Frame(
-                file,
-                line,
+                *self._place(file, line),
                 function="" if function == "<module>" else strip_addresses(function, 100),
                 source=self._line(file, line).strip(),
                 recurs=count > 3,
@@ -159,18 +187,31 @@ class Explainer:
         ]
 
     def _syntax(self, name: str, text: str, file: str, line: int, column: int) -> Failure:
-        source = self._line(file, line) if file in self._sources else ""
+        source = self._line(file, line).removeprefix(SET_ASIDE) if file in self._sources else ""
         code = source.lstrip()
         indent = len(source) - len(code)
         caret = " " * max(0, min(column - 1 - indent, len(code))) + "^"
         is_encoding = "utf-8" in text.lower()
+        place, row = self._place(file, line)
         return Failure(
-            f"{file[:200]} has a syntax error on line {int(line)}: {text} ({name}).",
-            general=f"{file[:200]} has a syntax error.",
+            f"{place[:250]} has a syntax error on line {int(row)}: {text} ({name}).",
+            general=f"{place[:250]} has a syntax error.",
             kind="syntax",
-            frames=[Frame(file, line, source=code)] if file in self._sources else [],
+            frames=[Frame(place, row, source=code)] if file in self._sources else [],
             detail="Save the file as UTF-8." if is_encoding else f"    {code}\n    {caret}",
         )
+
+    def _place(self, file: str, line: int) -> tuple[str, int]:
+        """A file and a line as the student knows them: in a notebook, a cell and a line of it."""
+        if not has_cells(self._sources.get(file, b"")):
+            return file, line
+        if file not in self._cell_maps:
+            self._cell_maps[file] = CellMap(self._sources[file])
+        return self._cell_maps[file].place(line)
+
+    def _place_text(self, file: str, line: int) -> str:
+        place, row = self._place(file, line)
+        return f"{place}, line {row}"
 
     def _line(self, file: str, number: int) -> str:
         lines = self._sources[file].splitlines()

@@ -7,19 +7,31 @@ from collections.abc import Collection
 from typing import Any
 
 from grader.model.errors import did_you_mean, nearest
-from grader.model.materials import Materials, module_name
+from grader.model.materials import Materials, module_name, python_file
 from grader.model.results import Failed, Failure
 from grader.runtime.sandbox.job import Job, Stopped
 from grader.runtime.session.failures import DRIVERS, Explainer, near_names, strip_addresses
 from grader.runtime.session.replies import ERROR, OBSERVED, OneOf, read_reply
 from grader.runtime.submission import Submission
+from grader.runtime.submission.cell_map import has_cells
 
 _LOADING = OneOf(
     {"importing": str},
+    {"cell": int},
+    {"statement": int},
     {"ready": bool},
     {"missing": str, "near": [str]},
     {"unimportable": str, "absent": OneOf(str, None), "error": ERROR, **OBSERVED},
 )
+
+
+class Hung(Failed):
+    """A statement of a notebook, or of a script of variables, hung or crashed."""
+
+    def __init__(self, failure: Failure, module: str, line: int) -> None:
+        super().__init__(failure)
+        self.module = module
+        self.line = line
 
 
 class Loader:
@@ -31,6 +43,15 @@ class Loader:
         self.explain = explain
         self.stuck: dict[str, Failure] = {}  # modules that hung or crashed on import
         self._seconds = materials.settings.limits.import_seconds
+        self.stepped = self._stepped_modules()
+
+    def request_cells(self, job: Job) -> None:
+        """Tells a job which modules are run in steps, and how far."""
+        if self.stepped:
+            progress = self.submission.progress
+            job.request(
+                "cells.plan", modules=self.stepped, until=progress.until, skipped=progress.skipped
+            )
 
     def request(
         self,
@@ -55,20 +76,32 @@ class Loader:
     def wait(self, job: Job) -> None:
         """Reads the job's replies until it has the names. Fails if one can't be had."""
         job.allow(self._seconds)
-        module = ""
+        module, line = "", 0
         try:
             reply = read_reply(job.line(), _LOADING)
-            while "importing" in reply:
-                module = reply["importing"]
+            while reply.keys() & {"importing", "cell", "statement"}:
+                if "importing" in reply:
+                    module, line = reply["importing"], 0
+                elif module in self.stepped:
+                    if reply.get("cell", 0) > line:
+                        job.allow(self._seconds)
+                    line = max(line, *reply.values())
                 reply = read_reply(job.line(), _LOADING)
         except Stopped as stop:
             if stop.why == "deadline" or not module:
                 raise
+            if line:
+                failure = self.explain.stopped_at(self.stepped[module]["file"], line, stop)
+                raise Hung(failure, module, line) from stop
             failure = self.explain.stuck_on_import(self._file_of(module), stop)
             self.stuck[module] = failure
             raise Failed(failure) from stop
         if "ready" not in reply:
             raise Failed(self._not_loaded(reply))
+
+    def homes_of(self, names: Collection[str]) -> list[str]:
+        """The modules in which these names are first looked for."""
+        return list(dict.fromkeys(home for name in names for home in self._modules_for(name)[:1]))
 
     def require_file(self, path: str) -> None:
         """Fails unless the submission has this file or folder, which the spec asks for."""
@@ -83,6 +116,20 @@ class Loader:
                 self.require_file(path)
         if module in self.stuck:
             raise Failed(self.stuck[module])
+
+    def _stepped_modules(self) -> dict[str, dict[str, Any]]:
+        """The arguments of `worker.cells._Stepper` for each notebook and script of variables."""
+        materials, modules = self.materials, {}
+        for path in (*materials.settings.submit, *materials.settings.optional):
+            file = python_file(path)
+            data = self.submission.files.get(file, b"")
+            if has_cells(data) or (data and file in materials.variable_scripts):
+                modules[module_name(path)] = {
+                    "file": file,
+                    "is_notebook": has_cells(data),
+                    "as_main": file in materials.notebooks,
+                }
+        return modules
 
     def _modules_for(self, name: str) -> list[str]:
         materials = self.materials
@@ -113,6 +160,8 @@ class Loader:
     def _file_of(self, module: str) -> str:
         if module == DRIVERS:
             return "drivers.py"
+        if f"{module}.py" in self.materials.notebooks:
+            return self.materials.notebooks[f"{module}.py"]
         is_a_file = any(
             f"{module}.py" in files for files in (self.submission.files, self.materials.provided)
         )

@@ -17,7 +17,9 @@ from grader.runtime.session.failures import DRIVERS, Explainer
 from grader.runtime.session.loading import Loader
 from grader.runtime.session.replies import read_reply
 from grader.runtime.session.staff_code import StaffCode
+from grader.runtime.session.translating import in_python
 from grader.runtime.submission import Submission
+from grader.runtime.submission.cell_map import Progress
 from grader.runtime.submission.usage import top_name, unasked_modules
 from grader.wire.decode import Malformed
 
@@ -41,16 +43,18 @@ class Session:
         """`exercise` puts a session's code through the checks that are at least as visible."""
         self.exercise = exercise
         self.materials = materials
-        self.submission = submission
         self.sandbox = sandbox
         self.staff = staff
         self.limits = materials.settings.limits
         self.deadline = deadline or clock.now() + self.limits.total_seconds
+        submission = in_python(submission, sandbox, self.limits, self.deadline)
+        self.submission = submission
         self.own_seconds = 0.0  # that the student's code was seen to compute or to sleep
         self.files = {**submission.files, **materials.provided}
         self.explain = Explainer(self.files, self.limits)
         self._loader = Loader(materials, submission, self.explain)
         self.stuck = self._loader.stuck
+        self.stepped_modules = self._loader.stepped
         self._visibility: Visibility = "visible"
         self._unasked = unasked_modules(submission.files, materials)
 
@@ -59,6 +63,10 @@ class Session:
         if VISIBILITIES.index(visibility) < VISIBILITIES.index(self._visibility):
             self.stuck.clear()
         self._visibility = visibility
+
+    def reach(self, progress: Progress) -> None:
+        """Sets how far the jobs that follow run a notebook."""
+        self.submission = self._loader.submission = replace(self.submission, progress=progress)
 
     def files_for(self, names: Collection[str]) -> Files:
         """The files of a job that needs these names: `drivers.py` too, if one is a driver."""
@@ -126,6 +134,7 @@ class Session:
             provided_modules=self.materials.provided_modules,
             memory_mb=self.limits.memory_mb,
         )
+        self._loader.request_cells(job)
         if self._unasked:
             job.request("shadows.hold", names=self._unasked, handed_in=list(self.submission.files))
 

@@ -7,9 +7,11 @@ import sys
 from dataclasses import dataclass, field
 from posixpath import basename, dirname, splitext
 
-from grader.model.materials import Materials
+from grader.model.materials import Materials, module_name, python_file
 from grader.model.records import Files
+from grader.runtime.submission.cell_map import Progress
 from grader.runtime.submission.naming import listed, may_be, names_for, shown
+from grader.runtime.submission.notebooks import NotANotebook, Notebook, is_notebook
 from grader.runtime.submission.reading import OUTSIDE, UNREAD, Refused, why_unread
 from grader.runtime.submission.taking import Taker, require_little_source
 from grader.runtime.submission.usage import decoded, imported_names
@@ -36,6 +38,9 @@ class Submission:
     notes: list[str] = field(default_factory=list)
     refusal: str = ""
     absent: list[str] = field(default_factory=list)  # the problems where nothing came close
+    # By the Python file that holds its cells. That file is valid once a session has translated it.
+    notebooks: dict[str, Notebook] = field(default_factory=dict)
+    progress: Progress = field(default_factory=Progress)
 
 
 def arrange(handed_in: Files, materials: Materials) -> Submission:
@@ -62,6 +67,7 @@ class _Arranger:
         self.problems: dict[str, str] = {}
         self.absent: list[str] = []
         self.notes: list[str] = []
+        self.notebooks: dict[str, Notebook] = {}
         self.known = {*self.settings.submit, *self.settings.optional, *materials.provided}
 
     def arrange(self) -> Submission:
@@ -73,14 +79,18 @@ class _Arranger:
                 if wanted in self.settings.submit or wanted not in self.absent:
                     self.notes.append(problem)
         self.taker.take_the_rest(self.roots)
+        notes = self.notes + self.taker.notes()
         return Submission(
-            self.taker.files, self.problems, self.notes + self.taker.notes(), absent=self.absent
+            self.taker.files, self.problems, notes, absent=self.absent, notebooks=self.notebooks
         )
 
     def _find_file(self, wanted: str) -> str:
         alike = [p for p in self.handed_in if may_be(p, wanted) and not self._is_other(p, wanted)]
         exact = [path for path in alike if f"/{path}".endswith(f"/{wanted}")]
         candidates = exact or alike or self._under_any_name(wanted)
+        stand_ins = self._in_other_form(wanted, candidates)
+        if stand_ins:
+            candidates, alike, exact = stand_ins, [], []
         if not candidates:
             return self._missing(wanted)
         if alike:
@@ -93,18 +103,73 @@ class _Arranger:
             )
         path = candidates[0]
         data = self.handed_in[path]
-        problem = _not_source(data) if wanted.endswith(".py") else why_unread(data)
+        problem = self._take(wanted, path)
         if problem:
             return f"{shown(path)} {problem}."
         is_one_of_several = not alike and len(self._sources()) > 1
         others = [other for other in alike if self.handed_in[other] != data]
         if others:
             self.notes.append(f"{shown(path)} was graded, and not {listed(others)}.")
-        elif (alike or is_one_of_several) and basename(path) != basename(wanted):
+        elif (alike or is_one_of_several or stand_ins) and basename(path) != basename(wanted):
             self.notes.append(f"{shown(path)} was graded as {wanted}.")
         self.roots.append(path.removesuffix(wanted if exact else basename(path)))
-        self.taker.take(wanted, path)
         return ""
+
+    def _take(self, wanted: str, path: str) -> str:
+        """Takes a file as the wanted one, or returns what is wrong with it."""
+        data, name = self.handed_in[path], python_file(wanted)
+        if not name.endswith(".py"):
+            problem = why_unread(data)
+        elif why_unread(data) or not (is_notebook(data) or _has_notebook_name(path)):
+            problem = _not_source(data)
+        else:
+            notebook = Notebook(basename(wanted) if name != wanted else basename(shown(path)), data)
+            try:
+                self.taker.take(name, path, notebook.joined())
+            except NotANotebook as reason:
+                return str(reason)
+            self.notebooks[name] = notebook
+            return ""
+        if not problem:
+            self.taker.take(name, path)
+        return problem
+
+    def _in_other_form(self, wanted: str, found: list[str]) -> list[str]:
+        """The notebooks that may stand for a wanted Python file, or the files for a notebook.
+
+        They count only if nothing was `found`, or only the starter, which holds no answer.
+        """
+        if not python_file(wanted).endswith(".py"):
+            return []
+        is_begun = any(self.handed_in[path] != self.materials.starter.get(wanted) for path in found)
+        if is_begun or (found and wanted.endswith(".ipynb")):
+            return []
+        stem = splitext(wanted)[0]
+        notebooks = [
+            path
+            for path in self.handed_in
+            if _has_notebook_name(path) and not self._is_other(path, wanted)
+        ]
+        named = [path for path in notebooks if may_be(path, f"{stem}.ipynb")]
+        if named:
+            return named
+        answers = [path for path in notebooks if self._defines_answer(path, wanted)]
+        if wanted.endswith(".py"):
+            return answers
+        exports = [p for p in self.handed_in if may_be(p, f"{stem}.py") or p == python_file(wanted)]
+        is_only_one = list(self.materials.notebooks.values()) == [wanted]
+        return answers or (notebooks if is_only_one else []) or exports
+
+    def _defines_answer(self, path: str, wanted: str) -> bool:
+        """Whether a notebook defines a name that is asked of the wanted file."""
+        try:
+            code = Notebook(path, self.handed_in[path]).joined().decode()
+        except NotANotebook:
+            return False
+        materials, module = self.materials, module_name(wanted)
+        asked = {name for name, home in materials.module_of.items() if home == module}
+        asked = (asked & materials.required_names) or asked
+        return not asked.isdisjoint(_DEFINITION.findall(code))
 
     def _is_other(self, path: str, wanted: str) -> bool:
         """Whether it has the very name of another file of the assignment, as `part-2.py` may."""
@@ -182,6 +247,10 @@ class _Arranger:
         return ""
 
 
+def _has_notebook_name(path: str) -> bool:
+    return names_for(path)[0].endswith(".ipynb")
+
+
 def _depth(folder: str) -> int:
     return len(folder.split("/")) if folder else 0
 
@@ -191,6 +260,6 @@ def _not_source(data: bytes) -> str:
     for start, problem in _NOT_SOURCE.items():
         if data.startswith(start):
             return problem
-    if data.lstrip()[:1] == b"{" and b'"cell_type"' in data:
+    if is_notebook(data):
         return "is a Jupyter notebook, not Python source. Export it as a .py file"
     return "is not a text file, so it can't be Python source" if b"\0" in data else ""

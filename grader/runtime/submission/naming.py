@@ -18,7 +18,7 @@ _COPY_MARK = re.compile(r"(?: ?\(\d+\)|(?: -)? copy|-[0-9a-f]{8}-[0-9a-f-]{27}|[
 def names_for(path: str) -> tuple[str, ...]:
     """What a file may have been called, in lower case: its name, less one mark after another."""
     name = basename(path).lower()[-MAX_NAME:].strip()
-    stem, suffix = splitext(re.sub(r"\.py\.(py|txt)$", ".py", name))
+    stem, suffix = splitext(re.sub(r"(\.py|\.ipynb)(?:\1|\.txt|\.json)$", r"\1", name))
     stems = [stem, stem.removeprefix("copy of ")]
     while len(stems) < _MAX_FORMER_NAMES:
         mark = _COPY_MARK.search(stems[-1][-_LONGEST_MARK:])

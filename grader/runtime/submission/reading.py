@@ -31,6 +31,7 @@ UNREAD = {
 }
 """What stands for the content of a file that wasn't read, and the reason that a report gives."""
 
+_CODE = (".py", ".ipynb")
 _CLUTTER = {"__macosx", "__pycache__", "site-packages", "node_modules", "thumbs.db", "desktop.ini"}
 _ENCRYPTED = 0x1  # among the flags of a zip's member
 _ENVIRONMENT_MARKS = {"pyvenv.cfg", "conda-meta"}
@@ -116,7 +117,7 @@ class Reader:
             if not whole[-1] or not parts or any(is_clutter(p) for p in parts if p != ".."):
                 continue
             # After `python -m venv .` the student's own files lie in the environment's folder.
-            depth = len(whole) - 1 if whole[-1].endswith(".py") else len(whole)
+            depth = len(whole) - 1 if whole[-1].endswith(_CODE) else len(whole)
             depths = range(min(depth, MAX_FOLDER_DEPTH))
             if any(tuple(whole[:n]) in environments for n in depths):
                 continue
@@ -128,7 +129,7 @@ class Reader:
                 self._files[name] = self._member(archive, info, name, any_compression)
 
     def finish(self) -> Files:
-        """Returns the files, after opening zips for as long as no Python file is in sight."""
+        """Returns the files, after opening zips for as long as no code is in sight."""
         for depth in range(MAX_ZIP_DEPTH + 1):
             zips = [
                 name
@@ -136,7 +137,7 @@ class Reader:
                 if name.lower().endswith(".zip") and not why_unread(data)
             ]
             within = (name for name, data in self._files.items() if data != OUTSIDE)
-            if not zips or any(name.lower().endswith(".py") for name in within):
+            if not zips or any(name.lower().endswith(_CODE) for name in within):
                 break
             if depth == MAX_ZIP_DEPTH:
                 raise Refused(f"The submission has zips within zips more than {depth} deep.")
@@ -181,7 +182,7 @@ class Reader:
             entries = [entry for entry in listing if not is_clutter(entry.name)]
         if prefix and any(entry.name in _ENVIRONMENT_MARKS for entry in entries):
             # After `python -m venv .` the student's own files lie beside it.
-            entries = [entry for entry in entries if entry.name.endswith(".py")]
+            entries = [entry for entry in entries if entry.name.endswith(_CODE)]
         for entry in entries:
             self._count_entry(prefix + entry.name)
             if entry.is_dir(follow_symlinks=False):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from collections import defaultdict
 
-from grader.model.materials import Materials
+from grader.model.materials import Materials, python_file
 from grader.model.records import Files
 from grader.runtime.submission.naming import MAX_NAME, listed, names_for
 from grader.runtime.submission.reading import Refused, why_unread
@@ -42,9 +42,9 @@ class Taker:
         self._left_out: dict[str, list[str]] = defaultdict(list)  # paths, by the reason
         self._changed: list[str] = []  # provided files of which the student has another version
 
-    def take(self, name: str, path: str) -> None:
-        """Takes the file at `path` as `name`, or remembers why not."""
-        data = self._handed_in[path]
+    def take(self, name: str, path: str, code: bytes | None = None) -> None:
+        """Takes the file at `path` as `name`, or remembers why not. Of a notebook, its `code`."""
+        data = self._handed_in[path] if code is None else code
         if name in self._materials.provided:
             if data.splitlines() != self._materials.provided[name].splitlines():
                 self._changed.append(name)
@@ -83,6 +83,8 @@ class Taker:
 
         for path in sorted(rest, key=rank):
             name = _name_under(path, roots)
+            if name in self._materials.notebooks or name.endswith(".ipynb"):
+                continue  # an export of the notebook, or another one, which no code can import
             if name not in self._materials.settings.submit + self._materials.settings.optional:
                 self.take(name, path)
             elif name in self.files and self.files[name] != self._handed_in[path]:
@@ -140,7 +142,8 @@ class Taker:
         ):
             return _BAD_NAME
         provided = self._materials.provided
-        modules = (*provided, *self._materials.settings.submit, *self._materials.settings.optional)
+        settings = self._materials.settings
+        modules = (*provided, *map(python_file, settings.submit + settings.optional))
         if (
             name in self._folders
             or any(place in self.files for place in (name, *_folders_above(name)))

@@ -11,11 +11,18 @@ from grader.runtime.engine import Grader
 from grader.runtime.reports.terminal import indented
 from grader.runtime.reports.text import failure_text
 from grader.runtime.sandbox import best_method
+from grader.runtime.stepped import require_known_cell
 from grader.runtime.submission import arrange, needed_files
 from grader.runtime.suite import Suite
 from grader.staff.build.definitions import parsed
 from grader.staff.build.inputs.lock import Lock
 from grader.staff.build.names import refuse_unfair_names, staff_modules, student_modules
+from grader.staff.build.notebooks import (
+    landmarks,
+    require_loads,
+    translated_files,
+    variable_scripts,
+)
 from grader.staff.build.staff_files import require_usable_staff_files
 from grader.staff.build.starter.stored import starter_of
 from grader.staff.spec.course import LOCK, SPEC, Assignment
@@ -35,6 +42,7 @@ def build(assignment: Assignment) -> Suite:
         except Mistake as mistake:
             raise (spec.placed(mistake, check) if mistake.key else mistake) from None
     with Grader(suite, best_method()) as grader:
+        require_loads(grader)
         _require_reference_meets_requires(grader, spec)
         for check in suite.checks:
             try:
@@ -65,13 +73,16 @@ def unprepared(assignment: Assignment, spec: Spec) -> Suite:
         scripts=[file for check in spec.checks for file in check.scripts()],
         student_test_files=[file for check in spec.checks for file in check.student_test_files()],
     )
-    reference = needed_files(arrange(assignment.reference, suite).files, suite)
+    arranged = translated_files(arrange(assignment.reference, suite), suite)
+    reference = needed_files(arranged, suite)
     return replace(
         suite,
         reference=reference,
         starter=starter_of(assignment, reference, suite),
         module_of=student_modules(reference, suite),
         staff_names=staff_modules(reference, suite),
+        variable_scripts=variable_scripts(reference, suite),
+        landmarks=landmarks(reference, suite),
     )
 
 
@@ -92,10 +103,11 @@ def _require_reference_meets_requires(grader: Grader, spec: Spec) -> None:
 
 
 def _prepare(check: Check, inputs: list[str], grader: Grader) -> object:
+    require_known_cell(check, grader.suite)
     try:
-        prepared = check.prepare(inputs, grader.reference_session())
+        prepared = check.prepare(inputs, grader.reference_session(check))
         refuse_unfair_names(check.names(prepared), grader.suite)
-        outcomes = check.run(prepared, grader.reference_session())
+        outcomes = check.run(prepared, grader.reference_session(check))
         failures = [failure for outcome in outcomes for failure in outcome.failures]
     except Failed as failed:
         failures = [failed.failure]

@@ -12,6 +12,7 @@ from grader.model.records import Files
 from grader.runtime.session.failures import DRIVERS
 from grader.runtime.suite import Suite
 from grader.staff.build.definitions import bindings, parsed
+from grader.staff.build.notebooks import names_in_starter_notebooks
 
 
 def _first_modules(files: Files, never_imported: set[str]) -> dict[str, str]:
@@ -83,8 +84,9 @@ def refuse_unfair_names(names: Collection[str], suite: Suite) -> None:
         cause = f"`{meant[0]}` is Python's builtin here, so no code of the student's is checked."
         raise Mistake(cause, "List it under `requires`.")
     borrowed = _borrowed_names(suite.reference, suite)
+    given = suite.staff_names.keys() | standard | names_in_starter_notebooks(suite)
     for name in names:
-        if name in borrowed and name not in suite.staff_names and name not in standard:
+        if name in borrowed and name not in given:
             raise Mistake(
                 f"`{name}` is only imported by the reference, and a right answer may not have it.",
                 "Import it in drivers.py or in the transcript, or list it under `requires`.",

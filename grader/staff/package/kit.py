@@ -108,8 +108,23 @@ def _public_suite(suite: Suite, readable: Files) -> Suite:
         staff_names=suite.staff_names,
         scripts=suite.scripts,
         student_test_files=suite.student_test_files,
+        variable_scripts=suite.variable_scripts,
+        landmarks=_public_landmarks(suite, checks),
         prepared=prepared,
     )
+
+
+def _public_landmarks(suite: Suite, checks: list[Check]) -> dict[str, list[list[str]]]:
+    """The labels that students have in the starter anyway, or that a check of theirs names."""
+    starter = b"".join(suite.starter.values())
+    named = {check.cell for check in checks}
+    return {
+        module: [
+            [label for label in labels if label in named or label.encode() in starter]
+            for labels in landmarks
+        ]
+        for module, landmarks in suite.landmarks.items()
+    }
 
 
 def _words(checks: list[Check], files: Files) -> set[str]:

@@ -45,7 +45,7 @@ def _opened_by(checks: list[Check], suite: Suite) -> set[str]:
             if isinstance(check, Generated):
                 # `run` would pass the reference's replies without judging them.
                 built = suite.prepared[check.name]
-                check.prepare_further(built, check.inputs(built), grader.reference_session())
+                check.prepare_further(built, check.inputs(built), grader.reference_session(check))
     return opened
 
 

@@ -44,7 +44,7 @@ def run_all(
 def failures(check: Check, prepared: Any, files: Files, grader: Grader) -> list[Failure]:
     """The failures of these files on one check, whatever the gates before it say."""
     try:
-        outcomes = check.run(prepared, grader.session(Submission(files)))
+        outcomes = check.run(prepared, grader.session(Submission(files), check))
     except Failed as failed:
         return [failed.failure]
     return [failure for outcome in outcomes for failure in outcome.failures if not failure.partial]

@@ -5,12 +5,13 @@ from __future__ import annotations
 import hashlib
 import json
 
-from grader.staff.spec.course import Assignment
-from grader.staff.build.starter import make_starter
 from grader.model.errors import Mistake
 from grader.model.files import write_tree, write_whole
 from grader.model.records import Files
 from grader.runtime.suite import Suite
+from grader.staff.build.starter import make_starter
+from grader.staff.build.starter.notebook import starter_notebooks
+from grader.staff.spec.course import Assignment
 
 RECORD = ".written-by-grader.json"
 """Lies in the starter's folder, and has a digest of each file as the grader wrote it."""
@@ -21,7 +22,8 @@ def starter_of(assignment: Assignment, reference: Files, suite: Suite) -> Files:
     settings = suite.settings
     if settings.starter == "generated":
         handed_in = settings.submit + settings.optional
-        return make_starter(reference, handed_in, settings.requires, suite.provided_modules)
+        files = make_starter(reference, handed_in, settings.requires, suite.provided_modules)
+        return files | starter_notebooks(assignment.reference, reference, suite)
     stored = assignment.stored_starter()
     if not stored:
         raise Mistake(

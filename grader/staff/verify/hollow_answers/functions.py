@@ -12,6 +12,7 @@ from grader.runtime.compare.display import display
 from grader.runtime.engine import Grader
 from grader.runtime.suite import Suite
 from grader.staff.verify.running import failures
+from grader.wire.cells import Marker
 
 _LITERALS: tuple[object, ...] = (True, False, 0, 1, [], "")
 _FEW_TRIES = 2
@@ -96,7 +97,8 @@ def _hollowed(suite: Suite, names: list[str], way: str) -> Files:
     """The reference's files, in which each function answers in that way."""
     asked = sorted(suite.required_names | suite.module_of.keys() & set(names))
     ending = (
-        "\n\nimport grader.worker.hollow as _hollow\n"
+        f"\n\n{Marker(0).written()}"  # in a notebook, a cell that no check stops short of
+        "import grader.worker.hollow as _hollow\n"
         f"_hollow.hollow_out(globals(), {asked!r}, _hollow.{way})\n"
     ).encode("ascii", "backslashreplace")
     return {

@@ -123,7 +123,7 @@ def _new_inputs(grader: Grader, task: tuple[CheckTiming, list[str]]) -> _NewInpu
     for _ in range(_RETRIES if inputs else 0):
         try:
             built = grader.suite.prepared[check.name]
-            prepared = hurried.prepare_further(built, inputs, grader.reference_session())
+            prepared = hurried.prepare_further(built, inputs, grader.reference_session(check))
             return _NewInputs(hurried, hurried.inputs(prepared), prepared, against)
         except Failed as failed:
             if failed.failure.case is None:

@@ -1,0 +1,92 @@
+"""What building learns from a reference that is a notebook, or a script of variables."""
+
+from __future__ import annotations
+
+import ast
+import re
+
+from grader.model.errors import Mistake, ReferenceFails
+from grader.model.materials import module_name
+from grader.model.records import Files
+from grader.runtime.engine import Grader
+from grader.runtime.reports.terminal import indented
+from grader.runtime.reports.text import failure_text
+from grader.runtime.stepped import Steps
+from grader.runtime.submission import Submission
+from grader.runtime.submission.cell_map import CellMap
+from grader.runtime.submission.notebooks import Notebook
+from grader.runtime.suite import Suite
+from grader.staff.build.definitions import DEFINITIONS, bindings, parsed
+from grader.worker.translation import translated
+
+
+def translated_files(reference: Submission, suite: Suite) -> Files:
+    """The reference's files, with valid Python for each notebook."""
+    for file, name in suite.notebooks.items():
+        if name in reference.problems and name not in reference.absent:
+            raise Mistake(f"The reference's {reference.problems[name]}", "Mend it.")
+        if file in suite.provided:
+            cause = f"{name} is graded as the module {file}, and so is a provided file."
+            raise Mistake(cause, "Rename one of them.")
+    files = dict(reference.files)
+    for file, notebook in reference.notebooks.items():
+        files[file] = "".join(translated(*cell) for cell in notebook.cells()).encode()
+    return files
+
+
+def landmarks(reference: Files, suite: Suite) -> dict[str, list[list[str]]]:
+    """The labels that a check can be tied to, for each notebook's module."""
+    return {
+        module_name(file): CellMap(reference[file]).landmarks()
+        for file in suite.notebooks
+        if file in reference
+    }
+
+
+def asked_names(suite: Suite) -> set[str]:
+    """The required names, and the words of the checks' code but for the names of their inputs."""
+    names = set(suite.required_names)
+    for check in suite.checks:
+        keys = (*check.expression_keys, *check.transcript_keys)
+        code = " ".join(str(getattr(check, key)) for key in keys if key != "given")
+        names |= set(re.findall(r"(?<![\w.])\w+", code)) - set(getattr(check, "given", ()))
+    return names
+
+
+def variable_scripts(reference: Files, suite: Suite) -> list[str]:
+    """The submitted files whose answers are variables, other than a few constants."""
+    asked, scripts = asked_names(suite), []
+    submitted = {name: data for name, data in reference.items() if name in suite.settings.submit}
+    for file, tree in parsed(submitted).items():
+        answers = [(name, binder) for name, binder in bindings(tree) if name in asked]
+        variables = [name for name, binder in answers if isinstance(binder, ast.Name)]
+        has_definitions = any(isinstance(binder, DEFINITIONS) for _, binder in answers)
+        if variables and not (has_definitions and all(map(str.isupper, variables))):
+            scripts.append(file)
+    return scripts
+
+
+def names_in_starter_notebooks(suite: Suite) -> set[str]:
+    """The words of the code that students start from, such as the `np` that a set-up cell binds."""
+    given = [name for name in suite.notebooks.values() if name in suite.starter]
+    code = b" ".join(Notebook(name, suite.starter[name]).joined() for name in given)
+    return set(re.findall(r"\w+", code.decode()))
+
+
+def require_loads(grader: Grader) -> None:
+    """Refuses a reference that hangs, or fails before it has defined all that is required.
+
+    A notebook may have a cell that raises on purpose, to show an error.
+    """
+    suite = grader.suite
+    if not suite.notebooks and not suite.variable_scripts:
+        return
+    steps = Steps(grader.reference_session())
+    steps.reach("")
+    for trouble in steps.troubles():
+        is_a_script = trouble.module not in suite.landmarks
+        if is_a_script or trouble.failure.stopped or trouble.unrun_names & asked_names(suite):
+            cause = f"The reference can't be used:\n{indented(failure_text(trouble.failure))}"
+            slow = " A slow cell needs more `import_seconds` under `limits`."
+            fix = "Mend the reference." + (slow if trouble.failure.stopped else "")
+            raise ReferenceFails(cause, fix)

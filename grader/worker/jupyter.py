@@ -1,0 +1,128 @@
+"""What a notebook's code expects around it: `display`, magics, an event loop, and its checker."""
+
+from __future__ import annotations
+
+import builtins
+import contextlib
+import functools
+import os
+import sys
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+from typing import Any
+
+_CHECKERS = ("otter", "selfcheck")
+_notebook = ModuleType("__main__")
+
+
+@functools.cache
+def install() -> None:
+    """Gives the job Jupyter's builtins, and makes calls of a notebook's checker do nothing."""
+    vars(builtins).update(display=_display, get_ipython=_shell)
+    sys.meta_path.insert(0, _CheckerFinder())
+    os.environ["MPLBACKEND"] = "Agg"
+
+
+def serve(module: ModuleType) -> None:
+    """Says whose names a magic reads and binds."""
+    global _notebook
+    _notebook = module
+    _shell.cache_clear()
+
+
+def end_cell() -> None:
+    """Closes the figures, as Jupyter does once it has shown them, so the next cell starts anew."""
+    pyplot = sys.modules.get("matplotlib.pyplot")
+    if pyplot:
+        with contextlib.suppress(Exception):  # the notebook may have broken it
+            pyplot.close("all")
+
+
+def wait_for(coroutine: Any) -> Any:
+    """Runs a statement that awaits. A task that it starts can outlast its cell.
+
+    The loop is closed whenever it has no task, since an open one can't be shared by forks.
+    """
+    import asyncio
+
+    loop = _event_loop()
+    try:
+        return loop.run_until_complete(coroutine)
+    finally:
+        if not asyncio.all_tasks(loop):
+            loop.close()
+            _event_loop.cache_clear()
+
+
+@functools.cache
+def _event_loop() -> Any:
+    import asyncio
+
+    return asyncio.new_event_loop()
+
+
+def _display(*objects: object, **options: object) -> None:
+    for each in objects:
+        print(repr(each))
+
+
+@functools.cache
+def _shell() -> Any:
+    """IPython's shell over the notebook's names. It is slow to start, so only a magic starts it."""
+    import subprocess
+
+    from IPython.core.interactiveshell import InteractiveShell
+    from traitlets.config import Config
+
+    class Shell(InteractiveShell):
+        def enable_gui(self, gui: object = None) -> None:
+            """There is no screen."""
+
+        def system(self, cmd: str) -> None:  # type: ignore[override]
+            """A command that fails is no error of the cell's, as in Jupyter."""
+            command = self.var_expand(cmd, depth=1)
+            with contextlib.suppress(OSError):
+                done = subprocess.run(command, shell=True, capture_output=True, input=b"")
+                print(done.stdout.decode(errors="replace"), end="")
+
+        def run_line_magic(self, magic_name: str, line: str, _stack_depth: int = 1) -> Any:
+            """An extension that only the student's machine has must not end the cell."""
+            harmless = (ImportError,) if magic_name in ("load_ext", "reload_ext") else ()
+            with contextlib.suppress(*harmless):
+                return super().run_line_magic(magic_name, line, _stack_depth + 1)
+
+    settings = Config(HistoryManager={"enabled": False})
+    hooks = sys.excepthook, sys.modules["__main__"]
+    Shell.clear_instance()
+    shell = Shell.instance(
+        user_module=_notebook, config=settings, ipython_dir=os.path.abspath(".ipython")
+    )
+    sys.excepthook, sys.modules["__main__"] = hooks
+    return shell
+
+
+class _Nothing(ModuleType):
+    """Stands in for a checker: any attribute of it, and any call, gives it again."""
+
+    def __getattr__(self, name: str) -> _Nothing:
+        if name.startswith("__"):
+            raise AttributeError(name)
+        return self
+
+    def __call__(self, *arguments: object, **options: object) -> _Nothing:
+        return self
+
+
+class _CheckerFinder:
+    """Finds and loads the stand-ins. The real ones would grade, or export, all over again."""
+
+    def find_spec(self, name: str, path: object, target: object = None) -> ModuleSpec | None:
+        if name.partition(".")[0] not in _CHECKERS:
+            return None
+        return ModuleSpec(name, self, is_package=True)  # type: ignore[arg-type]
+
+    def create_module(self, spec: ModuleSpec) -> ModuleType:
+        return _Nothing(spec.name)
+
+    def exec_module(self, module: ModuleType) -> None:
+        """It has no code."""

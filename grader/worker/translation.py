@@ -1,0 +1,159 @@
+"""Turns a notebook's cells into valid Python, line for line. It runs none of them.
+
+IPython reads its own syntax. A cell that still doesn't parse is set aside as comments.
+"""
+
+from __future__ import annotations
+
+import ast
+import functools
+import importlib.util
+import re
+import sys
+import textwrap
+from typing import Any
+
+from grader.wire.cells import Marker, set_aside
+from grader.worker import budget, channel
+
+# These serve the person at the screen, and define nothing.
+_IDLE_MAGICS = {
+    *("matplotlib", "config", "pip", "conda", "mamba", "uv", "pinfo", "pinfo2", "timeit"),
+    *("autoreload", "aimport", "autosave", "html", "javascript", "js", "markdown", "latex", "svg"),
+}
+_IDLE_COMMAND = re.compile(r"\b(?:pip3?|conda|mamba|apt|apt-get) +(?:-\S+ +)*install\b|^jupyter\b")
+_UNREADABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
+
+
+def reply(cells: list[tuple[str, str]], seconds: float) -> None:
+    """Replies with the Python for each cell, which is given as its marker and its source."""
+    budget.allow(seconds)
+    for marker, source in cells:
+        channel.send({"python": translated(_read(marker), source)})
+
+
+def translated(marker: Marker, source: str) -> str:
+    """One cell as Python, with its markers."""
+    dropped: list[str] = []
+    try:
+        python = _as_python(source, dropped)
+        tree = ast.parse(python)
+    except _UNREADABLE as error:
+        return set_aside(marker, source, error)
+    facts = {**marker.facts, "dropped": dropped}
+    lines = [f"{line}\n" for line in python.removesuffix("\n").split("\n")] if python else []
+    for statement in tree.body:
+        label = _checked_label(statement)
+        first, last = statement.lineno, statement.end_lineno or 0
+        if label and statement.col_offset == 0 and _ends_its_line(statement, tree):
+            # The marker takes the call's place, and says at which line the cell goes on.
+            lines[first - 1 : last] = [""] * (last - first + 1)
+            lines[first - 1] = Marker(marker.cell, last + 1, {"before": [label]}).written()
+    return Marker(marker.cell, 1, facts).written() + "".join(lines)
+
+
+def _read(text: str) -> Marker:
+    marker = Marker.read(text.strip())
+    assert marker is not None
+    return marker
+
+
+def _checked_label(statement: ast.stmt) -> str:
+    """The question in a call such as `grader.check("q1")`. Empty for any other statement."""
+    match statement:
+        case ast.Expr(
+            ast.Call(ast.Attribute(ast.Name(owner), "check"), [ast.Constant(str(question))], [])
+        ) if owner in ("grader", "selfcheck", "otter"):
+            return question.rpartition("/")[2].removesuffix(".py")
+    return ""
+
+
+def _ends_its_line(statement: ast.stmt, tree: ast.Module) -> bool:
+    return all(other is statement or other.lineno != statement.end_lineno for other in tree.body)
+
+
+def _as_python(source: str, dropped: list[str]) -> str:
+    try:
+        ast.parse(source)
+    except SyntaxError:
+        transformer = _transformer()
+        if transformer is None:
+            return _without_magics(textwrap.dedent(source), dropped)
+        blank = re.match(r"(?:[ \t]*\n)*", source)
+        assert blank is not None
+        python = transformer.transform_cell(source[blank.end() :])
+        return "\n" * blank[0].count("\n") + _simplified(python, dropped)
+    return source
+
+
+@functools.cache
+def _transformer() -> Any:
+    """IPython's reader of cells, or None without IPython.
+
+    The package's own start-up takes a hundred times as long as a notebook's translation, and the
+    reader needs none of it. So the package is there only as a path, while the reader is imported.
+    """
+    package = importlib.util.find_spec("IPython")
+    if package is None:
+        return None
+    loaded = set(sys.modules)
+    sys.modules.setdefault("IPython", importlib.util.module_from_spec(package))
+    try:
+        return importlib.import_module("IPython.core.inputtransformer2").TransformerManager()
+    finally:
+        for name in set(sys.modules) - loaded:
+            if name.partition(".")[0] == "IPython":
+                del sys.modules[name]
+
+
+def _simplified(python: str, dropped: list[str]) -> str:
+    """Takes out the calls of IPython that don't matter to a grade, or that merely wrap code.
+
+    Most notebooks then run without IPython, and rules about the code see all of it.
+    """
+    lines = python.split("\n")
+    for node in ast.walk(ast.parse(python)):
+        match node:
+            case ast.Expr(
+                ast.Call(ast.Attribute(ast.Call(ast.Name("get_ipython")), method), arguments)
+            ) if node.lineno == node.end_lineno:
+                line = lines[node.lineno - 1]
+                texts = [each.value for each in arguments if isinstance(each, ast.Constant)]
+                plain = _plain_form(method, texts, dropped)
+                if plain is not None and not line[: node.col_offset].strip():
+                    lines[node.lineno - 1] = line[: node.col_offset] + plain
+    return "\n".join(lines)
+
+
+def _plain_form(method: str, texts: list[Any], dropped: list[str]) -> str | None:
+    """What can stand for this call of IPython's shell. None if it has to be made."""
+    match method, texts:
+        case "run_line_magic" | "run_cell_magic", [name, *_] if name in _IDLE_MAGICS:
+            return "pass"
+        case "run_line_magic", ["load_ext" | "reload_ext", "autoreload"]:
+            return "pass"
+        case "system", [str(command)] if _IDLE_COMMAND.search(command):
+            return "pass"
+        case "run_line_magic", ["time", str(code)] if not code.startswith("-"):
+            return _as_python(code, dropped).strip() or "pass"
+        case "run_cell_magic", ["time" | "capture", "", str(code)]:
+            return "pass\n" + _as_python(code, dropped).removesuffix("\n")
+    return None
+
+
+def _without_magics(source: str, dropped: list[str]) -> str:
+    """Drops each line at which Python stops for a `%` or a `!`, and notes its number."""
+    lines = source.split("\n")
+    while True:
+        try:
+            ast.parse("\n".join(lines))
+        except SyntaxError as error:
+            number = min(error.lineno or 1, len(lines))
+            code = lines[number - 1].lstrip()
+            if not code.startswith(("%", "!")):
+                raise
+            lines[number - 1] = lines[number - 1].removesuffix(code) + "pass"
+            if not code.startswith("%matplotlib"):
+                dropped.append(str(number))
+        else:
+            return "\n".join(lines)
