@@ -152,6 +152,7 @@ class Result:
     marked_by_staff: list[StaffMark] = field(default_factory=list)
     late_percent: float = 0
     fault: str = ""  # grading broke: there is no score, and this says why
+    sandbox: str = ""  # the method of the one that graded it
 
     @property
     def score(self) -> float:

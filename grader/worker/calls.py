@@ -28,7 +28,7 @@ _TOO_LARGE = b'{"unsendable":"is larger than %d MB"}\n' % (MAX_BYTES // 1_000_00
 
 
 def cases(
-    code: bytes,
+    code: str,
     inputs: bytes,
     plain: bool,
     seeds: list[int],
@@ -48,7 +48,7 @@ def cases(
     `traced` files. A small int or a bool takes a shortcut.
     """
     guard_comparisons(guarded, survey)
-    function = eval(marshal.loads(code), namespace)
+    function = eval(compile(code, "<check>", "eval", dont_inherit=True), namespace)
     rows = marshal.loads(inputs)
     send_line, flush, out, err = channel.send_line, streams.flush, streams.out, streams.err
     simple = want_result and not (watched or watch_files or survey or traced)

@@ -17,6 +17,7 @@ from grader.runtime.sandbox.job import Job
 from grader.runtime.session.replies import ERROR, OBSERVED, OneOf, Where
 from grader.runtime.session.session import Session
 
+_MARSHAL_VERSION = 4  # which every Python reads, since the sandbox may have another
 _NEEDS_DECODING = re.compile(r'\{"(?!(?:tuple|dict|bytes|int|float)":)')
 _ASIDES = {
     "after?": object,
@@ -55,8 +56,8 @@ class Calls:
         plain = not any(map(_NEEDS_DECODING.search, cases))
         rows = [session.staff.inputs(case) if plain else json.loads(case) for case in cases]
         arguments = {
-            "code": marshal.dumps(compile(function, "<check>", "eval", dont_inherit=True)),
-            "inputs": marshal.dumps(rows),
+            "code": function,
+            "inputs": marshal.dumps(rows, _MARSHAL_VERSION),
             "plain": plain,
             "watched": [],
             "want_result": True,
