@@ -32,7 +32,7 @@ def require_installed(requirements: list[str]) -> None:
         {
             text: f"{name} isn't installed"
             for text, name in names.items()
-            if ";" not in text and _installed_version(name) is None
+            if ";" not in text and installed_version(name) is None
         }
     )
 
@@ -65,7 +65,7 @@ def _lack(text: str) -> str:
     requirement = parse_requirement(text)
     if requirement.marker and not requirement.marker.evaluate():
         return ""
-    version = _installed_version(requirement.name)
+    version = installed_version(requirement.name)
     if version is None:
         return f"{requirement.name} isn't installed"
     if not requirement.specifier.contains(version, prereleases=True):
@@ -73,7 +73,7 @@ def _lack(text: str) -> str:
     return ""
 
 
-def _installed_version(name: str) -> str | None:
+def installed_version(name: str) -> str | None:
     """The version in the folders that a job imports from, which are fewer than this process's."""
     from importlib.metadata import distributions
 

@@ -25,6 +25,13 @@ class Suite(Materials):
     checks: list[Check]
     prepared: dict[str, Any] = field(default_factory=dict)  # by the check's name
 
+    def pinned_packages(self) -> dict[str, str]:
+        """The packages that the checks need in just the version that they were built with."""
+        pinned: dict[str, str] = {}
+        for check in self.checks:
+            pinned |= check.pinned_packages(self.prepared[check.name])
+        return pinned
+
     def dumps(self) -> str:
         """The stored form: a line with the format, and a line with the records."""
         return f"{json.dumps({'format': FORMAT})}\n{records.dumps(self)}\n"

@@ -77,6 +77,10 @@ class Check:
         """The names that the check looks up in the sandbox."""
         return []
 
+    def pinned_packages(self, prepared: Any) -> dict[str, str]:
+        """The version of each of `packages` whose version can change a grade."""
+        return {}
+
     def scripts(self) -> list[str]:
         """The submitted files that the check runs as programs."""
         return []

@@ -30,7 +30,7 @@ def autograder_zip(suite: Suite) -> bytes:
         "setup.sh": template("setup.sh").replace("@python", settings.python),
         "run_autograder": template("run_autograder").replace("@deadline", str(deadline(settings))),
         "install_python.py": template("install_python.txt"),
-        "requirements.txt": _requirements(settings.packages),
+        "requirements.txt": _requirements(settings.packages, suite.pinned_packages()),
         "__main__.py": template("autograder_main.txt"),
         SUITE_IN_ZIP: replace(suite, settings=settings).dumps(),
     }
@@ -49,10 +49,11 @@ def deadline(settings: Settings) -> int:
     return math.ceil(settings.limits.total_seconds) + _SECONDS_TO_START_AND_END
 
 
-def _requirements(packages: list[str]) -> str:
+def _requirements(packages: list[str], pinned: dict[str, str]) -> str:
     """Where the spec asks for a version of one of the grader's own, the spec wins."""
     wanted = [parse_requirement(package) for package in packages]
     chosen = {canonicalize_name(r.name) for r in wanted if r.specifier or r.url}
     own = template("requirements.txt").splitlines()
+    own += [f"{name}=={version}" for name, version in pinned.items()]
     lines = [line for line in own if line.partition("==")[0] not in chosen]
     return "\n".join([*lines, "# The spec's `packages`", *map(str, wanted), ""])

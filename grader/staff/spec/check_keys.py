@@ -27,8 +27,8 @@ def possible_kinds(names: Collection[str]) -> list[type[Check]]:
 
 
 def is_strategy(key: Key) -> bool:
-    """Whether the key leads to a value under `given`."""
-    return key[-2:-1] == ("given",)
+    """Whether the key leads to a value under `given` or `scaled`."""
+    return key[-2:-1] in (("given",), ("scaled",))
 
 
 def is_written_input(key: Key) -> bool:

@@ -111,11 +111,13 @@ class Spec:
 def _kind_of(entry: dict[str, Any], key: Key) -> type[Check]:
     known = kinds()
     marks = [mark for mark in known if mark in entry]
-    if len({known[mark] for mark in marks}) > 1:
+    for kind in (known[mark] for mark in marks):
+        own_keys = {field.name for field in dataclasses.fields(kind)}
+        if own_keys.issuperset(marks):  # as a check with `scaled` has `call` too
+            return kind
+    if marks:
         cause = f"A check can't have both `{marks[0]}` and `{marks[-1]}`."
         raise Mistake(cause, "Make two checks of it.", key=(*key, marks[-1]))
-    if marks:
-        return known[marks[0]]
     keys = {field.name for kind in known.values() for field in dataclasses.fields(kind)}
     fix = f"A check needs one of: {', '.join(known)}."
     for name in entry:
