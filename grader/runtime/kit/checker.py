@@ -17,7 +17,7 @@ from grader.runtime.checks.base import Check
 from grader.runtime.engine import Grader
 from grader.runtime.kit.archive import zipped
 from grader.runtime.kit.contents import Contents, digest
-from grader.runtime.packages import require_installed
+from grader.runtime.packages import installed_version, require_installed
 from grader.runtime.reports.terminal import (
     headline,
     indented,
@@ -82,10 +82,10 @@ def _run(arguments: argparse.Namespace, checker: Path) -> int:
         return _pack(submission, kit.suite, checker.with_name(_PACKED))
     chosen = _chosen(kit.suite, " ".join(arguments.name))
     require_installed(kit.suite.settings.packages)
-    lacks_pytest = importlib.util.find_spec("pytest") is None
-    unrun = [check.name for check in chosen if lacks_pytest and "pytest" in check.packages]
+    unrun = [check for check in chosen if _lacking(check)]
+    runnable = {check.name for check in chosen if check not in unrun}
     with Grader(kit.suite, "none") as grader:
-        result = grader.grade(submission, {check.name for check in chosen} - set(unrun))
+        result = grader.grade(submission, runnable)
     if result.fault:
         raise Fault(result.fault)
     is_whole = len(chosen) == len(kit.suite.checks)
@@ -153,14 +153,12 @@ def _verdicts(result: Result, *, in_full: bool) -> Iterator[str]:
         yield "To see why the others fail: python check.pyz --all"
 
 
-def _summary(result: Result, kit: Contents, unrun: list[str], is_whole: bool) -> Iterator[str]:
+def _summary(result: Result, kit: Contents, unrun: list[Check], is_whole: bool) -> Iterator[str]:
     if result.outcomes:
         yield styled(f"Score on these checks: {out_of(result.score, result.max_score)}", "bold")
     elif not unrun:
         yield "This assignment has no check that runs before you hand in."
-    if unrun:
-        yield escape_controls(f"Not run, because pytest isn't installed: {'; '.join(unrun)}.")
-        yield "Install it with: python -m pip install pytest"
+    yield from _advice_on_packages(kit.suite, unrun)
     if kit.later_points:
         points = counted(kit.later_points, "point")
         yield f"More checks, worth {points}, run after you hand in. Test your code further."
@@ -171,6 +169,25 @@ def _summary(result: Result, kit: Contents, unrun: list[str], is_whole: bool) ->
         yield f"Grading uses Python {kit.python}, which is older than yours. Use nothing newer."
     if is_whole and not unrun and all(outcome.passed for outcome in result.outcomes):
         yield "To make the file to hand in: python check.pyz --pack"
+
+
+def _lacking(check: Check) -> list[str]:
+    """The packages that the check needs and this Python lacks."""
+    return [name for name in check.packages if importlib.util.find_spec(name) is None]
+
+
+def _advice_on_packages(suite: Suite, unrun: list[Check]) -> Iterator[str]:
+    """What to install, so that all checks run, and run as they do in grading."""
+    pinned = suite.pinned_packages()
+    for package in sorted({name for check in unrun for name in _lacking(check)}):
+        names = "; ".join(check.name for check in unrun if package in check.packages)
+        wanted = f"{package}=={pinned[package]}" if package in pinned else package
+        yield escape_controls(f"Not run, because {package} isn't installed: {names}.")
+        yield f"Install it with: python -m pip install {wanted}"
+    for package, version in pinned.items():
+        if installed_version(package) not in (None, version):
+            yield f"Grading uses {package} {version}, which may find other things than yours."
+            yield f"Install it with: python -m pip install {package}=={version}"
 
 
 def _pack(submission: Submission, suite: Suite, path: Path) -> int:
