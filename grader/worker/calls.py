@@ -8,7 +8,9 @@ from types import CoroutineType
 from typing import Any
 
 from grader.wire.encode import MAX_BYTES, Encoder, Unsendable, fields_of, safe_repr
+from grader.wire.functions import without_functions
 from grader.wire.inputs import InputDecoder
+from grader.wire.own_objects import FieldsEncoder
 from grader.worker import (
     budget,
     chance,
@@ -40,6 +42,7 @@ def cases(
     guarded: list[str],
     survey: bool,
     traced: list[str],
+    fields: dict[str, list[str]],
     seconds: float,
 ) -> None:
     """Calls the function that `code` makes on each row of `inputs`, and replies to each.
@@ -76,12 +79,12 @@ def cases(
                     )
                     continue
             result = awaited(result)
-            reply["value"] = encoded(result) if want_result else None
+            reply["value"] = encoded(result, fields) if want_result else None
         except BaseException as error:
             reply = raised(error)
         if watched and "unsendable" not in reply:
             try:
-                reply["after"] = encoded([arguments[n] for n in watched])
+                reply["after"] = encoded(without_functions([arguments[n] for n in watched]), fields)
             except BaseException as error:
                 reply = raised(error)
         if watch_files:
@@ -127,9 +130,10 @@ def guard_comparisons(guarded: list[str], survey: bool) -> None:
         comparing.start_survey()
 
 
-def encoded(value: Any) -> Any:
-    """The tree of a value of the student's."""
-    return Encoder(setup.provided).encode(value)
+def encoded(value: Any, fields: dict[str, list[str]] | None = None) -> Any:
+    """The tree of a value of the student's, with their own objects by these `fields`."""
+    encoder = FieldsEncoder(setup.provided, fields) if fields else Encoder(setup.provided)
+    return encoder.encode(value)
 
 
 def awaited(result: Any) -> Any:

@@ -26,6 +26,7 @@ from grader.runtime.session.session import Session
 from grader.runtime.session.time_limit import TRAPPED, UNCHECKABLE, Overran
 from grader.wire.decode import Decoder
 from grader.wire.encode import Encoder
+from grader.wire.functions import without_functions
 from grader.wire.yielded import Yielded, YieldedList
 
 _PICTURE_LINES = 80
@@ -233,7 +234,7 @@ class Judge:
     def _plain_inputs(self) -> dict[str, Any]:
         """The inputs as they would come back from the sandbox: a Counter as a dict, say."""
         tree = Encoder(self.session.materials.provided_modules).encode(
-            list(self._inputs().values())
+            without_functions(list(self._inputs().values()))
         )
         return dict(zip(self.check.given, self._decode(tree), strict=True))
 

@@ -12,6 +12,7 @@ from grader.runtime.checks.calls.cases import SEEN_BY_HOLDS, Cases, Effects
 from grader.runtime.checks.calls.conditional import Conditional
 from grader.runtime.checks.calls.conditions import validate_condition
 from grader.runtime.checks.common.expressions import parse
+from grader.runtime.checks.common.own_fields import validate_fields
 from grader.runtime.compare.values import Tolerance
 
 
@@ -49,6 +50,8 @@ class PropertyKeys(Conditional):
     varies: bool | str = False
     """The repeats of an input must not all give one answer, or one value of this expression."""
     tolerance: float | Tolerance | None = None
+    fields: dict[str, list[str]] = field(default_factory=dict)
+    """For each of the student's own classes, the attributes by which its objects are compared."""
     picture: str = ""
     """An expression that draws a failing case as text."""
 
@@ -91,6 +94,7 @@ class PropertyKeys(Conditional):
         object.__setattr__(self, "raises", self.raises.strip().rpartition(".")[2])
         super().validate()
         Tolerance.of(self.tolerance).validate()
+        validate_fields(self.fields)
         for key, cause, fix in self._clashes():
             raise Mistake(cause, fix, key=(key,))
         parse(self.expression, "roundtrip" if self.roundtrip else "call")

@@ -213,7 +213,7 @@ class _Recorder:
         if opaque and (failures or not self.check.conditions):
             raise Mistake(
                 f"The reference's result holds a `{opaque[1]}`, which can't leave the sandbox.",
-                "Observe it in `call` or a driver, or move its class to a provided file.",
+                "Name its `fields`, observe it in `call`, or move its class to a provided file.",
                 key=("call",),
             )
         if failures:

@@ -76,6 +76,7 @@ def calls_of(check: PropertyKeys, cases: Cases, session: Session) -> Calls:
             printed_limit=1_000_000 if effects.prints or "printed" in cases.sees else 2000,
             watch_files=effects.writes,
             guarded=cases.guarded,
+            fields=check.fields,
         )
     calls: Calls = cases.memo["calls"]
     return calls

@@ -65,6 +65,7 @@ class Calls:
             "may_raise": False,
             "watch_files": False,
             "guarded": [],
+            "fields": {},
             "survey": False,
             "traced": [],
         }
