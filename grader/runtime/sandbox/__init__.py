@@ -1,9 +1,10 @@
-"""Runs untrusted code: one protocol, two launchers, and two ways to confine."""
+"""Runs untrusted code: one protocol, three launchers, and three ways to confine."""
 
 from __future__ import annotations
 
 import os
 import sys
+from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from grader.model.errors import Mistake
@@ -12,7 +13,9 @@ from grader.runtime.sandbox.job import Sandbox
 if TYPE_CHECKING:
     from grader.runtime.sandbox.confine.base import Confinement
 
-CONFINING_METHODS = ("landlock", "chroot")
+NATIVE_METHODS = ("landlock", "chroot")
+"""The ways to confine this machine's own Python."""
+CONFINING_METHODS = (*NATIVE_METHODS, "wasm")
 """The best comes first."""
 METHODS = (*CONFINING_METHODS, "none")
 
@@ -23,6 +26,10 @@ def open_sandbox(method: str) -> Sandbox:
         from grader.runtime.sandbox.launchers.spawning import SpawningSandbox
 
         return SpawningSandbox()
+    if method == "wasm":
+        from grader.runtime.sandbox.launchers.wasm import WasmSandbox
+
+        return WasmSandbox()
     from grader.runtime.sandbox.launchers.forking import ForkingSandbox
 
     return ForkingSandbox(method, _confinement(method)())
@@ -30,11 +37,43 @@ def open_sandbox(method: str) -> Sandbox:
 
 def obstacle(method: str) -> str:
     """Why this way to confine can't be used here; empty if it can."""
-    chosen = os.environ.get("GRADER_SANDBOX") or method
-    if chosen not in METHODS:
-        raise Mistake(f"GRADER_SANDBOX is {chosen!r}.", f"Set it to one of {', '.join(METHODS)}.")
-    if chosen != method:
+    chosen = _chosen_method()
+    if chosen not in ("", method):
         return f"switched off by GRADER_SANDBOX={chosen}"
+    return _wasm_obstacle() if method == "wasm" else _native_obstacle(method)
+
+
+def best_method() -> str:
+    """The best method for this machine's own Python. It may be "none", so it is for own code."""
+    return next((method for method in NATIVE_METHODS if not obstacle(method)), "none")
+
+
+def require_confinement(*, trusted: bool) -> str:
+    """The method to grade with. Only `trusted` code goes unconfined, and then rather than in wasm.
+
+    Code that may run natively needn't do without NumPy or threads.
+    """
+    method = best_method()
+    if method != "none" or (trusted and _chosen_method() != "wasm"):
+        return method
+    if not obstacle("wasm"):
+        return "wasm"
+    reasons = "; ".join(f"{name}: {obstacle(name)}" for name in CONFINING_METHODS)
+    raise Mistake(
+        f"Nothing here can confine a student's code ({reasons}).",
+        "Grade in a Linux container (see `grader gradescope --dockerfile`), or pass "
+        "--unconfined for code that you trust: it can then do all that you can.",
+    )
+
+
+def _chosen_method() -> str:
+    chosen = os.environ.get("GRADER_SANDBOX", "")
+    if chosen and chosen not in METHODS:
+        raise Mistake(f"GRADER_SANDBOX is {chosen!r}.", f"Set it to one of {', '.join(METHODS)}.")
+    return chosen
+
+
+def _native_obstacle(method: str) -> str:
     if sys.platform != "linux":
         return "needs Linux"
     from grader.runtime.sandbox.confine import syscalls
@@ -48,22 +87,12 @@ def obstacle(method: str) -> str:
     return ""
 
 
-def best_method() -> str:
-    """The best method that works here. It may be "none", so this is for the user's own code."""
-    return next((method for method in CONFINING_METHODS if not obstacle(method)), "none")
-
-
-def require_confinement(*, trusted: bool) -> str:
-    """The best method. Refuses to go unconfined unless the code is `trusted`."""
-    method = best_method()
-    if method == "none" and not trusted:
-        reasons = "; ".join(f"{name}: {obstacle(name)}" for name in CONFINING_METHODS)
-        raise Mistake(
-            f"Nothing here can confine a student's code ({reasons}).",
-            "Grade in a Linux container (see `grader gradescope --dockerfile`), or pass "
-            "--unconfined for code that you trust: it can then do all that you can.",
-        )
-    return method
+def _wasm_obstacle() -> str:
+    if best_method() != "none":
+        return f"not needed, since {best_method()} works"
+    if not (find_spec("wasmtime") and find_spec("componentize_py")):
+        return "needs the grader's extra `wasm`, as from `pip install '.[wasm]'`"
+    return ""
 
 
 def _confinement(method: str) -> type[Confinement]:

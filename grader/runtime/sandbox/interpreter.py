@@ -55,18 +55,31 @@ def boot_message(entry: str, **arguments: Any) -> bytes:
 
 def compiled(name: str) -> bytes:
     """A module's marshalled code, whether the grader is in a folder or in a zip."""
-    spec = importlib.util.find_spec(name)
-    assert spec is not None
-    code = spec.loader.get_code(name)  # type: ignore[union-attr]
+    code = _loader(name).get_code(name)
     # The round trip makes code that was just compiled come out like code from a .pyc file.
     return marshal.dumps(marshal.loads(marshal.dumps(code)))
+
+
+def served_sources() -> dict[str, str]:
+    """The source of the modules that a job can import, for a Python that differs from this one."""
+    return {name: _loader(name).get_source(name) for name in _served_names()}
 
 
 @functools.cache
 def _served_modules() -> dict[str, bytes]:
     """The grader's modules that a job can import. It unpacks only those that it does."""
+    return {name: compiled(name) for name in _served_names()}
+
+
+def _served_names() -> list[str]:
     names = ["grader", *_SERVED_PACKAGES]
     for package in _SERVED_PACKAGES:
         folders = importlib.import_module(package).__path__
         names += [module.name for module in pkgutil.walk_packages(folders, f"{package}.")]
-    return {name: compiled(name) for name in names}
+    return names
+
+
+def _loader(name: str) -> Any:
+    spec = importlib.util.find_spec(name)
+    assert spec is not None
+    return spec.loader

@@ -1,0 +1,1 @@
+"""CPython compiled to WebAssembly, and the process that runs it for `launchers/wasm.py`."""

@@ -1,0 +1,61 @@
+"""Lends the guest the installed packages that are pure Python, such as pytest."""
+
+from __future__ import annotations
+
+import shutil
+import sys
+from importlib.machinery import EXTENSION_SUFFIXES, PathFinder
+from pathlib import Path
+
+from grader.runtime.sandbox.wasm import building
+from grader.runtime.sandbox.wasm.machine import Machine, Mount
+from grader.worker.wasi.lacks import LACKING, PACKAGES
+
+_NOT_ON_LINUX = ("_overlapped", "_scproxy", "_winapi", "msvcrt", "nt", "winreg", "winsound")
+
+
+class Packages:
+    """Copies of installed packages, each made and compiled when a guest first asks for it."""
+
+    def __init__(self, machine: Machine, folder: Path, import_path: list[str]) -> None:
+        folder.mkdir(exist_ok=True)
+        self.mount = Mount(str(folder), PACKAGES)
+        self._machine = machine
+        self._folder = folder
+        self._import_path = import_path
+
+    def find(self, name: str) -> str:
+        """The guest's folder that holds a top-level module.
+
+        It is `LACKING` if only a native Python would find the module, and empty if none would.
+        """
+        if name.casefold() == "grader" or name in _NOT_ON_LINUX or not name.isidentifier():
+            return ""
+        if name in sys.stdlib_module_names:
+            return LACKING
+        spec = PathFinder.find_spec(name, self._import_path)
+        if spec is None:
+            return ""
+        source = Path(next(iter(spec.submodule_search_locations or ()), spec.origin or ""))
+        changed = Path(spec.origin or source).stat().st_mtime_ns
+        copy = self._folder / f"{name}-{building.digest(source, changed)}"
+        inside = f"{PACKAGES}/{copy.name}"
+        if not copy.exists():
+            if _has_machine_code(source):
+                return LACKING
+            with building.made_whole(copy) as folder:
+                _copy(source, folder)
+                building.compile_folder(self._machine, folder, inside)
+        return inside
+
+
+def _has_machine_code(source: Path) -> bool:
+    paths = source.rglob("*") if source.is_dir() else [source]
+    return any(path.name.endswith(tuple(EXTENSION_SUFFIXES)) for path in paths)
+
+
+def _copy(source: Path, folder: Path) -> None:
+    if source.is_dir():
+        shutil.copytree(source, folder / source.name, ignore=shutil.ignore_patterns("__pycache__"))
+    else:
+        shutil.copy(source, folder)

@@ -1,0 +1,34 @@
+"""`os.dup2` and /dev/null, which WASI lacks and the worker needs to capture a program's output."""
+
+from __future__ import annotations
+
+import errno
+import os
+import tempfile
+from typing import Any
+
+DEVICES = "/dev"
+"""An ordinary folder, outside the job's own."""
+
+
+def install() -> None:
+    """Gives temporary files a name in `DEVICES`, by which `dup2` can open them again."""
+    os.close(os.open(os.devnull, os.O_WRONLY | os.O_CREAT))
+    vars(os)["dup2"] = _dup2
+    vars(tempfile)["TemporaryFile"] = _temporary_file
+
+
+def _temporary_file(*arguments: Any, **options: Any) -> Any:
+    return tempfile.NamedTemporaryFile(*arguments, **{**options, "dir": DEVICES})
+
+
+def _dup2(descriptor: int, target: int, inheritable: bool = True) -> int:
+    """Opens the same file as a standard stream, since a new descriptor is the lowest free one."""
+    inode = os.fstat(descriptor).st_ino
+    paths = [f"{DEVICES}/{name}" for name in os.listdir(DEVICES)]
+    same = [path for path in paths if os.stat(path).st_ino == inode]
+    if same and target in (0, 1, 2):
+        os.close(target)
+        if os.open(same[0], os.O_WRONLY | os.O_APPEND if target else os.O_RDONLY) == target:
+            return target
+    raise OSError(errno.ENOTSUP, "os.dup2 is not supported")

@@ -1,0 +1,48 @@
+"""Starts a job in the WebAssembly Python."""
+
+from __future__ import annotations
+
+import os
+import time
+from typing import Any
+
+import wit_world
+
+_SIGABRT = 6
+_arrived = bytearray()
+
+
+def main() -> None:
+    """Connects the channel to the host, fills in what WASI does differently, and serves."""
+    # First, since the worker's modules keep their own references to these.
+    vars(os).update(_exit=_exit, abort=lambda: wit_world.end(-_SIGABRT))
+    vars(time).update(
+        process_time=wit_world.cpu_seconds,
+        process_time_ns=lambda: int(wit_world.cpu_seconds() * 1e9),
+    )
+    from grader.worker import channel, job
+    from grader.worker.wasi import descriptors, lacks, likeness
+
+    vars(channel).update(_read=_read, write=_write, close=lambda _: None)
+    job.prepare()
+    descriptors.install()
+    likeness.install()
+    lacks.watch(wit_world)
+    job.serve(requests=-1, replies=-1)
+
+
+def _exit(status: int) -> None:
+    wit_world.end(status & 0xFF)
+
+
+def _read(count: int) -> bytearray:
+    while len(_arrived) < count:
+        _arrived.extend(wit_world.receive().encode("latin-1"))
+    data = _arrived[:count]
+    del _arrived[:count]
+    return data
+
+
+def _write(_descriptor: int, data: Any) -> int:
+    wit_world.send(str(data, "latin-1"))
+    return len(data)

@@ -1,0 +1,105 @@
+"""Ends the job as a fault when its code meets something that only a native Python has.
+
+Each exception is looked at as it reaches the student's code or the worker's, before either can
+catch it. One that a library handles for itself is no matter.
+"""
+
+from __future__ import annotations
+
+import errno
+import re
+import sys
+from importlib.machinery import ModuleSpec, PathFinder
+from types import CodeType, ModuleType
+from typing import Any
+
+PACKAGES = "/packages"
+"""Where the host puts installed packages."""
+LACKING = "lacking"
+"""The host's word for a module that only a native Python would find."""
+_LIBRARY_FILES = ("/python/", f"{PACKAGES}/", "<frozen ")
+_TOOL = 4  # one that `sys.monitoring` doesn't set aside
+_OF_THE_SYSTEM = ("errno", "hashlib", "os", "posix", "select", "signal", "socket", "time")
+# These differ from the errors that any Python raises only in their text, which is that of the one
+# CPython that the sandbox is built from.
+_BY_TEXT: dict[type, tuple[str, str]] = {
+    MemoryError: ("stack overflowed", "a deeper stack"),
+    OverflowError: (r"size_t|C (unsigned )?long|index-sized|too (many|long)", "64-bit sizes"),
+    RecursionError: ("^Stack overflow", "a deeper stack"),
+    RuntimeError: ("^can't start new thread", "threads"),
+    ValueError: (r"<= sys\.maxsize", "64-bit sizes"),
+}
+_lacking_modules: set[str] = set()
+
+
+def watch(host: Any) -> None:
+    """Starts to look at exceptions, and to import installed packages."""
+
+    def on_exception(code: CodeType, _offset: int, error: BaseException) -> None:
+        if is_library(code) or _is_optional_import(code):
+            return
+        lack = _lack_behind(error)
+        if lack:
+            host.lack(lack)
+
+    sys.meta_path.append(_PackageFinder(host))
+    monitoring = vars(sys)["monitoring"]
+    monitoring.use_tool_id(_TOOL, "grader")
+    monitoring.register_callback(_TOOL, monitoring.events.RAISE, on_exception)
+    monitoring.set_events(_TOOL, monitoring.events.RAISE)
+
+
+def is_library(code: CodeType) -> bool:
+    """Whether code is of the standard library or an installed package."""
+    return code.co_filename.startswith(_LIBRARY_FILES)
+
+
+class _PackageFinder:
+    """Asks the host for a module that nothing else has found."""
+
+    def __init__(self, host: Any) -> None:
+        self._host = host
+
+    def find_spec(self, name: str, path: object, target: object = None) -> ModuleSpec | None:
+        folder = "" if path else self._host.find_package(name)
+        if folder == LACKING:
+            _lacking_modules.add(name)
+        elif folder:
+            return PathFinder.find_spec(name, [folder])
+        return None
+
+
+def _is_optional_import(code: CodeType) -> bool:
+    """A worker's module may try an import. If it doesn't catch the error, its importer is seen."""
+    return code.co_name == "<module>" and code.co_filename.startswith("<grader.")
+
+
+def _lack_behind(error: BaseException) -> str:
+    """What is lacking, or nothing if a native Python would have raised this too."""
+    if isinstance(error, ModuleNotFoundError) and error.name in _lacking_modules:
+        return f"the module `{_failed_library(error) or error.name}`"
+    if library := _failed_library(error):
+        return f"the module `{library}`"
+    if type(error) is ImportError and error.name in _OF_THE_SYSTEM:
+        return f"a part of `{error.name}`"
+    if type(error) is AttributeError and type(error.obj) is ModuleType:
+        module = vars(error.obj).get("__name__")
+        return f"`{module}.{error.name}`" if module in _OF_THE_SYSTEM else ""
+    if isinstance(error, OSError) and error.errno in (errno.ENOTSUP, errno.ENOSYS):
+        return f"a service of the system ({error.strerror})"
+    if type(error) in _BY_TEXT and error.args:
+        pattern, lack = _BY_TEXT[type(error)]
+        return lack if type(error.args[0]) is str and re.search(pattern, error.args[0]) else ""
+    return ""
+
+
+def _failed_library(error: BaseException) -> str:
+    """The library that raised this while it was being imported, if one did."""
+    if isinstance(error, MemoryError | RecursionError):
+        return ""
+    link = error.__traceback__ and error.__traceback__.tb_next
+    while link and is_library(link.tb_frame.f_code):
+        if link.tb_frame.f_code.co_name == "<module>":
+            return str(link.tb_frame.f_globals.get("__name__"))
+        link = link.tb_next
+    return ""

@@ -1,0 +1,42 @@
+"""Makes what ordinary coursework uses behave as it does in a sandbox on Linux."""
+
+from __future__ import annotations
+
+import os
+import sys
+import time
+from typing import Any
+
+from grader.worker import import_hooks
+from grader.worker.wasi.lacks import is_library
+
+_COMMAND_NOT_FOUND = 127 << 8
+_OWN_MAXSIZE = sys.maxsize
+
+
+def install() -> None:
+    """Fills in `os.system`, `sys.maxsize` and asyncio's loop."""
+    vars(os)["system"] = lambda command: _COMMAND_NOT_FOUND  # no sandbox has a shell
+    del sys.maxsize
+    vars(sys)["__getattr__"] = _attribute_of_sys
+    import_hooks.after_import("asyncio", _adapt_asyncio)
+
+
+def _attribute_of_sys(name: str) -> int:
+    """Coursework takes `sys.maxsize` for infinity, while libraries need its true value."""
+    if name != "maxsize":
+        raise AttributeError(f"module 'sys' has no attribute {name!r}", name=name, obj=sys)
+    return _OWN_MAXSIZE if is_library(sys._getframe(1).f_code) else (1 << 63) - 1
+
+
+def _adapt_asyncio(asyncio: Any) -> None:
+    """The loop has a socket pair only to be woken by threads and signals, and there are none."""
+    import selectors
+
+    def sleep(self: object, timeout: float | None = None) -> list[Any]:
+        time.sleep(3600 if timeout is None else max(timeout, 0))
+        return []
+
+    loop = asyncio.selector_events.BaseSelectorEventLoop
+    loop._make_self_pipe = loop._close_self_pipe = loop._write_to_self = lambda self: None
+    selectors.DefaultSelector.select = sleep  # type: ignore[method-assign]
