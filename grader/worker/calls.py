@@ -43,6 +43,7 @@ def cases(
     survey: bool,
     traced: list[str],
     fields: dict[str, list[str]],
+    files: list[dict[str, str | bytes | None]],
     seconds: float,
 ) -> None:
     """Calls the function that `code` makes on each row of `inputs`, and replies to each.
@@ -58,13 +59,15 @@ def cases(
     if traced:
         stepper = stepping.Stepper(traced)
         function = stepper.traced(function)
-    if watch_files:
+    if watch_files or files:
         from grader.worker import written
 
-        files_before = written.snapshot()
+        files_before = original_files = written.snapshot()
     budget.allow(seconds)
     for index, row in enumerate(rows):
         arguments = row if plain else InputDecoder(setup.load_provided).decode(row)
+        if files:
+            files_before = written.lay(files[index], original_files)
         if seeds:
             chance.seed_when_needed(seeds[index])
         reply: dict[str, Any] = {}

@@ -16,7 +16,8 @@ from typing import Any
 
 from grader.staff.draft.texts import text_strategy
 
-_WIDEST_RANGE = 1000  # right code may take time in proportion to a number
+_WIDEST_RANGE = 200  # right code may take time in proportion to a number, or to its square
+_LARGE = 1000  # numbers that are all as large, such as years, are no count of work to do
 _LONGEST = 12
 _FEW_WORDS = 5  # within a collection, so that equal ones are common
 _MOST_PLACES = 4
@@ -68,9 +69,10 @@ def strategy_for(values: Sequence[Any], context: Context, *, nested: bool = Fals
 def integer_bounds(values: Sequence[int]) -> tuple[int, int]:
     """The range of the values, or its part nearest to 0 if it is very wide."""
     low, high = min(values), max(values)
-    if high - low > _WIDEST_RANGE:
-        low = max(low, min(-_WIDEST_RANGE // 2, high - _WIDEST_RANGE))
-        high = min(high, low + _WIDEST_RANGE)
+    widest = _LARGE if low >= _LARGE else _WIDEST_RANGE
+    if high - low > widest:
+        low = max(low, min(-widest // 2, high - widest))
+        high = min(high, low + widest)
     return low, high
 
 
@@ -100,7 +102,7 @@ def _integers(values: list[int], context: Context) -> str:
     if low == high:
         return f"just({low})"
     step = math.gcd(*(value - values[0] for value in values))
-    if step > 1 and len(set(values)) >= 4:
+    if step > 1 and len(set(values)) >= 4 and step < high - low:
         low += (values[0] - low) % step
         context.assume(f"from {low} to {high} in steps of {step}")
         return f"sampled_from(range({low}, {high + 1}, {step}))"

@@ -18,6 +18,7 @@ from grader.staff.draft.functions import draft_property
 from grader.staff.draft.handout import handout
 from grader.staff.draft.interface import Function, Interface, examples_in
 from grader.staff.draft.observing import Observations, observe
+from grader.staff.draft.parameters import passed_by_position
 from grader.staff.draft.scripts import draft_program, is_script
 from grader.staff.draft.source import Source
 from grader.staff.draft.spec_text import Check
@@ -95,12 +96,9 @@ def _requires(asked: dict[str, list[str]], interface: Interface, seen: Observati
     def call_of(function: Function, label: str) -> str:
         by_name = {name for call in seen.calls.get(label, []) for name in call.keywords}
         by_name |= set(function.required_parameters) - set(function.positional)
-        count = max((len(call.arguments) for call in seen.calls.get(label, [])), default=0)
-        placed = [
-            name
-            for at, name in enumerate(function.positional)
-            if name in function.required_parameters or at < count
-        ]
+        calls = seen.calls.get(label, [])
+        placed = function.positional[: passed_by_position(function, calls)]
+        placed = [name for name in placed if calls or name in function.required_parameters]
         named = [f"{n}=..." for n in function.parameters if n in by_name and n not in placed]
         return ", ".join([*placed, *named])
 

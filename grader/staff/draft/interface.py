@@ -72,10 +72,10 @@ class Function:
         passed = dict(zip(self.positional, arguments, strict=False)) | keywords
         return defaults | passed
 
-    def arguments(self, values: dict[str, str]) -> str:
+    def arguments(self, values: dict[str, str], most_by_position: int) -> str:
         """The text between a call's brackets, given an expression for some of the parameters."""
         by_position = []
-        for name in self.positional:
+        for name in self.positional[:most_by_position]:
             if name not in values:
                 break
             by_position.append(name)

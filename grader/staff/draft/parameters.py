@@ -54,7 +54,13 @@ def draft_parameters(function: Function, calls: list[Call], prefix: str = "") ->
     passed = [name for name in function.parameters if all(name in row for row in rows)]
     names = {name: _free_name(prefix + name, function) for name in passed}
     rows = [{names[name]: row[name] for name in passed} for row in rows]
-    return Parameters(_given(rows, function, is_observed=bool(calls)), function.arguments(names))
+    given = _given(rows, function, is_observed=bool(calls))
+    return Parameters(given, function.arguments(names, passed_by_position(function, calls)))
+
+
+def passed_by_position(function: Function, calls: list[Call]) -> int:
+    """How many parameters have a place that students must keep. The others go by their names."""
+    return max((len(call.arguments) for call in calls), default=len(function.positional))
 
 
 def _from_hints(function: Function) -> list[Row]:

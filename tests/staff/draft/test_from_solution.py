@@ -86,6 +86,7 @@ def drafted(tmp_path_factory):
     return folder, printed
 
 
+@pytest.mark.slow
 def test_right_code_passes_and_wrong_code_that_passes_the_tests_does_not(drafted):
     course = Course.existing(drafted[0])
     added = {"right": OTHER_WAYS, **WRONG}
@@ -98,6 +99,7 @@ def test_right_code_passes_and_wrong_code_that_passes_the_tests_does_not(drafted
     }
 
 
+@pytest.mark.slow
 def test_the_spec_says_what_it_assumes_and_what_it_lacks(drafted):
     folder, printed = drafted
     spec = (folder / "assignments/task/assignment.yaml").read_text()
@@ -126,12 +128,17 @@ def test_the_spec_says_what_it_assumes_and_what_it_lacks(drafted):
             "def largest(xs): return xs[-1]",
         ),
         (
+            "def longest(words: list[str]) -> str: return max(words, key=len)",
+            "def longest(words): return sorted(words, key=len)[-1]",
+            "def longest(words): return max(words)",
+        ),
+        (
             'a, b = int(input("A: ")), int(input("B: "))\nprint("Larger:", max(a, b))',
             'print("larger", sorted([int(input()), int(input())])[1])',
             'print("Larger:", int(input()) + 0 * int(input()))',
         ),
     ],
-    ids=["type hints", "script"],
+    ids=["type hints", "ties", "script"],
 )
 def test_a_lone_file(tmp_path, solution, right, wrong):
     write(tmp_path, {"task.py": solution})

@@ -8,6 +8,7 @@ from typing import Any
 
 from grader.model.records import stored
 from grader.runtime.checks.common.comparisons import Split
+from grader.runtime.checks.common.input_files import InputFiles
 from grader.runtime.compare.values import Leeway
 
 SEEN_BY_HOLDS = ("result", "expected", "printed", "after", "error")
@@ -46,6 +47,7 @@ class Cases:
     split: Split | None = None
     leeway: Leeway = field(default_factory=Leeway)
     own_leeways: dict[str, Leeway] = field(default_factory=dict)  # by the reference's reply
+    files: list[InputFiles] = field(default_factory=list)  # for each input, if the check has any
 
     def leeway_for(self, reply: str) -> Leeway:
         """How a right answer may differ from this reply of the reference's."""

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 from grader.model.records import stored
 from grader.model.results import Outcome
@@ -48,6 +49,10 @@ class Property(PropertyKeys):
         shown = [session.diagnosed(failure, prepared.names) for failure in shown]
         lost = {(failure.condition, failure.case) for failure in failures}
         return self.scored(shown, lost, len(prepared.inputs))
+
+    def for_kit(self, prepared: Any) -> Any:
+        check = super().for_kit(prepared)
+        return check and replace(check, files={})  # type: ignore[call-arg]
 
     def kit_share(self, prepared: Cases) -> Cases:
         return only(self, prepared, self.kit_cases(len(prepared.inputs)))

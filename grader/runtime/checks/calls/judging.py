@@ -16,6 +16,7 @@ from grader.runtime.checks.calls.conditions import breach
 from grader.runtime.checks.calls.keys import PropertyKeys
 from grader.runtime.checks.common.calling import CALL_REPLY
 from grader.runtime.checks.common.expressions import call_text, compiled
+from grader.runtime.checks.common.input_files import listing
 from grader.runtime.compare.display import display, mismatch
 from grader.runtime.compare.effects import files_mismatch, printed_mismatch
 from grader.runtime.compare.values import Tolerance, difference
@@ -110,9 +111,11 @@ class Judge:
         return failure
 
     def _placed(self, failure: Failure) -> Failure:
-        """Adds the call that a failure happened in."""
+        """Adds the call that a failure happened in, and the files that it had."""
         call = failure.call or self.call_text(failure.names)
-        return replace(failure, case=self.index // self.check.repeat, call=call)
+        case = self.index // self.check.repeat
+        files = listing(self.cases.files[case]) if self.cases.files else ""
+        return replace(failure, case=case, call=call, session=files)
 
     def _limits(self) -> contextlib.AbstractContextManager[None]:
         return self.session.judging(self.check.timeout, self.wanted_line)
@@ -167,6 +170,7 @@ class Judge:
 
     def _side_effects(self, reply: dict[str, Any], wanted: dict[str, Any]) -> Failure | None:
         effects, leeway = self.check.effects(self.cases), self.leeway
+        matching = self.check.matching
         if self.check.kept:
             before, after = self._plain_inputs(), self._after(reply)
             for name in self.check.kept:
@@ -177,9 +181,11 @@ class Judge:
         failures = [self._changes(effects.changes, reply, wanted)]
         if effects.prints:
             ought, printed = wanted.get("printed", ""), reply.get("printed", "")
-            failures.append(printed_mismatch(ought, printed, reply.get("value"), leeway))
+            failures.append(printed_mismatch(ought, printed, reply.get("value"), leeway, matching))
         if effects.writes:
-            failures.append(files_mismatch(wanted["written"], reply.get("written", {}), leeway))
+            failures.append(
+                files_mismatch(wanted["written"], reply.get("written", {}), leeway, matching)
+            )
         return next(filter(None, failures), None)
 
     def _changes(

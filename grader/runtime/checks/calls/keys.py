@@ -12,7 +12,9 @@ from grader.runtime.checks.calls.cases import SEEN_BY_HOLDS, Cases, Effects
 from grader.runtime.checks.calls.conditional import Conditional
 from grader.runtime.checks.calls.conditions import validate_condition
 from grader.runtime.checks.common.expressions import parse
+from grader.runtime.checks.common.input_files import FilesKey, validate_files
 from grader.runtime.checks.common.own_fields import validate_fields
+from grader.runtime.compare.matching import EXACT, Match, Matching
 from grader.runtime.compare.values import Tolerance
 
 
@@ -28,6 +30,7 @@ class PropertyKeys(Conditional):
         "raises",
         "error_holds",
         "varies",
+        "files",
     )
 
     call: str = ""
@@ -36,7 +39,7 @@ class PropertyKeys(Conditional):
     raises: str = ""
     """The call must raise this exception wherever the reference does."""
     skip_refused: bool = False
-    """Leaves out the drawn inputs on which the reference raises or is too slow."""
+    """Leaves out the drawn inputs on which the reference raises, is slow or breaks a tie."""
     error_holds: str = ""
     """What must be true of that exception, as `error`."""
     unchanged: bool | list[str] = False
@@ -47,6 +50,10 @@ class PropertyKeys(Conditional):
     """Whether what the call prints must match the reference."""
     writes: bool | None = None
     """Whether the files that the call writes must match the reference's."""
+    match: Match = "exact"
+    """What counts of the text that the call prints and writes."""
+    files: FilesKey = field(default_factory=dict)
+    """An expression for each file that is laid in the folder for a call."""
     varies: bool | str = False
     """The repeats of an input must not all give one answer, or one value of this expression."""
     tolerance: float | Tolerance | None = None
@@ -75,6 +82,12 @@ class PropertyKeys(Conditional):
             return [name for name in self.given if name not in self.worked_on]
         return self.unchanged or []
 
+    @cached_property
+    def matching(self) -> Matching:
+        """How texts are compared. An exact text is so whatever the result's `tolerance`."""
+        tolerance = None if self.tolerance is None else Tolerance.of(self.tolerance)
+        return EXACT if self.match == "exact" else Matching(self.match, tolerance)
+
     def effects(self, cases: Cases) -> Effects:
         """Those that are judged, whether the spec asks for it or building found that it must be."""
         return Effects(
@@ -95,6 +108,7 @@ class PropertyKeys(Conditional):
         super().validate()
         Tolerance.of(self.tolerance).validate()
         validate_fields(self.fields)
+        validate_files(self.files)
         for key, cause, fix in self._clashes():
             raise Mistake(cause, fix, key=(key,))
         parse(self.expression, "roundtrip" if self.roundtrip else "call")

@@ -16,10 +16,11 @@ from grader.runtime.checks.calls.judging import Judge
 from grader.runtime.checks.calls.keys import PropertyKeys
 from grader.runtime.checks.calls.purpose import Purpose
 from grader.runtime.checks.calls.running import calls_of, first_failures
-from grader.runtime.checks.common.accidents import refuse_accidents
+from grader.runtime.checks.common.accidents import choice_variant, refuse_accidents
 from grader.runtime.checks.common.calling import CALL_REPLY, Calls
 from grader.runtime.checks.common.comparisons import plain_places, split
 from grader.runtime.checks.common.expressions import expression_names, trusted_origins
+from grader.runtime.checks.common.input_files import InputFiles, input_files
 from grader.runtime.checks.common.leeway import Rounding, general_leeway
 from grader.runtime.sandbox.job import Stopped
 from grader.runtime.session.replies import read_reply
@@ -40,6 +41,10 @@ def record(check: PropertyKeys, inputs: list[str], reference: Session) -> Cases:
         raise Mistake(cause, "Give inputs on which it must, or mend it.", key=("raises",))
     cases = replace(cases, guarded=plain_places(replies))
     cases = recorder.with_implied_effects(cases)
+    effects = check.effects(cases)
+    if check.match != "exact" and not (effects.prints or effects.writes):
+        cause = "`match` is for what a call prints or writes, and neither is compared here."
+        raise Mistake(cause, "Add `prints: true` or `writes: true`.", key=("match",))
     cases = recorder.with_split(cases)
     leeway = general_leeway(
         recorder.call,
@@ -57,7 +62,8 @@ def record_further(
 ) -> Cases:
     """Cases for other inputs, which are judged as the built ones are."""
     recorder = _Recorder(check, reference)
-    cases, _ = recorder.recorded(recorder.accepted(replace(built, inputs=inputs)))
+    further = replace(built, inputs=inputs, files=recorder.files(inputs))
+    cases, _ = recorder.recorded(recorder.accepted(further))
     return recorder.with_rounding(cases)
 
 
@@ -87,26 +93,42 @@ class _Recorder:
             asserting=[name for name in procedures(reference.staff.files) if name in origins],
             picture=picture,
             sees=[name for name in SEEN_BY_HOLDS if name in used],
+            files=self.files(inputs),
         )
 
     def accepted(self, cases: Cases) -> Cases:
-        """With `skip_refused`, the cases less those on which the reference raises or is stopped."""
+        """With `skip_refused`, the cases less those where the reference raises, is slow or has a tie."""
         if not self.check.skip_refused:
             return cases
         once = replace(self.check, repeat=1, timeout=self.check.timeout * _SHARE_OF_TIME)
+        quick = _Recorder(once, self.reference)
         kept, left = [], cases.inputs
         for _ in range(_MOST_STOPS):
-            trial = replace(cases, inputs=left, replies=["{}"] * len(left))
-            replies = _Recorder(once, self.reference)._replies_of(self.reference, trial)
-            for case, reply in zip(left, replies, strict=False):
-                if "value" in reply or self.check.raises in reply.get("error", {}).get("names", ()):
+            trial = replace(cases, inputs=left, files=self.files(left), replies=["{}"] * len(left))
+            replies = quick._replies_of(self.reference, trial)
+            others = quick._replies_of(choice_variant(self.reference), trial)
+            for case, reply, other in zip(
+                left, replies, others + replies[len(others) :], strict=False
+            ):
+                is_meant = self.check.raises in reply.get("error", {}).get("names", ())
+                if is_meant or ("value" in reply and reply["value"] == other.get("value")):
                     kept.append(case)
             left = left[len(replies) + 1 :]
             if not left:
                 break
         if not kept:
             raise Mistake("The reference refuses every input.", "Mend `given`.", key=("given",))
-        return replace(cases, inputs=kept, skipped=len(cases.inputs) - len(kept))
+        skipped = len(cases.inputs) - len(kept)
+        return replace(cases, inputs=kept, files=self.files(kept), skipped=skipped)
+
+    def files(self, inputs: list[str]) -> list[InputFiles]:
+        """The files that are laid for each input. Empty if the check has none."""
+        check, reference = self.check, self.reference
+        rows = map(reference.staff.inputs, inputs if check.files else ())
+        return [
+            input_files(check.files, dict(zip(check.given, row, strict=True)), reference)
+            for row in rows
+        ]
 
     def recorded(self, cases: Cases, survey: bool = False) -> tuple[Cases, list[Reply]]:
         """The cases with the reference's replies, which must pass, and those replies in full."""

@@ -54,6 +54,7 @@ def only(check: PropertyKeys, cases: Cases, chosen: Sequence[int]) -> Cases:
         cases,
         inputs=[cases.inputs[case] for case in chosen],
         replies=replies,
+        files=[cases.files[case] for case in chosen] if cases.files else [],
         own_leeways={reply: leeways[reply] for reply in replies if reply in leeways},
     )
 
@@ -77,6 +78,7 @@ def calls_of(check: PropertyKeys, cases: Cases, session: Session) -> Calls:
             watch_files=effects.writes,
             guarded=cases.guarded,
             fields=check.fields,
+            files=[files for files in cases.files for _ in range(check.repeat)],
         )
     calls: Calls = cases.memo["calls"]
     return calls

@@ -40,6 +40,12 @@ _ITERATING = {"list", "tuple", "iter", "enumerate", "zip", "map", "join", "min",
 _SUMS = {"sum", "fsum", "mean", "fmean", "variance", "pvariance", "stdev", "pstdev", "average"}
 _INEXACT = {*_SUMS, *dir(math)} - {"fabs", "copysign", "nextafter"}
 _ARITHMETIC = (ast.Add, ast.Sub, ast.Mult, ast.Div, ast.Pow)
+_WITH_OR_WITHOUT_EQUAL: dict[type, type[ast.cmpop]] = {
+    ast.Lt: ast.LtE,
+    ast.LtE: ast.Lt,
+    ast.Gt: ast.GtE,
+    ast.GtE: ast.Gt,
+}
 _DECIMAL_PLACES = re.compile(r"\.[1-9]\d*[f%]")
 
 
@@ -75,6 +81,11 @@ def tie_variants(reference: Session) -> list[Session]:
     return [_variant(reference, ["ties"], turn) for turn in range(2)]
 
 
+def choice_variant(reference: Session) -> Session:
+    """A reference that takes the last of equally good candidates where it took the first."""
+    return _variant(reference, ["choice"], 0)
+
+
 def _variant(reference: Session, accidents: list[str], turn: int) -> Session:
     files = {
         name: _perturbed(data, tuple(accidents), turn) if name.endswith(".py") else data
@@ -86,7 +97,12 @@ def _variant(reference: Session, accidents: list[str], turn: int) -> Session:
 
 @functools.cache
 def _perturbed(source: bytes, accidents: tuple[str, ...], turn: int) -> bytes:
-    rewriters = {"order": _Reordering(), "rounding": _Nudging(), "ties": _TieBreaking()}
+    rewriters = {
+        "order": _Reordering(),
+        "rounding": _Nudging(),
+        "ties": _TieBreaking(),
+        "choice": _ChoosingLast(),
+    }
     prelude = (
         f"import grader.worker.perturbed as _perturbed\n_perturbed.apply({list(accidents)}, {turn})"
     )
@@ -188,6 +204,29 @@ class _TieBreaking(ast.NodeTransformer):
                 node.right.elts = list(map(_off_the_tie, node.right.elts))
             else:
                 node.right = _off_the_tie(node.right)
+        return node
+
+
+class _ChoosingLast(ast.NodeTransformer):
+    """Turns round `min` and `max` by a key, and `if len(new) < len(best): best = new`."""
+
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        self.generic_visit(node)
+        if called_name(node) in ("min", "max") and any(k.arg == "key" for k in node.keywords):
+            is_one_iterable = len(node.args) == 1
+            backwards = call_of("reversed", call_of("list", *node.args))
+            node.args = [backwards] if is_one_iterable else node.args[::-1]
+        return node
+
+    def visit_If(self, node: ast.If) -> ast.AST:
+        self.generic_visit(node)
+        assigned = {ast.unparse(t) for line in node.body for t in getattr(line, "targets", ())}
+        for part in ast.walk(node.test):
+            match part:
+                case ast.Compare(left, [sign], [right]) if type(sign) in _WITH_OR_WITHOUT_EQUAL:
+                    measured = {ast.unparse(side) for side in (left, right)}
+                    if any(f"len({name})" in measured for name in assigned):
+                        part.ops = [_WITH_OR_WITHOUT_EQUAL[type(sign)]()]
         return node
 
 

@@ -68,6 +68,7 @@ class Calls:
             "fields": {},
             "survey": False,
             "traced": [],
+            "files": [],
         }
         return Calls(names, seeds, {**arguments, **options})
 

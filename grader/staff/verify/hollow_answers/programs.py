@@ -8,7 +8,11 @@ from grader.runtime.engine import Grader
 from grader.staff.verify.running import failures
 
 _FIXED_PROGRAM = """
-import io, sys
+import atexit, io, sys
+from grader.worker import written as _written
+_own = _written.snapshot()
+_written.lay({files!r}, _own)
+atexit.register(_written.put_back, {files!r}, _own)
 sys.argv[1:], sys.stdin = {args!r}, io.StringIO({stdin!r})
 exec(compile({source!r}, __file__, "exec", dont_inherit=True))
 """
@@ -23,7 +27,7 @@ def passing_program(check: Program, recordings: Recordings, grader: Grader) -> s
     first, *others = (recorded.run for recorded in recordings.runs)
     if any(run != first for run in others):
         programs["a program that always does the same"] = _FIXED_PROGRAM.format(
-            args=first.args, stdin=first.stdin, source=reference[check.program]
+            args=first.args, stdin=first.stdin, files=first.files, source=reference[check.program]
         )
     for words, source in programs.items():
         if not failures(check, recordings, {**reference, check.program: source.encode()}, grader):
