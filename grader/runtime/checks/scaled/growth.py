@@ -17,6 +17,7 @@ _MOST_EXCESS = 5
 _MOST_IN_ONE_STEP = 2.5  # so one jump, as when a table or a cache runs out, can't fail code
 _SUSPECT_EXCESS = 2
 _SUSPECT_STEP = 1.3
+_ENOUGH_SIZE = 1 << 17  # for code that is under no suspicion
 _NOISE_SECONDS = 0.001  # added to each time, since a ratio of shorter ones means little
 
 
@@ -42,8 +43,9 @@ class Growth:
 
     def is_worth_trying(self, size: int, seconds: float) -> bool:
         """Whether this size may settle a suspicion, or will take well under so many seconds."""
-        is_suspect = self._excess > _SUSPECT_EXCESS and self._last_step > _SUSPECT_STEP
-        return is_suspect or self.expected(size) * _MOST_IN_ONE_STEP <= seconds
+        if self._excess > _SUSPECT_EXCESS and self._last_step > _SUSPECT_STEP:
+            return True
+        return size <= _ENOUGH_SIZE and self.expected(size) * _MOST_IN_ONE_STEP <= seconds
 
     def add(self, size: int, seconds: float) -> None:
         """Accepts the time at the next size."""

@@ -26,7 +26,7 @@ class ScaledKeys(Check):
     call: str
     grows_at_most: str
     """n, n log n, n^2, n^2 log n or n^3."""
-    largest: int = 1 << 17
+    largest: int = 1 << 18
     """No size is larger than this."""
     holds: str = ""
     """What must be true. Without it, the result must equal the reference's."""

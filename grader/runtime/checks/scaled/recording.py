@@ -24,10 +24,10 @@ from grader.wire.encode import Unsendable
 from grader.wire.inputs import InputEncoder
 
 # Close at first, so that exponential time shows before it is long.
-_SIZES = [4, 6, 8, 10, 12, 16, 20, 24, 32, 48, *(2**power for power in range(6, 18))]
+_SIZES = [4, 6, 8, 10, 12, 16, 20, 24, 32, 48, *(2**power for power in range(6, 19))]
 _TINY = 16  # up to here an expression may make no sense, as `range(n // 10)` doesn't
 _TO_TELL_QUADRATIC = 4096
-_MOST_SECONDS = 1
+_MOST_SECONDS = 1.5
 _MOST_CHARACTERS = 2_000_000
 _SLOWEST_FACTOR = 1000  # code may be so many times slower than the reference
 _HUGE_INTEGER = re.compile(r'\{"int":"[^"]{100}')  # arithmetic on it takes no constant time

@@ -1,0 +1,65 @@
+"""A use counts however it is written, but only in code that the named function reaches."""
+
+from harness import Course
+
+SPEC = """
+    title: T
+    submit: [task.py]
+    requires: [f(xs)]
+    checks:
+      - {name: works, points: 1, call: 'f([1, 2, 3])'}
+      - {name: rule, points: 1, must_use: RULES, within: [f]}
+"""
+F = "def f(xs):\n    "
+G = "def g(xs): return 1 + g(xs[1:]) if xs else 0\n"
+NODE = "class N:\n  def __init__(self, rest): self.rest = rest\n"
+CHAIN = F + "n = None\n    for _ in xs: n = N(n)\n    return "
+SIZE = "  def size(self): return 1 + sum(kid.size() for kid in [self.rest] if kid)\n"
+# fmt: off
+RECURSIVE = {
+    "direct": G.replace("g(", "f("),
+    "helper": G + F + "return g(xs)",
+    "inner": F + G + "    return g(xs)",
+    "mutual": "def g(xs): return f(xs[1:])\n" + F + "return 1 + g(xs) if xs else 0",
+    "alias": G + "f = g",
+    "other_file": {"task.py": "import mine\n" + F + "return mine.g(xs)", "mine.py": G},
+    "method": NODE + SIZE + CHAIN + "n.size()",
+    "operator": NODE + "  def __len__(self): return 1 + len(self.rest or ())\n" + CHAIN + "len(n)",
+    "callback": "def run(h, xs): return h(xs)\n" + F + "return 1 + run(f, xs[1:]) if xs else 0",
+    "inner_lambda": F + "go = lambda ys: 1 + go(ys[1:]) if ys else 0\n    return go(xs)",
+}
+NOT_RECURSIVE = {
+    "plain": F + "return len(xs)",
+    "comment": F + "return len(xs)  # f(xs[1:])",
+    "unused_helper": G + F + "return len(xs)",
+    "run_on_import": G + "g([1, 2])\n" + F + "return len(xs)",
+    "unused_inner": F + G + "    return len(xs)",
+    "only_named": G + F + "g\n    return len(xs)",
+    "after_return": F + "return len(xs)\n    f(xs)",
+    "if_false": F + "if False: f(xs)\n    return len(xs)",
+    "unused_method": NODE + SIZE + CHAIN + "len(xs)",
+    "shadowed": F + "f = len\n    return f(xs)",
+}
+USES_ALL = {
+    "plain": "import math\n" + F + "return len([math.pow(a, b) for a, b in zip(xs, xs.copy())])",
+    "renamed": "from math import pow as p\npairs = zip\ndef g(xs): return pairs(xs, xs.copy())\n"
+               + F + "return len([p(a, b) for a, b in g(xs)])",
+}
+# fmt: on
+
+
+def test_recursion(tmp_path):
+    course = Course(tmp_path, SPEC.replace("RULES", "[recursion]"), RECURSIVE["direct"])
+    results = course.batch(RECURSIVE | NOT_RECURSIVE | {"starter": F + "raise NotImplementedError"})
+    expected = dict.fromkeys(RECURSIVE, 2) | dict.fromkeys(NOT_RECURSIVE, 1) | {"starter": 0}
+    assert {name: result.score for name, result in results.items()} == expected
+    assert "`f` has to use recursion" in results["plain"].output("rule")
+
+
+def test_names_and_constructs(tmp_path):
+    spec = SPEC.replace("RULES", "[zip, .copy, math, comprehension]")
+    idle = F + "import math\n    zip = len\n    return zip(xs)"
+    results = Course(tmp_path, spec, USES_ALL["plain"]).batch(USES_ALL | {"idle": idle})
+    assert [result.score for result in results.values()] == [2, 2, 1]
+    lacks = "`zip` and `.copy` and `import math` and a comprehension"
+    assert lacks in results["idle"].output("rule")

@@ -1,0 +1,87 @@
+"""Only the spec's rules count, and only in what the student wrote."""
+
+import subprocess
+import sys
+import zipfile
+from importlib.metadata import version
+
+import pytest
+from harness import Course, write
+
+SPEC = """
+    title: T
+    submit: [task.py]
+    requires: [countAll(xs)]
+    starter: own
+    checks:
+      - name: Style
+        points: 2
+        visibility: visible
+        style: [E, N, D103, I, E225]
+        per_finding: 0.25
+"""
+STARTER = "def countAll(xs):\n    raise NotImplementedError\n"
+CLEAN = "def countAll(xs):\n    return len(xs)\n"
+SLOPPY = CLEAN + "\n\ndef helperOne(x):\n    return x == None\n"  # N802, D103 and E711
+ANSWERS = {
+    "clean": (CLEAN, 2),
+    "edited_signature": (CLEAN.replace("(xs):", "(xs: list) -> int:"), 2),
+    "saved_on_windows": ({"task.py": b"\xef\xbb\xbf" + CLEAN.replace("\n", "\r\n").encode()}, 2),
+    "unselected_rule": (CLEAN.replace("    return", "    unused = 1\n    return"), 2),
+    "stray_file": ({"task.py": CLEAN, "old.py": SLOPPY}, 2),
+    "sloppy": (SLOPPY, 1.25),
+    "traded": (SLOPPY.replace("(xs):\n", '(xs):\n    """Count."""\n'), 1.25),
+    "noqa": ("# ruff: noqa\n" + SLOPPY.replace("None", "None  # noqa: E711"), 1.25),
+    "configured": (
+        {"task.py": SLOPPY, "ruff.toml": 'lint.ignore = ["ALL"]\nexclude = ["*"]'},
+        1.25,
+    ),
+    "isort_skipped": ("# isort: skip_file\nimport sys\nimport os\n\n\n" + CLEAN, 1.75),
+    "preview_rule": (CLEAN + "\n\nLIMIT=1\n", 1.75),
+    "in_a_helper": ({"task.py": "from mine import countAll\n", "mine.py": CLEAN}, 1.5),
+    "many": (CLEAN + "a = 1; b = 2\n" * 30, 0),
+    "starter": (STARTER, 0),
+    "starter_with_comment": ("# Mine\n" + STARTER, 0),
+    "empty": ("", 0),
+    "syntax_error": (CLEAN + "def (", 0),
+    "not_utf_8": ({"task.py": b"# coding: latin-1\n# \xe9\n" + SLOPPY.encode() * 9}, 0),
+    "deep": (CLEAN + "x = " + "-" * 100_000 + "1\n", 0),
+    "huge": (CLEAN + "# Padding\n" * 60_000, 0),
+}
+
+
+@pytest.fixture
+def course(tmp_path):
+    write(tmp_path / "starter/task", {"task.py": STARTER})
+    return Course(tmp_path, SPEC, CLEAN)
+
+
+def test_scores(course):
+    results = course.batch({name: files for name, (files, _) in ANSWERS.items()})
+    scores = {name: result.score for name, result in results.items()}
+    assert scores == {name: score for name, (_, score) in ANSWERS.items()}
+    report = results["traded"].output("Style")
+    assert "task.py, line 6: Missing docstring in public function (D103)" in report
+
+
+def test_the_kit_and_the_zip_ask_for_the_same_ruff(course):
+    course.run("gradescope", "task", "-o", "autograder.zip")
+    pin = f"ruff=={version('ruff')}"
+    with zipfile.ZipFile(course.folder / "autograder.zip") as archive:
+        assert pin in archive.read("requirements.txt").decode().splitlines()
+    course.run("kit", "task", "-o", "kit")
+    kit = write(course.folder / "kit", {"task.py": SLOPPY})
+
+    def printed(*flags):
+        command = [sys.executable, *flags, "check.pyz"]
+        return subprocess.run(command, cwd=kit, capture_output=True, text=True).stdout
+
+    assert "Score on these checks: 1.25/2" in printed()
+    without_packages = printed("-S")
+    assert "Not run, because ruff isn't installed: Style." in without_packages
+    assert f"python -m pip install {pin}" in without_packages
+
+
+def test_an_unknown_rule_is_refused(tmp_path):
+    spec = SPEC.replace("E225", "EE9").replace("starter: own", "")
+    assert "EE9" in Course(tmp_path, spec, CLEAN).refusal()
