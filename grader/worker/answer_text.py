@@ -26,16 +26,13 @@ class Answer:
 
     sources: dict[str, bytes]  # all that was handed in
     modules: dict[str, ast.Module]  # the files that are asked for, and those that they import
+    units: list[Unit]  # their definitions and top-level statements
     local: set[str]  # the names of the submitted and provided modules
     given: set[str]  # the starter's statements, dumped
     within: list[str]
     required: list[str]
     called: list[str]  # the names that checks may use
     as_script: bool
-
-    def units(self) -> list[Unit]:
-        """The definitions and top-level statements of the modules, as those are now."""
-        return Reader(self.modules, self.local, self.called).units
 
 
 def parses(file: str, source: bytes, seconds: float) -> None:
@@ -83,14 +80,13 @@ def read(
         imported = imported_files(file, modules[file], sources)
         answer_files += [other for other in imported if other not in answer_files]
     local, given = local_modules([*sources, *provided]), _statements(starter)
-    answer = Answer(sources, modules, local, given, within, required, called, as_script)
-    all_units = answer.units()
+    all_units = Reader(modules, local, called).units
     names_by_subject = {name: [name] for name in within} if within else {"": required}
     for subject, names in names_by_subject.items():
         units = reached(all_units, names) if names else all_units
         if not any(_is_work(unit.node, given) for unit in units):
             _end_with({"unwritten": subject})
-    return answer
+    return Answer(sources, modules, all_units, local, given, within, required, called, as_script)
 
 
 def parsed(file: str, source: bytes, as_script: bool) -> ast.Module:

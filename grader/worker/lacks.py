@@ -9,8 +9,8 @@ from grader.worker import answer_text, channel, probes
 from grader.worker.answer_text import MAX_PROBED_BYTES, Answer
 from grader.worker.dead_code import DeadCodeRemover
 from grader.worker.reach import mark_recursion, named, run_by
-from grader.worker.scopes import DEFINITIONS
-from grader.worker.uses import Call, Unit
+from grader.worker.scopes import DEFINITIONS, FUNCTIONS
+from grader.worker.uses import Call, Reader, Unit
 
 _IMPORTS = (ast.Import, ast.ImportFrom)
 
@@ -24,23 +24,30 @@ def find(rules: list[str], mark_prefix: str, **request: Any) -> None:
     answer = answer_text.read(**request)
     for module in answer.modules.values():
         DeadCodeRemover().visit(module)
-    units = answer.units()
+    units = Reader(answer.modules, answer.local, answer.called).units
     if "recursion" in rules:
         _add_doubtful_calls(units)
         mark_recursion(units)
     lacks = []
+    functions_by_subject = []
     for subject in answer.within or [""]:
-        uses = _uses(run_by(units, _starts(subject, units, answer)))
+        reached = run_by(units, _starts(subject, units, answer))
+        functions_by_subject.append([unit.name.rpartition(".")[2] for unit in reached])
+        uses = _uses(reached)
         lacks += [[subject, rule] for rule in rules if not _is_met(rule, uses)]
     lacks_recursion = any(rule == "recursion" for _, rule in lacks)
-    probed = _with_probe(answer, mark_prefix) if lacks_recursion else []
+    probed = _with_probe(answer, functions_by_subject, mark_prefix) if lacks_recursion else []
     channel.send({"lacks": lacks, "probed": probed})
 
 
 def _starts(subject: str, units: list[Unit], answer: Answer) -> list[Unit]:
     """Where running starts: in the subject, or with none in what is required and in a script."""
-    names = [subject] if subject else answer.required or answer.called
-    functions = {unit.name for unit in units if isinstance(unit.node, ast.FunctionDef)}
+    names = [subject] if subject else list(answer.required or answer.called)
+    classes = {unit.name: unit for unit in units if isinstance(unit.node, ast.ClassDef)}
+    for name in names:  # grows, since a class has the methods of its bases too
+        if name in classes:
+            names += sorted((classes[name].mentions & classes.keys()) - set(names))
+    functions = {unit.name for unit in units if isinstance(unit.node, FUNCTIONS)}
     starts = [unit for unit in named(units, names) if unit.name.rpartition(".")[0] not in functions]
     if answer.as_script and not subject:
         starts += [unit for unit in units if not isinstance(unit.node, DEFINITIONS)]
@@ -77,10 +84,9 @@ def _is_met(rule: str, uses: set[str]) -> bool:
     return rule in uses
 
 
-def _with_probe(answer: Answer, mark_prefix: str) -> list[list[str]]:
-    """The name and text of each module, made to watch for recursion under each subject."""
-    names = [[subject.rpartition(".")[2]] for subject in answer.within]
-    call = f"watch_for_recursion({mark_prefix!r}, {names or [[]]!r}, {list(answer.modules)!r})"
+def _with_probe(answer: Answer, names: list[list[str]], mark_prefix: str) -> list[list[str]]:
+    """The name and text of each module, made to watch for recursion under these functions."""
+    call = f"watch_for_recursion({mark_prefix!r}, {names!r}, {list(answer.modules)!r})"
     probed = []
     for file in answer.modules:
         if len(answer.sources[file]) <= MAX_PROBED_BYTES:

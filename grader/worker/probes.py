@@ -40,7 +40,7 @@ def attribute(prefix: str, number: int, owner: Any, name: str, own_files: list[s
 def watch_for_recursion(prefix: str, doubts: list[list[str]], own_files: list[str]) -> None:
     """Marks a doubt when a function of the student's is entered again while it still runs.
 
-    Each doubt has the names of functions, one of which must be running then. No name means any.
+    Each doubt has the names of functions, one of which must be running then.
     """
     paths = {os.path.join(setup.folder, *file.split("/")) for file in own_files}
 
@@ -55,8 +55,10 @@ def watch_for_recursion(prefix: str, doubts: list[list[str]], own_files: list[st
         if any(code is frame.f_code for code in callers):
             running = {code.co_name for code in callers if code.co_filename in paths}
             for number, names in enumerate(doubts):
-                if not names or running.intersection(names):
+                if running.intersection(names):
                     mark(prefix, number)
+            if len(_marked) == len(doubts):
+                sys.settrace(None)
 
     threading.settrace(on_call)
     sys.settrace(on_call)

@@ -24,7 +24,7 @@ def scan(rules: list[str], mark_prefix: str, **request: Any) -> None:
     Where there are none, it gives the doubts, and the sources with a probe for each.
     """
     answer = answer_text.read(**request)
-    units = _accountable(answer.units(), answer.within, answer.required, answer.given, rules)
+    units = _accountable(answer.units, answer.within, answer.required, answer.given, rules)
     breaches = _breaches(units, rules)
     if breaches:
         return channel.send({"breaches": breaches})

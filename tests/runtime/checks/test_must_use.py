@@ -63,3 +63,24 @@ def test_names_and_constructs(tmp_path):
     assert [result.score for result in results.values()] == [2, 2, 1]
     lacks = "`zip` and `.copy` and `import math` and a comprehension"
     assert lacks in results["idle"].output("rule")
+
+
+def test_a_script_and_a_class_without_within(tmp_path):
+    spec = """
+        title: T
+        submit: [task.py]
+        requires: [Bag()]
+        checks:
+          - {name: runs, points: 0, program: task.py}
+          - {name: rule, points: 1, must_use: [while, yield]}
+    """
+    bag = "class Bag:\n  def items(self): yield 1\n"
+    loop = "def main():\n  while 1 > 2: pass\n"
+    script = loop + "if __name__ == '__main__': main()\n"
+    answers = {
+        "inherited": bag.replace("Bag", "Base") + "class Bag(Base): pass\n" + script,
+        "never_started": bag + loop.replace("main", "old"),
+        "other_class": bag.replace("Bag", "Old") + "class Bag:\n  def g(self): return 1\n" + script,
+    }
+    results = Course(tmp_path, spec, bag + script).batch(answers)
+    assert [result.score for result in results.values()] == [1, 0, 0]

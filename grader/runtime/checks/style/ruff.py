@@ -115,7 +115,7 @@ def _run(arguments: list[str], text: bytes, deadline: float) -> bytes:
 
 def _program() -> str:
     try:
-        from ruff.__main__ import find_ruff_bin  # type: ignore[attr-defined]
+        from ruff.__main__ import find_ruff_bin  # type: ignore[import-untyped]
 
         return os.fsdecode(find_ruff_bin())
     except (ImportError, FileNotFoundError):
