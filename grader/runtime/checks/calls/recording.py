@@ -107,9 +107,8 @@ class _Recorder:
             trial = replace(cases, inputs=left, files=self.files(left), replies=["{}"] * len(left))
             replies = quick._replies_of(self.reference, trial)
             others = quick._replies_of(choice_variant(self.reference), trial)
-            for case, reply, other in zip(
-                left, replies, others + replies[len(others) :], strict=False
-            ):
+            others += replies[len(others) :]
+            for case, reply, other in zip(left, replies, others, strict=False):
                 is_meant = self.check.raises in reply.get("error", {}).get("names", ())
                 if is_meant or ("value" in reply and reply["value"] == other.get("value")):
                     kept.append(case)
