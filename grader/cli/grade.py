@@ -13,7 +13,7 @@ from grader.model.errors import Fault
 from grader.model.files import write_whole
 from grader.model.results import Result
 from grader.runtime.reports import gradescope, terminal
-from grader.runtime.sandbox import best_method, open_sandbox, require_confinement
+from grader.runtime.sandbox import best_method, open_sandbox
 from grader.runtime.sandbox.job import Sandbox
 
 if TYPE_CHECKING:
@@ -54,20 +54,21 @@ def _grade(arguments: argparse.Namespace, sandbox: Sandbox) -> Result:
     from grader.runtime.engine import Grader
     from grader.runtime.submission import is_reference, read_submission
     from grader.staff.build import load_suite
+    from grader.staff.build.sandboxes import grading_method
 
     suite = load_suite(arguments.assignment)
     submission = read_submission(arguments.submission, suite)
-    if not is_reference(submission, suite):  # which is the user's own, and building has run it
-        require_confinement(trusted=arguments.unconfined)
+    # The reference is the user's own, and building has run it.
+    method = grading_method(suite, trusted=arguments.unconfined or is_reference(submission, suite))
     work = partial(_result, shrink=not arguments.no_shrink)
     if not _has_predicates(suite):
-        with Grader(suite, sandbox) as grader:
+        with Grader(suite, sandbox if sandbox.method == method else method) as grader:
             return work(grader, submission)
     # In a process of its own, which can be ended if a predicate is stuck inside a builtin.
     from grader.staff.pool import parallel_map
 
     sandbox.close()
-    ((_, answer),) = parallel_map(work, [submission], suite, sandbox.method, processes=1)
+    ((_, answer),) = parallel_map(work, [submission], suite, method, processes=1)
     if isinstance(answer, Fault):
         raise answer
     return answer

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from grader.cli import options
 from grader.model.files import write_whole
-from grader.runtime.sandbox import require_confinement
 from grader.runtime.submission import is_reference, read_submission
 from grader.staff.build import load_suite
+from grader.staff.build.sandboxes import grading_method
 from grader.staff.package.autograder import autograder_zip
 from grader.staff.package.rehearsal import made_up_metadata, rehearse, student_views
 
@@ -39,7 +39,7 @@ def run(arguments: argparse.Namespace) -> int:
     is_zip = given.suffix.lower() == ".zip" and given.is_file()
     autograder = given.read_bytes() if is_zip else autograder_zip(suite)
     is_own = is_reference(read_submission(arguments.submission, suite), suite)
-    unconfined = require_confinement(trusted=arguments.unconfined or is_own) == "none"
+    unconfined = grading_method(suite, trusted=arguments.unconfined or is_own) == "none"
     metadata = (
         arguments.metadata.read_bytes() if arguments.metadata else made_up_metadata(arguments.late)
     )

@@ -11,7 +11,7 @@ from grader.model.wording import counted
 from grader.runtime.checks.base import Generated
 from grader.runtime.reports.terminal import indented, styled
 from grader.runtime.reports.text import escape_controls
-from grader.runtime.sandbox import best_method
+from grader.runtime.sandbox import require_confinement
 from grader.staff.build.builder import unprepared
 from grader.staff.build.inputs.lock import Lock
 from grader.staff.spec.course import Assignment
@@ -37,8 +37,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     """Prints each step. The status is 1 for a failed step, and 2 for a mistake in the files."""
     assignments = options.chosen_assignments(arguments)
-    if best_method() == "none":
-        print("Nothing here confines code, so this is not the sandbox that students will meet.\n")
+    if require_confinement(trusted=True) == "none":
+        print("Your own code runs unconfined here, not in the sandbox that students will meet.\n")
     statuses = [_verify(assignment, arguments) for assignment in assignments]
     if failed := [a.name for a, status in zip(assignments, statuses, strict=True) if status]:
         print(styled(f"Not ready: {escape_controls(', '.join(failed))}.", "red"))

@@ -10,10 +10,10 @@ from grader.model.results import Failure, Outcome, Result
 from grader.runtime.engine import Grader
 from grader.runtime.reports.gradescope import results_json
 from grader.runtime.reports.text import outcome_text
-from grader.runtime.sandbox import require_confinement
 from grader.runtime.submission import read_submission
 from grader.runtime.suite import Suite
 from grader.staff.build import load_suite
+from grader.staff.build.sandboxes import grading_method
 
 __all__ = [
     "Failure",
@@ -44,7 +44,7 @@ def grade(suite: Suite, submission: str | os.PathLike[str], *, unconfined: bool 
     """
     if not os.path.exists(submission):
         raise Mistake(f"{os.fspath(submission)} doesn't exist.", "Give a file, folder or zip.")
-    with Grader(suite, require_confinement(trusted=unconfined)) as grader:
+    with Grader(suite, grading_method(suite, trusted=unconfined)) as grader:
         result = grader.grade(read_submission(Path(submission), suite))
     if result.fault:
         raise Fault(result.fault)

@@ -51,12 +51,14 @@ def main() -> int:
 
 def _methods(unconfined: bool) -> list[str]:
     """The ways to confine code that work here, best first."""
+    if unconfined:
+        return ["none"]
     obstacles = {method: obstacle(method) for method in METHODS if method != "none"}
     usable = [method for method, why in obstacles.items() if not why]
-    if not usable and not unconfined:
+    if not usable:
         reasons = "; ".join(f"{method}: {why}" for method, why in obstacles.items())
         raise Fault(f"Nothing here can confine a student's code ({reasons}).")
-    return usable or ["none"]
+    return usable
 
 
 def _try_reference(suite: Suite, unconfined: bool) -> int:

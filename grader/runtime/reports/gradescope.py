@@ -43,6 +43,7 @@ def results(result: Result) -> dict[str, Any]:
         "score": result.score,
         "output": _overview(result),
         **formats,
+        "extra_data": {"sandbox": result.sandbox},
         "tests": [_test(outcome, room) for outcome in result.outcomes],
     }
 

@@ -11,7 +11,7 @@ from grader.model.records import Files
 from grader.model.results import Failed, Failure
 from grader.runtime.checks.base import Check
 from grader.runtime.engine import Grader
-from grader.runtime.sandbox import best_method
+from grader.runtime.sandbox import require_confinement
 from grader.runtime.submission import Submission
 from grader.runtime.suite import Suite
 from grader.staff.pool import parallel_map
@@ -31,7 +31,8 @@ def run_all(
 ) -> list[Done]:
     """Does `work` on each task in up to `jobs` processes. Returns the answers in order."""
     numbered = ((number, work, task) for number, task in enumerate(tasks))
-    answers = parallel_map(_do, numbered, suite, method or best_method(), jobs)
+    method = method or require_confinement(trusted=True)
+    answers = parallel_map(_do, numbered, suite, method, jobs)
     done: dict[int, Done] = {}
     with contextlib.closing(answers):
         for (number, _, _), answer in with_progress(answers, len(tasks), label, logged=True):
