@@ -21,15 +21,20 @@ _STYLES = {"green": 32, "red": 31, "yellow": 33, "bold": 1}
 
 
 def prepare_streams() -> None:
-    """Makes printing escape a character that the console lacks, where it would raise."""
+    """Makes printing escape a character that the console lacks, where it would raise.
+
+    Output to a file or a pipe becomes UTF-8 on Windows too, whose code page lacks even an arrow.
+    """
+    may_choose = sys.platform == "win32" and "PYTHONIOENCODING" not in os.environ
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+            encoding = "utf-8" if may_choose else None  # a console there has it already
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
 
 
 def styled(text: str, style: str) -> str:
-    # The older Windows console shows escape codes as text; Windows Terminal sets WT_SESSION.
     """The text in a colour or in bold, if standard output can show that."""
+    # The older Windows console shows escape codes as text; Windows Terminal sets WT_SESSION.
     capable = os.environ.get("TERM") != "dumb" and (os.name != "nt" or "WT_SESSION" in os.environ)
     if capable and sys.stdout.isatty() and not os.environ.get("NO_COLOR"):
         return f"\x1b[{_STYLES[style]}m{text}\x1b[0m"

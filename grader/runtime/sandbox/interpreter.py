@@ -13,7 +13,8 @@ from typing import Any
 
 COMMAND = (
     *(sys.executable, "-S", "-s", "-B", "-X", "utf8"),
-    *("-c", "import marshal,sys;exec(marshal.load(sys.stdin.buffer))"),
+    # Off the path goes the working folder, where a student's `types.py` may lie.
+    *("-c", "import marshal,sys;del sys.path[0];exec(marshal.load(sys.stdin.buffer))"),
 )
 _SERVED_PACKAGES = ("grader.wire", "grader.worker")
 # Later versions of the format also record which objects happen to be shared or interned here.

@@ -13,6 +13,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from grader.model.errors import Fault
+from grader.model.file_names import require_holdable
 from grader.model.files import write_tree
 from grader.model.records import Files
 from grader.runtime.sandbox import clock, interpreter, room
@@ -20,6 +21,9 @@ from grader.runtime.sandbox.janitor import removed_if_killed
 from grader.runtime.sandbox.job import Job, Sandbox, Stopped
 from grader.runtime.sandbox.memory import MemoryLimit
 from grader.runtime.sandbox.scratch import temporary_folder
+
+if sys.platform == "win32":
+    from grader.runtime.sandbox import windows
 
 # The job times itself. This is for code that keeps it from doing so, and leaves room for load.
 _CLOCK_FACTOR = 4
@@ -49,6 +53,7 @@ class SpawningSandbox(Sandbox):
 
 @contextlib.contextmanager
 def _folder_with(files: Files) -> Iterator[str]:
+    require_holdable(files)
     with (
         tempfile.TemporaryDirectory(
             prefix="grader-", dir=temporary_folder(), ignore_cleanup_errors=True
@@ -63,6 +68,9 @@ def _folder_with(files: Files) -> Iterator[str]:
 class _SpawnedJob(Job):
     def __init__(self, folder: str, memory_mb: int, deadline: float) -> None:
         super().__init__(folder, deadline)
+        flags = 0
+        if sys.platform == "win32":
+            flags = windows.CREATE_SUSPENDED
         self._process = subprocess.Popen(
             interpreter.COMMAND,
             stdin=subprocess.PIPE,
@@ -71,7 +79,10 @@ class _SpawnedJob(Job):
             bufsize=0,
             env=interpreter.environment(folder),
             start_new_session=True,
+            creationflags=flags,
         )
+        if sys.platform == "win32":
+            self._group = windows.ProcessGroup(self._process.pid, memory_mb)
         self._memory = (
             MemoryLimit(memory_mb, self._process.pid) if sys.platform == "linux" else None
         )
@@ -99,8 +110,10 @@ class _SpawnedJob(Job):
     def end(self) -> None:
         self._ended = True
         self._to_send.put(b"")
-        with contextlib.suppress(OSError):
-            if hasattr(os, "killpg"):
+        if sys.platform == "win32":
+            self._group.end()
+        elif hasattr(os, "killpg"):
+            with contextlib.suppress(OSError):
                 os.killpg(self._process.pid, _SIGKILL)
         self._process.kill()
         self._process.wait()
@@ -115,7 +128,10 @@ class _SpawnedJob(Job):
         if not data:
             with contextlib.suppress(subprocess.TimeoutExpired):
                 self._process.wait(1)
-            raise self._ending(self._process.returncode or 0, self._memory)
+            status = self._process.returncode or 0
+            if sys.platform == "win32":
+                status = windows.unix_status(status)
+            raise self._ending(status, self._memory)
         return data
 
     def _receive(self) -> bytes:

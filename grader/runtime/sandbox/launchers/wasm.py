@@ -12,6 +12,7 @@ from pathlib import Path, PurePath
 from typing import Any
 
 from grader.model.errors import Fault
+from grader.model.file_names import require_holdable
 from grader.model.installation import PACKAGE_FOLDER
 from grader.model.records import Files
 from grader.runtime.sandbox import clock, interpreter, room
@@ -133,10 +134,8 @@ class _WasmJob(Job):
 
     def _lay_out(self, files: Files) -> list[Mount]:
         """Makes the job's folder, one that stands for /dev, and an empty one for all the rest."""
-        try:
-            self._scratch.fill({f"work/{name}": data for name, data in files.items()})
-        except (FileExistsError, NotADirectoryError) as error:
-            raise Fault(f"This disk can't hold the files' names: {error}. {OTHER_WAYS}") from None
+        require_holdable(files)
+        self._scratch.fill({f"work/{name}": data for name, data in files.items()})
         mounts = [
             Mount(self.folder, self._inside, is_writable=True),
             Mount(f"{self._scratch.path}/devices", DEVICES, is_writable=True),
