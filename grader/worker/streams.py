@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import sys
+from collections.abc import Callable
 from typing import Any
 
 MAX_KEPT = 1_000_000
@@ -20,6 +21,7 @@ class Sink(io.RawIOBase):
         self.descriptor = descriptor
         self.name = "<stdout>" if descriptor == 1 else "<stderr>"
         self.kept = bytearray()
+        self.elsewhere: Callable[[], bytes] | None = None  # gives a program's output
 
     def writable(self) -> bool:
         return True
@@ -106,5 +108,7 @@ def flush() -> None:
 def printed(limit: int = 2000) -> dict[str, str]:
     """What was written since the last call, as fields of a reply."""
     flush()
+    if out.elsewhere:
+        out.write(out.elsewhere())
     sinks = (("printed", out), ("stderr", err))
     return {name: sink.take()[:limit] for name, sink in sinks if sink.kept}
