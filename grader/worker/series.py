@@ -8,43 +8,43 @@ import sys
 from binascii import crc32
 from typing import Any
 
+from grader.wire.encode import Unsendable
+from grader.wire.functions import without_functions
 from grader.wire.inputs import InputDecoder
 from grader.worker import budget, calls, chance, channel, setup, shown_calls, streams
 from grader.worker.imports import namespace
 
 _MAKING = 0
-_CONSTANT_LINES = {
-    None: b'{"value":null}\n',
-    True: b'{"value":true}\n',
-    False: b'{"value":false}\n',
-}
+_NOTHING = {"value": None}
 _PRINTED_LIMIT = 1_000_000
 _ASIDE_LIMIT = 2000
 
 
 def perform(
-    actions: list[tuple[str, str, list[str], bool, bool]],
+    actions: list[tuple[str, str, list[str], list[str]]],
     series: bytes,
     exceptions: list[str],
     in_detail: bool,
     guarded: list[str],
     survey: bool,
+    fields: dict[str, list[str]],
     seconds: float,
 ) -> None:
     """Makes each move of each series. Only what is judged is sent, unless it is `in_detail`.
 
-    An action is its source and mode, the names that it draws, and whether its result and its
-    printing are judged. Of the `exceptions`, only the names are sent. A `survey` adds the object's state.
+    An action is its source and mode, the names that it draws, and the fields of its replies that
+    are judged. Of the `exceptions`, only the names are sent. A `survey` adds the object's state.
     """
     calls.guard_comparisons(guarded, survey)
     table = [
         (compile(text, "<check>", mode, dont_inherit=True), *rest) for text, mode, *rest in actions
     ]
+    mover = _Mover(exceptions, fields, in_detail=in_detail, survey=survey)
     budget.allow(seconds)
     for moves in marshal.loads(series):
         scopes: dict[int, dict[str, Any]] = {}
         for instance, action, values, seed in moves:
-            code, names, has_result, prints = table[action]
+            code, names, judged = table[action]
             if action == _MAKING:
                 chance.seed_when_needed(seed)
                 scopes[instance] = dict(namespace)
@@ -54,26 +54,56 @@ def perform(
             scope = scopes[instance]
             if names:
                 scope.update(zip(names, _decoded(values), strict=True))
-            reply: dict[str, Any]
+            mover.move(code, scope, names, judged)
+
+
+class _Mover:
+    """Makes single moves, and sends their replies."""
+
+    def __init__(
+        self, exceptions: list[str], fields: dict[str, list[str]], *, in_detail: bool, survey: bool
+    ) -> None:
+        self._exceptions = exceptions
+        self._fields = fields
+        self._in_detail = in_detail
+        self._survey = survey
+
+    def move(self, code: Any, scope: dict[str, Any], names: Any, judged: Any) -> None:
+        if "written" in judged:
+            from grader.worker import written
+
+            files_before = written.snapshot()
+        reply = self._outcome(code, scope, has_result="value" in judged)
+        if "after" in judged:
             try:
-                result = calls.awaited(eval(code, scope))
-                if not has_result:
-                    result = None
-                if (result is None or type(result) is bool) and not (prints or in_detail):
-                    _drop_asides()
-                    channel.send_line(_CONSTANT_LINES[result])
-                    continue
-                reply = {"value": calls.encoded(result)}
+                values = without_functions([scope[name] for name in names])
+                reply["after"] = calls.encoded(values, self._fields)
             except BaseException as error:
-                known = [
-                    kind.__name__ for kind in type(error).__mro__ if kind.__name__ in exceptions
-                ]
-                reply = {"raised": known} if known and not in_detail else calls.raised(error)
-            if survey and "it" in scope:
-                reply.update(_state(scope["it"]))
-            if not (prints or in_detail):
-                _drop_asides()
-            calls.send(reply, _PRINTED_LIMIT if prints else _ASIDE_LIMIT)
+                reply = calls.raised(error)
+        if self._survey and "it" in scope:
+            reply.update(_state(scope["it"]))
+        if "written" in judged:
+            reply["written"] = written.take(files_before)
+        if self._in_detail or "printed" in judged:
+            calls.send(reply, _PRINTED_LIMIT if "printed" in judged else _ASIDE_LIMIT)
+            return
+        _drop_asides()
+        if reply == _NOTHING:
+            channel.send_line(b'{"value":null}\n')
+        elif len(reply) == 1 and type(reply.get("value")) is int:
+            channel.send_line(b'{"value":%d}\n' % reply["value"])
+        else:
+            calls.send(reply, 0)
+
+    def _outcome(self, code: Any, scope: dict[str, Any], *, has_result: bool) -> dict[str, Any]:
+        try:
+            result = calls.awaited(eval(code, scope))
+            return {"value": calls.encoded(result, self._fields) if has_result else None}
+        except BaseException as error:
+            bases = [kind.__name__ for kind in type(error).__mro__]
+            known = [name for name in bases if name in self._exceptions]
+            is_brief = known and not (self._in_detail or isinstance(error, Unsendable))
+            return {"raised": known} if is_brief else calls.raised(error)
 
 
 def _decoded(values: str | list[Any]) -> list[Any]:

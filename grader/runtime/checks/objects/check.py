@@ -22,7 +22,7 @@ class ObjectCheck(ObjectKeys):
     def prepare(self, inputs: list[str], reference: Session) -> Recorded:
         # Right answers need none of these modules.
         from grader.runtime.checks.objects.exploring import with_short_series
-        from grader.runtime.checks.objects.recording import record
+        from grader.runtime.checks.objects.learning import record
 
         recorded = record(self, inputs, reference)
         is_in_kit = self.visibility == "visible"
@@ -76,5 +76,6 @@ class ObjectCheck(ObjectKeys):
             inputs=[prepared.inputs[case] for case in shared],
             replies=replies,
             own_leeways={key: own for key, own in leeways if key.partition(" ")[2] in known},
+            states=[prepared.states[case] for case in shared],
             reference={},
         )

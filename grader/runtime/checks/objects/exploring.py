@@ -26,7 +26,7 @@ from grader.runtime.checks.objects.series import (
 )
 from grader.runtime.session.session import Session
 
-_MOST_SERIES = 2500
+_MOST_SERIES = 4000
 _MOST_MOVES = 12
 _MOST_BYTES = 500_000
 _OBJECTS = 3

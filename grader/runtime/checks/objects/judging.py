@@ -9,22 +9,24 @@ from typing import Any, NamedTuple
 from grader.model.errors import Fault
 from grader.model.results import Failure
 from grader.runtime.checks.calls.conditions import breach
+from grader.runtime.checks.objects.actions import Action
 from grader.runtime.checks.objects.keys import ObjectKeys
 from grader.runtime.checks.objects.requesting import MOVE_REPLY
 from grader.runtime.checks.objects.series import Recorded, Trial
 from grader.runtime.checks.objects.transcript import values_of
 from grader.runtime.compare.display import display, mismatch
-from grader.runtime.compare.effects import printed_mismatch
+from grader.runtime.compare.effects import files_mismatch, printed_mismatch
 from grader.runtime.compare.values import Leeway, Tolerance, difference
 from grader.runtime.sandbox.job import Stopped
 from grader.runtime.session.failures import strip_addresses
-from grader.runtime.session.replies import read_reply
+from grader.runtime.session.replies import read_reply, require_shape
 from grader.runtime.session.session import Session
 from grader.runtime.session.time_limit import TRAPPED, UNCHECKABLE
 from grader.wire.decode import Decoder
 from grader.wire.yielded import Yielded, YieldedList
 
 Reply = dict[str, Any]
+_OF_STEPS = {"result", "expected", "before"}  # which the making of an object doesn't have
 
 
 class Done(NamedTuple):
@@ -87,12 +89,14 @@ class Judge:
         return (
             self._exception(place, reply, wanted)
             or self._printing(place, reply, wanted)
+            or self._effects(place, reply, wanted)
             or self._result(place, reply, wanted)
+            or self._own_condition(place)
             or self._conditions(place)
         )
 
     def _exception(self, place: int, reply: Reply, wanted: Reply) -> Failure | None:
-        action = self.check.actions[self.trial.moves[place].action]
+        action = self._action(place)
         if self.check.judges_errors(action):
             return None
         names, ought = exception_names(reply), wanted.get("raised", [""])[0]
@@ -117,19 +121,47 @@ class Judge:
         ought, printed = wanted.get("printed", ""), reply.get("printed", "")
         return printed_mismatch(ought, printed, reply.get("value"), self._leeway(place))
 
+    def _effects(self, place: int, reply: Reply, wanted: Reply) -> Failure | None:
+        if "after" in wanted:
+            names = self.check.drawn_names[self.trial.moves[place].action]
+            ought, left = (self._value(place, each, "after") for each in (wanted, reply))
+            require_shape(left, (object,) * len(names))
+            for name, expected, got in zip(names, ought, left, strict=True):
+                if failure := self._mismatch(
+                    place, expected, got, f"After the last line, `{name}`"
+                ):
+                    return replace(failure, names=[name])
+        if "written" in wanted:
+            return files_mismatch(wanted["written"], reply.get("written", {}), self._leeway(place))
+        return None
+
     def _result(self, place: int, reply: Reply, wanted: Reply) -> Failure | None:
-        action = self.check.actions[self.trial.moves[place].action]
-        if action.holds:
-            if "value" not in reply and not self.check.judges_errors(action):
-                return None
-            scope = self._scope(place, place)
-            failure = breach(action.holds, scope, self.recorded.asserting)
-            return failure and replace(failure, got=self._got(place, reply))
-        if self.check.conditions or "value" not in reply or not self._has_result(place):
+        is_free = self.check.conditions or self._action(place).holds or not self._has_result(place)
+        if is_free or "value" not in reply:
             return None
         expected, got = self._value(place, wanted), self._value(place, reply)
+        return self._mismatch(place, expected, got, "The result of the last line")
+
+    def _mismatch(self, place: int, expected: Any, got: Any, subject: str) -> Failure | None:
         found = difference(expected, got, Tolerance.of(self.check.tolerance), self._leeway(place))
-        return mismatch(expected, got, found, "The result of the last line") if found else None
+        return mismatch(expected, got, found, subject) if found else None
+
+    def _own_condition(self, place: int) -> Failure | None:
+        """Tests the `holds` of single moves. One that sees `observed` waits for all of those."""
+        step = self._step_at(place)
+        for subject in range(step, place + 1):
+            action = self._action(subject)
+            waits = action.holds and {"observed", "history"}.intersection(
+                self.check.uses(action.holds)
+            )
+            if not action.holds or place != (step + len(self.check.observe) if waits else subject):
+                continue
+            reply = json.loads(self.lines[subject])
+            if "value" in reply or self.check.judges_errors(action):
+                failure = breach(action.holds, self._scope(subject, place), self.recorded.asserting)
+                if failure:
+                    return replace(failure, got=self._got(place, reply) if subject == place else "")
+        return None
 
     def _conditions(self, place: int) -> Failure | None:
         """Tests the check's own `holds`, once a step and its observations are complete."""
@@ -141,7 +173,9 @@ class Judge:
             lacks_value = any(
                 n in self.check.given and n not in scope for n in self.check.uses(holds)
             )
-            if lacks_value or (step == self._making(step) and "before" in self.check.uses(holds)):
+            if lacks_value or (
+                step == self._making(step) and _OF_STEPS & set(self.check.uses(holds))
+            ):
                 continue
             if failure := breach(holds, scope, self.recorded.asserting):
                 return failure
@@ -179,13 +213,16 @@ class Judge:
     def _done(self, step: int, last: int) -> Done:
         replies = {n: json.loads(self.lines[n]) for n in range(step, last + 1)}
         result, *observed = (self._value(n, reply) for n, reply in replies.items())
-        source = self.check.actions[self.trial.moves[step].action].source
+        source = self._action(step).source
         error = next(iter(exception_names(replies[step])), None)
         return Done(source, self._given(step), result, error, observed)
 
+    def _action(self, place: int) -> Action:
+        return self.check.actions[self.trial.moves[place].action]
+
     def _step_at(self, place: int) -> int:
         """The place of the step that an observation follows. For a step, its own."""
-        while self.check.actions[self.trial.moves[place].action].is_observation:
+        while self._action(place).is_observation:
             place -= 1
         return place
 
@@ -208,12 +245,12 @@ class Judge:
     def _got(self, place: int, reply: Reply) -> str:
         return display(self._value(place, reply), 200) if "value" in reply else ""
 
-    def _value(self, place: int, reply: Reply) -> Any:
+    def _value(self, place: int, reply: Reply, part: str = "value") -> Any:
         allows_iterator = (
             self._leeway(place).iterators == "anywhere" or '{"yielded"' in self.trial.wanted[place]
         )
         yielded = YieldedList if allows_iterator else Yielded
-        return self.session.staff.decode(reply.get("value"), lambda load: Decoder(load, yielded))
+        return self.session.staff.decode(reply.get(part), lambda load: Decoder(load, yielded))
 
     def _staff_scope(self) -> dict[str, Any]:
         try:

@@ -11,6 +11,7 @@ from grader.model.errors import Mistake
 from grader.runtime.checks.base import Generated
 from grader.runtime.checks.calls.conditions import validate_condition
 from grader.runtime.checks.common.expressions import expression_names, parse
+from grader.runtime.checks.common.own_fields import validate_fields
 from grader.runtime.checks.objects.actions import IT, Action, JudgedStep
 from grader.runtime.compare.values import Tolerance
 
@@ -34,7 +35,11 @@ class ObjectKeys(Generated):
     """What must be true after every step. Without it, all must equal the reference's."""
     prints: bool | None = None
     """Whether what the steps print must match the reference."""
+    writes: bool | None = None
+    """Whether the files that each step writes must match the reference's."""
     tolerance: float | Tolerance | None = None
+    fields: dict[str, list[str]] = field(default_factory=dict)
+    """For each of the student's own classes, the attributes by which its objects are compared."""
     cases: int = 150
     """How many distinct series to draw."""
 
@@ -111,14 +116,14 @@ class ObjectKeys(Generated):
     def validate(self) -> None:
         super().validate()
         Tolerance.of(self.tolerance).validate()
+        validate_fields(self.fields)
         for name in self.given:
             if name == IT or (name in SEEN_BY_HOLDS and self.all_conditions):
                 cause = f"A given value hides this check's `{name}`."
                 raise Mistake(cause, "Rename the given one.", key=("given", name))
-        for action in self.actions[1:]:
-            if not action.mentioned([IT, *self.lasting_names]):
-                cause = f"`{action.source}` doesn't use the object."
-                raise Mistake(cause, f"Call it `{IT}`, as in `{IT}.pop()`.", key=action.key)
+        if not any(self.actions[number].mentioned([IT]) for number in self.step_numbers):
+            fix = f"Call it `{IT}`, as in `{IT}.pop()`."
+            raise Mistake("No step uses the object.", fix, key=("steps",))
         for key, text in self.all_conditions:
             validate_condition(text, [*self.given, *SEEN_BY_HOLDS], *key)
         for action, drawn in zip(self.actions, self.drawn_names, strict=True):

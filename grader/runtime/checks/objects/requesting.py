@@ -10,13 +10,20 @@ from typing import Any
 
 from grader.runtime.checks.common.comparisons import guarded_files
 from grader.runtime.checks.objects.keys import ObjectKeys
-from grader.runtime.checks.objects.series import Move, Recorded
+from grader.runtime.checks.objects.series import Move, Recorded, Rule
+from grader.runtime.compare.written import is_written
 from grader.runtime.sandbox.interpreter import PLAIN_MARSHAL
 from grader.runtime.sandbox.job import Job
 from grader.runtime.session.replies import ERROR, OBSERVED, OneOf, Where
 from grader.runtime.session.session import Session
 
-_ASIDES = {"plain?": object, "state?": (int, int), **OBSERVED}
+_ASIDES = {
+    "after?": object,
+    "written?": Where(object, is_written),
+    "plain?": object,
+    "state?": (int, int),
+    **OBSERVED,
+}
 MOVE_REPLY = OneOf(
     {"value": object, **_ASIDES},
     {"raised": Where([str], len), **_ASIDES},
@@ -52,8 +59,7 @@ def started(
     if "actions" not in recorded.memo:
         rows = zip(check.actions, check.drawn_names, recorded.rules, strict=True)
         recorded.memo["actions"] = [
-            (*action.guarded(), names, rule.has_result, rule.prints or "printed" in check.sees)
-            for action, names, rule in rows
+            (*action.guarded(), names, _judged_parts(check, rule)) for action, names, rule in rows
         ]
     arguments = {
         "actions": recorded.memo["actions"],
@@ -62,9 +68,21 @@ def started(
         "in_detail": in_detail,
         "guarded": recorded.guarded,
         "survey": survey,
+        "fields": check.fields,
     }
     files = guarded_files(session, recorded.names)
     with session.call(
         "series.perform", arguments, check.timeout, names=recorded.names, files=files, in_bulk=True
     ) as job:
         yield job
+
+
+def _judged_parts(check: ObjectKeys, rule: Rule) -> list[str]:
+    """The fields that the replies to an action must have."""
+    parts = {
+        "value": rule.has_result,
+        "printed": rule.prints or "printed" in check.sees,
+        "after": rule.changes,
+        "written": rule.writes,
+    }
+    return [part for part, is_judged in parts.items() if is_judged]

@@ -90,6 +90,8 @@ class Rule:
 
     has_result: bool = True  # False where the reference always returns None
     prints: bool = False
+    changes: bool = False  # the values that were drawn for it
+    writes: bool = False
     leeway: Leeway = field(default_factory=Leeway)
 
 
@@ -109,6 +111,7 @@ class Recorded:
     own_leeways: dict[str, Leeway] = field(default_factory=dict)  # by the reference's reply
     shares_state: bool = False  # the reference's objects do, so each series needs a new process
     observing_changes: bool = False  # the reference's object, so no observation can be left out
+    states: list[list[int]] = field(default_factory=list)  # of its object after each step, numbered
     short_series: list[list[Any]] = field(default_factory=list)  # see `exploring.py`
     reference: Files = field(default_factory=dict)  # to shorten a failing series; not in the kit
 

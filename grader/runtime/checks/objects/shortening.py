@@ -46,7 +46,7 @@ def explained(runner: Runner, found: Found) -> Failure:
         failure = replace(best.failure, detail=detail)
     elif len(found.trial.moves) > 1:
         best = replace(found, trial=_without_observations(runner, found.trial))
-    call = transcript(runner.check, best.trial, runner.session.staff)
+    call = transcript(runner.check, best.trial, runner.session.staff, failure.names)
     return replace(failure, call=call, case=found.number)
 
 
@@ -83,6 +83,7 @@ class _Shortener:
         self.best = alone
         self._try_known(short_trials(self._check, self._runner.recorded))
         self._try_known(self._start_of(trial) for trial in stored)
+        self._try_without_loops(stored)
         while self._try_fewer_objects() or self._try_fewer_steps():
             pass
         quiet = self._runner.alone(_without_observations(self._runner, self.best.trial))
@@ -112,6 +113,26 @@ class _Shortener:
         """As much of a stored trial as is shorter than the best."""
         count = (self._length(self.best.trial) - 1) * (1 + len(self._check.observe))
         return Trial(trial.moves[:count], trial.wanted[:count])
+
+    def _try_without_loops(self, stored: list[Trial]) -> None:
+        """Leaves out the steps that bring the reference back to a state that it was in before."""
+        trial, recorded = self.best.trial, self._runner.recorded
+        starts = (each.moves[: len(trial.moves)] for each in stored)
+        number = next((n for n, start in enumerate(starts) if start == trial.moves), None)
+        if number is None or not recorded.states or recorded.shares_state:
+            return
+        stride = 1 + len(self._check.observe)
+        last = self._length(trial) - 1
+        kept: list[tuple[int, int, int]] = []  # each step's object, the state after it, its number
+        for step, state in enumerate(recorded.states[number][:last]):
+            instance = trial.moves[step * stride].instance
+            same = [n for one, known, n in kept if state and (one, known) == (instance, state)]
+            if same:
+                kept = [each for each in kept if each[0] != instance or each[2] <= same[0]]
+            else:
+                kept.append((instance, state, step))
+        steps = {last, *(step for *_, step in kept)}
+        self._try([trial.only(n for n in range(len(trial.moves)) if n // stride in steps)])
 
     def _try_fewer_objects(self) -> bool:
         """Leaves out objects, or the last steps of one. Neither changes the others' replies."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import json
 from collections import Counter
+from collections.abc import Collection
 from typing import Any
 
 from grader.runtime.checks.objects.actions import IT
@@ -24,18 +25,26 @@ def values_of(check: ObjectKeys, move: Move, staff: StaffCode) -> dict[str, Any]
     return dict(zip(check.drawn_names[move.action], values, strict=True))
 
 
-def transcript(check: ObjectKeys, trial: Trial, staff: StaffCode) -> str:
-    """The trial's moves. One that is meant to raise is caught, unless it is the last."""
+def transcript(
+    check: ObjectKeys, trial: Trial, staff: StaffCode, named: Collection[str] = ()
+) -> str:
+    """The trial's moves. One that is meant to raise is caught, unless it is the last.
+
+    The last step's values that are `named` keep their names.
+    """
     last = trial.moves[-1].instance
     others = [instance for instance in trial.instances if instance != last]
     labels = {other: f"other{n}" if n > 1 else "other" for n, other in enumerate(others, 1)}
     writers = {n: _Writer(check, labels.get(n, IT)) for n in trial.instances}
     lines: list[str] = []
+    last_step = max(n for n, m in enumerate(trial.moves, 1) if m.action <= len(check.steps))
     for place, (move, wanted) in enumerate(zip(trial.moves, trial.wanted, strict=True), 1):
         reply, writer = json.loads(wanted), writers[move.instance]
         if not reply:  # its object could not be made
             continue
-        lines += writer.assignments(move, values_of(check, move, staff))
+        lines += writer.assignments(
+            move, values_of(check, move, staff), named if place == last_step else ()
+        )
         line = writer.line(move)
         if "raised" in reply and place < len(trial.moves):
             # The interactive prompt needs the blank line.
@@ -53,12 +62,12 @@ class _Writer(ast.NodeTransformer):
         self._label = label
         self._stand_ins: dict[str, ast.expr] = {}
 
-    def assignments(self, move: Move, values: dict[str, Any]) -> list[str]:
+    def assignments(self, move: Move, values: dict[str, Any], named: Collection[str]) -> list[str]:
         """Takes in a move's values, and returns a line for each that must have a name."""
         lines = []
         for name, value in values.items():
             text = display(value)
-            if len(text) <= _INLINE and self._can_inline(name, value, move):
+            if name not in named and len(text) <= _INLINE and self._can_inline(name, value, move):
                 self._stand_ins[name] = _expression(text)
             else:
                 own_name = name if self._label == IT else f"{self._label}_{name}"

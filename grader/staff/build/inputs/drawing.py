@@ -22,10 +22,10 @@ from grader.runtime.checks.common.expressions import compiled, expression_names
 from grader.runtime.session.staff_code import TRUSTED_FILES, StaffCode
 from grader.runtime.suite import Suite
 from grader.staff.build.definitions import parsed
+from grader.staff.build.inputs.functions import SourceEncoder
 from grader.staff.build.inputs.narrowing import WIDEST_REACH, Window, landmarks
 from grader.wire.decode import Malformed
 from grader.wire.encode import Unsendable
-from grader.wire.inputs import InputEncoder
 
 _TRIES_FOR_EACH = 8
 
@@ -217,7 +217,7 @@ def _scope(text: str, suite: Suite, staff: StaffCode, bound: list[str] | None = 
 
 def encoded(values: Any, suite: Suite) -> str:
     """The stored form of drawn values. Refuses what can't arrive in the sandbox as it is."""
-    encoder = InputEncoder(suite.provided_modules)
+    encoder = SourceEncoder(suite)
     try:
         case = json.dumps(encoder.encode(values), separators=(",", ":"))
     except Unsendable as problem:

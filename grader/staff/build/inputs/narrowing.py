@@ -17,6 +17,8 @@ from unittest import mock
 
 from hypothesis import strategies as st
 
+from grader.staff.build.inputs.functions import functions
+
 _integers, _floats, _text = st.integers, st.floats, st.text
 # These have no neighbours to speak of, so an input takes a few of their values and repeats those.
 _POOLED = {
@@ -45,6 +47,7 @@ class Window:
             "integers": self.integers,
             "floats": self.floats,
             "text": self.text,
+            "functions": functions,
         }
         names |= {name: functools.partial(self._other, make) for name, make in _POOLED.items()}
         with mock.patch.multiple(st, **names):

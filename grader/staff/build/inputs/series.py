@@ -15,7 +15,8 @@ from dataclasses import dataclass, field
 from grader.model.errors import Mistake
 from grader.model.results import Failed
 from grader.runtime.checks.objects.keys import ObjectKeys
-from grader.runtime.checks.objects.recording import Recorder, outline
+from grader.runtime.checks.objects.learning import outline
+from grader.runtime.checks.objects.recording import Recorder
 from grader.runtime.checks.objects.series import MAKING, Move, case_of
 from grader.runtime.engine import Grader
 from grader.runtime.sandbox import best_method
@@ -72,7 +73,7 @@ def _roles(check: ObjectKeys, suite: Suite, probes: list[list[Move]]) -> _Roles:
     """Watches the size of the reference's object. If it can't be run, building will say why."""
     grew, shrank = set(), set()
     with Grader(suite, best_method()) as grader, contextlib.suppress(Failed, Mistake):
-        reference = grader.reference_session()
+        reference = grader.reference_session(check)
         recorder = Recorder(check, outline(check, reference), reference)
         for moves, replies in zip(probes, recorder.replies(probes, survey=True), strict=True):
             sizes: dict[int, int] = {}

@@ -93,11 +93,11 @@ def try_input(check: Generated, case: str, submission: Submission, grader: Grade
     """Judges one new input by the check's own rules. None fails where the reference does."""
     try:
         prepared = check.prepare_further(
-            grader.suite.prepared[check.name], [case], grader.reference_session()
+            grader.suite.prepared[check.name], [case], grader.reference_session(check)
         )
     except (Failed, Mistake):
         return []
     try:
-        return check.run(prepared, grader.session(submission))[0].failures
+        return check.run(prepared, grader.session(submission, check))[0].failures
     except Failed as failed:
         return [failed.failure]
