@@ -307,7 +307,7 @@ def main():
     parser.add_argument("--hosts", type=int, default=20, help="runs through stand-ins")
     options = parser.parse_args()
     # Some twenty jobs would each import these anew, which would be much of a short run's time.
-    engine._worth_preloading = lambda suite: ["dataclasses", "pytest", "random"]
+    engine.worth_preloading = lambda suite: ["dataclasses", "pytest", "random"]
     chance, faults, count = random.Random(options.seed), {}, 0
     with tempfile.TemporaryDirectory() as folder:
         Course(folder, SPEC, REFERENCE, STAFF)

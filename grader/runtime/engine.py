@@ -14,22 +14,13 @@ from grader.runtime.checks.base import Check
 from grader.runtime.python_version import require_python_for
 from grader.runtime.sandbox import clock, open_sandbox
 from grader.runtime.sandbox.job import Sandbox
+from grader.runtime.session.preloading import worth_preloading
 from grader.runtime.session.session import Session
 from grader.runtime.session.staff_code import StaffCode
 from grader.runtime.stepped import Steps, cell_order
 from grader.runtime.submission import Submission
-from grader.runtime.submission.usage import imported_names
 from grader.runtime.suite import Suite
 from grader.runtime.turns import CutOff, share_of
-
-_SLOW_TO_IMPORT = {"asyncio", "dataclasses", "datetime", "decimal", "fractions", "pathlib"}
-
-
-def _worth_preloading(suite: Suite) -> list[str]:
-    """The slow modules that files given to students import. What is loaded shows to them."""
-    files = {**suite.starter, **suite.provided, "drivers.py": suite.staff.get("drivers.py", b"")}
-    sources = (data for name, data in files.items() if name.endswith(".py"))
-    return sorted(_SLOW_TO_IMPORT & {name for data in sources for name in imported_names(data)})
 
 
 class Grader:
@@ -39,7 +30,7 @@ class Grader:
         """Takes over a sandbox, or opens one by its method's name."""
         self.suite = suite
         self.sandbox = open_sandbox(sandbox) if isinstance(sandbox, str) else sandbox
-        self.sandbox.preload = _worth_preloading(suite)
+        self.sandbox.preload = worth_preloading(suite)
         self.staff = StaffCode(suite)
 
     def __enter__(self) -> Grader:
@@ -84,7 +75,8 @@ class Grader:
             cause = str(error) if isinstance(error, Fault) else f"{type(error).__name__}: {error}"
             return Result(settings.title, fault=cause)
         notes = [submission.refusal] if submission.refusal else submission.notes + run.steps.notes()
-        return Result(settings.title, outcomes, notes, settings.marked_by_staff)
+        marks = settings.marked_by_staff
+        return Result(settings.title, outcomes, notes, marks, sandbox=self.sandbox.method)
 
 
 class _Run:

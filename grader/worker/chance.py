@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import os
 import random
+import sys
 from binascii import crc32
 from typing import Any
 
@@ -39,14 +40,20 @@ def install() -> None:
     random.seed = random._inst.seed
     vars(random)["_urandom"] = lambda count: random.Random().randbytes(count)
     if hasattr(os, "register_at_fork"):  # or each child would take the waiting seed for itself
-        os.register_at_fork(before=_notice_use)
+        os.register_at_fork(before=notice_use)
 
 
 def start() -> None:
     """Seeds what runs on import, and watches for the libraries that draw."""
+    global _generators_made
+    _generators_made = 0
     random.seed(0)
-    import_hooks.after_import("random", _notice_use)
-    import_hooks.after_import("numpy.random", _notice_numpy)
+    if "numpy.random" in sys.modules:
+        _notice_numpy(sys.modules["numpy.random"])
+    else:
+        import_hooks.after_import("numpy.random", _notice_numpy)
+    if not _is_in_use:
+        import_hooks.after_import("random", notice_use)
 
 
 def seed(number: int) -> None:
@@ -82,7 +89,8 @@ def part_from_child() -> None:
     _generators_made += _GENERATORS_PER_PROCESS
 
 
-def _notice_use(module: object = None) -> None:
+def notice_use(module: object = None) -> None:
+    """Has every case seeded at once from now on, since the code can draw."""
     global _is_in_use
     _is_in_use = True
     if _waiting_seed is not None:
@@ -94,4 +102,4 @@ def _notice_numpy(module: Any) -> None:
     _numpy_random = module
     forks = _generators_made // _GENERATORS_PER_PROCESS
     module.seed((_current_seed + forks) % (1 << 32))
-    _notice_use(module)
+    notice_use(module)

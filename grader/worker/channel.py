@@ -19,6 +19,11 @@ def attach(requests: int, replies: int) -> None:
     _requests, _replies = requests, replies
 
 
+def descriptors() -> tuple[int, int]:
+    """Those for requests and for replies."""
+    return _requests, _replies
+
+
 def detach() -> None:
     """Closes the channel, as in a process that the student forked, which must not answer too."""
     if _replies >= 0:

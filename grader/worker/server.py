@@ -20,15 +20,15 @@ import sys
 from collections.abc import Callable
 from typing import NoReturn
 
-from grader.worker import budget, channel, import_hooks, job, old_kernel
+from grader.worker import budget, channel, import_hooks, job, old_kernel, preloading, spares
 
-_PR_SET_SECCOMP, _PR_SET_CHILD_SUBREAPER = 22, 36
+_PR_SET_DUMPABLE, _PR_SET_SECCOMP, _PR_SET_CHILD_SUBREAPER = 4, 22, 36
 _LANDLOCK_RESTRICT_SELF = 446
 _CORES = 2  # a pool with a process for each core of a large machine would pass the job's limits
 # `_ast` is a hundred classes, which every job's first `compile` would otherwise have to make.
 _PRELOADED = ("_ast", "collections", "functools", "heapq", "itertools", "math")
 _libc = ctypes.CDLL(None, use_errno=True)
-_syscall, _waitpid, _fork = _libc.syscall, _libc.waitpid, ctypes.PyDLL(None).fork
+_syscall, _prctl = _libc.syscall, _libc.prctl
 
 
 class _Program(ctypes.Structure):
@@ -36,7 +36,7 @@ class _Program(ctypes.Structure):
 
 
 def main(control: int, handover: int, tasks: int, user: int) -> None:
-    """Takes the modules to preload from `control`, and then a byte to start or end each job.
+    """Takes the modules to preload from `control`, and then orders to start and end each job.
 
     A job takes its own descriptors from `handover`. It becomes `user`, if one is given.
     """
@@ -51,14 +51,16 @@ def main(control: int, handover: int, tasks: int, user: int) -> None:
                 os.setgroups([])
                 os.setresgid(user, user, user)
                 os.setresuid(user, user, user)
+                _prctl(_PR_SET_DUMPABLE, 1, 0, 0, 0)  # so that the grader can inspect it
             job.serve(*_take_over(doorway))
         finally:
             os._exit(1)
 
     try:
-        for name in (*_PRELOADED, *os.read(control, 1024).decode().split()):
-            __import__(name)
+        gc.disable()  # what is imported stays, so collecting meanwhile is wasted
+        preloading.import_all([*_PRELOADED, *os.read(control, 1 << 14).decode().split()])
         gc.freeze()  # or each job's first collection would copy every page
+        gc.enable()
         os.write(control, b"ready")
         _run_jobs(control, become_job)
     finally:
@@ -67,7 +69,7 @@ def main(control: int, handover: int, tasks: int, user: int) -> None:
 
 
 def _prepare() -> None:
-    _require(_libc.prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0))
+    _require(_prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0))
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     resource.setrlimit(resource.RLIMIT_NOFILE, (old_kernel.MAX_OPEN_FILES,) * 2)
     if not stat.S_ISCHR(os.stat(os.devnull).st_mode):  # a jail that could not make devices
@@ -90,22 +92,27 @@ def _adapt_multiprocessing(package: object) -> None:
 def _run_jobs(control: int, become_job: Callable[[], object]) -> None:
     """Forks each job, kills it when told to, and reports its status and whether it left a process.
 
+    The order to start one is 0, or the ID of a spare that is to be the job in place of a fork.
+
     The loop must leave the heap as it found it. So it frees objects in the reverse order of making
     them, and uses the C library's `fork`, which runs no hooks. With one thread, none is needed.
     """
     report = (ctypes.c_int * 2)()
-    while os.read(control, 1):
-        pid = _fork()
+    order = (ctypes.c_int * 1)()
+    buffers = [order]
+    while os.readv(control, buffers):
+        pid = order[0] or spares.fork()
         if pid == 0:
             become_job()
         if pid < 0:
             raise OSError("The server could not fork.")
         os.read(control, 1)
         os.kill(pid, signal.SIGKILL)
-        _waitpid(pid, report, 0)
+        spares.waitpid(pid, report, 0)
         del pid
-        report[1] = _waitpid(0, None, os.WNOHANG) >= 0  # any child in the group
+        report[1] = spares.waitpid(0, None, os.WNOHANG) >= 0  # any child in the group
         os.write(control, report)
+        report[0] = report[1] = 0
 
 
 def _take_over(doorway: _socket.socket) -> tuple[int, int]:
@@ -119,7 +126,7 @@ def _take_over(doorway: _socket.socket) -> tuple[int, int]:
         os.close(given[b"ruleset"])
     if syscall_filter:
         program = _Program(len(syscall_filter) // 8, syscall_filter)
-        _require(_libc.prctl(_PR_SET_SECCOMP, 2, ctypes.byref(program), 0, 0))
+        _require(_prctl(_PR_SET_SECCOMP, 2, ctypes.byref(program), 0, 0))
     if b"proxy" in given:
         old_kernel.enable(given[b"proxy"])
     return given[b"requests"], given[b"replies"]

@@ -6,7 +6,7 @@ import os
 import sys
 from types import ModuleType
 
-from grader.worker import chance, channel, stacks
+from grader.worker import chance, channel, preloading, stacks
 
 try:
     import resource
@@ -31,9 +31,17 @@ def set_limits() -> None:
             resource.setrlimit(limit, (hard, hard))
 
 
-def start(scratch: str, entries: list[str], provided_modules: list[str], memory_mb: int) -> None:
+def start(
+    scratch: str,
+    entries: list[str],
+    provided_modules: list[str],
+    memory_mb: int,
+    preload: list[str],
+) -> None:
     """Enters the job's folder, makes its `entries` importable, and greets the grader."""
     global folder, provided
+    if preload:
+        preloading.import_all(preload)
     folder, provided = scratch, frozenset(provided_modules)
     os.chdir(scratch)
     sys.path.insert(0, scratch)

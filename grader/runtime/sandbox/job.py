@@ -10,6 +10,7 @@ from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from grader.model.errors import Fault
@@ -48,6 +49,19 @@ def parse_reply(line: bytes) -> dict[str, Any]:
     return reply
 
 
+@dataclass
+class Past:
+    """What a job has been through, so that it can be replayed."""
+
+    requests: list[tuple[str, dict[str, Any]]] = field(default_factory=list)
+    seconds: float = 0  # all its budgets together
+    lines: int = 0
+
+    def copy(self) -> Past:
+        """A copy, which later requests don't change."""
+        return replace(self, requests=list(self.requests))
+
+
 class Job(ABC):
     """One process, with a scratch folder of its own."""
 
@@ -60,9 +74,7 @@ class Job(ABC):
         self.started = False
         self.finishing = False
         self.signal = 0  # the one that killed or suspended it, unless that was for a limit
-        self._history: list[tuple[str, dict[str, Any]]] = []
-        self._all_seconds = 0.0
-        self._lines_taken = 0
+        self._past = Past()
         self._lines: deque[bytes] = deque()
         self._partial = bytearray()
 
@@ -70,7 +82,7 @@ class Job(ABC):
         """Queues a call of a worker's function. It is sent when a reply is next awaited."""
         body = marshal.dumps((target, arguments), PLAIN_MARSHAL)
         self.outgoing += len(body).to_bytes(4, "big") + body
-        self._history.append((target, arguments))
+        self._past.requests.append((target, arguments))
 
     def finish(self) -> None:
         """Says that no more requests will come, so that replies can be read in bulk."""
@@ -80,11 +92,29 @@ class Job(ABC):
     def allow(self, seconds: float) -> None:
         """Starts a new CPU budget."""
         self.seconds = seconds
-        self._all_seconds += seconds
+        self._past.seconds += seconds
 
     def cpu_seconds(self) -> float | None:
         """The job's CPU time so far, measured from outside. None where nothing confines it."""
         return None
+
+    def await_start(self) -> None:
+        """Waits for the greeting of `setup.start`. Any trouble before that is a Fault."""
+        try:
+            if not self.started and self.line() != b'{"started":true}':
+                raise Stopped("no greeting")
+            self.started = True
+        except Stopped as stop:
+            if stop.why == "deadline":
+                raise
+            raise Fault(f"The sandbox did not start ({stop.reply or stop.why}).") from stop
+
+    def leave_spare(self, label: Any) -> bool:
+        """Has a job that has answered `spares.load` leave a copy of itself. False if it can't."""
+        return False
+
+    def go_on(self) -> None:  # noqa: B027
+        """Lets a job go past `spares.load`, to its further requests."""
 
     def line(self) -> bytes:
         """Waits for the job's next line. Raises Stopped if none comes within the limits."""
@@ -97,7 +127,7 @@ class Job(ABC):
                 self._partial = bytearray(rest)
             elif len(self._partial) > MAX_BYTES:
                 raise Stopped("garbled")
-        self._lines_taken += 1
+        self._past.lines += 1
         return self._lines.popleft()
 
     def reply(self) -> dict[str, Any]:
@@ -106,14 +136,16 @@ class Job(ABC):
 
     def repeats(self, other: Job) -> bool:
         """Makes the requests of `other`, and says whether the same signal ends this job as soon."""
-        for target, arguments in other._history:
+        for target, arguments in other._past.requests:
             if target == "setup.start":
                 arguments = {**arguments, "scratch": self.folder}
             self.request(target, **arguments)
+            if target == "spares.load":
+                self.go_on()
         self.finish()
-        self.allow(other._all_seconds or other.seconds)
+        self.allow(other._past.seconds or other.seconds)
         with contextlib.suppress(Stopped):
-            for _ in range(other._lines_taken + 1):
+            for _ in range(other._past.lines + 1):
                 self.line()
         return self.signal == other.signal
 
@@ -133,23 +165,35 @@ class Sandbox(ABC):
     """Runs one job at a time."""
 
     method: str
+    slowdown: float = 1
+    """The factor on CPU budgets and on `total_seconds`, where its Python is a slower one."""
     preload: Sequence[str] = ()
-    """Standard modules that are worth importing once for all jobs, where that can be done."""
+    """Modules that are worth importing once for all jobs, where that can be done."""
+    forks = False
+    """Whether jobs start with `preload` imported, and can leave a spare."""
+
+    def spare_label(self) -> Any:
+        """What was given to `Job.leave_spare` for the spare that the last job left, or None."""
+        return None
 
     def warm_up(self) -> None:  # noqa: B027
         """Starts what the first job will need, and doesn't wait for it."""
 
     @contextlib.contextmanager
-    def job(self, files: Files, memory_mb: int, deadline: float) -> Iterator[Job]:
+    def job(
+        self, files: Files, memory_mb: int, deadline: float, from_spare: bool = False
+    ) -> Iterator[Job]:
         """Starts a job, of which nothing is left on exit. `deadline` is a time of `clock.now`.
 
-        Raises Fault if the machine lacks room for the job, or something else killed it.
+        A job `from_spare` has started already, and waits in `spares.load`. Any other job ends the
+        spare. Raises Fault if the machine lacks room for the job, or something else killed it.
         """
         room.require_limits(memory_mb)
         start = clock.now()
         job = None
+        launch = self._wake(deadline) if from_spare else self._launch(files, memory_mb, deadline)
         try:
-            with self._launch(files, memory_mb, deadline) as job:
+            with launch as job:
                 yield job
         finally:
             if job and job.signal and job.signal not in _OWN_SIGNAL_NUMBERS:
@@ -169,6 +213,10 @@ class Sandbox(ABC):
                 f"Something outside the sandbox stopped the code, with signal {job.signal}. "
                 "Is the machine short of memory?"
             )
+
+    def _wake(self, deadline: float) -> AbstractContextManager[Job]:
+        """Makes a job of the spare."""
+        raise NotImplementedError
 
     @abstractmethod
     def _launch(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import subprocess
 
@@ -30,6 +31,12 @@ class MemoryLimit:
     def is_in_force(self) -> bool:
         """Whether the guard is still running."""
         return self._guard.poll() is None
+
+    def set_apart(self, pid: int) -> None:
+        """Gives this one member a limit of its own, in place of any earlier one. 0 is nobody."""
+        assert self._guard.stdin is not None
+        with contextlib.suppress(BrokenPipeError):
+            self._guard.stdin.write(b"%d\n" % pid)
 
     def was_passed(self) -> bool:
         """Whether processes were killed for it since the last call."""

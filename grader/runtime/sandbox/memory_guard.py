@@ -3,6 +3,7 @@
 The kernel's own limits count memory that is only reserved, and its control groups need rights that
 a container withholds. This is a process of its own so that it keeps looking while the grader is
 busy or suspended. Its arguments are a process group, a member to spare, and the limit in bytes.
+Each line of its input names the one member that is counted by itself from then on.
 """
 
 from __future__ import annotations
@@ -33,9 +34,16 @@ def members(group: int, spared: int) -> list[int]:
 
 def guard(group: int, spared: int, limit: int) -> None:
     """Kills the group whenever it passes the limit, after writing a byte. Ends with its input."""
-    pause = _SHORTEST_PAUSE
-    while not select.select([0], [], [], pause)[0]:
+    os.set_blocking(0, False)
+    apart = 0
+    while (lines := sys.stdin.buffer.read()) != b"":
+        if lines:
+            apart = int(lines.split()[-1])
         processes = members(group, spared)
+        if apart in processes:
+            processes.remove(apart)
+            if _resident(apart) > limit:
+                _kill([apart])
         used = sum(map(_resident, processes))
         if used > limit and len(processes) > 1:
             used = sum(map(_share, processes))
@@ -43,6 +51,7 @@ def guard(group: int, spared: int, limit: int) -> None:
             os.write(1, b"!")
             _kill(processes)
         pause = min(max((limit - used) / _FASTEST_FILL, _SHORTEST_PAUSE), _LONGEST_PAUSE)
+        select.select([0], [], [], pause)
 
 
 def _resident(pid: int) -> int:

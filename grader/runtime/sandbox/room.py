@@ -22,14 +22,15 @@ _RESERVED_MB = 256  # of address space, for Python's code, stacks and libraries
 @contextlib.contextmanager
 def on_disk(folder: str) -> Iterator[None]:
     """Refuses a disk that can't hold a job's quota, before the job or once its files are gone."""
-    _require_disk(folder)
+    require_disk(folder)
     try:
         yield
     finally:
-        _require_disk(folder)
+        require_disk(folder)
 
 
-def _require_disk(folder: str) -> None:
+def require_disk(folder: str) -> None:
+    """Refuses a disk that can't hold a job's quota now."""
     is_short = shutil.disk_usage(folder).free < MAX_TOTAL_MB << 20
     if hasattr(os, "statvfs"):
         disk = os.statvfs(folder)

@@ -7,14 +7,15 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from typing import Any
 
-from grader.model.errors import Fault
 from grader.model.materials import Materials, required_name
 from grader.model.records import Files
 from grader.model.results import VISIBILITIES, Failed, Failure, Visibility
 from grader.runtime.sandbox import clock
 from grader.runtime.sandbox.job import Job, Sandbox, Stopped
 from grader.runtime.session.failures import DRIVERS, Explainer
+from grader.runtime.session.keeping import Keeper
 from grader.runtime.session.loading import Loader
+from grader.runtime.session.preloading import needed_by
 from grader.runtime.session.replies import read_reply
 from grader.runtime.session.staff_code import StaffCode
 from grader.runtime.session.translating import in_python
@@ -46,13 +47,14 @@ class Session:
         self.sandbox = sandbox
         self.staff = staff
         self.limits = materials.settings.limits
-        self.deadline = deadline or clock.now() + self.limits.total_seconds
+        self.deadline = deadline or clock.now() + self.limits.total_seconds * sandbox.slowdown
         submission = in_python(submission, sandbox, self.limits, self.deadline)
         self.submission = submission
         self.own_seconds = 0.0  # that the student's code was seen to compute or to sleep
         self.files = {**submission.files, **materials.provided}
         self.explain = Explainer(self.files, self.limits)
         self._loader = Loader(materials, submission, self.explain)
+        self._keeper = Keeper(sandbox, self._loader, self.limits.import_seconds)
         self.stuck = self._loader.stuck
         self.stepped_modules = self._loader.stepped
         self._visibility: Visibility = "visible"
@@ -62,6 +64,7 @@ class Session:
         """Sets who sees the next check. What a less visible one learnt may quote it, and goes."""
         if VISIBILITIES.index(visibility) < VISIBILITIES.index(self._visibility):
             self.stuck.clear()
+            self._keeper.forget()
         self._visibility = visibility
 
     def reach(self, progress: Progress) -> None:
@@ -92,29 +95,34 @@ class Session:
         a budget of their own. `files` replace the session's. Replies that come `in_bulk` are read
         with less waking, but nothing more can be asked of the job.
         """
-        with self.job(self.files_for(names or ()) if files is None else files) as job:
+        files = self.files_for(names or ()) if files is None else files
+        plan = self._keeper.plan(names or (), files)
+        with self.job(files, from_spare=plan.is_from_spare) as job:
+            is_loading = self._keeper.begin(job, plan)
             if names is not None:
                 self.request_names(job, names, borrowed=borrowed)
             job.request(target, **arguments, seconds=seconds)
             if in_bulk:
                 job.finish()
-            if names is None:
-                self.await_start(job)
-            else:
-                self.await_names(job)
+            self.await_start(job)
+            if is_loading:
+                self._loader.wait(job)
+            if names is not None:
+                self._loader.wait(job)
             job.allow(seconds)
             yield job
 
     @contextlib.contextmanager
-    def job(self, files: Files) -> Iterator[Job]:
+    def job(self, files: Files, from_spare: bool = False) -> Iterator[Job]:
         """A bare job, for a conversation. One that stops or sends garbage comes out as `Failed`."""
         seconds = 0.0
         self.require_time()
         if files is not self.files:
             files = self._unobstructed(files)
         try:
-            with self.sandbox.job(files, self.limits.memory_mb, self.deadline) as job:
-                self._request_start(job, files)
+            with self.sandbox.job(files, self.limits.memory_mb, self.deadline, from_spare) as job:
+                if not from_spare:
+                    self._request_start(job, files)
                 try:
                     yield job
                 except Malformed as error:
@@ -133,6 +141,7 @@ class Session:
             entries=list(dict.fromkeys(name.partition("/")[0] for name in asked)),
             provided_modules=self.materials.provided_modules,
             memory_mb=self.limits.memory_mb,
+            preload=[] if self.sandbox.forks else needed_by(files, self.sandbox.preload),
         )
         self._loader.request_cells(job)
         if self._unasked:
@@ -168,14 +177,7 @@ class Session:
 
     def await_start(self, job: Job) -> None:
         """Waits for the job's greeting. No student's code has run yet, so trouble is a Fault."""
-        try:
-            if not job.started and job.line() != b'{"started":true}':
-                raise Stopped("no greeting")
-            job.started = True
-        except Stopped as stop:
-            if stop.why == "deadline":
-                raise
-            raise Fault(f"The sandbox did not start ({stop.reply or stop.why}).") from stop
+        job.await_start()
 
     def request_names(
         self,

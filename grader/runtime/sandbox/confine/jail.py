@@ -36,7 +36,7 @@ class Jail(Confinement):
     def prepare(self, cleanup: contextlib.ExitStack) -> tuple[Scratch, dict[str, Any]]:
         self._root = _ready_jail()
         user = users.reserve_user(cleanup)
-        scratch = Scratch(str(self._root / "jobs"), user)
+        scratch = Scratch(str(self._root / "jobs"), user, links=True)
         cleanup.callback(scratch.remove)
         self._filter = syscalls.server_filter()
         return scratch, {"tasks": MAX_TASKS, "user": user}

@@ -44,7 +44,7 @@ class Landlock(Confinement):
 
     def prepare(self, cleanup: contextlib.ExitStack) -> tuple[Scratch, dict[str, Any]]:
         self._user = users.reserve_user(cleanup) if users.can_switch_user(users.SETPCAP) else 0
-        scratch = Scratch(temporary_folder(), self._user)
+        scratch = Scratch(temporary_folder(), self._user, links=True)
         cleanup.callback(scratch.remove)
         self._ruleset = cleanup.enter_context(Ruleset())
         for path in (*readable.python_files(), *readable.library_files()):

@@ -40,8 +40,9 @@ _UNSUPPORTED = "listxattr llistxattr flistxattr getxattr lgetxattr fgetxattr"
 _FCNTL = (0, 1, 2, 3, 4, 5, 1030)  # not F_SETOWN, which aims signals, nor leases
 _FCNTL_LOCKS = (6, 7)  # ignored too: SQLite needs them, and jobs could signal by them
 _IOCTL = (0x5401, 0x5413, 0x541B, 0x5421, 0x5450, 0x5451)  # isatty, size, FIONREAD, FIONBIO, CLEX
-_PRCTL = (15, 16, 22, 36)  # thread names, one more filter, reaping
+_PRCTL = (4, 15, 16, 22, 36)  # being inspected, thread names, one more filter, reaping
 _CLONE_ESCAPES = 0x7E028000  # new namespaces, and CLONE_PARENT
+_CLONE_SHARES = 0x600  # CLONE_FS and CLONE_FILES, by which a job could reach into a spare
 _CLONE_THREAD, _SIGCHLD = 0x10000, 17
 _OPTIMIZE_AS_TREE = 2
 _ADDR_NO_RANDOMIZE = 0x40000
@@ -90,7 +91,7 @@ def server_filter() -> Any:
         for mode in (os.O_WRONLY, os.O_RDWR):
             add(ALLOW, name, Arg(flags, MASKED_EQ, os.O_ACCMODE, mode))
     # A child that ends with another signal would be hidden from the server's wait.
-    add(ALLOW, "clone", Arg(0, MASKED_EQ, _CLONE_ESCAPES | 0xFF, _SIGCHLD))
+    add(ALLOW, "clone", Arg(0, MASKED_EQ, _CLONE_ESCAPES | _CLONE_SHARES | 0xFF, _SIGCHLD))
     add(ALLOW, "clone", Arg(0, MASKED_EQ, _CLONE_ESCAPES | _CLONE_THREAD, _CLONE_THREAD))
     add(ALLOW, "prlimit64", Arg(0, EQ, 0))
     add(ALLOW, "renameat2", Arg(4, EQ, 0))

@@ -7,6 +7,7 @@ import ctypes
 import os
 import pwd
 import socket
+from collections.abc import Iterator
 
 from grader.model.errors import Fault
 
@@ -23,13 +24,11 @@ def can_switch_user(*also: int) -> bool:
     """Whether we are root, with the capabilities for that and these others, and with spare IDs."""
     if os.geteuid() != 0:
         return False
-    sets = (ctypes.c_uint32 * 6)()
-    _libc.capget((ctypes.c_uint32 * 2)(_CAPABILITY_VERSION, 0), sets)
     mapped = True
     with contextlib.suppress(FileNotFoundError), open("/proc/self/uid_map") as ranges:
         mapped = sum(int(line.split()[2]) for line in ranges) >= _IDS.stop
     needed = (CHOWN, DAC_OVERRIDE, KILL, SETGID, SETUID, *also)
-    effective = sets[0]
+    effective = _capabilities()[0]
     return mapped and all(effective & (1 << capability) for capability in needed)
 
 
@@ -59,10 +58,42 @@ def shed_privilege(user: int) -> None:
         os.setresgid(user, user, user)
         os.setresuid(user, user, user)
     kept = 1 << DAC_OVERRIDE if user else 0
-    header = (ctypes.c_uint32 * 2)(_CAPABILITY_VERSION, 0)
-    _require(_libc.capset(header, (ctypes.c_uint32 * 6)(kept, kept, kept)))
+    _set_capabilities((ctypes.c_uint32 * 6)(kept, kept, kept))
     if user:
         _require(_libc.prctl(_PR_CAP_AMBIENT, _PR_CAP_AMBIENT_RAISE, DAC_OVERRIDE, 0, 0))
+
+
+@contextlib.contextmanager
+def inspecting(pid: int) -> Iterator[None]:
+    """Lets this thread read a job's entries in /proc, by opening files as the job's user.
+
+    Root otherwise needs CAP_SYS_PTRACE for that, which Docker withholds.
+    """
+    owner = os.stat(f"/proc/{pid}")
+    if owner.st_uid == os.geteuid():
+        yield
+        return
+    capabilities = _capabilities()
+    _libc.setfsgid(owner.st_gid)
+    _libc.setfsuid(owner.st_uid)
+    try:
+        _set_capabilities(capabilities)  # the change of user has dropped some
+        yield
+    finally:
+        _libc.setfsuid(os.geteuid())
+        _libc.setfsgid(os.getegid())
+        _set_capabilities(capabilities)
+
+
+def _capabilities() -> ctypes.Array[ctypes.c_uint32]:
+    """This thread's effective, permitted and inheritable sets, as capget(2) gives them."""
+    sets = (ctypes.c_uint32 * 6)()
+    _libc.capget((ctypes.c_uint32 * 2)(_CAPABILITY_VERSION, 0), sets)
+    return sets
+
+
+def _set_capabilities(sets: ctypes.Array[ctypes.c_uint32]) -> None:
+    _require(_libc.capset((ctypes.c_uint32 * 2)(_CAPABILITY_VERSION, 0), sets))
 
 
 def _require(status: int) -> None:

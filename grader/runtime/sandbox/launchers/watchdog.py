@@ -10,6 +10,7 @@ import os
 import time
 
 from grader.runtime.sandbox import clock
+from grader.runtime.sandbox.confine import users
 from grader.runtime.sandbox.confine.base import MAX_TASKS
 from grader.runtime.sandbox.memory_guard import members
 from grader.runtime.sandbox.scratch import Scratch
@@ -31,6 +32,7 @@ class Watchdog:
         self._server = server
         self._scratch = scratch
         self.saw_it_suspended = False
+        self.spare = 0  # a process that is meant to be suspended
         self._born = self._looked = clock.now()
         self._cpu = self._waited = self.own_seconds = 0.0
         self.allow(30)
@@ -98,14 +100,18 @@ class Watchdog:
             unnamed.update(_unnamed_files(pid))
             ticks += sum(map(int, fields[_CPU_TIMES]))
             tasks += int(fields[_THREADS])
-            self.saw_it_suspended |= fields[_STATE] == b"T"
+            self.saw_it_suspended |= fields[_STATE] == b"T" and pid != self.spare
         return ticks / _CLOCK_TICKS, tasks, runnable
 
 
 def _unnamed_files(pid: int) -> dict[int, int]:
     """The sizes, by inode, of open files that no folder lists, as `TemporaryFile` makes."""
     sizes = {}
-    with contextlib.suppress(OSError), os.scandir(f"/proc/{pid}/fd") as descriptors:
+    with (
+        contextlib.suppress(OSError),
+        users.inspecting(pid),
+        os.scandir(f"/proc/{pid}/fd") as descriptors,
+    ):
         for descriptor in descriptors:
             status = descriptor.stat()
             if not status.st_nlink:

@@ -1,0 +1,114 @@
+"""Loads a submission once for all the checks that need the same modules of it."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from grader.model.records import Files
+from grader.runtime.sandbox import clock
+from grader.runtime.sandbox.job import Job, Sandbox
+from grader.runtime.session.loading import Loader
+from grader.runtime.submission.cell_map import Progress
+
+# Loading that takes less costs less than a spare does.
+_SLOW_CPU_SECONDS = 0.03
+_SLOW_SECONDS = 0.5
+
+
+@dataclass(frozen=True)
+class Load:
+    """What a job loads before it is told its check."""
+
+    audience: object  # a new one for each submission, and for each step towards `visible`
+    modules: list[str]
+    stuck: list[str]
+    files: Files
+    progress: Progress
+
+    def continues(self, earlier: Load) -> bool:
+        """Whether loading this anew would pass through the state that `earlier` has left."""
+        return (
+            self.audience is earlier.audience
+            and self.modules[: len(earlier.modules)] == earlier.modules
+            and self.progress.continues(earlier.progress)
+            and (self.stuck, self.files) == (earlier.stuck, earlier.files)
+        )
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What a job is to load, and what the spare has loaded if that is to be the job."""
+
+    load: Load
+    kept: Load | None
+
+    @property
+    def is_from_spare(self) -> bool:
+        """Whether the spare serves."""
+        return self.kept is not None
+
+
+class Keeper:
+    """Has jobs load modules, and leave a spare for the next check where that is worthwhile."""
+
+    def __init__(self, sandbox: Sandbox, loader: Loader, seconds: float) -> None:
+        self._sandbox = sandbox
+        self._loader = loader
+        self._seconds = seconds
+        self._audience = object()
+        self._not_kept: list[list[str]] = []  # modules that load quickly, or that can't be kept
+
+    def forget(self) -> None:
+        """Uses no spare that there is now."""
+        self._audience = object()
+
+    def plan(self, names: Collection[str], files: Files) -> Plan:
+        """How the next job, which has these files, gets the modules that hold these names."""
+        loader = self._loader
+        modules = []
+        if names and self._sandbox.forks:
+            modules = list(dict.fromkeys([*loader.stepped, *loader.homes_of(names)]))
+        load = Load(self._audience, modules, list(loader.stuck), files, loader.submission.progress)
+        kept: Load | None = self._sandbox.spare_label()
+        return Plan(load, kept if kept and load.continues(kept) else None)
+
+    def begin(self, job: Job, plan: Plan) -> bool:
+        """Has the job load, before it is told its check. True if `Loader.wait` is yet to follow.
+
+        That is so where no spare will be left, so that the check's requests needn't wait.
+        """
+        load = plan.load
+        if not load.modules:
+            return False
+        if plan.kept != load:
+            if plan.is_from_spare:
+                job.go_on()
+                self._loader.request_cells(job)
+            job.request(
+                "spares.load", modules=load.modules, stuck=load.stuck, seconds=self._seconds
+            )
+        is_kept = plan.is_from_spare or load.modules not in self._not_kept
+        if is_kept:
+            self._keep(job, plan)
+        job.go_on()
+        return not is_kept
+
+    def _keep(self, job: Job, plan: Plan) -> None:
+        """Waits until the job has loaded, and has it leave a spare if that is worthwhile."""
+        start = clock.now()
+        job.await_start()
+        if plan.kept != plan.load:
+            self._loader.wait(job)
+        job.allow(self._seconds)
+        is_worthwhile = (
+            plan.is_from_spare or self._loader.stepped or _was_slow(job, clock.now() - start)
+        )
+        if not (is_worthwhile and job.leave_spare(plan.load)):
+            self._not_kept.append(plan.load.modules)
+
+
+def _was_slow(job: Job, seconds: float) -> bool:
+    if seconds < _SLOW_CPU_SECONDS:  # which saves measuring
+        return False
+    return seconds > _SLOW_SECONDS or (job.cpu_seconds() or 0) > _SLOW_CPU_SECONDS

@@ -1,0 +1,77 @@
+"""Chooses the modules that are imported ahead of the student's code.
+
+What is loaded shows to that code. So the reference and the staff's private files decide only
+whether an entry of `packages` is loaded at all, and never which parts of it.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from grader.model.materials import Materials
+from grader.model.records import Files
+from grader.runtime.sandbox.interpreter import import_path
+from grader.runtime.submission.usage import imported_names
+from grader.worker.preloading import is_of_a_package
+
+_SLOW_TO_IMPORT = {"asyncio", "dataclasses", "datetime", "decimal", "fractions", "pathlib"}
+_FOR_INPUTS = {"numpy", "pandas"}  # needed to make an input, though no file imports them
+_NEVER = {"IPython", "ipykernel", "otter", "grader", "pytest", "hypothesis"}
+_CUSTOMARY_PARTS = {
+    "numpy": ["random"],
+    "matplotlib": ["pyplot", "backends.backend_agg"],
+    "sklearn": ["linear_model", "metrics", "model_selection", "preprocessing"],
+}
+
+
+def worth_preloading(materials: Materials) -> list[str]:
+    """The packages that the assignment imports, and the slow modules that public files do."""
+    drivers = {"drivers.py": materials.staff.get("drivers.py", b"")}
+    public = [*_sources(materials.starter), *_sources(materials.provided), *_sources(drivers)]
+    modules = sorted(_SLOW_TO_IMPORT & _imported_by(public))
+    if materials.scripts:  # each run is a job, and importing this is most of what one would cost
+        modules.append("grader.worker.script")
+    if materials.notebooks or materials.variable_scripts:
+        modules += ["grader.worker.cells", "grader.worker.translation"]
+    if materials.settings.packages:
+        private = [*_sources(materials.reference), *_sources(materials.staff)]
+        used = (_imported_by(public + private) | _FOR_INPUTS) - _NEVER
+        for package in sorted(used & _installed_for(materials.settings.packages)):
+            parts = [*_CUSTOMARY_PARTS.get(package, []), *_parts_named(package, public)]
+            modules += [package, *(f"{package}.{part}" for part in dict.fromkeys(parts))]
+    return modules
+
+
+def needed_by(files: Files, preload: Sequence[str]) -> list[str]:
+    """Those of the packages' modules that a job with these files is likely to import."""
+    modules = [name for name in preload if is_of_a_package(name)]
+    imported = _imported_by(_sources(files)) if modules else set()
+    return [name for name in modules if name.partition(".")[0] in imported]
+
+
+def _sources(files: Files) -> Iterator[bytes]:
+    return (data for name, data in files.items() if name.endswith(".py"))
+
+
+def _imported_by(sources: Iterable[bytes]) -> set[str]:
+    return {name for source in sources for name in imported_names(source)}
+
+
+def _parts_named(package: str, sources: list[bytes]) -> list[str]:
+    """The modules of a package that these sources import, as `stats` of `scipy`."""
+    pattern = rb"^(?:from|import) +%s\.([\w.]+)" % package.encode()
+    return sorted({part.decode() for text in sources for part in re.findall(pattern, text, re.M)})
+
+
+def _installed_for(requirements: list[str]) -> set[str]:
+    """The top-level modules that the requirements have installed, as `sklearn`."""
+    from importlib.metadata import distributions
+
+    modules = set()
+    for requirement in requirements:
+        name = re.split(r"[^\w.-]", requirement.strip())[0]
+        for found in distributions(name=name, path=import_path()):
+            listing = found.read_text("RECORD") or found.read_text("top_level.txt") or ""
+            modules.update(re.findall(r"^\w+", listing, re.M))
+    return modules

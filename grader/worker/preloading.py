@@ -1,0 +1,33 @@
+"""Imports libraries ahead of the student's code, so that it doesn't pay for them."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import sys
+
+from grader.worker import chance, streams
+
+_SECONDS_FOR_A_THREAD = 1
+
+
+def is_of_a_package(module: str) -> bool:
+    """Whether the module is neither Python's nor the grader's."""
+    top = module.partition(".")[0]
+    return top != "grader" and top not in sys.stdlib_module_names
+
+
+def import_all(modules: list[str]) -> None:
+    """Imports what can be imported. A failure is left for the code that needs the module."""
+    os.environ["JE_ARROW_MALLOC_CONF"] = "background_thread:false"  # or pyarrow starts one
+    for name in modules:
+        with contextlib.suppress(Exception):
+            __import__(name)
+    streams.printed()
+    if any(map(is_of_a_package, modules)):
+        chance.notice_use()  # a library has imported `random` by now, if it wants it
+    if "threading" in sys.modules:
+        threading = sys.modules["threading"]
+        for thread in threading.enumerate():  # Matplotlib has a timer while it looks for fonts
+            if thread is not threading.current_thread():
+                thread.join(_SECONDS_FOR_A_THREAD)
