@@ -159,9 +159,10 @@ class _Nudging(ast.NodeTransformer):
 
     def visit_AugAssign(self, node: ast.AugAssign) -> ast.AST | list[ast.stmt]:
         self.generic_visit(node)
-        if not (isinstance(node.op, _ARITHMETIC) and isinstance(node.target, ast.Name)):
+        can_repeat = not any(isinstance(part, ast.Call) for part in ast.walk(node.target))
+        if not (isinstance(node.op, _ARITHMETIC) and can_repeat):
             return node
-        name = node.target.id
+        name = ast.unparse(node.target)
         return [node, *ast.parse(f"{name} = _perturbed.nudged({name})").body]
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
