@@ -23,12 +23,12 @@ Point = tuple[int, int]
 class Marker:
     """Says where in the notebook the following lines were.
 
-    | Fact              | Is                                                                  |
-    | ----------------- | ------------------------------------------------------------------- |
-    | `file`            | The notebook's name, in the first marker.                           |
-    | `before`, `after` | Labels of the place before these lines, or after their whole cell.  |
-    | `error`           | For a cell that is set aside: the exception, text, line and column. |
-    | `dropped`         | The lines that only IPython could have read.                        |
+    | Fact              | Is                                                                    |
+    | ----------------- | --------------------------------------------------------------------- |
+    | `file`, `digest`  | The notebook's name and a fingerprint of its code, in the first one.  |
+    | `before`, `after` | Labels of the place before these lines, or after their whole cell.    |
+    | `error`           | For a cell that is set aside: the exception, text, line and column.   |
+    | `dropped`         | The lines that only IPython could have read.                          |
     """
 
     cell: int

@@ -10,6 +10,7 @@ import ast
 import inspect
 import os
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass
 from importlib.machinery import ModuleSpec
 from types import ModuleType
@@ -133,6 +134,7 @@ class _Finder:
 
 
 _steppers: dict[str, _Stepper] = {}
+when_planned: list[Callable[[], None]] = []
 
 
 def plan(
@@ -152,6 +154,8 @@ def plan(
         stepper.until, stepper.skipped = (cell, line), skipped.get(name, [])
         if stepper.is_notebook:
             jupyter.install()
+    while when_planned:
+        when_planned.pop()()
 
 
 def report(module: str, seconds: float) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+from collections.abc import Callable
 from types import FrameType, ModuleType, TracebackType
 from typing import Any
 
@@ -121,11 +122,19 @@ def _line_before(frame: FrameType) -> int:
 def _own_frames(places: list[tuple[FrameType, int]]) -> list[list[Any]]:
     if len(places) > 2 * _ENDS:
         places = places[:_ENDS] + places[-_ENDS:]
-    return [
-        [file, line or 0, frame.f_code.co_name]
+    frames = [
+        [*locate(frame.f_code.co_filename, line or 0), frame.f_code.co_name]
         for frame, line in places
-        if (file := _relative(frame.f_code.co_filename))
     ]
+    return [frame for frame in frames if frame[0]]
+
+
+def _in_folder(filename: str, line: int) -> tuple[str, int]:
+    return _relative(filename), line
+
+
+locate: Callable[[str, int], tuple[str, int]] = _in_folder
+"""Gives the student's file and line for a line of some code. The file is empty for other code."""
 
 
 def _relative(filename: str) -> str:

@@ -11,6 +11,7 @@ import importlib.util
 import re
 import sys
 import textwrap
+from itertools import zip_longest
 from typing import Any
 
 from grader.wire.cells import Marker, set_aside
@@ -42,13 +43,15 @@ def translated(marker: Marker, source: str) -> str:
         return set_aside(marker, source, error)
     facts = {**marker.facts, "dropped": dropped}
     lines = [f"{line}\n" for line in python.removesuffix("\n").split("\n")] if python else []
-    for statement in tree.body:
+    for statement, following in zip_longest(tree.body, tree.body[1:]):
         label = _checked_label(statement)
         first, last = statement.lineno, statement.end_lineno or 0
-        if label and statement.col_offset == 0 and _ends_its_line(statement, tree):
+        if label and (following is None or following.lineno > last):
             # The marker takes the call's place, and says at which line the cell goes on.
+            before = lines[first - 1].encode()[: statement.col_offset].decode().rstrip("; ")
+            place = Marker(marker.cell, last + 1, {"before": [label]}).written()
             lines[first - 1 : last] = [""] * (last - first + 1)
-            lines[first - 1] = Marker(marker.cell, last + 1, {"before": [label]}).written()
+            lines[first - 1] = f"{before}\n{place}" if before else place
     return Marker(marker.cell, 1, facts).written() + "".join(lines)
 
 
@@ -66,10 +69,6 @@ def _checked_label(statement: ast.stmt) -> str:
         ) if owner in ("grader", "selfcheck", "otter"):
             return question.rpartition("/")[2].removesuffix(".py")
     return ""
-
-
-def _ends_its_line(statement: ast.stmt, tree: ast.Module) -> bool:
-    return all(other is statement or other.lineno != statement.end_lineno for other in tree.body)
 
 
 def _as_python(source: str, dropped: list[str]) -> str:

@@ -13,6 +13,7 @@ from grader.model.records import Files, stored
 from grader.runtime.suite import Suite, records_with_checks
 
 CHECKER = "check.pyz"
+SELFCHECK = "selfcheck.py"
 _INDEX = "kit.json"
 _STAFF = "assignment/"
 

@@ -30,4 +30,9 @@ def read_submission(path: Path, materials: Materials) -> Submission:
 
 def is_reference(submission: Submission, materials: Materials) -> bool:
     """Whether it is the model solution, apart from files that this doesn't use."""
-    return needed_files(submission.files, materials) == materials.reference
+    files = dict(needed_files(submission.files, materials))
+    for file in submission.notebooks:  # not yet translated, but its first line has a digest
+        model = materials.reference.get(file, b"")
+        if model.partition(b"\n")[0] == files[file].partition(b"\n")[0]:
+            files[file] = model
+    return files == materials.reference

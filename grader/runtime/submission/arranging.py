@@ -217,6 +217,8 @@ class _Arranger:
         subject = f"The folder {wanted[:-1]}" if wanted.endswith("/") else wanted
         alone = list(self.handed_in) if len(self.handed_in) == 1 else []
         for path in named_alike or alone:
+            if _has_notebook_name(path):
+                continue  # it is another file's answer, or holds none
             problem = _not_source(self.handed_in[path]) if wanted.endswith((".py", "/")) else ""
             if problem:
                 return f"{subject} is missing: {shown(path)} {problem}."
@@ -260,6 +262,4 @@ def _not_source(data: bytes) -> str:
     for start, problem in _NOT_SOURCE.items():
         if data.startswith(start):
             return problem
-    if is_notebook(data):
-        return "is a Jupyter notebook, not Python source. Export it as a .py file"
     return "is not a text file, so it can't be Python source" if b"\0" in data else ""

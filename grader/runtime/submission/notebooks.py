@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 from dataclasses import dataclass
 from typing import Any
@@ -28,14 +29,15 @@ class Notebook:
 
     def cells(self) -> list[tuple[Marker, str]]:
         """The marker and the code of each cell that has code or a label."""
-        found = [(Marker(0, 1, {"file": [self.name]}), "")]
+        found = []
         for number, cell in enumerate(cells_of(self.data), 1):
             is_run = cell.get("cell_type") == "code" and not set(tags(cell)) & set(_IGNORED_TAGS)
             code = source(cell) if is_run else ""
             labels = _labels(cell)
             if code.strip() or labels:
                 found.append((Marker(number, 1, labels), code))
-        return found
+        digest = hashlib.sha256(repr(found).encode()).hexdigest()
+        return [(Marker(0, 1, {"file": [self.name], "digest": [digest]}), ""), *found]
 
     def joined(self) -> bytes:
         """The code as it stands, which shows what it imports and opens but may not parse."""

@@ -83,8 +83,6 @@ class Taker:
 
         for path in sorted(rest, key=rank):
             name = _name_under(path, roots)
-            if name in self._materials.notebooks or name.endswith(".ipynb"):
-                continue  # an export of the notebook, or another one, which no code can import
             if name not in self._materials.settings.submit + self._materials.settings.optional:
                 self.take(name, path)
             elif name in self.files and self.files[name] != self._handed_in[path]:

@@ -16,7 +16,7 @@ from grader.model.records import Files
 from grader.model.results import total
 from grader.runtime.checks.base import Check
 from grader.runtime.kit.archive import zipped
-from grader.runtime.kit.contents import CHECKER, Contents, digest, digests_in
+from grader.runtime.kit.contents import CHECKER, SELFCHECK, Contents, digest, digests_in
 from grader.runtime.submission.reading import is_clutter
 from grader.runtime.suite import Suite
 from grader.staff import shipped_code
@@ -52,6 +52,8 @@ class Kit:
         )
         handout = _handout_name(suite)
         files = _handout_files(suite, handout) | readable | suite.starter | suite.provided
+        if suite.notebooks:
+            files[SELFCHECK] = template("selfcheck.txt").encode()
         digests = {name: digest(data) for name, data in files.items()}
         python = python_version(suite.settings)
         contents = Contents(public, later, python, handout, digests, sampled)

@@ -118,7 +118,7 @@ REFUSED = {
     "renamed_pdf": ({"search.py": b"%PDF-1.7"}, "search.py is a PDF"),
     "word": ({"answer.docx": zipped({"word/document.xml": b""})}, "Word document"),
     "rtf": ({"search.py": b"{\\rtf1 def}"}, "rich text"),
-    "notebook": ({"search.ipynb": b'{"cells": [{"cell_type": "code"}]}'}, "Jupyter notebook"),
+    "notebook": ({"search.ipynb": b'{"cells": [{"cell_type": "code"'}, "Jupyter can open"),
     "tar": ({"search.tar.gz": b"\x1f\x8b\x08\0"}, "is an archive"),
     "utf16": ({"search.py": GOOD.decode().encode("utf-16")}, "UTF-16"),
     "latin1": ({"search.py": b"name = '\xe9'\n" + GOOD}, "Save the file as UTF-8"),

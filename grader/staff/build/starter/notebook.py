@@ -150,7 +150,7 @@ class _Starter:
             ast.unparse(statement)
             for statement in ast.parse(python).body
             if isinstance(statement, ast.Import) or self._reads_provided(statement)
-            if answers.isdisjoint(bound_names(statement))
+            if {*answers, "selfcheck"}.isdisjoint(bound_names(statement))
         ]
         checks = [line for line in code.split("\n") if _CHECK_LINE.fullmatch(line)]
         rest = [line for line in stubs.decode().split("\n") if line not in opening]

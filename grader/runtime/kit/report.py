@@ -1,0 +1,150 @@
+"""Chooses the checks that a student asks for, runs them, and prints how they went."""
+
+from __future__ import annotations
+
+import importlib.util
+import os
+import sys
+from collections.abc import Callable, Iterator
+
+from grader.model.errors import Fault, Mistake, did_you_mean
+from grader.model.results import Result
+from grader.model.wording import counted
+from grader.runtime.checks.base import Check
+from grader.runtime.engine import Grader
+from grader.runtime.kit.contents import Contents
+from grader.runtime.packages import installed_version, require_installed
+from grader.runtime.reports.terminal import (
+    headline,
+    indented,
+    outcome_lines,
+    styled,
+)
+from grader.runtime.reports.text import (
+    FAULT,
+    escape_controls,
+    out_of,
+    outcome_text,
+    staff_marks_text,
+)
+from grader.runtime.submission import Submission
+from grader.runtime.suite import Suite
+
+
+def report(
+    grader: Grader, submission: Submission, kit: Contents, chosen: list[Check], *, in_full: bool
+) -> int:
+    """Runs the chosen checks and prints how they went. Returns the exit status."""
+    require_installed(kit.suite.settings.packages)
+    unrun = [check for check in chosen if _lacking(check)]
+    runnable = {check.name for check in chosen if check not in unrun}
+    result = grader.grade(submission, runnable)
+    if result.fault:
+        raise Fault(result.fault)
+    is_whole = len(chosen) == len(kit.suite.checks)
+    paragraphs = [
+        styled(escape_controls(result.title), "bold"),
+        *_verdicts(result, in_full=in_full),
+        "\n".join(filter(None, _summary(result, kit, unrun, is_whole))),
+    ]
+    print("\n\n".join(filter(None, paragraphs)))
+    if not all(outcome.passed for outcome in result.outcomes):
+        return 1
+    return 2 if unrun else 0
+
+
+def reporting_errors(action: Callable[[], int]) -> int:
+    """Returns the exit status of an action, after printing why if it could not be done."""
+    try:
+        status = action()
+        sys.stdout.flush()
+    except Mistake as mistake:
+        return _fail(str(mistake), 2)
+    except Fault as fault:
+        return _fail(f"{FAULT}\n{fault}", 3)
+    except KeyboardInterrupt:
+        return _fail("Interrupted.", 130)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        return 141
+    except OSError as error:
+        return _fail(str(error), 2)
+    return status
+
+
+def _fail(message: str, status: int) -> int:
+    print(escape_controls(message), file=sys.stderr)
+    return status
+
+
+def chosen_checks(suite: Suite, text: str) -> list[Check]:
+    """The checks that `text` names, after the gates that they depend on."""
+    names = {
+        check.name: [
+            check.name,
+            check.cell or check.name,
+            *(test.name for test in check.unscored_outcomes(suite.prepared[check.name])),
+        ]
+        for check in suite.checks
+    }
+    found = [check for check, known in names.items() if text in known] or [
+        check for check, known in names.items() if text.casefold() in "\n".join(known).casefold()
+    ]
+    if text and not found:
+        fix = did_you_mean(text, names) or "`python check.pyz --list` shows the names."
+        raise Mistake(f'No check here has "{text}" in its name.', fix)
+    last = list(names).index(found[-1]) if found else 0
+    return [
+        check
+        for index, check in enumerate(suite.checks)
+        if check.name in found or (check.gate and index < last)
+    ]
+
+
+def _verdicts(result: Result, *, in_full: bool) -> Iterator[str]:
+    yield "\n".join(map(escape_controls, result.notes))
+    failed = [outcome for outcome in result.outcomes if not outcome.passed]
+    for number, outcome in enumerate(failed if in_full else failed[:1]):
+        lead = f"{styled('Fix this first:', 'bold')}\n" if number == 0 else ""
+        yield f"{lead}{headline(outcome)}\n{indented(outcome_text(outcome))}"
+    if len(result.outcomes) > 1 or not failed:
+        yield "\n".join(outcome_lines(result.outcomes, details=False))
+    if len(failed) > 1 and not in_full:
+        yield "To see why the others fail: python check.pyz --all"
+
+
+def _summary(result: Result, kit: Contents, unrun: list[Check], is_whole: bool) -> Iterator[str]:
+    if result.outcomes:
+        yield styled(f"Score on these checks: {out_of(result.score, result.max_score)}", "bold")
+    elif not unrun:
+        yield "This assignment has no check that runs before you hand in."
+    yield from _advice_on_packages(kit.suite, unrun)
+    if kit.later_points:
+        points = counted(kit.later_points, "point")
+        yield f"More checks, worth {points}, run after you hand in. Test your code further."
+    if kit.sampled:
+        yield "Grading runs these checks on further inputs too, so solve the general problem."
+    yield staff_marks_text(result)
+    if sys.version_info[:2] > tuple(map(int, kit.python.split(".")[:2])):
+        yield f"Grading uses Python {kit.python}, which is older than yours. Use nothing newer."
+    if is_whole and not unrun and all(outcome.passed for outcome in result.outcomes):
+        yield "To make the file to hand in: python check.pyz --pack"
+
+
+def _lacking(check: Check) -> list[str]:
+    """The packages that the check needs and this Python lacks."""
+    return [name for name in check.packages if importlib.util.find_spec(name) is None]
+
+
+def _advice_on_packages(suite: Suite, unrun: list[Check]) -> Iterator[str]:
+    """What to install, so that all checks run, and run as they do in grading."""
+    pinned = suite.pinned_packages()
+    for package in sorted({name for check in unrun for name in _lacking(check)}):
+        names = "; ".join(check.name for check in unrun if package in check.packages)
+        wanted = f"{package}=={pinned[package]}" if package in pinned else package
+        yield escape_controls(f"Not run, because {package} isn't installed: {names}.")
+        yield f"Install it with: python -m pip install {wanted}"
+    for package, version in pinned.items():
+        if installed_version(package) not in (None, version):
+            yield f"Grading uses {package} {version}, which may find other things than yours."
+            yield f"Install it with: python -m pip install {package}=={version}"

@@ -1,0 +1,60 @@
+"""The student's work beside the checker: what is checked, and what is packed."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+
+from grader.model.errors import Mistake
+from grader.model.files import write_whole
+from grader.model.records import Files
+from grader.runtime.kit.archive import zipped
+from grader.runtime.kit.contents import SELFCHECK, Contents, digest
+from grader.runtime.reports.text import (
+    escape_controls,
+)
+from grader.runtime.submission import Refused, Submission, arrange, needed_files, read_files
+from grader.runtime.submission.usage import asked_files
+from grader.runtime.suite import Suite
+
+PACKED = "submission.zip"
+
+
+def work_beside(checker: Path, kit: Contents, unsaved: Files | None = None) -> Submission:
+    """The submission in the checker's folder, with the `unsaved` files laid over it."""
+    try:
+        present = read_files(checker.parent)
+    except Refused as refusal:
+        fix = f"Keep {checker.name} and your work in a folder of their own."
+        raise Mistake(f"{checker.parent} can't be checked. {refusal}", fix) from None
+    not_work = (checker.name, kit.handout, PACKED, SELFCHECK)
+    work = {name: data for name, data in present.items() if name.split("/")[0] not in not_work}
+    submission = arrange(work | (unsaved or {}), kit.suite)
+    # The kit's own reading matter isn't handed in, unless the answer uses it.
+    needed = needed_files(submission.files, kit.suite)
+    for name, data in list(submission.files.items()):
+        is_as_given = kit.digests.get(name) == digest(data)
+        if is_as_given and name not in needed and name not in kit.suite.starter:
+            del submission.files[name]
+    return submission
+
+
+def pack(submission: Submission, suite: Suite, path: Path) -> int:
+    """Writes the zip to hand in, and returns the exit status."""
+    for note in submission.notes:
+        print(escape_controls(note))
+    if not asked_files(submission.files, suite):
+        path.unlink(missing_ok=True)  # or older work would be handed in
+        wanted = ", ".join(suite.settings.submit)
+        print(f"There is nothing to pack. Put {wanted} beside check.pyz.", file=sys.stderr)
+        return 1
+    files = dict(submission.files)
+    for file, notebook in submission.notebooks.items():  # as saved, for staff who mark by eye
+        del files[file]
+        files[suite.notebooks.get(file, notebook.name)] = notebook.data
+    write_whole(path, zipped(files))
+    print(escape_controls(f"Wrote {path}, with {', '.join(sorted(files))}."))
+    missing = [name for name in suite.settings.submit if name in submission.problems]
+    if missing:
+        print(escape_controls(f"It lacks {', '.join(missing)}, and will lose points for that."))
+    return 1 if missing else 0
