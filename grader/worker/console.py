@@ -171,7 +171,7 @@ class _Messages(io.TextIOWrapper):
 
 def _file_at(descriptor: int, content: bytes = b"") -> Any:
     """Puts a temporary file with this content at a descriptor."""
-    file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
+    file = tempfile.TemporaryFile(buffering=0, dir=setup.folder)  # noqa: SIM115
     file.write(content)
     file.seek(0)
     os.dup2(file.fileno(), descriptor)
