@@ -39,6 +39,7 @@ class Console:
         vars(builtins).update(input=self.input, open=self.open)
         vars(io).update(open=self.open)
         vars(os).update(read=self.read)
+        streams.out.elsewhere = self.unreported
 
     def input(self, prompt: object = "", /) -> str:
         """Stands in for the builtin `input`."""
@@ -90,6 +91,10 @@ class Console:
         self._flush()
         return _content(self._files[1], start)
 
+    def unreported(self) -> bytes:
+        """The output that the grader hasn't had, for a run that is stopped."""
+        return self.printed()
+
     def transcript(self, printed: bytes) -> dict[str, Any]:
         """The reply's fields: `pieces` were printed before, between and after the `reads`."""
         spans = itertools.pairwise([0, *self._cuts, len(printed)])
@@ -102,7 +107,8 @@ class Console:
         for stream in (sys.stdout, self._stdout, sys.stderr, self._stderr):
             try:
                 stream.flush()
-            except (OSError, ValueError, AttributeError):  # closed, replaced or over the limit
+            except (OSError, ValueError, AttributeError, RuntimeError):
+                # It is closed, replaced, over the limit or in mid-write.
                 continue
 
 

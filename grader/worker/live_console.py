@@ -38,13 +38,16 @@ class LiveConsole(Console):
     def note_read(self, prompt: str = "") -> None:
         """Notes nothing, since the grader sees each read as it happens."""
 
+    def unreported(self) -> bytes:
+        return self.printed(self._sent)
+
     def transcript(self, printed: bytes) -> dict[str, Any]:
         return super().transcript(printed[self._sent :])
 
     def _ask(self) -> bytes:
         if os.getpid() != self._process:  # a child that the program forked has no channel
             return b""
-        shown = self.printed(self._sent)
+        shown = self.unreported()
         if self._sent + len(shown) > streams.MAX_KEPT:
             self._stop()
         self._sent += len(shown)

@@ -93,7 +93,7 @@ def _item_mismatch(
         summary,
         f"{subject} differs.",
         expected=_around(matching.items(right[0]), place),
-        got=_around(matching.items(got), place),
+        got=_around(matching.items(got, most=place + _ITEMS_AFTER + 2), place),
         detail=rule,
     )
 

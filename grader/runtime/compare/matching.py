@@ -7,7 +7,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
+from itertools import islice, zip_longest
 from typing import Literal, NamedTuple
 
 from grader.runtime.compare.values import Tolerance
@@ -42,15 +42,13 @@ class Matching:
     match: Match = "exact"
     tolerance: Tolerance | None = None
 
-    def items(self, text: str, has_thousands: bool = False) -> list[Item]:
-        """The words and numbers that count. With `has_thousands`, `1,000` is one number."""
-        number = _number_pattern(_GROUPED if has_thousands else _PLAIN)
-        found = re.findall(f"({number})|({_WORD})", unicodedata.normalize("NFC", text))
-        return [
-            Item(number or word, bool(number))
-            for number, word in found
-            if number or self.match != "numbers"
-        ]
+    def items(self, text: str, has_thousands: bool = False, most: int | None = None) -> list[Item]:
+        """The first words and numbers that count. With `has_thousands`, `1,000` is one number."""
+        pattern = f"({_number_pattern(_GROUPED if has_thousands else _PLAIN)})"
+        if self.match != "numbers":
+            pattern += f"|{_WORD}"
+        found = re.finditer(pattern, unicodedata.normalize("NFC", text))
+        return [Item(each[0], bool(each[1])) for each in islice(found, most)]
 
     def is_same(self, wanted: Item, found: Item, noisy: float = 0) -> bool:
         """Whether two items are the same. A number below `noisy` stands for zero."""
@@ -71,7 +69,8 @@ class Matching:
         for in_right in (False, True):
             choices = [self.items(text, in_right) for text in right]
             for in_got in (False, True):
-                difference = self._difference(choices, self.items(got, in_got), noisy)
+                found = self.items(got, in_got, most=len(choices[0]) + 1)
+                difference = self._difference(choices, found, noisy)
                 if difference is None:
                     return None
                 differences.append(difference)

@@ -180,7 +180,7 @@ WRONG_GAMES = {
     "keeps_asking": (GAME + "for _ in range(99): __import__('sys').stdin.readline()", 1, "status"),
     "forged": (FORGER, 0, "hints contradict"),
     "garbled": (FORGER.replace('"low"', "7"), 0, "interfered"),
-    "busy": (GAME.replace("print(", "sum(range(10**9)) or print(", 1), 0, "CPU time"),
+    "busy": ("print('Thinking')\nfor _ in range(10**9): pass", 0, "task.py\n          Thinking"),
 }
 
 

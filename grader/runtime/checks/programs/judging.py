@@ -96,6 +96,8 @@ class Judge:
                 self._answers.append(self._answer(seen[0]))
         except Failed as failed:
             failures = [failed.failure]
+        if self._check.repeat > 1:
+            failures = [_by_chance(failure) for failure in failures]
         return [self._placed(failure, wanted, ending) for failure in failures]
 
     def _attempt(self, wanted: Recorded, turn: int, watch_files: bool) -> _Attempt:
@@ -196,6 +198,14 @@ class Judge:
             return self._session.staff.scope(self._recordings.origins)
         except Exception as error:
             raise Fault(f"The staff's code can't be imported: {error!r}") from error
+
+
+def _by_chance(failure: Failure) -> Failure:
+    """The failure, with a warning that repeating the run may not show it."""
+    if failure.kind == "syntax":
+        return failure
+    warning = "If your program draws random numbers, it will draw others when you run it."
+    return replace(failure, detail=f"{failure.detail}\n{warning}".strip())
 
 
 def _seen(ending: Ending, printed: str) -> dict[str, Any]:

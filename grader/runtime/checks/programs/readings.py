@@ -153,12 +153,17 @@ def _says(text: str, wanted: list[str], noisy: float = 0, matching: Matching = E
 
 
 def _has_in_order(found: list[str], wanted: list[str], noisy: float, matching: Matching) -> bool:
-    def is_same(token: str, other: str) -> bool:
-        if matching.match != "exact":
-            return matching.first_difference([token], other, noisy) is None
-        return is_same_line(token, other, noisy) or matching.is_within_tolerance(token, other)
-
-    if matching.match != "exact":
-        wanted = [token for token in wanted if matching.items(token)]
-    remaining = iter(found)  # each search goes on from where the last one stopped
-    return all(any(is_same(token, other) for other in remaining) for token in wanted)
+    if matching.match == "exact":
+        remaining = iter(found)  # each search goes on from where the last one stopped
+        return all(
+            any(
+                is_same_line(token, other, noisy) or matching.is_within_tolerance(token, other)
+                for other in remaining
+            )
+            for token in wanted
+        )
+    items = iter(matching.items(" ".join(found)))
+    return all(
+        any(matching.is_same(item, other, noisy) for other in items)
+        for item in matching.items(" ".join(wanted))
+    )

@@ -21,7 +21,8 @@ def illustrated(failure: Failure, program: str, run: Run, ending: Ending | None)
     """The failure with the command, the input and the session. A stopped run has no `ending`."""
     command = shlex.join(["python", program, *run.args])[:1000]
     typed = run.stdin.splitlines() or (ending.typed if ending else [])
-    screen = _cut("".join(_screen(ending))) if ending else failure.printed
+    shown = "".join(_screen(ending)) if ending else ""
+    screen = _cut(shown + failure.printed)  # a stopped run's last output comes with its failure
     session = "\n".join(filter(None, [listing(run.files), f"$ {command}", screen]))
     return replace(failure, call=_with_input(command, typed), session=session, printed="")
 
