@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from collections import defaultdict
 
+from grader.model.file_names import unholdable
 from grader.model.materials import Materials, python_file
 from grader.model.records import Files
 from grader.runtime.submission.naming import MAX_NAME, listed, names_for
@@ -121,6 +122,10 @@ class Taker:
     def _keep_within_budget(self) -> None:
         needed = needed_files(self.files, self._materials)
         require_little_source(needed)
+        for name in unholdable([*needed, *self.files]):
+            if name not in needed and name in self.files:  # with a needed one, grading is a fault
+                del self.files[name]
+                self._left_out[_BAD_NAME].append(self._origins[name])
         spare = [name for name in self.files if name not in needed]
         room = MAX_SPARE_MB * 1_000_000
         for name in sorted(spare, key=lambda name: len(self.files[name])):
