@@ -14,7 +14,7 @@ from grader.runtime.reports.text import failure_text
 from grader.runtime.stepped import Steps
 from grader.runtime.submission import Submission
 from grader.runtime.submission.cell_map import CellMap
-from grader.runtime.submission.notebooks import Notebook
+from grader.runtime.submission.notebooks import NotANotebook, Notebook
 from grader.runtime.suite import Suite
 from grader.staff.build.definitions import DEFINITIONS, bindings, parsed
 from grader.worker.translation import translated
@@ -28,10 +28,23 @@ def translated_files(reference: Submission, suite: Suite) -> Files:
         if file in suite.provided:
             cause = f"{name} is graded as the module {file}, and so is a provided file."
             raise Mistake(cause, "Rename one of them.")
-    files = dict(reference.files)
-    for file, notebook in reference.notebooks.items():
-        files[file] = "".join(translated(*cell) for cell in notebook.cells()).encode()
-    return files
+    return reference.files | {file: _in_python(each) for file, each in reference.notebooks.items()}
+
+
+def starter_cells(starter: Files, suite: Suite) -> Files:
+    """The code of the starter's notebooks, as Python."""
+    code = {}
+    for file, name in suite.notebooks.items():
+        try:
+            if name in starter:
+                code[file] = _in_python(Notebook(name, starter[name]))
+        except NotANotebook as reason:
+            raise Mistake(f"The starter's {name} {reason}.", "Mend it.") from None
+    return code
+
+
+def _in_python(notebook: Notebook) -> bytes:
+    return "".join(translated(*cell) for cell in notebook.cells()).encode()
 
 
 def landmarks(reference: Files, suite: Suite) -> dict[str, list[list[str]]]:
