@@ -82,7 +82,9 @@ def _spelled_out(node: ast.AST) -> ast.AST | None:
             return ast.copy_location(ast.Attribute(owner, _text(name), ast.Load()), node)
         case ast.Subscript(ast.Name("__builtins__") as owner, name) if _text(name):
             return ast.copy_location(ast.Attribute(owner, _text(name), ast.Load()), node)
-        case ast.Call(ast.Name("eval" | "exec"), [source, *_]):
+        case ast.Call(ast.Name("eval" | "exec"), [source, *_]) | ast.Call(
+            ast.Attribute(_, "run_line_magic" | "run_cell_magic"), [*_, source]
+        ):
             try:
                 return ast.increment_lineno(ast.parse(_text(source).strip()), node.lineno - 1)
             except (SyntaxError, ValueError):

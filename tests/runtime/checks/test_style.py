@@ -7,6 +7,7 @@ from importlib.metadata import version
 
 import pytest
 from harness import Course, write
+from notebook_files import notebook
 
 SPEC = """
     title: T
@@ -85,3 +86,25 @@ def test_the_kit_and_the_zip_ask_for_the_same_ruff(course):
 def test_an_unknown_rule_is_refused(tmp_path):
     spec = SPEC.replace("E225", "EE9").replace("starter: own", "")
     assert "EE9" in Course(tmp_path, spec, CLEAN).refusal()
+
+
+def test_a_notebook_is_checked_cell_by_cell(tmp_path):
+    spec = """
+        title: T
+        submit: [hw.ipynb]
+        starter: own
+        checks: [{name: Style, points: 2, style: [E, F, B, N, D100], per_finding: 0.5}]
+    """
+    given = "Data = [1]; other = 2"
+    right = notebook(given, "import math", "root = math.sqrt(4)\nroot", "display(root);")
+    starter = notebook(given)
+    write(tmp_path / "starter/task", {"hw.ipynb": starter})
+    answers = {
+        "right": right,
+        "starter": starter,
+        "sloppy": notebook(given, "x = 1\ny = x == None"),
+    }
+    course = Course(tmp_path, spec, {"hw.ipynb": right})
+    results = course.batch({name: {"hw.ipynb": data} for name, data in answers.items()})
+    assert [result.score for result in results.values()] == [2, 0, 1.5]
+    assert "hw.ipynb, cell 2, line 2: Comparison to `None`" in results["sloppy"].output("Style")

@@ -5,9 +5,12 @@ from __future__ import annotations
 from typing import Any
 
 from grader.model.materials import module_name
+from grader.model.records import Files
 from grader.model.results import Failed, Failure
 from grader.runtime.session.replies import ERROR, OneOf, Shape, read_reply
 from grader.runtime.session.session import Session
+from grader.runtime.session.translating import in_python
+from grader.runtime.submission import arrange
 from grader.runtime.submission.usage import asked_files
 
 
@@ -33,12 +36,12 @@ def read_answer(
         session,
         sources=sources,
         roots=answer or asked,
-        starter=[data for name, data in materials.starter.items() if name.endswith(".py")],
+        starter=list(starter_sources(session).values()),
         within=within,
         required=sorted(materials.required_names),
         called=sorted({*materials.required_names, *materials.module_of}),
         provided=[name for name in materials.provided if name.endswith(".py")],
-        as_script=not materials.required_names or bool(materials.scripts),
+        as_script=not materials.required_names or bool(materials.scripts or materials.notebooks),
         **arguments,
     )
     if "unwritten" in reply:
@@ -46,6 +49,15 @@ def read_answer(
         summary = f"{subject} is missing, or is still only the starter."
         raise Failed(Failure(summary, kind="missing"))
     return reply
+
+
+def starter_sources(session: Session) -> Files:
+    """The starter's Python files, with one for each of its notebooks."""
+    files = session.materials.starter
+    if session.materials.notebooks:
+        arranged = arrange(files, session.materials)
+        files = in_python(arranged, session.sandbox, session.limits, session.deadline).files
+    return {name: data for name, data in files.items() if name.endswith(".py")}
 
 
 def require_parsable(file: str, session: Session) -> None:

@@ -15,6 +15,7 @@ POWERS = {"n": 1, "n log n": 1, "n^2": 2, "n^2 log n": 2, "n^3": 3}
 
 _MOST_EXCESS = 5
 _MOST_IN_ONE_STEP = 2.5  # so one jump, as when a table or a cache runs out, can't fail code
+_LEAST_FAILING_STEP = 1.5  # code that outgrows the caches slows down, but more gently than this
 _SUSPECT_EXCESS = 2
 _SUSPECT_STEP = 1.3
 _ENOUGH_SIZE = 1 << 17  # for code that is under no suspicion
@@ -38,7 +39,7 @@ class Growth:
 
     def allowed(self, size: int) -> float:
         """The seconds at this size beyond which the code fails. Infinite if no time would do."""
-        room = _MOST_EXCESS / self._excess
+        room = max(_MOST_EXCESS / self._excess, _LEAST_FAILING_STEP)
         return self.expected(size) * room if room < _MOST_IN_ONE_STEP else math.inf
 
     def is_worth_trying(self, size: int, seconds: float) -> bool:

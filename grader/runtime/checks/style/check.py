@@ -12,16 +12,23 @@ from grader.model.records import stored
 from grader.model.results import Failed, Failure, Outcome, total
 from grader.model.wording import counted
 from grader.runtime.checks.base import Check
-from grader.runtime.checks.forbid.reading import read_answer
+from grader.runtime.checks.forbid.reading import read_answer, starter_sources
 from grader.runtime.checks.style import ruff
 from grader.runtime.checks.style.ruff import Finding
 from grader.runtime.sandbox.job import Stopped
 from grader.runtime.session.session import Session
+from grader.runtime.submission.cell_map import has_cells
 from grader.runtime.submission.usage import asked_files
+from grader.wire.cells import SET_ASIDE, is_marker
 
 _MAX_KB = 500
 _SHOWN = 20
 _UNREADABLE = "invalid-syntax"  # the code of what Ruff can't parse; it then skips most rules
+_NOT_FOR_CELLS = {
+    *("B015", "B018", "E703"),  # a cell shows its last value
+    *("D100", "E402", "I001", "F704", "PLE1142"),  # it is no module
+    *("E302", "E303", "E305", "W391"),  # and has no blank lines around it
+}
 
 
 @stored("linter")
@@ -67,8 +74,7 @@ class Style(Check):
             raise Mistake(str(refusal), fix, key=("style",)) from None
         in_starter = [
             finding
-            for file, source in reference.materials.starter.items()
-            if file.endswith(".py")
+            for file, source in starter_sources(reference).items()
             for finding in _findings_in(file, source, options, reference)
         ]
         return Linter(ruff.version(reference.deadline), options, in_starter)
@@ -85,12 +91,12 @@ class Style(Check):
         for finding in found:
             if finding.code == _UNREADABLE:
                 summary = f"{finding.file} has a syntax error, so its style can't be checked."
-                return self.verdict([Failure(summary, detail=_listed([finding]))])
+                return self.verdict([Failure(summary, detail=_listed([finding], session))])
         own = _without_starters(found, prepared.in_starter)
         if not own:
             return self.verdict([])
         summary = f"Your code has {counted(len(own), 'problem')} of style."
-        failure = Failure(summary, general="Your code has problems of style.", detail=_listed(own))
+        failure = Failure(summary, "Your code has problems of style.", detail=_listed(own, session))
         points = self.points or 0
         earned = total([points, -len(own) * (self.per_finding or points)])
         return self.verdict([failure], max(earned, 0))
@@ -122,14 +128,22 @@ def _files_to_check(session: Session) -> list[str]:
 
 def _findings_in(file: str, source: bytes, options: list[str], session: Session) -> list[Finding]:
     try:
-        return ruff.findings_in(file, source, options, session.deadline)
+        found = ruff.findings_in(file, source, options, session.deadline)
     except Stopped as stop:
         failure = session.explain.stopped(stop, 0)
-    if failure.limit != "deadline":
-        ruff.findings_in(file, b"", options, session.deadline)  # a Fault, if the text isn't why
-        summary = f"Ruff could not read {file}. Is it saved as UTF-8, and not nested very deeply?"
-        failure = replace(failure, summary=summary)
-    raise Failed(failure)
+        if stop.why != "deadline":
+            summary = f"Ruff could not read {file}. Is it UTF-8, and not nested very deeply?"
+            failure = replace(failure, summary=summary)
+        raise Failed(failure) from None
+    return list(filter(_applies_to_cells, found)) if has_cells(source) else found
+
+
+def _applies_to_cells(finding: Finding) -> bool:
+    """Whether a finding in a notebook is about what the student wrote there."""
+    line = finding.source
+    is_translated = is_marker(line) or line.startswith(SET_ASIDE) or "get_ipython()" in line
+    is_predefined = finding.code == "F821" and finding.flagged == "display"
+    return not (is_translated or is_predefined or finding.code in _NOT_FOR_CELLS)
 
 
 def _without_starters(found: list[Finding], in_starter: list[Finding]) -> list[Finding]:
@@ -158,12 +172,13 @@ def _unmatched(findings: list[Finding], others: list[Finding], part: str) -> lis
     return left
 
 
-def _listed(findings: list[Finding]) -> str:
+def _listed(findings: list[Finding], session: Session) -> str:
     rows = []
     for finding in findings[:_SHOWN]:
-        rows.append(f"{finding.file}, line {finding.line}: {finding.message} ({finding.code})")
-        if finding.source:
-            rows.append(f"    {finding.source}")
+        (place,) = session.explain.frames([[finding.file, finding.line, "<module>"]])
+        rows.append(f"{place.file}, line {place.line}: {finding.message} ({finding.code})")
+        if place.source:
+            rows.append(f"    {place.source}")
     if len(findings) > _SHOWN:
         rows.append(f"... and {len(findings) - _SHOWN} more")
     return "\n".join(rows)

@@ -19,6 +19,7 @@ from grader.runtime.sandbox.job import Stopped
 
 _CPU_SECONDS = 5
 _MEMORY_BYTES = 1 << 30
+_KEPT = 2000  # characters of a line
 _WAIT_STEP = 0.2
 _REFUSED = 2  # the exit status for options that Ruff doesn't take
 # Comments such as `isort: skip_file` are the only ones that `--ignore-noqa` leaves in force.
@@ -59,7 +60,7 @@ def findings_in(file: str, source: bytes, options: list[str], deadline: float) -
         code = found["code"] or found.get("name", "")
         message = found["message"][:200]
         findings.append(
-            Finding(file, start["row"], code, message, line[:200].strip(), flagged[:200])
+            Finding(file, start["row"], code, message, line[:_KEPT].strip(), flagged[:_KEPT])
         )
     return findings
 
@@ -109,6 +110,7 @@ def _run(arguments: list[str], text: bytes, deadline: float) -> bytes:
     if process.returncode and not text:
         raise Fault(f"Ruff doesn't work here: {errors.decode(errors='replace')[-500:]}")
     if process.returncode:
+        _run(arguments, b"", deadline)  # which is a Fault, unless the text is to blame
         raise Stopped("ended", status=process.returncode)
     return output
 
