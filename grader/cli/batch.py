@@ -16,6 +16,8 @@ from grader.staff.batch.downloads.files import open_download
 from grader.staff.batch.downloads.hints import Hints
 from grader.staff.batch.grades.canvas_import import find_column
 from grader.staff.batch.grades.marks import read_marks
+from grader.staff.batch.grades.moodle_import import find_worksheet
+from grader.staff.batch.grades.scheme import Scheme
 from grader.staff.batch.grading.runners import Local, Runner
 from grader.staff.batch.run import Batch
 from grader.staff.batch.students.deadlines import set_deadlines
@@ -24,7 +26,7 @@ from grader.staff.build import load_suite
 
 _SHEETS = {
     "roster": "everyone enrolled: ID, Name, Email and optionally Team",
-    "marks": "staff's marks and overrides: ID, Item, Points, Reason",
+    "marks": "staff's marks and overrides: ID, Item, Points, Reason, Comment",
     "extensions": "later due dates: ID, and Due, Days or Hours",
 }
 
@@ -50,7 +52,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="the gradebook column that canvas.csv fills; default: the one with the spec's title",
     )
     for name, text in _SHEETS.items():
-        parser.add_argument(f"--{name}", metavar="CSV", type=options.existing_path, help=text)
+        parser.add_argument(f"--{name}", metavar="SHEET", type=options.existing_path, help=text)
     parser.add_argument(
         "--due",
         metavar="TIME",
@@ -102,7 +104,9 @@ def _prepared(arguments: argparse.Namespace) -> Batch:
     if settings.submission_limit:
         notices.append(cohort.limit_notice)
     marks = read_marks(arguments.marks, cohort, suite) if arguments.marks else {}
-    return Batch(suite, download, cohort, marks, canvas, [*cohort.notices, *notices])
+    worksheet = find_worksheet(roster)
+    notices = [*cohort.notices, *notices]
+    return Batch(suite, download, cohort, Scheme(suite, marks), canvas, worksheet, notices)
 
 
 def _runner(arguments: argparse.Namespace, suite: Suite) -> Runner:

@@ -3,32 +3,42 @@
 from __future__ import annotations
 
 import contextlib
+import os
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
 from grader.model.errors import Fault
-from grader.model.wording import counted
+from grader.model.files import write_whole
 from grader.runtime.gradescope.attempts import version_of
 from grader.runtime.reports.text import escape_controls
 from grader.runtime.suite import Suite
+from grader.staff.batch.downloads import moodle
 from grader.staff.batch.downloads.files import Download
+from grader.staff.batch.feedback.pages import page_name
 from grader.staff.batch.grades import tables
 from grader.staff.batch.grades.canvas_import import CanvasColumn, canvas_csv, canvas_notices
 from grader.staff.batch.grades.gradebook import Gradebook
-from grader.staff.batch.grades.marks import Item, Mark
+from grader.staff.batch.grades.moodle_import import NO_WORKSHEET, Worksheet, moodle_csv
+from grader.staff.batch.grades.scheme import Scheme
 from grader.staff.batch.grading.collected import Collected
 from grader.staff.batch.grading.runners import Runner
+from grader.staff.batch.grading.shelf import FeedbackShelf
 from grader.staff.batch.grading.steps import Steps, result_name
-from grader.staff.batch.report import summary
+from grader.staff.batch.moodle_feedback import MoodleFeedback
+from grader.staff.batch.report.doubts import find_doubts
 from grader.staff.batch.report.examples import group_examples
-from grader.staff.batch.report.page import report_html
-from grader.staff.batch.store import Store, locked
-from grader.staff.batch.students.people import Cohort, Student
+from grader.staff.batch.report.findings import Findings
+from grader.staff.batch.report.page import write_report
+from grader.staff.batch.report.summary import terminal_lines
+from grader.staff.batch.store import FEEDBACK, RESULTS, STATE, Store, locked
+from grader.staff.batch.students.people import Cohort
 from grader.staff.build.cache import cache_key
 from grader.staff.progress import with_progress
 
-_GRADES, _REPORT, _CANVAS, _CHANGES = "grades.csv", "report.html", "canvas.csv", "changes.csv"
-_LEFT_OUT = "left_out.csv"
+_GRADES, _REPORT, _CHANGES, _LEFT_OUT = "grades.csv", "report.html", "changes.csv", "left_out.csv"
+_CANVAS, _MOODLE, _MOODLE_FEEDBACK = "canvas.csv", "moodle.csv", "moodle_feedback.zip"
+_MARKS = "marks.csv"
 
 
 @dataclass
@@ -38,83 +48,109 @@ class Batch:
     suite: Suite
     download: Download
     cohort: Cohort
-    marks: dict[Student, dict[Item, Mark]]
+    scheme: Scheme
     canvas: CanvasColumn | None
+    worksheet: Worksheet | None
     notices: list[str]
 
     def run(self, runner: Runner, folder: Path, *, fresh: bool, trusted: bool) -> bool:
         """Grades, writes the files and prints a summary. False if a fault cost a grade."""
-        names = [_GRADES, _REPORT, _CHANGES, _LEFT_OUT]
-        if self.canvas:
-            names.append(_CANVAS)
-        results = [result_name(s) for entry in self.cohort.entries for s in entry.students]
+        own_files = [result_name(s) for entry in self.cohort.entries for s in entry.students]
+        own_files += map(page_name, self.cohort.students)
         # All that a result depends on, but for the submission. Lateness is applied afterwards.
         key = cache_key(f"batch {version_of(self.suite)} {trusted}")
-        with locked(folder):
+        with locked(folder), tempfile.TemporaryFile(dir=folder / STATE) as shelf:
             store = Store(folder, self.suite.name, key)
-            store.claim([*names, *results])
+            store.claim([*self._class_files(), *own_files])
             if fresh:
                 store.forget()
             store.refresh()
-            steps = Steps(self.suite, self.download, self.cohort.entries, store)
-            collected = self._grade(steps, runner)
-            written = self._report(steps, runner, collected)
-            store.drop_all_but({*written.names, *results})
-            print(escape_controls("\n".join(written.lines)), flush=True)
-            store.finish(written.book.scores())
-        return not any(brief.fault for brief in collected.briefs.values())
+            steps = Steps(self.suite, self.scheme, self.download, self.cohort.entries, store)
+            collected = self._grade(steps, runner, FeedbackShelf(shelf))
+            store.refresh()
+            findings = self._findings(steps, runner, collected)
+            names = self._write_class_files(findings, steps)
+            store.drop_all_but({*names, *own_files})
+            lines = list(terminal_lines(findings))
+            if store.earlier_scores is not None and not findings.changes:
+                lines.append("\nNo score changed since the last run.")
+            lines.append(f"\nIn {folder}: {', '.join(names)}, {FEEDBACK}/ and {RESULTS}/.")
+            print(escape_controls("\n".join(lines)), flush=True)
+            store.finish(findings.book.scores())
+        return len(collected.briefs) == len(self.cohort.entries)
 
-    def _grade(self, steps: Steps, runner: Runner) -> Collected:
-        collected, count = Collected(), len(self.cohort.entries)
-        with contextlib.closing(runner.map(steps.grade, range(count))) as answers:
-            for entry, answer in with_progress(answers, count, "Grading"):
+    def _class_files(self) -> list[str]:
+        """The files about the whole class that this run may write."""
+        names = [_GRADES, _REPORT, _CHANGES, _LEFT_OUT]
+        if self.canvas:
+            names.append(_CANVAS)
+        if self.worksheet:
+            names.append(_MOODLE)
+        if self.cohort.platform == moodle.NAME:
+            names.append(_MOODLE_FEEDBACK)
+        return names
+
+    def _grade(self, steps: Steps, runner: Runner, shelf: FeedbackShelf) -> Collected:
+        """Writes each student's files."""
+        collected, entries = Collected(shelf), self.cohort.entries
+        with contextlib.closing(runner.map(steps.grade, range(len(entries)))) as answers:
+            for entry, answer in with_progress(answers, len(entries), "Grading"):
                 if isinstance(answer, Fault):
                     answer = steps.publish_fault(entry, answer)
-                collected.add(entry, answer)
+                collected.add(entry, entries[entry].students, answer)
+        for student in self.cohort.absent:
+            html = steps.publish_page(student, None, self.scheme.absent, None)
+            collected.places[student] = shelf.add(html)
         return collected
 
-    def _report(self, steps: Steps, runner: Runner, collected: Collected) -> _Written:
-        """Writes the files that are about the whole class."""
-        store, book = steps.store, Gradebook(self.suite, self.cohort, collected, self.marks)
-        changes = book.changes(store.earlier_scores) if store.earlier_scores is not None else []
+    def _findings(self, steps: Steps, runner: Runner, collected: Collected) -> Findings:
+        book = Gradebook(self.scheme, self.cohort, collected.automatic)
+        earlier = steps.store.earlier_scores
+        groups = collected.grouper.groups()
+        return Findings(
+            book,
+            collected,
+            groups,
+            examples=group_examples(groups, collected, steps, runner),
+            doubts=find_doubts(self.suite, collected),
+            changes=[] if earlier is None else book.changes(earlier),
+            notices=list(self.notices),
+        )
+
+    def _write_class_files(self, findings: Findings, steps: Steps) -> list[str]:
+        """Writes the files about the whole class, adds their notices, and returns their names."""
+        store, book, notices = steps.store, findings.book, findings.notices
         files = {_GRADES: tables.grades_csv(book)}
-        notices = list(self.notices)
         if self.canvas:
             files[_CANVAS] = canvas_csv(book, self.canvas)
             notices += canvas_notices(book, self.canvas)
+        if self.worksheet:
+            files[_MOODLE], about_moodle = moodle_csv(book, self.worksheet)
+            notices += about_moodle
         if self.cohort.left_out:
             files[_LEFT_OUT] = tables.left_out_csv(self.cohort.left_out)
-        if changes:
-            files[_CHANGES] = tables.changes_csv(changes)
-        groups = collected.grouper.groups()
-        examples = group_examples(groups, collected, steps, runner)
-        lists = summary.listings(book, changes)
-        if book.settings.marked_by_staff and not book.has_staff_marks:
-            notices.append("The totals lack the points that staff mark: give them with --marks.")
-        files[_REPORT] = report_html(book, collected, groups, examples, lists, notices)
+        if findings.changes:
+            files[_CHANGES] = tables.changes_csv(findings.changes)
         for name, data in files.items():
             store.write(name, data)
-        lines = [self._opening(collected), *summary.terminal_lines(book, examples, lists, notices)]
-        if store.earlier_scores is not None and not changes:
-            lines.append("\nNo score changed since the last run.")
-        lines.append(f"\nIn {store.folder}: {', '.join(files)} and results/.")
-        return _Written(book, list(files), lines)
+        names = list(files)
+        if self.cohort.platform == moodle.NAME:
+            feedback = MoodleFeedback(book, self.worksheet, findings.collected, steps)
+            store.write_large(_MOODLE_FEEDBACK, feedback.write)
+            names.append(_MOODLE_FEEDBACK)
+            notices += feedback.notices if self.worksheet else [NO_WORKSHEET]
+        if book.settings.marked_by_staff:
+            notices += self._offer_marks_sheet(book, store.folder / _MARKS)
+            names.append(_MARKS)
+        store.write_large(_REPORT, lambda file: write_report(findings, file))
+        return [*names, _REPORT]
 
-    def _opening(self, collected: Collected) -> str:
-        graded, count = sum(collected.passes.values()), len(collected.briefs)
-        text = "Graded " if graded == count else f"Graded {graded:,} of "
-        text += counted(count, "submission")
-        if self.cohort.platform:
-            text += f" from {self.cohort.platform}"
-        if collected.reused:
-            text += f" ({collected.reused:,} kept from an earlier run)"
-        return f"{text}."
-
-
-@dataclass
-class _Written:
-    """The gradebook, the names of the class's files, and the summary to print."""
-
-    book: Gradebook
-    names: list[str]
-    lines: list[str]
+    def _offer_marks_sheet(self, book: Gradebook, path: Path) -> list[str]:
+        """Writes the sheet that staff fill in, unless there is one. From then on it is theirs."""
+        if not os.path.lexists(path):
+            write_whole(path, tables.marks_csv(book))
+        if self.scheme.has_staff_marks:
+            return []
+        return [
+            f"The totals lack the points that staff mark: fill in {path}, and give it as --marks."
+        ]

@@ -12,9 +12,9 @@ import math
 import os
 import sys
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from grader.model import records
 from grader.model.errors import Mistake
@@ -22,7 +22,8 @@ from grader.model.files import write_whole
 
 FORMAT = 1
 STATE = ".grader-batch"
-RESULTS = "results"
+RESULTS, FEEDBACK = "results", "feedback"
+_PIECE = 65_536  # bytes
 _LOCK_PATIENCE = 3  # seconds, for the workers of a killed run to leave
 
 Scores = dict[str, float | None]
@@ -34,6 +35,16 @@ def digest(*parts: bytes) -> str:
     for part in parts:
         whole.update(b"%d " % len(part))
         whole.update(part)
+    return whole.hexdigest()[:32]
+
+
+def _file_digest(name: str, path: Path) -> str:
+    """The `digest` of a name and a file's content, which is read piece by piece."""
+    encoded = os.fsencode(name)
+    whole = hashlib.sha256(b"%d %b%d " % (len(encoded), encoded, path.stat().st_size))
+    with open(path, "rb") as file:
+        for piece in iter(lambda: file.read(_PIECE), b""):
+            whole.update(piece)
     return whole.hexdigest()[:32]
 
 
@@ -85,29 +96,33 @@ class Store:
 
     def claim(self, names: Collection[str]) -> None:
         """Refuses, before any work is done, if one of these files is somebody else's."""
-        results = self.folder / RESULTS
+        folders = (RESULTS, FEEDBACK)
         found = os.listdir(self.folder)
-        found += [f"{RESULTS}/{name}" for name in os.listdir(results)] if results.exists() else []
+        for folder in set(found).intersection(folders):
+            found += [f"{folder}/{name}" for name in os.listdir(self.folder / folder)]
         wanted = {name.casefold() for name in names}
         for name in sorted(found):
-            if name.casefold() in wanted or name.startswith(f"{RESULTS}/"):
+            if name.casefold() in wanted or "/" in name:
                 mark = self._own_digest(name)
                 if mark:
                     self._present[name] = mark
                 elif name.casefold() in wanted:
                     raise self._not_ours(name)
-        results.mkdir(exist_ok=True)
+        for folder in folders:
+            (self.folder / folder).mkdir(exist_ok=True)
 
     def write(self, name: str, data: bytes) -> None:
         """Writes a file in one step, unless it is up to date. Refuses if it is somebody else's."""
-        mark = digest(os.fsencode(name), data)
-        if self._present.get(name) == mark:
-            return
-        path = self.folder / name
-        if os.path.lexists(path) and not self._own_digest(name):  # since it was claimed
-            raise self._not_ours(name)
-        self._append("written", mark)  # first, so that no file of ours is ever unknown to us
-        write_whole(path, data, scratch=self._state)
+        if self._prepare_to_replace(name, digest(os.fsencode(name), data)):
+            write_whole(self.folder / name, data, scratch=self._state)
+
+    def write_large(self, name: str, fill: Callable[[IO[bytes]], None]) -> None:
+        """Does as `write` for a file that need not fit in memory, which `fill` writes."""
+        draft = self._state / f"{name}.partial"
+        with open(draft, "wb") as file:
+            fill(file)
+        if self._prepare_to_replace(name, _file_digest(name, draft)):
+            draft.replace(self.folder / name)
 
     def remember(self, key: str, record: object) -> None:
         """Stores a record under a key, which is a `digest`."""
@@ -153,6 +168,16 @@ class Store:
             if not path.name.startswith(self._cache_key):
                 path.unlink()
 
+    def _prepare_to_replace(self, name: str, mark: str) -> bool:
+        """Records that a file with this digest is ours. False if it is there already."""
+        if self._present.get(name) == mark:
+            return False
+        # Somebody may have written it since it was claimed.
+        if os.path.lexists(f"{self.folder}/{name}") and not self._own_digest(name):
+            raise self._not_ours(name)
+        self._append("written", mark)  # first, so that no file of ours is ever unknown to us
+        return True
+
     def _saved(self) -> dict[str, Any]:
         path = self._state / "state.json"
         try:
@@ -180,7 +205,7 @@ class Store:
         path = self.folder / name
         if path.is_symlink() or not path.is_file():
             return ""
-        mark = digest(os.fsencode(name), path.read_bytes())
+        mark = _file_digest(name, path)
         return mark if mark in self._written else ""
 
     def _not_ours(self, name: str) -> Mistake:

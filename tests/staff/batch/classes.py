@@ -162,3 +162,15 @@ def is_alive(process):
 
 def contents(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+def overflows(page, unbroken):
+    """The texts of the `unbroken` elements that take several lines, and a page too wide."""
+    script = """elements => elements.filter(element => {
+        const range = document.createRange();
+        range.selectNodeContents(element);
+        const boxes = [...range.getClientRects()];
+        return boxes.some(box => box.top >= boxes[0].bottom - 2);
+    }).map(element => element.textContent)"""
+    is_too_wide = page.evaluate("document.documentElement.scrollWidth > innerWidth")
+    return page.locator(unbroken).evaluate_all(script) + (["the page"] if is_too_wide else [])

@@ -1,6 +1,18 @@
+import os
+import shutil
+
 import pytest
 from harness import write
 from staff.batch.classes import LATE, SPEC, new_course, zipped
+
+OFFLINE = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
 
 
 @pytest.fixture(scope="session")
@@ -19,3 +31,33 @@ def download(request, tmp_path):
     if request.param == "zip":
         return lambda files: zipped(tmp_path / "class.zip", files)
     return lambda files: write(tmp_path / "class", files)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not chromium:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not installed.")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=OFFLINE)
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a file in the browser, where it must cause no error and load nothing else."""
+    page, errors, requests, visited = browser.new_page(), [], set(), set()
+    page.on("pageerror", lambda error: errors.append(error))
+    page.on("console", lambda message: errors.append(message.text))
+    page.on("request", lambda request: requests.add(request.url.partition("#")[0]))
+
+    def open_file(path, fragment="", width=1280):
+        visited.add(path.as_uri())
+        page.set_viewport_size({"width": width, "height": 800})
+        page.goto(path.as_uri() + fragment)
+        return page
+
+    yield open_file
+    page.close()
+    assert (errors, requests) == ([], visited)

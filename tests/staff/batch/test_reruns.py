@@ -45,6 +45,7 @@ def test_rerun_grades_only_what_changed_in_content(course, source):
         ["three", "", "6", "not listed"],
     ]
     assert sorted(os.listdir(run.out / "results")) == ["one.json", "two.json"]
+    assert sorted(os.listdir(run.out / "feedback")) == ["one.html", "two.html"]
 
     assert "kept" not in Run(course, source, "--fresh").printed
     assert not (run.out / "changes.csv").exists()
@@ -116,7 +117,9 @@ def test_stored_line_that_was_cut_short_or_changed_is_graded_again(course, sourc
         assert "state.json is damaged" in refusal(course, source)
 
 
-@pytest.mark.parametrize("name", ["grades.csv", "report.html", "results/two.json"])
+@pytest.mark.parametrize(
+    "name", ["grades.csv", "report.html", "results/two.json", "feedback/two.html"]
+)
 def test_files_of_others_are_never_overwritten(course, source, tmp_path, name):
     out = write(tmp_path / "out", {name: "mine", "notes.txt": "mine", "results/x.json": "mine"})
     assert f"{name} was written or changed by someone else" in refusal(course, source)
@@ -145,6 +148,9 @@ def test_fault_leaves_an_empty_cell_and_is_tried_again(course, source, how):
     assert (run.rows["two"]["Doubles"], run.rows["two"]["Status"]) == ("", "fault")
     assert Results(run.out / "results/two.json")["extra_data"] == {"fault": True}
     assert "Graded 2 of 3" in run.printed
+    page = (run.out / "feedback/two.html").read_text("utf-8")
+    assert "This is not a grade" in page
+    assert run.rows["two"]["Notes"][:20] not in page
     assert "two: no grade -> 4" in Run(course, source).printed
 
 

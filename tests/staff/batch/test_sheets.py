@@ -1,3 +1,6 @@
+from datetime import datetime
+
+import openpyxl
 import pytest
 from harness import Results, write
 from staff.batch.classes import (
@@ -32,6 +35,7 @@ def export(tmp_path):
         "\ufeffsep=;\r\nClass list;;\r\n\r\nFirst name;Last name; Student ID ;E-mail\r\n"
         "Student;One;ONE;\r\n;;;\r\nStüdent;Five;five;five@example.com\r\n",
         "Email\tFull name\tUsername\none@example.com\tStudent One\tx\n\tStüdent Five\tfive",
+        "ID;Name\r\none;Student One\r\nfive;Stüdent Five\r\n".encode("cp1252"),
     ],
 )
 def test_roster_names_students_and_adds_the_absent(course, tmp_path, text):
@@ -119,10 +123,51 @@ Student Two;Late penalty;0;Server was down
     assert "Not marked by staff yet (2)" in run.printed
 
 
+def test_sheet_of_marks_is_offered_once_and_read_back(strict_course, tmp_path):
+    source = write(tmp_path / "class", {"007.py": RIGHT, "=two.py": SQUARES})
+    offered = Run(strict_course, source).out / "marks.csv"
+    assert table(offered) == [
+        ["ID", "Name", "Item", "Points", "Out of", "Reason", "Comment"],
+        ["007", "", "Style", "", "5", "", ""],
+        ["'=two", "", "Style", "", "5", "", ""],
+    ]
+    filled = offered.read_bytes().replace(b"Style,,", b"Style,3,").replace(b"007", b"7")
+    offered.write_bytes(filled)
+    assert Run(strict_course, source, "--marks", offered).totals == {"007": "13", "'=two": "7"}
+    assert offered.read_bytes() == filled
+
+
+def test_workbook_is_read_as_its_cells_show(strict_course, export, tmp_path):
+    tabs = {
+        "Roster": [["ID", "Name", "Team"], [1, "Student One", "Red"], [5, "Stüdent Five"]],
+        "Marks": [
+            ["Marks for Doubling"],
+            ["ID", "Item", "Points", "Comment"],
+            [3, "Late penalty", 0.05, "Halfway"],
+            [1, "Style", "50%"],
+        ],
+        "Extensions": [["ID", "Due"], [2, datetime(2026, 3, 2)], [4, "3/25/2026 11:59 PM"]],
+    }
+    book = openpyxl.Workbook()
+    for title, rows in tabs.items():
+        tab = book.create_sheet(title)
+        for row in rows:
+            tab.append(row)
+    book["Roster"].merge_cells("C2:C3")
+    book["Roster"]["A3"].number_format = "000"
+    book["Marks"]["C3"].number_format = "0%"
+    book["Extensions"]["B2"].number_format = "mm-dd-yy"
+    book.save(path := tmp_path / "sheets.xlsx")
+    flags = ("--roster", path, "--marks", path, "--extensions", path)
+    run = Run(strict_course, export, "--due", DUE, *flags)
+    assert run.totals == {"001": "12.5", "002": "9", "003": "9.5", "004": "4", "005": "10"}
+    assert "Extension to 2026-03-25 23:59" in run.rows["004"]["Notes"]
+
+
 @pytest.mark.parametrize(
     ("flag", "text", "words"),
     [
-        ("marks", MARKS + "001,Style,2,", "sheet.csv:2: This mark has no reason"),
+        ("marks", MARKS + "001,Doubles,2,", "sheet.csv:2: This mark has no reason"),
         ("marks", MARKS + "001,Style,6,x", "from 0 to 5"),
         ("marks", MARKS + "001,Style,nan,x", "not a number"),
         ("marks", MARKS + "001,Style,2,5,x", "more cells than the header"),
@@ -134,11 +179,11 @@ Student Two;Late penalty;0;Server was down
         ("marks", "ID,Name,Item,Points,Reason\n001,Nobody,Style,2,x", "is another name"),
         ("extensions", "ID,Email,Days\n1,student.two@example.com,1", "is Student Two (002)"),
         ("marks", "ID,Points\n001,2", "ID,Item,Points,Reason"),
-        ("roster", "Name\nStüdent".encode("cp1252"), "CSV UTF-8"),
+        ("roster", b"PK\x03\x04 and no more", "can't be read as an Excel workbook"),
         ("roster", "ID\n7\n8", "IDs such as `001`"),
         ("roster", "ID\n1.23457E+11", "rounded an ID"),
         ("roster", "ID,Name\n1,A\n1,B", "on the roster twice"),
-        ("extensions", "ID,Due\n001,03/04/2026", "starts with its year"),
+        ("extensions", "ID,Due\n001,03/04/2026", "could be 4 March 2026 or 3 April 2026"),
         ("extensions", "ID,Days,Reason\n001,,Ill", "has no length"),
         ("extensions", "ID,Due\n001,2025-03-04", "before --due"),
     ],

@@ -13,8 +13,8 @@ from grader.model.materials import SubmissionLimit
 from grader.runtime.gradescope.attempts import within_limit
 from grader.staff.batch.downloads.files import Download
 from grader.staff.batch.downloads.hints import Hints
-from grader.staff.batch.students.deadlines import parse_time
 from grader.staff.batch.students.people import Cohort, Entry, Student
+from grader.staff.batch.students.times import parse_time
 
 NAME = "Gradescope"
 _METADATA = "submission_metadata.yml"

@@ -32,3 +32,19 @@ def read(download: Download, hints: Hints) -> Cohort | None:
     if not entries:
         return None
     return Cohort(NAME, list(entries.values()), notices=[] if hints.enrolled else [_NO_ROSTER])
+
+
+def owner_of(entry: Entry) -> tuple[str, str] | None:
+    """The name and the number that Moodle gave a submission. None if it isn't Moodle's."""
+    found = _FORM.fullmatch(next(iter(entry.parts), ""))
+    return (found["name"], found["number"] or "") if found else None
+
+
+def folder_end(cohort: Cohort) -> str:
+    """How the name of a folder of feedback must end for the site that made this download.
+
+    Before version 4.1, Moodle writes and needs a last underscore. Later ones take both forms.
+    """
+    names = (name for entry in cohort.entries for name in entry.parts)
+    is_recent = any(name.endswith("_assignsubmission_file") for name in names)
+    return "assignsubmission_file" if is_recent else "assignsubmission_file_"

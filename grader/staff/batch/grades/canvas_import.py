@@ -47,7 +47,9 @@ def find_column(
         )
     if not found:
         return CanvasColumn(wanted, is_on_roster=False)
-    excused = {own.id for own, row in roster.items() if row.as_written[found[0]].upper() == "EX"}
+    excused = {
+        own.id for own, row in roster.items() if row.as_written[found[0]].strip().upper() == "EX"
+    }
     for student in cohort.students:
         if student.roster_id in excused:
             student.is_excused = True
@@ -59,12 +61,11 @@ def canvas_csv(book: Gradebook, column: CanvasColumn) -> bytes:
     """The file to import, with a row for each student who has a grade to enter."""
     rows: list[list[Cell]] = [
         ["Student", "ID", "SIS User ID", "SIS Login ID", "Section", column.heading],
-        ["Points Possible", "", "", "", "", book.out_of],
+        ["Points Possible", "", "", "", "", book.scheme.out_of],
     ]
     for grade in book.grades:
         student = grade.student
-        has_grade = grade.total is not None and (grade.entry is not None or grade.has_marks)
-        if student.canvas_id and has_grade and not student.is_excused:
+        if student.canvas_id and grade.is_to_enter and not student.is_excused:
             rows.append([student.name, student.canvas_id, "", "", "", grade.total])
     return csv_bytes(rows, "utf-8")
 

@@ -21,10 +21,19 @@ TOTAL, LATE = ("", "Total"), ("", "Late penalty")
 
 @dataclass(frozen=True)
 class Mark:
-    """A value that staff gave to an item, and why."""
+    """What staff gave for an item, and what they wrote about it."""
 
-    points: float
+    points: float | None  # None if there are only words
     reason: str
+    comment: str
+
+    @property
+    def words(self) -> str:
+        """The reason and the comment, on one line."""
+        return " ".join(f"{self.reason} {self.comment}".split())
+
+
+Marks = dict[Student, dict[Item, Mark]]
 
 
 def check_points(suite: Suite) -> dict[str, float]:
@@ -37,28 +46,47 @@ def check_points(suite: Suite) -> dict[str, float]:
     }
 
 
-def read_marks(path: Path, cohort: Cohort, suite: Suite) -> dict[Student, dict[Item, Mark]]:
+def read_marks(path: Path, cohort: Cohort, suite: Suite) -> Marks:
     """Reads the sheet of --marks, and refuses a row that can't be applied."""
     most: dict[Item, float] = {(CHECK, name): p for name, p in check_points(suite).items()}
     most |= {(BY_STAFF, mark.name): mark.points for mark in suite.settings.marked_by_staff}
     most |= {TOTAL: total(most.values()), LATE: 100}
     directory = Directory(cohort.students)
-    marks: dict[Student, dict[Item, Mark]] = defaultdict(dict)
-    for row in read_sheet(path, "ID,Item,Points,Reason", {"item"}, {"points"}, {"reason"}):
-        if not row["points"] and not row["reason"]:  # not marked yet
+    marks: Marks = defaultdict(dict)
+    example = "ID,Item,Points,Reason,Comment"
+    for row in read_sheet(path, "marks", example, {"item"}, {"points"}, {"reason", "comment"}):
+        if not (row["points"] or row["reason"] or row["comment"]):  # not marked yet
             continue
-        student, item, points = directory.named_in(row), _item(row, most), row.number("points")
-        if not 0 <= points <= most[item]:
-            raise row.mistake(
-                f"{row['points']} is out of range for `{item[1]}`.",
-                f"Give the new value, from 0 to {points_text(most[item])}.",
-            )
-        if not row["reason"]:
-            raise row.mistake("This mark has no reason.", "Write one under Reason.")
-        if item in marks[student]:
+        student = directory.named_in(row)
+        item = _item(row, most) if row["item"] or row["points"] else TOTAL
+        mark, earlier = _mark(row, item, most[item]), marks[student].get(item)
+        if earlier and earlier.points is not None and mark.points is not None:
             raise row.mistake(f"{student.label} has two marks for `{item[1]}`.", "Keep one.")
-        marks[student][item] = Mark(points, row["reason"])
-    return marks
+        marks[student][item] = _joined(earlier, mark) if earlier else mark
+    return dict(marks)
+
+
+def _mark(row: Row, item: Item, most: float) -> Mark:
+    """A row's mark. With only a comment, it changes no points."""
+    reason, comment = row.paragraphs("reason"), row.paragraphs("comment")
+    if not row["points"] and not reason:
+        return Mark(None, "", comment)
+    points = row.number("points", whole=most)
+    if not 0 <= points <= most:
+        raise row.mistake(
+            f"{row['points']} is out of range for `{item[1]}`.",
+            f"Give the new value, from 0 to {points_text(most)}.",
+        )
+    if item[0] != BY_STAFF and not reason and not comment:
+        raise row.mistake("This mark has no reason.", "Write one under Reason.")
+    return Mark(points, reason, comment)
+
+
+def _joined(first: Mark, second: Mark) -> Mark:
+    """Two rows for one item, of which at most one has points."""
+    points = second.points if first.points is None else first.points
+    comment = "\n".join(filter(None, (first.comment, second.comment)))
+    return Mark(points, first.reason or second.reason, comment)
 
 
 def _item(row: Row, items: dict[Item, float]) -> Item:

@@ -9,12 +9,19 @@ from collections.abc import Callable, Iterable, Iterator
 
 from grader.model.results import points_text
 from grader.runtime.reports.text import escape_controls
-from grader.staff.batch.grades.gradebook import Change, Grade, Gradebook
+from grader.staff.batch.grades.gradebook import Change, Gradebook
+from grader.staff.batch.grades.marks import BY_STAFF, Mark
+from grader.staff.batch.grades.scheme import Grade
+from grader.staff.batch.students.sheets import BEFORE_FORMULA
 
 Cell = str | float | None
 # Where Excel's list separator is a semicolon, a cell also starts after one.
-_FORMULA = re.compile(r"(^|;)(?=[\s\"]*[-=+@\uff0b\uff0d\uff1d\uff20])")
+_FORMULA = re.compile(f"(^|;){BEFORE_FORMULA}")
 _MAX_CELL = 30_000
+
+
+class Verbatim(str):
+    """Text that must come back to its source unchanged, and that no student wrote."""
 
 
 def grades_csv(book: Gradebook) -> bytes:
@@ -32,19 +39,32 @@ def grades_csv(book: Gradebook) -> bytes:
     by_staff = [mark.name for mark in book.settings.marked_by_staff]
 
     def rows() -> Iterator[list[Cell]]:
-        yield [*columns, *book.points, *by_staff, *late, "Status", "Submission", "Notes"]
+        yield [*columns, *book.scheme.points, *by_staff, *late, "Status", "Submission", "Notes"]
         for grade in book.grades:
             yield [
                 *(column(grade) for column in columns.values()),
                 *grade.checks,
                 *grade.by_staff,
                 *([grade.late_percent] if has_lateness else []),
-                grade.status,
+                grade.automatic.status,
                 "" if grade.entry is None else book.cohort.entries[grade.entry].label,
-                " | ".join(filter(None, (grade.problem, *grade.notes))),
+                " | ".join(filter(None, (grade.automatic.problem, *grade.notes))),
             ]
 
     return csv_bytes(rows(), "utf-8-sig")  # without the mark, Excel doesn't take it for UTF-8
+
+
+def marks_csv(book: Gradebook) -> bytes:
+    """marks.csv: a row for each student and item that staff mark, and the marks given so far."""
+    worth = {(BY_STAFF, item.name): item.points for item in book.settings.marked_by_staff}
+    blank = dict.fromkeys(worth, Mark(None, "", ""))
+    rows: list[list[Cell]] = [["ID", "Name", "Item", "Points", "Out of", "Reason", "Comment"]]
+    for grade in book.grades:
+        student = grade.student
+        for item, mark in (blank | book.scheme.marks.get(student, {})).items():
+            words = mark.reason, mark.comment
+            rows.append([student.id, student.name, item[1], mark.points, worth.get(item), *words])
+    return csv_bytes(rows, "utf-8-sig")
 
 
 def left_out_csv(left_out: dict[str, str]) -> bytes:
@@ -71,7 +91,7 @@ def csv_bytes(rows: Iterable[list[Cell]], encoding: str) -> bytes:
 def _cell(value: Cell) -> str:
     if not isinstance(value, str):
         return "" if value is None else points_text(value)
-    if not value:
-        return ""
+    if not value or isinstance(value, Verbatim):
+        return value
     one_line = re.sub(r"[\t\n]", " ", value[:_MAX_CELL])
     return _FORMULA.sub(r"\1'", escape_controls(one_line))

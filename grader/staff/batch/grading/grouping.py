@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from grader.model.results import Failure, Result
+from grader.staff.batch.grading.one_line import one_line
 from grader.staff.batch.store import digest
 
 
@@ -18,6 +19,9 @@ class Symptom(NamedTuple):
     outcome: int
     failure: int
     clarity: tuple[bool, bool]  # of two failures, the lesser shows a mistake better
+    check: str
+    line: str
+    is_on_an_input: bool
 
 
 class Sample(NamedTuple):
@@ -32,28 +36,33 @@ class Sample(NamedTuple):
 class Group:
     """The submissions that fail in one way."""
 
+    sample: Sample
     members: list[int] = field(default_factory=list)  # submissions, by their number
     outcomes: set[int] = field(default_factory=set)
-    sample: Sample | None = None
 
 
-def symptoms(result: Result, random_checks: Collection[str]) -> Iterator[Symptom]:
+def symptoms(
+    result: Result, random_checks: Collection[str], unattempted: Collection[int]
+) -> Iterator[Symptom]:
     """Describes each failure so that the same mistake gives the same `behaviour`.
 
     What comes back from one of the `random_checks` says little about the mistake, and is left out.
+    So are the outcomes whose numbers are among the `unattempted`.
     """
     repeats = Counter(repr(failure) for outcome in result.outcomes for failure in outcome.failures)
     for at, outcome in enumerate(result.outcomes):
         for index, failure in enumerate(outcome.failures):
-            if failure.kind == "gated":
+            if failure.kind == "gated" or at in unattempted:
                 continue
+            line = one_line(failure, outcome.name)
             traits = [failure.headline]
             if not (_precedes_any_call(failure) and repeats[repr(failure)] > 1):
-                got = "" if outcome.check in random_checks else failure.got
+                got = "" if outcome.check in random_checks else failure.got or line
                 traits += [str(at), failure.condition, str(failure.case), got]
             behaviour = digest(*(trait.encode(errors="replace") for trait in traits))
             clarity = (not failure.picture, not failure.call)
-            yield Symptom(behaviour, at, index, clarity)
+            is_on_an_input = failure.case is not None
+            yield Symptom(behaviour, at, index, clarity, outcome.name, line, is_on_an_input)
 
 
 def _precedes_any_call(failure: Failure) -> bool:
@@ -73,13 +82,19 @@ class Grouper:
         A group's sample is the member with the least else wrong, and then the least code.
         """
         for symptom in found:
-            group = self._groups.get(symptom.behaviour) or Group()
+            sample = Sample((-score, size), member, symptom)
+            group = self._groups.get(symptom.behaviour) or Group(sample)
             self._groups[symptom.behaviour] = group
             if group.members[-1:] != [member]:
                 group.members.append(member)
             group.outcomes.add(symptom.outcome)
-            sample = Sample((-score, size), member, symptom)
-            group.sample = min(group.sample or sample, sample)
+            group.sample = min(group.sample, sample)
+
+    def on_one_input(self, check: str) -> Iterator[tuple[str, list[int]]]:
+        """Yields each way of failing on one of this check's inputs: its line and its members."""
+        for group in self._groups.values():
+            if group.sample.symptom.check == check and group.sample.symptom.is_on_an_input:
+                yield group.sample.symptom.line, group.members
 
     def groups(self) -> list[Group]:
         """The groups, largest first. Those with the same members are merged.
@@ -95,6 +110,5 @@ class Grouper:
 
 
 def _clarity(group: Group) -> tuple[object, ...]:
-    assert group.sample is not None
     symptom = group.sample.symptom
     return symptom.clarity, symptom.outcome, symptom.failure

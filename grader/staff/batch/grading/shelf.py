@@ -1,42 +1,52 @@
-"""Keeps the feedback of a whole class in little memory."""
+"""Keeps what the report shows of every student on disk, since it holds all of their code."""
 
 from __future__ import annotations
 
 import base64
+import json
 import zlib
+from collections.abc import Iterator
+from typing import IO
 
 from grader.staff.batch.store import digest
 
 _BLOCK_CHARACTERS = 1_000_000
 
+Place = tuple[int, int]
+"""A block's number, and a position within that."""
+
 
 class FeedbackShelf:
-    """Each distinct feedback once, in compressed blocks that the page unpacks when it needs one."""
+    """Each distinct text once, in compressed blocks that the page unpacks when it needs one."""
 
-    def __init__(self) -> None:
-        self._places: dict[str, tuple[int, int]] = {}
-        self._blocks: list[str] = []
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file  # a line for each block
+        self._packed = 0
+        self._places: dict[str, Place] = {}
         self._open: list[str] = []
         self._open_size = 0
 
-    def add(self, feedback: str) -> tuple[int, int]:
-        """Stores a feedback, and returns its block and its place in that."""
+    def add(self, feedback: str) -> Place:
+        """Stores a text, and returns its place."""
         key = digest(feedback.encode())
         if key not in self._places:
-            self._places[key] = len(self._blocks), len(self._open)
+            self._places[key] = self._packed, len(self._open)
             self._open.append(feedback)
             self._open_size += len(feedback)
             if self._open_size > _BLOCK_CHARACTERS:
                 self._pack()
         return self._places[key]
 
-    def blocks(self) -> list[str]:
-        """All blocks, each a JSON list that is compressed and in Base64."""
+    def blocks(self) -> Iterator[str]:
+        """Yields all blocks, each a JSON list that is compressed and in Base64."""
         if self._open:
             self._pack()
-        return self._blocks
+        self._file.seek(0)
+        for line in self._file:
+            yield line.decode().rstrip()
 
     def _pack(self) -> None:
-        packed = zlib.compress(f"[{','.join(self._open)}]".encode(), 3)
-        self._blocks.append(base64.b64encode(packed).decode())
+        packed = zlib.compress(json.dumps(self._open).encode(), 4)
+        self._file.write(base64.b64encode(packed) + b"\n")
+        self._packed += 1
         self._open, self._open_size = [], 0

@@ -4,21 +4,23 @@ from __future__ import annotations
 
 import json
 import time
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any, NamedTuple
+from collections.abc import Callable, Collection
+from typing import Any, Literal, NamedTuple
 
 from grader.model.errors import Fault
 from grader.model.results import Outcome, Result, total
 from grader.runtime.engine import Grader
 from grader.runtime.lateness import with_penalty
 from grader.runtime.reports.gradescope import results_json
-from grader.runtime.reports.text import escape_controls, out_of, outcome_text
 from grader.runtime.submission import Refused, Submission, arrange
 from grader.runtime.suite import Suite
 from grader.staff.batch.downloads.files import Download
+from grader.staff.batch.feedback.code import Code
+from grader.staff.batch.feedback.pages import Pages, page_name
+from grader.staff.batch.feedback.view import Work
+from grader.staff.batch.grades.scheme import FAULT, GRADED, NOT_RUN, Automatic, Scheme
 from grader.staff.batch.grading.grouping import Symptom, symptoms
+from grader.staff.batch.grading.unattempted import Unattempted
 from grader.staff.batch.store import RESULTS, Store, digest
 from grader.staff.batch.students.people import Entry, Student
 from grader.staff.build.inputs.shrinking import shrink
@@ -26,23 +28,21 @@ from grader.staff.build.inputs.shrinking import shrink
 Call = Callable[[Callable[[Grader, Any], Any], Any], Any]
 """Applies a function to a Grader and an argument, wherever that Grader is."""
 
-_MAX_FEEDBACK = 200_000
+Verdict = Literal["passed", "failed", "not attempted"]
 
 
 class Graded(NamedTuple):
     """All that the parent needs of a submission."""
 
-    key: str
-    seconds: float
-    reused: bool
-    size: int
-    fault: str
-    problem: str  # why there was nothing to run
-    scores: tuple[float, ...]  # for each check
-    passed: tuple[bool, ...]
-    lateness: list[tuple[float, str]]  # for each student, the percent and a note
-    feedback: str
+    automatic: list[Automatic]  # for each of its students
+    html: list[str]  # for each of its students, what the report shows
+    verdicts: tuple[Verdict, ...]  # for each check
     symptoms: list[Symptom]
+    sandbox: str
+    key: str = ""
+    seconds: float = 0
+    reused: bool = False
+    size: int = 0
 
 
 class ToShrink(NamedTuple):
@@ -59,26 +59,25 @@ def result_name(student: Student) -> str:
     return f"{RESULTS}/{student.id}.json"
 
 
-@dataclass(frozen=True)
 class Steps:
     """What is done with a submission, which is given by its number among the `entries`."""
 
-    suite: Suite
-    download: Download
-    entries: list[Entry]
-    store: Store
-
-    def submission(self, entry: int) -> Submission:
-        """Reads a submission from the download, and arranges its files as the spec asks."""
-        try:
-            return arrange(self.download.read(self.entries[entry].parts), self.suite)
-        except Refused as refusal:
-            return Submission(refusal=str(refusal))
+    def __init__(
+        self, suite: Suite, scheme: Scheme, download: Download, entries: list[Entry], store: Store
+    ) -> None:
+        self.suite = suite
+        self.scheme = scheme
+        self.store = store
+        self.pages = Pages(suite, scheme)
+        self._download = download
+        self._entries = entries
+        self._unattempted = Unattempted(suite, self.pages.viewer.checked_names)
+        self._random_checks = {check.name for check in suite.checks if check.has_chance()}
 
     def grade(self, call: Call, entry: int) -> Graded:
-        """Grades a submission, unless its result is stored, and writes its result files."""
+        """Grades a submission, unless its result is stored, and writes its students' files."""
         try:
-            submission = self.submission(entry)
+            submission, names = self._read(entry)
         except Fault as fault:
             return self.publish_fault(entry, fault)
         about = [list(submission.files), submission.problems, submission.notes, submission.refusal]
@@ -88,54 +87,84 @@ class Steps:
         if not stored and not result.fault:
             self.store.remember(key, [result, round(seconds, 4)])
         missing = [submission.problems.get(path, "") for path in self.suite.settings.submit]
-        return self.publish(entry, result)._replace(
-            key=key,
-            seconds=seconds,
-            reused=bool(stored),
-            size=sum(map(len, submission.files.values())),
-            problem=submission.refusal or (missing[0] if missing and all(missing) else ""),
-        )
+        problem = submission.refusal or (missing[0] if missing and all(missing) else "")
+        graded = self._publish(entry, self._work(result, submission, names), problem)
+        size = sum(map(len, submission.files.values()))
+        return graded._replace(key=key, seconds=seconds, reused=bool(stored), size=size)
 
     def publish_fault(self, entry: int, fault: Fault) -> Graded:
-        """Writes the result files of a submission that could not be graded."""
-        return self.publish(entry, Result(self.suite.settings.title, fault=str(fault)))
+        """Writes the files of a submission that could not be graded."""
+        result = Result(self.suite.settings.title, fault=str(fault))
+        return self._publish(entry, self._work(result, Submission(), []), "")
 
-    def publish(self, entry: int, result: Result) -> Graded:
-        """Writes the result of each of a submission's students, with their own lateness."""
-        policy, submitted = self.suite.settings.late, self.entries[entry].submitted
-        lateness = []
-        for student in self.entries[entry].students:
+    def publish_page(
+        self, student: Student, entry: int | None, automatic: Automatic, work: Work | None
+    ) -> str:
+        """Writes a student's page, and returns what the report shows of them."""
+        page, for_staff = self.pages.render(self.scheme.grade(student, entry, automatic), work)
+        self.store.write(page_name(student), page)
+        return for_staff
+
+    def recall(self, entry: int, key: str) -> Work:
+        """A submission that has been graded, with the result that is stored under its key."""
+        return self._work(self.store.recall(key)[0], *self._read(entry))
+
+    def shrink(self, call: Call, task: ToShrink) -> Outcome:
+        """Looks for a smaller input that fails in the same way, and stores it."""
+        submission, _ = self._read(task.entry)
+        smaller: Outcome = call(_shrink, (task.outcome, submission, task.seconds))
+        self.store.remember(task.key, smaller)
+        return smaller
+
+    def _read(self, entry: int) -> tuple[Submission, list[str]]:
+        """A submission as the spec asks for it, and the names of the files as handed in."""
+        try:
+            files = self._download.read(self._entries[entry].parts)
+            submission = arrange(files, self.suite)
+        except Refused as refusal:
+            return Submission(refusal=str(refusal)), []
+        if submission.files and not any(data.strip() for data in submission.files.values()):
+            submission = arrange({}, self.suite)
+        return submission, sorted(files)
+
+    def _work(self, result: Result, submission: Submission, names: list[str]) -> Work:
+        asked_for = [*self.suite.settings.submit, *self.suite.settings.optional]
+        return Work(result, Code(submission.files, asked_for), names)
+
+    def _publish(self, entry: int, work: Work, problem: str) -> Graded:
+        """Writes the result and the page of each of a submission's students."""
+        result = work.result
+        by_check: dict[str, dict[int, Outcome]] = {check.name: {} for check in self.suite.checks}
+        for at, outcome in enumerate(result.outcomes):
+            by_check[outcome.check][at] = outcome
+        scores = tuple(total(o.score for o in own.values()) for own in by_check.values())
+        on_time = Automatic(NOT_RUN if problem else GRADED, problem, scores)
+        if result.fault:
+            on_time = Automatic(FAULT, result.fault, (None,) * len(scores))
+
+        policy, submitted = self.suite.settings.late, self._entries[entry].submitted
+        automatic, html = [], []
+        for student in self._entries[entry].students:
             own = result
             if policy and submitted and student.due:
                 own = with_penalty(result, policy, student.due, submitted)
             self.store.write(result_name(student), results_json(own))
-            lateness.append((own.late_percent, " ".join(own.notes[len(result.notes) :])))
-        by_check: dict[str, list[Outcome]] = {check.name: [] for check in self.suite.checks}
-        for outcome in result.outcomes:
-            by_check[outcome.check].append(outcome)
-        return Graded(
-            key="",
-            seconds=0,
-            reused=False,
-            size=0,
-            fault=result.fault,
-            problem="",
-            scores=tuple(total(o.score for o in outcomes) for outcomes in by_check.values()),
-            passed=tuple(all(o.passed for o in outcomes) for outcomes in by_check.values()),
-            lateness=lateness,
-            feedback=_feedback(result),
-            symptoms=list(symptoms(result, self._random_checks)),
-        )
+            late_note = " ".join(own.notes[len(result.notes) :])
+            automatic.append(on_time._replace(late_percent=own.late_percent, late_note=late_note))
+            html.append(self.publish_page(student, entry, automatic[-1], work))
 
-    def shrink(self, call: Call, task: ToShrink) -> Outcome:
-        """Looks for a smaller input that fails in the same way, and stores it."""
-        smaller: Outcome = call(_shrink, (task.outcome, self.submission(task.entry), task.seconds))
-        self.store.remember(task.key, smaller)
-        return smaller
+        everything = range(len(result.outcomes))
+        unattempted = everything if problem else self._unattempted.outcomes(result, work.code)
+        verdicts = tuple(_verdict(own, unattempted) for own in by_check.values())
+        found = list(symptoms(result, self._random_checks, unattempted))
+        return Graded(automatic, html, verdicts, found, result.sandbox)
 
-    @cached_property
-    def _random_checks(self) -> set[str]:
-        return {check.name for check in self.suite.checks if check.has_chance()}
+
+def _verdict(outcomes: dict[int, Outcome], unattempted: Collection[int]) -> Verdict:
+    failed = [at for at, outcome in outcomes.items() if not outcome.passed]
+    if not failed:
+        return "passed"
+    return "not attempted" if all(at in unattempted for at in failed) else "failed"
 
 
 def _timed_grade(grader: Grader, submission: Submission) -> tuple[Result, float]:
@@ -146,19 +175,3 @@ def _timed_grade(grader: Grader, submission: Submission) -> tuple[Result, float]
 def _shrink(grader: Grader, task: tuple[Outcome, Submission, float]) -> Outcome:
     outcome, submission, seconds = task
     return shrink(outcome, submission, grader, seconds)
-
-
-def _feedback(result: Result) -> str:
-    """A result in the JSON that the page's script reads: the notes, and a row for each test."""
-    room = _MAX_FEEDBACK // max(1, sum(not outcome.passed for outcome in result.outcomes))
-    explained: dict[str, str] = {}
-    rows = []
-    for outcome in result.outcomes:
-        cause = outcome_text(replace(outcome, hint="")) if outcome.failures else ""
-        first = explained.setdefault(cause, outcome.name)
-        text = f'As in "{first}".' if cause and first != outcome.name else outcome_text(outcome)
-        points = out_of(outcome.score, outcome.max_score)
-        rows.append([escape_controls(outcome.name), points, outcome.passed, text[:room]])
-    return json.dumps(
-        [[escape_controls(note) for note in result.notes], rows], separators=(",", ":")
-    )

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import contextlib
-import re
 from dataclasses import dataclass, replace
 
 from grader.model.errors import Fault
-from grader.model.results import Failure, Outcome, Result
+from grader.model.results import Failure, Outcome
 from grader.runtime.suite import Suite
+from grader.staff.batch.feedback.code import Listing
+from grader.staff.batch.feedback.definitions import failing_line, names_called
 from grader.staff.batch.grading.collected import Collected
 from grader.staff.batch.grading.grouping import Group
+from grader.staff.batch.grading.one_line import one_line
 from grader.staff.batch.grading.runners import Runner
 from grader.staff.batch.grading.steps import Steps, ToShrink
-from grader.staff.batch.report.excerpts import Excerpt, called, excerpt
 from grader.staff.batch.store import digest
 from grader.staff.build.inputs.shrinking import can_shrink
 
@@ -22,6 +23,8 @@ _SECONDS_FOR_EACH = 1.0
 _SHARE_OF_GRADING = 0.1
 _MOST_SHRUNK = 10
 _ALWAYS_SHRUNK, _CROWD = 3, 5  # the first few groups are, however quick the class, if crowded
+_NEARLY_ALL = 0.8
+_SAME_WHEREVER = ("NameError", "UnboundLocalError", "RecursionError")
 _TINY_INPUT = 32  # characters, encoded: a few short values, which a reader takes in at a glance
 
 
@@ -31,20 +34,23 @@ class GroupExample:
 
     members: list[int]
     sample: int
-    headline: str
     outcome: Outcome
     failure: Failure
     also_fails: list[str]
-    code: Excerpt
+    code: Listing | None
     within: tuple[int, int] | None = None  # a larger group with most of this one, and how many
-    is_echo: bool = False  # that group is about the same function, so likely the same mistake
+    is_echo: bool = False  # a larger group is likely to teach the same lesson
+
+    @property
+    def line(self) -> str:
+        """What tells this group from the others."""
+        return one_line(self.failure, self.outcome.name)
 
 
 def group_examples(
     groups: list[Group], collected: Collected, steps: Steps, runner: Runner
 ) -> list[GroupExample]:
     """An example for each of the largest groups, in their order."""
-    steps.store.refresh()
     examples = [_example(group, collected, steps) for group in groups[:_SHOWN]]
     _relate(examples)
     _shrink_inputs(examples, collected, steps, runner)
@@ -66,29 +72,26 @@ def _shrink_inputs(
         key = digest(about.encode(), example.outcome.name.encode())
         smaller = steps.store.recall(key)
         if smaller:
-            _replace_failure(example, smaller)
+            example.failure = smaller.failures[0]
         else:
             task = ToShrink(key, example.sample, example.outcome, _SECONDS_FOR_EACH)
             waiting[key] = task, example
     with contextlib.closing(runner.map(steps.shrink, [t for t, _ in waiting.values()])) as answers:
         for task, answer in answers:
             if not isinstance(answer, Fault):  # the stored input serves too
-                _replace_failure(waiting[task.key][1], answer)
+                waiting[task.key][1].failure = answer.failures[0]
 
 
 def _example(group: Group, collected: Collected, steps: Steps) -> GroupExample:
-    assert group.sample is not None
     _, sample, symptom = group.sample
-    result: Result = steps.store.recall(collected.briefs[sample].key)[0]
+    work = steps.recall(sample, collected.briefs[sample].key)
+    result = work.result
     whole = result.outcomes[symptom.outcome]
     failure = whole.failures[symptom.failure]
     outcome = replace(whole, failures=[failure])
     others = [result.outcomes[at].name for at in sorted(group.outcomes - {symptom.outcome})]
-    check = next(check for check in steps.suite.checks if check.name == outcome.check)
-    names = [w for w in re.findall(r"\w+", repr(check)) if w in steps.suite.required_names]
-    code = excerpt(steps.submission(sample).files, failure, names)
-    headline = failure.headline
-    return GroupExample(group.members, sample, headline, outcome, failure, others, code)
+    code = work.code.excerpt(failure, steps.pages.viewer.checked_names[outcome.check])
+    return GroupExample(group.members, sample, outcome, failure, others, code)
 
 
 def commonest(examples: list[GroupExample]) -> list[tuple[int, GroupExample]]:
@@ -97,16 +100,32 @@ def commonest(examples: list[GroupExample]) -> list[tuple[int, GroupExample]]:
 
 
 def _relate(examples: list[GroupExample]) -> None:
-    """Notes of each group whether most of its members are in a larger one."""
+    """Notes of each group whether most of its members are in a larger one, for the same reason."""
     members = [set(example.members) for example in examples]
     for at, example in enumerate(examples[1:], 1):
         counts = [len(members[at] & larger) for larger in members[:at]]
-        shared = max(counts)
-        if shared * 2 > len(example.members):
-            other = counts.index(shared)
-            example.within = other + 1, shared
-            function = called(example.failure)[:1]
-            example.is_echo = bool(function) and function == called(examples[other].failure)[:1]
+        if max(counts) * 2 > len(example.members):
+            example.within = counts.index(max(counts)) + 1, max(counts)
+        example.is_echo = any(
+            _is_same_lesson(example, larger, shared)
+            for larger, shared in zip(examples, counts, strict=False)
+        )
+
+
+def _is_same_lesson(example: GroupExample, larger: GroupExample, shared: int) -> bool:
+    """Whether two groups, with so many `shared` members, are likely to have one mistake.
+
+    That is so if they are mostly the same students, and fail in one function, or alike in two.
+    """
+    one, other = example.failure, larger.failure
+    if one.exception in _SAME_WHEREVER and one.exception == other.exception:
+        return True
+    if shared * 2 <= len(example.members):
+        return False
+    function, its_function = (names_called(failing_line(each))[:1] for each in (one, other))
+    is_alike = (one.headline, one.got, one.expected) == (other.headline, other.got, other.expected)
+    is_same_students = shared >= _NEARLY_ALL * len(larger.members)
+    return is_alike or is_same_students or (bool(function) and function == its_function)
 
 
 def _may_be_smaller(outcome: Outcome, suite: Suite) -> bool:
@@ -114,8 +133,3 @@ def _may_be_smaller(outcome: Outcome, suite: Suite) -> bool:
         can_shrink(outcome, suite)
         and len(suite.prepared[outcome.check].inputs[outcome.failures[0].case]) > _TINY_INPUT
     )
-
-
-def _replace_failure(example: GroupExample, smaller: Outcome) -> None:
-    example.failure = smaller.failures[0]
-    example.headline = example.failure.headline

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import re
-from datetime import datetime, time, timedelta, timezone, tzinfo
+from datetime import datetime, timedelta, timezone
 from pathlib import Path
 
 from grader.model.errors import Mistake
@@ -11,13 +10,10 @@ from grader.model.materials import LatePolicy
 from grader.staff.batch.students.directory import Directory
 from grader.staff.batch.students.people import Cohort, Student
 from grader.staff.batch.students.sheets import Row, read_sheet
+from grader.staff.batch.students.times import parse_time
 
 NO_DUE_DATE = "none"
 _EXAMPLE = '--due "2026-03-01 23:59 America/New_York"'
-_TIME = re.compile(
-    r"(\d{4})[-/](\d\d?)[-/](\d\d?)"
-    r"(?:[T ](\d\d?):(\d\d)(?::(\d\d)(?:\.\d+)?)?(?: ?([AaPp])[Mm]\b)?)? ?(\S*)"
-)
 
 
 def set_deadlines(
@@ -59,54 +55,21 @@ def set_deadlines(
     return notices
 
 
-def parse_time(text: str, zone: tzinfo | None = None, hour: time | None = None) -> datetime:
-    """Reads a time, with `zone` and `hour` as defaults, or raises ValueError.
-
-    The year must come first, since 01/02 is another day in another country.
-    """
-    found = _TIME.fullmatch(text.strip())
-    if not found:
-        raise ValueError(f"`{text}` is not a time that starts with its year.")
-    year, month, day, hours, minutes, seconds = (int(part or 0) for part in found.groups()[:6])
-    if found[7]:
-        hours = hours % 12 + (12 if found[7] in "Pp" else 0)
-    zone = _zone(found[8]) if found[8] else zone
-    if not zone or not (found[4] or hour):
-        raise ValueError(f"`{text}` has no {'time zone' if found[4] else 'time of day'}.")
-    try:
-        clock = time(hours, minutes, seconds) if found[4] or not hour else hour
-        return datetime.combine(datetime(year, month, day), clock, zone)
-    except ValueError as error:
-        raise ValueError(f"`{text}` doesn't exist: {error}.") from None
-
-
-def _zone(name: str) -> tzinfo:
-    if name in ("Z", "UTC"):
-        return timezone.utc
-    if re.fullmatch(r"[-+]\d\d:?\d\d", name):
-        return timezone(datetime.strptime(name, "%z").utcoffset() or timedelta())
-    import zoneinfo
-
-    try:
-        return zoneinfo.ZoneInfo(name)
-    except (zoneinfo.ZoneInfoNotFoundError, ValueError, OSError):
-        raise ValueError(f"`{name}` is not a known time zone.") from None
-
-
 def _extensions(path: Path, cohort: Cohort, deadline: datetime) -> dict[Student, datetime]:
     directory = Directory(cohort.students)
     extended: dict[Student, datetime] = {}
-    for row in read_sheet(path, "ID,Days,Reason", {"due", "days", "hours"}):
+    for row in read_sheet(path, "extensions", "ID,Days,Reason", {"due", "days", "hours"}):
+        reason = row["reason"] or row["comment"]
         if not (row["due"] or row["days"] or row["hours"]):
-            if row["reason"]:
+            if reason:
                 raise row.mistake("This extension has no length.", "Give Days, Hours or Due.")
             continue
         student = directory.named_in(row)
         if student in extended:
             raise row.mistake(f"{student.label} has two extensions.", "Keep one.")
         extended[student] = own = _own_deadline(row, deadline)
-        reason = f": {row['reason']}" if row["reason"] else "."
-        student.notes += (f"Extension to {own:%Y-%m-%d %H:%M %Z}{reason}",)
+        why = f": {reason}" if reason else "."
+        student.notes += (f"Extension to {own:%Y-%m-%d %H:%M %Z}{why}",)
     return extended
 
 

@@ -26,8 +26,8 @@ def have_a_word_in_common(one: str, other: str) -> bool:
 
 
 def folded(text: str) -> str:
-    """A text as it is compared: whatever its letter case and Unicode form."""
-    return unicodedata.normalize("NFKC", text).casefold()
+    """A text as it is compared: whatever its letter case, spacing and Unicode form."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def words_of(name: str) -> list[str]:

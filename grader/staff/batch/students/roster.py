@@ -51,7 +51,7 @@ def add_roster(cohort: Cohort, rows: Roster, path: Path) -> None:
 def read_roster(path: Path) -> Roster:
     """Everyone who is enrolled, with their row."""
     rows: dict[str, tuple[Student, Row]] = {}
-    for row in read_sheet(path, "ID,Name,Email"):
+    for row in read_sheet(path, "roster", "ID,Name,Email"):
         identity = next(filter(None, (*row.ids, row["email"], row.name)), "")
         # A rule under the header is nobody, and nor is the second row of Canvas's gradebook.
         if not words_of(identity) or row.name == "Points Possible":

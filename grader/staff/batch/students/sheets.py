@@ -5,12 +5,15 @@ from __future__ import annotations
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import zip_longest
+from itertools import islice, zip_longest
 from pathlib import Path
+from typing import NamedTuple
 
 from grader.model.errors import Mistake
+from grader.model.results import total
+from grader.staff.batch.students.workbook import read_workbook
 
 # Headings as they are compared: in lower case, with only their letters.
 _IDS = (
@@ -25,15 +28,27 @@ _SYNONYMS = {
     "group": ("groupname",),
     "item": ("check",),
     "points": ("score", "mark"),
-    "reason": ("comment",),
+    "reason": (),
+    "comment": ("comments",),
     "due": ("duedate", "deadline"),
 }
 _MEANINGS = {other: heading for heading, others in _SYNONYMS.items() for other in others}
 _IDENTITY = {*_IDS, "email", "name", "lastname"}
 _READ = {*_IDS, *_SYNONYMS, "team", "days", "hours"}
+_Records = Iterable[tuple[int, list[str]]]  # rows, each with its number
 _MAX_TITLE_ROWS = 20
 _MAX_MB = 50
-_SAVE_AS = 'Save it from the spreadsheet as "CSV UTF-8".'
+_SAVE_AS = "Save it from the spreadsheet as .xlsx or as CSV."
+_ZIP = b"PK\x03\x04"
+# What spreadsheets write: Unicode, or the code page of the Windows that they run on.
+_ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "cp874", "cp932", "gb18030", "cp949", "big5"),
+    *(f"cp{page}" for page in range(1250, 1259)),
+)
+_NUMBER = re.compile(r"[-+]?(\d{1,9}([.,]\d*)?|[.,]\d+)")
+BEFORE_FORMULA = r"(?=[\s\"]*[-=+@\uff0b\uff0d\uff1d\uff20])"
+# The apostrophe that our own sheets put before what would be taken for a formula.
+_GUARD = re.compile(f"(^|;)'{BEFORE_FORMULA}")
 
 
 @dataclass(frozen=True)
@@ -57,85 +72,131 @@ class Row:
         """The student's name, from one column or two."""
         return self["name"] or f"{self['firstname']} {self['lastname']}".strip()
 
-    def number(self, heading: str) -> float:
-        """A cell as a number, with a decimal point or comma."""
-        if not re.fullmatch(r"[-+]?(\d{1,9}([.,]\d*)?|[.,]\d+)", self[heading]):
+    def number(self, heading: str, whole: float | None = None) -> float:
+        """A cell as a number, with a decimal point or comma. It may be a percentage of `whole`."""
+        text = self[heading]
+        is_percent = whole is not None and text.endswith("%")
+        digits = text.removesuffix("%").strip() if is_percent else text
+        if not _NUMBER.fullmatch(digits):
             raise self.mistake(
-                f"{heading.title()} is `{self[heading]}`, which is not a number.",
-                "Write it like 2 or 2.5.",
+                f"{heading.title()} is `{text}`, which is not a number.", "Write it like 2 or 2.5."
             )
-        return float(self[heading].replace(",", "."))
+        value = float(digits.replace(",", "."))
+        return total([value * (whole or 0) / 100]) if is_percent else value
+
+    def paragraphs(self, heading: str) -> str:
+        """A cell's text with its line breaks."""
+        texts = [text for title, text in self.as_written.items() if _heading(title) == heading]
+        return _GUARD.sub(r"\1", texts[0]).strip() if texts else ""
 
     def mistake(self, cause: str, fix: str) -> Mistake:
         """A Mistake that names this row."""
         return Mistake(cause, fix, place=self.place)
 
 
-def read_sheet(path: Path, example: str, *needed: set[str]) -> Iterator[Row]:
-    """Yields the rows below the header.
+class _Table(NamedTuple):
+    """A tab of a workbook, or a CSV file as one delimiter divides it."""
 
-    The header names the student, and has one heading from each set that is `needed`.
+    name: str  # the tab's title, or the delimiter
+    header_line: int
+    titles: list[str]
+
+    @property
+    def known_count(self) -> int:
+        """How many of its headings mean something here."""
+        return len(_READ.intersection(map(_heading, self.titles)))
+
+
+def read_sheet(path: Path, kind: str, example: str, *needed: set[str]) -> Iterator[Row]:
+    """Yields the rows below the header of a CSV file or a workbook.
+
+    The header names the student, and has one heading from each set that is `needed`. Of several
+    such tabs, the one that is called `kind` is read.
     """
-    text = _text(path)
+    if path.stat().st_size > _MAX_MB * 1_000_000:
+        raise Mistake(f"{path} is larger than {_MAX_MB} MB.", "Keep only the needed columns.")
+    data = path.read_bytes()
     try:
-        delimiter, header_line, titles = _header(path, text, example, [_IDENTITY, *needed])
-        headings = list(map(_heading, titles))
-        for line, cells in _records(text, delimiter):
-            if line <= header_line or not any(cells) or list(map(_heading, cells)) == headings:
-                continue
-            by_heading = dict(zip(headings, cells, strict=False))
-            row = Row(
-                f"{path}:{line}",
-                by_heading,
-                dict(zip_longest(titles, cells[: len(titles)], fillvalue="")),
-            )
-            if any(cells[len(headings) :]):
-                raise row.mistake(
-                    "This row has more cells than the header.",
-                    f"Put a cell that holds `{delimiter}` in double quotes.",
-                )
-            rounded = [cell for cell in row.ids if re.fullmatch(r"\d[.,]\d+E\+\d+", cell)]
-            if rounded:
-                raise row.mistake(
-                    f"The spreadsheet has rounded an ID to {rounded[0]}.",
-                    "Format that column as text, and enter the IDs again.",
-                )
-            yield row
+        if data.startswith(_ZIP):
+            table, records = _from_workbook(path, data, kind, [_IDENTITY, *needed])
+        else:
+            table, records = _from_csv(path, data, [_IDENTITY, *needed])
+        if not table:
+            raise Mistake(f"{path} lacks a needed column.", f"Start it with a row like: {example}")
+        yield from _rows(path, table, records)
     except csv.Error as error:
         cause = f"It is not valid CSV ({error}), as when a quote is not closed."
         raise Mistake(cause, _SAVE_AS, place=str(path)) from None
 
 
-def _text(path: Path) -> str:
-    if path.stat().st_size > _MAX_MB * 1_000_000:
-        raise Mistake(f"{path} is larger than {_MAX_MB} MB.", "Keep only the needed columns.")
-    try:
-        return path.read_text("utf-8-sig")
-    except UnicodeDecodeError:
-        raise Mistake(f"{path} is not a CSV file in UTF-8.", _SAVE_AS) from None
+def _from_workbook(
+    path: Path, data: bytes, kind: str, needed: list[set[str]]
+) -> tuple[_Table | None, _Records]:
+    tabs = read_workbook(path, data)
+    tables = list(filter(None, (_table(title, rows, needed) for title, rows in tabs.items())))
+    tables = [table for table in tables if table.name.strip().lower() == kind] or tables
+    if len(tables) > 1:
+        raise Mistake(
+            f"Several tabs of {path} could be meant: {', '.join(each.name for each in tables)}.",
+            f"Call the right one {kind.title()}.",
+        )
+    return (tables[0], tabs[tables[0].name]) if tables else (None, [])
 
 
-def _header(
-    path: Path, text: str, example: str, needed: list[set[str]]
-) -> tuple[str, int, list[str]]:
-    """The row, below any title, and the delimiter that give the most known headings."""
-    candidates = [
-        (delimiter, line, headings, cells)
-        for delimiter in ",;\t|"
-        for line, cells in _records(text[:100_000], delimiter, strict=False)
-        if line <= _MAX_TITLE_ROWS
-        for headings in [list(map(_heading, cells))]
-        if all(choices.intersection(headings) for choices in needed)
+def _from_csv(path: Path, data: bytes, needed: list[set[str]]) -> tuple[_Table | None, _Records]:
+    """Divides the file by the delimiter that gives the most known headings."""
+    import chardet  # only a sheet needs it
+
+    encoding = chardet.detect(data, max_bytes=_MAX_MB * 1_000_000, include_encodings=_ENCODINGS)[
+        "encoding"
     ]
-    if not candidates:
-        raise Mistake(f"{path} lacks a needed column.", f"Start it with a row like: {example}")
-    delimiter, line, headings, titles = max(
-        candidates, key=lambda found: len(_READ & set(found[2]))
-    )
+    if not encoding:
+        raise Mistake(f"{path} is neither a CSV file nor an .xlsx workbook.", _SAVE_AS)
+    text = io.TextIOWrapper(io.BytesIO(data), encoding, errors="replace").read()
+    tables = [
+        _table(each, _records(text[:100_000], each, strict=False), needed) for each in ",;\t|"
+    ]
+    best = max(filter(None, tables), key=lambda table: table.known_count, default=None)
+    return best, _records(text, best.name) if best else []
+
+
+def _table(name: str, records: _Records, needed: list[set[str]]) -> _Table | None:
+    """Finds the header: the row, below any title, with the needed and the most known headings."""
+    candidates = [
+        _Table(name, line, [" ".join(cell.split()) for cell in cells])
+        for line, cells in islice(records, _MAX_TITLE_ROWS)
+        if all(choices.intersection(map(_heading, cells)) for choices in needed)
+    ]
+    return max(candidates, key=lambda table: table.known_count, default=None)
+
+
+def _rows(path: Path, table: _Table, records: _Records) -> Iterator[Row]:
+    headings = list(map(_heading, table.titles))
     twice = [heading for heading in headings if heading in _READ and headings.count(heading) > 1]
     if twice:
-        raise Mistake(f"Two columns give the {twice[0]}.", "Keep one.", place=f"{path}:{line}")
-    return delimiter, line, titles
+        place = f"{path}:{table.header_line}"
+        raise Mistake(f"Two columns give the {twice[0]}.", "Keep one.", place=place)
+    for line, written in records:
+        cells = [_GUARD.sub(r"\1", " ".join(cell.split())) for cell in written]
+        if line <= table.header_line or not any(cells) or list(map(_heading, cells)) == headings:
+            continue
+        row = Row(
+            f"{path}:{line}",
+            dict(zip(headings, cells, strict=False)),
+            dict(zip_longest(table.titles, written[: len(headings)], fillvalue="")),
+        )
+        if any(cells[len(headings) :]):
+            raise row.mistake(
+                "This row has more cells than the header.",
+                f"Put a cell that holds `{table.name}` in double quotes.",
+            )
+        rounded = [cell for cell in row.ids if re.fullmatch(r"\d[.,]\d+E\+\d+", cell)]
+        if rounded:
+            raise row.mistake(
+                f"The spreadsheet has rounded an ID to {rounded[0]}.",
+                "Format that column as text, and enter the IDs again.",
+            )
+        yield row
 
 
 def _records(text: str, delimiter: str, strict: bool = True) -> Iterator[tuple[int, list[str]]]:
@@ -143,7 +204,7 @@ def _records(text: str, delimiter: str, strict: bool = True) -> Iterator[tuple[i
     text = re.sub(rf'" +(?={re.escape(delimiter)}|$)', '"', text, flags=re.MULTILINE)
     rows = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=strict)
     for cells in rows:
-        yield rows.line_num, [" ".join(cell.split()) for cell in cells]
+        yield rows.line_num, cells
 
 
 def _heading(text: str) -> str:

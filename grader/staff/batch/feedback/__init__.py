@@ -1,0 +1,1 @@
+"""What one student is shown: their grade, and each failure beside their own code."""

@@ -1,0 +1,127 @@
+"""A submission's files for a page: whole, or just the lines that a failure is about."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
+
+from markupsafe import Markup, escape
+
+from grader.model.records import Files
+from grader.model.results import Failure
+from grader.runtime.reports.text import escape_controls
+from grader.staff.batch.feedback.definitions import (
+    Definition,
+    definitions,
+    failing_line,
+    names_called,
+    source_lines,
+)
+
+_MAX_BYTES = 100_000  # of all files together
+_MAX_LINES = 45  # of an excerpt
+_MAX_COLUMNS = 200  # of an excerpt
+_AROUND = 6
+
+
+class Listing(NamedTuple):
+    """Lines of one file, as HTML."""
+
+    file: str
+    html: Markup
+    is_cut: bool = False
+
+
+class Code:
+    """The Python files of a submission, and the text files that were asked for."""
+
+    def __init__(self, files: Files, asked_for: Sequence[str]) -> None:
+        self.lines: dict[str, list[str]] = {}
+        self._cut: set[str] = set()
+        room = _MAX_BYTES
+        for name in sorted(files, key=lambda name: name not in asked_for):
+            data = files[name]
+            if room > 0 and (name.endswith(".py") or name in asked_for) and b"\0" not in data:
+                self.lines[name] = source_lines(data[:room])
+                if len(data) > room:
+                    self._cut.add(name)
+                room -= len(data)
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether no file had to be cut short."""
+        return not self._cut
+
+    @functools.cached_property
+    def definitions(self) -> dict[str, list[Definition]]:
+        """What each Python file defines."""
+        return {name: definitions(own) for name, own in self.lines.items() if name.endswith(".py")}
+
+    def whole_files(self, failing: Collection[tuple[str, int]]) -> list[Listing]:
+        """Every file, with these lines marked."""
+        listings = []
+        for file, lines in self.lines.items():
+            marked = {number for name, number in failing if name == file}
+            html = _html(range(1, len(lines) + 1), lines, marked)
+            listings.append(Listing(file, html, file in self._cut))
+        return listings
+
+    def failing_place(self, failure: Failure, checked: list[str]) -> tuple[str, int] | None:
+        """The line that raised or ran last, or else the header of the function at issue."""
+        for frame in reversed(failure.frames or failure.steps):
+            if 0 < frame.line <= len(self.lines.get(frame.file, ())):
+                return frame.file, frame.line
+        for name in _wanted(failure, checked):
+            for file, own in self.definitions.items():
+                headers = [each.lines[0] for each in own if each.name == name]
+                if headers:
+                    return file, headers[-1]
+        return None
+
+    def excerpt(self, failure: Failure, checked: list[str]) -> Listing | None:
+        """The definitions that a failure is about, and then what those use.
+
+        `checked` are the names that its check uses. Without a place, it is a file's beginning.
+        """
+        first_file = next(iter(self.definitions), "")
+        file, blamed = self.failing_place(failure, checked) or (first_file, 0)
+        if not file:
+            return None
+        lines = self.lines[file]
+        numbers = self._defining(file, _wanted(failure, checked))
+        if blamed not in numbers:
+            first = max(1, blamed - _AROUND)
+            last = blamed + _AROUND if failure.frames else first + _MAX_LINES - 1
+            numbers = list(range(first, min(len(lines), last) + 1))
+        shown = [lines[number - 1][:_MAX_COLUMNS] for number in numbers]
+        return Listing(file, _html(numbers, shown, {blamed}))
+
+    def _defining(self, file: str, wanted: list[str]) -> list[int]:
+        """The numbers of the lines that define these names, and then what those call."""
+        blocks = {each.name: each.lines for each in self.definitions.get(file, ())}
+        numbers: dict[int, None] = {}
+        queue = list(wanted)
+        for name in queue:
+            block = blocks.pop(name, range(0))[:_MAX_LINES]
+            if block and len(numbers) < _MAX_LINES:
+                numbers |= dict.fromkeys(block)
+                queue += names_called(" ".join(self.lines[file][block[0] - 1 : block[-1]]))
+        return list(numbers)[:_MAX_LINES]
+
+
+def _wanted(failure: Failure, checked: list[str]) -> list[str]:
+    return [*failure.names, *names_called(failing_line(failure)), *checked]
+
+
+def _html(numbers: Iterable[int], lines: list[str], marked: Collection[int]) -> Markup:
+    """An element for each line, which the style sheet numbers. A template would be too slow."""
+    escaped = str(escape(escape_controls("\n".join(lines)))).split("\n")
+    elements = []
+    previous = 0
+    for number, line in zip(numbers, escaped, strict=True):
+        tag = "mark" if number in marked else "span"
+        jump = f' style="counter-set:line {number}"' if number != previous + 1 else ""
+        elements.append(f"<{tag}{jump}>{line}\n</{tag}>")
+        previous = number
+    return Markup("".join(elements))

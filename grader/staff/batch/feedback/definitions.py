@@ -1,0 +1,65 @@
+"""Finds the functions and classes in a source file.
+
+By pattern and not by parsing, since a submission could crash the parser. No score depends on it.
+"""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+from grader.model.results import Failure
+
+_HEADER = re.compile(r"([ \t]*)(?:async +)?(def|class) +(\w+)")
+_CALLED = re.compile(r"\b(\w+)\(")
+_MAX_DEPTH = 3
+
+
+class Definition(NamedTuple):
+    """A function, a method or a class."""
+
+    name: str
+    is_function: bool
+    lines: range  # their numbers, from 1
+
+
+def source_lines(data: bytes) -> list[str]:
+    """A file's lines, divided as Python numbers them."""
+    text = data.decode("utf-8-sig", "replace").replace("\r\n", "\n").replace("\r", "\n")
+    return text.removesuffix("\n").split("\n")
+
+
+def definitions(lines: list[str]) -> list[Definition]:
+    """Each definition, from its header to its last line of code."""
+    found = []
+    enclosing: list[tuple[re.Match[str], int]] = []
+    last_code = 0
+    for number, line in enumerate([*lines, "end"], 1):
+        code = line.lstrip()
+        if not code or code[0] == "#":
+            continue
+        indent = len(line) - len(code)
+        while enclosing and indent <= len(enclosing[-1][0][1]) and code[0] != ")":
+            ended, first = enclosing.pop()
+            span = range(first, last_code + 1)
+            found.append(Definition(ended[3], ended[2] == "def", span))
+        header = _HEADER.match(line)
+        if header and len(enclosing) < _MAX_DEPTH:
+            enclosing.append((header, number))
+        last_code = number
+    return found
+
+
+def names_called(code: str) -> list[str]:
+    """The names that are followed by a bracket, in their order."""
+    return _CALLED.findall(code)
+
+
+def failing_line(failure: Failure) -> str:
+    """The statement that failed, which is the last of a transcript; or a command with its input."""
+    lines = failure.call.split("\n")
+    typed = [line.removeprefix("< ") for line in lines[1:] if line.startswith("< ")]
+    if typed:
+        return f"{lines[0]} {', '.join(typed)}"
+    prompted = [line.removeprefix(">>> ") for line in lines if line.startswith(">>> ")]
+    return (prompted or lines)[-1]

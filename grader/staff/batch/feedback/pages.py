@@ -1,0 +1,57 @@
+"""feedback/ID.html: the page that one student may be sent. It needs no other file."""
+
+from __future__ import annotations
+
+from markupsafe import Markup
+
+from grader.runtime.suite import Suite
+from grader.staff.batch.feedback.view import Viewer, Work
+from grader.staff.batch.grades.scheme import Grade, Scheme
+from grader.staff.batch.rendering import template
+from grader.staff.batch.store import FEEDBACK
+from grader.staff.batch.students.people import Student
+
+
+def page_name(student: Student) -> str:
+    """The path of a student's page within the output folder."""
+    return f"{FEEDBACK}/{student.id}.html"
+
+
+class Pages:
+    """Renders results, for their students and for the staff's report."""
+
+    def __init__(self, suite: Suite, scheme: Scheme) -> None:
+        self.viewer = Viewer(suite, scheme)
+        self._scheme = scheme
+        self._hides_a_check = any(check.visibility == "hidden" for check in suite.checks)
+        for name in ("result.html", "feedback.html"):
+            template(name)  # compiled once, before the workers are forked
+
+    def render(
+        self, grade: Grade, work: Work | None, heading: Student | None = None
+    ) -> tuple[bytes, str]:
+        """The student's page, and the HTML that the report shows to staff of the same result.
+
+        The page names its student, or else the `heading`.
+        """
+        for_student = for_staff = self._result_html(grade, work, for_staff=False)
+        if self._hides_a_check or (work and _has_secrets(work)):
+            for_staff = self._result_html(grade, work, for_staff=True)
+        page = template("feedback.html").render(
+            title=self._scheme.settings.title,
+            student=heading or grade.student,
+            total=grade.total,
+            out_of=self._scheme.out_of,
+            result=Markup(for_student),
+        )
+        return page.encode(), for_staff
+
+    def _result_html(self, grade: Grade, work: Work | None, *, for_staff: bool) -> str:
+        view = self.viewer.view(grade, work, for_staff=for_staff)
+        return template("result.html").render(view=view)
+
+
+def _has_secrets(work: Work) -> bool:
+    """Whether staff see more of it than the student: a fault's cause, or a hidden test."""
+    result = work.result
+    return bool(result.fault) or any(each.visibility == "hidden" for each in result.outcomes)

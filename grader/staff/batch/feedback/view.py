@@ -1,0 +1,187 @@
+"""One student's result as plain data for a template, for the student or for staff.
+
+What a student must not see is left out here, so that no template can show it.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from grader.model.results import Failure, Outcome, Result, points_text, total
+from grader.runtime.reports.text import FAULT, out_of
+from grader.runtime.suite import Suite
+from grader.staff.batch.feedback.code import Code, Listing
+from grader.staff.batch.grades.marks import BY_STAFF, CHECK, LATE, TOTAL, Item, Mark
+from grader.staff.batch.grades.scheme import Grade, Scheme
+
+_MAX_IN_FULL = 60  # failures; of any further ones there is only the summary
+_MAX_FILE_NAMES = 50
+
+
+@dataclass(frozen=True)
+class Work:
+    """A submission and its result."""
+
+    result: Result
+    code: Code
+    file_names: list[str]  # as they were handed in
+
+
+@dataclass
+class ShownFailure:
+    """A failure with its code, or else with the name of the test that shows it already."""
+
+    address: str  # the numbers of its outcome, and of it within that
+    failure: Failure
+    code: Listing | None = None
+    same_as: str = ""
+
+
+@dataclass
+class ShownTest:
+    """One outcome of a check. It has no name if it is the check's only one."""
+
+    name: str
+    points: str
+    passed: bool
+    failures: list[ShownFailure] = field(default_factory=list)
+    hint: str = ""
+
+
+@dataclass
+class ShownItem:
+    """A check, an item that staff mark, the late penalty or the total."""
+
+    name: str
+    points: str
+    state: str  # "passed", "failed" or "neutral"
+    mark: Mark | None = None
+    was: str = ""  # the points, if staff changed them
+    tests: list[ShownTest] = field(default_factory=list)
+
+
+@dataclass
+class View:
+    """All that is shown of a result. It doesn't say whose that is."""
+
+    notes: list[str]
+    by_staff: list[ShownItem]
+    checks: list[ShownItem]
+    file_names: list[str]
+    files: list[Listing]
+
+
+class Viewer:
+    """Makes the views of one assignment's results."""
+
+    def __init__(self, suite: Suite, scheme: Scheme) -> None:
+        self.suite = suite
+        self.scheme = scheme
+        self.checked_names = {
+            check.name: [
+                name
+                for name in check.names(suite.prepared[check.name])
+                if name in suite.required_names
+            ]
+            for check in suite.checks
+        }
+
+    def view(self, grade: Grade, work: Work | None, *, for_staff: bool) -> View:
+        """The view of a grade. For the student, it has only the points of what is hidden."""
+        marks = self.scheme.marks.get(grade.student, {})
+        by_staff = self._by_staff(grade, marks)
+        if not work:
+            checks = [item for item in self._checks(grade, marks, [], for_staff) if item.mark]
+            return View(["Nothing was handed in."], by_staff, checks, [], [])
+        outcomes = work.result.outcomes
+        checks = self._checks(grade, marks, outcomes, for_staff)
+        shown = [each for each in outcomes if for_staff or each.visibility != "hidden"]
+        failing = self._add_tests(checks, shown, work)
+        if not for_staff:
+            self._add_hidden_points(checks, outcomes)
+        notes = list(work.result.notes)
+        if work.result.fault:
+            notes = [work.result.fault if for_staff else FAULT]
+            checks = [item for item in checks if item.mark]
+        if grade.automatic.late_note and grade.late_percent == grade.automatic.late_percent:
+            notes.append(grade.automatic.late_note)
+        names = work.file_names[:_MAX_FILE_NAMES]
+        if len(work.file_names) > len(names):
+            names.append("...")
+        return View(notes, by_staff, checks, names, work.code.whole_files(failing))
+
+    def _by_staff(self, grade: Grade, marks: dict[Item, Mark]) -> list[ShownItem]:
+        """The items other than checks."""
+        items = []
+        for item, points in zip(self.suite.settings.marked_by_staff, grade.by_staff, strict=True):
+            text = "not marked yet" if points is None else out_of(points, item.points)
+            name = f"{item.name} (bonus)" if item.bonus else item.name
+            items.append(ShownItem(name, text, "neutral", marks.get((BY_STAFF, item.name))))
+        if grade.late_percent or LATE in marks:
+            before = grade.automatic.late_percent
+            was = "" if before == grade.late_percent else f"{points_text(before)}%"
+            text = f"{points_text(grade.late_percent)}%"
+            items.append(ShownItem("Late penalty", text, "neutral", marks.get(LATE), was))
+        if TOTAL in marks:
+            text, was = self._changed(grade.total, grade.added_up, self.scheme.out_of)
+            items.append(ShownItem("Total", text, "neutral", marks[TOTAL], was))
+        return items
+
+    def _checks(
+        self, grade: Grade, marks: dict[Item, Mark], outcomes: list[Outcome], for_staff: bool
+    ) -> list[ShownItem]:
+        """An item for each check, as yet without its tests."""
+        failed = {outcome.check for outcome in outcomes if not outcome.passed}
+        items = []
+        scores = zip(self.suite.checks, grade.checks, grade.automatic.scores, strict=True)
+        for check, score, before in scores:
+            most = self.scheme.points[check.name]
+            text, was = self._changed(score, before, most)
+            name, has_passed = check.name, check.name not in failed
+            if check.visibility == "hidden":
+                name = f"{name} (hidden)" if for_staff else "Hidden check"
+            if was or not outcomes or (check.visibility == "hidden" and not for_staff):
+                has_passed = score is not None and score >= most
+            state = "passed" if has_passed else "failed"
+            items.append(ShownItem(name, text, state, marks.get((CHECK, check.name)), was))
+        return items
+
+    def _add_tests(
+        self, checks: list[ShownItem], outcomes: list[Outcome], work: Work
+    ) -> set[tuple[str, int]]:
+        """Puts each outcome under its check, and returns the places of the failing lines."""
+        by_name = dict(zip(self.scheme.points, checks, strict=True))
+        explained: dict[str, str] = {}
+        failing = set()
+        for at, outcome in enumerate(outcomes):
+            name = "" if outcome.name == outcome.check else outcome.name
+            test = ShownTest(name, out_of(outcome.score, outcome.max_score), outcome.passed)
+            by_name[outcome.check].tests.append(test)
+            checked = self.checked_names[outcome.check]
+            for index, failure in enumerate(outcome.failures):
+                shown = ShownFailure(f"{at}-{index}", failure)
+                test.failures.append(shown)
+                test.hint = outcome.hint.strip()
+                first = explained.setdefault(repr(failure), outcome.name)
+                if failure.kind == "gated" or len(explained) > _MAX_IN_FULL:
+                    shown.failure = Failure(failure.summary, condition=failure.condition)
+                elif first != outcome.name:
+                    shown.same_as = first
+                else:
+                    shown.code = work.code.excerpt(failure, checked)
+                    failing.add(work.code.failing_place(failure, checked))
+        return set(filter(None, failing))
+
+    def _add_hidden_points(self, checks: list[ShownItem], outcomes: list[Outcome]) -> None:
+        """Adds one line for the hidden tests of each check that also has others."""
+        for name, item in zip(self.scheme.points, checks, strict=True):
+            hidden = [o for o in outcomes if o.check == name and o.visibility == "hidden"]
+            if hidden and item.tests:
+                score, most = total(o.score for o in hidden), total(o.max_score for o in hidden)
+                item.tests.append(ShownTest("Hidden tests", out_of(score, most), score >= most))
+
+    @staticmethod
+    def _changed(score: float | None, before: float | None, most: float) -> tuple[str, str]:
+        """The points as they are, and as they were if that is different."""
+        now, then = ("no grade" if each is None else out_of(each, most) for each in (score, before))
+        return now, "" if now == then else then

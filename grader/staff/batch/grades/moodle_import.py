@@ -1,0 +1,91 @@
+"""moodle.csv: Moodle's grading worksheet as it was exported, with the grades filled in.
+
+Moodle passes over a grade that is out of its range without a word, so each is brought into it.
+"""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+
+from grader.model.results import points_text, total
+from grader.model.wording import counted
+from grader.staff.batch.grades.gradebook import Gradebook
+from grader.staff.batch.grades.scheme import Grade
+from grader.staff.batch.grades.tables import Cell, Verbatim, csv_bytes
+from grader.staff.batch.students.roster import Roster
+from grader.staff.batch.students.sheets import Row
+
+_IDENTIFIER, _GRADE, _MAXIMUM = "Identifier", "Grade", "maximumgrade"
+_NEEDED = {_IDENTIFIER, _GRADE, "Last modified (grade)"}
+# Moodle reads these back, and no student can write in them.
+_IMPORTED = {*_NEEDED, "Feedback comments"}
+NO_WORKSHEET = (
+    "For moodle.csv, give Moodle's grading worksheet as --roster: in English, and of an assignment "
+    "that is graded in points."
+)
+
+
+@dataclass(frozen=True)
+class Worksheet:
+    """Moodle's list of an assignment's participants."""
+
+    rows: dict[str, Row]  # by the ID that the roster gives each
+    maximum: float | None
+
+    def participant_number(self, roster_id: str) -> str:
+        """Moodle's number for this student. Empty if they aren't on the worksheet."""
+        row = self.rows.get(roster_id)
+        return re.sub(r"\D", "", row.as_written[_IDENTIFIER]) if row else ""
+
+
+def find_worksheet(roster: Roster) -> Worksheet | None:
+    """The roster as a worksheet, if it has the columns that Moodle's import needs."""
+    first = next(iter(roster.values()), None)
+    if not first or not first.as_written.keys() >= _NEEDED or first["scale"]:
+        return None
+    rows = {student.roster_id: row for student, row in roster.items()}
+    return Worksheet(rows, first.number(_MAXIMUM) if first[_MAXIMUM] else None)
+
+
+def moodle_csv(book: Gradebook, worksheet: Worksheet) -> tuple[bytes, list[str]]:
+    """The file to import, and what staff must know first. A row with no grade stays as it is."""
+    found: dict[str, list[Grade]] = defaultdict(list)
+    for grade in book.grades:
+        found[grade.student.roster_id].append(grade)
+    most = worksheet.maximum or book.scheme.out_of
+    factor = 1 if most == book.scheme.out_of else most / (book.scheme.full_marks or most)
+    rows: list[list[Cell]] = [list(next(iter(worksheet.rows.values())).as_written)]
+    untouched = out_of_range = 0
+    for roster_id, row in worksheet.rows.items():
+        cells: dict[str, Cell] = {
+            heading: Verbatim(text) if heading in _IMPORTED or text == "-" else text
+            for heading, text in row.as_written.items()
+        }
+        own = found[roster_id]
+        if len(own) == 1 and own[0].is_to_enter:
+            scaled = total([(own[0].total or 0) * factor])
+            cells[_GRADE] = min(max(scaled, 0), worksheet.maximum or max(scaled, 0))
+            if cells[_GRADE] != scaled:
+                out_of_range += 1
+        else:
+            untouched += 1
+        rows.append(list(cells.values()))
+    notices = []
+    if factor != 1:
+        notices.append(
+            f"moodle.csv has the totals scaled from {points_text(book.scheme.full_marks)} points "
+            f"to the worksheet's maximum of {points_text(most)}."
+        )
+    if out_of_range:
+        notices.append(
+            f"Moodle takes only 0 to {points_text(most)}, so moodle.csv has the nearest of those "
+            f"for {counted(out_of_range, 'total')}."
+        )
+    if untouched:
+        notices.append(
+            f"moodle.csv leaves the grade of {counted(untouched, 'student')} as it is: those with "
+            "a fault, with several submissions, or with neither a submission nor a mark."
+        )
+    return csv_bytes(rows, "utf-8"), notices

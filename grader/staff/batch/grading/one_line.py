@@ -1,0 +1,75 @@
+"""A failure in one line, which names the call and the difference."""
+
+from __future__ import annotations
+
+import os
+import re
+
+from grader.model.results import Failure
+from grader.staff.batch.feedback.definitions import failing_line
+
+_LINE = 110
+_CALL = 60
+_VALUE = 36
+_BEFORE = 10  # characters that are shown in front of a difference
+
+
+def one_line(failure: Failure, check: str) -> str:
+    """What tells this failure from others. Without a call, its check's name may stand for one."""
+    call = _short_call(failing_line(failure))
+    if failure.kind == "raised" and call and failure.exception in failure.headline:
+        message = failure.headline.partition(failure.exception)[2]
+        return f"{call} raised {cut(failure.exception + message, _LINE)}"
+    subject = call or (check if failure.kind in ("wrong", "untrue", "partial") else "")
+    if failure.kind == "wrong" and failure.got and failure.expected:
+        return _wrong_value(subject, failure)
+    difference = _changed_line(failure.detail) or cut(failure.headline, _LINE)
+    if failure.condition:
+        difference = f'not met: "{cut(failure.condition, _CALL)}"'
+    if call and failure.got and len(failure.got) <= _VALUE:
+        subject += f" gave {cut(failure.got, _VALUE)}"
+    return ": ".join(filter(None, (subject, difference)))
+
+
+def cut(text: str, room: int) -> str:
+    """The text on one line of at most this length."""
+    text = " ".join(text.splitlines())
+    return text if len(text) <= room else f"{text[: room - 3]}..."
+
+
+def _wrong_value(subject: str, failure: Failure) -> str:
+    is_long = max(len(failure.got), len(failure.expected)) > _VALUE
+    if failure.names:  # the values are an argument's, after the call
+        subject += f" left {failure.names[0]} as"
+    else:
+        subject += " gave"
+    if is_long and failure.detail:  # which says where they differ, and how
+        return f"{subject} a wrong value. {cut(failure.detail, _LINE)}"
+    return f"{subject} {_one_not_other(failure.got, failure.expected)}"
+
+
+def _changed_line(detail: str) -> str:
+    """The first difference, if the detail is a diff of printed or written lines."""
+    rows = detail.splitlines()
+    expected = [repr(row[2:]) for row in rows if row.startswith("- ")]
+    got = [repr(row[2:]) for row in rows if row.startswith("+ ")]
+    if got and expected:
+        return f"wrote {_one_not_other(got[0], expected[0])}"
+    if got or expected:
+        return f"also wrote {cut(got[0], _CALL)}" if got else f"left out {cut(expected[0], _CALL)}"
+    return ""
+
+
+def _one_not_other(got: str, expected: str) -> str:
+    """Both texts, from a little before the place where they part."""
+    start = len(os.path.commonprefix([got, expected])) - _BEFORE  # noqa: RUF071
+    if start > 3 and max(len(got), len(expected)) > _VALUE:
+        got, expected = f"...{got[start:]}", f"...{expected[start:]}"
+    return f"{cut(got, _VALUE)}, not {cut(expected, _VALUE)}"
+
+
+def _short_call(call: str) -> str:
+    if len(call) <= _CALL:
+        return call
+    found = re.match(r"(?:[\w.]+\()+", call)
+    return cut(f"{found[0]}...{')' * found[0].count('(')}" if found else call, _CALL)

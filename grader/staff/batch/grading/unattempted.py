@@ -1,0 +1,71 @@
+"""Tells work that wasn't attempted from a mistake. It sorts the report, and changes no score."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+
+from grader.model.results import Failure, Result
+from grader.runtime.suite import Suite
+from grader.staff.batch.feedback.code import Code
+from grader.staff.batch.feedback.definitions import failing_line, names_called
+
+_HEADER_END = re.compile(r"\)\s*(?:->[^:\n]{0,200})?:")
+_COMMENT_OR_DOCSTRING = re.compile(r'#.*|^[ \t]*r?("""|\'\'\')(?s:.*?)\1', re.MULTILINE)
+_PLACEHOLDER = re.compile(r"(?:pass|\.\.\.|return(?:None)?)*")
+
+
+class Unattempted:
+    """Knows what an assignment looks like before a student has worked on it."""
+
+    def __init__(self, suite: Suite, checked_names: dict[str, list[str]]) -> None:
+        self._checked_names = checked_names
+        self._starter_code = Code(suite.starter, suite.settings.submit)
+        self._starter = _bodies(self._starter_code)
+        self._reference = _bodies(Code(suite.reference, suite.settings.submit))
+
+    def outcomes(self, result: Result, code: Code) -> set[int]:
+        """The numbers of the outcomes that fail because something is not written yet."""
+        failed = {at: each for at, each in enumerate(result.outcomes) if each.failures}
+        if not failed or code.lines == self._starter_code.lines:
+            return set(failed)
+        unwritten = self._unwritten(code)
+        return {
+            at
+            for at, outcome in failed.items()
+            if outcome.failures[0].summary not in result.notes  # as a file's problem is
+            and _is_for_lack_of(outcome.failures[0], unwritten, self._checked_names[outcome.check])
+        }
+
+    def _unwritten(self, code: Code) -> set[str]:
+        """The functions that do nothing, or are as in the starter, where the reference differs."""
+        if not code.is_whole:
+            return set()
+        return {
+            name
+            for name, bodies in _bodies(code).items()
+            if self._reference.get(name, bodies) != bodies
+            and (bodies == self._starter.get(name) or all(map(_PLACEHOLDER.fullmatch, bodies)))
+        }
+
+
+def _is_for_lack_of(failure: Failure, unwritten: set[str], checked: list[str]) -> bool:
+    if failure.exception == "NotImplementedError":
+        return True
+    if failure.kind == "missing":  # a name that was only misspelt is among the `names`
+        return not failure.names
+    if failure.kind in ("syntax", "gated") or failure.frames:
+        return False
+    return not unwritten.isdisjoint(names_called(failing_line(failure)) or checked)
+
+
+def _bodies(code: Code) -> dict[str, list[str]]:
+    """The bodies of the functions of each name, without comments, docstrings and spaces."""
+    bodies = defaultdict(list)
+    for file, definitions in code.definitions.items():
+        for each in definitions:
+            if each.is_function:
+                text = "\n".join(code.lines[file][each.lines[0] - 1 : each.lines[-1]])
+                body = _HEADER_END.split(text, maxsplit=1)[-1]
+                bodies[each.name].append("".join(_COMMENT_OR_DOCSTRING.sub("", body).split()))
+    return bodies

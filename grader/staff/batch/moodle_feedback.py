@@ -1,0 +1,85 @@
+"""moodle_feedback.zip: the students' pages, in folders named as Moodle's import reads them."""
+
+from __future__ import annotations
+
+import zipfile
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import IO
+
+from grader.staff.batch.downloads import moodle
+from grader.staff.batch.feedback.pages import page_name
+from grader.staff.batch.grades.gradebook import Gradebook
+from grader.staff.batch.grades.moodle_import import Worksheet
+from grader.staff.batch.grading.collected import Collected
+from grader.staff.batch.grading.steps import Steps
+from grader.staff.batch.students.people import Student
+
+_OWN_MARKS = (
+    "This page is for the whole group, so it has only the checks' points. Your own grade, with "
+    "the staff's marks, is in Moodle."
+)
+
+
+class MoodleFeedback:
+    """The pages of a class from Moodle, by the number that Moodle delivers each to."""
+
+    def __init__(
+        self, book: Gradebook, worksheet: Worksheet | None, collected: Collected, steps: Steps
+    ) -> None:
+        self._book = book
+        self._worksheet = worksheet
+        self._collected = collected
+        self._steps = steps
+        self._grade_of = {grade.student: grade for grade in book.grades}
+        self.notices: list[str] = []  # what staff must know, once the zip is written
+
+    def write(self, file: IO[bytes]) -> None:
+        """Writes the zip. Its entries have no dates, so that a rerun gives the same bytes."""
+        folder_end = moodle.folder_end(self._book.cohort)
+        with zipfile.ZipFile(file, "w") as archive:
+            for number, page in self._pages():
+                entry = zipfile.ZipInfo(f"Feedback_{number}_{folder_end}/feedback.html")
+                archive.writestr(entry, page, zipfile.ZIP_DEFLATED)
+
+    def _pages(self) -> Iterator[tuple[str, bytes]]:
+        """Yields groups' pages or participants', never both: their numbers may be equal."""
+        entries = self._book.cohort.entries
+        from_moodle = {at: each for at, each in enumerate(entries) if moodle.owner_of(each)}
+        # The roster puts a group's members in its place.
+        is_group_work = any(
+            not any(student.is_numbered for student in entry.students)
+            for entry in from_moodle.values()
+        )
+        if self._worksheet and not is_group_work:
+            rows = Counter(grade.student.roster_id for grade in self._book.grades)
+            for grade in self._book.grades:
+                number = self._worksheet.participant_number(grade.student.roster_id)
+                if number and grade.is_to_enter and rows[grade.student.roster_id] == 1:
+                    yield number, self._own_page(grade.student)
+            return
+        for at, entry in from_moodle.items():
+            name, number = moodle.owner_of(entry) or ("", "")
+            owners = [student for student in entry.students if student.is_numbered]
+            if not number:
+                self.notices.append(
+                    f"Moodle's zip can't take feedback for {name}: it has no number."
+                )
+            elif at in self._collected.briefs:
+                yield number, self._own_page(owners[0]) if owners else self._group_page(at, name)
+
+    def _own_page(self, student: Student) -> bytes:
+        return (self._steps.store.folder / page_name(student)).read_bytes()
+
+    def _group_page(self, entry: int, name: str) -> bytes:
+        """One page for all members. It has the staff's marks only if theirs are the same."""
+        members, scheme = self._book.cohort.entries[entry].students, self._book.scheme
+        work = self._steps.recall(entry, self._collected.briefs[entry].key)
+        grade = self._grade_of[members[0]]
+        if any(scheme.marks.get(each) != scheme.marks.get(members[0]) for each in members):
+            grade = scheme.grade(Student(name), entry, grade.automatic)
+            work = replace(
+                work, result=replace(work.result, notes=[_OWN_MARKS, *work.result.notes])
+            )
+        return self._steps.pages.render(grade, work, heading=Student(name))[0]

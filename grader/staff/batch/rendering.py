@@ -1,0 +1,50 @@
+"""The templates of every page. Whatever is put into them stays text."""
+
+from __future__ import annotations
+
+import functools
+from pathlib import Path
+
+import jinja2
+from markupsafe import Markup
+
+from grader.model.results import points_text
+from grader.model.wording import counted
+from grader.runtime.reports.text import escape_controls, steps_text, trace_text
+
+_FOLDER = Path(__file__).with_name("templates")
+
+
+@functools.cache
+def template(name: str) -> jinja2.Template:
+    """The template of this name, compiled once."""
+    return _environment().get_template(name)
+
+
+@functools.cache
+def asset(name: str) -> Markup:
+    """A style sheet or a script, to be put into a page as it is."""
+    return Markup((_FOLDER / name).read_text("utf-8"))
+
+
+@functools.cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(_FOLDER),
+        auto_reload=False,
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=lambda value: escape_controls(value) if type(value) is str else value,
+    )
+    environment.filters |= {
+        "points": points_text,
+        "counted": counted,
+        "thousands": "{:,}".format,
+        "where": trace_text,
+        "steps": steps_text,
+    }
+    environment.globals["asset"] = asset
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    return environment

@@ -1,0 +1,113 @@
+"""The sets of students that the report can list, and the counts that link to them."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable
+from itertools import pairwise
+from typing import NamedTuple
+
+from grader.model.results import points_text
+from grader.staff.batch.grades.gradebook import Gradebook
+from grader.staff.batch.grading.collected import Collected
+from grader.staff.batch.students.people import Student
+
+_BARS = 10
+
+
+class Filter(NamedTuple):
+    """Some students, by their place in the gradebook. The key is its part of an address."""
+
+    key: str
+    label: str
+    members: list[int]
+
+
+class Bar(NamedTuple):
+    """A bar of the histogram."""
+
+    lowest: str
+    students: Filter
+
+
+class CheckRow(NamedTuple):
+    """How a class did on one check. The counts are of submissions."""
+
+    name: str
+    passed_count: int
+    failed_count: int  # with those that didn't attempt it
+    unattempted_count: int
+    failed: Filter
+    unattempted: Filter
+
+
+class Filters:
+    """Makes filters of a class, and keeps all that it made."""
+
+    def __init__(self, book: Gradebook) -> None:
+        self.made: list[Filter] = []
+        self._book = book
+        self._place_of = {grade.student: place for place, grade in enumerate(book.grades)}
+
+    def place_of(self, student: Student | None) -> int | None:
+        """A student's place in the gradebook. None for one who has left the class."""
+        return self._place_of.get(student) if student else None
+
+    def places(self, entries: Iterable[int]) -> list[int]:
+        """The places of the students of these submissions."""
+        students = (each for entry in entries for each in self._book.cohort.entries[entry].students)
+        return sorted(self._place_of[student] for student in students)
+
+    def add(self, key: str, label: str, members: list[int]) -> Filter:
+        """Makes one filter."""
+        self.made.append(Filter(key, label, members))
+        return self.made[-1]
+
+    def add_statuses(self) -> None:
+        """Makes a filter for each status that a student has."""
+        members = defaultdict(list)
+        for place, grade in enumerate(self._book.grades):
+            members[grade.automatic.status].append(place)
+        for status, own in sorted(members.items()):
+            self.add(f"status-{status.replace(' ', '-')}", f"Status: {status}", own)
+
+    def add_checks(self, collected: Collected) -> list[CheckRow]:
+        """Makes filters for those who failed each check, and those who didn't attempt it."""
+        rows = []
+        for at, name in enumerate(self._book.scheme.points):
+            verdicts = {entry: brief.verdicts[at] for entry, brief in collected.briefs.items()}
+            failed = [entry for entry, verdict in verdicts.items() if verdict != "passed"]
+            unattempted = [entry for entry in failed if verdicts[entry] == "not attempted"]
+            row = CheckRow(
+                name,
+                len(verdicts) - len(failed),
+                len(failed),
+                len(unattempted),
+                self.add(f"failed-{at + 1}", f"Failed: {name}", self.places(failed)),
+                self.add(
+                    f"unattempted-{at + 1}", f"Not attempted: {name}", self.places(unattempted)
+                ),
+            )
+            rows.append(row)
+        return rows
+
+    def add_bars(self) -> list[Bar]:
+        """Makes the histogram of those who handed something in.
+
+        Full marks have a bar to themselves. Each other runs from its label up to the next.
+        """
+        most = self._book.scheme.out_of
+        width = math.ceil(most / _BARS) if most >= _BARS / 2 else (most or 1) / (_BARS / 2)
+        count = math.ceil(round(most / width, 6))
+        members: list[list[int]] = [[] for _ in range(count + 1)]
+        for place, grade in enumerate(self._book.grades):
+            if grade.total is not None and grade.entry is not None:
+                bar = max(0, int(round(grade.total / width, 6)))
+                members[count if grade.total >= most else min(bar, count - 1)].append(place)
+        edges = [points_text(edge) for edge in (*(n * width for n in range(count)), most)]
+        labels = [f"Score from {low} to under {high}" for low, high in pairwise(edges)]
+        return [
+            Bar(edge, self.add(f"score-{edge}", label, own))
+            for edge, label, own in zip(edges, [*labels, "Full marks"], members, strict=True)
+        ]

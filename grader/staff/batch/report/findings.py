@@ -1,0 +1,97 @@
+"""All that staff are told of a batch, from which both the summary and the page are made."""
+
+from __future__ import annotations
+
+import statistics
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from grader.model.results import points_text
+from grader.staff.batch.grades.gradebook import Change, Gradebook
+from grader.staff.batch.grades.scheme import ABSENT, FAULT, NOT_RUN
+from grader.staff.batch.grading.collected import Collected
+from grader.staff.batch.grading.grouping import Group
+from grader.staff.batch.report.doubts import Doubt
+from grader.staff.batch.report.examples import GroupExample
+from grader.staff.batch.students.people import Student
+
+
+class Line(NamedTuple):
+    """One line of a banner, most often about a student."""
+
+    student: Student | None
+    text: str
+
+
+class Banner(NamedTuple):
+    """Students or files that need a look for one reason. The key is its part of an address."""
+
+    key: str
+    title: str
+    lines: list[Line]
+
+
+@dataclass
+class Findings:
+    """A graded class, and what stands out in it."""
+
+    book: Gradebook
+    collected: Collected
+    groups: list[Group]
+    examples: list[GroupExample]  # for the first of the groups
+    doubts: list[Doubt]
+    changes: list[Change]
+    notices: list[str]
+
+    def figures(self) -> dict[str, str]:
+        """The mean, the median and how many have full marks, of those who handed something in."""
+        scores = [g.total for g in self.book.grades if g.total is not None and g.entry is not None]
+        if not scores:
+            return {}
+        return {
+            "mean": points_text(round(statistics.fmean(scores), 1)),
+            "median": points_text(round(statistics.median(scores), 1)),
+            "full": f"{sum(score >= self.book.scheme.out_of for score in scores):,}",
+        }
+
+    def unfinished(self) -> list[int]:
+        """The submissions in which the work for some check wasn't attempted."""
+        briefs = self.collected.briefs
+        return [entry for entry, brief in briefs.items() if "not attempted" in brief.verdicts]
+
+    def banners(self) -> list[Banner]:
+        """Lists those who need a look, by the reason."""
+        book = self.book
+        unmarked = [
+            Line(grade.student, item.name)
+            for grade in book.grades
+            if book.scheme.has_staff_marks and grade.entry is not None
+            for item, points in zip(book.settings.marked_by_staff, grade.by_staff, strict=True)
+            if points is None and not item.bonus
+        ]
+        noted = [Line(g.student, " ".join(g.student.notes)) for g in book.grades if g.student.notes]
+        changed = [Line(student, f"{before} -> {after}") for student, before, after in self.changes]
+        found = [
+            Banner("broke", "No grade, since grading broke", self._with_status(FAULT)),
+            Banner("empty", "Empty or unreadable", self._with_status(NOT_RUN)),
+            Banner("absent", "Handed in nothing", self._with_status(ABSENT)),
+            Banner("unmarked", "Not marked by staff yet", unmarked),
+            Banner("noted", "With a note", noted),
+            Banner("left-out", "Left out of the download, by reason", self._left_out()),
+            Banner("changed", "Scores changed since the last run", changed),
+        ]
+        return [banner for banner in found if banner.lines]
+
+    def _with_status(self, status: str) -> list[Line]:
+        return [
+            Line(grade.student, grade.automatic.problem)
+            for grade in self.book.grades
+            if grade.automatic.status == status
+        ]
+
+    def _left_out(self) -> list[Line]:
+        names = defaultdict(list)
+        for name, why in self.book.cohort.left_out.items():
+            names[why].append(name)
+        return [Line(None, f"{why} ({len(own):,}): {', '.join(own)}") for why, own in names.items()]

@@ -1,0 +1,91 @@
+"""report.html: one page for staff, which needs no other file."""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+from typing import IO, Any
+
+from grader.runtime.reports.text import escape_controls
+from grader.staff.batch.grades.scheme import GRADED
+from grader.staff.batch.rendering import asset, template
+from grader.staff.batch.report.doubts import ADVICE
+from grader.staff.batch.report.examples import commonest
+from grader.staff.batch.report.filters import Filters
+from grader.staff.batch.report.findings import Findings
+
+
+def write_report(findings: Findings, file: IO[bytes]) -> None:
+    """Writes the page piece by piece, since it holds every student's code."""
+    book, collected = findings.book, findings.collected
+    filters = Filters(book)
+    filters.add_statuses()
+    banners = findings.banners()
+    for key, title, lines in banners:
+        places = {filters.place_of(line.student) for line in lines}
+        filters.add(key, title, sorted(place for place in places if place is not None))
+    for number, doubt in enumerate(findings.doubts, 1):
+        filters.add(f"doubt-{number}", f"In doubt: {doubt.check}", filters.places(doubt.members))
+    unfinished = findings.unfinished()
+    filters.add("unattempted", "Not attempted: any check", filters.places(unfinished))
+    checks, bars = filters.add_checks(collected), filters.add_bars()
+    script = asset("report.js")
+    pieces = template("report.html").generate(
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        findings=findings,
+        book=book,
+        graded=len(collected.briefs),
+        advice=ADVICE,
+        banners=banners,
+        unfinished=len(unfinished),
+        commonest=commonest(findings.examples),
+        checks=checks,
+        bars=bars,
+        filters=filters,
+        data={
+            "students": _students(findings),
+            "filters": {each.key: each.members for each in filters.made},
+            "groups": _groups(findings, filters),
+        },
+        blocks=collected.shelf.blocks(),
+    )
+    file.writelines(piece.encode() for piece in pieces)
+
+
+def _students(findings: Findings) -> list[list[Any]]:
+    """A row for each student, as the page's script reads it."""
+    rows = []
+    for grade in findings.book.grades:
+        student, status = grade.student, grade.automatic.status
+        others = " ".join(sorted({student.roster_id, *student.aliases} - {student.id}))
+        label = "" if grade.entry is None else findings.book.cohort.entries[grade.entry].label
+        rows.append(
+            [
+                *map(escape_controls, (student.id, student.name, student.email, others, label)),
+                grade.total,
+                "" if status == GRADED else status,
+                [escape_controls(note) for note in grade.notes],
+                [escape_controls(note) for note in student.notes],
+                findings.collected.places[student],
+            ]
+        )
+    return rows
+
+
+def _groups(findings: Findings, filters: Filters) -> list[list[Any]]:
+    """A row for each group. The script takes its example from its sample's own result."""
+    rows = []
+    for group in findings.groups:
+        _, member, symptom = group.sample
+        rows.append(
+            [
+                escape_controls(symptom.line),
+                escape_controls(symptom.check),
+                len(group.members),
+                filters.places(group.members),
+                filters.places([member])[0],
+                f"{symptom.outcome}-{symptom.failure}",
+            ]
+        )
+    return rows
