@@ -57,12 +57,11 @@ class Steps:
 
     def run(self, check: Check, prepared: Any) -> list[Outcome]:
         """Runs a check at its cell. Where that could be several places, the best one counts."""
-        if not self._files:
+        if not self._files or check.only_reads_code or check.scripts():
             return check.run(prepared, self._session)
         tries = []
         for until in self._places(check.cell):
-            if not check.only_reads_code:
-                self._load(until)
+            self._load(until)
             tries.append(self._outcomes(check, prepared))
             if all(outcome.passed for outcome in tries[-1]):
                 break
@@ -97,8 +96,6 @@ class Steps:
         except Failed as failed:
             unscored = check.unscored_outcomes(prepared)
             outcomes = [replace(outcome, failures=[failed.failure]) for outcome in unscored]
-        if check.only_reads_code:
-            return outcomes
         names = check.names(prepared)
         return [
             replace(outcome, failures=[self._explained(each, names) for each in outcome.failures])

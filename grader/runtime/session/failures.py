@@ -65,6 +65,7 @@ class Explainer:
     def __init__(self, sources: Files, limits: Limits) -> None:
         self._sources = sources
         self._limits = limits
+        self._lines: dict[str, list[bytes]] = {}
         self._cell_maps: dict[str, CellMap] = {}
 
     def stopped(self, stop: Stopped, seconds: float) -> Failure:
@@ -214,7 +215,9 @@ class Explainer:
         return f"{place}, line {row}"
 
     def _line(self, file: str, number: int) -> str:
-        lines = self._sources[file].splitlines()
+        if file not in self._lines:
+            self._lines[file] = self._sources[file].splitlines()
+        lines = self._lines[file]
         if not 0 < number <= len(lines):
             return ""
         return lines[number - 1][:200].decode("utf-8-sig", errors="replace").rstrip()

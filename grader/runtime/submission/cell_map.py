@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from grader.model.records import stored
 from grader.wire.cells import SET_ASIDE, Marker, Point
 
+_MOST_LINES = 500
 _START = b"%% cell 0 line 1 "
 
 
@@ -30,6 +31,14 @@ class Progress:
 def has_cells(data: bytes) -> bool:
     """Whether this Python file was written from a notebook."""
     return data[:40].lstrip(b"\"'").startswith(_START)
+
+
+def place_for_staff(file: str, data: bytes, line: int) -> str:
+    """A line of one of the reference's files, as `task.py:7` or as `hw.ipynb, cell 2, line 3`."""
+    if not has_cells(data):
+        return f"{file}:{line}"
+    cell, row = CellMap(data).place(line)
+    return f"{cell}, line {row}"
 
 
 class CellMap:
@@ -61,11 +70,11 @@ class CellMap:
         return marker.cell, marker.line + line - above - 1
 
     def rest_of_cell(self, line: int) -> str:
-        """The code from this line to its cell's end."""
+        """The start of each line from this one to its cell's end."""
         cell = self.point(line)[0]
         ends = (n for n, marker in self.markers.items() if n > line and marker.cell != cell)
-        lines = self._lines[line - 1 : next(ends, len(self._lines) + 1) - 1]
-        return "\n".join(each.removeprefix(SET_ASIDE) for each in lines)
+        lines = self._lines[line - 1 : next(ends, len(self._lines) + 1) - 1][:_MOST_LINES]
+        return "\n".join(each[:200].removeprefix(SET_ASIDE) for each in lines)
 
     def points_of(self, label: str) -> list[Point]:
         """Where a check that is tied to this label may run. There are several if a cell was copied.
