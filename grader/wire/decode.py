@@ -2,23 +2,23 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
-from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterable
 from enum import Enum, Flag
 from types import FunctionType, MemberDescriptorType
 from typing import Any
 
-from grader.wire.encode import MAX_DEPTH, MAX_ITEMS
+from grader.wire import codecs
+from grader.wire.codecs.base import Portable
+from grader.wire.limits import MAX_DEPTH, MAX_ITEMS
+from grader.wire.limits import Malformed as Malformed
+from grader.wire.own_objects import OWN, own_class
 from grader.wire.yielded import Yielded, YieldedList
 
 _MAX_COLLISIONS = 200
-_MAX_NUMBER_TEXT = 20_000
+_ROOM = 4 * MAX_ITEMS  # more than an encoder allows, since it doesn't count a range's items
 _SCALARS = frozenset({int, float, str, bool, type(None)})
-
-
-class Malformed(Exception):
-    """The tree can't be decoded: no honest encoder wrote it."""
 
 
 class Opaque:
@@ -30,6 +30,17 @@ class Opaque:
 
     def __repr__(self) -> str:
         return re.sub(r" at 0x[0-9a-fA-F]+", "", self.text)
+
+
+def libraries_in(trees: Iterable[Any], load: Callable[[str], Any]) -> set[str]:
+    """The libraries, such as NumPy, that the values in these trees are of."""
+    found: set[str] = set()
+    for tree in trees:
+        decoder = Decoder(load)
+        with contextlib.suppress(Malformed):  # whoever needs the value reports that
+            decoder.decode(tree)
+        found |= decoder.met_libraries
+    return found | {"numpy"} if "pandas" in found else found
 
 
 def find_class(name: str, load: Callable[[str], Any]) -> type:
@@ -44,10 +55,22 @@ def find_class(name: str, load: Callable[[str], Any]) -> type:
 
 
 class Decoder:
-    """Decodes one value. `load` imports a provided module, and refuses any other."""
+    """Decodes one value. `load` imports a provided module, and refuses any other.
 
-    def __init__(self, load: Callable[[str], Any], yielded: type[Yielded] = YieldedList) -> None:
+    An array or the like comes as a `Portable`, to be compared and shown. For staff's code, name the
+    `libraries` whose values come as themselves. Those of others then come as Python's nearest.
+    """
+
+    def __init__(
+        self,
+        load: Callable[[str], Any],
+        yielded: type[Yielded] = YieldedList,
+        libraries: Collection[str] | None = None,
+    ) -> None:
         self.load = load
+        self.libraries = libraries
+        self.room = _ROOM
+        self.met_libraries: set[str] = set()
         self.yielded = yielded
         self.classes: dict[str, Any] = {}
         self.linked: dict[int, Any] = {}
@@ -80,7 +103,7 @@ class Decoder:
 
     def blank(self, name: str) -> Any:
         """An instance of a provided class, without fields and without running its code."""
-        kind = self._class(name)
+        kind = own_class(name) if name.startswith(OWN) else self._class(name)
         return (BaseException if issubclass(kind, BaseException) else object).__new__(kind)
 
     def fill(self, instance: Any, body: list[Any], depth: int) -> None:
@@ -108,8 +131,16 @@ class Decoder:
         """The values of a list of trees."""
         if type(trees) is not list or len(trees) > MAX_ITEMS:
             raise Malformed("not a list of items")
+        if _SCALARS.issuperset(map(type, trees)):
+            return trees.copy()
         value = self.value
         return [tree if type(tree) in _SCALARS else value(tree, depth + 1) for tree in trees]
+
+    def spend(self, count: int) -> None:
+        """Counts items that a few bytes may stand for, before room is made for them."""
+        self.room -= count
+        if self.room < 0:
+            raise Malformed("too many items")
 
     def keys(self, trees: Any, depth: int) -> list[Any]:
         """Like `items`, for values that are about to be hashed."""
@@ -132,8 +163,6 @@ class Decoder:
     def tagged(self, tag: str, body: Any, depth: int) -> Any:
         """The value of `{tag: body}`."""
         match tag:
-            case "tuple":
-                return tuple(self.items(body, depth))
             case "named":
                 kind, fields = self._class(body[0]), self.items(body[1:], depth)
                 if len(fields) != len(kind._fields):
@@ -149,71 +178,18 @@ class Decoder:
                 if self.hashing and body in self.unfilled:
                     self.fill(self.linked[body], self.unfilled.pop(body)[1], depth)
                 return self.linked[body]
-            case "dict":
-                return self.mapping(body, depth)
-            case "set":
-                return set(self.keys(body, depth))
-            case "frozenset":
-                return frozenset(self.keys(body, depth))
-            case "deque":
-                return deque(self.items(body, depth))
-            case "complex":
-                return complex(*map(float, self.items(body, depth)))
-            case "range":
-                numbers = range(*self.items(body, depth))
-                if numbers[MAX_ITEMS:]:
-                    raise Malformed("too long a range")
-                return numbers
-            case "slice":
-                return slice(*self.items(body, depth))
-            case "timedelta":
-                import datetime
-
-                return datetime.timedelta(*self.items(body, depth))
-            case "yielded":
-                name, items = body
-                return self.yielded(str(name)[:100], self.items(items, depth))
             case "opaque":
                 name, text = body
                 return Opaque(str(name)[:100], str(text)[:200])
-        if type(body) is not str:
-            raise Malformed("unknown tag")
-        return _from_text(tag, body)
+        value = codecs.for_tag(tag).read(body, self, depth)
+        if not isinstance(value, Portable):
+            return value
+        self.met_libraries.add(value.library)
+        if self.libraries is None:
+            return value
+        return value.native() if value.library in self.libraries else value.simple()
 
     def _class(self, name: str) -> Any:
         if name not in self.classes:
             self.classes[name] = find_class(name, self.load)
         return self.classes[name]
-
-
-def _from_text(tag: str, text: str) -> Any:
-    match tag:
-        case "int":
-            return int(text, 16)
-        case "float":
-            return float(text)
-        case "bytes":
-            return bytes.fromhex(text)
-        case "bytearray":
-            return bytearray.fromhex(text)
-        case "datetime" | "date" | "time":
-            import datetime
-
-            return getattr(datetime, tag).fromisoformat(text)
-        case "PurePath":
-            import pathlib
-
-            return pathlib.Path(text)
-        case "Fraction" if len(text) < _MAX_NUMBER_TEXT:
-            import fractions
-
-            # Not Fraction(text), which would work out "1e999999999".
-            above, _, below = text.partition("/")
-            return fractions.Fraction(int(above), int(below or 1))
-        case "Decimal" if len(text) < _MAX_NUMBER_TEXT:
-            import decimal
-
-            number = decimal.Decimal(text)
-            if not number.is_snan() and abs(number.adjusted()) < _MAX_NUMBER_TEXT:
-                return number
-    raise Malformed("unknown tag, or a number out of range")

@@ -1,38 +1,30 @@
 """Values to trees of JSON's types. Runs on both sides of the sandbox's wall.
 
-A list is a list and a scalar is itself. Anything else is `{tag: body}`. Instances of provided
-classes stand in a table beside the tree, so that cycles survive and a long chain isn't deep.
+A list is a list and a scalar is itself. Anything else is `{tag: body}`, as its codec writes it.
+Instances of provided classes stand in a table beside the tree, so that cycles survive and a long
+chain isn't deep.
 """
 
 from __future__ import annotations
 
-import sys
-from collections import deque
+from collections import OrderedDict
 from collections.abc import Collection, Iterable, Iterator
 from enum import Enum, Flag
 from itertools import islice
 from typing import Any
 
-MAX_ITEMS = 1_000_000
-MAX_DEPTH = 150
-MAX_BYTES = 8_000_000
-LIBRARIES = ("builtins", "collections", "decimal", "fractions", "datetime", "pathlib", "numpy")
+from grader.wire import codecs
+from grader.wire.codecs.floats import FEWEST_TO_PACK, FLOATS
+from grader.wire.limits import MAX_BYTES as MAX_BYTES
+from grader.wire.limits import MAX_DEPTH as MAX_DEPTH
+from grader.wire.limits import MAX_ITEMS as MAX_ITEMS
+from grader.wire.limits import Unsendable as Unsendable
+
+_STANDARD = ("builtins", "collections", "decimal", "fractions", "datetime", "pathlib")
+LIBRARIES = (*_STANDARD, "numpy", "pandas")
 """The modules whose classes are plain data."""
 _BIG = 1 << 200  # past this an int goes as hex: Python limits the decimal digits that it converts
 _INFINITY = float("inf")
-_VIEWS: tuple[type, ...] = (type({}.keys()), type({}.values()), type({}.items()))
-_BY_TEXT = (
-    ("decimal", "Decimal"),
-    ("fractions", "Fraction"),
-    ("datetime", "datetime"),
-    ("datetime", "date"),
-    ("datetime", "time"),
-    ("pathlib", "PurePath"),
-)
-
-
-class Unsendable(Exception):
-    """The value can't be encoded. The message completes "The result ..."."""
 
 
 def fields_of(instance: object) -> dict[str, Any]:
@@ -54,12 +46,6 @@ def safe_repr(value: object, limit: int = 2000) -> str:
         return f"<a {type(value).__name__} whose repr raises {type(error).__name__}>"
 
 
-def _is_a(kind: type, module: str, name: str) -> bool:
-    """Tests against a class without importing it: if it isn't loaded, nothing is of it."""
-    base = getattr(sys.modules.get(module), name, None)
-    return isinstance(base, type) and issubclass(kind, base)
-
-
 def _yields(iterator: Any) -> Iterator[Any]:
     """What `next` gives, also of an object that lacks `__iter__`."""
     while True:
@@ -78,6 +64,7 @@ class Encoder:
         self.linked: list[Any] = []
         self.numbers: dict[int, int] = {}
         self.met_opaque = ""
+        self.met_library = False  # whether it met a value of NumPy's or the like
 
     def encode(self, value: object) -> Any:
         """The whole tree of a value, with the table of the objects that it refers to."""
@@ -98,7 +85,7 @@ class Encoder:
         if depth > MAX_DEPTH:
             raise Unsendable(f"contains itself, or is nested more than {MAX_DEPTH} deep")
         if kind is list:
-            return self.items(value, depth)
+            return self.listed(value, depth)
         if kind is tuple:
             return {"tuple": self.items(value, depth)}
         if kind.__module__ in self.provided and (tree := self._provided(value, depth)):
@@ -109,16 +96,37 @@ class Encoder:
         """The trees of several values. They count against `MAX_ITEMS`."""
         if type(values) is not list and type(values) is not tuple:
             values = list(islice(values, self.room + 1))
-        self.room -= len(values)
-        if self.room < 0:
-            raise Unsendable(f"has more than {MAX_ITEMS:,} items, or never ends")
+        self.spend(len(values))
         tree = self.tree
         return [tree(value, depth + 1) for value in values]
+
+    def listed(self, values: list[Any], depth: int) -> Any:
+        """The tree of a list. A long one of one simple type is not gone through item by item."""
+        if len(values) < FEWEST_TO_PACK:
+            return self.items(values, depth)
+        self.require_room(len(values))
+        kinds = set(map(type, values))
+        if kinds == {float}:
+            return FLOATS.write(values, self, depth)
+        if kinds in ({str}, {bool}) or (kinds == {int} and max(map(abs, values)) < _BIG):
+            self.spend(len(values))
+            return values.copy()
+        return self.items(values, depth)
+
+    def require_room(self, count: int) -> None:
+        """Refuses a value that can't have this many more items."""
+        if count > self.room:
+            raise Unsendable(f"has more than {MAX_ITEMS:,} items, or never ends")
+
+    def spend(self, count: int) -> None:
+        """Counts items against `MAX_ITEMS`."""
+        self.require_room(count)
+        self.room -= count
 
     def pairs(self, mapping: dict[Any, Any], depth: int) -> list[Any]:
         """The trees of a dict's keys and values, in turns."""
         # An OrderedDict keeps an order of its own.
-        items = mapping.items() if _is_a(type(mapping), "collections", "OrderedDict") else None
+        items = mapping.items() if issubclass(type(mapping), OrderedDict) else None
         return self.items((part for pair in items or dict.items(mapping) for part in pair), depth)
 
     def link(self, instance: object) -> Any:
@@ -137,12 +145,9 @@ class Encoder:
         """What has no plain form of its own."""
         kind = type(value)
         if hasattr(kind, "__next__"):
-            return self._yielded(kind, _yields(value), depth)
+            return {"yielded": [kind.__name__, self.items(_yields(value), depth)]}
         self.met_opaque = kind.__name__
         return {"opaque": [kind.__name__, safe_repr(value, 200)]}
-
-    def _yielded(self, kind: type, values: Iterable[Any], depth: int) -> Any:
-        return {"yielded": [kind.__name__, self.items(values, depth)]}
 
     def _provided(self, value: Any, depth: int) -> Any:
         kind = type(value)
@@ -156,38 +161,8 @@ class Encoder:
         return self.link(value)
 
     def _builtin(self, value: Any, depth: int) -> Any:
-        """Reads through the base type's own methods, whatever a subclass overrides."""
-        kind = type(value)
-        if issubclass(kind, dict):
-            return {"dict": self.pairs(value, depth)}
-        for unordered in (set, frozenset):
-            if issubclass(kind, unordered):
-                members = self.items(unordered.__iter__(value), depth)
-                return {unordered.__name__: sorted(members, key=repr)}
-        for ordered in (list, tuple, deque):
-            if issubclass(kind, ordered):
-                members = self.items(ordered.__iter__(value), depth)
-                return members if ordered is list else {ordered.__name__: members}
-        for scalar, plain in ((int, int.__int__), (float, float.__float__), (str, str.__str__)):
-            if issubclass(kind, scalar):
-                return self.tree(plain(value), depth)
-        if issubclass(kind, bytes | bytearray):
-            return {"bytes" if issubclass(kind, bytes) else "bytearray": memoryview(value).hex()}
-        if issubclass(kind, complex):
-            return {"complex": self.items((value.real, value.imag), depth)}
-        if kind is range and value[MAX_ITEMS:]:  # a few bytes, that the other side may loop over
-            raise Unsendable(f"has more than {MAX_ITEMS:,} items")
-        if kind is range or kind is slice:
-            return {kind.__name__: self.items((value.start, value.stop, value.step), depth)}
-        if issubclass(kind, _VIEWS):
-            return self._yielded(kind, value, depth)
-        if _is_a(kind, "numpy", "ndarray") or _is_a(kind, "numpy", "generic"):
-            if value.size > self.room:
-                raise Unsendable(f"has more than {MAX_ITEMS:,} items")
-            return self.tree(value.tolist(), depth + 1)
-        if _is_a(kind, "datetime", "timedelta"):
-            return {"timedelta": [value.days, value.seconds, value.microseconds]}
-        for module, name in _BY_TEXT:
-            if _is_a(kind, module, name):
-                return {name: str(value)}
-        return self.foreign(value, depth)
+        """The tree of any other value, by the codec of its type."""
+        codec = codecs.for_type(type(value))
+        if codec and codecs.library_of(type(value)) in codecs.OPTIONAL_LIBRARIES:
+            self.met_library = True
+        return codec.write(value, self, depth) if codec else self.foreign(value, depth)

@@ -7,12 +7,14 @@ value is `{"typed": [name, part, ...]}`. Only staff's inputs are decoded with th
 from __future__ import annotations
 
 import builtins
-import sys
 from collections import Counter, OrderedDict, defaultdict, deque
+from collections.abc import Callable
 from typing import Any
 
+from grader.wire import codecs
 from grader.wire.decode import Decoder, find_class
 from grader.wire.encode import Encoder, fields_of
+from grader.wire.functions import function_from
 
 _PLAIN = {
     "builtins": "dict set frozenset bytes bytearray complex range slice",
@@ -21,20 +23,26 @@ _PLAIN = {
     "fractions": "Fraction",
     "datetime": "date time datetime timedelta",
     "pathlib": "PosixPath WindowsPath",
+    "numpy": "ndarray MaskedArray datetime64 timedelta64",
 }
 _BASES = (int, float, str, list, tuple, dict, set, frozenset)
-_ARRAY_KINDS = "biufcU"  # NumPy's letters for numbers and text
+_SCALAR_KINDS = "biufcUS"  # NumPy's letters for numbers and text
 
 
 class InputEncoder(Encoder):
     """Encodes one input. `met_opaque` names a type that can't arrive as it is."""
+
+    def listed(self, values: list[Any], depth: int) -> Any:
+        """Never in bulk: inputs that are plain JSON reach the sandbox without being decoded."""
+        return self.items(values, depth)
 
     def _builtin(self, value: Any, depth: int) -> Any:
         parts = self._typed_parts(value)
         if parts:
             return {"typed": self.items(parts, depth)}
         kind = type(value)
-        if kind.__name__ not in _PLAIN.get(kind.__module__.partition(".")[0], "").split():
+        library = codecs.library_of(kind)
+        if library != "pandas" and kind.__name__ not in _PLAIN.get(library, "").split():
             self.met_opaque = kind.__name__
             return None
         return super()._builtin(value, depth)
@@ -42,7 +50,7 @@ class InputEncoder(Encoder):
     def _typed_parts(self, value: Any) -> list[Any]:
         """The name and plain parts of a value whose plain form would lose something."""
         kind = type(value)
-        library = kind.__module__.partition(".")[0]
+        library = codecs.library_of(kind)
         if kind in (Counter, OrderedDict):
             return [kind.__name__, dict(value)]
         if kind is defaultdict:
@@ -55,9 +63,8 @@ class InputEncoder(Encoder):
             return ["path", kind.__name__, str(value)]
         if library == "datetime" and getattr(getattr(value, "tzinfo", None), "key", None):
             return ["zoned", value.replace(tzinfo=None), value.tzinfo.key, value.fold]
-        if library == "numpy" and _is_simple_array(value):
-            is_scalar = kind.__name__ != "ndarray"
-            return ["array", value.dtype.str, value.shape, value.ravel().tolist(), is_scalar]
+        if library == "numpy" and _is_simple_scalar(value):
+            return ["array", value.dtype.str, (), [value.item()], True]
         if kind.__module__ in self.provided and "<locals>" not in kind.__qualname__:
             for base in _BASES:
                 if isinstance(value, base):
@@ -69,6 +76,9 @@ class InputEncoder(Encoder):
 
 class InputDecoder(Decoder):
     """Decodes one input."""
+
+    def __init__(self, load: Callable[[str], Any]) -> None:
+        super().__init__(load, libraries=codecs.OPTIONAL_LIBRARIES)
 
     def tagged(self, tag: str, body: Any, depth: int) -> Any:
         if tag != "typed":
@@ -91,15 +101,15 @@ class InputDecoder(Decoder):
                 return array[()] if is_scalar else array
             case ["derived", name, held, fields]:
                 return _derived(find_class(name, self.load), held, fields)
+            case ["function", source, modules]:
+                return function_from(source, modules, self.load)
             case ["iterator", items]:
                 return iter(items)
         raise ValueError("unknown type of input")
 
 
-def _is_simple_array(value: Any) -> bool:
-    numpy = sys.modules["numpy"]
-    is_array = type(value) is numpy.ndarray or isinstance(value, numpy.generic)
-    return is_array and value.dtype.kind in _ARRAY_KINDS
+def _is_simple_scalar(value: Any) -> bool:
+    return isinstance(value, __import__("numpy").generic) and value.dtype.kind in _SCALAR_KINDS
 
 
 def _is_short(iterator: Any) -> bool:

@@ -6,22 +6,22 @@ those that are new or changed, and names those that its sender no longer uses.
 
 from __future__ import annotations
 
-import math
 from abc import ABC, abstractmethod
 from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Callable, Collection
 from typing import Any
 
-from grader.wire.decode import Decoder, Malformed
+from grader.wire import codecs, shared_data
+from grader.wire.decode import Decoder
 from grader.wire.encode import MAX_ITEMS, Encoder
-from grader.wire.snapshots import Snapshots, is_array
+from grader.wire.snapshots import Snapshots
 
 _CONTAINERS: dict[str, type] = {
     kind.__name__: kind
     for kind in (list, dict, set, deque, bytearray, Counter, OrderedDict, defaultdict)
 }
 _MUTABLE = frozenset(_CONTAINERS.values())
-_ARRAY_KINDS = "biufc"  # NumPy's letters for numbers
+_DATA = "data"  # in place of a class's name, in the state of an array or a table
 Convert = Callable[[Any], Any]
 REFUND_SECONDS = 0.05
 """Time spent on messages is not the student's, and is given back in amounts of this size."""
@@ -111,13 +111,23 @@ class _Writer(Encoder):
         self.room = 2 * MAX_ITEMS
         self.conversation = conversation
         self.pending = list(touched)  # the objects whose state has to be sent
+        self.data: dict[int, Any] = {}  # the trees of arrays and tables, by id()
 
     def tree(self, value: Any, depth: int) -> Any:
-        if type(value) in _MUTABLE or _is_array(value):
+        kind = type(value)
+        if kind in _MUTABLE:
             return self.link(value)
-        if self.conversation.stays(value):
+        if shared_data.is_data(value):
+            return self.link(value) if self._can_share(value) else self.foreign(value, depth)
+        if self.conversation.stays(value) or shared_data.stays(kind):
             return self.foreign(value, depth)
         return super().tree(value, depth)
+
+    def _can_share(self, data: Any) -> bool:
+        if id(data) in self.conversation.numbers:
+            return True
+        self.data[id(data)] = shared_data.whole_tree(data, self.provided)
+        return self.data[id(data)] is not None
 
     def link(self, instance: object) -> Any:
         number = self.conversation.numbers.get(id(instance))
@@ -128,9 +138,9 @@ class _Writer(Encoder):
 
     def state(self, instance: Any) -> list[Any]:
         kind = type(instance)
-        if _is_array(instance):
-            name = " ".join(map(str, ("ndarray", instance.dtype, *instance.shape)))
-            return [name, self.items(instance.flat, 0)]
+        if shared_data.is_data(instance):
+            tree = self.data.get(id(instance)) or Encoder(self.provided).encode(instance)
+            return [_DATA, [tree]]
         if kind not in _MUTABLE:
             return super().state(instance)
         if kind is deque and instance.maxlen is not None:
@@ -146,23 +156,28 @@ class _Writer(Encoder):
 
 class _Reader(Decoder):
     def __init__(self, conversation: Conversation) -> None:
-        super().__init__(conversation.load)
+        super().__init__(conversation.load, libraries=codecs.OPTIONAL_LIBRARIES)
         self.conversation = conversation
         self.linked = conversation.shared
 
+    def graph(self, root: Any, states: dict[int, list[Any]]) -> Any:
+        """Arrays and tables refer to no other shared object, and so are made whole first."""
+        for number, (name, body) in list(states.items()):
+            if name == _DATA:
+                data = Decoder(self.load, libraries=self.libraries).decode(body[0])
+                self.linked[number] = shared_data.updated(self.linked.get(number), data)
+                del states[number]
+        return super().graph(root, states)
+
     def blank(self, name: str) -> Any:
         match name.split():
-            case ["ndarray", dtype, *sides]:
-                return _blank_array(dtype, [int(side) for side in sides])
             case ["deque", limit]:
                 return deque(maxlen=int(limit))
         return _CONTAINERS[name]() if name in _CONTAINERS else super().blank(name)
 
     def fill(self, instance: Any, body: list[Any], depth: int) -> None:
         kind = type(instance)
-        if _is_array(instance):
-            instance.flat = self.items(body, depth)
-        elif kind in _MUTABLE:
+        if kind in _MUTABLE:
             if kind is defaultdict:
                 instance.default_factory = self.value(body.pop(), depth)
             content: Any
@@ -188,16 +203,3 @@ class _Reader(Decoder):
         if tag == "handle":
             return self.conversation.resolve(body, lambda part: self.value(part, depth + 1))
         return super().tagged(tag, body, depth)
-
-
-def _is_array(value: Any) -> bool:
-    return is_array(value) and value.dtype.kind in _ARRAY_KINDS
-
-
-def _blank_array(dtype: str, shape: list[int]) -> Any:
-    if not dtype.isalnum() or math.prod(shape) > 2 * MAX_ITEMS:
-        raise Malformed("not an array")
-    numpy = __import__("numpy")
-    if numpy.dtype(dtype).kind not in _ARRAY_KINDS:
-        raise Malformed("not an array of numbers")
-    return numpy.zeros(shape, dtype)

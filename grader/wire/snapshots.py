@@ -12,6 +12,7 @@ from collections.abc import Callable, Collection, Iterable
 from itertools import chain
 from typing import Any
 
+from grader.wire import shared_data
 from grader.wire.encode import fields_of
 
 View = Callable[[Any], Collection[Any]]
@@ -20,36 +21,33 @@ View = Callable[[Any], Collection[Any]]
 _GROUP = 128  # objects that are compared at once
 
 
-def is_array(value: Any) -> bool:
-    """Whether it is a NumPy array. If NumPy isn't loaded, nothing is."""
-    return type(value) is getattr(sys.modules.get("numpy"), "ndarray", None)
-
-
 class Snapshots:
     """What each object of a table held when it was last noted."""
 
     def __init__(self, table: dict[int, Any]) -> None:
         self._table = table
         self._parts: dict[View | None, dict[int, list[Any]]] = {}
-        self._arrays: dict[int, bytes] = {}
+        self._marks: dict[int, Any] = {}  # of arrays and tables
 
     def note(self, number: int) -> None:
         """Records what an object holds now."""
         value = self._table[number]
-        if is_array(value):
-            self._arrays[number] = value.tobytes()
+        if shared_data.is_data(value):
+            self._marks[number] = shared_data.mark(value)
         for view in _views_of(value):
             self._parts.setdefault(view, {})[number] = list(view(value) if view else value)
 
     def forget(self, number: int) -> None:
         """Drops the record of an object."""
-        self._arrays.pop(number, None)
+        self._marks.pop(number, None)
         for noted in self._parts.values():
             noted.pop(number, None)
 
     def changed(self) -> list[int]:
         """The numbers of the objects that no longer hold the very same parts."""
-        found = {n for n, data in self._arrays.items() if self._table[n].tobytes() != data}
+        found = {
+            n for n, mark in self._marks.items() if shared_data.has_changed(self._table[n], mark)
+        }
         for view, noted in self._parts.items():
             numbers, before = list(noted), list(noted.values())
             objects = map(self._table.__getitem__, numbers)
@@ -64,7 +62,8 @@ class Snapshots:
     def size(self) -> int:
         """How many objects and parts are noted."""
         parts = chain.from_iterable(noted.values() for noted in self._parts.values())
-        return len(self._table) + sum(map(len, parts)) + sum(map(len, self._arrays.values()))
+        cells = sum(self._table[number].size for number in self._marks)
+        return len(self._table) + sum(map(len, parts)) + int(cells)
 
     def unused(self, numbers: dict[int, int]) -> list[int]:
         """The objects that only the table keeps alive, in cycles too. `numbers` is by id().
@@ -100,7 +99,7 @@ class Snapshots:
 
 def _views_of(value: Any) -> Iterable[View | None]:
     """None stands for the object itself, as it is iterated."""
-    if is_array(value):
+    if shared_data.is_data(value):
         return ()
     if isinstance(value, dict):
         return (None, dict.values)

@@ -10,6 +10,7 @@ from collections.abc import Callable, Mapping, Set, ValuesView
 from enum import Enum
 from typing import Any
 
+from grader.wire.codecs import library_of
 from grader.wire.exceptions import rebuilt
 from grader.wire.operators import (
     ABSTRACT_MODULES,
@@ -50,7 +51,7 @@ class Handles(Conversation):
     def stays(self, value: Any) -> bool:
         """Whether a value is sent as a handle, though it could be copied."""
         kind = type(value)
-        if kind in VALUE_TYPES.values() or kind.__module__ == "numpy":
+        if kind in VALUE_TYPES.values() or library_of(kind) in ("numpy", "pandas"):
             return False
         return isinstance(value, BaseException) or (
             isinstance(value, _STAYING) and kind.__module__ not in self.provided

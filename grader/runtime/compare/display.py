@@ -10,12 +10,22 @@ from typing import Any
 
 from grader.model.results import Failure
 from grader.model.wording import counted
-from grader.runtime.compare.values import Difference, Step, compared_fields, is_record, member_order
+from grader.runtime.compare import table_display
+from grader.runtime.compare.differences import Difference, Step, TableDifference
+from grader.runtime.compare.library_values import portable
+from grader.runtime.compare.values import compared_fields, is_record, member_order
+from grader.wire.codecs.arrays import Array
+from grader.wire.codecs.base import Portable
+from grader.wire.codecs.scalars import Missing, Rough
+from grader.wire.codecs.tables import Table
+from grader.wire.codecs.times import Time
 from grader.wire.decode import Opaque
+from grader.wire.functions import function_text
 from grader.wire.yielded import Yielded
 
 _FOCUS = "\0"  # no repr holds one
 _LINE = 100
+_KIND_NAMES = {Array: "array", Rough: "float", Missing: "missing value"}
 _Entry = tuple[Step, str | None, Any]  # how to reach a part, its label (None: its key), the part
 
 
@@ -26,6 +36,10 @@ def display(value: Any, room: int = 1500) -> str:
 
 def mismatch(expected: Any, got: Any, found: Difference, subject: str = "The result") -> Failure:
     """The failure for a difference, with both values shown around it."""
+    summary = f"{subject} is not what was expected."
+    if isinstance(found, TableDifference):
+        expected_text, got_text = table_display.excerpts(found, display)
+        return Failure(summary, expected=expected_text, got=got_text, detail=_explain(found))
     path = found.path
     if found.reason == "length":
         path += (("item", min(len(found.expected), len(found.got))),)
@@ -34,7 +48,7 @@ def mismatch(expected: Any, got: Any, found: Difference, subject: str = "The res
     expected_text, _ = _around(expected, path)
     got_text, mark = _around(got, path)
     return Failure(
-        summary=f"{subject} is not what was expected.",
+        summary=summary,
         expected=expected_text,
         got=got_text,
         mark=mark if path else None,
@@ -58,6 +72,9 @@ def _explain(found: Difference) -> str:
     if len(found.path) > len(steps):
         steps.insert(0, "...")
     place = f"At {''.join(steps)}: " if steps else ""
+    if isinstance(found, TableDifference):
+        text = table_display.explanation(found, display)
+        return place + text if place else text[0].upper() + text[1:]
     expected, got = display(found.expected, 60), display(found.got, 60)
     match found.reason:
         case "type" if found.got is None and not steps:
@@ -79,7 +96,9 @@ def _explain(found: Difference) -> str:
 def _kind(value: Any) -> str:
     if value is None:
         return "None"
-    name = value.kind if isinstance(value, Opaque | Yielded) else type(value).__name__
+    name = _KIND_NAMES.get(type(value), type(value).__name__)
+    if isinstance(value, Opaque | Yielded | Table | Time):
+        name = value.kind
     return f"{'an' if name[:1].lower() in 'aeiou' else 'a'} {name}"
 
 
@@ -94,6 +113,9 @@ class _Writer:
             return _FOCUS + self.write(value, None, depth)
         if id(value) in self.open or depth > 12:
             return "..."
+        value = portable(value)
+        if focus and isinstance(value, Array) and value.shape:  # it was compared as a list
+            value = value.nested(value.cells())
         if not (parts := _parts_of(value)):
             text = self._scalar(value, focus)
             self.room -= len(text)
@@ -123,6 +145,8 @@ class _Writer:
 
     def _scalar(self, value: Any, focus: tuple[Step, ...] | None) -> str:
         room = max(self.room, 30)
+        if callable(value) and (source := function_text(value)):
+            return source
         if isinstance(value, Enum):
             kind, name = type(value).__name__, value.name or ""  # combined flags have no one name
             return f"{kind}.{name}" if name.isidentifier() else f"{kind}({value.value!r})"
@@ -164,6 +188,9 @@ def _parts_of(value: Any) -> tuple[str, list[_Entry], str] | None:
     if isinstance(value, set | frozenset) and value:
         entries = [(("member", None), "", member) for member in sorted(value, key=member_order)]
         return ("{", entries, "}") if name == "set" else ("frozenset({", entries, "})")
+    if isinstance(value, Portable) and not isinstance(value, Missing):
+        function, arguments = value.spelled()
+        return f"{function}(", [(("field", label), label, item) for label, item in arguments], ")"
     if is_record(value):
         fields = compared_fields(value).items()
         return f"{name}(", [(("field", k), f"{k}=", item) for k, item in fields], ")"

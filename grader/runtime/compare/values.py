@@ -5,23 +5,32 @@ from __future__ import annotations
 import cmath
 import contextlib
 import dataclasses
+import functools
+import math
+import operator
 from collections import deque
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from enum import Enum
+from itertools import compress, count
 from typing import Any, Literal
 
 from grader.model.errors import Mistake
 from grader.model.records import stored
+from grader.runtime.compare.differences import Aspect, Difference, Step
+from grader.runtime.compare.library_values import comparable, portable
 from grader.runtime.compare.printed_floats import differ_by_noise, without_signs_of_zero
+from grader.runtime.compare.tables import array_difference, table_difference
+from grader.wire.codecs.arrays import Array
+from grader.wire.codecs.base import Portable
+from grader.wire.codecs.scalars import Rough
+from grader.wire.codecs.tables import Table
 from grader.wire.decode import Opaque
 from grader.wire.encode import LIBRARIES, fields_of
 from grader.wire.yielded import Yielded
 
-Step = tuple[str, Any]
-"""("item", index), ("key", key) or ("field", name)."""
-
-_NUMBERS = (int, float, complex)
+_NUMBERS = (int, float, complex, Rough)
+_COMMON = frozenset({int, float, str, bool, type(None), list, tuple, dict, set})
 _LARGE_INT = 10**9  # from here on, the default tolerance would take in its neighbours
 
 
@@ -64,26 +73,22 @@ class Leeway:
     """The `noise_level` of the floats in the reference's texts."""
     alternatives: dict[str, list[str]] = field(default_factory=dict)
     """The texts that are as right as one of the reference's, since they round a tie otherwise."""
+    ignored: list[Aspect] = field(default_factory=list)
+    """What the check leaves out when it compares arrays and tables."""
+    same_dtype: bool = False
+    same_names: bool = False
+    """Whether the names of a Series and of a table's axes count."""
 
 
 _NO_LEEWAY = Leeway()
-
-
-@dataclass(frozen=True)
-class Difference:
-    """The first place at which two values differ, and the parts that are there."""
-
-    reason: str  # "value", "type", "length", "missing" or "extra"
-    expected: Any
-    got: Any
-    path: tuple[Step, ...] = ()
+_UNTOUCHED = Leeway(same_dtype=True, same_names=True)
 
 
 def is_record(value: object) -> bool:
     """Among decoded values, only instances of provided classes have attributes of their own."""
     kind = type(value)
     return kind.__module__.partition(".")[0] not in LIBRARIES and not isinstance(
-        value, tuple | Enum | Opaque | Yielded
+        value, tuple | Enum | Opaque | Yielded | Portable | Rough
     )
 
 
@@ -91,7 +96,11 @@ def compared_fields(record: Any) -> dict[str, Any]:
     """An object's attributes, less those that its dataclass doesn't compare."""
     fields = fields_of(record)
     if dataclasses.is_dataclass(record):
-        names = [each.name for each in dataclasses.fields(record) if each.compare]
+        names = [
+            each.name
+            for each in dataclasses.fields(record)
+            if each.compare and (fields.get(each.name) or not each.metadata.get("only_if_given"))
+        ]
         return {name: fields[name] for name in names if name in fields}
     return fields
 
@@ -106,10 +115,18 @@ def difference(
     return _Comparison(tolerance, leeway).first(expected, got)
 
 
+def change(before: Any, after: Any) -> Difference | None:
+    """The first place at which a value is no longer just what it was."""
+    return difference(before, after, Tolerance(0), _UNTOUCHED)
+
+
 class _Comparison:
     def __init__(self, tolerance: Tolerance, leeway: Leeway) -> None:
         self.tolerance = tolerance
         self.leeway = leeway
+        self.ignored: Collection[Aspect] = leeway.ignored
+        self.same_dtype = leeway.same_dtype
+        self.same_names = leeway.same_names
 
     def first(self, expected: Any, got: Any) -> Difference | None:
         """With a stack of its own, since linked objects make long chains."""
@@ -128,6 +145,23 @@ class _Comparison:
                 stack.append(self._parts(found[1], found[2], seen))
         return None
 
+    def suspects(self, expected: Any, got: Any) -> Iterator[int]:
+        """The places at which two sequences may differ. Alike items are passed over in bulk."""
+        kinds = set(map(type, expected))
+        if kinds == {float} and set(map(type, got)) == kinds:
+            is_close: Any = math.isclose  # whose own tolerance is the default, and far quicker
+            if self.tolerance != Tolerance():
+                relative, absolute = self.tolerance.relative, self.tolerance.absolute
+                is_close = functools.partial(is_close, rel_tol=relative, abs_tol=absolute)
+            if all(map(is_close, expected, got)):
+                return iter(())
+            return compress(count(), map(operator.not_, map(is_close, expected, got)))
+        if kinds <= {int, float, str, bool, type(None)} and all(
+            map(operator.is_, map(type, expected), map(type, got))
+        ):
+            return compress(count(), map(operator.ne, expected, got))
+        return iter(range(min(len(expected), len(got))))
+
     def _parts(
         self, expected: Any, got: Any, seen: set[tuple[int, int]]
     ) -> Iterator[tuple[Step, Any, Any] | Difference]:
@@ -138,28 +172,31 @@ class _Comparison:
             if not self._is_close(expected, got):
                 yield Difference("value", expected, got)
         elif kind in (set, frozenset) and type(got) in (set, frozenset):
-            yield from self._unmatched(expected, got, {})
-        elif kind is not type(got):
+            yield from self.unmatched(expected, got, {})
+        elif kind is not type(got) or (kind is Table and expected.kind != got.kind):
             yield Difference("type", expected, got)
+        elif kind is Table:
+            yield from filter(None, [table_difference(expected, got, self)])
+        elif kind is Array:
+            yield from filter(None, [array_difference(expected, got, self)])
         elif isinstance(expected, list | tuple | deque):
-            for index, (wanted, found) in enumerate(zip(expected, got, strict=False)):
-                is_simple = type(wanted) in (int, str) and type(found) is type(wanted)
-                if not is_simple or wanted != found:
-                    yield ("item", index), wanted, found
+            wanted, found = (list(v) if kind is deque else v for v in (expected, got))
+            for index in self.suspects(wanted, found):
+                yield ("item", index), wanted[index], found[index]
             if len(expected) != len(got):
                 yield Difference("length", expected, got)
         elif kind is dict:
             partners: dict[int, Any] = {}
-            yield from self._unmatched(expected, got, partners)
+            yield from self.unmatched(expected, got, partners)
             values = {id(key): value for key, value in got.items()}
-            for key, wanted in expected.items():
-                yield ("key", key), wanted, values[id(partners[id(key)])]
+            for key, part in expected.items():
+                yield ("key", key), part, values[id(partners[id(key)])]
         elif is_record(expected):
             if (id(expected), id(got)) not in seen:
                 seen.add((id(expected), id(got)))
                 fields = fields_of(got)
-                for name, wanted in compared_fields(expected).items():
-                    yield ("field", name), wanted, fields.get(name, Opaque("nothing", "<missing>"))
+                for name, part in compared_fields(expected).items():
+                    yield ("field", name), part, fields.get(name, Opaque("nothing", "<missing>"))
         elif kind is str:
             if expected != got and not self._is_as_good(expected, got):
                 yield Difference("value", expected, got)
@@ -168,18 +205,24 @@ class _Comparison:
 
     def _comparable(self, expected: Any, got: Any) -> tuple[Any, Any]:
         """The pair as values of one type, where the student's may stand for the expected one."""
+        if type(expected) not in _COMMON or type(got) not in _COMMON:
+            expected, got = comparable(portable(expected), portable(got))
         may_be_iterator = isinstance(expected, Yielded) or (
             type(expected) is list and self.leeway.iterators == "anywhere"
         )
         if may_be_iterator and (isinstance(got, Yielded) or type(got) is list):
             return getattr(expected, "values", expected), getattr(got, "values", got)
         kind = type(expected)
-        if kind in (tuple, int, float, str) and type(got) is not bool and isinstance(got, kind):
+        if (
+            kind in (tuple, int, float, str)
+            and type(got) not in (bool, Rough)
+            and isinstance(got, kind)
+        ):
             # A provided named tuple or enum is as good as the plain value that was asked for.
             return expected, str.__str__(got) if kind is str else kind(got)
         return expected, got
 
-    def _unmatched(
+    def unmatched(
         self, expected: Collection[Any], got: Collection[Any], partners: dict[int, Any]
     ) -> Iterator[Difference]:
         """Pairs members by hash, and what is left (floats, objects) by trying each."""
@@ -226,7 +269,9 @@ class _Comparison:
         relative, floor = self.tolerance.relative, self.tolerance.absolute
         if expected == 0:  # nothing but 0 is relatively close to 0
             floor = max(floor, relative)
-        if type(expected) is float:
+        if relative >= Tolerance.relative:  # a check that asks for more digits means it
+            floor = max(floor, getattr(expected, "error", 0), getattr(got, "error", 0))
+        if isinstance(expected, float):
             if _is_rounded_otherwise(expected, got, self.leeway.ties.get(repr(expected), [])):
                 return True
             floor = max(floor, self.leeway.noise.get(repr(expected), 0))
@@ -259,7 +304,7 @@ def _hash_of(member: Any) -> int:
 
 def member_order(member: Any, depth: int = 3) -> tuple[int, Any]:
     """Sorts any members of a set, the same way whatever this process's hash seed."""
-    if type(member) in (int, float, bool) and member == member:
+    if type(member) in (int, float, bool, Rough) and member == member:
         return 0, member
     if isinstance(member, tuple | frozenset) or is_record(member):
         parts = compared_fields(member).values() if is_record(member) else member

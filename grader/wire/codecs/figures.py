@@ -1,0 +1,185 @@
+"""Matplotlib's figures, as what they show. Drawings that look alike give the same data."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from importlib import import_module
+from typing import Any
+
+from grader.wire.codecs.base import Codec, Reader, Writer, require
+
+_ONLY_IF_GIVEN = {"only_if_given": True}
+"""Marks a field that is compared only where the reference has filled it in."""
+_NO_STYLE = ("None", "none", "", " ")
+
+
+@dataclass(frozen=True)
+class Series:
+    """One line, set of points or set of bars."""
+
+    kind: str  # "line", "scatter", "bar", "barh", "pie", "area" or "image"
+    label: str = field(metadata=_ONLY_IF_GIVEN)
+    x: list[Any]
+    y: list[Any]
+
+
+@dataclass(frozen=True)
+class Plot:
+    """One pair of axes."""
+
+    title: str = field(metadata=_ONLY_IF_GIVEN)
+    xlabel: str = field(metadata=_ONLY_IF_GIVEN)
+    ylabel: str = field(metadata=_ONLY_IF_GIVEN)
+    xscale: str
+    yscale: str
+    legend: list[str] = field(metadata=_ONLY_IF_GIVEN)
+    series: list[Series]
+
+    @property
+    def kind(self) -> str:
+        """That of its series. Several kinds are joined, as in "line+scatter"."""
+        return "+".join(sorted({series.kind for series in self.series}))
+
+
+@dataclass(frozen=True)
+class Figure:
+    """All the plots of a figure. It also has the attributes of the first."""
+
+    heading: str = field(metadata=_ONLY_IF_GIVEN)  # over several plots
+    plots: list[Plot]
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or name == "plots":
+            raise AttributeError(name)
+        return getattr(self.plots[0] if self.plots else _BLANK, name)
+
+
+_BLANK = Plot("", "", "", "linear", "linear", [], [])
+
+
+def whole_figure(part: Any) -> Any:
+    """The figure that axes, or a figure within a figure, belong to."""
+    while part.figure is not part:
+        part = part.figure
+    return part
+
+
+def _write(value: Any, writer: Writer, depth: int) -> Any:
+    figure = whole_figure(value)
+    heading = figure.get_suptitle()
+    shown = [axes for axes in figure.axes if axes.get_label() != "<colorbar>"]
+    plots = [_plot(axes) for axes in shown if axes.get_visible()]
+    if len(plots) == 1:  # whose title may have been set either way
+        plots[0][0], heading = plots[0][0] or heading, ""
+    return {"figure": writer.tree([heading, plots], depth + 1)}
+
+
+def _plot(axes: Any) -> list[Any]:
+    titles = [axes.get_title(place) for place in ("center", "left", "right")]
+    legends = [axes.get_legend(), *axes.figure.legends]
+    return [
+        next(filter(None, titles), ""),
+        axes.get_xlabel(),
+        axes.get_ylabel(),
+        axes.get_xscale(),
+        axes.get_yscale(),
+        [text.get_text() for legend in legends if legend for text in legend.get_texts()],
+        [series for series in _all_series(axes) if series[3]],
+    ]
+
+
+def _all_series(axes: Any) -> Iterator[list[Any]]:
+    """The kind, label, x and y of each, in the order in which they were drawn."""
+    patches = import_module("matplotlib.patches")
+    groups = [group for group in axes.containers if hasattr(group, "patches")]
+    bars_from = {id(group.patches[0]): group for group in groups if group.patches}
+    wedges = [patch for patch in axes.patches if isinstance(patch, patches.Wedge)]
+    for artist in axes.get_children():
+        kinds = {base.__name__ for base in type(artist).__mro__}
+        if not artist.get_visible():
+            continue
+        if id(artist) in bars_from:
+            yield _bars(axes, bars_from[id(artist)])
+        elif wedges and artist is wedges[0]:
+            shares = [round(float(wedge.theta2 - wedge.theta1) / 360, 6) for wedge in wedges]
+            yield ["pie", "", [wedge.get_label() for wedge in wedges], shares]
+        elif "Line2D" in kinds:
+            has_line = artist.get_linestyle() not in _NO_STYLE and artist.get_linewidth() > 0
+            yield _points(axes, "line" if has_line else "scatter", artist, artist.get_xydata())
+        elif "PathCollection" in kinds:
+            yield _points(axes, "scatter", artist, artist.get_offsets())
+        elif kinds & {"AxesImage", "QuadMesh"}:
+            yield ["image", _label(artist), [], artist.get_array().tolist()]
+        elif kinds & {"Polygon", "StepPatch"}:
+            yield _points(axes, "area", artist, artist.get_path().vertices)
+        elif "PolyCollection" in kinds and artist.get_paths():
+            yield _points(axes, "area", artist, artist.get_paths()[0].vertices)
+
+
+def _points(axes: Any, kind: str, artist: Any, points: Any) -> list[Any]:
+    x, y = points[:, 0].tolist(), points[:, 1].tolist()
+    return [kind, _label(artist), _as_read(axes.xaxis, x), _as_read(axes.yaxis, y)]
+
+
+def _bars(axes: Any, bars: Any) -> list[Any]:
+    """Whichever way they lie, x says which bar and y how long it is."""
+    if bars.orientation == "horizontal":
+        kind, axis = "barh", axes.yaxis
+        sizes = [(bar.get_y() + bar.get_height() / 2, bar.get_width()) for bar in bars]
+    else:
+        kind, axis = "bar", axes.xaxis
+        sizes = [(bar.get_x() + bar.get_width() / 2, bar.get_height()) for bar in bars]
+    places = _as_read(axis, [float(middle) for middle, _ in sizes], reach=0.5)
+    label = _label(bars) or _label(bars[0])  # `hist` labels its first bar
+    return [kind, label, places, [float(length) for _, length in sizes]]
+
+
+def _label(artist: Any) -> str:
+    label = str(artist.get_label() or "")
+    return "" if label.startswith("_") or label == "None" else label
+
+
+def _as_read(axis: Any, places: list[Any], reach: float = 1e-9) -> list[Any]:
+    """Places as a reader takes them from the axis: as dates, as names, or as numbers."""
+    locator = {base.__name__ for base in type(axis.get_major_locator()).__mro__}
+    if not all(type(place) is float and abs(place) < 1e18 for place in places):
+        return places
+    if "TimeSeries_DateLocator" in locator:  # pandas counts periods
+        period = import_module("pandas").Period
+        periods = [period(ordinal=int(place), freq=axis.axes.freq) for place in places]
+        return [each.to_timestamp().to_pydatetime() for each in periods]
+    if "DateLocator" in locator:
+        dates = import_module("matplotlib.dates").num2date(places)
+        return [date.replace(tzinfo=None) for date in dates]
+    if locator & {"StrCategoryLocator", "FixedLocator"}:
+        ticks = [float(tick) for tick in axis.get_majorticklocs()]
+        names = dict(zip(ticks, axis.get_major_formatter().format_ticks(ticks), strict=True))
+        is_named = type(axis.get_major_formatter()).__name__ != "ScalarFormatter"
+        if is_named and all(round(p) in names and abs(p - round(p)) < reach for p in places):
+            return [_number_or_text(names[round(place)]) for place in places]
+    return places
+
+
+def _number_or_text(name: str) -> float | str:
+    """pandas puts bars at 0, 1, 2 and names them "2020", where pyplot puts them at 2020."""
+    with contextlib.suppress(ValueError):
+        return float(name) if name[-1:].isdigit() else name
+    return name
+
+
+def _read(body: Any, reader: Reader, depth: int) -> Figure:
+    heading, parts = reader.value(body, depth + 1)
+    plots, texts = [], [heading]
+    for title, xlabel, ylabel, xscale, yscale, legend, drawn in parts:
+        series = [Series(*each) for each in drawn]
+        require(type(legend) is list and all(type(s.x) is type(s.y) is list for s in series))
+        texts += [title, xlabel, ylabel, xscale, yscale, *legend]
+        texts += [text for each in series for text in (each.kind, each.label)]
+        plots.append(Plot(title, xlabel, ylabel, xscale, yscale, legend, series))
+    require(all(type(text) is str for text in texts))
+    return Figure(heading, plots)
+
+
+CODECS = (Codec("figure", ("matplotlib.FigureBase", "matplotlib.Axes"), _write, _read),)

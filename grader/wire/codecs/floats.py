@@ -1,0 +1,47 @@
+"""Long lists of floats as one block of bytes, which is far quicker than their digits."""
+
+from __future__ import annotations
+
+import struct
+from binascii import a2b_base64, b2a_base64
+from collections.abc import Iterator
+from typing import Any
+
+from grader.wire.codecs.base import Codec, Reader, Writer
+
+FEWEST_TO_PACK = 256
+_WIDTH = 8
+
+
+def packed(doubles: Any) -> dict[str, str]:
+    """The tree for a buffer of little-endian doubles."""
+    return {"floats": b2a_base64(doubles, newline=False).decode("ascii")}
+
+
+def unpacked(text: str) -> list[float]:
+    """The floats in the body of such a tree."""
+    data = a2b_base64(text)
+    return list(struct.unpack(f"<{len(data) // _WIDTH}d", data))
+
+
+def leaves(tree: Any) -> Iterator[Any]:
+    """Each scalar of a tree, with the floats that were packed."""
+    if isinstance(tree, dict) and type(tree.get("floats")) is str:
+        yield from unpacked(tree["floats"])
+    elif isinstance(tree, list | tuple | dict):
+        for part in tree.values() if isinstance(tree, dict) else tree:
+            yield from leaves(part)
+    else:
+        yield tree
+
+
+def _write(values: list[float], writer: Writer, depth: int) -> Any:
+    writer.spend(len(values))
+    return packed(struct.pack(f"<{len(values)}d", *values))
+
+
+def _read(body: Any, reader: Reader, depth: int) -> list[float]:
+    return unpacked(body)
+
+
+FLOATS = Codec("floats", (), _write, _read)

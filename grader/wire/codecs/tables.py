@@ -1,0 +1,171 @@
+"""The Series, DataFrames and indexes of pandas."""
+
+from __future__ import annotations
+
+import contextlib
+from dataclasses import dataclass
+from functools import cached_property
+from importlib import import_module
+from typing import Any
+
+from grader.wire.codecs.arrays import Array
+from grader.wire.codecs.base import Codec, Portable, Reader, Writer, require, short_text
+from grader.wire.codecs.columns import Column, held_array, read_column, write_column
+
+_INFERRED_DTYPES = ("bool", "int64", "float64", "str", "object")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Index(Portable):
+    """The labels of rows or columns."""
+
+    levels: list[Column]
+    names: list[Any]  # of the levels
+    is_multiple: bool
+    frequency: str
+    library = "pandas"
+
+    @cached_property
+    def labels(self) -> list[Any]:
+        """Each label, which is a tuple if there are several levels."""
+        if len(self.levels) == 1:
+            return self.levels[0].cells
+        return list(zip(*(level.cells for level in self.levels), strict=True))
+
+    @property
+    def is_default(self) -> bool:
+        """Whether it only numbers the rows, as pandas does when it is given no labels."""
+        stored = self.levels[0].stored
+        if self.names != [None] or self.levels[0].dtype != "int64":
+            return False
+        return list(stored) == list(range(len(stored)))
+
+    def as_array(self) -> Array:
+        """The labels as an array."""
+        column = self.levels[0] if len(self.levels) == 1 else Column("object", self.labels)
+        return Array((len(column.stored),), column, "pandas")
+
+    def native(self) -> Any:
+        pandas = import_module("pandas")
+        if type(self.levels[0].stored) is range and not self.is_multiple:
+            return pandas.RangeIndex(self.levels[0].stored, name=self.names[0])
+        arrays = [level.native() for level in self.levels]
+        indexes = [pandas.Index(a, dtype=a.dtype, tupleize_cols=False) for a in arrays]
+        if self.is_multiple:
+            return pandas.MultiIndex.from_arrays(indexes, names=self.names)
+        index = indexes[0].set_names([self.names[0]])
+        if self.frequency and isinstance(index, pandas.DatetimeIndex | pandas.TimedeltaIndex):
+            with contextlib.suppress(ValueError):  # one with holidays of its own has no name
+                index.freq = self.frequency
+        return index
+
+    def simple(self) -> Any:
+        levels = [level.simple() for level in self.levels]
+        return levels[0] if len(levels) == 1 else list(zip(*levels, strict=True))
+
+    def spelled(self) -> tuple[str, list[tuple[str, Any]]]:
+        if len(self.levels) > 1:
+            return "pd.MultiIndex.from_tuples", [("", self.labels), ("names=", self.names)]
+        name = [] if self.names == [None] else [("name=", self.names[0])]
+        return "pd.Index", [("", _spelled_column(self.levels[0])), *name]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Table(Portable):
+    """A DataFrame, or a Series, which has one column and no `header`."""
+
+    index: Index
+    columns: list[Column]
+    header: Index | None
+    name: Any = None  # of a Series
+    library = "pandas"
+
+    @property
+    def kind(self) -> str:
+        """The name of its class in pandas."""
+        return "DataFrame" if self.header else "Series"
+
+    def native(self) -> Any:
+        pandas, index = import_module("pandas"), self.index.native()
+        arrays = [column.native() for column in self.columns]
+        series = [pandas.Series(array, dtype=array.dtype) for array in arrays]
+        if self.header:
+            table = pandas.DataFrame(dict(enumerate(series)), index=range(len(index)))
+            table.columns = self.header.native()
+        else:
+            table = series[0]
+            table.name = self.name
+        table.index = index
+        return table
+
+    def spelled(self) -> tuple[str, list[tuple[str, Any]]]:
+        columns = [_spelled_column(column) for column in self.columns]
+        index = [] if self.index.is_default else [("index=", self.index)]
+        if not self.header:
+            name = [] if self.name is None else [("name=", self.name)]
+            return "pd.Series", [("", columns[0]), *index, *name]
+        labels = self.header.labels
+        if all(type(label) is str for label in labels) and len(set(labels)) == len(labels):
+            return "pd.DataFrame", [("", dict(zip(labels, columns, strict=True))), *index]
+        rows = list(zip(*(column.cells for column in self.columns), strict=True))
+        return "pd.DataFrame", [("", rows), *index, ("columns=", self.header)]
+
+
+def _spelled_column(column: Column) -> Any:
+    """A list, where pandas would give it this dtype by itself."""
+    if column.dtype in _INFERRED_DTYPES and column.stored:
+        return column.cells
+    return Array((len(column.stored),), column, "pandas")
+
+
+def _index_body(index: Any, writer: Writer, depth: int) -> list[Any]:
+    pandas = import_module("pandas")
+    if isinstance(index, pandas.RangeIndex):
+        levels = [["int64", writer.tree(range(index.start, index.stop, index.step), depth + 1)]]
+    else:
+        arrays = (held_array(index.get_level_values(n)) for n in range(index.nlevels))
+        levels = [write_column(array, writer, depth) for array in arrays]
+    names = writer.items(list(index.names), depth)
+    frequency = getattr(index, "freqstr", None) or ""
+    return [levels, names, isinstance(index, pandas.MultiIndex), frequency]
+
+
+def _read_index(body: Any, reader: Reader, depth: int) -> Index:
+    trees, names, is_multiple, frequency = body
+    levels = [read_column(tree, reader, depth) for tree in trees]
+    require(len({len(level.stored) for level in levels}) == 1 and len(names) == len(levels))
+    require(is_multiple or len(levels) == 1)
+    return Index(levels, reader.items(names, depth), bool(is_multiple), short_text(frequency))
+
+
+def _write_table(table: Any, writer: Writer, depth: int) -> Any:
+    is_series = table.ndim == 1
+    series = [table] if is_series else (column for _, column in table.items())
+    body = [
+        _index_body(table.index, writer, depth),
+        [write_column(held_array(each), writer, depth) for each in series],
+        None if is_series else _index_body(table.columns, writer, depth),
+        writer.tree(table.name, depth + 1) if is_series else None,
+    ]
+    return {"table": body}
+
+
+def _read_table(body: Any, reader: Reader, depth: int) -> Table:
+    index_body, trees, header_body, name = body
+    index = _read_index(index_body, reader, depth)
+    header = None if header_body is None else _read_index(header_body, reader, depth)
+    require(len(trees) == (len(header.levels[0].stored) if header else 1))
+    columns = [read_column(tree, reader, depth) for tree in trees]
+    require(all(len(column.stored) == len(index.levels[0].stored) for column in columns))
+    return Table(index, columns, header, reader.value(name, depth + 1))
+
+
+CODECS = (
+    Codec(
+        "index",
+        ("pandas.Index",),
+        lambda index, writer, depth: {"index": _index_body(index, writer, depth)},
+        _read_index,
+    ),
+    Codec("table", ("pandas.Series", "pandas.DataFrame"), _write_table, _read_table),
+)
