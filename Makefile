@@ -5,7 +5,7 @@ BIN = $(VENV)/bin
 .PHONY: demo test test-all lint
 
 demo: $(VENV)/.installed
-	$(BIN)/grader grade mazes samples/mazes/first_route --unconfined
+	$(BIN)/grader grade mazes samples/mazes/first_route
 
 test: $(VENV)/.installed-dev
 	$(BIN)/python -m pytest -q -n auto --dist loadscope -m "not slow"
@@ -23,7 +23,7 @@ $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/.installed: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable .
+	$(BIN)/python -m pip install --quiet --editable '.[wasm]'
 	touch $@
 
 $(VENV)/.installed-dev: pyproject.toml | $(BIN)/python

@@ -122,6 +122,13 @@ class Materials:
     variable_scripts: list[str] = field(default_factory=list)  # graded up to an error
     # For a notebook's module, the labels of the reference's cells, in order.
     landmarks: dict[str, list[list[str]]] = field(default_factory=dict)
+    starter_cells: Files = field(default_factory=dict)  # the starter's notebooks, as Python
+
+    @cached_property
+    def starter_code(self) -> Files:
+        """The starter's Python files, with one for each of its notebooks."""
+        modules = {name: data for name, data in self.starter.items() if name.endswith(".py")}
+        return modules | self.starter_cells
 
     @cached_property
     def notebooks(self) -> dict[str, str]:

@@ -17,7 +17,7 @@ from grader.worker.preloading import is_of_a_package
 
 _SLOW_TO_IMPORT = {"asyncio", "dataclasses", "datetime", "decimal", "fractions", "pathlib"}
 _FOR_INPUTS = {"numpy", "pandas"}  # needed to make an input, though no file imports them
-_NEVER = {"IPython", "ipykernel", "otter", "grader", "pytest", "hypothesis"}
+_NEVER = {"ipykernel", "otter", "grader", "pytest", "hypothesis"}
 _CUSTOMARY_PARTS = {
     "numpy": ["random"],
     "matplotlib": ["pyplot", "backends.backend_agg"],
@@ -28,7 +28,7 @@ _CUSTOMARY_PARTS = {
 def worth_preloading(materials: Materials) -> list[str]:
     """The packages that the assignment imports, and the slow modules that public files do."""
     drivers = {"drivers.py": materials.staff.get("drivers.py", b"")}
-    public = [*_sources(materials.starter), *_sources(materials.provided), *_sources(drivers)]
+    public = [*materials.starter_code.values(), *_sources(materials.provided), *_sources(drivers)]
     modules = sorted(_SLOW_TO_IMPORT & _imported_by(public))
     if materials.scripts:  # each run is a job, and importing this is most of what one would cost
         modules.append("grader.worker.script")

@@ -20,6 +20,7 @@ from grader.staff.build.names import refuse_unfair_names, staff_modules, student
 from grader.staff.build.notebooks import (
     landmarks,
     require_loads,
+    starter_cells,
     translated_files,
     variable_scripts,
 )
@@ -75,10 +76,12 @@ def unprepared(assignment: Assignment, spec: Spec) -> Suite:
     )
     arranged = translated_files(arrange(assignment.reference, suite), suite)
     reference = needed_files(arranged, suite)
+    starter = starter_of(assignment, reference, suite)
     return replace(
         suite,
         reference=reference,
-        starter=starter_of(assignment, reference, suite),
+        starter=starter,
+        starter_cells=starter_cells(starter, suite),
         module_of=student_modules(reference, suite),
         staff_names=staff_modules(reference, suite),
         variable_scripts=variable_scripts(reference, suite),

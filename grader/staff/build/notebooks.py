@@ -81,9 +81,7 @@ def variable_scripts(reference: Files, suite: Suite) -> list[str]:
 
 def names_in_starter_notebooks(suite: Suite) -> set[str]:
     """The words of the code that students start from, such as the `np` that a set-up cell binds."""
-    given = [name for name in suite.notebooks.values() if name in suite.starter]
-    code = b" ".join(Notebook(name, suite.starter[name]).joined() for name in given)
-    return set(re.findall(r"\w+", code.decode()))
+    return set(re.findall(r"\w+", b" ".join(suite.starter_cells.values()).decode()))
 
 
 def require_loads(grader: Grader) -> None:

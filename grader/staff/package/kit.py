@@ -101,6 +101,7 @@ def _public_suite(suite: Suite, readable: Files) -> Suite:
         staff=staff,
         reference={},
         starter=suite.starter,
+        starter_cells=suite.starter_cells,
         # The rest are the names of the reference's own helpers.
         module_of={
             name: module

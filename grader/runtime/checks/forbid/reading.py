@@ -5,12 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 from grader.model.materials import module_name
-from grader.model.records import Files
 from grader.model.results import Failed, Failure
 from grader.runtime.session.replies import ERROR, OneOf, Shape, read_reply
 from grader.runtime.session.session import Session
-from grader.runtime.session.translating import in_python
-from grader.runtime.submission import arrange
 from grader.runtime.submission.usage import asked_files
 
 
@@ -36,7 +33,7 @@ def read_answer(
         session,
         sources=sources,
         roots=answer or asked,
-        starter=list(starter_sources(session).values()),
+        starter=list(materials.starter_code.values()),
         within=within,
         required=sorted(materials.required_names),
         called=sorted({*materials.required_names, *materials.module_of}),
@@ -49,15 +46,6 @@ def read_answer(
         summary = f"{subject} is missing, or is still only the starter."
         raise Failed(Failure(summary, kind="missing"))
     return reply
-
-
-def starter_sources(session: Session) -> Files:
-    """The starter's Python files, with one for each of its notebooks."""
-    files = session.materials.starter
-    if session.materials.notebooks:
-        arranged = arrange(files, session.materials)
-        files = in_python(arranged, session.sandbox, session.limits, session.deadline).files
-    return {name: data for name, data in files.items() if name.endswith(".py")}
 
 
 def require_parsable(file: str, session: Session) -> None:

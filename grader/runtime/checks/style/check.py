@@ -12,7 +12,7 @@ from grader.model.records import stored
 from grader.model.results import Failed, Failure, Outcome, total
 from grader.model.wording import counted
 from grader.runtime.checks.base import Check
-from grader.runtime.checks.forbid.reading import read_answer, starter_sources
+from grader.runtime.checks.forbid.reading import read_answer
 from grader.runtime.checks.style import ruff
 from grader.runtime.checks.style.ruff import Finding
 from grader.runtime.sandbox.job import Stopped
@@ -74,7 +74,7 @@ class Style(Check):
             raise Mistake(str(refusal), fix, key=("style",)) from None
         in_starter = [
             finding
-            for file, source in starter_sources(reference).items()
+            for file, source in reference.materials.starter_code.items()
             for finding in _findings_in(file, source, options, reference)
         ]
         return Linter(ruff.version(reference.deadline), options, in_starter)
