@@ -124,6 +124,7 @@ class Outcome:
     part: str = ""
     number: str = ""
     hint: str = ""
+    image: str = ""  # a PNG in Base64, of a figure that staff mark by eye
 
     @property
     def passed(self) -> bool:

@@ -44,18 +44,22 @@ def cases(
     traced: list[str],
     fields: dict[str, list[str]],
     files: list[dict[str, str | bytes | None]],
+    draws: str,
+    wants_image: bool,
     seconds: float,
 ) -> None:
     """Calls the function that `code` makes on each row of `inputs`, and replies to each.
 
     The `watched` arguments are sent back afterwards. So are the steps that the call takes in the
-    `traced` files. A small int or a bool takes a shortcut.
+    `traced` files, and a figure that it `draws`: as the "result", or "aside" from that. A small int
+    or a bool takes a shortcut.
     """
     guard_comparisons(guarded, survey)
     function = eval(compile(code, "<check>", "eval", dont_inherit=True), namespace)
     rows = marshal.loads(inputs)
+    looks_at_pyplot = rows == [[]] and bool({"gcf", "gca"} & set(function.__code__.co_names))
     send_line, flush, out, err = channel.send_line, streams.flush, streams.out, streams.err
-    simple = want_result and not (watched or watch_files or survey or traced)
+    simple = want_result and not (watched or watch_files or survey or traced or draws)
     if traced:
         stepper = stepping.Stepper(traced)
         function = stepper.traced(function)
@@ -63,6 +67,10 @@ def cases(
         from grader.worker import written
 
         files_before = original_files = written.snapshot()
+    if draws:
+        from grader.worker.drawn import Easel
+
+        easel = Easel(wants_image)
     budget.allow(seconds)
     for index, row in enumerate(rows):
         arguments = row if plain else InputDecoder(setup.load_provided).decode(row)
@@ -72,6 +80,8 @@ def cases(
             chance.seed_when_needed(seeds[index])
         reply: dict[str, Any] = {}
         try:
+            if draws and not looks_at_pyplot:
+                easel.begin()
             result = function(*arguments)
             kind = type(result)
             if simple and (kind is bool or (kind is int and -(1 << 62) < result < 1 << 62)):
@@ -82,7 +92,12 @@ def cases(
                     )
                     continue
             result = awaited(result)
-            reply["value"] = encoded(result, fields) if want_result else None
+            drawn = easel.report(result) if draws else {}
+            if drawn and draws == "result":
+                reply["value"] = drawn.pop("figure")
+            else:
+                reply["value"] = encoded(result, fields) if want_result else None
+            reply.update(drawn)
         except BaseException as error:
             reply = raised(error)
         if watched and "unsendable" not in reply:
@@ -106,6 +121,7 @@ def transcript(sources: list[str], guarded: list[str], survey: bool, seconds: fl
     chance.seed(0)
     for source in sources:
         reply: dict[str, Any] = {"value": None}
+        encoder = Encoder(setup.provided)
         try:
             try:
                 code = compile(source, "<example>", "eval", flags=_TOP_LEVEL_AWAIT)
@@ -117,11 +133,13 @@ def transcript(sources: list[str], guarded: list[str], survey: bool, seconds: fl
                 reply["repr"] = safe_repr(result, streams.MAX_KEPT)
                 # An iterator that has a name is left for the later lines.
                 named = source.strip().isidentifier() and hasattr(result, "__next__")
-                reply["value"] = None if named else encoded(result)
+                reply["value"] = None if named else encoder.encode(result)
         except Unsendable as problem:
             reply["unsendable"] = str(problem)
         except BaseException as error:
             reply = raised(error)
+        if survey and encoder.met_library:
+            reply["of_library"] = True
         send(reply, streams.MAX_KEPT)
 
 

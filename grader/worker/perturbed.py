@@ -14,6 +14,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from grader.worker import chance
+from grader.worker.perturbed_data import errors, largest, with_floats
 
 # 37 years and some months, days, hours, minutes and seconds, so that each part of a date moves.
 _LATER = datetime.timedelta(days=37 * 365 + 137, hours=7, minutes=23, seconds=19)
@@ -140,19 +141,33 @@ def rehashed(value: Any) -> int:
 def nudged(value: Any) -> Any:
     """The value, or if it is a float, one that is a few places off in its last digit."""
     if not isinstance(value, float):
-        return value
+        return with_floats(value, lambda floats: floats + floats * _errors(floats))
     choice = zlib.crc32(f"{_turn} {value.hex()}".encode())
     places = (choice % _MOST_PLACES_OFF + 1) * (1 if choice & 1 << 16 else -1)
     return value * (1 + places * sys.float_info.epsilon)
 
 
+def blurred(value: Any) -> Any:
+    """The result of a sum or a solver, with each item off in the last digit of the largest."""
+    if type(value) is tuple:
+        return tuple(map(blurred, value))
+    if isinstance(value, float):
+        return nudged(value)
+    return with_floats(value, lambda floats: floats + largest(floats) * _errors(floats))
+
+
+def _errors(floats: Any) -> Any:
+    return errors(floats, _turn, _MOST_PLACES_OFF)
+
+
 def nudged_terms(terms: Any) -> Any:
     """The terms of a sum, each nudged: where they cancel out, that is the noise in the result."""
-    return list(map(nudged, terms)) if type(terms) in (list, tuple) else terms
+    return list(map(nudged, terms)) if type(terms) in (list, tuple) else with_floats(terms, nudged)
 
 
 def off_the_tie(value: Any) -> Any:
     """A float that is about to be rounded, moved just enough to break a tie down or up."""
-    if not isinstance(value, float):
-        return value
-    return value * (1 + _NEAR_A_TIE if _turn % 2 else 1 - _NEAR_A_TIE)
+    factor = 1 + _NEAR_A_TIE if _turn % 2 else 1 - _NEAR_A_TIE
+    if isinstance(value, float):
+        return value * factor
+    return with_floats(value, lambda floats: floats * factor)

@@ -17,6 +17,8 @@ from grader.runtime.session.staff_code import StaffCode
 
 _FEWEST_TO_HOLD_BACK = 8
 _HELD_BACK_STEP = 3
+REFERENCE_SHARE = 0.2
+"""Of a check's time, what the reference may use on the default number of cases."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -168,6 +170,10 @@ class Generated(Check):
         """The inputs that the check was prepared with."""
         inputs: list[str] = prepared.inputs
         return inputs
+
+    def affordable(self, inputs: list[str], reference: Session) -> int:
+        """How many of these inputs the reference gets through in `REFERENCE_SHARE` of the time."""
+        return len(inputs)
 
     def prepare_further(self, built: Any, inputs: list[str], reference: Session) -> Any:
         """Prepares other inputs, to be judged as those are for which `built` was prepared."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import html
 import json
 from typing import Any
 
@@ -66,6 +67,10 @@ def _test(outcome: Outcome, room: int) -> dict[str, Any]:
         "visibility": outcome.visibility,
         "output": outcome_text(outcome)[:room],
     }
+    if outcome.image:
+        picture = f'<img src="data:image/png;base64,{outcome.image}" alt="The figure">'
+        words = f"<pre>{html.escape(str(test['output']))}</pre>" if test["output"] else ""
+        test |= {"output": words + picture, "output_format": "html"}
     if outcome.number:
         test["number"] = outcome.number
     if outcome.part:

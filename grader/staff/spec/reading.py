@@ -44,6 +44,7 @@ class Spec:
         self.file = YamlFile(str(assignment.folder / SPEC), assignment.files[SPEC])
         self.checks: list[Check] = []
         self.keys: dict[str, Key] = {}
+        self.written: dict[str, set[str]] = {}  # the keys that each check gives itself
         document = self.file.validated(Document, self.file.content)
         fields = {f.name: getattr(document, f.name) for f in dataclasses.fields(Settings)}
         try:
@@ -79,6 +80,7 @@ class Spec:
                 cause = f'Another check is named "{check.name}".'
                 raise Mistake(cause, "Give each a name of its own.", key=(*key, "name"))
             self.keys[check.name] = key
+            self.written[check.name] = set(entry)
             try:
                 require_range("points", check.points or 0, 0, 1e6)
                 require_range("timeout", check.timeout, 0.01, 2400)

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 from grader.model.records import stored
 from grader.runtime.checks.common.comparisons import Split
 from grader.runtime.checks.common.input_files import InputFiles
 from grader.runtime.compare.values import Leeway
 
-SEEN_BY_HOLDS = ("result", "expected", "printed", "after", "error")
+SEEN_BY_HOLDS = ("result", "expected", "printed", "after", "error", "figure")
+Draws = Literal["", "result", "aside"]
+"""Whether a figure that the call draws comes back: as its result, or beside that."""
 
 
 def is_error(reply: str) -> bool:
@@ -42,6 +44,7 @@ class Cases:
     picture: str
     sees: list[str]  # which of `SEEN_BY_HOLDS` are used
     implied: Effects = field(default_factory=Effects)  # judged, though the spec doesn't ask
+    draws: Draws = ""
     skipped: int = 0  # inputs that the reference refused
     guarded: list[str] = field(default_factory=list)  # see `grader.worker.comparing`
     split: Split | None = None

@@ -8,6 +8,7 @@ from typing import Any
 from grader.model.records import stored
 from grader.model.results import Outcome
 from grader.runtime.checks.calls.cases import Cases
+from grader.runtime.checks.calls.drawing import image_of
 from grader.runtime.checks.calls.explaining import explained
 from grader.runtime.checks.calls.keys import PropertyKeys
 from grader.runtime.checks.calls.running import all_failures, first_failures, only
@@ -29,6 +30,11 @@ class Property(PropertyKeys):
 
         return record_further(self, built, inputs, reference)
 
+    def affordable(self, inputs: list[str], reference: Session) -> int:
+        from grader.runtime.checks.calls.pace import affordable
+
+        return len(inputs) if self.skip_refused else affordable(self, inputs, reference)
+
     def names(self, prepared: Cases) -> list[str]:
         return prepared.names
 
@@ -39,6 +45,11 @@ class Property(PropertyKeys):
         return self.repeat > 1
 
     def run(self, prepared: Cases, session: Session) -> list[Outcome]:
+        (outcome,) = self._judged(prepared, session)
+        is_shown = self.show_figure and not any(failure.stopped for failure in outcome.failures)
+        return [replace(outcome, image=image_of(self, prepared, session)) if is_shown else outcome]
+
+    def _judged(self, prepared: Cases, session: Session) -> list[Outcome]:
         gather = all_failures if self.credit == "share" else first_failures
         failures = gather(self, prepared, session)
         if not failures:

@@ -24,6 +24,7 @@ _OF_THE_STUDENT = (
     "printed",
     "after",
     "error",
+    "figure",
     "status",
     "written",
     "observed",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import importlib
 import json
 from collections.abc import Collection, Iterator
 from dataclasses import replace
@@ -19,13 +20,13 @@ from grader.runtime.checks.common.expressions import call_text, compiled
 from grader.runtime.checks.common.input_files import listing
 from grader.runtime.compare.display import display, mismatch
 from grader.runtime.compare.effects import files_mismatch, printed_mismatch
-from grader.runtime.compare.values import Tolerance, difference
+from grader.runtime.compare.values import Tolerance, change, difference
 from grader.runtime.sandbox.job import Stopped
 from grader.runtime.session.failures import strip_addresses
 from grader.runtime.session.replies import Where, read_reply, require_shape
 from grader.runtime.session.session import Session
 from grader.runtime.session.time_limit import TRAPPED, UNCHECKABLE, Overran
-from grader.wire.decode import Decoder
+from grader.wire.decode import Decoder, libraries_in
 from grader.wire.encode import Encoder
 from grader.wire.functions import without_functions
 from grader.wire.yielded import Yielded, YieldedList
@@ -50,7 +51,7 @@ class Judge:
     def judge(self, reply: dict[str, Any], lost: Collection[str]) -> list[Failure]:
         """A failure with no `condition` loses the whole check. Those `lost` aren't judged again."""
         self.session.require_time()
-        self._staff_scope()  # so that a slow import isn't charged to the student's value
+        self._import_ahead()
         try:
             with self._limits():
                 failures = list(self._failures(reply, lost))
@@ -63,10 +64,11 @@ class Judge:
         """The failure of a job that gave no reply to this case."""
         return self._illustrated(self.session.explain.stopped(stop, self.check.timeout), {})
 
-    def result(self, reply: dict[str, Any]) -> Any:
-        """The value of the check's call."""
-        value = self._decode(reply.get("value"))
-        return self.split.outcome(value, self._inputs()) if self.split else value
+    def result(self, reply: dict[str, Any], libraries: Collection[str] | None = None) -> Any:
+        """The value of the check's call. `libraries` are as for a `Decoder`."""
+        if self.split:
+            return self.split.outcome(self._decode(reply.get("value"), ()), self._inputs())
+        return self._decode(reply.get("value"), libraries)
 
     def call_text(self, named: Collection[str] = ()) -> str:
         """The case's call as a student could type it, with the `named` inputs assigned first."""
@@ -75,7 +77,7 @@ class Judge:
     def changed(self, reply: dict[str, Any]) -> list[str]:
         """The watched names whose values the call changed."""
         before, after = self._plain_inputs(), self._after(reply)
-        return [name for name in after if difference(before[name], after[name], Tolerance(0))]
+        return [name for name in after if change(before[name], after[name])]
 
     def sameness(self, lines: list[bytes]) -> Failure | None:
         """Fails the replies to one input if they all give one answer."""
@@ -128,6 +130,8 @@ class Judge:
             yield failure
         elif "error" in reply:
             return
+        elif self.cases.draws == "result" and _is_figure(wanted) and not _is_figure(reply):
+            yield Failure("The call should draw a figure, but it drew none.")
         elif not check.conditions:
             yield from filter(None, [self._comparison(reply, wanted)])
         elif failure := self._not_an_iterator(reply, wanted):
@@ -174,7 +178,7 @@ class Judge:
         if self.check.kept:
             before, after = self._plain_inputs(), self._after(reply)
             for name in self.check.kept:
-                if found := difference(before[name], after[name], Tolerance(0)):
+                if found := change(before[name], after[name]):
                     failure = mismatch(before[name], after[name], found)
                     summary = f"The call changed `{name}`. It must not."
                     return replace(failure, summary=summary, names=[name])
@@ -228,10 +232,10 @@ class Judge:
             return ", ".join(f"{n} = {display(v, 200)}" for n, v in self._after(reply).items())
         return "" if "shown" in reply else display(self.result(reply), 200)
 
-    def _decode(self, tree: Any) -> Any:
+    def _decode(self, tree: Any, libraries: Collection[str] | None = None) -> Any:
         allows_iterator = self.leeway.iterators == "anywhere" or '{"yielded"' in self.wanted_line
         yielded = YieldedList if allows_iterator and not self.split else Yielded
-        return self.session.staff.decode(tree, lambda load: Decoder(load, yielded))
+        return self.session.staff.decode(tree, lambda load: Decoder(load, yielded, libraries))
 
     def _inputs(self) -> dict[str, Any]:
         values = self.session.staff.inputs(self.cases.inputs[self.index // self.check.repeat])
@@ -244,10 +248,33 @@ class Judge:
         )
         return dict(zip(self.check.given, self._decode(tree), strict=True))
 
-    def _after(self, reply: dict[str, Any]) -> dict[str, Any]:
-        names, values = self.check.watched(self.cases), self._decode(reply.get("after", []))
+    def _after(
+        self, reply: dict[str, Any], libraries: Collection[str] | None = None
+    ) -> dict[str, Any]:
+        names = self.check.watched(self.cases)
+        values = self._decode(reply.get("after", []), libraries)
         require_shape(values, (object,) * len(names))
         return dict(zip(names, values, strict=True))
+
+    def _libraries(self) -> Collection[str]:
+        """Those that the reference's reply has values of, and so staff's expressions expect."""
+        key = ("libraries", self.wanted_line)
+        if key not in self.cases.memo:
+            wanted = json.loads(self.wanted_line)
+            trees = [wanted.get("value"), wanted.get("after")]
+            self.cases.memo[key] = libraries_in(trees, self.session.staff.provided_module)
+        libraries: Collection[str] = self.cases.memo[key]
+        return libraries
+
+    def _import_ahead(self) -> None:
+        """So that a slow import isn't charged to the student's value."""
+        self._staff_scope()
+        check, memo = self.check, self.cases.memo
+        for library in self._libraries() if check.conditions else ():
+            importlib.import_module(library)
+        if (check.conditions or check.kept or check.roundtrip) and "imported" not in memo:
+            self._inputs()  # which may be tables
+            memo["imported"] = True
 
     def _staff_scope(self) -> dict[str, Any]:
         try:
@@ -258,15 +285,27 @@ class Judge:
     def _scope(self, reply: dict[str, Any]) -> dict[str, Any]:
         scope = self._staff_scope()
         wants_expected = "expected" in self.cases.sees or "expected" in self.cases.picture
-        scope["result"] = self.result(reply)
-        scope["expected"] = self.result(json.loads(self.wanted_line)) if wants_expected else None
+        libraries = self._libraries()
+        scope["result"] = self.result(reply, libraries)
+        scope["expected"] = None
+        if wants_expected:
+            scope["expected"] = self.result(json.loads(self.wanted_line), libraries)
+        if self.cases.draws:
+            is_result = self.cases.draws == "result"
+            scope["figure"] = scope["result"] if is_result else self._decode(reply.get("figure"))
         scope["printed"] = reply.get("printed", "")
-        scope["after"] = SimpleNamespace(**self._after(reply)) if "after" in reply else None
+        scope["after"] = None
+        if "after" in reply:
+            scope["after"] = SimpleNamespace(**self._after(reply, libraries))
         if error := reply.get("error"):
-            carried = self._decode(error["carried"])
+            carried = self._decode(error["carried"], libraries)
             require_shape(carried, Where(dict, lambda fields: all(type(n) is str for n in fields)))
             scope["error"] = _Raised(error["text"], carried)
         return scope | self._inputs()
+
+
+def _is_figure(reply: dict[str, Any]) -> bool:
+    return type(reply.get("value")) is dict and "figure" in reply["value"]
 
 
 class _Raised:

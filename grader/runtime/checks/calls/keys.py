@@ -14,12 +14,13 @@ from grader.runtime.checks.calls.conditions import validate_condition
 from grader.runtime.checks.common.expressions import parse
 from grader.runtime.checks.common.input_files import FilesKey, validate_files
 from grader.runtime.checks.common.own_fields import validate_fields
+from grader.runtime.checks.common.table_keys import TableKeys
 from grader.runtime.compare.matching import EXACT, Match, Matching
 from grader.runtime.compare.values import Tolerance
 
 
 @dataclass(frozen=True, kw_only=True)
-class PropertyKeys(Conditional):
+class PropertyKeys(TableKeys, Conditional):
     """A property as the spec gives it."""
 
     expression_keys: ClassVar[tuple[str, ...]] = ("call",)
@@ -61,6 +62,8 @@ class PropertyKeys(Conditional):
     """For each of the student's own classes, the attributes by which its objects are compared."""
     picture: str = ""
     """An expression that draws a failing case as text."""
+    show_figure: bool = False
+    """The report has a picture of the figure that the call draws, to be marked by eye."""
 
     @cached_property
     def expression(self) -> str:

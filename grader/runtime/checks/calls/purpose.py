@@ -30,6 +30,8 @@ class Purpose:
         self._functions = called_functions(call, materials.reference)
         replies = [json.loads(reply) for reply in cases.replies if not is_error(reply)]
         self._results = {json.dumps(reply["value"]) for reply in replies}
+        if cases.draws == "result":  # the figure stands in for a result of None
+            self._results = {"null"}
         effects_seen = {json.dumps([r.get("printed"), r.get("written")]) for r in replies}
         drivers = {"drivers.py": materials.staff.get("drivers.py", b"")}
         asserts = any(f.name in procedures(drivers) for f in called_functions(call, drivers))

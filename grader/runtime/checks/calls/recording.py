@@ -12,6 +12,7 @@ from grader.model.errors import Mistake
 from grader.model.results import Failed
 from grader.runtime.checks.calls.cases import SEEN_BY_HOLDS, Cases, Effects, is_error
 from grader.runtime.checks.calls.conditions import procedures
+from grader.runtime.checks.calls.drawing import role_of_figures
 from grader.runtime.checks.calls.judging import Judge
 from grader.runtime.checks.calls.keys import PropertyKeys
 from grader.runtime.checks.calls.purpose import Purpose
@@ -30,12 +31,14 @@ Reply = dict[str, Any]
 # Right code may be far slower than the reference, so with `skip_refused` that gets little time.
 _SHARE_OF_TIME = 0.04
 _MOST_STOPS = 2
+_FIGURE_TRIALS = 8
 
 
 def record(check: PropertyKeys, inputs: list[str], reference: Session) -> Cases:
     """The check's cases."""
     recorder = _Recorder(check, reference)
-    cases, replies = recorder.recorded(recorder.accepted(recorder.outline(inputs)), survey=True)
+    outline = recorder.with_figures(recorder.accepted(recorder.outline(inputs)))
+    cases, replies = recorder.recorded(outline, survey=True)
     if check.raises and not any(map(is_error, cases.replies)):
         cause = f"The reference never raises {check.raises} on these inputs."
         raise Mistake(cause, "Give inputs on which it must, or mend it.", key=("raises",))
@@ -52,7 +55,8 @@ def record(check: PropertyKeys, inputs: list[str], reference: Session) -> Cases:
         reference.submission.files,
         has_tolerance=check.tolerance is not None,
     )
-    cases = recorder.with_rounding(replace(cases, leeway=leeway))
+    check.refuse_idle_table_keys([] if check.conditions else list(map(json.loads, cases.replies)))
+    cases = recorder.with_rounding(replace(cases, leeway=check.with_table_keys(leeway)))
     recorder.refuse_accidents(cases)
     return cases
 
@@ -129,6 +133,14 @@ class _Recorder:
             for row in rows
         ]
 
+    def with_figures(self, cases: Cases) -> Cases:
+        """Has figures come back, if the reference draws any on some large and small inputs."""
+        sample = cases.inputs[:: -max(len(cases.inputs) // _FIGURE_TRIALS, 1)]
+        trial = replace(cases, inputs=sample, replies=["{}"] * len(sample), draws="aside")
+        once = _Recorder(replace(self.check, repeat=1), self.reference)
+        replies = once._replies_of(self.reference, trial)
+        return replace(cases, draws=role_of_figures(self.check, cases, replies))
+
     def recorded(self, cases: Cases, survey: bool = False) -> tuple[Cases, list[Reply]]:
         """The cases with the reference's replies, which must pass, and those replies in full."""
         cases, replies = replace(cases, replies=[], own_leeways={}), []
@@ -150,6 +162,8 @@ class _Recorder:
         if not purpose.may_lie_in_effects:
             return cases
         unsaid = [name for name in check.given if name not in check.kept and check.in_place is None]
+        if cases.draws == "result":  # a column that was added on the way is not what is asked for
+            unsaid = []
         looking = replace(cases, implied=Effects(prints=True, changes=unsaid, writes=True))
         replies = self._replies_of(self.reference, looking)
         changed = [

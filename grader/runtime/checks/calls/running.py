@@ -77,6 +77,7 @@ def calls_of(check: PropertyKeys, cases: Cases, session: Session) -> Calls:
             printed_limit=1_000_000 if effects.prints or "printed" in cases.sees else 2000,
             watch_files=effects.writes,
             guarded=cases.guarded,
+            draws=cases.draws,
             fields=check.fields,
             files=[files for files in cases.files for _ in range(check.repeat)],
         )

@@ -38,7 +38,18 @@ _TURNS_FOR_FEW_RUNS = 6
 _SET_METHODS = {"union", "intersection", "difference", "symmetric_difference", "copy"}
 _ITERATING = {"list", "tuple", "iter", "enumerate", "zip", "map", "join", "min", "max", "sorted"}
 _SUMS = {"sum", "fsum", "mean", "fmean", "variance", "pvariance", "stdev", "pstdev", "average"}
-_INEXACT = {*_SUMS, *dir(math)} - {"fabs", "copysign", "nextafter"}
+_MIXING = {
+    *("std", "var", "sem", "skew", "kurt", "nansum", "nanmean", "nanstd", "nanvar", "cumsum"),
+    *("cov", "corr", "corrcoef", "corrwith", "dot", "vdot", "inner", "matmul", "einsum", "cross"),
+    *("inv", "pinv", "solve", "lstsq", "det", "trace", "norm", "matrix_power", "expm", "cholesky"),
+    *("qr", "svd", "eig", "eigh", "eigvals", "eigvalsh", "fft", "ifft", "rfft", "irfft", "fft2"),
+    *("ifft2", "convolve", "correlate", "polyfit", "polyval", "roots", "interp", "interpolate"),
+    *("gradient", "trapezoid", "linspace", "arange", "quantile", "percentile", "median", "zscore"),
+    *("agg", "aggregate", "transform", "fit_transform", "predict", "describe", "pivot_table"),
+    *("diff", "pct_change", "add", "sub", "subtract", *_SUMS),
+}
+"""Functions of NumPy and the like whose error in each item goes by the largest of the items."""
+_INEXACT = {*_SUMS, "deg2rad", "rad2deg", *dir(math)} - {"fabs", "copysign", "nextafter"}
 _ARITHMETIC = (ast.Add, ast.Sub, ast.Mult, ast.Div, ast.Pow)
 _WITH_OR_WITHOUT_EQUAL: dict[type, type[ast.cmpop]] = {
     ast.Lt: ast.LtE,
@@ -57,7 +68,9 @@ def refuse_accidents(reference: Session, runs: int, differs: Callable[[Session],
     """
     accidents = ["clock", "order"]
     # Where only a driver or a provided file draws, it draws the same numbers for every student.
-    if re.search(rb"random|secrets|uuid", b" ".join(reference.submission.files.values())):
+    if re.search(
+        rb"random|secrets|uuid|sample|shuffle", b" ".join(reference.submission.files.values())
+    ):
         accidents.insert(0, "chance")
     for turn in range(_TURNS_FOR_FEW_RUNS if runs < _FEW_RUNS and "chance" in accidents else 1):
         if differs(_variant(reference, accidents, turn)):
@@ -155,6 +168,8 @@ class _Nudging(ast.NodeTransformer):
 
     def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
         self.generic_visit(node)
+        if isinstance(node.op, ast.MatMult):
+            return call_of("_perturbed.blurred", node)
         return call_of("_perturbed.nudged", node) if isinstance(node.op, _ARITHMETIC) else node
 
     def visit_AugAssign(self, node: ast.AugAssign) -> ast.AST | list[ast.stmt]:
@@ -171,6 +186,10 @@ class _Nudging(ast.NodeTransformer):
         # An argument that was worked out is nudged already, and a second nudge could undo that.
         if name in _INEXACT and node.args and called_name(node.args[0]) != "nudged":
             node.args[0] = _wrapped("nudged_terms" if name in _SUMS else "nudged", node.args[0])
+        if name in _MIXING:
+            if isinstance(node.func, ast.Attribute) and called_name(node.func.value) != "nudged":
+                node.func.value = _wrapped("nudged", node.func.value)  # as in `x.mean()`
+            return call_of("_perturbed.blurred", node)
         return call_of("_perturbed.nudged", node) if name in _INEXACT else node
 
 
@@ -186,6 +205,10 @@ class _TieBreaking(ast.NodeTransformer):
                 ast.Name("round"), [value], [_]
             ):
                 node.args[0] = _off_the_tie(value)
+            case ast.Call(ast.Attribute(value, "round" | "around"), _) if _names_places(node):
+                # One of the two is the array, as in `x.round(2)` and `np.round(x, 2)`.
+                node.func = ast.Attribute(_off_the_tie(value), called_name(node), ast.Load())
+                node.args[:1] = map(_off_the_tie, node.args[:1])
             case ast.Call(ast.Name("format"), [value, form]) if _has_places(form):
                 node.args[0] = _off_the_tie(value)
             case ast.Call(ast.Attribute(form, "format"), values) if _has_places(form):
@@ -229,6 +252,15 @@ class _ChoosingLast(ast.NodeTransformer):
                     if any(f"len({name})" in measured for name in assigned):
                         part.ops = [_WITH_OR_WITHOUT_EQUAL[type(sign)]()]
         return node
+
+
+def _names_places(rounding: ast.Call) -> bool:
+    """Whether a call of an array's or a library's `round` is for some decimal places."""
+    places = [*rounding.args, *(keyword.value for keyword in rounding.keywords)][-1:]
+    is_of_library = ast.unparse(rounding.func).partition(".")[0] in ("np", "numpy")
+    if is_of_library and len(rounding.args) + len(rounding.keywords) < 2:
+        return False
+    return bool(places) and ast.unparse(places[0]) != "0"
 
 
 def _has_places(form: ast.expr) -> bool:

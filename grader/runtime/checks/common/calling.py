@@ -23,6 +23,8 @@ _ASIDES = {
     "after?": object,
     "written?": Where(object, is_written),
     "plain?": object,
+    "figure?": object,
+    "image?": str,
     "steps?": [(str, int, str, str)],
     **OBSERVED,
 }
@@ -69,6 +71,8 @@ class Calls:
             "survey": False,
             "traced": [],
             "files": [],
+            "draws": "",
+            "wants_image": False,
         }
         return Calls(names, seeds, {**arguments, **options})
 

@@ -16,6 +16,7 @@ from grader.runtime.checks.common.rewriting import called_name
 from grader.runtime.compare.printed_floats import noise_level
 from grader.runtime.compare.values import Leeway, Tolerance
 from grader.runtime.session.session import Session
+from grader.wire.codecs.floats import leaves
 
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 # Another formula's error may be this many times what two nudged runs of the reference show.
@@ -24,6 +25,7 @@ _ALL_NOISE_FACTOR = 100
 # A float that moves by more than both of these has taken another branch, which is no noise.
 _MOST_NOISE = 1e-6
 _MOST_NOISE_OF_INPUTS = 1e-12
+_MANY_ZEROS = 16
 
 
 def called_functions(call: str, files: Files) -> list[ast.FunctionDef | ast.AsyncFunctionDef]:
@@ -57,7 +59,7 @@ class Rounding:
         self, replies: list[Any], reference: Session, rerun: Callable[[Session], list[Any]]
     ) -> None:
         """`rerun` gives a variant's replies, which are fewer if it stopped early."""
-        has_decimals = bool(re.search(r"\d(\.\d|e-)", json.dumps(replies)))
+        has_decimals = bool(re.search(r'\d(\.\d|e-)|\{"floats":', json.dumps(replies)))
         self._replies = replies
         self._nudged = list(map(rerun, rounding_variants(reference))) if has_decimals else []
         self._tied = list(map(rerun, tie_variants(reference))) if has_decimals else []
@@ -84,18 +86,25 @@ class Rounding:
 def _own_leeway(
     general: Leeway, tree: Any, nudged: list[Any], tied: list[Any], inputs: Any
 ) -> Leeway:
-    sizes = [abs(leaf) for leaf in _leaves(inputs) if type(leaf) in (int, float)]
+    sizes = [abs(leaf) for leaf in leaves(inputs) if type(leaf) in (int, float)]
     most = max(_MOST_NOISE, _MOST_NOISE_OF_INPUTS * max(sizes, default=0))
     noise: dict[str, float] = {}
     ties: dict[str, list[float]] = {}
     alternatives: dict[str, list[str]] = {}
+    zeros = []
     for value, moved in _paired_leaves(tree, nudged):
         if type(value) is float and moved != value and abs(moved - value) <= most:
             distance = min(_NOISE_FACTOR * abs(moved - value), 10 * most)
             if abs(value) <= _ALL_NOISE_FACTOR * abs(moved - value):  # as good as 0
                 distance = max(distance, Tolerance.relative)
+                zeros.append(abs(value))
             if distance > Tolerance.relative * abs(value):
                 noise[repr(value)] = max(distance, noise.get(repr(value), 0))
+    if len(zeros) >= _MANY_ZEROS:  # among so many, the nudges of some will have cancelled out
+        level = max(zeros)
+        for value in leaves(tree):
+            if type(value) is float and 0 < abs(value) <= level:
+                noise.setdefault(repr(value), Tolerance.relative)
     for value, other in _paired_leaves(tree, tied):
         if type(value) is float and not math.isclose(value, other):
             ties.setdefault(repr(value), []).append(other)
@@ -105,21 +114,13 @@ def _own_leeway(
 
 
 def _has_floats(tree: Any) -> bool:
-    return any(type(leaf) is float and math.isfinite(leaf) for leaf in _leaves(tree))
-
-
-def _leaves(tree: Any) -> Iterator[Any]:
-    if isinstance(tree, list | tuple | dict):
-        for part in tree.values() if isinstance(tree, dict) else tree:
-            yield from _leaves(part)
-    else:
-        yield tree
+    return any(type(leaf) is float and math.isfinite(leaf) for leaf in leaves(tree))
 
 
 def _paired_leaves(tree: Any, others: list[Any]) -> Iterator[tuple[Any, Any]]:
     """Each scalar of the tree, with its like in each of the others that has the same form."""
-    leaves = list(_leaves(tree))
+    own = list(leaves(tree))
     for other in others:
-        theirs = list(_leaves(other))
-        if list(map(type, leaves)) == list(map(type, theirs)):
-            yield from zip(leaves, theirs, strict=True)
+        theirs = list(leaves(other))
+        if list(map(type, own)) == list(map(type, theirs)):
+            yield from zip(own, theirs, strict=True)

@@ -11,6 +11,7 @@ from grader.model.records import stored
 from grader.model.results import Outcome
 from grader.runtime.checks.base import Check
 from grader.runtime.checks.common.expressions import UNREADABLE, free_names
+from grader.runtime.checks.common.table_keys import TableKeys
 from grader.runtime.checks.examples.judging import Runner
 from grader.runtime.checks.examples.transcript import Transcript
 from grader.runtime.compare.values import Tolerance
@@ -19,7 +20,7 @@ from grader.runtime.session.session import Session
 
 @stored("check:examples")
 @dataclass(frozen=True, kw_only=True)
-class Examples(Check):
+class Examples(TableKeys, Check):
     """A check that runs a doctest transcript."""
 
     transcript_keys: ClassVar[tuple[str, ...]] = ("examples",)
@@ -36,7 +37,7 @@ class Examples(Check):
     def prepare(self, inputs: list[str], reference: Session) -> Transcript:
         from grader.runtime.checks.examples.recording import record  # only building needs it
 
-        return record(self._parsed(), Runner(self.timeout, self.tolerance), reference)
+        return record(self._parsed(), Runner(self.timeout, self.tolerance), self, reference)
 
     def run(self, prepared: Transcript, session: Session) -> list[Outcome]:
         failure = Runner(self.timeout, self.tolerance).failure(prepared, session)

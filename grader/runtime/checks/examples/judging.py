@@ -23,7 +23,7 @@ from grader.runtime.session.time_limit import TRAPPED, UNCHECKABLE
 from grader.wire.decode import Decoder
 from grader.wire.yielded import Yielded
 
-_ASIDES = {"repr?": str, "plain?": object, **OBSERVED}
+_ASIDES = {"repr?": str, "plain?": object, "of_library?": bool, **OBSERVED}
 _REPLY = OneOf(
     {"value": object, **_ASIDES},
     {"error": {**ERROR, "carried": object}, **_ASIDES},
@@ -114,7 +114,7 @@ class Runner:
         self, expected: bool, comparison: Split, tree: Any, session: Session
     ) -> Failure | None:
         with session.judging(self.timeout):
-            asked = session.staff.decode(tree, lambda load: Decoder(load, Yielded))
+            asked = session.staff.decode(tree, lambda load: Decoder(load, Yielded, ()))
             if comparison.outcome(asked, {}) is expected:
                 return None
             return Failure(f"This should be {expected}.", detail=comparison.explained(asked))

@@ -17,6 +17,7 @@ from grader.runtime.checks.common.comparisons import (
 )
 from grader.runtime.checks.common.expressions import UNREADABLE, free_names
 from grader.runtime.checks.common.leeway import Rounding, general_leeway
+from grader.runtime.checks.common.table_keys import TableKeys
 from grader.runtime.checks.examples.judging import Runner
 from grader.runtime.checks.examples.transcript import Example, Transcript
 from grader.runtime.compare.lines import lines_of
@@ -24,7 +25,7 @@ from grader.runtime.session.session import Session
 from grader.wire.encode import Encoder
 
 
-def record(parsed: list[Any], runner: Runner, reference: Session) -> Transcript:
+def record(parsed: list[Any], runner: Runner, keys: TableKeys, reference: Session) -> Transcript:
     """The transcript for doctest's examples. Refuses one that shows an accident."""
     names = free_names("\n".join(example.source for example in parsed), ["_"])
     bare = Transcript([Example(example.source) for example in parsed], names)
@@ -32,7 +33,8 @@ def record(parsed: list[Any], runner: Runner, reference: Session) -> Transcript:
     examples = list(map(_expectation, parsed, replies))
     transcript = Transcript(examples, names, plain_places(replies))
     transcript = _with_splits(runner, transcript, reference)
-    transcript = _with_leeway(runner, transcript, reference, replies)
+    keys.refuse_idle_table_keys(replies)
+    transcript = _with_leeway(runner, transcript, keys, reference, replies)
 
     def differs(variant: Session) -> bool:
         failure = runner.failure(transcript, variant)
@@ -57,7 +59,7 @@ def _with_splits(runner: Runner, transcript: Transcript, reference: Session) -> 
 
 
 def _with_leeway(
-    runner: Runner, transcript: Transcript, reference: Session, replies: list[Any]
+    runner: Runner, transcript: Transcript, keys: TableKeys, reference: Session, replies: list[Any]
 ) -> Transcript:
     def judged_parts(replies: list[Any]) -> list[Any]:
         return [
@@ -85,7 +87,7 @@ def _with_leeway(
             has_tolerance=runner.tolerance is not None,
         )
         leeway = rounding.leeway(replace(general, text_noise=text_noise), index)
-        examples.append(replace(example, leeway=leeway))
+        examples.append(replace(example, leeway=keys.with_table_keys(leeway)))
     return replace(transcript, examples=examples)
 
 
@@ -105,6 +107,9 @@ def _expectation(example: Any, reply: dict[str, Any]) -> Example:
     tags = set(re.findall(r'\{"(opaque|graph|named|enum)":', value))
     if value.startswith('{"yielded"') and text.startswith("<"):  # such as <generator object ...>
         return replace(expectation, value=value)
+    is_its_repr = text.split() == reply.get("repr", "").split()
+    if reply.get("of_library") and is_its_repr and "opaque" not in tags:
+        return replace(expectation, value=value)  # its repr rounds numbers and hides rows
     if not tags:  # with one, its repr could only look like a literal
         with contextlib.suppress(*UNREADABLE, TypeError):
             literal = Encoder(()).encode(ast.literal_eval(text))
