@@ -11,6 +11,7 @@ from pathlib import Path
 
 from grader.model.records import Files
 from grader.runtime.engine import Grader
+from grader.runtime.submission.cell_map import place_for_staff
 from grader.runtime.suite import Suite
 from grader.staff.verify.findings import Finding, Step
 from grader.staff.verify.running import failures, run_all
@@ -56,7 +57,8 @@ def coverage_step(suite: Suite, coverage: CoverageByCheck, folder: Path) -> Step
             if not key[0]:
                 run = list(group)
                 first, last = run[0].node.lineno, run[-1].node.end_lineno or 0
-                summary = f"{folder / source.file}:{first}: No check runs this, in {run[0].scope}."
+                place = place_for_staff(source.file, suite.reference[source.file], first)
+                summary = f"{folder / place}: No check runs this, in {run[0].scope}."
                 findings.append(Finding(summary, _excerpt(source, first, last)))
     if findings:
         fix = "Add a check or an `also` input that gets there, or mark it `# pragma: no cover`."

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from grader.runtime.reports.text import failure_text
+from grader.runtime.submission.cell_map import place_for_staff
 from grader.runtime.suite import Suite
 from grader.staff.spec.course import Assignment
 from grader.staff.verify.coverage import CoverageByCheck
@@ -35,14 +36,14 @@ def mutation_step(
 
     folder = assignment.course / "reference" / assignment.name
     findings = [
-        _uncaught(mutant, counterexample, folder)
+        _uncaught(mutant, counterexample, folder, suite)
         for mutant, counterexample in search.counterexamples.items()
     ]
     if findings:
         fix = f"Add these inputs. If a change doesn't matter, list it under `dismissed` in {FILE}."
         findings[-1] = replace(findings[-1], fix=fix)
     findings += map(_against_reference, search.against_reference)
-    findings += [_survived(unrefuted, folder)] if unrefuted else []
+    findings += [_survived(unrefuted, folder, suite)] if unrefuted else []
     for index, name in enumerate(dismissed):
         if name and not any(mutant.name == name for mutant in alive):
             exists = any(mutant.name == name for mutant in tried)
@@ -61,14 +62,16 @@ def mutation_step(
     return Step(f"No mutant is wrong and uncaught ({counts_text})", findings)
 
 
-def _uncaught(mutant: Mutant, counterexample: Counterexample, folder: Path) -> Finding:
+def _uncaught(
+    mutant: Mutant, counterexample: Counterexample, folder: Path, suite: Suite
+) -> Finding:
     rows = [
         mutant.name,
         f'On a new input it fails "{counterexample.check}":',
         failure_text(counterexample.failure),
     ]
     return Finding(
-        f"{_place(mutant, folder)}: This change is wrong, and gets full marks.",
+        f"{_place(mutant, folder, suite)}: This change is wrong, and gets full marks.",
         "\n".join(rows),
         new_input=(counterexample.check, counterexample.case),
     )
@@ -83,14 +86,15 @@ def _against_reference(counterexample: Counterexample) -> Finding:
     )
 
 
-def _survived(unrefuted: list[Mutant], folder: Path) -> Finding:
+def _survived(unrefuted: list[Mutant], folder: Path, suite: Suite) -> Finding:
     return Finding(
         "These changes get full marks, and no input was found that shows them wrong.\n"
         f"Add a check for any that is wrong, and list the others under `dismissed` in {FILE}.",
-        "\n".join(f"{_place(mutant, folder)}  {mutant.name}" for mutant in unrefuted),
+        "\n".join(f"{_place(mutant, folder, suite)}  {mutant.name}" for mutant in unrefuted),
         fails=False,
     )
 
 
-def _place(mutant: Mutant, folder: Path) -> str:
-    return f"{folder / mutant.location[0]}:{mutant.line}"
+def _place(mutant: Mutant, folder: Path, suite: Suite) -> str:
+    file = mutant.location[0]
+    return str(folder / place_for_staff(file, suite.reference[file], mutant.line))
