@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from grader.worker.uses import Call, Unit
 
 
@@ -17,10 +19,16 @@ def reached(units: list[Unit], names: list[str]) -> list[Unit]:
 
 def with_mentioned(units: list[Unit], start: list[Unit]) -> list[Unit]:
     """The units to start from, and all that they mention, directly or not."""
+    return _followed(units, start, _mentions)
+
+
+def _followed(
+    units: list[Unit], start: list[Unit], leads_to: Callable[[Unit, Unit], bool]
+) -> list[Unit]:
     found = list(dict.fromkeys(start))
     for unit in found:  # grows as mentions are followed
         known = set(found)
-        found += [other for other in units if other not in known and _mentions(unit, other)]
+        found += [other for other in units if other not in known and leads_to(unit, other)]
     return found
 
 
@@ -39,11 +47,7 @@ def run_by(units: list[Unit], start: list[Unit]) -> list[Unit]:
 
     This is narrower than `with_mentioned`: an inner function or a method has to be named too.
     """
-    found = list(dict.fromkeys(start))
-    for unit in found:  # grows as mentions are followed
-        known = set(found)
-        found += [other for other in units if other not in known and _may_run(unit, other)]
-    return found
+    return _followed(units, start, _may_run)
 
 
 def _may_run(unit: Unit, other: Unit) -> bool:

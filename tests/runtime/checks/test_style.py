@@ -45,7 +45,7 @@ ANSWERS = {
     "starter_with_comment": ("# Mine\n" + STARTER, 0),
     "empty": ("", 0),
     "syntax_error": (CLEAN + "def (", 0),
-    "not_utf_8": ({"task.py": b"# coding: latin-1\n# \xe9\n" + SLOPPY.encode() * 9}, 0),
+    "not_utf_8": ({"task.py": b"# coding: latin-1\n# \xe9\n" + CLEAN.encode()}, 2),
     "deep": (CLEAN + "x = " + "-" * 100_000 + "1\n", 0),
     "huge": (CLEAN + "# Padding\n" * 60_000, 0),
 }

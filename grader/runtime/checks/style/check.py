@@ -132,7 +132,7 @@ def _findings_in(file: str, source: bytes, options: list[str], session: Session)
     except Stopped as stop:
         failure = session.explain.stopped(stop, 0)
         if stop.why != "deadline":
-            summary = f"Ruff could not read {file}. Is it UTF-8, and not nested very deeply?"
+            summary = f"Ruff could not read {file}. Is some of it very long or deeply nested?"
             failure = replace(failure, summary=summary)
         raise Failed(failure) from None
     return list(filter(_applies_to_cells, found)) if has_cells(source) else found

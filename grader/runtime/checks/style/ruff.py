@@ -49,8 +49,9 @@ def findings_in(file: str, source: bytes, options: list[str], deadline: float) -
         *("check", "--isolated", "--no-cache", "--ignore-noqa", "--exit-zero"),
         *("--unfixable=ALL", "--output-format=json", f"--stdin-filename={file}", *options),
     ]
+    source = _as_utf_8(source)
     output = _run(arguments, _ISORT_COMMENT.sub(b"isort;", source), deadline)
-    lines = [line.decode("utf-8-sig", errors="replace") for line in source.splitlines()]
+    lines = [line.decode() for line in source.splitlines()]
     findings = []
     for found in json.loads(output):
         start, end = found["location"], found["end_location"]
@@ -79,6 +80,14 @@ def preview_codes(selectors: list[str], deadline: float) -> list[str]:
 def version(deadline: float) -> str:
     """The version of the Ruff that is installed here."""
     return str(json.loads(_run(["version", "--output-format=json"], b"", deadline))["version"])
+
+
+def _as_utf_8(source: bytes) -> bytes:
+    """Ruff reads no other encoding. For style, any of the older ones will do for another."""
+    try:
+        return source.decode("utf-8-sig").encode()
+    except UnicodeDecodeError:
+        return source.decode("latin-1").encode()
 
 
 def _run(arguments: list[str], text: bytes, deadline: float) -> bytes:
