@@ -47,6 +47,7 @@ ANSWERS = {
     "syntax_error": (CLEAN + "def (", 0),
     "not_utf_8": ({"task.py": b"# coding: latin-1\n# \xe9\n" + CLEAN.encode()}, 2),
     "deep": (CLEAN + "x = " + "-" * 100_000 + "1\n", 0),
+    "flood": (CLEAN + "a=1;" * 20_000, 0),
     "huge": (CLEAN + "# Padding\n" * 60_000, 0),
 }
 

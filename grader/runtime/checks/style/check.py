@@ -21,7 +21,7 @@ from grader.runtime.submission.cell_map import has_cells
 from grader.runtime.submission.usage import asked_files
 from grader.wire.cells import SET_ASIDE, is_marker
 
-_MAX_KB = 500
+_MAX_KB = 300
 _SHOWN = 20
 _UNREADABLE = "invalid-syntax"  # the code of what Ruff can't parse; it then skips most rules
 _NOT_FOR_CELLS = {
@@ -132,7 +132,7 @@ def _findings_in(file: str, source: bytes, options: list[str], session: Session)
     except Stopped as stop:
         failure = session.explain.stopped(stop, 0)
         if stop.why != "deadline":
-            summary = f"Ruff could not read {file}. Is some of it very long or deeply nested?"
+            summary = f"Ruff gave up on {file}. Is some of it very long or deeply nested?"
             failure = replace(failure, summary=summary)
         raise Failed(failure) from None
     return list(filter(_applies_to_cells, found)) if has_cells(source) else found

@@ -18,7 +18,8 @@ from grader.runtime.sandbox import clock
 from grader.runtime.sandbox.job import Stopped
 
 _CPU_SECONDS = 5
-_MEMORY_BYTES = 1 << 30
+_MEMORY_BYTES = 512 << 20
+_OUTPUT_BYTES = 10 << 20  # some 30,000 findings
 _KEPT = 2000  # characters of a line
 _WAIT_STEP = 0.2
 _REFUSED = 2  # the exit status for options that Ruff doesn't take
@@ -96,6 +97,7 @@ def _run(arguments: list[str], text: bytes, deadline: float) -> bytes:
     with (
         tempfile.TemporaryDirectory(prefix="grader-", ignore_cleanup_errors=True) as folder,
         tempfile.TemporaryFile() as source,
+        tempfile.TemporaryFile() as printed,
     ):
         source.write(text)
         source.seek(0)
@@ -104,21 +106,23 @@ def _run(arguments: list[str], text: bytes, deadline: float) -> bytes:
             cwd=folder,
             env={**environment, "RAYON_NUM_THREADS": "1"},
             stdin=source,
-            stdout=subprocess.PIPE,
+            stdout=printed,
             stderr=subprocess.PIPE,
         ) as process:
             try:
                 _limit(process.pid)
-                output, errors = _wait(process, deadline)
+                errors = _wait(process, deadline)
             finally:
                 process.kill()
+        printed.seek(0)
+        output = printed.read(_OUTPUT_BYTES)
     if process.returncode == _REFUSED and not text:
         raise BadOptions(" ".join(errors.decode(errors="replace").split()))
     if -process.returncode in (signal.SIGTERM, getattr(signal, "SIGKILL", signal.SIGTERM)):
         raise Fault("Something stopped Ruff from outside. Is the machine short of memory?")
     if process.returncode and not text:
         raise Fault(f"Ruff doesn't work here: {errors.decode(errors='replace')[-500:]}")
-    if process.returncode:
+    if process.returncode or len(output) == _OUTPUT_BYTES:
         _run(arguments, b"", deadline)  # which is a Fault, unless the text is to blame
         raise Stopped("ended", status=process.returncode)
     return output
@@ -140,6 +144,7 @@ def _limit(pid: int) -> None:
         limits = {
             resource.RLIMIT_CPU: _CPU_SECONDS,
             resource.RLIMIT_DATA: _MEMORY_BYTES,
+            resource.RLIMIT_FSIZE: _OUTPUT_BYTES,
             resource.RLIMIT_CORE: 0,
         }
         for kind, most in limits.items():
@@ -148,8 +153,9 @@ def _limit(pid: int) -> None:
                 resource.prlimit(pid, kind, (most, resource.getrlimit(kind)[1]))
 
 
-def _wait(process: subprocess.Popen[bytes], deadline: float) -> tuple[bytes, bytes]:
+def _wait(process: subprocess.Popen[bytes], deadline: float) -> bytes:
+    """Waits for Ruff to end, and returns its standard error."""
     while clock.now() < deadline:
         with contextlib.suppress(subprocess.TimeoutExpired):
-            return process.communicate(timeout=_WAIT_STEP)
+            return process.communicate(timeout=_WAIT_STEP)[1]
     raise Stopped("deadline")
