@@ -8,13 +8,16 @@ import sys
 from binascii import crc32
 from typing import Any
 
-from grader.wire.encode import Unsendable
+from grader.wire.encode import MAX_BYTES, Unsendable
 from grader.wire.functions import without_functions
 from grader.wire.inputs import InputDecoder
 from grader.worker import budget, calls, chance, channel, setup, shown_calls, streams
 from grader.worker.imports import namespace
 
 _MAKING = 0
+_SMALL = 1 << 150
+_SHORT_LIST = 100
+_ONLY_INT = frozenset({int})
 _NOTHING = {"value": None}
 _PRINTED_LIMIT = 1_000_000
 _ASIDE_LIMIT = 2000
@@ -48,6 +51,7 @@ def perform(
             if action == _MAKING:
                 chance.seed_when_needed(seed)
                 scopes[instance] = dict(namespace)
+                _drop_asides()
             elif "it" not in scopes[instance]:  # making it raised
                 channel.send_line(b"{}\n")
                 continue
@@ -73,6 +77,9 @@ class _Mover:
             from grader.worker import written
 
             files_before = written.snapshot()
+        tells_printing = self._in_detail or "printed" in judged
+        if tells_printing:
+            _drop_asides()
         reply = self._outcome(code, scope, has_result="value" in judged)
         if "after" in judged:
             try:
@@ -84,26 +91,40 @@ class _Mover:
             reply.update(_state(scope["it"]))
         if "written" in judged:
             reply["written"] = written.take(files_before)
-        if self._in_detail or "printed" in judged:
+        if tells_printing:
             calls.send(reply, _PRINTED_LIMIT if "printed" in judged else _ASIDE_LIMIT)
-            return
-        _drop_asides()
-        if reply == _NOTHING:
+        elif reply == _NOTHING:
             channel.send_line(b'{"value":null}\n')
         elif len(reply) == 1 and type(reply.get("value")) is int:
             channel.send_line(b'{"value":%d}\n' % reply["value"])
         else:
-            calls.send(reply, 0)
+            line = channel.to_json(reply).encode() + b"\n"
+            if len(line) <= MAX_BYTES:
+                channel.send_line(line)
+            else:
+                calls.send(reply, 0)  # which says that it is too large
 
     def _outcome(self, code: Any, scope: dict[str, Any], *, has_result: bool) -> dict[str, Any]:
         try:
             result = calls.awaited(eval(code, scope))
-            return {"value": calls.encoded(result, self._fields) if has_result else None}
+            if not has_result:
+                return {"value": None}
+            return {
+                "value": result if _is_own_tree(result) else calls.encoded(result, self._fields)
+            }
         except BaseException as error:
             bases = [kind.__name__ for kind in type(error).__mro__]
             known = [name for name in bases if name in self._exceptions]
             is_brief = known and not (self._in_detail or isinstance(error, Unsendable))
             return {"raised": known} if is_brief else calls.raised(error)
+
+
+def _is_own_tree(value: Any) -> bool:
+    """Whether it is one of the commonest results, which need no encoding."""
+    kind = type(value)
+    if kind is list and len(value) < _SHORT_LIST and _ONLY_INT.issuperset(map(type, value)):
+        return not value or -_SMALL < min(value) <= max(value) < _SMALL
+    return kind is bool or (kind is int and -_SMALL < value < _SMALL)
 
 
 def _decoded(values: str | list[Any]) -> list[Any]:
@@ -114,7 +135,7 @@ def _decoded(values: str | list[Any]) -> list[Any]:
 
 
 def _drop_asides() -> None:
-    """Forgets what was printed or shown, so that a right answer's reply is the reference's."""
+    """Forgets what was printed or shown, which is not judged."""
     streams.flush()
     streams.out.kept.clear()
     streams.err.kept.clear()

@@ -47,7 +47,7 @@ def outline(check: ObjectKeys, reference: Session) -> Recorded:
         origins=origins,
         asserting=[name for name in procedures(reference.staff.files) if name in origins],
         rules=[Rule(prints=True) for _ in check.actions],
-        reference=reference.submission.files,
+        reference={} if check.cell else reference.submission.files,
     )
 
 

@@ -33,10 +33,11 @@ _SHARE_WITH_TWO_OBJECTS = 0.2
 
 @dataclass(frozen=True)
 class _Roles:
-    """The steps that were seen to make the reference's object larger, and smaller."""
+    """The steps that were seen to make the reference's object larger, smaller, or either."""
 
     building: list[int] = field(default_factory=list)
-    removing: list[int] = field(default_factory=list)
+    removing: list[int] = field(default_factory=list)  # but not all at once, as `clear` does
+    changing: list[int] = field(default_factory=list)
 
 
 def draw_series(check: ObjectKeys, suite: Suite, salt: object, count: int) -> list[str]:
@@ -71,20 +72,25 @@ def _move(check: ObjectKeys, instance: int, action: int, row: Row) -> Move:
 
 def _roles(check: ObjectKeys, suite: Suite, probes: list[list[Move]]) -> _Roles:
     """Watches the size of the reference's object. If it can't be run, building will say why."""
-    grew, shrank = set(), set()
+    grew, shrank, left_something = set(), set(), set()
     with Grader(suite, best_method()) as grader, contextlib.suppress(Failed, Mistake):
         reference = grader.reference_session(check)
         recorder = Recorder(check, outline(check, reference), reference)
         for moves, replies in zip(probes, recorder.replies(probes, survey=True), strict=True):
             sizes: dict[int, int] = {}
+            first_sizes: dict[int, int] = {}
             for move, reply in zip(moves, replies, strict=True):
                 now = reply.get("state", (0, 0))[1]
                 if now > sizes.get(move.instance, now):
                     grew.add(move.action)
                 elif now < sizes.get(move.instance, now):
                     shrank.add(move.action)
+                if now > first_sizes.setdefault(move.instance, now):
+                    left_something.add(move.action)
                 sizes[move.instance] = now
-    return _Roles(sorted(grew - shrank or grew), sorted(shrank))
+    return _Roles(
+        sorted(grew - shrank or grew), sorted(shrank & left_something), sorted(grew | shrank)
+    )
 
 
 def _all_series(
@@ -125,8 +131,7 @@ class _Life:
         self._steps = list(check.step_numbers)
         self._building = roles.building or self._steps
         self._removing = roles.removing or self._steps
-        changing = {*roles.building, *roles.removing}
-        self._asking = [step for step in self._steps if step not in changing] or self._steps
+        self._asking = [step for step in self._steps if step not in roles.changing] or self._steps
 
     def moves(self) -> list[Move]:
         """Its making, and then one of the plans, with questions mixed in."""
@@ -158,7 +163,12 @@ class _Life:
         return self._pass(self._some(self._removing), self._shuffled()[:count])
 
     def _ask(self) -> list[Move]:
-        return self._pass(self._asking, self._shuffled())
+        """Asks about each value, and then once each question that takes none."""
+        about_a_value = [step for step in self._asking if self._check.drawn_names[step]]
+        moves = self._pass(about_a_value, self._shuffled()) if about_a_value else []
+        for step in self._asking:
+            moves += [] if step in about_a_value else self._pass([step], self._rows[:1])
+        return moves
 
     def _mix(self) -> list[Move]:
         steps = self._chance.choice([self._steps, [*self._some(self._steps), *self._building]])
