@@ -61,7 +61,7 @@ class Lock:
         entry = self._entries[check.name]
         try:
             cases = zlib.decompress(base64.b64decode(entry["inputs"])).decode().split("\n")
-            cases += entry.get("added", [])
+            cases = _spread(cases, entry.get("kept", len(cases))) + entry.get("added", [])
             with contextlib.closing(StaffCode(self._suite)) as staff:
                 if not all(_fits(check, case, staff) for case in cases):
                     raise self._damaged()
@@ -85,6 +85,19 @@ class Lock:
         cases = draw(check, self._suite, turn)
         entry["count"] = len(cases)
         entry["inputs"] = base64.b64encode(zlib.compress("\n".join(cases).encode(), 9)).decode()
+
+    def is_new(self, check: Generated) -> bool:
+        """Whether the check's inputs were drawn since the file was last written."""
+        drawn = self._entries[check.name]["inputs"]
+        return all(entry["inputs"] != drawn for entry in self._stored.values())
+
+    def is_thinned(self, check: Generated) -> bool:
+        """Whether only some of the drawn inputs are used."""
+        return "kept" in self._entries[check.name]
+
+    def thin(self, check: Generated, count: int) -> None:
+        """Uses only that many of the drawn inputs from now on, and of those of a redraw."""
+        self._entries[check.name]["kept"] = count
 
     def add(self, check: Generated, case: str) -> None:
         """Adds one input, which outlasts a redraw."""
@@ -153,6 +166,13 @@ class Lock:
             for path, data in self._suite.staff.items()
             if not path.endswith(".py") and names.intersection(path.split("/")) - {"right"}
         ]
+
+
+def _spread(cases: list[str], count: int) -> list[str]:
+    """That many of the cases, evenly from the smallest to the largest."""
+    if count >= len(cases):
+        return cases
+    return [cases[(len(cases) - 1) * n // max(count - 1, 1)] for n in range(max(count, 1))]
 
 
 def _fits(check: Generated, case: str, staff: StaffCode) -> bool:
