@@ -9,7 +9,7 @@ from collections.abc import Iterable
 _FLOAT = re.compile(r"(-?\d+\.\d+(?:e[-+]\d+)?|-?\de[-+]\d+)")
 # A zero with its sign and padding: `0`, ` -0.00`, `-$0.00`, `+0.0e+00`. Not that of `5-0` or `0.5`.
 _ZERO = re.compile(
-    r"(?:(?<! ) +)?(?<![\w.+-])(?P<sign>[-+]?)(?P<currency>[$€£]?)0+"
+    r"(?:(?<! ) +)?(?<![\w.+-])(?P<sign>[-+]?)(?P<currency>[$€£]?)(?P<late_sign>-?)0+"
     r"(?P<decimals>\.0+(?:e[-+]0+)?)?(?![.,:/]?\d) *"
 )
 _SURELY_NOISE = 1e-13
@@ -62,7 +62,7 @@ def without_signs_of_zero(wanted: str, found: str) -> tuple[str, str]:
     """
 
     def minus_signs(text: str) -> list[bool]:
-        return [zero["sign"] == "-" for zero in _ZERO.finditer(text)]
+        return ["-" in (zero["sign"], zero["late_sign"]) for zero in _ZERO.finditer(text)]
 
     if minus_signs(wanted) == minus_signs(found):
         return wanted, found
