@@ -9,7 +9,7 @@ import functools
 import math
 import operator
 from collections import deque
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from enum import Enum
 from itertools import compress, count
@@ -48,6 +48,12 @@ class Tolerance:
         if isinstance(setting, Tolerance):
             return setting
         return Tolerance() if setting is None else Tolerance(relative=setting)
+
+    def test(self) -> Callable[[float, float], bool]:
+        """Says whether two floats are close, with no leeway."""
+        if self == Tolerance():
+            return math.isclose  # whose default this is, and which is far quicker on its own
+        return functools.partial(math.isclose, rel_tol=self.relative, abs_tol=self.absolute)
 
     def validate(self) -> None:
         """Raises a Mistake if a figure is out of range."""
@@ -149,10 +155,7 @@ class _Comparison:
         """The places at which two sequences may differ. Alike items are passed over in bulk."""
         kinds = set(map(type, expected))
         if kinds == {float} and set(map(type, got)) == kinds:
-            is_close: Any = math.isclose  # whose own tolerance is the default, and far quicker
-            if self.tolerance != Tolerance():
-                relative, absolute = self.tolerance.relative, self.tolerance.absolute
-                is_close = functools.partial(is_close, rel_tol=relative, abs_tol=absolute)
+            is_close = self.tolerance.test()
             if all(map(is_close, expected, got)):
                 return iter(())
             return compress(count(), map(operator.not_, map(is_close, expected, got)))

@@ -37,7 +37,7 @@ def leaves(tree: Any) -> Iterator[Any]:
 
 def _write(values: list[float], writer: Writer, depth: int) -> Any:
     writer.spend(len(values))
-    return packed(struct.pack(f"<{len(values)}d", *values))
+    return packed(struct.Struct(f"<{len(values)}d").pack(*values))
 
 
 def _read(body: Any, reader: Reader, depth: int) -> list[float]:

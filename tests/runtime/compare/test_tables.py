@@ -11,6 +11,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from grader.runtime.compare.bulk import is_close_in_bulk
 from grader.runtime.compare.display import display, mismatch
 from grader.runtime.compare.values import Leeway, Tolerance, change, difference
 from grader.runtime.reports.text import failure_text
@@ -214,6 +215,25 @@ def test_too_large_a_value_names_the_limit(source):
 def test_a_forged_array_is_refused_before_room_is_made_for_it(body):
     with pytest.raises(Malformed):
         decoded({"array": body})
+
+
+@pytest.mark.parametrize(
+    ("given", "passes"),
+    [
+        ("[np.nextafter(x, 9), 'a', list(x * (1 + 1e-10)), 1]", True),
+        ("[x, 'a', list(x * (1 + 1e-8)), 1]", False),
+        ("[np.where(x == 2, nan, x), 'a', list(x), 1]", False),
+        ("[x, 'b', list(x), 1]", False),
+        ("[x, 'a', list(x), 2]", False),
+    ],
+)
+def test_only_rounding_passes_in_bulk(given, passes):
+    def line(source):
+        first, text, second, last = eval(source, NAMES | {"x": np.linspace(1, 2, 300)})
+        tree = tree_of([first, text, list(map(float, second)), last])
+        return json.dumps(tree, separators=(",", ":")).encode()
+
+    assert is_close_in_bulk(line("[x, 'a', list(x), 1]"), line(given), Tolerance()) is passes
 
 
 def places_in(tree):

@@ -1,0 +1,48 @@
+"""Passes a reply that differs from the reference's only by rounding in its blocks of floats.
+
+It decodes nothing else, which for 200,000 floats is several times as quick as a full comparison.
+"""
+
+from __future__ import annotations
+
+import functools
+import sys
+from binascii import Error, a2b_base64
+
+from grader.runtime.compare.values import Tolerance
+from grader.wire.codecs.floats import FEWEST_TO_PACK
+
+_BLOCK_START = b'{"floats":"'  # within a text of JSON's, the quotes would be escaped
+
+
+def is_close_in_bulk(wanted: bytes, line: bytes, tolerance: Tolerance) -> bool:
+    """Whether the line is the wanted one, with floats within the tolerance. False if unsure."""
+    if len(line) != len(wanted) or len(line) < FEWEST_TO_PACK or sys.byteorder != "little":
+        return False
+    done = 0
+    for start, end, floats in _blocks(wanted):
+        if line[done:start] != wanted[done:start]:
+            return False
+        try:
+            data = a2b_base64(memoryview(line)[start:end])
+        except Error:
+            return False
+        if len(data) != floats.nbytes:
+            return False
+        if not all(map(tolerance.test(), floats, memoryview(data).cast("d"))):
+            return False
+        done = end
+    return line[done:] == wanted[done:]
+
+
+@functools.lru_cache(maxsize=32)
+def _blocks(wanted: bytes) -> list[tuple[int, int, memoryview[float]]]:
+    """Where the text of each block starts and ends, and its floats."""
+    blocks = []
+    found = wanted.find(_BLOCK_START)
+    while found >= 0:
+        start = found + len(_BLOCK_START)
+        end = wanted.index(b'"', start)
+        blocks.append((start, end, memoryview(a2b_base64(wanted[start:end])).cast("d")))
+        found = wanted.find(_BLOCK_START, end)
+    return blocks
