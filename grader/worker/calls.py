@@ -182,7 +182,11 @@ def raised(error: BaseException) -> dict[str, Any]:
 def send(reply: dict[str, Any], printed_limit: int) -> None:
     """Sends a reply, with what the code did on the side."""
     reply.update(tracebacks.observations(printed_limit), **comparing.report_survey())
-    line = channel.to_json(reply).encode() + b"\n"
+    value = reply.get("value")
+    if len(reply) == 1 and type(value) is dict and "floats" in value:
+        line = b'{"value":{"floats":"%b"}}\n' % value["floats"].encode()  # nothing needs escaping
+    else:
+        line = channel.to_json(reply).encode() + b"\n"
     channel.send_line(line if len(line) <= MAX_BYTES else _TOO_LARGE)
     if sys.stdout is not streams.stdout:
         streams.restore()

@@ -10,6 +10,8 @@ from grader.runtime.checks.calls.cases import Cases
 from grader.runtime.checks.calls.judging import Judge
 from grader.runtime.checks.calls.keys import PropertyKeys
 from grader.runtime.checks.common.calling import CALL_REPLY, Calls
+from grader.runtime.compare.bulk import is_close_in_bulk
+from grader.runtime.compare.values import Tolerance
 from grader.runtime.sandbox.job import Stopped
 from grader.runtime.session.replies import read_reply
 from grader.runtime.session.session import Session
@@ -85,6 +87,14 @@ def calls_of(check: PropertyKeys, cases: Cases, session: Session) -> Calls:
     return calls
 
 
+def _is_only_rounded(check: PropertyKeys, cases: Cases, passing: bytes | None, line: bytes) -> bool:
+    """Whether a reply passes as the reference's does, since only its many floats differ a bit."""
+    if not passing or check.conditions or check.kept or check.roundtrip or cases.split:
+        return False
+    tolerance = Tolerance.of(check.tolerance)
+    return not check.effects(cases).writes and is_close_in_bulk(passing, line, tolerance)
+
+
 def _failures(
     check: PropertyKeys, cases: Cases, session: Session, lost: set[str]
 ) -> Iterator[Failure]:
@@ -94,7 +104,7 @@ def _failures(
         for index, passing in enumerate(cases.passing):
             try:
                 line = job.line()
-                if line != passing:
+                if line != passing and not _is_only_rounded(check, cases, passing, line):
                     reply = read_reply(line, CALL_REPLY)
                     yield from Judge(check, cases, session, index).judge(reply, lost)
             except Stopped as stop:
