@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from grader.model.errors import Mistake, ReferenceFails
 from grader.model.results import Failed, Failure
-from grader.runtime.checks.base import Check, Generated
+from grader.runtime.checks.base import REFERENCE_SHARE, Check, Generated
 from grader.runtime.engine import Grader
 from grader.runtime.reports.terminal import indented
 from grader.runtime.reports.text import failure_text
@@ -47,6 +47,8 @@ def build(assignment: Assignment) -> Suite:
         _require_reference_meets_requires(grader, spec)
         for check in suite.checks:
             try:
+                if isinstance(check, Generated) and "cases" not in spec.written[check.name]:
+                    inputs[check.name] = _fitted(check, inputs[check.name], lock, grader)
                 suite.prepared[check.name] = _prepare(check, inputs[check.name], grader)
             except Mistake as mistake:
                 raise spec.placed(mistake, check) from None
@@ -103,6 +105,20 @@ def _require_reference_meets_requires(grader: Grader, spec: Spec) -> None:
         raise spec.file.placed(
             _refusal("The reference doesn't meet `requires`", failure, "requires")
         )
+
+
+def _fitted(check: Generated, inputs: list[str], lock: Lock, grader: Grader) -> list[str]:
+    """Fewer than the default number of inputs, if the reference is slow. The lock keeps how many.
+
+    Inputs that it had already stay, unless the reference could not get through them at all.
+    """
+    if not check.draws_inputs() or lock.is_thinned(check):
+        return inputs
+    count = check.affordable(inputs, grader.reference_session())
+    if count >= len(inputs) * (1 if lock.is_new(check) else REFERENCE_SHARE):
+        return inputs
+    lock.thin(check, count)
+    return lock.inputs(check)
 
 
 def _prepare(check: Check, inputs: list[str], grader: Grader) -> object:
