@@ -110,6 +110,16 @@ class Failed(Exception):
         self.failure = failure
 
 
+@stored("standing")
+@dataclass(frozen=True)
+class Standing:
+    """A submission's value in one column of the leaderboard."""
+
+    name: str
+    value: float | str
+    order: Literal["asc", "desc"] = "desc"
+
+
 @stored("outcome")
 @dataclass(frozen=True)
 class Outcome:
@@ -125,6 +135,7 @@ class Outcome:
     number: str = ""
     hint: str = ""
     image: str = ""  # a PNG in Base64, of a figure that staff mark by eye
+    standings: list[Standing] = field(default_factory=list)
 
     @property
     def passed(self) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import html
 import json
+from dataclasses import asdict
 from typing import Any
 
 from grader.model.results import Outcome, Result, total
@@ -40,13 +41,15 @@ def results(result: Result) -> dict[str, Any]:
         }
     failed = [outcome for outcome in result.outcomes if not outcome.passed]
     room = _MAX_ALL_OUTPUT // max(1, len(failed))
-    return {
+    report = {
         "score": result.score,
         "output": _overview(result),
         **formats,
         "extra_data": {"sandbox": result.sandbox},
         "tests": [_test(outcome, room) for outcome in result.outcomes],
     }
+    standings = [asdict(each) for outcome in result.outcomes for each in outcome.standings]
+    return {**report, "leaderboard": standings} if standings else report
 
 
 def _overview(result: Result) -> str:
