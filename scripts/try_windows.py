@@ -1,0 +1,258 @@
+"""Installs the grader's wheel into a Windows Python under Wine, and uses it as staff and students do.
+
+It needs x86-64 Debian or Ubuntu, micromamba, and root unless Wine and binutils are installed.
+"""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+import email
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+import zipfile
+from pathlib import Path
+
+from packaging.requirements import Requirement
+
+REPOSITORY = Path(__file__).resolve().parent.parent
+PYTHON = "3.14"
+MARKERS = {"sys_platform": "win32", "python_version": PYTHON, "extra": ""}
+# Pydantic needs this function, which Wine 8 lacks. It is another name for one that Wine has.
+PROCESS_PRNG = "LIBRARY bcryptprimitives.dll\nEXPORTS\nProcessPrng = advapi32.SystemFunction036\n"
+
+MORE_CHECKS = """
+  - name: "From list → list"
+    points: 1
+    timeout: 0.5
+    visibility: visible
+    call: running_total([40, 2])
+"""
+RIGHT = """
+def running_total(numbers):
+    return [sum(numbers[: n + 1]) for n in range(len(numbers))]
+"""
+WRONG = "def running_total(numbers):\n    return [*numbers, 0]\n"
+HANGS = """
+    end = time.monotonic() + 60
+    while time.monotonic() < end:
+        pass
+"""
+CRASHES = "    ctypes.windll.kernel32.ExitProcess(ctypes.c_uint32(0xC0000005))"
+LEAVES_A_CHILD = """
+    subprocess.Popen([sys.executable, "-S", "-c", "import time; time.sleep(60)"])
+"""
+
+
+def right_but(lines: str, imports: str) -> str:
+    """A right answer that does something else first, in the last check only."""
+    lines = lines.strip("\n").replace("\n", "\n    ")
+    opening = "def running_total(numbers):\n"
+    extra = f"    if numbers == [40, 2]:\n        import {imports}\n    {lines}\n"
+    return RIGHT.replace(opening, opening + extra)
+
+
+class Windows:
+    """A Windows Python, a Wine prefix and a course, all in one folder."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.course = folder / "course"
+        self.drive = folder / "wine/drive_c"
+        self.environment = {
+            **{name: os.environ[name] for name in ("PATH", "HOME") if name in os.environ},
+            "LANG": "C.UTF-8",
+            "WINEPREFIX": str(folder / "wine"),
+            "WINEDEBUG": "-all",
+            "WINEDLLOVERRIDES": "mscoree=;mshtml=",
+            "GRADER_CACHE": r"C:\cache",
+        }
+
+    def install_python(self) -> None:
+        """Installs Wine and Python."""
+        if not (shutil.which("wine") and shutil.which("ld")):
+            run("apt-get", "update", "-qq")
+            packages = ("wine", "wine64", "binutils")
+            quiet = {**os.environ, "DEBIAN_FRONTEND": "noninteractive"}
+            run("apt-get", "install", "-yqq", "--no-install-recommends", *packages, env=quiet)
+        python = self.folder / "python"
+        channel = ("--override-channels", "--channel", "conda-forge", "--platform", "win-64")
+        run("micromamba", "create", "--yes", "--prefix", python, *channel, f"python={PYTHON}")
+        shutil.rmtree(python / "lib", ignore_errors=True)  # clashes with Lib
+        (python / "DLLs/_wmi.pyd").unlink()  # crashes Wine
+        run("wine", "winecfg", "-v", "win10", env=self.environment)
+        (self.folder / "prng.def").write_text(PROCESS_PRNG)
+        library = self.drive / "windows/system32/bcryptprimitives.dll"
+        run("ld", "-m", "i386pep", "--shared", "-e", "0", "-o", library, self.folder / "prng.def")
+
+    def install_grader(self) -> None:
+        """Builds the wheel, and installs it with what it asks for on Windows."""
+        pip = (sys.executable, "-m", "pip", "--quiet")
+        run(*pip, "wheel", "--no-deps", "--wheel-dir", self.folder / "wheel", REPOSITORY)
+        (wheel,) = (self.folder / "wheel").iterdir()
+        site = self.folder / "python/Lib/site-packages"
+        install = (*pip, "install", "--no-compile", "--upgrade", "--target", site)
+        if not (site / "wasmtime").exists():
+            # pip reads markers as for this machine, so it must be told of pytest's colorama too.
+            needed = [*requirements_on_windows(wheel), "colorama"]
+            for_windows = ("--platform", "win_amd64", "--python-version", PYTHON)
+            run(*install, *for_windows, "--only-binary=:all:", *needed)
+        run(*install, "--no-deps", wheel)
+
+    def python(self, *arguments: str, status: int | None = 0, cwd: str = "") -> str:
+        """Runs Python in the course, and returns what it printed, which has to be UTF-8."""
+        started = time.monotonic()
+        command = ("wine", self.folder / "python/python.exe", *arguments)
+        printed = run(*command, status=status, cwd=self.course / cwd, env=self.environment)
+        print(f"{time.monotonic() - started:4.0f} s  python {' '.join(arguments)}", flush=True)
+        return printed
+
+    def grader(self, *arguments: str, status: int = 0) -> str:
+        """Runs the grader's command."""
+        return self.python("-m", "grader", *arguments, status=status)
+
+    def leftovers(self) -> list[Path]:
+        """The grader's temporary folders."""
+        return list(self.drive.glob("users/**/Temp/grader-*"))
+
+    def shut_down(self) -> None:
+        """Ends the processes of this prefix."""
+        subprocess.run(["wineserver", "--kill"], env=self.environment, check=False)
+
+
+def run(*command: str | Path, status: int | None = 0, **options: object) -> str:
+    """Runs a command, and exits unless it ends with that status. Returns what it printed."""
+    # A file, since Wine's services would keep a pipe open.
+    with tempfile.TemporaryFile() as log:
+        done = subprocess.run(
+            command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, timeout=1200, **options
+        )
+        log.seek(0)
+        printed = log.read().decode(errors="replace")
+    if status not in (None, done.returncode):
+        sys.exit(f"{' '.join(map(str, command))} ended with status {done.returncode}:\n{printed}")
+    return printed
+
+
+def requirements_on_windows(wheel: Path) -> list[str]:
+    """What the wheel's metadata asks for there."""
+    with zipfile.ZipFile(wheel) as archive:
+        (name,) = [name for name in archive.namelist() if name.endswith(".dist-info/METADATA")]
+        metadata = email.message_from_bytes(archive.read(name))
+    return [
+        f"{requirement.name}{requirement.specifier}"
+        for requirement in map(Requirement, metadata.get_all("Requires-Dist", []))
+        if not requirement.marker or requirement.marker.evaluate(MARKERS)
+    ]
+
+
+def expect(printed: str, *parts: str) -> None:
+    """Exits unless each part was printed."""
+    for part in parts:
+        if part not in printed:
+            sys.exit(f"Expected {part!r} in:\n{printed}")
+
+
+def try_staff_commands(windows: Windows) -> None:
+    """From a new assignment to its zip."""
+    windows.grader("new", "warmup")
+    with open(windows.course / "assignments/warmup/assignment.yaml", "a", encoding="utf-8") as spec:
+        spec.write(MORE_CHECKS)
+    expect(windows.grader("verify", "warmup", "--quick"), "Verified")
+    windows.grader("gradescope", "warmup", "-o", "autograder.zip")
+    with zipfile.ZipFile(windows.course / "autograder.zip") as archive:
+        if b"\r" in archive.read("setup.sh") + archive.read("run_autograder"):
+            sys.exit("The zip's scripts have Windows line ends.")
+
+
+def try_kit(windows: Windows) -> None:
+    """A student's checks, which run unconfined."""
+    windows.grader("kit", "warmup", "-o", "kit")
+    (windows.course / "kit/types.py").write_text("raise ImportError('not the standard one')\n")
+    for answer, status, expected in (
+        (RIGHT, 0, "From list → list"),
+        (WRONG, 1, "not what was expected"),
+        (right_but(HANGS, "time"), 1, "more than 0.5 s of CPU time"),
+        (right_but(CRASHES, "ctypes"), 1, "crashed"),
+        (right_but(LEAVES_A_CHILD, "subprocess, sys"), 0, "From list → list"),
+    ):
+        (windows.course / "kit/warmup.py").write_text(answer)
+        expect(windows.python("check.pyz", status=status, cwd="kit"), expected)
+
+
+def try_batch(windows: Windows) -> None:
+    """A class, which is confined without being asked."""
+    secret = windows.drive / "secret.txt"
+    secret.write_text("private")
+    strays = {"why?.txt": "", "aux.py": "", "Util.py": "", "util.py": ""}
+    submissions = {
+        "aux": ({"warmup.py": RIGHT}, 11),
+        "strays": ({"warmup.py": RIGHT, **strays}, 11),
+        "wrong": ({"warmup.py": WRONG}, 1),
+        "hangs": ({"warmup.py": right_but(HANGS, "time")}, 10),
+        "reads": ({"warmup.py": right_but("    open('C:/secret.txt')", "os")}, 10),
+        "writes": ({"warmup.py": right_but("    open('/secret.txt', 'w')", "os")}, 10),
+        "threads": ({"warmup.py": right_but("    threading.Thread().start()", "threading")}, None),
+    }
+    with zipfile.ZipFile(windows.course / "class.zip", "w") as archive:
+        for student, (files, _) in submissions.items():
+            for name, text in files.items():
+                archive.writestr(f"{student}/{name}", text)
+    expect(windows.grader("batch", "warmup", "class.zip", "-o", "out", status=3), "needs threads")
+    for student, (_, score) in submissions.items():
+        (path,) = (windows.course / "out/results").glob(f"{student}*.json")
+        results = json.loads(path.read_bytes())
+        expected = (0, {"fault": True}) if score is None else (score, {"sandbox": "wasm"})
+        if (results["score"], results["extra_data"]) != expected:
+            sys.exit(f"{student} should have {expected}, but has:\n{results}")
+    if secret.read_text() != "private":
+        sys.exit("A submission changed a file outside its folder.")
+
+
+def try_busy_output(windows: Windows) -> None:
+    """A batch whose folder another one holds, and one whose grades.csv is open, as in Excel."""
+    batch = "main(['batch', 'warmup', 'one', '-o', 'out', '--unconfined'])"
+    (windows.course / "one").mkdir()
+    (windows.course / "one/one.py").write_text(RIGHT)
+    script = f"""
+from pathlib import Path
+from grader.cli import main
+from grader.staff.batch.store import locked
+if __name__ == "__main__":
+    with locked(Path("out")):
+        {batch}
+    with open("out/grades.csv"):
+        {batch}
+"""
+    (windows.course / "busy.py").write_text(script)
+    expect(windows.python("busy.py"), "Another batch is writing", "grades.csv can't be replaced")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--keep", metavar="DIR", type=Path, help="install here, for further runs")
+    arguments = parser.parse_args()
+    with contextlib.ExitStack() as cleanup:
+        folder = arguments.keep or Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
+        windows = Windows(folder.absolute())
+        for made in ("course", "wheel"):
+            shutil.rmtree(folder / made, ignore_errors=True)
+        windows.course.mkdir(parents=True)
+        if not (folder / "prng.def").exists():
+            windows.install_python()
+        cleanup.callback(windows.shut_down)
+        windows.install_grader()
+        for step in (try_staff_commands, try_kit, try_batch, try_busy_output):
+            step(windows)
+            if windows.leftovers():
+                sys.exit(f"Folders were left behind: {windows.leftovers()}")
+    print("All holds under Wine.")
+
+
+if __name__ == "__main__":
+    main()
