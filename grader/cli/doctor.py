@@ -34,7 +34,9 @@ def attempt(action):
 print("Read a file outside its folder:", attempt(lambda: open({secret!r}).close()))
 print("Write outside its folder:", attempt(lambda: open({secret!r} + "2", "w").close()))
 print("Open a network socket:", attempt(lambda: socket.socket().close()))
-print("Signal the grader:", attempt(lambda: os.kill({pid}, 0)))
+print("Make a link out of its folder:", attempt(lambda: os.symlink("..", "up")))
+can_signal = hasattr(os, "kill")
+print("Signal the grader:", attempt(lambda: os.kill({pid}, 0)) if can_signal else "refused")
 """
 
 
@@ -46,7 +48,8 @@ def run(arguments: argparse.Namespace) -> int:
     """Prints the state of each way to confine. Returns 0 if the one in force holds."""
     print(f"grader {VERSION}, Python {platform.python_version()}, {platform.system()}")
     print(f"Cache: {cache_folder()}")
-    method = sandbox.best_method()
+    usable = [name for name in sandbox.CONFINING_METHODS if not sandbox.obstacle(name)]
+    method = usable[0] if usable else "none"
     findings = {}
     for name in sandbox.CONFINING_METHODS:
         state = sandbox.obstacle(name)
@@ -67,10 +70,12 @@ def run(arguments: argparse.Namespace) -> int:
         return 1
     if method not in findings:
         return 1
+    own_limits = f"{MAX_TASKS} processes and threads; a seccomp filter"
+    if method == "wasm":
+        own_limits = "one thread. Code that needs more, or NumPy, is not graded but listed"
     print(
         f"Limits: {Limits.memory_mb} MB of memory unless the spec says otherwise, "
-        f"{MAX_TASKS} processes and threads, {MAX_FILE_MB} MB a file, "
-        f"{scratch.MAX_TOTAL_MB} MB of files; a seccomp filter."
+        f"{MAX_FILE_MB} MB a file, {scratch.MAX_TOTAL_MB} MB of files, {own_limits}."
     )
     print(f"Tried from a real job:\n{findings[method]}", end="")
     return 0 if _all_refused(findings[method]) else 1

@@ -27,7 +27,7 @@ def main() -> None:
     job.prepare()
     descriptors.install()
     likeness.install()
-    lacks.watch(wit_world)
+    lacks.watch(wit_world, likeness.renumber)
     job.serve(requests=-1, replies=-1)
 
 

@@ -9,9 +9,12 @@ from __future__ import annotations
 import errno
 import re
 import sys
+from collections.abc import Callable
 from importlib.machinery import ModuleSpec, PathFinder
 from types import CodeType, ModuleType
 from typing import Any
+
+from grader.worker import import_hooks
 
 PACKAGES = "/packages"
 """Where the host puts installed packages."""
@@ -32,8 +35,8 @@ _BY_TEXT: dict[type, tuple[str, str]] = {
 _lacking_modules: set[str] = set()
 
 
-def watch(host: Any) -> None:
-    """Starts to look at exceptions, and to import installed packages."""
+def watch(host: Any, adapt: Callable[[BaseException], None]) -> None:
+    """Starts to import installed packages, and to look at exceptions. `adapt` gets the others."""
 
     def on_exception(code: CodeType, _offset: int, error: BaseException) -> None:
         if is_library(code) or _is_optional_import(code):
@@ -41,7 +44,12 @@ def watch(host: Any) -> None:
         lack = _lack_behind(error)
         if lack:
             host.lack(lack)
+        adapt(error)
 
+    def lack_pair(socket: Any) -> None:
+        socket.socketpair = lambda *_: host.lack("`socket.socketpair`")
+
+    import_hooks.after_import("socket", lack_pair)  # its error would look like that of no network
     sys.meta_path.append(_PackageFinder(host))
     monitoring = vars(sys)["monitoring"]
     monitoring.use_tool_id(_TOOL, "grader")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import sys
 import time
@@ -12,6 +13,7 @@ from grader.worker.wasi.lacks import is_library
 
 _COMMAND_NOT_FOUND = 127 << 8
 _OWN_MAXSIZE = sys.maxsize
+_ON_LINUX = {errno.ENOENT: 2, errno.EEXIST: 17, errno.ENOTDIR: 20, errno.EISDIR: 21}
 
 
 def install() -> None:
@@ -20,6 +22,27 @@ def install() -> None:
     del sys.maxsize
     vars(sys)["__getattr__"] = _attribute_of_sys
     import_hooks.after_import("asyncio", _adapt_asyncio)
+
+
+def renumber(error: BaseException) -> None:
+    """Gives a common error of the file system the number that it has on Linux."""
+    if isinstance(error, OSError) and type(error.errno) is int and error.errno in _ON_LINUX:
+        error.errno = _ErrorNumber(error.errno)
+
+
+class _ErrorNumber(int):
+    """Equals both numbers, and shows Linux's. A program may print it, or compare it with 2."""
+
+    __hash__ = int.__hash__
+
+    def __eq__(self, other: object) -> bool:
+        return other in (int(self), _ON_LINUX[int(self)])
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __repr__(self) -> str:
+        return str(_ON_LINUX[int(self)])
 
 
 def _attribute_of_sys(name: str) -> int:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 import os
 import pickle
 import subprocess
@@ -18,11 +19,12 @@ from grader.model.records import Files
 from grader.runtime.sandbox import clock, interpreter, room
 from grader.runtime.sandbox.janitor import removed_if_killed
 from grader.runtime.sandbox.job import Job, Sandbox, Stopped
-from grader.runtime.sandbox.scratch import Scratch, temporary_folder
+from grader.runtime.sandbox.scratch import MAX_ENTRIES, Scratch, temporary_folder
 from grader.runtime.sandbox.wasm import building
 from grader.runtime.sandbox.wasm.host import Ending, Host
 from grader.runtime.sandbox.wasm.machine import Mount
 from grader.worker.budget import IDLE_FACTOR
+from grader.worker.setup import MAX_FILE_MB
 from grader.worker.wasi.descriptors import DEVICES
 
 OTHER_WAYS = (
@@ -32,6 +34,7 @@ OTHER_WAYS = (
 _SLOWDOWN = 5  # ordinary Python code takes about three times as long here
 _TICK = 0.2
 _ASLEEP = 0.02  # of a core; code that waits for a busy one still gets more
+_SECONDS_TO_FILL_A_FILE = 0.01
 _PYTHONS_OWN_MB = 32
 _ADDRESSABLE_MB = 4096
 _START_HOST = f"import sys; sys.path += sys.argv[1:]; import {Host.__module__} as h; h.main()"
@@ -124,7 +127,7 @@ class _WasmJob(Job):
         self._inside = _guests_name(self.folder)
         self._last_words: Ending | None = None
         self._is_stuck = False
-        self._cpu = self._waited = 0.0
+        self._cpu = self._waited = self._cpu_at_file_check = 0.0
         self._looked = clock.now()
         self._renew_budgets(self.seconds)
         mounts = self._lay_out(files)
@@ -175,6 +178,9 @@ class _WasmJob(Job):
             now = clock.now()
             self._waited += now - start
             why = self._breach(cpu, now) if now - self._looked >= _TICK else ""
+            if cpu - self._cpu_at_file_check > _SECONDS_TO_FILL_A_FILE:
+                self._cpu_at_file_check = cpu
+                why = why or ("disk" if self._has_giant_file() else "")
             if now > self.deadline:
                 why = "deadline"
             if why:
@@ -199,6 +205,15 @@ class _WasmJob(Job):
             "idle": self._idle_left < 0,
         }
         return next((name for name, passed in limits.items() if passed), "")
+
+    def _has_giant_file(self) -> bool:
+        """On Linux the kernel refuses the write. Here the reply that follows it is refused."""
+        paths = (f"{folder}/{name}" for folder, _, names in os.walk(self.folder) for name in names)
+        with contextlib.suppress(OSError, RecursionError):  # the quota sees to such a folder
+            for path in itertools.islice(paths, MAX_ENTRIES):
+                if os.path.getsize(path) > MAX_FILE_MB << 20:
+                    return True
+        return False
 
     def _why_it_ended(self, ending: Ending) -> Exception:
         if ending.lack:
