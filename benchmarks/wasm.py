@@ -72,7 +72,9 @@ def batch(assignment: Path, source: Path, method: str) -> Run:
     if done.returncode not in (0, 3):
         sys.exit(done.stdout + done.stderr)
     scores = {
-        path.stem: [(test["name"], test["score"]) for test in json.loads(path.read_bytes())["tests"]]
+        path.stem: [
+            (test["name"], test["score"]) for test in json.loads(path.read_bytes())["tests"]
+        ]
         for path in out.glob("results/*.json")
     }
     return Run(scores, cpu_of_descendants() - cpu, seconds)

@@ -1,4 +1,4 @@
-"""Installs the grader's wheel into a Windows Python under Wine, and uses it as staff and students do.
+"""Installs the grader's wheel into a Windows Python under Wine, and uses it there.
 
 It needs x86-64 Debian or Ubuntu, micromamba, and root unless Wine and binutils are installed.
 """
@@ -22,7 +22,7 @@ from packaging.requirements import Requirement
 
 REPOSITORY = Path(__file__).resolve().parent.parent
 PYTHON = "3.14"
-MARKERS = {"sys_platform": "win32", "python_version": PYTHON, "extra": ""}
+MARKERS = {"sys_platform": "win32", "platform_machine": "AMD64", "extra": ""}
 # Pydantic needs this function, which Wine 8 lacks. It is another name for one that Wine has.
 PROCESS_PRNG = "LIBRARY bcryptprimitives.dll\nEXPORTS\nProcessPrng = advapi32.SystemFunction036\n"
 
@@ -120,6 +120,12 @@ class Windows:
         """The grader's temporary folders."""
         return list(self.drive.glob("users/**/Temp/grader-*"))
 
+    def start_up(self) -> None:
+        """Starts Wine's services for good. Each command would otherwise wait for them to end."""
+        for command in (["wineserver", "--wait"], ["wineserver", "--persistent"], ["wineboot"]):
+            quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+            subprocess.run(command, env=self.environment, check=True, **quiet)
+
     def shut_down(self) -> None:
         """Ends the processes of this prefix."""
         subprocess.run(["wineserver", "--kill"], env=self.environment, check=False)
@@ -127,13 +133,15 @@ class Windows:
 
 def run(*command: str | Path, status: int | None = 0, **options: object) -> str:
     """Runs a command, and exits unless it ends with that status. Returns what it printed."""
-    # A file, since Wine's services would keep a pipe open.
-    with tempfile.TemporaryFile() as log:
-        done = subprocess.run(
-            command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, timeout=1200, **options
-        )
-        log.seek(0)
-        printed = log.read().decode(errors="replace")
+    done = subprocess.run(
+        command,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,  # under Wine, Python can't start with a file here
+        stderr=subprocess.STDOUT,
+        timeout=1200,
+        **options,
+    )
+    printed = done.stdout.decode(errors="replace")
     if status not in (None, done.returncode):
         sys.exit(f"{' '.join(map(str, command))} ended with status {done.returncode}:\n{printed}")
     return printed
@@ -245,8 +253,9 @@ def main() -> None:
         windows.course.mkdir(parents=True)
         if not (folder / "prng.def").exists():
             windows.install_python()
-        cleanup.callback(windows.shut_down)
         windows.install_grader()
+        cleanup.callback(windows.shut_down)
+        windows.start_up()
         for step in (try_staff_commands, try_kit, try_batch, try_busy_output):
             step(windows)
             if windows.leftovers():

@@ -1,4 +1,4 @@
-"""`os.dup2` and /dev/null, which WASI lacks and the worker needs to capture a program's output."""
+"""`os.dup2`, which WASI lacks and the worker needs to capture a program's output."""
 
 from __future__ import annotations
 
@@ -8,12 +8,11 @@ import tempfile
 from typing import Any
 
 DEVICES = "/dev"
-"""An ordinary folder, outside the job's own."""
+"""An ordinary folder, outside the job's own. It starts with an empty file, `null`."""
 
 
 def install() -> None:
     """Gives temporary files a name in `DEVICES`, by which `dup2` can open them again."""
-    os.close(os.open(os.devnull, os.O_WRONLY | os.O_CREAT))
     vars(os)["dup2"] = _dup2
     vars(tempfile)["TemporaryFile"] = _temporary_file
 

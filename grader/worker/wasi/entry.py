@@ -1,4 +1,4 @@
-"""Starts a job in the WebAssembly Python."""
+"""The worker's entries in the WebAssembly Python: `main` once, and `serve` for each job."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ _arrived = bytearray()
 
 
 def main() -> None:
-    """Connects the channel to the host, fills in what WASI does differently, and serves."""
+    """Connects the channel to the host, and fills in what WASI does differently."""
     # First, since the worker's modules keep their own references to these.
     vars(os).update(_exit=_exit, abort=lambda: wit_world.end(-_SIGABRT))
     vars(time).update(
@@ -21,12 +21,19 @@ def main() -> None:
         process_time_ns=lambda: int(wit_world.cpu_seconds() * 1e9),
     )
     from grader.worker import channel, job
-    from grader.worker.wasi import descriptors, lacks, likeness
+    from grader.worker.wasi import descriptors, likeness
 
     vars(channel).update(_read=_read, write=_write, close=lambda _: None)
     job.prepare()
     descriptors.install()
     likeness.install()
+
+
+def serve() -> None:
+    """Performs one job's requests."""
+    from grader.worker import job
+    from grader.worker.wasi import lacks, likeness
+
     lacks.watch(wit_world, likeness.renumber)
     job.serve(requests=-1, replies=-1)
 

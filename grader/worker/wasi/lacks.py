@@ -86,8 +86,12 @@ def _lack_behind(error: BaseException) -> str:
     """What is lacking, or nothing if a native Python would have raised this too."""
     if isinstance(error, ModuleNotFoundError) and error.name in _lacking_modules:
         return f"the module `{_failed_library(error) or error.name}`"
-    if library := _failed_library(error):
+    library = _failed_library(error)
+    if library:
         return f"the module `{library}`"
+    earlier = error.__context__  # a library may word a failed import in its own way
+    if type(earlier) is ModuleNotFoundError and earlier.name in _lacking_modules:
+        return f"the module `{earlier.name}`"
     if type(error) is ImportError and error.name in _OF_THE_SYSTEM:
         return f"a part of `{error.name}`"
     if type(error) is AttributeError and type(error.obj) is ModuleType:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import errno
 import os
 import sys
+import threading
 import time
 from typing import Any
 
@@ -12,13 +13,15 @@ from grader.worker import import_hooks
 from grader.worker.wasi.lacks import is_library
 
 _COMMAND_NOT_FOUND = 127 << 8
+_FOR_EVER = 1e6
 _OWN_MAXSIZE = sys.maxsize
 _ON_LINUX = {errno.ENOENT: 2, errno.EEXIST: 17, errno.ENOTDIR: 20, errno.EISDIR: 21}
 
 
 def install() -> None:
-    """Fills in `os.system`, `sys.maxsize` and asyncio's loop."""
+    """Fills in `os.system`, `sys.maxsize`, waiting for an event, and asyncio's loop."""
     vars(os)["system"] = lambda command: _COMMAND_NOT_FOUND  # no sandbox has a shell
+    threading.Condition.wait = _wait_in_vain  # type: ignore[method-assign]
     del sys.maxsize
     vars(sys)["__getattr__"] = _attribute_of_sys
     import_hooks.after_import("asyncio", _adapt_asyncio)
@@ -52,14 +55,20 @@ def _attribute_of_sys(name: str) -> int:
     return _OWN_MAXSIZE if is_library(sys._getframe(1).f_code) else (1 << 63) - 1
 
 
+def _wait_in_vain(self: object, timeout: float | None = None) -> bool:
+    """No other thread could end the wait. WASI's own would return at once."""
+    time.sleep(_FOR_EVER if timeout is None else min(max(timeout, 0), _FOR_EVER))
+    return False
+
+
 def _adapt_asyncio(asyncio: Any) -> None:
     """The loop has a socket pair only to be woken by threads and signals, and there are none."""
     import selectors
 
-    def sleep(self: object, timeout: float | None = None) -> list[Any]:
-        time.sleep(3600 if timeout is None else max(timeout, 0))
+    def select(self: object, timeout: float | None = None) -> list[Any]:
+        _wait_in_vain(self, timeout)
         return []
 
     loop = asyncio.selector_events.BaseSelectorEventLoop
     loop._make_self_pipe = loop._close_self_pipe = loop._write_to_self = lambda self: None
-    selectors.DefaultSelector.select = sleep  # type: ignore[method-assign]
+    selectors.DefaultSelector.select = select  # type: ignore[method-assign]

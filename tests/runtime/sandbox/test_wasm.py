@@ -38,7 +38,6 @@ NEEDS = {
     "manager": "",
     "stops_its_children": "",
     "chance_in_processes": "",
-    "signals_itself": "",
     "reserves_memory": "mmap",
     "a_program": "",
     "deeper_recursion": "threads",
@@ -50,7 +49,8 @@ NEEDS = {
 """What each submission that ends in a fault is said to need."""
 WORDED_OTHERWISE = {
     "giant_file": "too much to disk",
-    "changes_a_mode": "FileNotFoundError",
+    "changes_a_mode": "PermissionError",
+    "connects": "gaierror",
 }
 MORE_MISBEHAVING = {
     "links_upwards": ("os.symlink('../../..', 'up')", "PermissionError"),

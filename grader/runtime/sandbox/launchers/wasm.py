@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import itertools
 import os
 import pickle
 import subprocess
@@ -19,12 +18,11 @@ from grader.model.records import Files
 from grader.runtime.sandbox import clock, interpreter, room
 from grader.runtime.sandbox.janitor import removed_if_killed
 from grader.runtime.sandbox.job import Job, Sandbox, Stopped
-from grader.runtime.sandbox.scratch import MAX_ENTRIES, Scratch, temporary_folder
+from grader.runtime.sandbox.scratch import Scratch, temporary_folder
 from grader.runtime.sandbox.wasm import building
 from grader.runtime.sandbox.wasm.host import Ending, Host
 from grader.runtime.sandbox.wasm.machine import Mount
 from grader.worker.budget import IDLE_FACTOR
-from grader.worker.setup import MAX_FILE_MB
 from grader.worker.wasi.descriptors import DEVICES
 
 OTHER_WAYS = (
@@ -34,9 +32,10 @@ OTHER_WAYS = (
 _SLOWDOWN = 5  # ordinary Python code takes about three times as long here
 _TICK = 0.2
 _ASLEEP = 0.02  # of a core; code that waits for a busy one still gets more
-_SECONDS_TO_FILL_A_FILE = 0.01
+_LONGEST_UNWEIGHED = 1
 _PYTHONS_OWN_MB = 32
 _ADDRESSABLE_MB = 4096
+_ZONES = "/usr/share/zoneinfo"
 _START_HOST = f"import sys; sys.path += sys.argv[1:]; import {Host.__module__} as h; h.main()"
 
 
@@ -47,12 +46,12 @@ class WasmSandbox(Sandbox):
     slowdown = _SLOWDOWN
 
     def __init__(self) -> None:
-        self._worker = building.built()  # now, so that no submission's time pays for it
+        self._code = building.built()  # now, so that no submission's time pays for it
         self._host: _HostProcess | None = None
 
     def warm_up(self) -> None:
         if self._host is None:
-            self._host = _HostProcess(self._worker)
+            self._host = _HostProcess(self._code)
 
     @contextlib.contextmanager
     def _launch(
@@ -82,7 +81,7 @@ class WasmSandbox(Sandbox):
 class _HostProcess:
     """The grader's end of `wasm.host`, with the folder in which its jobs work."""
 
-    def __init__(self, worker: Path) -> None:
+    def __init__(self, code: Path) -> None:
         with contextlib.ExitStack() as cleanup:
             self.scratch = Scratch(temporary_folder())
             cleanup.callback(self.scratch.remove)
@@ -96,7 +95,7 @@ class _HostProcess:
                 start_new_session=True,
             )
             cleanup.callback(self._kill)
-            self.call("load", worker, interpreter.import_path())
+            self.call("load", code, interpreter.import_path())
             self.cleanup = cleanup.pop_all()
 
     def call(self, method: str, *arguments: Any) -> Any:
@@ -127,18 +126,19 @@ class _WasmJob(Job):
         self._inside = _guests_name(self.folder)
         self._last_words: Ending | None = None
         self._is_stuck = False
-        self._cpu = self._waited = self._cpu_at_file_check = 0.0
-        self._looked = clock.now()
+        self._cpu = self._waited = self._cpu_when_looked = 0.0
+        self._looked = self._weighed = clock.now()
         self._renew_budgets(self.seconds)
         mounts = self._lay_out(files)
         memory = min(memory_mb + _PYTHONS_OWN_MB, _ADDRESSABLE_MB) << 20
-        environment = {**interpreter.environment(self._inside), "PATH": ""}
-        host.call("start", mounts, environment, memory)
+        environment = {**interpreter.environment(self._inside), "PYTHONTZPATH": _ZONES, "PATH": ""}
+        host.call("start", self.folder, mounts, environment, memory)
 
     def _lay_out(self, files: Files) -> list[Mount]:
         """Makes the job's folder, one that stands for /dev, and an empty one for all the rest."""
         require_holdable(files)
-        self._scratch.fill({f"work/{name}": data for name, data in files.items()})
+        own = {f"work/{name}": data for name, data in files.items()}
+        self._scratch.fill({**own, "devices/null": b""})
         mounts = [
             Mount(self.folder, self._inside, is_writable=True),
             Mount(f"{self._scratch.path}/devices", DEVICES, is_writable=True),
@@ -146,7 +146,7 @@ class _WasmJob(Job):
         ]
         for mount in mounts:
             os.makedirs(mount.folder, exist_ok=True)
-        return mounts
+        return mounts + _time_zones()
 
     def request(self, target: str, **arguments: Any) -> None:
         if self._inside != self.folder:
@@ -167,7 +167,7 @@ class _WasmJob(Job):
         return False
 
     def _renew_budgets(self, seconds: float) -> None:
-        self._cpu_left = seconds * _SLOWDOWN
+        self._cpu_limit = self._cpu + seconds * _SLOWDOWN
         self._idle_left = seconds * IDLE_FACTOR + 1
 
     def _read(self) -> bytes:
@@ -176,13 +176,10 @@ class _WasmJob(Job):
             output, cpu, self._last_words = self._host.call("exchange", self.outgoing, _TICK)
             self.outgoing.clear()
             now = clock.now()
+            self.own_seconds += cpu - self._cpu
+            self._cpu = cpu
             self._waited += now - start
-            why = self._breach(cpu, now) if now - self._looked >= _TICK else ""
-            if cpu - self._cpu_at_file_check > _SECONDS_TO_FILL_A_FILE:
-                self._cpu_at_file_check = cpu
-                why = why or ("disk" if self._has_giant_file() else "")
-            if now > self.deadline:
-                why = "deadline"
+            why = self._breach(now, has_output=bool(output))
             if why:
                 self._is_stuck = True
                 raise Stopped(why)
@@ -190,30 +187,31 @@ class _WasmJob(Job):
                 return bytes(output)
         raise self._why_it_ended(self._last_words)
 
-    def _breach(self, cpu: float, now: float) -> str:
-        """The limit that the job has passed, if any. Only time spent waiting for it is its own."""
-        used, waited = cpu - self._cpu, min(self._waited, 2 * _TICK)
-        slept = waited if used < waited * _ASLEEP else 0
-        self._cpu_left -= used
-        self._idle_left -= slept
-        self.own_seconds += used + slept
-        self._cpu, self._looked, self._waited = cpu, now, 0
-        unnamed = self._host.call("unnamed_bytes", self._scratch.root)
+    def _breach(self, now: float, has_output: bool) -> str:
+        """The limit that the job has passed, if any."""
+        if now - self._looked >= _TICK:
+            self._charge_for_sleep(now)
+        # What the job sent before it filled the disk still counts, such as that it has imported.
+        is_time_to_weigh = now - self._weighed >= (_LONGEST_UNWEIGHED if has_output else _TICK)
         limits = {
-            "disk": self._scratch.is_overfull(unnamed),
-            "time": self._cpu_left < 0,
+            "deadline": now > self.deadline,
+            "disk": is_time_to_weigh and self._is_overfull(now),
+            "time": self._cpu > self._cpu_limit,
             "idle": self._idle_left < 0,
         }
         return next((name for name, passed in limits.items() if passed), "")
 
-    def _has_giant_file(self) -> bool:
-        """On Linux the kernel refuses the write. Here the reply that follows it is refused."""
-        paths = (f"{folder}/{name}" for folder, _, names in os.walk(self.folder) for name in names)
-        with contextlib.suppress(OSError, RecursionError):  # the quota sees to such a folder
-            for path in itertools.islice(paths, MAX_ENTRIES):
-                if os.path.getsize(path) > MAX_FILE_MB << 20:
-                    return True
-        return False
+    def _charge_for_sleep(self, now: float) -> None:
+        """Only time spent waiting for the job is its own."""
+        waited = min(self._waited, 2 * _TICK)
+        if self._cpu - self._cpu_when_looked < waited * _ASLEEP:
+            self._idle_left -= waited
+            self.own_seconds += waited
+        self._looked, self._cpu_when_looked, self._waited = now, self._cpu, 0
+
+    def _is_overfull(self, now: float) -> bool:
+        self._weighed = now
+        return self._scratch.is_overfull(self._host.call("unnamed_bytes", self._scratch.root))
 
     def _why_it_ended(self, ending: Ending) -> Exception:
         if ending.lack:
@@ -222,7 +220,7 @@ class _WasmJob(Job):
             )
         if ending.trouble:
             return Fault(f"The wasm sandbox broke: {ending.trouble}")
-        return Stopped("ended", status=ending.status)
+        return Stopped(ending.why, status=ending.status)
 
     def _with_guests_paths(self, value: Any) -> Any:
         """Plain data, with each path in the job's folder as the guest knows it."""
@@ -233,6 +231,11 @@ class _WasmJob(Job):
         if isinstance(value, list | tuple):
             return type(value)(map(self._with_guests_paths, value))
         return value
+
+
+def _time_zones() -> list[Mount]:
+    """The system's time zones. Windows has none, and `zoneinfo` finds the package tzdata."""
+    return [Mount(_ZONES, _ZONES)] if os.path.isdir(_ZONES) else []
 
 
 def _guests_name(folder: str) -> str:

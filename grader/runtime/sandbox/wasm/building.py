@@ -5,7 +5,8 @@ from __future__ import annotations
 import contextlib
 import functools
 import hashlib
-import marshal
+import json
+import os
 import platform
 import shutil
 import subprocess
@@ -25,17 +26,22 @@ from grader.runtime.sandbox.wasm.machine import (
     machine_code,
     start_thread,
 )
+from grader.worker.wasi.lacks import PACKAGES
 
-BOOT = "boot"
-_CODE, _LIBRARY = "python.cwasm", "stdlib"
-# componentize-py runs this, and saves the state that it leaves. Only then is the library there.
+_LIBRARY = "stdlib"
+_KEPT_BUILDS = 3  # one for each version of the grader
+# componentize-py runs this in the folder /0, and saves the state that it leaves. Each job starts
+# from that state, as from a fork server's. The standard library is only there while it runs.
 _APP = f"""
-import gc, os, sys, wit_world
+import gc, io, marshal, os, sys, wit_world
 
 # What most jobs import costs them nothing if it is in the saved state.
-import ast, atexit, binascii, bisect, collections, contextlib, copy, dataclasses, datetime, decimal
-import fractions, functools, heapq, itertools, json, math, pathlib, random, string, tempfile
-import threading, typing
+import ast, atexit, bisect, collections, contextlib, copy, dataclasses, datetime, decimal, fractions
+import functools, heapq, itertools, json, math, pathlib, random, string, threading, typing
+
+class WitWorld(wit_world.WitWorld):
+    def run(self, source):
+        exec(source, {{}})
 
 def copy_library(folder):
     os.mkdir("/0/{_LIBRARY}" + folder)
@@ -46,12 +52,18 @@ def copy_library(folder):
         elif entry not in ("__pycache__", "idlelib", "turtledemo"):
             copy_library(folder + "/" + entry)
 
-class WitWorld(wit_world.WitWorld):
-    def run(self, source):
-        exec(source, vars(sys.modules["__main__"]))
+def boot():
+    "Does what `interpreter.COMMAND` does with a boot message, but with this Python's bytecode."
+    modules = {{
+        name: marshal.dumps(compile(source, f"<{{name}}>", "exec", dont_inherit=True))
+        for name, source in json.loads(pathlib.Path("/0/worker.json").read_bytes()).items()
+    }}
+    orders = (modules, {[STANDARD_LIBRARY, PACKAGES]}, "grader.worker.wasi.entry", {{}})
+    sys.stdin = io.TextIOWrapper(io.BytesIO(marshal.dumps(orders)))
+    exec(marshal.loads(modules["grader.worker.boot"]), {{"__name__": "__main__"}})
 
 copy_library("")
-sys.path[:] = ["{STANDARD_LIBRARY}"]
+boot()
 sys.path_importer_cache.clear()
 gc.freeze()
 """
@@ -60,48 +72,48 @@ import compileall, py_compile
 unchecked = py_compile.PycInvalidationMode.UNCHECKED_HASH
 compileall.compile_dir("/work", ddir={name!r}, quiet=2, invalidation_mode=unchecked)
 """
-# The same message as `interpreter.boot_message`, but with the guest's own bytecode.
-_COMPILE_BOOT = f"""
-import marshal, sys
-with open("/work/{BOOT}", "rb") as file:
-    sources = marshal.load(file)
-modules = {{
-    name: marshal.dumps(compile(source, f"<{{name}}>", "exec", dont_inherit=True))
-    for name, source in sources.items()
-}}
-with open("/work/{BOOT}", "wb") as file:
-    file.write(modules["grader.worker.boot"])
-    marshal.dump((modules, sys.path, "grader.worker.wasi.entry", {{}}), file)
-"""
 
 
 @functools.cache
 def built() -> Path:
-    """The folder with the compiled worker, inside that of the Python. Builds what is missing."""
+    """The file with the machine code of Python and the worker. It is built if it isn't there."""
+    from importlib.metadata import version
+
+    setting = (version("wasmtime"), version("componentize-py"), sys.platform, platform.machine())
     sources = interpreter.served_sources()
-    worker = _built_python() / f"worker-{digest(sources, _COMPILE_BOOT)}"
-    if not worker.exists():
-        with made_whole(worker) as folder:
-            (folder / BOOT).write_bytes(marshal.dumps(sources, interpreter.PLAIN_MARSHAL))
-            _work_on(load(worker.parent), folder, _COMPILE_BOOT)
-    return worker
+    code = cache_folder() / f"wasm-{digest(setting)}" / f"{digest(sources, _APP, WORLD)}.cwasm"
+    if not (code.exists() and code.with_name(_LIBRARY).exists()):
+        code.parent.mkdir(exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=code.parent, prefix=".") as workshop:
+            _build(code, sources, Path(workshop))
+    return code
 
 
-def load(python: Path) -> Machine:
-    """The machine for the Python that was built in this folder."""
+def load(code: Path) -> Machine:
+    """The machine for what `built` returned."""
     from wasmtime import WasmtimeError
 
     try:
-        return Machine(python / _CODE, python / _LIBRARY)
+        return Machine(code, code.with_name(_LIBRARY))
     except (OSError, WasmtimeError) as error:
         raise Fault(
-            f"The wasm sandbox can't be loaded: {error}\nDelete {python}, and it is built again."
+            f"The wasm sandbox can't be loaded: {error}\nDelete {code}, and it is built again."
         ) from error
 
 
 def compile_folder(machine: Machine, folder: Path, name: str) -> None:
     """Adds bytecode to the modules in a folder, which the guest will know by this name."""
-    _work_on(machine, folder, _COMPILE_FOLDER.format(name=name))
+    source, errors = _COMPILE_FOLDER.format(name=name), []
+
+    def work() -> None:
+        try:
+            machine.run(source, [Mount(str(folder), "/work", is_writable=True)])
+        except Exception as error:
+            errors.append(error)
+
+    start_thread(work).join()
+    if errors:
+        raise Fault(f"The wasm sandbox could not be built: {errors[0]}")
 
 
 def digest(*parts: object) -> str:
@@ -123,28 +135,28 @@ def made_whole(target: Path) -> Iterator[Path]:
                 raise
 
 
-def _built_python() -> Path:
-    from importlib.metadata import version
+def _build(code: Path, sources: dict[str, str], workshop: Path) -> None:
+    _report("Building the wasm sandbox. This is done once, and may take a minute.")
+    _report("  1/3 Linking Python")
+    component = _componentize(sources, workshop)
+    _report("  2/3 Compiling it for this processor")
+    new_code, new_library = workshop / code.name, workshop / "app" / _LIBRARY
+    new_code.write_bytes(machine_code(component))
+    _report("  3/3 Compiling its standard library")
+    library = code.with_name(_LIBRARY)
+    if not library.exists():
+        with made_whole(library) as folder:
+            shutil.copytree(new_library, folder, dirs_exist_ok=True)
+            compile_folder(Machine(new_code, new_library), folder, STANDARD_LIBRARY)
+    new_code.replace(code)
+    for old in sorted(code.parent.glob("*.cwasm"), key=os.path.getmtime)[:-_KEPT_BUILDS]:
+        old.unlink(missing_ok=True)
 
-    setting = (version("wasmtime"), version("componentize-py"), sys.platform, platform.machine())
-    python = cache_folder() / f"wasm-{digest(setting, _APP, WORLD)}"
-    if python.exists():
-        return python
-    with made_whole(python) as folder, tempfile.TemporaryDirectory(dir=folder) as workshop:
-        _report("Building the wasm sandbox. This is done once, and may take a minute.")
-        _report("  1/3 Linking Python")
-        component = _componentize(Path(workshop))
-        shutil.move(Path(workshop, "app", _LIBRARY), folder)
-        _report("  2/3 Compiling it for this processor")
-        (folder / _CODE).write_bytes(machine_code(component))
-        _report("  3/3 Compiling its standard library")
-        compile_folder(load(folder), folder / _LIBRARY, STANDARD_LIBRARY)
-    return python
 
-
-def _componentize(workshop: Path) -> Path:
+def _componentize(sources: dict[str, str], workshop: Path) -> Path:
     (workshop / "app").mkdir()
     (workshop / "app" / "app.py").write_text(_APP)
+    (workshop / "app" / "worker.json").write_text(json.dumps(sources))
     (workshop / "world.wit").write_text(WORLD)
     command = [sys.executable, "-c", "import componentize_py; componentize_py.script()"]
     command += ["--wit-path", "world.wit", "--world", "python", "componentize", "app"]
@@ -159,21 +171,6 @@ def _componentize(workshop: Path) -> Path:
     if done.returncode:
         raise Fault(f"The wasm sandbox could not be built: {done.stderr[-1000:]}")
     return workshop / "python.wasm"
-
-
-def _work_on(machine: Machine, folder: Path, source: str) -> None:
-    """Runs source of our own in a guest that may change the folder."""
-    errors = []
-
-    def work() -> None:
-        try:
-            machine.run(source, [Mount(str(folder), "/work", is_writable=True)])
-        except Exception as error:
-            errors.append(error)
-
-    start_thread(work).join()
-    if errors:
-        raise Fault(f"The wasm sandbox could not be built: {errors[0]}")
 
 
 def _report(step: str) -> None:

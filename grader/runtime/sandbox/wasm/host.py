@@ -18,16 +18,19 @@ from typing import NamedTuple, NoReturn
 from grader.runtime.sandbox.wasm import building
 from grader.runtime.sandbox.wasm.machine import Machine, Mount, Trapped, start_thread
 from grader.runtime.sandbox.wasm.packages import Packages
+from grader.worker.setup import MAX_FILE_MB
 
-_BOOT = "import marshal, sys; exec(marshal.load(sys.stdin.buffer))"
+_SERVE = "import grader.worker.wasi.entry as entry; entry.serve()"
 _MAX_UNREAD = 1 << 20
 _PATIENCE = 0.004  # waking for each of 300 short replies would cost more than the calls
+_SECONDS_TO_FILL_A_FILE = 0.005
 _SECONDS_TO_LEAVE = 0.1  # about what a new host costs
 
 
 class Ending(NamedTuple):
-    """How a guest ended. At most one field is set."""
+    """How a guest ended. With a `lack` or `trouble`, the rest means nothing."""
 
+    why: str = "ended"  # as for `Stopped`
     status: int = 0
     lack: str = ""  # what it needed, and WebAssembly doesn't have
     trouble: str = ""  # of the machine's or the grader's
@@ -48,14 +51,15 @@ class _Ended(Exception):
 class _Guest:
     """One job, on a thread of its own. The public methods are the imports of `machine.WORLD`."""
 
-    def __init__(self, packages: Packages) -> None:
+    def __init__(self, folder: str, packages: Packages) -> None:
         self.changed = threading.Condition()
         self.requests = bytearray()
         self.output = bytearray()
         self.is_waiting = False  # for requests, or for its output to be read
         self.ending: Ending | None = None
         self._packages = packages
-        self._cpu_start = time.process_time()
+        self._folder = folder
+        self._cpu_start = self._files_checked = time.process_time()
 
     def receive(self) -> str:
         with self.changed:
@@ -65,6 +69,10 @@ class _Guest:
         return data.decode("latin-1")
 
     def send(self, data: str) -> None:
+        if time.process_time() - self._files_checked > _SECONDS_TO_FILL_A_FILE:
+            if _has_giant_file(self._folder):
+                self.finish(Ending("disk"))
+            self._files_checked = time.process_time()
         with self.changed:
             while self.ending or len(self.output) > _MAX_UNREAD:
                 self._wait()
@@ -109,28 +117,27 @@ class Host:
 
     _machine: Machine
     _packages: Packages
-    _boot: Path
     _guest: _Guest
     _thread: threading.Thread
 
-    def load(self, worker: Path, import_path: list[str]) -> None:
+    def load(self, code: Path, import_path: list[str]) -> None:
         """Loads what `building.built` has made."""
-        self._machine = building.load(worker.parent)
-        self._packages = Packages(self._machine, worker.parent / "packages", import_path)
-        self._boot = worker / building.BOOT
+        self._machine = building.load(code)
+        self._packages = Packages(self._machine, code.with_name("packages"), import_path)
 
-    def start(self, mounts: list[Mount], environment: dict[str, str], memory: int) -> None:
+    def start(
+        self, folder: str, mounts: list[Mount], environment: dict[str, str], memory: int
+    ) -> None:
         """Starts a guest, which then waits for requests."""
-        guest = self._guest = _Guest(self._packages)
+        guest = self._guest = _Guest(folder, self._packages)
 
         def run() -> None:
             try:
                 self._machine.run(
-                    _BOOT,
+                    _SERVE,
                     [*mounts, self._packages.mount],
                     services=guest,
                     environment=environment,
-                    standard_input=self._boot,
                     memory=memory,
                 )
             except Trapped as trap:
@@ -175,6 +182,14 @@ class Host:
         self._guest.finish(Ending())
         self._thread.join(_SECONDS_TO_LEAVE)
         return not self._thread.is_alive()
+
+
+def _has_giant_file(folder: str) -> bool:
+    """On Linux the kernel refuses such a write. Here the reply that follows it is refused."""
+    paths = (f"{parent}/{name}" for parent, _, names in os.walk(folder) for name in names)
+    with contextlib.suppress(OSError, RecursionError):  # the quota sees to such a folder
+        return any(os.path.getsize(path) > MAX_FILE_MB << 20 for path in paths)
+    return False
 
 
 def main() -> NoReturn:

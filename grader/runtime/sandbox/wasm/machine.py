@@ -83,7 +83,6 @@ class Machine:
         *,
         services: object = None,
         environment: Mapping[str, str] | None = None,
-        standard_input: Path | None = None,
         memory: int = -1,
     ) -> None:
         """Runs Python source. `services` has a method for each import of the `WORLD`.
@@ -94,8 +93,6 @@ class Machine:
 
         wasi = WasiConfig()
         wasi.env = list((environment or {}).items())
-        if standard_input:
-            wasi.stdin_file = standard_input
         for mount in (self._standard_library, *mounts):
             wasi.preopen_dir(*mount)
         outer, self._services = self._services, services
