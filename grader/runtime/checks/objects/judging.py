@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 import json
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -22,7 +23,7 @@ from grader.runtime.session.failures import strip_addresses
 from grader.runtime.session.replies import read_reply, require_shape
 from grader.runtime.session.session import Session
 from grader.runtime.session.time_limit import TRAPPED, UNCHECKABLE
-from grader.wire.decode import Decoder
+from grader.wire.decode import Decoder, libraries_in
 from grader.wire.yielded import Yielded, YieldedList
 
 Reply = dict[str, Any]
@@ -68,7 +69,7 @@ class Judge:
         self.has_departed = bool(self.check.all_conditions)
         reply = read_reply(line, MOVE_REPLY)
         self.session.require_time()
-        self._staff_scope()  # so that a slow import isn't charged to the student's value
+        self._import_ahead(place)
         try:
             with self.session.judging(self.check.timeout, self.trial.wanted[place]):
                 failure = self._failure(place, reply)
@@ -197,8 +198,8 @@ class Judge:
             scope["history"] = [*map(self._remembered, earlier), done]
         return scope | {
             "step": done.step,
-            "result": self._value(subject, reply),
-            "expected": self._value(subject, json.loads(self.trial.wanted[subject])),
+            "result": self._for_staff(subject, reply),
+            "expected": self._for_staff(subject, json.loads(self.trial.wanted[subject])),
             "error": next(iter(exception_names(reply)), None),
             "printed": reply.get("printed", ""),
             "observed": done.observed,
@@ -212,7 +213,7 @@ class Judge:
 
     def _done(self, step: int, last: int) -> Done:
         replies = {n: json.loads(self.lines[n]) for n in range(step, last + 1)}
-        result, *observed = (self._value(n, reply) for n, reply in replies.items())
+        result, *observed = (self._for_staff(n, reply) for n, reply in replies.items())
         source = self._action(step).source
         error = next(iter(exception_names(replies[step])), None)
         return Done(source, self._given(step), result, error, observed)
@@ -245,12 +246,31 @@ class Judge:
     def _got(self, place: int, reply: Reply) -> str:
         return display(self._value(place, reply), 200) if "value" in reply else ""
 
-    def _value(self, place: int, reply: Reply, part: str = "value") -> Any:
+    def _for_staff(self, place: int, reply: Reply) -> Any:
+        """The result for a condition, with real arrays and tables where the reference has them."""
+        return self._value(place, reply, libraries=self._libraries(place))
+
+    def _libraries(self, place: int) -> set[str]:
+        wanted = json.loads(self.trial.wanted[place]).get("value")
+        return libraries_in([wanted], self.session.staff.provided_module)
+
+    def _import_ahead(self, place: int) -> None:
+        """So that a slow import isn't charged to the student's value."""
+        if self.check.all_conditions:
+            self._staff_scope()
+            for library in self._libraries(place):
+                importlib.import_module(library)
+
+    def _value(
+        self, place: int, reply: Reply, part: str = "value", libraries: set[str] | None = None
+    ) -> Any:
         allows_iterator = (
             self._leeway(place).iterators == "anywhere" or '{"yielded"' in self.trial.wanted[place]
         )
         yielded = YieldedList if allows_iterator else Yielded
-        return self.session.staff.decode(reply.get(part), lambda load: Decoder(load, yielded))
+        return self.session.staff.decode(
+            reply.get(part), lambda load: Decoder(load, yielded, libraries)
+        )
 
     def _staff_scope(self) -> dict[str, Any]:
         try:

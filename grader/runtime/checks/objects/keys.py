@@ -12,6 +12,7 @@ from grader.runtime.checks.base import Generated
 from grader.runtime.checks.calls.conditions import validate_condition
 from grader.runtime.checks.common.expressions import expression_names, parse
 from grader.runtime.checks.common.own_fields import validate_fields
+from grader.runtime.checks.common.table_keys import TableKeys
 from grader.runtime.checks.objects.actions import IT, Action, JudgedStep
 from grader.runtime.compare.values import Tolerance
 
@@ -19,7 +20,7 @@ SEEN_BY_HOLDS = ("result", "expected", "error", "printed", "observed", "before",
 
 
 @dataclass(frozen=True, kw_only=True)
-class ObjectKeys(Generated):
+class ObjectKeys(TableKeys, Generated):
     """An `object` check as the spec gives it."""
 
     expression_keys: ClassVar[tuple[str, ...]] = ("object",)

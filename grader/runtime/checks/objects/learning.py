@@ -82,6 +82,7 @@ class _Survey:
         if all("error" in reply for move, reply in everything if move.action == MAKING):
             failure = self.reference.explain.raised(self.replies[0][0]["error"])
             raise self.recorder.failed(replace(failure, kind="wrong"), self.series[0], [[]])
+        self.check.refuse_idle_table_keys([reply.get("value") for _, reply in everything])
         self._note(
             rules=[
                 self._rule(number, [reply for move, reply in everything if move.action == number])
@@ -145,18 +146,15 @@ class _Survey:
         only_none = all(value is None for value in values)
         is_for_printing = only_none and any(reply.get("printed", "").strip() for reply in replies)
         is_compared = not (action.holds or check.conditions) and number != MAKING
+        files, has_tolerance = self.reference.submission.files, check.tolerance is not None
+        leeway = general_leeway(action.source, values, files, has_tolerance=has_tolerance)
         return Rule(
             has_result=not only_none
             or bool(action.holds)
             or (action.is_observation and not is_for_printing),
             prints=is_for_printing and is_compared if check.prints is None else check.prints,
             writes=bool(check.writes) and number in check.step_numbers,
-            leeway=general_leeway(
-                action.source,
-                values,
-                self.reference.submission.files,
-                has_tolerance=check.tolerance is not None,
-            ),
+            leeway=check.with_table_keys(leeway),
         )
 
     def _idle_steps(self) -> set[int]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import json
-import re
 from dataclasses import replace
 from typing import Any
 
@@ -92,17 +91,19 @@ class Recorder:
     def _add_rounding(self, trials: list[Trial]) -> None:
         """Adds how far rounding may lead right code from each of the reference's replies."""
         all_series = [trial.moves for trial in trials]
+        variants: list[Session] = []
 
         def rerun(variant: Session) -> list[Any]:
+            variants.append(variant)
             with contextlib.suppress(Failed):
                 stored = self.stored(all_series, self.replies(all_series, variant))
                 return [json.loads(reply) for own in stored for reply in own]
             return []
 
         wanted = [reply for trial in trials for reply in trial.wanted]
-        if not any(re.search(r"\d(\.\d|e-)", reply) for reply in wanted):
-            return
         rounding = Rounding(list(map(json.loads, wanted)), self.reference, rerun)
+        if not variants:  # there is no float to round
+            return
         text_noise = rounding.text_noise()
         leeways = dict(self.recorded.own_leeways)
         index = 0

@@ -153,7 +153,23 @@ class _Shortener:
             if trial.moves[cut].instance == other
             and trial.moves[cut].action in self._check.step_numbers
         ]
-        return self._try(candidates)
+        return self._try([*self._with_a_new_object(trial), *candidates])
+
+    def _with_a_new_object(self, trial: Trial) -> list[Trial]:
+        """Shorter trials in which one of two objects takes steps, and the other is only made."""
+        if len(trial.instances) != 2:
+            return []
+        stride = 1 + len(self._check.observe)
+        first, second = (
+            [n for n, move in enumerate(trial.moves) if move.instance == instance]
+            for instance in trial.instances
+        )
+        trials = [
+            trial.only([*used[:count], *new[:stride]])
+            for used, new in ((first, second), (second, first))
+            for count in range(stride, len(used) + 1, stride)
+        ]
+        return [each for each in trials if self._length(each) < self._length(trial)]
 
     def _try_fewer_steps(self) -> bool:
         """Leaves out any steps, and asks the reference what is right then."""

@@ -25,10 +25,11 @@ from grader.staff.build.inputs.drawing import size, written_values
 from grader.staff.build.inputs.stocks import Row, Stock, draw_stocks, rows_of
 
 # How many values a series uses, and so roughly how large its structure gets. Taken in turn.
-_BREADTHS = (2, 4, 7, 3, 12, 5, 1, 9, 4, 18, 6, 3, 8, 5, 30)
+_BREADTHS = (2, 4, 9, 3, 12, 6, 1, 14, 5, 18, 8, 3, 16, 11, 30)
 _TRIES_FOR_EACH = 5
 _PROBES = 30
-_SHARE_WITH_TWO_OBJECTS = 0.2
+_SHARE_WITH_TWO_OBJECTS = 0.4
+_WIDEST_WITH_TWO = 8
 
 
 @dataclass(frozen=True)
@@ -99,8 +100,8 @@ def _all_series(
     """Endless series of all sizes. Some take turns on two objects, to show what those share."""
     for breadth in itertools.cycle(_BREADTHS):
         roomy = [stock for stock in stocks if stock.variety >= breadth]
-        stock = chance.choice(roomy if roomy and chance.random() < 0.8 else stocks)
-        if chance.random() < _SHARE_WITH_TWO_OBJECTS:
+        stock = chance.choice(roomy if roomy and chance.random() < 0.9 else stocks)
+        if breadth <= _WIDEST_WITH_TWO and chance.random() < _SHARE_WITH_TWO_OBJECTS:
             half = (breadth + 1) // 2
             lives = [_Life(check, n, stock, half, roles, chance).moves() for n in range(2)]
             turns = [n for n, life in enumerate(lives) for _ in life]
@@ -127,6 +128,7 @@ class _Life:
         self._chance = chance
         self._breadth = breadth
         self._making, self._rows = stock.sample(breadth, chance)
+        self._built = self._rows
         self._stock = stock
         self._steps = list(check.step_numbers)
         self._building = roles.building or self._steps
@@ -142,10 +144,11 @@ class _Life:
                 [build, mix, ask],
                 [build, take_apart, ask],
                 [build, take_apart, ask],
+                [build, take_apart],
                 [build, take_apart, build, take_apart],
             ]
         )
-        curiosity = self._chance.choice([0, 0.1, 0.4])
+        curiosity = self._chance.choice([0, 0, 0.1, 0.4])
         moves = [_move(self._check, self._instance, MAKING, self._making)]
         for move in itertools.chain.from_iterable(phase() for phase in plan):
             moves.append(move)
@@ -155,12 +158,14 @@ class _Life:
 
     def _build(self) -> list[Move]:
         """Each value once: mostly shuffled, and sometimes in order, which makes a tree deep."""
-        order = self._chance.choice([*[self._shuffled()] * 4, self._rows, self._rows[::-1]])
-        return self._pass(self._some(self._building), order)
+        self._built = self._chance.choice([*[self._shuffled()] * 8, self._rows, self._rows[::-1]])
+        return self._pass(self._some(self._building), self._built)
 
     def _take_apart(self) -> list[Move]:
+        """Mostly the oldest first, since the rest of a structure hangs on those."""
         count = self._chance.choice([len(self._rows), (len(self._rows) + 1) // 2])
-        return self._pass(self._some(self._removing), self._shuffled()[:count])
+        order = self._chance.choice([self._built, self._built, self._shuffled()])
+        return self._pass(self._some(self._removing), order[:count])
 
     def _ask(self) -> list[Move]:
         """Asks about each value, and then once each question that takes none."""
