@@ -46,6 +46,7 @@ class StaffCode:
         self._materials = materials
         self.folder: tempfile.TemporaryDirectory[str] | None = None
         self._cleanup = contextlib.ExitStack()
+        self.hosts: list[Any] = []  # processes that run staff's tests, and are closed with this
 
     @cached_property
     def files(self) -> Files:
@@ -110,7 +111,9 @@ class StaffCode:
         return values
 
     def close(self) -> None:
-        """Forgets the modules and removes their folder."""
+        """Forgets the modules, removes their folder, and ends the `hosts`."""
+        while self.hosts:
+            self.hosts.pop().close()
         if self.folder:
             sys.path.remove(self.folder.name)
             self._forget()
