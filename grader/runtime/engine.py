@@ -136,6 +136,8 @@ class _Run:
             found = self.steps.run(check, self._prepared[check.name])
         except Failed as failed:
             found = self._all_failed(check, failed.failure)
+        if any(failure.limit == "time" for outcome in found for failure in outcome.failures):
+            session.has_timed_out = True
         if not all(outcome.passed for outcome in found) and clock.now() > session.deadline:
             lost = contention.seconds_lost() - lost_before
             self._cut_off[index] = CutOff.of(seconds, session.own_seconds, lost, found)

@@ -55,6 +55,7 @@ class Session:
         self.explain = Explainer(self.files, self.limits)
         self._loader = Loader(materials, submission, self.explain)
         self._keeper = Keeper(sandbox, self._loader, self.limits.import_seconds)
+        self.has_timed_out = False  # in an earlier check, so that a loop may well be endless
         self.stuck = self._loader.stuck
         self.stepped_modules = self._loader.stepped
         self._visibility: Visibility = "visible"
@@ -65,6 +66,7 @@ class Session:
         if VISIBILITIES.index(visibility) < VISIBILITIES.index(self._visibility):
             self.stuck.clear()
             self._keeper.forget()
+            self.has_timed_out = False
         self._visibility = visibility
 
     def reach(self, progress: Progress) -> None:
@@ -101,6 +103,8 @@ class Session:
             is_loading = self._keeper.begin(job, plan)
             if names is not None:
                 self.request_names(job, names, borrowed=borrowed)
+            if self.has_timed_out and self.sandbox.forks:
+                job.request("endless.watch")
             job.request(target, **arguments, seconds=seconds)
             if in_bulk:
                 job.finish()
