@@ -11,9 +11,14 @@ import socket
 from typing import Any
 
 _MOST_AT_ONCE = 16
-# Made now, since a pool may be forked before the first manager is.
-_doors = [socket.socketpair() for _ in range(_MOST_AT_ONCE)]
+_doors: list[tuple[socket.socket, socket.socket]] = []
 _processes: dict[int, Any] = {}  # of the manager that last had each door
+
+
+def make_doors() -> None:
+    """Makes them before the first fork, since a pool may be forked before the first manager is."""
+    while len(_doors) < _MOST_AT_ONCE:
+        _doors.append(socket.socketpair())
 
 
 class _Listener:

@@ -12,7 +12,12 @@ from grader.worker import chance, import_hooks, managers
 
 _SEMAPHORE_BYTES = 64
 _Named: Any = _multiprocessing.SemLock
-_pages: list[mmap.mmap] = []
+
+
+class _InPage(_Named):  # type: ignore[misc]
+    """A semaphore that owns its page, so that no shared memory outlives it."""
+
+    page: mmap.mmap
 
 
 class _Unnamed:
@@ -22,15 +27,16 @@ class _Unnamed:
 
     def __new__(cls, kind: int, value: int, most: int, name: str, unlink: bool) -> Any:
         page = mmap.mmap(-1, _SEMAPHORE_BYTES)
-        _pages.append(page)
         address = ctypes.addressof(ctypes.c_char.from_buffer(page))
         ctypes.CDLL(None).sem_init(ctypes.c_void_p(address), 1, value)
-        return _Named._rebuild(address, kind, most, None)
+        semaphore = _InPage._rebuild(address, kind, most, None)
+        semaphore.page = page
+        return semaphore
 
 
 def enable(multiprocessing: Any) -> None:
     """Adapts the package, which has just been imported. Every way to start a process will fork."""
-    os.register_at_fork(after_in_parent=chance.part_from_child)
+    os.register_at_fork(before=managers.make_doors, after_in_parent=chance.part_from_child)
     vars(_multiprocessing)["SemLock"] = _Unnamed
     import_hooks.after_import("multiprocessing.managers", managers.enable)
     import_hooks.after_import("multiprocessing.heap", _avoid_shared_memory_folder)
