@@ -59,6 +59,7 @@ class _Guest:
         self.ending: Ending | None = None
         self._packages = packages
         self._folder = folder
+        self._most_file_bytes = max(MAX_FILE_MB << 20, _largest_file(folder))  # one may be given
         self._cpu_start = self._files_checked = time.process_time()
 
     def receive(self) -> str:
@@ -70,7 +71,8 @@ class _Guest:
 
     def send(self, data: str) -> None:
         if time.process_time() - self._files_checked > _SECONDS_TO_FILL_A_FILE:
-            if _has_giant_file(self._folder):
+            # On Linux the kernel refuses such a write. Here the reply after it is refused.
+            if _largest_file(self._folder) > self._most_file_bytes:
                 self.finish(Ending("disk"))
             self._files_checked = time.process_time()
         with self.changed:
@@ -184,12 +186,11 @@ class Host:
         return not self._thread.is_alive()
 
 
-def _has_giant_file(folder: str) -> bool:
-    """On Linux the kernel refuses such a write. Here the reply that follows it is refused."""
+def _largest_file(folder: str) -> int:
     paths = (f"{parent}/{name}" for parent, _, names in os.walk(folder) for name in names)
     with contextlib.suppress(OSError, RecursionError):  # the quota sees to such a folder
-        return any(os.path.getsize(path) > MAX_FILE_MB << 20 for path in paths)
-    return False
+        return max(map(os.path.getsize, paths), default=0)
+    return 0
 
 
 def main() -> NoReturn:
