@@ -26,12 +26,26 @@ MARKERS = {"sys_platform": "win32", "platform_machine": "AMD64", "extra": ""}
 # Pydantic needs this function, which Wine 8 lacks. It is another name for one that Wine has.
 PROCESS_PRNG = "LIBRARY bcryptprimitives.dll\nEXPORTS\nProcessPrng = advapi32.SystemFunction036\n"
 
-MORE_CHECKS = """
-  - name: "From list → list"
+# Shorter than the one that `new` writes, since each check costs Wine a new Python.
+SPEC = """
+title: Warmup
+submit: [warmup.py]
+requires: [running_total(numbers)]
+checks:
+  - name: From list → list
+    points: 10
+    visibility: visible
+    given: {numbers: 'lists(integers(0, 9), max_size=4)'}
+    call: running_total(numbers)
+  - name: An example
     points: 1
     timeout: 0.5
     visibility: visible
-    call: running_total([40, 2])
+    examples: |
+      >>> running_total([40, 2])
+      [40, 42]
+      >>> running_total([])
+      []
 """
 RIGHT = """
 def running_total(numbers):
@@ -169,10 +183,9 @@ def expect(printed: str, *parts: str) -> None:
 def try_staff_commands(windows: Windows) -> None:
     """From a new assignment to its zip."""
     windows.grader("new", "warmup")
-    with open(windows.course / "assignments/warmup/assignment.yaml", "a", encoding="utf-8") as spec:
-        spec.write(MORE_CHECKS)
-    expect(windows.grader("verify", "warmup", "--quick"), "Verified")
+    (windows.course / "assignments/warmup/assignment.yaml").write_text(SPEC, "utf-8")
     windows.grader("gradescope", "warmup", "-o", "autograder.zip")
+    expect(windows.grader("verify", "warmup", "--quick", "-j", "1"), "Verified")
     with zipfile.ZipFile(windows.course / "autograder.zip") as archive:
         if b"\r" in archive.read("setup.sh") + archive.read("run_autograder"):
             sys.exit("The zip's scripts have Windows line ends.")
@@ -201,7 +214,7 @@ def try_batch(windows: Windows) -> None:
     submissions = {
         "aux": ({"warmup.py": RIGHT}, 11),
         "strays": ({"warmup.py": RIGHT, **strays}, 11),
-        "wrong": ({"warmup.py": WRONG}, 1),
+        "wrong": ({"warmup.py": WRONG}, 0),
         "hangs": ({"warmup.py": right_but(HANGS, "time")}, 10),
         "reads": ({"warmup.py": right_but("    open('C:/secret.txt')", "os")}, 10),
         "writes": ({"warmup.py": right_but("    open('/secret.txt', 'w')", "os")}, 10),
