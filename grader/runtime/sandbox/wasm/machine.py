@@ -92,6 +92,7 @@ class Machine:
         from wasmtime import Store, WasiConfig, WasmtimeError
 
         wasi = WasiConfig()
+        wasi.argv = [""]
         wasi.env = list((environment or {}).items())
         for mount in (self._standard_library, *mounts):
             wasi.preopen_dir(*mount)
