@@ -109,7 +109,8 @@ class Steps:
         at_issue = {*(names or self._session.materials.required_names), *_words(" ".join(lines))}
         for trouble in reversed(self.troubles()):
             cells = self._maps[trouble.module]
-            is_later = list(cells.point(trouble.line)) >= until.get(trouble.module, [float("inf")])
+            end = until.get(trouble.module)
+            is_later = end is not None and list(cells.point(trouble.line)) >= end
             if is_later or at_issue.isdisjoint(trouble.unrun_names):
                 continue
             cause = trouble.failure

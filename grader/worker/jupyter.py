@@ -69,21 +69,19 @@ def _display(*objects: object, **options: object) -> None:
 @functools.cache
 def _shell() -> Any:
     """IPython's shell over the notebook's names. It is slow to start, so only a magic starts it."""
-    import subprocess
-
     from IPython.core.interactiveshell import InteractiveShell
+    from IPython.utils.text import SList
     from traitlets.config import Config
 
     class Shell(InteractiveShell):
         def enable_gui(self, gui: object = None) -> None:
             """There is no screen."""
 
-        def system(self, cmd: str) -> None:  # type: ignore[override]
-            """A command that fails is no error of the cell's, as in Jupyter."""
-            command = self.var_expand(cmd, depth=1)
-            with contextlib.suppress(OSError):
-                done = subprocess.run(command, shell=True, capture_output=True, input=b"")
-                print(done.stdout.decode(errors="replace"), end="")
+        def system(self, cmd: str) -> None:
+            """A sandbox starts no program, and the kit must agree with it."""
+
+        def getoutput(self, cmd: str, split: bool = True, depth: int = 0) -> Any:
+            return SList()
 
         def run_line_magic(self, magic_name: str, line: str, _stack_depth: int = 1) -> Any:
             """An extension that only the student's machine has must not end the cell."""

@@ -27,7 +27,7 @@ class Kernel:
     def serve(self, requests: int, replies: int) -> NoReturn:
         """Cuts this process off from Jupyter, and performs requests."""
         self.shell.display_pub.publish = lambda *_, **__: None
-        builtins.input = _input  # type: ignore[assignment]
+        builtins.input = _input
         if "matplotlib" in sys.modules:
             sys.modules["matplotlib"].use("Agg")
         if "matplotlib.pyplot" in sys.modules:

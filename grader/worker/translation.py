@@ -22,7 +22,6 @@ _IDLE_MAGICS = {
     *("matplotlib", "config", "pip", "conda", "mamba", "uv", "pinfo", "pinfo2", "timeit"),
     *("autoreload", "aimport", "autosave", "html", "javascript", "js", "markdown", "latex", "svg"),
 }
-_IDLE_COMMAND = re.compile(r"\b(?:pip3?|conda|mamba|apt|apt-get) +(?:-\S+ +)*install\b|^jupyter\b")
 _UNREADABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 
 
@@ -131,7 +130,7 @@ def _plain_form(method: str, texts: list[Any], dropped: list[str]) -> str | None
             return "pass"
         case "run_line_magic", ["load_ext" | "reload_ext", "autoreload"]:
             return "pass"
-        case "system", [str(command)] if _IDLE_COMMAND.search(command):
+        case "system", _:  # a sandbox starts no program
             return "pass"
         case "run_line_magic", ["time", str(code)] if not code.startswith("-"):
             return _as_python(code, dropped).strip() or "pass"

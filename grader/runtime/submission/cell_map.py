@@ -81,7 +81,8 @@ class CellMap:
 
         Of several calls such as `grader.check("q1")`, the last counts, and before any cell's label.
         """
-        calls, cells = [], []
+        calls: list[Point] = []
+        cells: list[Point] = []
         for marker in self.markers.values():
             if label in marker.facts.get("before", ()):
                 (calls if marker.line > 1 else cells).append(marker.point)

@@ -32,7 +32,7 @@ RIGHT = {
         "!pip install nothing-at-all\n%load_ext autoreload\nlen?",
         "%%time\ntotal = 6",
         "if True:\n    %time double = lambda n: n + n\n%timeit double(1)",
-        "%load_ext only_on_my_machine\n%env WHO=ada\nname = %env WHO",
+        "%load_ext only_on_my_machine\n%env WHO=ada\nfiles = !ls\nname = %env WHO",
         "%%capture seen\nprint(name)",
         "name = seen.stdout.strip()",
     ],
@@ -152,6 +152,7 @@ TIED = [
     code("x = 4") | {"id": "a1b2"},
     "x = 5",
 ]
+LABELLED = [cell for cell in TIED if isinstance(cell, dict)]
 
 
 def test_a_tied_check_sees_the_names_at_its_cell(tmp_path):
@@ -165,6 +166,7 @@ def test_a_tied_check_sees_the_names_at_its_cell(tmp_path):
         "copied_cell": [*TIED[:1], code("x = 2", tags=["first"]), *TIED[2:]],
         "right_too_late": [code("x = 0", tags=["first"]), "x = 1", *TIED[1:]],
         "only_the_end": ["x = 5"],
+        "clock": ["import time\nx = time.time_ns()", *(cell | {"source": []} for cell in LABELLED)],
     }
     results = course.batch({name: {"hw.ipynb": notebook(*cells[name])} for name in cells})
     scores = {name: result.score for name, result in results.items()}
@@ -172,7 +174,10 @@ def test_a_tied_check_sees_the_names_at_its_cell(tmp_path):
         "deleted_test": 4,
         "right_too_late": 4,
         "only_the_end": 1,
+        "clock": 0,
     }
+    seen = [results["clock"].output(name).partition("Got:")[2] for name in ("tag", "grade_id")]
+    assert seen[0] == seen[1] != ""  # so the first cell was run once for both
     assert results["deleted_test"].failed == ["otter"]
     assert results["right_too_late"].failed == ["tag"]
 

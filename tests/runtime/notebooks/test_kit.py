@@ -1,6 +1,7 @@
 """A notebook's starter, and checks from inside a real Jupyter kernel."""
 
 import json
+import shutil
 import subprocess
 import sys
 import zipfile
@@ -9,6 +10,7 @@ import pytest
 from harness import Course
 from jupyter_client.manager import start_new_kernel
 from notebook_files import code, notebook, prose
+from staff.package.shipped import bare_python, check
 
 SPEC = """
     title: Live
@@ -148,6 +150,13 @@ def test_where_a_kernel_cannot_be_copied_its_cells_are_run_again(run_cell):
     run_cell("count = 1")
     run_cell("%env A=1\ncount += 2")
     assert "Score on these checks: 1/1" in run_cell(CHECK)
+
+
+def test_without_ipython_magics_are_left_out(kit, tmp_path):
+    copy = shutil.copytree(kit, tmp_path / "kit")
+    (copy / "hw.ipynb").write_bytes(notebook(SET_UP, "!ls\ncount = len(words)"))
+    printed = check(copy, "q1", python=[bare_python(tmp_path), "-I"], status=0)
+    assert "were left out of hw.ipynb, cell 2." in printed
 
 
 def test_the_notebook_is_packed_as_it_was_saved(kit):

@@ -94,7 +94,7 @@ class _Starter:
             place = f"the reference's {self._name}, cell {number}"
             raise Mistake(mistake.cause, mistake.fix, place=place) from None
         known = cell.get("metadata", {})
-        made = {key: cell[key] for key in ("cell_type", "id") if key in cell}
+        made: dict[str, Any] = {key: cell[key] for key in ("cell_type", "id") if key in cell}
         made["metadata"] = {key: known[key] for key in _KEPT_METADATA if key in known}
         made["source"] = text.splitlines(keepends=True)
         if is_code:
