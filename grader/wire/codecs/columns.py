@@ -133,7 +133,9 @@ def held_array(holder: Any) -> Any:
 def read_column(tree: Any, reader: Reader, depth: int) -> Column:
     """The column of a tree, which is checked so far that comparing and showing it can't fail."""
     name, values, *rest = tree
-    form, detail = rest[0] if rest else ["", []]
+    form: str
+    detail: Any
+    form, detail = rest[0] if rest else ("", [])
     dtype, stored = short_text(name), reader.value(values, depth + 1)
     require(type(stored) in (list, range))
     dtypes = [dtype]

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import bisect
 import contextlib
+import datetime
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from importlib import import_module
@@ -12,6 +14,8 @@ from grader.wire.codecs.base import Codec, Reader, Writer, require
 
 _ONLY_IF_GIVEN = {"only_if_given": True}
 """Marks a field that is compared only where the reference has filled it in."""
+_ON_A_TICK = 1e-9
+_BESIDE_A_TICK = 0.5  # as the bars of a group are
 _NO_STYLE = ("None", "none", "", " ")
 
 
@@ -119,8 +123,12 @@ def _all_series(axes: Any) -> Iterator[list[Any]]:
 
 
 def _points(axes: Any, kind: str, artist: Any, points: Any) -> list[Any]:
-    x, y = points[:, 0].tolist(), points[:, 1].tolist()
-    return [kind, _label(artist), _as_read(axes.xaxis, x), _as_read(axes.yaxis, y)]
+    pairs = [pair for pair in points.tolist() if None not in pair]  # less the masked ones
+    x, y = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
+    if kind == "line" and artist.get_transform() != axes.transData:  # as from `axhline`
+        return [kind, _label(artist), x, y]
+    # Ticks that were named along y, such as "30%", don't change what was plotted.
+    return [kind, _label(artist), _as_read(axes.xaxis, x, _ON_A_TICK), _as_read(axes.yaxis, y, 0)]
 
 
 def _bars(axes: Any, bars: Any) -> list[Any]:
@@ -131,7 +139,7 @@ def _bars(axes: Any, bars: Any) -> list[Any]:
     else:
         kind, axis = "bar", axes.xaxis
         sizes = [(bar.get_x() + bar.get_width() / 2, bar.get_height()) for bar in bars]
-    places = _as_read(axis, [float(middle) for middle, _ in sizes], reach=0.5)
+    places = _as_read(axis, [float(middle) for middle, _ in sizes], _BESIDE_A_TICK)
     label = _label(bars) or _label(bars[0])  # `hist` labels its first bar
     return [kind, label, places, [float(length) for _, length in sizes]]
 
@@ -141,31 +149,45 @@ def _label(artist: Any) -> str:
     return "" if label.startswith("_") or label == "None" else label
 
 
-def _as_read(axis: Any, places: list[Any], reach: float = 1e-9) -> list[Any]:
-    """Places as a reader takes them from the axis: as dates, as names, or as numbers."""
-    locator = {base.__name__ for base in type(axis.get_major_locator()).__mro__}
-    if not all(type(place) is float and abs(place) < 1e18 for place in places):
+def _as_read(axis: Any, places: list[Any], reach: float) -> list[Any]:
+    """Places as a reader takes them from the axis: as dates, as names, or as numbers.
+
+    They take the names that were given to ticks if each is within `reach` of such a tick.
+    """
+    if not places or not all(type(place) is float and abs(place) < 1e18 for place in places):
         return places
-    if "TimeSeries_DateLocator" in locator:  # pandas counts periods
+    locator, formatter = axis.get_major_locator(), axis.get_major_formatter()
+    kinds = {base.__name__ for each in (locator, formatter) for base in type(each).__mro__}
+    if "TimeSeries_DateLocator" in kinds:  # pandas counts periods
         period = import_module("pandas").Period
-        periods = [period(ordinal=int(place), freq=axis.axes.freq) for place in places]
+        periods = [period(ordinal=round(place), freq=locator.freq) for place in places]
         return [each.to_timestamp().to_pydatetime() for each in periods]
-    if "DateLocator" in locator:
+    if "DateLocator" in kinds:
         dates = import_module("matplotlib.dates").num2date(places)
         return [date.replace(tzinfo=None) for date in dates]
-    if locator & {"StrCategoryLocator", "FixedLocator"}:
-        ticks = [float(tick) for tick in axis.get_majorticklocs()]
-        names = dict(zip(ticks, axis.get_major_formatter().format_ticks(ticks), strict=True))
-        is_named = type(axis.get_major_formatter()).__name__ != "ScalarFormatter"
-        if is_named and all(round(p) in names and abs(p - round(p)) < reach for p in places):
-            return [_number_or_text(names[round(place)]) for place in places]
-    return places
+    if "StrCategoryLocator" in kinds:
+        reach = max(reach, _ON_A_TICK)
+    elif not (reach and "FixedLocator" in kinds and kinds & {"FuncFormatter", "FixedFormatter"}):
+        return places
+    ticks = [float(tick) for tick in axis.get_majorticklocs()]
+    names = dict(zip(ticks, map(str, formatter.format_ticks(ticks)), strict=True))
+    ticks.sort()
+    found = []
+    for place in places:
+        tick = bisect.bisect_left(ticks, place - reach)
+        near = [each for each in ticks[tick : tick + 2] if abs(each - place) < reach]
+        if not near or not names[near[0]]:
+            return places
+        found.append(_meaning(names[near[0]]))
+    return found
 
 
-def _number_or_text(name: str) -> float | str:
+def _meaning(name: str) -> Any:
     """pandas puts bars at 0, 1, 2 and names them "2020", where pyplot puts them at 2020."""
     with contextlib.suppress(ValueError):
         return float(name) if name[-1:].isdigit() else name
+    with contextlib.suppress(ValueError):
+        return datetime.datetime.fromisoformat(name) if name.endswith(" 00:00:00") else name
     return name
 
 

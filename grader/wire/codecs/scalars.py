@@ -46,7 +46,7 @@ class Missing(Portable):
         return math.nan if self.name == "NA" else None
 
     def __repr__(self) -> str:
-        return f"np.{self.name}('NaT', 's')" if self.library == "numpy" else f"pd.{self.name}"
+        return f"np.{self.name}('NaT', 'ns')" if self.library == "numpy" else f"pd.{self.name}"
 
 
 @dataclass(frozen=True, repr=False)

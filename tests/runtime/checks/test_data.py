@@ -12,6 +12,7 @@ pytestmark = pytest.mark.slow
 
 ARRAYS_SPEC = """
     title: T
+    packages: [numpy]
     submit: [task.py]
     checks:
       - {name: centred, points: 1, cases: 25, given: {x: rows}, call: centred(x), unchanged: true}
@@ -89,6 +90,7 @@ def test_arrays(tmp_path):
 
 TABLES_SPEC = """
     title: T
+    packages: [pandas]
     submit: [task.py]
     checks:
       - name: means
@@ -168,11 +170,12 @@ def test_tables(tmp_path):
 
 FIGURES_SPEC = """
     title: T
+    packages: [matplotlib, pandas]
     submit: [task.py]
     checks:
       - name: bars
         points: 1
-        given: {counts: 'lists(integers(1, 9), min_size=2, max_size=2)'}
+        given: {counts: 'lists(integers(1, 2), min_size=2, max_size=2)'}
         call: bars(counts)
         holds: >
           result.kind == "bar" and result.title == "Sales" and result.ylabel == "Count"

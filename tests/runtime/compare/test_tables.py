@@ -4,6 +4,8 @@ import copy
 import datetime
 import json
 import pickle
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
@@ -73,6 +75,7 @@ PAIRS = [
     ("array([1, 2])", "S([1, 2])", {}, "Expected an array, got a Series."),
     ("[[1, 2]]", "array(it)", {}, None),
     ("[[1, 2]]", "array([[1, 3]])", {}, "At [0][1]: expected 2, got 3."),
+    ("[86_400 * 10**9, None]", "array(['1970-01-02', 'NaT'], 'datetime64[ns]')", {}, None),
     ("1.5", "array(1.5)", {}, None),
     ("pd.Index(['a', 'b'])", "['a', 'b']", {}, None),
     ("array(['a', 'b'])", "S(['a', 'b', 'a']).unique()", {}, None),
@@ -243,6 +246,25 @@ def places_in(tree):
 
 
 TREES = [tree_of(eval(source, NAMES)) for source in VALUES]
+
+
+def test_comparing_and_showing_imports_no_library():
+    script = """if True:
+        import json, sys
+        from grader.runtime.compare.display import display
+        from grader.runtime.compare.values import Tolerance, difference
+        from grader.wire.decode import Decoder
+        for tree in json.load(sys.stdin):
+            value = Decoder(None).decode(tree)
+            assert display(value) and not difference(value, value, Tolerance())
+        print(sorted({"numpy", "pandas", "matplotlib"} & set(sys.modules)))
+    """
+    done = subprocess.run(
+        [sys.executable, "-c", script], input=json.dumps(TREES), capture_output=True, text=True
+    )
+    assert done.stdout == "[]\n", done.stderr
+
+
 JUNK = [None, True, -1, 0, 2, 2**62, 0.5, "", "a", "int64", "category", "D", "pandas", "numpy", []]
 JUNK += [[1], [[]], {"tuple": []}, {"dict": []}, {"range": [0, 2, 1]}, *TREES[:1], *TREES[-3:]]
 
