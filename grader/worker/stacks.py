@@ -5,9 +5,6 @@ from __future__ import annotations
 import _thread
 import sys
 
-if sys.platform == "linux":
-    import resource
-
 _MAIN_STACK = 120 << 20  # Linux keeps at least 128 MB free below it
 _usual_set_recursion_limit = sys.setrecursionlimit
 _usual_stack_size = _thread.stack_size
@@ -41,6 +38,8 @@ def _stack_size(size: int = 0, /) -> int:
 
 
 def _enlarge_main_stack() -> None:
+    import resource  # which only Unix has
+
     soft, hard = resource.getrlimit(resource.RLIMIT_STACK)
     wanted = _MAIN_STACK if hard < 0 else min(hard, _MAIN_STACK)
     if 0 <= soft < wanted:  # the code may have raised it further itself
