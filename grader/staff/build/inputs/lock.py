@@ -70,6 +70,9 @@ class Lock:
         except Malformed as error:
             cause = f'{self.path} has inputs for "{check.name}" that no longer fit: {error}.'
             raise Mistake(cause, f"Run `grader cases {self._suite.name} --redraw`.") from None
+        if self._has_lists_for_arrays(check, cases):
+            del self._entries[check.name]
+            return self.inputs(check)
         if check.also:
             from grader.staff.build.inputs.kinds import written_inputs
 
@@ -117,6 +120,18 @@ class Lock:
             raise Mistake(cause, "Copy the course to a folder that you can write to.") from None
         self._stored = {name: dict(entry) for name, entry in ordered.items()}
 
+    def _has_lists_for_arrays(self, check: Generated, cases: list[str]) -> bool:
+        """Whether the strategies give arrays, where an earlier grader stored them as lists."""
+        imports = [tree for tree in self._reached(check) if "Import" in type(tree).__name__]
+        if self.is_new(check) or not any("numpy" in ast.unparse(tree) for tree in imports):
+            return False
+        if any('"array"' in case for case in cases):
+            return False
+        from grader.staff.build.inputs.kinds import draw
+
+        turn = self._entries[check.name].get("draw", 1)
+        return any('{"array":' in case for case in draw(check, self._suite, turn))
+
     def _read(self, data: bytes | None) -> dict[str, dict[str, Any]]:
         try:
             content = json.loads(b'{"format": 1, "checks": {}}' if data is None else data)
@@ -136,8 +151,8 @@ class Lock:
         fix = "Restore it from git, or delete it to draw new inputs."
         return Mistake(f"{self.path} is damaged, perhaps by a merge.", fix)
 
-    def _fingerprint(self, check: Generated) -> str:
-        """Of the strategies, and of the staff's definitions and data files that they reach."""
+    def _reached(self, check: Generated) -> list[Any]:
+        """The trees of the strategies, and of the staff's definitions that they reach."""
         trees: list[Any] = [parse(text) for text in check.given.values()]
         for tree in trees:
             names = mentioned_names(tree)
@@ -146,6 +161,11 @@ class Lock:
                 for statement, changed in self._changes.items()
                 if names & changed and statement not in trees
             ]
+        return trees
+
+    def _fingerprint(self, check: Generated) -> str:
+        """Of the strategies, and of the staff's definitions and data files that they reach."""
+        trees = self._reached(check)
         meaning = [outline(tree) for tree in trees if "Import" not in type(tree).__name__]
         text = repr((self._suite.settings.seed, check.cases, list(check.given), meaning))
         if isinstance(check, ObjectKeys):
