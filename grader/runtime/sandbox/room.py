@@ -31,12 +31,13 @@ def on_disk(folder: str) -> Iterator[None]:
 
 def require_disk(folder: str) -> None:
     """Refuses a disk that can't hold a job's quota now."""
-    is_short = shutil.disk_usage(folder).free < MAX_TOTAL_MB << 20
     if hasattr(os, "statvfs"):
         disk = os.statvfs(folder)
-        if disk.f_files > 0 and disk.f_favail < MAX_ENTRIES:
-            is_short = True
-    if is_short:
+        free = disk.f_bavail * disk.f_frsize
+        lacks_entries = disk.f_files > 0 and disk.f_favail < MAX_ENTRIES
+    else:  # Windows
+        free, lacks_entries = shutil.disk_usage(folder).free, False
+    if lacks_entries or free < MAX_TOTAL_MB << 20:
         raise Fault(
             f"The disk that holds {folder} is too full: a check needs room for {MAX_TOTAL_MB} MB "
             f"and {MAX_ENTRIES:,} files. Free some space."

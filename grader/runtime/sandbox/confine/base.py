@@ -33,6 +33,6 @@ class Confinement(ABC):
     def enter(self) -> None:
         """Runs in the new process, before it becomes the server."""
 
-    def job_ruleset(self, folder: str, cleanup: contextlib.ExitStack) -> int | None:
-        """The descriptor of a Landlock ruleset for the one job that gets this folder, if any."""
+    def job_ruleset(self, folder: str) -> int | None:
+        """The descriptor of a Landlock ruleset for the job that gets this folder, if any."""
         return None

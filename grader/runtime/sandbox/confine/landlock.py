@@ -15,6 +15,7 @@ from grader.runtime.sandbox.confine.base import MAX_TASKS, Confinement
 from grader.runtime.sandbox.scratch import Scratch, temporary_folder
 
 _OLDEST_ABI = 1
+_JOBS_FOR_A_RULESET = 16
 SIGNAL_SCOPE_ABI = 6
 _READ_FILE = AccessFS.READ_FILE | AccessFS.EXECUTE
 _WRITE_FILE = AccessFS.READ_FILE | AccessFS.WRITE_FILE | AccessFS.TRUNCATE
@@ -55,17 +56,25 @@ class Landlock(Confinement):
         self._ruleset.allow_path("/dev/null", _WRITE_FILE)
         self._ruleset.allow_path("/dev/urandom", AccessFS.READ_FILE)
         self._ruleset.allow_path(scratch.root, _WRITE_FILE | AccessFS.READ_DIR | _CHANGE_FOLDER)
+        self._job_cleanup = cleanup.enter_context(contextlib.ExitStack())
+        self._jobs_served = 0
         self._filter = syscalls.server_filter()
         tasks = MAX_TASKS if self._user else _tasks_on_machine() + 4 * MAX_TASKS
         return scratch, {"tasks": tasks, "user": 0}
 
-    def job_ruleset(self, folder: str, cleanup: contextlib.ExitStack) -> int | None:
-        """Rules that keep a job from changing the folder above, and from signalling the server."""
-        ruleset = Ruleset(
-            handled_fs=_CHANGE_FOLDER, handled_net=AccessNet.NONE, scoped=Scope.SIGNAL
-        )
-        cleanup.enter_context(ruleset).allow_path(folder, _CHANGE_FOLDER)
-        return ruleset.fileno()
+    def job_ruleset(self, folder: str) -> int | None:
+        """Rules that keep a job from changing the folder above, and from signalling the server.
+
+        Making a ruleset is slow, so one serves several jobs. The earlier ones' folders are gone.
+        """
+        if self._jobs_served % _JOBS_FOR_A_RULESET == 0:
+            self._job_cleanup.close()
+            self._job_ruleset = self._job_cleanup.enter_context(
+                Ruleset(handled_fs=_CHANGE_FOLDER, handled_net=AccessNet.NONE, scoped=Scope.SIGNAL)
+            )
+        self._jobs_served += 1
+        self._job_ruleset.allow_path(folder, _CHANGE_FOLDER)
+        return self._job_ruleset.fileno()
 
     def enter(self) -> None:
         users.shed_privilege(self._user)

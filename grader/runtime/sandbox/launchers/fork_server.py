@@ -125,14 +125,13 @@ class Server:
     def hand_over(self, pipes: Pipes, may_signal: bool) -> None:
         """Sends a new fork what is its alone."""
         descriptors = pipes.far_ends()
-        with contextlib.ExitStack() as cleanup:
-            ruleset = self.confinement.job_ruleset(self.scratch.path, cleanup)
-            if ruleset is not None:
-                descriptors["ruleset"] = ruleset
-            signals_itself = may_signal and not pipes.proxy
-            syscall_filter = b"" if signals_itself else syscalls.no_signals_filter()
-            message = " ".join(descriptors).encode() + b"\n" + syscall_filter
-            socket.send_fds(self._handover, [message], list(descriptors.values()))
+        ruleset = self.confinement.job_ruleset(self.scratch.path)
+        if ruleset is not None:
+            descriptors["ruleset"] = ruleset
+        signals_itself = may_signal and not pipes.proxy
+        syscall_filter = b"" if signals_itself else syscalls.no_signals_filter()
+        message = " ".join(descriptors).encode() + b"\n" + syscall_filter
+        socket.send_fds(self._handover, [message], list(descriptors.values()))
         pipes.handed_over()
 
     def end_job(self) -> tuple[int | None, bool]:

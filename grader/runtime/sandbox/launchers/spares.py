@@ -34,7 +34,8 @@ class Spare:
         self._scratch = scratch
         if not (process.is_alone() and job.is_alone()):
             raise Unfit("threads or children")
-        if not process.sizes() != job.sizes() != process.sizes():
+        before, of_job, after = process.sizes(), job.sizes(), process.sizes()
+        if of_job in (before, after):
             raise Unfit("one memory for both, as after `vfork`")
         with users.inspecting(process.pid):
             if process.shares_memory(scratch.root):
