@@ -9,7 +9,6 @@ from pathlib import Path
 
 from grader.cli import options
 from grader.model.errors import Mistake
-from grader.runtime.sandbox import require_confinement
 from grader.runtime.suite import Suite
 from grader.staff.batch.downloads import LAYOUTS, find_class
 from grader.staff.batch.downloads.files import open_download
@@ -23,6 +22,7 @@ from grader.staff.batch.run import Batch
 from grader.staff.batch.students.deadlines import set_deadlines
 from grader.staff.batch.students.roster import add_roster, read_roster
 from grader.staff.build import load_suite
+from grader.staff.build.sandboxes import grading_method
 
 _SHEETS = {
     "roster": "everyone enrolled: ID, Name, Email and optionally Team",
@@ -114,4 +114,4 @@ def _runner(arguments: argparse.Namespace, suite: Suite) -> Runner:
         from grader.staff.batch.grading.cluster import Cluster
 
         return Cluster(arguments.scheduler, suite, arguments.unconfined)
-    return Local(suite, require_confinement(trusted=arguments.unconfined), arguments.jobs)
+    return Local(suite, grading_method(suite, trusted=arguments.unconfined), arguments.jobs)

@@ -52,20 +52,42 @@ def _file_digest(name: str, path: Path) -> str:
 def locked(folder: Path) -> Iterator[None]:
     """Holds the output folder, so that no other batch writes to it."""
     (folder / STATE).mkdir(parents=True, exist_ok=True)
-    with open(folder / STATE / "lock", "w") as lock:
+    with open(folder / STATE / "lock", "a") as lock:
         deadline = time.monotonic() + _LOCK_PATIENCE
-        while sys.platform != "win32":
+        while not _takes_lock(lock.fileno()):
+            if time.monotonic() > deadline:
+                cause = f"Another batch is writing to {folder}."
+                raise Mistake(cause, "Wait for it, or choose another folder.")
+            time.sleep(0.05)
+        yield
+
+
+def _takes_lock(descriptor: int) -> bool:
+    """Locks a file until it is closed. False if another process has done so."""
+    try:
+        if sys.platform == "win32":
+            import msvcrt
+
+            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+        else:
             import fcntl
 
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                break
-            except BlockingIOError:
-                if time.monotonic() > deadline:
-                    cause = f"Another batch is writing to {folder}."
-                    raise Mistake(cause, "Wait for it, or choose another folder.") from None
-                time.sleep(0.05)
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except (BlockingIOError, PermissionError):
+        return False
+    return True
+
+
+@contextlib.contextmanager
+def _replacing(path: Path) -> Iterator[None]:
+    """Explains a refusal to replace a file, as Windows gives while that is open."""
+    try:
         yield
+    except PermissionError:
+        raise Mistake(
+            f"{path} can't be replaced. Is it open in another program, such as Excel?",
+            "Close it, and run the batch again. What was graded is kept.",
+        ) from None
 
 
 def _check_shape(saved: dict[str, Any]) -> None:
@@ -114,7 +136,8 @@ class Store:
     def write(self, name: str, data: bytes) -> None:
         """Writes a file in one step, unless it is up to date. Refuses if it is somebody else's."""
         if self._prepare_to_replace(name, digest(os.fsencode(name), data)):
-            write_whole(self.folder / name, data, scratch=self._state)
+            with _replacing(self.folder / name):
+                write_whole(self.folder / name, data, scratch=self._state)
 
     def write_large(self, name: str, fill: Callable[[IO[bytes]], None]) -> None:
         """Does as `write` for a file that need not fit in memory, which `fill` writes."""
@@ -122,7 +145,8 @@ class Store:
         with open(draft, "wb") as file:
             fill(file)
         if self._prepare_to_replace(name, _file_digest(name, draft)):
-            draft.replace(self.folder / name)
+            with _replacing(self.folder / name):
+                draft.replace(self.folder / name)
 
     def remember(self, key: str, record: object) -> None:
         """Stores a record under a key, which is a `digest`."""

@@ -94,6 +94,40 @@ def test_page_has_nothing_of_a_hidden_check_or_of_a_teammate(visit, run):
     expect(for_staff.locator(".file mark").last).to_have_text("def negate(n):")
 
 
+def test_hidden_test_of_a_pytest_file_and_the_line_for_a_program(tmp_path):
+    spec = """
+        title: Echo
+        submit: [task.py]
+        checks:
+          - {name: Tests, points: 4, pytest: test_task.py}
+          - {name: Says twice, points: 1, program: task.py, stdin: '"7\\n"'}
+    """
+    tests = """
+        from gradescope_utils.autograder_utils.decorators import visibility
+        from task import double
+
+        def test_open():
+            assert double(2) == 4
+
+        @visibility("hidden")
+        def test_secret():
+            assert double(7654321) == 15308642
+    """
+    program = RIGHT + 'if __name__ == "__main__":\n    print(double(int(input())))\n'
+    course = Course(tmp_path, spec, program, {"test_task.py": tests})
+    squares = program.replace("2 * n", "n * n")
+    files = {
+        "one.py": squares,
+        "two.py": program.replace("double(int(input()))", "int(input()) ** 2"),
+    }
+    run = Run(course, write(tmp_path / "class", files))
+    page = (run.out / "feedback/one.html").read_text("utf-8")
+    assert "<span>Hidden tests</span> <b>0/2</b>" in page
+    assert "secret" not in page
+    assert "7654321" not in page
+    assert "python task.py, with this input: 7: wrote '49', not '14'" in run.printed
+
+
 def pages_for_moodle(run):
     with zipfile.ZipFile(run.out / "moodle_feedback.zip") as archive:
         return {name: archive.read(name).decode() for name in archive.namelist()}

@@ -46,6 +46,7 @@ class ShownTest:
     passed: bool
     failures: list[ShownFailure] = field(default_factory=list)
     hint: str = ""
+    image: str = ""  # a PNG in Base64
 
 
 @dataclass
@@ -156,6 +157,7 @@ class Viewer:
         for at, outcome in enumerate(outcomes):
             name = "" if outcome.name == outcome.check else outcome.name
             test = ShownTest(name, out_of(outcome.score, outcome.max_score), outcome.passed)
+            test.image = outcome.image
             by_name[outcome.check].tests.append(test)
             checked = self.checked_names[outcome.check]
             for index, failure in enumerate(outcome.failures):

@@ -19,6 +19,7 @@ from grader.model.installation import PACKAGE_FOLDER, VERSION
 from grader.runtime.engine import Grader
 from grader.runtime.sandbox import require_confinement
 from grader.staff.build import suite_built_elsewhere
+from grader.staff.build.sandboxes import grading_method
 from grader.staff.child_process import Dismissed, as_fault, leave_after
 
 
@@ -43,8 +44,9 @@ def _answer(suite: bytes, request: bytes) -> Any:
     try:
         if version != VERSION:  # this worker joined after the batch began
             raise Mistake(f"It has grader {VERSION}.", f"Install {version} there.")
-        method = require_confinement(trusted=trusted)
+        require_confinement(trusted=trusted)  # before the suite's reference runs
         loaded = suite_built_elsewhere(suite)
+        method = grading_method(loaded, trusted=trusted)
     except Mistake as mistake:
         return Mistake(f"A worker on {socket.gethostname()} refused. {mistake}")
     except Fault as fault:

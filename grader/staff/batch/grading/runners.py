@@ -8,6 +8,7 @@ from typing import Any, Protocol
 
 from grader.model.errors import Fault
 from grader.runtime.engine import Grader
+from grader.runtime.sandbox import open_sandbox
 from grader.runtime.suite import Suite
 from grader.staff.batch.grading.steps import Call
 from grader.staff.pool import Done, Task, parallel_map
@@ -30,7 +31,7 @@ class Local:
 
     def __init__(self, suite: Suite, method: str, processes: int) -> None:
         # Staff's own predicate may be stuck in C on a student's value, where no timer reaches.
-        patience = 2 * suite.settings.limits.total_seconds + 5
+        patience = 2 * suite.settings.limits.total_seconds * open_sandbox(method).slowdown + 5
         self._where = suite, method, processes, patience
 
     def map(

@@ -8,6 +8,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from grader.model.file_names import DEVICE_ON_WINDOWS
 from grader.staff.batch.students.names import folded
 
 _NOT_IN_A_FILE_NAME = re.compile(r'[\0-\x1f/\\:*?"<>|]' if os.name == "nt" else r"[\0/]")
@@ -74,6 +75,8 @@ class Cohort:
         sharing: dict[str, list[Student]] = defaultdict(list)
         for student in self.students:
             usable = _NOT_IN_A_FILE_NAME.sub("_", student.id)
+            if os.name == "nt":
+                usable = DEVICE_ON_WINDOWS.sub(r"\1_", usable)
             student.id = os.fsdecode(os.fsencode(usable)[:_MAX_ID_BYTES])
             sharing[folded(student.id)].append(student)
         for first, *others in [same for same in sharing.values() if len(same) > 1]:
