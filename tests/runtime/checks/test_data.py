@@ -10,6 +10,15 @@ from harness import Course
 
 pytestmark = pytest.mark.slow
 
+
+def graded(course, reference, other, wrong):
+    """Grades two answers that redefine parts of the reference. The `other` has to pass."""
+    answers = {"other": other, "wrong": wrong}
+    results = course.batch({n: reference + textwrap.dedent(text) for n, text in answers.items()})
+    assert [results["other"].output(name) for name in results["other"].failed] == []
+    return results
+
+
 ARRAYS_SPEC = """
     title: T
     packages: [numpy]
@@ -79,9 +88,7 @@ def test_arrays(tmp_path):
         def squares(): return np.where(np.arange(2000) == 900, 0, np.arange(2000) ** 2)
     """
     course = Course(tmp_path, ARRAYS_SPEC, ARRAYS, {"helpers.py": ARRAYS_HELPERS})
-    answers = {"other": other, "wrong": wrong}
-    results = course.batch({name: ARRAYS + textwrap.dedent(text) for name, text in answers.items()})
-    assert [results["other"].output(name) for name in results["other"].failed] == []
+    results = graded(course, ARRAYS, other, wrong)
     assert results["wrong"].score == 0
     assert "The call changed `x`" in results["wrong"].output("centred")
     assert "x = np.array([" in results["wrong"].output("centred")
@@ -159,9 +166,7 @@ def test_tables(tmp_path):
         def mark(table): return table.assign(known=table["town"].notna())
     """
     course = Course(tmp_path, TABLES_SPEC, TABLES, TABLES_STAFF)
-    answers = {"other": other, "wrong": wrong}
-    results = course.batch({name: TABLES + textwrap.dedent(text) for name, text in answers.items()})
-    assert [results["other"].output(name) for name in results["other"].failed] == []
+    results = graded(course, TABLES, other, wrong)
     assert results["wrong"].score == 0
     assert "The column 'seen' should not be there." in results["wrong"].output("means")
     assert "sales = pd.DataFrame({'town': [" in results["wrong"].output("means")
@@ -210,9 +215,7 @@ def test_figures(tmp_path):
         def trend(): plt.plot(DAYS, [1, 4, 8]); plt.show()
     """
     course = Course(tmp_path, FIGURES_SPEC, FIGURES)
-    answers = {"other": other, "wrong": wrong}
-    results = course.batch({n: FIGURES + textwrap.dedent(text) for n, text in answers.items()})
-    assert [results["other"].output(name) for name in results["other"].failed] == []
+    results = graded(course, FIGURES, other, wrong)
     assert "it drew none" in results["wrong"].output("bars")
     assert ".series[0].y[2]: expected 9.0, got 8.0." in results["wrong"].output("line")
     for result in results.values():
