@@ -33,7 +33,7 @@ class MemoryLimit:
         return self._guard.poll() is None
 
     def set_apart(self, pid: int) -> None:
-        """Gives this one member a limit of its own, in place of any earlier one. 0 is nobody."""
+        """Names the one member that gives way when memory is short. 0 is nobody."""
         assert self._guard.stdin is not None
         with contextlib.suppress(BrokenPipeError):
             self._guard.stdin.write(b"%d\n" % pid)

@@ -3,7 +3,8 @@
 The kernel's own limits count memory that is only reserved, and its control groups need rights that
 a container withholds. This is a process of its own so that it keeps looking while the grader is
 busy or suspended. Its arguments are a process group, a member to spare, and the limit in bytes.
-Each line of its input names the one member that is counted by itself from then on.
+Each line of its input names the one member that is set apart from then on: it alone is killed, if it
+and the others pass the limit together.
 """
 
 from __future__ import annotations
@@ -40,17 +41,19 @@ def guard(group: int, spared: int, limit: int) -> None:
         if lines:
             apart = int(lines.split()[-1])
         processes = members(group, spared)
+        held_apart = 0
         if apart in processes:
             processes.remove(apart)
-            if _resident(apart) > limit:
-                _kill([apart])
+            held_apart = _resident(apart)
         used = sum(map(_resident, processes))
         if used > limit and len(processes) > 1:
             used = sum(map(_share, processes))
+        if held_apart > limit or (held_apart + used > limit and _is_suspended(apart)):
+            _kill([apart])
         if used > limit:
             os.write(1, b"!")
             _kill(processes)
-        pause = min(max((limit - used) / _FASTEST_FILL, _SHORTEST_PAUSE), _LONGEST_PAUSE)
+        pause = min(max((limit - used - held_apart) / _FASTEST_FILL, _SHORTEST_PAUSE), _LONGEST_PAUSE)
         select.select([0], [], [], pause)
 
 
@@ -62,6 +65,14 @@ def _resident(pid: int) -> int:
         return 0
     sizes = (_total(f"/proc/{pid}/task/{thread}/status", _RESIDENT) for thread in threads)
     return next(filter(None, sizes), 0)
+
+
+def _is_suspended(pid: int) -> bool:
+    try:
+        with open(f"/proc/{pid}/stat", "rb") as status:
+            return status.read().rpartition(b")")[2].split()[0] == b"T"
+    except (OSError, IndexError):
+        return False
 
 
 def _share(pid: int) -> int:

@@ -58,3 +58,17 @@ def test_a_large_file_is_whole_for_each_check_whatever_the_last_did_to_it(tmp_pa
     ]
     graded = course.batch({f"s{n}": LOOKS.format(deed) for n, deed in enumerate(deeds)}, "-j", 1)
     assert [results.score for results in graded.values()] == [2] * 4
+
+
+@pytest.mark.slow
+def test_a_module_that_fills_most_of_its_memory_on_import_passes_every_check(tmp_path):
+    spec = LARGE.replace("provided: [data.bin]", "limits: {memory_mb: 200}")
+    answer = """
+        import time
+        table = bytearray(b"x") * 140_000_000
+        def look():
+            table[::4096] = b"y" * len(table[::4096])
+            time.sleep(0.2)
+            return 1
+    """
+    assert Course(tmp_path, spec, "def look(): return 1").grade(answer).score == 2
