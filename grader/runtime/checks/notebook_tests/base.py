@@ -1,0 +1,112 @@
+"""What the three kinds of test on a notebook's names share."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+import contextlib
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar
+
+from grader.model.errors import Mistake
+from grader.model.materials import module_name, python_file
+from grader.model.records import stored
+from grader.model.results import Failure
+from grader.runtime.checks.base import Check
+from grader.runtime.sandbox.job import Job
+from grader.runtime.session.failures import strip_addresses
+from grader.runtime.session.replies import ERROR, OBSERVED, OneOf
+from grader.runtime.session.session import Session
+
+REPLY = OneOf(
+    {"value": str, **OBSERVED}, {"error": ERROR, "line": int, "last_words": str, **OBSERVED}
+)
+
+
+@stored("notebook test subject")
+@dataclass(frozen=True)
+class Subject:
+    """What building learnt of a test."""
+
+    module: str
+    names: list[str]  # of the notebook's, that the test mentions
+    allows_stderr: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class NotebookTest(Check):
+    """A check whose code runs in the notebook's process. With several tests, all must pass."""
+
+    worker_function: ClassVar[str]
+
+    notebook: str = ""
+    """Which notebook is tested, if several are handed in."""
+    setup: list[str] = field(default_factory=list)
+    """Tests of the same form that run first, for what they change. They aren't judged."""
+    files: list[str] = field(default_factory=list)
+    """Files of the assignment's folder that the test reads. They keep it out of the kit."""
+
+    @property
+    def tests(self) -> list[str]:
+        """The text of each test."""
+        written = getattr(self, self.transcript_keys[0])
+        return [written] if isinstance(written, str) else written
+
+    def prepare(self, inputs: list[str], reference: Session) -> Subject:
+        materials = reference.materials
+        known = list(materials.notebooks.values())
+        fitting = [name for name in known if self.notebook in ("", name)]
+        if len(fitting) != 1:
+            fix = f"Set `notebook` to one of: {', '.join(known)}." if known else "List one."
+            raise Mistake("This check needs one notebook of those under `submit`.", fix)
+        for name in self.files:
+            if name not in materials.staff:
+                cause = f"There is no {name} in the assignment's folder."
+                raise Mistake(cause, "Put it there.", key=("files",))
+        tree = ast.parse(materials.reference[python_file(fitting[0])])
+        aliases = [node for node in ast.walk(tree) if isinstance(node, ast.alias)]
+        borrowed = {alias.asname or alias.name.partition(".")[0] for alias in aliases}
+        words = set(re.findall(r"(?<![\w.])\w+", " ".join(self.tests)))
+        names = (words & materials.module_of.keys()) - borrowed - vars(builtins).keys()
+        return Subject(module_name(fitting[0]), sorted(names))
+
+    def names(self, prepared: Subject) -> list[str]:
+        return prepared.names
+
+    def for_kit(self, prepared: Subject) -> Check | None:
+        return None if self.files else super().for_kit(prepared)
+
+    def sent(self, test: str) -> Any:
+        """What the sandbox gets of a test."""
+        return test
+
+    @contextlib.contextmanager
+    def started(self, subject: Subject, session: Session) -> Iterator[Job]:
+        """A job whose next lines are its replies to the tests."""
+        session.require_module(subject.module)
+        arguments = {
+            "module": subject.module,
+            "setup": [self.sent(test) for test in self.setup],
+            "tests": [self.sent(test) for test in self.tests],
+        }
+        extra = {name: session.materials.staff[name] for name in self.files}
+        with session.call(
+            f"notebook_tests.{self.worker_function}",
+            arguments,
+            self.timeout,
+            names=[subject.module],
+            files={**session.files, **extra} if extra else None,
+        ) as job:
+            yield job
+
+
+def raised_failure(reply: dict[str, Any], code: str, session: Session) -> Failure:
+    """Words the exception with which this code of a test ended."""
+    error = reply["error"]
+    if error["names"][0] == "AssertionError" and not error["frames"]:
+        failure = Failure("The test failed.", detail=strip_addresses(error["text"]))
+    else:
+        failure = session.explain.raised(error, "Your code" if error["frames"] else "The test")
+    return session.explain.observed(replace(failure, call=code.strip()), reply)

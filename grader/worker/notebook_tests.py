@@ -1,0 +1,107 @@
+"""Runs tests on a notebook's own names, in the ways of otter-grader and nbgrader.
+
+Each function runs `setup` first, and reports nothing of it. What a test should print stays outside.
+"""
+
+from __future__ import annotations
+
+import ast
+import inspect
+import sys
+import traceback
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+from grader.worker import budget, channel, jupyter, streams, tracebacks
+
+_FILE = "<test>"
+_MOST_PRINTED = 100_000
+
+
+def doctests(module: str, setup: list[list[str]], tests: list[list[str]], seconds: float) -> None:
+    """Replies to each statement of each transcript. A transcript gets a copy of the names."""
+    _begin(seconds)
+    for number, statements in enumerate([*setup, *tests]):
+        names = dict(vars(sys.modules[module]))
+        for statement in statements:
+            reply = _attempt(_run_statement, statement, names)
+            if number >= len(setup):
+                channel.send(reply)
+
+
+def cells(module: str, setup: list[str], tests: list[str], seconds: float) -> None:
+    """Replies to each test, which runs as a cell of the notebook."""
+    _reply_to_each(_run_cell, module, setup, tests, seconds)
+
+
+def functions(module: str, setup: list[str], tests: list[str], seconds: float) -> None:
+    """Replies to each test, whose last function gets the notebook's values by their names."""
+    _reply_to_each(_call_function, module, setup, tests, seconds)
+
+
+_Run = Callable[[str, dict[str, Any]], str]
+
+
+def _reply_to_each(
+    run: _Run, module: str, setup: list[str], tests: list[str], seconds: float
+) -> None:
+    _begin(seconds)
+    names = vars(sys.modules[module])
+    for code in setup:
+        _attempt(run, code, names)
+    for code in tests:
+        channel.send(_attempt(run, code, names))
+
+
+def _begin(seconds: float) -> None:
+    budget.allow(seconds)
+    sys.displayhook = sys.__displayhook__
+    # Jupyter would have shown the figure.
+    warnings.filterwarnings("ignore", "FigureCanvasAgg is non-interactive")
+
+
+def _attempt(run: _Run, code: str, names: dict[str, Any]) -> dict[str, Any]:
+    reply: dict[str, Any]
+    try:
+        reply = {"value": run(code, names)}
+    except BaseException as error:
+        places = traceback.walk_tb(error.__traceback__)
+        lines = [line for frame, line in places if frame.f_code.co_filename == _FILE]
+        last_words = traceback.format_exception_only(error)
+        reply = {
+            "error": tracebacks.describe(error),
+            "line": lines[0] if lines else 0,
+            "last_words": "".join(part for part in last_words if part[:1] != " ")[:_MOST_PRINTED],
+        }
+    return reply | streams.printed(_MOST_PRINTED)
+
+
+def _run_statement(code: str, names: dict[str, Any]) -> str:
+    exec(compile(code, _FILE, "single", dont_inherit=True), names)
+    return ""
+
+
+def _run_cell(code: str, names: dict[str, Any]) -> str:
+    """Returns the text of the value that Jupyter would show under the cell."""
+    value = None
+    for statement in ast.parse(code, _FILE).body:
+        flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
+        if isinstance(statement, ast.Expr):
+            compiled = compile(ast.Expression(statement.value), _FILE, "eval", flags, True)
+        else:
+            compiled = compile(ast.Module([statement], []), _FILE, "exec", flags, True)
+        value = eval(compiled, names)
+        if compiled.co_flags & inspect.CO_COROUTINE:
+            value = jupyter.wait_for(value)
+    return "" if value is None or code.rstrip().endswith(";") else repr(value)[:1000]
+
+
+def _call_function(code: str, names: dict[str, Any]) -> str:
+    tree = ast.parse(code, _FILE)
+    own: dict[str, Any] = {}
+    exec(compile(tree, _FILE, "exec", dont_inherit=True), own)
+    function = own[[each.name for each in tree.body if isinstance(each, ast.FunctionDef)][-1]]
+    wanted = inspect.signature(function).parameters
+    function(**{name: names if name == "env" else names.get(name) for name in wanted})
+    return ""
