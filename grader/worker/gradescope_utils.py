@@ -16,6 +16,8 @@ Decorator = Callable[[Test], Test]
 MAX_SCORE = 1e9
 scores: list[float] = []
 """What the running test gave to `set_score`."""
+standings: list[float | str] = []
+"""What it gave to `set_leaderboard_value`."""
 
 
 def weight(val: float) -> Decorator:
@@ -44,9 +46,16 @@ def tags(*args: str) -> Decorator:
 
 
 def leaderboard(column_name: str, sort_order: str = "desc") -> Decorator:
-    """Marks a test as one for a leaderboard. The value that it sets is dropped."""
-    passing = _passing("set_leaderboard_value", lambda x: None)
-    return lambda test: _marking("leaderboard", column_name)(passing(test))
+    """Marks a test as one for a leaderboard, and hands it `set_leaderboard_value`."""
+
+    def set_value(x: Any) -> None:
+        standings.append(x if type(x) in (int, str) else float(x))
+
+    def mark(test: Test) -> Test:
+        test = _passing("set_leaderboard_value", set_value)(test)
+        return _marking("order", sort_order)(_marking("leaderboard", column_name)(test))
+
+    return mark
 
 
 def partial_credit(weight: float) -> Decorator:

@@ -2,21 +2,23 @@
 
 from __future__ import annotations
 
-import ast
+import contextlib
 import inspect
 import os
 import random
 import re
 import sys
 import traceback
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterator
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 import pytest
 
+from grader.wire.encode import safe_repr
 from grader.worker import gradescope_utils
+from grader.worker.failed_statements import FailedStatement
 
 _OPTIONS = (
     "-q --tb=no --capture=sys --color=no -p no:cacheprovider -p no:faulthandler -p no:warnings"
@@ -29,23 +31,40 @@ class Recorder:
 
     def __init__(
         self,
-        tests: list[str] | None,
-        seconds: float,
         send: Callable[[dict[str, Any]], None],
         describe: Callable[[BaseException], dict[str, Any] | None],
         allow: Callable[[float], None],
     ) -> None:
         """`describe` tells the student's side of an exception. `allow` starts a CPU budget."""
-        self.tests = tests
-        self.seconds = seconds
+        self.tests: list[str] | None = None
+        self.seconds = 0.0
         self.send = send
         self.describe = describe
         self.allow = allow
         self.stop_early = False
         self.starred: list[list[str]] = []  # see `static_checks.starred`
+        self.submitted: list[str] = []  # the student's modules
         self.ending: dict[str, Any] = {}
+        self._file = Path()  # of the test that is running
+        self._subtests: list[tuple[Any, Any]] = []  # those of unittest's that are running
+        self._in_subtest: dict[int, dict[str, Any]] = {}  # the first problem, by its error's id()
+        self._first_error: BaseException | None = None  # kept, so that its id() stays its own
+        self._opened: set[str] = set()
 
-    def pytest_sessionstart(self) -> None:
+    def take(
+        self,
+        tests: list[str] | None,
+        seconds: float,
+        starred: list[list[str]],
+        handed_in: list[str],
+    ) -> None:
+        """Sets what to run, before any test file is imported. None runs all, and lists them."""
+        self.tests, self.seconds, self.starred = tests, seconds, starred
+        gradescope_utils.install(handed_in)
+        if tests is None and not self.stop_early:
+            self._opened = _opened_files()
+
+    def pytest_collection(self) -> None:
         """Gives collecting a budget and a seed."""
         self.allow(self.seconds)
         random.seed(0)
@@ -64,6 +83,8 @@ class Recorder:
         """Lists the tests or keeps the wanted ones, and makes each repeatable."""
         for path, module, name in self.starred:
             _fail_if_missing(str(config.rootpath / path), module, name)
+        if "unittest.case" in sys.modules:
+            self._watch_subtests(sys.modules["unittest.case"].TestCase)
         for item in items:
             _overrule_settings(getattr(item, "obj", None))
         if self.tests is None:
@@ -79,7 +100,9 @@ class Recorder:
         asked = marker and (marker.args[0] if marker.args else marker.kwargs.get("timeout"))
         seconds = float(asked or self.seconds)
         self.ending = {"end": item.nodeid, "outcome": "skipped"}
+        self._file, self._in_subtest = item.path, {}
         gradescope_utils.scores.clear()
+        gradescope_utils.standings.clear()
         if not self.stop_early:
             self.send({"begin": item.nodeid, "seconds": seconds})
             self.allow(seconds)
@@ -87,6 +110,8 @@ class Recorder:
         done = yield
         if gradescope_utils.scores:
             self.ending["score"] = gradescope_utils.scores[-1]
+        if gradescope_utils.standings:
+            self.ending["standing"] = gradescope_utils.standings[-1]
         self.finish(item)
         return done
 
@@ -103,26 +128,64 @@ class Recorder:
         if self.ending["outcome"] != "failed":
             if report.failed:
                 error = call.excinfo.value if call.excinfo else AssertionError(str(report.longrepr))
-                self.ending.update(outcome="failed", **self._problem(error, item.path))
+                problem = self._in_subtest.get(id(error)) or self._problem(error, item.path)
+                self.ending.update(outcome="failed", **problem)
                 self.ending["printed"] = report.capstdout[:2000]
             elif report.when == "call":
                 self.ending["outcome"] = report.outcome
         return report
 
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        """Names the subtest of pytest's own `subtests` fixture that has failed the test."""
+        if report.failed and "subtest" not in self.ending:
+            self.ending["subtest"] = (report.head_line or "").removeprefix(report.location[2])[:500]
+
+    def send_done(self, status: int) -> None:
+        """Sends the last message of a run."""
+        self.send({"done": int(status), "opened": sorted(self._opened)})
+
+    def calls(self, statement: FailedStatement) -> str:
+        """The calls of the student's code that led to a failure, with their arguments."""
+        try:
+            return statement.calls(self.submitted)
+        except Exception:  # looking at the student's objects may run their code
+            return ""
+
+    def _watch_subtests(self, test_case: Any) -> None:
+        """Notes a failure as it leaves its `subTest`: pytest may hear of it only after the rest."""
+        usual = test_case.subTest
+
+        @contextlib.contextmanager
+        def sub_test(case: Any, *message: Any, **parameters: Any) -> Iterator[None]:
+            with usual(case, *message, **parameters):
+                self._subtests.append((message, parameters))
+                try:
+                    yield
+                except (Exception, pytest.fail.Exception) as error:
+                    if not self._in_subtest and type(error).__name__ != "SkipTest":
+                        name = ", ".join(_subtest_name(*each) for each in self._subtests)
+                        problem = {**self._problem(error, self._file), "subtest": f"({name[:500]})"}
+                        self._first_error, self._in_subtest = error, {id(error): problem}
+                    raise
+                finally:
+                    self._subtests.pop()
+
+        test_case.subTest = sub_test
+
     def _problem(self, error: BaseException, file: Path) -> dict[str, Any]:
-        frames = traceback.extract_tb(error.__traceback__)
-        own = [frame for frame in frames if frame.filename == str(file) and frame.line]
+        statement = FailedStatement(error, file)
         notes = [*map(str, getattr(error, "__notes__", ()))]
         if not isinstance(error, AssertionError | pytest.fail.Exception):
-            innermost = _expectations(file, [frame.lineno or 0 for frame in own])[-1:]
-            notes = innermost + notes
+            notes = statement.expectations()[-1:] + notes
+        calls = self.calls(statement)
         try:
             text = str(error) if isinstance(error, AssertionError) else ""
             text = text or "".join(traceback.format_exception_only(error)[:1])
         except Exception:
             text = type(error).__name__
         return {
-            "line": own[-1].line if own else "",
+            "line": statement.text()[:1000],
+            "calls": calls[:3000],
             "text": re.sub(r"(?m)\n *Use -v.*|,? use .?-vv.? to show", "", text.strip()[:3000]),
             "notes": "\n".join(notes)[:2000],
             "error": self.describe(error),
@@ -141,31 +204,14 @@ def _fail_if_missing(path: str, module: str, name: str) -> None:
                 setattr(loaded, name, missing)
 
 
-def _expectations(file: Path, lines: list[int]) -> list[str]:
-    """A sentence for each `with raises(...)` around these lines."""
-    try:
-        tree = ast.parse(file.read_bytes())
-    except (OSError, SyntaxError, ValueError):
-        return []
-    contexts = [
-        item.context_expr
-        for block in ast.walk(tree)
-        if isinstance(block, ast.With)
-        and any(block.body[0].lineno <= line <= (block.end_lineno or 0) for line in lines)
-        for item in block.items
-    ]
-    return [
-        f"The test expects {ast.unparse(call.args[0])} to be raised here."
-        for call in contexts
-        if isinstance(call, ast.Call)
-        and call.args
-        and re.search(r"(raises|assertRaises|assertRaisesRegex)$", ast.unparse(call.func))
-    ]
+def _subtest_name(message: tuple[Any, ...], parameters: dict[str, Any]) -> str:
+    named = [f"{name}={safe_repr(value, 200)}" for name, value in parameters.items()]
+    return ", ".join([*(safe_repr(value, 200) for value in message), *named])
 
 
 def _summary(item: pytest.Item) -> dict[str, Any]:
     test = getattr(item, "obj", None)
-    keys = ("weight", "number", "visibility", "hide_errors", "leaderboard", "sets_score")
+    keys = ("weight", "number", "visibility", "hide_errors", "leaderboard", "order", "sets_score")
     marks = {key: getattr(test, f"__{key}__", None) for key in keys}
     is_unittest = hasattr(getattr(item, "cls", None), "shortDescription")
     title = (inspect.getdoc(test) or "").partition("\n")[0] if is_unittest else ""
@@ -174,20 +220,17 @@ def _summary(item: pytest.Item) -> dict[str, Any]:
     return {"id": item.nodeid, "title": title, "names": names, **marks}
 
 
-def run_pytest(files: list[str], recorder: Recorder, handed_in: list[str]) -> None:
+def run_pytest(files: list[str], recorder: Recorder) -> None:
     """Runs files of the current folder, with no plugin or setting of this machine's."""
     os.environ.pop("PYTEST_ADDOPTS", None)
     os.environ.pop("PYTEST_PLUGINS", None)
     os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
     Path("pytest.ini").write_text("[pytest]\nmarkers = timeout\n")
-    gradescope_utils.install(handed_in)
     if any(b"hypothesis" in path.read_bytes() for path in Path().rglob("*.py")):
         _seed_hypothesis()
     options = [*_OPTIONS.split(), "-c", "pytest.ini", "--rootdir=.", "--confcutdir=."]
     options += ["-x"] if recorder.stop_early else ["--continue-on-collection-errors"]
-    opened = _opened_files() if recorder.tests is None and not recorder.stop_early else set()
-    status = pytest.main([*options, *files], plugins=[recorder])
-    recorder.send({"done": int(status), "opened": sorted(opened)})
+    recorder.send_done(pytest.main([*options, *files], plugins=[recorder]))
 
 
 def _opened_files() -> set[str]:

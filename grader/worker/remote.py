@@ -20,6 +20,7 @@ from grader.wire.encode import MAX_BYTES, Unsendable
 from grader.wire.sharing import REFUND_SECONDS
 from grader.worker import budget, channel, descriptors, handles, job, setup, tracebacks
 from grader.worker.lent_files import LentText
+from grader.worker.simple_values import is_simple
 
 _print, _input = print, input
 _turn = threading.RLock()  # the student's threads call back one at a time
@@ -61,6 +62,10 @@ def _attribute(target: Any, name: str) -> Any:
     if name == "__dict__" and isinstance(target, type | ModuleType):  # not to be kept in step
         return {key: value for key, value in vars(target).items() if key != "__builtins__"}
     return getattr(target, name)
+
+
+def _call_method(target: Any, name: str, arguments: Any, keywords: Any) -> Any:
+    return getattr(target, name)(*arguments, **dict(keywords))
 
 
 def _special(target: Any, name: str, *operands: Any) -> Any:
@@ -105,6 +110,7 @@ _ACTIONS: dict[str, Callable[..., Any]] = {
     "signature": _signature,
     "flags": lambda function: function.__code__.co_flags,
     "call": lambda target, arguments, keywords: target(*arguments, **dict(keywords)),
+    "method": _call_method,
     "await": lambda target: _event_loop().run_until_complete(target),
     "special": _special,
 }
@@ -160,6 +166,7 @@ _FOLLOWERS: dict[str, Callable[[Any], None]] = {
 
 def begin(seconds: float, seed: int) -> None:
     """Starts a test's CPU budget, and seeds the random numbers."""
+    _side.provided = setup.provided  # the server may have imported this before there was a job
     _account.open(seconds)
     setup.seed(seed)
 
@@ -169,7 +176,7 @@ def seed_random(state: tuple[Any, ...]) -> None:
     random.setstate(state)
 
 
-def act(action: str, message: dict[str, Any], surroundings: dict[str, Any]) -> None:
+def act(action: str, message: Any, surroundings: dict[str, Any]) -> None:
     """Does one thing to an object of the student's, and replies with the result or the error."""
     for name, value in surroundings.items():
         # Only when the test has changed it, or the student's own changes would be undone.
@@ -184,14 +191,22 @@ def act(action: str, message: dict[str, Any], surroundings: dict[str, Any]) -> N
         _send({"error": tracebacks.describe(error)}, error)
 
 
-def _unpack(message: dict[str, Any]) -> Any:
+def _unpack(message: dict[str, Any] | tuple[Any, ...]) -> Any:
+    if isinstance(message, tuple):  # an object's number, and simple values
+        return (_side.resolve(["yours", message[0]], _unpack), *message[1:])
     with _account.free():
         return _side.unpack(message)
 
 
 def _send(reply: dict[str, Any], value: Any) -> None:
+    if not reply and not _side.shared and is_simple(value):
+        reply = {**descriptors.printed()}
+        if not reply:
+            return channel.send({"simple": value})
     with _account.free():
-        reply.update(message=_side.pack(value), **descriptors.printed())
+        reply["message"] = _side.pack(value)
+        for name, text in descriptors.printed().items():
+            reply[name] = reply.get(name, "") + text
         line = channel.to_json(reply).encode() + b"\n"
     if len(line) > MAX_BYTES:
         raise Unsendable(f"is larger than {MAX_BYTES // 1_000_000} MB")

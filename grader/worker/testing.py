@@ -13,6 +13,7 @@ def run(
     test_seconds: float,
     seconds: float,
     handed_in: list[str],
+    submitted: list[str],
     stop_early: bool,
     starred: list[list[str]],
 ) -> None:
@@ -22,8 +23,7 @@ def run(
     from grader.worker import pytest_recorder
 
     sys.path.insert(0, folder)
-    plugin = pytest_recorder.Recorder(
-        tests, test_seconds, channel.send, tracebacks.describe, budget.allow
-    )
-    plugin.stop_early, plugin.starred = stop_early, starred
-    pytest_recorder.run_pytest(files, plugin, handed_in)
+    plugin = pytest_recorder.Recorder(channel.send, tracebacks.describe, budget.allow)
+    plugin.stop_early, plugin.submitted = stop_early, submitted
+    plugin.take(tests, test_seconds, starred, handed_in)
+    pytest_recorder.run_pytest(files, plugin)

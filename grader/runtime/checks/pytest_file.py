@@ -10,9 +10,12 @@ from typing import Any, ClassVar
 
 from grader.model.errors import Mistake, ReferenceFails
 from grader.model.records import Files, from_plain, stored
-from grader.model.results import VISIBILITIES, Failure, Outcome, Visibility, shares, total
+from grader.model.results import VISIBILITIES, Failure, Outcome, Standing, Visibility, shares, total
 from grader.runtime.checks.base import Check
+from grader.runtime.checks.common.standings import Direction, standings_for
 from grader.runtime.pytest_host import companions, launch, static_checks
+from grader.runtime.pytest_host.orders import Order
+from grader.runtime.pytest_host.relay import Hangs
 from grader.runtime.session.failures import strip_addresses
 from grader.runtime.session.session import Session
 
@@ -36,6 +39,16 @@ class Test:
     subject: str = ""  # the names that it uses of those that the reference defines
 
 
+@stored("leaderboard test")
+@dataclass(frozen=True)
+class LeaderboardTest:
+    """A test that earns no points, and sets the value of a leaderboard's column."""
+
+    id: str
+    column: str
+    order: Direction
+
+
 @stored("tests")
 @dataclass(frozen=True)
 class Tests:
@@ -46,6 +59,7 @@ class Tests:
     operators: dict[str, list[str]]  # and methods, that each test asked of the reference's objects
     exports: dict[str, list[str]] = field(default_factory=dict)  # what `import *` takes
     starred: list[list[str]] = field(default_factory=list)  # see `static_checks.starred`
+    leaderboard: list[LeaderboardTest] = field(default_factory=list)
 
 
 @dataclass
@@ -81,6 +95,9 @@ class PytestFile(Check):
     def validate(self) -> None:
         """Accepts the check without `points`, which may be left to the tests' own weights."""
 
+    def worker_modules(self) -> list[str]:
+        return ["grader.worker.pytest_recorder" if self.inside else "grader.worker.remote"]
+
     def prepare(self, inputs: list[str], reference: Session) -> Tests:
         materials = reference.materials
         static_checks.require_files(self.paths, materials.staff)
@@ -96,22 +113,20 @@ class PytestFile(Check):
         for test_id, ending in endings.items():
             if ending["outcome"] == "failed":
                 raise self._refusal(test_id, self._failure(ending, reference))
-        passed = [
-            test
-            for test in collected
-            if endings.get(test["id"], {}).get("outcome") == "passed" and not test["leaderboard"]
-        ]
+        passed = [t for t in collected if endings.get(t["id"], {}).get("outcome") == "passed"]
         if not passed:
             fix = "Name its functions test_..., and don't skip them all."
             raise Mistake("The reference passes no test of this file.", fix, key=("pytest",))
         asked = [] if self.inside else [end.get("asked", {}) for end in endings.values()]
         operators = {part: names for parts in asked for part, names in parts.items() if names}
+        scored = [test for test in passed if not test["leaderboard"]]
         tests = Tests(
-            self._weighed(passed, static_checks.definitions(reference.files)),
+            self._weighed(scored, static_checks.definitions(reference.files)),
             files,
             operators,
             static_checks.exports(reference.files, list(code.values())),
             static_checks.starred(code, reference.files, materials.required_names),
+            [_leaderboard_test(test) for test in passed if test["leaderboard"]],
         )
 
         def suffice(names: list[str]) -> bool:
@@ -120,7 +135,7 @@ class PytestFile(Check):
             )
             return run.outcomes() == first.outcomes()
 
-        if self.inside or any(test.visibility == "visible" for test in tests.tests):
+        if self.inside or "visible" in self._visibilities(tests):
             unopened = sorted(offered.keys() - files)
             tests = replace(tests, files=files + companions.also_needed(files, unopened, suffice))
         if "helpers.py" in tests.files and self.for_kit(tests):
@@ -137,24 +152,45 @@ class PytestFile(Check):
                 session.require_file(path)
         endings: dict[str, Ending] = {}
         lost: Counter[str] = Counter()  # by subject, the tests that hung or killed the sandbox
+        hangs: Hangs = {}
         left = prepared.tests
         while left:
             group = _next_group(left, lost)
             visibility = group[0].visibility
             session.report_to(visibility)
             files = self._files(prepared, visibility, session)
-            endings |= self._attempt(session, prepared, files, [test.id for test in group]).endings
+            wanted = [test.id for test in group]
+            endings |= self._attempt(session, prepared, files, wanted, hangs).endings
             lost.update(_subject(test) for test in group if endings.get(test.id, {}).get("failure"))
             left = [test for test in left if test.id not in endings]
         weights = total(test.weight for test in prepared.tests)
         scale = total(test.points for test in prepared.tests) / weights if weights else 1
+        outcomes = self.unscored_outcomes(prepared)
+        for index, test in enumerate(prepared.tests):
+            outcomes[index] = self._outcome(outcomes[index], test, endings[test.id], scale, session)
+        outcomes[0] = replace(outcomes[0], standings=self._standings(prepared, session))
+        return outcomes
+
+    def _standings(self, prepared: Tests, session: Session) -> list[Standing]:
+        """Runs the leaderboard's tests apart from the others, since everyone sees their values."""
+        endings: dict[str, Ending] = {}
+        while wanted := [test.id for test in prepared.leaderboard if test.id not in endings]:
+            session.report_to("visible")
+            files = self._files(prepared, self.visibility, session)
+            endings |= self._attempt(session, prepared, files, wanted).endings
         return [
-            self._outcome(unscored, test, endings[test.id], scale, session)
-            for unscored, test in zip(self.unscored_outcomes(prepared), prepared.tests, strict=True)
+            standing
+            for test in prepared.leaderboard
+            for standing in standings_for(test.column, endings[test.id].get("standing"), test.order)
         ]
+
+    def _visibilities(self, prepared: Tests) -> set[Visibility]:
+        return {test.visibility for test in prepared.tests} or {self.visibility}
 
     def unscored_outcomes(self, prepared: Tests) -> list[Outcome]:
         (check,) = super().unscored_outcomes(prepared)
+        if not prepared.tests:  # all are for the leaderboard
+            return [check]
         return [
             replace(
                 check, name=t.name, max_score=t.points, visibility=t.visibility, number=t.number
@@ -164,7 +200,7 @@ class PytestFile(Check):
 
     def for_kit(self, prepared: Tests) -> Check | None:
         """The check for the kit, if all its tests are visible: a file can't go out in part."""
-        is_open = all(test.visibility == "visible" for test in prepared.tests)
+        is_open = self._visibilities(prepared) == {"visible"}
         return super().for_kit(prepared) if is_open else None
 
     def kit_files(self, prepared: Tests) -> list[str]:
@@ -180,16 +216,25 @@ class PytestFile(Check):
         return files | {name: data for name, data in offered.items() if not name.endswith(".py")}
 
     def _attempt(
-        self, session: Session, prepared: Tests, files: Files, wanted: list[str] | None
+        self,
+        session: Session,
+        prepared: Tests,
+        files: Files,
+        wanted: list[str] | None,
+        hangs: Hangs | None = None,
     ) -> _PytestRun:
         """One pytest run. It settles at least one of the wanted tests; None wants them all."""
         permitted = None if wanted is None else prepared.operators
-        order = launch.Order.of(session, self.paths, files, wanted, self.timeout, permitted)
-        order = replace(order, exports=prepared.exports, starred=prepared.starred)
-        start = launch.in_sandbox if self.inside else launch.against_standins
+        order = Order(
+            self.paths, files, wanted, self.timeout, permitted, prepared.exports, prepared.starred
+        )
+        if self.inside:
+            messages = launch.in_sandbox(order, session)
+        else:
+            messages = launch.against_standins(order, session, {} if hangs is None else hangs)
         run, running = _PytestRun(), ""
         blocked: Ending | None = None
-        with contextlib.closing(start(order, session)) as messages:
+        with contextlib.closing(messages):
             for message in messages:
                 if "collected" in message:
                     run.collected = message["collected"]
@@ -240,10 +285,16 @@ class PytestFile(Check):
             return Failure(f"The test {summary}.", kind="partial")
         if ending["outcome"] != "failed":
             return Failure("The test was skipped or did not run, which counts as a failure.")
-        line = strip_addresses(ending.get("line", ""), 300)
+        line = strip_addresses(ending.get("line", ""), 1000)
+        calls = strip_addresses(ending.get("calls", ""), 3000)
+        place = [
+            _row("Test:", line if calls and line != calls else ""),
+            _row("Subtest:", strip_addresses(ending.get("subtest", "")).strip()),
+        ]
         if ending.get("failure"):
             stopping: Failure = from_plain(ending["failure"])
-            return replace(stopping, call=line)
+            detail = "\n".join(filter(None, [*place, stopping.detail]))
+            return replace(stopping, call=calls or line, detail=detail)
         error, notes = ending.get("error"), strip_addresses(ending.get("notes", ""), 2000)
         own_frames = error and session.explain.frames(error["frames"])
         if error and (own_frames or "syntax" in error or "near" in error):
@@ -252,8 +303,8 @@ class PytestFile(Check):
             failure = Failure(
                 "The test failed.", detail=strip_addresses(ending.get("text", ""), 3000)
             )
-        detail = "\n".join(filter(None, [failure.detail, notes]))
-        return session.explain.observed(replace(failure, call=line, detail=detail), ending)
+        detail = "\n".join(filter(None, [*place, failure.detail, notes]))
+        return session.explain.observed(replace(failure, call=calls or line, detail=detail), ending)
 
     def _refusal(self, test_id: str, failure: Failure) -> Mistake:
         """The error for a test that the reference fails."""
@@ -275,6 +326,11 @@ class PytestFile(Check):
 
     def _weighed(self, passed: list[dict[str, Any]], defined: set[str]) -> list[Test]:
         """The tests that the reference passed, each with its share of the points."""
+        if not passed and self.points:
+            cause = "These tests are all for the leaderboard, and can't earn points."
+            raise Mistake(cause, "Remove `points`.", key=("points",))
+        if not passed:
+            return []
         is_weighted = any(test["weight"] is not None for test in passed)
         weights = [float(test["weight"] or 0) if is_weighted else 1 for test in passed]
         if self.points is None and not is_weighted:
@@ -305,6 +361,16 @@ class PytestFile(Check):
                 )
             )
         return tests
+
+
+def _leaderboard_test(test: dict[str, Any]) -> LeaderboardTest:
+    order: Direction = "asc" if test["order"] == "asc" else "desc"
+    return LeaderboardTest(test["id"], str(test["leaderboard"]), order)
+
+
+def _row(label: str, text: str) -> str:
+    """A row that lines up with those of a report. Empty if the text is."""
+    return f"{label:<10}" + text.replace("\n", "\n" + " " * 10) if text else ""
 
 
 def _subject(test: Test) -> str:

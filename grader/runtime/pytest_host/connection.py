@@ -7,21 +7,25 @@ import contextlib
 import functools
 import inspect
 import io
+import os
 import sys
 from collections.abc import Callable, Iterator
 from time import process_time
 from types import BuiltinFunctionType, FunctionType, MethodType, TracebackType
 from typing import Any
 
+from grader.model.materials import Materials
 from grader.model.results import Failed, Failure
+from grader.runtime.pytest_host.journal import Journal, Step
 from grader.runtime.pytest_host.patch_detector import PatchDetector
+from grader.runtime.pytest_host.relayed_job import RelayedJob
 from grader.runtime.pytest_host.standin_factory import StandInFactory
 from grader.runtime.pytest_host.standins import StandIn, remote_of
 from grader.runtime.pytest_host.surroundings import Surroundings
-from grader.runtime.sandbox.job import Job, Stopped
+from grader.runtime.sandbox.job import Stopped, parse_reply
 from grader.runtime.session.failures import strip_addresses
-from grader.runtime.session.replies import ERROR, OBSERVED, OneOf, read_reply
-from grader.runtime.session.session import Session
+from grader.runtime.session.replies import ERROR, OBSERVED, OneOf, require_shape
+from grader.runtime.session.staff_code import StaffCode
 from grader.wire.decode import Malformed
 from grader.wire.encode import Unsendable
 from grader.wire.operators import (
@@ -32,6 +36,7 @@ from grader.wire.operators import (
     VALUE_TYPES,
 )
 from grader.wire.sharing import REFUND_SECONDS, Conversation, Convert
+from grader.worker.simple_values import is_simple
 
 ENDLESS = Failure("The test did not end in time. Is a result endless, or does it loop back?")
 _print, _input = print, input
@@ -52,9 +57,11 @@ class Ended(BaseException):
 class Connection(Conversation):
     """Sends what a test does to a stand-in to the sandbox, and lends it the test's objects."""
 
-    def __init__(self, session: Session, job: Job) -> None:
-        super().__init__(session.materials.provided_modules, session.staff.provided_module)
-        self.session = session
+    def __init__(self, materials: Materials, staff: StaffCode, job: RelayedJob) -> None:
+        super().__init__(materials.provided_modules, staff.provided_module)
+        self.materials = materials
+        self.journal = Journal(os.path.realpath(staff.open()))
+        self.pending_lookup: Callable[[], None] | None = None  # of a method, not yet called
         self.job = job
         self.standins = StandInFactory(self)
         self.modules: dict[str, Any] = {}  # the stand-in that each name was last imported as
@@ -68,12 +75,13 @@ class Connection(Conversation):
         self._lent: dict[int, Any] = {}  # the test's own objects, by id()
         self.patch_detector: PatchDetector | None = None  # watched only while the reference runs
         self._surroundings = Surroundings(job)
+        self._told: dict[str, Any] = {}  # the surroundings, as the sandbox knows them
         self._echoed = 0
         self._seconds = self._carrying = 0.0
 
     def begin(self, seconds: float) -> None:
         """Starts a new CPU budget on both sides, and seeds the sandbox's random numbers."""
-        self._seconds, self._echoed = seconds, 0
+        self._seconds, self._echoed, self.pending_lookup = seconds, 0, None
         self.job.request("remote.begin", seconds=seconds, seed=0)
         self.job.allow(seconds)
 
@@ -84,36 +92,47 @@ class Connection(Conversation):
 
     def import_module(self, name: str, how: str) -> Any:
         """Imports a module in the sandbox. `how` is "once", "reload" or "afresh"."""
+        self.look_up_first(None)
         seconds = self._seconds
         with self._talking():
-            self.session.require_module(name.partition(".")[0])
+            self.job.require_module(name.partition(".")[0])
             if not self.testing:  # a test may have patched `input`, or be capturing the output
-                self.session.request_names(self.job, [name], lenient=[name])
-                self.session.await_names(self.job)
-        self.begin(seconds + self.session.limits.import_seconds)
+                self.job.load(name)
+        self.begin(seconds + self.materials.settings.limits.import_seconds)
         try:
-            return self.ask("import", name, how)
+            module = self.ask("import", name, how)
+            self.journal.note_module(module)
+            return module
         finally:
             if not self.failure:
                 self.begin(seconds)
 
+    def look_up_first(self, lookup: Callable[[], None] | None) -> None:
+        """Does the lookup that was put off, and puts off this one."""
+        earlier, self.pending_lookup = self.pending_lookup, None
+        if earlier:
+            earlier()
+        self.pending_lookup = lookup
+
     def ask(self, action: str, *operands: Any) -> Any:
         """Has the sandbox do something, answers its callbacks, and returns or raises as it did."""
+        self.look_up_first(None)
         if self.patch_detector and not self.failure:
             self.refuse(self.patch_detector.interference(self.test))
         surroundings = self._surroundings.now()
         surroundings["print_is_patched"] = self._patched("print") is not _print
         surroundings["input_is_patched"] = self._patched("input") is not _input
         try:
-            message = self.pack(operands)
+            message = self._simple_call(action, operands) or self.pack(operands)
+            step = self._noted(action, operands)
         except Unsendable as problem:
             raise TypeError(f"An argument {problem}.") from None
         interruptions: list[BaseException] = []
         with self._talking():
             self._surroundings.pass_on_seed()
-            self.job.request(
-                "remote.act", action=action, message=message, surroundings=surroundings
-            )
+            changed = {} if surroundings == self._told else surroundings
+            self._told = surroundings
+            self.job.request("remote.act", action=action, message=message, surroundings=changed)
             reply, value = self._receive(interruptions)
             while "callback" in reply:
                 self._answer(reply["callback"], value, interruptions)
@@ -127,7 +146,26 @@ class Connection(Conversation):
             raise interruptions[0]
         if "error" in reply:
             raise value
+        if step:
+            self.journal.end(step, value)
         return value
+
+    def _simple_call(self, action: str, operands: tuple[Any, ...]) -> tuple[Any, ...] | None:
+        """A call with only simple values, while nothing is kept in step, needs no packing."""
+        if self.shared or action not in ("call", "method") or operands[-1]:
+            return None
+        remote = remote_of(operands[0])
+        if remote and all(map(is_simple, operands[-2])):
+            return (remote.number, *operands[1:])
+        return None
+
+    def _noted(self, action: str, operands: tuple[Any, ...]) -> Step | None:
+        """Has the journal note an action. Stand-ins can't ask the sandbox meanwhile."""
+        self.is_busy = True
+        try:
+            return None if self.failure else self.journal.begin(self.test, action, operands)
+        finally:
+            self.is_busy = False
 
     def refuse(self, deed: str) -> None:
         """Ends the run if the test has done something, in a way that the test can't catch."""
@@ -234,10 +272,8 @@ class Connection(Conversation):
             yield
         except Failed as failed:
             self.failure = failed.failure
-        except Stopped as stop:
-            self.failure = self.session.explain.stopped(stop, self._seconds)
-        except (Malformed, RecursionError):
-            self.failure = self.session.explain.stopped(Stopped("garbled"), self._seconds)
+        except (Stopped, Malformed, RecursionError):
+            self.failure = self.job.why_unreadable()
         except MemoryError:
             self.failure = ENDLESS
         except Exception as error:
@@ -246,7 +282,10 @@ class Connection(Conversation):
             raise Ended
 
     def _receive(self, interruptions: list[BaseException]) -> tuple[dict[str, Any], Any]:
-        reply = read_reply(self.job.line(), _REPLY)
+        reply = parse_reply(self.job.line())
+        if len(reply) == 1 and "simple" in reply and is_simple(reply["simple"]):
+            return reply, reply["simple"]
+        require_shape(reply, _REPLY)
         if "unsendable" in reply:
             raise Failed(Failure(f"The result {strip_addresses(reply['unsendable'])}."))
         for key, stream in (("printed", sys.stdout), ("stderr", sys.stderr)):

@@ -1,42 +1,43 @@
 """The trusted process in which a test file runs against stand-ins.
 
-It ends with the first test that loses the sandbox. The check then starts another for the rest, so
-that imports and fixtures are made anew.
+A run ends with the first test that loses the sandbox. The check then starts another for the rest,
+so that imports and fixtures are made anew.
 """
 
 from __future__ import annotations
 
 import contextlib
 import errno
+import gc
+import importlib
 import itertools
 import json
 import os
-import pickle
 import signal
 import sys
 import tempfile
-import threading
 from collections.abc import Generator
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import pytest
 
 from grader.model.errors import Fault
 from grader.model.materials import Materials
 from grader.model.records import as_plain
-from grader.model.results import Failed
+from grader.runtime.pytest_host import method_calls
 from grader.runtime.pytest_host.connection import ENDLESS, Connection, Ended
 from grader.runtime.pytest_host.exact_types import teach_libraries
+from grader.runtime.pytest_host.forks import fork_for_each_run
 from grader.runtime.pytest_host.guard import guarded
-from grader.runtime.pytest_host.launch import SHARED, Order
 from grader.runtime.pytest_host.modules import Importer
+from grader.runtime.pytest_host.orders import SHARED, Pipe, Run, Setup
 from grader.runtime.pytest_host.patch_detector import PatchDetector
-from grader.runtime.sandbox import open_sandbox
+from grader.runtime.pytest_host.relayed_job import RelayedJob
 from grader.runtime.session.replies import ERROR, fits
-from grader.runtime.session.session import Session
 from grader.runtime.session.staff_code import StaffCode
 from grader.runtime.session.time_limit import Overran, time_limit
+from grader.worker.failed_statements import FailedStatement
 from grader.worker.pytest_recorder import Recorder, run_pytest
 
 _TRUSTED_FACTOR = 4  # the test's own CPU time, against the student's budget
@@ -48,13 +49,116 @@ _BLIND_FIXTURES = ("caplog", "recwarn")  # they would see nothing of the student
 class _Host(Recorder):
     """The recorder, with limits on the test's own code and an eye on the connection."""
 
-    def __init__(self, order: Order, connection: Connection, send: Any) -> None:
-        super().__init__(order.tests, order.seconds, send, self._student_side, connection.begin)
-        self.starred = order.starred
-        self._connection = connection
-        self._permitted = order.permitted
+    def __init__(self, setup: Setup, pipe: Pipe) -> None:
+        super().__init__(self._say, self._student_side, self._begin)
+        self._setup = setup
+        self._pipe = pipe
+        self._staff = StaffCode(setup.materials)
+        self._staff.files.update(setup.files)
+        self._guard = contextlib.ExitStack()
+        self._has_run = self._is_cramped = False
+        self._permitted: dict[str, list[str]] | None = None
         self._asked: dict[str, set[str]] = {}
         self._folders = itertools.count()
+
+    def serve(self) -> None:
+        """Starts pytest, and takes a run as late as can be: what comes before is done only once."""
+        folder = self._staff.open()
+        os.chdir(folder)
+        method_calls.study(folder)
+        for name in self._setup.preload:
+            with contextlib.suppress(Exception):  # the test's own import tells
+                importlib.import_module(name)
+        with contextlib.suppress(Ended), self._guard:
+            run_pytest(self._setup.paths, self)
+        self.conclude()
+
+    def conclude(self) -> NoReturn:
+        """Says how the run has ended, and ends this process."""
+        if not self._has_run:
+            self.abandon("pytest did not start.")
+        connection = self._connection
+        if connection.fault:
+            self.abandon(str(connection.fault))
+        if self._is_cramped and connection.failure is ENDLESS:
+            self.abandon("pytest may have run out of memory. Raise `ulimit -v` and `ulimit -d`.")
+        self._say({"lost": as_plain(connection.failure) if connection.failure else None})
+        self._leave(0 if connection.job.is_in_step else 1)
+
+    def abandon(self, fault: str) -> NoReturn:
+        """Reports a fault, and ends this process."""
+        try:
+            self._say({"fault": fault})
+        finally:
+            self._leave(1)
+
+    def _leave(self, status: int = 0) -> NoReturn:
+        try:
+            signal.signal(signal.SIGTERM, signal.SIG_IGN)  # so that the clean-up runs to its end
+            self._guard.close()
+            if not (self._setup.is_kept and self._has_run):  # a fork leaves the folder as it is
+                os.chdir(os.path.dirname(self._staff.open()))
+                self._staff.close()
+        finally:
+            os._exit(status)
+
+    def _take_run(self) -> None:
+        """Waits for a run, and turns the student's modules into stand-ins."""
+        materials, folder = self._setup.materials, self._staff.open()
+        self._pipe.send(("ready",))
+        if self._setup.is_kept:
+            fork_for_each_run(self._pipe, folder, self._leave)
+        else:
+            os.read(self._pipe.incoming.fileno(), 1)
+            gc.freeze()
+        gc.enable()
+        self._has_run = True
+        self._pipe.send(("waiting",))
+        run: Run = self._pipe.receive()
+        self._connection = Connection(materials, self._staff, RelayedJob(self._pipe, run.folder))
+        order, self._permitted = run.order, run.order.permitted
+        sys.meta_path.insert(0, Importer(self._connection, order.exports))
+        for name, home in materials.module_of.items():
+            if name == home and name in sys.stdlib_module_names:
+                sys.modules.pop(name, None)
+        self._is_cramped = not _limit_memory()
+        tempfile.tempdir = run.folder
+        os.umask(0)  # the job may be another user, and the scratch folder keeps others out
+        teach_libraries()
+        self.take(order.tests, order.seconds, order.starred, run.handed_in)
+        if order.tests is None:
+            self._connection.patch_detector = PatchDetector(
+                folder, materials.provided_modules, _submitted(materials)
+            )
+        self._guard.enter_context(guarded(folder, run.folder))
+
+    def _say(self, message: dict[str, Any]) -> None:
+        self._pipe.send(("say", json.dumps(message, default=str)))
+
+    def _begin(self, seconds: float) -> None:
+        self._connection.begin(seconds)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_load_initial_conftests(self) -> None:
+        """A conftest.py may import the student's code, or make a patch that must be noticed."""
+        if any(Path().rglob("conftest.py")):
+            self._take_run()
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_collection(self) -> None:
+        if not self._has_run:
+            self._take_run()
+        super().pytest_collection()
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_sessionfinish(self, exitstatus: int) -> None:
+        """Ends here, since all that pytest has left to do is to tidy this process."""
+        self.send_done(exitstatus)
+        self.conclude()
+
+    def calls(self, statement: FailedStatement) -> str:
+        connection = self._connection
+        return connection.journal.calls(connection.test, statement.running, statement.lines)
 
     @pytest.fixture
     def tmp_path(self) -> Path:
@@ -88,6 +192,8 @@ class _Host(Recorder):
             return (yield)
 
     def pytest_internalerror(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
+        if not self._has_run:
+            self.abandon(f"pytest broke: {excinfo.exconly()}")
         if not self._connection.failure and not hasattr(excinfo.value, "__student__"):
             self._connection.fault = Fault(f"pytest broke: {excinfo.exconly()}")
 
@@ -136,9 +242,7 @@ class _Host(Recorder):
             return error.errno in _OF_THE_MACHINE
         if self.tests is None or not isinstance(error, ImportError):
             return False
-        return str(error.name).partition(".")[0] not in _submitted(
-            self._connection.session.materials
-        )
+        return str(error.name).partition(".")[0] not in _submitted(self._setup.materials)
 
 
 def _submitted(materials: Materials) -> set[str]:
@@ -146,71 +250,19 @@ def _submitted(materials: Materials) -> set[str]:
     return {module.partition(".")[0] for module in materials.submitted_modules}
 
 
-def main(born: float) -> None:
-    """Serves the order on standard input. `born` is the clock's time when the process began."""
+def main() -> None:
+    """Serves the grader, which is at the other end of standard input and output."""
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # pytest would take it for a test's failure
-    order: Order = pickle.load(sys.stdin.buffer)
-    with os.fdopen(os.dup(1), "w") as replies:
-        os.dup2(2, 1)
-
-        def send(message: dict[str, Any]) -> None:
-            print(json.dumps(message, default=str), file=replies, flush=True)
-
-        threading.Thread(target=_end_with_parent, args=(os.dup(0),), daemon=True).start()
-        try:
-            send(_serve(order, send, born + order.time_left))
-        except Failed as failed:
-            send({"fatal": as_plain(failed.failure)})
-        except Fault as fault:
-            send({"fault": str(fault)})
-        except Exception as error:
-            send({"fault": f"The process that runs pytest broke: {type(error).__name__}: {error}"})
-    os._exit(0)
-
-
-def _serve(order: Order, send: Any, deadline: float) -> dict[str, Any]:
-    """Runs the tests, and returns the last message."""
-    materials = order.materials
-    staff = StaffCode(materials)
-    staff.files.update(order.files)
-    with contextlib.closing(open_sandbox(order.method)) as sandbox, contextlib.closing(staff):
-        session = Session(materials, order.submission, sandbox, staff, deadline)
-        session.stuck = order.stuck
-        with session.job(session.files) as job, _working_in(staff.open()):
-            session.await_start(job)
-            connection = Connection(session, job)
-            sys.meta_path.insert(0, Importer(connection, order.exports))
-            for name, home in materials.module_of.items():
-                if name == home and name in sys.stdlib_module_names:
-                    sys.modules.pop(name, None)
-            is_cramped = not _limit_memory()
-            tempfile.tempdir = job.folder
-            os.umask(0)  # the job may be another user, and the scratch folder keeps others out
-            teach_libraries()
-            if order.tests is None:
-                connection.patch_detector = PatchDetector(
-                    staff.open(), materials.provided_modules, _submitted(materials)
-                )
-            with contextlib.suppress(Ended), guarded(staff.open(), job.folder):
-                run_pytest(
-                    order.paths, _Host(order, connection, send), list(order.submission.files)
-                )
-            if connection.fault:
-                raise connection.fault
-            if is_cramped and connection.failure is ENDLESS:
-                raise Fault("pytest may have run out of memory. Raise `ulimit -v` and `ulimit -d`.")
-    stuck = {module: as_plain(failure) for module, failure in session.stuck.items()}
-    lost = as_plain(connection.failure) if connection.failure else None
-    return {"stuck": stuck, "lost": lost, "own_seconds": session.own_seconds}
-
-
-@contextlib.contextmanager
-def _working_in(folder: str) -> Generator[None]:
-    os.chdir(folder)
+    pipe = Pipe(os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb"))
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    host = _Host(pipe.receive(), pipe)
     try:
-        yield
-    finally:
-        os.chdir(os.path.dirname(folder))
+        host.serve()
+    except Fault as fault:
+        host.abandon(str(fault))
+    except Exception as error:
+        host.abandon(f"The process that runs pytest broke: {type(error).__name__}: {error}")
 
 
 def _limit_memory() -> bool:
@@ -231,8 +283,3 @@ def _limit_memory() -> bool:
     # Libraries and threads reserve far more addresses than they use.
     addresses = resource.getrlimit(resource.RLIMIT_AS)[0]
     return addresses == resource.RLIM_INFINITY or addresses >= 2 * _HOST_MEMORY
-
-
-def _end_with_parent(descriptor: int) -> None:
-    os.read(descriptor, 1)
-    os._exit(1)

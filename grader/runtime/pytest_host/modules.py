@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import sys
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
 from grader.runtime.pytest_host.connection import Connection
-from grader.runtime.pytest_host.standins import ask, is_passed_on
+from grader.runtime.pytest_host.method_calls import Method, is_about_to_call
+from grader.runtime.pytest_host.standins import ask, is_passed_on, remote_of
 
 _PATCHED_HERE = ("input", "print")
 
@@ -32,6 +34,9 @@ class _Module(ModuleType):
             return self.__here__[name]
         if name.startswith("__") or not is_passed_on(name):
             raise AttributeError(name)
+        remote = remote_of(self.__remote__)
+        if remote and is_about_to_call(sys._getframe(1), name):
+            return Method(remote.connection, self.__remote__, name)
         return ask(self.__remote__, "getattr", name)
 
     def __setattr__(self, name: str, value: Any) -> None:
@@ -59,7 +64,7 @@ class Importer:
 
     def find_spec(self, name: str, path: object, target: object = None) -> ModuleSpec | None:
         """Claims a module if it is the student's."""
-        materials = self._connection.session.materials
+        materials = self._connection.materials
         if name not in materials.submitted_modules and materials.module_of.get(name) != name:
             return None
         return ModuleSpec(name, self, is_package=True)  # type: ignore[arg-type]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dis
 import inspect
 import operator
 import sys
@@ -13,6 +12,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from grader.runtime.pytest_host.link import Link
+from grader.runtime.pytest_host.method_calls import Method, is_about_to_call, is_spelt_out
 from grader.wire.operators import ARITHMETIC, BINARY, COMPARISONS, OPERATORS, value_of
 
 _OF_EXCEPTIONS = ("args", "add_note", "with_traceback")
@@ -123,7 +123,7 @@ class StandInClass(ABCMeta):
 class StandIn(metaclass=StandInClass):  # no docstring, which the student's classes would inherit
     def __getattribute__(self, name: str) -> Any:
         remote = _own(self)
-        if name == "__class__" and remote.passes_for and not _is_spelt_out(sys._getframe(1)):
+        if name == "__class__" and remote.passes_for and not is_spelt_out(sys._getframe(1)):
             return remote.passes_for
         if name == "__signature__" and callable(self):
             return _signature(self)
@@ -136,6 +136,9 @@ class StandIn(metaclass=StandInClass):  # no docstring, which the student's clas
         is_exception = issubclass(type(self), BaseException)
         if not is_passed_on(name) or (is_exception and name.startswith(("__", *_OF_EXCEPTIONS))):
             return object.__getattribute__(self, name)
+        is_called = is_about_to_call(sys._getframe(1), name) and not remote.connection.is_busy
+        if is_called and (name not in _QUESTIONS or _may_answer(self, name)):
+            return Method(remote.connection, self, name)
         value = ask(self, "getattr", name)
         if name in _QUESTIONS and callable(value) and not _may_answer(self, name):
             if remote.plain is None:
@@ -175,11 +178,6 @@ class StandIn(metaclass=StandInClass):  # no docstring, which the student's clas
 
     def __deepcopy__(self, memo: object) -> Any:
         return ask(self, "deepcopy")
-
-
-def _is_spelt_out(frame: types.FrameType) -> bool:
-    """Whether the code says `x.__class__` itself, as against `isinstance` asking for it."""
-    return dis.opname[frame.f_code.co_code[frame.f_lasti]] == "LOAD_ATTR"
 
 
 def special_methods(names: list[str]) -> dict[str, Callable[..., Any]]:

@@ -8,7 +8,7 @@ import random
 import sys
 from typing import Any
 
-from grader.runtime.sandbox.job import Job
+from grader.runtime.pytest_host.relayed_job import RelayedJob
 
 _PYTESTS_OWN = ("PYTEST_", "_PYTEST")
 
@@ -16,7 +16,7 @@ _PYTESTS_OWN = ("PYTEST_", "_PYTEST")
 class Surroundings:
     """Knows how the process was before any test ran, to tell what a test has changed."""
 
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: RelayedJob) -> None:
         self._job = job
         self._output = os.fstat(1)
         self._argv = list(sys.argv)
@@ -45,8 +45,9 @@ class Surroundings:
             self._is_seeded = False
             self._job.request("remote.seed_random", state=random.getstate())
 
-    def _audit(self, event: str, _: object) -> None:
-        if event in ("os.putenv", "os.unsetenv"):
+    def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
+        is_of_a_variable = event in ("os.putenv", "os.unsetenv")
+        if is_of_a_variable and not os.fsdecode(arguments[0]).startswith(_PYTESTS_OWN):
             self._is_stale = True
 
     def _changed_variables(self) -> dict[str, str | None]:

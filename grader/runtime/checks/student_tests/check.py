@@ -25,6 +25,7 @@ from grader.runtime.checks.common.expressions import expression_names, parse
 from grader.runtime.checks.forbid.reading import require_parsable
 from grader.runtime.checks.student_tests.implementations import bare, without_model_tests
 from grader.runtime.pytest_host import launch
+from grader.runtime.pytest_host.orders import Order
 from grader.runtime.session.session import Session
 from grader.runtime.submission.usage import conftests_for, imported_names
 
@@ -113,6 +114,9 @@ class StudentTests(_CatchingBugs):
     def student_test_files(self) -> list[str]:
         return [self.student_tests]
 
+    def worker_modules(self) -> list[str]:
+        return ["grader.worker.pytest_recorder"]
+
     def prepare(self, inputs: list[str], reference: Session) -> Implementations:
         if self.student_tests not in reference.submission.files:
             raise Mistake(
@@ -149,7 +153,7 @@ class StudentTests(_CatchingBugs):
 
     def _pass(self, files: Files, session: Session) -> bool:
         """Whether the tests pass with these files laid over the submission."""
-        order = launch.Order.of(session, [self.student_tests], files, None, self.timeout)
+        order = Order([self.student_tests], files, None, self.timeout)
         with contextlib.closing(launch.in_sandbox(order, session, stop_early=True)) as messages:
             statuses = (message["done"] for message in messages if "done" in message)
             status = next(statuses, None)

@@ -1,0 +1,50 @@
+"""A column of Gradescope's leaderboard: the value of an expression, on the submission."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+from grader.model.errors import Mistake
+from grader.model.records import stored
+from grader.model.results import Failure, Outcome
+from grader.runtime.checks.base import Check
+from grader.runtime.checks.common.calling import CALL_REPLY, Calls
+from grader.runtime.checks.common.expressions import expression_names, parse
+from grader.runtime.checks.common.standings import Direction, standings_for
+from grader.runtime.session.replies import read_reply
+from grader.runtime.session.session import Session
+
+
+@stored("check:leaderboard")
+@dataclass(frozen=True, kw_only=True)
+class Leaderboard(Check):
+    """A check that earns no points, and puts a value in the column of its name."""
+
+    expression_keys: ClassVar[tuple[str, ...]] = ("leaderboard",)
+
+    leaderboard: str
+    """An expression that gives a number or a short text."""
+    order: Direction = "desc"
+    """With `asc`, the lowest value leads."""
+
+    def validate(self) -> None:
+        parse(self.leaderboard, "leaderboard")
+        if self.points:
+            raise Mistake("A leaderboard earns no points.", "Remove `points`.", key=("points",))
+
+    def names(self, prepared: None) -> list[str]:
+        return expression_names(self.leaderboard, {})
+
+    def run(self, prepared: None, session: Session) -> list[Outcome]:
+        session.report_to("visible")  # everyone sees the value
+        calls = Calls.of(self.leaderboard, [], ["[]"], self.names(None), [0], session)
+        with calls.started(session, self.timeout) as job:
+            reply = read_reply(job.line(), CALL_REPLY)
+        standings = standings_for(self.name, reply.get("value"), self.order)
+        if standings:
+            return [replace(outcome, standings=standings) for outcome in self.verdict([])]
+        failure = Failure("The result is not a finite number or a text.")
+        if "error" in reply:
+            failure = session.explain.raised(reply["error"])
+        return self.verdict([replace(failure, call=self.leaderboard)])

@@ -1,0 +1,70 @@
+"""Makes `thing.method(...)` one crossing to the sandbox, where a lookup and a call would be two."""
+
+from __future__ import annotations
+
+import ast
+import dis
+import functools
+from pathlib import Path
+from types import FrameType
+from typing import Any
+
+from grader.runtime.pytest_host.link import Link
+
+_LOOKUPS = {dis.opmap.get(name) for name in ("LOAD_ATTR", "LOAD_METHOD")}
+_only_called: dict[str, set[str]] = {}
+
+
+def study(folder: str) -> None:
+    """Finds, for each Python file of the tests' folder, the attributes that it only ever calls."""
+    for path in Path(folder).resolve().rglob("*.py"):
+        try:
+            nodes = list(ast.walk(ast.parse(path.read_bytes())))
+        except (SyntaxError, ValueError, RecursionError):  # importing it tells
+            continue
+        called = {node.func for node in nodes if isinstance(node, ast.Call)}
+        attributes = [node for node in nodes if isinstance(node, ast.Attribute)]
+        otherwise_used = {node.attr for node in attributes if node not in called}
+        _only_called[str(path)] = {node.attr for node in attributes} - otherwise_used
+
+
+def is_spelt_out(frame: FrameType) -> bool:
+    """Whether the code says `x.name` itself, as against `isinstance` or `getattr` asking for it."""
+    return frame.f_code.co_code[frame.f_lasti] in _LOOKUPS
+
+
+def is_about_to_call(frame: FrameType, name: str) -> bool:
+    """Whether the code is looking up this attribute in order to call it."""
+    return name in _only_called.get(frame.f_code.co_filename, ()) and is_spelt_out(frame)
+
+
+class Method:
+    """An attribute that is looked up when it is called, or before anything else is asked."""
+
+    def __init__(self, connection: Link, owner: Any, name: str) -> None:
+        self._connection, self._owner, self._name = connection, owner, name
+        self._found: Any = None
+        self._is_looked_up = False
+        connection.look_up_first(self._look_up)
+
+    def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
+        if self._is_looked_up:
+            return self._found(*arguments, **keywords)
+        self._connection.pending_lookup = None
+        pairs = tuple(keywords.items())
+        return self._connection.ask("method", self._owner, self._name, arguments, pairs)
+
+    def __repr__(self) -> str:
+        return self._name
+
+    def _look_up(self) -> None:
+        """Working out the arguments may change the attribute, and Python looks it up before."""
+        self._is_looked_up = True
+        try:
+            self._found = self._connection.ask("getattr", self._owner, self._name)
+        except Exception as error:
+            self._found = functools.partial(_raise, error)
+
+
+def _raise(error: Exception, /, *_: Any, **__: Any) -> None:
+    raise error

@@ -1,0 +1,62 @@
+"""The host's end of a job, which the grader runs and limits."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from grader.model.results import Failed, Failure
+from grader.runtime.pytest_host.orders import Pipe
+from grader.runtime.session.time_limit import Overran
+
+
+class RelayedJob:
+    """Has the grader's `Relay` act on the job. Whatever loses the job raises `Failed`."""
+
+    def __init__(self, pipe: Pipe, folder: str) -> None:
+        self.folder = folder
+        self.seconds = 30.0
+        self.is_in_step = True  # unless a limit has cut an exchange short
+        self._pipe = pipe
+        self._queued: list[tuple[Any, ...]] = []
+
+    def request(self, target: str, **arguments: Any) -> None:
+        """Queues a call of a worker's function."""
+        self._queued.append(("request", target, arguments))
+
+    def allow(self, seconds: float) -> None:
+        """Starts a new CPU budget."""
+        self.seconds = seconds
+        self._queued.append(("allow", seconds))
+
+    def line(self) -> bytes:
+        """Waits for the job's next line."""
+        line: bytes = self._ask("next_line")
+        return line
+
+    def why_unreadable(self) -> Failure:
+        """The failure for a last line that is not the reply that was due."""
+        failure: Failure = self._exchange("why_unreadable")
+        return failure
+
+    def require_module(self, name: str) -> None:
+        """Fails if the submission lacks this module, or it is known to hang on import."""
+        self._ask("require_module", name)
+
+    def load(self, name: str) -> None:
+        """Has the job import a module, as it does for any other check."""
+        self._ask("load", name)
+
+    def _ask(self, *question: str) -> Any:
+        answer = self._exchange(*question)
+        if isinstance(answer, Failure):
+            raise Failed(answer)
+        return answer
+
+    def _exchange(self, *question: str) -> Any:
+        if not self.is_in_step:
+            raise Overran  # again, since the test has caught it
+        queued, self._queued, self.is_in_step = self._queued, [], False
+        self._pipe.send(("ask", queued, *question))
+        answer = self._pipe.receive()
+        self.is_in_step = True
+        return answer

@@ -1,0 +1,59 @@
+"""Starts the Python of a host. It imports little, so that a command can do that before all else."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from typing import IO
+
+from grader.model.installation import PACKAGE_FOLDER
+
+Started = tuple["subprocess.Popen[bytes]", IO[bytes]]
+"""A host that waits for its `Setup`, and the file that gets what it prints."""
+
+_PROGRAM = (
+    "import gc, sys; gc.disable(); sys.path[0] = sys.argv[1];"
+    "from grader.runtime.pytest_host.host import main; main()"
+)
+_early: dict[int, Started] = {}  # by the process that started it, since a fork can't wait for it
+
+
+def start() -> Started:
+    """A new host, or the one that was started early."""
+    if os.getpid() in _early:
+        return _early.pop(os.getpid())
+    log = tempfile.TemporaryFile()  # noqa: SIM115
+    process = subprocess.Popen(
+        [sys.executable, "-c", _PROGRAM, os.path.dirname(PACKAGE_FOLDER)],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=log,
+        env=_environment(),
+    )
+    return process, log
+
+
+@contextlib.contextmanager
+def started_early() -> Iterator[None]:
+    """Has a host import pytest on another core from now on. It ends on exit, if it wasn't used."""
+    _early[os.getpid()] = start()
+    try:
+        yield
+    finally:
+        if os.getpid() in _early:
+            process, log = start()
+            with process, log:
+                process.kill()
+
+
+def _environment() -> dict[str, str]:
+    environment = {**os.environ, "PYTHONHASHSEED": "0", "PYTHONUTF8": "1", "COLUMNS": "100"}
+    environment["OPENBLAS_NUM_THREADS"] = "1"  # each would count against the host's memory
+    environment["JE_ARROW_MALLOC_CONF"] = "background_thread:false"  # a fork would lack it
+    for name in ("CI", "BUILD_NUMBER"):  # pytest and Hypothesis behave differently under these
+        environment.pop(name, None)
+    return environment

@@ -1,0 +1,117 @@
+"""Finds the statement of a test file in which a test failed, and the calls in it."""
+
+from __future__ import annotations
+
+import ast
+import re
+import textwrap
+import traceback
+from pathlib import Path
+from types import FrameType
+from typing import Any
+
+from grader.wire.encode import safe_repr
+
+_ROOM = 200
+_UNCHANGING = (int, float, complex, bool, str, bytes, tuple, frozenset, range, type(None))
+_CHANGING = (list, dict, set)
+
+
+class FailedStatement:
+    """The innermost statement of a file that an exception has passed through, if there is one."""
+
+    def __init__(self, error: BaseException, file: Path) -> None:
+        passed = list(traceback.walk_tb(error.__traceback__))
+        self.running = [frame.f_code for frame, _ in passed]
+        self._own = [(f, line or 0) for f, line in passed if f.f_code.co_filename == str(file)]
+        try:
+            self._source = file.read_bytes() if self._own else b""
+            self._nodes = list(ast.walk(ast.parse(self._source)))
+        except (OSError, SyntaxError, ValueError):
+            self._nodes = []
+        line = self._own[-1][1] if self._own else 0
+        around = [node for node in self._nodes if line in _lines_of(node)]
+        self._statement = around[-1] if around else None
+        self.lines = _lines_of(self._statement) if self._statement else range(0)
+
+    def text(self) -> str:
+        """Its source, on as many lines as it has. Of a block, only the head."""
+        if not self.lines:
+            return ""
+        rows = self._source.splitlines()[self.lines[0] - 1 : self.lines[-1]]
+        return textwrap.dedent(b"\n".join(rows).decode(errors="replace")).strip()
+
+    def expectations(self) -> list[str]:
+        """A sentence for each `with raises(...)` around it."""
+        contexts = [
+            item.context_expr
+            for block in self._nodes
+            if isinstance(block, ast.With)
+            and any(block.body[0].lineno <= n <= (block.end_lineno or 0) for _, n in self._own)
+            for item in block.items
+        ]
+        return [
+            f"The test expects {ast.unparse(call.args[0])} to be raised here."
+            for call in contexts
+            if isinstance(call, ast.Call)
+            and call.args
+            and re.search(r"(raises|assertRaises|assertRaisesRegex)$", ast.unparse(call.func))
+        ]
+
+    def calls(self, submitted: list[str]) -> str:
+        """Its calls of the `submitted` modules' code, with values in place of variables.
+
+        The values are those at the failure, so one that can change is put in a comment.
+        """
+        if self._statement is None:
+            return ""
+        frame = self._own[-1][0]
+        nodes = [n for n in ast.walk(self._statement) if getattr(n, "lineno", 0) in self.lines]
+        calls = [n for n in nodes if isinstance(n, ast.Call) and _is_of(n.func, frame, submitted)]
+        inner = {node for call in calls for node in ast.walk(call) if node is not call}
+        return "\n".join(_with_values(call, frame) for call in calls if call not in inner)
+
+
+def _lines_of(node: ast.AST) -> range:
+    if not isinstance(node, ast.stmt):
+        return range(0)
+    body = getattr(node, "body", None)
+    last = max(body[0].lineno - 1, node.lineno) if body else node.end_lineno or node.lineno
+    return range(node.lineno, last + 1)
+
+
+def _variable(name: str, frame: FrameType) -> Any:
+    return frame.f_locals.get(name, frame.f_globals.get(name, NotImplemented))
+
+
+def _is_of(function: ast.expr, frame: FrameType, submitted: list[str]) -> bool:
+    """Whether an expression such as `self.stack.pop` passes through something of those modules."""
+    path: list[str] = []
+    while isinstance(function, ast.Attribute):
+        path.insert(0, function.attr)
+        function = function.value
+    value = _variable(function.id, frame) if isinstance(function, ast.Name) else None
+    for name in [*path, ""]:
+        homes = (getattr(value, key, None) for key in ("__module__", "__name__"))
+        if any(str(home).partition(".")[0] in submitted for home in homes):
+            return True
+        value = getattr(value, "__dict__", {}).get(name)
+    return False
+
+
+def _with_values(call: ast.Call, frame: FrameType) -> str:
+    names = [node for node in ast.walk(call) if isinstance(node, ast.Name)]
+    bound = {node.id for node in names if isinstance(node.ctx, ast.Store)}
+    bound |= {node.arg for node in ast.walk(call) if isinstance(node, ast.arg)}
+    afterwards = {}
+    for node in names:
+        value = _variable(node.id, frame)
+        if node.id not in bound and type(value) in (*_UNCHANGING, *_CHANGING):
+            text = safe_repr(value, _ROOM + 1)
+            text = text if len(text) <= _ROOM else f"{text[:_ROOM]}..."
+            if type(value) in _CHANGING:
+                afterwards[node.id] = f"{node.id} is then {text}"
+            else:
+                node.id = text
+    comment = f"  # {'; '.join(afterwards.values())}" if afterwards else ""
+    return ast.unparse(call) + comment

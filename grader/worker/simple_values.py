@@ -1,0 +1,16 @@
+"""The values that cross between a test and the sandbox as they are, which is much quicker."""
+
+from __future__ import annotations
+
+from typing import Any
+
+_LARGEST = 1 << 64
+_LONGEST = 1000
+
+
+def is_simple(value: Any) -> bool:
+    """Whether it is None, a bool, a number of usual size or a short text."""
+    kind = type(value)
+    if kind is int or kind is float:
+        return bool(-_LARGEST < value < _LARGEST)
+    return value is None or kind is bool or (kind is str and len(value) < _LONGEST)
