@@ -12,6 +12,7 @@ from grader.cli import options
 from grader.model.errors import Fault
 from grader.model.files import write_whole
 from grader.model.results import Result
+from grader.runtime.pytest_host import starting
 from grader.runtime.reports import gradescope, terminal
 from grader.runtime.sandbox import best_method, open_sandbox
 from grader.runtime.sandbox.job import Sandbox
@@ -38,7 +39,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     """Prints the report. The status is 3 if grading broke."""
     try:
-        with contextlib.closing(open_sandbox(best_method())) as sandbox:
+        with (
+            _early_host(arguments.assignment),
+            contextlib.closing(open_sandbox(best_method())) as sandbox,
+        ):
             result = _grade(arguments, sandbox)
     except Fault as fault:
         result = Result(arguments.assignment, fault=str(fault))
@@ -47,6 +51,15 @@ def run(arguments: argparse.Namespace) -> int:
         write_whole(arguments.output, gradescope.results_json(result))
     print(terminal.report(result))
     return 3 if result.fault else 0
+
+
+def _early_host(assignment: str) -> contextlib.AbstractContextManager[None]:
+    """Starts a pytest host now if the spec seems to need one, as that is most of the wait."""
+    for folder in (Path("assignments", assignment), Path(assignment)):
+        with contextlib.suppress(OSError):
+            if b"pytest:" in (folder / "assignment.yaml").read_bytes():
+                return starting.started_early()
+    return contextlib.nullcontext()
 
 
 def _grade(arguments: argparse.Namespace, sandbox: Sandbox) -> Result:

@@ -30,7 +30,8 @@ class Grader:
         """Takes over a sandbox, or opens one by its method's name."""
         self.suite = suite
         self.sandbox = open_sandbox(sandbox) if isinstance(sandbox, str) else sandbox
-        self.sandbox.preload = worth_preloading(suite)
+        for_checks = {name for check in suite.checks for name in check.worker_modules()}
+        self.sandbox.preload = [*worth_preloading(suite), *sorted(for_checks)]
         self.staff = StaffCode(suite)
 
     def __enter__(self) -> Grader:

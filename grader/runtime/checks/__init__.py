@@ -16,6 +16,7 @@ KINDS = {
     "style": "grader.runtime.checks.style.check:Style",
     "scaled": "grader.runtime.checks.scaled.check:Scaled",
     "pytest": "grader.runtime.checks.pytest_file:PytestFile",
+    "leaderboard": "grader.runtime.checks.leaderboard:Leaderboard",
     "student_tests": "grader.runtime.checks.student_tests.check:StudentTests",
     "student_property": "grader.runtime.checks.student_tests.check:StudentProperty",
 }

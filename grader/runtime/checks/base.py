@@ -83,6 +83,10 @@ class Check:
         """The version of each of `packages` whose version can change a grade."""
         return {}
 
+    def worker_modules(self) -> list[str]:
+        """The worker's modules that are slow to import, and that each of the check's jobs needs."""
+        return []
+
     def scripts(self) -> list[str]:
         """The submitted files that the check runs as programs."""
         return []
