@@ -16,7 +16,9 @@ import sys
 import tempfile
 import time
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import NoReturn
 
 from packaging.requirements import Requirement
 
@@ -39,7 +41,7 @@ checks:
     call: running_total(numbers)
   - name: An example
     points: 1
-    timeout: 0.5
+    timeout: 1
     visibility: visible
     examples: |
       >>> running_total([40, 2])
@@ -145,6 +147,12 @@ class Windows:
         subprocess.run(["wineserver", "--kill"], env=self.environment, check=False)
 
 
+def fail(reason: str) -> NoReturn:
+    """Says why at once, since other steps may still be running, and exits."""
+    print(f"FAILED: {reason}", flush=True)
+    sys.exit(1)
+
+
 def run(*command: str | Path, status: int | None = 0, **options: object) -> str:
     """Runs a command, and exits unless it ends with that status. Returns what it printed."""
     done = subprocess.run(
@@ -157,7 +165,7 @@ def run(*command: str | Path, status: int | None = 0, **options: object) -> str:
     )
     printed = done.stdout.decode(errors="replace")
     if status not in (None, done.returncode):
-        sys.exit(f"{' '.join(map(str, command))} ended with status {done.returncode}:\n{printed}")
+        fail(f"{' '.join(map(str, command))} ended with status {done.returncode}:\n{printed}")
     return printed
 
 
@@ -177,7 +185,7 @@ def expect(printed: str, *parts: str) -> None:
     """Exits unless each part was printed."""
     for part in parts:
         if part not in printed:
-            sys.exit(f"Expected {part!r} in:\n{printed}")
+            fail(f"Expected {part!r} in:\n{printed}")
 
 
 def try_staff_commands(windows: Windows) -> None:
@@ -185,10 +193,14 @@ def try_staff_commands(windows: Windows) -> None:
     windows.grader("new", "warmup")
     (windows.course / "assignments/warmup/assignment.yaml").write_text(SPEC, "utf-8")
     windows.grader("gradescope", "warmup", "-o", "autograder.zip")
-    expect(windows.grader("verify", "warmup", "--quick", "-j", "1"), "Verified")
     with zipfile.ZipFile(windows.course / "autograder.zip") as archive:
         if b"\r" in archive.read("setup.sh") + archive.read("run_autograder"):
-            sys.exit("The zip's scripts have Windows line ends.")
+            fail("The zip's scripts have Windows line ends.")
+
+
+def try_verify(windows: Windows) -> None:
+    """The test of the assignment itself."""
+    expect(windows.grader("verify", "warmup", "--quick", "-j", "1"), "Verified")
 
 
 def try_kit(windows: Windows) -> None:
@@ -198,7 +210,7 @@ def try_kit(windows: Windows) -> None:
     for answer, status, expected in (
         (RIGHT, 0, "From list → list"),
         (WRONG, 1, "not what was expected"),
-        (right_but(HANGS, "time"), 1, "more than 0.5 s of CPU time"),
+        (right_but(HANGS, "time"), 1, "more than 1 s of CPU time"),
         (right_but(CRASHES, "ctypes"), 1, "crashed"),
         (right_but(LEAVES_A_CHILD, "subprocess, sys"), 0, "From list → list"),
     ):
@@ -230,14 +242,14 @@ def try_batch(windows: Windows) -> None:
         results = json.loads(path.read_bytes())
         expected = (0, {"fault": True}) if score is None else (score, {"sandbox": "wasm"})
         if (results["score"], results["extra_data"]) != expected:
-            sys.exit(f"{student} should have {expected}, but has:\n{results}")
+            fail(f"{student} should have {expected}, but has:\n{results}")
     if secret.read_text() != "private":
-        sys.exit("A submission changed a file outside its folder.")
+        fail("A submission changed a file outside its folder.")
 
 
 def try_busy_output(windows: Windows) -> None:
     """A batch whose folder another one holds, and one whose grades.csv is open, as in Excel."""
-    batch = "main(['batch', 'warmup', 'one', '-o', 'out', '--unconfined'])"
+    batch = "main(['batch', 'warmup', 'one', '-o', 'busy', '-j', '1', '--unconfined'])"
     (windows.course / "one").mkdir()
     (windows.course / "one/one.py").write_text(RIGHT)
     script = f"""
@@ -245,13 +257,29 @@ from pathlib import Path
 from grader.cli import main
 from grader.staff.batch.store import locked
 if __name__ == "__main__":
-    with locked(Path("out")):
+    with locked(Path("busy")):
         {batch}
-    with open("out/grades.csv"):
+    {batch}
+    (Path("one") / "one.py").write_text("")
+    with open("busy/grades.csv"):
         {batch}
 """
     (windows.course / "busy.py").write_text(script)
     expect(windows.python("busy.py"), "Another batch is writing", "grades.csv can't be replaced")
+
+
+def try_all(windows: Windows) -> None:
+    """Takes several steps at once, since each mostly waits for Wine."""
+    with ThreadPoolExecutor() as pool:
+        doctor = pool.submit(windows.grader, "doctor")  # which builds the sandbox
+        try_staff_commands(windows)
+        steps = [pool.submit(step, windows) for step in (try_verify, try_kit, try_busy_output)]
+        expect(doctor.result(), "wasm: in force")
+        try_batch(windows)
+        for step in steps:
+            step.result()
+    if windows.leftovers():
+        fail(f"Folders were left behind: {windows.leftovers()}")
 
 
 def main() -> None:
@@ -269,10 +297,7 @@ def main() -> None:
         windows.install_grader()
         cleanup.callback(windows.shut_down)
         windows.start_up()
-        for step in (try_staff_commands, try_kit, try_batch, try_busy_output):
-            step(windows)
-            if windows.leftovers():
-                sys.exit(f"Folders were left behind: {windows.leftovers()}")
+        try_all(windows)
     print("All holds under Wine.")
 
 

@@ -8,7 +8,6 @@ import hashlib
 import json
 import os
 import platform
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -146,8 +145,9 @@ def _build(code: Path, sources: dict[str, str], workshop: Path) -> None:
     library = code.with_name(_LIBRARY)
     if not library.exists():
         with made_whole(library) as folder:
-            shutil.copytree(new_library, folder, dirs_exist_ok=True)
-            compile_folder(Machine(new_code, new_library), folder, STANDARD_LIBRARY)
+            for path in list(new_library.iterdir()):
+                path.rename(folder / path.name)
+            compile_folder(Machine(new_code, folder), folder, STANDARD_LIBRARY)
     new_code.replace(code)
     for old in sorted(code.parent.glob("*.cwasm"), key=os.path.getmtime)[:-_KEPT_BUILDS]:
         old.unlink(missing_ok=True)

@@ -55,7 +55,9 @@ def _has_machine_code(source: Path) -> bool:
 
 
 def _copy(source: Path, folder: Path) -> None:
+    target = folder / source.name
     if source.is_dir():
-        shutil.copytree(source, folder / source.name, ignore=shutil.ignore_patterns("__pycache__"))
+        ignored = shutil.ignore_patterns("__pycache__")
+        shutil.copytree(source, target, ignore=ignored, copy_function=shutil.copyfile)
     else:
-        shutil.copy(source, folder)
+        shutil.copyfile(source, target)
