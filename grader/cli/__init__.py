@@ -8,6 +8,7 @@ import gc
 import importlib
 import os
 import sys
+import warnings
 
 from grader.model.errors import Fault, Mistake
 from grader.model.installation import VERSION
@@ -36,6 +37,8 @@ def main() -> int:
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
     prepare_streams()
+    # Building parses staff's code many times over, and Python would warn of an escape each time.
+    warnings.simplefilter("ignore", SyntaxWarning)
     parser = argparse.ArgumentParser(prog="grader", description="Grades Python coursework.")
     parser.add_argument("--version", action="version", version=f"grader {VERSION}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")

@@ -39,7 +39,7 @@ def run(arguments: argparse.Namespace) -> int:
     name = arguments.name
     if not re.fullmatch(r"\w[\w-]*", name):
         raise Mistake(f"{name!r} can't be an assignment's name.", "Use letters, digits, - and _.")
-    for folder in (Path("assignments", name), Path("reference", name)):
+    for folder in (Path("assignments", name), Path("reference", name), Path("starter", name)):
         if folder.exists():
             raise Mistake(f"{folder} exists already.", "Choose another name.")
     if arguments.source:

@@ -79,6 +79,8 @@ class Settings:
     """Requirements that the Gradescope autograder installs for students' code."""
     late: LatePolicy | None = None
     submission_limit: SubmissionLimit | None = None
+    before_each_cell: str = ""
+    """Python that grading runs before each cell of a notebook, such as to set a seed."""
 
 
 def python_file(path: str) -> str:

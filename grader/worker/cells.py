@@ -34,11 +34,14 @@ class _Piece:
 class _Stepper:
     """One module, and how far it has been run. It is also that module's loader."""
 
-    def __init__(self, name: str, file: str, is_notebook: bool, as_main: bool) -> None:
+    def __init__(
+        self, name: str, file: str, is_notebook: bool, as_main: bool, prelude: str
+    ) -> None:
         self.name = name
         self.path = os.path.join(setup.folder, *file.split("/"))
         self.is_notebook = is_notebook
         self.as_main = as_main
+        self.prelude = prelude  # runs before each cell
         self.until = _END
         self.skipped: list[int] = []
         self.seconds = 0.0  # for each cell, while the grader follows the loading
@@ -71,7 +74,9 @@ class _Stepper:
         due = [piece for piece in self._waiting if piece.point < self.until]
         self._waiting = [piece for piece in self._waiting if piece.point >= self.until]
         for piece in due:
-            cell = piece.point[0]
+            cell, line = piece.point
+            if self.prelude and line == 1:
+                exec(self.prelude, vars(self.module))
             if piece.statements and cell not in self._ended_cells:
                 if not self._run(piece):
                     self._ended_cells.add(cell)

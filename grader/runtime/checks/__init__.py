@@ -17,6 +17,9 @@ KINDS = {
     "scaled": "grader.runtime.checks.scaled.check:Scaled",
     "pytest": "grader.runtime.checks.pytest_file:PytestFile",
     "leaderboard": "grader.runtime.checks.leaderboard:Leaderboard",
+    "doctest": "grader.runtime.checks.notebook_tests.doctests:Doctest",
+    "test_cell": "grader.runtime.checks.notebook_tests.code:CellTest",
+    "test_function": "grader.runtime.checks.notebook_tests.code:FunctionTest",
     "student_tests": "grader.runtime.checks.student_tests.check:StudentTests",
     "student_property": "grader.runtime.checks.student_tests.check:StudentProperty",
 }

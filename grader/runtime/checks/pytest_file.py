@@ -86,6 +86,8 @@ class PytestFile(Check):
     """Test files in the assignment's folder. `timeout` is for each test."""
     inside: bool = False
     """Run them in the sandbox, where the student's code can read them and fake a verdict."""
+    in_kit: bool = True
+    """With `false`, students see the results of visible tests, but don't get the files."""
 
     @cached_property
     def paths(self) -> list[str]:
@@ -200,7 +202,7 @@ class PytestFile(Check):
 
     def for_kit(self, prepared: Tests) -> Check | None:
         """The check for the kit, if all its tests are visible: a file can't go out in part."""
-        is_open = self._visibilities(prepared) == {"visible"}
+        is_open = self.in_kit and self._visibilities(prepared) == {"visible"}
         return super().for_kit(prepared) if is_open else None
 
     def kit_files(self, prepared: Tests) -> list[str]:

@@ -128,6 +128,7 @@ class Loader:
                     "file": file,
                     "is_notebook": has_cells(data),
                     "as_main": file in materials.notebooks,
+                    "prelude": materials.settings.before_each_cell,
                 }
         return modules
 

@@ -10,6 +10,7 @@ from posixpath import basename, dirname, splitext
 from grader.model.materials import Materials, module_name, python_file
 from grader.model.records import Files
 from grader.runtime.submission.cell_map import Progress
+from grader.runtime.submission.locked_cells import with_locked_cells
 from grader.runtime.submission.naming import listed, may_be, names_for, shown
 from grader.runtime.submission.notebooks import NotANotebook, Notebook, is_notebook
 from grader.runtime.submission.reading import OUTSIDE, UNREAD, Refused, why_unread
@@ -123,8 +124,9 @@ class _Arranger:
         elif why_unread(data) or not (is_notebook(data) or _has_notebook_name(path)):
             problem = _not_source(data)
         else:
-            notebook = Notebook(basename(wanted) if name != wanted else basename(shown(path)), data)
+            title = basename(wanted) if name != wanted else basename(shown(path))
             try:
+                notebook = Notebook(title, with_locked_cells(data, wanted, self.materials))
                 self.taker.take(name, path, notebook.joined())
             except NotANotebook as reason:
                 return str(reason)

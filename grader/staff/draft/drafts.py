@@ -12,7 +12,7 @@ from grader.model.files import write_tree
 from grader.model.records import Files
 from grader.runtime.suite import Suite
 from grader.staff.build import built
-from grader.staff.draft.spec_text import Check, spec_text
+from grader.staff.draft.spec_text import Check, Value, spec_text
 from grader.staff.spec.course import LOCK, SPEC, Assignment
 
 
@@ -20,12 +20,13 @@ from grader.staff.spec.course import LOCK, SPEC, Assignment
 class Draft:
     """An assignment that is not yet known to build."""
 
-    settings: dict[str, str | list[str]]
+    settings: dict[str, Value]
     checks: list[Check]
     staff: Files  # for the assignment's folder
     reference: Files
     left_out: list[str] = field(default_factory=list)  # a sentence for each thing
     notes: list[str] = field(default_factory=list)
+    starter: Files = field(default_factory=dict)  # for `starter: own`
 
 
 def settle(name: str, draft: Draft) -> tuple[Files, Suite]:
@@ -34,6 +35,7 @@ def settle(name: str, draft: Draft) -> tuple[Files, Suite]:
         folder = Path(scratch, "assignments", name)
         write_tree(folder, draft.staff)
         write_tree(Path(scratch, "reference", name), draft.reference)
+        write_tree(Path(scratch, "starter", name), draft.starter)
         suite = None
         while suite is None:
             suite = _try_to_build(draft, folder)
@@ -41,6 +43,7 @@ def settle(name: str, draft: Draft) -> tuple[Files, Suite]:
         if (folder / LOCK).exists():
             own[LOCK] = (folder / LOCK).read_bytes()
     files = {f"assignments/{name}/{path}": data for path, data in own.items()}
+    files |= {f"starter/{name}/{path}": data for path, data in draft.starter.items()}
     return files | {f"reference/{name}/{p}": data for p, data in draft.reference.items()}, suite
 
 
@@ -72,7 +75,11 @@ def _try_to_build(draft: Draft, folder: Path) -> Suite | None:
 
 def _give_way(draft: Draft, check: Check, mistake: Mistake) -> None:
     reason = " ".join(mistake.cause.split())[:300]
-    if "pytest" not in check.keys:
+    if check.fallback:
+        draft.checks[draft.checks.index(check)] = check.fallback
+    elif check.is_essential:
+        raise Mistake(mistake.cause, "See that the solution passes its tests on this machine.")
+    elif "pytest" not in check.keys:
         _drop(draft, check, reason)
     elif "inside" in check.keys:
         raise Mistake(mistake.cause, "See that the solution passes its tests.")

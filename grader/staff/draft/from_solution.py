@@ -4,12 +4,9 @@ from __future__ import annotations
 
 import ast
 import re
-import sys
 from collections.abc import Callable
 from functools import partial
-from importlib.metadata import packages_distributions
 
-from grader.runtime.submission.usage import imported_names, top_name
 from grader.staff.build.definitions import mentioned_names, parsed
 from grader.staff.draft.classes import draft_object
 from grader.staff.draft.domains import Undraftable
@@ -20,8 +17,8 @@ from grader.staff.draft.interface import Function, Interface, examples_in
 from grader.staff.draft.observing import Observations, observe
 from grader.staff.draft.parameters import passed_by_position
 from grader.staff.draft.scripts import draft_program, is_script
-from grader.staff.draft.source import Source
-from grader.staff.draft.spec_text import Check
+from grader.staff.draft.source import Source, packages_of
+from grader.staff.draft.spec_text import Check, Value
 
 _EXAMPLE_POINTS = 1
 _TEST_POINTS = 10
@@ -32,11 +29,11 @@ def draft_from_solution(name: str, source: Source) -> Draft:
     interface = Interface.of(source.solution, source.modules)
     seen = observe(source)
     asked = _asked(interface, source, seen)
-    settings: dict[str, str | list[str]] = {
+    settings: dict[str, Value] = {
         "title": name,
         "submit": [path.rstrip("/") for path in source.submit],
         "provided": sorted(source.provided),
-        "packages": _packages(source),
+        "packages": packages_of(source.solution),
         "requires": _requires(asked, interface, seen),
     }
     readme = handout(name, source.submit, interface, asked).encode()
@@ -134,11 +131,3 @@ def _fixed_checks(asked: dict[str, list[str]], interface: Interface, source: Sou
         check = Check("The tests", _TEST_POINTS, {"pytest": sorted(source.tests)})
         checks.append(check)
     return checks
-
-
-def _packages(source: Source) -> list[str]:
-    """The installed libraries that the solution imports."""
-    imported = {module for data in source.solution.values() for module in imported_names(data)}
-    libraries = imported - sys.stdlib_module_names - set(map(top_name, source.solution))
-    known = packages_distributions() if libraries else {}
-    return sorted({known[module][0] for module in libraries if module in known})

@@ -105,3 +105,13 @@ def _submit(solution: Files, imported_by_tests: set[str]) -> list[str]:
     }
     asked = entries.keys() & imported_by_tests or entries.keys() - inner or entries.keys()
     return sorted(entries[name] for name in asked)
+
+
+def packages_of(code: Files) -> list[str]:
+    """The installed libraries that this code imports."""
+    from importlib.metadata import packages_distributions
+
+    imported = {module for data in code.values() for module in imported_names(data)}
+    libraries = imported - sys.stdlib_module_names - set(map(top_name, code))
+    known = packages_distributions() if libraries else {}
+    return sorted({known[module][0] for module in libraries if module in known})

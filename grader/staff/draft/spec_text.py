@@ -9,10 +9,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+from grader.model.results import points_text
 from grader.staff.draft.parameters import Given
 
 _PLAIN = re.compile(r"[A-Za-z_](?:(?!: | #)[^\n])*(?<![:\s])")
+_WORD = re.compile(r"\w[\w./-]*")
 _WIDTH = 100
+
+Value = str | list[str] | dict[str, str] | list[dict[str, str]]
 
 
 @dataclass
@@ -20,16 +24,18 @@ class Check:
     """One drafted check. A value that is a list is written one entry to a line."""
 
     name: str
-    points: float
+    points: float | None
     keys: dict[str, str | list[str]]
     given: list[Given] = field(default_factory=list)
     remark: str = ""
     doubt: Callable[[Any], str] | None = None  # why, once prepared, it is not to be trusted
     narrowed: Callable[[Any], Check | None] | None = None  # what may then take its place
+    fallback: Check | None = None  # takes its place if building refuses it
+    is_essential: bool = False  # without a fallback, its refusal ends the drafting
 
 
 def spec_text(
-    settings: dict[str, str | list[str]], checks: list[Check], left_out: list[str]
+    settings: dict[str, Value], checks: list[Check], left_out: list[str]
 ) -> tuple[str, list[int]]:
     """The YAML, and the line on which each check starts."""
     lines = [line for key, value in settings.items() if value for line in _entry(key, value)]
@@ -38,13 +44,15 @@ def spec_text(
     for check in checks:
         starts.append(len(lines) + 1)
         first, *rest = _check_lines(check)
-        lines += [f"  - {first}", *(f"    {line}".rstrip() for line in rest), ""]
+        lines += [f"  - {first}", *(f"    {line}" if line.strip() else "" for line in rest), ""]
     lines += [line for sentence in left_out for line in _comment(sentence, indent=0)]
     return "\n".join(lines).rstrip() + "\n", starts
 
 
 def _check_lines(check: Check) -> list[str]:
-    lines = [*_entry("name", check.name), *_comment(check.remark), f"points: {check.points:g}"]
+    lines = [*_entry("name", check.name), *_comment(check.remark)]
+    if check.points is not None:
+        lines.append(f"points: {points_text(check.points)}")
     if check.given:
         lines.append("given:")
     for given in check.given:
@@ -53,17 +61,33 @@ def _check_lines(check: Check) -> list[str]:
     return lines + [line for key, value in check.keys.items() for line in _entry(key, value)]
 
 
-def _entry(key: str, value: str | list[str]) -> list[str]:
+def _entry(key: str, value: Value) -> list[str]:
+    if isinstance(value, dict):
+        return [f"{key}:", *(f"  {line}" for line in _mapping(value))]
     if isinstance(value, list):
-        if all(re.fullmatch(r"\w[\w./-]*", item) for item in value) and key != "steps":
-            return [f"{key}: [{', '.join(value)}]"]
-        quoted = [item if _PLAIN.fullmatch(item) else json.dumps(item) for item in value]
-        return [f"{key}:", *(f"  - {item}" for item in quoted)]
+        words = [item for item in value if isinstance(item, str) and _WORD.fullmatch(item)]
+        if words == value and key != "steps":
+            return [f"{key}: [{', '.join(words)}]"]
+        return [f"{key}:", *(f"  {line}" for item in value for line in _item(item))]
     if _PLAIN.fullmatch(value) or re.fullmatch(r"[\d.e-]+", value):
         return [f"{key}: {value}"]
-    if key in ("name", "title"):
+    if key in ("name", "title", "cell", "notebook"):
         return [f"{key}: {json.dumps(value, ensure_ascii=False)}"]
     return [f"{key}: |", *(f"  {line}" for line in value.rstrip("\n").split("\n"))]
+
+
+def _mapping(entries: dict[str, str]) -> list[str]:
+    return [line for key, value in entries.items() for line in _entry(key, value)]
+
+
+def _item(item: str | dict[str, str]) -> list[str]:
+    if isinstance(item, dict):
+        first, *rest = _mapping(item)
+    elif "\n" in item:
+        first, rest = "|", item.rstrip("\n").split("\n")
+    else:
+        first, rest = item if _PLAIN.fullmatch(item) else json.dumps(item, ensure_ascii=False), []
+    return [f"- {first}", *(f"  {line}" for line in rest)]
 
 
 def _comment(sentence: str, indent: int = 6) -> list[str]:

@@ -95,7 +95,7 @@ def _public_suite(suite: Suite, readable: Files) -> Suite:
     known = _words(checks, staff | suite.starter) | suite.required_names
     return Suite(
         name=suite.name,
-        settings=replace(suite.settings, pictures={}, seed=0),
+        settings=replace(suite.settings, pictures={}, seed=0, before_each_cell=""),
         checks=checks,
         provided=suite.provided,
         staff=staff,
