@@ -9,7 +9,7 @@ import random
 import re
 import sys
 import traceback
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterator, Sequence
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -220,8 +220,8 @@ def _summary(item: pytest.Item) -> dict[str, Any]:
     return {"id": item.nodeid, "title": title, "names": names, **marks}
 
 
-def run_pytest(files: list[str], recorder: Recorder) -> None:
-    """Runs files of the current folder, with no plugin or setting of this machine's."""
+def run_pytest(files: list[str], recorder: Recorder, further: Sequence[str] = ()) -> None:
+    """Runs files of the current folder, with `further` options and none of this machine's."""
     os.environ.pop("PYTEST_ADDOPTS", None)
     os.environ.pop("PYTEST_PLUGINS", None)
     os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
@@ -230,7 +230,7 @@ def run_pytest(files: list[str], recorder: Recorder) -> None:
         _seed_hypothesis()
     options = [*_OPTIONS.split(), "-c", "pytest.ini", "--rootdir=.", "--confcutdir=."]
     options += ["-x"] if recorder.stop_early else ["--continue-on-collection-errors"]
-    recorder.send_done(pytest.main([*options, *files], plugins=[recorder]))
+    recorder.send_done(pytest.main([*options, *further, *files], plugins=[recorder]))
 
 
 def _opened_files() -> set[str]:

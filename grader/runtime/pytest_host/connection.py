@@ -328,8 +328,11 @@ class Connection(Conversation):
 
     def _patched(self, name: str) -> Callable[..., Any]:
         """The test's `input` or `print`, which it may patch in `builtins` or in a module."""
-        patches = (module.__here__.get(name) for module in self.modules.values())
-        return next(filter(None, patches), getattr(builtins, name))  # type: ignore[no-any-return]
+        patch: Callable[..., Any] | None
+        for module in self.modules.values():
+            if patch := module.__here__.get(name):
+                return patch
+        return getattr(builtins, name)  # type: ignore[no-any-return]
 
 
 def _parameters(function: Any) -> list[list[Any]] | None:

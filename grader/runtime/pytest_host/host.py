@@ -66,11 +66,12 @@ class _Host(Recorder):
         folder = self._staff.open()
         os.chdir(folder)
         method_calls.study(folder)
+        is_logged = any(b"caplog" in data for data in self._setup.files.values())
         for name in self._setup.preload:
             with contextlib.suppress(Exception):  # the test's own import tells
                 importlib.import_module(name)
         with contextlib.suppress(Ended), self._guard:
-            run_pytest(self._setup.paths, self)
+            run_pytest(self._setup.paths, self, [] if is_logged else ["-p", "no:logging"])
         self.conclude()
 
     def conclude(self) -> NoReturn:

@@ -122,9 +122,9 @@ class Journal:
         return _briefly([step.text for step in forgotten + shown[::-1]])
 
     def _frame_of_test(self) -> FrameType | None:
-        frame: FrameType | None = sys._getframe(2)
+        frame: FrameType | None = sys._getframe(4)  # past this module and the connection
         while frame and not frame.f_code.co_filename.startswith(self._folder):
-            if frame.f_globals.get("__name__", "").startswith(_EXPLAINERS):
+            if str(frame.f_globals.get("__name__")).startswith(_EXPLAINERS):
                 return None
             frame = frame.f_back
         return frame

@@ -43,7 +43,8 @@ def remote_of(value: Any) -> Remote | None:
     if issubclass(type(value), StandInClass):
         own: dict[str, Remote] = type.__getattribute__(value, "__dict__")
         return own.get("__remote__")
-    return _own(value) if issubclass(type(value), StandIn) else None
+    # `issubclass` with StandIn would go through ABCMeta, which is slow.
+    return _own(value) if isinstance(type(value), StandInClass) else None
 
 
 def _own(value: Any) -> Remote:
