@@ -352,3 +352,29 @@ def test_a_faulty_check_is_refused(tmp_path, steps, words):
     """
     reference = MANY.replace("choice(self.items)", "choice([*self.items, 7, 8])")
     assert words in Course(tmp_path, spec, reference).refusal()
+
+
+def test_many_objects_are_tried_though_the_steps_values_depend_on_the_object(tmp_path):
+    spec = """
+    title: Shelves
+    submit: [task.py]
+    checks:
+      - name: shelf
+        points: 1
+        object: Shelf(size)
+        steps: [it.has(place)]
+        given: {size: "integers(1, 20)", place: "integers(0, size)"}
+    """
+    shelf = """
+    class Shelf:
+        def __init__(self, size):
+            self.size = size
+
+        def has(self, place):
+            return place < self.size
+    """
+    answers = {
+        f"size{n}": shelf.replace("< self.size", f"< self.size != {n}") for n in range(1, 21)
+    }
+    results = Course(tmp_path, spec, shelf).batch(answers)
+    assert sum(result.failed == ["shelf"] for result in results.values()) >= 15

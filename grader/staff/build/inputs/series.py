@@ -44,7 +44,7 @@ class _Roles:
 def draw_series(check: ObjectKeys, suite: Suite, salt: object, count: int) -> list[str]:
     """Distinct series, smallest first. Another `salt` gives others. No StaffCode may be open."""
     chance = random.Random(f"{suite.settings.seed} {check.name} {salt}")
-    stocks = draw_stocks(check, suite, salt)
+    stocks = draw_stocks(check, suite, salt, count)
     probes = itertools.islice(_all_series(check, stocks, _Roles(), chance), _PROBES)
     roles = _roles(check, suite, list(probes))
     found: set[str] = set()

@@ -22,7 +22,10 @@ Row = dict[str, str]
 """An encoded value for each given name."""
 
 _ROWS = 50
-_OBJECTS_FOR_EACH_WINDOW = 5
+# Where the steps' values are drawn anew for each object, only some objects get many.
+_WELL_STOCKED_FOR_EACH_WINDOW = 5
+_FEW_ROWS = 6
+_SERIES_FOR_EACH_OBJECT = 10
 
 
 @dataclass(frozen=True)
@@ -71,8 +74,8 @@ class Stock:
         return (value, "") if isinstance(value, int | float) else (0, str(value))
 
 
-def draw_stocks(check: ObjectKeys, suite: Suite, salt: object) -> list[Stock]:
-    """Stocks from each window. No StaffCode may be open."""
+def draw_stocks(check: ObjectKeys, suite: Suite, salt: object, count: int) -> list[Stock]:
+    """Stocks from each window, for that many series. No StaffCode may be open."""
     if not check.given:
         return [Stock([{}], [], [])]
     needs = {
@@ -93,10 +96,11 @@ def draw_stocks(check: ObjectKeys, suite: Suite, salt: object) -> list[Stock]:
     def stocks_of(window: Window) -> list[Stock]:
         drawn = [distinct(check, suite, window, salt, _ROWS, {})]
         if is_tied:  # the steps' values must be drawn anew for each object
-            cases = drawn[0][:: max(1, len(drawn[0]) // _OBJECTS_FOR_EACH_WINDOW)]
+            rows_for = dict.fromkeys(_spread(drawn[0], count // _SERIES_FOR_EACH_OBJECT), _FEW_ROWS)
+            rows_for |= dict.fromkeys(_spread(drawn[0], _WELL_STOCKED_FOR_EACH_WINDOW), _ROWS // 2)
             drawn = [
-                distinct(check, suite, window, salt, _ROWS // 2, {}, (case, lasting)) or [case]
-                for case in cases
+                distinct(check, suite, window, salt, rows, {}, (case, lasting)) or [case]
+                for case, rows in rows_for.items()
             ]
         return [
             Stock(rows_of(check, suite, cases), step_names, list(kinds.values()))
@@ -112,6 +116,11 @@ def draw_stocks(check: ObjectKeys, suite: Suite, salt: object) -> list[Stock]:
         with contextlib.suppress(Mistake):  # a narrower domain may have nothing that fits
             stocks += stocks_of(window)
     return stocks
+
+
+def _spread(cases: list[str], count: int) -> list[str]:
+    """About that many, evenly spaced."""
+    return cases[:: max(1, len(cases) // max(1, count))]
 
 
 def rows_of(check: ObjectKeys, suite: Suite, cases: list[str]) -> list[Row]:
