@@ -131,6 +131,8 @@ class _Host(Recorder):
             self._connection.patch_detector = PatchDetector(
                 folder, materials.provided_modules, _submitted(materials)
             )
+        # pytest's finder stays first, or the detector would take a test file for a library.
+        sys.meta_path.sort(key=lambda finder: not type(finder).__module__.startswith("_pytest"))
         self._guard.enter_context(guarded(folder, run.folder))
 
     def _say(self, message: dict[str, Any]) -> None:
