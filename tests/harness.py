@@ -52,6 +52,7 @@ class Results(dict):
 
         super().__init__(json.loads(Path(path).read_text("utf-8"), parse_constant=refuse))
         _SCHEMA.validate(dict(self))
+        self.sandbox = self.get("extra_data", {}).pop("sandbox", None)  # the rest is alike in each
         self.score = self["score"]
         self.tests = {test["name"]: test for test in self["tests"]}
         self.failed = [name for name, test in self.tests.items() if test["status"] == "failed"]

@@ -40,7 +40,7 @@ ANSWER = """
 HEAD = "title: T\nsubmit: [task.py]\nchecks:\n  - name: Totals\n"
 MISTAKES = {
     "misspelt key": "    points: 1\n    cal: total([])\n",
-    "unknown key alone": "    points: 1\n    function: total([])\n",
+    "unknown key alone": "    points: 1\n    query: total([])\n",
     "no points": "    call: total([])\n",
     "unknown strategy": "    points: 1\n    given: {n: integer()}\n    call: total([n])\n",
     "unknown function": "    points: 1\n    call: totl([])\n",

@@ -166,7 +166,7 @@ def test_ordinary_work_gets_full_marks(run):
     graded = {name: run.results[name] for name in GOOD.keys() - NEEDS.keys()}
     lost = {name: r.output(r.failed[0]) for name, r in graded.items() if r.score != 3}
     assert not lost, lost
-    assert all(results["extra_data"] == {"sandbox": "wasm"} for results in graded.values())
+    assert all(results.sandbox == "wasm" for results in graded.values())
 
 
 def test_what_it_lacks_is_a_fault_that_names_another_way(run):
@@ -202,8 +202,8 @@ def test_it_is_chosen_where_nothing_else_confines(run, tmp_path):
     no_seccomp = write(tmp_path / "library", {"pyseccomp.py": "raise RuntimeError"})
     env = {"PYTHONPATH": str(no_seccomp)}
     answer = REFERENCE + "# Another file than the reference.\n"
-    assert course.grade(answer, env=env)["extra_data"] == {"sandbox": "wasm"}
-    assert course.grade(answer, "--unconfined", env=env)["extra_data"] == {"sandbox": "none"}
+    assert course.grade(answer, env=env).sandbox == "wasm"
+    assert course.grade(answer, "--unconfined", env=env).sandbox == "none"
 
 
 def test_every_kind_of_check_scores_as_it_does_natively(run, tmp_path):
