@@ -63,6 +63,22 @@ CRASHES = "    ctypes.windll.kernel32.ExitProcess(ctypes.c_uint32(0xC0000005))"
 LEAVES_A_CHILD = """
     subprocess.Popen([sys.executable, "-S", "-c", "import time; time.sleep(60)"])
 """
+KEEPS_THE_OUTPUT_BUSY = """
+import subprocess, sys
+from pathlib import Path
+from grader.staff.batch.store import locked
+
+def batch():
+    arguments = "-m grader batch warmup one -o busy -j 1 --unconfined"
+    subprocess.run([sys.executable, *arguments.split()])
+
+with locked(Path("busy")):
+    batch()
+batch()
+Path("one/one.py").rename("one/two.py")
+with open("busy/grades.csv"):
+    batch()
+"""
 
 
 def right_but(lines: str, imports: str) -> str:
@@ -249,22 +265,9 @@ def try_batch(windows: Windows) -> None:
 
 def try_busy_output(windows: Windows) -> None:
     """A batch whose folder another one holds, and one whose grades.csv is open, as in Excel."""
-    batch = "main(['batch', 'warmup', 'one', '-o', 'busy', '-j', '1', '--unconfined'])"
-    (windows.course / "one").mkdir()
+    (windows.course / "one").mkdir(exist_ok=True)
     (windows.course / "one/one.py").write_text(RIGHT)
-    script = f"""
-from pathlib import Path
-from grader.cli import main
-from grader.staff.batch.store import locked
-if __name__ == "__main__":
-    with locked(Path("busy")):
-        {batch}
-    {batch}
-    (Path("one") / "one.py").write_text("")
-    with open("busy/grades.csv"):
-        {batch}
-"""
-    (windows.course / "busy.py").write_text(script)
+    (windows.course / "busy.py").write_text(KEEPS_THE_OUTPUT_BUSY)
     expect(windows.python("busy.py"), "Another batch is writing", "grades.csv can't be replaced")
 
 
