@@ -80,4 +80,6 @@ def report(result: Result) -> str:
         return "\n".join([*lines, FAULT, escape_controls(result.fault)])
     lines += [*map(escape_controls, result.notes), "", *outcome_lines(result.outcomes), ""]
     lines += [styled(f"Score: {out_of(result.score, result.max_score)}", "bold")]
+    if result.sandbox == "wasm":  # the one whose Python isn't that of Gradescope or the kit
+        lines.append("Graded in the wasm sandbox.")
     return "\n".join([*lines, staff_marks_text(result)]).rstrip().replace("\n\n\n", "\n\n")

@@ -189,7 +189,7 @@ def test_nothing_outside_was_reached_or_left(run):
             listener.recv(1) if listener.type == socket.SOCK_DGRAM else listener.accept()
 
 
-def test_a_reference_that_needs_more_is_refused(run, tmp_path):
+def test_a_reference_that_needs_more_is_refused(tmp_path):
     threaded = "import threading\nthreading.Thread().start()\n" + REFERENCE
     course = Course(tmp_path, SPEC, threaded)
     submission = course.submission(REFERENCE)
@@ -197,16 +197,18 @@ def test_a_reference_that_needs_more_is_refused(run, tmp_path):
     assert re.search("reference doesn't pass.*needs threads(?s:.*)Linux container", said)
 
 
-def test_it_is_chosen_where_nothing_else_confines(run, tmp_path):
+def test_it_is_chosen_where_nothing_else_confines(tmp_path):
     course = Course(tmp_path / "course", SPEC, REFERENCE)
     no_seccomp = write(tmp_path / "library", {"pyseccomp.py": "raise RuntimeError"})
     env = {"PYTHONPATH": str(no_seccomp)}
     answer = REFERENCE + "# Another file than the reference.\n"
-    assert course.grade(answer, env=env).sandbox == "wasm"
+    results = course.grade(answer, env=env)
+    assert (results.score, results.sandbox) == (3, "wasm")
+    assert "Graded in the wasm sandbox." in results.printed
     assert course.grade(answer, "--unconfined", env=env).sandbox == "none"
 
 
-def test_every_kind_of_check_scores_as_it_does_natively(run, tmp_path):
+def test_every_kind_of_check_scores_as_it_does_natively(tmp_path):
     course = REPOSITORY / "tests/data/every_kind"
     files = {path.name: path.read_bytes() for path in (course / "reference/task").glob("*.py")}
     write(tmp_path / "class/right", files)
