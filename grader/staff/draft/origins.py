@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -12,8 +13,9 @@ from grader.model.wording import counted
 from grader.runtime.checks.base import Generated
 from grader.runtime.compare.display import display
 from grader.runtime.session.staff_code import StaffCode
-from grader.runtime.submission.reading import Refused, read_files, why_unread
+from grader.runtime.submission.reading import Refused, is_clutter, read_files, why_unread
 from grader.runtime.suite import Suite
+from grader.staff.draft.converting import converted
 from grader.staff.draft.drafts import settle
 from grader.staff.draft.from_solution import draft_from_solution
 from grader.staff.draft.source import sorted_out
@@ -23,16 +25,55 @@ _SHOWN_INPUTS = 3
 
 def draft_assignment(name: str, path: Path) -> tuple[Files, list[str]]:
     """The files of a course that has the assignment, and what staff should know of it."""
+    files = _read(path)
+    conversion = converted(name, files)
+    draft = conversion or draft_from_solution(name, sorted_out(files))
+    course, suite = settle(name, draft)
+    spec = f"assignments/{name}/assignment.yaml"
+    if conversion:
+        advice = f"Converted into {counted(len(suite.checks), 'check')}, which {spec} has."
+    else:
+        advice = f"Read what is assumed in {spec}, and the handout beside it."
+    return course, [*_drawn_inputs(suite), *draft.notes, *draft.left_out, advice]
+
+
+def _read(path: Path) -> Files:
+    """The files at a path. A notebook comes with what it needs of its folder."""
     try:
-        files = {n: data for n, data in read_files(path).items() if not why_unread(data)}
+        files = read_files(path)
+        if path.suffix == ".ipynb" and path.is_file():
+            files |= _beside(path)
     except Refused as refusal:
         raise Mistake(f"{path} can't be used. {refusal}") from None
-    draft = draft_from_solution(name, sorted_out(files))
-    course, suite = settle(name, draft)
-    advice = (
-        f"Read what is assumed in assignments/{name}/assignment.yaml, and the handout beside it."
-    )
-    return course, [*_drawn_inputs(suite), *draft.notes, *draft.left_out, advice]
+    return {name: data for name, data in files.items() if not why_unread(data)}
+
+
+def _beside(notebook: Path) -> Files:
+    """otter-grader's files beside a notebook, and those that it or they mention."""
+    waiting = {
+        entry.name.removesuffix(".py"): entry
+        for entry in notebook.parent.iterdir()
+        if entry.suffix != ".ipynb" and not is_clutter(entry.name)
+    }
+    files: Files = {}
+    text = notebook.read_bytes() + b" tests otter_config.json requirements.txt"
+    while text:
+        found: Files = {}
+        for name in [name for name in waiting if _is_mentioned(name, text)]:
+            entry = waiting.pop(name)
+            if entry.is_dir():
+                found |= {
+                    f"{entry.name}/{inner}": data for inner, data in read_files(entry).items()
+                }
+            else:
+                found[entry.name] = entry.read_bytes()
+        files |= found
+        text = b" ".join(data for name, data in found.items() if name.endswith((".py", ".yml")))
+    return files
+
+
+def _is_mentioned(name: str, text: bytes) -> bool:
+    return bool(re.search(rb"(?<![\w-])%s(?![\w-])" % re.escape(name.encode()), text))
 
 
 def _drawn_inputs(suite: Suite) -> Iterator[str]:

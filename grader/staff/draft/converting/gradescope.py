@@ -1,0 +1,186 @@
+"""Converts a Gradescope autograder that is written with gradescope-utils."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from posixpath import basename, dirname, join, splitext
+
+from grader.model.errors import Mistake
+from grader.model.records import Files
+from grader.runtime.submission.usage import imported_names, top_name
+from grader.staff.draft.converting.companions import packages, used_by, within
+from grader.staff.draft.drafts import Draft
+from grader.staff.draft.spec_text import Check, Value
+
+_SCRIPTS = ("run_autograder", "run_tests.py", "setup.sh", "requirements.txt")
+_SOLUTION = re.compile(
+    r"(?<![a-z])(solutions?|solns?|sol|reference|ref|answers?|key|model)(?![a-z])", re.I
+)
+_HANDED_IN = re.compile(r"/autograder/submission/([\w./-]+\.\w+)")
+_LOOKED_FOR = re.compile(r"check_submitted_files\(\s*\[([^\]]*)\]")
+_FOLDER = re.compile(rb"/autograder/(?:source|submission)(?=[/\"'])")
+_TEST_SECONDS = "30"
+
+
+def convert(name: str, files: Files) -> Draft | None:
+    """The draft, or None if nothing imports gradescope-utils."""
+    code = {path: data for path, data in files.items() if path.endswith(".py")}
+    users = [path for path, data in code.items() if "gradescope_utils" in imported_names(data)]
+    if not users:
+        return None
+    scripts = [path for path in files if basename(path) in _SCRIPTS[:2]]
+    root = min(map(dirname, scripts), key=len, default="")
+    own = within(root, files)
+    runner = own.get("run_tests.py", b"").decode(errors="replace")
+    tests = _test_files(own, runner)
+    others = {p: data for p, data in files.items() if not _is_of_tests(p, root, tests)}
+    solution = _solution(_named_files(own, tests), tests, others, root)
+    if not solution and not scripts:
+        return None  # perhaps a solution under another name, with tests that have weights
+    if not solution or not tests:
+        fix = "Put the model solution in a folder named solution, beside tests/."
+        raise Mistake(f"This autograder has no {'solution' if tests else 'tests'} in it.", fix)
+    return _draft(name, own, tests, solution, files, runner)
+
+
+def _test_files(own: Files, runner: str) -> Files:
+    """The files that unittest's discovery finds."""
+    discovery = re.search(r"""discover\(\s*(?:start_dir\s*=\s*)?["'](?:\./)?([\w/]*)""", runner)
+    folder = discovery[1].removeprefix("/autograder/source").strip("/") if discovery else ""
+    return {
+        path: data
+        for path, data in sorted(own.items())
+        if path.startswith(f"{folder}/" if folder else "") and path.endswith(".py")
+        if basename(path).startswith("test") and b"def test" in data
+    }
+
+
+def _is_of_tests(path: str, root: str, tests: Files) -> bool:
+    inner = path.removeprefix(f"{root}/") if root else path
+    folders = {dirname(test) for test in tests} - {""}
+    return inner in tests or inner in _SCRIPTS or dirname(inner) in folders
+
+
+def _named_files(own: Files, tests: Files) -> set[str]:
+    """The files that the autograder says are handed in."""
+    text = b"\n".join([own.get("run_autograder", b""), *tests.values()]).decode(errors="replace")
+    looked_for = re.findall(r"[\w./-]+\.\w+", " ".join(_LOOKED_FOR.findall(text)))
+    return {*_HANDED_IN.findall(text), *looked_for}
+
+
+def _solution(named: set[str], tests: Files, files: Files, root: str) -> dict[str, str]:
+    """For each file that students hand in, the path of the staff's version."""
+
+    def paths(folder: str, names: Iterable[str]) -> dict[str, str]:
+        return {name: join(folder, name) for name in names}
+
+    def tested_in(folder: str) -> list[str]:
+        code = {name: b"" for name in within(folder, files) if name.endswith(".py")}
+        return list(used_by(list(tests.values()), code))
+
+    homes = {dirname(path) for path in files if _SOLUTION.search(basename(dirname(path)))}
+    for home in sorted(homes, key=lambda folder: (len(folder), folder)):
+        names = named.intersection(within(home, files)) | set(tested_in(home))
+        if names:
+            return paths(home, names)
+    if not named:
+        tested = tested_in(root)
+        return paths(root, [name for name in tested if not _SOLUTION.search(name)] or tested)
+    versions = {name: _version_of(name, files, root) for name in named}
+    return {name: path for name, path in versions.items() if path}
+
+
+def _version_of(name: str, files: Files, root: str) -> str:
+    """The path of the one file that may be the staff's version of this one, or an empty text."""
+    renamed = [
+        path
+        for path in files
+        if splitext(path)[1] == splitext(name)[1] and _SOLUTION.search(basename(path))
+    ]
+    for choices in (
+        [path for path in renamed if splitext(basename(name))[0] in basename(path)],
+        [path for path in files if path == join(root, name)],
+        [path for path in files if basename(path) == basename(name)],
+        renamed,
+    ):
+        if len(choices) == 1:
+            return choices[0]
+    return ""
+
+
+def _sorted_files(
+    own: Files, tests: Files, solution: dict[str, str], files: Files
+) -> tuple[Files, Files, Files]:
+    """The solution's files, those of the autograder that it uses, and those of the tests."""
+    reference = {wanted: files[path] for wanted, path in solution.items()}
+    handed_in = set(map(basename, reference))
+    rest = {path: data for path, data in own.items() if path not in (*_SCRIPTS, *reference)}
+    folders = tuple(f"{dirname(path)}/" for path in tests if dirname(path))
+    of_tests = tests | {path: data for path, data in rest.items() if path.startswith(folders)}
+    # Other versions of what is handed in, such as sample submissions, are needed by nothing.
+    shared = {p: data for p, data in rest.items() if basename(p) not in handed_in}
+    used = used_by(list(reference.values()), {p: shared[p] for p in shared.keys() - of_tests})
+    provided = {path: data for path, data in used.items() if not _SOLUTION.search(path)}
+    for wanted, path in solution.items():
+        if path.endswith(f"/{wanted}"):
+            reference |= used_by([files[path]], within(path.removesuffix(f"/{wanted}"), files))
+    imported = {name for data in tests.values() for name in imported_names(data)}
+    shared |= {path: data for path, data in rest.items() if top_name(path) in imported}
+    test_code = [data for path, data in of_tests.items() if path.endswith(".py")]
+    needed = of_tests | used_by(test_code, shared)
+    needed = {p: data for p, data in needed.items() if p not in provided}
+    return used | reference | provided, provided, needed
+
+
+def _draft(
+    name: str, own: Files, tests: Files, solution: dict[str, str], files: Files, runner: str
+) -> Draft:
+    reference, provided, needed = _sorted_files(own, tests, solution, files)
+    staff = {
+        p: _FOLDER.sub(b".", data) if p.endswith(".py") else data for p, data in needed.items()
+    }
+    code = {p: data for p, data in (staff | reference).items() if p.endswith(".py")}
+    libraries, notes = packages(code, own.get("requirements.txt", b""))
+    submit = sorted({path.partition("/")[0] for path in solution})
+    notes.append(f"The solution was taken from {', '.join(sorted(solution.values()))}.")
+    if provided:
+        notes.append(f"Students get these files, which it uses: {', '.join(sorted(provided))}.")
+    notes += [
+        f"In the copy of {path}, Gradescope's folders were replaced by the current one."
+        for path in staff
+        if staff[path] != needed[path]
+    ]
+    settings: dict[str, Value] = {
+        "title": name,
+        "submit": submit,
+        "provided": sorted(provided),
+        "packages": libraries,
+    }
+    default = re.search(r"""\bvisibility\s*=\s*["'](\w+)""", runner)
+    checks = [_check(path, staff, default[1] if default else "visible") for path in tests]
+    handout = f"# {name}\n\nHand in {', '.join(f'`{path}`' for path in submit)}.\n"
+    staff["README.md"] = handout.encode()
+    draft = Draft(settings, checks, staff, reference, notes=notes)
+    if "post_processor" in runner:
+        draft.left_out.append("The `post_processor` of run_tests.py was not converted.")
+    return draft
+
+
+def _check(path: str, staff: Files, visibility: str) -> Check:
+    """The check for one test file. Without weights it has no points, as on Gradescope."""
+    is_weighted = re.search(rb"\b(weight|partial_credit)\s*\(|__weight__", staff[path])
+    keys: dict[str, str | list[str]] = {
+        "visibility": visibility,
+        "timeout": _TEST_SECONDS,
+        "pytest": path,
+    }
+    check = Check(basename(path).removesuffix(".py"), None if is_weighted else 0, keys)
+    if [basename(each) for each in staff].count(basename(path)) > 1:
+        check.name = path.removesuffix(".py")
+    modules = {name for each in staff if each.endswith(".py") for name in each[:-3].split("/")}
+    imports_own = modules.intersection(imported_names(staff[path])) or b"from ." in staff[path]
+    if visibility == "visible" and imports_own:
+        keys["in_kit"] = "false"
+        check.remark = "Kept out of the kit, since what it imports may hold a solution."
+    return check

@@ -1,0 +1,182 @@
+"""Converts the source folder of an nbgrader assignment."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections import Counter
+from posixpath import dirname
+
+from grader.model.errors import Mistake
+from grader.model.materials import module_name
+from grader.model.records import Files
+from grader.runtime.submission.notebooks import nbgrader_facts, source, tags
+from grader.staff.build.definitions import bound_names
+from grader.staff.build.starter.solution_marks import without_solutions
+from grader.staff.draft.converting.companions import within
+from grader.staff.draft.converting.notebooks import (
+    CELL_SECONDS,
+    Cell,
+    names_in,
+    needed_statements,
+    notebook_draft,
+    notebooks_in,
+    staff_marks,
+    with_source,
+    written,
+)
+from grader.staff.draft.drafts import Draft
+from grader.staff.draft.spec_text import Check
+from grader.wire.cells import Marker, is_marker
+from grader.worker.translation import translated
+
+_MARK = re.compile(r"^([ \t]*).*((?:BEGIN|END) (?:SOLUTION|HIDDEN TESTS|MARK SCHEME)).*$", re.M)
+_HIDDEN = re.compile(r"^.*BEGIN HIDDEN TESTS(?s:.*?)END HIDDEN TESTS.*$", re.M)
+_AUTOTEST = re.compile(r"^\s*#+ *(HASHED )?AUTOTEST\b", re.M)
+_YOUR_CODE = "raise NotImplementedError  # Write your code here."
+_YOUR_ANSWER = "*Write your answer here.*"
+
+
+def convert(name: str, files: Files) -> Draft | None:
+    """The draft, or None if no notebook has a cell that nbgrader grades."""
+    graded = [path for path, cells in notebooks_in(files).items() if any(map(_is_graded, cells))]
+    if not graded:
+        return None
+    folders = sorted({dirname(path) for path in graded})
+    if len(folders) > 1:
+        cause = (
+            f"Several folders have nbgrader's notebooks: {', '.join(f or '.' for f in folders)}."
+        )
+        raise Mistake(cause, "Give the folder of one assignment, such as source/ps1.")
+    files = within(folders[0], files)
+    notebooks = {
+        path: cells
+        for path, cells in sorted(notebooks_in(files).items())
+        if any(map(nbgrader_facts, cells))
+    }
+    ids = Counter(_grade_id(cell) for cells in notebooks.values() for cell in cells)
+    checks: list[Check] = []
+    marks: dict[str, float] = {}
+    reference, starter = {}, {}
+    for path, cells in notebooks.items():
+        # A label has to be unique among all the notebooks, and a `grade_id` is only within one.
+        labels = {
+            each: each if ids[each] == 1 else f"{each} in {module_name(path)}"
+            for each in map(_grade_id, filter(_is_graded, cells))
+        }
+        starter[path] = written([_for_students(cell, path) for cell in cells], files[path])
+        reference[path] = written([_for_reference(cell, labels) for cell in cells], files[path])
+        checks += _checks(cells, labels, path if len(notebooks) > 1 else "")
+        for cell in cells:
+            if _is_graded(cell) and not _is_test(cell):
+                marks[labels[_grade_id(cell)]] = _points(cell)
+    provided = {path: data for path, data in files.items() if path not in notebooks}
+    tests = [str(check.keys["test_cell"]) for check in checks]
+    draft = notebook_draft(name, reference, provided, tests, files.get("requirements.txt", b""))
+    draft.settings |= {"starter": "own", "marked_by_staff": staff_marks(marks)}
+    draft.checks, draft.starter = checks, starter
+    return draft
+
+
+def _grade_id(cell: Cell) -> str:
+    return str(nbgrader_facts(cell).get("grade_id", ""))
+
+
+def _points(cell: Cell) -> float:
+    return float(nbgrader_facts(cell).get("points") or 0)
+
+
+def _is_graded(cell: Cell) -> bool:
+    return bool(nbgrader_facts(cell).get("grade") or nbgrader_facts(cell).get("task"))
+
+
+def _is_test(cell: Cell) -> bool:
+    facts = nbgrader_facts(cell)
+    return cell["cell_type"] == "code" and bool(facts.get("grade")) and not facts.get("solution")
+
+
+def _for_students(cell: Cell, notebook: str) -> Cell:
+    is_code = cell["cell_type"] == "code"
+    blank = _YOUR_CODE if is_code else _YOUR_ANSWER
+    text = _MARK.sub(r"\1### \2", source(cell))
+    if nbgrader_facts(cell).get("solution") and "BEGIN SOLUTION" not in text:
+        return with_source(cell, blank)
+    try:
+        return with_source(cell, without_solutions(text, blank, is_code=is_code))
+    except Mistake as mistake:
+        raise Mistake(mistake.cause, mistake.fix, place=f"{notebook}, {_grade_id(cell)}") from None
+
+
+def _for_reference(cell: Cell, labels: dict[str, str]) -> Cell:
+    """The cell with its solution and less its hidden tests, as a right answer has it."""
+    if not _is_test(cell):
+        return with_source(cell, source(cell))
+    made = with_source(cell, _HIDDEN.sub("", source(cell)))
+    label = labels[_grade_id(cell)]
+    if label != _grade_id(cell):
+        made["metadata"] = {**cell["metadata"], "tags": [*tags(cell), label]}
+    return made
+
+
+def _checks(cells: list[Cell], labels: dict[str, str], notebook: str) -> list[Check]:
+    """A check for each test cell, and one without points for the public part of a hidden one."""
+    checks = []
+    unseen: list[ast.stmt] = []  # earlier hidden tests, which the student's notebook doesn't run
+    for cell in (each for each in cells if each["cell_type"] == "code"):
+        public = _in_python(_HIDDEN.sub("", source(cell)))
+        hidden = []
+        if _is_test(cell):
+            label = labels[_grade_id(cell)]
+            whole = _test_code(cell, label)
+            shown = set(map(ast.dump, ast.parse(public).body))
+            hidden = [each for each in ast.parse(whole).body if ast.dump(each) not in shown]
+            setup = needed_statements(_names_needed(whole), unseen)
+            place = {"notebook": notebook} if notebook else {}
+            keys: dict[str, str | list[str]] = {**place, "cell": label, "timeout": CELL_SECONDS}
+            if not hidden and not setup:
+                keys["visibility"] = "visible"
+            elif ast.parse(public).body and not setup:
+                visible = {**keys, "visibility": "visible", "test_cell": public}
+                checks.append(Check(f"{label}: public tests", 0, visible))
+            if setup:
+                keys["setup"] = [ast.unparse(statement) for statement in setup]
+            keys["test_cell"] = whole or "pass"
+            checks.append(Check(label, _points(cell), keys, is_essential=True))
+        rebound = set(bound_names(ast.parse(public)))
+        unseen = [each for each in unseen if rebound.isdisjoint(bound_names(each))] + hidden
+    return checks
+
+
+def _test_code(cell: Cell, label: str) -> str:
+    if _AUTOTEST.search(source(cell)):
+        raise Mistake(
+            f"The test {label} has AUTOTEST lines, which only nbgrader can turn into tests.",
+            "Run `nbgrader generate_assignment --source_with_tests`, and give the folder "
+            "that it writes under source_with_tests.",
+        )
+    if "error" in _marker_facts(source(cell)):
+        raise Mistake(f"The test {label} is not valid Python.", "Mend it.")
+    return _in_python(source(cell))
+
+
+def _marker_facts(code: str) -> dict[str, list[str]]:
+    marker = Marker.read(translated(Marker(0), code).partition("\n")[0])
+    return marker.facts if marker else {}
+
+
+def _in_python(code: str) -> str:
+    """A cell's code with its magics in plain Python. One that can't be read becomes comments."""
+    lines = translated(Marker(0), code).split("\n")
+    return "\n".join(line for line in lines if not is_marker(line)).strip()
+
+
+def _names_needed(code: str) -> set[str]:
+    """The names that the code uses before it has bound them itself."""
+    needed: set[str] = set()
+    bound: set[str] = set()
+    for statement in ast.parse(code).body:
+        read = statement.value if isinstance(statement, ast.Assign) else statement
+        own = set(bound_names(statement)) if isinstance(statement, ast.For) else set()
+        needed |= names_in(read) - bound - own
+        bound.update(bound_names(statement))
+    return needed

@@ -1,0 +1,242 @@
+"""Converts an otter-grader assignment: a master notebook, or a solved one with its tests."""
+
+from __future__ import annotations
+
+import json
+import re
+from dataclasses import replace
+from posixpath import basename, dirname, normpath
+from typing import Any
+
+from grader.model.errors import Mistake
+from grader.model.records import Files
+from grader.model.results import shares, total
+from grader.runtime.submission.notebooks import source, tags
+from grader.staff.draft.converting.companions import used_by, within
+from grader.staff.draft.converting.notebooks import (
+    CELL_SECONDS,
+    Cell,
+    notebook_draft,
+    notebooks_in,
+    staff_marks,
+    with_source,
+    written,
+)
+from grader.staff.draft.converting.otter_master import (
+    SOLUTION_TAG,
+    Solved,
+    check_cell,
+    is_master,
+    settings_in,
+    taken_apart,
+)
+from grader.staff.draft.converting.otter_starter import starter_cells
+from grader.staff.draft.converting.otter_tests import (
+    Case,
+    Question,
+    is_test_file,
+    question_in_file,
+    question_in_ok_format,
+)
+from grader.staff.draft.drafts import Draft
+from grader.staff.draft.spec_text import Check
+
+_CHECK_CALL = re.compile(r"""^grader\.check\(["'](?:.*/)?(.+?)(?:\.py)?["']\)""", re.M)
+_OTHER_CALL = re.compile(
+    r"^(import otter|grader = otter\.Notebook\(.*\)|grader\.(export|check_all)\(.*\)) *$\n?", re.M
+)
+_NOT_CONVERTED = ("score_threshold", "plugins", "grade_from_log", "environment")
+
+
+def convert(name: str, files: Files) -> Draft | None:
+    """The draft, or None if no notebook is a master or has otter's tests."""
+    notebooks = notebooks_in(files)
+    masters = [path for path, cells in notebooks.items() if is_master(cells)]
+    candidates = masters or [path for path in notebooks if _tests_of(path, files)]
+    if not candidates:
+        return None
+    if len(candidates) > 1:
+        cause = f"Several notebooks could be the assignment: {', '.join(sorted(candidates))}."
+        raise Mistake(cause, "Give the master notebook, or the solved one, as PATH.")
+    (path,) = candidates
+    beside = within(dirname(path), files)
+    if masters:
+        solved = taken_apart(notebooks[path])
+        shared = beside.get(normpath(solved.config.get("config_file") or ""), b"")
+        solved.config = settings_in(shared.decode()) | solved.config
+    else:
+        questions = [_question(*test) for test in _tests_of(path, files).items()]
+        config = {"generate": settings_in(beside.get("otter_config.json", b"").decode())}
+        solved = Solved(_with_check_cells(notebooks[path], questions), questions, config)
+    return _draft(name, basename(path), solved, beside)
+
+
+def _tests_of(notebook: str, files: Files) -> dict[str, Any]:
+    """The tests by their labels: those of the folder beside a notebook, or else of its metadata."""
+    folder = within("tests", within(dirname(notebook), files))
+    in_files = {
+        name.removesuffix(".py"): data
+        for name, data in sorted(folder.items())
+        if name.endswith(".py") and "/" not in name and is_test_file(data)
+    }
+    metadata = json.loads(files[notebook]).get("metadata", {})
+    return in_files or metadata.get("otter", {}).get("tests") or {}
+
+
+def _question(label: str, test: Any) -> Question:
+    if isinstance(test, dict):
+        return question_in_ok_format(label, test)
+    return question_in_file(label, test.encode() if isinstance(test, str) else test)
+
+
+def _with_check_cells(cells: list[Cell], questions: list[Question]) -> list[Cell]:
+    """A solved notebook's cells, with our checker in otter's place and a call for each question."""
+    called = {label for cell in cells for label in _CHECK_CALL.findall(source(cell))}
+    unplaced = {question.label: question for question in questions if question.label not in called}
+    made = []
+    for cell in cells:
+        text = source(cell)
+        if cell["cell_type"] == "code":
+            text = _CHECK_CALL.sub(r'import selfcheck; selfcheck.check("\1")', text)
+        made.append(with_source(cell, text))
+        attached = cell.get("metadata", {}).get("otter", {}).get("tests", [])
+        made += [check_cell(unplaced.pop(label)) for label in attached if label in unplaced]
+    made += map(check_cell, unplaced.values())
+    code = [cell for cell in made if cell["cell_type"] == "code"]
+    if not any(re.search(r"\b(grader|otter)\.", _OTHER_CALL.sub("", source(c))) for c in code):
+        for cell in code:
+            cell.update(with_source(cell, _OTHER_CALL.sub("", source(cell))))
+    return made
+
+
+def _draft(name: str, notebook: str, solved: Solved, beside: Files) -> Draft:
+    config = solved.config
+    grading = config["generate"] if isinstance(config.get("generate"), dict) else {}
+    provided, secret = _sorted_files(solved, beside)
+    listed = config.get("requirements") or "requirements.txt"
+    requirements = "\n".join(listed).encode() if isinstance(listed, list) else beside.get(listed)
+    reference = {notebook: written(solved.cells, beside[notebook])}
+    tests = [case.code for question in solved.questions for case in question.cases]
+    draft = notebook_draft(name, reference, provided, tests, requirements or b"")
+    draft.staff |= secret
+    if any(SOLUTION_TAG in tags(cell) for cell in solved.cells):
+        cells = starter_cells(solved.cells, config.get("seed") or {})
+        draft.starter = {notebook: written(cells, beside[notebook])}
+        draft.settings["starter"] = "own"
+    tested = [question for question in solved.questions if question.cases]
+    whole = sum(sum(question.case_points()) for question in tested)
+    scale = grading["points_possible"] / whole if grading.get("points_possible") and whole else 1
+    unseen = "after_published" if grading.get("show_hidden") else "hidden"
+    for question in tested:
+        draft.checks += _checks(question, scale, unseen, secret)
+    _add_untested(draft, [question for question in solved.questions if not question.cases])
+    _add_seed(draft, config.get("seed") or {}, grading)
+    draft.left_out += [
+        f"otter's setting `{key}` has no counterpart here, and was not converted."
+        for key in _NOT_CONVERTED
+        if config.get(key) or grading.get(key)
+    ]
+    return draft
+
+
+def _sorted_files(solved: Solved, beside: Files) -> tuple[Files, Files]:
+    """The files that students get, and those that only tests do."""
+    others = {
+        name: data
+        for name, data in beside.items()
+        if not name.endswith(".ipynb") and not (name.startswith("tests/") and is_test_file(data))
+    }
+
+    def listed_under(key: str) -> Files:
+        paths = tuple(f"{normpath(path)}/" for path in solved.config.get(key) or [])
+        return {name: data for name, data in others.items() if f"{name}/".startswith(paths)}
+
+    cases = [case for question in solved.questions for case in question.cases]
+    code = [source(cell).encode() for cell in solved.cells if cell["cell_type"] == "code"]
+    public = code + [_as_code(case) for case in cases if not case.is_hidden]
+    withheld = listed_under("autograder_files")
+    used = {name: data for name, data in used_by(public, others).items() if name not in withheld}
+    provided = listed_under("files") | used
+    of_tests = withheld | used_by(list(map(_as_code, cases)), others)
+    return provided, {name: data for name, data in of_tests.items() if name not in provided}
+
+
+def _as_code(case: Case) -> bytes:
+    return case.code.replace(">>> ", "").encode()
+
+
+def _checks(question: Question, scale: float, unseen: str, secret: Files) -> list[Check]:
+    """A check for each case. Where all must pass, one of them all has the points."""
+    worth = question.case_points()
+    whole = total([sum(worth) * scale])
+    is_one = question.settings.get("all_or_nothing") and len(question.cases) > 1
+
+    def check(name: str, points: float, cases: list[Case], earlier: list[Case]) -> Check:
+        is_hidden = any(case.is_hidden for case in (*earlier, *cases))
+        optional: dict[str, str | list[str]] = {
+            "hint": " ".join(filter(None, (case.failure_message for case in cases))),
+            "files": sorted(used_by(list(map(_as_code, (*earlier, *cases))), secret)),
+            "setup": [case.code for case in earlier],
+        }
+        keys: dict[str, str | list[str]] = {
+            "visibility": unseen if is_hidden else "visible",
+            "cell": question.label,
+            "timeout": CELL_SECONDS,
+            **{key: value for key, value in optional.items() if value},
+            question.kind: cases[0].code if len(cases) == 1 else [case.code for case in cases],
+        }
+        return Check(name, points, keys, is_essential=True)
+
+    if is_one:
+        public = [case for case in question.cases if not case.is_hidden]
+        checks = [check(question.name, whole, question.cases, [])]
+        if public and public != question.cases:
+            preview = check(f"{question.name}: public tests", 0, public, [])
+            checks.insert(0, replace(preview, is_essential=False))
+        return checks
+    checks = []
+    for index, points in enumerate(shares(whole, worth)):
+        case, earlier = question.cases[index], question.cases[:index]
+        name = _case_name(question, index)
+        alone = check(name, points, [case], [])
+        if earlier:  # which may have changed an object that this case looks at
+            alone.fallback = check(name, points, [case], earlier)
+        checks.append(alone)
+    return checks
+
+
+def _case_name(question: Question, index: int) -> str:
+    own = question.cases[index].name
+    if not own or [case.name for case in question.cases].count(own) > 1:
+        return f"{question.name} - {index + 1} {own}".strip()
+    return own if own.startswith(question.name) else f"{question.name} - {own}"
+
+
+def _add_untested(draft: Draft, questions: list[Question]) -> None:
+    marks = {}
+    for question in questions:
+        if question.settings.get("manual"):
+            marks[question.name] = question.settings.get("points") or 0
+        else:
+            draft.left_out.append(f"{question.name} has no tests and isn't manual, so no points.")
+    draft.settings["marked_by_staff"] = staff_marks(marks)
+    unpriced = ", ".join(name for name, points in marks.items() if not points)
+    if unpriced:
+        draft.notes.append(f"Give points under `marked_by_staff` to what has none: {unpriced}.")
+
+
+def _add_seed(draft: Draft, seed: dict[str, Any], grading: dict[str, Any]) -> None:
+    """Sets the seed variable before each cell, or else the generators. It binds no other name."""
+    variable = seed.get("variable") or grading.get("seed_variable")
+    value = seed.get("autograder_value", grading.get("seed"))
+    if value is None:
+        return
+    if variable:
+        lines = [f"{variable} = {value}"]
+    else:
+        lines = [f'__import__("random").seed({value})']
+        libraries = draft.settings["packages"]
+        if libraries:  # most of which draw through NumPy
+            lines.append(f'__import__("numpy").random.seed({value})')
+            draft.settings["packages"] = sorted({*map(str, libraries), "numpy"})
+    draft.settings["before_each_cell"] = "\n".join(lines)

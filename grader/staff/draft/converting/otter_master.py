@@ -1,0 +1,150 @@
+"""Takes an otter-grader master notebook apart: into a solved notebook, tests and settings."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import yaml
+
+from grader.model.errors import Mistake
+from grader.runtime.submission.notebooks import source, tags
+from grader.staff.draft.converting.notebooks import Cell, with_source
+from grader.staff.draft.converting.otter_tests import Case, Question
+
+SOLUTION_TAG = "otter_assign_solution_cell"
+_EDGE = re.compile(r"#\s+(begin|end)\s+(question|solution|tests|prompt)", re.I)
+_CONFIG = re.compile(r"#\s+assignment\s+config", re.I)
+_FENCE = re.compile(r"^ *```otter *\n(.*?)\n *``` *$", re.M | re.S)
+_IGNORED_CELL = re.compile(r"##?\s*ignore\b", re.I)
+_IGNORED_LINES = re.compile(
+    r"^\s*#\s*BEGIN IGNORE(?s:.*?)# END IGNORE *$\n?|^.*# IGNORE *$\n?", re.M
+)
+_TEST_CONFIG = re.compile(
+    r".*#\s*BEGIN\s*TEST\s*CONFIG.*\n((?s:.*?))^.*#\s*END\s*TEST\s*CONFIG.*", re.I | re.M
+)
+
+
+@dataclass
+class Solved:
+    """A solved notebook with its questions and the assignment's settings."""
+
+    cells: list[Cell] = field(default_factory=list)
+    questions: list[Question] = field(default_factory=list)
+    config: dict[str, Any] = field(default_factory=dict)
+
+
+def is_master(cells: list[Cell]) -> bool:
+    """Whether a notebook has otter's blocks."""
+    return any(
+        cell["cell_type"] == "raw" and _EDGE.match(source(cell)) for cell in _unfenced(cells)
+    )
+
+
+def taken_apart(cells: list[Cell]) -> Solved:
+    """What `otter assign` would make of a master notebook."""
+    solved = Solved()
+    blocks: list[str] = []
+    for cell in _unfenced(cells):
+        text, is_raw = source(cell), cell["cell_type"] == "raw"
+        edge = _EDGE.match(text) if is_raw else None
+        if _IGNORED_CELL.match(text):
+            continue
+        if is_raw and _CONFIG.match(text):
+            solved.config |= settings_in(text)
+        elif edge:
+            _cross(edge[1].lower(), edge[2].lower(), text, blocks, solved)
+        elif "tests" in blocks:
+            if cell["cell_type"] == "code" and text.strip():
+                question = solved.questions[-1]
+                question.cases.append(_case(cell, question))
+        else:
+            kept = with_source(cell, _IGNORED_LINES.sub("", text))
+            if "solution" in blocks:
+                kept["metadata"] = {**cell["metadata"], "tags": [*tags(cell), SOLUTION_TAG]}
+            solved.cells.append(kept)
+    if blocks:
+        raise Mistake(f"A `# BEGIN {blocks[-1].upper()}` has no END.", "Add a raw cell with it.")
+    return solved
+
+
+def settings_in(text: str) -> dict[str, Any]:
+    """The settings that a cell or a file gives in YAML or JSON."""
+    try:
+        return dict(yaml.safe_load(text) or {})
+    except (yaml.YAMLError, TypeError, ValueError):
+        raise Mistake(f"These settings can't be read:\n{text[:300]}", "Mend them.") from None
+
+
+def check_cell(question: Question) -> Cell:
+    """The cell to which a question's checks are tied. Students get it if one of them is public."""
+    is_public = not all(case.is_hidden for case in question.cases)
+    is_shown = is_public and question.settings.get("check_cell", True)
+    cell = {"cell_type": "code", "metadata": {} if is_shown else {"tags": ["staff"]}}
+    return with_source(cell, f'import selfcheck; selfcheck.check("{question.label}")')
+
+
+def _cross(word: str, block: str, text: str, blocks: list[str], solved: Solved) -> None:
+    """Enters or leaves a block."""
+    if word == "end" and blocks[-1:] == [block]:
+        blocks.pop()
+        if block == "question" and solved.questions[-1].cases:
+            solved.cells.append(check_cell(solved.questions[-1]))
+    elif word == "begin" and blocks == ([] if block == "question" else ["question"]):
+        blocks.append(block)
+        if block == "question":
+            settings = settings_in(text)
+            if "name" not in settings:
+                raise Mistake("A question has no `name`.", "Add it under `# BEGIN QUESTION`.")
+            is_ok_format = (solved.config.get("tests") or {}).get("ok_format", True)
+            name, kind = str(settings["name"]), "doctest" if is_ok_format else "test_function"
+            solved.questions.append(Question(name, name, kind, settings))
+    else:
+        place = f" after the start of {solved.questions[-1].name}" if solved.questions else ""
+        cause = f"A `# {word.upper()} {block.upper()}`{place} is out of place."
+        raise Mistake(cause, "Pair each BEGIN with an END.")
+
+
+def _unfenced(cells: list[Cell]) -> Iterator[Cell]:
+    """The cells, with each ```otter block of a text as a raw cell of its own."""
+    for cell in cells:
+        parts = _FENCE.split(source(cell)) if cell["cell_type"] == "markdown" else []
+        if len(parts) < 2:
+            yield cell
+            continue
+        rest = {key: value for key, value in cell.items() if key != "id"}
+        for number, part in enumerate(parts):
+            if part.strip():
+                kind = "raw" if number % 2 else "markdown"
+                yield with_source({**rest, "cell_type": kind}, part.strip("\n"))
+
+
+def _case(cell: Cell, question: Question) -> Case:
+    text = source(cell)
+    is_hidden = bool(re.match(r" *#.*\bhidden\b", text, re.I))
+    config = _TEST_CONFIG.match(text)
+    try:
+        statements = ast.parse(text[config.end() if config else 0 :]).body
+    except SyntaxError as error:
+        cause = f"A test of {question.name} is not valid Python: {error.msg}."
+        raise Mistake(cause, "Mend it.") from None
+    sources = [ast.unparse(statement) for statement in statements] or ["pass"]
+    if question.kind == "test_function":
+        code = sources[0]  # the rest calls it
+    else:
+        prompts = [">>> " + each.replace("\n", "\n... ") for each in sources]
+        shown = [line if line.strip() else "<BLANKLINE>" for line in _output(cell).splitlines()]
+        code = "\n".join([*prompts, *shown])
+    return Case.of(code, settings_in(config[1]) if config else {}, is_hidden=is_hidden)
+
+
+def _output(cell: Cell) -> str:
+    """What a cell printed and gave when it was last run."""
+    return "".join(
+        "".join(output.get("text") or output.get("data", {}).get("text/plain", ""))
+        for output in cell.get("outputs", [])
+        if output.get("name") == "stdout" or output["output_type"] == "execute_result"
+    )

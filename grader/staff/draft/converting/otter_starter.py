@@ -1,0 +1,43 @@
+"""Makes the students' notebook from a solved one that has otter-grader's marks."""
+
+from __future__ import annotations
+
+import re
+
+from grader.runtime.submission.notebooks import source, tags
+from grader.staff.build.starter.solution_marks import without_solutions
+from grader.staff.draft.converting.notebooks import Cell, with_source
+from grader.staff.draft.converting.otter_master import SOLUTION_TAG
+
+_DROPPED_LINE = re.compile(r"^.*# ?(SOLUTION NO PROMPT|BEGIN PROMPT|END PROMPT|SEED) *$\n?", re.M)
+_SOLUTION_LINE = re.compile(r"^([ \t]*)([\w., \[\]'\"]+=(?!=))?.*# ?SOLUTION.*$", re.M)
+
+
+def starter_cells(cells: list[Cell], seed: dict[str, object]) -> list[Cell]:
+    """The cells less the solutions. `seed` has the settings of otter's seed variable."""
+    made = []
+    for cell in cells:
+        if "staff" in tags(cell):
+            continue
+        text = source(cell)
+        if cell["cell_type"] == "code":
+            text = _with_student_seed(_without_solutions(text), seed)
+        elif SOLUTION_TAG in tags(cell):
+            text = "*Write your answer here.*"
+        kept_tags = [tag for tag in tags(cell) if tag != SOLUTION_TAG]
+        made.append(with_source({**cell, "metadata": {"tags": kept_tags}}, text))
+    return made
+
+
+def _without_solutions(code: str) -> str:
+    """Unlike ours, otter's `# SOLUTION` may be on a part of a statement."""
+    code = _DROPPED_LINE.sub("", code)
+    code = _SOLUTION_LINE.sub(lambda line: line[1] + (f"{line[2]} ..." if line[2] else "..."), code)
+    return without_solutions(code, "...", is_code=True)
+
+
+def _with_student_seed(code: str, seed: dict[str, object]) -> str:
+    if not seed.get("variable"):
+        return code
+    assignment = rf"^([ \t]*{re.escape(str(seed['variable']))}) *=(?!=).*"
+    return re.sub(assignment, rf"\1 = {seed.get('student_value')}", code, flags=re.M)

@@ -1,0 +1,268 @@
+"""`grader new --from` on other graders' assignments gives the scores that their rules give."""
+
+import json
+import textwrap
+import zipfile
+
+import pytest
+from harness import Course, grader, write
+
+
+def cell(text, kind="code", shows="", **nbgrader):
+    made = {"cell_type": kind, "metadata": {}, "source": textwrap.dedent(text).strip("\n")}
+    if kind == "code":
+        result = {"output_type": "execute_result", "data": {"text/plain": [shows]}}
+        made["outputs"] = [result] if shows else []
+    if nbgrader:
+        made["metadata"]["nbgrader"] = nbgrader
+    return made
+
+
+def notebook(*cells):
+    cells = [cell(each) if isinstance(each, str) else each for each in cells]
+    return json.dumps({"cells": cells, "metadata": {}, "nbformat": 4, "nbformat_minor": 4}).encode()
+
+
+def block(name, *cells, settings=""):
+    return [cell(f"# BEGIN {name}\n{settings}", "raw"), *cells, cell(f"# END {name}", "raw")]
+
+
+def question(settings, solution, *tests):
+    return block(
+        "QUESTION", *block("SOLUTION", solution), *block("TESTS", *tests), settings=settings
+    )
+
+
+def convert(folder, files, path="", status=0):
+    source = write(folder / "source", files)
+    before = {each: each.read_bytes() for each in source.rglob("*") if each.is_file()}
+    done = grader("new", "task", "--from", source / path, cwd=folder, status=status)
+    assert before == {each: each.read_bytes() for each in source.rglob("*") if each.is_file()}
+    return Course.existing(folder), done.stdout + done.stderr
+
+
+def scores(results):
+    return {name: test["score"] for name, test in results.tests.items()}
+
+
+def kit_text(course):
+    """All that a student can read."""
+    course.run("kit", "task", "-o", "kit")
+    kit = course.folder / "kit"
+    texts = [each.read_bytes() for each in kit.rglob("*") if each.is_file()]
+    with zipfile.ZipFile(kit / "check.pyz") as checker:
+        texts += [checker.read(name) for name in checker.namelist()]
+    return b"".join(texts).decode(errors="replace")
+
+
+@pytest.mark.slow
+def test_an_otter_master_keeps_its_points_seed_and_secrets(tmp_path):
+    priced = '""" # BEGIN TEST CONFIG\npoints: 2\nhidden: true\n""" # END TEST CONFIG\n'
+    master = notebook(
+        cell("# ASSIGNMENT CONFIG\ngenerate:\n  seed: 424242\nautograder_files: [key.txt]", "raw"),
+        "import random\nrate = int(open('rate.txt').read())",
+        *question(
+            "name: q1\npoints: 5",
+            cell("def scale(n):\n    return n * rate + 0 * 7001 # SOLUTION"),
+            cell("scale(1)", shows="3"),
+            cell("# HIDDEN\nscale(-7002) == int(open('key.txt').read())", shows="True"),
+            cell(priced + "scale(0)", shows="0"),
+        ),
+        *question(
+            "name: q2\nall_or_nothing: true\npoints: 4",
+            cell("roll = random.randrange(1000) # SOLUTION"),
+            cell("roll < 1000", shows="True"),
+            cell("# HIDDEN\nroll == random.Random(424242).randrange(1000)", shows="True"),
+        ),
+        *question(
+            "name: q3",
+            cell("# BEGIN SOLUTION\nqueue = [1, 2]\n# END SOLUTION"),
+            cell("queue.pop()", shows="2"),
+            cell("queue", shows="[1]"),
+        ),
+        *question("name: q4\nmanual: true\npoints: 3", cell("Because of 7003.", "markdown")),
+    )
+    files = {"hw.ipynb": master, "rate.txt": "3", "key.txt": "-21006"}
+    course, _ = convert(tmp_path, files, "hw.ipynb")
+
+    def answer(scale, roll):
+        return {
+            "my copy.ipynb": notebook(
+                "import otter, random\ngrader = otter.Notebook()\nrandom.random()",
+                f"def scale(n):\n    return {scale}",
+                'grader.check("q1")',
+                f"scale = None\nroll = {roll}\nqueue = [1, 2]",
+            )
+        }
+
+    results = course.batch(
+        {"right": answer("3 * n", "random.randrange(1000)"), "wrong": answer("abs(3 * n)", "-1")}
+    )
+    assert results["right"].score == 10
+    assert scores(results["wrong"]) == {
+        "q1 - 1": 1.5,
+        "q1 - 2": 0,
+        "q1 - 3": 2,
+        "q2: public tests": 0,
+        "q2": 0,
+        "q3 - 1": 0.5,
+        "q3 - 2": 0.5,
+    }
+    assert results["wrong"].failed == ["q1 - 2", "q2"]
+    assert results["wrong"].tests["q1 - 3"]["visibility"] == "hidden"
+    assert "name: q4\n    points: 3" in (tmp_path / "assignments/task/assignment.yaml").read_text()
+    kit = kit_text(course)
+    assert "scale(1)" in kit
+    assert not [secret for secret in ("7001", "7002", "7003", "21006", "424242") if secret in kit]
+
+
+@pytest.mark.slow
+def test_a_solved_notebook_beside_tests_in_both_of_otters_formats(tmp_path):
+    files = {
+        "hw.ipynb": notebook(
+            "import otter\ngrader = otter.Notebook()",
+            "def half(n):\n    if n % 2:\n        raise ValueError('odd')\n    return n // 2",
+            'grader.check("q1")',
+            "words = ['a', 'b']",
+        ),
+        "tests/q1.py": '''
+            test = {"name": "q1", "points": [1, 2, 4], "suites": [{"cases": [
+                {"code": ">>> half(4)\\n2", "hidden": False},
+                {"code": """
+                    >>> half(3)
+                    Traceback (most recent call last):
+                    ValueError: odd
+                    """},
+                {"code": ">>> print(half(7002), 'and more')  # doctest: +ELLIPSIS\\n3501 ..."},
+            ]}]}
+        ''',
+        "tests/q2.py": """
+            from otter.test_files import test_case
+            OK_FORMAT = False
+            name = "q2"
+            SECRET = ["a", "b", 7003]
+
+            @test_case(points=0.5, failure_message="Count them.")
+            def test_length(words):
+                assert len(words) == 2
+
+            @test_case(points=8, hidden=True)
+            def test_content(env):
+                assert env["words"] == SECRET[:2]
+
+            @test_case()
+            def test_unpriced(words):
+                assert words
+        """,
+    }
+    course, _ = convert(tmp_path, files)
+    wrong = notebook("def half(n):\n    return n // 2", "words = ['b', 'a']")
+    results = course.batch({"wrong": {"hw.ipynb": wrong}, "empty": {"hw.ipynb": notebook("1")}})
+    assert list(scores(results["wrong"]).values()) == [1, 0, 4, 0.5, 0, 0]
+    assert results["empty"].score == 0
+    assert "Count them." in results["empty"].output("q2 - 1")
+    kit = kit_text(course)
+    assert not [secret for secret in ("7002", "7003", "ValueError('odd')") if secret in kit]
+
+
+@pytest.mark.slow
+def test_nbgrader_cells_score_as_there(tmp_path):
+    def test(name, points, code):
+        return cell(code, grade=True, grade_id=name, points=points)
+
+    def first(body, limit="LIMIT = 10", hidden=""):
+        return notebook(
+            cell(limit, locked=True, grade_id="limit"),
+            cell(f"def cap(n):\n{textwrap.indent(body, '    ')}", solution=True, grade_id="cap"),
+            test("small", 1, f"assert cap(1) == 1\n{hidden}"),
+            test("large", 2, "assert cap(big) == LIMIT"),
+            test("share", 4, "2 * (cap(2) == 2) + 2 * (cap(-1) == -1)"),
+            cell("Since 7003.", "markdown", grade=True, solution=True, grade_id="why", points=3),
+        )
+
+    def second(value):
+        return notebook(
+            cell(f"size = {value}", solution=True, grade_id="size"),
+            test("small", 8, "assert size == 5"),
+        )
+
+    hidden = "### BEGIN HIDDEN TESTS\nbig = 7002\nassert cap(0) == 0\n### END HIDDEN TESTS"
+    solution = "### BEGIN SOLUTION\nreturn min(n, LIMIT, 7001)\n### END SOLUTION"
+    files = {"ps/one.ipynb": first(solution, hidden=hidden), "ps/two.ipynb": second("7004 - 6999")}
+    course, _ = convert(tmp_path, files)
+    noisy = "import sys\nprint('oh', file=sys.stderr)\nreturn min(n, LIMIT)"
+    results = course.batch(
+        {
+            "right": {"one.ipynb": first("return min(n, 10)"), "two.ipynb": second(5)},
+            "edited": {"one.ipynb": first("return min(abs(n), 20)", limit="LIMIT = 20")},
+            "noisy": {"one.ipynb": first(noisy), "two.ipynb": second(5)},
+        }
+    )
+    assert results["right"].score == 15
+    assert scores(results["edited"]) == {
+        "small in one: public tests": 0,
+        "small in one": 1,
+        "large": 0,
+        "share": 2,
+        "small in two": 0,
+    }
+    assert results["noisy"].score == 8
+    assert "name: why\n    points: 3" in (tmp_path / "assignments/task/assignment.yaml").read_text()
+    kit = kit_text(course)
+    assert not [secret for secret in ("7001", "7002", "7003", "7004") if secret in kit]
+
+
+def test_a_test_that_cannot_be_converted_stops_the_command(tmp_path):
+    failing = notebook("size = 1", cell("assert size == 2", grade=True, grade_id="q", points=1))
+    _, said = convert(tmp_path, {"hw.ipynb": failing}, status=2)
+    assert "assert size == 2" in said
+    generated = notebook(cell("### AUTOTEST size", grade=True, grade_id="q", points=1))
+    _, said = convert(tmp_path, {"hw.ipynb": generated}, status=2)
+    assert "AUTOTEST" in said
+    assert not (tmp_path / "assignments").exists()
+
+
+@pytest.mark.slow
+def test_a_gradescope_zip_goes_inside_only_where_it_must(tmp_path):
+    opening = "import unittest\nfrom gradescope_utils.autograder_utils.decorators import *\n"
+    files = {
+        "run_autograder": "cp /autograder/submission/twice.py /autograder/source/twice.py",
+        "run_tests.py": "suite = unittest.defaultTestLoader.discover('tests')",
+        "twice_solution.py": "def twice(n):\n    return 2 * n + 0 * 7001\n",
+        "tests/test_values.py": opening
+        + textwrap.dedent("""
+            import twice, twice_solution
+            class Values(unittest.TestCase):
+                @weight(1)
+                def test_two(self):
+                    self.assertEqual(twice.twice(2), twice_solution.twice(2))
+                @weight(2)
+                def test_three(self):
+                    self.assertEqual(twice.twice(3), 6)
+        """),
+        "tests/test_text.py": opening
+        + textwrap.dedent("""
+            class Text(unittest.TestCase):
+                @weight(4)
+                @visibility("hidden")
+                def test_no_power(self):
+                    with open("/autograder/submission/twice.py") as file:
+                        self.assertNotIn("**", file.read(), 7002)
+        """),
+    }
+    with zipfile.ZipFile(tmp_path / "autograder.zip", "w") as archive:
+        for name, text in files.items():
+            archive.writestr(name, text)
+    zipped = {"autograder.zip": (tmp_path / "autograder.zip").read_bytes()}
+    course, said = convert(tmp_path, zipped, "autograder.zip")
+    assert '"test_text" run with `inside: true`' in said
+    assert (tmp_path / "assignments/task/assignment.yaml").read_text().count("inside:") == 1
+    results = course.batch(
+        {
+            "right": {"twice.py": "def twice(n):\n    return n + n\n"},
+            "wrong": {"twice.py": "def twice(n):\n    return n ** 2\n"},
+        }
+    )
+    assert (results["right"].score, results["wrong"].score) == (7, 1)
+    kit = kit_text(course)
+    assert not [secret for secret in ("7001", "7002") if secret in kit]
