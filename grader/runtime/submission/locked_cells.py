@@ -6,7 +6,7 @@ import json
 from typing import Any
 
 from grader.model.materials import Materials
-from grader.runtime.submission.notebooks import cells_of, nbgrader_facts
+from grader.runtime.submission.notebooks import NotANotebook, cells_of, nbgrader_facts
 
 
 def with_locked_cells(data: bytes, name: str, materials: Materials) -> bytes:
@@ -16,7 +16,10 @@ def with_locked_cells(data: bytes, name: str, materials: Materials) -> bytes:
         return data
     locked = {_grade_id(cell): cell for cell in cells_of(starter) if _is_locked(cell)}
     cells = [locked.get(_grade_id(cell), cell) for cell in cells_of(data)]
-    return json.dumps({**json.loads(data), "cells": cells}).encode()
+    try:
+        return json.dumps({**json.loads(data), "cells": cells}).encode()
+    except RecursionError:
+        raise NotANotebook("is nested too deeply to be a notebook") from None
 
 
 def _grade_id(cell: dict[str, Any]) -> str:

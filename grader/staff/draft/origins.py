@@ -67,7 +67,7 @@ def _beside(notebook: Path) -> Files:
                 }
             else:
                 found[entry.name] = entry.read_bytes()
-        files |= found
+        files |= {name: data for name, data in found.items() if not name.endswith(".ipynb")}
         text = b" ".join(data for name, data in found.items() if name.endswith((".py", ".yml")))
     return files
 

@@ -9,7 +9,7 @@ from grader.staff.draft.drafts import Draft
 
 def converted(name: str, files: Files) -> Draft | None:
     """The draft, or None if these files are no other grader's."""
-    for convert in (nbgrader.convert, otter.convert, gradescope.convert):
+    for convert in (otter.convert, nbgrader.convert, gradescope.convert):
         draft = convert(name, files)
         if draft:
             return draft
