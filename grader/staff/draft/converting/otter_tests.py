@@ -94,7 +94,8 @@ def question_in_ok_format(label: str, test: dict[str, Any]) -> Question:
 
 def _question_of_functions(label: str, tree: ast.Module) -> Question:
     """Each case gets only what it needs of the file, so a public one shows no other."""
-    settings, shared, functions = {}, [], []
+    settings: dict[str, Any] = {}
+    shared, functions = [], []
     for statement in tree.body:
         match statement:
             case ast.FunctionDef(decorator_list=[ast.Call() as call, *rest]) if ast.unparse(
