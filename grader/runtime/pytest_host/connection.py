@@ -328,11 +328,12 @@ class Connection(Conversation):
 
     def _patched(self, name: str) -> Callable[..., Any]:
         """The test's `input` or `print`, which it may patch in `builtins` or in a module."""
-        patch: Callable[..., Any] | None
+        function: Callable[..., Any] = getattr(builtins, name)
         for module in self.modules.values():
-            if patch := module.__here__.get(name):
-                return patch
-        return getattr(builtins, name)  # type: ignore[no-any-return]
+            if module.__here__.get(name):
+                function = module.__here__[name]
+                break
+        return function
 
 
 def _parameters(function: Any) -> list[list[Any]] | None:
