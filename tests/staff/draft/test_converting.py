@@ -266,3 +266,42 @@ def test_a_gradescope_zip_goes_inside_only_where_it_must(tmp_path):
     assert (results["right"].score, results["wrong"].score) == (7, 1)
     kit = kit_text(course)
     assert not [secret for secret in ("7001", "7002") if secret in kit]
+
+
+@pytest.mark.slow
+def test_a_master_with_fences_prompts_test_functions_and_a_seed_variable(tmp_path):
+    def fenced(text):
+        return cell(f"```otter\n{text}\n```", "markdown")
+
+    seed = "seed: {variable: start, autograder_value: 7002, student_value: 5}"
+    solution = '''
+        start = 7002
+        for step in [7001]: # SOLUTION
+            pass
+        """ # BEGIN PROMPT
+        hint = ...
+        """; # END PROMPT
+    '''
+    master = notebook(
+        fenced(f"# ASSIGNMENT CONFIG\ntests: {{ok_format: false}}\n{seed}"),
+        fenced("# BEGIN QUESTION\nname: 1a\npoints: {each: 2}"),
+        *block("SOLUTION", cell(solution), cell("after = start + 1 # SOLUTION")),
+        *block(
+            "TESTS",
+            cell("def test_type(after):\n    assert type(after) is int\n\ntest_type(after)"),
+            cell("# HIDDEN\ndef test_value(after):\n    assert after == 7003\n\ntest_value(after)"),
+        ),
+        fenced("# END QUESTION"),
+    )
+    course, _ = convert(tmp_path, {"hw.ipynb": master})
+    starter = (tmp_path / "starter/task/hw.ipynb").read_text()
+    assert "start = 5" in starter and "hint = ..." in starter
+    assert "700" not in starter and "PROMPT" not in starter
+    results = course.batch(
+        {
+            "right": {"hw.ipynb": notebook("start = 5", "after = start + 1")},
+            "copied": {"hw.ipynb": notebook("start = 5", "after = 6")},
+        }
+    )
+    assert results["right"].score == 4
+    assert scores(results["copied"]) == {"1a - 1": 2, "1a - 2": 0}
