@@ -35,6 +35,7 @@ class Watchdog:
         self.spare = 0  # a process that is meant to be suspended
         self._born = self._looked = clock.now()
         self._cpu = self._waited = self.own_seconds = 0.0
+        self._queued: dict[str, float] = {}  # seconds that each task has waited for a core
         self.allow(30)
 
     def allow(self, seconds: float) -> None:
@@ -74,7 +75,8 @@ class Watchdog:
         used = max(cpu - self._cpu, 0)
         self._cpu_left -= used
         # Waiting for a core is the machine's doing, and costs the job nothing.
-        slept = 0 if runnable else max(min(self._waited, 2 * TICK) - used, 0)
+        waited = self._waited - self._newly_queued()
+        slept = 0 if runnable else max(min(waited, 2 * TICK) - used, 0)
         self._idle_left -= slept
         self.own_seconds += used + slept
         self._looked, self._cpu, self._waited = now, cpu, 0
@@ -85,6 +87,17 @@ class Watchdog:
             "idle": self._idle_left < 0,
         }
         return next((name for name, passed in limits.items() if passed), "")
+
+    def _newly_queued(self) -> float:
+        """How long the job and this thread have waited for a core since the last look.
+
+        A job that has just answered is not runnable, but may have queued for every answer.
+        """
+        before, self._queued = self._queued, {}
+        for task in ("thread-self", *map(str, members(self._server, spared=self._server))):
+            with contextlib.suppress(OSError, IndexError), open(f"/proc/{task}/schedstat") as file:
+                self._queued[task] = int(file.read().split()[1]) / 1e9
+        return sum(max(now - before.get(task, now), 0) for task, now in self._queued.items())
 
     def _measure(self, unnamed: dict[int, int]) -> tuple[float, int, bool]:
         ticks = tasks = 0
