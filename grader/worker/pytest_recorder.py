@@ -10,6 +10,7 @@ import re
 import sys
 import traceback
 from collections.abc import Callable, Generator, Iterator, Sequence
+from importlib.util import find_spec
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -248,10 +249,10 @@ def _opened_files() -> set[str]:
 
 
 def _seed_hypothesis() -> None:
-    try:
-        from hypothesis import settings
-    except ImportError:  # only a comment may have named it; an import will fail by itself
+    if not find_spec("hypothesis"):  # only a comment may have named it; an import fails by itself
         return
+    from hypothesis import settings
+
     settings.register_profile("grader", _repeatable(settings.get_profile("default")))
     settings.load_profile("grader")
 
