@@ -221,14 +221,18 @@ def _summary(item: pytest.Item) -> dict[str, Any]:
     return {"id": item.nodeid, "title": title, "names": names, **marks}
 
 
-def run_pytest(files: list[str], recorder: Recorder, further: Sequence[str] = ()) -> None:
-    """Runs files of the current folder, with `further` options and none of this machine's."""
+def prepare_pytest() -> None:
+    """Shuts out this machine's settings. It reads every file, so `Recorder.take` comes after it."""
     os.environ.pop("PYTEST_ADDOPTS", None)
     os.environ.pop("PYTEST_PLUGINS", None)
     os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
     Path("pytest.ini").write_text("[pytest]\nmarkers = timeout\n")
     if any(b"hypothesis" in path.read_bytes() for path in Path().rglob("*.py")):
         _seed_hypothesis()
+
+
+def run_pytest(files: list[str], recorder: Recorder, further: Sequence[str] = ()) -> None:
+    """Runs files of the current folder, with `further` options, after `prepare_pytest`."""
     options = [*_OPTIONS.split(), "-c", "pytest.ini", "--rootdir=.", "--confcutdir=."]
     options += ["-x"] if recorder.stop_early else ["--continue-on-collection-errors"]
     recorder.send_done(pytest.main([*options, *further, *files], plugins=[recorder]))

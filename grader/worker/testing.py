@@ -23,6 +23,7 @@ def run(
     from grader.worker import pytest_recorder
 
     sys.path.insert(0, folder)
+    pytest_recorder.prepare_pytest()
     plugin = pytest_recorder.Recorder(channel.send, tracebacks.describe, budget.allow)
     plugin.stop_early, plugin.submitted = stop_early, submitted
     plugin.take(tests, test_seconds, starred, handed_in)

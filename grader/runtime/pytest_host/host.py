@@ -38,7 +38,7 @@ from grader.runtime.session.replies import ERROR, fits
 from grader.runtime.session.staff_code import StaffCode
 from grader.runtime.session.time_limit import Overran, time_limit
 from grader.worker.failed_statements import FailedStatement
-from grader.worker.pytest_recorder import Recorder, run_pytest
+from grader.worker.pytest_recorder import Recorder, prepare_pytest, run_pytest
 
 _TRUSTED_FACTOR = 4  # the test's own CPU time, against the student's budget
 _HOST_MEMORY = 500 << 20
@@ -70,6 +70,7 @@ class _Host(Recorder):
         for name in self._setup.preload:
             with contextlib.suppress(Exception):  # the test's own import tells
                 importlib.import_module(name)
+        prepare_pytest()
         with contextlib.suppress(Ended), self._guard:
             run_pytest(self._setup.paths, self, [] if is_logged else ["-p", "no:logging"])
         self.conclude()

@@ -69,7 +69,7 @@ def test_nothing_is_left():
     if word == "LEAVE": Path("left.txt").write_text(word)
 """
 INSIDE = """
-import unittest
+import os, unittest
 from task import double
 class Tests(unittest.TestCase):
     def test_inside(self):
@@ -78,12 +78,13 @@ class Tests(unittest.TestCase):
                 self.assertEqual(
                     double(n), 2 * n
                 )
+def test_files(): print(sorted(os.listdir())); assert double(1) == 2
 """
 
 
 @pytest.fixture(scope="module")
 def graded(tmp_path_factory):
-    staff = {"test_outside.py": OUTSIDE, "test_inside.py": INSIDE}
+    staff = {"test_outside.py": OUTSIDE, "test_inside.py": INSIDE, "unused.py": "secret = 1"}
     course = Course(tmp_path_factory.mktemp("course"), SPEC, REFERENCE, staff)
     submissions = {
         "a_wrong": REFERENCE + WRONG,
@@ -116,6 +117,13 @@ def test_a_failed_subtest_is_named(graded):
 def test_a_submission_finds_nothing_of_the_one_before(graded):
     assert (graded["c_right"].score, graded["c_right"].failed) == (7, [])
     assert "test_nothing_is_left" not in graded["b_leaves"].failed
+
+
+def test_only_the_files_that_a_test_needs_go_inside(graded):
+    output = graded["a_wrong"].output("test_files")
+    assert "test_inside.py" in output
+    assert "unused.py" not in output
+    assert "test_outside.py" not in output
 
 
 def test_values_reach_the_leaderboard(graded):
