@@ -102,6 +102,8 @@ MORE_ORDINARY = {
 BAD = MISBEHAVING | MORE_MISBEHAVING
 # There is no timer to ignore and no descriptor to close, so these would only repeat others.
 del BAD["closes_the_channel"], BAD["ignores_the_timer"]
+# These try the encoder, which is the same in every sandbox, and each takes seconds in this one.
+del BAD["doubling"], BAD["endless"], BAD["giant_list"], BAD["slow_repr"]
 GOOD = ORDINARY | MORE_ORDINARY
 
 
