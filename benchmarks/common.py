@@ -5,18 +5,23 @@ from __future__ import annotations
 import argparse
 import contextlib
 import csv
+import ctypes
 import os
+import resource
 import shutil
+import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 QUESTIONS = {"search": 1, "birthdays": 2, "remove_extras": 3}
 GRADER = [sys.executable, "-m", "grader"]
+_PR_SET_CHILD_SUBREAPER = 36
 
 
 @dataclass(frozen=True)
@@ -26,6 +31,13 @@ class Program:
     label: str  # right, wrong or unclear
     passed_course_tests: bool
     hangs: bool
+
+
+class Cost(NamedTuple):
+    """Seconds by the clock, and CPU seconds of all processes."""
+
+    clock: float
+    cpu: float
 
 
 def refactory_parser(description: str | None) -> argparse.ArgumentParser:
@@ -69,10 +81,10 @@ def scratch_course(course: Path) -> Iterator[Path]:
         yield Path(folder)
 
 
-def write_class(folder: Path, members: list[Program]) -> Path:
+def write_class(folder: Path, members: list[Program], suffix: str = ".py") -> Path:
     folder.mkdir()
     for program in members:
-        (folder / f"{program.name}.py").write_bytes(program.source)
+        (folder / f"{program.name}{suffix}").write_bytes(program.source)
     return folder
 
 
@@ -84,6 +96,30 @@ def timed(command: list[str | Path], cwd: Path) -> tuple[float, str]:
     if done.returncode:
         sys.exit(f"{' '.join(map(str, command))} failed:\n{done.stdout}{done.stderr}")
     return seconds, done.stdout
+
+
+def cpu_of_descendants() -> float:
+    """The CPU seconds of all processes that this one started, once they have ended. Linux only."""
+    # So that a process whose parent was killed comes to us, and not to init.
+    if ctypes.CDLL(None, use_errno=True).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0):
+        raise OSError(ctypes.get_errno(), "prctl failed")
+    with contextlib.suppress(ChildProcessError):
+        while True:
+            os.wait()
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def cost_of(action: Callable[..., object], *arguments: object) -> Cost:
+    """What it costs to call a function whose work is done by other processes."""
+    cpu, start = cpu_of_descendants(), time.perf_counter()
+    action(*arguments)
+    return Cost(time.perf_counter() - start, cpu_of_descendants() - cpu)
+
+
+def median_cost(costs: list[Cost]) -> Cost:
+    """The median of each figure."""
+    return Cost(*map(statistics.median, zip(*costs, strict=True)))
 
 
 def print_table(*rows: tuple[object, ...]) -> None:

@@ -3,31 +3,9 @@
 from __future__ import annotations
 
 import argparse
-import contextlib
-import ctypes
-import os
-import resource
-import statistics
 from pathlib import Path
 
-from common import GRADER, print_table, scratch_course, timed
-
-_PR_SET_CHILD_SUBREAPER = 36
-
-
-def cpu_of_descendants() -> float:
-    """Waits for them all first: a process's time counts only once it has been waited for."""
-    with contextlib.suppress(ChildProcessError):
-        while True:
-            os.wait()
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
-def measure(name: str, course: Path) -> tuple[float, float]:
-    before = cpu_of_descendants()
-    seconds, _ = timed([*GRADER, "grade", name, f"reference/{name}"], course)
-    return cpu_of_descendants() - before, seconds
+from common import GRADER, cost_of, median_cost, print_table, scratch_course, timed
 
 
 def main() -> None:
@@ -36,17 +14,14 @@ def main() -> None:
     parser.add_argument("--course", type=Path, default=Path(__file__).parent.parent)
     parser.add_argument("--repeats", type=int, default=3, help="the median counts")
     arguments = parser.parse_args()
-    # So that a process whose parent was killed comes to us, and not to init.
-    if ctypes.CDLL(None, use_errno=True).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0):
-        raise OSError(ctypes.get_errno(), "prctl failed")
     rows = []
     with scratch_course(arguments.course) as course:
         every = sorted(path.parent.name for path in course.glob("assignments/*/assignment.yaml"))
         for name in arguments.assignments or every:
-            building, _ = measure(name, course)
-            runs = [measure(name, course) for _ in range(arguments.repeats)]
-            medians = map(statistics.median, zip(*runs, strict=True))
-            rows.append((name, *(f"{seconds:.2f}" for seconds in (*medians, building))))
+            command = [*GRADER, "grade", name, f"reference/{name}"]
+            building = cost_of(timed, command, course)
+            built = median_cost([cost_of(timed, command, course) for _ in range(arguments.repeats)])
+            rows.append((name, f"{built.cpu:.2f}", f"{built.clock:.2f}", f"{building.cpu:.2f}"))
     print_table(("Assignment", "CPU seconds", "By the clock", "CPU seconds when it builds"), *rows)
 
 

@@ -1,4 +1,4 @@
-"""Refactory's `search`, graded as other tools do it: a process for each submission.
+"""Grades as other tools do it: a process for each submission.
 
 They run the submissions unconfined, so use this where that can do no harm.
 """
@@ -9,15 +9,14 @@ import json
 import os
 import subprocess
 import sys
-import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from common import Program
+from common import Cost, Program, cost_of
 
 Peer = Callable[[Path], bool]
-"""Whether the search.py in a folder passes."""
+"""Whether the submission in a folder passes."""
 
 _GIVE_UP_SECONDS = 60
 _PROPERTY = """
@@ -62,15 +61,31 @@ with open("results.json", "w") as results:
 """
 
 
-def pytest_with_hypothesis(folder: Path) -> Peer:
-    folder.mkdir()
-    (test := folder / "test_search.py").write_text(_PROPERTY)
-    # With Hypothesis's plugin alone, so that whatever else is installed doesn't slow it.
-    flags = ["-q", "-p", "_hypothesis_pytestplugin", "-p", "no:cacheprovider"]
+def pytest(test: Path) -> Peer:
+    """With no plugin but Hypothesis's, where it is used, so that nothing else slows it."""
+    flags = ["-q", "-p", "no:cacheprovider"]
+    if "hypothesis" in test.read_text():
+        flags += ["-p", "_hypothesis_pytestplugin"]
     return lambda submission: _run([sys.executable, "-m", "pytest", *flags, test], submission)
 
 
-def gradescope_utils(folder: Path, answers: Path, python: str) -> Peer:
+def pytest_with_hypothesis(folder: Path) -> Peer:
+    """For Refactory's `search`."""
+    folder.mkdir(exist_ok=True)
+    (test := folder / "test_search.py").write_text(_PROPERTY)
+    return pytest(test)
+
+
+def otter_run(otter: Path, autograder: Path, notebook: str) -> Peer:
+    """Without Docker. A notebook counts as passing if it gets results."""
+    command = ["env", f"PATH={otter.parent}{os.pathsep}{os.environ['PATH']}", otter, "run"]
+    return lambda submission: (
+        _run([*command, "-a", autograder, notebook], submission)
+        and (submission / "results.json").exists()
+    )
+
+
+def gradescope_utils(folder: Path, answers: Path) -> Peer:
     """With the course's own cases, which are in `answers`."""
     cases = [
         _FIXED_CASE.format(
@@ -84,26 +99,25 @@ def gradescope_utils(folder: Path, answers: Path, python: str) -> Peer:
     (script := folder / "run_tests.py").write_text(_FIXED_CASES.format(cases="".join(cases)))
 
     def passes(submission: Path) -> bool:
-        return _run([python, script], submission) and (
+        return _run([sys.executable, script], submission) and (
             json.loads((submission / "results.json").read_text())["score"] == len(cases)
         )
 
     return passes
 
 
-def seconds_for(peer: Peer, members: list[Program], folder: Path, jobs: int) -> float:
-    folders = [folder / program.name for program in members]
-    for program, own in zip(members, folders, strict=True):
-        own.mkdir(parents=True)
-        (own / "search.py").write_bytes(program.source)
-    start = time.perf_counter()
-    with ThreadPoolExecutor(jobs) as threads:
-        passed = list(threads.map(peer, folders))
-    seconds = time.perf_counter() - start
-    for program, has_passed in zip(members, passed, strict=True):
-        if program.label == "right" and not has_passed:
+def cost_for(peer: Peer, members: list[Program], file: str, folder: Path, jobs: int) -> Cost:
+    """What the peer takes for these, each handed in as `file`. Exits if a right one fails."""
+    for program in members:
+        (folder / program.name).mkdir(parents=True)
+        (folder / program.name / file).write_bytes(program.source)
+
+    def grade(program: Program) -> None:
+        if not peer(folder / program.name) and program.label == "right":
             sys.exit(f"A peer failed {program.name}, which is right. Is it installed?")
-    return seconds
+
+    with ThreadPoolExecutor(jobs) as threads:
+        return cost_of(lambda: list(threads.map(grade, members)))
 
 
 def _run(command: list[str | Path], submission: Path) -> bool:
