@@ -117,7 +117,8 @@ class Store:
         )
         self._written = set(saved.get("written", ())) | self._logged_writes("*")
         self._present: dict[str, str] = {}  # our own files, and their digests
-        self._places: dict[str, tuple[Path, int]] = {}
+        self._places: dict[str, tuple[str, int]] = {}  # a log's name, and an offset in it
+        self._bytes_read: dict[str, int] = {}  # of each log
 
     def claim(self, names: Collection[str]) -> None:
         """Refuses, before any work is done, if one of these files is somebody else's."""
@@ -160,20 +161,21 @@ class Store:
         """What was remembered before the last `refresh`. None if it is unknown or damaged."""
         if key not in self._places:
             return None
-        path, offset = self._places[key]
-        with open(path, "rb") as log:
+        name, offset = self._places[key]
+        with open(f"{self._state}/{name}", "rb") as log:
             log.seek(offset + len(key) + 1)
             mark, _, text = log.readline().removesuffix(b"\n").partition(b" ")
         return records.loads(text) if mark == digest(key.encode(), text).encode() else None
 
     def refresh(self) -> None:
         """Finds what all processes have remembered so far."""
-        for path in sorted(self._state.glob(f"{self._cache_key}.*.log")):
-            offset = 0
-            with open(path, "rb") as log:
-                for line in log:
-                    self._places[line[:32].decode(errors="replace")] = path, offset
-                    offset += len(line)
+        for name in sorted(os.listdir(self._state)):
+            if name.startswith(f"{self._cache_key}.") and name.endswith(".log"):
+                self._read_on(name)
+
+    def is_of_this_run(self, key: str) -> bool:
+        """Whether what `recall` gives for this key was remembered in this run."""
+        return self._places[key][0].startswith(f"{self._cache_key}.{self._run}.")
 
     def forget(self) -> None:
         """Drops all that is remembered."""
@@ -194,6 +196,20 @@ class Store:
         for path in (*self._state.glob("*.log"), *self._state.glob("*.partial")):
             if not path.name.startswith(self._cache_key):
                 path.unlink()
+
+    def _read_on(self, name: str) -> None:
+        """Notes the places of a log's new lines, short of one that is still being written."""
+        path, offset = f"{self._state}/{name}", self._bytes_read.get(name, 0)
+        if os.path.getsize(path) <= offset:
+            return
+        with open(path, "rb") as log:
+            log.seek(offset)
+            for line in log:
+                if not line.endswith(b"\n"):
+                    break
+                self._places[line[:32].decode(errors="replace")] = name, offset
+                offset += len(line)
+        self._bytes_read[name] = offset
 
     def _prepare_to_replace(self, name: str, mark: str) -> bool:
         """Records that a file with this digest is ours. False if it is there already."""

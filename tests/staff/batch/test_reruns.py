@@ -51,6 +51,16 @@ def test_rerun_grades_only_what_changed_in_content(course, source):
     assert not (run.out / "changes.csv").exists()
 
 
+def test_identical_submissions_are_graded_once(course, tmp_path):
+    files = {"a.py": SQUARES, "b.py": RIGHT, "c.py": SQUARES, "d.py": RIGHT}
+    run = Run(course, write(tmp_path / "class", files), "-j", "1")
+    assert "kept" not in run.printed
+    results = contents(run.out / "results")
+    assert results["a.json"] == results["c.json"] != results["b.json"] == results["d.json"]
+    (log,) = (run.out / ".grader-batch").glob("*.log")
+    assert len(log.read_bytes().splitlines()) == 2
+
+
 @pytest.mark.parametrize("stop", ["Ctrl-C", "kill", "kill the group"])
 def test_interrupted_regrade_resumes_and_still_says_what_changed(course, tmp_path, stop):
     source, out = write(tmp_path / "class", slow_class(12)), tmp_path / "out"

@@ -24,7 +24,7 @@ class Pages:
         self.viewer = Viewer(suite, scheme)
         self._scheme = scheme
         self._hides_a_check = any(check.visibility == "hidden" for check in suite.checks)
-        for name in ("result.html", "feedback.html"):
+        for name in ("macros.html", "result.html", "feedback.html"):
             template(name)  # compiled once, before the workers are forked
 
     def render(

@@ -82,7 +82,9 @@ class Steps:
             return self.publish_fault(entry, fault)
         about = [list(submission.files), submission.problems, submission.notes, submission.refusal]
         key = digest(json.dumps(about).encode(), *submission.files.values())
+        self.store.refresh()  # another student may have handed in the very same
         stored = self.store.recall(key)
+        is_kept = bool(stored) and not self.store.is_of_this_run(key)
         result, seconds = stored or call(_timed_grade, submission)
         if not stored and not result.fault:
             self.store.remember(key, [result, round(seconds, 4)])
@@ -90,7 +92,7 @@ class Steps:
         problem = submission.refusal or (missing[0] if missing and all(missing) else "")
         graded = self._publish(entry, self._work(result, submission, names), problem)
         size = sum(map(len, submission.files.values()))
-        return graded._replace(key=key, seconds=seconds, reused=bool(stored), size=size)
+        return graded._replace(key=key, seconds=seconds, reused=is_kept, size=size)
 
     def publish_fault(self, entry: int, fault: Fault) -> Graded:
         """Writes the files of a submission that could not be graded."""
