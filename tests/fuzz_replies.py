@@ -4,7 +4,7 @@
 
 The lines that real jobs send are recorded once. Each run then damages one recording, plays it to
 its check from a sandbox that runs nothing, and renders the result. A pytest file that talks through
-stand-ins has a process and a sandbox of its own, so there the submission damages its own replies.
+stand-ins has a process of its own, so there the submission damages its own replies.
 """
 
 import argparse
@@ -291,7 +291,7 @@ _channel.send_line = _tampering
 
 
 def hosted_runs(suite, chance):
-    """Like `played_runs`, for the check that has a sandbox of its own."""
+    """Like `played_runs`, for the check that has a process of its own."""
     with Grader(suite, best_method()) as grader:
         while True:
             seed = chance.randrange(10**9)

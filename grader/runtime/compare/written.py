@@ -32,6 +32,7 @@ was written anew with the content that it had also has a `note`.
 """
 
 _TEXTS = ("text", "long text")
+_SHOWN = 400  # characters of a file
 
 
 def is_written(data: object) -> bool:
@@ -123,16 +124,44 @@ def _text_mismatch(
     compared = functools.partial(output_mismatch, noisy=noisy, matching=matching)
     failure = compared(right[0], got, alternatives=right[1:], subject=subject)
     if not failure:
-        return None
+        return _form_mismatch(name, right[0], got) if matching.match != "exact" else None
     if not got.strip():
         return replace(failure, summary=f"{subject} is empty.")
     standard = _standard_csv if name.lower().endswith(".csv") else _standard_json
     try:
-        got, expected, *others = map(standard, [got, *right])
+        standard_got, expected, *others = map(standard, [got, *right])
     except (ValueError, RecursionError, csv.Error):
         return failure
     subject += ", laid out in a standard way,"
-    return compared(expected, got, alternatives=others, subject=subject)
+    failure = compared(expected, standard_got, alternatives=others, subject=subject)
+    return failure or _form_mismatch(name, right[0], got)
+
+
+def _form_mismatch(name: str, expected: str, got: str) -> Failure | None:
+    """In JSON the quotes and brackets are data, though `match` sees only words or numbers."""
+    if not name.lower().endswith((".json", ".jsonl")) or _json_form(expected) in (
+        "",
+        _json_form(got),
+    ):
+        return None
+    summary = f"The file {name} should be JSON with the same types and nesting as this one."
+    return Failure(summary, expected=expected[:_SHOWN], got=got[:_SHOWN])
+
+
+def _json_form(text: str) -> str:
+    """The types and the nesting, without keys or values. Empty for what isn't JSON."""
+
+    def form(value: object) -> str:
+        if isinstance(value, dict):
+            return "{" + ",".join(sorted(map(form, value.values()))) + "}"
+        if isinstance(value, list):
+            return "[" + ",".join(map(form, value)) + "]"
+        return "float" if type(value) is int else type(value).__name__
+
+    try:
+        return form(_json_documents(text))
+    except (ValueError, RecursionError):
+        return ""
 
 
 def _standard_csv(text: str) -> str:
@@ -142,12 +171,17 @@ def _standard_csv(text: str) -> str:
     return standard.getvalue()
 
 
-def _standard_json(text: str) -> str:
-    """The same data with one spacing and order of keys, from one document or one on each line."""
+def _json_documents(text: str) -> list[object]:
+    """One document, or one on each line."""
     try:
-        documents = [json.loads(text)]
+        return [json.loads(text)]
     except ValueError:
-        documents = [json.loads(line) for line in text.strip().split("\n")]
+        return [json.loads(line) for line in text.strip().split("\n")]
+
+
+def _standard_json(text: str) -> str:
+    """The same data with one spacing and order of keys."""
+    documents = _json_documents(text)
     if not all(isinstance(document, dict | list) for document in documents):
         raise ValueError("a bare number or string is plain text")
     return "\n".join(json.dumps(d, indent=1, sort_keys=True, ensure_ascii=False) for d in documents)

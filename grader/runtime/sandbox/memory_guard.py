@@ -3,8 +3,8 @@
 The kernel's own limits count memory that is only reserved, and its control groups need rights that
 a container withholds. This is a process of its own so that it keeps looking while the grader is
 busy or suspended. Its arguments are a process group, a member to spare, and the limit in bytes.
-Each line of its input names the one member that is set apart from then on: it alone is killed, if it
-and the others pass the limit together.
+Each line of its input names the one member that is set apart from then on: it alone is killed, if
+it and the others pass the limit together.
 """
 
 from __future__ import annotations
@@ -53,7 +53,9 @@ def guard(group: int, spared: int, limit: int) -> None:
         if used > limit:
             os.write(1, b"!")
             _kill(processes)
-        pause = min(max((limit - used - held_apart) / _FASTEST_FILL, _SHORTEST_PAUSE), _LONGEST_PAUSE)
+        pause = min(
+            max((limit - used - held_apart) / _FASTEST_FILL, _SHORTEST_PAUSE), _LONGEST_PAUSE
+        )
         select.select([0], [], [], pause)
 
 

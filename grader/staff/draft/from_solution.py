@@ -7,7 +7,6 @@ import re
 from collections.abc import Callable
 from functools import partial
 
-from grader.staff.build.definitions import mentioned_names, parsed
 from grader.staff.draft.classes import draft_object
 from grader.staff.draft.domains import Undraftable
 from grader.staff.draft.drafts import Draft
@@ -48,7 +47,7 @@ def draft_from_solution(name: str, source: Source) -> Draft:
             function = interface.functions[each]
             makers[each] = partial(draft_property, function, seen, is_approximate=is_approximate)
         elif interface.methods[each]:
-            used = _mentioned_by_tests(source)
+            used = source.mentioned_by_tests
             makers[each] = partial(draft_object, each, asked[each], used, interface, seen)
     for path, module in interface.modules.items():
         if is_script(module) and (not asked or b"input(" in source.solution[path]):
@@ -66,7 +65,7 @@ def _asked(interface: Interface, source: Source, seen: Observations) -> dict[str
 
     Where there are tests, what they never touch is the solution's own helper.
     """
-    mentioned = _mentioned_by_tests(source)
+    mentioned = source.mentioned_by_tests
 
     def is_asked(name: str, label: str) -> bool:
         if source.tests:
@@ -82,11 +81,6 @@ def _asked(interface: Interface, source: Source, seen: Observations) -> dict[str
         if is_called if source.tests else name != "main":
             asked[name] = methods
     return asked
-
-
-def _mentioned_by_tests(source: Source) -> set[str]:
-    tests = parsed({path: source.beside_tests[path] for path in source.tests})
-    return {name for tree in tests.values() for name in mentioned_names(tree)}
 
 
 def _requires(asked: dict[str, list[str]], interface: Interface, seen: Observations) -> list[str]:

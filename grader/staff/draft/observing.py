@@ -41,6 +41,7 @@ class Call:
     gives: str  # the name of the result's type
     raises: str
     seconds: float
+    constant: str  # one that the tests use by name, whose value went in or came out
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,12 @@ def observe(source: Source) -> Observations:
 
 
 def _record(source: Source, variation: str) -> Any:
-    order = {"modules": source.modules, "tests": source.tests, "variation": variation}
+    order = {
+        "modules": source.modules,
+        "tests": source.tests,
+        "mentioned": sorted(source.mentioned_by_tests),
+        "variation": variation,
+    }
     environment = {
         **os.environ,
         "PYTHONPATH": os.path.dirname(PACKAGE_FOLDER),
@@ -101,6 +107,7 @@ def _call(recorded: dict[str, Any]) -> Call:
         recorded.get("gives", ""),
         recorded.get("raises", ""),
         recorded.get("seconds", 0),
+        recorded.get("constant", ""),
     )
 
 

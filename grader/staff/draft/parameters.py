@@ -45,6 +45,9 @@ class Parameters:
 
 def draft_parameters(function: Function, calls: list[Call], prefix: str = "") -> Parameters:
     """From the calls that return quickly, or else from type hints. `prefix` starts each name."""
+    for call in calls:
+        if call.constant:
+            raise Undraftable(f"the tests go by the name `{call.constant}`, whatever its value")
     usable = [call for call in calls if not call.raises and call.seconds < _SLOW_SECONDS]
     if calls and not usable:
         raise Undraftable("each call that the tests make raises or is slow")

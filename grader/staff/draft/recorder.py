@@ -15,7 +15,7 @@ import json
 import signal
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from types import FunctionType, ModuleType
 from typing import Any
 
@@ -27,6 +27,7 @@ from grader.worker import gradescope_utils
 
 _MOST_CALLS = 2000  # of one function
 _TEST_SECONDS = 20
+_PLAIN = (int, float, str)
 
 
 def _reversed(result: Any) -> Any:
@@ -52,15 +53,18 @@ VARIATIONS = {"order": _reversed, "container": _in_other_container, "truth": _on
 class _Recorder:
     """Wraps the solution's functions and methods. It is also a plugin, to see which tests fail."""
 
-    def __init__(self, variation: str) -> None:
+    def __init__(self, variation: str, mentioned: list[str]) -> None:
         self.calls: dict[str, list[dict[str, Any]]] = {}
         self.varied: set[str] = set()
         self.noticed: set[str] = set()  # functions whose varied result made a test fail
         self._vary = VARIATIONS.get(variation)
         self._varied_in_test: set[str] = set()
         self._depth = 0
+        self._mentioned = mentioned
+        self._constants: dict[tuple[type, Any], str] = {}  # their names, by type and value
 
     def wrap(self, module: ModuleType) -> None:
+        self._note_constants(module)
         for name, value in list(vars(module).items()):
             is_own = str(getattr(value, "__module__", "")).startswith(module.__name__)
             if is_own and isinstance(value, type) and not issubclass(value, BaseException):
@@ -69,6 +73,7 @@ class _Recorder:
                 setattr(module, name, self._recording(name, value))
 
     def _wrap_class(self, class_name: str, kind: type) -> None:
+        self._note_constants(kind)
         for name, member in list(vars(kind).items()):
             label = f"{class_name}.{name}"
             if isinstance(member, FunctionType) and name not in ("__getattr__", "__setattr__"):
@@ -76,6 +81,20 @@ class _Recorder:
             elif isinstance(member, property) and member.fget:
                 read = self._recording(label, member.fget, is_method=True)
                 setattr(kind, name, member.getter(read))
+
+    def _note_constants(self, owner: ModuleType | type) -> None:
+        for name, value in vars(owner).items():
+            if name in self._mentioned and name.isupper() and type(value) in _PLAIN:
+                self._constants[type(value), value] = name
+
+    def _constant_among(self, values: Iterable[Any]) -> str:
+        """The name of a constant that is one of the values, or lies directly in one."""
+        for value in values if self._constants else ():
+            held = vars(value).values() if hasattr(value, "__dict__") else [value]
+            for part in value if type(value) in (list, tuple, set) else held:
+                if type(part) in _PLAIN and (type(part), part) in self._constants:
+                    return self._constants[type(part), part]
+        return ""
 
     def _recording(
         self, name: str, function: Callable[..., Any], is_method: bool = False
@@ -90,6 +109,7 @@ class _Recorder:
             try:
                 result = function(*arguments, **keywords)
                 call.update(gives=_type_name(result), seconds=time.process_time() - start)
+                call["constant"] = self._constant_among([*arguments, *keywords.values(), result])
                 return result if is_method else self._varied(name, result)
             except Exception as error:
                 call["raises"] = type(error).__name__
@@ -163,7 +183,7 @@ def main() -> None:
     order = json.load(sys.stdin)
     sys.path.insert(0, "")
     gradescope_utils.install([])
-    recorder = _Recorder(order["variation"])
+    recorder = _Recorder(order["variation"], order["mentioned"])
     for name in order["modules"]:
         with contextlib.suppress(Exception, SystemExit):  # a script that wants input, say
             module = importlib.import_module(name)

@@ -10,6 +10,7 @@ from grader.model.errors import Mistake
 from grader.model.materials import module_name
 from grader.model.records import Files
 from grader.runtime.submission.usage import imported_names, top_name
+from grader.staff.build.definitions import mentioned_names, parsed
 
 _TEST_FOLDERS = ("test", "tests")
 _NOT_OF_THE_SOLUTION = ("setup.py", "run_tests.py", "noxfile.py")
@@ -29,6 +30,12 @@ class Source:
     def modules(self) -> list[str]:
         """The names under which what is handed in is imported."""
         return [name for name in map(module_name, self.submit) if name]
+
+    @property
+    def mentioned_by_tests(self) -> set[str]:
+        """The names and attributes that occur in the tests."""
+        tests = parsed({path: self.beside_tests[path] for path in self.tests})
+        return {name for tree in tests.values() for name in mentioned_names(tree)}
 
     @property
     def files(self) -> Files:

@@ -351,3 +351,24 @@ def test_a_wrong_answer_is_told_why(graded, name, answer):
     results = graded[submission_of("wrong", name, answer)]
     assert name in results.failed
     assert EXERCISES[name].wrong[answer][1] in results.output(name)
+
+
+def test_types_and_nesting_of_json_count_where_only_words_do(tmp_path):
+    spec = """
+    title: Export
+    submit: [task.py]
+    checks: [{name: export, points: 1, program: task.py, runs: [{args: [a]}], match: words}]
+    """
+
+    def writing(text):
+        return f"open('out.json', 'w').write({text!r})"
+
+    results = Course(tmp_path, spec, writing('{"name": "Ann", "marks": [7, 8]}')).batch(
+        {
+            "reordered": writing('{"marks":[7.0,8],\n"name":"Ann"}'),
+            "quoted": writing('{"name": "Ann", "marks": ["7", "8"]}'),
+            "nested": writing('{"marks": [[7], 8], "name": "Ann"}'),
+            "python": writing("{'name': 'Ann', 'marks': [7, 8]}"),
+        }
+    )
+    assert [name for name in results if results[name].score] == ["reordered"]

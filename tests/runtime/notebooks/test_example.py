@@ -50,3 +50,8 @@ def test_kit_zip_and_grade_agree(tmp_path):
         assert container.run(files).tests == graded.tests
         printed = check(write(tmp_path / "kit", files), "--all")
         assert assert_same_verdicts(printed, graded) == list(graded.tests)
+
+    write(tmp_path / "class/ann", answered(starter, MISTAKES))
+    grader("batch", "rides", "class", "-o", "out", cwd=tmp_path)
+    page = (tmp_path / "out/feedback/ann.html").read_text()
+    assert "# Cell 2" in page and "%% cell" not in page and "rides.py" not in page

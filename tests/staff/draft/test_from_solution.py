@@ -152,3 +152,26 @@ def test_nothing_is_written_where_nothing_can_be_drafted(tmp_path):
     done = grader("new", "task", "--from", "task.py", cwd=tmp_path, status=2)
     assert "`x` has no type hint" in done.stderr
     assert [path.name for path in tmp_path.iterdir()] == ["task.py"]
+
+
+def test_constants_that_the_tests_use_by_name_may_have_other_values(tmp_path):
+    solution = """
+        NORTH, EAST, SOUTH, WEST = range(4)
+        def turn(way): return (way + 1) % 4
+        def way_to(x): return EAST if x > 10 else WEST
+    """
+    tests = """
+        from task import *
+        def test_turn():
+            assert [turn(way) for way in (NORTH, EAST, SOUTH, WEST)] == [EAST, SOUTH, WEST, NORTH]
+        def test_way_to():
+            assert [way_to(x) for x in (5, 8, 13, 20)] == [WEST, WEST, EAST, EAST]
+    """
+    letters = """
+        NORTH, EAST, SOUTH, WEST = "NESW"
+        def turn(way): return "ESWN"["NESW".index(way)]
+        def way_to(x): return "WE"[x > 10]
+    """
+    write(tmp_path / "mine", {"task.py": solution, "test_task.py": tests})
+    assert "by the name `" in grader("new", "task", "--from", "mine", cwd=tmp_path).stdout
+    assert not Course.existing(tmp_path).grade(letters).failed

@@ -101,7 +101,7 @@ class _Recorder:
         )
 
     def accepted(self, cases: Cases) -> Cases:
-        """With `skip_refused`, the cases less those where the reference raises, is slow or has a tie."""
+        """With `skip_refused`, leaves out the cases where the reference raises, is slow or ties."""
         if not self.check.skip_refused:
             return cases
         once = replace(self.check, repeat=1, timeout=self.check.timeout * _SHARE_OF_TIME)

@@ -11,6 +11,7 @@ from markupsafe import Markup, escape
 from grader.model.records import Files
 from grader.model.results import Failure
 from grader.runtime.reports.text import escape_controls
+from grader.runtime.submission.cell_map import has_cells
 from grader.staff.batch.feedback.definitions import (
     Definition,
     definitions,
@@ -18,6 +19,7 @@ from grader.staff.batch.feedback.definitions import (
     names_called,
     source_lines,
 )
+from grader.wire.cells import Marker
 
 _MAX_BYTES = 100_000  # of all files together
 _MAX_LINES = 45  # of an excerpt
@@ -39,11 +41,16 @@ class Code:
     def __init__(self, files: Files, asked_for: Sequence[str]) -> None:
         self.lines: dict[str, list[str]] = {}
         self._cut: set[str] = set()
+        self._notebooks: dict[str, str] = {}  # the name of each, by that of its Python file
         room = _MAX_BYTES
         for name in sorted(files, key=lambda name: name not in asked_for):
             data = files[name]
             if room > 0 and (name.endswith(".py") or name in asked_for) and b"\0" not in data:
                 self.lines[name] = source_lines(data[:room])
+                if has_cells(data):
+                    first = Marker.read(self.lines[name][0].strip())
+                    self._notebooks[name] = first.facts.get("file", [name])[0] if first else name
+                    self.lines[name] = list(map(_with_plain_marker, self.lines[name]))
                 if len(data) > room:
                     self._cut.add(name)
                 room -= len(data)
@@ -64,7 +71,7 @@ class Code:
         for file, lines in self.lines.items():
             marked = {number for name, number in failing if name == file}
             html = _html(range(1, len(lines) + 1), lines, marked)
-            listings.append(Listing(file, html, file in self._cut))
+            listings.append(Listing(self._notebooks.get(file, file), html, file in self._cut))
         return listings
 
     def failing_place(self, failure: Failure, checked: list[str]) -> tuple[str, int] | None:
@@ -86,7 +93,7 @@ class Code:
         """
         first_file = next(iter(self.definitions), "")
         file, blamed = self.failing_place(failure, checked) or (first_file, 0)
-        if not file:
+        if not file or (file in self._notebooks and not blamed):
             return None
         lines = self.lines[file]
         numbers = self._defining(file, _wanted(failure, checked))
@@ -95,7 +102,7 @@ class Code:
             last = blamed + _AROUND if failure.frames else first + _MAX_LINES - 1
             numbers = list(range(first, min(len(lines), last) + 1))
         shown = [lines[number - 1][:_MAX_COLUMNS] for number in numbers]
-        return Listing(file, _html(numbers, shown, {blamed}))
+        return Listing(self._notebooks.get(file, file), _html(numbers, shown, {blamed}))
 
     def _defining(self, file: str, wanted: list[str]) -> list[int]:
         """The numbers of the lines that define these names, and then what those call."""
@@ -108,6 +115,14 @@ class Code:
                 numbers |= dict.fromkeys(block)
                 queue += names_called(" ".join(self.lines[file][block[0] - 1 : block[-1]]))
         return list(numbers)[:_MAX_LINES]
+
+
+def _with_plain_marker(line: str) -> str:
+    """A notebook's line. The start of a cell becomes a comment."""
+    marker = Marker.read(line.strip())
+    if not marker:
+        return line
+    return f"# Cell {marker.cell}" if marker.cell and marker.line == 1 else ""
 
 
 def _wanted(failure: Failure, checked: list[str]) -> list[str]:
