@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
-from functools import cached_property
+import hashlib
+import zlib
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
 from typing import Any, Literal
 
+from grader.model import records
 from grader.model.records import stored
 from grader.runtime.checks.common.comparisons import Split
 from grader.runtime.checks.common.input_files import InputFiles
@@ -14,6 +17,7 @@ from grader.runtime.compare.values import Leeway
 SEEN_BY_HOLDS = ("result", "expected", "printed", "after", "error", "figure")
 Draws = Literal["", "result", "aside"]
 """Whether a figure that the call draws comes back: as its result, or beside that."""
+_LONG_REPLY = 100_000  # characters; its leeway may have an entry for each float
 
 
 def is_error(reply: str) -> bool:
@@ -51,9 +55,32 @@ class Cases:
     leeway: Leeway = field(default_factory=Leeway)
     own_leeways: dict[str, Leeway] = field(default_factory=dict)  # by the reference's reply
     files: list[InputFiles] = field(default_factory=list)  # for each input, if the check has any
+    packed_leeways: dict[str, bytes] = field(default_factory=dict)  # by a long reply's digest
+
+    def with_own_leeways(self, leeways: dict[str, Leeway]) -> Cases:
+        """The cases with a leeway for each of these replies.
+
+        That of a long reply is packed, so that only an answer which differs pays for reading it.
+        """
+        own, packed = {}, {}
+        for reply, leeway in leeways.items():
+            if len(reply) < _LONG_REPLY:
+                own[reply] = leeway
+            else:
+                packed[_digest(reply)] = zlib.compress(records.dumps(leeway).encode(), 1)
+        return replace(self, own_leeways=own, packed_leeways=packed)
+
+    def with_replies(self, replies: list[str]) -> Cases:
+        """The cases with just these replies, and with no leeway that belongs to another."""
+        digests = set(map(_digest, replies)) if self.packed_leeways else set()
+        own = {reply: self.own_leeways[reply] for reply in replies if reply in self.own_leeways}
+        packed = {key: data for key, data in self.packed_leeways.items() if key in digests}
+        return replace(self, replies=replies, own_leeways=own, packed_leeways=packed)
 
     def leeway_for(self, reply: str) -> Leeway:
         """How a right answer may differ from this reply of the reference's."""
+        if self.packed_leeways and _digest(reply) in self.packed_leeways:
+            return _unpacked(self.packed_leeways[_digest(reply)])
         return self.own_leeways.get(reply, self.leeway)
 
     @cached_property
@@ -66,3 +93,13 @@ class Cases:
     def memo(self) -> dict[Any, Any]:
         """What is worked out for one submission and serves the next."""
         return {}
+
+
+def _digest(reply: str) -> str:
+    return hashlib.sha256(reply.encode()).hexdigest()
+
+
+@lru_cache(maxsize=8)
+def _unpacked(data: bytes) -> Leeway:
+    leeway: Leeway = records.loads(zlib.decompress(data))
+    return leeway

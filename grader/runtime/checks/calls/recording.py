@@ -143,7 +143,7 @@ class _Recorder:
 
     def recorded(self, cases: Cases, survey: bool = False) -> tuple[Cases, list[Reply]]:
         """The cases with the reference's replies, which must pass, and those replies in full."""
-        cases, replies = replace(cases, replies=[], own_leeways={}), []
+        cases, replies = cases.with_replies([]), []
         calls = self._calls(cases, survey=survey)
         with calls.started(self.reference, self.check.timeout) as job:
             for index in range(len(cases.inputs) * self.check.repeat):
@@ -205,7 +205,7 @@ class _Recorder:
             leeway = rounding.leeway(general, index, inputs)
             if leeway != general:
                 own[reply] = leeway
-        return replace(cases, leeway=general, own_leeways=own)
+        return replace(cases, leeway=general).with_own_leeways(own)
 
     def refuse_accidents(self, cases: Cases) -> None:
         def differs(variant: Session) -> bool:

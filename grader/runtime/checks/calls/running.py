@@ -50,14 +50,10 @@ def all_failures(check: PropertyKeys, cases: Cases, session: Session) -> list[Fa
 def only(check: PropertyKeys, cases: Cases, chosen: Sequence[int]) -> Cases:
     """The cases with just these inputs, by their numbers."""
     rows = [case * check.repeat + turn for case in chosen for turn in range(check.repeat)]
-    replies = [cases.replies[row] for row in rows]
-    leeways = cases.own_leeways
     return replace(
-        cases,
+        cases.with_replies([cases.replies[row] for row in rows]),
         inputs=[cases.inputs[case] for case in chosen],
-        replies=replies,
         files=[cases.files[case] for case in chosen] if cases.files else [],
-        own_leeways={reply: leeways[reply] for reply in replies if reply in leeways},
     )
 
 
