@@ -35,7 +35,7 @@ def without_solutions(text: str, blank: str, *, is_code: bool) -> str:
         elif inside:
             continue
         elif marked and is_code:
-            kept += _blanked(*marked.groups(), blank)
+            kept += _blanked(marked[1], marked[2], marked[3], blank)
         elif marked:
             kept.append(blank)
         else:
