@@ -8,10 +8,9 @@ requires:
 pictures:
   text: draw(text)
 marked_by_staff:
-  - name: Why tour searches again after each meal
-    points: 5
-  - name: Why nearest-first isn't the shortest tour
-    points: 5
+  - {name: How the factory finds Coin, points: 3}
+  - {name: Why tour searches again after each meal, points: 3}
+  - {name: Why nearest-first isn't the shortest tour, points: 4}
 
 checks:
   - part: 1. A coin
@@ -21,7 +20,7 @@ checks:
         points: 7
         visibility: visible
         call: collected(Coin, "R$$.#", "ee")
-        holds: same_game(result, expected, "After the moves")
+        holds: coin_works(result) and same_game(result, expected, "After the moves")
 
       - name: Each coin is collected once
         points: 8
@@ -32,7 +31,7 @@ checks:
         also:
           - { text: '"R$_"', moves: '"eewwe"' }
         call: collected(Coin, text, moves)
-        holds: same_game(result, expected, "After the moves")
+        holds: coin_works(result) and same_game(result, expected, "After the moves")
 
   - part: 2. The shortest way
     points: 45
@@ -96,7 +95,7 @@ checks:
           goal: sampled_from("!$")
         cases: 40
         call: searched_with_coins(Coin, solve, text, goal)
-        holds: is_shortest(result, expected, text, goal) and only_plans(result)
+        holds: coin_works(result) and is_shortest(result, expected, text, goal) and only_plans(result)
         picture: draw_way(text, result)
 
   - part: 3. The tour

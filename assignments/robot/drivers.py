@@ -6,16 +6,15 @@ from grader import show
 
 
 def collected(coin_class, text, moves):
-    """The game after the moves."""
-    _require_found(coin_class)
+    """The game after the moves, or else what went wrong with the coin."""
+    if isinstance(item_factory("$"), Teleport):
+        return _missed(coin_class)
     game = _game(text)
     show(f"game.run({moves!r})")
     for letter in moves:
         game.run(letter)
-        assert isinstance(game.robot.room, Room), (
-            f"Coin.interact returned {game.robot.room!r}, "
-            "but should return the room where the robot ends up."
-        )
+        if not isinstance(game.robot.room, Room):
+            return {"not_a_room": repr(game.robot.room)}
     return _state(game)
 
 
@@ -36,7 +35,8 @@ def searched(solve, text, goal, first=""):
 
 
 def searched_with_coins(coin_class, solve, text, goal):
-    _require_found(coin_class)
+    if isinstance(item_factory("$"), Teleport):
+        return _missed(coin_class)
     return searched(solve, text, goal)
 
 
@@ -66,18 +66,7 @@ def _game(text, moves=""):
     return game
 
 
-def _require_found(coin_class):
-    """Without this, the report would be about teleports that the student never asked for."""
-    if not isinstance(item_factory("$"), Teleport):
-        return
+def _missed(coin_class):
+    """The symbol and the base of a coin that the factory doesn't find."""
     show("item_factory('$')")
-    symbol = getattr(coin_class, "symbol", None)
-    assert symbol == "$", (
-        f"Coin.symbol is {symbol!r}, so item_factory turns '$' into a teleport. "
-        "Set it to '$' in the body of the class, not in __init__."
-    )
-    raise AssertionError(
-        f"Coin derives from {coin_class.__base__.__name__}, but item_factory looks only among the "
-        "direct subclasses of Item. It doesn't find Coin, and turns '$' into a teleport. "
-        "Write `class Coin(Item):`."
-    )
+    return {"missed": (repr(getattr(coin_class, "symbol", None)), coin_class.__base__.__name__)}

@@ -38,6 +38,25 @@ class Replay:
         return trail
 
 
+def coin_works(seen: Seen) -> None:
+    """Assert that the factory found Coin, and that a coin left the robot in a room."""
+    assert "not_a_room" not in seen, (
+        f"Coin.interact returned {seen['not_a_room']}, "
+        "but should return the room where the robot ends up."
+    )
+    if "missed" in seen:
+        symbol, base = seen["missed"]
+        assert symbol == repr("$"), (
+            f"Coin.symbol is {symbol}, so item_factory turns '$' into a teleport. "
+            "Set it to '$' in the body of the class, not in __init__."
+        )
+        raise AssertionError(
+            f"Coin derives from {base}, but item_factory looks only among the direct subclasses "
+            "of Item. It doesn't find Coin, and turns '$' into a teleport. "
+            "Write `class Coin(Item):`."
+        )
+
+
 def same_game(state: Seen, wanted: Seen, when: str) -> None:
     assert state["place"] is not None, f"{when}, robot.room is no room of the game."
     assert state["place"] == wanted["place"], (
@@ -109,7 +128,7 @@ def draw_way(text: str, seen: Seen | None, first: str = "") -> str:
     """The maze, and beside it the rooms that the moves lead through."""
     replay = Replay(text, first)
     start = replay.place
-    trail = replay.walk(seen["moves"]) if seen and seen["moves"] else []
+    trail = replay.walk(seen["moves"]) if seen and seen.get("moves") else []
     if not trail and not first:
         return draw(text)
     marks = {"*": trail, "R": [start]}
