@@ -23,10 +23,9 @@ requires:
 pictures:
   text: draw_text(text)
 marked_by_staff:
-  - name: What makes a cell unreachable
-    points: 5
-  - name: Why the first claim needs no lock
-    points: 5
+  - {name: What makes a cell unreachable, points: 3}
+  - {name: What happens to two rats that claim one cell, points: 3}
+  - {name: Why the first claim needs no lock, points: 4}
 
 checks:
   - part: 1. The maze
@@ -76,6 +75,7 @@ checks:
           - { start: "(0, 0)", number: 1, answers: "[False, True, False, True]" }
         call: run_scripted(Rat, start, number, answers)
         holds:
+          - stops(result)
           - name: It claims in order and keeps the first cell
             points: 8
             holds: moves_alike(result, expected)
@@ -200,7 +200,7 @@ checks:
           text: mazes(max_side=5)
         cases: 50
         call: raced(Maze, RacyBlackboard, RacyRat, text)
-        holds: maps_the_maze(result, expected) and counts_its_claims(result)
+        holds: dies_out(result) and maps_the_maze(result, expected) and counts_its_claims(result)
         picture: draw_text(text, result and result["visited"])
 
       - name: Without a loop there is no race
@@ -209,11 +209,11 @@ checks:
           text: mazes(loops=False)
         cases: 30
         call: raced(Maze, RacyBlackboard, RacyRat, text)
-        holds: claims_each_once(result, expected) and has_no_race(result)
+        holds: dies_out(result) and claims_each_once(result, expected) and has_no_race(result)
 
       - name: Racy rats run side by side
         points: 2
         given:
           text: crossroads()
         call: raced(Maze, RacyBlackboard, RacyRat, text)
-        holds: run_side_by_side(result)
+        holds: dies_out(result) and run_side_by_side(result)

@@ -12,6 +12,10 @@ _MOST_CLAIMS = 20_000
 _MOST_RATS = 5_000
 
 
+class _Endless(Exception):
+    """Ends a run that has passed one of those limits."""
+
+
 def surveyed(maze_class, text, cells):
     """The maze's size, and what is_open says of each cell."""
     maze = _maze(maze_class, text)
@@ -26,9 +30,8 @@ class _FakeBlackboard:
 
     def claim(self, x, y):
         count = len(self._seen["claims"])
-        assert count < len(self._answers) + _SPARE_ANSWERS, (
-            "The rat goes on claiming, but should stop after a turn in which it gets no cell."
-        )
+        if count >= len(self._answers) + _SPARE_ANSWERS:
+            raise _Endless
         answer = count < len(self._answers) and self._answers[count]
         show(f"#   blackboard.claim({x!r}, {y!r}) returns {answer}")
         self._seen["claims"].append((x, y))
@@ -59,7 +62,10 @@ async def run_scripted(rat_class, start, number, answers):
     show(f"rat = Rat(blackboard, {start[0]}, {start[1]})  # on a fake, whose calls are listed")
     rat = rat_class(_FakeBlackboard(answers, number, seen), *start)
     show("await rat.run()")
-    await rat.run()
+    try:
+        await rat.run()
+    except _Endless:
+        return {"endless": True}
     return {**seen, "end": (rat.x, rat.y), "number": rat.number}
 
 
@@ -93,16 +99,17 @@ async def raced(maze_class, board_class, rat_class, text):
             return answer
 
         def spawn(self, x, y):
-            assert next(spawns) < _MOST_RATS, (
-                "The rats multiply without end. Does RacyRat await each claim? "
-                "Without `await`, the call gives a coroutine, which always counts as true."
-            )
+            if next(spawns) >= _MOST_RATS:
+                raise _Endless
             return super().spawn(x, y)
 
     maze = _maze(maze_class, text)
     show("board = RacyBlackboard(maze)")
     board = Watched(maze)
-    return {**await _explore(board, rat_class, granted), "true_claims": board.true_claims}
+    try:
+        return {**await _explore(board, rat_class, granted), "true_claims": board.true_claims}
+    except _Endless:
+        return {"endless": True, "visited": set()}
 
 
 async def left_over(maze_class, board_class, unreached, text):

@@ -47,6 +47,13 @@ def large_mazes() -> st.SearchStrategy[str]:
     return lattice_layouts(min_side=3, max_side=6).map(_text)
 
 
+def dies_out(seen: Seen) -> None:
+    assert "endless" not in seen, (
+        "The rats multiply without end. Does RacyRat await each claim? "
+        "Without `await`, the call gives a coroutine, which always counts as true."
+    )
+
+
 def counts_its_claims(seen: Seen) -> None:
     assert seen["true_claims"] == len(seen["granted"]), (
         f"board.true_claims is {seen['true_claims']!r}, "

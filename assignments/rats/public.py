@@ -20,6 +20,12 @@ def same_survey(survey: Any, wanted: Any) -> None:
         )
 
 
+def stops(seen: Seen) -> None:
+    assert "endless" not in seen, (
+        "The rat goes on claiming, but should stop after a turn in which it gets no cell."
+    )
+
+
 def moves_alike(seen: Seen, wanted: Seen) -> None:
     claims, wanted_claims = seen["claims"], wanted["claims"]
     for index, (cell, wanted_cell) in enumerate(zip(claims, wanted_claims, strict=False)):

@@ -62,8 +62,10 @@ def test_the_report_names_a_claim_that_is_not_awaited(tmp_path):
           - name: Race
             points: 1
             call: raced(Maze, RacyBlackboard, RacyRat, "  ")
+            holds: dies_out(result)
     """
-    drivers = (REPOSITORY / "assignments/rats/drivers.py").read_bytes()
-    course = Course(tmp_path, spec, {"rats.py": source}, {"drivers.py": drivers})
+    names = ["drivers.py", "public.py", "helpers.py"]
+    files = {name: (REPOSITORY / "assignments/rats" / name).read_bytes() for name in names}
+    course = Course(tmp_path, spec, {"rats.py": source}, files)
     report = course.grade({"rats.py": forgetful}).output("Race")
     assert "Does RacyRat await each claim?" in report
