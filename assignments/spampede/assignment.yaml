@@ -101,13 +101,20 @@ checks:
             holds: none_flagged(result["flagged"])
 
       - name: Under DEBUG, multiBFS prints the way
-        points: 2
+        points: 1
         given:
           rows: boards(solvable=True).filter(needs_several_moves)
           debug: booleans()
         cases: 30
         call: searched(Maze, rows, "D", debug)
         holds: prints_way(rows, debug, printed)
+
+      - name: Under DEBUG, multiBFS says when there is no way
+        points: 1
+        given: {rows: boards(max_side=4), debug: booleans()}
+        cases: 40
+        call: searched(Maze, rows, "D", debug)
+        holds: says_no_way(rows, debug, printed)
 
   - part: 2. The rules
     points: 40

@@ -128,6 +128,16 @@ def prints_way(rows: Board, debug: bool, printed: str) -> None:
     ), f"It should print the board with an o on the {moves[can] - 1} cell(s) between S and D."
 
 
+def says_no_way(rows: Board, debug: bool, printed: str) -> None:
+    has_said = "no way" in printed.lower()
+    if not debug:
+        assert not has_said, "It printed that there is no way, although DEBUG is False."
+    elif _moves_through(rows, _head(rows), SPAM):
+        assert not has_said, "It printed that there is no way, but there is one."
+    else:
+        assert has_said, 'No can is in reach, so it should print a line with the words "no way".'
+
+
 def eats_cans(states: list[State]) -> None:
     for turn in safe_moves(states):
         old, new, head = set(turn.before["cans"]), set(turn.after["cans"]), turn.after["pede"][0]

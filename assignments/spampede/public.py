@@ -77,7 +77,14 @@ def draw_board(board: Board) -> str:
     return draw(board, symbols={EMPTY: "."})
 
 
+def holds_cells(state: State) -> None:
+    for entry in state["pede"] + state["cans"]:
+        assert isinstance(entry, tuple), f"The deques should hold MazeCells, but one holds {entry}."
+
+
 def turns(states: list[State]) -> list[Turn]:
+    for state in states:
+        holds_cells(state)
     return [
         Turn(after["step"], before, after, states[1 : number + 2])
         for number, (before, after) in enumerate(pairwise(states))
@@ -129,6 +136,7 @@ def steps_to(seen: dict[str, Any], place: Place) -> None:
 
 
 def is_new_game(state: State) -> None:
+    holds_cells(state)
     for name, is_deque in state["is_deque"].items():
         assert is_deque, f"{name} should be a collections.deque."
     assert state["pede"] == START, f"pedeCells is at {state['pede']}, but should be at {START}."

@@ -9,6 +9,18 @@ wrong:
       - The pede steers itself
       - The key a steers automatically
 
+  - name: Says that there is no way, whatever DEBUG is
+    edits:
+      - replace: "            if DEBUG:\n                print(\"There"
+        with: "            if True:\n                print(\"There"
+    loses: ["Under DEBUG, multiBFS says when there is no way"]
+
+  - name: Keeps quiet when there is no way
+    edits:
+      - replace: print("There is no way.")
+        with: pass
+    loses: ["Under DEBUG, multiBFS says when there is no way"]
+
   - name: Leaves the tail's old cell on the board
     edits:
       - replace: "self.pedeCells.pop().contents = EMPTY"

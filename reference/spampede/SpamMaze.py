@@ -46,6 +46,8 @@ class Maze:
         way = self._shortest_way(start, destination)
         self.clearFlags()
         if not way:
+            if DEBUG:
+                print("There is no way.")
             return max(self._neighbours(start), key=lambda cell: cell.contents == EMPTY)
         if DEBUG:
             print(self._picture(marked=way[:-1]))

@@ -48,6 +48,8 @@ class Maze:
                 if other.contents in " D" and other not in towards:
                     towards[other] = cell
                     wave.append(other)
+        if DEBUG:
+            print(f"No way from {start} to {destination!r}:", self, sep="\n")
         empty = [cell for cell in self.around(start) if cell.contents == " "]
         return (empty or self.around(start))[-1]
 

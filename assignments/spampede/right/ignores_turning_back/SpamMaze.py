@@ -55,6 +55,9 @@ class Maze:
             if not end.visited and end.contents not in "*SP":
                 end.visited = True
                 ways.extend([*way, self.step(end, direction)] for direction in STEPS)
+        else:
+            if DEBUG:
+                print("NO WAY")
         self.clearFlags()
         return answer
 
