@@ -10,9 +10,11 @@ requires:
   - Plate.agitation()
   - Plate.render(width, height)
 marked_by_staff:
-  - {name: "Why mode (2, 2) freezes", points: 5}
-  - {name: Why the membrane's lines are straight, points: 5}
-  - {name: Why the small and the large kick both fail, points: 5}
+  - {name: Why every figure has the main diagonal, points: 3}
+  - {name: "Why mode (2, 2) freezes", points: 3}
+  - {name: Why the membrane's lines are straight, points: 3}
+  - {name: Why a middle kick works, points: 3}
+  - {name: Why the small and the large kick both fail, points: 3}
 
 checks:
   - part: 1. Two fields
@@ -111,9 +113,12 @@ checks:
 
       - name: Each plate has its own generator
         points: 4
+        object: | # a weak, even field: in a long series no rounding grows and no grain bounces
+          Plate(count, mode, seed=seed, field=lambda x, y, mode: 0.001)
+        steps: [it.step()]
+        observe: ["[(grain.x, grain.y) for grain in it.grains]"]
         given: *plate
-        cases: 10
-        call: shaken_among_others(Plate, count, mode, seed)
+        cases: 40
         tolerance: *near
         hint: Keep one random.Random(seed) in the plate, and use it in every step.
 

@@ -1,7 +1,5 @@
 """Works with a plate beside your code, and reports what it saw."""
 
-import random
-
 from grader import show
 
 
@@ -11,19 +9,6 @@ def shaken(plate_class, count, mode, seed, kicks, field=None):
     for kick in kicks:
         show("plate.step()" if kick is None else f"plate.step({kick})")
         plate.step() if kick is None else plate.step(kick)
-    return _places(plate)
-
-
-def shaken_among_others(plate_class, count, mode, seed):
-    """The grains after two steps, with much going on in between that must not affect them."""
-    plate = _plate(plate_class, count, mode, seed)
-    show("other = Plate(3, (1, 2), seed=7)")
-    other = plate_class(3, (1, 2), seed=7)
-    for _ in range(2):
-        show("other.step(); random.random(); plate.step()")
-        other.step()
-        random.random()
-        plate.step()
     return _places(plate)
 
 

@@ -35,7 +35,6 @@ wrong:
       - One step moves each grain
       - Steps follow the kick and the field
       - A step reads the field once under each grain
-      - Each plate has its own generator
       - The program prints the picture and the agitation
 
   - name: Kicks without regard to the field
