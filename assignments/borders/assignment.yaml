@@ -63,7 +63,8 @@ checks:
         given:
           cells: cell_lists()
         cases: 30
-        call: cells_seen(Room, cells)
+        object: Room(cells)
+        steps: ["[cell for cell in it]"]
         holds: gives_each_cell(result, cells)
         hint: __iter__ returns a new iterator each time, such as iter(a_list).
 

@@ -12,14 +12,6 @@ from grader import show
 _ENOUGH = 50  # more than any right answer holds, and the end of an endless one
 
 
-def cells_seen(room_class, cells):
-    """What two loops over one room give."""
-    show(f"room = Room({cells})")
-    room = room_class(cells)
-    show("list(room), list(room)")
-    return [list(islice(room, _ENOUGH)) for _ in range(2)]
-
-
 def listed(room_class, list_class, plan, cell):
     layout = _build(DungeonLayout, room_class, plan)
     show(f"borders = BorderList(layout, {cell})")

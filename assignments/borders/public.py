@@ -13,11 +13,10 @@ Reading = tuple[int, list[list[tuple[Side, str]]]]
 """A BorderList's length, and the (side, border) pairs of two loops over it."""
 
 
-def gives_each_cell(loops: list[list[Cell]], cells: list[Cell]) -> None:
-    for which, seen in zip(["A loop", "A second loop"], loops, strict=True):
-        assert all(isinstance(cell, Cell) for cell in seen) and Counter(seen) == Counter(cells), (
-            f"{which} over the room gives {reprlib.repr(seen)}, but should give each cell once."
-        )
+def gives_each_cell(seen: list[Cell], cells: list[Cell]) -> None:
+    assert all(isinstance(cell, Cell) for cell in seen) and Counter(seen) == Counter(cells), (
+        f"This loop over the room gives {reprlib.repr(seen)}, but should give each cell once."
+    )
 
 
 def by_side(reading: Reading, xy: Position) -> dict[Side, str]:
