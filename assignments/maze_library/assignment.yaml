@@ -1,5 +1,6 @@
 title: A maze library
 submit: [py_maze/]
+provided: [play.py]
 requires:
   - walled_grid(width, height)
   - open_ends(grid)
@@ -53,6 +54,11 @@ requires:
   - Chaser.chasing(now, grid, cell, path)
   - Chaser.advance(now, grid, target)
   - Chaser.catches(cell)
+  - plain_game(grid, collectibles)
+  - chase_game(grid, collectibles, chase_point, chase_speed)
+  - quest_game(grid, collectibles, content, quest_stages)
+  - MODES
+  - game_mode(name)
 pictures:
   grid: draw_grid(grid)
   save: draw_grid(save[0], {"$":save[1]})
@@ -403,7 +409,8 @@ checks:
         points: 1
         visibility: visible
         examples: |
-          >>> quest = Quest({(3, 1): 1}, {(1, 3): 1}, (1, 1))
+          >>> boxes, doors = {(3, 1): 1}, {(1, 3): 1}
+          >>> quest = Quest(boxes, doors, (1, 1))
           >>> quest.boxes, quest.doors, quest.guide
           ({(3, 1): 1}, {(1, 3): 1}, (1, 1))
           >>> quest.unlock((1, 3)), quest.target()
@@ -412,6 +419,8 @@ checks:
           (1, (1, 3))
           >>> quest.unlock((1, 3)), quest.finished()
           (True, True)
+          >>> boxes, doors
+          ({(3, 1): 1}, {(1, 3): 1})
           >>> reachable(grid_of("* *", "***", "* *"), (1, 0))
           {(1, 0)}
           >>> place_quest(grid_of("* *", "***", "* *"), 1, Random(0)) is None
@@ -422,20 +431,42 @@ checks:
 
       - name: Quest keeps track of boxes and doors
         points: 3
-        given: {boxes: quest_boxes(), doors: doors_for(boxes), moves: "quest_moves(boxes, doors)"}
-        cases: 100
-        call: play_quest(Quest, boxes, doors, moves)
-        holds: same_answers(result, expected)
-        unchanged: true
+        object: Quest(boxes, doors, None)
+        steps: [it.open_box(cell), it.unlock(cell)]
+        observe: [it.carried, sorted(it.closed_doors()), it.stage(), it.target(), it.finished()]
+        given: {boxes: quest_boxes(), doors: doors_for(boxes), cell: quest_cells()}
 
       - name: place_quest lays a quest that can be finished
         points: 3
         given: {stages: "sampled_from([1, 2, 3, 4])", grid: quest_mazes(stages), seed: *seed}
         cases: 50
-        call: quest_parts(place_quest(grid, stages, Random(seed)))
+        call: place_quest(grid, stages, Random(seed))
+        fields: &quest {Quest: [boxes, doors, guide]}
         holds: is_quest(grid, stages, result)
         unchanged: true
         picture: draw_quest(grid, result)
+
+      - name: A JSON save carries a quest
+        points: 1
+        given: {grid: &small "mazes(2, 3, loops=False)", parts: quests_in(grid)}
+        cases: 30
+        call: parse_save(save_json(grid, quest=Quest(*parts))).quest
+        fields: *quest
+        hint: JSON has no tuples, and its keys are strings. Turn each cell back into a tuple.
+
+      - name: A file carries a quest, and other saves have none
+        points: 1
+        visibility: visible
+        examples: |
+          >>> grid, quest = grid_of("* *", "* *", "* *"), Quest({(1, 0): 1}, {(1, 1): 1}, None)
+          >>> write_save("quest.json", grid, {(1, 1)}, 7, form="json", quest=quest)
+          >>> saved = read_save("quest.json")
+          >>> tuple(saved) == (grid, {(1, 1)}, 7)
+          True
+          >>> saved.quest.doors, saved.quest.target()
+          ({(1, 1): 1}, (1, 0))
+          >>> parse_save(save_json(grid)).quest, parse_save("* *\n* *\n* *").quest
+          (None, None)
 
   - part: 9. The chase
     checks:
@@ -496,3 +527,100 @@ checks:
         call: pursue(Chaser, grid, start, target)
         holds: is_pursuit(grid, result, start, target)
         picture: draw_pursuit(grid, result, start, target)
+
+  - part: 10. Playing
+    checks:
+      - name: The modes have names
+        points: 1
+        visibility: visible
+        examples: |
+          >>> MODES == dict(plain=plain_game, chase=chase_game, quest=quest_game)
+          True
+          >>> game_mode("chase") is chase_game
+          True
+          >>> game_mode("race")
+          Traceback (most recent call last):
+          ValueError
+
+      - name: A plain game keeps to the open cells and picks up
+        points: 3
+        visibility: visible
+        given: {grid: "mazes(2, 3)", pickups: pickups_off_ends(grid), lines: typed_lines(grid)}
+        cases: 40
+        call: played(plain_game(grid, pickups), lines)
+        holds: &alike plays_alike(result, expected, grid, lines)
+        unchanged: true
+
+      - name: The chaser follows the player and can catch them
+        points: 3
+        given:
+          grid: *small
+          pickups: pickups_off_ends(grid)
+          point: points_for(grid)
+          speed: sampled_from([0, 1, 3, 3]) # whose intervals are exact as floats
+          lines: typed_lines(grid)
+        cases: 60
+        call: played(chase_game(grid, pickups, point, speed), lines)
+        holds: *alike
+        hint: Every line takes a quarter of a second, even one that doesn't move the player.
+
+      - name: A closed door stops the player
+        points: 2
+        given:
+          grid: *small
+          pickups: pickups_off_ends(grid)
+          parts: quests_in(grid)
+          lines: typed_lines(grid, parts[0]) | typed_lines(grid)
+        cases: 60
+        call: played(quest_game(grid, pickups, Quest(*parts)), lines)
+        holds: *alike
+
+      - name: quest_game lays a quest if it is given none
+        points: 1
+        given: {stages: "sampled_from([1, 2, 4])", grid: quest_mazes(stages)}
+        cases: 10
+        call: played(quest_game(grid, set(), None, stages), [])
+        holds: shows_doors(result, grid, stages)
+
+  - part: 11. The command line
+    timeout: 20
+    checks:
+      - name: A seed prints the library's maze
+        points: 2
+        visibility: visible
+        given: {options: 'command_options("-d", "--algorithm")'}
+        cases: 10
+        also:
+          - options: '{"--seed": 0}'
+          - options: '{"--seed": 7, "-d": "medium", "--algorithm": "prim"}'
+          - options: '{"--seed": 7, "-d": "hard", "--algorithm": "division"}'
+        call: beside_library(options)
+        holds: prints_library_maze(result, options)
+
+      - name: The options add pickups, the route and the figures
+        points: 3
+        given: {options: 'command_options("--collectibles", "--solve", "--stats")'}
+        cases: 10
+        also:
+          - options: '{"--seed": 7, "--collectibles": 40, "--solve": True, "--stats": True}'
+          - options: '{"--seed": 7, "-d": "easy", "--collectibles": 3, "--mode": "plain"}'
+        call: beside_library(options)
+        holds: prints_library_maze(result, options)
+
+      - name: No seed gives a new maze, and an unknown name is refused
+        points: 1
+        visibility: visible
+        examples: |
+          >>> len({command("-d hard")["printed"] for _ in range(3)}) > 1
+          True
+          >>> [command(words)["failed"] for words in ["", "-d x", "--algorithm x", "--mode x"]]
+          [False, True, True, True]
+
+      - name: The command starts the game that --mode names
+        points: 2
+        program: play.py
+        given: {mode: "sampled_from(['plain', 'chase', 'quest'])"}
+        args: |
+          ["--seed", 7, "--mode", mode]
+        player: walks_out(program, mode)
+        holds: status == 0

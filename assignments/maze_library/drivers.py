@@ -1,5 +1,10 @@
 """Code that runs beside yours. It makes the calls that a report lists, and notes their answers."""
 
+import contextlib
+import io
+import runpy
+import sys
+from collections.abc import Iterator
 from random import Random
 from typing import Any
 
@@ -8,6 +13,8 @@ from grader import show
 Cell = tuple[int, int]
 Grid = list[list[bool]]
 Answers = list[tuple[str, object]]
+
+_SIZES = {"easy": (6, 6), "medium": (9, 7), "hard": (14, 10)}
 
 
 def grid_of(*rows: str) -> Grid:
@@ -50,20 +57,6 @@ def saved_as_json(save: tuple[object, ...]) -> object:
     return save_json(*save)
 
 
-def quest_parts(quest: Any) -> dict[str, object] | None:
-    return None if quest is None else {"doors": quest.doors, "boxes": quest.boxes}
-
-
-def play_quest(
-    quest_class: Any, boxes: dict[Cell, int], doors: dict[Cell, int], moves: list[tuple[str, Cell]]
-) -> Answers:
-    show(f"quest = Quest({boxes}, {doors}, None)")
-    calls = [f"quest.{method}({cell})" for method, cell in moves]
-    calls += ["quest.carried", "sorted(quest.closed_doors())"]
-    calls += ["quest.stage()", "quest.target()", "quest.finished()"]
-    return _answers(calls, quest=quest_class(boxes, doors, None))
-
-
 def play_chase(
     chaser_class: Any, grid: Grid, point: int, speed: int, moves: list[tuple[float, Cell]]
 ) -> Answers:
@@ -87,6 +80,70 @@ def pursue(chaser_class: Any, grid: Grid, start: Cell, target: Cell) -> list[lis
         _answers([f"chaser.advance({len(seen) + 0.5}, grid, {target})"], chaser=chaser, grid=grid)
         seen.append(_caught(chaser, grid))
     return seen
+
+
+def played(game: Any, lines: list[str]) -> dict[str, object]:
+    """How the game ends when these lines are typed, and what it prints before each read."""
+    with _typing(lines) as keyboard:
+        outcome = game.play()
+    return {"screens": keyboard.screens, "outcome": outcome, "collected": game.collected}
+
+
+def command(arguments: str) -> dict[str, object]:
+    """Runs `python -m py_maze` with no input, on a new copy of the package."""
+    show(f"# python -m py_maze {arguments}")
+    loaded = {name: module for name, module in sys.modules.items() if name.startswith("py_maze")}
+    for name in loaded:
+        del sys.modules[name]
+    argv, sys.argv, failed = sys.argv, ["py_maze", *arguments.split()], False
+    try:
+        with _typing([]) as keyboard:
+            runpy.run_module("py_maze", run_name="__main__", alter_sys=True)
+    except SystemExit as request:
+        failed = request.code not in (None, 0)
+    finally:
+        sys.argv = argv
+        sys.modules.update(loaded)
+    return {"printed": keyboard.printed.getvalue(), "failed": failed}
+
+
+def beside_library(options: dict[str, Any]) -> dict[str, object]:
+    """What the command prints for these options, and what your own functions make of them."""
+    import py_maze
+
+    words = [name if value is True else f"{name} {value}" for name, value in options.items()]
+    seen = command(" ".join(words))
+    size, algorithm = _SIZES[options.get("-d", "easy")], options.get("--algorithm", "backtracker")
+    generator = py_maze.MazeGenerator(*size, options["--seed"], algorithm)
+    grid = generator.generate()
+    count = options.get("--collectibles")
+    pickups = py_maze.place_collectibles(grid, count, generator.random) if count else set()
+    route = py_maze.solve_maze(grid) if "--solve" in options else []
+    stats = py_maze.maze_stats(grid) if "--stats" in options else {}
+    return {**seen, "size": size, "grid": grid, "pickups": pickups, "route": route, "stats": stats}
+
+
+class _Keyboard(io.StringIO):
+    """Standard input, which keeps what was printed between one read and the next."""
+
+    def __init__(self, lines: list[str]) -> None:
+        super().__init__("".join(f"{line}\n" for line in lines))
+        self.printed = io.StringIO()
+        self.screens: list[str] = []
+
+    def readline(self, size: int = -1) -> str:
+        self.screens.append(self.printed.getvalue()[sum(map(len, self.screens)) :])
+        return super().readline(size)
+
+
+@contextlib.contextmanager
+def _typing(lines: list[str]) -> Iterator[_Keyboard]:
+    stdin, sys.stdin = sys.stdin, _Keyboard(lines)
+    try:
+        with contextlib.redirect_stdout(sys.stdin.printed):
+            yield sys.stdin
+    finally:
+        sys.stdin = stdin
 
 
 def _caught(chaser: Any, grid: Grid) -> list[Cell]:

@@ -3,12 +3,13 @@
 import json
 import math
 import reprlib
+from collections.abc import Collection
 from fractions import Fraction
 from itertools import pairwise
 from typing import Any
 
 from hypothesis import strategies as st
-from public import Grid, draw_grid, ends, floor, is_as_short, is_carved, is_grid
+from public import Grid, draw_grid, ends, floor, is_as_short, is_carved, is_grid, picture_in
 
 from grader.grid import Position, find_cells, neighbours, open_neighbours, solvers
 from grader.grid.strategies import Layout, lattice_layouts, layouts
@@ -17,6 +18,7 @@ Route = list[Position]
 Save = tuple[Grid, set[Position], int | None]
 
 NAMES = ["backtracker", "prim", "division"]
+_KEYS = {(0, -1): "w", (-1, 0): "a", (0, 1): "s", (1, 0): "d"}
 
 
 def mazes(
@@ -150,19 +152,58 @@ def doors_for(boxes: dict[Position, int]) -> st.SearchStrategy[dict[Position, in
     return st.permutations([((9 - 2 * item, 1), item) for item in boxes.values()]).map(dict)
 
 
+def quest_cells() -> st.SearchStrategy[Position]:
+    """Every cell on which those two may put a box or a door."""
+    return st.sampled_from([(1, 2), (1, 4), (1, 6), (3, 1), (5, 1), (7, 1)])
+
+
 @st.composite
-def quest_moves(
-    draw: st.DrawFn, boxes: dict[Position, int], doors: dict[Position, int]
-) -> list[tuple[str, Position]]:
-    """Parts of a game well played, among calls at random."""
-    any_call = st.tuples(st.sampled_from(["open_box", "unlock"]), st.sampled_from([*boxes, *doors]))
-    door_of = {item: cell for cell, item in doors.items()}
-    calls = []
-    for box, item in draw(st.permutations(list(boxes.items()))):
-        for call in [("open_box", box), ("unlock", door_of[item])]:
-            calls += [call] * draw(st.sampled_from([0, 1, 1, 1, 1, 2]))
-            calls += draw(st.lists(any_call, max_size=1))
-    return calls
+def quests_in(draw: st.DrawFn, grid: Grid) -> tuple[dict, dict, Position | None]:
+    """The arguments of a Quest in a perfect maze. A box may lie behind its own door."""
+    route = route_of(grid)
+    gates = draw(st.lists(st.sampled_from(route[2:-1]), min_size=1, max_size=2, unique=True))
+    free = st.sampled_from(sorted(floor(grid).difference(gates, route[-1:])))
+    spots = draw(st.lists(free, min_size=len(gates), max_size=len(gates), unique=True))
+    boxes = {cell: item for item, cell in enumerate(spots, 1)}
+    doors = {cell: item for item, cell in enumerate(gates, 1)}
+    return boxes, doors, draw(st.none() | free)
+
+
+def pickups_off_ends(grid: Grid) -> st.SearchStrategy[set[Position]]:
+    return st.sets(st.sampled_from(sorted(floor(grid).difference(ends(grid)))), max_size=3)
+
+
+@st.composite
+def typed_lines(draw: st.DrawFn, grid: Grid, stops: Collection[Position] = ()) -> list[str]:
+    """Walks to the stops, to other cells and to the exit, with bumps and waits on the way."""
+    here, way_out = ends(grid)
+    cells = floor(grid)
+    detours = draw(st.lists(st.sampled_from(sorted(cells - {way_out})), max_size=3))
+    lines = []
+    for goal in [*stops, *detours, way_out]:
+        bumps = [key for (x, y), key in _KEYS.items() if (here[0] + x, here[1] + y) not in cells]
+        lines += draw(st.lists(st.sampled_from([*bumps, "", "x"]), max_size=4))
+        lines += _keys_along(solvers.shortest_route(cells, here, goal))
+        here = goal
+    ending = draw(st.sampled_from(["exit", "exit", "quit", "no more input"]))
+    if ending == "exit":
+        return lines
+    lines = lines[: draw(st.sampled_from(range(len(lines))))]
+    return [*lines, "q", "s"] if ending == "quit" else lines
+
+
+def command_options(*names: str) -> st.SearchStrategy[dict[str, object]]:
+    """A seed, and some of these options. True stands for an option that takes no value."""
+    values = {
+        "-d": ["easy", "medium", "hard"],
+        "--algorithm": NAMES,
+        "--collectibles": [0, 1, 12],
+        "--solve": [True],
+        "--stats": [True],
+        "--mode": ["plain"],
+    }
+    optional = {name: st.sampled_from(values[name]) for name in names}
+    return st.fixed_dictionaries({"--seed": st.sampled_from([0, 7, 2024])}, optional=optional)
 
 
 def points_for(grid: Grid) -> st.SearchStrategy[int]:
@@ -237,11 +278,11 @@ def is_braided(before: Grid, after: Any, share: float) -> None:
 def is_quest(grid: Grid, stages: int, quest: Any) -> None:
     assert quest is not None, "The answer is None, but the maze has a route."
     items, route = list(range(1, stages + 1)), route_of(grid)
-    for name, places in quest.items():
+    for name, places in [("doors", quest.doors), ("boxes", quest.boxes)]:
         assert isinstance(places, dict) and sorted(places.values(), key=repr) == items, (
             f"`{name}` is {reprlib.repr(places)}, but should map a cell to each item of {items}."
         )
-    doors, boxes = (sorted(places, key=places.get) for places in quest.values())
+    doors, boxes = (sorted(places, key=places.get) for places in [quest.doors, quest.boxes])
     for item, door in zip(items, doors, strict=True):
         assert door in route[1:-1], f"Door {item} at {door} is not on the route between its ends."
     assert doors == sorted(doors, key=route.index), "The route meets the doors out of order."
@@ -269,6 +310,27 @@ def is_pursuit(grid: Grid, seen: list[list[Position]], start: Position, target: 
         )
 
 
+def shows_doors(seen: Any, grid: Grid, stages: int) -> None:
+    doors = "".join(picture_in("".join(seen["screens"]), len(grid))).count("D")
+    assert doors == stages, f"The first picture has {doors} door(s), but should have {stages}."
+
+
+def walks_out(program: Any, mode: str) -> None:
+    """A player that makes for the exit of an easy maze, or quits if it sees a door."""
+    picture = picture_in(program.printed, 13)
+    has_door = "D" in "".join(picture)
+    assert has_door == (mode == "quest"), "A quest, and no other game, should show doors."
+    keys = ["q"] if has_door else _keys_along(route_of([[c == "*" for c in r] for r in picture]))
+    has_chaser = False
+    for key in keys:
+        reply = program.type(key)
+        if program.ended:
+            break
+        has_chaser = has_chaser or "C" in "".join(picture_in(reply, 13))
+    assert program.ended, "The game is over, but the program waits for another line."
+    assert has_chaser == (mode == "chase"), "A chase, and no other game, should show a chaser."
+
+
 def draw_pursuit(grid: Grid, seen: Any, start: Position, target: Position) -> str:
     marks = {".": [cell for cells in seen or [] for cell in cells], "C": [start], "T": [target]}
     return draw_grid(grid, marks, "The chaser starts at C, and T is its target. Dots mark its way.")
@@ -283,9 +345,13 @@ def draw_braided(before: Grid, after: Any) -> str:
 def draw_quest(grid: Grid, quest: Any) -> str:
     if quest is None:
         return draw_grid(grid)
-    marks = {str(item): [cell] for cell, item in quest["doors"].items()}
-    marks |= {"abcdefghi"[item - 1]: [cell] for cell, item in quest["boxes"].items()}
+    marks = {str(item): [cell] for cell, item in quest.doors.items()}
+    marks |= {"abcdefghi"[item - 1]: [cell] for cell, item in quest.boxes.items()}
     return draw_grid(grid, marks, "Digits are doors. Box 1 is a, box 2 is b, and so on.")
+
+
+def _keys_along(route: Route) -> list[str]:
+    return [_KEYS[x - from_x, y - from_y] for (from_x, from_y), (x, y) in pairwise(route)]
 
 
 def _grid(layout: Layout) -> Grid:

@@ -1,6 +1,7 @@
 """How the visible checks judge and draw what your code returns."""
 
 import json
+import re
 import reprlib
 from typing import Any
 
@@ -103,6 +104,53 @@ def same_answers(answers: list[tuple[str, object]], wanted: list[tuple[str, obje
         assert value == right and isinstance(value, bool) == isinstance(right, bool), (
             f"On line {index + 2}, {call} gave {reprlib.repr(value)}, but should give {right!r}."
         )
+
+
+def picture_in(text: str, height: int) -> list[str]:
+    """The first maze in the text, known by its top row. Other lines may stand round it."""
+    lines = [line.rstrip() for line in text.splitlines()]
+    tops = [index for index, line in enumerate(lines) if re.fullmatch(r"\*[ .@C?]\*{3,}", line)]
+    assert tops, f"There is no picture of the maze in {reprlib.repr(text)}."
+    return lines[tops[0] : tops[0] + height]
+
+
+def is_same_picture(picture: list[str], wanted: list[str], when: str) -> None:
+    assert picture == wanted, "\n".join([f"{when}, the picture is", *picture, "and not", *wanted])
+
+
+def plays_alike(seen: Any, wanted: Any, grid: Grid, lines: list[str]) -> None:
+    """Assert that the game shows the right picture before each read, and ends as it should."""
+    screens, right_screens = seen["screens"], wanted["screens"]
+    for turn, (screen, right) in enumerate(zip(screens, right_screens, strict=False)):
+        when = f"After the lines {lines[:turn]}" if turn else "Before the first read"
+        is_same_picture(picture_in(screen, len(grid)), picture_in(right, len(grid)), when)
+    assert len(screens) == len(right_screens), (
+        f"play() reads {len(screens)} time(s), but should return {wanted['outcome']!r} "
+        f"after {len(right_screens)}."
+    )
+    for key, name in [("outcome", "The result of play()"), ("collected", "game.collected")]:
+        assert seen[key] == wanted[key], (
+            f"{name} is {reprlib.repr(seen[key])}, but should be {wanted[key]!r}."
+        )
+
+
+def prints_library_maze(seen: Any, options: dict[str, Any]) -> None:
+    """Assert that the command printed what your own functions give, and no more figures."""
+    assert not seen["failed"], "The command should end with the status 0."
+    grid, (width, height) = seen["grid"], seen["size"]
+    is_grid(grid, 2 * width + 1, 2 * height + 1)
+    rows = [["*" if is_wall else " " for is_wall in row] for row in grid]
+    player = [ends(grid)[0]] if "--mode" in options else []
+    for marker, cells in [(".", seen["route"] or []), ("$", seen["pickups"]), ("@", player)]:
+        for x, y in cells:
+            rows[y][x] = marker
+    wanted = ["".join(row) for row in rows]
+    is_same_picture(picture_in(seen["printed"], len(grid)), wanted, "Going by your own functions")
+    lines = [line.strip() for line in seen["printed"].splitlines()]
+    for key, value in seen["stats"].items():
+        assert f"{key}: {value}" in lines, f"With --stats, a line should read `{key}: {value}`."
+    if "--stats" not in options:
+        assert "longest_corridor:" not in seen["printed"], "It prints figures without --stats."
 
 
 def draw_grid(grid: object, marks: dict[str, object] | None = None, key: str = "") -> str:

@@ -17,6 +17,7 @@ wrong:
     loses:
       - The seed decides the maze
       - MazeGenerator uses its seed and its algorithm
+      - A seed prints the library's maze
 
   - name: The backtracker stops at its first dead end
     edits:
@@ -25,6 +26,7 @@ wrong:
     loses:
       - Each carver lays out rooms, walls and ends
       - carve_backtracker makes a perfect maze
+      - The command starts the game that --mode names
 
   - name: A seed of 0 counts as none
     edits:
@@ -75,6 +77,8 @@ wrong:
     loses:
       - A route and a pickup are drawn
       - The first overlay that holds a cell wins
+      - A closed door stops the player
+      - The options add pickups, the route and the figures
 
   - name: Swaps x and y in JSON, both ways, and lets its errors through
     edits:
@@ -106,6 +110,45 @@ wrong:
       - replace: "self._next_step += owed * self._interval"
         with: "self._next_step = now + self._interval"
     loses: [The chaser keeps time]
+
+  - name: A saved guide comes back as a list
+    edits:
+      - replace: "tuple(guide) if guide else None"
+        with: "guide"
+    loses: [A JSON save carries a quest]
+
+  - name: write_save forgets the quest
+    edits:
+      - replace: "save_json(grid, collectibles, seed, quest)"
+        with: "save_json(grid, collectibles, seed)"
+    loses: ["A file carries a quest, and other saves have none"]
+
+  - name: The player walks off the top, and the caller's pickups are used up
+    edits:
+      - replace: "cell in open_neighbors(self._grid, x, y)"
+        with: "(cell[1] < 0 or not self._grid[cell[1]][cell[0]])"
+      - replace: "self._pickups = set(collectibles)"
+        with: "self._pickups = collectibles"
+    loses:
+      - A plain game keeps to the open cells and picks up
+      - The chaser follows the player and can catch them
+      - A closed door stops the player
+
+  - name: Doors don't stop the player, and the chaser never catches them
+    edits:
+      - replace: "return self._quest.unlock(cell)"
+        with: "return self._quest.unlock(cell) or True"
+      - replace: "return self._chaser.catches(self._player)"
+        with: "return False"
+    loses: [The chaser follows the player and can catch them, A closed door stops the player]
+
+  - name: The command ignores --algorithm and plays every mode as plain
+    edits:
+      - replace: "options.seed, options.algorithm)"
+        with: "options.seed)"
+      - replace: "game_mode(options.mode)"
+        with: "game_mode('plain')"
+    loses: [A seed prints the library's maze, The command starts the game that --mode names]
 
 dismissed:
   - mutant: "py_maze.carving.MazeGenerator.generate: self.seed is not None -> True"
@@ -158,3 +201,23 @@ dismissed:
     reason: Nothing reads this text.
   - mutant: "py_maze.solving.Unsearched: UNSEARCHED = 'unsearched' -> UNSEARCHED = 'unsearchedX'"
     reason: Nothing reads this text.
+  - mutant: "py_maze.playing._ChaseGame.__init__: self._now = 0.0 -> self._now = 1.0"
+    reason: Only the time between two turns counts.
+  - mutant: "py_maze.playing._ChaseGame.__init__: self._now = 0.0 -> self._now = -1.0"
+    reason: Only the time between two turns counts.
+  - mutant: "py_maze.playing: 50 -> 51"
+    reason: The handout leaves this default to the student.
+  - mutant: "py_maze.playing: 50 -> 49"
+    reason: The handout leaves this default to the student.
+  - mutant: "py_maze.playing: 1 -> 2"
+    reason: The handout leaves this default to the student.
+  - mutant: "py_maze.playing: 1 -> 0"
+    reason: The handout leaves this default to the student.
+  - mutant: "py_maze.playing: 3 -> 4"
+    reason: The handout leaves this default to the student.
+  - mutant: "py_maze.playing: 3 -> 2"
+    reason: The handout leaves this default to the student.
+  - mutant: "py_maze.playing._read_line: input('w, a, s, d or q: ') -> input('w, a, s, d or q: X')"
+    reason: These words are the student's own.
+  - mutant: "py_maze.__main__.main: print('The end:', game_mode(options.mode)(grid, pickups).play()) -> print('The end:X', game_mode(options.mode)(grid, pickups).play())"
+    reason: These words are the student's own.

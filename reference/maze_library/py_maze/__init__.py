@@ -1,4 +1,4 @@
-"""A library that carves, solves, measures, draws and saves mazes."""
+"""A library that carves, solves, measures, draws, saves and plays mazes."""
 
 from .carving import (
     ALGORITHMS,
@@ -28,6 +28,7 @@ from .measuring import (
     maze_stats,
     solution_share,
 )
+from .playing import MODES, chase_game, game_mode, plain_game, quest_game
 from .quest import Quest, place_quest, reachable
 from .saving import SaveFileError, parse_save, read_save, save_json, save_lines, write_save
 from .solving import UNSEARCHED, maze_progress, search_frames, solution_runs, solve_maze
@@ -36,6 +37,7 @@ __all__ = [
     "ALGORITHMS",
     "CHASE_SPEEDS",
     "MAX_CHASE_CATCH_UP",
+    "MODES",
     "UNSEARCHED",
     "Chaser",
     "MazeGenerator",
@@ -46,12 +48,14 @@ __all__ = [
     "carve_division",
     "carve_prim",
     "carver",
+    "chase_game",
     "chase_setting",
     "collectible_overlay",
     "dead_ends",
     "difficulty_score",
     "find_entrance",
     "find_exit",
+    "game_mode",
     "has_ends",
     "junctions",
     "longest_corridor",
@@ -64,6 +68,8 @@ __all__ = [
     "parse_save",
     "place_collectibles",
     "place_quest",
+    "plain_game",
+    "quest_game",
     "reachable",
     "read_save",
     "save_json",

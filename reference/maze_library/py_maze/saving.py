@@ -7,11 +7,16 @@ from pathlib import Path
 
 from .drawing import FLOOR, PICKUP, WALL, collectible_overlay, maze_lines
 from .grid import Cell, Grid
-
-Save = tuple[Grid, set[Cell], int | None]
+from .quest import Quest
 
 _FORMAT = 1
 _HEADER = f"# py_maze save {_FORMAT}"
+
+
+class Save(tuple):
+    """The tuple (grid, collectibles, seed), with an attribute for the quest."""
+
+    quest: Quest | None = None  # starter: keep
 
 
 class SaveFileError(ValueError):
@@ -26,21 +31,28 @@ def save_lines(
     return [_HEADER, *notes, *maze_lines(grid, collectible_overlay(collectibles))]
 
 
-def save_json(grid: Grid, collectibles: Collection[Cell] = (), seed: int | None = None) -> str:
+def save_json(
+    grid: Grid,
+    collectibles: Collection[Cell] = (),
+    seed: int | None = None,
+    quest: Quest | None = None,
+) -> str:
     """The JSON form."""
-    return json.dumps(
-        {"py_maze": _FORMAT, "seed": seed, "collectibles": sorted(collectibles), "grid": grid}
-    )
+    saved = {"py_maze": _FORMAT, "seed": seed, "collectibles": sorted(collectibles), "grid": grid}
+    if quest is not None:
+        saved["quest"] = [list(quest.boxes.items()), list(quest.doors.items()), quest.guide]
+    return json.dumps(saved)
 
 
 def parse_save(text: str) -> Save:
     """(grid, collectibles, seed) from either form. Raises SaveFileError for a bad save."""
-    grid, collectibles, seed = _parse_json(text) if text.startswith("{") else _parse_text(text)
+    save = _parse_json(text) if text.startswith("{") else _parse_text(text)
+    grid = save[0]
     if not grid:
         raise SaveFileError("the save holds no maze")
     if any(len(row) != len(grid[0]) for row in grid):
         raise SaveFileError("the rows differ in length")
-    return grid, collectibles, seed
+    return save
 
 
 def write_save(
@@ -49,10 +61,11 @@ def write_save(
     collectibles: Collection[Cell] = (),
     seed: int | None = None,
     form: str = "text",
+    quest: Quest | None = None,
 ) -> None:
     """Write a save to the file, in the form "text" or "json"."""
     if form == "json":
-        text = save_json(grid, collectibles, seed)
+        text = save_json(grid, collectibles, seed, quest)
     else:
         text = "\n".join(save_lines(grid, collectibles, seed))
     Path(path).write_text(text + "\n", encoding="utf-8")
@@ -77,7 +90,7 @@ def _parse_text(text: str) -> Save:
             rows.append(line)
     grid = [[mark == WALL for mark in row] for row in rows]
     pickups = {(x, y) for y, row in enumerate(rows) for x, mark in enumerate(row) if mark == PICKUP}
-    return grid, pickups, seed
+    return Save((grid, pickups, seed))
 
 
 def _parse_json(text: str) -> Save:
@@ -87,4 +100,13 @@ def _parse_json(text: str) -> Save:
         raise SaveFileError(f"the JSON is broken: {error}") from error
     if saved.get("py_maze") != _FORMAT:
         raise SaveFileError(f"the format is not {_FORMAT}")
-    return saved.get("grid"), {(x, y) for x, y in saved.get("collectibles", [])}, saved.get("seed")
+    pickups = {(x, y) for x, y in saved.get("collectibles", [])}
+    save = Save((saved.get("grid"), pickups, saved.get("seed")))
+    if "quest" in saved:
+        boxes, doors, guide = saved["quest"]
+        save.quest = Quest(_by_cell(boxes), _by_cell(doors), tuple(guide) if guide else None)
+    return save
+
+
+def _by_cell(pairs: list[tuple[list[int], int]]) -> dict[Cell, int]:
+    return {(x, y): item for (x, y), item in pairs}

@@ -1,4 +1,4 @@
-"""A library that carves, solves, measures, draws and saves mazes."""
+"""A library that carves, solves, measures, draws, saves and plays mazes."""
 
 from .carving import (
     ALGORITHMS,
@@ -28,6 +28,7 @@ from .measuring import (
     maze_stats,
     solution_share,
 )
+from .playing import MODES, chase_game, game_mode, plain_game, quest_game
 from .quest import Quest, place_quest, reachable
 from .saving import SaveFileError, parse_save, read_save, save_json, save_lines, write_save
 from .solving import UNSEARCHED, maze_progress, search_frames, solution_runs, solve_maze

@@ -2,8 +2,13 @@
 
 from collections.abc import Collection
 from .grid import Cell, Grid
+from .quest import Quest
 
-Save = tuple[Grid, set[Cell], int | None]
+
+class Save(tuple):
+    """The tuple (grid, collectibles, seed), with an attribute for the quest."""
+
+    quest: Quest | None = None
 
 
 class SaveFileError(ValueError):
@@ -17,7 +22,12 @@ def save_lines(
     raise NotImplementedError
 
 
-def save_json(grid: Grid, collectibles: Collection[Cell] = (), seed: int | None = None) -> str:
+def save_json(
+    grid: Grid,
+    collectibles: Collection[Cell] = (),
+    seed: int | None = None,
+    quest: Quest | None = None,
+) -> str:
     """The JSON form."""
     raise NotImplementedError
 
@@ -33,6 +43,7 @@ def write_save(
     collectibles: Collection[Cell] = (),
     seed: int | None = None,
     form: str = "text",
+    quest: Quest | None = None,
 ) -> None:
     """Write a save to the file, in the form "text" or "json"."""
     raise NotImplementedError

@@ -1,11 +1,19 @@
 """Pictures and saves."""
 
+import ast
 import json
 from collections import namedtuple
 
 from py_maze.board import Point, find_entrance
+from py_maze.games.rules import Quest
 
-Saved = namedtuple("Saved", "grid collectibles seed")
+
+class Saved(namedtuple("Saved", "grid collectibles seed")):
+    adventure = None
+
+    @property
+    def quest(self):
+        return self.adventure and Quest(*ast.literal_eval(self.adventure))
 
 
 def maze_lines(grid, overlays=()):
@@ -39,8 +47,9 @@ def save_lines(grid, collectibles=(), seed=None):
     return ["# py_maze save 1", *lines]
 
 
-def save_json(grid, collectibles=(), seed=None):
+def save_json(grid, collectibles=(), seed=None, quest=None):
     saved = {"grid": grid, "entrance": find_entrance(grid), "seed": seed, "py_maze": 1}
+    saved["adventure"] = quest and repr((quest.boxes, quest.doors, quest.guide))
     return json.dumps(saved | {"collectibles": sorted(collectibles, reverse=True)}, indent=2)
 
 
@@ -65,15 +74,17 @@ def parse_save(text):
         raise SaveFileError("not a maze") from error
     if saved["py_maze"] != 1:
         raise NewerFormatError(saved["py_maze"])
-    return Saved(saved["grid"], {Point(*cell) for cell in saved["collectibles"]}, saved["seed"])
+    result = Saved(saved["grid"], {Point(*cell) for cell in saved["collectibles"]}, saved["seed"])
+    result.adventure = saved.get("adventure")
+    return result
 
 
-def write_save(path, grid, collectibles=(), seed=None, solution=None, form="text"):
+def write_save(path, grid, collectibles=(), seed=None, solution=None, form="text", quest=None):
     with open(path, "w") as file:
         if form == "text":
             print(*save_lines(grid, collectibles, seed), sep="\n", file=file)
         else:
-            file.write(save_json(grid, collectibles, seed))
+            file.write(save_json(grid, collectibles, seed, quest))
 
 
 def read_save(path):
