@@ -1,7 +1,9 @@
 import doctest
 import importlib
 import re
+import subprocess
 import sys
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -82,3 +84,24 @@ def test_the_chaser_keeps_the_handouts_timetable(py_maze, grid):
     assert chaser.chasing(10, grid, way_out)
     times = [10.9, 11.7, 13.2, 16.5, 17.4, 17.5]
     assert [chaser.advance(now, grid, way_out) for now in times] == [0, 1, 2, 2, 0, 1]
+
+
+def run_package(*arguments, typed=""):
+    command = [sys.executable, "-B", "-m", "py_maze", *arguments]
+    folder = REPOSITORY / "reference/maze_library"
+    return subprocess.check_output(command, cwd=folder, input=typed, text=True).splitlines()
+
+
+def test_the_command_prints_the_librarys_maze_with_its_route(py_maze):
+    grid = py_maze.MazeGenerator(6, 6, 3).generate()
+    route = py_maze.solution_overlay(py_maze.solve_maze(grid))
+    assert run_package("-d", "easy", "--seed", "3", "--solve") == py_maze.maze_lines(grid, route)
+
+
+def test_the_command_plays_a_game_to_the_exit(py_maze):
+    route = py_maze.solve_maze(py_maze.MazeGenerator(6, 6, 3).generate())
+    keys = {(0, -1): "w\n", (-1, 0): "a\n", (0, 1): "s\n", (1, 0): "d\n"}
+    typed = "".join(keys[x - from_x, y - from_y] for (from_x, from_y), (x, y) in pairwise(route))
+    lines = run_package("--seed", "3", "--mode", "plain", typed=typed)
+    assert lines[0] == "*@***********"
+    assert lines[-1].endswith("The end: won")
