@@ -38,8 +38,10 @@ def _stack_size(size: int = 0, /) -> int:
 
 
 def _enlarge_main_stack() -> None:
-    import resource  # which only Unix has
-
+    try:
+        import resource
+    except ImportError:  # only Unix has it
+        return
     soft, hard = resource.getrlimit(resource.RLIMIT_STACK)
     wanted = _MAIN_STACK if hard < 0 else min(hard, _MAIN_STACK)
     if 0 <= soft < wanted:  # the code may have raised it further itself
