@@ -104,7 +104,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--size", type=int, default=100, help="of a class")
     parser.add_argument("--sample", type=int, default=8, help="how many of it the peer grades")
     parser.add_argument("--search-size", type=int, help="of Refactory's class; default: all")
-    parser.add_argument("--search-sample", type=int, default=100)
+    parser.add_argument("--search-sample", type=int, default=60, help="as --sample, for that")
     parser.add_argument("--repeats", type=int, default=3, help="of one submission alone")
     parser.add_argument("--jobs", type=int, default=2, help="submissions at a time")
     parser.add_argument("--otter", type=Path, help="the command of otter-grader")
