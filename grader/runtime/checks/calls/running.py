@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+import contextlib
+from collections.abc import Generator, Sequence
 from dataclasses import replace
 
 from grader.model.results import Failure
@@ -23,11 +24,13 @@ def first_failures(check: PropertyKeys, cases: Cases, session: Session) -> list[
     """The first failure of each of the check's conditions, up to one that loses them all."""
     failures: list[Failure] = []
     lost: set[str] = set()
-    for failure in _failures(check, cases, session, lost):
-        failures.append(failure)
-        lost.add(failure.condition)
-        if check.is_all_lost(failures):
-            break
+    # Ending the job may raise a Fault, which would be lost if that were left to the collector.
+    with contextlib.closing(_failures(check, cases, session, lost)) as found:
+        for failure in found:
+            failures.append(failure)
+            lost.add(failure.condition)
+            if check.is_all_lost(failures):
+                break
     return failures
 
 
@@ -93,7 +96,7 @@ def _is_only_rounded(check: PropertyKeys, cases: Cases, passing: bytes | None, l
 
 def _failures(
     check: PropertyKeys, cases: Cases, session: Session, lost: set[str]
-) -> Iterator[Failure]:
+) -> Generator[Failure]:
     """Each failure as it comes, up to one that stops the job. `lost` conditions aren't judged."""
     answers: list[bytes] = []
     with calls_of(check, cases, session).started(session, check.timeout) as job:
