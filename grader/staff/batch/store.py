@@ -217,7 +217,9 @@ class Store:
             return False
         # Somebody may have written it since it was claimed.
         if os.path.lexists(f"{self.folder}/{name}") and not self._own_digest(name):
-            raise self._not_ours(name)
+            self._written |= self._logged_writes(self._run)  # such as a worker that then broke
+            if not self._own_digest(name):
+                raise self._not_ours(name)
         self._append("written", mark)  # first, so that no file of ours is ever unknown to us
         return True
 

@@ -13,6 +13,8 @@ from misbehaving import ENDINGS, MISBEHAVING, REFERENCE, SECOND, SPEC, source
 
 from grader.runtime.sandbox.confine import users
 
+pytestmark = pytest.mark.slow
+
 SYS_PTRACE = 19
 UNCONFINED = {"GRADER_SANDBOX": "none"}
 SPIN = "import time\nEND = time.monotonic() + 20\nwhile time.monotonic() < END: pass\n"

@@ -19,6 +19,8 @@ from staff.batch.classes import (
     wait_until,
 )
 
+pytestmark = pytest.mark.slow
+
 
 class Dask:
     def __init__(self, folder):

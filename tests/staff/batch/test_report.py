@@ -5,6 +5,8 @@ from harness import Course, write
 from playwright.sync_api import expect
 from staff.batch.classes import KEEPS_SIGN, RIGHT, SQUARES, Run, overflows, sheet
 
+pytestmark = pytest.mark.slow
+
 MARKUP = "</script></pre><b id=planted>bold</b><!--"
 CLASS = {
     **{f"right{n:02}.py": RIGHT for n in range(50)},

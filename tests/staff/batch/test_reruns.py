@@ -24,6 +24,8 @@ from staff.batch.classes import (
     wait_until,
 )
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def source(tmp_path):

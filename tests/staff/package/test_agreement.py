@@ -19,6 +19,8 @@ from grader.runtime.sandbox import best_method
 from grader.runtime.submission import arrange, read_files
 from grader.staff.build import load_suite
 
+pytestmark = pytest.mark.slow
+
 FULL = bool(os.environ.get("GRADER_FULL"))
 
 

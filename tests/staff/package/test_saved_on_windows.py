@@ -6,6 +6,8 @@ import pytest
 from harness import write
 from staff.package.shipped import REFERENCE, WRONG, Container, check, copy_every_kind
 
+pytestmark = pytest.mark.slow
+
 NOT_UTF8 = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
 ACCENTED = '\n\ndef test_café():\n    assert len("é×") == 2\n'
 

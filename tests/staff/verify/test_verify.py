@@ -9,6 +9,8 @@ import sys
 import pytest
 from harness import Course, grader, write
 
+pytestmark = pytest.mark.slow
+
 SPEC = """
 title: Postage
 submit: [task.py]

@@ -17,7 +17,8 @@ _BEFORE = 10  # characters that are shown in front of a difference
 def one_line(failure: Failure, check: str) -> str:
     """What tells this failure from others. Without a call, its check's name may stand for one."""
     call = _short_call(failing_line(failure))
-    if failure.kind == "raised" and call and failure.exception in failure.headline:
+    is_named = failure.exception and failure.exception in failure.headline
+    if failure.kind == "raised" and call and is_named:
         message = failure.headline.partition(failure.exception)[2]
         return f"{call} raised {cut(failure.exception + message, _LINE)}"
     subject = call or (check if failure.kind in ("wrong", "untrue", "partial") else "")

@@ -88,8 +88,7 @@ class Steps:
         result, seconds = stored or call(_timed_grade, submission)
         if not stored and not result.fault:
             self.store.remember(key, [result, round(seconds, 4)])
-        missing = [submission.problems.get(path, "") for path in self.suite.settings.submit]
-        problem = submission.refusal or (missing[0] if missing and all(missing) else "")
+        problem = self._why_nothing_ran(submission)
         graded = self._publish(entry, self._work(result, submission, names), problem)
         size = sum(map(len, submission.files.values()))
         return graded._replace(key=key, seconds=seconds, reused=is_kept, size=size)
@@ -125,9 +124,15 @@ class Steps:
             submission = arrange(files, self.suite)
         except Refused as refusal:
             return Submission(refusal=str(refusal)), []
-        if submission.files and not any(data.strip() for data in submission.files.values()):
-            submission = arrange({}, self.suite)
         return submission, sorted(files)
+
+    def _why_nothing_ran(self, submission: Submission) -> str:
+        """What staff are told of a submission that has no answer in it. Empty for any other."""
+        missing = [submission.problems.get(path, "") for path in self.suite.settings.submit]
+        if submission.refusal or (missing and all(missing)):
+            return submission.refusal or missing[0]
+        is_blank = submission.files and not any(map(bytes.strip, submission.files.values()))
+        return "The submission is empty." if is_blank else ""
 
     def _work(self, result: Result, submission: Submission, names: list[str]) -> Work:
         asked_for = [*self.suite.settings.submit, *self.suite.settings.optional]
