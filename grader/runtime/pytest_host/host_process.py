@@ -135,6 +135,7 @@ def _has_files(setup: Setup, order: Order) -> bool:
 
 def _setup(order: Order, session: Session, has_room: bool) -> Setup:
     materials = replace(session.materials.without_checks(), reference={}, starter={}, staff={})
-    is_kept = has_room and sys.platform == "linux" and order.tests is not None
+    can_fork = sys.platform == "linux" and hasattr(os, "fork")
+    is_kept = has_room and can_fork and order.tests is not None
     preload = needed_by(order.files, session.sandbox.preload) if is_kept else []
     return Setup(order.paths, order.files, materials, preload, is_kept)
