@@ -7,7 +7,6 @@ It uses the usual cache, and needs Linux.
 from __future__ import annotations
 
 import contextlib
-import ctypes
 import json
 import os
 import shutil
@@ -18,8 +17,7 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from common import GRADER, print_table, programs, refactory_parser, write_class
-from course import cpu_of_descendants
+from common import GRADER, cpu_of_descendants, print_table, programs, refactory_parser, write_class
 
 from grader.model.files import write_tree
 from grader.model.records import Files
@@ -30,7 +28,6 @@ from grader.staff.verify.solutions import right_solutions
 
 REPOSITORY = Path(__file__).resolve().parent.parent
 METHODS = ("landlock", "wasm")
-_PR_SET_CHILD_SUBREAPER = 36
 
 
 class Run(NamedTuple):
@@ -100,8 +97,6 @@ def main() -> int:
     parser.add_argument("--only", choices=[*names, "search"], action="append", help="default: all")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="leave the results here")
     arguments = parser.parse_args()
-    # So that a process whose parent was killed comes to us, and its time counts.
-    ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     compared = []
     with contextlib.ExitStack() as cleanup:
         folder = arguments.keep or Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
