@@ -19,6 +19,7 @@ from grader.runtime.sandbox.launchers.watchdog import TICK, Watchdog
 from grader.worker.spares import FORK, GO_ON
 
 _PATIENCE_MS = 4
+_PIPE_BYTES = 1 << 16
 _MS_BETWEEN_LOOKS = 20  # for the end of a job whose spare keeps the channel open
 
 
@@ -34,6 +35,7 @@ class ForkedJob(Job):
         self._watchdog = Watchdog(server.process.pid, server.scratch)
         self._process: Process | None = None  # known once it has been asked to fork
         self._ended: tuple[int | None, bool] | None = None
+        self._fills_the_pipe = False  # so that it would stand still while we are patient
 
     def continue_from(self, spare: Spare) -> None:
         """Wakes the spare, which is this job."""
@@ -137,7 +139,7 @@ class ForkedJob(Job):
         pipes, waiting = self._pipes, select.poll()
         # Waking for each of 300 short replies would cost more than the calls themselves.
         # With no event asked for, only the job's end cuts the wait short.
-        patient = self.finishing and self._watchdog.is_young()
+        patient = self.finishing and self._watchdog.is_young() and not self._fills_the_pipe
         waiting.register(pipes.replies, 0 if patient else select.POLLIN)
         if self.outgoing:
             waiting.register(pipes.requests, select.POLLOUT)
@@ -152,9 +154,12 @@ class ForkedJob(Job):
         """What has come. None if nothing has yet, and empty if nothing more will."""
         has_ended = self._process is not None and self._process.has_ended()
         try:
-            return os.read(self._pipes.replies, 1 << 16)
+            data = os.read(self._pipes.replies, _PIPE_BYTES)
         except BlockingIOError:
             return b"" if has_ended else None
+        if len(data) > _PIPE_BYTES // 2:
+            self._fills_the_pipe = True
+        return data
 
     def _why_it_ended(self) -> Stopped:
         was_ending = self._watchdog.is_ending()
