@@ -22,7 +22,8 @@ else:
 with instrumented:
     from grader.model.materials import Limits
     from grader.runtime.compare.display import display, mismatch
-    from grader.runtime.compare.values import Tolerance, difference
+    from grader.runtime.compare.tolerance import Tolerance
+    from grader.runtime.compare.values import difference
     from grader.runtime.reports.text import failure_text
     from grader.runtime.sandbox.job import Stopped
     from grader.runtime.session.failures import Explainer

@@ -10,10 +10,9 @@ import os
 import sys
 import warnings
 
-from grader.model.errors import Fault, Mistake
 from grader.model.installation import VERSION
+from grader.runtime.reports.exits import reporting_errors
 from grader.runtime.reports.terminal import prepare_streams
-from grader.runtime.reports.text import escape_controls
 
 _COMMANDS = {
     "new": "make a small working assignment in the current folder",
@@ -32,10 +31,24 @@ _COMMANDS = {
 
 def main() -> int:
     """Runs the command that the arguments name, and returns the exit status."""
-    # Most objects here are modules' own. Looking for garbage among them, while they are imported
-    # and again on exit, would take a tenth of the time for one submission.
+    # Most objects here are modules' own. Looking for garbage among them, and taking them apart on
+    # exit, would take a sixth of the time for one submission.
     gc.set_threshold(50_000)
-    atexit.register(gc.freeze)
+    statuses: list[int] = []
+    atexit.register(_leave_at_once, statuses)  # the first to be registered is the last to run
+    statuses.append(_run_command())
+    return statuses[0]
+
+
+def _leave_at_once(statuses: list[int]) -> None:
+    """Ends the process, if the command has come to its own end."""
+    if statuses:
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(statuses[0])
+
+
+def _run_command() -> int:
     prepare_streams()
     # Building parses staff's code many times over, and Python would warn of an escape each time.
     warnings.simplefilter("ignore", SyntaxWarning)
@@ -50,27 +63,6 @@ def main() -> int:
             module.add_arguments(command)
             command.set_defaults(run=module.run)
     arguments = parser.parse_args(sys.argv[1:] or ["--help"])
-    try:
-        status: int = arguments.run(arguments)
-        sys.stdout.flush()
-    except Mistake as mistake:
-        return _fail(str(mistake), 2)
-    except Fault as fault:
-        return _fail(f"Grading broke, so there is no grade: {fault}", 3)
-    except KeyboardInterrupt:
-        return _fail("Interrupted.", 130)
-    except BrokenPipeError:  # as in `grader ... | head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
-        return 141
-    except OSError as error:
-        return _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error), 2)
-    except Exception:
-        import traceback
-
-        return _fail(f"{traceback.format_exc()}This is a bug in grader. Please report it.", 3)
-    return status
-
-
-def _fail(message: str, status: int) -> int:
-    print(escape_controls(message), file=sys.stderr)
-    return status
+    return reporting_errors(
+        lambda: arguments.run(arguments), before_fault="Grading broke, so there is no grade: "
+    )

@@ -10,8 +10,8 @@ import tempfile
 import textwrap
 from pathlib import Path
 
+from grader.model.cache import cache_folder
 from grader.model.errors import Fault
-from grader.model.files import cache_folder
 from grader.model.installation import VERSION
 from grader.model.materials import Limits, Materials, Settings
 from grader.model.results import Failed

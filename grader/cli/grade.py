@@ -93,7 +93,9 @@ def _has_predicates(suite: Suite) -> bool:
 
 
 def _result(grader: Grader, submission: Submission, *, shrink: bool) -> Result:
+    result = grader.grade(submission)
+    if not shrink or all(outcome.passed for outcome in result.outcomes):
+        return result
     from grader.staff.build.inputs.shrinking import shrunk
 
-    result = grader.grade(submission)
-    return shrunk(result, submission, grader) if shrink else result
+    return shrunk(result, submission, grader)

@@ -1,4 +1,4 @@
-"""Writing files: whole or not at all, and where the cache is."""
+"""Writing files: whole or not at all."""
 
 from __future__ import annotations
 
@@ -27,11 +27,3 @@ def write_tree(folder: Path, files: Files) -> None:
     for name, data in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(data)
-
-
-def cache_folder() -> Path:
-    """Private, since built suites hold the reference and its results."""
-    base = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    folder = Path(os.environ.get("GRADER_CACHE") or base / "grader").absolute()
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    return folder

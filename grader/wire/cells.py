@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field
-from urllib.parse import parse_qs, urlencode
 
 SET_ASIDE = "#| "
 """Starts each line of a cell that isn't valid Python."""
@@ -46,10 +45,14 @@ class Marker:
         found = _MARKER.fullmatch(text)
         if not found:
             return None
+        from urllib.parse import parse_qs  # which is slow to import
+
         return Marker(int(found[1]), int(found[2]), parse_qs(found[3], keep_blank_values=True))
 
     def written(self) -> str:
         """The marker as a line of Python."""
+        from urllib.parse import urlencode
+
         facts = urlencode(self.facts, doseq=True, errors="replace")
         return f'"%% cell {self.cell} line {self.line} {facts}"\n'
 

@@ -8,7 +8,8 @@ from fuzz_decoder import read as read_reply
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from grader.runtime.compare.values import Tolerance, difference
+from grader.runtime.compare.tolerance import Tolerance
+from grader.runtime.compare.values import difference
 from grader.wire.decode import Decoder, Malformed
 from grader.wire.encode import Encoder
 

@@ -11,7 +11,6 @@ from typing import Any, ClassVar, Literal
 from grader.model.errors import Mistake
 from grader.model.results import Failure, Outcome, Visibility
 from grader.runtime.checks.common.expressions import parse
-from grader.runtime.compare.display import display
 from grader.runtime.session.session import Session
 from grader.runtime.session.staff_code import StaffCode
 
@@ -167,6 +166,8 @@ class Generated(Check):
 
     def shown_input(self, case: str, staff: StaffCode, room: int) -> str:
         """An input on one line, with each value cut short at about `room` characters."""
+        from grader.runtime.compare.display import display
+
         pairs = zip(self.given, staff.inputs(case), strict=True)
         return ", ".join(f"{name}={display(value, room)}" for name, value in pairs)
 

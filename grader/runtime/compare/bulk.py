@@ -9,7 +9,7 @@ import functools
 import sys
 from binascii import Error, a2b_base64
 
-from grader.runtime.compare.values import Tolerance
+from grader.runtime.compare.tolerance import Tolerance
 from grader.wire.codecs.floats import FEWEST_TO_PACK
 
 _BLOCK_START = b'{"floats":"'  # within a text of JSON's, the quotes would be escaped

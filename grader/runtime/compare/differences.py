@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from typing import Any, Literal, Protocol
+from typing import Any, Protocol
+
+from grader.runtime.compare.tolerance import Aspect
 
 Step = tuple[str, Any]
 """("item", index), ("key", key) or ("field", name)."""
-
-Aspect = Literal["row_order", "column_order", "index"]
-"""What a check may ignore of arrays and tables."""
 
 
 @dataclass(frozen=True)

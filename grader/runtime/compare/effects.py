@@ -5,7 +5,7 @@ from __future__ import annotations
 from grader.model.results import Failure
 from grader.runtime.compare.lines import output_mismatch
 from grader.runtime.compare.matching import EXACT, Matching
-from grader.runtime.compare.values import Leeway
+from grader.runtime.compare.tolerance import Leeway
 from grader.runtime.compare.written import Written, texts, written_mismatch
 
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from itertools import islice, zip_longest
 from typing import Literal, NamedTuple
 
-from grader.runtime.compare.values import Tolerance
+from grader.runtime.compare.tolerance import Tolerance
 
 Match = Literal["exact", "words", "numbers"]
 

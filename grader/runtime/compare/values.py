@@ -5,22 +5,18 @@ from __future__ import annotations
 import cmath
 import contextlib
 import dataclasses
-import functools
-import math
 import operator
 from collections import deque
-from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterator
 from enum import Enum
 from itertools import compress, count
-from typing import Any, Literal
+from typing import Any
 
-from grader.model.errors import Mistake
-from grader.model.records import stored
-from grader.runtime.compare.differences import Aspect, Difference, Step
+from grader.runtime.compare.differences import Difference, Step
 from grader.runtime.compare.library_values import comparable, portable
 from grader.runtime.compare.printed_floats import differ_by_noise, without_signs_of_zero
 from grader.runtime.compare.tables import array_difference, table_difference
+from grader.runtime.compare.tolerance import Aspect, Leeway, Tolerance
 from grader.wire.codecs.arrays import Array
 from grader.wire.codecs.base import Portable
 from grader.wire.codecs.scalars import Rough
@@ -32,60 +28,6 @@ from grader.wire.yielded import Yielded
 _NUMBERS = (int, float, complex, Rough)
 _COMMON = frozenset({int, float, str, bool, type(None), list, tuple, dict, set})
 _LARGE_INT = 10**9  # from here on, the default tolerance would take in its neighbours
-
-
-@stored("tolerance")
-@dataclass(frozen=True)
-class Tolerance:
-    """How far a float may be from the expected one."""
-
-    relative: float = 1e-9
-    absolute: float = 0
-
-    @staticmethod
-    def of(setting: float | Tolerance | None) -> Tolerance:
-        """The tolerance for a spec's setting, in which a plain number is relative."""
-        if isinstance(setting, Tolerance):
-            return setting
-        return Tolerance() if setting is None else Tolerance(relative=setting)
-
-    def test(self) -> Callable[[float, float], bool]:
-        """Says whether two floats are close, with no leeway."""
-        if self == Tolerance():
-            return math.isclose  # whose default this is, and which is far quicker on its own
-        return functools.partial(math.isclose, rel_tol=self.relative, abs_tol=self.absolute)
-
-    def validate(self) -> None:
-        """Raises a Mistake if a figure is out of range."""
-        if not (0 <= self.relative < 1 and 0 <= self.absolute < cmath.inf):
-            fix = "A plain figure is relative, such as `1e-6`. Or write `{absolute: 2}`."
-            raise Mistake("This tolerance is out of range.", fix, key=("tolerance",))
-
-
-@stored("leeway")
-@dataclass(frozen=True)
-class Leeway:
-    """How a right value may differ from the reference's, as building found by running it."""
-
-    exact_ints: bool = False
-    """The reference gives no float, so no tolerance applies to its ints."""
-    iterators: Literal["where_given", "anywhere", "required"] = "anywhere"
-    """Where an iterator may stand for the list that it yields."""
-    noise: dict[str, float] = field(default_factory=dict)
-    """How far from a float of the reference's, by its repr, rounding may lead right code."""
-    ties: dict[str, list[float]] = field(default_factory=dict)
-    """What a float of the reference's, by its repr, is when ties are rounded down or up."""
-    text_noise: float = 0
-    """The `noise_level` of the floats in the reference's texts."""
-    alternatives: dict[str, list[str]] = field(default_factory=dict)
-    """The texts that are as right as one of the reference's, since they round a tie otherwise."""
-    ignored: list[Aspect] = field(default_factory=list)
-    """What the check leaves out when it compares arrays and tables."""
-    same_dtype: bool = False
-    same_names: bool = False
-    """Whether the names of a Series and of a table's axes count."""
-
-
 _NO_LEEWAY = Leeway()
 _UNTOUCHED = Leeway(same_dtype=True, same_names=True)
 

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from grader.runtime.engine import Grader
 from grader.runtime.kit.contents import Contents
-from grader.runtime.kit.report import chosen_checks, report, reporting_errors
+from grader.runtime.kit.report import chosen_checks, report
 from grader.runtime.kit.work import PACKED, pack, work_beside
+from grader.runtime.reports.exits import reporting_errors
 from grader.runtime.reports.terminal import (
     prepare_streams,
 )

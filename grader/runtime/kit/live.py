@@ -17,8 +17,9 @@ from grader.model.materials import module_name
 from grader.runtime.checks.base import Check
 from grader.runtime.engine import Grader
 from grader.runtime.kit.contents import Contents
-from grader.runtime.kit.report import chosen_checks, report, reporting_errors
+from grader.runtime.kit.report import chosen_checks, report
 from grader.runtime.kit.work import work_beside
+from grader.runtime.reports.exits import reporting_errors
 from grader.runtime.sandbox import open_sandbox
 from grader.runtime.sandbox.job import Sandbox
 from grader.runtime.submission import Submission

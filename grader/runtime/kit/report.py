@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import importlib.util
-import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from grader.model.errors import Fault, Mistake, did_you_mean
 from grader.model.results import Result
@@ -21,7 +20,6 @@ from grader.runtime.reports.terminal import (
     styled,
 )
 from grader.runtime.reports.text import (
-    FAULT,
     escape_controls,
     out_of,
     outcome_text,
@@ -51,30 +49,6 @@ def report(
     if not all(outcome.passed for outcome in result.outcomes):
         return 1
     return 2 if unrun else 0
-
-
-def reporting_errors(action: Callable[[], int]) -> int:
-    """Returns the exit status of an action, after printing why if it could not be done."""
-    try:
-        status = action()
-        sys.stdout.flush()
-    except Mistake as mistake:
-        return _fail(str(mistake), 2)
-    except Fault as fault:
-        return _fail(f"{FAULT}\n{fault}", 3)
-    except KeyboardInterrupt:
-        return _fail("Interrupted.", 130)
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
-        return 141
-    except OSError as error:
-        return _fail(str(error), 2)
-    return status
-
-
-def _fail(message: str, status: int) -> int:
-    print(escape_controls(message), file=sys.stderr)
-    return status
 
 
 def chosen_checks(suite: Suite, text: str) -> list[Check]:

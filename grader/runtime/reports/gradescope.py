@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import html
 import json
 from dataclasses import asdict
 from typing import Any
@@ -71,6 +70,8 @@ def _test(outcome: Outcome, room: int) -> dict[str, Any]:
         "output": outcome_text(outcome)[:room],
     }
     if outcome.image:
+        import html
+
         picture = f'<img src="data:image/png;base64,{outcome.image}" alt="The figure">'
         words = f"<pre>{html.escape(str(test['output']))}</pre>" if test["output"] else ""
         test |= {"output": words + picture, "output_format": "html"}

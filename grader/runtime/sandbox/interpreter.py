@@ -6,10 +6,12 @@ import functools
 import importlib.util
 import marshal
 import os
-import pkgutil
 import site
 import sys
 from typing import Any
+
+from grader.model import cache
+from grader.model.installation import PACKAGE_FOLDER
 
 COMMAND = (
     *(sys.executable, "-S", "-s", "-B", "-X", "utf8"),
@@ -69,10 +71,20 @@ def served_sources() -> dict[str, str]:
 @functools.cache
 def _served_modules() -> dict[str, bytes]:
     """The grader's modules that a job can import. It unpacks only those that it does."""
-    return {name: compiled(name) for name in _served_names()}
+    is_stamped = os.path.isdir(PACKAGE_FOLDER)  # in a kit it is not, and nothing is stored
+    stored = cache.recall(cache.program_stamp(), "worker") if is_stamped else None
+    if stored:
+        modules: dict[str, bytes] = marshal.loads(stored)
+        return modules
+    modules = {name: compiled(name) for name in _served_names()}
+    if is_stamped:
+        cache.remember(cache.program_stamp(), marshal.dumps(modules), "worker")
+    return modules
 
 
 def _served_names() -> list[str]:
+    import pkgutil
+
     names = ["grader", *_SERVED_PACKAGES]
     for package in _SERVED_PACKAGES:
         folders = importlib.import_module(package).__path__

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import os
 
+from grader.model.cache import recall, remember
 from grader.model.errors import Fault, Mistake
 from grader.runtime.packages import require_packages
 from grader.runtime.suite import Suite
-from grader.staff.build.cache import cache_key, recall, remember
+from grader.staff.build.cache import cache_key
 from grader.staff.spec.course import Assignment
 
 SUITE_IN_ZIP = "suite.json"

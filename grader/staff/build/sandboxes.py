@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from grader.model.cache import recall, remember
 from grader.model.errors import Mistake
 from grader.runtime.sandbox import require_confinement
 from grader.runtime.suite import Suite
-from grader.staff.build.cache import cache_key, recall, remember
+from grader.staff.build.cache import cache_key
 
 
 def grading_method(suite: Suite, *, trusted: bool) -> str:

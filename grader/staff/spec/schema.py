@@ -12,7 +12,7 @@ from typing import Any
 import pydantic
 
 from grader.runtime.checks.base import Check, Generated
-from grader.runtime.compare.values import Tolerance
+from grader.runtime.compare.tolerance import Tolerance
 from grader.staff.spec.check_keys import kinds
 from grader.staff.spec.reading import Document, Part
 from grader.staff.spec.yaml_file import CONFIG

@@ -15,7 +15,8 @@ from hypothesis import strategies as st
 
 from grader.runtime.compare.bulk import is_close_in_bulk
 from grader.runtime.compare.display import display, mismatch
-from grader.runtime.compare.values import Leeway, Tolerance, change, difference
+from grader.runtime.compare.tolerance import Leeway, Tolerance
+from grader.runtime.compare.values import change, difference
 from grader.runtime.reports.text import failure_text
 from grader.wire.decode import Decoder, Malformed
 from grader.wire.encode import Encoder, Unsendable
@@ -252,7 +253,8 @@ def test_comparing_and_showing_imports_no_library():
     script = """if True:
         import json, sys
         from grader.runtime.compare.display import display
-        from grader.runtime.compare.values import Tolerance, difference
+        from grader.runtime.compare.tolerance import Tolerance
+        from grader.runtime.compare.values import difference
         from grader.wire.decode import Decoder
         for tree in json.load(sys.stdin):
             value = Decoder(None).decode(tree)

@@ -12,7 +12,7 @@ from grader.model import records
 from grader.model.records import stored
 from grader.runtime.checks.common.comparisons import Split
 from grader.runtime.checks.common.input_files import InputFiles
-from grader.runtime.compare.values import Leeway
+from grader.runtime.compare.tolerance import Leeway
 
 SEEN_BY_HOLDS = ("result", "expected", "printed", "after", "error", "figure")
 Draws = Literal["", "result", "aside"]

@@ -9,7 +9,6 @@ from grader.model.records import stored
 from grader.model.results import Outcome
 from grader.runtime.checks.calls.cases import Cases
 from grader.runtime.checks.calls.drawing import image_of
-from grader.runtime.checks.calls.explaining import explained
 from grader.runtime.checks.calls.keys import PropertyKeys
 from grader.runtime.checks.calls.running import all_failures, first_failures, only
 from grader.runtime.session.session import Session
@@ -54,6 +53,8 @@ class Property(PropertyKeys):
         failures = gather(self, prepared, session)
         if not failures:
             return self.verdict([])
+        from grader.runtime.checks.calls.explaining import explained
+
         firsts = {failure.condition: failure for failure in reversed(failures)}
         shown = [failure for failure in failures if firsts[failure.condition] is failure]
         shown = [explained(self, prepared, failure, session) for failure in shown]

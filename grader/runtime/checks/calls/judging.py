@@ -12,15 +12,16 @@ from typing import Any
 
 from grader.model.errors import Fault
 from grader.model.results import Failure
+from grader.runtime.checks.calls.breaches import breach
 from grader.runtime.checks.calls.cases import Cases
-from grader.runtime.checks.calls.conditions import breach
 from grader.runtime.checks.calls.keys import PropertyKeys
 from grader.runtime.checks.common.calling import CALL_REPLY
 from grader.runtime.checks.common.expressions import call_text, compiled
 from grader.runtime.checks.common.input_files import listing
 from grader.runtime.compare.display import display, mismatch
 from grader.runtime.compare.effects import files_mismatch, printed_mismatch
-from grader.runtime.compare.values import Tolerance, change, difference
+from grader.runtime.compare.tolerance import Tolerance
+from grader.runtime.compare.values import change, difference
 from grader.runtime.sandbox.job import Stopped
 from grader.runtime.session.failures import strip_addresses
 from grader.runtime.session.replies import Where, read_reply, require_shape

@@ -16,7 +16,7 @@ from grader.runtime.checks.common.input_files import FilesKey, validate_files
 from grader.runtime.checks.common.own_fields import validate_fields
 from grader.runtime.checks.common.table_keys import TableKeys
 from grader.runtime.compare.matching import EXACT, Match, Matching
-from grader.runtime.compare.values import Tolerance
+from grader.runtime.compare.tolerance import Tolerance
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,17 +5,20 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Generator, Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from grader.model.results import Failure
 from grader.runtime.checks.calls.cases import Cases
-from grader.runtime.checks.calls.judging import Judge
 from grader.runtime.checks.calls.keys import PropertyKeys
 from grader.runtime.checks.common.calling import CALL_REPLY, Calls
 from grader.runtime.compare.bulk import is_close_in_bulk
-from grader.runtime.compare.values import Tolerance
+from grader.runtime.compare.tolerance import Tolerance
 from grader.runtime.sandbox.job import Stopped
 from grader.runtime.session.replies import read_reply
 from grader.runtime.session.session import Session
+
+if TYPE_CHECKING:
+    from grader.runtime.checks.calls.judging import Judge
 
 _MOST_STOPS = 3  # each costs a whole `timeout`
 
@@ -98,6 +101,12 @@ def _failures(
     check: PropertyKeys, cases: Cases, session: Session, lost: set[str]
 ) -> Generator[Failure]:
     """Each failure as it comes, up to one that stops the job. `lost` conditions aren't judged."""
+
+    def judge(index: int) -> Judge:
+        from grader.runtime.checks.calls.judging import Judge  # the reference's replies need none
+
+        return Judge(check, cases, session, index)
+
     answers: list[bytes] = []
     with calls_of(check, cases, session).started(session, check.timeout) as job:
         for index, passing in enumerate(cases.passing):
@@ -105,12 +114,12 @@ def _failures(
                 line = job.line()
                 if line != passing and not _is_only_rounded(check, cases, passing, line):
                     reply = read_reply(line, CALL_REPLY)
-                    yield from Judge(check, cases, session, index).judge(reply, lost)
+                    yield from judge(index).judge(reply, lost)
             except Stopped as stop:
-                yield Judge(check, cases, session, index).stopped(stop)
+                yield judge(index).stopped(stop)
                 return
             if check.varies:
                 answers.append(line)
                 if len(answers) == check.repeat:
-                    yield from filter(None, [Judge(check, cases, session, index).sameness(answers)])
+                    yield from filter(None, [judge(index).sameness(answers)])
                     answers.clear()

@@ -18,7 +18,6 @@ from grader.model.materials import Materials
 from grader.model.records import Files, stored
 from grader.runtime.checks.common.expressions import compiled, expression_names
 from grader.runtime.checks.common.rewriting import call_of, rewritten
-from grader.runtime.compare.display import display
 from grader.runtime.session.failures import DRIVERS
 from grader.runtime.session.session import Session
 from grader.worker.comparing import OPERATORS
@@ -43,6 +42,8 @@ class Split:
 
     def explained(self, asked: Any) -> str:
         """A sentence that says what the student's side was."""
+        from grader.runtime.compare.display import display
+
         return f"The value of `{self.asked}` is {display(asked, 200)}."
 
 

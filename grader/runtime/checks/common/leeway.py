@@ -14,7 +14,7 @@ from grader.model.records import Files
 from grader.runtime.checks.common.accidents import rounding_variants, tie_variants
 from grader.runtime.checks.common.rewriting import called_name
 from grader.runtime.compare.printed_floats import noise_level
-from grader.runtime.compare.values import Leeway, Tolerance
+from grader.runtime.compare.tolerance import Leeway, Tolerance
 from grader.runtime.session.session import Session
 from grader.wire.codecs.floats import leaves
 

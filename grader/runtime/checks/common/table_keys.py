@@ -8,8 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from grader.model.errors import Mistake
-from grader.runtime.compare.differences import Aspect
-from grader.runtime.compare.values import Leeway
+from grader.runtime.compare.tolerance import Aspect, Leeway
 
 _HAS_A_TABLE = re.compile(r'\{"(array|table|index)":')
 

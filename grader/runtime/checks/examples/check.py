@@ -12,9 +12,9 @@ from grader.model.results import Outcome
 from grader.runtime.checks.base import Check
 from grader.runtime.checks.common.expressions import UNREADABLE, free_names
 from grader.runtime.checks.common.table_keys import TableKeys
-from grader.runtime.checks.examples.judging import Runner
+from grader.runtime.checks.examples.running import Runner
 from grader.runtime.checks.examples.transcript import Transcript
-from grader.runtime.compare.values import Tolerance
+from grader.runtime.compare.tolerance import Tolerance
 from grader.runtime.session.session import Session
 
 

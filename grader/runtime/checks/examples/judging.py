@@ -1,4 +1,4 @@
-"""Runs a transcript on a submission, and judges each line."""
+"""Reaches the verdict on one line of a transcript."""
 
 from __future__ import annotations
 
@@ -6,72 +6,30 @@ import json
 from dataclasses import dataclass, replace
 from typing import Any
 
-from grader.model.results import Failed, Failure
+from grader.model.results import Failure
 from grader.runtime.checks.common.comparisons import (
     Split,
-    guarded_files,
 )
-from grader.runtime.checks.examples.transcript import Example, Transcript, leading_to
+from grader.runtime.checks.examples.transcript import Example
 from grader.runtime.compare.display import display, mismatch
 from grader.runtime.compare.effects import printed_mismatch
-from grader.runtime.compare.values import Leeway, Tolerance, difference
-from grader.runtime.sandbox.job import Stopped
+from grader.runtime.compare.tolerance import Leeway, Tolerance
+from grader.runtime.compare.values import difference
 from grader.runtime.session.failures import strip_addresses
-from grader.runtime.session.replies import ERROR, OBSERVED, OneOf, read_reply
 from grader.runtime.session.session import Session
-from grader.runtime.session.time_limit import TRAPPED, UNCHECKABLE
 from grader.wire.decode import Decoder
 from grader.wire.yielded import Yielded
 
-_ASIDES = {"repr?": str, "plain?": object, "of_library?": bool, **OBSERVED}
-_REPLY = OneOf(
-    {"value": object, **_ASIDES},
-    {"error": {**ERROR, "carried": object}, **_ASIDES},
-    {"unsendable": str, **_ASIDES},
-)
-
 
 @dataclass(frozen=True)
-class Runner:
-    """Runs transcripts within one check's CPU limit and tolerance."""
+class Judge:
+    """Judges replies within one check's CPU limit and tolerance."""
 
     timeout: float
     tolerance: float | Tolerance | None
 
-    def failure(self, transcript: Transcript, session: Session) -> Failure | None:
-        """The failure of the first line that goes wrong, if one does."""
-        try:
-            self.replies(transcript, session, judged=True)
-        except Failed as failed:
-            return failed.failure
-        return None
-
-    def replies(
-        self, transcript: Transcript, session: Session, judged: bool, survey: bool = False
-    ) -> list[Any]:
-        """The reply to each line. Raises `Failed` at a limit, or at a wrong line if `judged`."""
-        examples, replies = transcript.examples, []
-        with session.call(
-            "calls.transcript",
-            {"sources": transcript.sources, "guarded": transcript.guarded, "survey": survey},
-            self.timeout,
-            names=transcript.names,
-            files=guarded_files(session, transcript.names),
-            in_bulk=True,
-        ) as job:
-            for index, example in enumerate(examples):
-                try:
-                    replies.append(reply := read_reply(job.line(), _REPLY))
-                    failure = self._judge(example, reply, session) if judged else None
-                except Stopped as stop:
-                    failure = session.explain.stopped(stop, self.timeout)
-                except TRAPPED:
-                    failure = UNCHECKABLE
-                if failure:
-                    raise Failed(replace(failure, call=leading_to(examples, index), case=index))
-        return replies
-
-    def _judge(self, example: Example, reply: dict[str, Any], session: Session) -> Failure | None:
+    def judge(self, example: Example, reply: dict[str, Any], session: Session) -> Failure | None:
+        """The failure that a reply is, if it is one."""
         if "error" in reply:
             if example.raises and example.raises in reply["error"]["names"]:
                 return None
@@ -102,8 +60,6 @@ class Runner:
         wanted = json.loads(example.value)
         if example.split:
             return self._split_mismatch(wanted, example.split, tree, session)
-        if type(wanted) is type(tree) and type(tree) not in (list, dict) and wanted == tree:
-            return None
         session.require_time()
         with session.judging(self.timeout, example.value):
             expected, got = session.staff.decode(wanted), session.staff.decode(tree)

@@ -18,7 +18,7 @@ from grader.runtime.checks.common.comparisons import (
 from grader.runtime.checks.common.expressions import UNREADABLE, free_names
 from grader.runtime.checks.common.leeway import Rounding, general_leeway
 from grader.runtime.checks.common.table_keys import TableKeys
-from grader.runtime.checks.examples.judging import Runner
+from grader.runtime.checks.examples.running import Runner
 from grader.runtime.checks.examples.transcript import Example, Transcript
 from grader.runtime.compare.lines import lines_of
 from grader.runtime.session.session import Session

@@ -12,7 +12,7 @@ from grader.runtime.checks.common.comparisons import (
     guarded_text,
 )
 from grader.runtime.checks.common.expressions import free_names
-from grader.runtime.compare.values import Leeway
+from grader.runtime.compare.tolerance import Leeway
 
 _SHOWN_BEFORE = 12
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from grader.model.errors import Fault
 from grader.model.results import Failure
-from grader.runtime.checks.calls.conditions import breach
+from grader.runtime.checks.calls.breaches import breach
 from grader.runtime.checks.objects.actions import Action
 from grader.runtime.checks.objects.keys import ObjectKeys
 from grader.runtime.checks.objects.requesting import MOVE_REPLY
@@ -17,7 +17,8 @@ from grader.runtime.checks.objects.series import Recorded, Trial
 from grader.runtime.checks.objects.transcript import values_of
 from grader.runtime.compare.display import display, mismatch
 from grader.runtime.compare.effects import files_mismatch, printed_mismatch
-from grader.runtime.compare.values import Leeway, Tolerance, difference
+from grader.runtime.compare.tolerance import Leeway, Tolerance
+from grader.runtime.compare.values import difference
 from grader.runtime.sandbox.job import Stopped
 from grader.runtime.session.failures import strip_addresses
 from grader.runtime.session.replies import read_reply, require_shape

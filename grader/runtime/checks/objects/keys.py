@@ -14,7 +14,7 @@ from grader.runtime.checks.common.expressions import expression_names, parse
 from grader.runtime.checks.common.own_fields import validate_fields
 from grader.runtime.checks.common.table_keys import TableKeys
 from grader.runtime.checks.objects.actions import IT, Action, JudgedStep
-from grader.runtime.compare.values import Tolerance
+from grader.runtime.compare.tolerance import Tolerance
 
 SEEN_BY_HOLDS = ("result", "expected", "error", "printed", "observed", "before", "step", "history")
 

@@ -22,7 +22,7 @@ from grader.runtime.checks.objects.series import (
 )
 from grader.runtime.checks.objects.slips import unfit
 from grader.runtime.checks.objects.transcript import transcript
-from grader.runtime.compare.values import Leeway
+from grader.runtime.compare.tolerance import Leeway
 from grader.runtime.sandbox.job import Stopped
 from grader.runtime.session.replies import read_reply
 from grader.runtime.session.session import Session

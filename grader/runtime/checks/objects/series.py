@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from grader.model.records import Files, stored
 from grader.runtime.checks.objects.keys import ObjectKeys
-from grader.runtime.compare.values import Leeway
+from grader.runtime.compare.tolerance import Leeway
 
 MAKING = 0
 """The number of the action that makes an object."""

@@ -14,7 +14,7 @@ from grader.runtime.checks.common.expressions import expression_names, parse
 from grader.runtime.checks.common.input_files import FilesKey, validate_files
 from grader.runtime.checks.programs.records import Run
 from grader.runtime.compare.matching import Match, Matching
-from grader.runtime.compare.values import Tolerance
+from grader.runtime.compare.tolerance import Tolerance
 
 SEEN_BY_HOLDS = ("printed", "status", "written", "result")
 

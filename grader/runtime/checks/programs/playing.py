@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import Any, NoReturn
 
 from grader.model.results import Failure
-from grader.runtime.checks.calls.conditions import breach
+from grader.runtime.checks.calls.breaches import breach
 from grader.runtime.checks.programs.dialogue import Dialogue, Turn
 from grader.runtime.checks.programs.running import LAST_REPLY, Ending, crash_of
 from grader.runtime.sandbox.job import Job, Stopped

@@ -11,7 +11,7 @@ from grader.model.errors import Mistake
 from grader.runtime.checks.base import Check
 from grader.runtime.checks.calls.check import Property
 from grader.runtime.checks.scaled.growth import POWERS
-from grader.runtime.compare.values import Tolerance
+from grader.runtime.compare.tolerance import Tolerance
 
 
 @dataclass(frozen=True, kw_only=True)

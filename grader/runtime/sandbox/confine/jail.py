@@ -14,7 +14,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from grader.model.files import cache_folder
+from grader.model.cache import cache_folder
 from grader.runtime.sandbox import interpreter
 from grader.runtime.sandbox.confine import readable, syscalls, users
 from grader.runtime.sandbox.confine.base import MAX_TASKS, Confinement

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import resource
 import select
 import signal
 import socket
@@ -21,6 +22,7 @@ from grader.runtime.sandbox.launchers.inspection import Process
 from grader.runtime.sandbox.launchers.pipes import Pipes
 from grader.runtime.sandbox.launchers.watchdog import TICK
 from grader.runtime.sandbox.memory import MemoryLimit
+from grader.worker.old_kernel import MAX_OPEN_FILES
 
 _SERVER_TIMEOUT = 120
 _OWN_DESCRIPTORS = 5  # the standard three, and the two links
@@ -67,6 +69,7 @@ class Server:
         cleanup.callback(self._stop)
 
     def _enter(self) -> None:
+        _spare_unused_descriptors()
         syscalls.volunteer_for_oom_killer()
         syscalls.fix_addresses()
         self.confinement.enter()
@@ -163,3 +166,13 @@ class Server:
     def _stop(self) -> None:
         os.killpg(self.process.pid, signal.SIGKILL)
         self.process.wait()
+
+
+def _spare_unused_descriptors() -> None:
+    """Lowers the limit on open files to just above those in use.
+
+    Once /proc is out of its reach, `Popen` may close every number up to that limit, one by one.
+    """
+    highest = max(map(int, os.listdir("/proc/self/fd")))
+    hard = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    resource.setrlimit(resource.RLIMIT_NOFILE, (min(max(highest + 1, MAX_OPEN_FILES), hard), hard))

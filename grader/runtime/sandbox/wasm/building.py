@@ -14,8 +14,8 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+from grader.model.cache import cache_folder
 from grader.model.errors import Fault
-from grader.model.files import cache_folder
 from grader.runtime.sandbox import interpreter
 from grader.runtime.sandbox.wasm.machine import (
     STANDARD_LIBRARY,

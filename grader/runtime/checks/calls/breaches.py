@@ -1,0 +1,80 @@
+"""Evaluates a `holds` on the trusted side, and says why it is false."""
+
+from __future__ import annotations
+
+import ast
+import functools
+import os
+import traceback
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
+from types import CodeType
+from typing import Any
+
+from grader.model.errors import Fault
+from grader.model.results import Failure
+from grader.runtime.checks.calls.conditions import conjuncts
+from grader.runtime.checks.common.expressions import compiled, expression_names, parse
+from grader.runtime.compare.display import display
+from grader.runtime.session.failures import strip_addresses
+from grader.runtime.session.staff_code import TRUSTED_FILES
+
+
+@dataclass(frozen=True)
+class _Clause:
+    text: str
+    code: CodeType
+    operands: list[str]
+    names: list[str]
+
+
+def _true_on_return(procedure: Callable[..., object]) -> Callable[..., bool]:
+    return lambda *arguments, **keywords: procedure(*arguments, **keywords) is None
+
+
+def breach(holds: str, scope: dict[str, Any], asserting: Collection[str]) -> Failure | None:
+    """Why the condition is false, or None."""
+    scope = scope | {n: _true_on_return(scope[n]) for n in asserting if callable(scope.get(n))}
+    for clause in _clauses(holds):
+        untrue = Failure(
+            f"This should be true, but isn't: {clause.text}", kind="untrue", names=clause.names
+        )
+        try:
+            if eval(clause.code, scope):
+                continue
+            sides = [f"{text} is {display(eval(text, scope), 200)}" for text in clause.operands]
+            detail = "\n".join(sides)
+        except (Exception, SystemExit) as error:
+            if isinstance(error, AssertionError) and str(error):
+                return Failure(strip_addresses(error, 3000))
+            if isinstance(error, AssertionError):
+                return untrue
+            name = type(error).__name__
+            detail = f"Testing it raised {name}: {strip_addresses(error, 300)}"
+            if _is_missing_from_assignment(error):
+                raise Fault(f"The condition `{clause.text}` can't be tested. {detail}") from error
+            return replace(untrue, detail=detail, kind="untestable")
+        return replace(untrue, detail=detail)
+    return None
+
+
+def _is_missing_from_assignment(error: BaseException) -> bool:
+    """Whether a predicate failed for want of a module, or of a file that lies beside it."""
+    if isinstance(error, OSError) and isinstance(error.filename, str):
+        frames = traceback.extract_tb(error.__traceback__)
+        beside = [os.path.dirname(f.filename) for f in frames if f.filename.endswith(TRUSTED_FILES)]
+        return error.filename.startswith(tuple(beside))
+    return isinstance(error, ImportError)
+
+
+@functools.cache
+def _clauses(holds: str) -> list[_Clause]:
+    """`a and b` is judged as `a` and then `b`, so that a report can say which."""
+    clauses = []
+    for node in conjuncts(parse(holds)):
+        sides = [node.left, *node.comparators] if isinstance(node, ast.Compare) else []
+        operands = [ast.unparse(side) for side in sides if not isinstance(side, ast.Constant)]
+        text = ast.unparse(node)
+        shown = [operand for operand in operands if operand != "result"]
+        clauses.append(_Clause(text, compiled(text), shown, expression_names(text)))
+    return clauses
