@@ -8,17 +8,19 @@ from pathlib import Path
 from grader.model.records import Files
 
 
-def write_whole(path: Path, data: bytes, scratch: Path | None = None) -> None:
+def write_whole(path: Path | str, data: bytes, scratch: Path | None = None) -> None:
     """Replaces a file in one step, so that no reader or kill meets half of it.
 
     The data is first written beside the file, or in the folder `scratch` on the same disk.
     """
-    partial = (scratch or path.parent) / f".{path.name}.{os.getpid()}.partial"
+    folder, name = os.path.split(path)
+    partial = os.path.join(scratch or folder, f".{name}.{os.getpid()}.partial")
     try:
-        partial.write_bytes(data)
-        partial.replace(path)
+        with open(partial, "wb") as file:
+            file.write(data)
+        os.replace(partial, path)
     except BaseException:
-        partial.unlink(missing_ok=True)
+        Path(partial).unlink(missing_ok=True)
         raise
 
 

@@ -8,10 +8,13 @@ import math
 import multiprocessing
 import os
 import sys
+import time
 import warnings
+from collections import deque
 from collections.abc import Callable, Generator, Iterable
+from itertools import islice
 from multiprocessing.connection import Connection, wait
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from grader.model.errors import Fault
 from grader.runtime.engine import Grader
@@ -22,6 +25,20 @@ from grader.staff.child_process import Dismissed, as_fault, leave_after
 
 Task = TypeVar("Task")
 Done = TypeVar("Done")
+
+_HANDFUL_SECONDS = 0.2
+_LARGEST_HANDFUL = 16
+_DIED = (
+    "The process that was grading it died, or had to be stopped. "
+    "Is a predicate stuck on this submission's value?"
+)
+
+
+class Answers(NamedTuple):
+    """What a worker made of the first tasks of a handful, and how long that took."""
+
+    values: list[Any]
+    seconds: float
 
 
 def core_count() -> int:
@@ -40,19 +57,46 @@ def parallel_map(
     """Yields each task with its answer as it ends. If it raises or its process dies, a Fault.
 
     A process is killed if a task keeps it for more than `patience` seconds.
-    Tasks are taken one at a time, so there may be any number. Close the generator to stop. `work`
-    must be picklable, and no StaffCode may be open in this process.
+    Tasks are taken a few at a time, so there may be any number. Close the generator to stop. `work`
+    must be picklable and safe to repeat, and no StaffCode may be open in this process.
     """
     pool = _Pool(work, suite, method, processes, patience)
+    waiting = _Waiting(tasks)
     try:
-        for task in tasks:
-            while len(pool.busy) >= processes:
-                yield from pool.collect()
-            pool.hand_out(task)
-        while pool.busy:
-            yield from pool.collect()
+        while True:
+            while len(pool.busy) < processes and (handful := waiting.take()):
+                pool.hand_out(handful)
+            if not pool.busy:
+                return
+            for handful, answers in pool.collect():
+                yield from waiting.settle(handful, answers)
     finally:
         pool.close()
+
+
+class _Waiting(Generic[Task]):
+    """The tasks that are yet to do. Quick ones go out in handfuls, which saves waking for each."""
+
+    def __init__(self, tasks: Iterable[Task]) -> None:
+        self._fresh = iter(tasks)
+        self._returned: deque[Task] = deque()  # each goes out again on its own
+        self._size = 1
+
+    def take(self) -> list[Task]:
+        """The next handful. Empty if nothing is waiting."""
+        if self._returned:
+            return [self._returned.popleft()]
+        return list(islice(self._fresh, self._size))
+
+    def settle(self, handful: list[Task], answers: Answers | None) -> list[tuple[Task, Any]]:
+        """Pairs tasks with their answers, and takes back the rest. None is for a dead worker."""
+        if answers is None:  # only a task that was on its own is known to be the cause
+            answers = Answers([Fault(_DIED)] if len(handful) == 1 else [], math.inf)
+        done = len(answers.values)
+        self._returned.extend(handful[done:])
+        fitting = done * _HANDFUL_SECONDS / 2 / max(answers.seconds, 1e-6)
+        self._size = max(1, min(int(fitting), self._size + 1, _LARGEST_HANDFUL))
+        return list(zip(handful, answers.values, strict=False))
 
 
 class _Pool(Generic[Task, Done]):
@@ -72,17 +116,17 @@ class _Pool(Generic[Task, Done]):
         self._workers: dict[Any, Any] = {}
         self._idle: list[Any] = []
         self._due: dict[Any, float] = {}
-        self.busy: dict[Any, Task] = {}
+        self.busy: dict[Any, list[Task]] = {}
 
-    def hand_out(self, task: Task) -> None:
-        """Gives a task to an idle worker, or to a new one."""
+    def hand_out(self, handful: list[Task]) -> None:
+        """Gives tasks to an idle worker, or to a new one."""
         pipe = self._idle.pop() if self._idle else self._start_worker()
-        self.busy[pipe] = task
+        self.busy[pipe] = handful
         self._due[pipe] = clock.now() + self._patience
         with contextlib.suppress(OSError):  # a dead worker shows when it is read
-            pipe.send((task,))
+            pipe.send(handful)
 
-    def collect(self) -> Generator[tuple[Task, Done | Fault]]:
+    def collect(self) -> Generator[tuple[list[Task], Answers | None]]:
         """Yields the answers that come within a second, and kills workers that are overdue."""
         ready: list[Any] = wait(list(self.busy), timeout=1)
         for pipe in self.busy:
@@ -90,14 +134,11 @@ class _Pool(Generic[Task, Done]):
                 self._workers[pipe].kill()
         for pipe in ready:
             try:
-                answer = pipe.recv()
+                answers = pipe.recv()
                 self._idle.append(pipe)
             except (EOFError, OSError):
-                answer = Fault(
-                    "The process that was grading it died, or had to be stopped. "
-                    "Is a predicate stuck on this submission's value?"
-                )
-            yield self.busy.pop(pipe), answer
+                answers = None
+            yield self.busy.pop(pipe), answers
 
     def close(self) -> None:
         """Ends every worker, and waits for it."""
@@ -105,7 +146,7 @@ class _Pool(Generic[Task, Done]):
             if pipe in self.busy:
                 worker.terminate()
             with contextlib.suppress(OSError):
-                pipe.send(())
+                pipe.send([])
         for pipe, worker in self._workers.items():
             worker.join()
             pipe.close()
@@ -140,9 +181,18 @@ def _serve(
     # Hypothesis can't see what frozen objects refer to, and warns that its generator is unowned.
     warnings.filterwarnings("ignore", module="hypothesis.internal.entropy")
     with contextlib.suppress(EOFError, ConnectionError, Dismissed), Grader(suite, method) as grader:
-        while request := pipe.recv():
-            try:
-                answer = work(grader, request[0])
-            except Exception as error:
-                answer = as_fault(error)
-            pipe.send(answer)
+        while handful := pipe.recv():
+            pipe.send(_answers(work, grader, handful))
+
+
+def _answers(work: Callable[[Grader, Any], Any], grader: Grader, handful: list[Any]) -> Answers:
+    """Does the tasks in turn, but begins none after `_HANDFUL_SECONDS`."""
+    start, values = time.monotonic(), []
+    for task in handful:
+        try:
+            values.append(work(grader, task))
+        except Exception as error:
+            values.append(as_fault(error))
+        if time.monotonic() - start > _HANDFUL_SECONDS:
+            break
+    return Answers(values, time.monotonic() - start)

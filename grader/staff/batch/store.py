@@ -82,13 +82,13 @@ def _takes_lock(descriptor: int) -> bool:
 
 
 @contextlib.contextmanager
-def _replacing(path: Path) -> Iterator[None]:
+def _replacing(path: Path | str) -> Iterator[None]:
     """Explains a refusal to replace a file, as Windows gives while that is open."""
     try:
         yield
     except PermissionError:
         raise Mistake(
-            f"{path} can't be replaced. Is it open in another program, such as Excel?",
+            f"{Path(path)} can't be replaced. Is it open in another program, such as Excel?",
             "Close it, and run the batch again. What was graded is kept.",
         ) from None
 
@@ -140,8 +140,9 @@ class Store:
     def write(self, name: str, data: bytes) -> None:
         """Writes a file in one step, unless it is up to date. Refuses if it is somebody else's."""
         if self._prepare_to_replace(name, digest(os.fsencode(name), data)):
-            with _replacing(self.folder / name):
-                write_whole(self.folder / name, data, scratch=self._state)
+            path = os.path.join(self.folder, name)
+            with _replacing(path):
+                write_whole(path, data, scratch=self._state)
 
     def write_large(self, name: str, fill: Callable[[IO[bytes]], None]) -> None:
         """Does as `write` for a file that need not fit in memory, which `fill` writes."""

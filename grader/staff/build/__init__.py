@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 
 from grader.model.cache import recall, remember
 from grader.model.errors import Fault, Mistake
 from grader.runtime.packages import require_packages
+from grader.runtime.sandbox import best_method, open_sandbox
 from grader.runtime.suite import Suite
 from grader.staff.build.cache import cache_key
 from grader.staff.spec.course import Assignment
@@ -32,12 +34,14 @@ def built(assignment: Assignment, *, runs_here: bool = True) -> Suite:
         if runs_here:
             require_packages(suite.settings.packages)
         return suite
-    from grader.staff.build.builder import build
-    from grader.staff.spec.reading import Spec
+    with contextlib.closing(open_sandbox(best_method())) as sandbox:
+        sandbox.warm_up()  # it starts on another core while these are imported
+        from grader.staff.build.builder import build
+        from grader.staff.spec.reading import Spec
 
-    if runs_here:
-        require_packages(Spec(assignment).settings.packages)
-    suite = build(assignment)
+        if runs_here:
+            require_packages(Spec(assignment).settings.packages)
+        suite = build(assignment, sandbox)
     with_new_lock = Assignment.find(str(assignment.folder))
     remember(_key_of(with_new_lock), suite.dumps().encode())
     return suite
@@ -71,7 +75,6 @@ def _require_reference_passes(suite: Suite, source: str) -> None:
     from grader.runtime.engine import Grader
     from grader.runtime.reports.terminal import indented
     from grader.runtime.reports.text import outcome_text
-    from grader.runtime.sandbox import best_method
     from grader.runtime.submission import Submission
 
     with Grader(suite, best_method()) as grader:

@@ -10,7 +10,7 @@ from grader.runtime.checks.base import REFERENCE_SHARE, Check, Generated
 from grader.runtime.engine import Grader
 from grader.runtime.reports.terminal import indented
 from grader.runtime.reports.text import failure_text
-from grader.runtime.sandbox import best_method
+from grader.runtime.sandbox.job import Sandbox
 from grader.runtime.stepped import require_known_cell
 from grader.runtime.submission import arrange, needed_files
 from grader.runtime.suite import Suite
@@ -30,7 +30,7 @@ from grader.staff.spec.course import LOCK, SPEC, Assignment
 from grader.staff.spec.reading import Spec
 
 
-def build(assignment: Assignment) -> Suite:
+def build(assignment: Assignment, sandbox: Sandbox) -> Suite:
     """Builds the assignment's suite, and stores newly drawn inputs in its lock."""
     spec = Spec(assignment)
     suite = unprepared(assignment, spec)
@@ -42,7 +42,7 @@ def build(assignment: Assignment) -> Suite:
             inputs[check.name] = lock.inputs(check) if isinstance(check, Generated) else []
         except Mistake as mistake:
             raise (spec.placed(mistake, check) if mistake.key else mistake) from None
-    with Grader(suite, best_method()) as grader:
+    with Grader(suite, sandbox) as grader:
         require_loads(grader)
         _require_reference_meets_requires(grader, spec)
         for check in suite.checks:

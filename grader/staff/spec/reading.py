@@ -5,11 +5,12 @@ from __future__ import annotations
 import dataclasses
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 from grader.model.errors import Mistake, did_you_mean
 from grader.model.materials import Settings
 from grader.model.results import VISIBILITIES, Visibility, total
+from grader.runtime.checks import KINDS, kind_of_check
 from grader.runtime.checks.base import Check
 from grader.staff.spec.check_keys import Key, kinds
 from grader.staff.spec.course import SPEC, Assignment
@@ -111,15 +112,15 @@ class Spec:
 
 
 def _kind_of(entry: dict[str, Any], key: Key) -> type[Check]:
-    known = kinds()
-    marks = [mark for mark in known if mark in entry]
-    for kind in (known[mark] for mark in marks):
+    marks = [mark for mark in KINDS if mark in entry]
+    for kind in map(kind_of_check, marks):
         own_keys = {field.name for field in dataclasses.fields(kind)}
         if own_keys.issuperset(marks):  # as a check with `scaled` has `call` too
-            return kind
+            return cast("type[Check]", kind)
     if marks:
         cause = f"A check can't have both `{marks[0]}` and `{marks[-1]}`."
         raise Mistake(cause, "Make two checks of it.", key=(*key, marks[-1]))
+    known = kinds()
     keys = {field.name for kind in known.values() for field in dataclasses.fields(kind)}
     fix = f"A check needs one of: {', '.join(known)}."
     for name in entry:

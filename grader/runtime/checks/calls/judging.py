@@ -73,7 +73,11 @@ class Judge:
 
     def call_text(self, named: Collection[str] = ()) -> str:
         """The case's call as a student could type it, with the `named` inputs assigned first."""
-        return call_text(self.check.expression, self._inputs(), named)
+        key = ("call text", self.index, *named)
+        if key not in self.cases.memo:
+            self.cases.memo[key] = call_text(self.check.expression, self._inputs(), named)
+        text: str = self.cases.memo[key]
+        return text
 
     def changed(self, reply: dict[str, Any]) -> list[str]:
         """The watched names whose values the call changed."""

@@ -10,7 +10,7 @@ from grader.model.results import Failed, Failure
 from grader.runtime.checks.common.comparisons import (
     guarded_files,
 )
-from grader.runtime.checks.examples.transcript import Example, Transcript, leading_to
+from grader.runtime.checks.examples.transcript import Example, Transcript
 from grader.runtime.compare.tolerance import Tolerance
 from grader.runtime.sandbox.job import Stopped
 from grader.runtime.session.replies import ERROR, OBSERVED, OneOf, read_reply
@@ -62,7 +62,7 @@ class Runner:
                 except TRAPPED:
                     failure = UNCHECKABLE
                 if failure:
-                    raise Failed(replace(failure, call=leading_to(examples, index), case=index))
+                    raise Failed(replace(failure, call=transcript.leading_to(index), case=index))
         return replies
 
     def _judge(self, example: Example, reply: dict[str, Any], session: Session) -> Failure | None:

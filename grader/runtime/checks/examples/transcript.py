@@ -49,9 +49,18 @@ class Transcript:
             for number, example in enumerate(self.examples)
         ]
 
+    def leading_to(self, index: int) -> str:
+        """A failing line, after those that set up its names or may have changed some state."""
+        if index not in self._leads:
+            self._leads[index] = _leading_to(self.examples, index)
+        return self._leads[index]
 
-def leading_to(examples: list[Example], index: int) -> str:
-    """The failing line, after those that set up its names or may have changed a module's state."""
+    @cached_property
+    def _leads(self) -> dict[int, str]:
+        return {}
+
+
+def _leading_to(examples: list[Example], index: int) -> str:
     outside = set(free_names("\n".join(example.source for example in examples)))
     needed = _mentioned(examples[index]) - outside
     lines = [examples[index].source]
