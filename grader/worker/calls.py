@@ -26,7 +26,7 @@ from grader.worker.imports import namespace
 
 _TOP_LEVEL_AWAIT = 0x2000  # ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, without importing ast
 _CONSTANT_LINES = {True: b'{"value":true}\n', False: b'{"value":false}\n'}
-_TOO_LARGE = b'{"unsendable":"is larger than %d MB"}\n' % (MAX_BYTES // 1_000_000)
+_TOO_LARGE = f'{{"unsendable":"is larger than {MAX_BYTES // 1_000_000} MB"}}\n'
 
 
 def cases(
@@ -184,9 +184,10 @@ def send(reply: dict[str, Any], printed_limit: int) -> None:
     reply.update(tracebacks.observations(printed_limit), **comparing.report_survey())
     value = reply.get("value")
     if len(reply) == 1 and type(value) is dict and "floats" in value:
-        line = b'{"value":{"floats":"%b"}}\n' % value["floats"].encode()  # nothing needs escaping
+        parts = ['{"value":{"floats":"', value["floats"], '"}}\n']  # nothing needs escaping
     else:
-        line = channel.to_json(reply).encode() + b"\n"
-    channel.send_line(line if len(line) <= MAX_BYTES else _TOO_LARGE)
+        parts = [channel.to_json(reply) + "\n"]
+    for part in parts if sum(map(len, parts)) <= MAX_BYTES else [_TOO_LARGE]:
+        channel.send_text(part)
     if sys.stdout is not streams.stdout:
         streams.restore()

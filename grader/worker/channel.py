@@ -9,6 +9,7 @@ from os import _exit, close, write
 from typing import Any, NoReturn
 
 to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+_PIECE = 1 << 16
 _requests = -1
 _replies = -1
 
@@ -40,6 +41,12 @@ def receive() -> Any:
 def send(message: dict[str, Any]) -> None:
     """Sends one reply."""
     send_line(to_json(message).encode() + b"\n")
+
+
+def send_text(text: str) -> None:
+    """Sends JSON piece by piece, which saves copying a long text."""
+    for start in range(0, len(text), _PIECE):
+        send_line(text[start : start + _PIECE].encode())
 
 
 def send_line(line: bytes) -> None:

@@ -120,13 +120,14 @@ class Job(ABC):
         """Waits for the job's next line. Raises Stopped if none comes within the limits."""
         while not self._lines:
             data = self._read()
-            self._partial += data
             if b"\n" in data:
-                *whole, rest = bytes(self._partial).split(b"\n")
-                self._lines.extend(whole)
+                first, *whole, rest = data.split(b"\n")
+                self._lines.extend([b"".join([self._partial, first]), *whole])
                 self._partial = bytearray(rest)
-            elif len(self._partial) > MAX_BYTES:
-                raise Stopped("garbled")
+            else:
+                self._partial += data
+                if len(self._partial) > MAX_BYTES:
+                    raise Stopped("garbled")
         self._past.lines += 1
         return self._lines.popleft()
 

@@ -11,6 +11,7 @@ from grader.wire.codecs.base import Codec, Reader, Writer
 
 FEWEST_TO_PACK = 256
 _WIDTH = 8
+_AT_ONCE = 2048
 
 
 def packed(doubles: Any) -> dict[str, str]:
@@ -37,7 +38,11 @@ def leaves(tree: Any) -> Iterator[Any]:
 
 def _write(values: list[float], writer: Writer, depth: int) -> Any:
     writer.spend(len(values))
-    return packed(struct.Struct(f"<{len(values)}d").pack(*values))
+    doubles = bytearray(len(values) * _WIDTH)
+    for start in range(0, len(values), _AT_ONCE):  # all at once would copy the list
+        part = values[start : start + _AT_ONCE]
+        struct.pack_into(f"<{len(part)}d", doubles, start * _WIDTH, *part)
+    return packed(doubles)
 
 
 def _read(body: Any, reader: Reader, depth: int) -> list[float]:
