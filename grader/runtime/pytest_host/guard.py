@@ -17,6 +17,7 @@ _USES_A_PATH = (
     *("open", "os.listdir", "os.scandir", "os.mkdir", "os.remove", "os.rmdir", "os.rename"),
     *("os.chmod", "os.truncate", "shutil.rmtree"),
 )
+_GUARDED = frozenset(_STARTS_A_PROGRAM + _USES_A_PATH)
 _MACHINERY = ("importlib", "zipimport", "linecache", "inspect", "_pytest", "hypothesis", "grader")
 
 
@@ -32,9 +33,9 @@ def guarded(tests: str, scratch: str) -> Iterator[None]:
         return is_data or real.startswith(scratch + os.sep) or path == os.devnull
 
     def audit(event: str, arguments: tuple[Any, ...]) -> None:
-        if active and event in _STARTS_A_PROGRAM and _is_from(tests, sys._getframe(1)):
-            raise RuntimeError("A test can't start a program through stand-ins.")
-        if active and event in _USES_A_PATH and _is_from(tests, sys._getframe(1)):
+        if event in _GUARDED and active and _is_from(tests, sys._getframe(1)):
+            if event in _STARTS_A_PROGRAM:
+                raise RuntimeError("A test can't start a program through stand-ins.")
             paths = arguments[:2] if event == "os.rename" else arguments[:1]
             for path in paths:
                 if isinstance(path, str | bytes | os.PathLike) and not is_allowed(path):

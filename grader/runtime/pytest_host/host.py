@@ -14,6 +14,7 @@ import itertools
 import json
 import os
 import signal
+import socket
 import sys
 import tempfile
 from collections.abc import Generator
@@ -34,6 +35,7 @@ from grader.runtime.pytest_host.modules import Importer
 from grader.runtime.pytest_host.orders import SHARED, Pipe, Run, Setup
 from grader.runtime.pytest_host.patch_detector import PatchDetector
 from grader.runtime.pytest_host.relayed_job import RelayedJob
+from grader.runtime.pytest_host.shortcut import Shortcut
 from grader.runtime.session.replies import ERROR, fits
 from grader.runtime.session.staff_code import StaffCode
 from grader.runtime.session.time_limit import Overran, time_limit
@@ -117,7 +119,9 @@ class _Host(Recorder):
         self._has_run = True
         self._pipe.send(("waiting",))
         run: Run = self._pipe.receive()
-        self._connection = Connection(materials, self._staff, RelayedJob(self._pipe, run.folder))
+        shortcut = None if run.handover is None else _shortcut(run.handover)
+        job = RelayedJob(self._pipe, run.folder, shortcut)
+        self._connection = Connection(materials, self._staff, job)
         order, self._permitted = run.order, run.order.permitted
         sys.meta_path.insert(0, Importer(self._connection, order.exports))
         for name, home in materials.module_of.items():
@@ -247,6 +251,12 @@ class _Host(Recorder):
         if self.tests is None or not isinstance(error, ImportError):
             return False
         return str(error.name).partition(".")[0] not in _submitted(self._setup.materials)
+
+
+def _shortcut(descriptor: int) -> Shortcut:
+    """Takes the job's pipes from this socket."""
+    with socket.socket(fileno=descriptor) as handover:
+        return Shortcut(*socket.recv_fds(handover, 1, 2)[1])
 
 
 def _submitted(materials: Materials) -> set[str]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import socket
 import sys
 import threading
 from collections.abc import Generator, Iterator
@@ -30,7 +31,7 @@ class HostProcess:
         self.setup = setup
         self.is_fit = False  # for another run
         self.status = 0  # with which its last run ended
-        self._process, self._log = starting.start()
+        self._process, self._log, self._handover, self._far_end = starting.start()
         assert self._process.stdin is not None and self._process.stdout is not None
         self._orders = self._process.stdin
         self._pipe = Pipe(self._process.stdout, self._orders)
@@ -60,7 +61,7 @@ class HostProcess:
                 self._is_ready = True
                 self._announce_run()
             elif kind == "waiting":
-                self._send(run)
+                self._send(replace(run, handover=self._lend(relay.pipes_to_lend())))
             else:
                 self.status, self.is_fit = details
                 return
@@ -76,12 +77,20 @@ class HostProcess:
 
     def close(self) -> None:
         """Ends it, and waits until it has removed its folder."""
-        for stream in (self._orders, self._pipe.incoming, self._log):
+        for stream in filter(None, [self._orders, self._pipe.incoming, self._log, self._handover]):
             with contextlib.suppress(OSError):
                 stream.close()
         self._process.terminate()
         with self._ended_at(clock.now() + _SECONDS_TO_LEAVE):
             self._process.wait()
+
+    def _lend(self, descriptors: list[int]) -> int | None:
+        """Sends the run these descriptors if that can be done, and returns where it finds them."""
+        with contextlib.suppress(OSError):
+            if self._handover and descriptors and sys.platform == "linux":
+                socket.send_fds(self._handover, [b"!"], descriptors)
+                return self._far_end
+        return None
 
     def _announce_run(self) -> None:
         with contextlib.suppress(OSError):  # a host that has gone shows when it is read

@@ -44,6 +44,7 @@ class Run:
     order: Order
     folder: str  # the job's
     handed_in: list[str]
+    handover: int | None = None  # the host's socket on which the job's pipes wait, if they do
 
 
 class Pipe:

@@ -24,15 +24,37 @@ class Relay:
         self._history = hashlib.sha256()
         self._line = b""
 
-    def answer(self, queued: list[tuple[Any, ...]], question: str, *details: Any) -> Any:
-        """Passes on what is queued, and returns the answer, or a Failure if the job is lost."""
+    def pipes_to_lend(self) -> list[int]:
+        """The job's descriptors for the host's `Shortcut`, if it can have one."""
+        return self._job.pipes_to_lend()
+
+    def answer(
+        self, queued: list[tuple[Any, ...]], question: str, *details: Any
+    ) -> tuple[Any, bool]:
+        """The answer, or a Failure if the job is lost, and whether the shortcut may now be used."""
+        self._catch_up(queued)
+        answer = self._answer(question, details)
+        return answer, self._job.is_caught_up() and not self._hangs
+
+    def _catch_up(self, queued: list[tuple[Any, ...]]) -> None:
+        """Queues the host's requests, and notes what it has done by its shortcut."""
         job = self._job
-        for kind, *operands in queued:
-            if kind == "allow":
-                job.allow(*operands)
-            else:
-                job.request(operands[0], **operands[1])
+        for event in queued:
+            match event:
+                case ("allow", seconds):
+                    job.allow(seconds)
+                case ("request", target, arguments):
+                    job.request(target, **arguments)
+                case ("exchanged", data):
+                    self._history.update(job.outgoing)
+                    job.outgoing.clear()
+                    job.take_in(data)
+                case ("line taken",):
+                    self._line = job.line()
         self._history.update(job.outgoing)
+
+    def _answer(self, question: str, details: tuple[Any, ...]) -> Any:
+        job = self._job
         try:
             return getattr(self, f"_{question}")(*details)
         except Failed as failed:

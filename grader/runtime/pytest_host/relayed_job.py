@@ -2,26 +2,32 @@
 
 from __future__ import annotations
 
+import itertools
 from typing import Any
 
 from grader.model.results import Failed, Failure
 from grader.runtime.pytest_host.orders import Pipe
+from grader.runtime.pytest_host.shortcut import Shortcut
+from grader.runtime.sandbox.job import request_bytes
 from grader.runtime.session.time_limit import Overran
 
 
 class RelayedJob:
     """Has the grader's `Relay` act on the job. Whatever loses the job raises `Failed`."""
 
-    def __init__(self, pipe: Pipe, folder: str) -> None:
+    def __init__(self, pipe: Pipe, folder: str, shortcut: Shortcut | None) -> None:
         self.folder = folder
         self.seconds = 30.0
         self.is_in_step = True  # unless a limit has cut an exchange short
         self._pipe = pipe
-        self._queued: list[tuple[Any, ...]] = []
+        self._shortcut = shortcut
+        self._queued: list[tuple[Any, ...]] = []  # what the grader has yet to do, or to hear of
+        self._unsent: list[tuple[str, dict[str, Any]]] = []
 
     def request(self, target: str, **arguments: Any) -> None:
         """Queues a call of a worker's function."""
         self._queued.append(("request", target, arguments))
+        self._unsent.append((target, arguments))
 
     def allow(self, seconds: float) -> None:
         """Starts a new CPU budget."""
@@ -30,8 +36,24 @@ class RelayedJob:
 
     def line(self) -> bytes:
         """Waits for the job's next line."""
+        data = self._by_shortcut()
+        if data and data.find(b"\n") == len(data) - 1:
+            self._queued.append(("line taken",))
+            return data[:-1]
         line: bytes = self._ask("next_line")
         return line
+
+    def _by_shortcut(self) -> bytes:
+        """Sends the requests straight to the job if it can, and returns what comes back at once."""
+        if not (self._shortcut and self._shortcut.is_open() and self.is_in_step):
+            return b""
+        self.is_in_step, data = False, b""
+        if self._shortcut.send(b"".join(itertools.starmap(request_bytes, self._unsent))):
+            data = self._shortcut.receive()
+            self._queued.append(("exchanged", data))
+            self._unsent.clear()
+        self.is_in_step = True
+        return data
 
     def why_unreadable(self) -> Failure:
         """The failure for a last line that is not the reply that was due."""
@@ -56,7 +78,10 @@ class RelayedJob:
         if not self.is_in_step:
             raise Overran  # again, since the test has caught it
         queued, self._queued, self.is_in_step = self._queued, [], False
+        self._unsent.clear()
         self._pipe.send(("ask", queued, *question))
-        answer = self._pipe.receive()
+        answer, may_take_shortcut = self._pipe.receive()
+        if self._shortcut:
+            self._shortcut.allow(may_take_shortcut)
         self.is_in_step = True
         return answer

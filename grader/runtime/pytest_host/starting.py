@@ -4,16 +4,24 @@ from __future__ import annotations
 
 import contextlib
 import os
+import socket
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
-from typing import IO
+from typing import IO, NamedTuple
 
 from grader.model.installation import PACKAGE_FOLDER
 
-Started = tuple["subprocess.Popen[bytes]", IO[bytes]]
-"""A host that waits for its `Setup`, and the file that gets what it prints."""
+
+class Started(NamedTuple):
+    """A host that waits for its `Setup`."""
+
+    process: subprocess.Popen[bytes]
+    log: IO[bytes]  # gets what it prints
+    handover: socket.socket | None  # carries descriptors to it, on Linux
+    far_end: int | None  # the host's number for that socket
+
 
 _PROGRAM = (
     "import gc, sys; gc.disable(); sys.path[0] = sys.argv[1];"
@@ -27,14 +35,19 @@ def start() -> Started:
     if os.getpid() in _early:
         return _early.pop(os.getpid())
     log = tempfile.TemporaryFile()  # noqa: SIM115
+    ours, theirs = socket.socketpair() if sys.platform == "linux" else (None, None)
+    passed = [theirs.fileno()] if theirs else []
     process = subprocess.Popen(
         [sys.executable, "-c", _PROGRAM, os.path.dirname(PACKAGE_FOLDER)],
+        pass_fds=passed,
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=log,
         env=_environment(),
     )
-    return process, log
+    if theirs:
+        theirs.close()
+    return Started(process, log, ours, passed[0] if passed else None)
 
 
 @contextlib.contextmanager
@@ -45,8 +58,8 @@ def started_early() -> Iterator[None]:
         yield
     finally:
         if os.getpid() in _early:
-            process, log = start()
-            with process, log:
+            process, log, handover, _ = start()
+            with process, log, handover or contextlib.nullcontext():
                 process.kill()
 
 

@@ -36,6 +36,12 @@ class Stopped(Exception):
         self.status = status
 
 
+def request_bytes(target: str, arguments: dict[str, Any]) -> bytes:
+    """A call of a worker's function, as it is sent."""
+    body = marshal.dumps((target, arguments), PLAIN_MARSHAL)
+    return len(body).to_bytes(4, "big") + body
+
+
 def parse_reply(line: bytes) -> dict[str, Any]:
     """Parses a line from a job. Raises Stopped if it is garbage, or says that the job stopped."""
     try:
@@ -80,8 +86,7 @@ class Job(ABC):
 
     def request(self, target: str, **arguments: Any) -> None:
         """Queues a call of a worker's function. It is sent when a reply is next awaited."""
-        body = marshal.dumps((target, arguments), PLAIN_MARSHAL)
-        self.outgoing += len(body).to_bytes(4, "big") + body
+        self.outgoing += request_bytes(target, arguments)
         self._past.requests.append((target, arguments))
 
     def finish(self) -> None:
@@ -119,17 +124,28 @@ class Job(ABC):
     def line(self) -> bytes:
         """Waits for the job's next line. Raises Stopped if none comes within the limits."""
         while not self._lines:
-            data = self._read()
-            if b"\n" in data:
-                first, *whole, rest = data.split(b"\n")
-                self._lines.extend([b"".join([self._partial, first]), *whole])
-                self._partial = bytearray(rest)
-            else:
-                self._partial += data
-                if len(self._partial) > MAX_BYTES:
-                    raise Stopped("garbled")
+            self.take_in(self._read())
+            if not self._lines and len(self._partial) > MAX_BYTES:
+                raise Stopped("garbled")
         self._past.lines += 1
         return self._lines.popleft()
+
+    def take_in(self, data: bytes) -> None:
+        """Adds bytes that were read from the job to those that `line` gives."""
+        if b"\n" in data:
+            first, *whole, rest = data.split(b"\n")
+            self._lines.extend([b"".join([self._partial, first]), *whole])
+            self._partial = bytearray(rest)
+        else:
+            self._partial += data
+
+    def is_caught_up(self) -> bool:
+        """Whether all that was queued has been sent, and all that was read has been taken."""
+        return not (self.outgoing or self._lines or self._partial)
+
+    def pipes_to_lend(self) -> list[int]:
+        """The descriptors for requests and for replies, if another process can use them."""
+        return []
 
     def reply(self) -> dict[str, Any]:
         """The next line, parsed. Its shape is not checked."""

@@ -49,6 +49,10 @@ class ForkedJob(Job):
     def cpu_seconds(self) -> float:
         return self._watchdog.cpu_seconds()
 
+    def pipes_to_lend(self) -> list[int]:
+        pipes = self._pipes
+        return [] if pipes.proxy else [pipes.requests, pipes.replies]  # only we serve a proxy
+
     def leave_spare(self, label: Any) -> bool:
         with contextlib.suppress(Unfit, OSError, RecursionError):
             job = self._new_child(known=set())

@@ -1,0 +1,50 @@
+"""Lets a host exchange a short request and a prompt reply with the job, without the grader.
+
+Waking the grader twice for each call would cost more than most calls. It still enforces the limits:
+it is handed whatever is slow, long or odd, and hears a few times a second of all that has passed.
+"""
+
+from __future__ import annotations
+
+import os
+import select
+import time
+
+_PATIENCE_MS = 10
+_SECONDS_BETWEEN_REPORTS = 0.2
+_LONGEST_READ = 1 << 16
+
+
+class Shortcut:
+    """The job's own pipes, which don't block. The grader says when they may be used."""
+
+    def __init__(self, requests: int, replies: int) -> None:
+        self._requests = requests
+        self._replies = replies
+        self._waiting = select.poll()
+        self._waiting.register(replies, select.POLLIN)
+        self._closes_at = 0.0
+
+    def allow(self, is_allowed: bool) -> None:
+        """Opens the shortcut for a moment, or closes it."""
+        self._closes_at = time.monotonic() + _SECONDS_BETWEEN_REPORTS if is_allowed else 0.0
+
+    def is_open(self) -> bool:
+        """Whether it may be used now."""
+        return time.monotonic() < self._closes_at
+
+    def send(self, data: bytes) -> bool:
+        """Sends all of the data, or returns False and sends none."""
+        try:
+            return len(data) <= select.PIPE_BUF and os.write(self._requests, data) == len(data)
+        except OSError:
+            return False
+
+    def receive(self) -> bytes:
+        """What the job sends within a moment. Empty if it sends nothing, or has ended."""
+        try:
+            return (
+                os.read(self._replies, _LONGEST_READ) if self._waiting.poll(_PATIENCE_MS) else b""
+            )
+        except OSError:
+            return b""
