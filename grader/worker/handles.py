@@ -45,6 +45,7 @@ class Handles(Conversation):
         self._callback = callback
         self._objects: list[Any] = []  # by their numbers, which are the same if the job is replayed
         self._numbers: dict[int, int] = {}  # those numbers, by id()
+        self._traits: dict[int, list[Any]] = {}  # of each class, which the test's side reads once
         self._borrowed: dict[int, Any] = {}  # what stands for the test's objects, by their numbers
         self._lenders: dict[int, int] = {}  # those numbers, by id()
 
@@ -71,11 +72,11 @@ class Handles(Conversation):
             self._objects.append(value)
         kind: Any = type(value)
         if issubclass(kind, type):
-            own = [vars(base) for base in value.__mro__[:-1]]
-            special = [name for name in OPERATORS if any(f"__{name}__" in names for names in own)]
+            if number not in self._traits:
+                self._traits[number] = [_special_methods(value), _abstract_bases(value)]
             bases = write(tuple(base for base in value.__bases__ if base is not object))
-            module, abstract = str(value.__module__), _abstract_bases(value)
-            return ["class", number, module, value.__name__, bases, special, abstract]
+            module = str(value.__module__)
+            return ["class", number, module, value.__name__, bases, *self._traits[number]]
         if isinstance(value, BaseException):
             fields = {**vars(value), "filename": getattr(value, "filename", None)}
             return ["exception", number, write((kind, value.args, tuple(fields.items())))]
@@ -147,6 +148,12 @@ def _signature(parameters: list[list[Any]]) -> Any:
         inspect.Parameter(name, kind, default=None if has_default else inspect.Parameter.empty)
         for name, kind, has_default in parameters
     )
+
+
+def _special_methods(kind: type) -> list[str]:
+    """The operators that a class defines or inherits, other than from `object`."""
+    own = [vars(base) for base in kind.__mro__[:-1]]
+    return [name for name in OPERATORS if any(f"__{name}__" in names for names in own)]
 
 
 def _abstract_bases(kind: type) -> list[list[str]]:

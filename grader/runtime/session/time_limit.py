@@ -46,7 +46,7 @@ def time_limit(seconds: float, memory_mb: int = 0) -> Iterator[None]:
         hasattr(signal, "setitimer") and threading.current_thread() is threading.main_thread()
     )
     timer = _by_signal if has_timer else _by_thread
-    with _memory_limit(memory_mb), timer(seconds):
+    with _memory_limit(memory_mb) if memory_mb else contextlib.nullcontext(), timer(seconds):
         yield
 
 
