@@ -12,12 +12,14 @@ to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 _PIECE = 1 << 16
 _requests = -1
 _replies = -1
+_reader: FileIO | None = None
 
 
 def attach(requests: int, replies: int) -> None:
     """Sets the descriptors that this process reads and writes."""
-    global _requests, _replies
+    global _requests, _replies, _reader
     _requests, _replies = requests, replies
+    _reader = FileIO(requests, closefd=False) if requests >= 0 else None
 
 
 def descriptors() -> tuple[int, int]:
@@ -67,9 +69,8 @@ def finish() -> NoReturn:
 def _read(count: int) -> bytearray:
     """Fills one buffer, so that the heap doesn't depend on the pieces in which the bytes come."""
     data = bytearray(count)
-    requests = FileIO(_requests, closefd=False)
     while count:
-        arrived = requests.readinto(memoryview(data)[-count:])
+        arrived = _reader.readinto(memoryview(data)[-count:]) if _reader else 0
         if not arrived:
             _exit(0)
         count -= arrived

@@ -20,7 +20,7 @@ from grader.wire.encode import MAX_BYTES, Unsendable
 from grader.wire.sharing import REFUND_SECONDS
 from grader.worker import budget, channel, descriptors, handles, job, setup, tracebacks
 from grader.worker.lent_files import LentText
-from grader.worker.simple_values import is_simple
+from grader.worker.simple_values import is_simple, simple_line
 
 _print, _input = print, input
 _turn = threading.RLock()  # the student's threads call back one at a time
@@ -200,9 +200,9 @@ def _unpack(message: dict[str, Any] | tuple[Any, ...]) -> Any:
 
 def _send(reply: dict[str, Any], value: Any) -> None:
     if not reply and not _side.shared and is_simple(value):
-        reply = {**descriptors.printed()}
+        reply = descriptors.printed()
         if not reply:
-            return channel.send({"simple": value})
+            return channel.send_line(simple_line(value))
     with _account.free():
         reply["message"] = _side.pack(value)
         for name, text in descriptors.printed().items():

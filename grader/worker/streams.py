@@ -110,5 +110,7 @@ def printed(limit: int = 2000) -> dict[str, str]:
     flush()
     if out.elsewhere:
         out.write(out.elsewhere())
+    if not (out.kept or err.kept):
+        return {}
     sinks = (("printed", out), ("stderr", err))
     return {name: sink.take()[:limit] for name, sink in sinks if sink.kept}

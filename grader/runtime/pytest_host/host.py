@@ -141,7 +141,7 @@ class _Host(Recorder):
         self._guard.enter_context(guarded(folder, run.folder))
 
     def _say(self, message: dict[str, Any]) -> None:
-        self._pipe.send(("say", json.dumps(message, default=str)))
+        self._pipe.send(("say", json.dumps(message, default=str)), can_wait="end" in message)
 
     def _begin(self, seconds: float) -> None:
         self._connection.begin(seconds)

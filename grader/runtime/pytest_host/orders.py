@@ -54,10 +54,11 @@ class Pipe:
         self.incoming = incoming
         self._outgoing = outgoing
 
-    def send(self, message: object) -> None:
-        """Sends a message at once."""
+    def send(self, message: object, *, can_wait: bool = False) -> None:
+        """Sends a message at once, or if it `can_wait` with the next, which saves a wake-up."""
         self._outgoing.write(pickle.dumps(message))
-        self._outgoing.flush()
+        if not can_wait:
+            self._outgoing.flush()
 
     def receive(self) -> Any:
         """Waits for a message. Raises EOFError if the other side has gone."""
