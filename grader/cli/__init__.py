@@ -11,8 +11,7 @@ import sys
 import warnings
 
 from grader.model.installation import VERSION
-from grader.runtime.reports.exits import reporting_errors
-from grader.runtime.reports.terminal import prepare_streams
+from grader.runtime.reports.command import prepare_streams, reporting_errors
 
 _COMMANDS = {
     "new": "make a small working assignment in the current folder",

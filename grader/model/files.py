@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
-
-from grader.model.records import Files
 
 
 def write_whole(path: Path | str, data: bytes, scratch: Path | None = None) -> None:
@@ -24,7 +23,7 @@ def write_whole(path: Path | str, data: bytes, scratch: Path | None = None) -> N
         raise
 
 
-def write_tree(folder: Path, files: Files) -> None:
+def write_tree(folder: Path, files: Mapping[str, bytes]) -> None:
     """Writes the files below a folder, and makes the folders that they need."""
     for name, data in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)

@@ -21,8 +21,11 @@ from grader.wire.encode import safe_repr
 from grader.worker import gradescope_utils
 from grader.worker.failed_statements import FailedStatement
 
-_OPTIONS = (
-    "-q --tb=no --capture=sys --color=no -p no:cacheprovider -p no:faulthandler -p no:warnings"
+_OPTIONS = "-q --tb=no --capture=sys --color=no"
+# These change no verdict, and each costs time at the start or in every test.
+_IDLE_PLUGINS = (
+    *("cacheprovider", "faulthandler", "warnings", "unraisableexception", "threadexception"),
+    *("debugging", "pastebin", "setuponly", "setupplan"),
 )
 _SETTINGS = "_hypothesis_internal_use_settings"
 
@@ -64,6 +67,10 @@ class Recorder:
         gradescope_utils.install(handed_in)
         if tests is None and not self.stop_early:
             self._opened = _opened_files()
+
+    def pytest_addoption(self, parser: pytest.Parser) -> None:
+        """Declares the option of the plugin `debugging` that others read."""
+        parser.addoption("--pdb", dest="usepdb", action="store_true")
 
     def pytest_collection(self) -> None:
         """Gives collecting a budget and a seed."""
@@ -234,6 +241,7 @@ def prepare_pytest() -> None:
 def run_pytest(files: list[str], recorder: Recorder, further: Sequence[str] = ()) -> None:
     """Runs files of the current folder, with `further` options, after `prepare_pytest`."""
     options = [*_OPTIONS.split(), "-c", "pytest.ini", "--rootdir=.", "--confcutdir=."]
+    options += [f"-pno:{plugin}" for plugin in _IDLE_PLUGINS]
     options += ["-x"] if recorder.stop_early else ["--continue-on-collection-errors"]
     recorder.send_done(pytest.main([*options, *further, *files], plugins=[recorder]))
 

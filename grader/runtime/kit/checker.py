@@ -7,12 +7,9 @@ from pathlib import Path
 
 from grader.runtime.engine import Grader
 from grader.runtime.kit.contents import Contents
-from grader.runtime.kit.report import chosen_checks, report
+from grader.runtime.kit.report import BEFORE_FAULT, chosen_checks, report
 from grader.runtime.kit.work import PACKED, pack, work_beside
-from grader.runtime.reports.exits import reporting_errors
-from grader.runtime.reports.terminal import (
-    prepare_streams,
-)
+from grader.runtime.reports.command import prepare_streams, reporting_errors
 from grader.runtime.reports.text import (
     escape_controls,
 )
@@ -28,7 +25,7 @@ def main(checker: str) -> int:
     parser.add_argument("--all", action="store_true", help="explain every failure in full")
     parser.add_argument("--list", action="store_true", help="list the checks")
     parser.add_argument("--pack", action="store_true", help=f"write {PACKED}, to hand in")
-    return reporting_errors(lambda: _run(parser.parse_args(), Path(checker)))
+    return reporting_errors(lambda: _run(parser.parse_args(), Path(checker)), BEFORE_FAULT)
 
 
 def _run(arguments: argparse.Namespace, checker: Path) -> int:

@@ -17,9 +17,9 @@ from grader.model.materials import module_name
 from grader.runtime.checks.base import Check
 from grader.runtime.engine import Grader
 from grader.runtime.kit.contents import Contents
-from grader.runtime.kit.report import chosen_checks, report
+from grader.runtime.kit.report import BEFORE_FAULT, chosen_checks, report
 from grader.runtime.kit.work import work_beside
-from grader.runtime.reports.exits import reporting_errors
+from grader.runtime.reports.command import reporting_errors
 from grader.runtime.sandbox import open_sandbox
 from grader.runtime.sandbox.job import Sandbox
 from grader.runtime.submission import Submission
@@ -36,12 +36,14 @@ def check_live(checker: str, name: str, shell: Any, modules: dict[str, ModuleTyp
         return KernelCopies(module, shell, modules, Path(checker).parent)
 
     history = shell.history_manager.input_hist_raw[1:]
-    reporting_errors(lambda: _check(Path(checker), name, history, sandbox))
+    reporting_errors(lambda: _check(Path(checker), name, history, sandbox), BEFORE_FAULT)
 
 
 def check_replayed(checker: str, name: str, history: list[str]) -> None:
     """Prints the report, after running again the cells of the `history`."""
-    reporting_errors(lambda: _check(Path(checker), name, history, lambda _: open_sandbox("none")))
+    reporting_errors(
+        lambda: _check(Path(checker), name, history, lambda _: open_sandbox("none")), BEFORE_FAULT
+    )
 
 
 def _check(checker: Path, name: str, history: list[str], sandbox: Callable[[str], Sandbox]) -> int:

@@ -20,6 +20,7 @@ from grader.runtime.reports.terminal import (
     styled,
 )
 from grader.runtime.reports.text import (
+    FAULT,
     escape_controls,
     out_of,
     outcome_text,
@@ -27,6 +28,8 @@ from grader.runtime.reports.text import (
 )
 from grader.runtime.submission import Submission
 from grader.runtime.suite import Suite
+
+BEFORE_FAULT = f"{FAULT}\n"
 
 
 def report(

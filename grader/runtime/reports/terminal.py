@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 import os
 import sys
 import textwrap
@@ -18,18 +17,6 @@ from grader.runtime.reports.text import (
 )
 
 _STYLES = {"green": 32, "red": 31, "yellow": 33, "bold": 1}
-
-
-def prepare_streams() -> None:
-    """Makes printing escape a character that the console lacks, where it would raise.
-
-    Output to a file or a pipe becomes UTF-8 on Windows too, whose code page lacks even an arrow.
-    """
-    may_choose = sys.platform == "win32" and "PYTHONIOENCODING" not in os.environ
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            encoding = "utf-8" if may_choose else None  # a console there has it already
-            stream.reconfigure(encoding=encoding, errors="backslashreplace")
 
 
 def styled(text: str, style: str) -> str:

@@ -10,8 +10,9 @@ from pathlib import Path
 from grader.model.errors import Mistake, did_you_mean
 from grader.model.records import Files
 from grader.runtime.submission.reading import is_clutter
+from grader.staff.spec.places import SPEC as SPEC
+from grader.staff.spec.places import folder_of, places_for
 
-SPEC = "assignment.yaml"
 LOCK = "cases.lock"
 _TEXT = (".py", ".yaml", ".md", ".lock")
 
@@ -49,11 +50,9 @@ class Assignment:
     @staticmethod
     def find(argument: str) -> Assignment:
         """Reads the assignment with this name, folder or spec file."""
-        given = Path(argument)
-        places = (Path("assignments", argument), given.parent if given.name == SPEC else given)
-        folder = next((place for place in places if (place / SPEC).is_file()), None)
+        folder = folder_of(argument)
         if folder is None:
-            names = assignment_names()
+            names, places = assignment_names(), places_for(argument)
             misnamed = [path for place in places for path in place.glob("[Aa]ssignment.y*")]
             raise Mistake(
                 f"There is no assignment {argument}: {places[0] / SPEC} doesn't exist.",

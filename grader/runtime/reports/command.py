@@ -1,16 +1,28 @@
-"""Turns whatever stops a command into a message and an exit status."""
+"""What every command does: it sets up its streams, and turns errors into exit statuses."""
 
 from __future__ import annotations
 
+import io
 import os
 import sys
 from collections.abc import Callable
 
 from grader.model.errors import Fault, Mistake
-from grader.runtime.reports.text import FAULT, escape_controls
 
 
-def reporting_errors(action: Callable[[], int], before_fault: str = f"{FAULT}\n") -> int:
+def prepare_streams() -> None:
+    """Makes printing escape a character that the console lacks, where it would raise.
+
+    Output to a file or a pipe becomes UTF-8 on Windows too, whose code page lacks even an arrow.
+    """
+    may_choose = sys.platform == "win32" and "PYTHONIOENCODING" not in os.environ
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            encoding = "utf-8" if may_choose else None  # a console there has it already
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
+
+
+def reporting_errors(action: Callable[[], int], before_fault: str) -> int:
     """Returns the exit status of an action, after printing why if it could not be done."""
     try:
         status = action()
@@ -34,5 +46,7 @@ def reporting_errors(action: Callable[[], int], before_fault: str = f"{FAULT}\n"
 
 
 def _fail(message: str, status: int) -> int:
+    from grader.runtime.reports.text import escape_controls  # so that a command starts sooner
+
     print(escape_controls(message), file=sys.stderr)
     return status

@@ -1,0 +1,18 @@
+"""Where an assignment is, given what was typed for it."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+SPEC = "assignment.yaml"
+
+
+def places_for(argument: str) -> tuple[Path, Path]:
+    """The folders that a name, a folder or a spec file may mean, the likelier first."""
+    given = Path(argument)
+    return Path("assignments", argument), given.parent if given.name == SPEC else given
+
+
+def folder_of(argument: str) -> Path | None:
+    """The first of those that has a spec."""
+    return next((place for place in places_for(argument) if (place / SPEC).is_file()), None)
