@@ -69,8 +69,9 @@ class Recorder:
             self._opened = _opened_files()
 
     def pytest_addoption(self, parser: pytest.Parser) -> None:
-        """Declares the option of the plugin `debugging` that others read."""
+        """Declares the options of the plugin `debugging` that others read."""
         parser.addoption("--pdb", dest="usepdb", action="store_true")
+        parser.addoption("--trace", action="store_true")
 
     def pytest_collection(self) -> None:
         """Gives collecting a budget and a seed."""

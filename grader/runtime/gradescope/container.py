@@ -21,6 +21,7 @@ from grader.runtime.gradescope.metadata import Metadata, moment
 from grader.runtime.lateness import with_penalty
 from grader.runtime.packages import require_packages
 from grader.runtime.reports import gradescope, terminal
+from grader.runtime.reports.command import prepare_streams
 from grader.runtime.sandbox import METHODS, obstacle
 from grader.runtime.submission import Submission, read_submission
 from grader.runtime.suite import Suite
@@ -34,7 +35,7 @@ Results = dict[str, Any]
 
 def main() -> int:
     """Runs the step that the command line names, and returns the exit status."""
-    terminal.prepare_streams()
+    prepare_streams()
     parser = argparse.ArgumentParser()
     parser.add_argument("step", choices=("try-reference", "grade"))
     parser.add_argument("root", type=Path)
