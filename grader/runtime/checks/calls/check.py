@@ -64,7 +64,7 @@ class Property(PropertyKeys):
 
     def for_kit(self, prepared: Any) -> Any:
         check = super().for_kit(prepared)
-        return check and replace(check, files={})  # type: ignore[call-arg]
+        return check and replace(check, files={}, skip_disputed=[])  # type: ignore[call-arg]
 
     def kit_share(self, prepared: Cases) -> Cases:
         return only(self, prepared, self.kit_cases(len(prepared.inputs)))

@@ -7,7 +7,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import ClassVar
 
+from grader.model.edits import Edit
 from grader.model.errors import Mistake
+from grader.model.records import stored
 from grader.runtime.checks.calls.cases import SEEN_BY_HOLDS, Cases, Effects
 from grader.runtime.checks.calls.conditional import Conditional
 from grader.runtime.checks.calls.conditions import validate_condition
@@ -17,6 +19,12 @@ from grader.runtime.checks.common.own_fields import validate_fields
 from grader.runtime.checks.common.table_keys import TableKeys
 from grader.runtime.compare.matching import EXACT, Match, Matching
 from grader.runtime.compare.tolerance import Tolerance
+
+
+@stored("rival")
+@dataclass(frozen=True, kw_only=True)
+class Rival(Edit):
+    """A change to the reference that may be just as right."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,6 +49,10 @@ class PropertyKeys(TableKeys, Conditional):
     """The call must raise this exception wherever the reference does."""
     skip_refused: bool = False
     """Leaves out the drawn inputs on which the reference raises, is slow or breaks a tie."""
+    skip_if: str = ""
+    """With `skip_refused`, also those where this is true of the reference's result, `expected`."""
+    skip_disputed: list[Rival] = field(default_factory=list)
+    """With `skip_refused`, also those where one of these edits changes the reference's result."""
     error_holds: str = ""
     """What must be true of that exception, as `error`."""
     unchanged: bool | list[str] = False
@@ -131,6 +143,9 @@ class PropertyKeys(TableKeys, Conditional):
             yield "raises", "This is not an exception's name.", "Write it like `ValueError`."
         if self.error_holds and not self.raises:
             yield "error_holds", "No exception is expected here.", "Name one under `raises`."
+        for key in ("skip_if", "skip_disputed"):
+            if getattr(self, key) and not self.skip_refused:
+                yield key, "This adds to what `skip_refused` leaves out.", "Set that to `true`."
         if self.varies and self.repeat < 2:
             yield "varies", "One run can't vary.", "Add `repeat: 20`."
         if self.varies and not self.holds:

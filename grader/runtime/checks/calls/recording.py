@@ -17,7 +17,7 @@ from grader.runtime.checks.calls.judging import Judge
 from grader.runtime.checks.calls.keys import PropertyKeys
 from grader.runtime.checks.calls.purpose import Purpose
 from grader.runtime.checks.calls.running import calls_of, first_failures
-from grader.runtime.checks.common.accidents import choice_variant, refuse_accidents
+from grader.runtime.checks.common.accidents import choice_variant, refuse_accidents, with_files
 from grader.runtime.checks.common.calling import CALL_REPLY, Calls
 from grader.runtime.checks.common.comparisons import plain_places, split
 from grader.runtime.checks.common.expressions import expression_names, trusted_origins
@@ -106,16 +106,25 @@ class _Recorder:
             return cases
         once = replace(self.check, repeat=1, timeout=self.check.timeout * _SHARE_OF_TIME)
         quick = _Recorder(once, self.reference)
+        rivals = [choice_variant(self.reference)]
+        for number, edit in enumerate(self.check.skip_disputed):
+            files = edit.apply(self.reference.submission.files, "skip_disputed", number)
+            rivals.append(with_files(self.reference, files))
         kept, left = [], cases.inputs
         for _ in range(_MOST_STOPS):
             trial = replace(cases, inputs=left, files=self.files(left), replies=["{}"] * len(left))
             replies = quick._replies_of(self.reference, trial)
-            others = quick._replies_of(choice_variant(self.reference), trial)
-            others += replies[len(others) :]
-            for case, reply, other in zip(left, replies, others, strict=False):
+            disputed = {
+                index
+                for rival in rivals
+                for index, other in enumerate(quick._replies_of(rival, trial)[: len(replies)])
+                if other.get("value") != replies[index].get("value")
+            }
+            for index, reply in enumerate(replies):
                 is_meant = self.check.raises in reply.get("error", {}).get("names", ())
-                if is_meant or ("value" in reply and reply["value"] == other.get("value")):
-                    kept.append(case)
+                is_settled = "value" in reply and index not in disputed
+                if is_meant or (is_settled and not self._is_unwanted(trial, index, reply)):
+                    kept.append(left[index])
             left = left[len(replies) + 1 :]
             if not left:
                 break
@@ -123,6 +132,17 @@ class _Recorder:
             raise Mistake("The reference refuses every input.", "Mend `given`.", key=("given",))
         skipped = len(cases.inputs) - len(kept)
         return replace(cases, inputs=kept, files=self.files(kept), skipped=skipped)
+
+    def _is_unwanted(self, cases: Cases, index: int, reply: Reply) -> bool:
+        """Whether `skip_if` is true of the reference's reply."""
+        if not self.check.skip_if:
+            return False
+        expected = self._judge(cases, index).result(reply)
+        try:
+            return bool(eval(self.check.skip_if, {"expected": expected}))
+        except Exception as error:
+            cause = f"This can't be tested: {type(error).__name__}: {error}"
+            raise Mistake(cause, "It sees only `expected`.", key=("skip_if",)) from None
 
     def files(self, inputs: list[str]) -> list[InputFiles]:
         """The files that are laid for each input. Empty if the check has none."""

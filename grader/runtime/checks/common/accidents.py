@@ -13,6 +13,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from grader.model.errors import Mistake
+from grader.model.records import Files
 from grader.runtime.checks.common.rewriting import call_of, called_name, rewritten
 from grader.runtime.session.session import Session
 
@@ -104,6 +105,11 @@ def _variant(reference: Session, accidents: list[str], turn: int) -> Session:
         name: _perturbed(data, tuple(accidents), turn) if name.endswith(".py") else data
         for name, data in reference.submission.files.items()
     }
+    return with_files(reference, files)
+
+
+def with_files(reference: Session, files: Files) -> Session:
+    """A session like the reference's, with these files in the place of its own."""
     submission = replace(reference.submission, files=files)
     return Session(reference.materials, submission, reference.sandbox, reference.staff)
 

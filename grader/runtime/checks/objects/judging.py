@@ -106,8 +106,9 @@ class Judge:
             if not ought:
                 return None
             got = self._got(place, reply) if self._has_result(place) else ""
-            return Failure(f"The last line should raise {ought}, but it didn't.", got=got)
-        if ought in names:
+            what = "an exception" if self.check.any_exception else ought
+            return Failure(f"The last line should raise {what}, but it didn't.", got=got)
+        if ought in names or (ought and self.check.any_exception):
             return None
         error = reply.get("error") or {"names": names, "text": "", "frames": []}
         failure = self.session.explain.raised(error)

@@ -34,6 +34,8 @@ class ObjectKeys(TableKeys, Generated):
     """What is looked at after every step."""
     holds: str | list[str] = ""
     """What must be true after every step. Without it, all must equal the reference's."""
+    any_exception: bool = False
+    """Where the reference raises, an exception of any name is right."""
     prints: bool | None = None
     """Whether what the steps print must match the reference."""
     writes: bool | None = None
