@@ -13,7 +13,7 @@ from grader.model.records import Files, from_plain, stored
 from grader.model.results import VISIBILITIES, Failure, Outcome, Standing, Visibility, shares, total
 from grader.runtime.checks.base import Check
 from grader.runtime.checks.common.standings import Direction, standings_for
-from grader.runtime.pytest_host import companions, launch, static_checks
+from grader.runtime.pytest_host import companions, halves, launch, static_checks
 from grader.runtime.pytest_host.orders import Order
 from grader.runtime.pytest_host.relay import Hangs
 from grader.runtime.session.failures import strip_addresses
@@ -60,6 +60,8 @@ class Tests:
     exports: dict[str, list[str]] = field(default_factory=dict)  # what `import *` takes
     starred: list[list[str]] = field(default_factory=list)  # see `static_checks.starred`
     leaderboard: list[LeaderboardTest] = field(default_factory=list)
+    inside_ids: list[str] = field(default_factory=list)  # of the tests that `inside` lists
+    inside_files: Files = field(default_factory=dict)  # all that the sandbox gets for those
 
 
 @dataclass
@@ -74,6 +76,11 @@ class _PytestRun:
         """Whether each test passed, failed or was skipped, by its id."""
         return {test_id: ending["outcome"] for test_id, ending in self.endings.items()}
 
+    def passed(self) -> list[dict[str, Any]]:
+        """What was collected of each test that passed."""
+        outcomes = self.outcomes()
+        return [test for test in self.collected if outcomes.get(test["id"]) == "passed"]
+
 
 @stored("check:pytest")
 @dataclass(frozen=True, kw_only=True)
@@ -84,8 +91,8 @@ class PytestFile(Check):
 
     pytest: str | list[str]
     """Test files in the assignment's folder. `timeout` is for each test."""
-    inside: bool = False
-    """Run them in the sandbox, where the student's code can read them and fake a verdict."""
+    inside: bool | list[str] = False
+    """Run all, or those named, in the sandbox, where students can read them and fake a verdict."""
     in_kit: bool = True
     """With `false`, students see the results of visible tests, but don't get the files."""
 
@@ -98,48 +105,42 @@ class PytestFile(Check):
         """Accepts the check without `points`, which may be left to the tests' own weights."""
 
     def worker_modules(self) -> list[str]:
-        return ["grader.worker.pytest_recorder" if self.inside else "grader.worker.remote"]
+        inner = ["grader.worker.pytest_recorder"] if self.inside else []
+        return inner if self.inside is True else [*inner, "grader.worker.remote"]
 
     def prepare(self, inputs: list[str], reference: Session) -> Tests:
         materials = reference.materials
         static_checks.require_files(self.paths, materials.staff)
-        offered = companions.offered(materials.staff, reference.files)
-        everything = [data for name, data in offered.items() if name.endswith(".py")]
-        unlearnt = Tests([], [], {}, static_checks.exports(reference.files, everything))
-        first = self._attempt(reference, unlearnt, offered, None)
-        endings, collected = first.endings, first.collected
-        files = sorted({*self.paths, *offered.keys() & first.opened})
-        code = {name: materials.staff[name] for name in files if name.endswith(".py")}
-        if not self.inside:
-            static_checks.refuse_shared_state(materials.provided, list(code.values()))
-        for test_id, ending in endings.items():
-            if ending["outcome"] == "failed":
-                raise self._refusal(test_id, self._failure(ending, reference))
-        passed = [t for t in collected if endings.get(t["id"], {}).get("outcome") == "passed"]
+        own = {path: materials.staff[path] for path in self.paths}
+        named = self.inside if isinstance(self.inside, list) else []
+        main = replace(self, inside=self.inside is True)
+        run, files = main._learn(reference, halves.outer_half(own, named) if named else own)
+        passed = run.passed()
+        inside_passed: list[dict[str, Any]] = []
+        inside_files: Files = {}
+        if named:
+            inner = replace(self, inside=True)
+            inside_run, inside_files = inner._learn(reference, halves.inner_half(own, named))
+            inside_passed = [test for test in inside_run.passed() if test["id"] not in run.endings]
+        passed += inside_passed
         if not passed:
             fix = "Name its functions test_..., and don't skip them all."
             raise Mistake("The reference passes no test of this file.", fix, key=("pytest",))
-        asked = [] if self.inside else [end.get("asked", {}) for end in endings.values()]
-        operators = {part: names for parts in asked for part, names in parts.items() if names}
+        code = {
+            name: materials.staff[name] for name in files | inside_files if name.endswith(".py")
+        }
+        asked = [] if main.inside else [end.get("asked", {}) for end in run.endings.values()]
         scored = [test for test in passed if not test["leaderboard"]]
         tests = Tests(
             self._weighed(scored, static_checks.definitions(reference.files)),
-            files,
-            operators,
+            sorted(files | inside_files),
+            {part: names for parts in asked for part, names in parts.items() if names},
             static_checks.exports(reference.files, list(code.values())),
             static_checks.starred(code, reference.files, materials.required_names),
             [_leaderboard_test(test) for test in passed if test["leaderboard"]],
+            [test["id"] for test in inside_passed],
+            inside_files,
         )
-
-        def suffice(names: list[str]) -> bool:
-            run = self._attempt(
-                reference, unlearnt, {name: materials.staff[name] for name in names}, None
-            )
-            return run.outcomes() == first.outcomes()
-
-        if self.inside or "visible" in self._visibilities(tests):
-            unopened = sorted(offered.keys() - files)
-            tests = replace(tests, files=files + companions.also_needed(files, unopened, suffice))
         if "helpers.py" in tests.files and self.for_kit(tests):
             raise Mistake(
                 "These tests are visible, but import helpers.py, which students don't get.",
@@ -148,9 +149,54 @@ class PytestFile(Check):
             )
         return tests
 
+    def _learn(self, reference: Session, own: Files) -> tuple[_PytestRun, Files]:
+        """Runs the test files with this content, which must pass, and finds the files they need."""
+        offered = companions.offered(reference.materials.staff, reference.files) | own
+        first = self._survey(reference, offered)
+        names = sorted({*self.paths, *offered.keys() & first.opened})
+        if not self.inside:
+            code = [offered[name] for name in names if name.endswith(".py")]
+            static_checks.refuse_shared_state(reference.materials.provided, code)
+        for test_id, ending in first.endings.items():
+            if ending["outcome"] == "failed":
+                raise self._refusal(test_id, self._failure(ending, reference))
+
+        def suffice(some: list[str]) -> bool:
+            run = self._survey(reference, {name: offered[name] for name in some})
+            return run.outcomes() == first.outcomes()
+
+        visibilities = {test["visibility"] or self.visibility for test in first.passed()}
+        if self.inside or "visible" in visibilities:
+            names += companions.also_needed(names, sorted(offered.keys() - names), suffice)
+        return first, {name: offered[name] for name in names}
+
+    def _survey(self, reference: Session, files: Files) -> _PytestRun:
+        """Runs all tests on the reference, with nothing learnt yet."""
+        code = [data for name, data in files.items() if name.endswith(".py")]
+        unlearnt = Tests([], [], {}, static_checks.exports(reference.files, code))
+        return self._attempt(reference, unlearnt, files, None)
+
+    def failing_outside(self, reference: Session) -> list[str]:
+        """The tests that the reference fails through stand-ins, as `inside` would list them.
+
+        Empty if that is all of them, or if the cause lies in no single test.
+        """
+        offered = companions.offered(reference.materials.staff, reference.files)
+        own = {path: reference.materials.staff[path] for path in self.paths}
+        names: list[str] = []
+        while True:  # since a refused test ends its run
+            run = self._survey(reference, offered | halves.outer_half(own, names))
+            failed = [test_id for test_id, outcome in run.outcomes().items() if outcome == "failed"]
+            if not failed:
+                return names if run.passed() else []
+            found = list(dict.fromkeys(halves.name_of(test_id, own) for test_id in failed))
+            if "" in found or set(found) <= set(names):
+                return []
+            names += found
+
     def run(self, prepared: Tests, session: Session) -> list[Outcome]:
         for path in session.materials.settings.submit:
-            if self.inside and path.endswith(".py"):
+            if self.inside is True and path.endswith(".py"):
                 session.require_file(path)
         endings: dict[str, Ending] = {}
         lost: Counter[str] = Counter()  # by subject, the tests that hung or killed the sandbox
@@ -160,9 +206,8 @@ class PytestFile(Check):
             group = _next_group(left, lost)
             visibility = group[0].visibility
             session.report_to(visibility)
-            files = self._files(prepared, visibility, session)
             wanted = [test.id for test in group]
-            endings |= self._attempt(session, prepared, files, wanted, hangs).endings
+            endings |= self._run_some(session, prepared, visibility, wanted, hangs)
             lost.update(_subject(test) for test in group if endings.get(test.id, {}).get("failure"))
             left = [test for test in left if test.id not in endings]
         weights = total(test.weight for test in prepared.tests)
@@ -178,13 +223,28 @@ class PytestFile(Check):
         endings: dict[str, Ending] = {}
         while wanted := [test.id for test in prepared.leaderboard if test.id not in endings]:
             session.report_to("visible")
-            files = self._files(prepared, self.visibility, session)
-            endings |= self._attempt(session, prepared, files, wanted).endings
+            endings |= self._run_some(session, prepared, self.visibility, wanted, {})
         return [
             standing
             for test in prepared.leaderboard
             for standing in standings_for(test.column, endings[test.id].get("standing"), test.order)
         ]
+
+    def _run_some(
+        self,
+        session: Session,
+        prepared: Tests,
+        visibility: Visibility,
+        wanted: list[str],
+        hangs: Hangs,
+    ) -> dict[str, Ending]:
+        """Settles at least one of the wanted tests. Those that `inside` lists have a run apart."""
+        others = [test_id for test_id in wanted if test_id not in prepared.inside_ids]
+        if not others:
+            inner = replace(self, inside=True)
+            return inner._attempt(session, prepared, prepared.inside_files, wanted).endings
+        files = self._files(prepared, visibility, session)
+        return self._attempt(session, prepared, files, others, hangs).endings
 
     def _visibilities(self, prepared: Tests) -> set[Visibility]:
         return {test.visibility for test in prepared.tests} or {self.visibility}
@@ -212,7 +272,7 @@ class PytestFile(Check):
         """The staff's files for a run. Unseen tests also get data that the reference never read."""
         staff = session.materials.staff
         files = {name: staff[name] for name in prepared.files}
-        if self.inside or visibility == "visible":
+        if self.inside is True or visibility == "visible":
             return files
         offered = companions.offered(staff, session.materials.provided)
         return files | {name: data for name, data in offered.items() if not name.endswith(".py")}
@@ -230,7 +290,7 @@ class PytestFile(Check):
         order = Order(
             self.paths, files, wanted, self.timeout, permitted, prepared.exports, prepared.starred
         )
-        if self.inside:
+        if self.inside is True:
             messages = launch.in_sandbox(order, session)
         else:
             messages = launch.against_standins(order, session, {} if hangs is None else hangs)
@@ -318,7 +378,7 @@ class PytestFile(Check):
             how = " through the stand-ins"
             fix += (
                 " If the test starts the student's program, patches other modules under it or "
-                "hands it objects of its own, set `inside: true`."
+                "hands it objects of its own, list it under `inside`, or set `inside: true`."
             )
         return ReferenceFails(
             f"The reference doesn't pass {test_id}{how}:\n{indented(failure_text(failure))}",
