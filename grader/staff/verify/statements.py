@@ -8,9 +8,10 @@ import io
 import itertools
 import re
 import tokenize
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
+from grader.runtime.submission.cell_map import CellMap, has_cells
 from grader.runtime.suite import Suite
 from grader.wire.main_guard import is_main_guard
 
@@ -36,7 +37,8 @@ class Statement:
 class Source:
     """One parsed file of the reference, with the statements that count."""
 
-    def __init__(self, file: str, data: bytes) -> None:
+    def __init__(self, file: str, data: bytes, by_eye: Collection[str]) -> None:
+        """`by_eye` has the names of what staff mark themselves."""
         self.file = file
         text = importlib.util.decode_source(data)
         self.lines = text.split("\n")
@@ -45,6 +47,7 @@ class Source:
         tokens = tokenize.generate_tokens(io.StringIO(text).readline)
         comments = (token for token in tokens if token.type == tokenize.COMMENT)
         self._marked = {token.start[0] for token in comments if _PRAGMA.search(token.string)}
+        self._unchecked = _unchecked_lines(data, by_eye)
         module = file.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
         self.statements = list(self._within(self.tree, module, None, must_run=True))
 
@@ -69,7 +72,7 @@ class Source:
                 continue
             needed = must_run and not (is_guarded and is_main_guard(owner))
             for node in block:
-                if _does_nothing(node) or self._is_marked(node):
+                if _does_nothing(node) or node.lineno in self._unchecked or self._is_marked(node):
                     continue
                 location = (self.file, node.lineno, node.col_offset)
                 yield Statement(node, location, scope, parent, needed)
@@ -97,8 +100,9 @@ class Source:
 def sources(suite: Suite) -> list[Source]:
     """The reference's Python files, less provided files and the model tests."""
     tests = suite.student_test_files
+    by_eye = {mark.name for mark in suite.settings.marked_by_staff}
     return [
-        Source(file, data)
+        Source(file, data, by_eye)
         for file, data in suite.reference.items()
         if file.endswith(".py") and file not in tests and file not in suite.provided
     ]
@@ -111,6 +115,21 @@ def blocks(node: ast.AST) -> Iterator[list[ast.stmt]]:
             yield value
         elif isinstance(value, list):
             yield from (v.body for v in value if isinstance(v, ast.ExceptHandler | ast.match_case))
+
+
+def _unchecked_lines(data: bytes, by_eye: Collection[str]) -> set[int]:
+    """A notebook's lines in nbgrader's test cells, and in the cells with one of these labels."""
+    if not has_cells(data):
+        return set()
+    cells = CellMap(data)
+    unchecked = {
+        marker.cell
+        for marker in cells.markers.values()
+        if (marker.line == 1 and "before" in marker.facts)
+        or any(label in by_eye for label in marker.facts.get("after", ()))
+    }
+    lines = range(1, data.count(b"\n") + 2)
+    return {line for line in lines if cells.point(line)[0] in unchecked}
 
 
 def _does_nothing(node: ast.stmt) -> bool:
