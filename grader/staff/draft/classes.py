@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import ast
-import contextlib
 import json
 from dataclasses import dataclass, replace
+from typing import Any
 
 from grader.runtime.checks.objects.series import Recorded, moves_of
 from grader.staff.draft.domains import Undraftable
 from grader.staff.draft.functions import POINTS
 from grader.staff.draft.interface import Function, Interface
-from grader.staff.draft.observing import Observations
+from grader.staff.draft.observing import Call, Observations
 from grader.staff.draft.parameters import Given, Parameters, draft_parameters
-from grader.staff.draft.spec_text import Check
+from grader.staff.draft.results import compared, tolerance, unseen_forms
+from grader.staff.draft.spec_text import Check, Rival, Value
+from grader.staff.draft.states import lowers_a_count, require_evidence
+from grader.staff.draft.variations import ANY_ERROR
 
 _SPECIAL = {
     "__len__": "len(it)",
@@ -29,58 +32,87 @@ _SPECIAL = {
 
 @dataclass(frozen=True)
 class _Step:
+    member: str  # the method or the attribute
     source: str
     given: list[Given]
-    may_raise: frozenset[str]  # the exceptions that the tests expect of it
+    calls: list[Call]  # that the tests make
+
+    def is_unexpected(self, reply: dict[str, Any]) -> bool:
+        """Whether the reference raises or gives None here, as it never does in the tests."""
+        if "raised" in reply:
+            return not {call.raises for call in self.calls}.issuperset(reply["raised"])
+        given = {call.gives for call in self.calls if not call.raises}
+        is_compared = not self.source.startswith("_ =")
+        return reply == {"value": None} and is_compared and bool(given) and "NoneType" not in given
+
+    def is_oddly_negative(self, reply: dict[str, Any]) -> bool:
+        """Whether the reference gives a number below 0 here, as it never does in the tests."""
+        value = reply.get("value")
+        is_negative = isinstance(value, int | float) and value < 0
+        return is_negative and "expected < 0" in unseen_forms(self.calls)
 
 
-def draft_object(
-    name: str, methods: list[str], attributes: set[str], interface: Interface, seen: Observations
-) -> Check:
-    """A check of series of those methods and `attributes` that the tests use."""
+def draft_object(name: str, methods: list[str], interface: Interface, seen: Observations) -> Check:
+    """A check of series of those methods, and of the attributes that the tests read."""
     own = interface.methods[name]
+    makings = seen.calls.get(f"{name}.__init__", [])
+    members = [label.partition(".")[2] for label in seen.calls if label.startswith(f"{name}.")]
+    if "__init__" in own and members and not makings:
+        raise Undraftable("no test makes one by calling the class")
     if "__init__" in own:
-        making = draft_parameters(own["__init__"], seen.calls.get(f"{name}.__init__", []))
+        making = draft_parameters(own["__init__"], makings)
     elif interface.classes[name].bases or interface.classes[name].decorator_list:
         raise Undraftable("it has no `__init__` of its own that says how it is made")
     else:
         making = Parameters([], "")
     taken = {given.name for given in making.given}
-    steps = []
-    for method in methods:
-        with contextlib.suppress(Undraftable):
-            steps.append(_step(name, own[method], taken, interface, seen))
+    steps, remarks = [], []
+    attributes = _stored_attributes(interface.classes[name]).intersection(members) - own.keys()
+    for member in (*methods, *sorted(attributes)):
+        if member.startswith("_") and member not in _SPECIAL:
+            continue
+        try:
+            steps.append(_step(name, member, taken, interface, seen))
             taken |= {given.name for given in steps[-1].given}
-    stored = _stored_attributes(interface.classes[name]) & attributes
-    steps += [
-        _Step(f"it.{attribute}", [], frozenset()) for attribute in sorted(stored - own.keys())
-    ]
+        except Undraftable as why:
+            remarks.append(f"`{member}` is left to the tests: {why}.")
     if not steps:
-        raise Undraftable("none of its methods takes and gives only plain data")
+        raise Undraftable(" ".join(["it has no step to draw.", *remarks]).removesuffix("."))
     if not making.given and len(steps) == 1 and not steps[0].given:
         raise Undraftable("there is nothing to draw")
-    return _check(name, making, steps)
+    return _Series(name, making, steps, remarks, interface, seen).check()
 
 
 def _step(
-    owner: str, method: Function, taken: set[str], interface: Interface, seen: Observations
+    owner: str, member: str, taken: set[str], interface: Interface, seen: Observations
 ) -> _Step:
-    calls = seen.calls.get(f"{owner}.{method.name}", [])
-    is_special = method.name.startswith("_")
-    if (is_special and method.name not in _SPECIAL) or method.takes_any_number:
-        raise Undraftable("it is no plain method")
-    returns = ast.unparse(method.node.returns or ast.Constant(None)).strip("'\"")
-    if {returns, *(call.gives for call in calls)} & {*interface.classes, "Self"} and not is_special:
+    label = f"{owner}.{member}"
+    calls = seen.calls.get(label, [])
+    source, parameters = f"it.{member}", Parameters([], "")
+    method = interface.methods[owner].get(member)
+    if member not in _SPECIAL and _gives_own_object(method, calls, interface):
         raise Undraftable("it gives an object of the student's")
-    prefix = f"{method.name.strip('_')}_" if taken.intersection(method.parameters) else ""
-    parameters = draft_parameters(method, calls, prefix)
-    if is_special:
-        source = _SPECIAL[method.name].format(parameters.arguments)
-    elif method.decorators & {"property", "cached_property"}:
-        source = f"it.{method.name}"
-    else:
-        source = f"it.{method.name}({parameters.arguments})"
-    return _Step(source, parameters.given, frozenset(call.raises for call in calls))
+    if method:
+        if method.takes_any_number:
+            raise Undraftable("it takes any number of arguments")
+        require_evidence(owner, member, interface, seen)
+        prefix = f"{member.strip('_')}_" if taken.intersection(method.parameters) else ""
+        parameters = draft_parameters(method, calls, prefix)
+        if member in _SPECIAL:
+            source = _SPECIAL[member].format(parameters.arguments)
+        elif not method.decorators & {"property", "cached_property"}:
+            source = f"it.{member}({parameters.arguments})"
+    if seen.is_result_ignored(label):
+        source = f"_ = {source}"
+    elif member not in ("__len__", "__bool__", "__contains__"):  # Python converts their results
+        source, _ = compared(source, label, seen)
+    return _Step(member, source, parameters.given, calls)
+
+
+def _gives_own_object(method: Function | None, calls: list[Call], interface: Interface) -> bool:
+    hint = method.node.returns if method else None
+    returns = ast.unparse(hint or ast.Constant(None)).strip("'\"")
+    return bool({returns, *(call.gives for call in calls)} & {*interface.classes, "Self"})
 
 
 def _stored_attributes(node: ast.ClassDef) -> set[str]:
@@ -92,33 +124,69 @@ def _stored_attributes(node: ast.ClassDef) -> set[str]:
     }
 
 
-def _check(name: str, making: Parameters, steps: list[_Step]) -> Check:
-    def unexpected(recorded: Recorded) -> set[int]:
-        """The actions that raise what the tests never expect of them. Number 0 makes the object."""
-        allowed = [frozenset[str](), *(step.may_raise for step in steps)]
-        return {
-            move.action
+@dataclass(frozen=True)
+class _Series:
+    """A drafted `object` check, which gives up the steps that turn out to be in doubt."""
+
+    name: str
+    making: Parameters
+    steps: list[_Step]
+    remarks: list[str]
+    interface: Interface
+    seen: Observations
+
+    def check(self) -> Check:
+        keys: dict[str, Value] = {
+            "object": f"{self.name}({self.making.arguments})",
+            "steps": [step.source for step in self.steps],
+        }
+        labels = [f"{self.name}.{step.member}" for step in self.steps]
+        keys.update(tolerance(labels, self.seen))
+        if set(labels).intersection(self.seen.free.get(ANY_ERROR, ())):
+            keys["any_exception"] = "true"
+        given = [*self.making.given, *(each for step in self.steps for each in step.given)]
+        check = Check(f"{self.name} in drawn series", POINTS, keys, given, " ".join(self.remarks))
+        check.doubt, check.narrowed = self._doubt, self._narrowed
+        check.yielding = self._yielding if any(step.calls for step in self.steps) else None
+        return check
+
+    def _doubted(self, recorded: Recorded) -> tuple[list[str], str]:
+        """The members that lead the reference where no test goes, and a clause that says where."""
+        steps = [_Step("__init__", "_ =", [], []), *self.steps]
+        heard = {
+            (move.action, reply)
             for case, replies in zip(recorded.inputs, recorded.replies, strict=True)
             for move, reply in zip(moves_of(case), replies, strict=False)
-            if not allowed[move.action].issuperset(json.loads(reply).get("raised", ()))
         }
+        done = [(steps[action], json.loads(reply)) for action, reply in heard]
+        members = sorted({step.member for step, reply in done if step.is_unexpected(reply)})
+        if members:
+            return members, "in some series it raises or gives None as no test expects"
+        negative = sorted({step.member for step, reply in done if step.is_oddly_negative(reply)})
+        lowering = [s.member for s in self.steps if lowers_a_count(self.name, s.member, self.seen)]
+        members = (lowering or negative) if negative else []
+        return members, "in some series it leads to a number below 0, which no test does"
 
-    def doubt(recorded: Recorded) -> str:
-        raising = unexpected(recorded)
-        what = ", ".join(steps[action - 1].source if action else name for action in sorted(raising))
-        return f"In some series, {what} raises what no test expects." if raising else ""
+    def _doubt(self, recorded: Recorded) -> str:
+        members, why = self._doubted(recorded)
+        return f"As for `{'`, `'.join(members)}`, {why}." if members else ""
 
-    def narrowed(recorded: Recorded) -> Check | None:
-        raising = unexpected(recorded)
-        rest = [step for action, step in enumerate(steps, 1) if action not in raising]
-        if 0 in raising or not rest:
+    def _narrowed(self, recorded: Recorded) -> Check | None:
+        return self._without(*self._doubted(recorded))
+
+    def _yielding(self, _: Check, rivals: list[Rival]) -> Check | None:
+        changed = {rival.function for rival in rivals}
+        members = [
+            member
+            for member in ("__init__", *(step.member for step in self.steps))
+            if changed & self.interface.reached_from(self.name, member)
+        ]
+        why = f"they also pass with `{rivals[0].line}` in it"
+        return self._without(members, why)
+
+    def _without(self, members: list[str], why: str) -> Check | None:
+        rest = [step for step in self.steps if step.member not in members]
+        if "__init__" in members or not rest or not members:
             return None
-        remark = f"{doubt(recorded)} That is left to the tests."
-        return replace(_check(name, making, rest), remark=remark)
-
-    keys: dict[str, str | list[str]] = {
-        "object": f"{name}({making.arguments})",
-        "steps": [step.source for step in steps],
-    }
-    given = [*making.given, *(each for step in steps for each in step.given)]
-    return Check(f"{name} in drawn series", POINTS, keys, given, doubt=doubt, narrowed=narrowed)
+        remarks = [f"`{member}` is left to the tests: {why}." for member in members]
+        return replace(self, steps=rest, remarks=self.remarks + remarks).check()

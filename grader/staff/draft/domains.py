@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 import operator
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -21,6 +22,7 @@ _LARGE = 1000  # numbers that are all as large, such as years, are no count of w
 _LONGEST = 12
 _FEW_WORDS = 5  # within a collection, so that equal ones are common
 _MOST_PLACES = 4
+_NOT_A_SIGN = re.compile(r"[\w\s'.,()!?&-]")  # what prose is made of
 RELATIONS = {
     "<": (operator.lt, "below"),
     ">": (operator.gt, "above"),
@@ -137,6 +139,8 @@ def _text(values: list[str], context: Context) -> str:
 
 def _words(values: list[str], context: Context) -> str:
     distinct = list(dict.fromkeys(values))
+    if len({_NOT_A_SIGN.sub("", text) for text in distinct if " " in text}) > 1:
+        raise Undraftable("its items are lines of several forms, which may build on each other")
     are_named = context.constants.issuperset(distinct)
     commonest = sorted(distinct, key=lambda word: -context.word_counts[word])
     chosen = distinct if are_named else commonest[:_FEW_WORDS]
@@ -153,7 +157,12 @@ def _sequences(values: list[Any], context: Context, *, nested: bool) -> str:
     if rows and all(type(row) in (list, tuple, str) for row in rows) and _are_grids(values):
         return _grids(values, context)
     strategy = f"lists({_members(values, context)}, {_sizes(values, context)}"
-    if rows and all(len(set(map(repr, value))) == len(value) for value in values):
+    fields = _distinct_fields(values)
+    if fields:
+        context.assume(f"no two items alike in {' or '.join(f'[{field!r}]' for field in fields)}")
+        keys = ", ".join(f"lambda item: item[{field!r}]" for field in fields)
+        strategy += f", unique_by=({keys})" if len(fields) > 1 else f", unique_by={keys}"
+    elif rows and all(len(set(map(repr, value))) == len(value) for value in values):
         context.assume("no item twice")
         strategy += ", unique=True" if _are_hashable(rows) else ", unique_by=repr"
     strategy += ")"
@@ -164,6 +173,28 @@ def _sequences(values: list[Any], context: Context, *, nested: bool) -> str:
         context.assume("sorted from the largest down")
         strategy += ".map(lambda xs: sorted(xs, reverse=True))"
     return strategy + (".map(tuple)" if is_tuple else "")
+
+
+def _distinct_fields(values: list[Any]) -> list[Any]:
+    """The places or keys in which the records of each list all differ, as names or numbers do."""
+    records = [item for value in values for item in value]
+    lengths = list(map(len, values))
+    if max(lengths) < 2 or min(lengths) > _FEW_WORDS:  # no evidence, or too few words to draw
+        return []
+    if all(type(record) is dict and record.keys() == records[0].keys() for record in records):
+        fields = list(records[0])
+    elif {type(record) for record in records} <= {list, tuple} and _are_records(
+        records, nested=True
+    ):
+        fields = list(range(len(records[0])))
+    else:
+        return []
+    return [
+        field
+        for field in fields
+        if all(type(record[field]) in (int, float, str) for record in records)
+        if all(len({record[field] for record in value}) == len(value) for value in values)
+    ]
 
 
 def _members(values: list[Any], context: Context) -> str:
@@ -239,8 +270,18 @@ def _dictionaries(values: list[dict[Any, Any]], context: Context) -> str:
         members and _are_hashable(members) and keys.issuperset(members)
     ):
         raise Undraftable("its values refer to its keys, as in a graph")
-    names = _members([list(value) for value in values], context)
-    return f"dictionaries({names}, {_members(contents, context)}, {_sizes(values, context)})"
+    orders = [list(value) for value in values]
+    for start in (0, 1):
+        if len(keys) > 2 and all(o == list(range(start, start + len(o))) for o in orders):
+            context.assume(f"keys numbered from {start}")
+            items = f"lists({_members(contents, context)}, {_sizes(values, context)})"
+            return f"{items}.map(lambda xs: dict(enumerate(xs, {start})))"
+    names = _members(orders, context)
+    strategy = f"dictionaries({names}, {_members(contents, context)}, {_sizes(values, context)})"
+    if len(keys) > 1 and _are_ordered(orders):
+        context.assume("keys sorted")
+        strategy += ".map(lambda xs: dict(sorted(xs.items())))"
+    return strategy
 
 
 def _are_ordered(values: list[Any]) -> bool:

@@ -10,10 +10,18 @@ from pathlib import Path
 from grader.model.errors import Mistake
 from grader.model.files import write_tree
 from grader.model.records import Files
+from grader.runtime.checks.pytest_file import PytestFile
+from grader.runtime.engine import Grader
+from grader.runtime.sandbox import best_method
 from grader.runtime.suite import Suite
 from grader.staff.build import built
-from grader.staff.draft.spec_text import Check, Value, spec_text
+from grader.staff.build.builder import unprepared
+from grader.staff.draft.rivals import disputes
+from grader.staff.draft.spec_text import Check, Rival, Value, spec_text
 from grader.staff.spec.course import LOCK, SPEC, Assignment
+from grader.staff.spec.reading import Spec
+
+_INSIDE = "Tests `inside` need the student's own process, where a student could read or fake them."
 
 
 @dataclass
@@ -27,6 +35,7 @@ class Draft:
     left_out: list[str] = field(default_factory=list)  # a sentence for each thing
     notes: list[str] = field(default_factory=list)
     starter: Files = field(default_factory=dict)  # for `starter: own`
+    rivals: list[Rival] = field(default_factory=list)  # not yet tried
 
 
 def settle(name: str, draft: Draft) -> tuple[Files, Suite]:
@@ -61,7 +70,7 @@ def _try_to_build(draft: Draft, folder: Path) -> Suite | None:
         number = bisect.bisect(starts, int(line)) if file.endswith(SPEC) else 0
         if not number:
             raise Mistake(mistake.cause, mistake.fix) from None
-        _give_way(draft, draft.checks[number - 1], mistake)
+        _give_way(draft, draft.checks[number - 1], mistake, folder)
         return None
     doubts = [(c, c.doubt(suite.prepared[c.name])) for c in draft.checks if c.doubt]
     for check, doubt in doubts:
@@ -70,10 +79,26 @@ def _try_to_build(draft: Draft, folder: Path) -> Suite | None:
             draft.checks[draft.checks.index(check)] = narrower
         elif doubt:
             _drop(draft, check, doubt)
-    return None if any(doubt for _, doubt in doubts) else suite
+    if any(doubt for _, doubt in doubts) or _yield_to_rivals(draft, suite):
+        return None
+    return suite
 
 
-def _give_way(draft: Draft, check: Check, mistake: Mistake) -> None:
+def _yield_to_rivals(draft: Draft, suite: Suite) -> bool:
+    """Narrows or drops each check that fails a rival which passes the tests. True if one did."""
+    found = disputes(draft.rivals, draft.checks, suite) if draft.rivals else {}
+    draft.rivals = []
+    for check in [check for check in draft.checks if check.name in found]:
+        narrower = check.yielding and check.yielding(check, found[check.name])
+        if narrower:
+            draft.checks[draft.checks.index(check)] = narrower
+        else:
+            other = found[check.name][0].line
+            _drop(draft, check, f"It fails the solution with `{other}`, which passes the tests.")
+    return bool(found)
+
+
+def _give_way(draft: Draft, check: Check, mistake: Mistake, folder: Path) -> None:
     reason = " ".join(mistake.cause.split())[:300]
     if check.fallback:
         draft.checks[draft.checks.index(check)] = check.fallback
@@ -81,12 +106,31 @@ def _give_way(draft: Draft, check: Check, mistake: Mistake) -> None:
         raise Mistake(mistake.cause, "See that the solution passes its tests on this machine.")
     elif "pytest" not in check.keys:
         _drop(draft, check, reason)
-    elif "inside" in check.keys:
+    elif check.keys.get("inside") == "true":
         raise Mistake(mistake.cause, "See that the solution passes its tests.")
     else:
-        check.keys["inside"] = "true"
-        check.remark = "These need the student's own process, where a student could read them."
-        draft.notes.append(f'"{check.name}" run with `inside: true`. {check.remark} {reason}')
+        _move_inside(draft, check, reason, folder)
+
+
+def _move_inside(draft: Draft, check: Check, reason: str, folder: Path) -> None:
+    """Has the tests that need it run in the sandbox, or all of them if that is not enough."""
+    names = [] if "inside" in check.keys else _failing_outside(check, folder)
+    check.keys["inside"] = names or "true"
+    opening = f'In "{check.name}", '
+    which = ", ".join(names) or "all tests"
+    draft.notes = [note for note in draft.notes if not note.startswith(opening)]
+    draft.notes.append(f"{opening}{which} must run `inside`. {_INSIDE} {reason}")
+    if _INSIDE not in check.remark:
+        check.remark = f"{check.remark} {_INSIDE}".strip()
+
+
+def _failing_outside(check: Check, folder: Path) -> list[str]:
+    assignment = Assignment.find(str(folder))
+    suite = unprepared(assignment, Spec(assignment))
+    (tests,) = [each for each in suite.checks if each.name == check.name]
+    assert isinstance(tests, PytestFile)
+    with Grader(suite, best_method()) as grader:
+        return tests.failing_outside(grader.reference_session(tests))
 
 
 def _drop(draft: Draft, check: Check, reason: str) -> None:

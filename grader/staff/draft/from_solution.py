@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Callable
 from functools import partial
 
@@ -15,6 +14,7 @@ from grader.staff.draft.handout import handout
 from grader.staff.draft.interface import Function, Interface, examples_in
 from grader.staff.draft.observing import Observations, observe
 from grader.staff.draft.parameters import passed_by_position
+from grader.staff.draft.rivals import rivals_of
 from grader.staff.draft.scripts import draft_program, is_script
 from grader.staff.draft.source import Source, packages_of
 from grader.staff.draft.spec_text import Check, Value
@@ -33,22 +33,21 @@ def draft_from_solution(name: str, source: Source) -> Draft:
         "submit": [path.rstrip("/") for path in source.submit],
         "provided": sorted(source.provided),
         "packages": packages_of(source.solution),
-        "requires": _requires(asked, interface, seen),
+        "requires": _requires(asked, interface, seen, has_tests=bool(source.tests)),
     }
     readme = handout(name, source.submit, interface, asked).encode()
     staff = {**source.beside_tests, "README.md": readme}
     draft = Draft(
         settings, _fixed_checks(asked, interface, source), staff, source.provided | source.solution
     )
-    is_approximate = any(re.search(rb"approx|AlmostEqual|isclose", t) for t in staff.values())
+    draft.rivals = rivals_of(source.solution, interface, seen)
     makers: dict[str, Callable[[], Check]] = {}
     for each in asked:
         if each in interface.functions:
             function = interface.functions[each]
-            makers[each] = partial(draft_property, function, seen, is_approximate=is_approximate)
-        elif interface.methods[each]:
-            used = source.mentioned_by_tests
-            makers[each] = partial(draft_object, each, asked[each], used, interface, seen)
+            makers[each] = partial(draft_property, function, seen)
+        elif interface.methods[each] and not _is_exception(interface.classes[each]):
+            makers[each] = partial(draft_object, each, asked[each], interface, seen)
     for path, module in interface.modules.items():
         if is_script(module) and (not asked or b"input(" in source.solution[path]):
             makers[path] = partial(draft_program, path, source)
@@ -58,6 +57,10 @@ def draft_from_solution(name: str, source: Source) -> Draft:
         except Undraftable as why:
             draft.left_out.append(f"No check was drafted for {subject}: {why}.")
     return draft
+
+
+def _is_exception(node: ast.ClassDef) -> bool:
+    return any(ast.unparse(base).endswith(("Error", "Exception")) for base in node.bases)
 
 
 def _asked(interface: Interface, source: Source, seen: Observations) -> dict[str, list[str]]:
@@ -83,7 +86,9 @@ def _asked(interface: Interface, source: Source, seen: Observations) -> dict[str
     return asked
 
 
-def _requires(asked: dict[str, list[str]], interface: Interface, seen: Observations) -> list[str]:
+def _requires(
+    asked: dict[str, list[str]], interface: Interface, seen: Observations, *, has_tests: bool
+) -> list[str]:
     def call_of(function: Function, label: str) -> str:
         by_name = {name for call in seen.calls.get(label, []) for name in call.keywords}
         by_name |= set(function.required_parameters) - set(function.positional)
@@ -99,7 +104,10 @@ def _requires(asked: dict[str, list[str]], interface: Interface, seen: Observati
             requires.append(f"{name}({call_of(interface.functions[name], name)})")
             continue
         maker = interface.methods[name].get("__init__")
-        requires.append(f"{name}({call_of(maker, f'{name}.__init__')})" if maker else name)
+        if maker and (f"{name}.__init__" in seen.calls or not has_tests):
+            requires.append(f"{name}({call_of(maker, f'{name}.__init__')})")
+        else:
+            requires.append(name)
         for method in (interface.methods[name][m] for m in methods if not m.startswith("_")):
             # Where the solution has a property, a right answer may have a plain attribute.
             if not method.decorators & {"property", "cached_property"}:

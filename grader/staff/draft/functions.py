@@ -2,19 +2,25 @@
 
 from __future__ import annotations
 
+import importlib
+import json
+from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from grader.runtime.checks.calls.cases import Cases
 from grader.staff.draft.domains import Undraftable
 from grader.staff.draft.interface import Function
 from grader.staff.draft.observing import Call, Observations
 from grader.staff.draft.parameters import draft_parameters
-from grader.staff.draft.spec_text import Check
+from grader.staff.draft.results import are_sorted, compared, tolerance, unseen_forms
+from grader.staff.draft.spec_text import Check, Rival, Value
+from grader.wire.decode import Decoder
 
 POINTS = 5
 
 
-def draft_property(function: Function, seen: Observations, *, is_approximate: bool) -> Check:
+def draft_property(function: Function, seen: Observations) -> Check:
     """A comparison with the reference, which leaves open what the tests leave open."""
     if function.takes_any_number:
         raise Undraftable("it takes any number of arguments")
@@ -25,26 +31,59 @@ def draft_property(function: Function, seen: Observations, *, is_approximate: bo
     is_fixed = all(g.strategy.startswith(("sampled_from([", "just(")) for g in parameters.given)
     if is_fixed and len(parameters.given) == 1 and calls:
         raise Undraftable("nothing but the tests' own inputs is safe to draw")
-    call, remark = f"{function.name}({parameters.arguments})", ""
-    free = {variation for variation, names in seen.free.items() if function.name in names}
-    if "order" in free:
-        call, remark = f"sorted({call}, key=repr)", "The tests take the results in any order."
-    elif "container" in free and all(each.gives != "set" for each in calls):
-        call, remark = f"list({call})", "The tests take a list or a tuple."
-    elif "truth" in free:
-        call, remark = f"bool({call})", "The tests ask only whether the result is true."
-    keys: dict[str, str | list[str]] = {"call": call, "skip_refused": "true"}
-    if is_approximate and any(each.gives == "float" for each in calls):
-        keys["tolerance"] = "1e-6"
-    name = f"{function.name} on drawn inputs"
-    return Check(name, POINTS, keys, parameters.given, remark, partial(_doubt, calls))
+    if seen.is_result_ignored(function.name):
+        raise Undraftable("it returns something that no test looks at")
+    call, remark = compared(f"{function.name}({parameters.arguments})", function.name, seen)
+    keys: dict[str, Value] = {"call": call, "skip_refused": "true"}
+    keys.update(tolerance([function.name], seen))
+    check = Check(f"{function.name} on drawn inputs", POINTS, keys, parameters.given, remark)
+    check.doubt, check.narrowed = partial(_doubt, calls), partial(_narrowed, check, calls)
+    check.yielding = partial(_with_disputed, calls) if calls else None
+    return check
 
 
 def _doubt(calls: list[Call], cases: Cases) -> str:
     """Signs that the strategies reach beyond the inputs that the solution was written for."""
+    if _forms_met(calls, cases) and not _misses_a_rule(calls, cases):
+        return "The reference gives results of a form that it never does in the tests."
+    return _misses_a_rule(calls, cases)
+
+
+def _misses_a_rule(calls: list[Call], cases: Cases) -> str:
     if calls and not any(call.raises for call in calls) and cases.skipped > len(cases.inputs):
         return "The reference raises on most drawn inputs, so they miss some rule of the handout's."
     never_none = bool(calls) and all(call.gives != "NoneType" for call in calls)
     if never_none and '{"value":null}' in cases.replies:
         return "The reference gives None for some drawn inputs, which it never does in the tests."
     return ""
+
+
+def _forms_met(calls: list[Call], cases: Cases) -> list[str]:
+    """Those forms of a result that the drawn inputs bring about, and the tests don't."""
+
+    def is_met(condition: str, tree: Any) -> bool:
+        try:
+            return bool(
+                eval(condition, {"expected": Decoder(importlib.import_module).decode(tree)})
+            )
+        except Exception:  # a result of another type
+            return False
+
+    trees = [json.loads(reply).get("value") for reply in cases.replies]
+    return [form for form in unseen_forms(calls) if any(is_met(form, tree) for tree in trees)]
+
+
+def _narrowed(check: Check, calls: list[Call], cases: Cases) -> Check | None:
+    if _misses_a_rule(calls, cases):
+        return None
+    keys = {**check.keys, "skip_if": " or ".join(_forms_met(calls, cases))}
+    remark = f"{check.remark} No test has a result like those under `skip_if`."
+    return replace(check, keys=keys, remark=remark.strip(), doubt=None)
+
+
+def _with_disputed(calls: list[Call], check: Check, rivals: list[Rival]) -> Check:
+    remark = f"{check.remark} The tests also pass with each edit under `skip_disputed`."
+    keys = {**check.keys, "skip_disputed": [rival.keys for rival in rivals]}
+    if are_sorted(calls) and not str(keys["call"]).startswith("sorted("):  # as the rivals were
+        keys["call"] = f"sorted({keys['call']})"
+    return replace(check, keys=keys, remark=remark.strip(), doubt=None)

@@ -9,7 +9,7 @@ from typing import Any
 
 from grader.model.materials import module_name
 from grader.model.records import Files
-from grader.staff.build.definitions import parsed
+from grader.staff.build.definitions import mentioned_names, parsed
 
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 
@@ -62,12 +62,15 @@ class Function:
         return bool(self.node.args.vararg or self.node.args.kwarg)
 
     def bound(self, arguments: list[Any], keywords: dict[str, Any]) -> dict[str, Any]:
-        """A call's arguments by parameter, with the defaults that are literals."""
+        """A call's arguments by parameter, with the defaults that are ordinary literals.
+
+        One such as None, 0 or "" may be the solution's own sign that nothing was passed.
+        """
         defaults = {}
         for name, default in zip(
             self.positional[::-1], self.node.args.defaults[::-1], strict=False
         ):
-            if isinstance(default, ast.Constant) and default.value is not None:
+            if isinstance(default, ast.Constant) and (default.value or default.value is False):
                 defaults[name] = default.value
         passed = dict(zip(self.positional, arguments, strict=False)) | keywords
         return defaults | passed
@@ -116,6 +119,17 @@ class Interface:
     def definition(self, name: str) -> ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef:
         """The node of a function or a class."""
         return self.classes.get(name) or self.functions[name].node
+
+    def reached_from(self, owner: str, method: str) -> set[str]:
+        """A method's name, and the names in it and in the methods and functions that it uses."""
+        defined = self.functions | self.methods[owner]
+        names, waiting = {method}, [method]
+        while waiting:
+            name = waiting.pop()
+            found = mentioned_names(defined[name].node) - names if name in defined else set()
+            names |= found
+            waiting += found
+        return names
 
     def transcript(self, name: str) -> str:
         """The examples in the docstrings of a function, or of a class and its methods."""

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import ast
+import contextlib
 import importlib
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -16,20 +19,19 @@ from typing import Any
 from grader.model.errors import Mistake
 from grader.model.files import write_tree
 from grader.model.installation import PACKAGE_FOLDER
+from grader.staff.build.definitions import parsed
 from grader.staff.draft.source import Source
+from grader.staff.draft.variations import ANY_ERROR, UNEQUAL, UNEQUAL_TYPES, VARIATIONS, differs
 from grader.wire.inputs import InputDecoder
 
 _SECONDS = 300
-# What a function must return for a variation to change its result.
-_VARIED_TYPES = {
-    "order": {"list", "tuple", "lazy"},
-    "container": {"list", "tuple", "set"},
-    "truth": {"bool"},
-}
+
+State = dict[str, tuple[float, str]]
+"""For each attribute of an object, its size or number, and a short text of its value."""
 
 
 class NotData:
-    """Stands for an argument that is no plain data, such as a function or the solution's object."""
+    """Stands for a value that is no plain data, such as a function or the solution's object."""
 
 
 @dataclass(frozen=True)
@@ -42,25 +44,94 @@ class Call:
     raises: str
     seconds: float
     constant: str  # one that the tests use by name, whose value went in or came out
+    result: Any
+    before: State  # of a method's object
+    after: State
+    is_followed: bool  # by another use of that object
+
+    @property
+    def changed(self) -> set[str]:
+        """The attributes that it gave another value."""
+        return {name for name, old in self.before.items() if self.after.get(name, old) != old}
 
 
 @dataclass(frozen=True)
 class Observations:
-    """What the tests did. A function goes by its name, and a method by `Class.method`."""
+    """What the tests did. A function goes by its name, and a method by `Class.method`.
+
+    An attribute that they read counts as a method.
+    """
 
     calls: dict[str, list[Call]]
     free: dict[str, list[str]]  # for each variation, the functions that still pass their tests
+    tried: dict[str, int]  # the most values that a test compares one result with
+    literals: list[Any]  # the values that the tests spell out
+    discarded: set[str]  # names that the tests only ever call as a statement
+    is_approximate: bool
+
+    def is_result_ignored(self, label: str) -> bool:
+        """Whether the function returns something that no test looks at."""
+        gives = {call.gives for call in self.calls.get(label, [])} - {"", "NoneType"}
+        return bool(gives) and label.rpartition(".")[2] in self.discarded
 
 
 def observe(source: Source) -> Observations:
     """Runs the tests once as they are, and once for each variation that may tell something."""
     recorded = _record(source, "")["calls"]
     calls = {name: list(map(_call, made)) for name, made in recorded.items()}
-    given = {call.gives for name, made in calls.items() if "." not in name for call in made}
-    variations = [name for name, types in _VARIED_TYPES.items() if types & given]
-    with ThreadPoolExecutor() as threads:
-        free = list(threads.map(lambda name: _record(source, name)["free"], variations))
-    return Observations(calls, dict(zip(variations, free, strict=True)))
+    variations = _telling_variations(calls)
+    with ThreadPoolExecutor(os.cpu_count()) as threads:
+        records = list(threads.map(lambda name: _record(source, name), variations))
+    trees = list(parsed(source.beside_tests).values())
+    return Observations(
+        calls,
+        free={name: record["free"] for name, record in zip(variations, records, strict=True)},
+        tried={label: count for record in records for label, count in record["tried"].items()},
+        literals=_literals(trees),
+        discarded=_discarded(trees, source),
+        is_approximate=any(
+            re.search(rb"approx|AlmostEqual|isclose", data) for data in source.beside_tests.values()
+        ),
+    )
+
+
+def _telling_variations(calls: dict[str, list[Call]]) -> list[str]:
+    """Those that change some result."""
+    made = [call for own in calls.values() for call in own]
+    variations = {
+        name
+        for name, vary in VARIATIONS.items()
+        if any(differs(call.result, vary(call.result)) for call in made)
+    }
+    gives = {call.gives for call in made}
+    if gives & {"lazy", "list", "tuple"}:  # what is in them may be no plain data
+        variations.add("order")
+    if gives & {kind.__name__ for kind in UNEQUAL_TYPES}:
+        variations.add(UNEQUAL)
+    if any(call.raises for label, own in calls.items() if "." in label for call in own):
+        variations.add(ANY_ERROR)
+    return sorted(variations)
+
+
+def _literals(trees: list[ast.Module]) -> list[Any]:
+    values = []
+    for node in (node for tree in trees for node in ast.walk(tree)):
+        if isinstance(node, ast.List | ast.Tuple | ast.Set | ast.Dict):
+            with contextlib.suppress(ValueError, TypeError):
+                values.append(ast.literal_eval(node))
+    return values
+
+
+def _discarded(trees: list[ast.Module], source: Source) -> set[str]:
+    """The names that the tests call as a statement, and use in no other way."""
+    nodes = [node for tree in trees for node in ast.walk(tree)]
+    calls = [node.value for node in nodes if isinstance(node, ast.Expr)]
+    called = {call.func for call in calls if isinstance(call, ast.Call)}
+    names = {node: getattr(node, "id", "") or getattr(node, "attr", "") for node in nodes}
+    examples = re.findall(rb">>> .*", b"\n".join(source.solution.values()))
+    used = {name for node, name in names.items() if node not in called}
+    used.update(re.findall(r"\w+", b" ".join(examples).decode(errors="replace")))
+    return {names[node] for node in called} - used
 
 
 def _record(source: Source, variation: str) -> Any:
@@ -68,6 +139,7 @@ def _record(source: Source, variation: str) -> Any:
         "modules": source.modules,
         "tests": source.tests,
         "mentioned": sorted(source.mentioned_by_tests),
+        "files": sorted(source.solution),
         "variation": variation,
     }
     environment = {
@@ -108,7 +180,15 @@ def _call(recorded: dict[str, Any]) -> Call:
         recorded.get("raises", ""),
         recorded.get("seconds", 0),
         recorded.get("constant", ""),
+        _value(recorded.get("result", [])),
+        _state(recorded.get("before", {})),
+        _state(recorded.get("after", {})),
+        recorded.get("is_followed", False),
     )
+
+
+def _state(recorded: dict[str, Any]) -> State:
+    return {name: (size, text) for name, (size, text) in recorded.items()}
 
 
 def _value(trees: list[Any]) -> Any:

@@ -6,6 +6,7 @@ import contextlib
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from posixpath import dirname, join, normpath
 
 from grader.model.errors import Mistake
 from grader.model.records import Files
@@ -21,6 +22,7 @@ from grader.staff.draft.from_solution import draft_from_solution
 from grader.staff.draft.source import sorted_out
 
 _SHOWN_INPUTS = 3
+_CONFIG_FILE = re.compile(rb"""(?:"|\\n)config_file: *(?:'|\\")?([\w./-]+)""")
 
 
 def draft_assignment(name: str, path: Path) -> tuple[Files, list[str]]:
@@ -34,7 +36,8 @@ def draft_assignment(name: str, path: Path) -> tuple[Files, list[str]]:
         advice = f"Converted into {counted(len(suite.checks), 'check')}, which {spec} has."
     else:
         advice = f"Read what is assumed in {spec}, and the handout beside it."
-    return course, [*_drawn_inputs(suite), *draft.notes, *draft.left_out, advice]
+    remarks = [f"{c.name}: {c.remark}" for c in draft.checks if c.remark and c.given]
+    return course, [*_drawn_inputs(suite), *remarks, *draft.notes, *draft.left_out, advice]
 
 
 def _read(path: Path) -> Files:
@@ -43,6 +46,7 @@ def _read(path: Path) -> Files:
         files = read_files(path)
         if path.suffix == ".ipynb" and path.is_file():
             files |= _beside(path)
+        files |= _shared_configs(path if path.is_dir() else path.parent, files)
     except Refused as refusal:
         raise Mistake(f"{path} can't be used. {refusal}") from None
     return {name: data for name, data in files.items() if not why_unread(data)}
@@ -70,6 +74,17 @@ def _beside(notebook: Path) -> Files:
         files |= {name: data for name, data in found.items() if not name.endswith(".ipynb")}
         text = b" ".join(data for name, data in found.items() if name.endswith((".py", ".yml")))
     return files
+
+
+def _shared_configs(folder: Path, files: Files) -> Files:
+    """The files that notebooks name as otter-grader's `config_file`, which may lie further up."""
+    paths = {
+        normpath(join(dirname(name), found.decode()))
+        for name, data in files.items()
+        if name.endswith(".ipynb")
+        for found in _CONFIG_FILE.findall(data)
+    }
+    return {path: (folder / path).read_bytes() for path in paths if (folder / path).is_file()}
 
 
 def _is_mentioned(name: str, text: bytes) -> bool:

@@ -55,6 +55,10 @@ def draft_parameters(function: Function, calls: list[Call], prefix: str = "") ->
     if not calls:
         rows = _from_hints(function)
     passed = [name for name in function.parameters if all(name in row for row in rows)]
+    if calls:  # a parameter that no test passes is the solution's own
+        used = {name for call in calls for name in call.keywords}
+        used.update(function.positional[: passed_by_position(function, calls)])
+        passed = [name for name in passed if name in used]
     names = {name: _free_name(prefix + name, function) for name in passed}
     rows = [{names[name]: row[name] for name in passed} for row in rows]
     given = _given(rows, function, is_observed=bool(calls))
@@ -202,3 +206,10 @@ def _conditions(name: str, earlier: list[str], rows: list[Row], context: Context
                 context.assume(f"{words} {other}")
                 yield f"{name} {sign} {other}"
                 break
+        gaps = {one - two for one, two in zip(ours, theirs, strict=True)}
+        if all(type(gap) is int for gap in gaps) and max(gaps) == 1 and min(gaps) < -1:
+            context.assume(f"at most one more than {other}")
+            yield f"{name} <= {other} + 1"
+        elif all(type(gap) is int for gap in gaps) and min(gaps) == -1 and max(gaps) > 1:
+            context.assume(f"at least one less than {other}")
+            yield f"{name} >= {other} - 1"

@@ -7,11 +7,14 @@ the file that its argument names.
 from __future__ import annotations
 
 import contextlib
+import copy
 import doctest
 import functools
 import importlib
 import inspect
 import json
+import os
+import reprlib
 import signal
 import sys
 import time
@@ -21,6 +24,7 @@ from typing import Any
 
 import pytest
 
+from grader.staff.draft.variations import ANY_ERROR, UNEQUAL, VARIATIONS, differs, unequal
 from grader.wire.encode import Unsendable
 from grader.wire.inputs import InputEncoder
 from grader.worker import gradescope_utils
@@ -29,39 +33,24 @@ _MOST_CALLS = 2000  # of one function
 _TEST_SECONDS = 20
 _PLAIN = (int, float, str)
 
-
-def _reversed(result: Any) -> Any:
-    if type(result) in (list, tuple):
-        return result[::-1]
-    return iter(list(result)[::-1]) if isinstance(result, Iterator) else result
-
-
-def _in_other_container(result: Any) -> Any:
-    if type(result) is list:
-        return tuple(result)
-    return list(result) if type(result) in (tuple, set) else result
-
-
-def _only_truthy(result: Any) -> Any:
-    return ("yes" if result else "") if type(result) is bool else result
-
-
-VARIATIONS = {"order": _reversed, "container": _in_other_container, "truth": _only_truthy}
-"""Changes to every result. One that the tests accept shows what they leave to the student."""
+Noted = dict[str, Any]
 
 
 class _Recorder:
     """Wraps the solution's functions and methods. It is also a plugin, to see which tests fail."""
 
-    def __init__(self, variation: str, mentioned: list[str]) -> None:
-        self.calls: dict[str, list[dict[str, Any]]] = {}
+    def __init__(self, variation: str, mentioned: list[str], files: list[str]) -> None:
+        self.calls: dict[str, list[Noted]] = {}
         self.varied: set[str] = set()
         self.noticed: set[str] = set()  # functions whose varied result made a test fail
-        self._vary = VARIATIONS.get(variation)
+        self.tried: dict[str, int] = {}  # the most values that one result was compared with
+        self._variation = variation
         self._varied_in_test: set[str] = set()
         self._depth = 0
-        self._mentioned = mentioned
+        self._mentioned = set(mentioned)
+        self._files = set(map(os.path.abspath, files))
         self._constants: dict[tuple[type, Any], str] = {}  # their names, by type and value
+        self._last_calls: dict[int, tuple[object, Noted]] = {}  # of each object, by its id()
 
     def wrap(self, module: ModuleType) -> None:
         self._note_constants(module)
@@ -81,6 +70,31 @@ class _Recorder:
             elif isinstance(member, property) and member.fget:
                 read = self._recording(label, member.fget, is_method=True)
                 setattr(kind, name, member.getter(read))
+        self._watch_attributes(class_name, kind)
+
+    def _watch_attributes(self, class_name: str, kind: Any) -> None:
+        """Records a test's reading of an attribute as the call of a method."""
+        usual = kind.__getattribute__
+
+        def read(instance: object, name: str) -> Any:
+            if name not in self._mentioned or not self._is_called_by_test():
+                return usual(instance, name)
+            member = inspect.getattr_static(kind, name, None)
+            if hasattr(member, "__get__") and not inspect.ismemberdescriptor(member):
+                return usual(instance, name)
+            label = f"{class_name}.{name}"
+            return self._call(label, lambda it: usual(it, name), (instance,), {}, is_method=True)
+
+        kind.__getattribute__ = read
+
+    def _is_called_by_test(self) -> bool:
+        """Whether the running call comes from no code of the solution's, such as a generator."""
+        if self._depth:
+            return False
+        frame = sys._getframe()
+        while frame.f_globals is globals() and frame.f_back:
+            frame = frame.f_back
+        return frame.f_code.co_filename not in self._files
 
     def _note_constants(self, owner: ModuleType | type) -> None:
         for name, value in vars(owner).items():
@@ -101,45 +115,76 @@ class _Recorder:
     ) -> Callable[..., Any]:
         @functools.wraps(function)
         def recording(*arguments: Any, **keywords: Any) -> Any:
-            if self._depth:  # the solution's own business
+            if not self._is_called_by_test():
                 return function(*arguments, **keywords)
-            self._depth += 1
-            call = self._noted(name, arguments, keywords, is_method)
-            start = time.process_time()
-            try:
-                result = function(*arguments, **keywords)
-                call.update(gives=_type_name(result), seconds=time.process_time() - start)
-                call["constant"] = self._constant_among([*arguments, *keywords.values(), result])
-                return result if is_method else self._varied(name, result)
-            except Exception as error:
-                call["raises"] = type(error).__name__
-                raise
-            finally:
-                self._depth -= 1
+            return self._call(name, function, arguments, keywords, is_method)
 
         return recording
 
+    def _call(
+        self,
+        name: str,
+        function: Callable[..., Any],
+        arguments: tuple[Any, ...],
+        keywords: dict[str, Any],
+        is_method: bool,
+    ) -> Any:
+        """Makes a call of the test's, and notes it."""
+        self._depth += 1
+        call = self._noted(name, arguments, keywords, is_method)
+        start = time.process_time()
+        try:
+            result = function(*arguments, **keywords)
+            call.update(gives=_type_name(result), seconds=time.process_time() - start)
+            with contextlib.suppress(Exception):  # as for a generator, which is not to be used up
+                call["result"] = _encoded(copy.deepcopy(result))
+            call["constant"] = self._constant_among([*arguments, *keywords.values(), result])
+            return self._varied(name, result)
+        except Exception as error:
+            call["raises"] = type(error).__name__
+            if self._variation == ANY_ERROR:
+                self._note_varied(name)
+                raise Exception(*error.args) from None
+            raise
+        finally:
+            if is_method:
+                call["after"] = _state(arguments[0])
+            self._depth -= 1
+
     def _noted(
         self, name: str, arguments: tuple[Any, ...], keywords: dict[str, Any], is_method: bool
-    ) -> dict[str, Any]:
+    ) -> Noted:
         given = arguments[1:] if is_method else arguments
-        call = {
+        call: Noted = {
             "arguments": list(map(_encoded, given)),
             "keywords": {key: _encoded(value) for key, value in keywords.items()},
         }
+        for value in (*arguments, *keywords.values()):
+            if id(value) in self._last_calls:
+                self._last_calls[id(value)][1]["is_followed"] = True
         calls = self.calls.setdefault(name, [])
         if len(calls) < _MOST_CALLS:
             calls.append(call)
+            if is_method:
+                call["before"] = _state(arguments[0])
+                self._last_calls[id(arguments[0])] = arguments[0], call
         return call
 
     def _varied(self, name: str, result: Any) -> Any:
-        if self._vary is None:
-            return result
-        varied = self._vary(result)
-        if varied is not result and (type(varied) is not type(result) or varied != result):
-            self.varied.add(name)
-            self._varied_in_test.add(name)
+        def note(count: int) -> None:
+            self.tried[name] = max(count, self.tried.get(name, 0))
+
+        if self._variation == UNEQUAL:
+            varied = unequal(result, lambda: not self._depth, note)
+        else:
+            varied = VARIATIONS.get(self._variation, lambda same: same)(result)
+        if differs(result, varied):
+            self._note_varied(name)
         return varied
+
+    def _note_varied(self, name: str) -> None:
+        self.varied.add(name)
+        self._varied_in_test.add(name)
 
     def pytest_runtest_setup(self) -> None:
         self._varied_in_test = set()
@@ -154,12 +199,25 @@ class _Recorder:
     def run_doctests(self, module: ModuleType) -> None:
         for test in doctest.DocTestFinder().find(module):
             self._varied_in_test = set()
-            if doctest.DocTestRunner(verbose=False).run(test, out=lambda _: None).failed:
+            has_failed = doctest.DocTestRunner(verbose=False).run(test, out=lambda _: None).failed
+            if has_failed or self._variation == UNEQUAL:  # an example compares the whole text
                 self.noticed |= self._varied_in_test
 
 
 def _give_up(*_: object) -> None:
     pytest.fail("The test took too long.")
+
+
+def _state(instance: object) -> dict[str, tuple[float, str]]:
+    """Each attribute's size, which for a number is itself, and a short text of its value."""
+    attributes = vars(instance) if "__dict__" in dir(type(instance)) else {}
+    return {name: (_size(value), reprlib.repr(value)) for name, value in attributes.items()}
+
+
+def _size(value: Any) -> float:
+    with contextlib.suppress(Exception):
+        return value if type(value) in (int, float) else len(value)
+    return 0
 
 
 def _encoded(value: Any) -> Any:
@@ -183,7 +241,7 @@ def main() -> None:
     order = json.load(sys.stdin)
     sys.path.insert(0, "")
     gradescope_utils.install([])
-    recorder = _Recorder(order["variation"], order["mentioned"])
+    recorder = _Recorder(order["variation"], order["mentioned"], order["files"])
     for name in order["modules"]:
         with contextlib.suppress(Exception, SystemExit):  # a script that wants input, say
             module = importlib.import_module(name)
@@ -192,7 +250,11 @@ def main() -> None:
     if order["tests"]:
         options = ["-q", "--tb=no", "--assert=plain", "-p", "no:cacheprovider", "--rootdir=."]
         pytest.main([*options, *order["tests"]], plugins=[recorder])
-    record = {"calls": recorder.calls, "free": sorted(recorder.varied - recorder.noticed)}
+    record = {
+        "calls": {} if order["variation"] else recorder.calls,
+        "free": sorted(recorder.varied - recorder.noticed),
+        "tried": recorder.tried,
+    }
     with open(sys.argv[1], "w", encoding="utf-8") as file:
         json.dump(record, file)
 

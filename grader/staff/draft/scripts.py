@@ -13,7 +13,7 @@ from grader.staff.draft.domains import Undraftable
 from grader.staff.draft.functions import POINTS
 from grader.staff.draft.parameters import Given
 from grader.staff.draft.source import Source
-from grader.staff.draft.spec_text import Check
+from grader.staff.draft.spec_text import Check, Value
 from grader.wire.main_guard import is_main_guard
 
 _MOST_READS = 8
@@ -40,7 +40,7 @@ def draft_program(path: str, source: Source) -> Check:
     with tempfile.TemporaryDirectory(prefix="grader-draft-") as folder:
         write_tree(Path(folder), source.files)
         given, stdin = _inputs(_Trial(path, folder))
-    keys: dict[str, str | list[str]] = {"program": path, "match": "words"}
+    keys: dict[str, Value] = {"program": path, "match": "words"}
     return Check(f"{path} as a program", POINTS, keys | ({"stdin": stdin} if stdin else {}), given)
 
 

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+from grader.model.edits import Edit
 from grader.model.results import points_text
 from grader.staff.draft.parameters import Given
 
@@ -19,17 +20,38 @@ _WIDTH = 100
 Value = str | list[str] | dict[str, str] | list[dict[str, str]]
 
 
+@dataclass(frozen=True)
+class Rival:
+    """The solution with one decision made otherwise."""
+
+    edit: Edit
+    function: str  # or the method that the edit is in
+    addition: bytes = b""  # to the edited file, while it is tried
+
+    @property
+    def keys(self) -> dict[str, str]:
+        """The edit as a spec has it."""
+        keys = {"replace": self.edit.replace, "with": self.edit.with_, "file": self.edit.file}
+        return {key: value for key, value in keys.items() if value}
+
+    @property
+    def line(self) -> str:
+        """The changed line, for a sentence."""
+        return self.edit.with_.splitlines()[-1].strip()
+
+
 @dataclass
 class Check:
     """One drafted check. A value that is a list is written one entry to a line."""
 
     name: str
     points: float | None
-    keys: dict[str, str | list[str]]
+    keys: dict[str, Value]
     given: list[Given] = field(default_factory=list)
     remark: str = ""
     doubt: Callable[[Any], str] | None = None  # why, once prepared, it is not to be trusted
     narrowed: Callable[[Any], Check | None] | None = None  # what may then take its place
+    yielding: Callable[[Check, list[Rival]], Check | None] | None = None  # so that they pass
     fallback: Check | None = None  # takes its place if building refuses it
     is_essential: bool = False  # without a fallback, its refusal ends the drafting
 
@@ -71,7 +93,7 @@ def _entry(key: str, value: Value) -> list[str]:
         return [f"{key}:", *(f"  {line}" for item in value for line in _item(item))]
     if _PLAIN.fullmatch(value) or re.fullmatch(r"[\d.e-]+", value):
         return [f"{key}: {value}"]
-    if key in ("name", "title", "cell", "notebook"):
+    if key in ("name", "title", "cell", "notebook", "replace", "with"):
         return [f"{key}: {json.dumps(value, ensure_ascii=False)}"]
     return [f"{key}: |", *(f"  {line}" for line in value.rstrip("\n").split("\n"))]
 

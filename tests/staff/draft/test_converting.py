@@ -212,6 +212,58 @@ def test_nbgrader_cells_score_as_there(tmp_path):
     assert not [secret for secret in ("7001", "7002", "7003", "7004") if secret in kit]
 
 
+@pytest.mark.slow
+def test_verify_asks_no_check_to_run_test_cells_or_what_is_marked_by_eye(tmp_path):
+    def unused(name):
+        return f"def {name}():\n    return 0"
+
+    files = {
+        "hw.ipynb": notebook(
+            cell("size = 1", solution=True, grade_id="size"),
+            cell("if size != 1:\n    raise AssertionError", grade=True, grade_id="q", points=1),
+            cell(unused("by_eye"), grade=True, solution=True, grade_id="why", points=3),
+            cell(unused("forgotten"), solution=True, grade_id="more"),
+        )
+    }
+    course, _ = convert(tmp_path, files)
+    said = course.run("verify", "task", "--quick", "-j", "1", status=1).stdout
+    assert said.count("No check runs this") == 1 and "def forgotten" in said
+
+
+@pytest.mark.slow
+def test_a_shared_config_file_and_a_rehearsal_of_the_zip(tmp_path):
+    config = "# ASSIGNMENT CONFIG\nconfig_file: ../shared.yml\ngenerate: {show_hidden: true}"
+    master = notebook(
+        cell(config, "raw"),
+        *question(
+            "name: q1",
+            cell("size = 3 # SOLUTION"),
+            cell("def test_type(size):\n    assert size > 0\n\ntest_type(size)"),
+            cell("# HIDDEN\ndef test_value(size):\n    assert size == 3\n\ntest_value(size)"),
+        ),
+    )
+    shared = "tests: {ok_format: false}\ngenerate: {points_possible: 10}"
+    course, _ = convert(tmp_path, {"hw/hw.ipynb": master, "shared.yml": shared}, "hw/hw.ipynb")
+    answer = write(tmp_path / "answer", {"hw.ipynb": notebook("size = 4")})
+    course.run("gradescope", "task", "-o", "autograder.zip")
+    course.run("rehearse", "autograder.zip", answer, "-o", "results.json")
+    tests = json.loads((tmp_path / "results.json").read_text())["tests"]
+    assert [(test["score"], test["max_score"], test["visibility"]) for test in tests] == [
+        (5, 5, "visible"),
+        (0, 5, "after_published"),
+    ]
+
+
+def test_otters_tests_in_a_notebooks_metadata(tmp_path):
+    cases = [{"code": ">>> size > 0\nTrue", "hidden": False}, {"code": ">>> size\n7001"}]
+    solved = json.loads(notebook("size = 7001", 'grader.check("q1")'))
+    tests = {"q1": {"name": "q1", "points": 4, "suites": [{"cases": cases}]}}
+    solved["metadata"] = {"otter": {"OK_FORMAT": True, "tests": tests}}
+    course, _ = convert(tmp_path, {"hw.ipynb": json.dumps(solved)})
+    assert scores(course.grade({"hw.ipynb": notebook("size = 1")})) == {"q1 - 1": 2, "q1 - 2": 0}
+    assert "suites" not in (tmp_path / "reference/task/hw.ipynb").read_text()
+
+
 def test_a_test_that_cannot_be_converted_stops_the_command(tmp_path):
     failing = notebook("size = 1", cell("assert size == 2", grade=True, grade_id="q", points=1))
     _, said = convert(tmp_path, {"hw.ipynb": failing}, status=2)
@@ -248,6 +300,11 @@ def test_a_gradescope_zip_goes_inside_only_where_it_must(tmp_path):
                 def test_no_power(self):
                     with open("/autograder/submission/twice.py") as file:
                         self.assertNotIn("**", file.read(), 7002)
+                @weight(8)
+                @visibility("hidden")
+                def test_large(self):
+                    import twice
+                    self.assertEqual(twice.twice(7003), 14006)
         """),
     }
     with zipfile.ZipFile(tmp_path / "autograder.zip", "w") as archive:
@@ -255,17 +312,18 @@ def test_a_gradescope_zip_goes_inside_only_where_it_must(tmp_path):
             archive.writestr(name, text)
     zipped = {"autograder.zip": (tmp_path / "autograder.zip").read_bytes()}
     course, said = convert(tmp_path, zipped, "autograder.zip")
-    assert '"test_text" run with `inside: true`' in said
-    assert (tmp_path / "assignments/task/assignment.yaml").read_text().count("inside:") == 1
+    assert 'In "test_text", test_no_power must run `inside`' in said
+    spec = (tmp_path / "assignments/task/assignment.yaml").read_text()
+    assert spec.count("inside:") == 1 and "inside: [test_no_power]" in spec
     results = course.batch(
         {
             "right": {"twice.py": "def twice(n):\n    return n + n\n"},
             "wrong": {"twice.py": "def twice(n):\n    return n ** 2\n"},
         }
     )
-    assert (results["right"].score, results["wrong"].score) == (7, 1)
+    assert (results["right"].score, results["wrong"].score) == (15, 1)
     kit = kit_text(course)
-    assert not [secret for secret in ("7001", "7002") if secret in kit]
+    assert not [secret for secret in ("7001", "7002", "7003") if secret in kit]
 
 
 @pytest.mark.slow

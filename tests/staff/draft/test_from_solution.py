@@ -109,7 +109,7 @@ def test_the_spec_says_what_it_assumes_and_what_it_lacks(drafted):
         "    visibility: visible\n    examples: |\n      >>> place(4, [1, 5])\n      1\n",
         "# Assumed: from 1 to 8; 0 to 3 items; no item twice; sorted.",
         "n: integers(0, len(prices) - 1)",
-        "call: sorted(divisors(n), key=repr)",
+        "call: sorted(divisors(n))",
     ):
         assert words in spec
     assert "helper" not in spec

@@ -170,7 +170,7 @@ def _draft(
 def _check(path: str, staff: Files, visibility: str) -> Check:
     """The check for one test file. Without weights it has no points, as on Gradescope."""
     is_weighted = re.search(rb"\b(weight|partial_credit)\s*\(|__weight__", staff[path])
-    keys: dict[str, str | list[str]] = {
+    keys: dict[str, Value] = {
         "visibility": visibility,
         "timeout": _TEST_SECONDS,
         "pytest": path,

@@ -26,7 +26,7 @@ from grader.staff.draft.converting.notebooks import (
     written,
 )
 from grader.staff.draft.drafts import Draft
-from grader.staff.draft.spec_text import Check
+from grader.staff.draft.spec_text import Check, Value
 from grader.wire.cells import Marker, is_marker
 from grader.worker.translation import translated
 
@@ -109,10 +109,8 @@ def _for_students(cell: Cell, notebook: str) -> Cell:
 
 def _for_reference(cell: Cell, labels: dict[str, str]) -> Cell:
     """The cell with its solution and less its hidden tests, as a right answer has it."""
-    if not _is_test(cell):
-        return with_source(cell, source(cell))
-    made = with_source(cell, _HIDDEN.sub("", source(cell)))
-    label = labels[_grade_id(cell)]
+    made = with_source(cell, _HIDDEN.sub("", source(cell)) if _is_test(cell) else source(cell))
+    label = labels.get(_grade_id(cell), _grade_id(cell))
     if label != _grade_id(cell):
         made["metadata"] = {**cell["metadata"], "tags": [*tags(cell), label]}
     return made
@@ -132,7 +130,7 @@ def _checks(cells: list[Cell], labels: dict[str, str], notebook: str) -> list[Ch
             hidden = [each for each in ast.parse(whole).body if ast.dump(each) not in shown]
             setup = needed_statements(_names_needed(whole), unseen)
             place = {"notebook": notebook} if notebook else {}
-            keys: dict[str, str | list[str]] = {**place, "cell": label, "timeout": CELL_SECONDS}
+            keys: dict[str, Value] = {**place, "cell": label, "timeout": CELL_SECONDS}
             if not hidden and not setup:
                 keys["visibility"] = "visible"
             elif ast.parse(public).body and not setup:

@@ -5,7 +5,8 @@ from __future__ import annotations
 import json
 import re
 from dataclasses import replace
-from posixpath import basename, dirname, normpath
+from functools import partial
+from posixpath import basename, dirname, join, normpath
 from typing import Any
 
 from grader.model.errors import Mistake
@@ -39,7 +40,7 @@ from grader.staff.draft.converting.otter_tests import (
     question_in_ok_format,
 )
 from grader.staff.draft.drafts import Draft
-from grader.staff.draft.spec_text import Check
+from grader.staff.draft.spec_text import Check, Value
 
 _CHECK_CALL = re.compile(r"""^grader\.check\(["'](?:.*/)?(.+?)(?:\.py)?["']\)""", re.M)
 _OTHER_CALL = re.compile(
@@ -61,14 +62,19 @@ def convert(name: str, files: Files) -> Draft | None:
     (path,) = candidates
     beside = within(dirname(path), files)
     if masters:
-        solved = taken_apart(notebooks[path])
-        shared = beside.get(normpath(solved.config.get("config_file") or ""), b"")
-        solved.config = settings_in(shared.decode()) | solved.config
+        solved = taken_apart(notebooks[path], partial(_config_file, path, files))
     else:
         questions = [_question(*test) for test in _tests_of(path, files).items()]
         config = {"generate": settings_in(beside.get("otter_config.json", b"").decode())}
         solved = Solved(_with_check_cells(notebooks[path], questions), questions, config)
     return _draft(name, basename(path), solved, beside)
+
+
+def _config_file(notebook: str, files: Files, name: str) -> bytes:
+    path = normpath(join(dirname(notebook), name))
+    if path not in files:
+        raise Mistake(f"There is no {name}, the `config_file` of {notebook}.", "Put it there.")
+    return files[path]
 
 
 def _tests_of(notebook: str, files: Files) -> dict[str, Any]:
@@ -144,7 +150,8 @@ def _sorted_files(solved: Solved, beside: Files) -> tuple[Files, Files]:
     others = {
         name: data
         for name, data in beside.items()
-        if not name.endswith(".ipynb") and not (name.startswith("tests/") and is_test_file(data))
+        if not name.endswith(".ipynb") and not name.startswith("../")
+        if not (name.startswith("tests/") and is_test_file(data))
     }
 
     def listed_under(key: str) -> Files:
@@ -173,12 +180,12 @@ def _checks(question: Question, scale: float, unseen: str, secret: Files) -> lis
 
     def check(name: str, points: float, cases: list[Case], earlier: list[Case]) -> Check:
         is_hidden = any(case.is_hidden for case in (*earlier, *cases))
-        optional: dict[str, str | list[str]] = {
+        optional: dict[str, Value] = {
             "hint": " ".join(filter(None, (case.failure_message for case in cases))),
             "files": sorted(used_by(list(map(_as_code, (*earlier, *cases))), secret)),
             "setup": [case.code for case in earlier],
         }
-        keys: dict[str, str | list[str]] = {
+        keys: dict[str, Value] = {
             "visibility": unseen if is_hidden else "visible",
             "cell": question.label,
             "timeout": CELL_SECONDS,

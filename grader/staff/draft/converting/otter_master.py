@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -44,8 +44,8 @@ def is_master(cells: list[Cell]) -> bool:
     )
 
 
-def taken_apart(cells: list[Cell]) -> Solved:
-    """What `otter assign` would make of a master notebook."""
+def taken_apart(cells: list[Cell], read: Callable[[str], bytes]) -> Solved:
+    """What `otter assign` would make of a master notebook. `read` gives its `config_file`."""
     solved = Solved()
     blocks: list[str] = []
     for cell in _unfenced(cells):
@@ -54,7 +54,11 @@ def taken_apart(cells: list[Cell]) -> Solved:
         if _IGNORED_CELL.match(text):
             continue
         if is_raw and _CONFIG.match(text):
-            solved.config |= settings_in(text)
+            own = settings_in(text)
+            shared = (
+                settings_in(read(own["config_file"]).decode()) if own.get("config_file") else {}
+            )
+            solved.config = _merged(_merged(solved.config, shared), own)
         elif edge:
             _cross(edge[1].lower(), edge[2].lower(), text, blocks, solved)
         elif "tests" in blocks:
@@ -64,7 +68,10 @@ def taken_apart(cells: list[Cell]) -> Solved:
         else:
             kept = with_source(cell, _IGNORED_LINES.sub("", text))
             if "solution" in blocks:
-                kept["metadata"] = {**cell["metadata"], "tags": [*tags(cell), SOLUTION_TAG]}
+                question = solved.questions[-1]
+                # `verify` asks no check to run a cell that is named after what staff mark.
+                added = [question.name] if question.settings.get("manual") else []
+                kept["metadata"] = {**cell["metadata"], "tags": [*tags(cell), SOLUTION_TAG, *added]}
             solved.cells.append(kept)
     if blocks:
         raise Mistake(f"A `# BEGIN {blocks[-1].upper()}` has no END.", "Add a raw cell with it.")
@@ -77,6 +84,15 @@ def settings_in(text: str) -> dict[str, Any]:
         return dict(yaml.safe_load(text) or {})
     except (yaml.YAMLError, TypeError, ValueError):
         raise Mistake(f"These settings can't be read:\n{text[:300]}", "Mend them.") from None
+
+
+def _merged(earlier: dict[str, Any], later: dict[str, Any]) -> dict[str, Any]:
+    """Both settings as one. The later count where they differ, also within a group."""
+    merged = earlier | later
+    for key in earlier.keys() & later.keys():
+        if isinstance(earlier[key], dict) and isinstance(later[key], dict):
+            merged[key] = _merged(earlier[key], later[key])
+    return merged
 
 
 def check_cell(question: Question) -> Cell:

@@ -1,0 +1,112 @@
+"""What the tests leave open of a function's results, and so what a drafted check may compare."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from grader.staff.draft.domains import Undraftable
+from grader.staff.draft.observing import Call, NotData, Observations
+from grader.staff.draft.spec_text import Value
+from grader.staff.draft.variations import UNEQUAL
+
+_SEQUENCES = (list, tuple, set, frozenset)
+_MANY_RESULTS = 4
+
+
+def compared(call: str, label: str, seen: Observations) -> tuple[str, str]:
+    """The expression that takes from a call's result only what the tests ask, and a remark on it.
+
+    Raises Undraftable if the tests allow other answers in a way that no such expression covers.
+    """
+    free = {variation for variation, labels in seen.free.items() if label in labels}
+    calls = seen.calls.get(label, [])
+    results = _results(calls)
+    if seen.tried.get(label, 0) > 1:
+        raise Undraftable("the tests accept any of several results")
+    if UNEQUAL in free and label not in seen.tried and not _are_written(results, free, seen):
+        raise Undraftable("the tests only check that its result is valid, and others may be too")
+    if free & {"inner order", "inner container"}:
+        raise Undraftable("the tests leave the order or the type of its result's parts open")
+    if "order" in free:
+        return f"sorted({call}{_sorting_key(results)})", "The tests take the results in any order."
+    if "container" in free and all(each.gives != "set" for each in calls):
+        return f"list({call})", "The tests take a list or a tuple."
+    if "truth" in free:
+        return f"bool({call})", "The tests ask only whether the result is true."
+    return call, ""
+
+
+def tolerance(labels: list[str], seen: Observations) -> dict[str, Value]:
+    """The key `tolerance`, if the tests take these functions' floats roughly."""
+    if set(labels).intersection(seen.free.get("rounding", ())):
+        return {"tolerance": {"absolute": "0.01"}}
+    calls = [call for label in labels for call in seen.calls.get(label, [])]
+    is_rough = seen.is_approximate and any(call.gives == "float" for call in calls)
+    return {"tolerance": "1e-6"} if is_rough else {}
+
+
+def unseen_forms(calls: list[Call]) -> Iterator[str]:
+    """Conditions on a result, `expected`, that none in the tests meets.
+
+    What the solution gives there has no evidence behind it, and the handout may not say.
+    """
+    results = _results(calls)
+    kinds = set(map(type, results))
+    if results and kinds <= {int, float} and min(results) >= 0:
+        yield "expected < 0"
+    if not results or not kinds <= {str, dict, *_SEQUENCES}:
+        return
+    lengths = set(map(len, results))
+    if len(lengths) == 1 and len(set(map(repr, results))) >= _MANY_RESULTS:
+        yield f"len(expected) != {min(lengths)}"
+    elif 0 not in lengths:
+        yield "len(expected) == 0"
+    if are_sorted(calls):
+        yield "expected != sorted(expected)"
+
+
+def are_sorted(calls: list[Call]) -> bool:
+    """Whether every result is a sorted list of whole numbers, or of texts."""
+    results = _results(calls)
+    if set(map(type, results)) != {list}:
+        return False
+    items = {type(item) for result in results for item in result}
+    return items in ({int}, {str}) and all(result == sorted(result) for result in results)
+
+
+def _results(calls: list[Call]) -> list[Any]:
+    return [call.result for call in calls if not call.raises and type(call.result) is not NotData]
+
+
+def _sorting_key(results: list[Any]) -> str:
+    """The argument with which `sorted` puts equal items in one order, however they were built."""
+    items = [item for result in results if type(result) in _SEQUENCES for item in result]
+    kinds = set(map(type, items))
+    if kinds == {dict}:
+        return ", key=lambda item: sorted(item.items())"
+    if kinds and kinds <= {set, frozenset}:
+        return ", key=sorted"
+    try:
+        sorted(items)
+    except TypeError:
+        return ", key=repr"
+    return "" if items else ", key=repr"
+
+
+def _are_written(results: list[Any], free: set[str], seen: Observations) -> bool:
+    """Whether the tests spell out at least half of the results, which they compare part by part."""
+
+    def outline(value: Any) -> Any:
+        if type(value) is dict:
+            return sorted(repr((key, outline(part))) for key, part in value.items())
+        if type(value) not in _SEQUENCES:
+            return value
+        parts = [repr(outline(part)) for part in value]
+        is_ordered = type(value) in (list, tuple) and "order" not in free
+        return parts if is_ordered else sorted(parts)
+
+    collections = (dict, *_SEQUENCES)
+    written = {repr(outline(value)) for value in seen.literals if type(value) in collections}
+    found = [type(each) in collections and repr(outline(each)) in written for each in results]
+    return 2 * sum(found) >= len(found)

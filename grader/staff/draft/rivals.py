@@ -1,0 +1,209 @@
+"""Finds where a solution decides something that its tests leave undecided.
+
+A rival is the solution with one such decision made otherwise: the order of a search, a tie, or a
+way to round. One that passes the tests may be just as right, so no drafted check may fail it.
+"""
+
+from __future__ import annotations
+
+import ast
+import contextlib
+import copy
+from collections.abc import Iterator
+from itertools import pairwise
+
+from grader.model.edits import Edit
+from grader.model.errors import Mistake
+from grader.model.records import Files
+from grader.model.results import Failure
+from grader.runtime.checks.common.rewriting import called_name
+from grader.runtime.engine import Grader
+from grader.runtime.sandbox import best_method
+from grader.runtime.suite import Suite
+from grader.staff.build.definitions import mentioned_names, parsed
+from grader.staff.draft.interface import Interface
+from grader.staff.draft.observing import Observations
+from grader.staff.draft.results import are_sorted
+from grader.staff.draft.spec_text import Check, Rival
+from grader.staff.verify.running import failures
+
+_MOST_RIVALS = 24
+_SORTER = "\n{name} = lambda *a, _given={name}, **k: sorted(_given(*a, **k))\n"
+_WITH_OR_WITHOUT_EQUAL: dict[type, ast.cmpop] = {
+    ast.Lt: ast.LtE(),
+    ast.LtE: ast.Lt(),
+    ast.Gt: ast.GtE(),
+    ast.GtE: ast.Gt(),
+}
+
+_Change = tuple[ast.expr | ast.stmt, ast.expr | ast.stmt, str]
+"""The first and the last node of some code, and the text that takes its place."""
+
+
+def rivals_of(solution: Files, interface: Interface, seen: Observations) -> list[Rival]:
+    """The rivals that are worth trying."""
+    has_floats = _has_floats(seen)
+    rivals = []
+    for path, module in parsed(solution).items():
+        # Another order of search may give a list in another order, where the tests have it sorted.
+        names = [node.name for node in module.body if isinstance(node, ast.FunctionDef)]
+        sorting = [name for name in names if are_sorted(seen.calls.get(name, []))]
+        sorters = "".join(_SORTER.format(name=name) for name in sorting).encode()
+        for function in _functions(module):
+            changes = list(_with_sorted_arguments(function, interface, seen))
+            for node in ast.walk(function):
+                changes += [*_searches(node), *_ties(node), *_roundings(node, has_floats)]
+            rivals += [Rival(_edit(solution, path, c), function.name, sorters) for c in changes]
+    return list(dict.fromkeys(rivals))[:_MOST_RIVALS]
+
+
+def disputes(rivals: list[Rival], checks: list[Check], suite: Suite) -> dict[str, list[Rival]]:
+    """By a drafted check's name, the rivals that fail it though they pass the staff's tests."""
+    drafted = {check.name for check in checks if check.yielding}
+    fixed = [check for check in suite.checks if not getattr(check, "given", None)]
+    fixed = [check for check in fixed if check.name not in drafted]
+    found: dict[str, list[Rival]] = {}
+    with Grader(suite, best_method()) as grader:
+        for rival in rivals if drafted and fixed else []:
+            with contextlib.suppress(Mistake):  # the edit doesn't apply
+                files = _files_of(rival, suite.reference)
+                lost = {
+                    check.name: failures(check, suite.prepared[check.name], files, grader)
+                    for check in suite.checks
+                    if check.name in drafted
+                }
+                names = [name for name, own in lost.items() if own and _is_a_result(own[0])]
+                if names and not any(
+                    failures(check, suite.prepared[check.name], files, grader) for check in fixed
+                ):
+                    for name in names:
+                        found.setdefault(name, []).append(rival)
+    return found
+
+
+def _is_a_result(failure: Failure) -> bool:
+    """Whether a rival failed by another answer, and not by breaking."""
+    return not failure.stopped and failure.kind != "raised"
+
+
+def _files_of(rival: Rival, reference: Files) -> Files:
+    edited = rival.edit.apply(reference)
+    changed = [name for name in edited if edited[name] != reference[name]]
+    return edited | {name: edited[name] + rival.addition for name in changed}
+
+
+def _functions(module: ast.Module) -> list[ast.FunctionDef]:
+    """Its functions and its classes' methods."""
+    members = [node for top in module.body if isinstance(top, ast.ClassDef) for node in top.body]
+    return [node for node in (*module.body, *members) if isinstance(node, ast.FunctionDef)]
+
+
+def _has_floats(seen: Observations) -> bool:
+    """Whether a test passes a float, alone or in a list or a tuple."""
+    calls = [call for own in seen.calls.values() for call in own]
+    values = [value for call in calls for value in (*call.arguments, *call.keywords.values())]
+    values += [item for value in values if type(value) in (list, tuple) for item in value]
+    return float in map(type, values)
+
+
+def _with_sorted_arguments(
+    node: ast.FunctionDef, interface: Interface, seen: Observations
+) -> Iterator[_Change]:
+    """Has a function that picks from a list meet its smallest items first, or its largest."""
+    calls = seen.calls.get(node.name, [])
+    picks = any(any(_ties(n)) or _has_key(getattr(n, "keywords", [])) for n in ast.walk(node))
+    if not picks or not calls or node.name not in interface.functions:
+        return
+    rows = [interface.functions[node.name].bound(c.arguments, c.keywords) for c in calls]
+    first = node.body[1] if ast.get_docstring(node) and node.body[1:] else node.body[0]
+    before = copy.copy(first)
+    before.end_lineno, before.end_col_offset = first.lineno, first.col_offset
+    gap = "; " if first.lineno == node.lineno else "\n" + " " * first.col_offset
+    for name in rows[0]:
+        if all(type(row.get(name)) is list for row in rows):
+            yield before, before, f"{name} = sorted({name}){gap}"
+            yield before, before, f"{name} = sorted({name}, reverse=True){gap}"
+
+
+def _searches(node: ast.AST) -> Iterator[_Change]:
+    """Has a loop go backwards, or two things join a collection in the other order."""
+    match node:
+        case ast.For(iter=items) | ast.DictComp(generators=[ast.comprehension(iter=items), *_]):
+            if called_name(items) not in ("count", "cycle"):
+                yield items, items, _backwards(items)
+        case ast.Call(ast.Name("next"), [ast.GeneratorExp(generators=[first, *_]), *_]):
+            if called_name(first.iter) not in ("count", "cycle"):
+                yield first.iter, first.iter, _backwards(first.iter)
+    for pair in pairwise(node.body if isinstance(node, ast.If | ast.For | ast.While) else []):
+        match pair:
+            case ast.Expr(ast.Call() as one), ast.Expr(ast.Call() as two):
+                if called_name(one) == "append" and ast.dump(one.func) == ast.dump(two.func):
+                    yield one, two, f"{ast.unparse(two)}; {ast.unparse(one)}"
+
+
+def _ties(node: ast.AST) -> Iterator[_Change]:
+    """Takes another of equally good candidates."""
+    match node:
+        case ast.If(test, body):
+            targets = [target for line in body for target in getattr(line, "targets", ())]
+            best = set().union(*map(mentioned_names, targets))
+            for part in ast.walk(test):
+                if isinstance(part, ast.Compare) and best & mentioned_names(part):
+                    yield from _at_the_boundary(part)
+        case ast.Call(ast.Name("sorted"), [items], keywords) if _has_key(keywords):
+            yield items, items, _backwards(items)
+        case ast.Call(ast.Attribute(items, "sort"), [], keywords) if _has_key(keywords):
+            yield node, node, f"{ast.unparse(items)}.reverse() or {ast.unparse(node)}"
+        case ast.Call(ast.Attribute(counts, "most_common")):
+            text = ast.unparse(counts)
+            yield counts, counts, f"type({text})(dict(reversed({text}.items())))"
+        case ast.Call(ast.Attribute(items, "index"), [item]):
+            place = f"({ast.unparse(items)})[::-1].index({ast.unparse(item)})"
+            yield node, node, f"(len({ast.unparse(items)}) - 1 - {place})"
+
+
+def _roundings(node: ast.AST, has_floats: bool) -> Iterator[_Change]:
+    """Rounds the other way, or lets a sum of floats fall on the other side of a limit."""
+    match node:
+        case ast.BinOp(left, ast.FloorDiv(), right):
+            negated = ast.BinOp(left, ast.FloorDiv(), ast.UnaryOp(ast.USub(), right))
+            yield node, node, f"(-({ast.unparse(negated)}))"
+        case ast.Call(ast.Name("round"), [value], []):
+            yield node, node, f"int({ast.unparse(value)})"
+            yield node, node, f"int({ast.unparse(value)} + 0.5)"
+        case ast.Call(ast.Name("int"), [ast.BinOp() as value], []):
+            yield node, node, f"round({ast.unparse(value)})"
+        case ast.Compare(left, _, [right]) if has_floats:
+            kinds = {type(left), type(right)}
+            if kinds & {ast.BinOp, ast.Call} and ast.Constant not in kinds:
+                yield from _at_the_boundary(node)
+
+
+def _at_the_boundary(comparison: ast.Compare) -> Iterator[_Change]:
+    sign = _WITH_OR_WITHOUT_EQUAL.get(type(comparison.ops[0]))
+    if sign and len(comparison.ops) == 1 and type(comparison.comparators[0]) is not ast.Constant:
+        other = copy.copy(comparison)
+        other.ops = [sign]
+        yield comparison, comparison, ast.unparse(other)
+
+
+def _has_key(keywords: list[ast.keyword]) -> bool:
+    return any(keyword.arg == "key" for keyword in keywords)
+
+
+def _backwards(items: ast.expr) -> str:
+    return f"list({ast.unparse(items)})[::-1]"
+
+
+def _edit(solution: Files, path: str, change: _Change) -> Edit:
+    """The change as an edit of whole lines, with as many before them as make it occur once."""
+    first, last, text = change
+    lines = solution[path].splitlines(keepends=True)
+    start, end = first.lineno - 1, last.end_lineno or 0
+    head, tail = lines[start][: first.col_offset], lines[end - 1][last.end_col_offset :]
+    old, new = b"".join(lines[start:end]), head + text.encode() + tail
+    while start and solution[path].count(old.strip()) > 1:
+        start -= 1
+        old, new = lines[start] + old, lines[start] + new
+    replace, with_ = (each.strip().decode(errors="replace") for each in (old, new))
+    return Edit(replace=replace, with_=with_, file=path if len(solution) > 1 else "")

@@ -1,0 +1,85 @@
+"""Changes to a solution's results. One that the tests accept shows what they leave to students."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+ANY_ERROR = "any error"
+"""The variation in which every exception is a plain `Exception`."""
+UNEQUAL = "unequal"
+"""The variation in which a result equals nothing, and notes what it is compared with."""
+UNEQUAL_TYPES = (int, str, list, tuple, set, dict)
+_HUNDREDTHS = 2
+_UNDER_HALF_A_HUNDREDTH = 0.004
+
+
+def _reversed(result: Any) -> Any:
+    if type(result) in (list, tuple):
+        return result[::-1]
+    return iter(list(result)[::-1]) if isinstance(result, Iterator) else result
+
+
+def _in_other_container(result: Any) -> Any:
+    if type(result) is list:
+        return tuple(result)
+    return list(result) if type(result) in (tuple, set) else result
+
+
+def _only_truthy(result: Any) -> Any:
+    return ("yes" if result else "") if type(result) is bool else result
+
+
+def _otherwise_rounded(result: Any) -> Any:
+    if type(result) is not float:
+        return result
+    rounded = round(result, _HUNDREDTHS)
+    return result + _UNDER_HALF_A_HUNDREDTH if abs(rounded - result) < 1e-4 else rounded
+
+
+def _in_parts(vary: Callable[[Any], Any], result: Any) -> Any:
+    """The result with the outermost sequences and sets within it varied."""
+
+    def varied(part: Any) -> Any:
+        return vary(part) if type(part) in (list, tuple, set) else _in_parts(vary, part)
+
+    if type(result) is dict:
+        return {key: varied(part) for key, part in result.items()}
+    return type(result)(map(varied, result)) if type(result) in (list, tuple) else result
+
+
+VARIATIONS: dict[str, Callable[[Any], Any]] = {
+    "order": _reversed,
+    "container": _in_other_container,
+    "truth": _only_truthy,
+    "rounding": _otherwise_rounded,
+    "inner order": partial(_in_parts, _reversed),
+    "inner container": partial(_in_parts, _in_other_container),
+}
+
+
+def differs(result: Any, varied: Any) -> bool:
+    """Whether a variation has changed the result."""
+    return varied is not result and (type(varied) is not type(result) or varied != result)
+
+
+def unequal(result: Any, is_of_test: Callable[[], bool], note: Callable[[int], None]) -> Any:
+    """A copy that the test finds equal to nothing. `note` hears how many values it has tried."""
+    kind: Any = type(result)
+    if kind not in UNEQUAL_TYPES:
+        return result
+    tried: set[str] = set()
+
+    def equals(copy: Any, other: Any) -> Any:
+        if not is_of_test():
+            return kind.__eq__(copy, other)
+        tried.add(repr(other))
+        note(len(tried))
+        return False
+
+    def is_other(copy: Any, other: Any) -> bool:
+        return not (copy == other)  # noqa: SIM201
+
+    members = {"__eq__": equals, "__ne__": is_other, "__hash__": kind.__hash__}
+    return type(kind.__name__, (kind,), members)(result)
