@@ -22,6 +22,8 @@ _LARGE = 1000  # numbers that are all as large, such as years, are no count of w
 _LONGEST = 12
 _FEW_WORDS = 5  # within a collection, so that equal ones are common
 _MOST_PLACES = 4
+_SEVERAL_LISTS = 4
+_MANY_LISTS = 6
 _NOT_A_SIGN = re.compile(r"[\w\s'.,()!?&-]")  # what prose is made of
 RELATIONS = {
     "<": (operator.lt, "below"),
@@ -172,7 +174,33 @@ def _sequences(values: list[Any], context: Context, *, nested: bool) -> str:
     elif rows and _are_ordered([value[::-1] for value in values]):
         context.assume("sorted from the largest down")
         strategy += ".map(lambda xs: sorted(xs, reverse=True))"
+    strategy += _kept_parity(values, context) + _kept_item(values, context)
     return strategy + (".map(tuple)" if is_tuple else "")
+
+
+def _kept_parity(values: list[Any], context: Context) -> str:
+    """A filter for odd or for even lengths, if many lists all have such."""
+    lengths = set(map(len, values))
+    remainders = {length % 2 for length in lengths}
+    if len(set(map(repr, values))) < _MANY_LISTS or len(lengths) == 1 or len(remainders) > 1:
+        return ""
+    context.assume("an odd number of them" if 1 in remainders else "an even number of them")
+    return f".filter(lambda xs: len(xs) % 2 == {min(remainders)})"
+
+
+def _kept_item(values: list[Any], context: Context) -> str:
+    """A step that puts a number in the place where several lists all have it, as coins have 1."""
+    if len(set(map(repr, values))) < _SEVERAL_LISTS:
+        return ""
+    is_ordered = _are_ordered(values) or _are_ordered([value[::-1] for value in values])
+    for place, column in enumerate(zip(*values, strict=False)):
+        if set(map(type, column)) == {int} and len(set(column)) == 1 and not (is_ordered and place):
+            item = column[0]
+            context.assume(f"{item} at [{place}]")
+            step = f".map(lambda xs: [*xs[:{place}], {item}, *xs[{place + 1}:]])"
+            is_once = all(value.count(item) == 1 for value in values)
+            return step + (f".filter(lambda xs: xs.count({item}) == 1)" if is_once else "")
+    return ""
 
 
 def _distinct_fields(values: list[Any]) -> list[Any]:

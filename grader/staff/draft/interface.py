@@ -62,15 +62,12 @@ class Function:
         return bool(self.node.args.vararg or self.node.args.kwarg)
 
     def bound(self, arguments: list[Any], keywords: dict[str, Any]) -> dict[str, Any]:
-        """A call's arguments by parameter, with the defaults that are ordinary literals.
-
-        One such as None, 0 or "" may be the solution's own sign that nothing was passed.
-        """
+        """A call's arguments by parameter, with the defaults that are literals."""
         defaults = {}
         for name, default in zip(
             self.positional[::-1], self.node.args.defaults[::-1], strict=False
         ):
-            if isinstance(default, ast.Constant) and (default.value or default.value is False):
+            if isinstance(default, ast.Constant) and default.value is not None:
                 defaults[name] = default.value
         passed = dict(zip(self.positional, arguments, strict=False)) | keywords
         return defaults | passed

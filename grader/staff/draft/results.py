@@ -57,6 +57,8 @@ def unseen_forms(calls: list[Call]) -> Iterator[str]:
         yield "expected < 0"
     if not results or not kinds <= {str, dict, *_SEQUENCES}:
         return
+    if "-" not in repr(results):  # a number below 0 somewhere in it
+        yield "'-' in repr(expected)"
     lengths = set(map(len, results))
     if len(lengths) == 1 and len(set(map(repr, results))) >= _MANY_RESULTS:
         yield f"len(expected) != {min(lengths)}"

@@ -20,7 +20,7 @@ from grader.runtime.checks.common.rewriting import called_name
 from grader.runtime.engine import Grader
 from grader.runtime.sandbox import best_method
 from grader.runtime.suite import Suite
-from grader.staff.build.definitions import mentioned_names, parsed
+from grader.staff.build.definitions import parsed
 from grader.staff.draft.interface import Interface
 from grader.staff.draft.observing import Observations
 from grader.staff.draft.results import are_sorted
@@ -145,10 +145,14 @@ def _ties(node: ast.AST) -> Iterator[_Change]:
     """Takes another of equally good candidates."""
     match node:
         case ast.If(test, body):
-            targets = [target for line in body for target in getattr(line, "targets", ())]
-            best = set().union(*map(mentioned_names, targets))
+            assignments = [line for line in body if isinstance(line, ast.Assign)]
+            targets = [
+                target for line in assignments if not _steps_on(line) for target in line.targets
+            ]
+            targets += [name for target in targets for name in getattr(target, "elts", ())]
+            best = set(map(ast.unparse, targets))  # so far
             for part in ast.walk(test):
-                if isinstance(part, ast.Compare) and best & mentioned_names(part):
+                if isinstance(part, ast.Compare) and best & set(map(ast.unparse, ast.walk(part))):
                     yield from _at_the_boundary(part)
         case ast.Call(ast.Name("sorted"), [items], keywords) if _has_key(keywords):
             yield items, items, _backwards(items)
@@ -185,6 +189,11 @@ def _at_the_boundary(comparison: ast.Compare) -> Iterator[_Change]:
         other = copy.copy(comparison)
         other.ops = [sign]
         yield comparison, comparison, ast.unparse(other)
+
+
+def _steps_on(assignment: ast.Assign) -> bool:
+    """Whether it is like `node = node.left`, which picks no candidate."""
+    return ast.unparse(assignment.value).startswith(f"{ast.unparse(assignment.targets[0])}.")
 
 
 def _has_key(keywords: list[ast.keyword]) -> bool:
