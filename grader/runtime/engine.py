@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -44,6 +44,18 @@ class Grader:
         """Ends the sandbox, and removes the staff's temporary files."""
         self.sandbox.close()
         self.staff.close()
+
+    @contextlib.contextmanager
+    def using(self, suite: Suite) -> Iterator[None]:
+        """Grades by a variant of the suite for a while, in the same warm sandbox."""
+        usual = self.suite, self.staff
+        self.staff.close()
+        self.suite, self.staff = suite, StaffCode(suite)
+        try:
+            yield
+        finally:
+            self.staff.close()
+            self.suite, self.staff = usual
 
     def session(self, submission: Submission, check: Check | None = None) -> Session:
         """A session in which checks can run a submission, at the cell of `check` if given."""
@@ -100,6 +112,7 @@ class _Run:
         if not any(check.gate for check in checks):
             order.sort(key=lambda n: cell_order(checks[n], self._session.materials))
         order.sort(key=lambda n: VISIBILITIES.index(checks[n].visibility))
+        self.steps.look_ahead(checks)
         self._take_turns(order)
         self._take_turns(list(self._cut_off))  # with the time that the others left
         for index, cut_off in self._cut_off.items():

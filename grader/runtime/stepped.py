@@ -67,6 +67,13 @@ class Steps:
                 break
         return max(tries, key=lambda outcomes: sum(outcome.score for outcome in outcomes))
 
+    def look_ahead(self, checks: list[Check]) -> None:
+        """Where every job loads anew, finds in one job all that goes wrong before these checks."""
+        running = [check for check in checks if not (check.only_reads_code or check.scripts())]
+        if self._files and running and not self._session.sandbox.forks:
+            last = max(running, key=lambda check: cell_order(check, self._session.materials))
+            self.reach(last.cell)
+
     def reach(self, cell: str) -> None:
         """Sets the session to this cell, or without one to the end."""
         if self._files:
@@ -144,7 +151,7 @@ class Steps:
 
     def _load(self, until: Until) -> None:
         self._session.reach(Progress(until, self._skipped))
-        if until not in self._loaded:
+        if not any(_is_on_the_way(until, loaded) for loaded in self._loaded):
             # The check will meet the same failure, such as the deadline, and report it.
             with contextlib.suppress(Failed):
                 for module in self._files:
@@ -175,6 +182,11 @@ class Steps:
     def _add(self, module: str, line: int, failure: Failure) -> None:
         unrun_names = _changed_names(self._maps[module].rest_of_cell(line))
         self._troubles[module, line] = Trouble(module, line, failure, unrun_names)
+
+
+def _is_on_the_way(until: Until, further: Until) -> bool:
+    """Whether loading up to `further` runs all that loading up to `until` does."""
+    return all(module in until and until[module] <= point for module, point in further.items())
 
 
 def cell_order(check: Check, materials: Materials) -> int:

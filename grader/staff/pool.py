@@ -54,24 +54,9 @@ def parallel_map(
     processes: int,
     patience: float = math.inf,
 ) -> Generator[tuple[Task, Done | Fault]]:
-    """Yields each task with its answer as it ends. If it raises or its process dies, a Fault.
-
-    A process is killed if a task keeps it for more than `patience` seconds.
-    Tasks are taken a few at a time, so there may be any number. Close the generator to stop. `work`
-    must be picklable and safe to repeat, and no StaffCode may be open in this process.
-    """
-    pool = _Pool(work, suite, method, processes, patience)
-    waiting = _Waiting(tasks)
-    try:
-        while True:
-            while len(pool.busy) < processes and (handful := waiting.take()):
-                pool.hand_out(handful)
-            if not pool.busy:
-                return
-            for handful, answers in pool.collect():
-                yield from waiting.settle(handful, answers)
-    finally:
-        pool.close()
+    """Does as `Pool.map`, in processes that end with it. Close the generator to stop."""
+    with contextlib.closing(Pool(work, suite, method, processes, patience)) as pool:
+        yield from pool.map(tasks)
 
 
 class _Waiting(Generic[Task]):
@@ -99,8 +84,8 @@ class _Waiting(Generic[Task]):
         return list(zip(handful, answers.values, strict=False))
 
 
-class _Pool(Generic[Task, Done]):
-    """The worker processes, each known by our end of its pipe."""
+class Pool(Generic[Task, Done]):
+    """Worker processes, each known by our end of its pipe. They are started as they are needed."""
 
     def __init__(
         self,
@@ -108,28 +93,47 @@ class _Pool(Generic[Task, Done]):
         suite: Suite,
         method: str,
         processes: int,
-        patience: float,
+        patience: float = math.inf,
     ) -> None:
+        """`work` must be picklable and safe to repeat, and no StaffCode may be open here.
+
+        A process is killed if a task keeps it for more than `patience` seconds.
+        """
+        self._processes = processes
         self._job = work, suite, method
         self._fills_every_core = processes == core_count()
         self._patience = patience
         self._workers: dict[Any, Any] = {}
         self._idle: list[Any] = []
         self._due: dict[Any, float] = {}
-        self.busy: dict[Any, list[Task]] = {}
+        self._busy: dict[Any, list[Task]] = {}
 
-    def hand_out(self, handful: list[Task]) -> None:
+    def map(self, tasks: Iterable[Task]) -> Generator[tuple[Task, Done | Fault]]:
+        """Yields each task with its answer as it ends. If it raises or its process dies, a Fault.
+
+        Tasks are taken a few at a time, so there may be any number.
+        """
+        waiting = _Waiting(tasks)
+        while True:
+            while len(self._busy) < self._processes and (handful := waiting.take()):
+                self._hand_out(handful)
+            if not self._busy:
+                return
+            for handful, answers in self._collect():
+                yield from waiting.settle(handful, answers)
+
+    def _hand_out(self, handful: list[Task]) -> None:
         """Gives tasks to an idle worker, or to a new one."""
         pipe = self._idle.pop() if self._idle else self._start_worker()
-        self.busy[pipe] = handful
+        self._busy[pipe] = handful
         self._due[pipe] = clock.now() + self._patience
         with contextlib.suppress(OSError):  # a dead worker shows when it is read
             pipe.send(handful)
 
-    def collect(self) -> Generator[tuple[list[Task], Answers | None]]:
+    def _collect(self) -> Generator[tuple[list[Task], Answers | None]]:
         """Yields the answers that come within a second, and kills workers that are overdue."""
-        ready: list[Any] = wait(list(self.busy), timeout=1)
-        for pipe in self.busy:
+        ready: list[Any] = wait(list(self._busy), timeout=1)
+        for pipe in self._busy:
             if pipe not in ready and clock.now() > self._due[pipe]:
                 self._workers[pipe].kill()
         for pipe in ready:
@@ -138,12 +142,12 @@ class _Pool(Generic[Task, Done]):
                 self._idle.append(pipe)
             except (EOFError, OSError):
                 answers = None
-            yield self.busy.pop(pipe), answers
+            yield self._busy.pop(pipe), answers
 
     def close(self) -> None:
         """Ends every worker, and waits for it."""
         for pipe, worker in self._workers.items():
-            if pipe in self.busy:
+            if pipe in self._busy:
                 worker.terminate()
             with contextlib.suppress(OSError):
                 pipe.send([])

@@ -18,10 +18,11 @@ NATIVE_METHODS = ("landlock", "chroot")
 CONFINING_METHODS = (*NATIVE_METHODS, "wasm")
 """The best comes first."""
 METHODS = (*CONFINING_METHODS, "none")
+_FORKED_UNCONFINED = "none, forked"
 
 
 def open_sandbox(method: str) -> Sandbox:
-    """Makes the sandbox of one of the `METHODS`."""
+    """Makes the sandbox of one of the `METHODS`, or of `quickest_unconfined`."""
     if method == "none":
         from grader.runtime.sandbox.launchers.spawning import SpawningSandbox
 
@@ -32,7 +33,16 @@ def open_sandbox(method: str) -> Sandbox:
         return WasmSandbox()
     from grader.runtime.sandbox.launchers.forking import ForkingSandbox
 
+    if method == _FORKED_UNCONFINED:
+        from grader.runtime.sandbox.confine.nothing import Nothing
+
+        return ForkingSandbox("none", Nothing())
     return ForkingSandbox(method, _confinement(method)())
+
+
+def quickest_unconfined() -> str:
+    """The method for own code that must not be confined. It forks where that is known to work."""
+    return "none" if best_method() == "none" else _FORKED_UNCONFINED
 
 
 def obstacle(method: str) -> str:

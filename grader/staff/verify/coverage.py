@@ -11,10 +11,11 @@ from pathlib import Path
 
 from grader.model.records import Files
 from grader.runtime.engine import Grader
+from grader.runtime.sandbox import quickest_unconfined
 from grader.runtime.submission.cell_map import place_for_staff
 from grader.runtime.suite import Suite
 from grader.staff.verify.findings import Finding, Step
-from grader.staff.verify.running import failures, run_all
+from grader.staff.verify.running import Workers, failures
 from grader.staff.verify.statements import Location, Source, blocks, sources
 
 CoverageByCheck = dict[str, set[Location]]
@@ -39,9 +40,8 @@ def measure_coverage(suite: Suite, jobs: int) -> CoverageByCheck:
     Unconfined, since the copy must write outside its folder. It is the user's own code.
     """
     checks = [check.name for check in suite.checks if not check.only_reads_code]
-    return dict(
-        zip(checks, run_all("Coverage", _reached, checks, suite, jobs, "none"), strict=True)
-    )
+    with Workers(suite, jobs, quickest_unconfined()) as workers:
+        return dict(zip(checks, workers.run_all("Coverage", _reached, checks), strict=True))
 
 
 def coverage_step(suite: Suite, coverage: CoverageByCheck, folder: Path) -> Step:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
@@ -14,32 +13,37 @@ from grader.runtime.engine import Grader
 from grader.runtime.sandbox import require_confinement
 from grader.runtime.submission import Submission
 from grader.runtime.suite import Suite
-from grader.staff.pool import parallel_map
+from grader.staff.pool import Pool
 from grader.staff.progress import with_progress
 
 Task = TypeVar("Task")
 Done = TypeVar("Done")
 
 
-def run_all(
-    label: str,
-    work: Callable[[Grader, Task], Done],
-    tasks: Sequence[Task],
-    suite: Suite,
-    jobs: int,
-    method: str = "",
-) -> list[Done]:
-    """Does `work` on each task in up to `jobs` processes. Returns the answers in order."""
-    numbered = ((number, work, task) for number, task in enumerate(tasks))
-    method = method or require_confinement(trusted=True)
-    answers = parallel_map(_do, numbered, suite, method, jobs)
-    done: dict[int, Done] = {}
-    with contextlib.closing(answers):
+class Workers:
+    """Up to `jobs` processes for one suite. They stay warm from one step to the next."""
+
+    def __init__(self, suite: Suite, jobs: int, method: str = "") -> None:
+        self.jobs = jobs
+        self._pool = Pool(_do, suite, method or require_confinement(trusted=True), jobs)
+
+    def __enter__(self) -> Workers:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._pool.close()
+
+    def run_all(
+        self, label: str, work: Callable[[Grader, Task], Done], tasks: Sequence[Task]
+    ) -> list[Done]:
+        """Does `work` on each task. Returns the answers in order."""
+        answers = self._pool.map((number, work, task) for number, task in enumerate(tasks))
+        done: dict[int, Done] = {}
         for (number, _, _), answer in with_progress(answers, len(tasks), label, logged=True):
             if isinstance(answer, Fault):
                 raise answer
             done[number] = answer
-    return [done[number] for number in range(len(tasks))]
+        return [done[number] for number in range(len(tasks))]
 
 
 def failures(check: Check, prepared: Any, files: Files, grader: Grader) -> list[Failure]:

@@ -16,16 +16,16 @@ from grader.runtime.submission import arrange
 from grader.runtime.suite import Suite
 from grader.staff.verify.expectations import Expectations, WrongSolution
 from grader.staff.verify.findings import Finding, Step
-from grader.staff.verify.running import run_all
+from grader.staff.verify.running import Workers
 
 HEADROOM = 5
 _EXPLAINED = 3
 _STARTER_SHARE = 0.1
 
 
-def reference_step(suite: Suite, jobs: int) -> Step:
+def reference_step(suite: Suite, workers: Workers) -> Step:
     """Grades the reference twice, which must give full marks both times."""
-    first, second = run_all("The reference", _grade, [suite.reference] * 2, suite, jobs)
+    first, second = workers.run_all("The reference", _grade, [suite.reference] * 2)
     findings = []
     lost = _lost(first) or _lost(second)
     if first != second:
@@ -37,17 +37,17 @@ def reference_step(suite: Suite, jobs: int) -> Step:
     return Step(f"The reference gets full marks twice alike ({_score(first)})", findings)
 
 
-def right_step(suite: Suite, jobs: int) -> Step:
+def right_step(suite: Suite, workers: Workers) -> Step:
     """Grades the right solutions, which must pass with time to spare."""
     others = right_solutions(suite.staff, suite.reference)
     named = {"The reference": suite.reference} | {f"right/{n}": f for n, f in others.items()}
-    results = run_all("Right solutions", _grade, list(named.values()), _hurried(suite), jobs)
+    results = workers.run_all("Right solutions", _grade_hurried, list(named.values()))
     findings = []
     for name, result in zip(named, results, strict=True):
         lost = _lost(result)
         if not lost:
             continue
-        (in_full,) = run_all(name, _grade, [named[name]], suite, jobs)
+        (in_full,) = workers.run_all(name, _grade, [named[name]])
         if wrongly := _lost(in_full):
             summary = f"{name} gets {_score(in_full)}."
             fix = "If it is right, loosen the check to what the handout asks. If not, mend it."
@@ -59,10 +59,12 @@ def right_step(suite: Suite, jobs: int) -> Step:
     return Step(f"Right solutions pass in a fifth of each time limit ({len(named)})", findings)
 
 
-def starter_and_wrong_steps(suite: Suite, expectations: Expectations, jobs: int) -> Iterator[Step]:
+def starter_and_wrong_steps(
+    suite: Suite, expectations: Expectations, workers: Workers
+) -> Iterator[Step]:
     """Grades the starter and the known-wrong solutions, and yields a step for each of the two."""
     solutions = [suite.starter, *(files for _, files in expectations.wrong)]
-    starter, *results = run_all("Wrong solutions", _grade, solutions, suite, jobs)
+    starter, *results = workers.run_all("Wrong solutions", _grade, solutions)
     yield Step(f"The starter gets next to nothing ({_score(starter)})", _unearned(starter))
     findings = [
         finding
@@ -116,6 +118,11 @@ def _grade(grader: Grader, files: Files) -> Result:
     if result.fault:
         raise Fault(result.fault)
     return result
+
+
+def _grade_hurried(grader: Grader, files: Files) -> Result:
+    with grader.using(_hurried(grader.suite)):
+        return _grade(grader, files)
 
 
 def _lost(result: Result) -> list[Outcome]:

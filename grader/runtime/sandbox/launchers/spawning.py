@@ -12,6 +12,7 @@ import threading
 from collections.abc import Iterator
 from pathlib import Path
 
+from grader.model.cache import cache_folder
 from grader.model.errors import Fault
 from grader.model.file_names import require_holdable
 from grader.model.files import write_tree
@@ -65,6 +66,14 @@ def _folder_with(files: Files) -> Iterator[str]:
         yield folder
 
 
+def _environment(folder: str) -> dict[str, str]:
+    """Matplotlib gets a lasting folder, or each job would list the machine's fonts anew."""
+    environment = interpreter.environment(folder)
+    with contextlib.suppress(OSError, RuntimeError):  # the second is for a user who has no home
+        environment["MPLCONFIGDIR"] = str(cache_folder() / "matplotlib")
+    return environment
+
+
 class _SpawnedJob(Job):
     def __init__(self, folder: str, memory_mb: int, deadline: float) -> None:
         super().__init__(folder, deadline)
@@ -77,7 +86,7 @@ class _SpawnedJob(Job):
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             bufsize=0,
-            env=interpreter.environment(folder),
+            env=_environment(folder),
             start_new_session=True,
             creationflags=flags,
         )

@@ -16,7 +16,7 @@ from grader.staff.verify.expectations import FILE, Expectations
 from grader.staff.verify.findings import Finding, Step
 from grader.staff.verify.hollow_answers.functions import passing_class, passing_functions
 from grader.staff.verify.hollow_answers.programs import passing_program
-from grader.staff.verify.running import run_all
+from grader.staff.verify.running import Workers
 from grader.staff.verify.solutions import HEADROOM
 
 _FIX = (
@@ -31,10 +31,10 @@ _FINDERS: dict[type[Check], Callable[[Any, Any, Grader], str]] = {
 }
 
 
-def hollow_step(suite: Suite, expectations: Expectations, jobs: int) -> Step:
+def hollow_step(suite: Suite, expectations: Expectations, workers: Workers) -> Step:
     """Reports the checks that give full marks to an answer which does no work."""
     names = [c.name for c in suite.checks if type(c) in _FINDERS and c.points]
-    answers = run_all("Hollow answers", _passing_answer, names, suite, jobs)
+    answers = workers.run_all("Hollow answers", _passing_answer, names)
     weak = {name: answer for name, answer in zip(names, answers, strict=True) if answer}
     dismissed = [dismissal.check for dismissal in expectations.dismissed]
     findings = [

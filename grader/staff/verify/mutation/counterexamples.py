@@ -19,7 +19,7 @@ from grader.staff.spec.course import Assignment
 from grader.staff.verify.coverage import CoverageByCheck
 from grader.staff.verify.mutation.mutants import Mutant
 from grader.staff.verify.mutation.run_mutants import CheckTiming
-from grader.staff.verify.running import failures, run_all
+from grader.staff.verify.running import Workers, failures
 from grader.staff.verify.statements import sources
 
 _TIMES_AS_MANY = 2
@@ -68,7 +68,7 @@ def search(
     mutants: list[Mutant],
     timings: list[CheckTiming],
     coverage: CoverageByCheck,
-    jobs: int,
+    workers: Workers,
 ) -> SearchResult:
     """Draws new inputs for the checks that reach these mutants, and tries the mutants on them."""
     # By function and not by line: a new input may take another way through it.
@@ -90,14 +90,14 @@ def search(
             if len(stored) >= check.cases:
                 orders.append((timing, stored))
     new_inputs = {
-        fresh.hurried.name: fresh
-        for fresh in run_all("New inputs", _new_inputs, orders, suite, jobs)
+        fresh.hurried.name: fresh for fresh in workers.run_all("New inputs", _new_inputs, orders)
     }
     usable = [name for name, fresh in new_inputs.items() if fresh.inputs]
     tasks = [(m, [name for name in usable if m.scope in entered[name]]) for m in mutants]
     own_fields = {field.name: getattr(suite, field.name) for field in fields(Suite)}
     extended = _SuiteWithNewInputs(**own_fields, new_inputs=new_inputs)
-    found = run_all("Survivors", _counterexample, tasks, extended, jobs)
+    with Workers(extended, workers.jobs) as searchers:
+        found = searchers.run_all("Survivors", _counterexample, tasks)
     return SearchResult(
         {
             mutant: counterexample

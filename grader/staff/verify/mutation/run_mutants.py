@@ -10,7 +10,7 @@ from grader.runtime.engine import Grader
 from grader.runtime.suite import Suite
 from grader.staff.verify.coverage import CoverageByCheck
 from grader.staff.verify.mutation.mutants import Mutant
-from grader.staff.verify.running import failures, run_all
+from grader.staff.verify.running import Workers, failures
 
 _LEAST_BUDGET = 0.05
 _PATIENCE = 5
@@ -29,27 +29,24 @@ class CheckTiming:
         return replace(self.check, timeout=min(self.check.timeout, self.budget * _PATIENCE) * times)
 
 
-def measure_timings(suite: Suite, coverage: CoverageByCheck, jobs: int) -> list[CheckTiming]:
+def measure_timings(suite: Suite, coverage: CoverageByCheck, workers: Workers) -> list[CheckTiming]:
     """Times the reference on each check that runs any of it. The cheapest comes first."""
     checks = [check for check in suite.checks if coverage.get(check.name)]
-    return sorted(
-        run_all("Timing", _timing, checks, suite, jobs), key=lambda timing: timing.seconds
-    )
+    return sorted(workers.run_all("Timing", _timing, checks), key=lambda timing: timing.seconds)
 
 
 def survivors(
-    suite: Suite,
     mutants: list[Mutant],
     timings: list[CheckTiming],
     coverage: CoverageByCheck,
-    jobs: int,
+    workers: Workers,
 ) -> list[Mutant]:
     """The mutants that no check catches with its stored inputs."""
     hurried = [timing.hurried() for timing in timings]
     tasks = [
         (m, [check for check in hurried if m.location in coverage[check.name]]) for m in mutants
     ]
-    caught = run_all("Mutants", _is_caught, tasks, suite, jobs)
+    caught = workers.run_all("Mutants", _is_caught, tasks)
     return [mutant for mutant, is_caught in zip(mutants, caught, strict=True) if not is_caught]
 
 

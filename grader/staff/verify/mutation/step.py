@@ -15,6 +15,7 @@ from grader.staff.verify.findings import Finding, Step
 from grader.staff.verify.mutation import counterexamples, run_mutants
 from grader.staff.verify.mutation.counterexamples import Counterexample
 from grader.staff.verify.mutation.mutants import Mutant, mutants
+from grader.staff.verify.running import Workers
 
 
 def mutation_step(
@@ -22,16 +23,16 @@ def mutation_step(
     suite: Suite,
     coverage: CoverageByCheck,
     expectations: Expectations,
-    jobs: int,
+    workers: Workers,
 ) -> Step:
     """Reports the mutants that get full marks. Those shown to be wrong fail the step."""
     reached = set().union(*coverage.values())
     tried = [mutant for mutant in mutants(suite) if mutant.location in reached]
-    timings = run_mutants.measure_timings(suite, coverage, jobs)
-    alive = run_mutants.survivors(suite, tried, timings, coverage, jobs)
+    timings = run_mutants.measure_timings(suite, coverage, workers)
+    alive = run_mutants.survivors(tried, timings, coverage, workers)
     dismissed = [dismissal.mutant.strip() for dismissal in expectations.dismissed]
     suspects = [mutant for mutant in alive if mutant.name not in dismissed]
-    search = counterexamples.search(assignment, suite, suspects, timings, coverage, jobs)
+    search = counterexamples.search(assignment, suite, suspects, timings, coverage, workers)
     unrefuted = [mutant for mutant in suspects if mutant not in search.counterexamples]
 
     folder = assignment.course / "reference" / assignment.name

@@ -1,0 +1,26 @@
+"""No confinement, for a fork server that runs only staff's own code."""
+
+from __future__ import annotations
+
+import contextlib
+import resource
+from typing import Any
+
+from grader.runtime.sandbox.confine.base import Confinement
+from grader.runtime.sandbox.scratch import Scratch, temporary_folder
+
+
+class Nothing(Confinement):
+    """Leaves the server and its jobs all the rights of the user."""
+
+    @staticmethod
+    def obstacle() -> str:
+        return ""
+
+    def prepare(self, cleanup: contextlib.ExitStack) -> tuple[Scratch, dict[str, Any]]:
+        scratch = Scratch(temporary_folder())
+        cleanup.callback(scratch.remove)
+        return scratch, {"tasks": resource.getrlimit(resource.RLIMIT_NPROC)[0], "user": 0}
+
+    def enter(self) -> None:
+        """There is nothing to enter."""
