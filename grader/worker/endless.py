@@ -8,32 +8,16 @@ from __future__ import annotations
 
 import _thread
 import ast
-import builtins
 import signal
 import sys
-from collections import Counter
 from types import FrameType
 from typing import Any
 
 from grader.worker import budget
+from grader.worker.loop_states import States, is_pure
 
-_PURE_NODES = (
-    *(ast.While, ast.If, ast.Pass, ast.Continue, ast.Assign, ast.AugAssign, ast.Expr, ast.Name),
-    *(ast.Constant, ast.BinOp, ast.UnaryOp, ast.BoolOp, ast.Compare, ast.IfExp, ast.Slice),
-    *(ast.Tuple, ast.List, ast.operator, ast.unaryop, ast.boolop, ast.cmpop, ast.expr_context),
-    *(ast.Return, ast.Break, ast.Raise),  # which end the watch if they are ever reached
-)
-_PURE_FUNCTIONS = {
-    name: vars(builtins)[name] for name in ("abs", "float", "int", "len", "max", "min", "str")
-}
-_SCALARS = (int, float, str, bool, type(None))
 _BARE_LOOP = "while True:\n    pass"  # on one line, Python 3.10 traces no step of it
 _MOST_STEPS = 300
-_MOST_ITEMS = 300
-
-
-class _NotPlain(Exception):
-    """A value may have behaviour of its own, or is too large to compare."""
 
 
 def watch() -> None:
@@ -50,11 +34,12 @@ def _look(frame: FrameType) -> None:
         tree = ast.parse(file.read())
     loops = [node for node in ast.walk(tree) if isinstance(node, ast.While)]
     for loop in loops:  # the outermost comes first
-        if frame.f_lineno in _lines(loop) and all(map(_is_pure, ast.walk(loop))):
+        if frame.f_lineno in _lines(loop) and is_pure(loop):
             if ast.unparse(loop) == _BARE_LOOP:
                 budget.stop("time", frame)
-            frame.f_trace = _Watch(loop).step
-            sys.settrace(lambda *_: None)
+            watch = _Watch(loop)
+            frame.f_trace = watch.step
+            sys.settrace(watch.call)
             return
 
 
@@ -63,24 +48,21 @@ class _Watch:
 
     def __init__(self, loop: ast.While) -> None:
         self._lines = _lines(loop)
-        nodes = list(ast.walk(loop))
-        uses = Counter(node.id for node in nodes if isinstance(node, ast.Name))
-        additions = Counter(
-            node.target.id
-            for node in nodes
-            if isinstance(node, ast.AugAssign) and isinstance(node.op, ast.Add | ast.Sub)
-            if isinstance(node.target, ast.Name)
-        )
-        self._names = sorted(uses)
-        self._counters = {name for name in uses if uses[name] == additions[name]}  # never read
+        self._states = States(loop)
         self._seen: set[str] = set()
+        self._has_called = False
+
+    def call(self, *_: object) -> None:
+        """The trace function for new frames, as of a property. What those do is not followed."""
+        self._has_called = bool(self._seen)  # before the first step, it is the timer's handler
 
     def step(self, frame: FrameType, event: str, _: object) -> Any:
         """The frame's trace function."""
-        if event == "line" and frame.f_lineno in self._lines and len(self._seen) < _MOST_STEPS:
+        is_in_loop = event == "line" and frame.f_lineno in self._lines
+        if is_in_loop and not self._has_called and len(self._seen) < _MOST_STEPS:
             try:
-                state = repr([frame.f_lasti, [self._state(name, frame) for name in self._names]])
-            except Exception:  # `_NotPlain`, or a number too long to write
+                state = self._states.of(frame)
+            except Exception:  # `NotPlain`, or a number too long to write
                 state = ""
             if state in self._seen:
                 budget.stop("time", frame)
@@ -91,37 +73,6 @@ class _Watch:
         sys.settrace(None)
         return None
 
-    def _state(self, name: str, frame: FrameType) -> object:
-        for scope in (frame.f_locals, frame.f_globals, frame.f_builtins):
-            if name in scope:
-                value = scope[name]
-                if value is _PURE_FUNCTIONS.get(name, _NotPlain):
-                    return name
-                if name in self._counters and type(value) in (int, float):
-                    return type(value)
-                _require_plain(value)
-                return value if type(value) in _SCALARS else (id(value), value)
-        return ...
-
 
 def _lines(loop: ast.While) -> range:
     return range(loop.lineno, (loop.body[-1].end_lineno or loop.lineno) + 1)
-
-
-def _is_pure(node: ast.AST) -> bool:
-    if isinstance(node, ast.Call):
-        return isinstance(node.func, ast.Name) and node.func.id in _PURE_FUNCTIONS
-    if isinstance(node, ast.Subscript):
-        return isinstance(node.ctx, ast.Load)
-    return isinstance(node, _PURE_NODES)
-
-
-def _require_plain(value: Any) -> None:
-    values = [value]
-    for each in values:  # which grows
-        if type(each) in (list, tuple):
-            values += each[: _MOST_ITEMS + 1]
-        elif type(each) not in _SCALARS:
-            raise _NotPlain
-        if len(values) > _MOST_ITEMS:
-            raise _NotPlain

@@ -58,6 +58,7 @@ def against_standins(order: Order, session: Session, hangs: Hangs) -> Generator[
     try:
         session.require_time()
         with host_for(order, session) as host, session.job(session.files) as job:
+            session.request_watch(job)
             session.await_start(job)
             run = Run(order, job.folder, list(session.submission.files))
             yield from _hosted(host, run, Relay(session, job, hangs), session.deadline + _GRACE)

@@ -61,6 +61,8 @@ class Relay:
             return failed.failure
         except Stopped as stop:
             failure = self._session.explain.stopped(stop, job.seconds)
+            if stop.why == "time":
+                self._session.has_timed_out = True
             if stop.why in ("time", "idle") and self._has_only_its_files():
                 self._hangs[self._history.digest()] = failure
             return failure

@@ -55,7 +55,9 @@ class Session:
         self.explain = Explainer(self.files, self.limits)
         self._loader = Loader(materials, submission, self.explain)
         self._keeper = Keeper(sandbox, self._loader, self.limits.import_seconds)
-        self.has_timed_out = False  # in an earlier check, so that a loop may well be endless
+        self.has_timed_out = (
+            False  # in an earlier check or test
+        )
         self.stuck = self._loader.stuck
         self.stepped_modules = self._loader.stepped
         self._visibility: Visibility = "visible"
@@ -103,8 +105,7 @@ class Session:
             is_loading = self._keeper.begin(job, plan)
             if names is not None:
                 self.request_names(job, names, borrowed=borrowed)
-            if self.has_timed_out and self.sandbox.forks:
-                job.request("endless.watch")
+            self.request_watch(job)
             job.request(target, **arguments, seconds=seconds)
             if in_bulk:
                 job.finish()
@@ -136,6 +137,11 @@ class Session:
                     self.own_seconds += job.own_seconds
         except Stopped as stop:
             raise Failed(self.explain.stopped(stop, seconds)) from stop
+
+    def request_watch(self, job: Job) -> None:
+        """Has the job end early at a loop that is certain not to end, once that seems likely."""
+        if self.has_timed_out and self.sandbox.forks:
+            job.request("endless.watch")
 
     def _request_start(self, job: Job, files: Files) -> None:
         asked = [name for name in files if top_name(name) not in self._unasked]
