@@ -76,10 +76,8 @@ def draft_object(name: str, methods: list[str], interface: Interface, seen: Obse
             taken |= {given.name for given in steps[-1].given}
         except Undraftable as why:
             remarks.append(f"`{member}` is left to the tests: {why}.")
-    if not steps:
-        raise Undraftable(" ".join(["it has no step to draw.", *remarks]).removesuffix("."))
-    if not making.given and len(steps) == 1 and not steps[0].given:
-        raise Undraftable("there is nothing to draw")
+    if not steps or (not making.given and len(steps) == 1 and not steps[0].given):
+        raise Undraftable(" ".join(["there is nothing to draw.", *remarks]).removesuffix("."))
     return _Series(name, making, steps, remarks, interface, seen).check()
 
 

@@ -155,10 +155,15 @@ def _taken_from(other: str, pairs: list[tuple[Any, Any]], context: Context) -> s
         return f"sampled_from({'list' if is_ordered else 'sorted'}({other}))"
     if not all(type(value) is int and 0 <= value <= len(whole) for value, whole in pairs):
         return ""
-    low, _ = integer_bounds(values)
+    low, high = integer_bounds(values)
     is_index = all(value < len(whole) for value, whole in pairs)
     context.assume(f"an index of {other}" if is_index else f"at most the length of {other}")
-    return f"integers({low}, len({other}){' - 1' if is_index else ''})"
+    spare = 1 if is_index else 0
+    last = f"len({other}) - 1" if is_index else f"len({other})"
+    if high < max(len(whole) for _, whole in pairs) - spare:  # it may be a small code, not a place
+        context.assume(f"at most {high}")
+        last = f"min({last}, {high})"
+    return f"integers({low}, {last})"
 
 
 def _is_within(name: str, other: str, rows: list[Row]) -> bool:

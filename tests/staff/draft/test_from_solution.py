@@ -108,7 +108,7 @@ def test_the_spec_says_what_it_assumes_and_what_it_lacks(drafted):
         "  - Till.pay(amount)",
         "    visibility: visible\n    examples: |\n      >>> place(4, [1, 5])\n      1\n",
         "# Assumed: from 1 to 8; 0 to 3 items; no item twice; sorted.",
-        "n: integers(0, len(prices) - 1)",
+        "n: integers(0, min(len(prices) - 1, 1))",
         "call: sorted(divisors(n))",
     ):
         assert words in spec
