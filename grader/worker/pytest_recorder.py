@@ -21,7 +21,7 @@ from grader.wire.encode import safe_repr
 from grader.worker import gradescope_utils
 from grader.worker.failed_statements import FailedStatement
 
-_OPTIONS = "-q --tb=no --capture=sys --color=no"
+_OPTIONS = "-q --tb=no --capture=sys --color=no -o console_output_style=classic"
 # These change no verdict, and each costs time at the start or in every test.
 _IDLE_PLUGINS = (
     *("cacheprovider", "faulthandler", "warnings", "unraisableexception", "threadexception"),

@@ -115,6 +115,7 @@ class _Host(Recorder):
         else:
             os.read(self._pipe.incoming.fileno(), 1)
             gc.freeze()
+        gc.set_threshold(20_000)
         gc.enable()
         self._has_run = True
         self._pipe.send(("waiting",))

@@ -45,9 +45,9 @@ class Relay:
                     job.allow(seconds)
                 case ("request", target, arguments):
                     job.request(target, **arguments)
-                case ("exchanged", data):
-                    self._history.update(job.outgoing)
-                    job.outgoing.clear()
+                case ("exchanged", sent, data):
+                    self._history.update(job.outgoing[:sent])
+                    del job.outgoing[:sent]
                     job.take_in(data)
                 case ("line taken",):
                     self._line = job.line()

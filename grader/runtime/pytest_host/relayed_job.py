@@ -47,11 +47,12 @@ class RelayedJob:
         """Sends the requests straight to the job if it can, and returns what comes back at once."""
         if not (self._shortcut and self._shortcut.is_open() and self.is_in_step):
             return b""
-        self.is_in_step, data = False, b""
-        if self._shortcut.send(b"".join(itertools.starmap(request_bytes, self._unsent))):
-            data = self._shortcut.receive()
-            self._queued.append(("exchanged", data))
-            self._unsent.clear()
+        requests = b"".join(itertools.starmap(request_bytes, self._unsent))
+        self.is_in_step = False
+        sent = self._shortcut.send(requests)
+        data = self._shortcut.receive() if sent == len(requests) else b""
+        self._queued.append(("exchanged", sent, data))
+        self._unsent.clear()
         self.is_in_step = True
         return data
 

@@ -33,12 +33,12 @@ class Shortcut:
         """Whether it may be used now."""
         return time.monotonic() < self._closes_at
 
-    def send(self, data: bytes) -> bool:
-        """Sends all of the data, or returns False and sends none."""
+    def send(self, data: bytes) -> int:
+        """Sends as much as the pipe takes, and returns how many bytes that was."""
         try:
-            return len(data) <= select.PIPE_BUF and os.write(self._requests, data) == len(data)
+            return os.write(self._requests, data)
         except OSError:
-            return False
+            return 0
 
     def receive(self) -> bytes:
         """What the job sends within a moment. Empty if it sends nothing, or has ended."""

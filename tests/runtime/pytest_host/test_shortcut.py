@@ -1,5 +1,7 @@
 """The grader's limits and replays also hold for calls that are too quick to pass through it."""
 
+from textwrap import dedent
+
 from harness import Course
 
 SPEC = """
@@ -12,6 +14,8 @@ TESTS = """
 import task
 def test():
     for n in range(1200): assert task.same(n) == n
+def test_more_than_a_pipe_holds():
+    for size in (5_000, 70_000, 1, 300_000): assert task.size("x" * size) == size
 """
 SUBMISSIONS = {
     "is_slow_at_times": """
@@ -38,8 +42,8 @@ SUBMISSIONS = {
 
 
 def test_quick_calls_are_watched_too(tmp_path):
-    course = Course(tmp_path, SPEC, "def same(n): return n", {"test_task.py": TESTS})
-    graded = course.batch(SUBMISSIONS)
+    course = Course(tmp_path, SPEC, "def same(n): return n\nsize = len", {"test_task.py": TESTS})
+    graded = course.batch({name: dedent(code) + "size = len" for name, code in SUBMISSIONS.items()})
     assert graded["is_slow_at_times"].score == 1
     assert "too much to disk" in graded["fills_the_folder"].output("test")
     assert "same(500)" in graded["kills_itself"].output("test")

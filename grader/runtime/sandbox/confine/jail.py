@@ -101,6 +101,8 @@ class _Builder:
                 if not os.path.isdir(here):
                     self.add(os.path.join(os.path.dirname(here), target))
                 here = os.path.realpath(here)
+            if os.path.isdir(here):  # a `..` may lead out of it again
+                os.makedirs(self.root + here, exist_ok=True)
         self._copy(here)
 
     def _copy(self, path: str) -> None:
