@@ -15,7 +15,7 @@ KINDS = {
     "must_use": "grader.runtime.checks.forbid.must_use:MustUse",
     "style": "grader.runtime.checks.style.check:Style",
     "scaled": "grader.runtime.checks.scaled.check:Scaled",
-    "pytest": "grader.runtime.checks.pytest_file:PytestFile",
+    "pytest": "grader.runtime.checks.pytest_file.check:PytestFile",
     "leaderboard": "grader.runtime.checks.leaderboard:Leaderboard",
     "doctest": "grader.runtime.checks.notebook_tests.doctests:Doctest",
     "test_cell": "grader.runtime.checks.notebook_tests.code:CellTest",

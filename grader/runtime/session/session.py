@@ -55,9 +55,7 @@ class Session:
         self.explain = Explainer(self.files, self.limits)
         self._loader = Loader(materials, submission, self.explain)
         self._keeper = Keeper(sandbox, self._loader, self.limits.import_seconds)
-        self.has_timed_out = (
-            False  # in an earlier check or test
-        )
+        self.has_timed_out = False  # in an earlier check or test
         self.stuck = self._loader.stuck
         self.stepped_modules = self._loader.stepped
         self._visibility: Visibility = "visible"

@@ -10,7 +10,7 @@ from pathlib import Path
 from grader.model.errors import Mistake
 from grader.model.files import write_tree
 from grader.model.records import Files
-from grader.runtime.checks.pytest_file import PytestFile
+from grader.runtime.checks.pytest_file.check import PytestFile
 from grader.runtime.engine import Grader
 from grader.runtime.sandbox import best_method
 from grader.runtime.suite import Suite

@@ -201,3 +201,27 @@ def test_a_table_copied_from_the_kit_passes_only_the_kit(tmp_path):
     held_back = {json.loads(case)[0] for case in graded} - table.keys()
     assert held_back
     assert [n for n in held_back if re.search(rf"\b({n}|{n**3})\b", everything)] == []
+
+
+def test_edits_that_quote_the_reference_leave_inputs_out_and_stay_out_of_the_kit(tmp_path):
+    spec = """
+        title: Halves
+        submit: [task.py]
+        requires: [half(n)]
+        checks:
+          - name: Halves
+            points: 1
+            visibility: visible
+            given: {n: "integers(-4, 6)"}
+            call: half(n)
+            skip_refused: true
+            skip_if: expected < 0
+            skip_disputed: [{replace: "(n + 0) // 2", with: "(n + 1) // 2"}]
+    """
+    course = Course(tmp_path, spec, "def half(n): return (n + 0) // 2")
+    course.run("kit", "task", "-o", "kit")
+    with zipfile.ZipFile(tmp_path / "kit/check.pyz") as archive:
+        kit = archive.read("kit.json")
+    assert b"// 2" not in kit
+    inputs = json.loads(kit)["suite"]["prepared"]["Halves"]["inputs"]
+    assert sorted(json.loads(case)[0] for case in inputs) == [0, 2, 4, 6]

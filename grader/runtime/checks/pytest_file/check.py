@@ -4,82 +4,27 @@ from __future__ import annotations
 
 import contextlib
 from collections import Counter
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar
 
 from grader.model.errors import Mistake, ReferenceFails
-from grader.model.records import Files, from_plain, stored
-from grader.model.results import VISIBILITIES, Failure, Outcome, Standing, Visibility, shares, total
+from grader.model.records import Files, stored
+from grader.model.results import VISIBILITIES, Failure, Outcome, Standing, Visibility, total
 from grader.runtime.checks.base import Check
-from grader.runtime.checks.common.standings import Direction, standings_for
+from grader.runtime.checks.common.standings import standings_for
+from grader.runtime.checks.pytest_file.records import (
+    Ending,
+    PytestRun,
+    Test,
+    Tests,
+)
+from grader.runtime.checks.pytest_file.scoring import failure_of, outcome_of
+from grader.runtime.checks.pytest_file.weighing import leaderboard_test, weighed
 from grader.runtime.pytest_host import companions, halves, launch, static_checks
 from grader.runtime.pytest_host.orders import Order
 from grader.runtime.pytest_host.relay import Hangs
-from grader.runtime.session.failures import strip_addresses
 from grader.runtime.session.session import Session
-
-Ending = dict[str, Any]
-"""The message with which pytest ended one test."""
-
-
-@stored("test")
-@dataclass(frozen=True)
-class Test:
-    """One test that the reference passes."""
-
-    id: str
-    name: str
-    points: float
-    weight: float
-    visibility: Visibility
-    number: str = ""
-    hide_errors: str = ""
-    sets_score: bool = True  # by `@partial_credit`
-    subject: str = ""  # the names that it uses of those that the reference defines
-
-
-@stored("leaderboard test")
-@dataclass(frozen=True)
-class LeaderboardTest:
-    """A test that earns no points, and sets the value of a leaderboard's column."""
-
-    id: str
-    column: str
-    order: Direction
-
-
-@stored("tests")
-@dataclass(frozen=True)
-class Tests:
-    """What building learnt by running the files on the reference."""
-
-    tests: list[Test]
-    files: list[str]  # of the assignment's folder, that the tests use
-    operators: dict[str, list[str]]  # and methods, that each test asked of the reference's objects
-    exports: dict[str, list[str]] = field(default_factory=dict)  # what `import *` takes
-    starred: list[list[str]] = field(default_factory=list)  # see `static_checks.starred`
-    leaderboard: list[LeaderboardTest] = field(default_factory=list)
-    inside_ids: list[str] = field(default_factory=list)  # of the tests that `inside` lists
-    inside_files: Files = field(default_factory=dict)  # all that the sandbox gets for those
-
-
-@dataclass
-class _PytestRun:
-    """What one pytest run reported."""
-
-    endings: dict[str, Ending] = field(default_factory=dict)
-    collected: list[dict[str, Any]] = field(default_factory=list)
-    opened: list[str] = field(default_factory=list)
-
-    def outcomes(self) -> dict[str, str]:
-        """Whether each test passed, failed or was skipped, by its id."""
-        return {test_id: ending["outcome"] for test_id, ending in self.endings.items()}
-
-    def passed(self) -> list[dict[str, Any]]:
-        """What was collected of each test that passed."""
-        outcomes = self.outcomes()
-        return [test for test in self.collected if outcomes.get(test["id"]) == "passed"]
 
 
 @stored("check:pytest")
@@ -132,12 +77,12 @@ class PytestFile(Check):
         asked = [] if main.inside else [end.get("asked", {}) for end in run.endings.values()]
         scored = [test for test in passed if not test["leaderboard"]]
         tests = Tests(
-            self._weighed(scored, static_checks.definitions(reference.files)),
+            weighed(self, scored, static_checks.definitions(reference.files)),
             sorted(files | inside_files),
             {part: names for parts in asked for part, names in parts.items() if names},
             static_checks.exports(reference.files, list(code.values())),
             static_checks.starred(code, reference.files, materials.required_names),
-            [_leaderboard_test(test) for test in passed if test["leaderboard"]],
+            [leaderboard_test(test) for test in passed if test["leaderboard"]],
             [test["id"] for test in inside_passed],
             inside_files,
         )
@@ -149,7 +94,7 @@ class PytestFile(Check):
             )
         return tests
 
-    def _learn(self, reference: Session, own: Files) -> tuple[_PytestRun, Files]:
+    def _learn(self, reference: Session, own: Files) -> tuple[PytestRun, Files]:
         """Runs the test files with this content, which must pass, and finds the files they need."""
         offered = companions.offered(reference.materials.staff, reference.files) | own
         first = self._survey(reference, offered)
@@ -159,7 +104,7 @@ class PytestFile(Check):
             static_checks.refuse_shared_state(reference.materials.provided, code)
         for test_id, ending in first.endings.items():
             if ending["outcome"] == "failed":
-                raise self._refusal(test_id, self._failure(ending, reference))
+                raise self._refusal(test_id, failure_of(ending, reference))
 
         def suffice(some: list[str]) -> bool:
             run = self._survey(reference, {name: offered[name] for name in some})
@@ -170,7 +115,7 @@ class PytestFile(Check):
             names += companions.also_needed(names, sorted(offered.keys() - names), suffice)
         return first, {name: offered[name] for name in names}
 
-    def _survey(self, reference: Session, files: Files) -> _PytestRun:
+    def _survey(self, reference: Session, files: Files) -> PytestRun:
         """Runs all tests on the reference, with nothing learnt yet."""
         code = [data for name, data in files.items() if name.endswith(".py")]
         unlearnt = Tests([], [], {}, static_checks.exports(reference.files, code))
@@ -214,7 +159,7 @@ class PytestFile(Check):
         scale = total(test.points for test in prepared.tests) / weights if weights else 1
         outcomes = self.unscored_outcomes(prepared)
         for index, test in enumerate(prepared.tests):
-            outcomes[index] = self._outcome(outcomes[index], test, endings[test.id], scale, session)
+            outcomes[index] = outcome_of(outcomes[index], test, endings[test.id], scale, session)
         outcomes[0] = replace(outcomes[0], standings=self._standings(prepared, session))
         return outcomes
 
@@ -284,7 +229,7 @@ class PytestFile(Check):
         files: Files,
         wanted: list[str] | None,
         hangs: Hangs | None = None,
-    ) -> _PytestRun:
+    ) -> PytestRun:
         """One pytest run. It settles at least one of the wanted tests; None wants them all."""
         permitted = None if wanted is None else prepared.operators
         order = Order(
@@ -294,7 +239,7 @@ class PytestFile(Check):
             messages = launch.in_sandbox(order, session)
         else:
             messages = launch.against_standins(order, session, {} if hangs is None else hangs)
-        run, running = _PytestRun(), ""
+        run, running = PytestRun(), ""
         blocked: Ending | None = None
         with contextlib.closing(messages):
             for message in messages:
@@ -319,55 +264,6 @@ class PytestFile(Check):
             run.endings = dict.fromkeys(wanted, blocked or {"outcome": "missing"})
         return run
 
-    def _outcome(
-        self, unscored: Outcome, test: Test, ending: Ending, scale: float, session: Session
-    ) -> Outcome:
-        """One test's outcome, which may be a bonus or a deduction. `scale` is points per weight."""
-        earned = test.weight if ending["outcome"] == "passed" else 0
-        if test.sets_score and ending["outcome"] != "skipped":
-            earned = ending.get("score", earned)
-        score = total([earned * (test.points / test.weight if test.weight else scale)])
-        if ending["outcome"] == "passed" and earned >= test.weight:
-            return replace(unscored, score=score)
-        failure = self._failure(ending, session)
-        if test.hide_errors:
-            failure = Failure(
-                test.hide_errors,
-                kind=failure.kind,
-                limit=failure.limit,
-                version_dependent=failure.version_dependent,
-            )
-        return replace(unscored, score=score, failures=[failure])
-
-    def _failure(self, ending: Ending, session: Session) -> Failure:
-        """Why a test didn't earn all its points."""
-        if ending["outcome"] == "passed":
-            is_deduction = ending["score"] < 0
-            summary = "took points off" if is_deduction else "gave part of its points"
-            return Failure(f"The test {summary}.", kind="partial")
-        if ending["outcome"] != "failed":
-            return Failure("The test was skipped or did not run, which counts as a failure.")
-        line = strip_addresses(ending.get("line", ""), 1000)
-        calls = strip_addresses(ending.get("calls", ""), 3000)
-        place = [
-            _row("Test:", line if calls and line != calls else ""),
-            _row("Subtest:", strip_addresses(ending.get("subtest", "")).strip()),
-        ]
-        if ending.get("failure"):
-            stopping: Failure = from_plain(ending["failure"])
-            detail = "\n".join(filter(None, [*place, stopping.detail]))
-            return replace(stopping, call=calls or line, detail=detail)
-        error, notes = ending.get("error"), strip_addresses(ending.get("notes", ""), 2000)
-        own_frames = error and session.explain.frames(error["frames"])
-        if error and (own_frames or "syntax" in error or "near" in error):
-            failure = session.explain.raised(error)
-        else:
-            failure = Failure(
-                "The test failed.", detail=strip_addresses(ending.get("text", ""), 3000)
-            )
-        detail = "\n".join(filter(None, [*place, failure.detail, notes]))
-        return session.explain.observed(replace(failure, call=calls or line, detail=detail), ending)
-
     def _refusal(self, test_id: str, failure: Failure) -> Mistake:
         """The error for a test that the reference fails."""
         from grader.runtime.reports.terminal import indented
@@ -385,54 +281,6 @@ class PytestFile(Check):
             fix,
             key=("pytest",),
         )
-
-    def _weighed(self, passed: list[dict[str, Any]], defined: set[str]) -> list[Test]:
-        """The tests that the reference passed, each with its share of the points."""
-        if not passed and self.points:
-            cause = "These tests are all for the leaderboard, and can't earn points."
-            raise Mistake(cause, "Remove `points`.", key=("points",))
-        if not passed:
-            return []
-        is_weighted = any(test["weight"] is not None for test in passed)
-        weights = [float(test["weight"] or 0) if is_weighted else 1 for test in passed]
-        if self.points is None and not is_weighted:
-            raise Mistake("This check has no `points`.", "Add them, or give the tests a @weight.")
-        if min(weights) < 0 or (self.points and not max(weights)):
-            raise Mistake("The tests' weights can't share the points.", "Use weights above 0.")
-        points = weights if self.points is None else shares(self.points, weights)
-        names = [test["title"] or test["id"].partition("::")[2] for test in passed]
-        repeated = {name for name, count in Counter(names).items() if count > 1}
-        tests = []
-        for test, name, worth, weight in zip(passed, names, points, weights, strict=True):
-            visibility = test["visibility"] or self.visibility
-            if visibility not in VISIBILITIES:
-                cause = f"{test['id']} has the visibility {visibility!r}."
-                raise Mistake(cause, f"Use one of {', '.join(VISIBILITIES)}.", key=("pytest",))
-            hidden = "Test failed" if test["hide_errors"] is True else test["hide_errors"] or ""
-            tests.append(
-                Test(
-                    id=test["id"],
-                    name=test["id"] if name in repeated else name,
-                    points=worth,
-                    weight=weight,
-                    visibility=visibility,
-                    number=str(test["number"] or ""),
-                    hide_errors=hidden,
-                    sets_score=bool(test["sets_score"]),
-                    subject=" ".join(sorted(defined.intersection(test["names"]))),
-                )
-            )
-        return tests
-
-
-def _leaderboard_test(test: dict[str, Any]) -> LeaderboardTest:
-    order: Direction = "asc" if test["order"] == "asc" else "desc"
-    return LeaderboardTest(test["id"], str(test["leaderboard"]), order)
-
-
-def _row(label: str, text: str) -> str:
-    """A row that lines up with those of a report. Empty if the text is."""
-    return f"{label:<10}" + text.replace("\n", "\n" + " " * 10) if text else ""
 
 
 def _subject(test: Test) -> str:

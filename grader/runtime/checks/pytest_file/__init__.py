@@ -1,0 +1,1 @@
+"""The check that runs staff's pytest and unittest files."""
