@@ -11,6 +11,7 @@ from grader.runtime.checks.objects.series import Recorded, moves_of
 from grader.staff.draft.domains import Undraftable
 from grader.staff.draft.functions import POINTS
 from grader.staff.draft.interface import Function, Interface
+from grader.staff.draft.layouts import showing_layout
 from grader.staff.draft.observing import Call, Observations
 from grader.staff.draft.parameters import Given, Parameters, draft_parameters
 from grader.staff.draft.results import compared, tolerance, unseen_forms
@@ -160,6 +161,9 @@ class _Series:
         members = sorted({step.member for step, reply in done if step.is_unexpected(reply)})
         if members:
             return members, "in some series it raises or gives None as no test expects"
+        members = showing_layout({step.member: step.calls for step in self.steps}, recorded)
+        if members:
+            return members, "it differs for the same content, and no test asks after each change"
         negative = sorted({step.member for step, reply in done if step.is_oddly_negative(reply)})
         lowering = [s.member for s in self.steps if lowers_a_count(self.name, s.member, self.seen)]
         members = (lowering or negative) if negative else []

@@ -105,6 +105,8 @@ def _integers(values: list[int], context: Context) -> str:
     low, high = integer_bounds(values)
     if low == high:
         return f"just({low})"
+    if (low, high) != (min(values), max(values)):
+        context.assume(f"right code may be slow on the tests' {min(values)} to {max(values)}")
     step = math.gcd(*(value - values[0] for value in values))
     if step > 1 and len(set(values)) >= 4 and step < high - low:
         low += (values[0] - low) % step
@@ -272,7 +274,7 @@ def _are_grids(values: list[Any]) -> bool:
 def _grids(values: list[Any], context: Context) -> str:
     rows = [row for value in values for row in value]
     if any(type(row) is not list for row in (*rows, *values)):
-        raise Undraftable("its rows of text or tuples have a form that can't be told")
+        raise Undraftable("its rows of text or tuples may have a form that the tests don't show")
     cells = _members(rows, context)
     widths = [len(row) for row in rows]
     is_square = all(len(value) == len(value[0]) for value in values if value)

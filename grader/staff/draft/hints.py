@@ -6,7 +6,7 @@ import ast
 from typing import Any
 
 _SCALARS: dict[str, list[Any]] = {
-    "int": [1, 9, 2, 5],
+    "int": [1, 12, 2, 5],
     "float": [0.5, 9.5, 2.0, 4.5],
     "bool": [True, False, True, False],
     "str": ["a", "abba", "cbbcaacab", "accb"],

@@ -48,6 +48,7 @@ class Call:
     before: State  # of a method's object
     after: State
     is_followed: bool  # by another use of that object
+    earlier: list[str]  # the methods that had been called on it
 
     @property
     def changed(self) -> set[str]:
@@ -184,6 +185,7 @@ def _call(recorded: dict[str, Any]) -> Call:
         _state(recorded.get("before", {})),
         _state(recorded.get("after", {})),
         recorded.get("is_followed", False),
+        recorded.get("earlier", []),
     )
 
 

@@ -12,7 +12,6 @@ from grader.model.errors import Mistake
 from grader.model.records import Files
 from grader.model.wording import counted
 from grader.runtime.checks.base import Generated
-from grader.runtime.compare.display import display
 from grader.runtime.session.staff_code import StaffCode
 from grader.runtime.submission.reading import Refused, is_clutter, read_files, why_unread
 from grader.runtime.suite import Suite
@@ -99,5 +98,4 @@ def _drawn_inputs(suite: Suite) -> Iterator[str]:
                 yield f"{check.name}: {counted(len(inputs), 'input')}, such as"
                 step = max(1, len(inputs) // _SHOWN_INPUTS)
                 for case in inputs[step // 2 :: step][:_SHOWN_INPUTS]:
-                    pairs = zip(check.given, staff.inputs(case), strict=False)
-                    yield "    " + ", ".join(f"{n} = {display(value, 60)}" for n, value in pairs)
+                    yield f"    {check.shown_input(case, staff, 80)}"

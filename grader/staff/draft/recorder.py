@@ -167,6 +167,9 @@ class _Recorder:
             calls.append(call)
             if is_method:
                 call["before"] = _state(arguments[0])
+                _, last = self._last_calls.get(id(arguments[0]), (None, {}))
+                call["member"] = name.rpartition(".")[2]
+                call["earlier"] = sorted({*last["earlier"], last["member"]}) if last else []
                 self._last_calls[id(arguments[0])] = arguments[0], call
         return call
 

@@ -155,3 +155,50 @@ def test_a_class_is_held_only_to_what_its_tests_have_seen(tmp_path):
     assert failed == {"right": [], "wrong": ["Stack in drawn series"]}
     assert "`clear` is left to the tests: it ignores `size`" in said
     assert "`drain` is left to the tests: it changes the object, and no test looks" in said
+
+
+@pytest.mark.slow
+def test_a_tree_may_be_laid_out_otherwise_after_a_removal(tmp_path):
+    solution = """
+        def added(node, key):
+            if node is None: return (None, key, None)
+            left, own, right = node
+            if key == own: return node
+            return (added(left, key), own, right) if key < own else (left, own, added(right, key))
+        def walk(node): return [node[1], *walk(node[0]), *walk(node[2])] if node else []
+        def depth(node): return 1 + max(depth(node[0]), depth(node[2])) if node else 0
+        class Tree:
+            def __init__(self): self._root = None
+            def add(self, key): self._root = added(self._root, key)
+            def keys(self): return sorted(walk(self._root))
+            def total(self): return sum(walk(self._root))
+            def height(self): return depth(self._root)
+            def discard(self, key):
+                rest, self._root = [k for k in walk(self._root) if k != key], None
+                for each in rest: self.add(each)
+    """
+    tests = """
+        from task import Tree
+        def grown(*keys):
+            tree = Tree()
+            for key in keys: tree.add(key)
+            return tree
+        def test_adding():
+            tree = grown(5, 1, 8, 2)
+            assert (tree.keys(), tree.total(), tree.height()) == ([1, 2, 5, 8], 16, 3)
+        def test_discarding():
+            tree = grown(5, 1, 8)
+            for key in (1, 2, 8): tree.discard(key)
+            assert tree.keys() == [5]
+    """
+    right = """
+        def discard(tree, key):
+            rest, tree._root = set(tree.keys()) - {key}, None
+            for each in sorted(rest): tree.add(each)
+        Tree.discard = discard
+    """
+    wrong = "Tree.total = lambda tree: sum(tree.keys()[:4])"
+    said, failed = graded(tmp_path, solution, tests, right=right, wrong=wrong)
+    assert failed == {"right": [], "wrong": ["Tree in drawn series"]}
+    assert "`height` is left to the tests: it differs for the same content" in said
+    assert "it = Tree(); it." in said
