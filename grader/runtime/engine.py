@@ -113,8 +113,9 @@ class _Run:
             order.sort(key=lambda n: cell_order(checks[n], self._session.materials))
         order.sort(key=lambda n: VISIBILITIES.index(checks[n].visibility))
         self.steps.look_ahead(checks)
-        self._take_turns(order)
-        self._take_turns(list(self._cut_off))  # with the time that the others left
+        with self._session.sharing_jobs():
+            self._take_turns(order)
+            self._take_turns(list(self._cut_off))  # with the time that the others left
         for index, cut_off in self._cut_off.items():
             cut_off.require_evidence(checks[index])
         return [outcome for index in range(len(checks)) for outcome in self._outcomes[index]]

@@ -177,6 +177,8 @@ def _serve(
         # A worker, its server and its job take turns, and do that faster on one core.
         cores = sorted(os.sched_getaffinity(0))
         os.sched_setaffinity(0, [cores[core % len(cores)]])
+        with contextlib.suppress(OSError):  # so that each reply's line doesn't interrupt the job
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
     parent = multiprocessing.parent_process()
     assert parent is not None
     leave_after(parent.join)

@@ -53,6 +53,14 @@ def allow(seconds: float) -> None:
         _deadline = seconds, time.process_time(), _ticks
 
 
+def cancel() -> None:
+    """Ends the budget, while the job waits for another check."""
+    global _deadline
+    _deadline = None
+    if _by_signal:
+        signal.setitimer(signal.ITIMER_PROF, 0)
+
+
 def _on_timer(_: int, frame: FrameType | None) -> None:
     global _seconds_after_look
     if not _seconds_after_look:

@@ -18,6 +18,7 @@ from grader.worker import (
     comparing,
     setup,
     shown_calls,
+    stateless,
     stepping,
     streams,
     tracebacks,
@@ -56,6 +57,7 @@ def cases(
     """
     guard_comparisons(guarded, survey)
     function = eval(compile(code, "<check>", "eval", dont_inherit=True), namespace)
+    stateless.note(function.__code__)
     rows = marshal.loads(inputs)
     looks_at_pyplot = rows == [[]] and bool({"gcf", "gca"} & set(function.__code__.co_names))
     send_line, flush, out, err = channel.send_line, streams.flush, streams.out, streams.err
@@ -127,6 +129,7 @@ def transcript(sources: list[str], guarded: list[str], survey: bool, seconds: fl
                 code = compile(source, "<example>", "eval", flags=_TOP_LEVEL_AWAIT)
             except SyntaxError:
                 code = compile(source, "<example>", "single", flags=_TOP_LEVEL_AWAIT)
+            stateless.note(code)
             result = awaited(eval(code, namespace))
             if result is not None:
                 namespace["_"] = result

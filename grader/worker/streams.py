@@ -98,7 +98,8 @@ def settle() -> None:
 def flush() -> None:
     """Moves what is buffered into the sinks."""
     try:
-        sys.stdout.flush()
+        if sys.stdout is not stdout:
+            sys.stdout.flush()
         stdout.flush()
         stderr.flush()
     except Exception:  # the student replaced or detached a stream, or a signal came mid-write

@@ -11,7 +11,7 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from grader.model.errors import Fault
 from grader.model.records import Files
@@ -79,6 +79,8 @@ class Job(ABC):
         self.outgoing = bytearray()
         self.started = False
         self.finishing = False
+        self.is_reused = False  # it has served an earlier check, and has loaded the submission
+        self.is_reusable = False  # set by its user, once it has said that it kept no state
         self.signal = 0  # the one that killed or suspended it, unless that was for a limit
         self._past = Past()
         self._lines: deque[bytes] = deque()
@@ -139,6 +141,14 @@ class Job(ABC):
         else:
             self._partial += data
 
+    def skip_to(self, last: bytes) -> bool:
+        """Drops the lines that have come and were not taken, if they end with this one."""
+        if self._partial or not self._lines or self._lines[-1] != last:
+            return False
+        self._past.lines += len(self._lines)
+        self._lines.clear()
+        return True
+
     def is_caught_up(self) -> bool:
         """Whether all that was queued has been sent, and all that was read has been taken."""
         return not (self.outgoing or self._lines or self._partial)
@@ -178,6 +188,14 @@ class Job(ABC):
         """Sends what is queued and waits for some bytes, within the limits, or raises Stopped."""
 
 
+class _Kept(NamedTuple):
+    """A job that waits for another check, with what it has loaded and what ends it."""
+
+    label: object
+    job: Job
+    cleanup: contextlib.ExitStack
+
+
 class Sandbox(ABC):
     """Runs one job at a time."""
 
@@ -188,6 +206,9 @@ class Sandbox(ABC):
     """Modules that are worth importing once for all jobs, where that can be done."""
     forks = False
     """Whether jobs start with `preload` imported, and can leave a spare."""
+    can_keep_a_job = False
+    """Whether a job can wait, at no cost to its limits, for a further check."""
+    _kept: _Kept | None = None
 
     def spare_label(self) -> Any:
         """What was given to `Job.leave_spare` for the spare that the last job left, or None."""
@@ -198,13 +219,45 @@ class Sandbox(ABC):
 
     @contextlib.contextmanager
     def job(
-        self, files: Files, memory_mb: int, deadline: float, from_spare: bool = False
+        self,
+        files: Files,
+        memory_mb: int,
+        deadline: float,
+        from_spare: bool = False,
+        label: object = None,
     ) -> Iterator[Job]:
         """Starts a job, of which nothing is left on exit. `deadline` is a time of `clock.now`.
 
         A job `from_spare` has started already, and waits in `spares.load`. Any other job ends the
         spare. Raises Fault if the machine lacks room for the job, or something else killed it.
+
+        Only a job with a `label` that `is_reusable` outlasts the block. It is the next job if that
+        has the same label, and otherwise ends then, or with `end_kept_job`.
         """
+        if self._kept and self._kept.label == label:
+            (_, job, cleanup), self._kept = self._kept, None
+            job.deadline, job.is_reused, job.is_reusable = deadline, True, False
+        else:
+            self.end_kept_job()
+            cleanup = contextlib.ExitStack()
+            job = cleanup.enter_context(self._new_job(files, memory_mb, deadline, from_spare))
+        with cleanup:
+            try:
+                yield job
+            finally:
+                if label is not None and job.is_reusable:
+                    self._kept = _Kept(label, job, cleanup.pop_all())
+
+    def end_kept_job(self) -> None:
+        """Ends the job that waits for another check, if there is one."""
+        kept, self._kept = self._kept, None
+        if kept:
+            kept.cleanup.close()
+
+    @contextlib.contextmanager
+    def _new_job(
+        self, files: Files, memory_mb: int, deadline: float, from_spare: bool
+    ) -> Iterator[Job]:
         room.require_limits(memory_mb)
         start = clock.now()
         job = None

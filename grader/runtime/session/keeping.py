@@ -73,13 +73,21 @@ class Keeper:
         kept: Load | None = self._sandbox.spare_label()
         return Plan(load, kept if kept and load.continues(kept) else None)
 
+    def label(self, names: Collection[str], files: Files) -> Load | None:
+        """What a job for these names has loaded, if another check might use that very job."""
+        loader = self._loader
+        if loader.stepped or not self._sandbox.can_keep_a_job:
+            return None
+        homes, progress = loader.homes_of(names), loader.submission.progress
+        return Load(self._audience, homes, list(loader.stuck), files, progress)
+
     def begin(self, job: Job, plan: Plan) -> bool:
         """Has the job load, before it is told its check. True if `Loader.wait` is yet to follow.
 
         That is so where no spare will be left, so that the check's requests needn't wait.
         """
         load = plan.load
-        if not load.modules:
+        if job.is_reused or not load.modules:
             return False
         if plan.kept != load:
             if plan.is_from_spare:

@@ -24,6 +24,7 @@ from grader.runtime.submission.cell_map import Progress
 from grader.runtime.submission.usage import top_name, unasked_modules
 from grader.wire.decode import Malformed
 
+_STATELESS = b'{"stateless":true}'
 _UNMET = {"unmet": [(str, str)]}
 _JUDGED_BYTES_A_SECOND = 200_000
 _JUDGING_MB = 512
@@ -59,6 +60,7 @@ class Session:
         self.stuck = self._loader.stuck
         self.stepped_modules = self._loader.stepped
         self._visibility: Visibility = "visible"
+        self._shares_jobs = False
         self._unasked = unasked_modules(submission.files, materials)
 
     def report_to(self, visibility: Visibility) -> None:
@@ -90,22 +92,27 @@ class Session:
         files: Files | None = None,
         borrowed: dict[str, str] | None = None,
         in_bulk: bool = False,
+        may_share: bool = False,
     ) -> Iterator[Job]:
         """Calls a function of the worker's in a new job, whose next lines are then its replies.
 
         The function also gets `seconds`, its CPU budget. The `names` are loaded for it first, with
         a budget of their own. `files` replace the session's. Replies that come `in_bulk` are read
-        with less waking, but nothing more can be asked of the job.
+        with less waking, but nothing more can be asked of the job. A call that `may_share` its
+        job with other checks must itself leave nothing behind.
         """
         files = self.files_for(names or ()) if files is None else files
         plan = self._keeper.plan(names or (), files)
-        with self.job(files, from_spare=plan.is_from_spare) as job:
+        label = self._keeper.label(names or (), files) if may_share and self._shares_jobs else None
+        with self.job(files, from_spare=plan.is_from_spare, label=label) as job:
             is_loading = self._keeper.begin(job, plan)
             if names is not None:
                 self.request_names(job, names, borrowed=borrowed)
             self.request_watch(job)
             job.request(target, **arguments, seconds=seconds)
-            if in_bulk:
+            if label:
+                job.request("stateless.answer_or_finish", modules=label.modules)
+            elif in_bulk:
                 job.finish()
             self.await_start(job)
             if is_loading:
@@ -113,18 +120,40 @@ class Session:
             if names is not None:
                 self._loader.wait(job)
             job.allow(seconds)
-            yield job
+            try:
+                yield job
+            finally:  # a check that ends at its first failure doesn't wait for the other replies
+                if label and job.skip_to(_STATELESS):
+                    job.is_reusable = True
+
+    def offer_job(self, job: Job) -> None:
+        """Once all replies are read, waits to hear whether the next check can have this job."""
+        if not job.finishing:
+            with contextlib.suppress(Stopped):
+                job.is_reusable = job.line() == _STATELESS
 
     @contextlib.contextmanager
-    def job(self, files: Files, from_spare: bool = False) -> Iterator[Job]:
+    def sharing_jobs(self) -> Iterator[None]:
+        """Within this, checks of code that keeps no state may run in one job."""
+        self._shares_jobs = True
+        try:
+            yield
+        finally:
+            self._shares_jobs = False
+            self.sandbox.end_kept_job()
+
+    @contextlib.contextmanager
+    def job(self, files: Files, from_spare: bool = False, label: object = None) -> Iterator[Job]:
         """A bare job, for a conversation. One that stops or sends garbage comes out as `Failed`."""
         seconds = 0.0
         self.require_time()
         if files is not self.files:
             files = self._unobstructed(files)
         try:
-            with self.sandbox.job(files, self.limits.memory_mb, self.deadline, from_spare) as job:
-                if not from_spare:
+            memory_mb = self.limits.memory_mb
+            with self.sandbox.job(files, memory_mb, self.deadline, from_spare, label) as job:
+                earlier_seconds = job.own_seconds
+                if not job.started:
                     self._request_start(job, files)
                 try:
                     yield job
@@ -132,7 +161,7 @@ class Session:
                     raise Stopped("garbled") from error
                 finally:
                     seconds = job.seconds
-                    self.own_seconds += job.own_seconds
+                    self.own_seconds += job.own_seconds - earlier_seconds
         except Stopped as stop:
             raise Failed(self.explain.stopped(stop, seconds)) from stop
 

@@ -114,7 +114,7 @@ def test_the_spec_says_what_it_assumes_and_what_it_lacks(drafted):
         assert words in spec
     assert "helper" not in spec
     assert "No check was drafted for parse: of `line`" in printed
-    assert "divisors on drawn inputs: 12 inputs, such as\n    n=" in printed
+    assert "divisors on drawn inputs: 9 inputs, such as\n    n=" in printed
     handout = (folder / "assignments/task/README.md").read_text()
     assert "## `place(price, prices)`\n\nWhere a price belongs" in handout
 

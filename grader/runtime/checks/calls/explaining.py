@@ -50,7 +50,7 @@ def _alone(
     traced = [name for name in session.submission.files if name.endswith(".py") and wants_trace]
     calls = calls_of(check, single, session)
     calls = replace(calls, arguments={**calls.arguments, "traced": traced})
-    with calls.started(session, check.timeout) as job:
+    with calls.started(session, check.timeout, may_share=True) as job:
         reply = read_reply(job.line(), CALL_REPLY)
         others = {condition.name for condition in check.conditions} - {failure.condition}
         found = Judge(check, single, session, 0).judge(reply, others)

@@ -108,7 +108,7 @@ def _failures(
         return Judge(check, cases, session, index)
 
     answers: list[bytes] = []
-    with calls_of(check, cases, session).started(session, check.timeout) as job:
+    with calls_of(check, cases, session).started(session, check.timeout, may_share=True) as job:
         for index, passing in enumerate(cases.passing):
             try:
                 line = job.line()
@@ -123,3 +123,4 @@ def _failures(
                 if len(answers) == check.repeat:
                     yield from filter(None, [judge(index).sameness(answers)])
                     answers.clear()
+        session.offer_job(job)

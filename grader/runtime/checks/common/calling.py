@@ -19,6 +19,7 @@ from grader.runtime.session.session import Session
 
 _MARSHAL_VERSION = 4  # which every Python reads, since the sandbox may have another
 _NEEDS_DECODING = re.compile(r'\{"(?!(?:tuple|dict|bytes|int|float)":)')
+_LEAVING_TRACES = ("watch_files", "files", "draws", "survey")
 _ASIDES = {
     "after?": object,
     "written?": Where(object, is_written),
@@ -82,8 +83,11 @@ class Calls:
         seconds: float,
         extra: Files | None = None,
         borrowed: dict[str, str] | None = None,
+        *,
+        may_share: bool = False,
     ) -> contextlib.AbstractContextManager[Job]:
-        """The job's next lines are its replies, one for each case."""
+        """The job's next lines are its replies, one for each case. See `Session.call`."""
+        leaves_traces = any(self.arguments[key] for key in _LEAVING_TRACES)
         files = guarded_files(session, self.names)
         return session.call(
             "calls.cases",
@@ -93,4 +97,5 @@ class Calls:
             files={**files, **extra} if extra else files,
             borrowed=borrowed,
             in_bulk=True,
+            may_share=may_share and self.arguments["plain"] and not leaves_traces,
         )

@@ -52,6 +52,7 @@ class Runner:
             names=transcript.names,
             files=guarded_files(session, transcript.names),
             in_bulk=True,
+            may_share=not survey,
         ) as job:
             for index, example in enumerate(examples):
                 try:
@@ -63,6 +64,7 @@ class Runner:
                     failure = UNCHECKABLE
                 if failure:
                     raise Failed(replace(failure, call=transcript.leading_to(index), case=index))
+            session.offer_job(job)
         return replies
 
     def _judge(self, example: Example, reply: dict[str, Any], session: Session) -> Failure | None:

@@ -43,6 +43,7 @@ class _Watching(Sandbox):
 
     @contextlib.contextmanager
     def _launch(self, *arguments: Any, **options: Any) -> Iterator[Job]:
+        self._inner.end_kept_job()
         with self._inner._launch(*arguments, **options) as job:
             try:
                 yield job

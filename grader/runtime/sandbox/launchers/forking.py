@@ -24,6 +24,7 @@ class ForkingSandbox(Sandbox):
     """Forks each job from a confined server, which is replaced if a job leaves anything behind."""
 
     forks = True
+    can_keep_a_job = True
 
     def __init__(self, method: str, confinement: Confinement) -> None:
         self.method = method

@@ -35,6 +35,7 @@ class SpawningSandbox(Sandbox):
     """Starts a new, unconfined Python for each job."""
 
     method = "none"
+    can_keep_a_job = True
 
     @contextlib.contextmanager
     def _launch(
