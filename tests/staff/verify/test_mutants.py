@@ -2,16 +2,18 @@
 
 import ast
 import textwrap
-from types import SimpleNamespace
 
 import pytest
 from harness import REPOSITORY
 
+from grader.model.materials import Settings
+from grader.runtime.suite import Suite
 from grader.staff.verify.mutation.mutants import mutants
 
 
 def suite_of(data):
-    return SimpleNamespace(reference={"m.py": data}, provided={}, student_test_files=[])
+    settings = Settings(title="Mutants", submit=["m.py"])
+    return Suite(name="m", settings=settings, checks=[], reference={"m.py": data})
 
 
 def changes(text):
