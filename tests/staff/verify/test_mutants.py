@@ -13,7 +13,9 @@ from grader.staff.verify.mutation.mutants import mutants
 
 def suite_of(data):
     settings = Settings(title="Mutants", submit=["m.py"])
-    return Suite(name="m", settings=settings, checks=[], reference={"m.py": data})
+    return Suite(
+        name="m", settings=settings, checks=[], provided={}, staff={}, reference={"m.py": data}
+    )
 
 
 def changes(text):
