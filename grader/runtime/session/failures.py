@@ -24,7 +24,7 @@ DRIVERS = "_drivers"
 """The module's name in the sandbox, where a student may have a `drivers.py` of their own."""
 
 _STOPS = {
-    "time": "Your code used more than {seconds:g} s of CPU time, and was stopped. "
+    "time": "Your code needs more than {seconds:g} s of CPU time, and was stopped. "
     "Is there a loop that never ends?",
     "idle": "Your code was still waiting after {idle:g} s, and was stopped. "
     "Does it sleep, or wait for something that never comes?",
