@@ -21,7 +21,7 @@ from grader.runtime.sandbox.confine.base import MAX_TASKS
 from grader.runtime.session.session import Session
 from grader.runtime.session.staff_code import StaffCode
 from grader.runtime.submission import Submission
-from grader.worker.setup import MAX_FILE_MB
+from grader.wire.limits import MAX_FILE_MB
 
 _PROBE = """
 import os, socket

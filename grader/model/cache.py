@@ -7,14 +7,15 @@ import functools
 import hashlib
 import os
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Literal
 
 from grader.model.files import write_whole
 from grader.model.installation import PACKAGE_FOLDER
 
-Kind = Literal["suite", "worker"]
-_KEPT_ENTRIES: dict[Kind, int] = {"suite": 200, "worker": 8}
+Kind = Literal["suite", "program"]
+_KEPT_ENTRIES: dict[Kind, int] = {"suite": 200, "program": 24}
 
 
 def cache_folder() -> Path:
@@ -56,6 +57,18 @@ def remember(key: str, data: bytes, kind: Kind = "suite") -> None:
         for old in by_age[: -_KEPT_ENTRIES[kind]]:
             old.unlink()
         write_whole(folder / f"{key}.{kind}", _seal(key, data) + b"\n" + data)
+
+
+def made_once(name: str, make: Callable[[], bytes]) -> bytes:
+    """What `make` returns, which may depend only on the name, this grader and its Python."""
+    if not os.path.isdir(PACKAGE_FOLDER):  # in a kit's zip, which has no stamp
+        return make()
+    key = f"{program_stamp()}-{name}"
+    data = recall(key, "program")
+    if data is None:
+        data = make()
+        remember(key, data, "program")
+    return data
 
 
 def _seal(key: str, data: bytes) -> bytes:

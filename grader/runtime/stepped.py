@@ -8,8 +8,8 @@ from __future__ import annotations
 
 import contextlib
 import re
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 from grader.model.errors import Mistake, did_you_mean
 from grader.model.materials import Materials
@@ -29,8 +29,7 @@ Until = dict[str, list[int]]
 """For a notebook's module, the point up to which it is run."""
 
 
-@dataclass(frozen=True)
-class Trouble:
+class Trouble(NamedTuple):
     """Why a cell ended early."""
 
     module: str

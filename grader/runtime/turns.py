@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from grader.model.errors import Fault
 from grader.model.results import Outcome
@@ -23,8 +23,7 @@ def share_of(seconds_left: float, check: Check, checks_after: int) -> float:
     return max(equal_share, min(check.timeout, seconds_left / 2))
 
 
-@dataclass(frozen=True)
-class CutOff:
+class CutOff(NamedTuple):
     """A run of a check that failed, and was still going when its share ran out."""
 
     seconds: float

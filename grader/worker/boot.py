@@ -27,7 +27,8 @@ class _MemoryImporter:
 
 def boot() -> None:
     """Reads the modules and the orders from standard input, and calls the entry's `main`."""
-    modules, path, entry, arguments = marshal.load(sys.stdin.buffer)
+    modules = marshal.load(sys.stdin.buffer)
+    path, entry, arguments = marshal.load(sys.stdin.buffer)
     sys.path[:] = path
     sys.meta_path.insert(0, _MemoryImporter(modules))
     __import__(entry)

@@ -6,6 +6,7 @@ import os
 import sys
 from types import ModuleType
 
+from grader.wire.limits import MAX_FILE_MB
 from grader.worker import chance, channel, preloading, stacks
 
 try:
@@ -13,7 +14,6 @@ try:
 except ImportError:  # Windows
     resource = None  # type: ignore[assignment]
 
-MAX_FILE_MB = 32
 seed = chance.seed
 folder = ""
 provided: frozenset[str] = frozenset()

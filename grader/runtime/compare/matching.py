@@ -6,7 +6,6 @@ import math
 import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import islice, zip_longest
 from typing import Literal, NamedTuple
 
@@ -35,8 +34,7 @@ class Item(NamedTuple):
     is_number: bool
 
 
-@dataclass(frozen=True)
-class Matching:
+class Matching(NamedTuple):
     """How a student's text is compared with the reference's."""
 
     match: Match = "exact"

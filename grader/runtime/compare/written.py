@@ -35,14 +35,6 @@ _TEXTS = ("text", "long text")
 _SHOWN = 400  # characters of a file
 
 
-def is_written(data: object) -> bool:
-    """Whether a part of a reply has the shape of `Written`."""
-    return isinstance(data, dict) and all(
-        isinstance(entry, dict) and all(isinstance(value, str) for value in entry.values())
-        for entry in data.values()
-    )
-
-
 def texts(written: Written) -> dict[str, str]:
     """By name, each text file's text, and what each file that can be read back holds."""
     return {

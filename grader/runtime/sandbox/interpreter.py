@@ -11,7 +11,6 @@ import sys
 from typing import Any
 
 from grader.model import cache
-from grader.model.installation import PACKAGE_FOLDER
 
 COMMAND = (
     *(sys.executable, "-S", "-s", "-B", "-X", "utf8"),
@@ -52,8 +51,8 @@ def import_path() -> list[str]:
 
 def boot_message(entry: str, **arguments: Any) -> bytes:
     """What `COMMAND` reads in order to call `main` of the module `entry`."""
-    orders = (_served_modules(), import_path(), entry, arguments)
-    return compiled("grader.worker.boot") + marshal.dumps(orders, PLAIN_MARSHAL)
+    orders = marshal.dumps((import_path(), entry, arguments), PLAIN_MARSHAL)
+    return _boot_code() + orders
 
 
 def compiled(name: str) -> bytes:
@@ -69,17 +68,14 @@ def served_sources() -> dict[str, str]:
 
 
 @functools.cache
-def _served_modules() -> dict[str, bytes]:
-    """The grader's modules that a job can import. It unpacks only those that it does."""
-    is_stamped = os.path.isdir(PACKAGE_FOLDER)  # in a kit it is not, and nothing is stored
-    stored = cache.recall(cache.program_stamp(), "worker") if is_stamped else None
-    if stored:
-        modules: dict[str, bytes] = marshal.loads(stored)
-        return modules
+def _boot_code() -> bytes:
+    return cache.made_once("worker", _compile_worker)
+
+
+def _compile_worker() -> bytes:
+    """`worker.boot`, and then the modules that a job can import. It unpacks those that it does."""
     modules = {name: compiled(name) for name in _served_names()}
-    if is_stamped:
-        cache.remember(cache.program_stamp(), marshal.dumps(modules), "worker")
-    return modules
+    return compiled("grader.worker.boot") + marshal.dumps(modules, PLAIN_MARSHAL)
 
 
 def _served_names() -> list[str]:

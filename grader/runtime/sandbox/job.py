@@ -18,7 +18,7 @@ from grader.model.records import Files
 from grader.runtime.sandbox import clock, room
 from grader.runtime.sandbox.interpreter import PLAIN_MARSHAL
 from grader.runtime.sandbox.memory import MemoryLimit
-from grader.wire.encode import MAX_BYTES
+from grader.wire.limits import MAX_BYTES
 
 # A process brings these on itself, by what it does or by the timers that it sets.
 _OWN_SIGNALS = "SIGSEGV SIGBUS SIGILL SIGFPE SIGABRT SIGTRAP SIGPIPE SIGALRM SIGPROF SIGVTALRM"

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from grader.model.errors import Fault
 from grader.runtime.sandbox.scratch import MAX_ENTRIES, MAX_TOTAL_MB
-from grader.worker.setup import MAX_FILE_MB
+from grader.wire.limits import MAX_FILE_MB
 
 try:
     import resource

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from grader.model.records import Files
 from grader.runtime.sandbox import clock
@@ -16,8 +16,7 @@ _SLOW_CPU_SECONDS = 0.03
 _SLOW_SECONDS = 0.5
 
 
-@dataclass(frozen=True)
-class Load:
+class Load(NamedTuple):
     """What a job loads before it is told its check."""
 
     audience: object  # a new one for each submission, and for each step towards `visible`
@@ -36,8 +35,7 @@ class Load:
         )
 
 
-@dataclass(frozen=True)
-class Plan:
+class Plan(NamedTuple):
     """What a job is to load, and what the spare has loaded if that is to be the job."""
 
     load: Load

@@ -39,6 +39,14 @@ class Where:
         self.test = test
 
 
+def _mapping_of(shape: Shape) -> Where:
+    """The shape of a mapping with any keys, whose values all have this one."""
+    return Where(dict, lambda mapping: all(fits(value, shape) for value in mapping.values()))
+
+
+WRITTEN = _mapping_of(_mapping_of(str))
+"""What code did to files. `compare.written.Written` says what the entries mean."""
+
 FRAMES = [(str, int, str)]
 """The file, line and function of each frame in the job's own folder."""
 

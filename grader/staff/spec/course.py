@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 import re
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from grader.model.errors import Mistake, did_you_mean
 from grader.model.records import Files
@@ -22,8 +22,7 @@ def assignment_names() -> list[str]:
     return sorted(path.parent.name for path in Path("assignments").glob(f"*/{SPEC}"))
 
 
-@dataclass(frozen=True)
-class Assignment:
+class Assignment(NamedTuple):
     """An assignment's place in a course, and its files as they were read."""
 
     name: str

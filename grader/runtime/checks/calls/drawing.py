@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import json
 import re
-from dataclasses import replace
 from typing import Any
 
 from grader.model.errors import Mistake
@@ -34,7 +33,7 @@ def role_of_figures(check: PropertyKeys, cases: Cases, replies: list[dict[str, A
 def image_of(check: PropertyKeys, cases: Cases, session: Session) -> str:
     """A PNG, in Base64, of what the code draws for the middle input. Empty if it draws none."""
     calls = calls_of(check, only(check, cases, [len(cases.inputs) // 2]), session)
-    calls = replace(calls, arguments={**calls.arguments, "wants_image": True})
+    calls = calls.with_options(wants_image=True)
     with contextlib.suppress(Failed), calls.started(session, check.timeout) as job:
         image: str = read_reply(job.line(), CALL_REPLY).get("image", "")
         return image if _PNG.fullmatch(image) else ""

@@ -49,7 +49,7 @@ def _alone(
     single: Cases = cases.memo[key]
     traced = [name for name in session.submission.files if name.endswith(".py") and wants_trace]
     calls = calls_of(check, single, session)
-    calls = replace(calls, arguments={**calls.arguments, "traced": traced})
+    calls = calls.with_options(traced=traced)
     with calls.started(session, check.timeout, may_share=True) as job:
         reply = read_reply(job.line(), CALL_REPLY)
         others = {condition.name for condition in check.conditions} - {failure.condition}

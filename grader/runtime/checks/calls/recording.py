@@ -255,7 +255,7 @@ class _Recorder:
 
     def _calls(self, cases: Cases, **options: Any) -> Calls:
         calls = calls_of(self.check, cases, self.reference)
-        return replace(calls, arguments={**calls.arguments, **options})
+        return calls.with_options(**options)
 
     def _judge(self, cases: Cases, index: int) -> Judge:
         return Judge(self.check, cases, self.reference, index)

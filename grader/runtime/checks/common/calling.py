@@ -7,14 +7,12 @@ import json
 import marshal
 import re
 from collections.abc import Collection
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from grader.model.records import Files
 from grader.runtime.checks.common.comparisons import guarded_files, guarded_text
-from grader.runtime.compare.written import is_written
 from grader.runtime.sandbox.job import Job
-from grader.runtime.session.replies import ERROR, OBSERVED, OneOf, Where
+from grader.runtime.session.replies import ERROR, OBSERVED, WRITTEN, OneOf
 from grader.runtime.session.session import Session
 
 _MARSHAL_VERSION = 4  # which every Python reads, since the sandbox may have another
@@ -22,7 +20,7 @@ _NEEDS_DECODING = re.compile(r'\{"(?!(?:tuple|dict|bytes|int|float)":)')
 _LEAVING_TRACES = ("watch_files", "files", "draws", "survey")
 _ASIDES = {
     "after?": object,
-    "written?": Where(object, is_written),
+    "written?": WRITTEN,
     "plain?": object,
     "figure?": object,
     "image?": str,
@@ -36,8 +34,7 @@ CALL_REPLY = OneOf(
 )
 
 
-@dataclass(frozen=True)
-class Calls:
+class Calls(NamedTuple):
     """A request for `grader.worker.calls.cases`, made once for any number of submissions."""
 
     names: list[str]
@@ -76,6 +73,10 @@ class Calls:
             "wants_image": False,
         }
         return Calls(names, seeds, {**arguments, **options})
+
+    def with_options(self, **options: Any) -> Calls:
+        """The same request, with these arguments of the worker's changed."""
+        return Calls(self.names, self.seeds, {**self.arguments, **options})
 
     def started(
         self,

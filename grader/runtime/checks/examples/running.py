@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import json
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 from grader.model.results import Failed, Failure
 from grader.runtime.checks.common.comparisons import (
@@ -25,8 +25,7 @@ _REPLY = OneOf(
 )
 
 
-@dataclass(frozen=True)
-class Runner:
+class Runner(NamedTuple):
     """Runs transcripts within one check's CPU limit and tolerance."""
 
     timeout: float

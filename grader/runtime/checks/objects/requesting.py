@@ -11,15 +11,14 @@ from typing import Any
 from grader.runtime.checks.common.comparisons import guarded_files
 from grader.runtime.checks.objects.keys import ObjectKeys
 from grader.runtime.checks.objects.series import Move, Recorded, Rule
-from grader.runtime.compare.written import is_written
 from grader.runtime.sandbox.interpreter import PLAIN_MARSHAL
 from grader.runtime.sandbox.job import Job
-from grader.runtime.session.replies import ERROR, OBSERVED, OneOf, Where
+from grader.runtime.session.replies import ERROR, OBSERVED, WRITTEN, OneOf, Where
 from grader.runtime.session.session import Session
 
 _ASIDES = {
     "after?": object,
-    "written?": Where(object, is_written),
+    "written?": WRITTEN,
     "plain?": object,
     "state?": (int, int),
     **OBSERVED,

@@ -12,9 +12,9 @@ from grader.model.results import Failure
 from grader.runtime.checks.common.input_files import as_bytes
 from grader.runtime.checks.programs.dialogue import Dialogue, Question, Turn, ends_like_prompt
 from grader.runtime.checks.programs.records import Run
-from grader.runtime.compare.written import Written, is_written
+from grader.runtime.compare.written import Written
 from grader.runtime.sandbox.job import Job
-from grader.runtime.session.replies import ERROR, OneOf, Where, read_reply
+from grader.runtime.session.replies import ERROR, WRITTEN, OneOf, Where, read_reply
 from grader.runtime.session.session import Session
 
 _STDERR = {"stderr": str, "messages": str}
@@ -26,7 +26,7 @@ LAST_REPLY = Where(
         "pieces": [str],
         "reads": [_READ],
         "lines_read": int,
-        "written": Where(object, is_written),
+        "written": WRITTEN,
         **_STDERR,
     },
     lambda reply: len(reply["pieces"]) == len(reply["reads"]) + 1,

@@ -6,7 +6,7 @@ import os
 import signal
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from grader.runtime.sandbox import clock
 
@@ -15,8 +15,7 @@ _ACTIVITY = (b"voluntary_ctxt_switches", b"nonvoluntary_ctxt_switches", b"SigPnd
 _SIZES = (b"VmSize", b"RssAnon", b"RssFile")
 
 
-@dataclass(frozen=True)
-class OpenFile:
+class OpenFile(NamedTuple):
     """The state of a descriptor, which a fork shares."""
 
     path: str
@@ -27,11 +26,11 @@ class OpenFile:
     flags: int
 
 
-@dataclass(frozen=True)
 class Process:
     """A process, seen from outside. A method raises OSError if it has gone or can't be seen."""
 
-    pid: int
+    def __init__(self, pid: int) -> None:
+        self.pid = pid
 
     def children(self) -> set[int]:
         """The children of its first thread, with those that have ended but weren't waited for."""

@@ -18,7 +18,7 @@ from typing import NamedTuple, NoReturn
 from grader.runtime.sandbox.wasm import building
 from grader.runtime.sandbox.wasm.machine import Machine, Mount, Trapped, start_thread
 from grader.runtime.sandbox.wasm.packages import Packages
-from grader.worker.setup import MAX_FILE_MB
+from grader.wire.limits import MAX_FILE_MB
 
 _SERVE = "import grader.worker.wasi.entry as entry; entry.serve()"
 _MAX_UNREAD = 1 << 20
