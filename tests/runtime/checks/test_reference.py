@@ -230,6 +230,25 @@ def test_an_accident_is_refused_in_a_transcript(tmp_path):
     assert "order of a set" in Course(tmp_path, spec, "def f(xs): return list(set(xs))").refusal()
 
 
+def test_a_line_of_a_transcript_may_hold_several_statements(tmp_path):
+    examples = """
+    >>> a = 1; b = double(a)
+    >>> is_more = double(b) > double(a); c = 3
+    >>> for n in (b, c): print(double(n) == 2 * n); print(n)
+    True
+    2
+    True
+    3
+    >>> is_more
+    True
+    """
+    check = {"name": "f", "points": 1, "examples": textwrap.dedent(examples)}
+    spec = json.dumps({"title": "T", "submit": ["task.py"], "checks": [check]})
+    course = Course(tmp_path, spec, "def double(n): return 2 * n")
+    assert course.grade("def double(n): return n + n").score == 1
+    assert course.grade("def double(n): return n + 1").score == 0
+
+
 def test_an_input_that_would_arrive_as_another_type_is_refused(tmp_path):
     check = {"name": "f", "points": 1, "given": {"p": "just(Pair(1, 2))"}, "call": "f(p)"}
     spec = json.dumps({"title": "T", "submit": ["task.py"], "checks": [check]})

@@ -69,7 +69,13 @@ def split(source: str, given: Collection[str], materials: Materials) -> Split | 
 
 def guarded_text(source: str, label: str) -> str:
     """An expression or a transcript's line, with its comparisons rewritten."""
-    return ast.unparse(_Guarding(label).visit(ast.parse(source)))
+    guarding = _Guarding(label)
+    tree = guarding.visit(ast.parse(source))
+    if not guarding.count:
+        return source
+    statements = [ast.unparse(statement) for statement in tree.body]
+    has_a_block = any("\n" in statement for statement in statements)
+    return ("\n" if has_a_block else "; ").join(statements)  # the prompt takes only one line
 
 
 def guarded_files(session: Session, names: Collection[str]) -> Files:
