@@ -10,6 +10,7 @@ import pytest
 from harness import REPOSITORY, write
 
 NOBODY = 65534
+PR_SET_SECCOMP = 22
 
 
 def unavailable(reason):
@@ -23,6 +24,17 @@ def without_landlock():
     rules = pyseccomp.SyscallFilter(pyseccomp.ALLOW)
     for call in ("landlock_create_ruleset", "unshare", "mount"):
         rules.add_rule(pyseccomp.ERRNO(errno.ENOSYS), call)
+    return rules.load
+
+
+def without_seccomp():
+    """Like an emulator, under which no filter can be loaded."""
+    import pyseccomp
+
+    rules = pyseccomp.SyscallFilter(pyseccomp.ALLOW)
+    refusal = pyseccomp.ERRNO(errno.EINVAL)
+    rules.add_rule(refusal, "seccomp")
+    rules.add_rule(refusal, "prctl", pyseccomp.Arg(0, pyseccomp.EQ, PR_SET_SECCOMP))
     return rules.load
 
 

@@ -8,7 +8,6 @@ from pathlib import Path
 
 from grader.cli import options
 from grader.model.files import write_whole
-from grader.runtime.pytest_host import starting
 from grader.staff.spec.places import SPEC, folder_of
 
 
@@ -28,7 +27,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     """Prints the report. The status is 3 if grading broke."""
     with _early_host(arguments.assignment):
-        from grader.runtime.reports import gradescope, terminal
         from grader.staff.one_submission import result_of
 
         result = result_of(
@@ -37,7 +35,11 @@ def run(arguments: argparse.Namespace) -> int:
             unconfined=arguments.unconfined,
             shrink=not arguments.no_shrink,
         )
+    from grader.runtime.reports import terminal
+
     if arguments.output:
+        from grader.runtime.reports import gradescope
+
         arguments.output.parent.mkdir(parents=True, exist_ok=True)
         write_whole(arguments.output, gradescope.results_json(result))
     print(terminal.report(result))
@@ -51,5 +53,7 @@ def _early_host(assignment: str) -> contextlib.AbstractContextManager[None]:
     """
     folder = folder_of(assignment)
     if folder and b"pytest:" in (folder / SPEC).read_bytes():
-        return starting.started_early()
+        from grader.runtime.pytest_host.starting import started_early
+
+        return started_early()
     return contextlib.nullcontext()

@@ -43,7 +43,8 @@ def program_stamp() -> str:
 def recall(key: str, kind: Kind = "suite") -> bytes | None:
     """What was remembered under the key. None if nothing was, or any byte of it has changed."""
     try:
-        seal, _, data = (cache_folder() / f"{key}.{kind}").read_bytes().partition(b"\n")
+        with open(cache_folder() / f"{key}.{kind}", "rb") as file:
+            seal, data = file.readline().rstrip(b"\n"), file.read()
     except (OSError, RuntimeError):  # the second is for a user who has no home
         return None
     return data if seal == _seal(key, data) else None
@@ -72,4 +73,6 @@ def made_once(name: str, make: Callable[[], bytes]) -> bytes:
 
 
 def _seal(key: str, data: bytes) -> bytes:
-    return hashlib.sha256(key.encode() + data).hexdigest().encode()
+    digest = hashlib.sha256(key.encode())
+    digest.update(data)
+    return digest.hexdigest().encode()

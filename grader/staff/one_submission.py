@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from grader.model.errors import Fault
-from grader.model.results import Result
 from grader.runtime.sandbox import best_method, open_sandbox
 from grader.runtime.sandbox.job import Sandbox
 
 if TYPE_CHECKING:
+    from grader.model.results import Result
     from grader.runtime.engine import Grader
     from grader.runtime.submission import Submission
     from grader.runtime.suite import Suite
@@ -24,6 +24,8 @@ def result_of(assignment: str, path: Path, *, unconfined: bool, shrink: bool) ->
         with contextlib.closing(open_sandbox(best_method())) as sandbox:
             return _grade(assignment, path, sandbox, unconfined=unconfined, shrink=shrink)
     except Fault as fault:
+        from grader.model.results import Result
+
         return Result(assignment, fault=str(fault))
 
 

@@ -21,18 +21,13 @@ from collections.abc import Callable
 from typing import NoReturn
 
 from grader.worker import budget, channel, import_hooks, job, old_kernel, preloading, spares
+from grader.worker.kernel import load_filter, prctl, require, syscall
 
-_PR_SET_DUMPABLE, _PR_SET_SECCOMP, _PR_SET_CHILD_SUBREAPER = 4, 22, 36
+_PR_SET_DUMPABLE, _PR_SET_CHILD_SUBREAPER = 4, 36
 _LANDLOCK_RESTRICT_SELF = 446
 _CORES = 2  # a pool with a process for each core of a large machine would pass the job's limits
 # `_ast` is a hundred classes, which every job's first `compile` would otherwise have to make.
-_PRELOADED = ("_ast", "collections", "functools", "heapq", "itertools", "math")
-_libc = ctypes.CDLL(None, use_errno=True)
-_syscall, _prctl = _libc.syscall, _libc.prctl
-
-
-class _Program(ctypes.Structure):
-    _fields_ = (("length", ctypes.c_ushort), ("instructions", ctypes.c_char_p))
+_PRELOADED = ["_ast", "collections", "functools", "heapq", "itertools", "math"]
 
 
 def main(control: int, handover: int, tasks: int, user: int) -> None:
@@ -51,14 +46,15 @@ def main(control: int, handover: int, tasks: int, user: int) -> None:
                 os.setgroups([])
                 os.setresgid(user, user, user)
                 os.setresuid(user, user, user)
-                _prctl(_PR_SET_DUMPABLE, 1, 0, 0, 0)  # so that the grader can inspect it
+                prctl(_PR_SET_DUMPABLE, 1, 0, 0, 0)  # so that the grader can inspect it
             job.serve(*_take_over(doorway))
         finally:
             os._exit(1)
 
     try:
         gc.disable()  # what is imported stays, so collecting meanwhile is wasted
-        preloading.import_all([*_PRELOADED, *os.read(control, 1 << 14).decode().split()])
+        preloading.import_all(_PRELOADED)  # while the grader finds out what else it needs
+        preloading.import_all(os.read(control, 1 << 14).decode().split())
         gc.freeze()  # or each job's first collection would copy every page
         gc.enable()
         os.write(control, b"ready")
@@ -69,7 +65,7 @@ def main(control: int, handover: int, tasks: int, user: int) -> None:
 
 
 def _prepare() -> None:
-    _require(_prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0))
+    require(prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0))
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     resource.setrlimit(resource.RLIMIT_NOFILE, (old_kernel.MAX_OPEN_FILES,) * 2)
     if not stat.S_ISCHR(os.stat(os.devnull).st_mode):  # a jail that could not make devices
@@ -122,16 +118,10 @@ def _take_over(doorway: _socket.socket) -> tuple[int, int]:
     names, _, syscall_filter = message.partition(b"\n")
     given = dict(zip(names.split(), memoryview(rights[0][2]).cast("i"), strict=True))
     if b"ruleset" in given:
-        _require(_syscall(_LANDLOCK_RESTRICT_SELF, given[b"ruleset"], 0))
+        require(syscall(_LANDLOCK_RESTRICT_SELF, given[b"ruleset"], 0))
         os.close(given[b"ruleset"])
     if syscall_filter:
-        program = _Program(len(syscall_filter) // 8, syscall_filter)
-        _require(_prctl(_PR_SET_SECCOMP, 2, ctypes.byref(program), 0, 0))
+        load_filter(syscall_filter)
     if b"proxy" in given:
         old_kernel.enable(given[b"proxy"])
     return given[b"requests"], given[b"replies"]
-
-
-def _require(status: int) -> None:
-    if status:
-        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))

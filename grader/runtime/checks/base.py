@@ -20,7 +20,8 @@ REFERENCE_SHARE = 0.2
 """Of a check's time, what the reference may use on the default number of cases."""
 
 
-@dataclass(frozen=True, kw_only=True)
+# A class that is only derived from needs no methods written for it, which would slow each start.
+@dataclass(frozen=True, kw_only=True, init=False, repr=False, eq=False)
 class Check:
     """The fields are the check's keys in the spec. Building adds only what `prepare` returns."""
 
@@ -120,7 +121,7 @@ class Check:
         return [replace(blank, score=earned if failures else blank.max_score, failures=failures)]
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, init=False, repr=False, eq=False)
 class Generated(Check):
     """A check that runs on drawn inputs. A failure's `case` says on which."""
 

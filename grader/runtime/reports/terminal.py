@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import sys
-import textwrap
 from collections.abc import Iterator
 
 from grader.model.results import Outcome, Result
@@ -39,6 +38,8 @@ def headline(outcome: Outcome) -> str:
 
 def indented(text: str) -> str:
     """The text, set in below a headline."""
+    import textwrap
+
     return textwrap.indent(text, "    ")
 
 

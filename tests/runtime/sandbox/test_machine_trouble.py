@@ -13,7 +13,7 @@ from pathlib import Path
 
 import platforms
 import pytest
-from harness import Course, Results, write
+from harness import Course, Results
 from misbehaving import REFERENCE, SPEC, source
 
 # It tells its own ID and its server's, and goes on once the test has put a file there.
@@ -108,13 +108,7 @@ def test_a_disk_without_room_for_the_quota_is_a_fault(course, tmp_path, require_
     assert "too full" in results.printed
 
 
-def test_doctor_does_not_vouch_for_a_sandbox_that_cannot_start(course, tmp_path):
-    patch = """
-    import pyseccomp
-    def refuse(self): raise OSError(22, "as under an emulator")
-    pyseccomp.SyscallFilter.load = refuse
-    """
-    env = {"PYTHONPATH": str(write(tmp_path, {"sitecustomize.py": patch}))}
-    printed = course.run("doctor", env=env, status=1).stdout
+def test_doctor_does_not_vouch_for_a_sandbox_that_cannot_start(course):
+    printed = course.run("doctor", preexec_fn=platforms.without_seccomp(), status=1).stdout
     assert "does not work here" in printed
     assert "in force" not in printed

@@ -5,6 +5,7 @@ import os
 import re
 import socket
 import subprocess
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -202,7 +203,11 @@ def test_a_reference_that_needs_more_is_refused(tmp_path):
 def test_it_is_chosen_where_nothing_else_confines(tmp_path):
     course = Course(tmp_path / "course", SPEC, REFERENCE)
     no_seccomp = write(tmp_path / "library", {"pyseccomp.py": "raise RuntimeError"})
-    env = {"PYTHONPATH": str(no_seccomp)}
+    cache = tmp_path / "cache"  # with the wasm build, but no filter that was compiled earlier
+    cache.mkdir()
+    for build in Path(os.environ["GRADER_CACHE"]).glob("wasm-*"):
+        (cache / build.name).symlink_to(build)
+    env = {"PYTHONPATH": str(no_seccomp), "GRADER_CACHE": str(cache)}
     answer = REFERENCE + "# Another file than the reference.\n"
     results = course.grade(answer, env=env)
     assert (results.score, results.sandbox) == (3, "wasm")

@@ -13,7 +13,7 @@ from grader.runtime.checks.base import Generated
 from grader.runtime.checks.calls.conditions import Condition
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, init=False, repr=False, eq=False)
 class Conditional(Generated):
     """A check on drawn inputs that may say what must be true, in conditions with own points."""
 

@@ -27,7 +27,7 @@ class Rival(Edit):
     """A change to the reference that may be just as right."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, init=False, repr=False, eq=False)
 class PropertyKeys(TableKeys, Conditional):
     """A property as the spec gives it."""
 

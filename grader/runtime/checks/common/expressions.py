@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 import builtins
 import re
-import symtable
 import sys
 from collections.abc import Collection, Iterator
 from types import CodeType
@@ -49,6 +48,7 @@ def compiled(text: str) -> CodeType:
 
 def free_names(source: str, bound: Collection[str] = ()) -> list[str]:
     """The global names that some statements read and don't bind themselves."""
+    import symtable
 
     def globals_read(table: symtable.SymbolTable) -> Iterator[str]:
         yield from (

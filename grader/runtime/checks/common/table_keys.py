@@ -13,7 +13,7 @@ from grader.runtime.compare.tolerance import Aspect, Leeway
 _HAS_A_TABLE = re.compile(r'\{"(array|table|index)":')
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, init=False, repr=False, eq=False)
 class TableKeys:
     """Keys for each kind of check that compares values with the reference's."""
 

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import contextlib
-import ctypes
 import errno
 import functools
 import os
 import socket
 import tempfile
+from collections.abc import Callable
 from typing import Any
 
+from grader.model.cache import made_once
 from grader.runtime.sandbox.scratch import temporary_folder
+from grader.worker.kernel import libc
 
 _ALLOWED = """
     read readv pread64 preadv preadv2 write writev pwrite64 pwritev pwritev2 lseek close close_range
@@ -40,7 +42,7 @@ _UNSUPPORTED = "listxattr llistxattr flistxattr getxattr lgetxattr fgetxattr"
 _FCNTL = (0, 1, 2, 3, 4, 5, 1030)  # not F_SETOWN, which aims signals, nor leases
 _FCNTL_LOCKS = (6, 7)  # ignored too: SQLite needs them, and jobs could signal by them
 _IOCTL = (0x5401, 0x5413, 0x541B, 0x5421, 0x5450, 0x5451)  # isatty, size, FIONREAD, FIONBIO, CLEX
-_PRCTL = (4, 15, 16, 22, 36)  # being inspected, thread names, one more filter, reaping
+_PRCTL = (4, 15, 16, 22, 38, 36)  # being inspected, thread names, one more filter, reaping
 _CLONE_ESCAPES = 0x7E028000  # new namespaces, and CLONE_PARENT
 _CLONE_SHARES = 0x600  # CLONE_FS and CLONE_FILES, by which a job could reach into a spare
 _CLONE_THREAD, _SIGCHLD = 0x10000, 17
@@ -48,18 +50,50 @@ _OPTIMIZE_AS_TREE = 2
 _ADDR_NO_RANDOMIZE = 0x40000
 
 
+class _NoLibrary(Exception):
+    """libseccomp can't be loaded."""
+
+
 def obstacle() -> str:
     """Why no filter can be made here; empty if one can."""
     try:
-        import pyseccomp  # noqa: F401
-    except (RuntimeError, OSError):
+        server_filter()
+    except _NoLibrary:
         return "libseccomp is not installed (the package is libseccomp2 on Debian and Ubuntu)"
+    except OSError:
+        pass  # trouble with the disk, which starting a server reports
     return ""
 
 
-def server_filter() -> Any:
+def server_filter() -> bytes:
     """The filter that the server loads, and all its jobs inherit."""
-    import pyseccomp as seccomp
+    return _compiled(_server_rules)
+
+
+def no_signals_filter() -> bytes:
+    """A further filter, for a job that must send no signal."""
+    return _compiled(_no_signals_rules)
+
+
+@functools.cache
+def _compiled(make_rules: Callable[[], Any]) -> bytes:
+    """The rules as the kernel takes them. They are cached, since libseccomp is slow to load."""
+
+    def compile_rules() -> bytes:
+        rules = make_rules()
+        with tempfile.TemporaryFile(dir=temporary_folder()) as program:
+            rules.export_bpf(program)
+            program.seek(0)
+            return program.read()
+
+    return made_once(f"{os.uname().machine}{make_rules.__name__}", compile_rules)
+
+
+def _server_rules() -> Any:
+    try:
+        import pyseccomp as seccomp
+    except (RuntimeError, OSError):
+        raise _NoLibrary from None
     from pyseccomp import ALLOW, EQ, ERRNO, MASKED_EQ, Arg
 
     rules = seccomp.SyscallFilter(ERRNO(errno.ENOSYS))
@@ -100,18 +134,13 @@ def server_filter() -> Any:
     return rules
 
 
-@functools.cache
-def no_signals_filter() -> bytes:
-    """A further filter, for a job that must send no signal."""
+def _no_signals_rules() -> Any:
     import pyseccomp as seccomp
 
     rules = seccomp.SyscallFilter(seccomp.ALLOW)
     for name in ("kill", "tgkill", "tkill"):
         rules.add_rule(seccomp.ERRNO(errno.EPERM), name)
-    with tempfile.TemporaryFile(dir=temporary_folder()) as program:
-        rules.export_bpf(program)
-        program.seek(0)
-        return program.read()
+    return rules
 
 
 def fix_addresses() -> None:
@@ -119,7 +148,7 @@ def fix_addresses() -> None:
 
     Most objects hash by their address, so the order of a set of them depends on it.
     """
-    ctypes.CDLL(None).personality(_ADDR_NO_RANDOMIZE)
+    libc.personality(_ADDR_NO_RANDOMIZE)
 
 
 def volunteer_for_oom_killer() -> None:

@@ -10,6 +10,7 @@ import socket
 from collections.abc import Iterator
 
 from grader.model.errors import Fault
+from grader.worker.kernel import libc, require
 
 # Within the 65,536 IDs that a container maps, and above those that people get.
 _IDS = range(61_000, 65_000)
@@ -17,7 +18,6 @@ _PR_SET_SECUREBITS, _PR_CAP_AMBIENT, _PR_CAP_AMBIENT_RAISE = 28, 47, 2
 _SECBIT_NO_SETUID_FIXUP = 4
 _CAPABILITY_VERSION = 0x20080522
 CHOWN, DAC_OVERRIDE, KILL, SETGID, SETUID, SETPCAP, SYS_CHROOT = 0, 1, 5, 6, 7, 8, 18
-_libc = ctypes.CDLL(None, use_errno=True)
 
 
 def can_switch_user(*also: int) -> bool:
@@ -53,14 +53,14 @@ def shed_privilege(user: int) -> None:
     since Python may live in root's private home.
     """
     if user:
-        _require(_libc.prctl(_PR_SET_SECUREBITS, _SECBIT_NO_SETUID_FIXUP, 0, 0, 0))
+        require(libc.prctl(_PR_SET_SECUREBITS, _SECBIT_NO_SETUID_FIXUP, 0, 0, 0))
         os.setgroups([])
         os.setresgid(user, user, user)
         os.setresuid(user, user, user)
     kept = 1 << DAC_OVERRIDE if user else 0
     _set_capabilities((ctypes.c_uint32 * 6)(kept, kept, kept))
     if user:
-        _require(_libc.prctl(_PR_CAP_AMBIENT, _PR_CAP_AMBIENT_RAISE, DAC_OVERRIDE, 0, 0))
+        require(libc.prctl(_PR_CAP_AMBIENT, _PR_CAP_AMBIENT_RAISE, DAC_OVERRIDE, 0, 0))
 
 
 @contextlib.contextmanager
@@ -74,28 +74,23 @@ def inspecting(pid: int) -> Iterator[None]:
         yield
         return
     capabilities = _capabilities()
-    _libc.setfsgid(owner.st_gid)
-    _libc.setfsuid(owner.st_uid)
+    libc.setfsgid(owner.st_gid)
+    libc.setfsuid(owner.st_uid)
     try:
         _set_capabilities(capabilities)  # the change of user has dropped some
         yield
     finally:
-        _libc.setfsuid(os.geteuid())
-        _libc.setfsgid(os.getegid())
+        libc.setfsuid(os.geteuid())
+        libc.setfsgid(os.getegid())
         _set_capabilities(capabilities)
 
 
 def _capabilities() -> ctypes.Array[ctypes.c_uint32]:
     """This thread's effective, permitted and inheritable sets, as capget(2) gives them."""
     sets = (ctypes.c_uint32 * 6)()
-    _libc.capget((ctypes.c_uint32 * 2)(_CAPABILITY_VERSION, 0), sets)
+    libc.capget((ctypes.c_uint32 * 2)(_CAPABILITY_VERSION, 0), sets)
     return sets
 
 
 def _set_capabilities(sets: ctypes.Array[ctypes.c_uint32]) -> None:
-    _require(_libc.capset((ctypes.c_uint32 * 2)(_CAPABILITY_VERSION, 0), sets))
-
-
-def _require(status: int) -> None:
-    if status:
-        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    require(libc.capset((ctypes.c_uint32 * 2)(_CAPABILITY_VERSION, 0), sets))

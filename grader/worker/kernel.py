@@ -1,0 +1,29 @@
+"""Calls into Linux that Python has no function for."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+
+_PR_SET_SECCOMP, _PR_SET_NO_NEW_PRIVS = 22, 38
+_SECCOMP_MODE_FILTER = 2
+_INSTRUCTION_BYTES = 8
+libc = ctypes.CDLL(None, use_errno=True)
+prctl, syscall = libc.prctl, libc.syscall  # looked up once, and not by each job
+
+
+class _Program(ctypes.Structure):
+    _fields_ = (("length", ctypes.c_ushort), ("instructions", ctypes.c_char_p))
+
+
+def load_filter(instructions: bytes) -> None:
+    """Binds this process, and all that it starts, by a compiled seccomp filter."""
+    program = _Program(len(instructions) // _INSTRUCTION_BYTES, instructions)
+    require(prctl(_PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
+    require(prctl(_PR_SET_SECCOMP, _SECCOMP_MODE_FILTER, ctypes.byref(program), 0, 0))
+
+
+def require(status: int) -> None:
+    """Raises OSError unless this status, from a function of `libc`, is that of success."""
+    if status:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
