@@ -44,9 +44,11 @@ def draft_property(function: Function, seen: Observations) -> Check:
 
 def _doubt(calls: list[Call], cases: Cases) -> str:
     """Signs that the strategies reach beyond the inputs that the solution was written for."""
-    if _forms_met(calls, cases) and not _misses_a_rule(calls, cases):
+    if missed := _misses_a_rule(calls, cases):
+        return missed
+    if _forms_met(calls, cases):
         return "The reference gives results of a form that it never does in the tests."
-    return _misses_a_rule(calls, cases)
+    return ""
 
 
 def _misses_a_rule(calls: list[Call], cases: Cases) -> str:

@@ -16,6 +16,7 @@ from grader.model.edits import Edit
 from grader.model.errors import Mistake
 from grader.model.records import Files
 from grader.model.results import Failure
+from grader.runtime.checks.common.accidents import WITH_OR_WITHOUT_EQUAL
 from grader.runtime.checks.common.rewriting import called_name
 from grader.runtime.engine import Grader
 from grader.runtime.sandbox import best_method
@@ -29,12 +30,6 @@ from grader.staff.verify.running import failures
 
 _MOST_RIVALS = 24
 _SORTER = "\n{name} = lambda *a, _given={name}, **k: sorted(_given(*a, **k))\n"
-_WITH_OR_WITHOUT_EQUAL: dict[type, ast.cmpop] = {
-    ast.Lt: ast.LtE(),
-    ast.LtE: ast.Lt(),
-    ast.Gt: ast.GtE(),
-    ast.GtE: ast.Gt(),
-}
 
 _Change = tuple[ast.expr | ast.stmt, ast.expr | ast.stmt, str]
 """The first and the last node of some code, and the text that takes its place."""
@@ -184,10 +179,10 @@ def _roundings(node: ast.AST, has_floats: bool) -> Iterator[_Change]:
 
 
 def _at_the_boundary(comparison: ast.Compare) -> Iterator[_Change]:
-    sign = _WITH_OR_WITHOUT_EQUAL.get(type(comparison.ops[0]))
+    sign = WITH_OR_WITHOUT_EQUAL.get(type(comparison.ops[0]))
     if sign and len(comparison.ops) == 1 and type(comparison.comparators[0]) is not ast.Constant:
         other = copy.copy(comparison)
-        other.ops = [sign]
+        other.ops = [sign()]
         yield comparison, comparison, ast.unparse(other)
 
 

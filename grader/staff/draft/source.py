@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from dataclasses import dataclass
+from functools import cached_property
 from posixpath import basename, dirname
 
 from grader.model.errors import Mistake
@@ -31,7 +32,7 @@ class Source:
         """The names under which what is handed in is imported."""
         return [name for name in map(module_name, self.submit) if name]
 
-    @property
+    @cached_property
     def mentioned_by_tests(self) -> set[str]:
         """The names and attributes that occur in the tests."""
         tests = parsed({path: self.beside_tests[path] for path in self.tests})

@@ -52,7 +52,7 @@ _MIXING = {
 """Functions of NumPy and the like whose error in each item goes by the largest of the items."""
 _INEXACT = {*_SUMS, "deg2rad", "rad2deg", *dir(math)} - {"fabs", "copysign", "nextafter"}
 _ARITHMETIC = (ast.Add, ast.Sub, ast.Mult, ast.Div, ast.Pow)
-_WITH_OR_WITHOUT_EQUAL: dict[type, type[ast.cmpop]] = {
+WITH_OR_WITHOUT_EQUAL: dict[type, type[ast.cmpop]] = {
     ast.Lt: ast.LtE,
     ast.LtE: ast.Lt,
     ast.Gt: ast.GtE,
@@ -253,10 +253,10 @@ class _ChoosingLast(ast.NodeTransformer):
         assigned = {ast.unparse(t) for line in node.body for t in getattr(line, "targets", ())}
         for part in ast.walk(node.test):
             match part:
-                case ast.Compare(left, [sign], [right]) if type(sign) in _WITH_OR_WITHOUT_EQUAL:
+                case ast.Compare(left, [sign], [right]) if type(sign) in WITH_OR_WITHOUT_EQUAL:
                     measured = {ast.unparse(side) for side in (left, right)}
                     if any(f"len({name})" in measured for name in assigned):
-                        part.ops = [_WITH_OR_WITHOUT_EQUAL[type(sign)]()]
+                        part.ops = [WITH_OR_WITHOUT_EQUAL[type(sign)]()]
         return node
 
 
