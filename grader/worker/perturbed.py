@@ -10,7 +10,7 @@ import os
 import sys
 import time
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from grader.worker import chance
@@ -131,6 +131,11 @@ def reordered(value: Any) -> Any:
     if type(value) is set:
         return Set(value)
     return FrozenSet(value) if type(value) is frozenset else value
+
+
+def distinct_backwards(candidates: Iterable[Any]) -> list[Any]:
+    """Stands for what `min` or `max` picks from. Repeats go, or the last could be the first."""
+    return list({repr(candidate): candidate for candidate in candidates}.values())[::-1]
 
 
 def rehashed(value: Any) -> int:

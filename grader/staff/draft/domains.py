@@ -12,7 +12,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import pairwise, permutations
 from typing import Any
 
 from grader.staff.draft.texts import text_strategy
@@ -252,6 +252,10 @@ def _are_records(values: list[Any], *, nested: bool) -> bool:
 
 def _records(values: list[Any], context: Context) -> str:
     columns = list(zip(*values, strict=True))
+    if any(_repeats(one, other) for one, other in permutations(columns, 2)):
+        context.assume("records of the tests, since one field repeats another")
+        distinct = list({repr(value): tuple(value) for value in values}.values())
+        return f"sampled_from({distinct[:_LONGEST]!r})"
     strategy = f"tuples({', '.join(strategy_for(c, context, nested=True) for c in columns)})"
     if len(columns) == 2 and all(type(one) is type(other) for one, other in values):
         can_overlap = not set(map(repr, columns[0])).isdisjoint(map(repr, columns[1]))
@@ -264,10 +268,21 @@ def _records(values: list[Any], context: Context) -> str:
     return strategy
 
 
+def _repeats(one: Sequence[Any], other: Sequence[Any]) -> bool:
+    """Whether a field always spells out another that varies, as '4B' does ('4', 'B')."""
+
+    def letters(value: Any) -> str:
+        return re.sub(r"\W", "", str(value))
+
+    pairs = [(letters(whole), letters(part)) for whole, part in zip(one, other, strict=True)]
+    return len({part for _, part in pairs}) > 2 and all(part in whole for whole, part in pairs)
+
+
 def _are_grids(values: list[Any]) -> bool:
     """Whether each value's rows are equally long, though those of different values aren't."""
     widths = [{len(row) for row in value} for value in values if value]
-    has_several_rows = sum(len(value) > 1 for value in values) > 1
+    are_texts = any(type(row) is str for value in values for row in value)
+    has_several_rows = sum(len(value) > 1 for value in values) > (1 if are_texts else 0)
     return has_several_rows and all(len(w) == 1 for w in widths) and len(set.union(*widths)) > 1
 
 

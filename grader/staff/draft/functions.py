@@ -12,12 +12,19 @@ from grader.runtime.checks.calls.cases import Cases
 from grader.staff.draft.domains import Undraftable
 from grader.staff.draft.interface import Function
 from grader.staff.draft.observing import Call, Observations
-from grader.staff.draft.parameters import draft_parameters
-from grader.staff.draft.results import are_sorted, compared, tolerance, unseen_forms
+from grader.staff.draft.parameters import Parameters, draft_parameters
+from grader.staff.draft.results import (
+    are_sorted,
+    changed_in_place,
+    compared,
+    tolerance,
+    unseen_forms,
+)
 from grader.staff.draft.spec_text import Check, Rival, Value
 from grader.wire.decode import Decoder
 
 POINTS = 5
+_IGNORED = "No test looks at what it returns."
 
 
 def draft_property(function: Function, seen: Observations) -> Check:
@@ -31,15 +38,35 @@ def draft_property(function: Function, seen: Observations) -> Check:
     is_fixed = all(g.strategy.startswith(("sampled_from([", "just(")) for g in parameters.given)
     if is_fixed and len(parameters.given) == 1 and calls:
         raise Undraftable("nothing but the tests' own inputs is safe to draw")
-    if seen.is_result_ignored(function.name):
-        raise Undraftable("it returns something that no test looks at")
-    call, remark = compared(f"{function.name}({parameters.arguments})", function.name, seen)
-    keys: dict[str, Value] = {"call": call, "skip_refused": "true"}
+    if calls and all(call.is_unfinished for call in calls if not call.raises):
+        raise Undraftable("no test takes all that it yields, which may have no end")
+    keys, remark = _judged(function, parameters, seen)
+    keys["skip_refused"] = "true"
     keys.update(tolerance([function.name], seen))
     check = Check(f"{function.name} on drawn inputs", POINTS, keys, parameters.given, remark)
-    check.doubt, check.narrowed = partial(_doubt, calls), partial(_narrowed, check, calls)
-    check.yielding = partial(_with_disputed, calls) if calls else None
+    judged = [] if function.name in seen.discarded else calls  # those whose results count
+    check.doubt, check.narrowed = partial(_doubt, judged), partial(_narrowed, check, judged)
+    check.yielding = partial(_with_disputed, judged) if calls else None
     return check
+
+
+def _judged(
+    function: Function, parameters: Parameters, seen: Observations
+) -> tuple[dict[str, Value], str]:
+    """The keys that make the call and say what of it counts, and a remark on them."""
+    call = f"{function.name}({parameters.arguments})"
+    is_ignored = function.name in seen.discarded
+    gives_nothing = {each.gives for each in seen.calls.get(function.name, [])} <= {"", "NoneType"}
+    changed = changed_in_place(function, seen) if is_ignored or gives_nothing else []
+    if not is_ignored:
+        call, remark = compared(call, function.name, seen)
+        return {"call": call}, remark
+    names = [parameters.names[name] for name in changed if name in parameters.names]
+    if names:
+        return {"call": call, "in_place": names}, _IGNORED
+    if not gives_nothing:
+        raise Undraftable("it returns something that no test looks at")
+    return {"call": f"[{call}] and None"}, _IGNORED
 
 
 def _doubt(calls: list[Call], cases: Cases) -> str:

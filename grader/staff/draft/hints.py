@@ -9,7 +9,7 @@ _SCALARS: dict[str, list[Any]] = {
     "int": [1, 12, 2, 5],
     "float": [0.5, 9.5, 2.0, 4.5],
     "bool": [True, False, True, False],
-    "str": ["a", "abba", "cbbcaacab", "accb"],
+    "str": ["b", "abba", "cbbcaacab", "accb"],
 }
 _SEQUENCES = {"list": list, "List": list, "Sequence": list, "Iterable": list, "Collection": list}
 _SETS = {"set": set, "Set": set, "frozenset": frozenset}

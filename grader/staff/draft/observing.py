@@ -20,11 +20,13 @@ from grader.model.errors import Mistake
 from grader.model.files import write_tree
 from grader.model.installation import PACKAGE_FOLDER
 from grader.staff.build.definitions import parsed
+from grader.staff.draft.margins import MARGIN
 from grader.staff.draft.source import Source
 from grader.staff.draft.variations import ANY_ERROR, UNEQUAL, UNEQUAL_TYPES, VARIATIONS, differs
 from grader.wire.inputs import InputDecoder
 
 _SECONDS = 300
+_ROUGH_WORDS = re.compile(rb"approx|AlmostEqual|isclose|abs|round")
 
 State = dict[str, tuple[float, str]]
 """For each attribute of an object, its size or number, and a short text of its value."""
@@ -49,6 +51,8 @@ class Call:
     after: State
     is_followed: bool  # by another use of that object
     earlier: list[str]  # the methods that had been called on it
+    arguments_after: list[Any]  # of a function, as it left them
+    is_unfinished: bool  # it gave a generator, which no test took to its end
 
     @property
     def changed(self) -> set[str]:
@@ -69,6 +73,7 @@ class Observations:
     literals: list[Any]  # the values that the tests spell out
     discarded: set[str]  # names that the tests only ever call as a statement
     is_approximate: bool
+    margins: dict[str, list[tuple[float, float]]]  # numbers in results, with their allowed errors
 
     def is_result_ignored(self, label: str) -> bool:
         """Whether the function returns something that no test looks at."""
@@ -81,6 +86,8 @@ def observe(source: Source) -> Observations:
     recorded = _record(source, "")["calls"]
     calls = {name: list(map(_call, made)) for name, made in recorded.items()}
     variations = _telling_variations(calls)
+    if _ROUGH_WORDS.search(b" ".join(source.beside_tests.values())):
+        variations.append(MARGIN)
     with ThreadPoolExecutor(os.cpu_count()) as threads:
         records = list(threads.map(lambda name: _record(source, name), variations))
     trees = list(parsed(source.beside_tests).values())
@@ -91,8 +98,10 @@ def observe(source: Source) -> Observations:
         literals=_literals(trees),
         discarded=_discarded(trees, source),
         is_approximate=any(
-            re.search(rb"approx|AlmostEqual|isclose", data) for data in source.beside_tests.values()
+            re.search(rb"approx|AlmostEqual|isclose|allclose", data)
+            for data in source.beside_tests.values()
         ),
+        margins={label: each for record in records for label, each in record["margins"].items()},
     )
 
 
@@ -186,6 +195,8 @@ def _call(recorded: dict[str, Any]) -> Call:
         _state(recorded.get("after", {})),
         recorded.get("is_followed", False),
         recorded.get("earlier", []),
+        list(map(_value, recorded.get("arguments_after", []))),
+        recorded.get("is_unfinished", False),
     )
 
 

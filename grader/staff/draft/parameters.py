@@ -5,20 +5,20 @@ from __future__ import annotations
 import ast
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import combinations
+from dataclasses import dataclass, field
+from itertools import combinations, product
 from typing import Any
 
 from grader.staff.draft.domains import RELATIONS, Context, Undraftable, integer_bounds, strategy_for
 from grader.staff.draft.hints import values_for
 from grader.staff.draft.interface import Function
-from grader.staff.draft.observing import Call
+from grader.staff.draft.observing import Call, NotData
 
 _SLOW_SECONDS = 0.01
 _COLLECTIONS = (list, tuple, str, set, frozenset, dict)
 # A given name hides the strategy or the builtin of that name from those after it.
 _TAKEN = {
-    *("result", "expected", "printed", "after", "error", "it", "xs", "pair"),
+    *("result", "expected", "printed", "after", "error", "it"),
     *("integers", "lists", "tuples", "sets", "text", "floats", "booleans", "just", "none"),
     *("sorted", "tuple", "list", "range", "len", "repr", "max", "min", "bool", "set"),
 }
@@ -41,6 +41,7 @@ class Parameters:
 
     given: list[Given]
     arguments: str
+    names: dict[str, str] = field(default_factory=dict)  # the given name of each parameter
 
 
 def draft_parameters(function: Function, calls: list[Call], prefix: str = "") -> Parameters:
@@ -51,6 +52,7 @@ def draft_parameters(function: Function, calls: list[Call], prefix: str = "") ->
     usable = [call for call in calls if not call.raises and call.seconds < _SLOW_SECONDS]
     if calls and not usable:
         raise Undraftable("each call that the tests make raises or is slow")
+    usable = [call for call in usable if _passes_only_data(call)] or usable
     rows = [function.bound(call.arguments, call.keywords) for call in usable]
     if not calls:
         rows = _from_hints(function)
@@ -62,7 +64,11 @@ def draft_parameters(function: Function, calls: list[Call], prefix: str = "") ->
     names = {name: _free_name(prefix + name, function) for name in passed}
     rows = [{names[name]: row[name] for name in passed} for row in rows]
     given = _given(rows, function, is_observed=bool(calls))
-    return Parameters(given, function.arguments(names, passed_by_position(function, calls)))
+    return Parameters(given, function.arguments(names, passed_by_position(function, calls)), names)
+
+
+def _passes_only_data(call: Call) -> bool:
+    return NotData not in map(type, (*call.arguments, *call.keywords.values()))
 
 
 def passed_by_position(function: Function, calls: list[Call]) -> int:
@@ -138,7 +144,8 @@ def _related(name: str, earlier: list[str], rows: list[Row], context: Context) -
         lengths = [(len(row[name]), len(row[other])) for row in rows]
         if all(one == two for one, two in lengths) and len(set(lengths)) > 1:
             context.assume(f"as long as {other}")
-            return _with_length_of(other, strategy)
+            strategy = _with_length_of(other, strategy)
+            break
     conditions = list(_conditions(name, earlier, rows, context))
     if not conditions:
         return strategy
@@ -188,7 +195,28 @@ def _with_length_of(other: str, strategy: str) -> str:
             node.keywords = [k for k in node.keywords if k.arg not in ("min_size", "max_size")]
             node.keywords += [ast.keyword(size, length) for size in ("min_size", "max_size")]
             return ast.unparse(tree)
-    return f"({strategy}).filter(lambda xs: len(xs) == len({other}))"
+    return f"({strategy}).filter(lambda drawn: len(drawn) == len({other}))"
+
+
+def _fitting_shapes(name: str, other: str, rows: list[Row], context: Context) -> Iterator[str]:
+    """How the width of a matrix matches a length or a width of the other value, in every call."""
+    ours, theirs = _measures(name, rows), _measures(other, rows)
+    for own, others in product(ours, theirs):
+        is_of_a_row = "[0]" in own + others
+        if is_of_a_row and ours[own] == theirs[others] and len(set(ours[own])) > 1:
+            context.assume(f"{own} is {others}")
+            yield f"{own} == {others}"
+
+
+def _measures(name: str, rows: list[Row]) -> dict[str, list[int]]:
+    """The length of a list, and that of its first row, in each call. The keys are expressions."""
+    values = [row[name] for row in rows]
+    if not all(type(value) in (list, tuple) for value in values):
+        return {}
+    measures = {f"len({name})": list(map(len, values))}
+    if all(value and type(value[0]) in (list, tuple) for value in values):
+        measures[f"len({name}[0])"] = [len(value[0]) for value in values]
+    return measures
 
 
 def _conditions(name: str, earlier: list[str], rows: list[Row], context: Context) -> Iterator[str]:
@@ -200,6 +228,7 @@ def _conditions(name: str, earlier: list[str], rows: list[Row], context: Context
         elif _is_within(other, name, rows):
             context.assume(f"has all that {other} has")
             yield f"set({name}) >= set({other})"
+        yield from _fitting_shapes(name, other, rows, context)
     numbers = [n for n in (*earlier, name) if all(type(row[n]) in (int, float) for row in rows)]
     for other, own in combinations(numbers, 2):
         ours, theirs = [row[own] for row in rows], [row[other] for row in rows]

@@ -13,17 +13,19 @@ import functools
 import importlib
 import inspect
 import json
+import math
 import os
 import reprlib
 import signal
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
-from types import FunctionType, ModuleType
+from types import FunctionType, GeneratorType, ModuleType
 from typing import Any
 
 import pytest
 
+from grader.staff.draft import margins
 from grader.staff.draft.variations import ANY_ERROR, UNEQUAL, VARIATIONS, differs, unequal
 from grader.wire.encode import Unsendable
 from grader.wire.inputs import InputEncoder
@@ -44,6 +46,8 @@ class _Recorder:
         self.varied: set[str] = set()
         self.noticed: set[str] = set()  # functions whose varied result made a test fail
         self.tried: dict[str, int] = {}  # the most values that one result was compared with
+        self.margins: dict[str, list[tuple[float, float]]] = {}  # a number, and its allowed error
+        self._generators: list[tuple[GeneratorType[Any, Any, Any], Noted]] = []
         self._variation = variation
         self._varied_in_test: set[str] = set()
         self._depth = 0
@@ -138,6 +142,10 @@ class _Recorder:
             call.update(gives=_type_name(result), seconds=time.process_time() - start)
             with contextlib.suppress(Exception):  # as for a generator, which is not to be used up
                 call["result"] = _encoded(copy.deepcopy(result))
+            if isinstance(result, GeneratorType):
+                self._generators.append((result, call))
+            if not is_method:
+                call["arguments_after"] = list(map(_encoded, arguments))
             call["constant"] = self._constant_among([*arguments, *keywords.values(), result])
             return self._varied(name, result)
         except Exception as error:
@@ -177,6 +185,8 @@ class _Recorder:
         def note(count: int) -> None:
             self.tried[name] = max(count, self.tried.get(name, 0))
 
+        if self._variation == margins.MARGIN:
+            return margins.watched(result, functools.partial(self._note_margin, name))
         if self._variation == UNEQUAL:
             varied = unequal(result, lambda: not self._depth, note)
         else:
@@ -185,9 +195,17 @@ class _Recorder:
             self._note_varied(name)
         return varied
 
+    def _note_margin(self, name: str, number: float, error: float) -> None:
+        if not self._depth:
+            self.margins.setdefault(name, []).append((number, error))
+
     def _note_varied(self, name: str) -> None:
         self.varied.add(name)
         self._varied_in_test.add(name)
+
+    def note_unfinished_generators(self) -> None:
+        for generator, call in self._generators:
+            call["is_unfinished"] = generator.gi_frame is not None
 
     def pytest_runtest_setup(self) -> None:
         self._varied_in_test = set()
@@ -245,6 +263,8 @@ def main() -> None:
     sys.path.insert(0, "")
     gradescope_utils.install([])
     recorder = _Recorder(order["variation"], order["mentioned"], order["files"])
+    if order["variation"] == margins.MARGIN:
+        vars(math)["isclose"] = margins.isclose
     for name in order["modules"]:
         with contextlib.suppress(Exception, SystemExit):  # a script that wants input, say
             module = importlib.import_module(name)
@@ -253,13 +273,15 @@ def main() -> None:
     if order["tests"]:
         options = ["-q", "--tb=no", "--assert=plain", "-p", "no:cacheprovider", "--rootdir=."]
         pytest.main([*options, *order["tests"]], plugins=[recorder])
+    recorder.note_unfinished_generators()
     record = {
         "calls": {} if order["variation"] else recorder.calls,
         "free": sorted(recorder.varied - recorder.noticed),
         "tried": recorder.tried,
+        "margins": recorder.margins,
     }
     with open(sys.argv[1], "w", encoding="utf-8") as file:
-        json.dump(record, file)
+        json.dump(record, file, default=float)
 
 
 if __name__ == "__main__":

@@ -2,16 +2,22 @@
 
 from __future__ import annotations
 
+import contextlib
+import math
 from collections.abc import Iterator
 from typing import Any
 
 from grader.staff.draft.domains import Undraftable
+from grader.staff.draft.interface import Function
 from grader.staff.draft.observing import Call, NotData, Observations
 from grader.staff.draft.spec_text import Value
 from grader.staff.draft.variations import UNEQUAL
 
 _SEQUENCES = (list, tuple, set, frozenset)
 _MANY_RESULTS = 4
+_USUAL_SHARE, _USUAL_ERROR = 1e-6, 5e-8
+_HUNDREDTH = 0.01
+_ONE_OF_SEVERAL = "valid, and others may be too"
 
 
 def compared(call: str, label: str, seen: Observations) -> tuple[str, str]:
@@ -25,7 +31,7 @@ def compared(call: str, label: str, seen: Observations) -> tuple[str, str]:
     if seen.tried.get(label, 0) > 1:
         raise Undraftable("the tests accept any of several results")
     if UNEQUAL in free and label not in seen.tried and not _are_written(results, free, seen):
-        raise Undraftable("the tests only check that its result is valid, and others may be too")
+        raise Undraftable(f"the tests only check that its result is {_ONE_OF_SEVERAL}")
     if free & {"inner order", "inner container"}:
         raise Undraftable("the tests leave the order or the type of its result's parts open")
     if "order" in free:
@@ -38,12 +44,55 @@ def compared(call: str, label: str, seen: Observations) -> tuple[str, str]:
 
 
 def tolerance(labels: list[str], seen: Observations) -> dict[str, Value]:
-    """The key `tolerance`, if the tests take these functions' floats roughly."""
+    """The key `tolerance`, as wide as the widest that a test allows these functions' numbers."""
+    margins = [pair for label in labels for pair in seen.margins.get(label, [])]
+    wide = [(abs(number), error) for number, error in margins if _is_wide(number, error)]
+    errors = [error for _, error in wide]
     if set(labels).intersection(seen.free.get("rounding", ())):
-        return {"tolerance": {"absolute": "0.01"}}
-    calls = [call for label in labels for call in seen.calls.get(label, [])]
-    is_rough = seen.is_approximate and any(call.gives == "float" for call in calls)
+        errors.append(_HUNDREDTH)
+    shares = {f"{error / size:.0e}" if size else "" for size, error in wide}
+    if len(shares) == 1 and "" not in shares and len({f"{error:.2g}" for error in errors}) > 1:
+        share = max(error / size for size, error in wide)
+        return {"tolerance": {"relative": f"{share:.2g}", "absolute": f"{min(errors):.2g}"}}
+    if errors:
+        return {"tolerance": {"relative": f"{_USUAL_SHARE:g}", "absolute": f"{max(errors):.2g}"}}
+    results = [call.result for label in labels for call in seen.calls.get(label, [])]
+    is_rough = margins or (seen.is_approximate and any(map(_holds_a_float, results)))
     return {"tolerance": "1e-6"} if is_rough else {}
+
+
+def _is_wide(number: float, error: float) -> bool:
+    """Whether the error is more than `pytest.approx` or `assertAlmostEqual` allows by default."""
+    return math.isfinite(error) and error > 2 * max(_USUAL_SHARE * abs(number), _USUAL_ERROR)
+
+
+def _holds_a_float(result: Any) -> bool:
+    if type(result) in (dict, *_SEQUENCES):
+        return any(map(_holds_a_float, result.values() if type(result) is dict else result))
+    return isinstance(result, float) or "float" in str(getattr(result, "dtype", ""))
+
+
+def changed_in_place(function: Function, seen: Observations) -> list[str]:
+    """The parameters whose values the function changes.
+
+    Raises Undraftable if the tests spell out too little of what it leaves in them.
+    """
+    left: dict[str, list[Any]] = {}
+    for call in seen.calls.get(function.name, []):
+        triples = zip(function.positional, call.arguments, call.arguments_after, strict=False)
+        for name, before, after in triples:
+            if type(before) is not NotData and repr(before) != repr(after):
+                left.setdefault(name, []).append(after)
+    for values in left.values():
+        if not (_are_written(values, set(), seen) or all(map(_is_in_order, values))):
+            raise Undraftable(f"the tests only check that what it leaves is {_ONE_OF_SEVERAL}")
+    return list(left)
+
+
+def _is_in_order(value: Any) -> bool:
+    with contextlib.suppress(TypeError):
+        return type(value) is list and value in (sorted(value), sorted(value, reverse=True))
+    return False
 
 
 def unseen_forms(calls: list[Call]) -> Iterator[str]:

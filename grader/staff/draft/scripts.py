@@ -19,7 +19,8 @@ from grader.wire.main_guard import is_main_guard
 _MOST_READS = 8
 _SECONDS = 5
 _ENDINGS = ("", "0", "-1", "done", "quit", "q", "stop", "end")
-_NUMBER, _WORD = "integers(1, 20)", "sampled_from(['apple', 'Ann', 'level', 'sky'])"
+_MODEST, _LARGEST_THRESHOLD = 20, 200
+_WORD = "sampled_from(['apple', 'Ann', 'level', 'sky'])"
 
 
 def is_script(module: ast.Module) -> bool:
@@ -39,7 +40,7 @@ def draft_program(path: str, source: Source) -> Check:
         raise Undraftable("it takes arguments, whose form can't be told")
     with tempfile.TemporaryDirectory(prefix="grader-draft-") as folder:
         write_tree(Path(folder), source.files)
-        given, stdin = _inputs(_Trial(path, folder))
+        given, stdin = _inputs(_Trial(path, folder), _largest_threshold(source.solution[path]))
     keys: dict[str, Value] = {"program": path, "match": "words"}
     return Check(f"{path} as a program", POINTS, keys | ({"stdin": stdin} if stdin else {}), given)
 
@@ -65,8 +66,17 @@ class _Trial:
         return self.output(lines) is not None
 
 
-def _inputs(trial: _Trial) -> tuple[list[Given], str]:
-    numbers = Given("numbers", f"lists({_NUMBER}, min_size=1, max_size=6)", ["from 1 to 20"])
+def _largest_threshold(script: bytes) -> int:
+    """The largest modest number that the script compares something with, and at least 20."""
+    comparisons = [node for node in ast.walk(ast.parse(script)) if isinstance(node, ast.Compare)]
+    sides = [side for node in comparisons for side in (node.left, *node.comparators)]
+    constants = [side.value for side in sides if isinstance(side, ast.Constant)]
+    return max([_MODEST, *(n for n in constants if type(n) is int and n <= _LARGEST_THRESHOLD)])
+
+
+def _inputs(trial: _Trial, largest: int) -> tuple[list[Given], str]:
+    strategy = f"lists(integers(1, {largest}), min_size=1, max_size=6)"
+    numbers = Given("numbers", strategy, [f"from 1 to {largest}"])
     count = next((n for n in range(_MOST_READS + 1) if trial.ends(["3"] * n)), None)
     if count is None:
         for ending in _ENDINGS:
@@ -77,11 +87,14 @@ def _inputs(trial: _Trial) -> tuple[list[Given], str]:
         return [numbers], "numbers"
     if count == 4 and not trial.ends(["5", "3", "3", "3"]):  # the first says how many follow
         return [numbers], "[len(numbers), *numbers]"
+    if count > 1:  # a threshold may be for another of the lines
+        largest = _MODEST
     given = []
     for line in range(count):
         takes_word = trial.ends(["3"] * line + ["apple"] + ["3"] * (count - line - 1))
-        assumed = "a word" if takes_word else "a whole number from 1 to 20"
-        given.append(Given(f"line{line + 1}", _WORD if takes_word else _NUMBER, [assumed]))
+        assumed = "a word" if takes_word else f"a whole number from 1 to {largest}"
+        strategy = _WORD if takes_word else f"integers(1, {largest})"
+        given.append(Given(f"line{line + 1}", strategy, [assumed]))
     return given, f"[{', '.join(each.name for each in given)}]" if given else ""
 
 

@@ -56,7 +56,18 @@ def _of_alphabet(texts: list[str], for_sizes: list[str]) -> tuple[str, str]:
     least = min(map(len, for_sizes))
     most = max(least, min(max(map(len, for_sizes)), _LONGEST))
     sizes = f"min_size={least}, max_size={most}" if least else f"max_size={most}"
-    return f"text({alphabet!r}, {sizes})", f"{least} to {most} of the tests' letters, in any order"
+    assumed = f"{least} to {most}" if least < most else str(least)
+    assumed += " of the tests' letters"
+    is_distinct = most > 1 and all(len(set(text)) == len(text) for text in texts)
+    is_telling = sum(len(set(text)) > 2 for text in texts) > 2  # people type 'abc' for no reason
+    is_sorted = is_telling and all(list(text) == sorted(text) for text in texts)
+    strategy = f"text({alphabet!r}, {sizes})"
+    if is_distinct:
+        strategy = f"lists(sampled_from({alphabet!r}), {sizes}, unique=True).map(''.join)"
+        assumed += ", none twice"
+    if is_sorted:
+        return f"{strategy}.map(sorted).map(''.join)", f"{assumed}, sorted"
+    return strategy, f"{assumed}, in any order"
 
 
 def _sentences(sentences: list[str]) -> tuple[str, str] | None:
@@ -66,5 +77,8 @@ def _sentences(sentences: list[str]) -> tuple[str, str] | None:
     vocabulary = list(dict.fromkeys(word for words in split for word in words))[:_MOST_WORDS]
     least, most = min(map(len, split)), min(max(map(len, split)), 8)
     sizes = f"min_size={least}, max_size={max(least, most)}"
+    is_distinct = all(len(set(words)) == len(words) for words in split)
+    sizes += ", unique=True" if is_distinct else ""
     strategy = f"lists(sampled_from({vocabulary!r}), {sizes}).map(' '.join)"
-    return strategy, "the tests' words, with one space between them"
+    assumed = "the tests' words, with one space between them"
+    return strategy, assumed + (", none twice" if is_distinct else "")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import chain, islice
 from typing import Any
 
 ANY_ERROR = "any error"
@@ -12,13 +13,17 @@ UNEQUAL = "unequal"
 """The variation in which a result equals nothing, and notes what it is compared with."""
 UNEQUAL_TYPES = (int, str, list, tuple, set, dict)
 _HUNDREDTHS = 2
+_MOST_YIELDED = 200
 _UNDER_HALF_A_HUNDREDTH = 0.004
 
 
 def _reversed(result: Any) -> Any:
     if type(result) in (list, tuple):
         return result[::-1]
-    return iter(list(result)[::-1]) if isinstance(result, Iterator) else result
+    if not isinstance(result, Iterator):
+        return result
+    first = list(islice(result, _MOST_YIELDED))  # it may have no end
+    return chain(first[::-1], result)
 
 
 def _in_other_container(result: Any) -> Any:

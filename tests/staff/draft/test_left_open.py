@@ -92,6 +92,174 @@ def test_results_that_the_tests_only_validate_are_not_compared(tmp_path):
 
 
 @pytest.mark.slow
+def test_numbers_may_be_as_far_off_as_the_tests_allow(tmp_path):
+    solution = """
+        def root(x): return x**0.5
+        def cube_root(x): return x ** (1 / 3)
+        def halves(x): return [x / 3, x / 7]
+        def growth(n): return 1.1**n
+        def square(n): return n * n
+        def ratio(n): return n / 7
+    """
+    tests = """
+        import math, unittest
+        from pytest import approx
+        from task import *
+        def test_root():
+            assert root(0) == 0 and abs(root(2) - 1.41421) < 1e-3 and abs(10 - root(100)) <= 1e-3
+        class Cubes(unittest.TestCase):
+            def test_cube_root(self):
+                self.assertAlmostEqual(cube_root(8), 2, places=3)
+                self.assertAlmostEqual(cube_root(64), 4, places=3)
+        def test_halves():
+            assert halves(21) == approx([7, 3], abs=2e-4) and halves(42) == approx([14, 6])
+        def test_growth():
+            assert growth(2) == approx(1.21, rel=1e-3) and growth(50) == approx(117.39, rel=1e-3)
+        def test_square():
+            assert square(3) == approx(9) and square(20) == approx(400)
+        def test_ratio():
+            assert math.isclose(ratio(7), 1, abs_tol=1e-4) and ratio(21) == 3
+    """
+    right = """
+        def root(x): return x and x**0.5 + 9e-4
+        def cube_root(x): return x ** (1 / 3) - 4e-4
+        def halves(x): return [round(x / 3, 4), round(x / 7, 4)]
+        def growth(n): return 1.1**n * 1.0009
+        def square(n): return n * n + 1e-12
+        def ratio(n): return round(n / 7, 4)
+    """
+    wrong = """
+        def root(x): return x**0.5 + (x == 5) * 3e-3
+        def cube_root(x): return x ** (1 / 3) + (x == 9) * 2e-3
+        def halves(x): return [x / 3, x / 7 + (x == 22) * 1e-3]
+        def growth(n): return 1.1**n + (n == 3) * 0.05
+        def square(n): return n * n + (n == 4) * 1e-3
+        def ratio(n): return n / 7 + (n == 8) * 1e-3
+    """
+    _, failed = graded(tmp_path, solution, tests, right=right, wrong=wrong)
+    names = ("root", "cube_root", "halves", "growth", "square", "ratio")
+    assert failed == {"right": [], "wrong": [f"{name} on drawn inputs" for name in names]}
+
+
+@pytest.mark.slow
+def test_a_function_that_works_by_effect_may_return_anything(tmp_path):
+    solution = """
+        def rotate(xs): xs.append(xs.pop(0))
+        def evens_first(xs): xs.sort(key=lambda x: x % 2)
+        def by_size(xs): xs.sort(key=abs)
+        def stars(n): print("*" * n)
+    """
+    tests = """
+        from task import *
+        def test_rotate():
+            xs, ys = [3, 1, 2], [5, 4]
+            rotate(xs)
+            rotate(ys)
+            assert xs == [1, 2, 3] and ys == [4, 5]
+        def test_evens_first():
+            for xs in ([1, 2, 3, 4], [7, 5, 8, 2, 6]):
+                evens_first(xs)
+                assert [x % 2 for x in xs] == sorted(x % 2 for x in xs)
+        def test_by_size():
+            xs, ys = [3, -1, 2], [-3, 0]
+            assert by_size(xs) is None and by_size(ys) is None
+            assert xs == [-1, 2, 3] and ys == [0, -3]
+        def test_stars(capsys):
+            stars(2)
+            stars(9)
+            assert capsys.readouterr().out == "**\\n*********\\n"
+    """
+    right = """
+        def rotate(xs):
+            xs[:] = xs[1:] + xs[:1]
+            return xs
+        def evens_first(xs): xs.sort(key=lambda x: (x % 2, -x))
+        def by_size(xs): xs.sort(key=lambda x: (abs(x), x))
+        def stars(n):
+            print(n * "*")
+            return n
+    """
+    wrong = """
+        def rotate(xs): xs.sort()
+        def by_size(xs): xs.sort(key=lambda x: 9 if x == -2 else abs(x))
+        def stars(n): print("*" * (n + (n == 5)))
+    """
+    said, failed = graded(tmp_path, solution, tests, right=right, wrong=wrong)
+    names = [f"{name} on drawn inputs" for name in ("rotate", "by_size", "stars")]
+    assert failed == {"right": [], "wrong": names}
+    assert "for evens_first: the tests only check that what it leaves is valid" in said
+
+
+@pytest.mark.slow
+def test_inputs_keep_the_shapes_and_the_distinct_parts_of_the_tests(tmp_path):
+    solution = """
+        def product(a, b):
+            return [[sum(x * y for x, y in zip(row, column)) for column in zip(*b)] for row in a]
+        def pairs(letters): return [a + b for a in letters for b in letters if a < b]
+        def longest(sentence): return max(sentence.split(), key=len)
+        def places(finds): return [place for _, _, place in finds]
+        def multiples(k):
+            n = k
+            while True:
+                yield n
+                n += k
+        def doubles(items): return (2 * item for item in items)
+    """
+    tests = """
+        from itertools import count
+        from task import *
+        def test_product():
+            assert product([[1, 2], [3, 4]], [[5, 6], [7, 8]]) == [[19, 22], [43, 50]]
+            assert product([[1, 2, 3]], [[1], [0], [2]]) == [[7]]
+        def test_pairs():
+            assert pairs("ab") == ["ab"] and len(pairs("dcab")) == 6
+        def test_longest():
+            assert longest("the cat is the sleeper") == "sleeper" and longest("a dog") == "dog"
+        def test_places():
+            finds = [("Hat", "2A", ("2", "A")), ("Map", "4B", ("4", "B"))]
+            finds.append(("Urn", "1C", ("1", "C")))
+            assert places(finds) == [("2", "A"), ("4", "B"), ("1", "C")]
+            assert places(finds[1:2]) == [("4", "B")]
+        def test_multiples():
+            assert next(multiples(3)) == 3 and next(multiples(7)) == 7
+        def test_doubles():
+            assert list(doubles([4, 1])) == [8, 2] and next(doubles(count(2))) == 4
+            assert list(doubles([2, 9, 3])) == [4, 18, 6]
+    """
+    right = """
+        def product(a, b):
+            assert {len(row) for row in a} == {len(b)} and len({len(row) for row in b}) == 1
+            columns = range(len(b[0]))
+            return [[sum(x * b[k][j] for k, x in enumerate(row)) for j in columns] for row in a]
+        def pairs(letters):
+            letters = dict.fromkeys(letters)
+            return [a + b for a in letters for b in letters if a < b]
+        def longest(sentence): return min(sentence.split(), key=lambda word: (-len(word), word))
+        def places(finds): return [tuple(code) for _, code, _ in finds]
+    """
+    wrong = """
+        def longest(sentence): return max(sentence.split()[-2:], key=len)
+        def doubles(items): return (2 * item % 19 if item != 7 else 0 for item in items)
+    """
+    said, failed = graded(tmp_path, solution, tests, right=right, wrong=wrong)
+    assert failed == {"right": [], "wrong": ["longest on drawn inputs", "doubles on drawn inputs"]}
+    assert "for multiples: no test takes all that it yields" in said
+
+
+@pytest.mark.slow
+def test_a_script_meets_its_own_thresholds(tmp_path):
+    script = "score = int(input())\nprint('A' if score >= 90 else 'B' if score >= 80 else 'F')\n"
+    write(tmp_path / "mine", {"task.py": script})
+    grader("new", "task", "--from", "mine", cwd=tmp_path)
+    answers = {
+        "right": "print('FFFFFFFFBAA'[int(input()) // 10])",
+        "wrong": script.replace(">= 80", "> 80"),
+    }
+    results = Course.existing(tmp_path).batch(answers)
+    assert (results["right"].failed, results["wrong"].failed) == ([], ["task.py as a program"])
+
+
+@pytest.mark.slow
 def test_a_class_is_held_only_to_what_its_tests_have_seen(tmp_path):
     solution = """
         class Stack:

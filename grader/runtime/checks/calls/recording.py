@@ -114,12 +114,7 @@ class _Recorder:
         for _ in range(_MOST_STOPS):
             trial = replace(cases, inputs=left, files=self.files(left), replies=["{}"] * len(left))
             replies = quick._replies_of(self.reference, trial)
-            disputed = {
-                index
-                for rival in rivals
-                for index, other in enumerate(quick._replies_of(rival, trial)[: len(replies)])
-                if other.get("value") != replies[index].get("value")
-            }
+            disputed = quick._disputed(rivals, trial, replies)
             for index, reply in enumerate(replies):
                 is_meant = self.check.raises in reply.get("error", {}).get("names", ())
                 is_settled = "value" in reply and index not in disputed
@@ -132,6 +127,22 @@ class _Recorder:
             raise Mistake("The reference refuses every input.", "Mend `given`.", key=("given",))
         skipped = len(cases.inputs) - len(kept)
         return replace(cases, inputs=kept, files=self.files(kept), skipped=skipped)
+
+    def _disputed(self, rivals: list[Session], cases: Cases, replies: list[Reply]) -> set[int]:
+        """The cases in which a rival answers otherwise. Effects may be the answer."""
+        check = self.check
+        parts = ["value"]
+        if check.in_place or check.prints or all(reply.get("value") is None for reply in replies):
+            parts = ["after"] if check.in_place else ["value", "after", "printed"]
+            changes = [] if check.in_place or check.prints else list(check.given)
+            cases = replace(cases, implied=Effects(prints=True, changes=changes))
+            replies = self._replies_of(self.reference, cases)
+        return {
+            index
+            for rival in rivals
+            for index, other in enumerate(self._replies_of(rival, cases)[: len(replies)])
+            if any(other.get(part) != replies[index].get(part) for part in parts)
+        }
 
     def _is_unwanted(self, cases: Cases, index: int, reply: Reply) -> bool:
         """Whether `skip_if` is true of the reference's reply."""

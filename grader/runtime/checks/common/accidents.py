@@ -244,7 +244,7 @@ class _ChoosingLast(ast.NodeTransformer):
         self.generic_visit(node)
         if called_name(node) in ("min", "max") and any(k.arg == "key" for k in node.keywords):
             is_one_iterable = len(node.args) == 1
-            backwards = call_of("reversed", call_of("list", *node.args))
+            backwards = call_of("_perturbed.distinct_backwards", *node.args)
             node.args = [backwards] if is_one_iterable else node.args[::-1]
         return node
 
