@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import total_ordering
 from types import GeneratorType
 from typing import Any
 
@@ -27,6 +28,7 @@ class Yielded:
         return GeneratorType if self.kind == "generator" else type(self)
 
 
+@total_ordering
 class YieldedList(Yielded, Sequence[Any]):
     """An iterator where one is allowed. A condition may also use it as the list that it yields."""
 
@@ -38,6 +40,9 @@ class YieldedList(Yielded, Sequence[Any]):
 
     def __eq__(self, other: object) -> bool:
         return self.values == (other.values if isinstance(other, Yielded) else other)
+
+    def __lt__(self, other: Any) -> bool:
+        return self.values < (other.values if isinstance(other, Yielded) else other)
 
     def __add__(self, other: Any) -> list[Any]:
         return [*self, *other]

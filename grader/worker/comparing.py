@@ -25,6 +25,7 @@ OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
     "In": lambda member, container: member in container,
     "NotIn": lambda member, container: member not in container,
 }
+_COMPARISONS = {f"__{name}__" for name in ("eq", "ne", "lt", "le", "gt", "ge", "contains")}
 _SCALARS = frozenset({int, float, str, bool, bytes, type(None)})
 _SCALAR_BASES: dict[type, Any] = {int: int.__int__, float: float.__float__, str: str.__str__}
 _CONTAINERS: tuple[Any, ...] = (list, tuple, deque, set, frozenset)
@@ -78,7 +79,8 @@ def _compare(place: str, name: str, left: Any, right: Any) -> Any:
     is_lookup = name.endswith("In") and type(right) in (set, frozenset, dict)
     left_copy, right_copy = _PlainCopy(left), _PlainCopy(None if is_lookup else right)
     if _survey is not None:
-        _survey[place] = _survey.get(place, True) and left_copy.is_whole and right_copy.is_whole
+        is_plain = all(copy.is_whole and not copy.overrides for copy in (left_copy, right_copy))
+        _survey[place] = _survey.get(place, True) and is_plain
         return OPERATORS[name](left, right)
     if not (left_copy.is_whole or right_copy.is_whole):  # the student's objects on both sides
         return OPERATORS[name](left, right)
@@ -93,12 +95,14 @@ class _PlainCopy:
 
     def __init__(self, value: Any) -> None:
         self.is_whole = True
+        self.overrides = False  # whether a part of it has its own way to compare
         self.value = self._copy(value, 0)
 
     def _copy(self, value: Any, depth: int) -> Any:
         kind = type(value)
         if kind in _SCALARS or depth > MAX_DEPTH or isinstance(value, type) or _is_provided(kind):
             return value
+        self.overrides = self.overrides or _has_own_comparison(kind)
         for base, plain in _SCALAR_BASES.items():
             if issubclass(kind, base):
                 return plain(value)
@@ -119,6 +123,14 @@ class _PlainCopy:
 
 def _is_provided(kind: type) -> bool:
     return any(base.__module__ in setup.provided for base in kind.__mro__)
+
+
+def _has_own_comparison(kind: type) -> bool:
+    return any(
+        not _COMPARISONS.isdisjoint(vars(base))
+        for base in kind.__mro__
+        if base.__module__.partition(".")[0] not in LIBRARIES
+    )
 
 
 def _refilled(mapping: Any, pairs: dict[Any, Any]) -> Any:

@@ -13,13 +13,15 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from grader.worker import chance
+from grader.worker import chance, import_hooks
+from grader.worker.imports import namespace
 from grader.worker.perturbed_data import errors, largest, with_floats
 
 # 37 years and some months, days, hours, minutes and seconds, so that each part of a date moves.
 _LATER = datetime.timedelta(days=37 * 365 + 137, hours=7, minutes=23, seconds=19)
 _MOST_PLACES_OFF = 8
 _NEAR_A_TIE = 1e-12
+_DRIVERS = "_drivers"
 _turn = 0
 _applied: set[str] = set()
 
@@ -28,7 +30,12 @@ def apply(accidents: list[str], turn: int) -> None:
     """Puts the accidents in force for this process. Each `turn` perturbs in another way."""
     global _turn
     _turn = turn
-    changes = {"chance": _change_chance, "clock": _change_clock, "order": _change_listings}
+    changes: dict[str, Callable[[], None]] = {
+        "chance": _change_chance,
+        "clock": lambda: _change_clock(_LATER),
+        "same clock": lambda: _change_clock(datetime.timedelta()),
+        "order": _change_order,
+    }
     for accident in accidents:
         if accident in changes and accident not in _applied:
             _applied.add(accident)
@@ -51,11 +58,11 @@ class _Impostor(type):
         return issubclass(kind, cls.__bases__[-1])
 
 
-def _change_clock() -> None:
+def _change_clock(later: datetime.timedelta) -> None:
     real_time, real_date, real_datetime = time.time, datetime.date, datetime.datetime
 
     def now() -> float:
-        return real_time() + _LATER.total_seconds()
+        return real_time() + later.total_seconds()
 
     def from_seconds(convert: Callable[[float], Any]) -> Callable[..., Any]:
         return lambda seconds=None: convert(now() if seconds is None else seconds)
@@ -88,9 +95,24 @@ def _change_clock() -> None:
     )
 
 
-def _change_listings() -> None:
+def _change_order() -> None:
     listdir = os.listdir
     vars(os)["listdir"] = lambda *folder: _in_other_order(listdir(*folder))
+    # The check and its drivers know `set` as it is, so their `type` must not tell of a stand-in.
+    namespace["__builtins__"]["type"] = _real_type
+    if _DRIVERS in sys.modules:
+        _hide_stand_ins_from(sys.modules[_DRIVERS])
+    else:
+        import_hooks.after_import(_DRIVERS, _hide_stand_ins_from)
+
+
+def _hide_stand_ins_from(module: object) -> None:
+    vars(module).setdefault("type", _real_type)
+
+
+def _real_type(*arguments: Any) -> type:
+    kind: type = type(*arguments)
+    return kind.__bases__[-1] if kind in (Set, FrozenSet) else kind
 
 
 def _in_other_order(members: list[Any]) -> list[Any]:
@@ -124,6 +146,15 @@ class Set(_Reordered, set[Any], metaclass=_Impostor):
 
 class FrozenSet(_Reordered, frozenset[Any], metaclass=_Impostor):
     """Stands for `frozenset` in the reference."""
+
+
+Set.__name__, FrozenSet.__name__ = "set", "frozenset"
+
+
+def stand_in_for(kind: type) -> type:
+    """What the reference knows a type as, so that `type(value) is set` stays true there."""
+    stand_ins: dict[type, type] = {set: Set, frozenset: FrozenSet}
+    return stand_ins.get(kind, kind)
 
 
 def reordered(value: Any) -> Any:

@@ -10,7 +10,7 @@ from typing import Any, ClassVar, Literal
 
 from grader.model.errors import Mistake
 from grader.model.results import Failure, Outcome, Visibility
-from grader.runtime.checks.common.expressions import parse
+from grader.runtime.checks.common.expressions import expression_names, parse
 from grader.runtime.session.session import Session
 from grader.runtime.session.staff_code import StaffCode
 
@@ -78,6 +78,12 @@ class Check:
     def names(self, prepared: Any) -> list[str]:
         """The names that the check looks up in the sandbox."""
         return []
+
+    def asked_names(self) -> list[str]:
+        """The names that its code may take from a submission, as known before it is prepared."""
+        given = getattr(self, "given", ())
+        texts = [getattr(self, key) for key in self.expression_keys]
+        return [name for text in texts for name in expression_names(text, given)]
 
     def pinned_packages(self, prepared: Any) -> dict[str, str]:
         """The version of each of `packages` whose version can change a grade."""

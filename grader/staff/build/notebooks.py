@@ -57,13 +57,8 @@ def landmarks(reference: Files, suite: Suite) -> dict[str, list[list[str]]]:
 
 
 def asked_names(suite: Suite) -> set[str]:
-    """The required names, and the words of the checks' code but for the names of their inputs."""
-    names = set(suite.required_names)
-    for check in suite.checks:
-        keys = (*check.expression_keys, *check.transcript_keys)
-        code = " ".join(str(getattr(check, key)) for key in keys if key != "given")
-        names |= set(re.findall(r"(?<![\w.])\w+", code)) - set(getattr(check, "given", ()))
-    return names
+    """The required names, and those that the checks' code may take from a submission."""
+    return {*suite.required_names, *(name for c in suite.checks for name in c.asked_names())}
 
 
 def variable_scripts(reference: Files, suite: Suite) -> list[str]:

@@ -24,7 +24,7 @@ SPEC = """
           - {name: tip, points: 1, cases: 40, given: {n: 'integers(1, 40)'}, call: tip(n / 2)}
           - {name: bill, points: 1, cases: 40, given: {n: 'integers(1, 40)'}, call: bill(n / 2)}
           - {name: lazy, points: 1, call: lazy(3)}
-          - {name: lazy in holds, points: 1, call: lazy(3), holds: 'result == [0, 1, 2]'}
+          - {name: lazy in holds, points: 1, call: lazy(3), holds: '[0] < result == [0, 1, 2]'}
           - {name: eager in holds, points: 1, call: eager(3), holds: 'result == [0, 1, 2]'}
           - {name: which, points: 1, call: loose(3), holds: inspect.isgenerator(result)}
           - {name: stars, points: 1, given: {n: 'integers(1, 3)'}, call: stars(n)}
@@ -228,6 +228,72 @@ def test_an_accident_is_refused_in_a_transcript(tmp_path):
     check = {"name": "f", "points": 1, "examples": ">>> f([2, 1])\n[1, 2]\n"}
     spec = json.dumps({"title": "T", "submit": ["task.py"], "checks": [check]})
     assert "order of a set" in Course(tmp_path, spec, "def f(xs): return list(set(xs))").refusal()
+
+
+def course_of(folder, reference, checks, staff=None, submit=("task.py",)):
+    numbered = [{"name": f"c{n}", "points": 1, **check} for n, check in enumerate(checks)]
+    spec = json.dumps({"title": "T", "submit": submit, "checks": numbered})
+    return Course(folder, spec, reference, staff or {})
+
+
+def test_asking_for_the_type_of_a_set_or_a_date_is_no_accident(tmp_path):
+    reference = textwrap.dedent("""
+        import datetime
+        def uniq(xs): return set(xs)
+        def due(n): return datetime.date(2020, 1, n)
+        def kind(value): return "set" if type(value) == set else "other"
+    """)
+    checks = [
+        {"examples": ">>> type(uniq([1]))\n<class 'set'>"},
+        {"examples": ">>> from datetime import date\n>>> type(due(1)) is date\nTrue"},
+        {"call": "kind({1})"},
+        {"call": "gives_a_set(uniq)"},
+    ]
+    drivers = {"drivers.py": "def gives_a_set(make): return type(make([1])) is set"}
+    course = course_of(tmp_path / "fair", reference, checks, drivers)
+    assert course.grade(reference + "\n").score == 4
+    assert course.grade(reference + "uniq, due, kind = list, str, str").score == 0
+    both = [{"call": "type(uniq([1])) is set, list(uniq([1, 2]))"}]
+    assert "order of a set" in course_of(tmp_path / "ordered", reference, both).refusal()
+
+
+def test_a_subclass_that_compares_in_its_own_way_is_asked(tmp_path):
+    reference = textwrap.dedent("""
+        class Bag(list):
+            def __eq__(self, other): return sorted(self) == sorted(other)
+        class Names(dict):
+            def __contains__(self, name): return dict.__contains__(self, name.lower())
+        def tell(send, names): return [send(name) for name in names]
+    """)
+    drivers = """
+        from unittest import mock
+        def told(tell):
+            send = mock.Mock()
+            tell(send, "ab")
+            return send.call_args_list == [mock.call("a"), mock.call("b")]
+    """
+    checks = [
+        {"examples": ">>> Bag([3]) == Bag([3])\nTrue"},
+        {"examples": ">>> Bag([3]) == [3]\nTrue"},
+        {"call": "Bag([n]) == [n]", "given": {"n": "integers(1, 3)"}},
+        {"examples": ">>> 'A' in Names(a=1)\nTrue"},
+        {"call": "told(tell)"},
+    ]
+    course = course_of(tmp_path, reference, checks, {"drivers.py": drivers})
+    assert course.grade(reference + "\n").score == 5
+    wrong = "Bag.__eq__ = Names.__contains__ = lambda *_: False\ntell = lambda send, names: send(1)"
+    assert course.grade(reference + wrong).score == 0
+
+
+def test_a_word_of_a_check_is_not_taken_for_a_variable_of_a_script(tmp_path):
+    files = {"task.py": "def double(n): return 2 * n", "ask.py": "n = int(input())\nprint(n + 1)"}
+    checks = [
+        {"program": "ask.py", "given": {"k": "integers(0, 2)"}, "stdin": 'f"{k}\\n"'},
+        {"examples": ">>> n = 2\n>>> double(n)\n4"},
+        {"call": "[double(n) for n in (1, 'n')]"},
+    ]
+    course = course_of(tmp_path, files, checks, submit=list(files))
+    assert course.grade(files | {"ask.py": "print(1 + int(input()))"}).score == 3
 
 
 def test_a_line_of_a_transcript_may_hold_several_statements(tmp_path):

@@ -19,7 +19,7 @@ from grader.runtime.checks.calls.purpose import Purpose
 from grader.runtime.checks.calls.running import calls_of, first_failures
 from grader.runtime.checks.common.accidents import choice_variant, refuse_accidents, with_files
 from grader.runtime.checks.common.calling import CALL_REPLY, Calls
-from grader.runtime.checks.common.comparisons import plain_places, split
+from grader.runtime.checks.common.comparisons import compares_plain_data, plain_places, split
 from grader.runtime.checks.common.expressions import expression_names, trusted_origins
 from grader.runtime.checks.common.input_files import InputFiles, input_files
 from grader.runtime.checks.common.leeway import Rounding, general_leeway
@@ -48,7 +48,8 @@ def record(check: PropertyKeys, inputs: list[str], reference: Session) -> Cases:
     if check.match != "exact" and not (effects.prints or effects.writes):
         cause = "`match` is for what a call prints or writes, and neither is compared here."
         raise Mistake(cause, "Add `prints: true` or `writes: true`.", key=("match",))
-    cases = recorder.with_split(cases)
+    if compares_plain_data(replies):
+        cases = recorder.with_split(cases)
     leeway = general_leeway(
         recorder.call,
         [json.loads(reply) for reply in cases.replies],

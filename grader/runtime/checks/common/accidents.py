@@ -74,6 +74,11 @@ def refuse_accidents(reference: Session, runs: int, differs: Callable[[Session],
     ):
         accidents.insert(0, "chance")
     for turn in range(_TURNS_FOR_FEW_RUNS if runs < _FEW_RUNS and "chance" in accidents else 1):
+        if not differs(_variant(reference, accidents, turn)):
+            continue
+        # As `type(result) is date` does, a check may notice the stand-in for dates itself.
+        if differs(_variant(reference, ["same clock"], turn)) and not differs(reference):
+            accidents = [one for one in accidents if one != "clock"]
         if differs(_variant(reference, accidents, turn)):
             causes = (one for one in accidents if differs(_variant(reference, [one], turn)))
             raise Mistake(*_REFUSALS[next(causes, accidents[0])])
@@ -160,6 +165,9 @@ class _Reordering(ast.NodeTransformer):
     visit_comprehension = visit_For
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
+        if ast.unparse(node.func) == "type" and len(node.args) == 1:
+            self.generic_visit(node)
+            return call_of("_perturbed.stand_in_for", node)
         if called_name(node) in _ITERATING:
             node.args = [_wrapped("reordered", argument) for argument in node.args]
         is_of_sets = called_name(node) in _SET_METHODS

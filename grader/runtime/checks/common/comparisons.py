@@ -22,6 +22,7 @@ from grader.runtime.session.failures import DRIVERS
 from grader.runtime.session.session import Session
 from grader.worker.comparing import OPERATORS
 
+_IN_DRIVERS = "drivers"  # starts the name of each place there
 _PRELUDE = "from grader.worker.comparing import compare as _compare"
 
 
@@ -90,9 +91,15 @@ def plain_places(replies: Iterable[dict[str, Any]]) -> list[str]:
     return sorted({place for place, _ in found} - {place for place, plain in found if not plain})
 
 
+def compares_plain_data(replies: Iterable[dict[str, Any]]) -> bool:
+    """Whether the check's own comparisons met nothing else, by a survey's replies."""
+    found = [pair for reply in replies for pair in reply.get("plain", {}).items()]
+    return all(is_plain for place, is_plain in found if not place.startswith(_IN_DRIVERS))
+
+
 @functools.cache
 def _guarded_module(source: bytes) -> bytes:
-    return rewritten(source, [_Guarding("drivers")], _PRELUDE)
+    return rewritten(source, [_Guarding(_IN_DRIVERS)], _PRELUDE)
 
 
 def _are_known(operators: list[ast.cmpop]) -> bool:

@@ -46,6 +46,11 @@ class Examples(TableKeys, Check):
     def names(self, prepared: Transcript) -> list[str]:
         return prepared.names
 
+    def asked_names(self) -> list[str]:
+        source = "\n".join(example.source for example in self._parsed())
+        imports = [node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.ImportFrom)]
+        return free_names(source) + [alias.name for node in imports for alias in node.names]
+
     def _parsed(self) -> list[Any]:
         import doctest
 

@@ -12,6 +12,7 @@ from typing import Any
 from grader.model.results import Failed
 from grader.runtime.checks.common.accidents import refuse_accidents
 from grader.runtime.checks.common.comparisons import (
+    compares_plain_data,
     plain_places,
     split,
 )
@@ -32,7 +33,7 @@ def record(parsed: list[Any], runner: Runner, keys: TableKeys, reference: Sessio
     replies = runner.replies(bare, reference, judged=False, survey=True)
     examples = list(map(_expectation, parsed, replies))
     transcript = Transcript(examples, names, plain_places(replies))
-    transcript = _with_splits(runner, transcript, reference)
+    transcript = _with_splits(runner, transcript, reference, replies)
     keys.refuse_idle_table_keys(replies)
     transcript = _with_leeway(runner, transcript, keys, reference, replies)
 
@@ -45,11 +46,14 @@ def record(parsed: list[Any], runner: Runner, keys: TableKeys, reference: Sessio
     return transcript
 
 
-def _with_splits(runner: Runner, transcript: Transcript, reference: Session) -> Transcript:
+def _with_splits(
+    runner: Runner, transcript: Transcript, reference: Session, replies: list[Any]
+) -> Transcript:
     """Has the lines that compare with plain data decided outside, if they then still pass."""
     for index, example in enumerate(transcript.examples):
         comparison = split(example.source, (), reference.materials)
-        if comparison and example.value in ("true", "false"):
+        is_plain = compares_plain_data([replies[index]])
+        if comparison and is_plain and example.value in ("true", "false"):
             examples = list(transcript.examples)
             examples[index] = replace(example, split=comparison)
             outside = replace(transcript, examples=examples)

@@ -75,6 +75,11 @@ class NotebookTest(Check):
     def names(self, prepared: Subject) -> list[str]:
         return prepared.names
 
+    def asked_names(self) -> list[str]:
+        """Every word, since such a test may also take a name as a parameter, or from `env`."""
+        code = " ".join(str(getattr(self, key)) for key in self.transcript_keys)
+        return re.findall(r"(?<![\w.])\w+", code)
+
     def for_kit(self, prepared: Subject) -> Check | None:
         return None if self.files else super().for_kit(prepared)
 

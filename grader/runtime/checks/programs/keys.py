@@ -80,6 +80,10 @@ class ProgramKeys(Conditional):
             texts.append((("player",), self.player_call, [*self.given, "program"]))
         return texts
 
+    def asked_names(self) -> list[str]:
+        """None, since its expressions are worked out outside the sandbox."""
+        return []
+
     def validate(self) -> None:
         super().validate()
         for key, text in (("args", self.args), ("stdin", self.stdin), ("player", self.player)):
