@@ -46,6 +46,7 @@ class Context:
     constants: set[str]  # the texts in the solution's code
     has_patterns: bool  # whether it uses regular expressions
     word_counts: Counter[str]  # in all of the function's arguments
+    is_of_a_step: bool
     assumed: list[str] = field(default_factory=list)
 
     def assume(self, assumption: str) -> None:
@@ -158,6 +159,8 @@ def _sequences(values: list[Any], context: Context, *, nested: bool) -> str:
     if _are_records(values, nested=nested):
         return _records(values, context) + ("" if is_tuple else ".map(list)")
     rows = [item for value in values for item in value]
+    if _are_boards(rows):
+        raise Undraftable("it is a board of marks, whose rules can't be told from the tests")
     if rows and all(type(row) in (list, tuple, str) for row in rows) and _are_grids(values):
         return _grids(values, context)
     strategy = f"lists({_members(values, context)}, {_sizes(values, context)}"
@@ -276,6 +279,15 @@ def _repeats(one: Sequence[Any], other: Sequence[Any]) -> bool:
 
     pairs = [(letters(whole), letters(part)) for whole, part in zip(one, other, strict=True)]
     return len({part for _, part in pairs}) > 2 and all(part in whole for whole, part in pairs)
+
+
+def _are_boards(rows: list[Any]) -> bool:
+    """Whether these are rows of a few marks, such as 'X' and 'O'."""
+    if not rows or any(type(row) is not list or len(row) < 3 for row in rows):
+        return False
+    cells = [cell for row in rows for cell in row]
+    are_marks = all(cell is None or (type(cell) is str and len(cell) <= 1) for cell in cells)
+    return are_marks and len(set(cells)) <= _FEW_WORDS
 
 
 def _are_grids(values: list[Any]) -> bool:

@@ -15,7 +15,7 @@ from grader.staff.draft.interface import Function, Interface, examples_in
 from grader.staff.draft.observing import Observations, observe
 from grader.staff.draft.parameters import passed_by_position
 from grader.staff.draft.rivals import rivals_of
-from grader.staff.draft.scripts import draft_program, is_script
+from grader.staff.draft.scripts import draft_program, is_script, reworded_script
 from grader.staff.draft.source import Source, packages_of
 from grader.staff.draft.spec_text import Check, Value
 
@@ -51,6 +51,7 @@ def draft_from_solution(name: str, source: Source) -> Draft:
     for path, module in interface.modules.items():
         if is_script(module) and (not asked or b"input(" in source.solution[path]):
             makers[path] = partial(draft_program, path, source)
+            draft.rivals.append(reworded_script(path, source))
     for subject, make in makers.items():
         try:
             draft.checks.append(make())

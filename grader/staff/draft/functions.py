@@ -17,6 +17,7 @@ from grader.staff.draft.results import (
     are_sorted,
     changed_in_place,
     compared,
+    printing,
     tolerance,
     unseen_forms,
 )
@@ -41,6 +42,8 @@ def draft_property(function: Function, seen: Observations) -> Check:
     if calls and all(call.is_unfinished for call in calls if not call.raises):
         raise Undraftable("no test takes all that it yields, which may have no end")
     keys, remark = _judged(function, parameters, seen)
+    if {call.gives for call in calls} <= {"", "NoneType"} and "in_place" not in keys:
+        keys.update(printing(function.name, seen))
     keys["skip_refused"] = "true"
     keys.update(tolerance([function.name], seen))
     check = Check(f"{function.name} on drawn inputs", POINTS, keys, parameters.given, remark)

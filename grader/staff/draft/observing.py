@@ -22,7 +22,14 @@ from grader.model.installation import PACKAGE_FOLDER
 from grader.staff.build.definitions import parsed
 from grader.staff.draft.margins import MARGIN
 from grader.staff.draft.source import Source
-from grader.staff.draft.variations import ANY_ERROR, UNEQUAL, UNEQUAL_TYPES, VARIATIONS, differs
+from grader.staff.draft.variations import (
+    ANY_ERROR,
+    PRINTING,
+    UNEQUAL,
+    UNEQUAL_TYPES,
+    VARIATIONS,
+    differs,
+)
 from grader.wire.inputs import InputDecoder
 
 _SECONDS = 300
@@ -52,6 +59,7 @@ class Call:
     is_followed: bool  # by another use of that object
     earlier: list[str]  # the methods that had been called on it
     arguments_after: list[Any]  # of a function, as it left them
+    printed: str
     is_unfinished: bool  # it gave a generator, which no test took to its end
 
     @property
@@ -113,6 +121,8 @@ def _telling_variations(calls: dict[str, list[Call]]) -> list[str]:
         for name, vary in VARIATIONS.items()
         if any(differs(call.result, vary(call.result)) for call in made)
     }
+    printed = "\n".join(call.printed for call in made)
+    variations.update(name for name, vary in PRINTING.items() if vary(printed, "") != printed)
     gives = {call.gives for call in made}
     if gives & {"lazy", "list", "tuple"}:  # what is in them may be no plain data
         variations.add("order")
@@ -196,6 +206,7 @@ def _call(recorded: dict[str, Any]) -> Call:
         recorded.get("is_followed", False),
         recorded.get("earlier", []),
         list(map(_value, recorded.get("arguments_after", []))),
+        recorded.get("printed", ""),
         recorded.get("is_unfinished", False),
     )
 

@@ -6,13 +6,14 @@ import ast
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import combinations, product
+from itertools import combinations
 from typing import Any
 
 from grader.staff.draft.domains import RELATIONS, Context, Undraftable, integer_bounds, strategy_for
 from grader.staff.draft.hints import values_for
 from grader.staff.draft.interface import Function
 from grader.staff.draft.observing import Call, NotData
+from grader.staff.draft.sizes import fitting_sizes
 
 _SLOW_SECONDS = 0.01
 _COLLECTIONS = (list, tuple, str, set, frozenset, dict)
@@ -100,7 +101,7 @@ def _given(rows: list[Row], function: Function, *, is_observed: bool) -> list[Gi
     word_counts = Counter(_words_in(rows))
     given = []
     for position, name in enumerate(names):
-        context = Context(constants, has_patterns, word_counts)
+        context = Context(constants, has_patterns, word_counts, function.is_method)
         earlier = names[:position] if is_observed else []
         try:
             strategy = _related(name, earlier, rows, context)
@@ -128,6 +129,16 @@ def _words_in(value: Any) -> Iterator[str]:
 
 def _related(name: str, earlier: list[str], rows: list[Row], context: Context) -> str:
     """A parameter's strategy, which keeps what holds between it and the earlier ones."""
+    strategy = _strategy_among(name, earlier, rows, context)
+    conditions = list(_conditions(name, earlier, rows, context))
+    if not conditions:
+        return strategy
+    whole = f"({strategy})" if " | " in strategy else strategy
+    return f"{whole}.filter(lambda {name}: {' and '.join(conditions)})"
+
+
+def _strategy_among(name: str, earlier: list[str], rows: list[Row], context: Context) -> str:
+    """The strategy, less the comparisons with earlier values that only a filter can keep."""
     values = [row[name] for row in rows]
     collections = [o for o in earlier if all(type(row[o]) in _COLLECTIONS for row in rows)]
     for other in collections:
@@ -138,19 +149,16 @@ def _related(name: str, earlier: list[str], rows: list[Row], context: Context) -
     if all(type(value) is str for value in values) and set(_words_in(wholes)) & set(values):
         context.assume("one of these")
         return f"sampled_from({list(dict.fromkeys(values))!r})"
-    strategy = strategy_for(values, context)
+    # The steps of a series must meet the same key or name again.
+    is_a_key = context.is_of_a_step and all(type(v) is str and v.isalnum() for v in values)
+    strategy = strategy_for(values, context, nested=is_a_key)
     are_collections = all(type(value) in _COLLECTIONS for value in values)
     for other in collections if are_collections else []:
         lengths = [(len(row[name]), len(row[other])) for row in rows]
         if all(one == two for one, two in lengths) and len(set(lengths)) > 1:
             context.assume(f"as long as {other}")
-            strategy = _with_length_of(other, strategy)
-            break
-    conditions = list(_conditions(name, earlier, rows, context))
-    if not conditions:
-        return strategy
-    whole = f"({strategy})" if " | " in strategy else strategy
-    return f"{whole}.filter(lambda {name}: {' and '.join(conditions)})"
+            return _with_length_of(other, strategy)
+    return strategy
 
 
 def _taken_from(other: str, pairs: list[tuple[Any, Any]], context: Context) -> str:
@@ -198,27 +206,6 @@ def _with_length_of(other: str, strategy: str) -> str:
     return f"({strategy}).filter(lambda drawn: len(drawn) == len({other}))"
 
 
-def _fitting_shapes(name: str, other: str, rows: list[Row], context: Context) -> Iterator[str]:
-    """How the width of a matrix matches a length or a width of the other value, in every call."""
-    ours, theirs = _measures(name, rows), _measures(other, rows)
-    for own, others in product(ours, theirs):
-        is_of_a_row = "[0]" in own + others
-        if is_of_a_row and ours[own] == theirs[others] and len(set(ours[own])) > 1:
-            context.assume(f"{own} is {others}")
-            yield f"{own} == {others}"
-
-
-def _measures(name: str, rows: list[Row]) -> dict[str, list[int]]:
-    """The length of a list, and that of its first row, in each call. The keys are expressions."""
-    values = [row[name] for row in rows]
-    if not all(type(value) in (list, tuple) for value in values):
-        return {}
-    measures = {f"len({name})": list(map(len, values))}
-    if all(value and type(value[0]) in (list, tuple) for value in values):
-        measures[f"len({name}[0])"] = [len(value[0]) for value in values]
-    return measures
-
-
 def _conditions(name: str, earlier: list[str], rows: list[Row], context: Context) -> Iterator[str]:
     """Comparisons with earlier values that every call keeps, and that a draw could break."""
     for other in earlier:
@@ -228,7 +215,9 @@ def _conditions(name: str, earlier: list[str], rows: list[Row], context: Context
         elif _is_within(other, name, rows):
             context.assume(f"has all that {other} has")
             yield f"set({name}) >= set({other})"
-        yield from _fitting_shapes(name, other, rows, context)
+        for condition in fitting_sizes(name, other, rows):
+            context.assume(condition)
+            yield condition
     numbers = [n for n in (*earlier, name) if all(type(row[n]) in (int, float) for row in rows)]
     for other, own in combinations(numbers, 2):
         ours, theirs = [row[own] for row in rows], [row[other] for row in rows]

@@ -12,6 +12,7 @@ import doctest
 import functools
 import importlib
 import inspect
+import io
 import json
 import math
 import os
@@ -26,12 +27,13 @@ from typing import Any
 import pytest
 
 from grader.staff.draft import margins
-from grader.staff.draft.variations import ANY_ERROR, UNEQUAL, VARIATIONS, differs, unequal
+from grader.staff.draft.variations import ANY_ERROR, PRINTING, UNEQUAL, VARIATIONS, differs, unequal
 from grader.wire.encode import Unsendable
 from grader.wire.inputs import InputEncoder
 from grader.worker import gradescope_utils
 
 _MOST_CALLS = 2000  # of one function
+_MOST_PRINTED = 1000  # characters of one call
 _TEST_SECONDS = 20
 _PLAIN = (int, float, str)
 
@@ -138,7 +140,8 @@ class _Recorder:
         call = self._noted(name, arguments, keywords, is_method)
         start = time.process_time()
         try:
-            result = function(*arguments, **keywords)
+            with self._printing(name, call):
+                result = function(*arguments, **keywords)
             call.update(gives=_type_name(result), seconds=time.process_time() - start)
             with contextlib.suppress(Exception):  # as for a generator, which is not to be used up
                 call["result"] = _encoded(copy.deepcopy(result))
@@ -158,6 +161,24 @@ class _Recorder:
             if is_method:
                 call["after"] = _state(arguments[0])
             self._depth -= 1
+
+    @contextlib.contextmanager
+    def _printing(self, name: str, call: Noted) -> Iterator[None]:
+        """Holds back what a call prints, to note it and pass it on, perhaps varied."""
+        held = io.StringIO()
+        try:
+            with contextlib.redirect_stdout(held):
+                yield
+        finally:
+            printed = varied = held.getvalue()
+            call["printed"] = printed[:_MOST_PRINTED]
+            if self._variation in PRINTING:
+                arguments = json.dumps([call["arguments"], call["keywords"]])
+                varied = PRINTING[self._variation](printed, arguments)
+            if varied != printed:
+                self._note_varied(name)
+            if varied:
+                sys.stdout.write(varied)
 
     def _noted(
         self, name: str, arguments: tuple[Any, ...], keywords: dict[str, Any], is_method: bool

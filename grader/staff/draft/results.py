@@ -43,6 +43,15 @@ def compared(call: str, label: str, seen: Observations) -> tuple[str, str]:
     return call, ""
 
 
+def printing(label: str, seen: Observations) -> dict[str, Value]:
+    """The keys for a function that works by printing, if the tests take its text loosely."""
+    if label in seen.free.get("wording", ()):
+        raise Undraftable("the tests leave open the words that it prints")
+    if label in (*seen.free.get("spacing", ()), *seen.free.get("case", ())):
+        return {"prints": "true", "match": "words"}
+    return {}
+
+
 def tolerance(labels: list[str], seen: Observations) -> dict[str, Value]:
     """The key `tolerance`, as wide as the widest that a test allows these functions' numbers."""
     margins = [pair for label in labels for pair in seen.margins.get(label, [])]

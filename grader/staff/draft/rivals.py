@@ -29,6 +29,7 @@ from grader.staff.draft.spec_text import Check, Rival
 from grader.staff.verify.running import failures
 
 _MOST_RIVALS = 24
+_ROUGH_GAP = 1e-6  # at which an approximation stops
 _SORTER = "\n{name} = lambda *a, _given={name}, **k: sorted(_given(*a, **k))\n"
 
 _Change = tuple[ast.expr | ast.stmt, ast.expr | ast.stmt, str]
@@ -162,8 +163,11 @@ def _ties(node: ast.AST) -> Iterator[_Change]:
 
 
 def _roundings(node: ast.AST, has_floats: bool) -> Iterator[_Change]:
-    """Rounds the other way, or lets a sum of floats fall on the other side of a limit."""
+    """Rounds the other way, goes on to be more exact, or lets floats fall past a limit."""
     match node:
+        case ast.While(ast.Compare(_, [ast.Gt() | ast.GtE()], [ast.Constant(float(gap)) as limit])):
+            if gap >= _ROUGH_GAP:
+                yield limit, limit, f"{gap / 1000:g}"
         case ast.BinOp(left, ast.FloorDiv(), right):
             negated = ast.BinOp(left, ast.FloorDiv(), ast.UnaryOp(ast.USub(), right))
             yield node, node, f"(-({ast.unparse(negated)}))"

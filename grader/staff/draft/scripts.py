@@ -6,18 +6,22 @@ import ast
 import subprocess
 import sys
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
+from grader.model.edits import Edit
 from grader.model.files import write_tree
 from grader.staff.draft.domains import Undraftable
 from grader.staff.draft.functions import POINTS
 from grader.staff.draft.parameters import Given
 from grader.staff.draft.source import Source
-from grader.staff.draft.spec_text import Check, Value
+from grader.staff.draft.spec_text import Check, Rival, Value
+from grader.staff.draft.variations import reworded
 from grader.wire.main_guard import is_main_guard
 
 _MOST_READS = 8
 _SECONDS = 5
+_REWORDED = "<printing>"  # in place of the function that a rival changes
 _ENDINGS = ("", "0", "-1", "done", "quit", "q", "stop", "end")
 _MODEST, _LARGEST_THRESHOLD = 20, 200
 _WORD = "sampled_from(['apple', 'Ann', 'level', 'sky'])"
@@ -42,7 +46,27 @@ def draft_program(path: str, source: Source) -> Check:
         write_tree(Path(folder), source.files)
         given, stdin = _inputs(_Trial(path, folder), _largest_threshold(source.solution[path]))
     keys: dict[str, Value] = {"program": path, "match": "words"}
-    return Check(f"{path} as a program", POINTS, keys | ({"stdin": stdin} if stdin else {}), given)
+    keys |= {"stdin": stdin} if stdin else {}
+    return Check(f"{path} as a program", POINTS, keys, given, yielding=_by_numbers)
+
+
+def reworded_script(path: str, source: Source) -> Rival:
+    """The script with other words in what it prints."""
+    script = source.solution[path].decode(errors="replace")
+    module = ast.parse(source.solution[path])
+    for call in (node for node in ast.walk(module) if _is_call_of(node, ("print",))):
+        for node in ast.walk(call):
+            if isinstance(node, ast.Constant) and isinstance(node.value, str):
+                node.value = reworded(node.value)
+    return Rival(Edit(replace=script, with_=ast.unparse(module), file=path), _REWORDED)
+
+
+def _by_numbers(check: Check, rivals: list[Rival]) -> Check | None:
+    """Only the numbers count if the tests pass with other words. Nothing makes up for the rest."""
+    if any(rival.function != _REWORDED for rival in rivals):
+        return None
+    remark = "The tests also pass with other words."
+    return replace(check, keys=check.keys | {"match": "numbers"}, remark=remark)
 
 
 class _Trial:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import chain, islice
@@ -12,6 +13,7 @@ ANY_ERROR = "any error"
 UNEQUAL = "unequal"
 """The variation in which a result equals nothing, and notes what it is compared with."""
 UNEQUAL_TYPES = (int, str, list, tuple, set, dict)
+_WORD = re.compile(r"[A-Za-z]{2,}")
 _HUNDREDTHS = 2
 _MOST_YIELDED = 200
 _UNDER_HALF_A_HUNDREDTH = 0.004
@@ -62,6 +64,19 @@ VARIATIONS: dict[str, Callable[[Any], Any]] = {
     "inner order": partial(_in_parts, _reversed),
     "inner container": partial(_in_parts, _in_other_container),
 }
+
+
+def reworded(text: str, kept: str = "") -> str:
+    """The text with other words, but for those that occur in `kept`."""
+    return _WORD.sub(lambda word: word[0] if word[0] in kept else "other", text)
+
+
+PRINTING: dict[str, Callable[[str, str], str]] = {
+    "spacing": lambda text, _: re.sub(r"(?<=\S) +(?=\S)", r"\g<0> ", text),
+    "case": lambda text, _: text.swapcase(),
+    "wording": reworded,
+}
+"""Changes to what a call prints. Each gets that text, and the text of the call's arguments."""
 
 
 def differs(result: Any, varied: Any) -> bool:

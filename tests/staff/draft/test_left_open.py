@@ -247,6 +247,80 @@ def test_inputs_keep_the_shapes_and_the_distinct_parts_of_the_tests(tmp_path):
 
 
 @pytest.mark.slow
+def test_printing_places_widths_and_precision_are_as_open_as_in_the_tests(tmp_path):
+    solution = """
+        def table(n): print("".join(f"{k * n:4}" for k in range(1, 4)))
+        def report(name, n): print(f"{name} has {n} points")
+        def above(grid, r, c): return sum(sum(row[c : c + 1]) for row in grid[:r])
+        def lines(sentence, width): return 1 + len(sentence.replace(" ", "")) // width
+        def winner(board): return next((row[0] for row in board if len(set(row)) == 1), "")
+        def root(x):
+            guess = max(x, 1)
+            while abs(guess * guess - x) >= 0.001:
+                guess = (guess + x / guess) / 2
+            return guess
+    """
+    tests = """
+        from pytest import approx
+        from task import *
+        def test_table(capsys):
+            table(1)
+            table(9)
+            assert capsys.readouterr().out.split() == ["1", "2", "3", "9", "18", "27"]
+        def test_report(capsys):
+            report("Ann", 3)
+            report("Bo", 12)
+            said = capsys.readouterr().out
+            assert "Ann" in said and "12" in said
+        def test_above():
+            assert above([[1, 0, 2, 1], [0, 1, 1, 2], [2, 2, 0, 0]], 2, 3) == 3
+            assert above([[1]], 0, 0) == 0 and above([[1, 2], [0, 0]], 1, 1) == 2
+        def test_lines():
+            assert lines("the quick brown fox", 10) == 2 and lines("a b c", 3) == 2
+        def test_winner():
+            assert winner([list("OO "), list("XXX"), list(" O ")]) == "X"
+            assert winner([list("XX "), list("X O"), list("OOO")]) == "O"
+        def test_root():
+            assert root(4) == approx(2, abs=0.01) and root(0.25) == approx(0.5, abs=0.01)
+            assert root(0) ** 2 < 0.001
+    """
+    right = """
+        def table(n): print(n, 2 * n, 3 * n)
+        def report(name, n): print(f"Score of {name}: {n}")
+        def above(grid, r, c): return sum([row[c] for row in grid][:r])
+        def lines(sentence, width):
+            assert max(map(len, sentence.split())) <= width
+            return 1 + len("".join(sentence.split())) // width
+        def winner(board): return "X" if list("XXX") in board else "O" * (list("OOO") in board)
+        def root(x): return x**0.5
+    """
+    wrong = """
+        def table(n): print(n, 2 * n, 3 * n + (n == 4))
+        def root(x): return x**0.5 + (1 < x < 3) / 10
+    """
+    said, failed = graded(tmp_path, solution, tests, right=right, wrong=wrong)
+    assert failed == {"right": [], "wrong": ["table on drawn inputs", "root on drawn inputs"]}
+    assert "for report: the tests leave open the words that it prints" in said
+    assert "above on drawn inputs" in said and "lines on drawn inputs" in said
+
+
+@pytest.mark.slow
+def test_a_script_whose_tests_look_only_for_its_number_may_word_it_otherwise(tmp_path):
+    tests = """
+        import subprocess, sys
+        def test_double():
+            done = subprocess.run([sys.executable, "task.py"], input=b"4", stdout=subprocess.PIPE)
+            assert b"8" in done.stdout
+    """
+    script = "print('Twice that is', 2 * int(input()))"
+    write(tmp_path / "mine", {"task.py": script, "test_task.py": tests})
+    grader("new", "task", "--from", "mine", cwd=tmp_path)
+    answers = {"right": "print(f'Doubled: {2 * int(input())}')", "wrong": "print(4 + int(input()))"}
+    results = Course.existing(tmp_path).batch(answers)
+    assert (results["right"].failed, results["wrong"].failed) == ([], ["task.py as a program"])
+
+
+@pytest.mark.slow
 def test_a_script_meets_its_own_thresholds(tmp_path):
     script = "score = int(input())\nprint('A' if score >= 90 else 'B' if score >= 80 else 'F')\n"
     write(tmp_path / "mine", {"task.py": script})

@@ -23,6 +23,7 @@ from grader.runtime.checks.common.comparisons import compares_plain_data, plain_
 from grader.runtime.checks.common.expressions import expression_names, trusted_origins
 from grader.runtime.checks.common.input_files import InputFiles, input_files
 from grader.runtime.checks.common.leeway import Rounding, general_leeway
+from grader.runtime.compare.tolerance import Tolerance
 from grader.runtime.sandbox.job import Stopped
 from grader.runtime.session.replies import read_reply
 from grader.runtime.session.session import Session
@@ -142,8 +143,13 @@ class _Recorder:
             index
             for rival in rivals
             for index, other in enumerate(self._replies_of(rival, cases)[: len(replies)])
-            if any(other.get(part) != replies[index].get(part) for part in parts)
+            if not all(self._agree(other.get(part), replies[index].get(part)) for part in parts)
         }
+
+    def _agree(self, one: Any, other: Any) -> bool:
+        if type(one) is float and type(other) is float and self.check.tolerance is not None:
+            return Tolerance.of(self.check.tolerance).test()(one, other)
+        return bool(one == other)
 
     def _is_unwanted(self, cases: Cases, index: int, reply: Reply) -> bool:
         """Whether `skip_if` is true of the reference's reply."""
