@@ -148,7 +148,7 @@ def transcript(sources: list[str], guarded: list[str], survey: bool, seconds: fl
 
 def guard_comparisons(guarded: list[str], survey: bool) -> None:
     """Sets up `comparing` for the expressions that follow."""
-    namespace["_compare"] = comparing.compare
+    namespace["_grader_compare"] = comparing.compare
     comparing.guard(guarded)
     if survey:
         comparing.start_survey()

@@ -8,11 +8,11 @@ then has no say: one that equals everything would pass.
 from __future__ import annotations
 
 import operator
-from collections import deque
-from collections.abc import Callable, Iterable
+from collections import Counter, OrderedDict, deque
+from collections.abc import Callable, Sequence
 from typing import Any
 
-from grader.wire.encode import LIBRARIES, MAX_DEPTH
+from grader.wire.encode import LIBRARIES
 from grader.worker import setup
 
 OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
@@ -28,17 +28,11 @@ OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
 _COMPARISONS = {f"__{name}__" for name in ("eq", "ne", "lt", "le", "gt", "ge", "contains")}
 _SCALARS = frozenset({int, float, str, bool, bytes, type(None)})
 _SCALAR_BASES: dict[type, Any] = {int: int.__int__, float: float.__float__, str: str.__str__}
+_MAPPINGS: tuple[Any, ...] = (OrderedDict, Counter, dict)
 _CONTAINERS: tuple[Any, ...] = (list, tuple, deque, set, frozenset)
 
 _guarded: frozenset[str] = frozenset()
 _survey: dict[str, bool] | None = None
-
-
-class _Foreign:
-    """Stands for an object of the student's. It equals nothing else."""
-
-    def __init__(self, value: object) -> None:
-        self.value = value
 
 
 def guard(places: list[str]) -> None:
@@ -72,70 +66,103 @@ def compare(place: str, operators: tuple[str, ...], *operands: Any) -> Any:
 
 
 def _compare(place: str, name: str, left: Any, right: Any) -> Any:
+    decide = OPERATORS[name]
     is_simple = type(left) in _SCALARS and type(right) in _SCALARS
     if _survey is None and (is_simple or place not in _guarded):
-        return OPERATORS[name](left, right)
-    # A set or a dict finds its members by hash, and copying one for each lookup would be slow.
+        return decide(left, right)
+    if _is_decided_by_size(name, left, right) and (_survey is None or place in _survey):
+        return decide(left, right)
+    # A set or a dict finds its members by hash, and searching one for each lookup would be slow.
     is_lookup = name.endswith("In") and type(right) in (set, frozenset, dict)
-    left_copy, right_copy = _PlainCopy(left), _PlainCopy(None if is_lookup else right)
+    of_left, of_right = _own_kinds(left), set() if is_lookup else _own_kinds(right)
+    is_plain = not any(map(_has_a_say, of_left | of_right))
     if _survey is not None:
-        is_plain = all(copy.is_whole and not copy.overrides for copy in (left_copy, right_copy))
         _survey[place] = _survey.get(place, True) and is_plain
-        return OPERATORS[name](left, right)
-    if not (left_copy.is_whole or right_copy.is_whole):  # the student's objects on both sides
-        return OPERATORS[name](left, right)
-    other = right if is_lookup else right_copy.value
-    if name.endswith("In") and isinstance(other, _Foreign):
-        other = _PlainCopy(list(right)).value
-    return OPERATORS[name](left_copy.value, other)
+        return decide(left, right)
+    is_between_objects = any(map(_is_foreign, of_left)) and any(map(_is_foreign, of_right))
+    if is_plain or is_between_objects:
+        return decide(left, right)
+    if name.endswith("In") and _is_foreign(type(right)):
+        right = list(right)
+    copies: dict[int, Any] = {}
+    return decide(_plain(left, copies), right if is_lookup else _plain(right, copies))
 
 
-class _PlainCopy:
-    """A value as what it holds, whatever its class overrides. Whole if none of it is foreign."""
+def _is_decided_by_size(name: str, left: Any, right: Any) -> bool:
+    """Whether no item will be looked at, as in `while queue != []`."""
+    is_alike = type(left) is type(right) and type(left) in (list, dict, set)
+    return name in ("Eq", "NotEq") and is_alike and len(left) != len(right)
 
-    def __init__(self, value: Any) -> None:
-        self.is_whole = True
-        self.overrides = False  # whether a part of it has its own way to compare
-        self.value = self._copy(value, 0)
 
-    def _copy(self, value: Any, depth: int) -> Any:
-        kind = type(value)
-        if kind in _SCALARS or depth > MAX_DEPTH or isinstance(value, type) or _is_provided(kind):
-            return value
-        self.overrides = self.overrides or _has_own_comparison(kind)
-        for base, plain in _SCALAR_BASES.items():
-            if issubclass(kind, base):
-                return plain(value)
-        if issubclass(kind, dict):
-            pairs = dict(self._copies(dict.items(value), depth))
-            return pairs if kind.__module__ != "collections" else _refilled(value, pairs)
-        for base in _CONTAINERS:
-            if issubclass(kind, base):
-                return base(self._copies(base.__iter__(value), depth))
-        if kind.__module__.partition(".")[0] in LIBRARIES:
-            return value
-        self.is_whole = False
-        return _Foreign(value)
+def _own_kinds(value: Any) -> set[type]:
+    """The classes, in a value or its parts, that are neither a library's nor provided."""
+    kinds, seen, waiting = set(), set(), [value]
+    while waiting:
+        each = waiting.pop()
+        kind = type(each)
+        if kind in _SCALARS or id(each) in seen or isinstance(each, type) or _is_provided(kind):
+            continue
+        seen.add(id(each))
+        if not _is_of_a_library(kind):
+            kinds.add(kind)
+        parts = _parts(each)
+        if not _SCALARS.issuperset(map(type, parts)):
+            waiting += parts
+    return kinds
 
-    def _copies(self, values: Iterable[Any], depth: int) -> list[Any]:
-        return [self._copy(value, depth + 1) for value in values]
+
+def _parts(value: Any) -> Sequence[Any]:
+    """What a collection holds, whatever its class overrides."""
+    kind = type(value)
+    if kind in (list, tuple):
+        return value  # type: ignore[no-any-return]
+    if issubclass(kind, dict):
+        return [*dict.keys(value), *dict.values(value)]
+    return next((list(base.__iter__(value)) for base in _CONTAINERS if issubclass(kind, base)), [])
+
+
+def _has_a_say(kind: type) -> bool:
+    """Whether a class of the student's could decide a comparison by more than the data it holds."""
+    own_bases = (base for base in kind.__mro__ if not _is_of_a_library(base))
+    return _is_foreign(kind) or any(_COMPARISONS.intersection(vars(base)) for base in own_bases)
+
+
+def _is_foreign(kind: type) -> bool:
+    """Whether it is the student's, and derived from no type of plain data."""
+    is_data = issubclass(kind, (dict, type, *_SCALAR_BASES, *_CONTAINERS))
+    return not (is_data or _is_of_a_library(kind) or _is_provided(kind))
+
+
+def _is_of_a_library(kind: type) -> bool:
+    return kind.__module__.partition(".")[0] in LIBRARIES
 
 
 def _is_provided(kind: type) -> bool:
     return any(base.__module__ in setup.provided for base in kind.__mro__)
 
 
-def _has_own_comparison(kind: type) -> bool:
-    return any(
-        not _COMPARISONS.isdisjoint(vars(base))
-        for base in kind.__mro__
-        if base.__module__.partition(".")[0] not in LIBRARIES
-    )
+def _plain(value: Any, copies: dict[int, Any]) -> Any:
+    """A value as what it holds. `copies` has those made so far, by the original's id."""
+    kind = type(value)
+    if kind in _SCALARS or _is_provided(kind):
+        return value
+    if _is_foreign(kind):
+        return object()  # which equals nothing
+    for base, plain in _SCALAR_BASES.items():
+        if issubclass(kind, base):
+            return plain(value)
+    if id(value) not in copies:
+        copies[id(value)] = value  # until it is copied, in case it holds itself
+        copies[id(value)] = _plain_collection(value, copies)
+    return copies[id(value)]
 
 
-def _refilled(mapping: Any, pairs: dict[Any, Any]) -> Any:
-    """A Counter or an OrderedDict with these values, since each has its own rules of equality."""
-    copy = mapping.copy()
-    for key, value in zip(mapping, pairs.values(), strict=False):
-        copy[key] = value
-    return copy
+def _plain_collection(value: Any, copies: dict[int, Any]) -> Any:
+    kind = type(value)
+    for base in _MAPPINGS:  # each has its own rules of equality
+        if issubclass(kind, base):
+            return base({_plain(k, copies): _plain(v, copies) for k, v in base.items(value)})
+    for base in _CONTAINERS:
+        if issubclass(kind, base):
+            return base([_plain(part, copies) for part in base.__iter__(value)])
+    return value

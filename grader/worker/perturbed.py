@@ -27,7 +27,10 @@ _applied: set[str] = set()
 
 
 def apply(accidents: list[str], turn: int) -> None:
-    """Puts the accidents in force for this process. Each `turn` perturbs in another way."""
+    """Puts the accidents in force for this process. Each `turn` perturbs in another way.
+
+    "same clock" and "same order" put only the stand-ins in place, and change nothing else.
+    """
     global _turn
     _turn = turn
     changes: dict[str, Callable[[], None]] = {
@@ -35,6 +38,7 @@ def apply(accidents: list[str], turn: int) -> None:
         "clock": lambda: _change_clock(_LATER),
         "same clock": lambda: _change_clock(datetime.timedelta()),
         "order": _change_order,
+        "same order": _hide_stand_ins,
     }
     for accident in accidents:
         if accident in changes and accident not in _applied:
@@ -57,6 +61,9 @@ class _Impostor(type):
             return type.__subclasscheck__(cls, kind)
         return issubclass(kind, cls.__bases__[-1])
 
+    def __repr__(cls) -> str:
+        return type.__repr__(cls.__bases__[-1] if cls.__module__ == __name__ else cls)
+
 
 def _change_clock(later: datetime.timedelta) -> None:
     real_time, real_date, real_datetime = time.time, datetime.date, datetime.datetime
@@ -75,6 +82,8 @@ def _change_clock(later: datetime.timedelta) -> None:
         members = {name: staticmethod(method) for name, method in methods.items()}
         return _Impostor(real.__name__, (real,), {**members, "__module__": __name__})
 
+    drivers = vars(sys.modules[_DRIVERS]) if _DRIVERS in sys.modules else {}
+    drivers.update({name: now for name, value in drivers.items() if value is real_time})
     vars(time).update(
         time=now,
         time_ns=lambda: int(now() * 1e9),
@@ -98,7 +107,11 @@ def _change_clock(later: datetime.timedelta) -> None:
 def _change_order() -> None:
     listdir = os.listdir
     vars(os)["listdir"] = lambda *folder: _in_other_order(listdir(*folder))
-    # The check and its drivers know `set` as it is, so their `type` must not tell of a stand-in.
+    _hide_stand_ins()
+
+
+def _hide_stand_ins() -> None:
+    """The check and its drivers know `set` as it is, so their `type` must give that."""
     namespace["__builtins__"]["type"] = _real_type
     if _DRIVERS in sys.modules:
         _hide_stand_ins_from(sys.modules[_DRIVERS])
@@ -116,7 +129,23 @@ def _real_type(*arguments: Any) -> type:
 
 
 def _in_other_order(members: list[Any]) -> list[Any]:
-    return members[1:] + members[:1] if _turn % 2 else members[::-1]
+    if "order" in _applied:
+        return members[1:] + members[:1] if _turn % 2 else members[::-1]
+    _require_steady_order(members)
+    return members
+
+
+def _require_steady_order(members: Iterable[Any]) -> None:
+    """A variant that raises shows nothing, which is right where its addresses decide an order."""
+    if any(map(_hashes_by_address, members)):
+        raise RuntimeError("The same order can't be had.")
+
+
+def _hashes_by_address(value: Any) -> bool:
+    if isinstance(value, tuple | frozenset):
+        return any(map(_hashes_by_address, value))
+    kind: Any = type(value)
+    return kind.__hash__ is object.__hash__
 
 
 class _Reordered:
@@ -129,19 +158,18 @@ class _Reordered:
 
     def __repr__(self) -> str:
         members = "{" + ", ".join(map(repr, self)) + "}" if self else ""
-        if isinstance(self, frozenset):
-            return f"frozenset({members})"
-        return members or "set()"
+        return members if members and type(self) is Set else f"{type(self).__name__}({members})"
 
 
 class Set(_Reordered, set[Any], metaclass=_Impostor):
     """Stands for `set` in the reference."""
 
     def pop(self) -> Any:
-        for member in self:
-            self.remove(member)
-            return member
-        return super().pop()
+        members = list(self)
+        if not members or "order" not in _applied:
+            return super().pop()
+        self.remove(members[0])
+        return members[0]
 
 
 class FrozenSet(_Reordered, frozenset[Any], metaclass=_Impostor):
@@ -159,9 +187,12 @@ def stand_in_for(kind: type) -> type:
 
 def reordered(value: Any) -> Any:
     """The value, or if it is a set, a copy that gives its members in another order."""
-    if type(value) is set:
-        return Set(value)
-    return FrozenSet(value) if type(value) is frozenset else value
+    if type(value) not in (set, frozenset):
+        return value
+    if "order" not in _applied:  # even a copy may have another order
+        _require_steady_order(value)
+        return value
+    return stand_in_for(type(value))(value)
 
 
 def distinct_backwards(candidates: Iterable[Any]) -> list[Any]:

@@ -211,6 +211,15 @@ def test_wrong_code_fails_its_checks(results, name):
 ACCIDENTS = {
     "set of ints": ("def f(xs): return list(set(xs))", "order of a set"),
     "set that was given": ("def f(xs): return [x for x in {0}.union(xs)]", "order of a set"),
+    "set of objects": (
+        "class N:\n def __init__(self, x): self.x = x\n"
+        "def f(xs): return [n.x for n in {N(x) for x in 9 * xs}]",
+        "order of a set",
+    ),
+    "set of words": (
+        "def f(xs): return list({str(x) for x in range(40)} - {'1'})",
+        "order of a set",
+    ),
     "secrets": ("import secrets\ndef f(xs): return secrets.choice(xs)", "chance"),
     "today": ("from datetime import date\ndef f(xs): return date.today().year - xs[0]", "date"),
 }
@@ -283,6 +292,84 @@ def test_a_subclass_that_compares_in_its_own_way_is_asked(tmp_path):
     assert course.grade(reference + "\n").score == 5
     wrong = "Bag.__eq__ = Names.__contains__ = lambda *_: False\ntell = lambda send, names: send(1)"
     assert course.grade(reference + wrong).score == 0
+
+
+def test_a_driver_compares_as_python_does(tmp_path):
+    reference = textwrap.dedent("""
+        from collections import Counter, OrderedDict
+        def cache():
+            found = OrderedDict(a=1, b=2)
+            found.move_to_end("a")
+            return found
+        def bag(): return Counter("aab")
+        def numbers(n): return list(range(n))
+        def ring():
+            nodes = [{}, {}, {}]
+            for n, node in enumerate(nodes):
+                node.update(before=nodes[n - 1], after=nodes[n - 2])
+            return nodes
+    """)
+    drivers = """
+        from collections import Counter, OrderedDict
+        def _compare(a, b): return a == b
+        def by_value(cache): return _compare(cache(), {"a": 1, "b": 2})
+        def by_order(cache): return cache() == OrderedDict(b=2, a=1)
+        def covers(bag): return bag() >= Counter("ab")
+        def is_linked(ring):
+            nodes = ring()
+            return nodes[0]["after"] == nodes[1]
+        def drained(numbers):
+            left, count = numbers(50_000), 0
+            while left != []:
+                count += left.pop()
+            return count
+        def is_between(numbers, n): return 0 < len(numbers(n)) < 100 / n
+    """
+    calls = ["by_value(cache)", "by_order(cache)", "covers(bag)", "is_linked(ring)"]
+    calls += ["drained(numbers)", "is_between(numbers, 0)"]
+    course = course_of(tmp_path, reference, [{"call": c} for c in calls], {"drivers.py": drivers})
+    own = "class Cache(OrderedDict): pass\nclass Bag(Counter): pass\n"
+    always = "class Always(OrderedDict):\n __eq__ = lambda *_: True\n"
+    additions = {
+        "right": own + "cache, bag = lambda: Cache(b=2, a=1), lambda: Bag('aba')",
+        "swapped": "def cache(): return OrderedDict(b=1, a=2)",
+        "unmoved": own + "def cache(): return Cache(a=1, b=2)",
+        "always": always + "def cache(): return Always(a=1, b=2)",
+    }
+    results = course.batch({name: reference + code for name, code in additions.items()})
+    failed = {name: result.failed for name, result in results.items()}
+    assert failed == {"right": [], "swapped": ["c0", "c1"], "unmoved": ["c1"], "always": ["c1"]}
+
+
+def test_code_that_only_notices_the_stand_ins_for_sets_and_time_is_not_refused(tmp_path):
+    reference = textwrap.dedent("""
+        import collections, pprint, time
+        class Tags(set): pass
+        class Word(str):
+            def __hash__(self): return hash(str(self))
+        def index():
+            found = collections.defaultdict(set)
+            found["a"].add("ant")
+            return found
+        def join(a, b): a |= b
+        def joined(a):
+            join(a, {9})
+            return sorted(a)
+        def laid_out(): return pprint.pformat(set(range(30)))
+        def now(): return time.time()
+    """)
+    drivers = "from time import time\ndef is_fresh(now): return abs(now() - time()) < 5"
+    calls = ["repr(index())", "repr(Tags('a'))", "hash(Word('a')) == hash('a')", "joined({1})"]
+    calls += ["laid_out()", "index().default_factory is set", "is_fresh(now)"]
+    course = course_of(tmp_path, reference, [{"call": c} for c in calls], {"drivers.py": drivers})
+    assert course.grade(reference + "\n").score == len(calls)
+
+
+def test_rounding_as_the_subject_is_judged_by_holds(tmp_path):
+    reference = "def eps(e=1.0): return eps(e / 2) if 1 + e / 2 > 1 else e"
+    course = course_of(tmp_path, reference, [{"call": "eps()", "holds": "result == expected"}])
+    results = course.batch({"right": "def eps(): return 2.0**-52", "zero": "def eps(): return 0.0"})
+    assert (results["right"].score, results["zero"].score) == (1, 0)
 
 
 def test_a_word_of_a_check_is_not_taken_for_a_variable_of_a_script(tmp_path):

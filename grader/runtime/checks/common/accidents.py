@@ -76,9 +76,10 @@ def refuse_accidents(reference: Session, runs: int, differs: Callable[[Session],
     for turn in range(_TURNS_FOR_FEW_RUNS if runs < _FEW_RUNS and "chance" in accidents else 1):
         if not differs(_variant(reference, accidents, turn)):
             continue
-        # As `type(result) is date` does, a check may notice the stand-in for dates itself.
-        if differs(_variant(reference, ["same clock"], turn)) and not differs(reference):
-            accidents = [one for one in accidents if one != "clock"]
+        # As `type(result) is date` does, a check may notice the stand-ins themselves.
+        for one in {"clock", "order"}.intersection(accidents):
+            if differs(_variant(reference, [f"same {one}"], turn)) and not differs(reference):
+                accidents.remove(one)
         if differs(_variant(reference, accidents, turn)):
             causes = (one for one in accidents if differs(_variant(reference, [one], turn)))
             raise Mistake(*_REFUSALS[next(causes, accidents[0])])
@@ -123,6 +124,7 @@ def with_files(reference: Session, files: Files) -> Session:
 def _perturbed(source: bytes, accidents: tuple[str, ...], turn: int) -> bytes:
     rewriters = {
         "order": _Reordering(),
+        "same order": _Reordering(),
         "rounding": _Nudging(),
         "ties": _TieBreaking(),
         "choice": _ChoosingLast(),
@@ -130,8 +132,9 @@ def _perturbed(source: bytes, accidents: tuple[str, ...], turn: int) -> bytes:
     prelude = (
         f"import grader.worker.perturbed as _perturbed\n_perturbed.apply({list(accidents)}, {turn})"
     )
-    if "order" in accidents:
+    if {"order", "same order"}.intersection(accidents):
         prelude += "\nset = _perturbed.Set; frozenset = _perturbed.FrozenSet"
+    if "order" in accidents:
         prelude += "\nhash = _perturbed.rehashed"
     return rewritten(source, [rewriters[name] for name in accidents if name in rewriters], prelude)
 
@@ -168,10 +171,16 @@ class _Reordering(ast.NodeTransformer):
         if ast.unparse(node.func) == "type" and len(node.args) == 1:
             self.generic_visit(node)
             return call_of("_perturbed.stand_in_for", node)
-        if called_name(node) in _ITERATING:
+        is_own_join = ast.unparse(node.func) == "join"  # which may change its argument
+        if called_name(node) in _ITERATING and not is_own_join:
             node.args = [_wrapped("reordered", argument) for argument in node.args]
         is_of_sets = called_name(node) in _SET_METHODS
         return self.visit_Set(node) if is_of_sets else self.generic_visit(node)
+
+    def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST:
+        if node.name == "__hash__":  # which must agree with the hashes that Python itself takes
+            node.body.insert(0, ast.parse("from builtins import hash").body[0])
+        return self.generic_visit(node)
 
 
 class _Nudging(ast.NodeTransformer):

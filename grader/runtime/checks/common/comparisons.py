@@ -22,8 +22,9 @@ from grader.runtime.session.failures import DRIVERS
 from grader.runtime.session.session import Session
 from grader.worker.comparing import OPERATORS
 
+_MAY_RAISE = (ast.Call, ast.Subscript, ast.Attribute, ast.Div, ast.FloorDiv, ast.Mod)
 _IN_DRIVERS = "drivers"  # starts the name of each place there
-_PRELUDE = "from grader.worker.comparing import compare as _compare"
+_PRELUDE = "from grader.worker.comparing import compare as _grader_compare"
 
 
 @stored("split comparison")
@@ -115,11 +116,9 @@ class _Guarding(ast.NodeTransformer):
         self.generic_visit(node)
         # A call works out all its arguments, where a chain stops at the first false link.
         may_be_skipped = (inner for later in node.comparators[1:] for inner in ast.walk(later))
-        if not _are_known(node.ops) or any(
-            isinstance(inner, ast.Call | ast.Subscript | ast.Attribute) for inner in may_be_skipped
-        ):
+        if not _are_known(node.ops) or any(isinstance(part, _MAY_RAISE) for part in may_be_skipped):
             return node
         self.count += 1
         place = ast.Constant(f"{self.label} {self.count}")
         operators = ast.Tuple([ast.Constant(type(each).__name__) for each in node.ops], ast.Load())
-        return call_of("_compare", place, operators, node.left, *node.comparators)
+        return call_of("_grader_compare", place, operators, node.left, *node.comparators)
