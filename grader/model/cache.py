@@ -7,7 +7,7 @@ import functools
 import hashlib
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Literal
 
@@ -15,7 +15,7 @@ from grader.model.files import write_whole
 from grader.model.installation import PACKAGE_FOLDER
 
 Kind = Literal["suite", "program"]
-_KEPT_ENTRIES: dict[Kind, int] = {"suite": 200, "program": 24}
+_KEPT_ENTRIES: dict[Kind, int] = {"suite": 200, "program": 32}
 
 
 def cache_folder() -> Path:
@@ -29,15 +29,18 @@ def cache_folder() -> Path:
 @functools.cache
 def program_stamp() -> str:
     """A digest that changes with Python, and with the grader's own source in a folder."""
-    stamps = []
-    for folder, folders, files in os.walk(PACKAGE_FOLDER):
-        folders[:] = sorted(set(folders) - {"__pycache__"})
-        for name in sorted(files):
-            if name.endswith(".py"):
-                file = os.stat(f"{folder}/{name}")
-                stamps.append((name, file.st_mtime_ns, file.st_size))
+    stamps = sorted(_source_stamps(PACKAGE_FOLDER)) if os.path.isdir(PACKAGE_FOLDER) else []
     setting = (sys.version, sys.prefix, sys.flags.optimize, PACKAGE_FOLDER, stamps)
     return hashlib.sha256(repr(setting).encode()).hexdigest()[:32]
+
+
+def _source_stamps(folder: str) -> Iterator[str]:
+    for entry in os.scandir(folder):
+        if entry.name.endswith(".py"):
+            file = entry.stat()
+            yield f"{entry.name} {file.st_mtime_ns} {file.st_size}"
+        elif entry.is_dir() and entry.name != "__pycache__":
+            yield from _source_stamps(entry.path)
 
 
 def recall(key: str, kind: Kind = "suite") -> bytes | None:

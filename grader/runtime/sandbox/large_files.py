@@ -19,6 +19,8 @@ _AGE_NS = 10**9  # so that a job's write, however soon it comes, gives another t
 
 @dataclass
 class _Kept:
+    """A large file's content, and where and when it was written."""
+
     data: bytes
     path: str
     modified_ns: int = 0

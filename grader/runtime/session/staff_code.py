@@ -107,8 +107,9 @@ class StaffCode:
 
     def inputs(self, case: str) -> list[Any]:
         """The arguments of a stored case."""
-        values: list[Any] = self.decode(json.loads(case), InputDecoder)
-        return values
+        values: list[Any] = json.loads(case)
+        has_tags = "{" in case  # without one, the JSON is the value
+        return self.decode(values, InputDecoder) if has_tags else values
 
     def close(self) -> None:
         """Forgets the modules, removes their folder, and ends the `hosts`."""

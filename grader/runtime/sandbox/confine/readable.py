@@ -9,6 +9,7 @@ import sys
 import sysconfig
 from collections.abc import Iterator
 
+from grader.model.cache import made_once
 from grader.model.installation import PACKAGE_FOLDER
 from grader.runtime.sandbox import interpreter
 
@@ -24,8 +25,12 @@ def python_files() -> list[str]:
     """Files and whole folders. The grader is left out, since its grid library solves mazes."""
     roots = [*interpreter.import_path(), sys.executable, f"{sys.prefix}/pyvenv.cfg", *_DATA]
     roots += glob.glob(f"{glob.escape(os.path.dirname(sys.executable))}/python*")
-    roots += (sysconfig.get_config_var("TZPATH") or "").split(os.pathsep)
+    roots += os.fsdecode(made_once("zones", _time_zone_path)).split(os.pathsep)
     return _without_secrets(roots)
+
+
+def _time_zone_path() -> bytes:
+    return os.fsencode(sysconfig.get_config_var("TZPATH") or "")
 
 
 def library_files() -> list[str]:

@@ -8,6 +8,7 @@ import os
 import pwd
 import socket
 from collections.abc import Iterator
+from itertools import chain
 
 from grader.model.errors import Fault
 from grader.worker.kernel import libc, require
@@ -38,7 +39,7 @@ def reserve_user(cleanup: contextlib.ExitStack) -> int:
     taken = {account.pw_uid for account in pwd.getpwall()}
     # Not always the first free one: the processes of a job that was just killed still count.
     start = int.from_bytes(os.urandom(2), "big") % len(_IDS)
-    for user in list(_IDS[start:]) + list(_IDS[:start]):
+    for user in chain(_IDS[start:], _IDS[:start]):
         if user not in taken:
             with contextlib.suppress(OSError):
                 holder.bind(f"\0grader-user-{user}")
