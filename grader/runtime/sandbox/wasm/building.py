@@ -57,8 +57,8 @@ def boot():
         name: marshal.dumps(compile(source, f"<{{name}}>", "exec", dont_inherit=True))
         for name, source in json.loads(pathlib.Path("/0/worker.json").read_bytes()).items()
     }}
-    orders = (modules, {[STANDARD_LIBRARY, PACKAGES]}, "grader.worker.wasi.entry", {{}})
-    sys.stdin = io.TextIOWrapper(io.BytesIO(marshal.dumps(orders)))
+    orders = ({[STANDARD_LIBRARY, PACKAGES]}, "grader.worker.wasi.entry", {{}})
+    sys.stdin = io.TextIOWrapper(io.BytesIO(marshal.dumps(modules) + marshal.dumps(orders)))
     exec(marshal.loads(modules["grader.worker.boot"]), {{"__name__": "__main__"}})
 
 copy_library("")
