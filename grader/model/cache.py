@@ -29,7 +29,7 @@ def cache_folder() -> Path:
 @functools.cache
 def program_stamp() -> str:
     """A digest that changes with Python, and with the grader's own source in a folder."""
-    stamps = sorted(_source_stamps(PACKAGE_FOLDER)) if os.path.isdir(PACKAGE_FOLDER) else []
+    stamps = sorted(_source_stamps(PACKAGE_FOLDER))
     setting = (sys.version, sys.prefix, sys.flags.optimize, PACKAGE_FOLDER, stamps)
     return hashlib.sha256(repr(setting).encode()).hexdigest()[:32]
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ctypes
 import os
 
-_PR_SET_SECCOMP, _PR_SET_NO_NEW_PRIVS = 22, 38
+_PR_SET_SECCOMP = 22
 _SECCOMP_MODE_FILTER = 2
 _INSTRUCTION_BYTES = 8
 libc = ctypes.CDLL(None, use_errno=True)
@@ -19,7 +19,6 @@ class _Program(ctypes.Structure):
 def load_filter(instructions: bytes) -> None:
     """Binds this process, and all that it starts, by a compiled seccomp filter."""
     program = _Program(len(instructions) // _INSTRUCTION_BYTES, instructions)
-    require(prctl(_PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
     require(prctl(_PR_SET_SECCOMP, _SECCOMP_MODE_FILTER, ctypes.byref(program), 0, 0))
 
 

@@ -14,14 +14,13 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from grader.worker import chance, import_hooks
-from grader.worker.imports import namespace
+from grader.worker.imports import DRIVERS, namespace
 from grader.worker.perturbed_data import errors, largest, with_floats
 
 # 37 years and some months, days, hours, minutes and seconds, so that each part of a date moves.
 _LATER = datetime.timedelta(days=37 * 365 + 137, hours=7, minutes=23, seconds=19)
 _MOST_PLACES_OFF = 8
 _NEAR_A_TIE = 1e-12
-_DRIVERS = "_drivers"
 _turn = 0
 _applied: set[str] = set()
 
@@ -82,7 +81,7 @@ def _change_clock(later: datetime.timedelta) -> None:
         members = {name: staticmethod(method) for name, method in methods.items()}
         return _Impostor(real.__name__, (real,), {**members, "__module__": __name__})
 
-    drivers = vars(sys.modules[_DRIVERS]) if _DRIVERS in sys.modules else {}
+    drivers = vars(sys.modules[DRIVERS]) if DRIVERS in sys.modules else {}
     drivers.update({name: now for name, value in drivers.items() if value is real_time})
     vars(time).update(
         time=now,
@@ -113,10 +112,10 @@ def _change_order() -> None:
 def _hide_stand_ins() -> None:
     """The check and its drivers know `set` as it is, so their `type` must give that."""
     namespace["__builtins__"]["type"] = _real_type
-    if _DRIVERS in sys.modules:
-        _hide_stand_ins_from(sys.modules[_DRIVERS])
+    if DRIVERS in sys.modules:
+        _hide_stand_ins_from(sys.modules[DRIVERS])
     else:
-        import_hooks.after_import(_DRIVERS, _hide_stand_ins_from)
+        import_hooks.after_import(DRIVERS, _hide_stand_ins_from)
 
 
 def _hide_stand_ins_from(module: object) -> None:

@@ -19,9 +19,7 @@ from grader.runtime.sandbox.job import Stopped
 from grader.runtime.session.replies import STOPPED, fits
 from grader.runtime.submission.cell_map import CellMap, has_cells
 from grader.wire.cells import SET_ASIDE, Marker
-
-DRIVERS = "_drivers"
-"""The module's name in the sandbox, where a student may have a `drivers.py` of their own."""
+from grader.worker.imports import DRIVERS
 
 _STOPS = {
     "time": "Your code needs more than {seconds:g} s of CPU time, and was stopped. "

@@ -10,10 +10,11 @@ from grader.model.errors import did_you_mean, nearest
 from grader.model.materials import Materials, module_name, python_file
 from grader.model.results import Failed, Failure
 from grader.runtime.sandbox.job import Job, Stopped
-from grader.runtime.session.failures import DRIVERS, Explainer, near_names, strip_addresses
+from grader.runtime.session.failures import Explainer, near_names, strip_addresses
 from grader.runtime.session.replies import ERROR, OBSERVED, OneOf, read_reply
 from grader.runtime.submission import Submission
 from grader.runtime.submission.cell_map import has_cells
+from grader.worker.imports import DRIVERS
 
 _LOADING = OneOf(
     {"importing": str},

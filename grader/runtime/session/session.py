@@ -12,7 +12,7 @@ from grader.model.records import Files
 from grader.model.results import VISIBILITIES, Failed, Failure, Visibility
 from grader.runtime.sandbox import clock
 from grader.runtime.sandbox.job import Job, Sandbox, Stopped
-from grader.runtime.session.failures import DRIVERS, Explainer
+from grader.runtime.session.failures import Explainer
 from grader.runtime.session.keeping import Keeper
 from grader.runtime.session.loading import Loader
 from grader.runtime.session.preloading import needed_by
@@ -23,6 +23,7 @@ from grader.runtime.submission import Submission
 from grader.runtime.submission.cell_map import Progress
 from grader.runtime.submission.usage import top_name, unasked_modules
 from grader.wire.decode import Malformed
+from grader.worker.imports import DRIVERS
 
 _STATELESS = b'{"stateless":true}'
 _UNMET = {"unmet": [(str, str)]}

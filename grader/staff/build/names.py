@@ -9,10 +9,10 @@ from collections.abc import Collection
 from grader.model.errors import Mistake
 from grader.model.materials import module_name
 from grader.model.records import Files
-from grader.runtime.session.failures import DRIVERS
 from grader.runtime.suite import Suite
 from grader.staff.build.definitions import bindings, parsed
 from grader.staff.build.notebooks import names_in_starter_notebooks
+from grader.worker.imports import DRIVERS
 
 
 def _first_modules(files: Files, never_imported: set[str]) -> dict[str, str]:

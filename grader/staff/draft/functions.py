@@ -42,7 +42,7 @@ def draft_property(function: Function, seen: Observations) -> Check:
     if calls and all(call.is_unfinished for call in calls if not call.raises):
         raise Undraftable("no test takes all that it yields, which may have no end")
     keys, remark = _judged(function, parameters, seen)
-    if {call.gives for call in calls} <= {"", "NoneType"} and "in_place" not in keys:
+    if seen.gives_nothing(function.name) and "in_place" not in keys:
         keys.update(printing(function.name, seen))
     keys["skip_refused"] = "true"
     keys.update(tolerance([function.name], seen))
@@ -59,7 +59,7 @@ def _judged(
     """The keys that make the call and say what of it counts, and a remark on them."""
     call = f"{function.name}({parameters.arguments})"
     is_ignored = function.name in seen.discarded
-    gives_nothing = {each.gives for each in seen.calls.get(function.name, [])} <= {"", "NoneType"}
+    gives_nothing = seen.gives_nothing(function.name)
     changed = changed_in_place(function, seen) if is_ignored or gives_nothing else []
     if not is_ignored:
         call, remark = compared(call, function.name, seen)

@@ -83,10 +83,13 @@ class Observations:
     is_approximate: bool
     margins: dict[str, list[tuple[float, float]]]  # numbers in results, with their allowed errors
 
+    def gives_nothing(self, label: str) -> bool:
+        """Whether each of the function's calls returns None or raises."""
+        return all(call.gives in ("", "NoneType") for call in self.calls.get(label, []))
+
     def is_result_ignored(self, label: str) -> bool:
         """Whether the function returns something that no test looks at."""
-        gives = {call.gives for call in self.calls.get(label, [])} - {"", "NoneType"}
-        return bool(gives) and label.rpartition(".")[2] in self.discarded
+        return not self.gives_nothing(label) and label.rpartition(".")[2] in self.discarded
 
 
 def observe(source: Source) -> Observations:
@@ -94,7 +97,8 @@ def observe(source: Source) -> Observations:
     recorded = _record(source, "")["calls"]
     calls = {name: list(map(_call, made)) for name, made in recorded.items()}
     variations = _telling_variations(calls)
-    if _ROUGH_WORDS.search(b" ".join(source.beside_tests.values())):
+    text = b" ".join(source.beside_tests.values())
+    if _ROUGH_WORDS.search(text):
         variations.append(MARGIN)
     with ThreadPoolExecutor(os.cpu_count()) as threads:
         records = list(threads.map(lambda name: _record(source, name), variations))
@@ -105,10 +109,7 @@ def observe(source: Source) -> Observations:
         tried={label: count for record in records for label, count in record["tried"].items()},
         literals=_literals(trees),
         discarded=_discarded(trees, source),
-        is_approximate=any(
-            re.search(rb"approx|AlmostEqual|isclose|allclose", data)
-            for data in source.beside_tests.values()
-        ),
+        is_approximate=bool(re.search(rb"approx|AlmostEqual|isclose|allclose", text)),
         margins={label: each for record in records for label, each in record["margins"].items()},
     )
 

@@ -395,9 +395,8 @@ def test_a_line_of_a_transcript_may_hold_several_statements(tmp_path):
     >>> is_more
     True
     """
-    check = {"name": "f", "points": 1, "examples": textwrap.dedent(examples)}
-    spec = json.dumps({"title": "T", "submit": ["task.py"], "checks": [check]})
-    course = Course(tmp_path, spec, "def double(n): return 2 * n")
+    checks = [{"examples": textwrap.dedent(examples)}]
+    course = course_of(tmp_path, "def double(n): return 2 * n", checks)
     assert course.grade("def double(n): return n + n").score == 1
     assert course.grade("def double(n): return n + 1").score == 0
 

@@ -77,12 +77,17 @@ def refuse_accidents(reference: Session, runs: int, differs: Callable[[Session],
         if not differs(_variant(reference, accidents, turn)):
             continue
         # As `type(result) is date` does, a check may notice the stand-ins themselves.
-        for one in {"clock", "order"}.intersection(accidents):
-            if differs(_variant(reference, [f"same {one}"], turn)) and not differs(reference):
-                accidents.remove(one)
-        if differs(_variant(reference, accidents, turn)):
-            causes = (one for one in accidents if differs(_variant(reference, [one], turn)))
-            raise Mistake(*_REFUSALS[next(causes, accidents[0])])
+        noticed = [
+            one
+            for one in accidents
+            if one != "chance" and differs(_variant(reference, [f"same {one}"], turn))
+        ]
+        if noticed and not differs(reference):
+            accidents = [one for one in accidents if one not in noticed]
+            if not differs(_variant(reference, accidents, turn)):
+                continue
+        causes = (one for one in accidents if differs(_variant(reference, [one], turn)))
+        raise Mistake(*_REFUSALS[next(causes, accidents[0])])
 
 
 def rounding_variants(reference: Session) -> list[Session]:

@@ -18,9 +18,9 @@ from grader.model.materials import Materials
 from grader.model.records import Files, stored
 from grader.runtime.checks.common.expressions import compiled, expression_names
 from grader.runtime.checks.common.rewriting import call_of, rewritten
-from grader.runtime.session.failures import DRIVERS
 from grader.runtime.session.session import Session
 from grader.worker.comparing import OPERATORS
+from grader.worker.imports import DRIVERS
 
 _MAY_RAISE = (ast.Call, ast.Subscript, ast.Attribute, ast.Div, ast.FloorDiv, ast.Mod)
 _IN_DRIVERS = "drivers"  # starts the name of each place there
@@ -88,14 +88,18 @@ def guarded_files(session: Session, names: Collection[str]) -> Files:
 
 def plain_places(replies: Iterable[dict[str, Any]]) -> list[str]:
     """The comparisons at which the reference had only plain data, by a survey's replies."""
-    found = [pair for reply in replies for pair in reply.get("plain", {}).items()]
+    found = _surveyed(replies)
     return sorted({place for place, _ in found} - {place for place, plain in found if not plain})
 
 
 def compares_plain_data(replies: Iterable[dict[str, Any]]) -> bool:
     """Whether the check's own comparisons met nothing else, by a survey's replies."""
-    found = [pair for reply in replies for pair in reply.get("plain", {}).items()]
-    return all(is_plain for place, is_plain in found if not place.startswith(_IN_DRIVERS))
+    return all(plain for place, plain in _surveyed(replies) if not place.startswith(_IN_DRIVERS))
+
+
+def _surveyed(replies: Iterable[dict[str, Any]]) -> list[tuple[str, bool]]:
+    """Each place that a reply names, and whether it met only plain data that time."""
+    return [pair for reply in replies for pair in reply.get("plain", {}).items()]
 
 
 @functools.cache

@@ -13,8 +13,8 @@ from grader.model.results import Failure
 from grader.runtime.checks.objects.judging import Reply
 from grader.runtime.checks.objects.keys import ObjectKeys
 from grader.runtime.checks.objects.series import Move, compact
-from grader.runtime.session.failures import DRIVERS
 from grader.runtime.session.session import Session
+from grader.worker.imports import DRIVERS
 
 _NEVER_MEANT = {"NameError", "RecursionError", "MemoryError", "NoInput", "SystemExit"}
 _MEANT_ONLY_IF_RAISED = {"AttributeError", "TypeError"}

@@ -19,7 +19,6 @@ from grader.runtime.sandbox import interpreter
 from grader.runtime.sandbox.confine import readable, syscalls, users
 from grader.runtime.sandbox.confine.base import MAX_TASKS, Confinement
 from grader.runtime.sandbox.scratch import Scratch
-from grader.worker.kernel import load_filter
 
 _DEVICES = ("/dev/null", "/dev/urandom")
 _LOADED_LATE = ("libgcc_s.so.1",)  # glibc opens it when a thread exits
@@ -45,7 +44,7 @@ class Jail(Confinement):
     def enter(self) -> None:
         os.chroot(self._root)
         os.chdir("/")
-        load_filter(self._filter)
+        syscalls.load_first_filter(self._filter)
 
 
 def _ready_jail() -> Path:

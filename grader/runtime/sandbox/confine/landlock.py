@@ -13,7 +13,6 @@ from grader.runtime.sandbox import interpreter
 from grader.runtime.sandbox.confine import readable, syscalls, users
 from grader.runtime.sandbox.confine.base import MAX_TASKS, Confinement
 from grader.runtime.sandbox.scratch import Scratch, temporary_folder
-from grader.worker.kernel import load_filter
 
 _OLDEST_ABI = 1
 _JOBS_FOR_A_RULESET = 16
@@ -81,7 +80,7 @@ class Landlock(Confinement):
         users.shed_privilege(self._user)
         os.chdir("/")
         self._ruleset.restrict()
-        load_filter(self._filter)
+        syscalls.load_first_filter(self._filter)
 
 
 def _tasks_on_machine() -> int:

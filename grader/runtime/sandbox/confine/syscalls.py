@@ -13,7 +13,7 @@ from typing import Any
 
 from grader.model.cache import made_once
 from grader.runtime.sandbox.scratch import temporary_folder
-from grader.worker.kernel import libc
+from grader.worker.kernel import libc, load_filter, prctl, require
 
 _ALLOWED = """
     read readv pread64 preadv preadv2 write writev pwrite64 pwritev pwritev2 lseek close close_range
@@ -42,12 +42,13 @@ _UNSUPPORTED = "listxattr llistxattr flistxattr getxattr lgetxattr fgetxattr"
 _FCNTL = (0, 1, 2, 3, 4, 5, 1030)  # not F_SETOWN, which aims signals, nor leases
 _FCNTL_LOCKS = (6, 7)  # ignored too: SQLite needs them, and jobs could signal by them
 _IOCTL = (0x5401, 0x5413, 0x541B, 0x5421, 0x5450, 0x5451)  # isatty, size, FIONREAD, FIONBIO, CLEX
-_PRCTL = (4, 15, 16, 22, 38, 36)  # being inspected, thread names, one more filter, reaping
+_PRCTL = (4, 15, 16, 22, 36)  # being inspected, thread names, one more filter, reaping
 _CLONE_ESCAPES = 0x7E028000  # new namespaces, and CLONE_PARENT
 _CLONE_SHARES = 0x600  # CLONE_FS and CLONE_FILES, by which a job could reach into a spare
 _CLONE_THREAD, _SIGCHLD = 0x10000, 17
 _OPTIMIZE_AS_TREE = 2
 _ADDR_NO_RANDOMIZE = 0x40000
+_PR_SET_NO_NEW_PRIVS = 38
 
 
 class _NoLibrary(Exception):
@@ -68,6 +69,12 @@ def obstacle() -> str:
 def server_filter() -> bytes:
     """The filter that the server loads, and all its jobs inherit."""
     return _compiled(_server_rules)
+
+
+def load_first_filter(instructions: bytes) -> None:
+    """Gives up new privileges for good, as Linux asks before any filter, and loads this one."""
+    require(prctl(_PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
+    load_filter(instructions)
 
 
 def no_signals_filter() -> bytes:
