@@ -11,7 +11,7 @@ from posixpath import normpath
 from urllib.parse import unquote
 
 from grader.model.errors import Mistake
-from grader.model.files import write_tree
+from grader.model.files import write_folder
 from grader.model.records import Files
 from grader.model.results import total
 from grader.runtime.checks.base import Check
@@ -78,9 +78,9 @@ class Kit:
                 f"{folder} holds work that the kit would overwrite: {', '.join(changed)}.",
                 "Move that away, or give another folder.",
             )
-        for name in untouched:
+        write_folder(folder, self.files)
+        for name in set(untouched) - self.files.keys():
             (folder / name).unlink()
-        write_tree(folder, self.files)
         own = {name.partition("/")[0] for name in self.files}
         return sorted(p.name for p in folder.iterdir() if not (p.name in own or is_clutter(p.name)))
 

@@ -6,7 +6,7 @@ import hashlib
 import json
 
 from grader.model.errors import Mistake
-from grader.model.files import write_tree, write_whole
+from grader.model.files import write_folder
 from grader.model.records import Files
 from grader.runtime.suite import Suite
 from grader.staff.build.starter import make_starter
@@ -88,11 +88,9 @@ def write_starter(assignment: Assignment, suite: Suite) -> Files:
     """Writes the generated starter and the provided files, records them, and returns them."""
     require_no_staff_work(assignment, suite)
     files = suite.starter | suite.provided
-    assignment.starter_folder.mkdir(parents=True, exist_ok=True)
-    write_tree(assignment.starter_folder, files)
     digests = _record(assignment) | {name: _digest(data) for name, data in files.items()}
     text = json.dumps(digests, indent=2, sort_keys=True) + "\n"
-    write_whole(assignment.starter_folder / RECORD, text.encode())
+    write_folder(assignment.starter_folder, files | {RECORD: text.encode()})
     return files
 
 
