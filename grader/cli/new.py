@@ -6,11 +6,12 @@ import argparse
 import keyword
 import re
 import sys
+import tempfile
 from pathlib import Path
 
 from grader.cli import options
 from grader.model.errors import Mistake
-from grader.model.files import write_tree
+from grader.model.files import write_folder, write_tree
 from grader.model.records import Files
 from grader.runtime.reports.text import escape_controls
 from grader.staff import template
@@ -49,12 +50,19 @@ def run(arguments: argparse.Namespace) -> int:
         _write(files)
         print(escape_controls("\n".join(remarks)))
     else:
-        _write(template.example_files(arguments.like, name, _module_for(name)))
-        built(Assignment.find(name))
-        if Path("assignments", name, LOCK).exists():
-            print(f"Wrote assignments/{name}/{LOCK}")
+        _write(_example(arguments.like, name))
     print(f"Try it: grader grade {name} reference/{name}")
     return 0
+
+
+def _example(kind: str, name: str) -> Files:
+    """The example's files with their lock. It is built elsewhere, so a failure leaves nothing."""
+    files = template.example_files(kind, name, _module_for(name))
+    with tempfile.TemporaryDirectory(prefix="grader-example-") as scratch:
+        write_tree(Path(scratch), files)
+        built(Assignment.find(f"{scratch}/assignments/{name}"))
+        lock = Path(scratch, "assignments", name, LOCK)
+        return files | ({f"assignments/{name}/{LOCK}": lock.read_bytes()} if lock.exists() else {})
 
 
 def _module_for(name: str) -> str:
@@ -65,6 +73,6 @@ def _module_for(name: str) -> str:
 
 
 def _write(files: Files) -> None:
-    write_tree(Path(), files)
+    write_folder(Path(), files)
     for path in files:
         print(f"Wrote {escape_controls(path)}")
