@@ -98,12 +98,12 @@ def find(x):
 """,
     "waits_for_an_alarm": """
 import signal
+done = False
 def find(x):
-    signal.signal(signal.SIGALRM, lambda *_: 1 / 0)
+    signal.signal(signal.SIGALRM, lambda *_: globals().update(done=True))
     signal.setitimer(signal.ITIMER_REAL, 0.8)
-    try:
-        while True: pass
-    except ZeroDivisionError: return x
+    while not done: pass
+    return x
 """,
 }
 
