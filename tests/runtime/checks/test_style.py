@@ -89,6 +89,26 @@ def test_an_unknown_rule_is_refused(tmp_path):
     assert "EE9" in Course(tmp_path, spec, CLEAN).refusal()
 
 
+def test_ruff_tells_the_submissions_modules_from_libraries(tmp_path):
+    spec = """
+        title: T
+        submit: [task.py]
+        checks: [{name: Style, points: 2, style: [I, INP, N], per_finding: 1}]
+    """
+    own = {"mine.py": "", "shapes/__init__.py": "", "shapes/round.py": ""}
+    apart = "import pytest\n\nimport mine\nimport shapes.round\n\nLIMIT = 2\n"
+    mixed = "import mine\nimport pytest\nimport shapes.round\n\nLIMIT = 2\n"
+    settings = 'lint.isort.known-third-party = ["mine", "shapes"]'
+    answers = {
+        "apart": {**own, "task.py": apart},
+        "stray_init": {**own, "task.py": apart, "__init__.py": ""},
+        "mixed": {**own, "task.py": mixed},
+        "configured": {**own, "task.py": mixed, "ruff.toml": settings},
+    }
+    results = Course(tmp_path, spec, "LIMIT = 1\n").batch(answers)
+    assert [result.score for result in results.values()] == [2, 2, 1, 1]
+
+
 def test_a_notebook_is_checked_cell_by_cell(tmp_path):
     spec = """
         title: T

@@ -128,7 +128,7 @@ def _files_to_check(session: Session) -> list[str]:
 
 def _findings_in(file: str, source: bytes, options: list[str], session: Session) -> list[Finding]:
     try:
-        found = ruff.findings_in(file, source, options, session.deadline)
+        found = ruff.findings_in(file, source, options, session.deadline, session.files)
     except Stopped as stop:
         failure = session.explain.stopped(stop, 0)
         if stop.why != "deadline":

@@ -1,4 +1,4 @@
-"""Runs Ruff on one text at a time. It only reads the text, and sees no file of the student's."""
+"""Runs Ruff on one text at a time. Of the student's other files it sees only the modules' names."""
 
 from __future__ import annotations
 
@@ -10,9 +10,12 @@ import signal
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
 
 from grader.model.errors import Fault
+from grader.model.files import write_tree
 from grader.model.records import stored
 from grader.runtime.sandbox import clock
 from grader.runtime.sandbox.job import Stopped
@@ -44,14 +47,22 @@ class Finding:
     flagged: str  # the part of it that is meant
 
 
-def findings_in(file: str, source: bytes, options: list[str], deadline: float) -> list[Finding]:
-    """Ruff's findings under these options alone. Raises Stopped if the text is too much for it."""
+def findings_in(
+    file: str, source: bytes, options: list[str], deadline: float, files: Iterable[str] = ()
+) -> list[Finding]:
+    """Ruff's findings under these options alone. Raises Stopped if the text is too much for it.
+
+    `files` are the paths in the submission. Some rules depend on them: `I001` tells the student's
+    modules from libraries, and `INP001` looks for a package's `__init__.py`.
+    """
+    # An `__init__.py` at the top would make a package of the temporary folder itself.
+    modules = [name for name in files if name.endswith(".py") and name != "__init__.py"]
     arguments = [
         *("check", "--isolated", "--no-cache", "--ignore-noqa", "--exit-zero"),
         *("--unfixable=ALL", "--output-format=json", f"--stdin-filename={file}", *options),
     ]
     source = _as_utf_8(source)
-    output = _run(arguments, _ISORT_COMMENT.sub(b"isort;", source), deadline)
+    output = _run(arguments, _ISORT_COMMENT.sub(b"isort;", source), deadline, modules)
     lines = [line.decode() for line in source.splitlines()]
     findings = []
     for found in json.loads(output):
@@ -91,14 +102,15 @@ def _as_utf_8(source: bytes) -> bytes:
         return source.decode("latin-1").encode()
 
 
-def _run(arguments: list[str], text: bytes, deadline: float) -> bytes:
-    """What Ruff prints. It runs in an empty folder, since some rules look at the files around."""
+def _run(arguments: list[str], text: bytes, deadline: float, modules: Iterable[str] = ()) -> bytes:
+    """What Ruff prints. It runs in a new folder that holds an empty file for each module."""
     environment = {name: os.environ[name] for name in ["SYSTEMROOT"] if name in os.environ}
     with (
         tempfile.TemporaryDirectory(prefix="grader-", ignore_cleanup_errors=True) as folder,
         tempfile.TemporaryFile() as source,
         tempfile.TemporaryFile() as printed,
     ):
+        write_tree(Path(folder), dict.fromkeys(modules, b""))
         source.write(text)
         source.seek(0)
         with subprocess.Popen(
