@@ -8,7 +8,7 @@ from collections.abc import Callable
 from types import FrameType, ModuleType, TracebackType
 from typing import Any
 
-from grader.worker import setup, shown_calls, streams
+from grader.worker import refusals, setup, shown_calls, streams
 
 _ENDS = 200  # frames kept at each end of a stack
 _MOST_SHOWN = 60
@@ -56,6 +56,8 @@ def describe(error: BaseException) -> dict[str, Any]:
         described.update(text=str(error.msg), syntax=[file, line, column])
     elif isinstance(error, AttributeError | NameError) and isinstance(error.name, str):
         described.update(name=error.name, near=_names_near(error, places))
+    if suspects := refusals.suspects(error):
+        described["suspects"] = suspects
     if _may_need_newer_python(error):
         described["version_dependent"] = True
     return described

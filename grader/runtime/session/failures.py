@@ -65,6 +65,7 @@ class Explainer:
         self._limits = limits
         self._lines: dict[str, list[bytes]] = {}
         self._cell_maps: dict[str, CellMap] = {}
+        self.suspects: dict[str, None] = {}  # for `refusals.py`, in the order of their reports
 
     def stopped(self, stop: Stopped, seconds: float) -> Failure:
         """Words a job's end without an answer. `seconds` was its CPU budget."""
@@ -84,6 +85,7 @@ class Explainer:
 
     def raised(self, error: dict[str, Any], subject: str = "Your code") -> Failure:
         """Words an exception, as `worker.tracebacks.describe` sent it."""
+        self.suspects.update(dict.fromkeys(error.get("suspects", [])[:_KEPT_FRAMES]))
         failure = self._worded(error, subject)
         name = strip_addresses(error["names"][0], 100)
         return replace(failure, exception=name, version_dependent="version_dependent" in error)

@@ -37,7 +37,7 @@ def worth_preloading(materials: Materials) -> list[str]:
     if materials.settings.packages:
         private = [*_sources(materials.reference), *_sources(materials.staff)]
         used = (_imported_by(public + private) | _FOR_INPUTS) - _NEVER
-        for package in sorted(used & _installed_for(materials.settings.packages)):
+        for package in sorted(used & installed_for(materials.settings.packages)):
             parts = [*_CUSTOMARY_PARTS.get(package, []), *_parts_named(package, public)]
             modules += [package, *(f"{package}.{part}" for part in dict.fromkeys(parts))]
     return modules
@@ -64,14 +64,17 @@ def _parts_named(package: str, sources: list[bytes]) -> list[str]:
     return sorted({part.decode() for text in sources for part in re.findall(pattern, text, re.M)})
 
 
-def _installed_for(requirements: list[str]) -> set[str]:
+def installed_for(requirements: list[str], with_dependencies: bool = False) -> set[str]:
     """The top-level modules that the requirements have installed, as `sklearn`."""
     from importlib.metadata import distributions
 
     modules = set()
-    for requirement in requirements:
+    wanted = list(requirements)
+    for requirement in wanted:  # grows by the dependencies
         name = re.split(r"[^\w.-]", requirement.strip())[0]
         for found in distributions(name=name, path=import_path()):
             listing = found.read_text("RECORD") or found.read_text("top_level.txt") or ""
             modules.update(re.findall(r"^\w+", listing, re.M))
+            if with_dependencies:
+                wanted += [r for r in found.requires or () if r not in wanted and "extra" not in r]
     return modules

@@ -61,6 +61,7 @@ ERROR = {
     "name?": str,
     "near?": [str],
     "version_dependent?": bool,
+    "suspects?": [str],
 }
 """What `worker.tracebacks.describe` makes of an exception."""
 

@@ -1,0 +1,48 @@
+"""Makes it a fault if the sandbox refuses something that a library does of its own accord.
+
+A job's word is no evidence, since student code can forge any reply. So the library's function is
+called again in a job that has no code and no argument of the student's.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+
+from grader.model.errors import Fault
+from grader.model.results import Failed
+from grader.runtime.sandbox import NATIVE_METHODS, clock
+from grader.runtime.session.preloading import installed_for
+from grader.runtime.session.replies import read_reply
+from grader.runtime.session.session import Session
+
+_REPLY = {"refused?": str, "not_found?": str}
+_OWN_TESTS = re.compile(r"\._?test.*:")  # a library's test helpers probe the machine on purpose
+_MOST_TRIED = 16
+_SECONDS_FOR_ALL = 20
+
+
+def require_no_refusal(session: Session) -> None:
+    """Tries the functions of `packages`, and of their dependencies, in which an OSError arose."""
+    if not session.explain.suspects or session.sandbox.method not in NATIVE_METHODS:
+        return
+    libraries = installed_for(session.materials.settings.packages, with_dependencies=True)
+    functions = [
+        function
+        for function in session.explain.suspects
+        if re.split("[.:]", function)[0] in libraries and not _OWN_TESTS.search(function)
+    ]
+    session.deadline = clock.now() + _SECONDS_FOR_ALL
+    for function in functions[:_MOST_TRIED]:
+        with contextlib.suppress(Failed), session.job({}) as job:
+            job.request("refusals.repeat", function=function)
+            job.await_start()
+            reply = read_reply(job.line(), _REPLY)
+            path = reply.get("not_found", "/")
+            if "refused" in reply and os.path.isabs(path) and os.path.exists(path):
+                raise Fault(
+                    f"The sandbox refuses something that `{function[:200]}` does by itself "
+                    f"({reply['refused'][:300]}). If you trust this submission, grade it with "
+                    "GRADER_SANDBOX=none and --unconfined."
+                )
