@@ -5,6 +5,7 @@ from __future__ import annotations
 import importlib
 import sys
 import types
+from abc import ABCMeta
 from collections import Counter, OrderedDict, UserList, UserString, defaultdict, deque
 from collections.abc import Callable, Mapping, Set, ValuesView
 from enum import Enum
@@ -143,7 +144,8 @@ def plain(value: Any) -> Any:
 
 
 def _signature(parameters: list[list[Any]]) -> Any:
-    inspect = sys.modules["inspect"]
+    import inspect
+
     return inspect.Signature(
         inspect.Parameter(name, kind, default=None if has_default else inspect.Parameter.empty)
         for name, kind, has_default in parameters
@@ -162,8 +164,9 @@ def _abstract_bases(kind: type) -> list[list[str]]:
         [module, name]
         for module in ABSTRACT_MODULES
         if module in sys.modules
-        for name in sys.modules[module].__all__
-        if name != "ByteString" and issubclass(kind, getattr(sys.modules[module], name))
+        for name, base in vars(importlib.import_module(module)).items()
+        if isinstance(base, ABCMeta) and name[0] != "_" and name != "ByteString"
+        if base.__module__ == module and issubclass(kind, base)
     ]
 
 

@@ -73,9 +73,8 @@ def _execute(path: str, console: Console) -> tuple[int, dict[str, Any] | None]:
                 console.complain(request.code)
     except BaseException as raised:
         status, error = 1, tracebacks.describe(raised)
-    threading = sys.modules.get("threading")
-    if threading:  # waits for the program's threads, as Python does on exit
-        threading._shutdown()
+    if "threading" in sys.modules:  # waits for the program's threads, as Python does on exit
+        __import__("threading")._shutdown()  # the real module, if the student has their own
     atexit._run_exitfuncs()
     return status, error
 

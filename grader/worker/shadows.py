@@ -1,16 +1,18 @@
-"""Keeps a student's `random.py` from hiding the real module, until their own code imports it.
+"""Gives a student's `random.py` only to their own code, and the real module to all other code.
 
-From then on it wins, as it does on their machine.
+The grader imports libraries that the student's program never would, and these must still work.
 """
 
 from __future__ import annotations
 
 import builtins
+import contextlib
 import importlib
 import os
 import sys
+from collections.abc import Iterator
 from importlib.machinery import ModuleSpec, PathFinder
-from types import FrameType
+from types import FrameType, ModuleType
 from typing import Any
 
 from grader.worker import setup
@@ -24,16 +26,24 @@ _NEVER_HIDDEN = {
 
 
 class _Shadows:
-    """An import hook for names that both the student and a library have."""
+    """An import hook for names that both the student and a library have.
+
+    Once the student has imported such a name, `sys.modules` holds the student's module, except
+    while a library is being imported.
+    """
 
     def __init__(self, names: set[str], handed_in: list[str]) -> None:
         self.held_back = names
+        self.released: set[str] = set()
+        self.shows_students = True
+        self.hidden: dict[str, ModuleType] = {}  # the other side's modules of the released names
         self.own_files = {os.path.join(setup.folder, *name.split("/")) for name in handed_in}
         self.plain_import = builtins.__import__
         self.plain_import_module = importlib.import_module
 
     def find_spec(self, name: str, path: object, target: object = None) -> ModuleSpec | None:
-        return _library_spec(name) if name in self.held_back else None
+        is_librarys = name in self.held_back or (name in self.released and not self.shows_students)
+        return _library_spec(name) if is_librarys else None
 
     def import_statement(
         self,
@@ -44,25 +54,45 @@ class _Shadows:
         level: int = 0,
     ) -> Any:
         # C code that imports for itself, as `datetime.strptime` does, passes an empty list.
-        if not level and fromlist != []:
-            self._release(name, sys._getframe().f_back)
-        return self.plain_import(name, globals, locals, fromlist, level)
+        importer = sys._getframe().f_back if fromlist != [] else None
+        with self._modules_for(importer, "." * level + name):
+            return self.plain_import(name, globals, locals, fromlist, level)
 
     def import_module(self, name: str, package: str | None = None) -> Any:
-        self._release(name, sys._getframe().f_back)
-        return self.plain_import_module(name, package)
+        with self._modules_for(sys._getframe().f_back, name):
+            return self.plain_import_module(name, package)
 
-    def _release(self, dotted: str, importer: FrameType | None) -> None:
-        """Lets the student's file win, if it is the student's code that asks."""
-        name = dotted.partition(".")[0]
-        if name not in self.held_back or name in _NEVER_HIDDEN or importer is None:
-            return
-        if "_pytest" in sys.modules and name in sys.modules:
-            return  # what pytest has loaded stays on their machine too
-        if os.path.abspath(importer.f_code.co_filename) in self.own_files:
+    @contextlib.contextmanager
+    def _modules_for(self, importer: FrameType | None, dotted: str) -> Iterator[None]:
+        """Shows the student's modules while their code imports one, and else the libraries'."""
+        name = dotted.partition(".")[0]  # empty for a relative import
+        is_own = importer and os.path.abspath(importer.f_code.co_filename) in self.own_files
+        before = self.shows_students
+        # What pytest has loaded stays on the student's machine too.
+        is_pytests = "_pytest" in sys.modules and name in sys.modules
+        if is_own and name in self.held_back - _NEVER_HIDDEN and not is_pytests:
+            self._show(students=True)
             self.held_back.remove(name)
-            for loaded in [m for m in sys.modules if m.partition(".")[0] == name]:
-                del sys.modules[loaded]
+            self.released.add(name)
+            self.hidden.update(_unload({name}))
+        if name in self.released or dotted not in sys.modules:  # otherwise nothing is loaded
+            self._show(students=bool(is_own) and (not name or name in self.released))
+        try:
+            yield
+        finally:
+            self._show(before)
+
+    def _show(self, students: bool) -> None:
+        if students != self.shows_students:
+            shown = _unload(self.released)
+            sys.modules.update(self.hidden)
+            self.shows_students, self.hidden = students, shown
+
+
+def _unload(packages: set[str]) -> dict[str, ModuleType]:
+    """Takes these top-level modules and their submodules out of `sys.modules`."""
+    loaded = list(sys.modules) if packages else []
+    return {name: sys.modules.pop(name) for name in loaded if name.partition(".")[0] in packages}
 
 
 def hold(names: list[str], handed_in: list[str]) -> None:
