@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import _thread
+import functools
 import sys
 
 _MAIN_STACK = 120 << 20  # Linux keeps at least 128 MB free below it
+_MAP_STACK, _MAP_FIXED_NOREPLACE = 0x20000, 0x100000
 _usual_set_recursion_limit = sys.setrecursionlimit
 _usual_stack_size = _thread.stack_size
 _largest_thread_stack = 0
@@ -46,3 +48,24 @@ def _enlarge_main_stack() -> None:
     wanted = _MAIN_STACK if hard < 0 else min(hard, _MAIN_STACK)
     if 0 <= soft < wanted:  # the code may have raised it further itself
         resource.setrlimit(resource.RLIMIT_STACK, (wanted, hard))
+    if wanted < _MAIN_STACK:
+        _map_below_main_stack()
+
+
+@functools.cache
+def _map_below_main_stack() -> None:
+    """Maps memory right below the stack, which then runs on into it whatever `ulimit -s` says.
+
+    The stack's lower end is where such a mapping first fits. A mapping replaces nothing.
+    """
+    import ctypes
+    import mmap
+
+    libc = ctypes.CDLL(None)
+    top = ctypes.c_size_t.in_dll(libc, "__libc_stack_end").value & -mmap.PAGESIZE
+    bottom = ctypes.c_void_p(top - _MAIN_STACK)
+    access = mmap.PROT_READ | mmap.PROT_WRITE
+    flags = mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS | _MAP_STACK | _MAP_FIXED_NOREPLACE
+    for size in range(_MAIN_STACK, 0, -mmap.PAGESIZE):
+        if libc.mmap(bottom, ctypes.c_size_t(size), access, flags, -1, ctypes.c_long(0)) != -1:
+            break
