@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from grader.wire.operators import FILE_ATTRIBUTES, FILE_METHODS
+from grader.worker import channel
 
 
 class _LentFile:
@@ -24,6 +25,11 @@ class _LentFile:
         if name not in FILE_METHODS or (is_optional and not self._ask(name)):
             raise AttributeError(f"The file has no attribute {name!r}")
         return lambda *arguments, **keywords: self._ask(name, arguments, keywords)
+
+    def close(self) -> None:
+        """Each `multiprocessing` child closes its standard input, and has no channel to ask on."""
+        if channel.descriptors() != (-1, -1):
+            self._ask("close", (), {})
 
     def fileno(self) -> int:
         raise io.UnsupportedOperation("fileno")

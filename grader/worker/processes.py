@@ -1,8 +1,12 @@
-"""Makes `multiprocessing` work in a confined job, which has no /dev/shm and can bind no socket."""
+"""Makes `multiprocessing` and joblib work in a confined job.
+
+A job has no /dev/shm and no /proc, and can bind no socket.
+"""
 
 from __future__ import annotations
 
 import _multiprocessing
+import contextlib
 import ctypes
 import mmap
 import os
@@ -18,6 +22,7 @@ class _InPage(_Named):  # type: ignore[misc]
     """A semaphore that owns its page, so that no shared memory outlives it."""
 
     page: mmap.mmap
+    name: str | None = None  # joblib unlinks the name that it asked for
 
 
 class _Unnamed:
@@ -30,7 +35,7 @@ class _Unnamed:
         address = ctypes.addressof(ctypes.c_char.from_buffer(page))
         ctypes.CDLL(None).sem_init(ctypes.c_void_p(address), 1, value)
         semaphore = _InPage._rebuild(address, kind, most, None)
-        semaphore.page = page
+        semaphore.page, semaphore.name = page, None if unlink else name
         return semaphore
 
 
@@ -47,3 +52,26 @@ def enable(multiprocessing: Any) -> None:
 
 def _avoid_shared_memory_folder(heap: Any) -> None:
     heap.Arena._dir_candidates = []
+
+
+def adapt_joblib(joblib: Any) -> None:
+    """Makes joblib's workers fork too, since a new Python couldn't find an unnamed semaphore."""
+    from multiprocessing.context import ForkProcess
+
+    with contextlib.suppress(AttributeError):  # an older joblib lacks the last of these
+        loky = joblib.externals.loky
+        loky.backend.process.LokyProcess._Popen = staticmethod(ForkProcess._Popen)
+        # The tracker is a further Python that tidies up, and a job leaves nothing behind anyway.
+        tracker = loky.backend.resource_tracker
+        tracker.register = tracker.unregister = tracker.maybe_unlink = lambda *_: None
+        tracker._resource_tracker.maybe_unlink = tracker.maybe_unlink
+        # These would look in /proc, or run programs that do.
+        loky.backend.context.physical_cores_cache = os.cpu_count()
+        vars(loky.process_executor).update(_USE_PSUTIL=False, kill_process_tree=_kill)
+        # A large array would reach the workers as a file, and a job's files are limited in size.
+        vars(joblib.parallel.default_parallel_config["max_nbytes"]).update(default_value=None)
+
+
+def _kill(process: Any) -> None:
+    process.kill()
+    process.join()

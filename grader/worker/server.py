@@ -18,9 +18,18 @@ import signal
 import stat
 import sys
 from collections.abc import Callable
-from typing import NoReturn
+from typing import Any, NoReturn
 
-from grader.worker import budget, channel, import_hooks, job, old_kernel, preloading, spares
+from grader.worker import (
+    budget,
+    channel,
+    import_hooks,
+    job,
+    kernel_files,
+    old_kernel,
+    preloading,
+    spares,
+)
 from grader.worker.kernel import load_filter, prctl, require, syscall
 
 _PR_SET_DUMPABLE, _PR_SET_CHILD_SUBREAPER = 4, 36
@@ -76,13 +85,14 @@ def _prepare() -> None:
     budget.watch_by_signal()
     os.register_at_fork(after_in_child=channel.detach)
     vars(os).update(cpu_count=lambda: _CORES, process_cpu_count=lambda: _CORES)
-    import_hooks.after_import("multiprocessing", _adapt_multiprocessing)
+    kernel_files.hide()
+    import_hooks.after_import("multiprocessing", lambda package: _processes().enable(package))
+    import_hooks.after_import("joblib", lambda package: _processes().adapt_joblib(package))
 
 
-def _adapt_multiprocessing(package: object) -> None:
-    from grader.worker import processes
-
-    processes.enable(package)
+def _processes() -> Any:
+    """Imports `worker.processes`, which few jobs need."""
+    return __import__("grader.worker.processes").worker.processes
 
 
 def _run_jobs(control: int, become_job: Callable[[], object]) -> None:
