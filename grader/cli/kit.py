@@ -28,7 +28,7 @@ def run(arguments: argparse.Namespace) -> int:
         raise Mistake("The kit can't go into the starter's folder.", "Give another with -o.")
     suite = built(assignment)
     require_no_staff_work(assignment, suite)
-    kit = Kit.of(suite)
+    kit = Kit.of(assignment, suite)
     others = kit.write(arguments.output)
     public = kit.contents.suite
     rest = (CHECKER, *suite.starter, *suite.provided, *public.staff)

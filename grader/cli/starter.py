@@ -5,9 +5,9 @@ from __future__ import annotations
 import argparse
 
 from grader.cli import options
-from grader.staff.build.builder import unprepared
+from grader.staff.build import built
 from grader.staff.build.starter.stored import set_aside, write_starter
-from grader.staff.spec.reading import Spec
+from grader.staff.package.kit import Kit
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,7 +23,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     """Writes the starter of each chosen assignment, unless it is the staff's own."""
     for assignment in options.chosen_assignments(arguments):
-        suite = unprepared(assignment, Spec(assignment))
+        suite = built(assignment)
+        Kit.of(assignment, suite)  # refuses a starter that holds an answer
         folder = assignment.starter_folder
         if suite.settings.starter == "own":
             print(f"Left {folder} alone, since the spec says `starter: own`.")

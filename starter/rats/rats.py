@@ -13,6 +13,9 @@ class Maze:
     width: int
     height: int
 
+    def __init__(self, rows: list[str]) -> None:
+        raise NotImplementedError
+
     @classmethod
     def from_text(cls, text: str) -> Maze:
         """Return the maze that the text shows, with "*" for a wall and " " for an open cell."""

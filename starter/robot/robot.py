@@ -19,6 +19,8 @@ from robot_world import (
 class Coin(Item):
     """Something for the robot to collect."""
 
+    symbol = ...  # TODO
+
     def interact(self, robot: Robot, room: Room) -> Room:
         """Let the robot collect this coin, and return the room where it ends up."""
         raise NotImplementedError

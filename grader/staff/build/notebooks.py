@@ -61,6 +61,24 @@ def asked_names(suite: Suite) -> set[str]:
     return {*suite.required_names, *(name for c in suite.checks for name in c.asked_names())}
 
 
+def checked_names(suite: Suite) -> set[str]:
+    """What the checks and the handout's examples use of a submission: `area`, or `.push`."""
+    names, modules = asked_names(suite), suite.submitted_modules
+    for check in suite.checks:
+        for key in (*check.expression_keys, *check.transcript_keys):
+            names.update(re.findall(r"\.\w+", str(getattr(check, key))))
+    handout = suite.staff.get("README.md", b"").decode(errors="replace")
+    names.update(re.findall(r"\.?\w+", " ".join(re.findall(">>> (.*)", handout))))
+    paths = [path for check in suite.checks for path in getattr(check, "paths", ())]
+    files = {path: suite.staff[path] for path in ("drivers.py", *paths) if path in suite.staff}
+    for node in (node for tree in parsed(files).values() for node in ast.walk(tree)):
+        if isinstance(node, ast.ImportFrom) and str(node.module).partition(".")[0] in modules:
+            names.update(alias.name for alias in node.names)
+        elif isinstance(node, ast.Attribute):
+            names.add(node.attr if ast.unparse(node.value) in modules else f".{node.attr}")
+    return names
+
+
 def variable_scripts(reference: Files, suite: Suite) -> list[str]:
     """The submitted files whose answers are variables, other than a few constants."""
     asked, scripts = asked_names(suite), []

@@ -21,8 +21,10 @@ from grader.runtime.submission.reading import is_clutter
 from grader.runtime.suite import Suite
 from grader.staff import shipped_code
 from grader.staff.package.autograder import python_version
+from grader.staff.package.leaks import require_no_leaks
 from grader.staff.package.public_files import public_files
 from grader.staff.package.template_files import template
+from grader.staff.spec.course import Assignment
 
 _HANDOUT = "README.md"
 _FOR_STUDENTS = ("public.py", "drivers.py")
@@ -37,8 +39,11 @@ class Kit:
     contents: Contents
 
     @staticmethod
-    def of(suite: Suite) -> Kit:
-        """Puts the kit together from what students may see of a suite."""
+    def of(assignment: Assignment, suite: Suite) -> Kit:
+        """Puts the kit together from what students may see, and refuses it if it holds an answer.
+
+        `grader starter`, `grader kit` and `grader verify` all come through here.
+        """
         given_out = [check for check in suite.checks if check.for_kit(suite.prepared[check.name])]
         for_students = [*_FOR_STUDENTS, *public_files(suite, given_out)]
         readable = {name: suite.staff[name] for name in for_students if name in suite.staff}
@@ -57,6 +62,8 @@ class Kit:
         digests = {name: digest(data) for name, data in files.items()}
         python = python_version(suite.settings)
         contents = Contents(public, later, python, handout, digests, sampled)
+        packed = {f"{CHECKER}/{name}": data for name, data in contents.members().items()}
+        require_no_leaks(files | packed, suite, assignment.reference)
         main = {"__main__.py": template("kit_main.txt").encode()}
         checker = zipped(shipped_code.for_students() | main | contents.members())
         return Kit({**files, CHECKER: checker}, contents)

@@ -33,6 +33,7 @@ def verify(assignment: Assignment, *, quick: bool, jobs: int) -> Iterator[Step]:
         finding = Finding(f"{mistake.place}: {mistake.cause}", fix=mistake.fix)
         yield Step("The reference gets full marks", [finding])
         return
+    yield stored.kit_step(assignment, suite)
     with Workers(suite, jobs) as workers:
         yield from _running_steps(assignment, suite, workers, quick=quick)
 

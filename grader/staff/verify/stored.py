@@ -9,6 +9,7 @@ from grader.model.errors import Mistake
 from grader.runtime.suite import Suite
 from grader.staff.build.inputs.lock import Lock
 from grader.staff.build.starter.stored import differing_files, require_no_staff_work
+from grader.staff.package.kit import Kit
 from grader.staff.spec.course import Assignment
 from grader.staff.verify.findings import Finding, Step
 
@@ -52,6 +53,16 @@ def starter_step(assignment: Assignment, suite: Suite) -> Step:
         summary = f"{folder} has code that is no part of the starter: {', '.join(extra)}."
         findings.append(Finding(summary, fix=fix))
     return Step("The stored starter is up to date", findings)
+
+
+def kit_step(assignment: Assignment, suite: Suite) -> Step:
+    """Whether the kit, and so the starter, is free of answers and hidden tests."""
+    claim = "The starter and the kit hold no answer"
+    try:
+        Kit.of(assignment, suite)
+    except Mistake as mistake:
+        return Step(claim, [Finding(f"{mistake.place}: {mistake.cause}", fix=mistake.fix)])
+    return Step(claim)
 
 
 def command(verb: str, assignment: Assignment) -> str:

@@ -35,7 +35,7 @@ OUTPUT = {"outputs": [{"output_type": "stream", "name": "stdout", "text": "SECRE
 REFERENCE = [
     prose("# Words"),
     SET_UP,
-    "secret_step = len(words)",
+    code("secret_step = len(words)", tags=["solution"]),
     code(f"count = secret_step + 0\n{CHECK}") | OUTPUT,
     'def double(n):\n    """Twice n."""\n    return n + n  # secret_comment',
     code("assert double(2) == 4  # secret_test", tags=["staff"]),

@@ -5,20 +5,27 @@ It is put together from what may be kept, never by cutting from the whole.
 
 from __future__ import annotations
 
+from collections.abc import Collection
+
+from grader.model.materials import module_name
+from grader.model.records import Files
 from grader.staff.build.definitions import parsed
 from grader.staff.build.starter.outline import Outline
 from grader.staff.build.starter.plan import Plan
 from grader.staff.build.starter.source import Source
-from grader.model.records import Files
-from grader.model.materials import module_name
 
 
 def make_starter(
-    reference: Files, submit: list[str], requires: list[str], provided: list[str]
+    reference: Files,
+    submit: list[str],
+    requires: list[str],
+    provided: list[str],
+    checked: Collection[str] = (),
 ) -> Files:
     """The starter's files, made from the reference's.
 
     `provided` are module names. A file of a package that has nothing to keep is left out.
+    `checked` are further names that the checks use, such as `area` or, for a member, `.push`.
     """
     own = {
         name: data
@@ -28,6 +35,7 @@ def make_starter(
     sources = [Source(name, own[name], tree) for name, tree in parsed(own).items()]
     secret = {module_name(name) for name in reference if name not in own} - {*provided, ""}
     plan = Plan(requires, provided, secret, sources)
+    plan.wanted |= {name for name in checked if name in plan.defined or name.startswith(".")}
     outlines = {source.path: Outline(source, plan) for source in sources}
     # What is kept may need further names, in this module or another.
     size = -1

@@ -13,15 +13,21 @@ from grader.model.materials import required_name
 from grader.model.records import Files
 from grader.runtime.submission.notebooks import cells_of, nbgrader_facts, source, tags
 from grader.runtime.suite import Suite
-from grader.staff.build.definitions import DEFINITIONS, bound_names, changed_names, parsed
-from grader.staff.build.notebooks import asked_names
+from grader.staff.build.definitions import bound_names, changed_names, parsed
+from grader.staff.build.notebooks import asked_names, checked_names
 from grader.staff.build.starter import make_starter
-from grader.staff.build.starter.solution_marks import has_marks, without_solutions
+from grader.staff.build.starter.near_marks import TAGS, is_near_tag
+from grader.staff.build.starter.solution_marks import (
+    YOUR_ANSWER,
+    has_solution_marks,
+    placed,
+    require_exact_marks,
+    without_solutions,
+)
 from grader.wire.cells import Marker, is_marker
 from grader.worker.translation import translated
 
 _YOUR_CODE = "# Write your code here."
-_YOUR_ANSWER = "*Write your answer here.*"
 _KEPT_METADATA = ("id", "tags", "nbgrader", "deletable", "editable")
 _CHECK_LINE = re.compile(r"""(?:import selfcheck; *)?(?:selfcheck|grader)\.check\(["'].*\)\s*""")
 _IMPORTS = (ast.Import, ast.ImportFrom, ast.Pass)
@@ -36,19 +42,84 @@ def starter_notebooks(as_written: Files, reference: Files, suite: Suite) -> File
     }
 
 
+def require_clear_marks(as_written: Files, suite: Suite) -> None:
+    """Refuses to ship the starter of a notebook that leaves in doubt which cells are answers."""
+    for file, name in suite.notebooks.items():
+        if name in as_written:
+            _Starter(name, as_written[name], suite.reference[file], suite).require_clear_marks()
+
+
+def is_solution(cell: dict[str, Any]) -> bool:
+    """Whether a tag, or nbgrader's metadata, says that a cell holds an answer."""
+    return "solution" in tags(cell) or bool(nbgrader_facts(cell).get("solution"))
+
+
 class _Starter:
-    """Decides for each cell what students get. Where in doubt, they get less."""
+    """Decides for each cell what students get."""
 
     def __init__(self, name: str, data: bytes, python: bytes, suite: Suite) -> None:
         self._name = name
         self._suite = suite
         self._notebook = json.loads(data)
         self._cells = cells_of(data)
-        self._is_marked = any(
-            has_marks(source(cell)) or "solution" in tags(cell) for cell in self._cells
-        )
         self._answers = self._answer_names(parsed({"cells.py": python})["cells.py"])
-        self._has_met_answer = False
+
+    def require_clear_marks(self) -> None:
+        """Raises a Mistake for a near mark or tag, or if no cell is marked as an answer."""
+        unexplained = []
+        for number, cell in enumerate(self._cells, 1):
+            text, is_code = source(cell), cell.get("cell_type") == "code"
+            is_tagged = is_solution(cell) or any(tag in TAGS for tag in tags(cell))
+            with placed(self._place(number)):
+                for tag in filter(is_near_tag, [] if is_tagged else tags(cell)):
+                    cause = f"The tag `{tag}` is nearly one of ours, but hides nothing."
+                    fix = "Add the tag `solution`, `staff` or `keep`."
+                    raise Mistake(cause, fix, place="its tags")
+                is_prose_answer = not is_code and is_solution(cell) and not has_solution_marks(text)
+                if not (is_prose_answer or {"keep", "staff"} & set(tags(cell))):
+                    require_exact_marks(text, is_code=is_code)
+            if text.strip() and not is_tagged and not (is_code and self._is_plain(number, text)):
+                unexplained.append(number)
+        is_marked = any(is_solution(c) or has_solution_marks(source(c)) for c in self._cells)
+        if unexplained and not is_marked:
+            raise Mistake(
+                "This notebook doesn't say which cells are answers, and students would get these "
+                f"cells whole: {', '.join(map(str, unexplained))}.",
+                "Tag each cell that holds an answer `solution`, also a written one. If you have "
+                f"a blank notebook, put it in starter/{self._suite.name}/ and add `starter: own` "
+                "to the spec.",
+                place=f"the reference's {self._name}",
+            )
+        self._require_marked_prose()
+
+    def _require_marked_prose(self) -> None:
+        """Where staff mark by eye, a text cell may be the model answer although code has marks."""
+        settings = self._suite.settings
+        prose = [cell for cell in self._cells if cell.get("cell_type") != "code"]
+        is_settled = any(
+            is_solution(cell) or "keep" in tags(cell) or has_solution_marks(source(cell))
+            for cell in prose
+        )
+        by_eye = settings.marked_by_staff if settings.submit == [self._name] else []
+        if by_eye and prose and not is_settled:
+            raise Mistake(
+                f'This notebook doesn\'t say which text cell answers "{by_eye[0].name}".',
+                "Tag each written answer `solution`. If there is none, tag any text cell `keep`.",
+                place=f"the reference's {self._name}",
+            )
+
+    def _is_plain(self, number: int, code: str) -> bool:
+        """Whether a cell needs no tag: it defines a checked name, or only imports and reads."""
+        python, statements = _in_python(number, code)
+        is_set_up = all(isinstance(s, _IMPORTS) or self._reads_provided(s) for s in statements)
+        is_readable = "error" not in _first_marker(python).facts
+        return bool(self._answers_in(statements)) or (is_set_up and is_readable)
+
+    def _answers_in(self, statements: list[ast.stmt]) -> set[str]:
+        return self._answers & {name for each in statements for name in changed_names(each)}
+
+    def _place(self, number: int) -> str:
+        return f"the reference's {self._name}, cell {number}"
 
     def text(self) -> str:
         """The notebook's file."""
@@ -88,11 +159,8 @@ class _Starter:
 
     def _cell(self, number: int, cell: dict[str, Any]) -> dict[str, Any]:
         is_code = cell.get("cell_type") == "code"
-        try:
+        with placed(self._place(number)):
             text = self._code(number, cell) if is_code else self._prose(cell)
-        except Mistake as mistake:
-            place = f"the reference's {self._name}, cell {number}"
-            raise Mistake(mistake.cause, mistake.fix, place=place) from None
         known = cell.get("metadata", {})
         made: dict[str, Any] = {key: cell[key] for key in ("cell_type", "id") if key in cell}
         made["metadata"] = {key: known[key] for key in _KEPT_METADATA if key in known}
@@ -103,40 +171,19 @@ class _Starter:
         return made | ({"attachments": shown} if shown else {})
 
     def _prose(self, cell: dict[str, Any]) -> str:
-        if has_marks(source(cell)):
-            return without_solutions(source(cell), _YOUR_ANSWER, is_code=False)
-        return _YOUR_ANSWER if _is_solution(cell) else source(cell)
+        if is_solution(cell) and not has_solution_marks(source(cell)):
+            return YOUR_ANSWER
+        return without_solutions(source(cell), YOUR_ANSWER, is_code=False)
 
     def _code(self, number: int, cell: dict[str, Any]) -> str:
-        code = source(cell)
-        if has_marks(code):
-            self._has_met_answer = True
-            return without_solutions(code, "...", is_code=True)
-        if "keep" in tags(cell) or not code.strip():
+        code = without_solutions(source(cell), "...", is_code=True)
+        if has_solution_marks(source(cell)) or "keep" in tags(cell):
             return code
-        python = translated(Marker(number), code)
-        statements = [
-            statement
-            for statement in ast.parse(python).body
-            if not is_marker(ast.unparse(statement))
-        ]
-        names = {name for statement in statements for name in changed_names(statement)}
-        is_answer = _is_solution(cell) or bool(names & self._answers)
-        self._has_met_answer |= is_answer
-        is_readable = "error" not in _first_marker(python).facts
-        if not is_answer and (self._is_marked or (is_readable and self._is_set_up(statements))):
-            return code
-        return self._stubs(code, python, names & self._answers)
-
-    def _is_set_up(self, statements: list[ast.stmt]) -> bool:
-        """Whether a cell only imports, reads and shows data, or is the notebook's opening."""
-        if all(isinstance(each, _IMPORTS) or self._reads_provided(each) for each in statements):
-            return True
-        return (
-            not self._has_met_answer
-            and any(isinstance(s, _IMPORTS) or self._reads_provided(s) for s in statements)
-            and not any(isinstance(statement, DEFINITIONS) for statement in statements)
-        )
+        python, statements = _in_python(number, code)
+        answers = self._answers_in(statements)
+        if is_solution(cell):  # reading the data is then the student's task too
+            answers |= {n for s in statements if self._reads_provided(s) for n in bound_names(s)}
+        return self._stubs(code, python, answers) if answers or is_solution(cell) else code
 
     def _stubs(self, code: str, python: str, answers: set[str]) -> str:
         """What the starter of a module would have of this cell, and the lines that check it."""
@@ -145,7 +192,10 @@ class _Starter:
         requires += sorted(answers - suite.required_names)
         lines = [line for line in python.split("\n") if not is_marker(line)]
         module = {"cell.py": "\n".join(["pass", *lines]).encode()}
-        stubs = make_starter(module, ["cell.py"], requires, suite.provided_modules)["cell.py"]
+        members = {name for name in checked_names(suite) if name.startswith(".")}
+        stubs = make_starter(module, ["cell.py"], requires, suite.provided_modules, members)[
+            "cell.py"
+        ]
         opening = [
             ast.unparse(statement)
             for statement in ast.parse(python).body
@@ -158,8 +208,10 @@ class _Starter:
         return "\n\n".join(filter(None, parts))
 
 
-def _is_solution(cell: dict[str, Any]) -> bool:
-    return "solution" in tags(cell) or bool(nbgrader_facts(cell).get("solution"))
+def _in_python(number: int, code: str) -> tuple[str, list[ast.stmt]]:
+    """A cell's code as Python, and its statements."""
+    python = translated(Marker(number), code)
+    return python, [each for each in ast.parse(python).body if not is_marker(ast.unparse(each))]
 
 
 def _first_marker(python: str) -> Marker:

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import ast
+import contextlib
+import doctest
+import re
 from collections.abc import Collection
 from posixpath import dirname
 
+from grader.model.materials import module_name
+from grader.runtime.checks.common.expressions import free_names
 from grader.staff.build.definitions import DEFINITIONS, bound_names
 from grader.staff.build.starter import signatures
 from grader.staff.build.starter.plan import Import, Plan, unconditional
 from grader.staff.build.starter.source import Source
-from grader.runtime.checks.common.expressions import free_names
-from grader.model.materials import module_name
 
 _UNWRITTEN = "raise NotImplementedError"
 _WIDTH = 100
@@ -19,6 +22,7 @@ _WIDTH = 100
 
 class Outline:
     """Writes one module of the starter, and notes in the plan what that text needs."""
+
     def __init__(self, source: Source, plan: Plan) -> None:
         self.source = source
         self.plan = plan
@@ -57,7 +61,7 @@ class Outline:
             imports += ["from typing import TYPE_CHECKING", "\nif TYPE_CHECKING:", *typing_imports]
         if blocks:
             self.plan.kept_modules.add(self.module)
-        head = [self.source.docstring(self.source.tree), "\n".join(dict.fromkeys(imports))]
+        head = [self._docstring(self.source.tree), "\n".join(dict.fromkeys(imports))]
         text, previous = "\n\n".join(filter(None, head)), ""
         for block in blocks:
             is_apart = any(
@@ -82,6 +86,7 @@ class Outline:
             for name in dict.fromkeys(bound_names(node))
             if (name in self.used and not owner)
             or (prefix + name in self.plan.wanted and not self._is_borrowed(node, name))
+            or (owner and self._is_in_interface(node, name, owner))
         ]
         if isinstance(node, DEFINITIONS):
             return [self._stub(node, indent)] if names or self.source.has_marks(node) else []
@@ -93,6 +98,26 @@ class Outline:
             self._mention(node, types=[getattr(node, "value", node)])
             return [ast.unparse(node)]
         return [self._placeholder(name, prefix, indent) for name in names]
+
+    def _is_in_interface(self, member: ast.stmt, name: str, owner: ast.ClassDef) -> bool:
+        """Whether a member is a special method, like `__len__`, or a check or example uses it."""
+        is_special = (
+            isinstance(member, DEFINITIONS) and name.startswith("__") and name.endswith("__")
+        )
+        is_used = f".{name}" in self.plan.wanted and not isinstance(member, ast.AnnAssign)
+        is_required = any(wanted.partition(".")[0] == owner.name for wanted in self.plan.wanted)
+        return is_required and (is_special or is_used)
+
+    def _docstring(
+        self, node: ast.Module | ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
+    ) -> str:
+        """The docstring as written. The starter then needs the names that its examples use."""
+        with contextlib.suppress(SyntaxError, ValueError):  # an example may be only a sketch
+            examples = doctest.DocTestParser().get_examples(ast.get_docstring(node) or "")
+            code = "".join(example.source for example in examples)
+            self.plan.wanted.update(re.findall(r"\.\w+", code))
+            self.used.update(free_names(code))
+        return self.source.docstring(node)
 
     def _field(self, node: ast.AnnAssign) -> str:
         default = node.value and signatures.public_default(node.value, self._is_public)
@@ -121,7 +146,7 @@ class Outline:
         is_helper = node.name.startswith("_") and not indent and node.name not in self.plan.wanted
         docstring = self.source.docstring(node)
         if docstring and (self.source.mark(node) or not is_helper):
-            lines.append(inner + docstring)
+            lines.append(inner + self._docstring(node))
         body = node.body[1:] if docstring else node.body
         if not isinstance(node, ast.ClassDef):
             return "\n".join(lines + self._function_body(node, body, inner))

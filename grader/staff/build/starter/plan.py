@@ -5,10 +5,10 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from grader.staff.build.definitions import bound_names
-from grader.wire.main_guard import is_main_guard
-from grader.staff.build.starter.source import Source
 from grader.model.materials import module_name, required_name
+from grader.staff.build.definitions import bound_names
+from grader.staff.build.starter.source import Source
+from grader.wire.main_guard import is_main_guard
 
 Import = ast.Import | ast.ImportFrom
 

@@ -3,55 +3,87 @@
 from __future__ import annotations
 
 import ast
+import contextlib
 import re
+from collections.abc import Iterator
 
 from grader.model.errors import Mistake
+from grader.staff.build.starter.near_marks import near_mark
 
+YOUR_ANSWER = "*Write your answer here.*"
+_PAIR = "Pair each BEGIN with an END."
 _EDGE = re.compile(
     r"(\s*)(?:#+|=+|<!--) *(BEGIN|END) (SOLUTION|HIDDEN TESTS|MARK SCHEME)\b(.*)", re.IGNORECASE
 )
-_LINE_MARK = re.compile(r"(\s*)(\S.*?)\s*# *SOLUTION( NO PROMPT)?\s*")
+_LINE_MARK = re.compile(r"(\s*)((?:#+\s*)?[^\s#].*?)\s*# *SOLUTION( NO PROMPT)?\s*")
 _TARGET = re.compile(r"(?:return\b|[\w, .\[\]'\"]+=(?!=))")
 
 
-def has_marks(text: str) -> bool:
-    """Whether a cell has any such comment."""
-    return any(_EDGE.fullmatch(line) or _LINE_MARK.fullmatch(line) for line in text.split("\n"))
+def has_solution_marks(text: str) -> bool:
+    """Whether a text says which of its parts are the solution."""
+    lines = text.split("\n")
+    subjects = {edge[3].upper() for edge in map(_EDGE.fullmatch, lines) if edge}
+    return "SOLUTION" in subjects or any(map(_LINE_MARK.fullmatch, lines))
+
+
+@contextlib.contextmanager
+def placed(place: str) -> Iterator[None]:
+    """Puts the file or cell before the line that a Mistake about a mark gives."""
+    try:
+        yield
+    except Mistake as mistake:
+        mistake.place = f"{place}, {mistake.place}" if mistake.place else place
+        raise
+
+
+def require_exact_marks(text: str, *, is_code: bool) -> None:
+    """Refuses a line that is nearly a mark, unless true marks take that line out anyway."""
+    kept = without_solutions(text, "", is_code=is_code).split("\n")
+    for number, line in enumerate(text.split("\n"), 1):
+        if line in kept and near_mark(line, is_code=is_code):
+            raise Mistake(
+                f"`{line.strip()}` looks like a mark but isn't one, so it would hide nothing.",
+                "End the line with just `# SOLUTION`, or put the part between `# BEGIN SOLUTION` "
+                "and `# END SOLUTION`, or `# BEGIN HIDDEN TESTS` and `# END HIDDEN TESTS`. "
+                "If the line is meant for students, reword it or tag its cell `keep`.",
+                place=f"line {number}",
+            )
 
 
 def without_solutions(text: str, blank: str, *, is_code: bool) -> str:
     """The cell with `blank` in place of each solution."""
     kept: list[str] = []
-    inside = ""
-    for line in text.split("\n"):
+    inside = opened_at = ""
+    for number, line in enumerate(text.split("\n"), 1):
+        place = f"line {number}"
         edge, marked = _EDGE.fullmatch(line), _LINE_MARK.fullmatch(line)
         if edge:
             indent, word, what, rest = edge[1], edge[2].upper(), edge[3].upper(), edge[4]
             if inside != ("" if word == "BEGIN" else what):
-                raise Mistake(f"`{line.strip()}` has no partner.", "Pair each BEGIN with an END.")
-            inside = what if word == "BEGIN" else ""
+                raise Mistake(f"`{line.strip()}` has no partner.", _PAIR, place=place)
+            inside, opened_at = what if word == "BEGIN" else "", place
             if inside == "SOLUTION" and "NO PROMPT" not in rest:
                 kept.append(indent + blank)
         elif inside:
             continue
         elif marked and is_code:
-            kept += _blanked(marked[1], marked[2], marked[3], blank)
+            kept += _blanked(marked[1], marked[2], marked[3], blank, place)
         elif marked:
             kept.append(blank)
         else:
             kept.append(line)
     if inside:
-        raise Mistake(f"`BEGIN {inside}` has no partner.", "Pair each BEGIN with an END.")
+        raise Mistake(f"`BEGIN {inside}` has no partner.", _PAIR, place=opened_at)
     return "\n".join(kept).rstrip("\n")
 
 
-def _blanked(indent: str, code: str, no_prompt: str | None, blank: str) -> list[str]:
+def _blanked(indent: str, code: str, no_prompt: str | None, blank: str, place: str) -> list[str]:
     """What stays of a marked line. One that is part of a statement would leave the rest behind."""
     try:
         ast.parse(code)
     except SyntaxError:
         fix = "Put `# BEGIN SOLUTION` and `# END SOLUTION` around the whole statement."
-        raise Mistake("`# SOLUTION` is on a part of a statement.", fix) from None
+        raise Mistake("`# SOLUTION` is on a part of a statement.", fix, place=place) from None
     if no_prompt:
         return []
     target = _TARGET.match(code)

@@ -8,14 +8,16 @@ import re
 import tokenize
 from importlib.util import decode_source
 
-from grader.staff.build.definitions import DEFINITIONS
 from grader.model.errors import Mistake
+from grader.staff.build.definitions import DEFINITIONS
 
 _MARK = re.compile(r"#\s*starter\s*:\s*(\w*)", re.IGNORECASE)
+_NEAR_MARK = re.compile(r"#\s*sta\w*r\w*[\W_]+(keep|stub)\W*$", re.IGNORECASE)
 
 
 class Source:
     """One parsed file of the reference, with its `# starter:` marks."""
+
     def __init__(self, path: str, data: bytes, tree: ast.Module) -> None:
         self.path = path
         self.tree = tree
@@ -31,6 +33,10 @@ class Source:
             for number, comment in self._comments.items()
             if (found := _MARK.search(comment.string))
         }
+        for number, comment in self._comments.items():
+            if number not in self._mark_lines and _NEAR_MARK.search(comment.string):
+                fix = "Write `# starter: keep` or `# starter: stub`."
+                raise self._mistake(number, f"`{comment.string}` is nearly a mark.", fix)
         self._marks: dict[ast.stmt, str] = {}
         for number, word in self._mark_lines.items():
             self._place(word, number)
@@ -50,6 +56,10 @@ class Source:
             for number in range(_first_line(node), (node.end_lineno or 0) + 1)
             if number not in self._mark_lines or self._uncommented(number)
         )
+
+    def segment(self, node: ast.stmt) -> str:
+        """The statement's text, from its first character to its last."""
+        return ast.get_source_segment(self._text, node) or ""
 
     def header(self, node: ast.stmt) -> str:
         """The text from `def` or `class` to its colon, as it was laid out, less any comment."""
@@ -71,7 +81,7 @@ class Source:
         assert isinstance(node, (ast.Module, *DEFINITIONS))
         if ast.get_docstring(node) is None:
             return ""
-        return ast.get_source_segment(self._text, node.body[0]) or ""
+        return self.segment(node.body[0])
 
     def indentation(self, node: ast.stmt) -> str | None:
         """The space before a statement. None if it doesn't start its line."""

@@ -9,8 +9,10 @@ from grader.model.errors import Mistake
 from grader.model.files import write_folder
 from grader.model.records import Files
 from grader.runtime.suite import Suite
+from grader.staff.build.notebooks import checked_names
 from grader.staff.build.starter import make_starter
 from grader.staff.build.starter.notebook import starter_notebooks
+from grader.staff.build.starter.written import written_starters
 from grader.staff.spec.course import Assignment
 
 RECORD = ".written-by-grader.json"
@@ -22,7 +24,9 @@ def starter_of(assignment: Assignment, reference: Files, suite: Suite) -> Files:
     settings = suite.settings
     if settings.starter == "generated":
         handed_in = settings.submit + settings.optional
-        files = make_starter(reference, handed_in, settings.requires, suite.provided_modules)
+        provided, checked = suite.provided_modules, checked_names(suite)
+        files = make_starter(reference, handed_in, settings.requires, provided, checked)
+        files |= written_starters(assignment.reference, suite)
         return files | starter_notebooks(assignment.reference, reference, suite)
     stored = assignment.stored_starter()
     if not stored:

@@ -1,0 +1,148 @@
+"""The last check on what students get: it holds no answer, however the assignment was made."""
+
+from __future__ import annotations
+
+import contextlib
+import io
+import json
+import re
+import zipfile
+from collections.abc import Iterator
+from typing import Any
+
+from grader.model.errors import Mistake
+from grader.model.records import Files
+from grader.runtime.submission.notebooks import NotANotebook, cells_of, is_notebook, source, tags
+from grader.runtime.suite import Suite
+from grader.staff.build.starter.near_marks import near_mark
+from grader.staff.build.starter.notebook import require_clear_marks
+from grader.staff.build.starter.solution_marks import placed, without_solutions
+from grader.staff.build.starter.written import require_clear_written_marks
+from grader.staff.package.answers import (
+    answer_outputs,
+    answers_of,
+    as_cell,
+    outputs,
+    says_something,
+)
+
+# Words and operators. Layout, brackets and quotes don't count, so reformatted code is found too.
+_TOKEN = re.compile(r"\w+|[-+*/%<>=!&|^~@]")
+# A text with fewer tokens, such as `return total`, also turns up by chance.
+_DISTINCTIVE = 8
+_FIX = (
+    "Take it out. If students are meant to have it, put `# starter: keep` on it in the reference "
+    "(in a notebook, the tag `keep`), or give the check `visibility: visible`."
+)
+
+
+def require_no_leaks(files: Files, suite: Suite, reference: Files) -> None:
+    """Raises a Mistake if one of the files that students get holds an answer or a hidden test."""
+    if suite.settings.starter == "generated":
+        require_clear_marks(reference, suite)
+        require_clear_written_marks(reference, suite)
+    files = dict(_unpacked(files))
+    texts = [(place, _readings(text)) for each in files.items() for place, text in _texts(*each)]
+    for answer in answers_of(suite, reference):
+        tokens = _TOKEN.findall(re.sub("#.*", "", answer.text))
+        if not tokens or _line_of(tokens, answer.function, _readings(answer.given)):
+            continue
+        for place, readings in texts:
+            counts_here = len(tokens) >= _DISTINCTIVE or place.startswith(answer.file)
+            if counts_here and (line := _line_of(tokens, answer.function, readings)):
+                cause = f"Students would get {answer.what}."
+                raise Mistake(cause, _FIX, place=f"{place}, line {line}")
+    saved = answer_outputs(suite, reference)
+    for name, data in files.items():
+        if name.endswith(".py"):
+            _require_clean_cell(as_cell(data), saved, name)
+        for number, cell in enumerate(_cells(data), 1):
+            if "keep" not in tags(cell):
+                _require_clean_cell(cell, saved, f"{name}, cell {number}")
+
+
+def _require_clean_cell(cell: dict[str, Any], saved: list[list[object]], place: str) -> None:
+    """Finds what the reference's text can't reveal: outputs, and marks that only this copy has."""
+    fix = "Take it out. If students are meant to have it, remove the mark or tag the cell `keep`."
+    if outputs(cell) in saved:
+        raise Mistake("Students would get the saved output of an answer.", fix, place=place)
+    if cell.get("cell_type") != "code":
+        return
+    with placed(place):
+        unmarked = set(without_solutions(source(cell), "", is_code=True).split("\n"))
+    for number, line in enumerate(source(cell).split("\n"), 1):
+        opens_test = "hidden" in line.lower() and near_mark(line, is_code=True) == "begin"
+        if opens_test or (line not in unmarked and says_something(line)):
+            cause = f"Students would get code that is marked as secret: `{line.strip()}`."
+            raise Mistake(cause, fix, place=f"{place}, line {number}")
+
+
+def _unpacked(files: Files) -> Iterator[tuple[str, bytes]]:
+    """The files, and the members of any that is a zip."""
+    for name, data in files.items():
+        yield name, data
+        # zipfile raises RuntimeError for a member that is encrypted.
+        with (
+            contextlib.suppress(zipfile.BadZipFile, RuntimeError),
+            zipfile.ZipFile(io.BytesIO(data)) as archive,
+        ):
+            yield from ((f"{name}/{inner}", archive.read(inner)) for inner in archive.namelist())
+
+
+def _cells(data: bytes) -> list[dict[str, Any]]:
+    with contextlib.suppress(NotANotebook):
+        return cells_of(data) if is_notebook(data) else []
+    return []
+
+
+def _texts(name: str, data: bytes) -> Iterator[tuple[str, str]]:
+    """Each text that a reader finds in a file, with its place."""
+    cells = _cells(data)
+    yield from ((f"{name}, cell {number}", source(cell)) for number, cell in enumerate(cells, 1))
+    yield (
+        f"{name}, all code cells",
+        "\n".join(source(c) for c in cells if c.get("cell_type") == "code"),
+    )
+    try:
+        yield name, "\n".join(_strings(json.loads(data)))
+    except (ValueError, RecursionError):
+        yield name, data.decode(errors="replace")
+
+
+def _strings(value: object) -> Iterator[str]:
+    """The keys and values of some JSON, in order."""
+    if isinstance(value, dict | list | tuple):
+        for item in value.items() if isinstance(value, dict) else value:
+            yield from _strings(item)
+    else:
+        yield str(value).removesuffix("\n")
+
+
+def _readings(text: str) -> list[tuple[str, str]]:
+    """A text's tokens, read once without its comments and once with them, since code may be there.
+
+    Each reading comes on one line, for a quick search, and with its line ends, for the place.
+    """
+    readings = []
+    for variant in dict.fromkeys([re.sub("#.*", "", text), text]):
+        lines = "".join(
+            " ".join(["", *_TOKEN.findall(line)]) + "\n" for line in variant.split("\n")
+        )
+        readings.append((lines.replace("\n", "") + " ", lines))
+    return readings
+
+
+def _line_of(tokens: list[str], function: str, readings: list[tuple[str, str]]) -> int:
+    """The number of the line at which a text has the answer, or 0.
+
+    A short answer has to fill its lines, and a short body has to be under its function's name.
+    """
+    wanted = f" {' '.join(tokens)} "
+    pattern = "(?P<answer> " + r"\s+".join(map(re.escape, tokens)) + ")"
+    if len(tokens) < _DISTINCTIVE:
+        header = rf" (def|class) {function}\b((?! def | class )[\s\S])*?"
+        pattern = (header if function else "^") + pattern + "$"
+    for joined, lines in readings:
+        if wanted in joined and (found := re.search(pattern, lines, re.MULTILINE)):
+            return lines.count("\n", 0, found.start("answer")) + 1
+    return 0
