@@ -9,6 +9,7 @@ import importlib
 import os
 import sys
 import warnings
+from typing import Any
 
 from grader.model.installation import VERSION
 from grader.runtime.reports.command import prepare_streams, reporting_errors
@@ -26,6 +27,20 @@ _COMMANDS = {
     "doctor": "show how student code is confined on this machine",
     "schema": "print the JSON Schema of assignment.yaml",
 }
+
+
+class _StoreOnce(argparse.Action):
+    """Stores an argument's value. Refuses a second value, where argparse would keep the last."""
+
+    _is_given = False
+
+    def __call__(
+        self, parser: Any, namespace: argparse.Namespace, values: Any, option_string: Any = None
+    ) -> None:
+        if self._is_given and values != getattr(namespace, self.dest):
+            raise argparse.ArgumentError(self, "is given twice, with different values. Give one.")
+        self._is_given = True
+        setattr(namespace, self.dest, values)
 
 
 def main() -> int:
@@ -59,6 +74,7 @@ def _run_command() -> int:
         command = commands.add_parser(name, help=_COMMANDS[name], description=_COMMANDS[name])
         if chosen:
             module = importlib.import_module(f"grader.cli.{name}")
+            command.register("action", None, _StoreOnce)  # the default for every argument
             module.add_arguments(command)
             command.set_defaults(run=module.run)
     arguments = parser.parse_args(sys.argv[1:] or ["--help"])
