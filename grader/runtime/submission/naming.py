@@ -16,10 +16,15 @@ _COPY_MARK = re.compile(r"(?: ?\(\d+\)|(?: -)? copy|-[0-9a-f]{8}-[0-9a-f-]{27}|[
 
 @lru_cache(maxsize=10_000)
 def names_for(path: str) -> tuple[str, ...]:
-    """What a file may have been called, in lower case: its name, less one mark after another."""
-    name = basename(path).lower()[-MAX_NAME:].strip()
+    """The `former_names` of a file, in lower case."""
+    return former_names(path.lower())
+
+
+def former_names(path: str) -> tuple[str, ...]:
+    """What a file may have been called: its name, less one mark of a copy after another."""
+    name = basename(path)[-MAX_NAME:].strip()
     stem, suffix = splitext(re.sub(r"(\.py|\.ipynb)(?:\1|\.txt|\.json)$", r"\1", name))
-    stems = [stem, stem.removeprefix("copy of ")]
+    stems = [stem, re.sub(r"(?i)^copy of ", "", stem)]
     while len(stems) < _MAX_FORMER_NAMES:
         mark = _COPY_MARK.search(stems[-1][-_LONGEST_MARK:])
         if not mark:

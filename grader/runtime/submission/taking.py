@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from collections import defaultdict
+from posixpath import basename
 
 from grader.model.file_names import unholdable
 from grader.model.materials import Materials, python_file
 from grader.model.records import Files
-from grader.runtime.submission.naming import MAX_NAME, listed, names_for
+from grader.runtime.submission.naming import MAX_NAME, former_names, listed, names_for, shown
 from grader.runtime.submission.reading import Refused, why_unread
 from grader.runtime.submission.usage import (
     MAX_SOURCE_MB,
+    decoded,
     imported_names,
     needed_files,
 )
@@ -22,6 +25,8 @@ _LEAST_FILE_BYTES = 8000  # making a file costs about as much as writing this
 _UNUSED = "is among too many or too large files that your code doesn't name"
 _BAD_NAME = "has a name that some systems can't hold. Rename it"
 _CLASH = "has the name of another file, folder or module of the assignment"
+_WORD = re.compile(r"[\w.-]+")
+_LISTS_A_FOLDER = re.compile(r"(?:glob|listdir|iterdir|scandir|os\.walk)\(")
 
 
 def require_little_source(files: Files) -> None:
@@ -42,6 +47,7 @@ class Taker:
         self._folders: set[str] = set()
         self._left_out: dict[str, list[str]] = defaultdict(list)  # paths, by the reason
         self._changed: list[str] = []  # provided files of which the student has another version
+        self._restored: dict[str, str] = {}  # the path of each file that got a former name back
 
     def take(self, name: str, path: str, code: bytes | None = None) -> None:
         """Takes the file at `path` as `name`, or remembers why not. Of a notebook, its `code`."""
@@ -72,6 +78,11 @@ class Taker:
             f"Your changes to {name} don't count: the course's copy is used."
             for name in self._changed
         ]
+        notes += [
+            f"{shown(path)} is available to your code as {name}."
+            for name, path in self._restored.items()
+            if name in self.files
+        ]
         for reason, paths in self._left_out.items():
             subject = "it" if len(paths) == 1 else "each"
             notes.append(f"Left out: {listed(paths)}, since {subject} {reason}.")
@@ -89,6 +100,7 @@ class Taker:
             elif name in self.files and self.files[name] != self._handed_in[path]:
                 self._left_out[_CLASH].append(path)
         self._take_under_imported_names({_name_under(p, roots): p for p in answer.values()})
+        self._take_under_former_names(answer)
         self._keep_within_budget()
 
     def _take_under_imported_names(self, answer: dict[str, str]) -> None:
@@ -118,6 +130,40 @@ class Taker:
                 if path:
                     self.take(name, path)
                     sources.append(self._handed_in[path])
+
+    def _take_under_former_names(self, answer: dict[str, str]) -> None:
+        """Supplies `data-1.txt` as `data.txt` too, unless the code uses the name that it has.
+
+        The code must have the former name. A name that the code builds or is given can't be seen,
+        so it also suffices that the answer's own name was marked, as by a resubmission to Canvas.
+        """
+        sources = b"\n".join(data for name, data in self.files.items() if name.endswith(".py"))
+        code = decoded(sources[: MAX_SOURCE_MB * 1_000_000])
+        words = set(_WORD.findall(code))
+        lists_files = _LISTS_A_FOLDER.search(code)  # such code must find each file only once
+        is_marked = any(
+            names_for(path)[-1] != names_for(path)[0] != names_for(name)[0]
+            for name, path in answer.items()
+        )
+
+        def is_in_code(name: str) -> bool:
+            return words.issuperset(_WORD.findall(basename(name)))
+
+        settings = self._materials.settings
+        reserved = {*settings.submit, *settings.optional, *self._materials.provided}
+        claims = defaultdict(set)  # the files that may have had each name
+        for name in self.files:
+            if name not in answer and not is_in_code(name):
+                for former in former_names(name):
+                    claims[name.removesuffix(basename(name)) + former].add(name)
+        for former, (name, *others) in claims.items():
+            is_free = not (others or self._obstacle(former) or former in reserved)
+            may_be_built = is_marked and not lists_files and not former.endswith(".py")
+            if is_free and name in self.files and (is_in_code(former) or may_be_built):
+                self._restored[former] = self._origins[name]
+                self.take(former, self._origins[name])
+                if lists_files:
+                    del self.files[name]
 
     def _keep_within_budget(self) -> None:
         needed = needed_files(self.files, self._materials)
