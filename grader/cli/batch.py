@@ -26,7 +26,6 @@ from grader.staff.build.sandboxes import grading_method
 
 _SHEETS = {
     "roster": "everyone enrolled: ID, Name, Email and optionally Team",
-    "marks": "staff's marks and overrides: ID, Item, Points, Reason, Comment",
     "extensions": "later due dates: ID, and Due, Days or Hours",
 }
 
@@ -54,6 +53,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     for name, text in _SHEETS.items():
         parser.add_argument(f"--{name}", metavar="SHEET", type=options.existing_path, help=text)
     parser.add_argument(
+        "--marks",
+        metavar="SHEET",
+        type=options.existing_path,
+        action="append",
+        default=[],
+        help="staff's marks: ID, Item, Points or Change, Reason, Comment; repeat it for each sheet",
+    )
+    parser.add_argument(
         "--due",
         metavar="TIME",
         help='for the late policy: "2026-03-01 23:59 Europe/Paris", or none',
@@ -68,9 +75,7 @@ def run(arguments: argparse.Namespace) -> int:
     batch = _prepared(arguments)
     try:
         with contextlib.closing(_runner(arguments, batch.suite)) as runner:
-            is_whole = batch.run(
-                runner, arguments.output, fresh=arguments.fresh, trusted=arguments.unconfined
-            )
+            is_whole = batch.run(runner, arguments.output, fresh=arguments.fresh)
     except KeyboardInterrupt:
         without = " without --fresh" if arguments.fresh else ""
         print(f"Interrupted. Run it again{without} to resume.", file=sys.stderr)
@@ -83,11 +88,11 @@ def _prepared(arguments: argparse.Namespace) -> Batch:
     source: Path = arguments.source
     if arguments.output.resolve() == source.resolve():
         raise Mistake("The output would be taken for submissions.", "Give -o a folder of its own.")
-    sheets = [path for name in _SHEETS if (path := getattr(arguments, name))]
+    sheets = [path for name in _SHEETS if (path := getattr(arguments, name))] + arguments.marks
     download = open_download(source, [arguments.output, *sheets])
     suite = load_suite(arguments.assignment)
     settings = suite.settings
-    roster = read_roster(arguments.roster) if arguments.roster else {}
+    roster, maxima = read_roster(arguments.roster) if arguments.roster else ({}, None)
     enrolled = {student.id for student in roster}
     hints = Hints(settings.submit, settings.submission_limit, enrolled, arguments.layout or "")
     download, cohort = find_class(download, hints)
@@ -98,12 +103,12 @@ def _prepared(arguments: argparse.Namespace) -> Batch:
         )
     if arguments.roster:
         add_roster(cohort, roster, arguments.roster)
-    canvas = find_column(cohort, roster, settings.title, arguments.canvas_column)
+    canvas = find_column(cohort, roster, maxima, settings.title, arguments.canvas_column)
     cohort.make_ids_unique()
     notices = set_deadlines(cohort, settings.late, arguments.due, arguments.extensions)
     if settings.submission_limit:
         notices.append(cohort.limit_notice)
-    marks = read_marks(arguments.marks, cohort, suite) if arguments.marks else {}
+    marks = read_marks(arguments.marks, cohort, suite)
     worksheet = find_worksheet(roster)
     notices = [*cohort.notices, *notices]
     return Batch(suite, download, cohort, Scheme(suite, marks), canvas, worksheet, notices)

@@ -53,12 +53,12 @@ class Batch:
     worksheet: Worksheet | None
     notices: list[str]
 
-    def run(self, runner: Runner, folder: Path, *, fresh: bool, trusted: bool) -> bool:
+    def run(self, runner: Runner, folder: Path, *, fresh: bool) -> bool:
         """Grades, writes the files and prints a summary. False if a fault cost a grade."""
         own_files = [result_name(s) for entry in self.cohort.entries for s in entry.students]
         own_files += map(page_name, self.cohort.students)
         # All that a result depends on, but for the submission. Lateness is applied afterwards.
-        key = cache_key(f"batch {version_of(self.suite)} {trusted}")
+        key = cache_key(f"batch {version_of(self.suite)} {runner.settings()}")
         with locked(folder), tempfile.TemporaryFile(dir=folder / STATE) as shelf:
             store = Store(folder, self.suite.name, key)
             store.claim([*self._class_files(), *own_files])
@@ -72,7 +72,7 @@ class Batch:
             names = self._write_class_files(findings, steps)
             store.drop_all_but({*names, *own_files})
             lines = list(terminal_lines(findings))
-            if store.earlier_scores is not None and not findings.changes:
+            if store.earlier_scores == findings.book.scores():
                 lines.append("\nNo score changed since the last run.")
             lines.append(f"\nIn {folder}: {', '.join(names)}, {FEEDBACK}/ and {RESULTS}/.")
             print(escape_controls("\n".join(lines)), flush=True)
@@ -105,7 +105,6 @@ class Batch:
 
     def _findings(self, steps: Steps, runner: Runner, collected: Collected) -> Findings:
         book = Gradebook(self.scheme, self.cohort, collected.automatic)
-        earlier = steps.store.earlier_scores
         groups = collected.grouper.groups()
         return Findings(
             book,
@@ -113,7 +112,7 @@ class Batch:
             groups,
             examples=group_examples(groups, collected, steps, runner),
             doubts=find_doubts(self.suite, collected),
-            changes=[] if earlier is None else book.changes(earlier),
+            changes=book.changes(steps.store.earlier_scores),
             notices=list(self.notices),
         )
 

@@ -91,6 +91,14 @@ def test_results_equal_the_local_ones_though_a_worker_is_killed(course, dask, tm
     assert psutil.Process(survivor.pid).children() == []
 
 
+def test_results_of_a_cluster_are_kept_for_its_workers_setting(course, dask, tmp_path):
+    source = write(tmp_path / "class", {"a.py": RIGHT})
+    dask.workers(1, env={"TZ": "Pacific/Chatham"})
+    Run(course, source, "--scheduler", dask.address)
+    assert "1 kept" in Run(course, source, "--scheduler", dask.address).printed
+    assert "kept" not in Run(course, source).printed
+
+
 def test_worker_that_cannot_confine_refuses(course, dask, tmp_path):
     source = write(tmp_path / "class", {"a.py": RIGHT})
     assert "has no workers" in refusal(course, source, "--scheduler", dask.address)

@@ -149,6 +149,7 @@ def test_moodle_gets_its_worksheet_back_and_a_page_for_each_participant(course, 
     expected[1][3], expected[2][3], expected[1][5] = "100", "40", "'=1+1"
     assert table(run.out / "moodle.csv") == expected
     assert "scaled from 10 points to the worksheet's maximum of 100" in run.printed
+    assert "grade of 0" not in run.printed
     assert pages_for_moodle(run) == {
         f"Feedback_{n}_assignsubmission_file/feedback.html": page.read_text("utf-8")
         for n in (11, 12)
@@ -168,6 +169,7 @@ def test_moodle_delivers_to_a_group_so_its_page_has_no_members_own_marks(course,
     flags = "--roster", sheet(tmp_path, WORKSHEET + rows), "--marks", tmp_path / "marks.csv"
     run = Run(course, write(tmp_path / "class", files), *flags)
     assert [row[3] for row in table(run.out / "moodle.csv")[1:]] == ["0", "7", "4"]
+    assert "check 1 zero: Student 1 (Participant 1)." in run.printed
     pages = pages_for_moodle(run)
     red, blue = (pages.pop(f"Feedback_{n}_assignsubmission_file_/feedback.html") for n in (2, 9))
     assert not pages

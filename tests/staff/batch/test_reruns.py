@@ -53,6 +53,16 @@ def test_rerun_grades_only_what_changed_in_content(course, source):
     assert not (run.out / "changes.csv").exists()
 
 
+def test_result_serves_only_the_sandbox_and_setting_that_graded_it(course, tmp_path):
+    code = f"{RIGHT}import sys\nif sys.platform == 'wasi': negate = abs"
+    source = write(tmp_path / "class", {"one.py": code})
+    assert Run(course, source, env={"GRADER_SANDBOX": "wasm"}).totals == {"one": "6"}
+    native = Run(course, source)
+    assert native.totals == {"one": "10"}
+    assert "kept" not in native.printed
+    assert "kept" not in Run(course, source, env={"LD_LIBRARY_PATH": str(tmp_path / "x")}).printed
+
+
 def test_identical_submissions_are_graded_once(course, tmp_path):
     files = {"a.py": SQUARES, "b.py": RIGHT, "c.py": SQUARES, "d.py": RIGHT}
     run = Run(course, write(tmp_path / "class", files), "-j", "1")

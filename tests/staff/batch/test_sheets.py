@@ -16,6 +16,7 @@ from staff.batch.classes import (
 
 DUE = "2026-03-01 23:59 America/New_York"  # 04:59 on the 2nd in UTC
 MARKS = "ID,Item,Points,Reason\n"
+CHANGES = "ID,Item,Points,Change,Reason\n"
 
 
 @pytest.fixture
@@ -45,6 +46,45 @@ def test_roster_names_students_and_adds_the_absent(course, tmp_path, text):
     assert run.column("Name") == {"hw-one": "Student One", "hw-two": "", "five": "Stüdent Five"}
     assert run.rows["five"]["Status"] == "no submission"
     assert run.rows["hw-two"]["Notes"] == "Not on the roster."
+
+
+def test_encoding_that_is_a_guess_is_named_with_a_line_that_shows_it(course, tmp_path):
+    source = write(tmp_path / "class", {"one.py": RIGHT})
+    text = "ID,Name\r\none,José Muñoz\r\n"
+    run = Run(course, source, "--roster", sheet(tmp_path, text.encode("cp1252")))
+    assert "sheet.csv is not UTF-8, so its encoding is a guess" in run.printed
+    assert f"`one,{run.rows['one']['Name']}`" in run.printed
+    run = Run(course, source, "--roster", sheet(tmp_path, text))
+    assert run.rows["one"]["Name"] == "José Muñoz"
+    assert "a guess" not in run.printed
+
+
+def test_workbook_costs_no_memory_for_its_empty_cells(course, tmp_path):
+    resource = pytest.importorskip("resource")
+    book = openpyxl.Workbook()
+    tab = book.active
+    for row in (["ID", "Item", "Change", "Reason"], ["one", "Total", 2, "Effort"]):
+        tab.append(row)
+    tab["XFD1048576"].fill = openpyxl.styles.PatternFill("solid", "FFFF00")
+    tab["XFD2"] = "A stray note"
+    tab.merged_cells.add("F5:Z1000000")
+    book.save(path := tmp_path / "marks.xlsx")
+    source = write(tmp_path / "class", {"one.py": SQUARES})
+
+    def limit_memory():
+        resource.setrlimit(resource.RLIMIT_DATA, (10**9, resource.RLIM_INFINITY))
+
+    assert Run(course, source, "--marks", path, preexec_fn=limit_memory).totals == {"one": "6"}
+
+
+def test_sign_that_a_workbook_only_shows_is_refused_under_points(course, tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["ID", "Item", "Points", "Reason"], ["one", "Total", 2, "Effort"]):
+        book.active.append(row)
+    book.active["C2"].number_format = "\\+0;\\-0"
+    book.save(path := tmp_path / "marks.xlsx")
+    source = write(tmp_path / "class", {"one.py": SQUARES})
+    assert "Points is `+2`" in refusal(course, source, "--marks", path)
 
 
 def test_canvas_gradebook_as_roster_with_teams(course, tmp_path):
@@ -127,9 +167,9 @@ def test_sheet_of_marks_is_offered_once_and_read_back(strict_course, tmp_path):
     source = write(tmp_path / "class", {"007.py": RIGHT, "=two.py": SQUARES})
     offered = Run(strict_course, source).out / "marks.csv"
     assert table(offered) == [
-        ["ID", "Name", "Item", "Points", "Out of", "Reason", "Comment"],
-        ["007", "", "Style", "", "5", "", ""],
-        ["'=two", "", "Style", "", "5", "", ""],
+        ["ID", "Name", "Item", "Points", "Out of", "Reason", "Comment", "Change"],
+        ["007", "", "Style", "", "5", "", "", ""],
+        ["'=two", "", "Style", "", "5", "", "", ""],
     ]
     filled = offered.read_bytes().replace(b"Style,,", b"Style,3,").replace(b"007", b"7")
     offered.write_bytes(filled)
@@ -146,6 +186,7 @@ def test_workbook_is_read_as_its_cells_show(strict_course, export, tmp_path):
             [3, "Late penalty", 0.05, "Halfway"],
             [1, "Style", "50%"],
         ],
+        "More marks": [["ID", "Item", "Points", "Reason"], [1, "Total", 1, "Old"]],
         "Extensions": [["ID", "Due"], [2, datetime(2026, 3, 2)], [4, "3/25/2026 11:59 PM"]],
     }
     book = openpyxl.Workbook()
@@ -161,6 +202,7 @@ def test_workbook_is_read_as_its_cells_show(strict_course, export, tmp_path):
     flags = ("--roster", path, "--marks", path, "--extensions", path)
     run = Run(strict_course, export, "--due", DUE, *flags)
     assert run.totals == {"001": "12.5", "002": "9", "003": "9.5", "004": "4", "005": "10"}
+    assert "the marks are read from the tab Marks alone, not from More marks." in run.printed
     assert "Extension to 2026-03-25 23:59" in run.rows["004"]["Notes"]
 
 
@@ -169,6 +211,11 @@ def test_workbook_is_read_as_its_cells_show(strict_course, export, tmp_path):
     [
         ("marks", MARKS + "001,Doubles,2,", "sheet.csv:2: This mark has no reason"),
         ("marks", MARKS + "001,Style,6,x", "from 0 to 5"),
+        ("marks", MARKS + "001,Total,+2,x", "in a column Change"),
+        ("marks", MARKS + "001,Total,-2,x", "in a column Change"),
+        ("marks", CHANGES + "001,Total,2,2,x", "both Points and Change"),
+        ("marks", CHANGES + "001,Style,,-1,x", "no points for it to change"),
+        ("marks", CHANGES + "001,Late penalty,,-10,x", "takes no Change"),
         ("marks", MARKS + "001,Style,nan,x", "not a number"),
         ("marks", MARKS + "001,Style,2,5,x", "more cells than the header"),
         ("marks", MARKS + "001,Stile,2,x", "Did you mean `Style`?"),

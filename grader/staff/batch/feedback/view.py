@@ -56,7 +56,7 @@ class ShownItem:
     name: str
     points: str
     state: str  # "passed", "failed" or "neutral"
-    mark: Mark | None = None
+    marks: list[Mark] | None = None
     was: str = ""  # the points, if staff changed them
     tests: list[ShownTest] = field(default_factory=list)
 
@@ -92,7 +92,7 @@ class Viewer:
         marks = self.scheme.marks.get(grade.student, {})
         by_staff = self._by_staff(grade, marks)
         if not work:
-            checks = [item for item in self._checks(grade, marks, [], for_staff) if item.mark]
+            checks = [item for item in self._checks(grade, marks, [], for_staff) if item.marks]
             return View(["Nothing was handed in."], by_staff, checks, [], [])
         outcomes = work.result.outcomes
         checks = self._checks(grade, marks, outcomes, for_staff)
@@ -103,7 +103,7 @@ class Viewer:
         notes = list(work.result.notes)
         if work.result.fault:
             notes = [work.result.fault if for_staff else FAULT]
-            checks = [item for item in checks if item.mark]
+            checks = [item for item in checks if item.marks]
         if grade.automatic.late_note and grade.late_percent == grade.automatic.late_percent:
             notes.append(grade.automatic.late_note)
         names = work.file_names[:_MAX_FILE_NAMES]
@@ -111,7 +111,7 @@ class Viewer:
             names.append("...")
         return View(notes, by_staff, checks, names, work.code.whole_files(failing))
 
-    def _by_staff(self, grade: Grade, marks: dict[Item, Mark]) -> list[ShownItem]:
+    def _by_staff(self, grade: Grade, marks: dict[Item, list[Mark]]) -> list[ShownItem]:
         """The items other than checks."""
         items = []
         for item, points in zip(self.suite.settings.marked_by_staff, grade.by_staff, strict=True):
@@ -129,7 +129,7 @@ class Viewer:
         return items
 
     def _checks(
-        self, grade: Grade, marks: dict[Item, Mark], outcomes: list[Outcome], for_staff: bool
+        self, grade: Grade, marks: dict[Item, list[Mark]], outcomes: list[Outcome], for_staff: bool
     ) -> list[ShownItem]:
         """An item for each check, as yet without its tests."""
         failed = {outcome.check for outcome in outcomes if not outcome.passed}

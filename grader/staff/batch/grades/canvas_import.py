@@ -10,11 +10,13 @@ import re
 from typing import NamedTuple
 
 from grader.model.errors import Mistake
+from grader.model.results import points_text
 from grader.staff.batch.grades.gradebook import Gradebook
 from grader.staff.batch.grades.tables import Cell, csv_bytes
 from grader.staff.batch.students.names import words_of
 from grader.staff.batch.students.people import Cohort
 from grader.staff.batch.students.roster import Roster
+from grader.staff.batch.students.sheets import Row
 
 _ASSIGNMENT = re.compile(r"(?P<title>.+) \(\d+\)")
 
@@ -23,11 +25,11 @@ class CanvasColumn(NamedTuple):
     """The assignment's column in the gradebook."""
 
     heading: str
-    is_on_roster: bool
+    maximum: float | None = None  # Canvas keeps this, whatever an import says
 
 
 def find_column(
-    cohort: Cohort, roster: Roster, title: str, chosen: str | None
+    cohort: Cohort, roster: Roster, maxima: Row | None, title: str, chosen: str | None
 ) -> CanvasColumn | None:
     """The column to fill, if this class is Canvas's. Marks those whom it shows as excused."""
     if not any(student.canvas_id for student in cohort.students):
@@ -46,7 +48,7 @@ def find_column(
             f"Give --canvas-column one of: {'; '.join(found or [each[0] for each in columns])}.",
         )
     if not found:
-        return CanvasColumn(wanted, is_on_roster=False)
+        return CanvasColumn(wanted)
     excused = {
         own.id for own, row in roster.items() if row.as_written[found[0]].strip().upper() == "EX"
     }
@@ -54,26 +56,35 @@ def find_column(
         if student.roster_id in excused:
             student.is_excused = True
             student.notes += ("Excused in Canvas, so not in canvas.csv.",)
-    return CanvasColumn(found[0], is_on_roster=True)
+    if not maxima or not maxima.as_written[found[0]].strip():
+        return CanvasColumn(found[0])
+    return CanvasColumn(found[0], maxima.number(found[0]))
 
 
 def canvas_csv(book: Gradebook, column: CanvasColumn) -> bytes:
     """The file to import, with a row for each student who has a grade to enter."""
     rows: list[list[Cell]] = [
         ["Student", "ID", "SIS User ID", "SIS Login ID", "Section", column.heading],
-        ["Points Possible", "", "", "", "", book.scheme.out_of],
+        ["Points Possible", "", "", "", "", column.maximum or book.scheme.out_of],
     ]
     for grade in book.grades:
         student = grade.student
         if student.canvas_id and grade.is_to_enter and not student.is_excused:
-            rows.append([student.name, student.canvas_id, "", "", "", grade.total])
+            points = book.scheme.scaled(grade.total or 0, column.maximum)
+            rows.append([student.name, student.canvas_id, "", "", "", points])
     return csv_bytes(rows, "utf-8")
 
 
 def canvas_notices(book: Gradebook, column: CanvasColumn) -> list[str]:
     """What staff must know before they import it."""
-    notices = []
-    if not column.is_on_roster and not _ASSIGNMENT.fullmatch(column.heading):
+    notices = book.scheme.scaling_notices("canvas.csv", column.maximum, "the column's")
+    if not column.maximum:
+        notices.append(
+            f"canvas.csv has the totals out of {points_text(book.scheme.out_of)}, and Canvas keeps "
+            "an assignment's own maximum. To scale to that, give a gradebook export that has it "
+            "as --roster."
+        )
+    if not _ASSIGNMENT.fullmatch(column.heading):
         notices.append(
             f"canvas.csv fills the column `{column.heading}`, which Canvas creates if no "
             "assignment has just that title. To name another, use --canvas-column."

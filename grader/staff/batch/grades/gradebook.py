@@ -12,11 +12,12 @@ from grader.staff.batch.students.people import Cohort, Student
 
 
 class Change(NamedTuple):
-    """A total that differs from the last run's."""
+    """A total that differs from the last run's, or that a mark may be keeping wrong."""
 
     student: Student
     before: str
     after: str
+    warning: str
 
 
 class Gradebook:
@@ -40,16 +41,17 @@ class Gradebook:
         """Each student's total, by ID."""
         return {grade.student.id: grade.total for grade in self.grades}
 
-    def changes(self, earlier: Scores) -> list[Change]:
-        """The totals that differ from the `earlier` ones, with students who came or left."""
+    def changes(self, earlier: Scores | None) -> list[Change]:
+        """Whose totals differ from the `earlier` ones, who came or left, and who has a warning."""
         now = self.scores()
-        students = [grade.student for grade in self.grades]
-        students += [Student(gone) for gone in earlier if gone not in now]
-        return [
-            Change(student, _score_in(earlier, student), _score_in(now, student))
-            for student in students
-            if earlier.get(student.id, "") != now.get(student.id, "")
-        ]
+        before = now if earlier is None else earlier
+        warnings = {grade.student: " ".join(grade.warnings) for grade in self.grades}
+        warnings |= {Student(gone): "" for gone in before if gone not in now}
+        changes = (
+            Change(student, _score_in(before, student), _score_in(now, student), warning)
+            for student, warning in warnings.items()
+        )
+        return [change for change in changes if change.warning or change.before != change.after]
 
 
 def _score_in(scores: Scores, student: Student) -> str:

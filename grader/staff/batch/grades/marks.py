@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from grader.model.errors import did_you_mean
+from grader.model.errors import Mistake, did_you_mean
 from grader.model.results import points_text, total
 from grader.runtime.suite import Suite
 from grader.staff.batch.students.directory import Directory
@@ -21,19 +22,20 @@ TOTAL, LATE = ("", "Total"), ("", "Late penalty")
 
 @dataclass(frozen=True)
 class Mark:
-    """What staff gave for an item, and what they wrote about it."""
+    """One row of a sheet: an item's new points, a change to its points, or only a comment.
 
-    points: float | None  # None if there are only words
-    reason: str
-    comment: str
+    Two marks are equal if they say the same, wherever they stand and however their lines break.
+    """
 
-    @property
-    def words(self) -> str:
-        """The reason and the comment, on one line."""
-        return " ".join(f"{self.reason} {self.comment}".split())
+    points: float | None = None
+    change: float | None = None
+    words: str = ""  # the reason and the comment, on one line
+    reason: str = field(default="", compare=False)
+    comment: str = field(default="", compare=False)
+    place: str = field(default="", compare=False)
 
 
-Marks = dict[Student, dict[Item, Mark]]
+Marks = dict[Student, dict[Item, list[Mark]]]
 
 
 def check_points(suite: Suite) -> dict[str, float]:
@@ -46,47 +48,84 @@ def check_points(suite: Suite) -> dict[str, float]:
     }
 
 
-def read_marks(path: Path, cohort: Cohort, suite: Suite) -> Marks:
-    """Reads the sheet of --marks, and refuses a row that can't be applied."""
+def read_marks(paths: list[Path], cohort: Cohort, suite: Suite) -> Marks:
+    """Merges the sheets of --marks, and refuses a row that can't be applied."""
     most: dict[Item, float] = {(CHECK, name): p for name, p in check_points(suite).items()}
     most |= {(BY_STAFF, mark.name): mark.points for mark in suite.settings.marked_by_staff}
     most |= {TOTAL: total(most.values()), LATE: 100}
     directory = Directory(cohort.students)
+    merged: dict[tuple[Student, Item], Counter[Mark]] = defaultdict(Counter)
+    for path in paths:
+        for (student, item), own in _read_one_sheet(path, directory, most).items():
+            is_changed_again = all(_has_change(each) for each in (own, merged[student, item]))
+            merged[student, item] |= Counter(own)  # a row that is in two sheets counts once
+            if is_changed_again:
+                note = f"{path} changes `{item[1]}` too: a copied row counts once, and others add."
+                student.notes += (note,)
     marks: Marks = defaultdict(dict)
-    example = "ID,Item,Points,Reason,Comment"
-    for row in read_sheet(path, "marks", example, {"item"}, {"points"}, {"reason", "comment"}):
-        if not (row["points"] or row["reason"] or row["comment"]):  # not marked yet
-            continue
-        student = directory.named_in(row)
-        item = _item(row, most) if row["item"] or row["points"] else TOTAL
-        mark, earlier = _mark(row, item, most[item]), marks[student].get(item)
-        if earlier and earlier.points is not None and mark.points is not None:
-            raise row.mistake(f"{student.label} has two marks for `{item[1]}`.", "Keep one.")
-        marks[student][item] = _joined(earlier, mark) if earlier else mark
+    for (student, item), counts in merged.items():
+        marks[student][item] = list(counts.elements())
+        _require_agreement(student, item, marks[student][item])
     return dict(marks)
 
 
-def _mark(row: Row, item: Item, most: float) -> Mark:
-    """A row's mark. With only a comment, it changes no points."""
-    reason, comment = row.paragraphs("reason"), row.paragraphs("comment")
-    if not row["points"] and not reason:
-        return Mark(None, "", comment)
-    points = row.number("points", whole=most)
-    if not 0 <= points <= most:
+def _read_one_sheet(
+    path: Path, directory: Directory, most: dict[Item, float]
+) -> dict[tuple[Student, Item], list[Mark]]:
+    found = defaultdict(list)
+    needed = {"item"}, {"points", "change"}, {"reason", "comment"}
+    for row in read_sheet(path, "marks", "ID,Item,Points,Reason,Comment", *needed):
+        is_mark = bool(row["points"] or row["change"] or row["reason"])
+        if is_mark or row["comment"]:  # any other row is not marked yet
+            item = _item(row, most) if row["item"] or is_mark else TOTAL
+            points, change = _numbers(row, item, most[item]) if is_mark else (None, None)
+            words = f"{row['reason']} {row['comment']}".strip()
+            reason, comment = row.paragraphs("reason"), row.paragraphs("comment")
+            mark = Mark(points, change, words, reason, comment, row.place)
+            found[directory.named_in(row), item].append(mark)
+    return found
+
+
+def _numbers(row: Row, item: Item, most: float) -> tuple[float | None, float | None]:
+    """A row's Points and its Change, of which it must have just one."""
+    if row["points"].startswith(("+", "-", "\N{MINUS SIGN}")):
         raise row.mistake(
-            f"{row['points']} is out of range for `{item[1]}`.",
-            f"Give the new value, from 0 to {points_text(most)}.",
+            f"Points is `{row['points']}`, but Points is the new value and takes no sign.",
+            "To add points or take them off, write the number in a column Change.",
         )
-    if item[0] != BY_STAFF and not reason and not comment:
+    if row["points"] and row["change"]:
+        raise row.mistake("This row has both Points and Change.", "Keep one.")
+    if row["change"] and item == LATE:
+        raise row.mistake("The late penalty takes no Change.", "Give its percentage under Points.")
+    heading = "change" if row["change"] else "points"
+    number = row.number(heading, whole=most)
+    if abs(number) > most:
+        raise row.mistake(
+            f"{row[heading]} is out of range for `{item[1]}`.",
+            f"Give a number of points from 0 to {points_text(most)}.",
+        )
+    if (row["change"] or item[0] != BY_STAFF) and not (row["reason"] or row["comment"]):
         raise row.mistake("This mark has no reason.", "Write one under Reason.")
-    return Mark(points, reason, comment)
+    return (None, number) if row["change"] else (number, None)
 
 
-def _joined(first: Mark, second: Mark) -> Mark:
-    """Two rows for one item, of which at most one has points."""
-    points = second.points if first.points is None else first.points
-    comment = "\n".join(filter(None, (first.comment, second.comment)))
-    return Mark(points, first.reason or second.reason, comment)
+def _has_change(marks: Iterable[Mark]) -> bool:
+    return any(mark.change is not None for mark in marks)
+
+
+def _require_agreement(student: Student, item: Item, marks: list[Mark]) -> None:
+    """Refuses marks that don't come to one value for the item."""
+    places = {mark.points: mark.place for mark in marks if mark.points is not None}
+    if len(places) > 1:
+        (first, first_place), (second, second_place), *_ = places.items()
+        cause = (
+            f"{student.label} has two marks for `{item[1]}`: {points_text(second)} here, "
+            f"and {points_text(first)} at {first_place}."
+        )
+        raise Mistake(cause, "Keep one.", place=second_place)
+    if item[0] == BY_STAFF and not places and _has_change(marks):
+        cause = f"{student.label} has a Change for `{item[1]}`, but no points for it to change."
+        raise Mistake(cause, "Give that item's Points, in a row of its own.", place=marks[0].place)
 
 
 def _item(row: Row, items: dict[Item, float]) -> Item:

@@ -9,7 +9,7 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass
 
-from grader.model.results import points_text, total
+from grader.model.results import points_text
 from grader.model.wording import counted
 from grader.staff.batch.grades.gradebook import Gradebook
 from grader.staff.batch.grades.scheme import Grade
@@ -55,9 +55,9 @@ def moodle_csv(book: Gradebook, worksheet: Worksheet) -> tuple[bytes, list[str]]
     for grade in book.grades:
         found[grade.student.roster_id].append(grade)
     most = worksheet.maximum or book.scheme.out_of
-    factor = 1 if most == book.scheme.out_of else most / (book.scheme.full_marks or most)
     rows: list[list[Cell]] = [list(next(iter(worksheet.rows.values())).as_written)]
     untouched = out_of_range = 0
+    zeros = []
     for roster_id, row in worksheet.rows.items():
         cells: dict[str, Cell] = {
             heading: Verbatim(text) if heading in _IMPORTED or text == "-" else text
@@ -65,18 +65,20 @@ def moodle_csv(book: Gradebook, worksheet: Worksheet) -> tuple[bytes, list[str]]
         }
         own = found[roster_id]
         if len(own) == 1 and own[0].is_to_enter:
-            scaled = total([(own[0].total or 0) * factor])
+            scaled = book.scheme.scaled(own[0].total or 0, most)
             cells[_GRADE] = min(max(scaled, 0), worksheet.maximum or max(scaled, 0))
             if cells[_GRADE] != scaled:
                 out_of_range += 1
+            if cells[_GRADE] == 0:
+                zeros.append(own[0].student.label)
         else:
             untouched += 1
         rows.append(list(cells.values()))
-    notices = []
-    if factor != 1:
+    notices = book.scheme.scaling_notices("moodle.csv", most, "the worksheet's")
+    if zeros:
         notices.append(
-            f"moodle.csv has the totals scaled from {points_text(book.scheme.full_marks)} points "
-            f"to the worksheet's maximum of {points_text(most)}."
+            "Moodle's import may skip a grade of 0, and keep the grade that was there. "
+            f"After importing moodle.csv, check {counted(len(zeros), 'zero')}: {'; '.join(zeros)}."
         )
     if out_of_range:
         notices.append(

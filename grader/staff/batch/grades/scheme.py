@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from grader.model.results import points_text, total
+from grader.runtime.reports.text import out_of
 from grader.runtime.suite import Suite
 from grader.staff.batch.grades.marks import BY_STAFF, CHECK, LATE, TOTAL, Item, Marks, check_points
 from grader.staff.batch.students.people import Student
@@ -37,6 +38,7 @@ class Grade:
     total: float | None  # None after a fault
     notes: tuple[str, ...]  # for staff
     has_marks: bool
+    warnings: list[str]  # about marks that a regrade may have outdated
 
     @property
     def is_to_enter(self) -> bool:
@@ -54,7 +56,8 @@ class Scheme:
         self.has_staff_marks = any(
             kind == BY_STAFF and mark.points is not None
             for own in marks.values()
-            for (kind, _), mark in own.items()
+            for (kind, _), item_marks in own.items()
+            for mark in item_marks
         )
         by_staff = [mark.points for mark in self.settings.marked_by_staff if not mark.bonus]
         self.full_marks = total([*self.points.values(), *by_staff])
@@ -62,33 +65,66 @@ class Scheme:
         self.out_of = self.full_marks if self.has_staff_marks else total(self.points.values())
         self.absent = Automatic(ABSENT, "", (0,) * len(self.points))
 
+    def scaled(self, points: float, maximum: float | None) -> float:
+        """A total as a course site should get it, if the assignment has this maximum there."""
+        if not maximum or maximum == self.out_of:
+            return points
+        return total([points * maximum / (self.full_marks or maximum)])
+
+    def scaling_notices(self, file: str, maximum: float | None, whose: str) -> list[str]:
+        """Tells staff if `scaled` changes the totals in this file."""
+        if self.scaled(1, maximum) == 1:
+            return []
+        return [
+            f"{file} has the totals scaled from {points_text(self.full_marks)} points "
+            f"to {whose} maximum of {points_text(maximum or 0)}."
+        ]
+
     def grade(self, student: Student, entry: int | None, automatic: Automatic) -> Grade:
         """Applies a student's lateness and marks."""
         notes = [*student.notes, *filter(None, [automatic.late_note])]
         marks = self.marks.get(student, {})
+        warnings = []
 
-        def marked(item: Item, value: float | None) -> float | None:
-            mark = marks.get(item)
-            if not mark:
-                return value
-            if mark.points is None:
-                notes.append(f"{item[1]}: {mark.words}")
-                return value
-            unit = "%" if item == LATE else ""
-            was = "" if value is None else f" (was {points_text(value)}{unit})"
-            notes.append(f"{item[1]}: {points_text(mark.points)}{unit}{was}. {mark.words}".strip())
-            return mark.points
+        def marked(item: Item, earned: float | None, most: float) -> float | None:
+            """An item's value: any Points replace what was earned, and then each Change adds."""
+            value, unit = earned, "%" if item == LATE else ""
+            for mark in sorted(marks.get(item, ()), key=lambda mark: mark.points is None):
+                amount = ""
+                if mark.points is not None:
+                    value, amount = mark.points, f"{points_text(mark.points)}{unit}"
+                    if earned is not None:
+                        amount += f" (was {points_text(earned)}{unit})"
+                        # Without a due date, staff's penalty is the only one, and no override.
+                        if (student.due and value > earned) if item == LATE else value < earned:
+                            warnings.append(
+                                f"An override holds `{item[1]}` at {points_text(value)}{unit}, "
+                                f"but without the override it would be {points_text(earned)}{unit}."
+                            )
+                elif mark.change is not None:
+                    value = None if value is None else total([value, mark.change])
+                    amount = f"{mark.change:+g}"
+                notes.append(f"{item[1]}: {'. '.join(filter(None, (amount, mark.words)))}")
+            if value is not None and value != earned and not 0 <= value <= most:
+                warnings.append(f"The marks take `{item[1]}` to {out_of(value, most)}.")
+            return value
 
         checks = automatic.scores
         if marks:
-            checks = tuple(marked((CHECK, n), s) for n, s in zip(self.points, checks, strict=True))
-        late = marked(LATE, automatic.late_percent) or 0
-        by_staff = tuple(marked((BY_STAFF, m.name), None) for m in self.settings.marked_by_staff)
+            worths = zip(self.points.items(), checks, strict=True)
+            checks = tuple(marked((CHECK, name), score, most) for (name, most), score in worths)
+        late = marked(LATE, automatic.late_percent, 100) or 0
+        by_staff = tuple(
+            marked((BY_STAFF, item.name), None, item.points)
+            for item in self.settings.marked_by_staff
+        )
         earned = total(filter(None, checks))
         less_penalty = earned if earned < 0 else total([earned * (100 - late) / 100])
         added_up = None if None in checks else total([less_penalty, *filter(None, by_staff)])
-        final = marked(TOTAL, added_up)
-        has_marks = any(mark.points is not None for mark in marks.values())
+        final = marked(TOTAL, added_up, self.full_marks)
+        has_marks = any(
+            (mark.points, mark.change) != (None, None) for own in marks.values() for mark in own
+        )
         return Grade(
             student,
             entry,
@@ -100,4 +136,5 @@ class Scheme:
             final,
             tuple(notes),
             has_marks,
+            warnings,
         )

@@ -57,13 +57,18 @@ def grades_csv(book: Gradebook) -> bytes:
 def marks_csv(book: Gradebook) -> bytes:
     """marks.csv: a row for each student and item that staff mark, and the marks given so far."""
     worth = {(BY_STAFF, item.name): item.points for item in book.settings.marked_by_staff}
-    blank = dict.fromkeys(worth, Mark(None, "", ""))
-    rows: list[list[Cell]] = [["ID", "Name", "Item", "Points", "Out of", "Reason", "Comment"]]
+    blank = {item: [Mark()] for item in worth}
+    rows: list[list[Cell]] = [
+        ["ID", "Name", "Item", "Points", "Out of", "Reason", "Comment", "Change"]
+    ]
     for grade in book.grades:
         student = grade.student
-        for item, mark in (blank | book.scheme.marks.get(student, {})).items():
-            words = mark.reason, mark.comment
-            rows.append([student.id, student.name, item[1], mark.points, worth.get(item), *words])
+        for item, marks in (blank | book.scheme.marks.get(student, {})).items():
+            start = student.id, student.name, item[1]
+            rows += [
+                [*start, mark.points, worth.get(item), mark.reason, mark.comment, mark.change]
+                for mark in marks
+            ]
     return csv_bytes(rows, "utf-8-sig")
 
 
@@ -75,10 +80,11 @@ def left_out_csv(left_out: dict[str, str]) -> bytes:
 
 
 def changes_csv(changes: list[Change]) -> bytes:
-    """changes.csv: the totals that differ from the last run's."""
-    rows: list[list[Cell]] = [["ID", "Name", "Before", "After"]]
-    rows += [[student.id, student.name, before, after] for student, before, after in changes]
-    return csv_bytes(rows, "utf-8-sig")
+    """changes.csv: the totals that differ from the last run's, and any warnings about marks."""
+    rows: list[list[Cell]] = [["ID", "Name", "Before", "After", "Warning"]]
+    rows += [[each.student.id, each.student.name, *each[1:]] for each in changes]
+    has_warnings = any(change.warning for change in changes)
+    return csv_bytes(rows if has_warnings else [row[:-1] for row in rows], "utf-8-sig")
 
 
 def csv_bytes(rows: Iterable[list[Cell]], encoding: str) -> bytes:

@@ -6,6 +6,7 @@ import logging
 import pickle
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from functools import partial
 from typing import Any
 
 from grader.model.errors import Fault, Mistake
@@ -13,6 +14,7 @@ from grader.model.installation import VERSION
 from grader.runtime.engine import Grader
 from grader.runtime.suite import Suite
 from grader.staff.batch.grading import remote
+from grader.staff.batch.grading.runners import setting_of
 from grader.staff.batch.grading.steps import Call
 from grader.staff.pool import Done, Task
 
@@ -21,6 +23,10 @@ _MIN_IN_FLIGHT, _MAX_IN_FLIGHT = 16, 1024
 
 class _Broken(Exception):
     """Stops the batch, where a Fault costs only one submission."""
+
+
+def _worker_setting(grader: Grader, _: None) -> str:
+    return setting_of(grader.sandbox.method)
 
 
 class Cluster:
@@ -62,6 +68,15 @@ class Cluster:
         finally:
             threads.shutdown(wait=False, cancel_futures=True)
 
+    def settings(self) -> list[str]:
+        """Asks each worker for its setting, since its Python and sandbox may differ from ours."""
+        ask = partial(self._call, _worker_setting, None)
+        try:
+            with ThreadPoolExecutor(_MIN_IN_FLIGHT) as threads:
+                return sorted(set(threads.map(ask, self._client.nthreads())))
+        except _Broken as error:
+            raise Fault(f"The cluster failed ({error}). Run this again.") from None
+
     def close(self) -> None:
         """Disconnects from the scheduler."""
         self._client.close()
@@ -79,10 +94,13 @@ class Cluster:
                 raise Mistake(cause, f"Install grader {VERSION} there.")
         return int(sum(threads.values()))
 
-    def _call(self, work: Callable[[Grader, Any], Any], argument: Any) -> Any:
+    def _call(self, work: Callable[[Grader, Any], Any], argument: Any, worker: str = "") -> Any:
         request = pickle.dumps((VERSION, self._trusted, pickle.dumps((work, argument))))
+        where = {"workers": [worker], "allow_other_workers": True} if worker else {}
         try:
-            future = self._client.submit(remote.in_own_process, self._suite, request, pure=False)
+            future = self._client.submit(
+                remote.in_own_process, self._suite, request, pure=False, **where
+            )
             answer = pickle.loads(future.result())
         except self._dask.KilledWorker:
             raise Fault("Each worker that took it died.") from None

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import json
 import time
 from collections.abc import Callable, Collection
+from dataclasses import replace
 from typing import Any, Literal, NamedTuple
 
 from grader.model.errors import Fault
@@ -80,8 +80,8 @@ class Steps:
             submission, names = self._read(entry)
         except Fault as fault:
             return self.publish_fault(entry, fault)
-        about = [list(submission.files), submission.problems, submission.notes, submission.refusal]
-        key = digest(json.dumps(about).encode(), *submission.files.values())
+        all_but_contents = replace(submission, files=dict.fromkeys(submission.files, b""))
+        key = digest(ascii(all_but_contents).encode(), *submission.files.values())
         self.store.refresh()  # another student may have handed in the very same
         stored = self.store.recall(key)
         is_kept = bool(stored) and not self.store.is_of_this_run(key)

@@ -16,6 +16,8 @@ from grader.staff.batch.report.doubts import Doubt
 from grader.staff.batch.report.examples import GroupExample
 from grader.staff.batch.students.people import Student
 
+MARKS_TO_CHECK = "marks-to-check"
+
 
 class Line(NamedTuple):
     """One line of a banner, most often about a student."""
@@ -71,7 +73,12 @@ class Findings:
             if points is None and not item.bonus
         ]
         noted = [Line(g.student, " ".join(g.student.notes)) for g in book.grades if g.student.notes]
-        changed = [Line(student, f"{before} -> {after}") for student, before, after in self.changes]
+        changed = [
+            Line(student, f"{before} -> {after}")
+            for student, before, after, _ in self.changes
+            if before != after
+        ]
+        warned = [Line(each.student, each.warning) for each in self.changes if each.warning]
         found = [
             Banner("broke", "No grade, since grading broke", self._with_status(FAULT)),
             Banner("empty", "Empty or unreadable", self._with_status(NOT_RUN)),
@@ -80,6 +87,7 @@ class Findings:
             Banner("noted", "With a note", noted),
             Banner("left-out", "Left out of the download, by reason", self._left_out()),
             Banner("changed", "Scores changed since the last run", changed),
+            Banner(MARKS_TO_CHECK, "Marks to look at again", warned),
         ]
         return [banner for banner in found if banner.lines]
 

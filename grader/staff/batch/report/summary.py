@@ -9,7 +9,7 @@ from grader.model.wording import counted
 from grader.staff.batch.grading.one_line import cut
 from grader.staff.batch.report.doubts import ADVICE
 from grader.staff.batch.report.examples import commonest
-from grader.staff.batch.report.findings import Findings
+from grader.staff.batch.report.findings import MARKS_TO_CHECK, Findings
 
 _LISTED = 10
 _LINE = 220
@@ -36,13 +36,14 @@ def terminal_lines(findings: Findings) -> Iterator[str]:
     unfinished = findings.unfinished()
     if unfinished:
         yield f"\nNot attempted, in part or at all: {counted(len(unfinished), 'submission')}."
-    for _, title, lines in findings.banners():
+    for key, title, lines in findings.banners():
         yield f"\n{title} ({len(lines):,}):"
-        for student, text in lines[:_LISTED]:
+        listed = lines if key == MARKS_TO_CHECK else lines[:_LISTED]
+        for student, text in listed:
             parts = (student.label if student else "", text)
             yield f"  {cut(': '.join(filter(None, parts)), _LINE)}"
-        if len(lines) > _LISTED:
-            yield f"  and {len(lines) - _LISTED:,} more"
+        if len(lines) > len(listed):
+            yield f"  and {len(lines) - len(listed):,} more"
 
 
 def _opening(findings: Findings) -> str:

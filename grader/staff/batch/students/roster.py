@@ -48,20 +48,23 @@ def add_roster(cohort: Cohort, rows: Roster, path: Path) -> None:
     cohort.absent = [row for row in rows if row not in handed_in and row not in in_teams]
 
 
-def read_roster(path: Path) -> Roster:
-    """Everyone who is enrolled, with their row."""
+def read_roster(path: Path) -> tuple[Roster, Row | None]:
+    """Everyone who is enrolled, with their row; and the row of maxima, if it is from Canvas."""
+    maxima = None
     rows: dict[str, tuple[Student, Row]] = {}
     for row in read_sheet(path, "roster", "ID,Name,Email"):
         identity = next(filter(None, (*row.ids, row["email"], row.name)), "")
-        # A rule under the header is nobody, and nor is the second row of Canvas's gradebook.
-        if not words_of(identity) or row.name == "Points Possible":
+        is_maxima = words_of(row.name) == ["points", "possible"]
+        if is_maxima:
+            maxima = row
+        if is_maxima or not words_of(identity):  # a rule under the header is nobody
             continue
         student = Student(identity, row.name, row["email"], tuple(row.ids[1:]), identity)
         first, first_row = rows.setdefault(identity, (student, row))
         if first.name != row.name or any(first_row[key] != row[key] for key in ("email", "team")):
             cause = f"`{identity}` is on the roster twice, here and at {first_row.place}."
             raise row.mistake(cause, "Keep one row, or give each its own ID.")
-    return dict(rows.values())
+    return dict(rows.values()), maxima
 
 
 def _matches(cohort: Cohort, rows: Roster, teams: Teams) -> dict[Student, Student]:

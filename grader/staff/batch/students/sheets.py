@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from grader.model.errors import Mistake
 from grader.model.results import total
+from grader.runtime.reports.text import escape_controls
 from grader.staff.batch.students.workbook import read_workbook
 
 # Headings as they are compared: in lower case, with only their letters.
@@ -34,7 +35,7 @@ _SYNONYMS = {
 }
 _MEANINGS = {other: heading for heading, others in _SYNONYMS.items() for other in others}
 _IDENTITY = {*_IDS, "email", "name", "lastname"}
-_READ = {*_IDS, *_SYNONYMS, "team", "days", "hours"}
+_READ = {*_IDS, *_SYNONYMS, "team", "days", "hours", "change"}
 _Records = Iterable[tuple[int, list[str]]]  # rows, each with its number
 _MAX_TITLE_ROWS = 20
 _MAX_MB = 50
@@ -74,7 +75,7 @@ class Row:
 
     def number(self, heading: str, whole: float | None = None) -> float:
         """A cell as a number, with a decimal point or comma. It may be a percentage of `whole`."""
-        text = self[heading]
+        text = self[_heading(heading)].replace("\N{MINUS SIGN}", "-")
         is_percent = whole is not None and text.endswith("%")
         digits = text.removesuffix("%").strip() if is_percent else text
         if not _NUMBER.fullmatch(digits):
@@ -133,13 +134,16 @@ def _from_workbook(
     path: Path, data: bytes, kind: str, needed: list[set[str]]
 ) -> tuple[_Table | None, _Records]:
     tabs = read_workbook(path, data)
-    tables = list(filter(None, (_table(title, rows, needed) for title, rows in tabs.items())))
-    tables = [table for table in tables if table.name.strip().lower() == kind] or tables
+    fitting = list(filter(None, (_table(title, rows, needed) for title, rows in tabs.items())))
+    tables = [table for table in fitting if table.name.strip().lower() == kind] or fitting
     if len(tables) > 1:
         raise Mistake(
             f"Several tabs of {path} could be meant: {', '.join(each.name for each in tables)}.",
             f"Call the right one {kind.title()}.",
         )
+    unread = ", ".join(table.name for table in fitting if table not in tables)
+    if unread and kind != "roster":  # every tab that names students would fit as a roster
+        print(f"{path}: the {kind} are read from the tab {kind.title()} alone, not from {unread}.")
     return (tables[0], tabs[tables[0].name]) if tables else (None, [])
 
 
@@ -147,12 +151,19 @@ def _from_csv(path: Path, data: bytes, needed: list[set[str]]) -> tuple[_Table |
     """Divides the file by the delimiter that gives the most known headings."""
     import chardet  # only a sheet needs it
 
-    encoding = chardet.detect(data, max_bytes=_MAX_MB * 1_000_000, include_encodings=_ENCODINGS)[
-        "encoding"
-    ]
+    found = chardet.detect(data, max_bytes=_MAX_MB * 1_000_000, include_encodings=_ENCODINGS)
+    encoding = found["encoding"]
     if not encoding:
         raise Mistake(f"{path} is neither a CSV file nor an .xlsx workbook.", _SAVE_AS)
     text = io.TextIOWrapper(io.BytesIO(data), encoding, errors="replace").read()
+    if not encoding.lower().startswith(("ascii", "utf")):
+        # This is said at once, since a garbled name may be why a row is then refused.
+        line = next((line for line in text.splitlines() if not line.isascii()), "")
+        print(
+            f"{path} is not UTF-8, so its encoding is a guess: {encoding}, which reads "
+            f"`{escape_controls(line[:200])}`. If any letter is wrong, save the sheet as .xlsx or "
+            'as "CSV UTF-8".'
+        )
     tables = [
         _table(each, _records(text[:100_000], each, strict=False), needed) for each in ",;\t|"
     ]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import re
 import warnings
+from bisect import bisect
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from grader.model.errors import Mistake
 
 Records = list[tuple[int, list[str]]]
 """The rows of a table, each with its number."""
+_MERGED = re.compile(rb"""<(?:\w+:)?mergeCell\s+ref=["']([A-Z\d:]+)""")
 
 
 def read_workbook(path: Path, data: bytes) -> dict[str, Records]:
@@ -22,20 +24,38 @@ def read_workbook(path: Path, data: bytes) -> dict[str, Records]:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # about the styles and rules that it doesn't know
-            book = openpyxl.load_workbook(io.BytesIO(data), data_only=True)
+            # Otherwise openpyxl makes an object for every cell of a range, however empty.
+            book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
+            tabs = [tab for tab in book.worksheets if tab.sheet_state == "visible"]
+            return {tab.title: _records(tab) for tab in tabs}
     except Exception as error:  # it has no type of its own for a damaged file
         cause = f"{path} can't be read as an Excel workbook ({error})."
         raise Mistake(cause, "Save it as .xlsx or as CSV.") from None
-    return {tab.title: _records(tab) for tab in book.worksheets if tab.sheet_state == "visible"}
 
 
 def _records(tab: Any) -> Records:
-    rows = [[_text(cell.value, cell.number_format) for cell in row] for row in tab.iter_rows()]
-    for merged in tab.merged_cells.ranges:  # as a team's name is, beside its members
-        column = merged.min_col - 1
-        for row in rows[merged.min_row : merged.max_row]:
-            row[column] = rows[merged.min_row - 1][column]
-    return list(enumerate(rows, 1))
+    """The rows and columns that hold a value. A cell that is only formatted costs no memory."""
+    from openpyxl.utils import range_boundaries
+
+    tab.reset_dimensions()  # the stated size counts formatted cells, and may be wrong
+    rows = {
+        number: {
+            cell.column: _text(cell.value, cell.number_format)
+            for cell in cells
+            if cell.value is not None
+        }
+        for number, cells in enumerate(tab.iter_rows(), 1)
+        if any(cell.value is not None for cell in cells)
+    }
+    # A merged cell, such as a team's name, counts in each of its rows. A read-only tab has no
+    # list of merged cells, so they are taken from its XML.
+    numbers = list(rows)
+    for merged in _MERGED.findall(tab._get_source().read()):
+        column, top, _, bottom = (bound or 1 for bound in range_boundaries(merged.decode()))
+        for number in numbers[bisect(numbers, top) : bisect(numbers, bottom)]:
+            rows[number][column] = rows.get(top, {}).get(column, "")
+    columns = sorted({column for row in rows.values() for column in row})
+    return [(number, [row.get(each, "") for each in columns]) for number, row in rows.items()]
 
 
 def _text(value: object, number_format: str) -> str:
@@ -44,10 +64,11 @@ def _text(value: object, number_format: str) -> str:
         is_a_day = value.time() == datetime.min.time() and "h" not in codes
         return value.strftime("%Y-%m-%d" if is_a_day else "%Y-%m-%d %H:%M:%S")
     if isinstance(value, bool) or not isinstance(value, int | float):
-        return "" if value is None else str(value)
+        return str(value)
+    sign = "+" if value > 0 and number_format.lstrip('\\"').startswith("+") else ""
     if "%" in codes:
-        return f"{value * 100:.12g}%"
+        return f"{sign}{value * 100:.12g}%"
     if value != int(value):
-        return f"{value:.12g}"
+        return f"{sign}{value:.12g}"
     # An ID keeps the leading zeros that its format shows.
-    return str(int(value)).zfill(len(codes) if set(codes) == {"0"} else 0)
+    return sign + str(int(value)).zfill(len(codes) if set(codes) == {"0"} else 0)
