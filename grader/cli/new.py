@@ -33,6 +33,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     origin.add_argument(
         "--like", choices=template.kinds(), default="function", help="the kind of example"
     )
+    parser.add_argument(
+        "--starter",
+        metavar="PATH",
+        type=options.existing_path,
+        help="with --from: the file or folder that students already get, such as a blank notebook",
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -46,9 +52,11 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.source:
         from grader.staff.draft.origins import draft_assignment
 
-        files, remarks = draft_assignment(name, arguments.source)
+        files, remarks = draft_assignment(name, arguments.source, arguments.starter)
         _write(files)
         print(escape_controls("\n".join(remarks)))
+    elif arguments.starter:
+        raise Mistake("`--starter` needs a solution to go with.", "Add `--from PATH`.")
     else:
         _write(_example(arguments.like, name))
     print(f"Try it: grader grade {name} reference/{name}")

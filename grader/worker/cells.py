@@ -75,7 +75,9 @@ class _Stepper:
         self._waiting = [piece for piece in self._waiting if piece.point >= self.until]
         for piece in due:
             cell, line = piece.point
-            if self.prelude and line == 1:
+            if line == 1:
+                # A locked cell starts twice: with the student's code, and then with the staff's.
+                self._ended_cells.discard(cell)
                 exec(self.prelude, vars(self.module))
             if piece.statements and cell not in self._ended_cells:
                 if not self._run(piece):

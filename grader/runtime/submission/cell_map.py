@@ -86,7 +86,7 @@ class CellMap:
         for marker in self.markers.values():
             if label in marker.facts.get("before", ()):
                 (calls if marker.line > 1 else cells).append(marker.point)
-            elif label in marker.facts.get("after", ()):
+            if label in marker.facts.get("after", ()):
                 cells.append((marker.cell + 1, 0))
         return calls[-1:] or cells
 

@@ -10,6 +10,8 @@ from typing import Any
 from grader.model.records import stored
 from grader.wire.cells import Marker
 
+RESTORED = "restored_source"
+"""In a locked cell that a student wrote in, the key of the staff's code that runs afterwards."""
 _MOST_CELLS = 5000
 _MOST_LABELS = 20
 _IGNORED_TAGS = ("otter_ignore", "skip-execution")
@@ -36,6 +38,7 @@ class Notebook:
             labels = _labels(cell)
             if code.strip() or labels:
                 found.append((Marker(number, 1, labels), code))
+            found += [(Marker(number), text) for text in _strings([cell.get(RESTORED)]) if text]
         digest = hashlib.sha256(repr(found).encode()).hexdigest()
         return [(Marker(0, 1, {"file": [self.name], "digest": [digest]}), ""), *found]
 
@@ -81,12 +84,16 @@ def nbgrader_facts(cell: dict[str, Any]) -> dict[str, Any]:
 
 
 def _labels(cell: dict[str, Any]) -> dict[str, list[str]]:
-    """A check that is tied to one of nbgrader's test cells takes its place, so comes before it."""
+    """A check that is tied to one of nbgrader's test cells takes its place, so comes before it.
+
+    If the student wrote code in that cell, the check is tried after it too.
+    """
     facts = nbgrader_facts(cell)
     ids = [facts.get("grade_id"), cell.get("id"), _within(cell, "metadata").get("id")]
     labels = [label[:200] for label in _strings([*ids, *tags(cell)])[:_MOST_LABELS] if label]
     is_test = facts.get("grade") and not facts.get("solution")
-    return {"before" if is_test else "after": labels} if labels else {}
+    sides = {"before": is_test, "after": not is_test or RESTORED in cell}
+    return {side: labels for side, applies in sides.items() if applies and labels}
 
 
 def _within(owner: dict[str, Any], key: str) -> dict[str, Any]:

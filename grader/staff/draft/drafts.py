@@ -100,14 +100,15 @@ def _yield_to_rivals(draft: Draft, suite: Suite) -> bool:
 
 def _give_way(draft: Draft, check: Check, mistake: Mistake, folder: Path) -> None:
     reason = " ".join(mistake.cause.split())[:300]
+    cause = "\n".join([mistake.cause, *draft.left_out])  # which may name a file that it needs
     if check.fallback:
         draft.checks[draft.checks.index(check)] = check.fallback
     elif check.is_essential:
-        raise Mistake(mistake.cause, "See that the solution passes its tests on this machine.")
+        raise Mistake(cause, "See that the solution passes its tests on this machine.")
     elif "pytest" not in check.keys:
         _drop(draft, check, reason)
     elif check.keys.get("inside") == "true":
-        raise Mistake(mistake.cause, "See that the solution passes its tests.")
+        raise Mistake(cause, "See that the solution passes its tests.")
     else:
         _move_inside(draft, check, reason, folder)
 

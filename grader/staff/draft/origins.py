@@ -6,7 +6,7 @@ import contextlib
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from posixpath import dirname, join, normpath
+from posixpath import basename, dirname, join, normpath
 
 from grader.model.errors import Mistake
 from grader.model.records import Files
@@ -16,19 +16,24 @@ from grader.runtime.session.staff_code import StaffCode
 from grader.runtime.submission.reading import Refused, is_clutter, read_files, why_unread
 from grader.runtime.suite import Suite
 from grader.staff.draft.converting import converted
+from grader.staff.draft.converting.companions import SOLUTION_NAME
+from grader.staff.draft.converting.nbgrader_config import CONFIGS
 from grader.staff.draft.drafts import settle
 from grader.staff.draft.from_solution import draft_from_solution
+from grader.staff.draft.given_starter import use_starter
 from grader.staff.draft.source import sorted_out
 
 _SHOWN_INPUTS = 3
 _CONFIG_FILE = re.compile(rb"""(?:"|\\n)config_file: *(?:'|\\")?([\w./-]+)""")
 
 
-def draft_assignment(name: str, path: Path) -> tuple[Files, list[str]]:
+def draft_assignment(name: str, path: Path, starter: Path | None) -> tuple[Files, list[str]]:
     """The files of a course that has the assignment, and what staff should know of it."""
-    files = _read(path)
-    conversion = converted(name, files)
+    files, given = _read(path, starter)
+    conversion = converted(name, files, given)
     draft = conversion or draft_from_solution(name, sorted_out(files))
+    if starter:
+        use_starter(draft, given, is_complete=starter.is_dir() or starter.suffix == ".zip")
     course, suite = settle(name, draft)
     spec = f"assignments/{name}/assignment.yaml"
     if conversion:
@@ -36,19 +41,48 @@ def draft_assignment(name: str, path: Path) -> tuple[Files, list[str]]:
     else:
         advice = f"Read what is assumed in {spec}, and the handout beside it."
     remarks = [f"{c.name}: {c.remark}" for c in draft.checks if c.remark and c.given]
+    remarks.append(f"Students get {', '.join(sorted(suite.starter | suite.provided))}.")
     return course, [*_drawn_inputs(suite), *remarks, *draft.notes, *draft.left_out, advice]
 
 
-def _read(path: Path) -> Files:
-    """The files at a path. A notebook comes with what it needs of its folder."""
+def _read(path: Path, starter: Path | None) -> tuple[Files, Files]:
+    """The staff's files and the starter's. A notebook comes with what it needs of its folder."""
     try:
         files = read_files(path)
+        folder = path if path.is_dir() else path.parent
         if path.suffix == ".ipynb" and path.is_file():
             files |= _beside(path)
-        files |= _shared_configs(path if path.is_dir() else path.parent, files)
+        files |= _shared_configs(folder, files)
+        given = read_files(starter) if starter else {}
     except Refused as refusal:
-        raise Mistake(f"{path} can't be used. {refusal}") from None
+        raise Mistake(f"The files can't be used. {refusal}") from None
+    if starter:
+        files, given = _apart(files, path, starter), _apart(given, starter, path)
+        if all(data in files.values() for data in given.values()):
+            raise Mistake(f"{starter} is empty, or the same as {path}.", "Give the blank version.")
+        _rename_solution(files, given)
+    return _readable(files), _readable(given)
+
+
+def _rename_solution(files: Files, given: Files) -> None:
+    """A lone `hw_solution.ipynb` or `solution.py` takes the name that students know."""
+    for suffix in (".ipynb", ".py"):
+        solved, blank = ([n for n in each if n.endswith(suffix)] for each in (files, given))
+        if len(solved) == len(blank) == 1 and SOLUTION_NAME.search(basename(solved[0])):
+            files[join(dirname(solved[0]), basename(blank[0]))] = files.pop(solved[0])
+
+
+def _readable(files: Files) -> Files:
     return {name: data for name, data in files.items() if not why_unread(data)}
+
+
+def _apart(files: Files, path: Path, other: Path) -> Files:
+    """The files that were read at `path`, less those of `other`, which may lie among them."""
+    path, other = path.resolve(), other.resolve()
+    folder = path if path.is_dir() else path.parent
+    if other in (folder, *folder.parents):
+        return files
+    return {name: data for name, data in files.items() if not (folder / name).is_relative_to(other)}
 
 
 def _beside(notebook: Path) -> Files:
@@ -76,13 +110,19 @@ def _beside(notebook: Path) -> Files:
 
 
 def _shared_configs(folder: Path, files: Files) -> Files:
-    """The files that notebooks name as otter-grader's `config_file`, which may lie further up."""
+    """The files that notebooks name as otter-grader's `config_file`, which may lie further up.
+
+    So may the settings of an nbgrader course, of which the nearest count.
+    """
     paths = {
         normpath(join(dirname(name), found.decode()))
         for name, data in files.items()
         if name.endswith(".ipynb")
         for found in _CONFIG_FILE.findall(data)
     }
+    if any(b'"grade_id"' in data for name, data in files.items() if name.endswith(".ipynb")):
+        folder = folder.resolve()
+        paths |= {"../" * (up + 1) + name for up in range(len(folder.parents)) for name in CONFIGS}
     return {path: (folder / path).read_bytes() for path in paths if (folder / path).is_file()}
 
 

@@ -33,10 +33,11 @@ def question(settings, solution, *tests):
     )
 
 
-def convert(folder, files, path="", status=0):
+def convert(folder, files, path="", status=0, starter=""):
     source = write(folder / "source", files)
     before = {each: each.read_bytes() for each in source.rglob("*") if each.is_file()}
-    done = grader("new", "task", "--from", source / path, cwd=folder, status=status)
+    options = ["--starter", source / starter] if starter else []
+    done = grader("new", "task", "--from", source / path, *options, cwd=folder, status=status)
     assert before == {each: each.read_bytes() for each in source.rglob("*") if each.is_file()}
     return Course.existing(folder), done.stdout + done.stderr
 
@@ -58,8 +59,9 @@ def kit_text(course):
 @pytest.mark.slow
 def test_an_otter_master_keeps_its_points_seed_and_secrets(tmp_path):
     priced = '""" # BEGIN TEST CONFIG\npoints: 2\nhidden: true\n""" # END TEST CONFIG\n'
+    listed = "autograder_files: [key.txt]\nfiles: [rate.txt]"
     master = notebook(
-        cell("# ASSIGNMENT CONFIG\ngenerate:\n  seed: 424242\nautograder_files: [key.txt]", "raw"),
+        cell(f"# ASSIGNMENT CONFIG\ngenerate:\n  seed: 424242\n{listed}", "raw"),
         "import random\nrate = int(open('rate.txt').read())",
         *question(
             "name: q1\npoints: 5",
@@ -154,8 +156,9 @@ def test_a_solved_notebook_beside_tests_in_both_of_otters_formats(tmp_path):
             def test_unpriced(words):
                 assert words
         """,
+        "blank.ipynb": notebook("def half(n):\n    ...", 'grader.check("q1")', "words = ..."),
     }
-    course, _ = convert(tmp_path, files)
+    course, _ = convert(tmp_path, files, starter="blank.ipynb")
     wrong = notebook("def half(n):\n    return n // 2", "words = ['b', 'a']")
     results = course.batch({"wrong": {"hw.ipynb": wrong}, "empty": {"hw.ipynb": notebook("1")}})
     assert list(scores(results["wrong"]).values()) == [1, 0, 4, 0.5, 0, 0]
@@ -256,7 +259,7 @@ def test_a_shared_config_file_and_a_rehearsal_of_the_zip(tmp_path):
 
 def test_otters_tests_in_a_notebooks_metadata(tmp_path):
     cases = [{"code": ">>> size > 0\nTrue", "hidden": False}, {"code": ">>> size\n7001"}]
-    solved = json.loads(notebook("size = 7001", 'grader.check("q1")'))
+    solved = json.loads(notebook("size = 7001 # SOLUTION", 'grader.check("q1")'))
     tests = {"q1": {"name": "q1", "points": 4, "suites": [{"cases": cases}]}}
     solved["metadata"] = {"otter": {"OK_FORMAT": True, "tests": tests}}
     course, _ = convert(tmp_path, {"hw.ipynb": json.dumps(solved)})
@@ -265,10 +268,11 @@ def test_otters_tests_in_a_notebooks_metadata(tmp_path):
 
 
 def test_a_test_that_cannot_be_converted_stops_the_command(tmp_path):
-    failing = notebook("size = 1", cell("assert size == 2", grade=True, grade_id="q", points=1))
+    answer = cell("size = 1", solution=True, grade_id="size")
+    failing = notebook(answer, cell("assert size == 2", grade=True, grade_id="q", points=1))
     _, said = convert(tmp_path, {"hw.ipynb": failing}, status=2)
     assert "assert size == 2" in said
-    generated = notebook(cell("### AUTOTEST size", grade=True, grade_id="q", points=1))
+    generated = notebook(answer, cell("### AUTOTEST size", grade=True, grade_id="q", points=1))
     _, said = convert(tmp_path, {"hw.ipynb": generated}, status=2)
     assert "AUTOTEST" in said
     assert not (tmp_path / "assignments").exists()
@@ -323,7 +327,7 @@ def test_a_gradescope_zip_goes_inside_only_where_it_must(tmp_path):
     )
     assert (results["right"].score, results["wrong"].score) == (15, 1)
     kit = kit_text(course)
-    assert not [secret for secret in ("7001", "7002", "7003") if secret in kit]
+    assert not [secret for secret in ("7001", "7002", "7003", "test_three") if secret in kit]
 
 
 @pytest.mark.slow
@@ -363,3 +367,162 @@ def test_a_master_with_fences_prompts_test_functions_and_a_seed_variable(tmp_pat
     )
     assert results["right"].score == 4
     assert scores(results["copied"]) == {"1a - 1": 2, "1a - 2": 0}
+
+
+def solved_beside_blank():
+    def version(total, why):
+        settings = "<!--\n    BEGIN QUESTION\n    name: q2\n    manual: true\n    points: 4\n-->"
+        return notebook(
+            "import otter\ngrader = otter.Notebook()",
+            "def given(path):\n    return int(open(path).read())",
+            f"total = {total}\nsize = given('data/size.txt')",
+            'grader.check("q1")',
+            cell(f"<!-- BEGIN QUESTION -->\n![A graph](graph.png) Why?\n{settings}", "markdown"),
+            cell(why, "markdown"),
+            cell("<!-- END QUESTION -->\n<!-- BEGIN QUESTION -->\n### Part 3\nHow?", "markdown"),
+            cell(why, "markdown"),
+            cell("<!-- END QUESTION -->", "markdown"),
+        )
+
+    case = {"code": ">>> total + size\n5", "hidden": False}
+    return {
+        "hw_solution.ipynb": version("2 + 0 * 7001", "Since ![7002](proof.png)"),
+        "hw.ipynb": version("...", "_Type here._"),
+        "tests/q1.py": "test = " + repr({"name": "q1", "points": 1, "suites": [{"cases": [case]}]}),
+        "data/size.txt": "3",
+        "data/expected.txt": "7003",
+        "key/size.txt": "7004",
+        "graph.png": "a graph",
+        "proof.png": "7005",
+    }
+
+
+def test_a_solved_notebook_without_marks_needs_the_blank_one(tmp_path):
+    files = solved_beside_blank()
+    _, said = convert(tmp_path, files, "hw_solution.ipynb", status=2)
+    assert "which cells are answers" in said and "--starter" in said
+    marked = files["hw_solution.ipynb"].replace(b"7001", b"7001 # SOLUTION")
+    _, said = convert(tmp_path, {"marked.ipynb": marked}, "marked.ipynb", status=2)
+    assert "which cell answers q2" in said
+    assert not (tmp_path / "assignments").exists()
+
+
+@pytest.mark.slow
+def test_the_blank_notebook_is_shipped_and_written_questions_keep_their_points(tmp_path):
+    course, _ = convert(tmp_path, solved_beside_blank(), starter="hw.ipynb")
+    spec = (tmp_path / "assignments/task/assignment.yaml").read_text()
+    assert "name: q2\n    points: 4" in spec and "name: Part 3" in spec
+    kit = kit_text(course)
+    assert not [secret for secret in ("7001", "7002", "7003", "7004", "7005") if secret in kit]
+    starter = (tmp_path / "kit/hw.ipynb").read_text()
+    assert "return int(open(path).read())" in starter and "size = given(" in starter
+    assert "selfcheck.check" in starter and "otter" not in starter
+    assert (tmp_path / "kit/graph.png").exists()
+    assert course.grade({"hw.ipynb": starter.replace("total = ...", "total = 2")}).score == 1
+
+
+@pytest.mark.slow
+def test_a_starter_folder_for_a_plain_solution(tmp_path):
+    stub = "import units\n\n\ndef inches(feet):\n    pass  # Your turn.\n"
+    files = {
+        "lengths.py": "import units\ndef inches(feet):\n    return feet * units.FOOT + 0 * 7001\n",
+        "units.py": "FOOT = 12\n",
+        "test_lengths.py": "import lengths\ndef test_two():\n    assert lengths.inches(2) == 24",
+        "handout/lengths.py": stub,
+        "handout/units.py": "FOOT = 12\n",
+    }
+    _, said = convert(tmp_path, files, "lengths.py", starter="lengths.py", status=2)
+    assert "the same" in said
+    course, _ = convert(tmp_path, files, starter="handout")
+    assert "7001" not in kit_text(course)
+    assert (tmp_path / "kit/lengths.py").read_text() == stub
+    assert not course.grade({"lengths.py": stub.replace("pass", "return units.FOOT * feet")}).failed
+
+
+@pytest.mark.slow
+def test_a_master_ships_only_what_otter_would(tmp_path):
+    included = cell("Fill in this table.", "markdown") | {"metadata": {"tags": ["otter_include"]}}
+    master = notebook(
+        cell("# ASSIGNMENT CONFIG\nfiles: [rates.txt]\nstudent_files: [tax.py]", "raw"),
+        cell("## Ignoring nothing", "markdown"),
+        cell("## Ignore the outliers", "markdown"),
+        cell("## Ignore ##\n7001", "markdown"),
+        "import tax\nnames = ['rates.txt', 'worked.txt']",
+        *question("name: q1\nmanual: true", included),
+        *question(
+            "name: q2",
+            cell("owed = tax.due(10) # SOLUTION"),
+            cell("owed", shows="20"),
+            cell("tax.due(7002)  # hidden", shows="14004"),
+        ),
+    )
+    files = {"hw.ipynb": master, "rates.txt": "2", "key/rates.txt": "7003", "worked.txt": "7004"}
+    files["tax.py"] = "def due(n):\n    return n * int(open('rates.txt').read()) + 0 * 7005"
+    course, said = convert(tmp_path, files)
+    assert "Students don't get worked.txt" in said
+    kit = kit_text(course)
+    assert not [secret for secret in ("7001", "7002", "7003", "7004", "7005") if secret in kit]
+    assert "Fill in this table." in kit and "Ignore the outliers" in kit
+    answer = {"hw.ipynb": notebook("import tax\nowed = tax.due(10)")}
+    results = course.batch(
+        {
+            "right": {**answer, "tax.py": "def due(n):\n    return n + n"},
+            "wrong": {**answer, "tax.py": "def due(n):\n    return n"},
+        }
+    )
+    assert (results["right"].score, results["wrong"].score) == (1, 0)
+
+
+@pytest.mark.slow
+def test_an_nbgrader_courses_settings_are_read_and_not_run(tmp_path):
+    config = """
+        raise SystemExit("This file was run.")
+        c.ClearSolutions.begin_solution_delimeter = "DEBUT"
+        c.ClearSolutions.end_solution_delimeter = "FIN"
+        c.ClearHiddenTests.begin_test_delimeter = "CACHE {"
+        c.ClearHiddenTests.end_test_delimeter = "} CACHE"
+        c.CourseDirectory.ignore = ["*.key"]
+    """
+    solution = "def half(n):\n    # DEBUT\n    return n // 2 + 0 * 7001\n    # FIN"
+    test = "assert half(2) == 1\n# CACHE {\nassert half(7002) == 3501\n# } CACHE"
+    files = {
+        "nbgrader_config.py": "c.ClearHiddenTests.begin_test_delimeter = MARK",
+        "source/ps/hw.ipynb": notebook(
+            cell(solution, solution=True, grade_id="half"),
+            cell(test, grade=True, grade_id="q", points=1),
+        ),
+        "source/ps/hw.key": "7003",
+        "source/ps/tour.ipynb": notebook(cell("1", shows="7004")),
+    }
+    _, said = convert(tmp_path, files, "source/ps", status=2)
+    assert "nbgrader_config.py:1" in said
+    course, _ = convert(tmp_path, files | {"nbgrader_config.py": config}, "source/ps")
+    kit = kit_text(course)
+    assert not [secret for secret in ("7001", "7002", "7003", "7004") if secret in kit]
+    assert "def half(n):" in (tmp_path / "kit/hw.ipynb").read_text()
+
+
+@pytest.mark.slow
+def test_code_in_a_locked_cell_or_its_copy_is_never_discarded(tmp_path):
+    def locked(code):
+        return cell(code, locked=True, grade_id="given")
+
+    def test(code, name="q"):
+        return cell(code, grade=True, grade_id=name, points=1)
+
+    answer, check = "def top():\n    return stack.pop()", "assert top() == 3"
+    given, last = locked("stack = [1, 2, 3]"), test("assert top() == 2", "later")
+    solution = cell(answer, solution=True, grade_id="top")
+    course, _ = convert(tmp_path, {"hw.ipynb": notebook(given, solution, test(check), last)})
+    right = {
+        "copies": [given, test("a = 1"), test("b = 2"), test("c = 3"), test(answer), test(check)],
+        "same_id": [given, cell(answer, solution=True, grade_id="q"), test(check)],
+        "above_the_test": [given, test(f"{answer}\n{check}")],
+        "in_the_given_cell": [locked(f"stack = [1, 2, 3]\n{answer}"), test(check)],
+        "broken_given_cell": [locked("stack = open('C:/mine.txt')"), solution, test(check)],
+        "edited_test": [given, solution, test("assert top() == 3, 'Why?'")],
+    }
+    wrong = [given, test("def top():\n    return 0\nassert top() == 0")]
+    every = right | {"wrong": wrong}
+    results = course.batch({name: {"hw.ipynb": notebook(*every[name], last)} for name in every})
+    assert {name: results[name].score for name in every} == dict.fromkeys(right, 2) | {"wrong": 0}

@@ -7,10 +7,14 @@ from grader.staff.draft.converting import gradescope, nbgrader, otter
 from grader.staff.draft.drafts import Draft
 
 
-def converted(name: str, files: Files) -> Draft | None:
-    """The draft, or None if these files are no other grader's."""
-    for convert in (otter.convert, nbgrader.convert, gradescope.convert):
-        draft = convert(name, files)
-        if draft:
-            return draft
-    return None
+def converted(name: str, files: Files, starter: Files) -> Draft | None:
+    """The draft, or None if these files are no other grader's.
+
+    `starter` is what students already get, if staff gave that. It is changed as it must be to work
+    without the other grader.
+    """
+    return (
+        otter.convert(name, files, starter)
+        or nbgrader.convert(name, files, starter)
+        or gradescope.convert(name, files)
+    )

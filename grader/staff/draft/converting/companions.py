@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import re
-from posixpath import basename
+from collections.abc import Iterable
+from posixpath import basename, normpath
 
 from grader.model.records import Files
 from grader.runtime.packages import installed_version
 from grader.runtime.submission.usage import imported_names, top_name
 from grader.staff.draft.source import packages_of
 
+SOLUTION_NAME = re.compile(
+    r"(?<![a-z])(solutions?|solved|solns?|sol|reference|ref|answers?|key|model)(?![a-z])", re.I
+)
 _GRADERS = ("otter-grader", "nbgrader", "gradescope-utils")
 
 
@@ -21,22 +25,43 @@ def within(folder: str, files: Files) -> Files:
     }
 
 
+def below(paths: Iterable[str], files: Files) -> Files:
+    """The files that have one of these paths, or lie in such a folder."""
+    prefixes = tuple(f"{normpath(path)}/".removeprefix("./") for path in paths)
+    return {name: data for name, data in files.items() if f"{name}/".startswith(prefixes)}
+
+
 def used_by(code: list[bytes], files: Files) -> Files:
-    """The files that the code imports or names, or whose folder it names; and so on for those."""
+    """The files that the code imports or names, or whose folder it names; and so on for those.
+
+    `"data/a.csv"` names that file alone, and `"a.csv"` names no file of another folder.
+    """
+    sources = code
     found: Files = {}
-    waiting = list(code)
-    while waiting:
-        source = waiting.pop()
-        modules = set(imported_names(source))
-        quoted = re.findall(r"""(?<=["'/])[^"'/\n]+(?=["'/])""", source.decode(errors="replace"))
-        for name in sorted(files.keys() - found.keys()):
-            is_code = name.endswith(".py")
-            is_named = basename(name) in quoted or (not is_code and name.split("/")[0] in quoted)
-            if is_named or (is_code and top_name(name) in modules):
-                found[name] = files[name]
-                if is_code:
-                    waiting.append(files[name])
-    return found
+    while True:
+        modules = {module for source in sources for module in imported_names(source)}
+        text = b"\n".join(sources).decode(errors="replace")
+        paths = {name for name in files if re.search(f"[\"'/]{re.escape(name)}[\"']", text)}
+        for path in sorted(paths, key=len, reverse=True):
+            text = text.replace(path, "") if "/" in path else text
+        quoted = set(re.findall(r"""(?<=["'/])[^"'/\n]+(?=["'/])""", text))
+        used = {
+            name: files[name]
+            for name in sorted(files)
+            if name in paths or name in found or _is_used(name, quoted, modules)
+        }
+        if used.keys() == found.keys():
+            return found
+        found = used
+        sources = code + [data for name, data in found.items() if name.endswith(".py")]
+
+
+def _is_used(name: str, quoted: set[str], modules: set[str]) -> bool:
+    """Whether a file is imported, or is reached through its folder's name or its package."""
+    is_code, is_named = name.endswith(".py"), basename(name) in quoted
+    if top_name(name) in modules and (is_code or is_named):
+        return True
+    return name.split("/")[0] in quoted and (is_named or not is_code)
 
 
 def packages(code: Files, requirements: bytes) -> tuple[list[str], list[str]]:

@@ -9,14 +9,11 @@ from posixpath import basename, dirname, join, splitext
 from grader.model.errors import Mistake
 from grader.model.records import Files
 from grader.runtime.submission.usage import imported_names, top_name
-from grader.staff.draft.converting.companions import packages, used_by, within
+from grader.staff.draft.converting.companions import SOLUTION_NAME, packages, used_by, within
 from grader.staff.draft.drafts import Draft
 from grader.staff.draft.spec_text import Check, Value
 
 _SCRIPTS = ("run_autograder", "run_tests.py", "setup.sh", "requirements.txt")
-_SOLUTION = re.compile(
-    r"(?<![a-z])(solutions?|solns?|sol|reference|ref|answers?|key|model)(?![a-z])", re.I
-)
 _HANDED_IN = re.compile(r"/autograder/submission/([\w./-]+\.\w+)")
 _LOOKED_FOR = re.compile(r"check_submitted_files\(\s*\[([^\]]*)\]")
 _FOLDER = re.compile(rb"/autograder/(?:source|submission)(?=[/\"'])")
@@ -79,14 +76,14 @@ def _solution(named: set[str], tests: Files, files: Files, root: str) -> dict[st
         code = {name: b"" for name in within(folder, files) if name.endswith(".py")}
         return list(used_by(list(tests.values()), code))
 
-    homes = {dirname(path) for path in files if _SOLUTION.search(basename(dirname(path)))}
+    homes = {dirname(path) for path in files if SOLUTION_NAME.search(basename(dirname(path)))}
     for home in sorted(homes, key=lambda folder: (len(folder), folder)):
         names = named.intersection(within(home, files)) | set(tested_in(home))
         if names:
             return paths(home, names)
     if not named:
         tested = tested_in(root)
-        return paths(root, [name for name in tested if not _SOLUTION.search(name)] or tested)
+        return paths(root, [name for name in tested if not SOLUTION_NAME.search(name)] or tested)
     versions = {name: _version_of(name, files, root) for name in named}
     return {name: path for name, path in versions.items() if path}
 
@@ -96,7 +93,7 @@ def _version_of(name: str, files: Files, root: str) -> str:
     renamed = [
         path
         for path in files
-        if splitext(path)[1] == splitext(name)[1] and _SOLUTION.search(basename(path))
+        if splitext(path)[1] == splitext(name)[1] and SOLUTION_NAME.search(basename(path))
     ]
     for choices in (
         [path for path in renamed if splitext(basename(name))[0] in basename(path)],
@@ -121,7 +118,7 @@ def _sorted_files(
     # Other versions of what is handed in, such as sample submissions, are needed by nothing.
     shared = {p: data for p, data in rest.items() if basename(p) not in handed_in}
     used = used_by(list(reference.values()), {p: shared[p] for p in shared.keys() - of_tests})
-    provided = {path: data for path, data in used.items() if not _SOLUTION.search(path)}
+    provided = {path: data for path, data in used.items() if not SOLUTION_NAME.search(path)}
     for wanted, path in solution.items():
         if path.endswith(f"/{wanted}"):
             reference |= used_by([files[path]], within(path.removesuffix(f"/{wanted}"), files))
@@ -144,8 +141,6 @@ def _draft(
     libraries, notes = packages(code, own.get("requirements.txt", b""))
     submit = sorted({path.partition("/")[0] for path in solution})
     notes.append(f"The solution was taken from {', '.join(sorted(solution.values()))}.")
-    if provided:
-        notes.append(f"Students get these files, which it uses: {', '.join(sorted(provided))}.")
     notes += [
         f"In the copy of {path}, Gradescope's folders were replaced by the current one."
         for path in staff
@@ -174,13 +169,9 @@ def _check(path: str, staff: Files, visibility: str) -> Check:
         "visibility": visibility,
         "timeout": _TEST_SECONDS,
         "pytest": path,
+        "in_kit": "false",  # Gradescope shows a visible test's result, and never its code
     }
     check = Check(basename(path).removesuffix(".py"), None if is_weighted else 0, keys)
     if [basename(each) for each in staff].count(basename(path)) > 1:
         check.name = path.removesuffix(".py")
-    modules = {name for each in staff if each.endswith(".py") for name in each[:-3].split("/")}
-    imports_own = modules.intersection(imported_names(staff[path])) or b"from ." in staff[path]
-    if visibility == "visible" and imports_own:
-        keys["in_kit"] = "false"
-        check.remark = "Kept out of the kit, since what it imports may hold a solution."
     return check

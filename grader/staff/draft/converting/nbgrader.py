@@ -12,8 +12,9 @@ from grader.model.materials import module_name
 from grader.model.records import Files
 from grader.runtime.submission.notebooks import nbgrader_facts, source, tags
 from grader.staff.build.definitions import bound_names
-from grader.staff.build.starter.solution_marks import without_solutions
+from grader.staff.build.starter.solution_marks import YOUR_ANSWER, without_solutions
 from grader.staff.draft.converting.companions import within
+from grader.staff.draft.converting.nbgrader_config import CourseConfig
 from grader.staff.draft.converting.notebooks import (
     CELL_SECONDS,
     Cell,
@@ -22,6 +23,7 @@ from grader.staff.draft.converting.notebooks import (
     notebook_draft,
     notebooks_in,
     staff_marks,
+    unmarked_answers,
     with_source,
     written,
 )
@@ -30,14 +32,12 @@ from grader.staff.draft.spec_text import Check, Value
 from grader.wire.cells import Marker, is_marker
 from grader.worker.translation import translated
 
-_MARK = re.compile(r"^([ \t]*).*((?:BEGIN|END) (?:SOLUTION|HIDDEN TESTS|MARK SCHEME)).*$", re.M)
 _HIDDEN = re.compile(r"^.*BEGIN HIDDEN TESTS(?s:.*?)END HIDDEN TESTS.*$", re.M)
 _AUTOTEST = re.compile(r"^\s*#+ *(HASHED )?AUTOTEST\b", re.M)
 _YOUR_CODE = "raise NotImplementedError  # Write your code here."
-_YOUR_ANSWER = "*Write your answer here.*"
 
 
-def convert(name: str, files: Files) -> Draft | None:
+def convert(name: str, files: Files, given: Files) -> Draft | None:
     """The draft, or None if no notebook has a cell that nbgrader grades."""
     graded = [path for path, cells in notebooks_in(files).items() if any(map(_is_graded, cells))]
     if not graded:
@@ -48,33 +48,43 @@ def convert(name: str, files: Files) -> Draft | None:
             f"Several folders have nbgrader's notebooks: {', '.join(f or '.' for f in folders)}."
         )
         raise Mistake(cause, "Give the folder of one assignment, such as source/ps1.")
-    files = within(folders[0], files)
-    notebooks = {
-        path: cells
-        for path, cells in sorted(notebooks_in(files).items())
-        if any(map(nbgrader_facts, cells))
+    config = CourseConfig(folders[0], files)
+    files = {
+        path: data
+        for path, data in within(folders[0], files).items()
+        if config.releases(path) and not path.startswith("../")
     }
+    every = {
+        path: [with_source(cell, config.with_usual_delimiters(source(cell))) for cell in cells]
+        for path, cells in sorted(notebooks_in(files).items())
+    }
+    released = {
+        path: written([_for_students(cell, path) for cell in cells], files[path])
+        for path, cells in every.items()
+    }
+    notebooks = {path: cells for path, cells in every.items() if any(map(nbgrader_facts, cells))}
     ids = Counter(_grade_id(cell) for cells in notebooks.values() for cell in cells)
     checks: list[Check] = []
     marks: dict[str, float] = {}
-    reference, starter = {}, {}
+    reference = {}
     for path, cells in notebooks.items():
+        if not given and any(map(_is_test, cells)) and not any(map(_is_answer, cells)):
+            raise unmarked_answers(path, "which cells are answers")
         # A label has to be unique among all the notebooks, and a `grade_id` is only within one.
         labels = {
             each: each if ids[each] == 1 else f"{each} in {module_name(path)}"
             for each in map(_grade_id, filter(_is_graded, cells))
         }
-        starter[path] = written([_for_students(cell, path) for cell in cells], files[path])
         reference[path] = written([_for_reference(cell, labels) for cell in cells], files[path])
         checks += _checks(cells, labels, path if len(notebooks) > 1 else "")
         for cell in cells:
             if _is_graded(cell) and not _is_test(cell):
                 marks[labels[_grade_id(cell)]] = _points(cell)
-    provided = {path: data for path, data in files.items() if path not in notebooks}
+    provided = {path: data for path, data in (files | released).items() if path not in notebooks}
     tests = [str(check.keys["test_cell"]) for check in checks]
     draft = notebook_draft(name, reference, provided, tests, files.get("requirements.txt", b""))
     draft.settings |= {"starter": "own", "marked_by_staff": staff_marks(marks)}
-    draft.checks, draft.starter = checks, starter
+    draft.checks, draft.starter = checks, {path: released[path] for path in notebooks}
     return draft
 
 
@@ -95,10 +105,14 @@ def _is_test(cell: Cell) -> bool:
     return cell["cell_type"] == "code" and bool(facts.get("grade")) and not facts.get("solution")
 
 
+def _is_answer(cell: Cell) -> bool:
+    return bool(nbgrader_facts(cell).get("solution")) or "BEGIN SOLUTION" in source(cell)
+
+
 def _for_students(cell: Cell, notebook: str) -> Cell:
     is_code = cell["cell_type"] == "code"
-    blank = _YOUR_CODE if is_code else _YOUR_ANSWER
-    text = _MARK.sub(r"\1### \2", source(cell))
+    blank = _YOUR_CODE if is_code else YOUR_ANSWER
+    text = source(cell)
     if nbgrader_facts(cell).get("solution") and "BEGIN SOLUTION" not in text:
         return with_source(cell, blank)
     try:

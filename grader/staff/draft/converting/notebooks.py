@@ -8,6 +8,7 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
+from grader.model.errors import Mistake
 from grader.model.materials import python_file
 from grader.model.records import Files
 from grader.model.results import points_text
@@ -71,18 +72,31 @@ def needed_statements(names: Iterable[str], statements: list[ast.stmt]) -> list[
         wanted.update(*map(names_in, found))
 
 
+def unmarked_answers(notebook: str, what: str) -> Mistake:
+    """The question for staff whose notebook doesn't say what to keep from students."""
+    return Mistake(
+        f"{notebook} doesn't say {what}, so students could get an answer.",
+        "Add `--starter PATH` with the blank notebook that students get. If you have none, put "
+        "`# BEGIN SOLUTION` and `# END SOLUTION` around each answer, written answers included.",
+    )
+
+
 def notebook_draft(
-    title: str, notebooks: Files, provided: Files, tests: list[str], requirements: bytes
+    title: str, handed_in: Files, provided: Files, tests: list[str], requirements: bytes
 ) -> Draft:
-    """A draft that has the notebooks as its reference, and no checks yet."""
+    """A draft that has the notebooks and what is handed in with them, and no checks yet."""
+    notebooks = {name: data for name, data in handed_in.items() if name.endswith(".ipynb")}
     code = {python_file(name): Notebook(name, data).joined() for name, data in notebooks.items()}
-    code |= {name: data for name, data in provided.items() if name.endswith(".py")}
+    code |= {name: data for name, data in (handed_in | provided).items() if name.endswith(".py")}
     code["<tests>"] = "\n".join(tests).replace(">>> ", "").encode()
     libraries, notes = packages(code, requirements)
+    own = {name.split("/")[0] for name in handed_in}  # such a folder can't be provided whole
     settings: dict[str, Value] = {
         "title": title,
-        "submit": sorted(notebooks),
-        "provided": sorted({name.partition("/")[0] for name in provided}),
+        "submit": sorted(handed_in),
+        "provided": sorted(
+            {name if name.split("/")[0] in own else name.split("/")[0] for name in provided}
+        ),
         "packages": libraries,
         "limits": {"import_seconds": CELL_SECONDS, "memory_mb": "2048"},
     }
@@ -95,7 +109,7 @@ def notebook_draft(
         "As in the other grader, each test runs in the notebook's own process, where a student's "
         "code could read it or fake its result."
     )
-    return Draft(settings, [], {"README.md": handout.encode()}, notebooks | provided, notes=notes)
+    return Draft(settings, [], {"README.md": handout.encode()}, handed_in | provided, notes=notes)
 
 
 def staff_marks(points: dict[str, float]) -> list[dict[str, str]]:

@@ -13,16 +13,20 @@ from grader.model.errors import Mistake
 from grader.model.records import Files
 from grader.model.results import shares, total
 from grader.runtime.submission.notebooks import source, tags
-from grader.staff.draft.converting.companions import used_by, within
+from grader.staff.build.starter.solution_marks import has_solution_marks
+from grader.staff.draft.converting.companions import below, used_by, within
 from grader.staff.draft.converting.notebooks import (
     CELL_SECONDS,
     Cell,
     notebook_draft,
     notebooks_in,
     staff_marks,
+    unmarked_answers,
     with_source,
     written,
 )
+from grader.staff.draft.converting.otter_files import sorted_files
+from grader.staff.draft.converting.otter_manual import manual_questions
 from grader.staff.draft.converting.otter_master import (
     SOLUTION_TAG,
     Solved,
@@ -49,7 +53,7 @@ _OTHER_CALL = re.compile(
 _NOT_CONVERTED = ("score_threshold", "plugins", "grade_from_log", "environment")
 
 
-def convert(name: str, files: Files) -> Draft | None:
+def convert(name: str, files: Files, given: Files) -> Draft | None:
     """The draft, or None if no notebook is a master or has otter's tests."""
     notebooks = notebooks_in(files)
     masters = [path for path, cells in notebooks.items() if is_master(cells)]
@@ -58,7 +62,10 @@ def convert(name: str, files: Files) -> Draft | None:
         return None
     if len(candidates) > 1:
         cause = f"Several notebooks could be the assignment: {', '.join(sorted(candidates))}."
-        raise Mistake(cause, "Give the master notebook, or the solved one, as PATH.")
+        raise Mistake(
+            cause,
+            "Give the master or the solved notebook as PATH, and the blank one with `--starter`.",
+        )
     (path,) = candidates
     beside = within(dirname(path), files)
     if masters:
@@ -67,7 +74,39 @@ def convert(name: str, files: Files) -> Draft | None:
         questions = [_question(*test) for test in _tests_of(path, files).items()]
         config = {"generate": settings_in(beside.get("otter_config.json", b"").decode())}
         solved = Solved(_with_check_cells(notebooks[path], questions), questions, config)
-    return _draft(name, basename(path), solved, beside)
+        _add_manual_questions(solved, path, has_starter=bool(given))
+    draft = _draft(name, basename(path), solved, beside, given)
+    _adapt_starter(given, [question for question in solved.questions if question.cases])
+    return draft
+
+
+def _add_manual_questions(solved: Solved, notebook: str, *, has_starter: bool) -> None:
+    """Without a starter, also makes sure that the notebook says which cells are answers."""
+    if not has_starter and not any(map(_is_answer, solved.cells)):
+        raise unmarked_answers(notebook, "which cells are answers")
+    for question, cells in manual_questions(solved.cells):
+        if not has_starter and not any(map(_is_answer, cells)):
+            raise unmarked_answers(notebook, f"which cell answers {question.name}")
+        solved.questions.append(question)
+        for cell in cells:  # `verify` asks no check to run a cell that is named after it
+            cell["metadata"] = {**cell.get("metadata", {}), "tags": [*tags(cell), question.name]}
+
+
+def _is_answer(cell: Cell) -> bool:
+    return has_solution_marks(source(cell)) or not {SOLUTION_TAG, "solution"}.isdisjoint(tags(cell))
+
+
+def _adapt_starter(given: Files, questions: list[Question]) -> None:
+    """Puts our checker in otter's place in what students already get, and drops otter's tests."""
+    for path, cells in notebooks_in(given).items():
+        if is_master(cells) or any(SOLUTION_TAG in tags(cell) for cell in cells):
+            cause = f"The starter's {path} has otter's solution cells."
+            raise Mistake(cause, "Give the blank notebook that students get.")
+        if len(given) == 1 or b"otter" in given[path]:
+            made = [c for c in _with_check_cells(cells, questions) if "staff" not in tags(c)]
+            given[path] = written(made, given[path])
+    for path in [path for path in below(["tests"], given) if is_test_file(given[path])]:
+        del given[path]
 
 
 def _config_file(notebook: str, files: Files, name: str) -> bytes:
@@ -115,19 +154,25 @@ def _with_check_cells(cells: list[Cell], questions: list[Question]) -> list[Cell
     return made
 
 
-def _draft(name: str, notebook: str, solved: Solved, beside: Files) -> Draft:
+def _draft(name: str, notebook: str, solved: Solved, beside: Files, given: Files) -> Draft:
     config = solved.config
     grading = config["generate"] if isinstance(config.get("generate"), dict) else {}
-    provided, secret = _sorted_files(solved, beside)
+    files = sorted_files(solved, beside, given)
+    secret = files.secret
     listed = config.get("requirements") or "requirements.txt"
     requirements = "\n".join(listed).encode() if isinstance(listed, list) else beside.get(listed)
-    reference = {notebook: written(solved.cells, beside[notebook])}
+    reference = {notebook: written(solved.cells, beside[notebook]), **files.handed_in}
     tests = [case.code for question in solved.questions for case in question.cases]
-    draft = notebook_draft(name, reference, provided, tests, requirements or b"")
+    draft = notebook_draft(name, reference, files.provided, tests, requirements or b"")
     draft.staff |= secret
-    if any(SOLUTION_TAG in tags(cell) for cell in solved.cells):
+    draft.left_out += [
+        f"Students don't get {path}, which the notebook mentions, since otter's `files` lacks it."
+        for path in files.unlisted
+    ]
+    if not given and any(SOLUTION_TAG in tags(cell) for cell in solved.cells):
         cells = starter_cells(solved.cells, config.get("seed") or {})
-        draft.starter = {notebook: written(cells, beside[notebook])}
+        draft.starter = {path: b"" for path in files.handed_in if path.endswith(".py")}
+        draft.starter[notebook] = written(cells, beside[notebook])
         draft.settings["starter"] = "own"
     tested = [question for question in solved.questions if question.cases]
     whole = sum(sum(question.case_points()) for question in tested)
@@ -145,33 +190,6 @@ def _draft(name: str, notebook: str, solved: Solved, beside: Files) -> Draft:
     return draft
 
 
-def _sorted_files(solved: Solved, beside: Files) -> tuple[Files, Files]:
-    """The files that students get, and those that only tests do."""
-    others = {
-        name: data
-        for name, data in beside.items()
-        if not name.endswith(".ipynb") and not name.startswith("../")
-        if not (name.startswith("tests/") and is_test_file(data))
-    }
-
-    def listed_under(key: str) -> Files:
-        paths = tuple(f"{normpath(path)}/" for path in solved.config.get(key) or [])
-        return {name: data for name, data in others.items() if f"{name}/".startswith(paths)}
-
-    cases = [case for question in solved.questions for case in question.cases]
-    code = [source(cell).encode() for cell in solved.cells if cell["cell_type"] == "code"]
-    public = code + [_as_code(case) for case in cases if not case.is_hidden]
-    withheld = listed_under("autograder_files")
-    used = {name: data for name, data in used_by(public, others).items() if name not in withheld}
-    provided = listed_under("files") | used
-    of_tests = withheld | used_by(list(map(_as_code, cases)), others)
-    return provided, {name: data for name, data in of_tests.items() if name not in provided}
-
-
-def _as_code(case: Case) -> bytes:
-    return case.code.replace(">>> ", "").encode()
-
-
 def _checks(question: Question, scale: float, unseen: str, secret: Files) -> list[Check]:
     """A check for each case. Where all must pass, one of them all has the points."""
     worth = question.case_points()
@@ -182,7 +200,7 @@ def _checks(question: Question, scale: float, unseen: str, secret: Files) -> lis
         is_hidden = any(case.is_hidden for case in (*earlier, *cases))
         optional: dict[str, Value] = {
             "hint": " ".join(filter(None, (case.failure_message for case in cases))),
-            "files": sorted(used_by(list(map(_as_code, (*earlier, *cases))), secret)),
+            "files": sorted(used_by([case.as_code() for case in (*earlier, *cases)], secret)),
             "setup": [case.code for case in earlier],
         }
         keys: dict[str, Value] = {

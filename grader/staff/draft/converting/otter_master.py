@@ -19,9 +19,9 @@ SOLUTION_TAG = "otter_assign_solution_cell"
 _EDGE = re.compile(r"#\s+(begin|end)\s+(question|solution|tests|prompt)", re.I)
 _CONFIG = re.compile(r"#\s+assignment\s+config", re.I)
 _FENCE = re.compile(r"^ *```otter *\n(.*?)\n *``` *$", re.M | re.S)
-_IGNORED_CELL = re.compile(r"##?\s*ignore\b", re.I)
+_IGNORED_CELL = re.compile(r"##\s*ignore\s*##|#\s*ignore", re.I)
 _IGNORED_LINES = re.compile(
-    r"^\s*#\s*BEGIN IGNORE(?s:.*?)# END IGNORE *$\n?|^.*# IGNORE *$\n?", re.M
+    r"^\s*#\s*(?i:BEGIN\s*IGNORE)(?s:.*?)# END IGNORE *$\n?|^.*# IGNORE *$\n?", re.M
 )
 _TEST_CONFIG = re.compile(
     r".*#\s*BEGIN\s*TEST\s*CONFIG.*\n((?s:.*?))^.*#\s*END\s*TEST\s*CONFIG.*", re.I | re.M
@@ -46,7 +46,7 @@ def is_master(cells: list[Cell]) -> bool:
 
 def taken_apart(cells: list[Cell], read: Callable[[str], bytes]) -> Solved:
     """What `otter assign` would make of a master notebook. `read` gives its `config_file`."""
-    solved = Solved()
+    solved = Solved(config={"files": []})
     blocks: list[str] = []
     for cell in _unfenced(cells):
         text, is_raw = source(cell), cell["cell_type"] == "raw"
@@ -140,7 +140,7 @@ def _unfenced(cells: list[Cell]) -> Iterator[Cell]:
 
 def _case(cell: Cell, question: Question) -> Case:
     text = source(cell)
-    is_hidden = bool(re.match(r" *#.*\bhidden\b", text, re.I))
+    is_hidden = bool(re.match(r".*\bhidden\b", text, re.I))
     config = _TEST_CONFIG.match(text)
     try:
         statements = ast.parse(text[config.end() if config else 0 :]).body

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from grader.runtime.submission.notebooks import source, tags
-from grader.staff.build.starter.solution_marks import without_solutions
+from grader.staff.build.starter.solution_marks import YOUR_ANSWER, without_solutions
 from grader.staff.draft.converting.notebooks import Cell, with_source
 from grader.staff.draft.converting.otter_master import SOLUTION_TAG
 
@@ -22,8 +22,10 @@ def starter_cells(cells: list[Cell], seed: dict[str, object]) -> list[Cell]:
         text = source(cell)
         if cell["cell_type"] == "code":
             text = _with_student_seed(_without_solutions(text), seed)
-        elif SOLUTION_TAG in tags(cell):
-            text = "*Write your answer here.*"
+        elif SOLUTION_TAG in tags(cell) and "otter_include" not in tags(cell):
+            text = YOUR_ANSWER
+        else:
+            text = without_solutions(text, YOUR_ANSWER, is_code=False)
         kept_tags = [tag for tag in tags(cell) if tag != SOLUTION_TAG]
         made.append(with_source({**cell, "metadata": {"tags": kept_tags}}, text))
     return made

@@ -35,6 +35,10 @@ class Case:
             str(settings.get("failure_message") or "").strip(),
         )
 
+    def as_code(self) -> bytes:
+        """The test less a doctest's prompts, which shows what it imports and opens."""
+        return self.code.replace(">>> ", "").encode()
+
 
 @dataclass
 class Question:

@@ -1,0 +1,50 @@
+"""Gives a draft the starter that students already get, in place of a generated starter."""
+
+from __future__ import annotations
+
+from posixpath import basename, splitext
+
+from grader.model.errors import Mistake
+from grader.model.records import Files
+from grader.staff.draft.converting.companions import below
+from grader.staff.draft.drafts import Draft
+
+
+def use_starter(draft: Draft, given: Files, *, is_complete: bool) -> None:
+    """Has the draft ship the given files. If they are complete, it provides no other file."""
+    submit = list(map(str, draft.settings["submit"]))
+    provided = below(map(str, draft.settings["provided"]), draft.reference)
+    given = _under_submitted_names(given, submit, provided)
+    answers = below(submit, given)
+    if not answers:
+        raise Mistake(
+            f"The starter has none of the files that students hand in: {', '.join(submit)}.",
+            "Give the blank file as `--starter`, or a folder that has it under that name.",
+        )
+    if all(data == draft.reference.get(name) for name, data in answers.items()):
+        raise Mistake("The starter is the same as the solution.", "Give the blank version.")
+    if is_complete:
+        for name in sorted(provided.keys() - given.keys()):
+            del provided[name], draft.reference[name]
+            draft.left_out.append(f"{name} was left out, since the starter's folder lacks it.")
+    for name in sorted(given.keys() & draft.reference.keys() - answers.keys()):
+        if name in provided or given[name] == draft.reference[name]:
+            provided[name] = draft.reference[name] = given[name]
+        else:  # a module that only the solution imports, with gaps of its own
+            submit.append(name)
+    draft.starter = {name: data for name, data in given.items() if name not in provided}
+    draft.settings |= {"submit": submit, "provided": sorted(provided), "starter": "own"}
+
+
+def _under_submitted_names(given: Files, submit: list[str], provided: Files) -> Files:
+    """A lone `hw_blank.ipynb` takes the name of the lone notebook that is handed in, and so on."""
+    renamed = dict(given)
+    for wanted in sorted(set(submit) - given.keys()):
+        suffix = splitext(wanted)[1]
+        spare = [name for name in renamed if name not in (*submit, *provided)]
+        choices = [name for name in spare if basename(name) == wanted]
+        if not choices and [splitext(name)[1] for name in submit].count(suffix) == 1:
+            choices = [name for name in spare if suffix and splitext(name)[1] == suffix]
+        if len(choices) == 1:
+            renamed[wanted] = renamed.pop(choices[0])
+    return renamed
