@@ -68,6 +68,8 @@ def main() -> None:
         os.dup2(nowhere, descriptor)
     if hasattr(os, "register_at_fork"):
         os.register_at_fork(after_in_child=channel.detach)
+    # joblib starts a further Python with this one's flags, of which `-S` hides the packages.
+    os.environ["PYTHONPATH"] = os.pathsep.join(sys.path)
     prepare()
     budget.watch_by_thread()
     os.write(replies, b"\n")

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import io
+import os
 from collections.abc import Callable
 from typing import Any
 
 from grader.wire.operators import FILE_ATTRIBUTES, FILE_METHODS
-from grader.worker import channel
 
 
 class _LentFile:
@@ -26,11 +26,6 @@ class _LentFile:
             raise AttributeError(f"The file has no attribute {name!r}")
         return lambda *arguments, **keywords: self._ask(name, arguments, keywords)
 
-    def close(self) -> None:
-        """Each `multiprocessing` child closes its standard input, and has no channel to ask on."""
-        if channel.descriptors() != (-1, -1):
-            self._ask("close", (), {})
-
     def fileno(self) -> int:
         raise io.UnsupportedOperation("fileno")
 
@@ -45,6 +40,11 @@ class _LentFile:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+# Each `multiprocessing` child closes its standard input, and a child has no channel to ask on.
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=lambda: setattr(_LentFile, "close", lambda _: None))
 
 
 @io.TextIOBase.register

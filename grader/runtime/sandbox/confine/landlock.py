@@ -51,7 +51,7 @@ class Landlock(Confinement):
         for path in (*readable.python_files(), *readable.library_files()):
             listing = AccessFS.READ_DIR if os.path.isdir(path) else AccessFS.NONE
             self._ruleset.allow_path(path, _READ_FILE | listing)
-        for folder in interpreter.import_path():
+        for folder in filter(os.path.isdir, [*interpreter.import_path(), readable.FONTS]):
             self._ruleset.allow_path(folder, AccessFS.READ_DIR)
         self._ruleset.allow_path("/dev/null", _WRITE_FILE)
         self._ruleset.allow_path("/dev/urandom", AccessFS.READ_FILE)

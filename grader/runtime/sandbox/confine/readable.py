@@ -13,9 +13,12 @@ from grader.model.cache import made_once
 from grader.model.installation import PACKAGE_FOLDER
 from grader.runtime.sandbox import interpreter
 
+FONTS = "/usr/share/fonts"
 _DATA = (
     *("/etc/ld.so.cache", "/etc/localtime", "/etc/mime.types"),
     *("/usr/share/zoneinfo", "/usr/share/tcltk"),
+    # Only the customary fonts, since Matplotlib reads all that it can each time it is imported.
+    *(f"{FONTS}/truetype/{family}" for family in ("dejavu", "liberation", "msttcorefonts")),
 )
 _LIBRARY_FOLDERS = ("/lib", "/lib64", "/usr/lib", "/usr/lib64", "/usr/local/lib")
 
