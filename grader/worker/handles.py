@@ -147,8 +147,10 @@ def _signature(parameters: list[list[Any]]) -> Any:
     import inspect
 
     return inspect.Signature(
-        inspect.Parameter(name, kind, default=None if has_default else inspect.Parameter.empty)
-        for name, kind, has_default in parameters
+        [
+            inspect.Parameter(name, kind, default=None if has_default else inspect.Parameter.empty)
+            for name, kind, has_default in parameters
+        ]
     )
 
 
