@@ -14,6 +14,7 @@ from grader.runtime.suite import Suite, records_with_checks
 
 CHECKER = "check.pyz"
 SELFCHECK = "selfcheck.py"
+PROSE = (".md", ".txt", ".rst")  # a required file of these kinds is a written answer
 _INDEX = "kit.json"
 _STAFF = "assignment/"
 

@@ -9,7 +9,7 @@ from grader.model.errors import Mistake
 from grader.model.files import write_whole
 from grader.model.records import Files
 from grader.runtime.kit.archive import zipped
-from grader.runtime.kit.contents import SELFCHECK, Contents, digest
+from grader.runtime.kit.contents import PROSE, SELFCHECK, Contents, digest
 from grader.runtime.reports.text import (
     escape_controls,
 )
@@ -57,4 +57,7 @@ def pack(submission: Submission, suite: Suite, path: Path) -> int:
     missing = [name for name in suite.settings.submit if name in submission.problems]
     if missing:
         print(escape_controls(f"It lacks {', '.join(missing)}, and will lose points for that."))
-    return 1 if missing else 0
+    texts = [name for name in suite.settings.submit if name.endswith(PROSE) and name in files]
+    if unwritten := [name for name in texts if files[name] == suite.starter.get(name)]:
+        print(escape_controls(f"It lacks {', '.join(unwritten)} with your own text in it."))
+    return 1 if missing or unwritten else 0

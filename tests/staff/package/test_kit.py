@@ -166,7 +166,13 @@ def test_one_check_runs_behind_its_gate(small, tmp_path):
 def test_replaces_an_earlier_kit_but_nobodys_work(small, kit):
     write(kit, {"notes.txt": "Mine."})
     assert "no part of the kit: notes.txt" in small.run("kit", "task", "-o", kit).stdout
-    assert sorted(os.listdir(kit)) == ["HANDOUT.md", "check.pyz", "notes.txt", "task.py"]
+    assert sorted(os.listdir(kit)) == [
+        "HANDOUT.md",
+        "README.md",
+        "check.pyz",
+        "notes.txt",
+        "task.py",
+    ]
     write(kit, {"task.py": "# A night's work"})
     assert "would overwrite: task.py" in small.run("kit", "task", "-o", kit, status=2).stderr
     assert (kit / "task.py").read_text() == "# A night's work"

@@ -85,7 +85,7 @@ def contents(folder):
 def test_a_sound_assignment_passes_and_is_left_alone(sound):
     before = contents(sound.folder)
     text = sound.run("verify").stdout
-    assert text.count("PASS") == 9 and text.endswith("Verified.\n")
+    assert text.count("PASS") == 10 and text.endswith("Verified.\n")
     assert "(4/4 statements)" in text and "(10 caught)" in text
     assert contents(sound.folder) == before
 
@@ -193,7 +193,7 @@ def test_one_faulty_assignment_does_not_stop_the_others(course):
     write(course.folder, {"assignments/a/assignment.yaml": "title: A", "reference/a/a.py": ""})
     done = course.run("verify", "--quick", status=2)
     assert "`submit` is missing" in done.stderr
-    assert done.stdout.count("PASS") == 8 and done.stdout.endswith("Not ready: a.\n")
+    assert done.stdout.count("PASS") == 9 and done.stdout.endswith("Not ready: a.\n")
 
 
 def test_code_that_no_check_runs_unless_it_is_excluded(course):

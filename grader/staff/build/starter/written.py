@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from grader.model.records import Files
+from grader.runtime.kit.contents import PROSE
 from grader.runtime.suite import Suite
 from grader.staff.build.starter.solution_marks import (
     YOUR_ANSWER,
@@ -13,8 +14,6 @@ from grader.staff.build.starter.solution_marks import (
     require_exact_marks,
     without_solutions,
 )
-
-_PROSE = (".md", ".txt", ".rst")
 
 
 def written_answers(reference: Files, suite: Suite) -> Files:
@@ -33,7 +32,7 @@ def written_starters(reference: Files, suite: Suite) -> Files:
     files = {
         name: f"{YOUR_ANSWER}\n".encode()
         for name in suite.settings.submit
-        if name.endswith(_PROSE) and name not in suite.provided
+        if name.endswith(PROSE) and name not in suite.provided
     }
     for name, data in written_answers(reference, suite).items():
         text = data.decode(errors="replace").replace("\r\n", "\n")
