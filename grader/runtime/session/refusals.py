@@ -18,7 +18,9 @@ from grader.runtime.session.replies import read_reply
 from grader.runtime.session.session import Session
 
 _REPLY = {"refused?": str, "not_found?": str}
-_OWN_TESTS = re.compile(r"\._?test.*:")  # a library's test helpers probe the machine on purpose
+# A library's test helpers and private functions may probe the machine unconditionally.
+# A student could call such a probe directly, so only public functions count.
+_NOT_PUBLIC = re.compile(r"\._?test.*:|:(.*\.)?_(?!_call__)")
 _MOST_TRIED = 16
 _SECONDS_FOR_ALL = 20
 
@@ -31,7 +33,7 @@ def require_no_refusal(session: Session) -> None:
     functions = [
         function
         for function in session.explain.suspects
-        if re.split("[.:]", function)[0] in libraries and not _OWN_TESTS.search(function)
+        if re.split("[.:]", function)[0] in libraries and not _NOT_PUBLIC.search(function)
     ]
     session.deadline = clock.now() + _SECONDS_FOR_ALL
     for function in functions[:_MOST_TRIED]:

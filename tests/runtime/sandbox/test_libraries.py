@@ -109,8 +109,10 @@ LIBRARY = {
         def read(path):
             with open(path) as file:
                 return file.read()
+        def _probe():
+            return read(SETTINGS)
         def scaled(number):
-            return number * bool(read(SETTINGS))
+            return number * bool(_probe())
     """,
     "gauge-1.dist-info/METADATA": "Metadata-Version: 2.1\nName: gauge\nVersion: 1\n",
     "gauge-1.dist-info/top_level.txt": "gauge\n",
@@ -134,6 +136,7 @@ def test_a_refusal_is_a_fault_only_if_the_library_meets_it_by_itself(tmp_path, c
         "right": "import gauge\ndef answer(): return gauge.scaled(2)",
         "names_the_file": f"import gauge\ndef answer(): return gauge.read({settings!r})",
         "opens_the_file": f"def answer(): return open({settings!r})",
+        "calls_the_probe": "import gauge\ndef answer(): return gauge._probe()",
         "forges": FORGES,
     }
     write(course.folder, {f"class/{name}/task.py": text for name, text in submissions.items()})
@@ -149,4 +152,4 @@ def test_a_refusal_is_a_fault_only_if_the_library_meets_it_by_itself(tmp_path, c
     graded = {name: Results(course.folder / f"out/results/{name}.json") for name in submissions}
     assert graded.pop("right")["extra_data"] == {"fault": True}
     assert "gauge:scaled" in done.stdout + done.stderr
-    assert [len(results.failed) for results in graded.values()] == [2, 2, 2]
+    assert [len(results.failed) for results in graded.values()] == [2] * 4
