@@ -404,6 +404,9 @@ def test_a_solved_notebook_without_marks_needs_the_blank_one(tmp_path):
     marked = files["hw_solution.ipynb"].replace(b"7001", b"7001 # SOLUTION")
     _, said = convert(tmp_path, {"marked.ipynb": marked}, "marked.ipynb", status=2)
     assert "which cell answers q2" in said
+    master = notebook(*question("name: q3", cell("size = 3"), cell("size", shows="3")))
+    _, said = convert(tmp_path, {"master.ipynb": master}, "master.ipynb", status=2)
+    assert "which lines answer q3" in said
     assert not (tmp_path / "assignments").exists()
 
 
@@ -512,11 +515,11 @@ def test_code_in_a_locked_cell_or_its_copy_is_never_discarded(tmp_path):
 
     answer, check = "def top():\n    return stack.pop()", "assert top() == 3"
     given, last = locked("stack = [1, 2, 3]"), test("assert top() == 2", "later")
-    solution = cell(answer, solution=True, grade_id="top")
+    solution = cell(answer, solution=True, grade_id="q")  # as if copied from the test
     course, _ = convert(tmp_path, {"hw.ipynb": notebook(given, solution, test(check), last)})
     right = {
         "copies": [given, test("a = 1"), test("b = 2"), test("c = 3"), test(answer), test(check)],
-        "same_id": [given, cell(answer, solution=True, grade_id="q"), test(check)],
+        "same_id": [given, solution, test(check)],
         "above_the_test": [given, test(f"{answer}\n{check}")],
         "in_the_given_cell": [locked(f"stack = [1, 2, 3]\n{answer}"), test(check)],
         "broken_given_cell": [locked("stack = open('C:/mine.txt')"), solution, test(check)],

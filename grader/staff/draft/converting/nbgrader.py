@@ -63,7 +63,7 @@ def convert(name: str, files: Files, given: Files) -> Draft | None:
         for path, cells in every.items()
     }
     notebooks = {path: cells for path, cells in every.items() if any(map(nbgrader_facts, cells))}
-    ids = Counter(_grade_id(cell) for cells in notebooks.values() for cell in cells)
+    ids = Counter(each for cells in notebooks.values() for each in set(map(_grade_id, cells)))
     checks: list[Check] = []
     marks: dict[str, float] = {}
     reference = {}
@@ -125,7 +125,9 @@ def _for_reference(cell: Cell, labels: dict[str, str]) -> Cell:
     """The cell with its solution and less its hidden tests, as a right answer has it."""
     made = with_source(cell, _HIDDEN.sub("", source(cell)) if _is_test(cell) else source(cell))
     label = labels.get(_grade_id(cell), _grade_id(cell))
-    if label != _grade_id(cell):
+    if _grade_id(cell) in labels and not _is_graded(cell):  # it was copied from a test cell
+        made["metadata"] = {"nbgrader": {**nbgrader_facts(cell), "grade_id": ""}}
+    elif label != _grade_id(cell):
         made["metadata"] = {**cell["metadata"], "tags": [*tags(cell), label]}
     return made
 

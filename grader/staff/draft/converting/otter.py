@@ -35,7 +35,7 @@ from grader.staff.draft.converting.otter_master import (
     settings_in,
     taken_apart,
 )
-from grader.staff.draft.converting.otter_starter import starter_cells
+from grader.staff.draft.converting.otter_starter import is_given_away, starter_cells
 from grader.staff.draft.converting.otter_tests import (
     Case,
     Question,
@@ -70,6 +70,9 @@ def convert(name: str, files: Files, given: Files) -> Draft | None:
     beside = within(dirname(path), files)
     if masters:
         solved = taken_apart(notebooks[path], partial(_config_file, path, files))
+        for question in solved.questions:
+            if not given and is_given_away(question.solution):
+                raise unmarked_answers(path, f"which lines answer {question.name}")
     else:
         questions = [_question(*test) for test in _tests_of(path, files).items()]
         config = {"generate": settings_in(beside.get("otter_config.json", b"").decode())}

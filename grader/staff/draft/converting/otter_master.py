@@ -72,6 +72,7 @@ def taken_apart(cells: list[Cell], read: Callable[[str], bytes]) -> Solved:
                 # `verify` asks no check to run a cell that is named after what staff mark.
                 added = [question.name] if question.settings.get("manual") else []
                 kept["metadata"] = {**cell["metadata"], "tags": [*tags(cell), SOLUTION_TAG, *added]}
+                question.solution.append(kept)
             solved.cells.append(kept)
     if blocks:
         raise Mistake(f"A `# BEGIN {blocks[-1].upper()}` has no END.", "Add a raw cell with it.")

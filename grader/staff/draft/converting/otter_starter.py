@@ -8,6 +8,7 @@ from grader.runtime.submission.notebooks import source, tags
 from grader.staff.build.starter.solution_marks import YOUR_ANSWER, without_solutions
 from grader.staff.draft.converting.notebooks import Cell, with_source
 from grader.staff.draft.converting.otter_master import SOLUTION_TAG
+from grader.staff.package.answers import says_something
 
 _DROPPED_LINE = re.compile(r"^.*# ?(SOLUTION NO PROMPT|BEGIN PROMPT|END PROMPT|SEED) *$\n?", re.M)
 _SOLUTION_LINE = re.compile(r"^([ \t]*)([\w., \[\]'\"]+=(?!=))?.*# ?SOLUTION.*$", re.M)
@@ -29,6 +30,14 @@ def starter_cells(cells: list[Cell], seed: dict[str, object]) -> list[Cell]:
         kept_tags = [tag for tag in tags(cell) if tag != SOLUTION_TAG]
         made.append(with_source({**cell, "metadata": {"tags": kept_tags}}, text))
     return made
+
+
+def is_given_away(solution: list[Cell]) -> bool:
+    """Whether a question's solution cells have code, and no mark takes anything out of them."""
+    code = [cell for cell in solution if cell["cell_type"] == "code" and "keep" not in tags(cell)]
+    texts = {source(cell).strip() for cell in starter_cells(solution, {})}
+    is_whole = all(source(cell).strip() in texts for cell in solution)
+    return is_whole and any(says_something(source(cell)) for cell in code)
 
 
 def _without_solutions(code: str) -> str:

@@ -49,6 +49,7 @@ class Question:
     kind: str  # of check
     settings: dict[str, Any]
     cases: list[Case] = field(default_factory=list)
+    solution: list[dict[str, Any]] = field(default_factory=list)  # a master's cells
 
     def case_points(self) -> list[float]:
         """What each case is worth: its own points, or an equal share of what is left."""
