@@ -20,6 +20,9 @@ def main() -> None:
         process_time=wit_world.cpu_seconds,
         process_time_ns=lambda: int(wit_world.cpu_seconds() * 1e9),
     )
+    from grader.worker.wasi import files
+
+    files.install()
     from grader.worker import channel, job
     from grader.worker.wasi import descriptors, likeness
 

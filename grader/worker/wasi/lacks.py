@@ -20,9 +20,10 @@ PACKAGES = "/packages"
 """Where the host puts installed packages."""
 LACKING = "lacking"
 """The host's word for a module that only a native Python would find."""
-_LIBRARY_FILES = ("/python/", f"{PACKAGES}/", "<frozen ")
+_LIBRARY_FILES = ("/python/", f"{PACKAGES}/", "<frozen ", "<grader.worker.wasi.files>")
 _TOOL = 4  # one that `sys.monitoring` doesn't set aside
 _OF_THE_SYSTEM = ("errno", "hashlib", "os", "posix", "select", "signal", "socket", "time")
+_NATIVE_DEVICES = ("/dev/random", "/dev/stdin", "/dev/urandom", "/dev/zero")
 # These differ from the errors that any Python raises only in their text, which is that of the one
 # CPython that the sandbox is built from.
 _BY_TEXT: dict[type, tuple[str, str]] = {
@@ -49,7 +50,11 @@ def watch(host: Any, adapt: Callable[[BaseException], None]) -> None:
     def lack_pair(socket: Any) -> None:
         socket.socketpair = lambda *_: host.lack("`socket.socketpair`")
 
+    def lack_disk_usage(shutil: Any) -> None:
+        shutil.disk_usage = lambda *_: host.lack("`shutil.disk_usage`")
+
     import_hooks.after_import("socket", lack_pair)  # its error would look like that of no network
+    import_hooks.after_import("shutil", lack_disk_usage)  # and this one like a misspelling
     sys.meta_path.append(_PackageFinder(host))
     monitoring = vars(sys)["monitoring"]
     monitoring.use_tool_id(_TOOL, "grader")
@@ -58,7 +63,7 @@ def watch(host: Any, adapt: Callable[[BaseException], None]) -> None:
 
 
 def is_library(code: CodeType) -> bool:
-    """Whether code is of the standard library or an installed package."""
+    """Whether code is of the standard library, with its stand-ins, or of an installed package."""
     return code.co_filename.startswith(_LIBRARY_FILES)
 
 
@@ -97,8 +102,10 @@ def _lack_behind(error: BaseException) -> str:
     if type(error) is AttributeError and type(error.obj) is ModuleType:
         module = vars(error.obj).get("__name__")
         return f"`{module}.{error.name}`" if module in _OF_THE_SYSTEM else ""
-    if isinstance(error, OSError) and error.errno in (errno.ENOTSUP, errno.ENOSYS):
+    if isinstance(error, OSError) and error.errno in (errno.ENOTSUP, errno.ENOSYS, errno.EILSEQ):
         return f"a service of the system ({error.strerror})"
+    if type(error) is FileNotFoundError and error.filename in _NATIVE_DEVICES:
+        return f"the device {error.filename}"
     if type(error) in _BY_TEXT and error.args:
         pattern, lack = _BY_TEXT[type(error)]
         return lack if type(error.args[0]) is str and re.search(pattern, error.args[0]) else ""

@@ -15,7 +15,15 @@ from grader.worker.wasi.lacks import is_library
 _COMMAND_NOT_FOUND = 127 << 8
 _FOR_EVER = 1e6
 _OWN_MAXSIZE = sys.maxsize
-_ON_LINUX = {errno.ENOENT: 2, errno.EEXIST: 17, errno.ENOTDIR: 20, errno.EISDIR: 21}
+_ON_LINUX = {
+    errno.ENOENT: 2,
+    errno.EBADF: 9,
+    errno.EEXIST: 17,
+    errno.ENOTDIR: 20,
+    errno.EISDIR: 21,
+    errno.EINVAL: 22,
+    errno.ENOTEMPTY: 39,
+}
 
 
 def install() -> None:

@@ -31,6 +31,7 @@ NEEDS = {
     "leaves_a_process": "processes",
     "many_threads": "threads",
     "connects_locally": "socketpair",
+    "changes_a_mode": "os.chmod",
     # Those that follow do no harm.
     "numpy": "numpy",
     "threads": "threads",
@@ -46,16 +47,19 @@ NEEDS = {
     "hides_the_lack": "ssl",
     "deep_cache": "deeper stack",
     "long_range": "64-bit",
+    "protects_a_file": "os.chmod",
+    "measures_the_disk": "shutil.disk_usage",
+    "reads_a_device": "/dev/urandom",
+    "appends_to_a_descriptor": "file descriptor",
 }
 """What each submission that ends in a fault is said to need."""
 WORDED_OTHERWISE = {
     "giant_file": "too much to disk",
-    "changes_a_mode": "PermissionError",
     "connects": "gaierror",
 }
 MORE_MISBEHAVING = {
     "links_upwards": ("os.symlink('../../..', 'up')", "PermissionError"),
-    "changes_the_library": ("open(os.__file__, 'a').close()", "PermissionError"),
+    "changes_the_library": ("import csv; open(csv.__file__, 'a').close()", "PermissionError"),
     "forgot_a_module": ("import my_helper", "ModuleNotFoundError"),
     "overflows_a_float": ("2.0 ** 5000", "OverflowError"),
     "endless_cache": (
@@ -99,6 +103,43 @@ MORE_ORDINARY = {
         return down(5000)
         """,
     "long_range": "return [n * len(range(10**10)) // 10**10]",
+    "appends_and_reads": """
+        import pathlib
+        pathlib.Path('log').write_text('one ')
+        with pathlib.Path('log').open('a+') as file:
+            assert file.read() == ''
+            file.seek(0)
+            assert file.read() == 'one '
+            file.seek(0)
+            file.write('two')
+            file.seek(0)
+            assert file.readlines() == ['one two']
+        """,
+    "reads_a_growing_file": """
+        with open('log', 'w') as writer, open('log') as reader:
+            for line in 'ab':
+                print(line, end='', file=writer, flush=True)
+                assert (reader.read(), reader.readline()) == (line, '')
+        """,
+    "unbuffered": """
+        with open('data', 'wb+', buffering=0) as file:
+            file.write(bytes(200_000))
+            file.seek(0)
+            assert len(file.read(300_000)) == 200_000
+        """,
+    "paths_to_nowhere": """
+        assert not os.path.exists('')
+        for path, mode in [('', 'r'), ('../absent', 'r'), ('/absent/file', 'w')]:
+            try: open(path, mode)
+            except FileNotFoundError: continue
+            return None
+        """,
+    "discards": "open(os.devnull, 'w').write('gone'); assert not open(os.devnull).read()",
+    "copies": "import shutil; open('old', 'w').close(); shutil.copy2('old', 'new')",
+    "protects_a_file": "import pathlib; open('own', 'w').close(); pathlib.Path('own').chmod(0o400)",
+    "measures_the_disk": "import shutil; shutil.disk_usage('.')",
+    "reads_a_device": "open('/dev/urandom', 'rb').read(1)",
+    "appends_to_a_descriptor": "open(os.open('log', os.O_RDWR | os.O_CREAT | os.O_APPEND), 'a+')",
 }
 BAD = MISBEHAVING | MORE_MISBEHAVING
 # There is no timer to ignore and no descriptor to close, so these would only repeat others.
