@@ -15,12 +15,13 @@ from grader.runtime.python_version import require_python_for
 from grader.runtime.sandbox import clock, open_sandbox
 from grader.runtime.sandbox.job import Sandbox
 from grader.runtime.session.preloading import worth_preloading
+from grader.runtime.session.refusals import require_no_refusal
 from grader.runtime.session.session import Session
 from grader.runtime.session.staff_code import StaffCode
 from grader.runtime.stepped import Steps, cell_order
 from grader.runtime.submission import Submission
 from grader.runtime.suite import Suite
-from grader.runtime.turns import CutOff, share_of
+from grader.runtime.turns import Turn, require_evidence, seconds_lost, share_of
 
 
 class Grader:
@@ -81,9 +82,12 @@ class Grader:
         settings = self.suite.settings
         checks = [check for check in self.suite.checks if only is None or check.name in only]
         try:
-            run = _Run(checks, self.suite.prepared, self.session(submission))
+            session = self.session(submission)
+            run = _Run(checks, self.suite.prepared, session)
             outcomes = run.outcomes()
             require_python_for(outcomes, settings.python)
+            if not all(outcome.passed for outcome in outcomes):
+                require_no_refusal(session)
         except Exception as error:
             cause = str(error) if isinstance(error, Fault) else f"{type(error).__name__}: {error}"
             return Result(settings.title, fault=cause)
@@ -103,7 +107,8 @@ class _Run:
         self._end = session.deadline
         self._outcomes: dict[int, list[Outcome]] = {}
         self._closed_gates: dict[int, str] = {}
-        self._cut_off: dict[int, CutOff] = {}
+        self._unfinished: dict[int, Turn] = {}  # the checks whose shares ran out
+        self._lost_seconds = 0.0  # to other programs, in all turns
 
     def outcomes(self) -> list[Outcome]:
         """Runs every check, and returns the outcomes in the spec's order."""
@@ -115,22 +120,21 @@ class _Run:
         self.steps.look_ahead(checks)
         with self._session.sharing_jobs():
             self._take_turns(order)
-            self._take_turns(list(self._cut_off))  # with the time that the others left
-        for index, cut_off in self._cut_off.items():
-            cut_off.require_evidence(checks[index])
+            self._take_turns(list(self._unfinished))  # with the time that the others left
+        require_evidence(self._unfinished.values(), self._lost_seconds)
         return [outcome for index in range(len(checks)) for outcome in self._outcomes[index]]
 
     def _take_turns(self, order: list[int]) -> None:
         for turn, index in enumerate(order, 1):
             seconds = share_of(self._end - clock.now(), self._checks[index], len(order) - turn)
-            if index not in self._cut_off or seconds > self._cut_off[index].seconds:
+            if index not in self._unfinished or seconds > self._unfinished[index].seconds:
                 self._take_turn(index, seconds)
 
     def _take_turn(self, index: int, seconds: float) -> None:
         check, session = self._checks[index], self._session
         gate = next((name for at, name in self._closed_gates.items() if at < index), "")
         refusal = session.submission.refusal
-        self._cut_off.pop(index, None)
+        self._unfinished.pop(index, None)
         if refusal:
             found = self._all_failed(check, Failure(refusal, kind="missing"))
         elif gate:
@@ -145,17 +149,21 @@ class _Run:
     def _run_within(self, index: int, seconds: float) -> list[Outcome]:
         check, session = self._checks[index], self._session
         session.report_to(check.visibility)
-        session.deadline, session.own_seconds = clock.now() + seconds, 0
-        lost_before = contention.seconds_lost()
+        start, lost_before = clock.now(), contention.seconds_lost()
+        session.deadline, session.own_seconds = start + seconds, 0
         try:
             found = self.steps.run(check, self._prepared[check.name])
         except Failed as failed:
             found = self._all_failed(check, failed.failure)
-        if any(failure.limit == "time" for outcome in found for failure in outcome.failures):
-            session.has_timed_out = True
-        if not all(outcome.passed for outcome in found) and clock.now() > session.deadline:
-            lost = contention.seconds_lost() - lost_before
-            self._cut_off[index] = CutOff.of(seconds, session.own_seconds, lost, found)
+        limits = {failure.limit for outcome in found for failure in outcome.failures}
+        session.has_timed_out |= "time" in limits
+        took = clock.now() - start
+        has_run_out = took > seconds and not all(outcome.passed for outcome in found)
+        measured = contention.seconds_lost() - lost_before
+        lost = seconds_lost(took - session.own_seconds, measured, has_run_out)
+        self._lost_seconds += lost
+        if has_run_out:
+            self._unfinished[index] = Turn(check.name, seconds, lost, limits)
         return found
 
     def _all_failed(self, check: Check, failure: Failure) -> list[Outcome]:

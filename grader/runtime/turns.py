@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Collection
 from typing import NamedTuple
 
 from grader.model.errors import Fault
-from grader.model.results import Outcome
 from grader.runtime import contention
 from grader.runtime.checks.base import Check
 
-_OWN_LIMITS = ("time", "idle")
 _PROBE_SECONDS = 0.1
 _FAIR_PART = 0.8  # of its time, which code has to get on a machine that counts as free
 
@@ -23,36 +22,45 @@ def share_of(seconds_left: float, check: Check, checks_after: int) -> float:
     return max(equal_share, min(check.timeout, seconds_left / 2))
 
 
-class CutOff(NamedTuple):
+class Turn(NamedTuple):
     """A run of a check that failed, and was still going when its share ran out."""
 
-    seconds: float
-    by_student: bool
+    name: str
+    seconds: float  # its share
+    lost_seconds: float  # for which other programs kept it from a core
+    limits: set[str]  # those that its failures name
 
-    @staticmethod
-    def of(
-        seconds: float, own_seconds: float, lost_seconds: float, outcomes: list[Outcome]
-    ) -> CutOff:
-        """Decides whose doing it was that a share of so many `seconds` ran out.
+    @property
+    def is_cut_off(self) -> bool:
+        """Whether more time might have earned more points.
 
-        `own_seconds` is how long the student's code was seen to compute or to sleep, and
-        `lost_seconds` how long other programs kept it, or the grader, from a core.
+        A test that hangs accounts for its own points, and not for those of the tests after it.
         """
-        limits = {failure.limit for outcome in outcomes for failure in outcome.failures}
-        enough = seconds * _FAIR_PART
-        if not limits.isdisjoint(_OWN_LIMITS) or own_seconds > enough:
-            return CutOff(seconds, by_student=True)
-        if contention.IS_MEASURED:
-            return CutOff(seconds, by_student=seconds - lost_seconds > enough)
-        return CutOff(seconds, by_student=_has_a_core())
+        return "deadline" in self.limits or self.limits.isdisjoint(("time", "idle"))
 
-    def require_evidence(self, check: Check) -> None:
-        """Raises a Fault unless the student's code is why the time ran out."""
-        if not self.by_student:
+
+def seconds_lost(unexplained: float, measured: float, has_run_out: bool) -> float:
+    """The seconds that other programs took from a turn.
+
+    That is at most the `unexplained` time, in which the student's code neither computed nor slept.
+    """
+    if not contention.IS_MEASURED and has_run_out and not _has_a_core():
+        measured = unexplained
+    return max(min(measured, unexplained), 0)
+
+
+def require_evidence(turns: Collection[Turn], all_lost_seconds: float) -> None:
+    """Raises a Fault if a check was cut off that would have had more time on a free machine.
+
+    The time that other turns lost would have been left for the checks that were cut off.
+    """
+    cut_off = [turn for turn in turns if turn.is_cut_off]
+    for turn in cut_off:
+        noise = min(turn.seconds / 5, 0.5 + turn.seconds / 20)  # which a free machine loses too
+        if max(turn.lost_seconds, all_lost_seconds / len(cut_off)) > max(noise, 0.05):
             raise Fault(
-                f'The time ran out in "{check.name}" while the machine was busy, and the code had '
-                "passed no limit of its own. Grade it again with less load, or raise "
-                "`limits.total_seconds`."
+                f'The time ran out in "{turn.name}" while the machine was busy. Grade it again '
+                "with less load, or raise `limits.total_seconds`."
             )
 
 

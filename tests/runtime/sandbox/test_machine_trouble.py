@@ -112,3 +112,49 @@ def test_doctor_does_not_vouch_for_a_sandbox_that_cannot_start(course):
     printed = course.run("doctor", preexec_fn=platforms.without_seccomp(), status=1).stdout
     assert "does not work here" in printed
     assert "in force" not in printed
+
+
+HANGS_FIRST = """
+import pytest, task
+def test_hangs(): assert task.spin(0.0)
+@pytest.mark.parametrize("n", range(8))
+def test_right(n): assert task.work(n) == n
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "checks",
+    [
+        "[{name: all, points: 9, pytest: test_a.py, timeout: 0.5}]",
+        "[{name: hangs, points: 1, call: spin(0.0), timeout: 0.5}, "
+        "{name: sleeps, points: 8, call: rest(), timeout: 2}]",
+    ],
+    ids=["in one check", "in the next check"],
+)
+def test_a_hang_on_a_busy_machine_costs_no_later_test_its_points(tmp_path, checks):
+    right = """import time
+def spin(seconds):
+    start = time.process_time()
+    while time.process_time() < start + seconds: pass
+    return True
+def work(n): return spin(0.15) and n
+def rest(): return time.sleep(3) or 1
+"""
+    spec = f"{{title: Busy, submit: [task.py], limits: {{total_seconds: 4.5}}, checks: {checks}}}"
+    quick = right.replace("0.15", "0").replace("sleep(3)", "sleep(0)")
+    course = Course(tmp_path, spec, quick, {"test_a.py": HANGS_FIRST})
+    course.grade(quick)  # builds the suite
+    core = {min(os.sched_getaffinity(0))}
+    on_one_core = {"preexec_fn": lambda: os.sched_setaffinity(0, core)}
+    spin = "import time\nend = time.monotonic() + 6\nwhile time.monotonic() < end: pass"
+    command = [sys.executable, "-c", spin]
+    load = [subprocess.Popen(command, start_new_session=True, **on_one_core) for _ in range(2)]
+    try:
+        hangs = right.replace("start + seconds", "start + (seconds or 5)")
+        results = course.grade(hangs, status=None, **on_one_core)
+    finally:
+        for process in load:
+            process.kill()
+            process.wait()
+    assert results.score == 8 or "the machine was busy" in results.output("Fault")
