@@ -23,6 +23,8 @@ from grader.wire.limits import Unsendable as Unsendable
 _STANDARD = ("builtins", "collections", "decimal", "fractions", "datetime", "pathlib")
 LIBRARIES = (*_STANDARD, "numpy", "pandas")
 """The modules whose classes are plain data."""
+UNDESCRIBED = "could not be described"
+"""How the message of an `Unsendable` starts if an error, and not a limit, was the cause."""
 _BIG = 1 << 200  # past this an int goes as hex: Python limits the decimal digits that it converts
 _INFINITY = float("inf")
 
@@ -46,13 +48,11 @@ def safe_repr(value: object, limit: int = 2000) -> str:
         return f"<a {type(value).__name__} whose repr raises {type(error).__name__}>"
 
 
-def _yields(iterator: Any) -> Iterator[Any]:
-    """What `next` gives, also of an object that lacks `__iter__`."""
-    while True:
-        try:
-            yield next(iterator)
-        except StopIteration:
-            return
+def encoding_error(error: Exception) -> Exception:
+    """What to raise for an error in encoding, so that no check takes it for the call's own."""
+    if isinstance(error, Unsendable | MemoryError):
+        return error
+    return Unsendable(f"{UNDESCRIBED}: {safe_repr(error, 300)}")
 
 
 class Encoder:
@@ -65,12 +65,17 @@ class Encoder:
         self.numbers: dict[int, int] = {}
         self.met_opaque = ""
         self.met_library = False  # whether it met a value of NumPy's or the like
+        self._iterator_error: Exception | None = None
 
     def encode(self, value: object) -> Any:
         """The whole tree of a value, with the table of the objects that it refers to."""
-        root = self.tree(value, 0)
-        # Encoding one state may append more objects, which this loop then reaches.
-        states = [self.state(instance) for instance in self.linked]
+        try:
+            root = self.tree(value, 0)
+            # Encoding one state may append more objects, which this loop then reaches.
+            states = [self.state(instance) for instance in self.linked]
+        except Exception as error:
+            # A generator's body runs only now, so its exception does belong to the call.
+            raise (error if error is self._iterator_error else encoding_error(error)) from None
         return {"graph": [root, states]} if states else root
 
     def tree(self, value: Any, depth: int) -> Any:
@@ -145,9 +150,20 @@ class Encoder:
         """What has no plain form of its own."""
         kind = type(value)
         if hasattr(kind, "__next__"):
-            return {"yielded": [kind.__name__, self.items(_yields(value), depth)]}
+            return {"yielded": [kind.__name__, self.items(self._yields(value), depth)]}
         self.met_opaque = kind.__name__
         return {"opaque": [kind.__name__, safe_repr(value, 200)]}
+
+    def _yields(self, iterator: Any) -> Iterator[Any]:
+        """What `next` gives, also of an object that lacks `__iter__`."""
+        try:
+            while True:
+                yield next(iterator)
+        except StopIteration:
+            return
+        except Exception as error:
+            self._iterator_error = error
+            raise
 
     def _provided(self, value: Any, depth: int) -> Any:
         kind = type(value)

@@ -10,7 +10,7 @@ from binascii import b2a_base64
 from typing import Any
 
 from grader.wire import codecs
-from grader.wire.encode import Encoder
+from grader.wire.encode import Encoder, Unsendable
 from grader.worker import import_hooks
 
 _IMAGE_PIXELS = 640  # along the longer side
@@ -22,7 +22,8 @@ class Easel:
     def __init__(self, wants_image: bool) -> None:
         self._wants_image = wants_image
         self._made: list[Any] = []
-        self._cleared: dict[str, Any] = {}  # the report on a figure that was then cleared
+        # The report on a figure that was then cleared, or why there is no such report.
+        self._cleared: dict[str, Any] | Unsendable = {}
         if "matplotlib.figure" in sys.modules:
             self._watch(sys.modules["matplotlib.figure"])
         else:
@@ -45,6 +46,8 @@ class Easel:
         drawn = [figure for figure in figures if any(axes.has_data() for axes in figure.axes)]
         if drawn or (figures and not self._cleared):
             return self._described((drawn or figures)[-1])
+        if isinstance(self._cleared, Unsendable):
+            raise self._cleared
         return self._cleared
 
     def _described(self, part: Any) -> dict[str, Any]:
@@ -65,7 +68,10 @@ class Easel:
         @functools.wraps(clear)
         def noting_clear(figure: Any, *arguments: Any, **options: Any) -> None:
             if figure in self._made and any(axes.has_data() for axes in figure.axes):
-                self._cleared = self._described(figure)
+                try:
+                    self._cleared = self._described(figure)
+                except Unsendable as problem:  # the code that is drawing could catch it
+                    self._cleared = problem
             clear(figure, *arguments, **options)
 
         module.Figure.__init__, module.Figure.clear = noting_make, noting_clear

@@ -72,7 +72,8 @@ def whole_figure(part: Any) -> Any:
 
 def _write(value: Any, writer: Writer, depth: int) -> Any:
     figure = whole_figure(value)
-    heading = figure.get_suptitle()
+    # `get_suptitle` reads the same attribute, but Matplotlib has that method only from 3.8 on.
+    heading = figure._suptitle.get_text() if figure._suptitle else ""
     shown = [axes for axes in figure.axes if axes.get_label() != "<colorbar>"]
     plots = [_plot(axes) for axes in shown if axes.get_visible()]
     if len(plots) == 1:  # whose title may have been set either way

@@ -6,6 +6,7 @@ import contextlib
 import json
 import re
 from dataclasses import replace
+from itertools import zip_longest
 from typing import Any
 
 from grader.model.errors import Mistake
@@ -27,6 +28,7 @@ from grader.runtime.compare.tolerance import Tolerance
 from grader.runtime.sandbox.job import Stopped
 from grader.runtime.session.replies import read_reply
 from grader.runtime.session.session import Session
+from grader.wire.encode import UNDESCRIBED
 
 Reply = dict[str, Any]
 # Right code may be far slower than the reference, so with `skip_refused` that gets little time.
@@ -177,6 +179,13 @@ class _Recorder:
         trial = replace(cases, inputs=sample, replies=["{}"] * len(sample), draws="aside")
         once = _Recorder(replace(self.check, repeat=1), self.reference)
         replies = once._replies_of(self.reference, trial)
+        if sum("value" in reply for reply in replies) < len(sample):
+            # A call that answers only while it isn't watched has drawn too large a figure.
+            unwatched = once._replies_of(self.reference, replace(trial, draws=""))
+            replies = [
+                plain | {"figure": None} if "value" in plain and "value" not in reply else reply
+                for reply, plain in zip_longest(replies, unwatched, fillvalue=Reply())
+            ]
         return replace(cases, draws=role_of_figures(self.check, cases, replies))
 
     def recorded(self, cases: Cases, survey: bool = False) -> tuple[Cases, list[Reply]]:
@@ -263,12 +272,18 @@ class _Recorder:
         return not self.check.conditions or uses_expected or self.check.effects(cases) != Effects()
 
     def _replies_of(self, session: Session, cases: Cases) -> list[Reply]:
-        """The replies of the reference or a variant, unjudged, and as many as it gives."""
+        """The replies of the reference or a variant, unjudged, and as many as it gives.
+
+        Raises Failed if a result of the reference's could not be described.
+        """
         replies = []
         calls = self._calls(cases, may_raise=True)
         with contextlib.suppress(Failed), calls.started(session, self.check.timeout) as job:
             for _ in cases.replies:
                 replies.append(read_reply(job.line(), CALL_REPLY))
+        for index, reply in enumerate(replies if session is self.reference else ()):
+            if reply.get("unsendable", "").startswith(UNDESCRIBED):
+                self._refuse_unfit(cases, index, reply)
         return replies
 
     def _calls(self, cases: Cases, **options: Any) -> Calls:

@@ -143,7 +143,7 @@ class _Survey:
     def _rule(self, number: int, replies: list[Reply]) -> Rule:
         check, action = self.check, self.check.actions[number]
         values = [reply["value"] for reply in replies if "value" in reply]
-        only_none = all(value is None for value in values)
+        only_none = all(r.get("value") is None and "unsendable" not in r for r in replies)
         is_for_printing = only_none and any(reply.get("printed", "").strip() for reply in replies)
         is_compared = not (action.holds or check.conditions) and number != MAKING
         files, has_tolerance = self.reference.submission.files, check.tolerance is not None

@@ -26,6 +26,7 @@ from grader.runtime.compare.tolerance import Leeway
 from grader.runtime.sandbox.job import Stopped
 from grader.runtime.session.replies import read_reply
 from grader.runtime.session.session import Session
+from grader.wire.encode import UNDESCRIBED
 
 
 def record_further(
@@ -66,6 +67,11 @@ class Recorder:
                     except Stopped as stop:
                         failure = session.explain.stopped(stop, self.check.timeout)
                         raise self.failed(failure, moves, replies) from stop
+        for number, own in enumerate(replies if session is self.reference else ()):
+            for place, reply in enumerate(own):
+                if reply.get("unsendable", "").startswith(UNDESCRIBED):
+                    failure = Failure(f"The result {reply['unsendable']}.")
+                    raise self.failed(failure, all_series[number], [*replies[:number], own[:place]])
         return replies
 
     def trials(self, all_series: list[list[Move]]) -> list[Trial]:
