@@ -1,26 +1,41 @@
-"""Makes random numbers follow each case's seed, so that a regrade agrees.
+"""Makes random numbers follow the test or the case that is running, so that a regrade agrees.
+
+A job's cases have numbers for seeds (`seed`). A test, a predicate or a player has an identity,
+which is a text such as pytest's ID of the test (`begin`, or `seeded` in the grader's own process).
 
 Seeding costs more than most calls. So a case's seed waits until something imports `random`.
 """
 
 from __future__ import annotations
 
+import contextlib
+import functools
 import os
 import random
 import sys
 from binascii import crc32
+from collections.abc import Callable, Hashable, Iterator
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from grader.worker import import_hooks
 
 _GENERATORS_PER_PROCESS = 1 << 20
-_seed_generator = random.Random.seed
+_INTERMEDIARIES = ("random", "secrets", __name__)
+_seed_generator, _entropy = random.Random.seed, os.urandom
 _current_seed = 0
-_generators_made = 0  # since the last seed
+_forks = 0  # since the last seed
+_generators_made: dict[str, int] = {}  # since the last seed, by the module that made them
+_has_identity = False
+_first_seeds: WeakKeyDictionary[Any, int] = WeakKeyDictionary()  # of generators that had no seed
+_adopted: dict[Any, int] = {}  # the same for those that `adopt` has found
+_is_active = False  # in the grader's own process, it is true only within `seeded`
 _is_in_use = False
 _waiting_seed: int | None = None
-_numpy_random: Any = None
+_seed_numpy: Callable[[int], None] | None = None
 _variation: int | None = None
+when_numpy_loads: list[Callable[[Any], None]] = []
+"""Further functions to call with `numpy.random`."""
 
 
 def install() -> None:
@@ -28,43 +43,101 @@ def install() -> None:
 
     So does `SystemRandom`, from which `secrets` and NumPy's new generators draw.
     """
+    global _is_active, _has_identity
 
     def seed_generator(self: random.Random, a: Any = None, version: int = 2) -> None:
-        global _generators_made
-        if a is None:
-            _generators_made += 1
-            a = _generators_made << 32 | _current_seed
+        if isinstance(self, Hashable):  # a subclass may not be
+            _first_seeds.pop(self, None)
+        if a is None and _is_active:
+            a = _next_seed()
+            if _has_identity and isinstance(self, Hashable) and self is not random._inst:
+                _first_seeds[self] = a
         _seed_generator(self, a, version)
 
+    _is_active, _has_identity = True, False
     random.Random.seed = seed_generator  # type: ignore[method-assign]
     random.seed = random._inst.seed
-    vars(random)["_urandom"] = lambda count: random.Random().randbytes(count)
+    vars(random)["_urandom"] = lambda n: random.Random().randbytes(n) if _is_active else _entropy(n)
     if hasattr(os, "register_at_fork"):  # or each child would take the waiting seed for itself
         os.register_at_fork(before=notice_use)
 
 
+@functools.cache
+def install_outside_sandbox() -> None:
+    """Does for a trusted process what `worker/job.py` and `worker/setup.py` do for a job."""
+    import_hooks.install()
+    install()
+    notice_use()
+    _watch_numpy()
+
+
 def start() -> None:
     """Seeds what runs on import, and watches for the libraries that draw."""
-    global _generators_made
-    _generators_made = 0
+    global _forks
+    _forks = 0
+    _generators_made.clear()
     random.seed(0)
-    if "numpy.random" in sys.modules:
-        _notice_numpy(sys.modules["numpy.random"])
-    else:
-        import_hooks.after_import("numpy.random", _notice_numpy)
+    _watch_numpy()
     if not _is_in_use:
         import_hooks.after_import("random", notice_use)
 
 
 def seed(number: int) -> None:
     """Seeds `random`, NumPy, and the generators that are made from now on."""
-    global _current_seed, _generators_made, _waiting_seed
+    global _current_seed, _forks, _waiting_seed
     if _variation is not None:
         number = crc32(f"{_variation} {number}".encode())
-    _current_seed, _generators_made, _waiting_seed = number, 0, None
-    random.seed(number)
-    if _numpy_random:
-        _numpy_random.seed(number)
+    _current_seed, _forks, _waiting_seed = number, 0, None
+    _generators_made.clear()
+    _seed_generator(random._inst, number)
+    if _seed_numpy:
+        _seed_numpy(number)
+
+
+def begin(identity: str) -> None:
+    """Seeds every generator for a test. The empty identity stands for the seed 0.
+
+    That includes the generators that outlive a test, if they were adopted or were given no seed.
+    Their numbers would otherwise depend on which tests ran before.
+    """
+    global _has_identity, _is_active
+    _has_identity = _is_active = True
+    seed(crc32(identity.encode(errors="replace")))
+    _seed_generator(random._inst, identity or 0)
+    for generator, first_seed in [*_first_seeds.items(), *_adopted.items()] if identity else ():
+        number = first_seed << 32 | _current_seed
+        if isinstance(generator, random.Random):
+            _seed_generator(generator, number)
+        elif hasattr(generator, "bit_generator"):
+            generator.bit_generator.state = type(generator.bit_generator)(number).state
+        else:  # NumPy's RandomState
+            generator.seed(crc32(hex(number).encode()))
+
+
+def adopt(module: object) -> None:
+    """Has `begin` seed the generators among the variables of a test file or a file of helpers."""
+    numpy = sys.modules.get("numpy.random")
+    kinds = (random.Random, numpy.Generator, numpy.RandomState) if numpy else random.Random
+    for name, value in getattr(module, "__dict__", {}).items():
+        if issubclass(type(value), kinds) and isinstance(value, Hashable):
+            _adopted.setdefault(value, crc32(name.encode()))
+
+
+@contextlib.contextmanager
+def seeded(identity: str) -> Iterator[None]:
+    """Is `begin` for staff's code in the grader's own process, which has real chance afterwards."""
+    global _is_active
+    if _is_active:  # a test or a predicate is running, and keeps its own numbers
+        yield
+        return
+    state = random.getstate()
+    try:
+        install_outside_sandbox()
+        begin(identity)
+        yield
+    finally:
+        _is_active = False
+        random.setstate(state)
 
 
 def seed_when_needed(number: int) -> None:
@@ -85,8 +158,8 @@ def vary(variation: int) -> None:
 
 def part_from_child() -> None:
     """Moves on after a fork, or a pool's processes would all draw the same numbers."""
-    global _generators_made
-    _generators_made += _GENERATORS_PER_PROCESS
+    global _forks
+    _forks += 1
 
 
 def notice_use(module: object = None) -> None:
@@ -97,9 +170,48 @@ def notice_use(module: object = None) -> None:
         seed(_waiting_seed)
 
 
+def _next_seed() -> int:
+    """The seed for a generator that was given none.
+
+    A test counts each module's generators apart. A library makes some on its first use, which may
+    or may not fall in this test, and those must not shift the seeds of the test's own.
+    """
+    frame, maker = sys._getframe(), ""
+    if _has_identity:
+        while frame.f_back and frame.f_globals.get("__name__") in _INTERMEDIARIES:
+            frame = frame.f_back
+        maker = str(frame.f_globals.get("__name__"))
+    _generators_made[maker] = _generators_made.get(maker, 0) + 1
+    count = _forks * _GENERATORS_PER_PROCESS + _generators_made[maker]
+    return crc32(maker.encode()) << 96 | count << 32 | _current_seed
+
+
+def _watch_numpy() -> None:
+    if "numpy.random" in sys.modules:
+        _notice_numpy(sys.modules["numpy.random"])
+    else:
+        import_hooks.after_import("numpy.random", _notice_numpy)
+
+
 def _notice_numpy(module: Any) -> None:
-    global _numpy_random
-    _numpy_random = module
-    forks = _generators_made // _GENERATORS_PER_PROCESS
-    module.seed((_current_seed + forks) % (1 << 32))
+    global _seed_numpy
+    make_generator = module.default_rng
+
+    class Generator(module.Generator):  # type: ignore[misc]
+        """NumPy's generator, which itself allows no weak reference."""
+
+    @functools.wraps(make_generator)
+    def default_rng(seed: Any = None) -> Any:
+        if seed is not None or not (_has_identity and _is_active):
+            return make_generator(seed)
+        number = _next_seed()
+        generator = Generator(module.PCG64(number))
+        _first_seeds[generator] = number
+        return generator
+
+    module.default_rng, _seed_numpy = default_rng, module.seed
+    if _is_active:
+        module.seed((_current_seed + _forks) % (1 << 32))
     notice_use(module)
+    for action in when_numpy_loads:
+        action(module)

@@ -13,15 +13,17 @@ import warnings
 from collections.abc import Callable
 from typing import Any
 
-from grader.worker import budget, channel, jupyter, streams, tracebacks
+from grader.worker import budget, chance, channel, jupyter, streams, tracebacks
 
 _FILE = "<test>"
 _MOST_PRINTED = 100_000
 
 
-def doctests(module: str, setup: list[list[str]], tests: list[list[str]], seconds: float) -> None:
+def doctests(
+    module: str, setup: list[list[str]], tests: list[list[str]], seeding: list[str], seconds: float
+) -> None:
     """Replies to each statement of each transcript. A transcript gets a copy of the names."""
-    _begin(seconds)
+    _begin(module, seeding, seconds)
     for number, statements in enumerate([*setup, *tests]):
         names = dict(vars(sys.modules[module]))
         for statement in statements:
@@ -30,23 +32,27 @@ def doctests(module: str, setup: list[list[str]], tests: list[list[str]], second
                 channel.send(reply)
 
 
-def cells(module: str, setup: list[str], tests: list[str], seconds: float) -> None:
+def cells(
+    module: str, setup: list[str], tests: list[str], seeding: list[str], seconds: float
+) -> None:
     """Replies to each test, which runs as a cell of the notebook."""
-    _reply_to_each(_run_cell, module, setup, tests, seconds)
+    _reply_to_each(_run_cell, module, setup, tests, seeding, seconds)
 
 
-def functions(module: str, setup: list[str], tests: list[str], seconds: float) -> None:
+def functions(
+    module: str, setup: list[str], tests: list[str], seeding: list[str], seconds: float
+) -> None:
     """Replies to each test, whose last function gets the notebook's values by their names."""
-    _reply_to_each(_call_function, module, setup, tests, seconds)
+    _reply_to_each(_call_function, module, setup, tests, seeding, seconds)
 
 
 _Run = Callable[[str, dict[str, Any]], str]
 
 
 def _reply_to_each(
-    run: _Run, module: str, setup: list[str], tests: list[str], seconds: float
+    run: _Run, module: str, setup: list[str], tests: list[str], seeding: list[str], seconds: float
 ) -> None:
-    _begin(seconds)
+    _begin(module, seeding, seconds)
     names = vars(sys.modules[module])
     for code in setup:
         _attempt(run, code, names)
@@ -54,8 +60,12 @@ def _reply_to_each(
         channel.send(_attempt(run, code, names))
 
 
-def _begin(seconds: float) -> None:
+def _begin(module: str, seeding: list[str], seconds: float) -> None:
+    """`seeding` has the check's identity and `before_each_cell`, which may set staff's own seed."""
     budget.allow(seconds)
+    if seeding:
+        chance.begin(seeding[0])
+        _attempt(_run_cell, seeding[1], vars(sys.modules[module]))
     sys.displayhook = sys.__displayhook__
     # Jupyter would have shown the figure.
     warnings.filterwarnings("ignore", "FigureCanvasAgg is non-interactive")

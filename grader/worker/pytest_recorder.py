@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import inspect
 import os
-import random
 import re
 import sys
 import traceback
@@ -18,7 +17,7 @@ from typing import Any
 import pytest
 
 from grader.wire.encode import safe_repr
-from grader.worker import gradescope_utils
+from grader.worker import chance, gradescope_utils
 from grader.worker.failed_statements import FailedStatement
 
 _OPTIONS = "-q --tb=no --capture=sys --color=no -o console_output_style=classic"
@@ -46,6 +45,7 @@ class Recorder:
         self.describe = describe
         self.allow = allow
         self.stop_early = False
+        self.seeds_each_test = True
         self.starred: list[list[str]] = []  # see `static_checks.starred`
         self.submitted: list[str] = []  # the student's modules
         self.ending: dict[str, Any] = {}
@@ -65,8 +65,13 @@ class Recorder:
         """Sets what to run, before any test file is imported. None runs all, and lists them."""
         self.tests, self.seconds, self.starred = tests, seconds, starred
         gradescope_utils.install(handed_in)
+        self.seed("")
         if tests is None and not self.stop_early:
             self._opened = _opened_files()
+
+    def seed(self, identity: str) -> None:
+        """Seeds every generator for a test or a shared fixture. Imports have no identity."""
+        chance.begin(identity if self.seeds_each_test else "")
 
     def pytest_addoption(self, parser: pytest.Parser) -> None:
         """Declares the options of the plugin `debugging` that others read."""
@@ -74,9 +79,8 @@ class Recorder:
         parser.addoption("--trace", action="store_true")
 
     def pytest_collection(self) -> None:
-        """Gives collecting a budget and a seed."""
+        """Gives collecting a budget."""
         self.allow(self.seconds)
-        random.seed(0)
 
     def pytest_exception_interact(self, node: Any, call: pytest.CallInfo[Any]) -> None:
         """Reports a file whose tests can't be collected."""
@@ -94,6 +98,9 @@ class Recorder:
             _fail_if_missing(str(config.rootpath / path), module, name)
         if "unittest.case" in sys.modules:
             self._watch_subtests(sys.modules["unittest.case"].TestCase)
+        helpers = map(sys.modules.get, ("public", "helpers", "conftest"))
+        for file in dict.fromkeys([*helpers, *(getattr(item, "module", None) for item in items)]):
+            chance.adopt(file)
         for item in items:
             _overrule_settings(getattr(item, "obj", None))
         if self.tests is None:
@@ -115,7 +122,7 @@ class Recorder:
         if not self.stop_early:
             self.send({"begin": item.nodeid, "seconds": seconds})
             self.allow(seconds)
-        random.seed(0)
+        self.seed(item.nodeid)
         done = yield
         if gradescope_utils.scores:
             self.ending["score"] = gradescope_utils.scores[-1]
@@ -123,6 +130,17 @@ class Recorder:
             self.ending["standing"] = gradescope_utils.standings[-1]
         self.finish(item)
         return done
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_fixture_setup(self, request: Any) -> Generator[None, object, object]:
+        """Gives a fixture that tests share its own seed, since any test may be its first user."""
+        if request.scope == "function":
+            return (yield)
+        self.seed(f"{request.node.nodeid} {request.fixturename} {request.param_index}")
+        try:
+            return (yield)
+        finally:
+            self.seed(self.ending["end"])
 
     def finish(self, item: pytest.Item) -> None:
         """Sends how the test ended."""

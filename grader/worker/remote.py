@@ -16,7 +16,7 @@ from time import process_time
 from types import ModuleType
 from typing import Any
 
-from grader.wire.encode import MAX_BYTES, Unsendable
+from grader.wire.encode import MAX_BYTES, Unsendable, encoding_error
 from grader.wire.sharing import REFUND_SECONDS
 from grader.worker import budget, channel, descriptors, handles, job, setup, tracebacks
 from grader.worker.lent_files import LentText
@@ -164,16 +164,18 @@ _FOLLOWERS: dict[str, Callable[[Any], None]] = {
 }
 
 
-def begin(seconds: float, seed: int) -> None:
-    """Starts a test's CPU budget, and seeds the random numbers."""
+def begin(seconds: float) -> None:
+    """Starts a test's CPU budget."""
     _side.provided = setup.provided  # the server may have imported this before there was a job
     _account.open(seconds)
-    setup.seed(seed)
 
 
-def seed_random(state: tuple[Any, ...]) -> None:
-    """Follows a test's call of `random.seed`."""
-    random.setstate(state)
+def follow_seed(library: str, state: tuple[Any, ...]) -> None:
+    """Follows a test's call of `random.seed` or `numpy.random.seed`."""
+    if library == "random":
+        random.setstate(state)
+    elif "numpy" in sys.modules:
+        importlib.import_module(library).set_state(state)
 
 
 def act(action: str, message: Any, surroundings: dict[str, Any]) -> None:
@@ -204,7 +206,10 @@ def _send(reply: dict[str, Any], value: Any) -> None:
         if not reply:
             return channel.send_line(simple_line(value))
     with _account.free():
-        reply["message"] = _side.pack(value)
+        try:
+            reply["message"] = _side.pack(value)
+        except Exception as error:
+            raise encoding_error(error) from None
         for name, text in descriptors.printed().items():
             reply[name] = reply.get(name, "") + text
         line = channel.to_json(reply).encode() + b"\n"

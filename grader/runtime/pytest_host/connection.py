@@ -74,15 +74,15 @@ class Connection(Conversation):
         self.testing = False  # as against collecting the tests
         self._lent: dict[int, Any] = {}  # the test's own objects, by id()
         self.patch_detector: PatchDetector | None = None  # watched only while the reference runs
-        self._surroundings = Surroundings(job)
+        self.surroundings = Surroundings(job)
         self._told: dict[str, Any] = {}  # the surroundings, as the sandbox knows them
         self._echoed = 0
         self._seconds = self._carrying = 0.0
 
     def begin(self, seconds: float) -> None:
-        """Starts a new CPU budget on both sides, and seeds the sandbox's random numbers."""
+        """Starts a new CPU budget on both sides."""
         self._seconds, self._echoed, self.pending_lookup = seconds, 0, None
-        self.job.request("remote.begin", seconds=seconds, seed=0)
+        self.job.request("remote.begin", seconds=seconds)
         self.job.allow(seconds)
 
     def may_ask(self, question: str) -> bool:
@@ -119,7 +119,7 @@ class Connection(Conversation):
         self.look_up_first(None)
         if self.patch_detector and not self.failure:
             self.refuse(self.patch_detector.interference(self.test))
-        surroundings = self._surroundings.now()
+        surroundings = self.surroundings.now()
         surroundings["print_is_patched"] = self._patched("print") is not _print
         surroundings["input_is_patched"] = self._patched("input") is not _input
         try:
@@ -129,7 +129,7 @@ class Connection(Conversation):
             raise TypeError(f"An argument {problem}.") from None
         interruptions: list[BaseException] = []
         with self._talking():
-            self._surroundings.pass_on_seed()
+            self.surroundings.pass_on_seed()
             changed = {} if surroundings == self._told else surroundings
             self._told = surroundings
             self.job.request("remote.act", action=action, message=message, surroundings=changed)

@@ -39,6 +39,7 @@ from grader.runtime.pytest_host.shortcut import Shortcut
 from grader.runtime.session.replies import ERROR, fits
 from grader.runtime.session.staff_code import StaffCode
 from grader.runtime.session.time_limit import Overran, time_limit
+from grader.worker import chance
 from grader.worker.failed_statements import FailedStatement
 from grader.worker.pytest_recorder import Recorder, prepare_pytest, run_pytest
 
@@ -121,7 +122,8 @@ class _Host(Recorder):
         self._pipe.send(("waiting",))
         run: Run = self._pipe.receive()
         shortcut = None if run.handover is None else _shortcut(run.handover)
-        job = RelayedJob(self._pipe, run.folder, shortcut)
+        job = RelayedJob(self._pipe, run, shortcut)
+        chance.install_outside_sandbox()
         self._connection = Connection(materials, self._staff, job)
         order, self._permitted = run.order, run.order.permitted
         sys.meta_path.insert(0, Importer(self._connection, order.exports))
@@ -132,6 +134,7 @@ class _Host(Recorder):
         tempfile.tempdir = run.folder
         os.umask(0)  # the job may be another user, and the scratch folder keeps others out
         teach_libraries()
+        self.seeds_each_test = order.seeds_each_test
         self.take(order.tests, order.seconds, order.starred, run.handed_in)
         if order.tests is None:
             self._connection.patch_detector = PatchDetector(
@@ -146,6 +149,10 @@ class _Host(Recorder):
 
     def _begin(self, seconds: float) -> None:
         self._connection.begin(seconds)
+
+    def seed(self, identity: str) -> None:
+        super().seed(identity)
+        self._connection.surroundings.begin(identity if self.seeds_each_test else "")
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_load_initial_conftests(self) -> None:

@@ -7,6 +7,7 @@ import json
 import math
 import posixpath
 import signal
+import sys
 from collections.abc import Generator
 from typing import Any
 
@@ -21,10 +22,11 @@ from grader.runtime.sandbox.job import Stopped
 from grader.runtime.session.replies import ERROR, OneOf, Where, read_reply
 from grader.runtime.session.session import Session
 from grader.runtime.session.time_limit import UNCHECKABLE
-from grader.runtime.submission.usage import asked_files
+from grader.runtime.submission.usage import asked_files, imported_names, top_name
 from grader.worker.gradescope_utils import MAX_SCORE
 
 _GRACE = 2  # seconds past the deadline, for the host to end by itself
+_DRAWING_MODULES = {"random", "secrets", "statistics", "importlib"}
 _PROBLEM = {
     "line?": str,
     "calls?": str,
@@ -60,10 +62,20 @@ def against_standins(order: Order, session: Session, hangs: Hangs) -> Generator[
         with host_for(order, session) as host, session.job(session.files) as job:
             session.request_watch(job)
             session.await_start(job)
-            run = Run(order, job.folder, list(session.submission.files))
+            run = Run(order, job.folder, list(session.submission.files), _can_draw(session.files))
             yield from _hosted(host, run, Relay(session, job, hangs), session.deadline + _GRACE)
     except Failed as failed:
         yield {"fatal": as_plain(failed.failure)}
+
+
+def _can_draw(files: Files) -> bool:
+    """Whether this code imports anything that may use random numbers.
+
+    Other code is sent no seeds, so that `Relay` can tell when two tests would hang alike.
+    """
+    certain = {*sys.stdlib_module_names, *map(top_name, files)} - _DRAWING_MODULES
+    sources = (data for name, data in files.items() if name.endswith(".py"))
+    return any(b"__import__" in s or not certain.issuperset(imported_names(s)) for s in sources)
 
 
 def _hosted(
@@ -106,6 +118,7 @@ def in_sandbox(
         "submitted": session.materials.submitted_modules,
         "stop_early": stop_early,
         "starred": order.starred,
+        "seeds_each_test": order.seeds_each_test,
     }
     seconds = order.seconds + session.limits.import_seconds
     try:

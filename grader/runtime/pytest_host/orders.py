@@ -24,6 +24,7 @@ class Order:
     permitted: dict[str, list[str]] | None = None
     exports: dict[str, list[str]] = field(default_factory=dict)
     starred: list[list[str]] = field(default_factory=list)
+    seeds_each_test: bool = True
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,7 @@ class Run:
     order: Order
     folder: str  # the job's
     handed_in: list[str]
+    can_draw: bool  # whether the job's code may use random numbers
     handover: int | None = None  # the host's socket on which the job's pipes wait, if they do
 
 

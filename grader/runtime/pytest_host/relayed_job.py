@@ -6,7 +6,7 @@ import itertools
 from typing import Any
 
 from grader.model.results import Failed, Failure
-from grader.runtime.pytest_host.orders import Pipe
+from grader.runtime.pytest_host.orders import Pipe, Run
 from grader.runtime.pytest_host.shortcut import Shortcut
 from grader.runtime.sandbox.job import request_bytes
 from grader.runtime.session.time_limit import Overran
@@ -15,8 +15,8 @@ from grader.runtime.session.time_limit import Overran
 class RelayedJob:
     """Has the grader's `Relay` act on the job. Whatever loses the job raises `Failed`."""
 
-    def __init__(self, pipe: Pipe, folder: str, shortcut: Shortcut | None) -> None:
-        self.folder = folder
+    def __init__(self, pipe: Pipe, run: Run, shortcut: Shortcut | None) -> None:
+        self.folder, self.can_draw = run.folder, run.can_draw
         self.seconds = 30.0
         self.is_in_step = True  # unless a limit has cut an exchange short
         self._pipe = pipe

@@ -6,9 +6,11 @@ import functools
 import os
 import random
 import sys
+from binascii import crc32
 from typing import Any
 
 from grader.runtime.pytest_host.relayed_job import RelayedJob
+from grader.worker import chance
 
 _PYTESTS_OWN = ("PYTEST_", "_PYTEST")
 
@@ -23,9 +25,12 @@ class Surroundings:
         self._recursion_limit = sys.getrecursionlimit()
         self._environment = dict(os.environ)
         self._changes: dict[str, str | None] = {}
-        self._is_stale = self._is_seeded = False
+        self._is_stale = False
+        self._seeded: set[Any] = set()  # the modules whose `seed` a test has just called
         sys.addaudithook(self._audit)
-        self._notice_seeds()
+        for library in filter(None, [random, sys.modules.get("numpy.random")]):
+            self._notice_seeds(library)
+        chance.when_numpy_loads.append(self._notice_seeds)
 
     def now(self) -> dict[str, Any]:
         """The present state, as `grader.worker.remote.act` takes it."""
@@ -40,10 +45,18 @@ class Surroundings:
         }
 
     def pass_on_seed(self) -> None:
-        """Sends the random state after a test's `random.seed`, so the student's code draws on."""
-        if self._is_seeded:
-            self._is_seeded = False
-            self._job.request("remote.seed_random", state=random.getstate())
+        """Sends the random state after a test's own `seed`, so the student's code draws on."""
+        for library in sorted(self._seeded, key=lambda library: library is random):
+            state = random.getstate() if library is random else library.get_state()
+            plain = tuple(part.tolist() if hasattr(part, "tolist") else part for part in state)
+            self._job.request("remote.follow_seed", library=library.__name__, state=plain)
+        self._seeded.clear()
+
+    def begin(self, identity: str) -> None:
+        """Seeds the student's code, with other numbers than the test's, and hides the test's ID."""
+        self._seeded.clear()
+        if self._job.can_draw:
+            self._job.request("chance.begin", identity=identity and hex(crc32(identity.encode())))
 
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
         is_of_a_variable = event in ("os.putenv", "os.unsetenv")
@@ -63,12 +76,13 @@ class Surroundings:
             }
         return self._changes
 
-    def _notice_seeds(self) -> None:
-        seed = random.seed
+    def _notice_seeds(self, library: Any) -> None:
+        seed = library.seed
 
         @functools.wraps(seed)
-        def noticed(a: Any = None, version: int = 2) -> None:
-            seed(a, version)
-            self._is_seeded = a is not None
+        def noticed(*arguments: Any, **keywords: Any) -> None:
+            seed(*arguments, **keywords)
+            if self._job.can_draw:
+                self._seeded.add(library)
 
-        random.seed = noticed
+        library.seed = noticed

@@ -21,6 +21,7 @@ from grader.runtime.sandbox.janitor import removed_if_killed
 from grader.runtime.submission.usage import imported_names
 from grader.wire.decode import Decoder, Malformed
 from grader.wire.inputs import InputDecoder
+from grader.worker import chance
 
 TRUSTED_FILES = ("public.py", "helpers.py")
 
@@ -76,9 +77,16 @@ class StaffCode:
         return self.folder.name
 
     def module(self, name: str) -> ModuleType:
-        """Imports one of staff's modules."""
+        """Imports one of staff's modules. What it draws on import is the same each time."""
         self.open()
-        return importlib.import_module(name)
+        if name in sys.modules:
+            return sys.modules[name]
+        if name == "helpers" and "public.py" in self.files:
+            self.module("public")  # or its numbers would depend on which check came first
+        with chance.seeded(""):
+            module = importlib.import_module(name)
+        chance.adopt(module)
+        return module
 
     def provided_module(self, name: str) -> ModuleType:
         """Imports a provided module, and refuses any other."""

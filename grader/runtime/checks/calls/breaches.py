@@ -18,6 +18,7 @@ from grader.runtime.checks.common.expressions import compiled, expression_names,
 from grader.runtime.compare.display import display
 from grader.runtime.session.failures import strip_addresses
 from grader.runtime.session.staff_code import TRUSTED_FILES
+from grader.worker import chance
 
 
 @dataclass(frozen=True)
@@ -32,8 +33,15 @@ def _true_on_return(procedure: Callable[..., object]) -> Callable[..., bool]:
     return lambda *arguments, **keywords: procedure(*arguments, **keywords) is None
 
 
-def breach(holds: str, scope: dict[str, Any], asserting: Collection[str]) -> Failure | None:
-    """Why the condition is false, or None."""
+def breach(
+    holds: str, scope: dict[str, Any], asserting: Collection[str], case: str
+) -> Failure | None:
+    """Why the condition is false, or None. `case` is the identity that seeds what it draws."""
+    with chance.seeded(case):
+        return _breach(holds, scope, asserting)
+
+
+def _breach(holds: str, scope: dict[str, Any], asserting: Collection[str]) -> Failure | None:
     scope = scope | {n: _true_on_return(scope[n]) for n in asserting if callable(scope.get(n))}
     for clause in _clauses(holds):
         untrue = Failure(

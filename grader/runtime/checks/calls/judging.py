@@ -31,6 +31,7 @@ from grader.wire.decode import Decoder, libraries_in
 from grader.wire.encode import Encoder
 from grader.wire.functions import without_functions
 from grader.wire.yielded import Yielded, YieldedList
+from grader.worker import chance
 
 _PICTURE_LINES = 80
 _AN_ITERATOR = '{"value":{"yielded"'
@@ -101,7 +102,7 @@ class Judge:
             return None
         # Only staff's expression may fail on a student's value. Any other error is the grader's.
         excusable = (Exception, *TRAPPED) if expression else TRAPPED
-        with contextlib.suppress(*excusable), self._limits():
+        with contextlib.suppress(*excusable), chance.seeded(self._identity()), self._limits():
             if any(difference(answer(first), answer(other), Tolerance(0)) for other in others):
                 return None
         summary = f"All {len(lines)} calls gave the same answer, but it should vary."
@@ -123,6 +124,10 @@ class Judge:
         case = self.index // self.check.repeat
         files = listing(self.cases.files[case]) if self.cases.files else ""
         return replace(failure, case=case, call=call, session=files)
+
+    def _identity(self) -> str:
+        case, turn = divmod(self.index, self.check.repeat)
+        return f"{self.check.name} {turn} {self.cases.inputs[case]}"
 
     def _limits(self) -> contextlib.AbstractContextManager[None]:
         return self.session.judging(self.check.timeout, self.wanted_line)
@@ -150,10 +155,12 @@ class Judge:
 
     def _breach(self, holds: str, reply: dict[str, Any]) -> Failure | None:
         # Each condition gets its own copy of the values, in case another changed them.
-        failure = breach(holds, self._scope(reply), self.cases.asserting)
+        failure = breach(holds, self._scope(reply), self.cases.asserting, self._identity())
         wanted = json.loads(self.wanted_line)
         if failure and failure.kind == "untestable" and reply != wanted and "value" in wanted:
-            of_reference = breach(holds, self._scope(wanted), self.cases.asserting)
+            of_reference = breach(
+                holds, self._scope(wanted), self.cases.asserting, self._identity()
+            )
             if of_reference and of_reference.kind == "untestable":
                 detail = of_reference.detail
                 raise Fault(

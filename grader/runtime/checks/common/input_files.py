@@ -12,7 +12,9 @@ from grader.runtime.checks.common.expressions import (
     parse,
     trusted_origins,
 )
+from grader.runtime.compare.display import display
 from grader.runtime.session.session import Session
+from grader.worker import chance
 
 FilesKey = dict[str, str] | str
 """An expression for each file by its name, or one expression for the whole mapping."""
@@ -35,7 +37,8 @@ def evaluated(text: str, values: dict[str, Any], reference: Session, *key: str) 
     """The value of an expression of the given `values`. Only building evaluates it."""
     scope = reference.staff.scope(trusted_origins(text, values, reference, secret=True, key=key))
     try:
-        return eval(compiled(text), scope | values)
+        with chance.seeded(f"{text} {display(values)}"):
+            return eval(compiled(text), scope | values)
     except Exception as error:
         cause = f"`{text.strip()}` raised {error!r}."
         raise Mistake(cause, "Mend it, or narrow `given`.", key=key) from None

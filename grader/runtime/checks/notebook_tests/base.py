@@ -33,6 +33,7 @@ class Subject:
     module: str
     names: list[str]  # of the notebook's, that the test mentions
     allows_stderr: bool = False
+    is_seeded: bool = False  # if false, the test draws on from where the notebook stopped
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,7 +71,7 @@ class NotebookTest(Check):
         borrowed = {alias.asname or alias.name.partition(".")[0] for alias in aliases}
         words = set(re.findall(r"(?<![\w.])\w+", " ".join(self.tests)))
         names = (words & materials.module_of.keys()) - borrowed - vars(builtins).keys()
-        return Subject(module_name(fitting[0]), sorted(names))
+        return Subject(module_name(fitting[0]), sorted(names), is_seeded=True)
 
     def names(self, prepared: Subject) -> list[str]:
         return prepared.names
@@ -96,6 +97,8 @@ class NotebookTest(Check):
             "setup": [self.sent(test) for test in self.setup],
             "tests": [self.sent(test) for test in self.tests],
         }
+        prelude = session.materials.settings.before_each_cell
+        arguments["seeding"] = [self.name, prelude] if subject.is_seeded else []
         extra = {name: session.materials.staff[name] for name in self.files}
         with session.call(
             f"notebook_tests.{self.worker_function}",

@@ -161,7 +161,7 @@ class Judge:
                 continue
             reply = json.loads(self.lines[subject])
             if "value" in reply or self.check.judges_errors(action):
-                failure = breach(action.holds, self._scope(subject, place), self.recorded.asserting)
+                failure = self._breach(action.holds, self._scope(subject, place), place)
                 if failure:
                     return replace(failure, got=self._got(place, reply) if subject == place else "")
         return None
@@ -180,9 +180,14 @@ class Judge:
                 step == self._making(step) and _OF_STEPS & set(self.check.uses(holds))
             ):
                 continue
-            if failure := breach(holds, scope, self.recorded.asserting):
+            if failure := self._breach(holds, scope, place):
                 return failure
         return None
+
+    def _breach(self, holds: str, scope: dict[str, Any], place: int) -> Failure | None:
+        move = self.trial.moves[place]
+        case = f"{self.check.name} {place} {move.seed} {move.values}"
+        return breach(holds, scope, self.recorded.asserting, case)
 
     def _scope(self, subject: int, place: int) -> dict[str, Any]:
         """What a condition sees of the move at `subject`, when the replies up to `place` are in."""

@@ -91,7 +91,7 @@ class Judge:
         ending = None
         try:
             ending, failure, seen = self._attempt(wanted, turn, self._watches_files(wanted))
-            failures = [failure] if failure else list(self._breaches(wanted, seen, skipped))
+            failures = [failure] if failure else list(self._breaches(wanted, turn, seen, skipped))
             if self._check.varies and not failure:
                 self._answers.append(self._answer(seen[0]))
         except Failed as failed:
@@ -139,14 +139,14 @@ class Judge:
         return "written" in self._check.seen_by_holds
 
     def _breaches(
-        self, wanted: Recorded, readings: list[dict[str, Any]], skipped: Collection[str]
+        self, wanted: Recorded, turn: int, readings: list[dict[str, Any]], skipped: Collection[str]
     ) -> Iterator[Failure]:
         for condition in self._check.conditions:
             if condition.name in skipped:
                 continue
             try:
                 with self._session.judging(self._check.timeout):
-                    failure = self._breach(condition.holds, wanted, readings)
+                    failure = self._breach(condition.holds, wanted, turn, readings)
             except TRAPPED:
                 yield UNCHECKABLE
                 return
@@ -156,14 +156,14 @@ class Judge:
                     return
 
     def _breach(
-        self, holds: str, wanted: Recorded, readings: list[dict[str, Any]]
+        self, holds: str, wanted: Recorded, turn: int, readings: list[dict[str, Any]]
     ) -> Failure | None:
         """Why a condition is false in the likeliest reading, unless it is true in any."""
-        first = None
+        first, case = None, f"{self._check.name} {self._runner.seed_of(wanted.run, turn)}"
         for seen in readings:
             # Each try gets its own copy of the values, in case another changed them.
             scope = self._scope(wanted) | seen | {"written": _Written(seen["written"])}
-            failure = breach(holds, scope, self._recordings.asserting)
+            failure = breach(holds, scope, self._recordings.asserting, case)
             if not failure:
                 return None
             first = first or failure

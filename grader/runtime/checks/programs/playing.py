@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-import random
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, NoReturn
 
@@ -90,8 +89,8 @@ class Game:
         verdict = None
         limits = self._session.judging(self._job.seconds + _SECONDS_FOR_TYPING)
         try:
-            with contextlib.suppress(_Over), _seeded(seed), limits:
-                verdict = breach("player()", {"player": play}, asserting=["player"])
+            with contextlib.suppress(_Over), limits:
+                verdict = breach("player()", {"player": play}, ["player"], f"player {seed}")
         except TRAPPED:
             verdict = _UNCHECKABLE
         failure = self._failure or _reworded(verdict)
@@ -189,14 +188,3 @@ def _reworded(verdict: Failure | None) -> Failure | None:
         return verdict
     summary = "The dialogue doesn't go as it should. It was stopped where the terminal ends."
     return replace(verdict, summary=summary, names=[])
-
-
-@contextlib.contextmanager
-def _seeded(seed: int) -> Iterator[None]:
-    """Makes a player that draws play alike on a regrade, without drawing what the program does."""
-    state = random.getstate()
-    random.seed(f"player {seed}")
-    try:
-        yield
-    finally:
-        random.setstate(state)

@@ -85,6 +85,7 @@ class PytestFile(Check):
             [leaderboard_test(test) for test in passed if test["leaderboard"]],
             [test["id"] for test in inside_passed],
             inside_files,
+            seeds_each_test=True,
         )
         if "helpers.py" in tests.files and self.for_kit(tests):
             raise Mistake(
@@ -118,7 +119,9 @@ class PytestFile(Check):
     def _survey(self, reference: Session, files: Files) -> PytestRun:
         """Runs all tests on the reference, with nothing learnt yet."""
         code = [data for name, data in files.items() if name.endswith(".py")]
-        unlearnt = Tests([], [], {}, static_checks.exports(reference.files, code))
+        unlearnt = Tests(
+            [], [], {}, static_checks.exports(reference.files, code), seeds_each_test=True
+        )
         return self._attempt(reference, unlearnt, files, None)
 
     def failing_outside(self, reference: Session) -> list[str]:
@@ -233,7 +236,14 @@ class PytestFile(Check):
         """One pytest run. It settles at least one of the wanted tests; None wants them all."""
         permitted = None if wanted is None else prepared.operators
         order = Order(
-            self.paths, files, wanted, self.timeout, permitted, prepared.exports, prepared.starred
+            self.paths,
+            files,
+            wanted,
+            self.timeout,
+            permitted,
+            prepared.exports,
+            prepared.starred,
+            prepared.seeds_each_test,
         )
         if self.inside is True:
             messages = launch.in_sandbox(order, session)

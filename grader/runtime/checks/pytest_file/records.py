@@ -52,6 +52,7 @@ class Tests:
     leaderboard: list[LeaderboardTest] = field(default_factory=list)
     inside_ids: list[str] = field(default_factory=list)  # of the tests that `inside` lists
     inside_files: Files = field(default_factory=dict)  # all that the sandbox gets for those
+    seeds_each_test: bool = False  # if false, the reference passed with 0 as each test's seed
 
 
 @dataclass

@@ -22,6 +22,7 @@ from grader.runtime.session.session import Session
 from grader.runtime.session.time_limit import Overran
 from grader.wire.encode import Unsendable
 from grader.wire.inputs import InputEncoder
+from grader.worker import chance
 
 # Close at first, so that exponential time shows before it is long.
 _SIZES = [4, 6, 8, 10, 12, 16, 20, 24, 32, 48, *(2**power for power in range(6, 19))]
@@ -129,15 +130,15 @@ def _scope(check: ScaledKeys, reference: Session) -> dict[str, Any]:
 
 def _values(check: ScaledKeys, n: int, scope: dict[str, Any], reference: Session) -> list[Any]:
     values: dict[str, Any] = {"n": n}
-    random.seed(f"{reference.materials.settings.seed} {n}")
-    for name, text in check.scaled.items():
-        try:
-            with reference.judging(check.timeout):
-                values[name] = eval(compiled(text), scope | values)
-        except (Exception, Overran) as error:
-            trouble = "takes too long" if isinstance(error, Overran) else f"raises {error!r}"
-            fix = "Mend it, or end the sizes sooner with `largest`."
-            raise Mistake(f"For n = {n} this {trouble}.", fix, key=("scaled", name)) from None
+    try:
+        with chance.seeded(f"{reference.materials.settings.seed} {n}"):
+            for name, text in check.scaled.items():
+                with reference.judging(check.timeout):
+                    values[name] = eval(compiled(text), scope | values)
+    except (Exception, Overran) as error:
+        trouble = "takes too long" if isinstance(error, Overran) else f"raises {error!r}"
+        fix = "Mend it, or end the sizes sooner with `largest`."
+        raise Mistake(f"For n = {n} this {trouble}.", fix, key=("scaled", name)) from None
     return list(values.values())
 
 
