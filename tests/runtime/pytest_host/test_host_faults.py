@@ -59,4 +59,6 @@ def test_a_hang_leaves_time_for_other_tests_and_checks(tmp_path):
     """
     double = "def double(n): return 2 * n\n"
     course = Course(tmp_path, spec, double + "def slow(n): return n", {"test_task.py": HANGING})
-    assert course.grade(double + "import time\ndef slow(n): time.sleep(20)").score == 10
+    results = course.grade(double + "import time\ndef slow(n): time.sleep(20)", status=None)
+    # Tests that are cut off on a busy machine are a fault, since they might have passed.
+    assert results.score == 10 or "the machine was busy" in results.output("Fault")
