@@ -50,7 +50,7 @@ def run(arguments: argparse.Namespace) -> int:
         f"Checks in {CHECKER}": f"{len(public.checks)} of {len(suite.checks)}, which leaves "
         f"{points_text(kit.contents.later_points)} points for later",
         "Checks of which some inputs are held back": "; ".join(kit.contents.sampled),
-        "Visible, but left out since they hold secrets": "; ".join(withheld),
+        "Visible, but not in the kit": "; ".join(withheld),
         f"Left out of what {assignment.starter_folder} has": ", ".join(
             files_left_behind(assignment, suite)
         ),

@@ -14,7 +14,7 @@ from grader.runtime.checks.notebook_tests.base import NotebookTest
 from grader.runtime.checks.pytest_file.check import PytestFile
 from grader.runtime.submission.notebooks import cells_of, source, tags
 from grader.runtime.suite import Suite
-from grader.staff.build.definitions import DEFINITIONS, bound_names, parsed
+from grader.staff.build.definitions import DEFINITIONS, bound_names, changed_names, parsed
 from grader.staff.build.starter.near_marks import near_mark
 from grader.staff.build.starter.notebook import is_solution
 from grader.staff.build.starter.solution_marks import has_solution_marks
@@ -140,9 +140,9 @@ def _code_answers(suite: Suite, reference: Files) -> Iterator[Answer]:
                     yield Answer(f"the body of `{label}`", _text(body, marks), kept, node.name)
             elif label in suite.required_names and not label.isupper() and _is_work(node, marks):
                 # An earlier value, such as `total = 0`, may well be in the starter.
-                later = [each for each in tree.body if label in bound_names(each)][-1]
-                if node is later:
-                    yield Answer(f"the answer for `{label}`", _text([node], marks), kept, file=name)
+                last = [each for each in tree.body if label in changed_names(each)][-1]
+                if _is_work(last, marks):
+                    yield Answer(f"the answer for `{label}`", _text([last], marks), kept, file=name)
         is_an_answer = cells or file in programs or suite.settings.submit == [file]
         if is_an_answer and any(_is_work(statement, marks) for statement in tree.body):
             code = [source(cell) for cell in cells if cell.get("cell_type") == "code"]

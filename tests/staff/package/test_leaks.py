@@ -95,8 +95,12 @@ SOLVED = code(AREA, tags=["solution"])
         ([SOLVED, code("step = 2", tags=["Solution"])], "The tag `Solution`"),
         ([AREA, prose(ESSAY), "step = 2"], "these cells whole: 2, 3."),
         ([f"side = 2  # SOLUTION\n{AREA}"], "the body of `area`"),
+        (
+            [SOLVED, "side = 2", "twice = 2 * side", code("big = twice", tags=["solution"])],
+            "cell 3: This cell works out `twice`",
+        ),
     ],
-    ids=["remark", "unpaired", "tag", "unmarked", "marked_in_part"],
+    ids=["remark", "unpaired", "tag", "unmarked", "marked_in_part", "first_step"],
 )
 def test_a_notebook_in_doubt_is_not_shipped(tmp_path, cells, says):
     assert says in refusal(Course(tmp_path, NOTEBOOK_SPEC, {"hw.ipynb": notebook(*cells)}))
@@ -125,6 +129,25 @@ def test_a_question_that_staff_mark_needs_a_marked_answer(tmp_path):
     spec = NOTEBOOK_SPEC + "    marked_by_staff: [{name: Why, points: 1}]"
     course = Course(tmp_path, spec, {"hw.ipynb": notebook(SOLVED, prose("Why?"), prose(ESSAY))})
     assert 'which text cell answers "Why"' in refusal(course)
+
+
+def test_one_marked_answer_does_not_settle_two_questions(tmp_path):
+    spec = NOTEBOOK_SPEC + "    marked_by_staff: [{name: Why, points: 1}, {name: How, points: 1}]"
+    cells = [SOLVED, prose("Because.") | {"metadata": {"tags": ["solution"]}}, prose(ESSAY)]
+    course = Course(tmp_path, spec, {"hw.ipynb": notebook(*cells)})
+    assert 'which text cell answers "How"' in refusal(course)
+
+
+def test_the_empty_start_of_an_answer_is_no_secret(tmp_path):
+    spec = """
+        title: Loop
+        submit: [hw.ipynb]
+        requires: [odd]
+        checks: [{name: Odd, points: 1, call: odd}]
+    """
+    loop = code("odd = []\nfor n in range(1, 9, 2):\n    odd.append(n)", tags=["solution"])
+    Course(tmp_path, spec, {"hw.ipynb": notebook(loop)}).run("kit", "task", "-o", "kit")
+    assert "append" not in (tmp_path / "kit/hw.ipynb").read_text()
 
 
 def test_the_saved_output_of_an_answer_is_found(tmp_path):

@@ -13,7 +13,7 @@ from grader.model.materials import required_name
 from grader.model.records import Files
 from grader.runtime.submission.notebooks import cells_of, nbgrader_facts, source, tags
 from grader.runtime.suite import Suite
-from grader.staff.build.definitions import bound_names, changed_names, parsed
+from grader.staff.build.definitions import bound_names, changed_names, mentioned_names, parsed
 from grader.staff.build.notebooks import asked_names, checked_names
 from grader.staff.build.starter import make_starter
 from grader.staff.build.starter.near_marks import TAGS, is_near_tag
@@ -90,21 +90,52 @@ class _Starter:
                 "to the spec.",
                 place=f"the reference's {self._name}",
             )
+        self._require_marked_working(unexplained)
         self._require_marked_prose()
+
+    def _require_marked_working(self, untagged: list[int]) -> None:
+        """Refuses an untagged cell that works something out for an answer, as a first step does.
+
+        With nbgrader's metadata or marks inside cells, staff have said of each line what it is.
+        """
+        if any(nbgrader_facts(c) or has_solution_marks(source(c)) for c in self._cells):
+            return
+        used_by_answers: set[str] = set()
+        for number, cell in reversed(list(enumerate(self._cells, 1))):
+            if cell.get("cell_type") != "code" or {"keep", "staff"} & set(tags(cell)):
+                continue
+            _, statements = _in_python(number, source(cell))
+            if is_solution(cell) or self._answers_in(statements):
+                used_by_answers.update(*map(mentioned_names, statements))
+            elif number in untagged and (names := self._worked_out(statements) & used_by_answers):
+                raise Mistake(
+                    f"This cell works out `{min(names)}` for an answer, and has no tag.",
+                    "Tag it `solution` if students are to write it, or `keep` if they get it.",
+                    place=self._place(number),
+                )
+
+    def _worked_out(self, statements: list[ast.stmt]) -> set[str]:
+        """The names that statements set, other than by an import, a literal or a provided file."""
+        return {
+            name
+            for statement in statements
+            if not isinstance(statement, _IMPORTS)
+            if not any(basename(path) in ast.unparse(statement) for path in self._suite.provided)
+            if not mentioned_names(statement) <= set(bound_names(statement))
+            or isinstance(statement, ast.FunctionDef)
+            for name in changed_names(statement)
+        }
 
     def _require_marked_prose(self) -> None:
         """Where staff mark by eye, a text cell may be the model answer although code has marks."""
         settings = self._suite.settings
         prose = [cell for cell in self._cells if cell.get("cell_type") != "code"]
-        is_settled = any(
-            is_solution(cell) or "keep" in tags(cell) or has_solution_marks(source(cell))
-            for cell in prose
-        )
+        answers = sum(is_solution(cell) or has_solution_marks(source(cell)) for cell in prose)
         by_eye = settings.marked_by_staff if settings.submit == [self._name] else []
-        if by_eye and prose and not is_settled:
+        if answers < len(by_eye) and prose and not any("keep" in tags(cell) for cell in prose):
             raise Mistake(
-                f'This notebook doesn\'t say which text cell answers "{by_eye[0].name}".',
-                "Tag each written answer `solution`. If there is none, tag any text cell `keep`.",
+                f'This notebook doesn\'t say which text cell answers "{by_eye[answers].name}".',
+                "Tag each written answer `solution`. If all are, tag any other text cell `keep`.",
                 place=f"the reference's {self._name}",
             )
 
