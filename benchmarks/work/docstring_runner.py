@@ -5,6 +5,7 @@ import doctest
 import importlib
 import io
 import signal
+import socket
 import sys
 import warnings
 
@@ -24,8 +25,10 @@ def stop(*_):
     raise TooSlow
 
 
-def refuse_network(event, _):
+def refuse_network(event, arguments):
     """Keeps an example that the benchmark failed to skip from trying a host, even unconfined."""
+    if event == "socket.connect" and arguments[0].family == socket.AF_UNIX:
+        return  # multiprocessing talks to its own fork server
     if event in ("socket.connect", "socket.getaddrinfo", "socket.gethostbyname", "socket.sendto"):
         raise ConnectionError("The benchmark uses no network.")
 
