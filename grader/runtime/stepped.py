@@ -164,7 +164,7 @@ class Steps:
         while True:
             try:
                 with session.call(
-                    "cells.report", {"module": module}, seconds, names=[module]
+                    "notebook.cells.report", {"module": module}, seconds, names=[module]
                 ) as job:
                     errors = read_reply(job.line(), _ERRORS)["errors"]
                 break

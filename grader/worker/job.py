@@ -7,17 +7,9 @@ import site
 import sys
 from typing import Any, NoReturn
 
-from grader.worker import (
-    budget,
-    calls,
-    chance,
-    channel,
-    import_hooks,
-    imports,
-    setup,
-    stacks,
-    streams,
-)
+from grader.worker import budget, chance, channel, import_hooks, imports, setup, streams
+from grader.worker.platform import stacks
+from grader.worker.run import calls
 
 __all__ = ["calls", "imports"]  # loaded ahead, since nearly every job needs them
 

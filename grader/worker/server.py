@@ -20,17 +20,10 @@ import sys
 from collections.abc import Callable
 from typing import Any, NoReturn
 
-from grader.worker import (
-    budget,
-    channel,
-    import_hooks,
-    job,
-    kernel_files,
-    old_kernel,
-    preloading,
-    spares,
-)
-from grader.worker.kernel import load_filter, prctl, require, syscall
+from grader.worker import budget, channel, import_hooks, job, preloading
+from grader.worker.platform import kernel_files, old_kernel
+from grader.worker.platform.kernel import load_filter, prctl, require, syscall
+from grader.worker.run import spares
 
 _PR_SET_DUMPABLE, _PR_SET_CHILD_SUBREAPER = 4, 36
 _LANDLOCK_RESTRICT_SELF = 446
@@ -91,8 +84,8 @@ def _prepare() -> None:
 
 
 def _processes() -> Any:
-    """Imports `worker.processes`, which few jobs need."""
-    return __import__("grader.worker.processes").worker.processes
+    """Imports `worker.platform.processes`, which few jobs need."""
+    return __import__("grader.worker.platform.processes").worker.platform.processes
 
 
 def _run_jobs(control: int, become_job: Callable[[], object]) -> None:

@@ -7,7 +7,8 @@ import sys
 from types import ModuleType
 
 from grader.wire.limits import MAX_FILE_MB
-from grader.worker import chance, channel, preloading, stacks
+from grader.worker import chance, channel, preloading
+from grader.worker.platform import stacks
 
 try:
     import resource

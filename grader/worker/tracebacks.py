@@ -8,7 +8,8 @@ from collections.abc import Callable
 from types import FrameType, ModuleType, TracebackType
 from typing import Any
 
-from grader.worker import refusals, setup, shown_calls, streams
+from grader.worker import setup, shown_calls, streams
+from grader.worker.platform import refusals
 
 _ENDS = 200  # frames kept at each end of a stack
 _MOST_SHOWN = 60

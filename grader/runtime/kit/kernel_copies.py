@@ -20,7 +20,7 @@ from grader.model.files import write_tree
 from grader.model.records import Files
 from grader.runtime.sandbox import clock
 from grader.runtime.sandbox.job import Job, Sandbox, Stopped
-from grader.worker import live
+from grader.worker.notebook import live
 
 # The job times itself. This is for code that keeps it from doing so, and leaves room for load.
 _CLOCK_FACTOR = 4

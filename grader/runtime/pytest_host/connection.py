@@ -36,7 +36,7 @@ from grader.wire.operators import (
     VALUE_TYPES,
 )
 from grader.wire.sharing import REFUND_SECONDS, Conversation, Convert
-from grader.worker.simple_values import is_simple
+from grader.worker.remote.simple_values import is_simple
 
 ENDLESS = Failure("The test did not end in time. Is a result endless, or does it loop back?")
 _print, _input = print, input
@@ -82,7 +82,7 @@ class Connection(Conversation):
     def begin(self, seconds: float) -> None:
         """Starts a new CPU budget on both sides."""
         self._seconds, self._echoed, self.pending_lookup = seconds, 0, None
-        self.job.request("remote.begin", seconds=seconds)
+        self.job.request("remote.acting.begin", seconds=seconds)
         self.job.allow(seconds)
 
     def may_ask(self, question: str) -> bool:
@@ -132,7 +132,9 @@ class Connection(Conversation):
             self.surroundings.pass_on_seed()
             changed = {} if surroundings == self._told else surroundings
             self._told = surroundings
-            self.job.request("remote.act", action=action, message=message, surroundings=changed)
+            self.job.request(
+                "remote.acting.act", action=action, message=message, surroundings=changed
+            )
             reply, value = self._receive(interruptions)
             while "callback" in reply:
                 self._answer(reply["callback"], value, interruptions)

@@ -40,8 +40,8 @@ from grader.runtime.session.replies import ERROR, fits
 from grader.runtime.session.staff_code import StaffCode
 from grader.runtime.session.time_limit import Overran, time_limit
 from grader.worker import chance
-from grader.worker.failed_statements import FailedStatement
-from grader.worker.pytest_recorder import Recorder, prepare_pytest, run_pytest
+from grader.worker.remote.failed_statements import FailedStatement
+from grader.worker.remote.pytest_recorder import Recorder, prepare_pytest, run_pytest
 
 _TRUSTED_FACTOR = 4  # the test's own CPU time, against the student's budget
 _HOST_MEMORY = 500 << 20

@@ -23,7 +23,7 @@ from grader.runtime.session.replies import ERROR, OneOf, Where, read_reply
 from grader.runtime.session.session import Session
 from grader.runtime.session.time_limit import UNCHECKABLE
 from grader.runtime.submission.usage import asked_files, imported_names, top_name
-from grader.worker.gradescope_utils import MAX_SCORE
+from grader.worker.remote.gradescope_utils import MAX_SCORE
 
 _GRACE = 2  # seconds past the deadline, for the host to end by itself
 _DRAWING_MODULES = {"random", "secrets", "statistics", "importlib"}
@@ -122,7 +122,7 @@ def in_sandbox(
     }
     seconds = order.seconds + session.limits.import_seconds
     try:
-        with session.call("testing.run", request, seconds, files=files) as job:
+        with session.call("remote.testing.run", request, seconds, files=files) as job:
             unbegun = set(order.tests or ())
             message: dict[str, Any] = {}
             while "done" not in message:

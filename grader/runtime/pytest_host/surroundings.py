@@ -33,7 +33,7 @@ class Surroundings:
         chance.when_numpy_loads.append(self._notice_seeds)
 
     def now(self) -> dict[str, Any]:
-        """The present state, as `grader.worker.remote.act` takes it."""
+        """The present state, as `grader.worker.remote.acting.act` takes it."""
         folder = os.getcwd()
         return {
             "stdin": id(sys.stdin),
@@ -49,7 +49,7 @@ class Surroundings:
         for library in sorted(self._seeded, key=lambda library: library is random):
             state = random.getstate() if library is random else library.get_state()
             plain = tuple(part.tolist() if hasattr(part, "tolist") else part for part in state)
-            self._job.request("remote.follow_seed", library=library.__name__, state=plain)
+            self._job.request("remote.acting.follow_seed", library=library.__name__, state=plain)
         self._seeded.clear()
 
     def begin(self, identity: str) -> None:

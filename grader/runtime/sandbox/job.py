@@ -19,6 +19,7 @@ from grader.runtime.sandbox import clock, room
 from grader.runtime.sandbox.interpreter import PLAIN_MARSHAL
 from grader.runtime.sandbox.memory import MemoryLimit
 from grader.wire.limits import MAX_BYTES
+from grader.wire.protocol import Entry
 
 # A process brings these on itself, by what it does or by the timers that it sets.
 _OWN_SIGNALS = "SIGSEGV SIGBUS SIGILL SIGFPE SIGABRT SIGTRAP SIGPIPE SIGALRM SIGPROF SIGVTALRM"
@@ -36,7 +37,7 @@ class Stopped(Exception):
         self.status = status
 
 
-def request_bytes(target: str, arguments: dict[str, Any]) -> bytes:
+def request_bytes(target: Entry, arguments: dict[str, Any]) -> bytes:
     """A call of a worker's function, as it is sent."""
     body = marshal.dumps((target, arguments), PLAIN_MARSHAL)
     return len(body).to_bytes(4, "big") + body
@@ -59,7 +60,7 @@ def parse_reply(line: bytes) -> dict[str, Any]:
 class Past:
     """What a job has been through, so that it can be replayed."""
 
-    requests: list[tuple[str, dict[str, Any]]] = field(default_factory=list)
+    requests: list[tuple[Entry, dict[str, Any]]] = field(default_factory=list)
     seconds: float = 0  # all its budgets together
     lines: int = 0
 
@@ -86,7 +87,7 @@ class Job(ABC):
         self._lines: deque[bytes] = deque()
         self._partial = bytearray()
 
-    def request(self, target: str, **arguments: Any) -> None:
+    def request(self, target: Entry, **arguments: Any) -> None:
         """Queues a call of a worker's function. It is sent when a reply is next awaited."""
         self.outgoing += request_bytes(target, arguments)
         self._past.requests.append((target, arguments))
@@ -167,7 +168,7 @@ class Job(ABC):
             if target == "setup.start":
                 arguments = {**arguments, "scratch": self.folder}
             self.request(target, **arguments)
-            if target == "spares.load":
+            if target == "run.spares.load":
                 self.go_on()
         self.finish()
         self.allow(other._past.seconds or other.seconds)

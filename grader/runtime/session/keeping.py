@@ -92,7 +92,7 @@ class Keeper:
                 job.go_on()
                 self._loader.request_cells(job)
             job.request(
-                "spares.load", modules=load.modules, stuck=load.stuck, seconds=self._seconds
+                "run.spares.load", modules=load.modules, stuck=load.stuck, seconds=self._seconds
             )
         is_kept = plan.is_from_spare or load.modules not in self._not_kept
         if is_kept:

@@ -51,7 +51,10 @@ class Loader:
         if self.stepped:
             progress = self.submission.progress
             job.request(
-                "cells.plan", modules=self.stepped, until=progress.until, skipped=progress.skipped
+                "notebook.cells.plan",
+                modules=self.stepped,
+                until=progress.until,
+                skipped=progress.skipped,
             )
 
     def request(
@@ -119,7 +122,7 @@ class Loader:
             raise Failed(self.stuck[module])
 
     def _stepped_modules(self) -> dict[str, dict[str, Any]]:
-        """The arguments of `worker.cells._Stepper` for each notebook and script of variables."""
+        """How the worker is to run each notebook and each script of variables."""
         materials, modules = self.materials, {}
         for path in (*materials.settings.submit, *materials.settings.optional):
             file = python_file(path)

@@ -31,9 +31,9 @@ def worth_preloading(materials: Materials) -> list[str]:
     public = [*materials.starter_code.values(), *_sources(materials.provided), *_sources(drivers)]
     modules = sorted(_SLOW_TO_IMPORT & _imported_by(public))
     if materials.scripts:  # each run is a job, and importing this is most of what one would cost
-        modules.append("grader.worker.script")
+        modules.append("grader.worker.run.script")
     if materials.notebooks or materials.variable_scripts:
-        modules += ["grader.worker.cells", "grader.worker.translation"]
+        modules += ["grader.worker.notebook.cells", "grader.worker.notebook.translation"]
     if materials.settings.packages:
         private = [*_sources(materials.reference), *_sources(materials.staff)]
         used = (_imported_by(public + private) | _FOR_INPUTS) - _NEVER

@@ -38,7 +38,7 @@ def require_no_refusal(session: Session) -> None:
     session.deadline = clock.now() + _SECONDS_FOR_ALL
     for function in functions[:_MOST_TRIED]:
         with contextlib.suppress(Failed), session.job({}) as job:
-            job.request("refusals.repeat", function=function)
+            job.request("platform.refusals.repeat", function=function)
             job.await_start()
             reply = read_reply(job.line(), _REPLY)
             path = reply.get("not_found", "/")

@@ -23,6 +23,7 @@ from grader.runtime.submission import Submission
 from grader.runtime.submission.cell_map import Progress
 from grader.runtime.submission.usage import top_name, unasked_modules
 from grader.wire.decode import Malformed
+from grader.wire.protocol import Entry
 from grader.worker.imports import DRIVERS
 
 _STATELESS = b'{"stateless":true}'
@@ -85,7 +86,7 @@ class Session:
     @contextlib.contextmanager
     def call(
         self,
-        target: str,
+        target: Entry,
         arguments: dict[str, Any],
         seconds: float,
         *,
@@ -112,7 +113,7 @@ class Session:
             self.request_watch(job)
             job.request(target, **arguments, seconds=seconds)
             if label:
-                job.request("stateless.answer_or_finish", modules=label.modules)
+                job.request("run.stateless.answer_or_finish", modules=label.modules)
             elif in_bulk:
                 job.finish()
             self.await_start(job)
@@ -169,7 +170,7 @@ class Session:
     def request_watch(self, job: Job) -> None:
         """Has the job end early at a loop that is certain not to end, once that seems likely."""
         if self.has_timed_out and self.sandbox.forks:
-            job.request("endless.watch")
+            job.request("run.endless.watch")
 
     def _request_start(self, job: Job, files: Files) -> None:
         asked = [name for name in files if top_name(name) not in self._unasked]

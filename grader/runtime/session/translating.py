@@ -36,7 +36,7 @@ def _translated(
         left = [(marker.written(), code) for marker, code in cells[len(done) :]]
         try:
             with sandbox.job({}, limits.memory_mb, deadline) as job:
-                job.request("translation.reply", cells=left, seconds=_SECONDS)
+                job.request("notebook.translation.reply", cells=left, seconds=_SECONDS)
                 job.finish()
                 job.allow(_SECONDS)
                 for _ in left:

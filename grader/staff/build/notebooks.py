@@ -17,7 +17,7 @@ from grader.runtime.submission.cell_map import CellMap
 from grader.runtime.submission.notebooks import NotANotebook, Notebook
 from grader.runtime.suite import Suite
 from grader.staff.build.definitions import DEFINITIONS, bindings, parsed
-from grader.worker.translation import translated
+from grader.worker.notebook.translation import translated
 
 
 def translated_files(reference: Submission, suite: Suite) -> Files:

@@ -30,7 +30,7 @@ from grader.staff.draft import margins
 from grader.staff.draft.variations import ANY_ERROR, PRINTING, UNEQUAL, VARIATIONS, differs, unequal
 from grader.wire.encode import Unsendable
 from grader.wire.inputs import InputEncoder
-from grader.worker import gradescope_utils
+from grader.worker.remote import gradescope_utils
 
 _MOST_CALLS = 2000  # of one function
 _MOST_PRINTED = 1000  # characters of one call

@@ -118,7 +118,7 @@ LIBRARY = {
     "gauge-1.dist-info/top_level.txt": "gauge\n",
 }
 FORGES = """
-from grader.worker import refusals
+from grader.worker.platform import refusals
 refusals.suspects = lambda _: ["gauge:read", "gauge:os.setsid", "os:setsid", "gauge:", "gauge:no"]
 def answer(): return 1 / 0
 """

@@ -70,7 +70,7 @@ def visit(word):
 """,
 }
 FINDS_THE_SPARE = """
-from grader.worker import spares
+from grader.worker.run import spares
 def fork():
     pid = libc.fork()
     if pid and os.getppid() != os.getpgrp(): open('spare', 'w').write(str(pid))
@@ -136,12 +136,12 @@ def visit(word):
     return list(signal.sigpending())
 """,
     "never_forks": """
-from grader.worker import spares
+from grader.worker.run import spares
 spares._fork_an_orphan = lambda: False
 """
     + KEPT["memory"],
     "spare_stays_a_child": """
-from grader.worker import spares
+from grader.worker.run import spares
 spares._fork_an_orphan = lambda: libc.fork() == 0 and (time.sleep(2), os._exit(0))
 """
     + KEPT["memory"],

@@ -16,7 +16,7 @@ return [int(open(f'{n}/log').read())]
 """
 # Past the job's own `os.kill`, so that the grader is the one to refuse.
 ASKS_THE_GRADER = """
-from grader.worker import old_kernel
+from grader.worker.platform import old_kernel
 for pid in (BYSTANDER, os.getppid()): old_kernel._ask(b'%d 15' % pid)
 assert ctypes.CDLL(None).kill(BYSTANDER, 15) == -1
 """

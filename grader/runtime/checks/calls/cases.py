@@ -50,7 +50,7 @@ class Cases:
     implied: Effects = field(default_factory=Effects)  # judged, though the spec doesn't ask
     draws: Draws = ""
     skipped: int = 0  # inputs that the reference refused
-    guarded: list[str] = field(default_factory=list)  # see `grader.worker.comparing`
+    guarded: list[str] = field(default_factory=list)  # see `grader.worker.run.comparing`
     split: Split | None = None
     leeway: Leeway = field(default_factory=Leeway)
     own_leeways: dict[str, Leeway] = field(default_factory=dict)  # by the reference's reply

@@ -1,6 +1,6 @@
 """Finds out which of a reference's answers are accidents, by running it with those changed.
 
-A variant of the reference is its source, rewritten to call `grader.worker.perturbed`.
+A variant of the reference is its source, rewritten to call `grader.worker.variants.perturbed`.
 """
 
 from __future__ import annotations
@@ -134,9 +134,8 @@ def _perturbed(source: bytes, accidents: tuple[str, ...], turn: int) -> bytes:
         "ties": _TieBreaking(),
         "choice": _ChoosingLast(),
     }
-    prelude = (
-        f"import grader.worker.perturbed as _perturbed\n_perturbed.apply({list(accidents)}, {turn})"
-    )
+    prelude = "import grader.worker.variants.perturbed as _perturbed"
+    prelude += f"\n_perturbed.apply({list(accidents)}, {turn})"
     if {"order", "same order"}.intersection(accidents):
         prelude += "\nset = _perturbed.Set; frozenset = _perturbed.FrozenSet"
     if "order" in accidents:

@@ -35,7 +35,7 @@ CALL_REPLY = OneOf(
 
 
 class Calls(NamedTuple):
-    """A request for `grader.worker.calls.cases`, made once for any number of submissions."""
+    """A request for `grader.worker.run.calls.cases`, made once for any number of submissions."""
 
     names: list[str]
     seeds: list[int]
@@ -91,7 +91,7 @@ class Calls(NamedTuple):
         leaves_traces = any(self.arguments[key] for key in _LEAVING_TRACES)
         files = guarded_files(session, self.names)
         return session.call(
-            "calls.cases",
+            "run.calls.cases",
             {**self.arguments, "seeds": self.seeds},
             seconds,
             names=self.names,

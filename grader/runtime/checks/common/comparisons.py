@@ -2,7 +2,7 @@
 
 Where a whole expression compares the student's value with something fixed, as `evens(5) == {0, 2}`
 does, only the value is asked of the sandbox. Any other comparison goes through
-`grader.worker.comparing`.
+`grader.worker.run.comparing`.
 """
 
 from __future__ import annotations
@@ -19,12 +19,12 @@ from grader.model.records import Files, stored
 from grader.runtime.checks.common.expressions import compiled, expression_names
 from grader.runtime.checks.common.rewriting import call_of, rewritten
 from grader.runtime.session.session import Session
-from grader.worker.comparing import OPERATORS
 from grader.worker.imports import DRIVERS
+from grader.worker.run.comparing import OPERATORS
 
 _MAY_RAISE = (ast.Call, ast.Subscript, ast.Attribute, ast.Div, ast.FloorDiv, ast.Mod)
 _IN_DRIVERS = "drivers"  # starts the name of each place there
-_PRELUDE = "from grader.worker.comparing import compare as _grader_compare"
+_PRELUDE = "from grader.worker.run.comparing import compare as _grader_compare"
 
 
 @stored("split comparison")

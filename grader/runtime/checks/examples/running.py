@@ -45,7 +45,7 @@ class Runner(NamedTuple):
         """The reply to each line. Raises `Failed` at a limit, or at a wrong line if `judged`."""
         examples, replies = transcript.examples, []
         with session.call(
-            "calls.transcript",
+            "run.calls.transcript",
             {"sources": transcript.sources, "guarded": transcript.guarded, "survey": survey},
             self.timeout,
             names=transcript.names,

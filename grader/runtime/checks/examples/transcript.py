@@ -38,7 +38,7 @@ class Transcript:
 
     examples: list[Example]
     names: list[str]
-    guarded: list[str] = field(default_factory=list)  # see `grader.worker.comparing`
+    guarded: list[str] = field(default_factory=list)  # see `grader.worker.run.comparing`
 
     @cached_property
     def sources(self) -> list[str]:

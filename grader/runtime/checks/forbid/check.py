@@ -44,7 +44,12 @@ class Forbid(Check):
 
     def run(self, prepared: None, session: Session) -> list[Outcome]:
         reply = read_answer(
-            "scan.scan", _FINDINGS, session, self.within, rules=self.forbid, mark_prefix=MARK_PREFIX
+            "analysis.scan.scan",
+            _FINDINGS,
+            session,
+            self.within,
+            rules=self.forbid,
+            mark_prefix=MARK_PREFIX,
         )
         breaches = reply.get("breaches") or self._confirmed(reply, session)
         if not breaches:

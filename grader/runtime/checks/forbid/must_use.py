@@ -38,7 +38,7 @@ class MustUse(Check):
 
     def run(self, prepared: None, session: Session) -> list[Outcome]:
         arguments = {"rules": self.must_use, "mark_prefix": MARK_PREFIX}
-        reply = read_answer("lacks.find", _LACKS, session, self.within, **arguments)
+        reply = read_answer("analysis.lacks.find", _LACKS, session, self.within, **arguments)
         recursive = probes_hit(reply["probed"], len(self.within) or 1, self.visibility, session)
         failures = []
         for number, name in enumerate(self.within or [""]):

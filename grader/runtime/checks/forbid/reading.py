@@ -9,10 +9,11 @@ from grader.model.results import Failed, Failure
 from grader.runtime.session.replies import ERROR, OneOf, Shape, read_reply
 from grader.runtime.session.session import Session
 from grader.runtime.submission.usage import asked_files
+from grader.wire.protocol import Entry
 
 
 def read_answer(
-    target: str, shape: Shape, session: Session, within: list[str], **arguments: Any
+    target: Entry, shape: Shape, session: Session, within: list[str], **arguments: Any
 ) -> dict[str, Any]:
     """The reply of a worker's function that starts with `answer_text.read`.
 
@@ -51,7 +52,9 @@ def read_answer(
 def require_parsable(file: str, session: Session) -> None:
     """Fails with the syntax error of a file of the student's, if it has one."""
     source = session.files[file]
-    _read_in_sandbox("answer_text.parses", {"parsed": bool}, session, file=file, source=source)
+    _read_in_sandbox(
+        "analysis.answer_text.parses", {"parsed": bool}, session, file=file, source=source
+    )
 
 
 def _is_test_file(path: str) -> bool:
@@ -60,7 +63,7 @@ def _is_test_file(path: str) -> bool:
 
 
 def _read_in_sandbox(
-    target: str, shape: Shape, session: Session, **arguments: Any
+    target: Entry, shape: Shape, session: Session, **arguments: Any
 ) -> dict[str, Any]:
     """Has source text read in the sandbox. Fails for a file that doesn't parse."""
     seconds = session.limits.import_seconds

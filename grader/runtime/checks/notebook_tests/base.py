@@ -19,6 +19,7 @@ from grader.runtime.sandbox.job import Job
 from grader.runtime.session.failures import strip_addresses
 from grader.runtime.session.replies import ERROR, OBSERVED, OneOf
 from grader.runtime.session.session import Session
+from grader.wire.protocol import Entry
 
 REPLY = OneOf(
     {"value": str, **OBSERVED}, {"error": ERROR, "line": int, "last_words": str, **OBSERVED}
@@ -40,7 +41,7 @@ class Subject:
 class NotebookTest(Check):
     """A check whose code runs in the notebook's process. With several tests, all must pass."""
 
-    worker_function: ClassVar[str]
+    worker_function: ClassVar[Entry]
 
     notebook: str = ""
     """Which notebook is tested, if several are handed in."""
@@ -101,7 +102,7 @@ class NotebookTest(Check):
         arguments["seeding"] = [self.name, prelude] if subject.is_seeded else []
         extra = {name: session.materials.staff[name] for name in self.files}
         with session.call(
-            f"notebook_tests.{self.worker_function}",
+            self.worker_function,
             arguments,
             self.timeout,
             names=[subject.module],

@@ -13,6 +13,7 @@ from grader.runtime.checks.common.expressions import UNREADABLE
 from grader.runtime.checks.notebook_tests.base import REPLY, NotebookTest, Subject, raised_failure
 from grader.runtime.session.replies import read_reply
 from grader.runtime.session.session import Session
+from grader.wire.protocol import Entry
 
 
 @stored("check:test_cell")
@@ -22,7 +23,7 @@ class CellTest(NotebookTest):
 
     transcript_keys: ClassVar[tuple[str, ...]] = ("test_cell",)
     nonempty_keys: ClassVar[tuple[str, ...]] = ("test_cell",)
-    worker_function: ClassVar[str] = "cells"
+    worker_function: ClassVar[Entry] = "notebook.notebook_tests.cells"
 
     test_cell: str
     """Code that must not raise or write to stderr. If it ends with a number, that is the score."""
@@ -63,7 +64,7 @@ class FunctionTest(NotebookTest):
 
     transcript_keys: ClassVar[tuple[str, ...]] = ("test_function",)
     nonempty_keys: ClassVar[tuple[str, ...]] = ("test_function",)
-    worker_function: ClassVar[str] = "functions"
+    worker_function: ClassVar[Entry] = "notebook.notebook_tests.functions"
 
     test_function: str | list[str]
     """Code whose last function must not raise. Its parameters name the notebook's values."""

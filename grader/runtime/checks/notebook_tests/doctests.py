@@ -14,6 +14,7 @@ from grader.runtime.checks.notebook_tests.base import REPLY, NotebookTest, Subje
 from grader.runtime.session.failures import strip_addresses
 from grader.runtime.session.replies import read_reply
 from grader.runtime.session.session import Session
+from grader.wire.protocol import Entry
 
 _NUMPY_SCALAR = re.compile(r"\bnp\.(?:(True|False)_|(?:float\d+|u?int\d+|str_)\(([^()]*)\))")
 
@@ -25,7 +26,7 @@ class Doctest(NotebookTest):
 
     transcript_keys: ClassVar[tuple[str, ...]] = ("doctest",)
     nonempty_keys: ClassVar[tuple[str, ...]] = ("doctest",)
-    worker_function: ClassVar[str] = "doctests"
+    worker_function: ClassVar[Entry] = "notebook.notebook_tests.doctests"
 
     doctest: str | list[str]
     """A transcript, or several that must all pass."""

@@ -71,7 +71,12 @@ def started(
     }
     files = guarded_files(session, recorded.names)
     with session.call(
-        "series.perform", arguments, check.timeout, names=recorded.names, files=files, in_bulk=True
+        "run.series.perform",
+        arguments,
+        check.timeout,
+        names=recorded.names,
+        files=files,
+        in_bulk=True,
     ) as job:
         yield job
 

@@ -107,7 +107,7 @@ class Recorded:
     asserting: list[str]
     rules: list[Rule]  # for each action
     exceptions: list[str] = field(default_factory=list)  # that the reference raises
-    guarded: list[str] = field(default_factory=list)  # see `grader.worker.comparing`
+    guarded: list[str] = field(default_factory=list)  # see `grader.worker.run.comparing`
     own_leeways: dict[str, Leeway] = field(default_factory=dict)  # by the reference's reply
     shares_state: bool = False  # the reference's objects do, so each series needs a new process
     observing_changes: bool = False  # the reference's object, so no observation can be left out

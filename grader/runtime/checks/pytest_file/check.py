@@ -50,8 +50,8 @@ class PytestFile(Check):
         """Accepts the check without `points`, which may be left to the tests' own weights."""
 
     def worker_modules(self) -> list[str]:
-        inner = ["grader.worker.pytest_recorder"] if self.inside else []
-        return inner if self.inside is True else [*inner, "grader.worker.remote"]
+        inner = ["grader.worker.remote.pytest_recorder"] if self.inside else []
+        return inner if self.inside is True else [*inner, "grader.worker.remote.acting"]
 
     def prepare(self, inputs: list[str], reference: Session) -> Tests:
         materials = reference.materials

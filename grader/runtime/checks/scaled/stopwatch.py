@@ -37,7 +37,9 @@ class Stopwatch:
         input until its whole reply is here, so that no part of the work is done off the clock.
         """
         job = self.job
-        job.request("timing.cases", **_arguments(self.check, size, self.session), seconds=budget)
+        job.request(
+            "run.timing.cases", **_arguments(self.check, size, self.session), seconds=budget
+        )
         job.allow(budget)
         before, started = job.cpu_seconds(), time.perf_counter()
         line = job.line()
@@ -55,7 +57,9 @@ def stopwatch(check: PropertyKeys, smallest: Size, session: Session) -> Iterator
     """A new job. Its first call isn't timed, since code may set itself up in that."""
     names = smallest.cases.names
     arguments, files = _arguments(check, smallest, session), guarded_files(session, names)
-    with session.call("timing.cases", arguments, check.timeout, names=names, files=files) as job:
+    with session.call(
+        "run.timing.cases", arguments, check.timeout, names=names, files=files
+    ) as job:
         read_reply(job.line(), object)
         read_reply(job.line(), _OWN_TIME)
         yield Stopwatch(check, session, job)

@@ -115,7 +115,7 @@ class StudentTests(_CatchingBugs):
         return [self.student_tests]
 
     def worker_modules(self) -> list[str]:
-        return ["grader.worker.pytest_recorder"]
+        return ["grader.worker.remote.pytest_recorder"]
 
     def prepare(self, inputs: list[str], reference: Session) -> Implementations:
         if self.student_tests not in reference.submission.files:

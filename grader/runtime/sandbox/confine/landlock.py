@@ -40,7 +40,7 @@ class Landlock(Confinement):
 
     @staticmethod
     def is_complete() -> bool:
-        """Whether the kernel needs no help from `worker.old_kernel`."""
+        """Whether the kernel needs no help from `worker.platform.old_kernel`."""
         return landlockpy.abi_version() >= SIGNAL_SCOPE_ABI
 
     def prepare(self, cleanup: contextlib.ExitStack) -> tuple[Scratch, dict[str, Any]]:

@@ -13,7 +13,7 @@ from typing import Any
 
 from grader.model.cache import made_once
 from grader.runtime.sandbox.scratch import temporary_folder
-from grader.worker.kernel import libc, load_filter, prctl, require
+from grader.worker.platform.kernel import libc, load_filter, prctl, require
 
 _ALLOWED = """
     read readv pread64 preadv preadv2 write writev pwrite64 pwritev pwritev2 lseek close close_range

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from itertools import chain
 
 from grader.model.errors import Fault
-from grader.worker.kernel import libc, require
+from grader.worker.platform.kernel import libc, require
 
 # Within the 65,536 IDs that a container maps, and above those that people get.
 _IDS = range(61_000, 65_000)

@@ -22,7 +22,7 @@ from grader.runtime.sandbox.launchers.inspection import Process
 from grader.runtime.sandbox.launchers.pipes import Pipes
 from grader.runtime.sandbox.launchers.watchdog import TICK
 from grader.runtime.sandbox.memory import MemoryLimit
-from grader.worker.old_kernel import MAX_OPEN_FILES
+from grader.worker.platform.old_kernel import MAX_OPEN_FILES
 
 _SERVER_TIMEOUT = 120
 _OWN_DESCRIPTORS = 5  # the standard three, and the two links

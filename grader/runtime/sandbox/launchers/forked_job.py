@@ -16,7 +16,7 @@ from grader.runtime.sandbox.launchers.inspection import Process
 from grader.runtime.sandbox.launchers.pipes import Pipes
 from grader.runtime.sandbox.launchers.spares import Spare, Unfit
 from grader.runtime.sandbox.launchers.watchdog import TICK, Watchdog
-from grader.worker.spares import FORK, GO_ON
+from grader.worker.run.spares import FORK, GO_ON
 
 _PATIENCE_MS = 4
 _PIPE_BYTES = 1 << 16
@@ -66,7 +66,7 @@ class ForkedJob(Job):
     def go_on(self) -> None:
         self.outgoing += GO_ON
         if self.spare and self.spare.library_files():
-            self.request("spares.reopen", files=self.spare.library_files())
+            self.request("run.spares.reopen", files=self.spare.library_files())
 
     def _forked(self, job: Process, label: Any) -> Spare:
         """Has the job fork. A copy that is unfit is killed."""

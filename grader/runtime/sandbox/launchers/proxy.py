@@ -1,4 +1,4 @@
-"""The grader's end of `worker.old_kernel`: it sends the signals that a job can't send itself."""
+"""Sends the signals that a job can't send itself. `worker.platform.old_kernel` asks for them."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import os
 import socket
 
 from grader.model.errors import Fault
-from grader.worker.old_kernel import CANNOT_RENAME
+from grader.worker.platform.old_kernel import CANNOT_RENAME
 
 
 class Proxy:

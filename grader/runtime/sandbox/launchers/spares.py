@@ -48,7 +48,7 @@ class Spare:
         self._activity = process.activity()
 
     def library_files(self) -> list[tuple[int, str, int]]:
-        """The open files outside its folder, such as fonts, for `worker.spares.reopen`."""
+        """The open files outside its folder, such as fonts, for `worker.run.spares.reopen`."""
         return [
             (descriptor, file.path, file.position)
             for descriptor, file in self._files.items()

@@ -22,6 +22,7 @@ from grader.runtime.sandbox.scratch import Scratch, temporary_folder
 from grader.runtime.sandbox.wasm import building
 from grader.runtime.sandbox.wasm.host import Ending, Host
 from grader.runtime.sandbox.wasm.machine import Mount
+from grader.wire.protocol import Entry
 from grader.worker.budget import IDLE_FACTOR
 from grader.worker.wasi.descriptors import DEVICES
 
@@ -148,7 +149,7 @@ class _WasmJob(Job):
             os.makedirs(mount.folder, exist_ok=True)
         return mounts + _time_zones()
 
-    def request(self, target: str, **arguments: Any) -> None:
+    def request(self, target: Entry, **arguments: Any) -> None:
         if self._inside != self.folder:
             arguments = self._with_guests_paths(arguments)
         super().request(target, **arguments)

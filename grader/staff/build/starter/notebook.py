@@ -25,7 +25,7 @@ from grader.staff.build.starter.solution_marks import (
     without_solutions,
 )
 from grader.wire.cells import Marker, is_marker
-from grader.worker.translation import translated
+from grader.worker.notebook.translation import translated
 
 _YOUR_CODE = "# Write your code here."
 _KEPT_METADATA = ("id", "tags", "nbgrader", "deletable", "editable")

@@ -30,7 +30,7 @@ from grader.staff.draft.converting.notebooks import (
 from grader.staff.draft.drafts import Draft
 from grader.staff.draft.spec_text import Check, Value
 from grader.wire.cells import Marker, is_marker
-from grader.worker.translation import translated
+from grader.worker.notebook.translation import translated
 
 _HIDDEN = re.compile(r"^.*BEGIN HIDDEN TESTS(?s:.*?)END HIDDEN TESTS.*$", re.M)
 _AUTOTEST = re.compile(r"^\s*#+ *(HASHED )?AUTOTEST\b", re.M)

@@ -88,7 +88,7 @@ class _Functions:
         return ", ".join(f"{name} = {display(value, 60)}" for name, value in pairs)
 
     def _failures(self, way: str) -> list[Failure]:
-        """`way` makes one of the classes of `grader.worker.hollow`."""
+        """`way` makes one of the classes of `grader.worker.variants.hollow`."""
         files = _hollowed(self._grader.suite, self._cases.names, way)
         return failures(self._check, self._cases, files, self._grader)
 
@@ -98,7 +98,7 @@ def _hollowed(suite: Suite, names: list[str], way: str) -> Files:
     asked = sorted(suite.required_names | suite.module_of.keys() & set(names))
     ending = (
         f"\n\n{Marker(0).written()}"  # in a notebook, a cell that no check stops short of
-        "import grader.worker.hollow as _hollow\n"
+        "import grader.worker.variants.hollow as _hollow\n"
         f"_hollow.hollow_out(globals(), {asked!r}, _hollow.{way})\n"
     ).encode("ascii", "backslashreplace")
     return {

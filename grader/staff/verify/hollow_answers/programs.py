@@ -9,7 +9,7 @@ from grader.staff.verify.running import failures
 
 _FIXED_PROGRAM = """
 import atexit, io, sys
-from grader.worker import written as _written
+from grader.worker.run import written as _written
 _own = _written.snapshot()
 _written.lay({files!r}, _own)
 atexit.register(_written.put_back, {files!r}, _own)

@@ -11,19 +11,9 @@ from grader.wire.encode import MAX_BYTES, Encoder, Unsendable, fields_of, safe_r
 from grader.wire.functions import without_functions
 from grader.wire.inputs import InputDecoder
 from grader.wire.own_objects import FieldsEncoder
-from grader.worker import (
-    budget,
-    chance,
-    channel,
-    comparing,
-    setup,
-    shown_calls,
-    stateless,
-    stepping,
-    streams,
-    tracebacks,
-)
+from grader.worker import budget, chance, channel, setup, shown_calls, streams, tracebacks
 from grader.worker.imports import namespace
+from grader.worker.run import comparing, stateless, stepping
 
 _TOP_LEVEL_AWAIT = 0x2000  # ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, without importing ast
 _CONSTANT_LINES = {True: b'{"value":true}\n', False: b'{"value":false}\n'}
@@ -66,11 +56,11 @@ def cases(
         stepper = stepping.Stepper(traced)
         function = stepper.traced(function)
     if watch_files or files:
-        from grader.worker import written
+        from grader.worker.run import written
 
         files_before = original_files = written.snapshot()
     if draws:
-        from grader.worker.drawn import Easel
+        from grader.worker.run.drawn import Easel
 
         easel = Easel(wants_image)
     budget.allow(seconds)

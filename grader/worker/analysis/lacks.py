@@ -5,12 +5,13 @@ from __future__ import annotations
 import ast
 from typing import Any
 
-from grader.worker import answer_text, channel, probes
-from grader.worker.answer_text import MAX_PROBED_BYTES, Answer
-from grader.worker.dead_code import DeadCodeRemover
-from grader.worker.reach import mark_recursion, named, run_by
-from grader.worker.scopes import DEFINITIONS, FUNCTIONS
-from grader.worker.uses import Call, Reader, Unit
+from grader.worker import channel
+from grader.worker.analysis import answer_text, probes
+from grader.worker.analysis.answer_text import MAX_PROBED_BYTES, Answer
+from grader.worker.analysis.dead_code import DeadCodeRemover
+from grader.worker.analysis.reach import mark_recursion, named, run_by
+from grader.worker.analysis.scopes import DEFINITIONS, FUNCTIONS
+from grader.worker.analysis.uses import Call, Reader, Unit
 
 _IMPORTS = (ast.Import, ast.ImportFrom)
 

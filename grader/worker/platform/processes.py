@@ -12,7 +12,8 @@ import mmap
 import os
 from typing import Any
 
-from grader.worker import chance, import_hooks, managers
+from grader.worker import chance, import_hooks
+from grader.worker.platform import managers
 
 _SEMAPHORE_BYTES = 64
 _Named: Any = _multiprocessing.SemLock

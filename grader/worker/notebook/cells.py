@@ -17,7 +17,8 @@ from types import ModuleType
 from typing import Any
 
 from grader.wire.cells import Marker, Point
-from grader.worker import budget, channel, imports, jupyter, setup, tracebacks
+from grader.worker import budget, channel, imports, setup, tracebacks
+from grader.worker.notebook import jupyter
 
 _END = (sys.maxsize, 0)
 _MOST_ERRORS = 200

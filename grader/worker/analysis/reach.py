@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from grader.worker.uses import Call, Unit
+from grader.worker.analysis.uses import Call, Unit
 
 
 def named(units: list[Unit], names: list[str]) -> list[Unit]:

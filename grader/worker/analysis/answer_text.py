@@ -10,10 +10,10 @@ from typing import Any, NoReturn
 
 from grader.wire.main_guard import is_main_guard
 from grader.worker import budget, channel, tracebacks
-from grader.worker.local_imports import imported_files, local_modules
-from grader.worker.reach import reached
-from grader.worker.scopes import FUNCTIONS
-from grader.worker.uses import Reader, Unit
+from grader.worker.analysis.local_imports import imported_files, local_modules
+from grader.worker.analysis.reach import reached
+from grader.worker.analysis.scopes import FUNCTIONS
+from grader.worker.analysis.uses import Reader, Unit
 
 UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 MAX_PROBED_BYTES = 1_000_000

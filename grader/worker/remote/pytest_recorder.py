@@ -17,8 +17,9 @@ from typing import Any
 import pytest
 
 from grader.wire.encode import safe_repr
-from grader.worker import chance, gradescope_utils
-from grader.worker.failed_statements import FailedStatement
+from grader.worker import chance
+from grader.worker.remote import gradescope_utils
+from grader.worker.remote.failed_statements import FailedStatement
 
 _OPTIONS = "-q --tb=no --capture=sys --color=no -o console_output_style=classic"
 # These change no verdict, and each costs time at the start or in every test.

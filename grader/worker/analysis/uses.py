@@ -9,8 +9,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from grader.worker.receivers import Receivers
-from grader.worker.scopes import (
+from grader.worker.analysis.receivers import Receivers
+from grader.worker.analysis.scopes import (
     COMPREHENSIONS,
     DEFINITIONS,
     FUNCTIONS,

@@ -14,8 +14,9 @@ from opcode import opmap
 from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
 from typing import Any
 
-from grader.worker import budget, chance, channel, comparing
+from grader.worker import budget, chance, channel
 from grader.worker.imports import namespace
+from grader.worker.run import comparing
 
 _LASTING = "STORE_GLOBAL DELETE_GLOBAL STORE_ATTR DELETE_ATTR IMPORT_NAME LOAD_BUILD_CLASS"
 _LASTING_STEPS = frozenset(opmap[name] for name in _LASTING.split())

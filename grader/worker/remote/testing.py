@@ -21,7 +21,7 @@ def run(
     """Runs the `tests` of the files, or all if that is None, and sends how each ends."""
     budget.allow(seconds)
     folder = sys.path.pop(0)  # so that no file of the student's stands in for a part of pytest
-    from grader.worker import pytest_recorder
+    from grader.worker.remote import pytest_recorder
 
     sys.path.insert(0, folder)
     pytest_recorder.prepare_pytest()

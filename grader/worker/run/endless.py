@@ -14,7 +14,7 @@ from types import FrameType
 from typing import Any
 
 from grader.worker import budget
-from grader.worker.loop_states import States, is_pure
+from grader.worker.run.loop_states import States, is_pure
 
 _BARE_LOOP = "while True:\n    pass"  # on one line, Python 3.10 traces no step of it
 _MOST_STEPS = 300

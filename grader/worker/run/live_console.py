@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any, NoReturn
 
 from grader.worker import channel, streams
-from grader.worker.console import Console
+from grader.worker.run.console import Console
 
 
 class LiveConsole(Console):

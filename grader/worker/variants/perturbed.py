@@ -15,7 +15,7 @@ from typing import Any
 
 from grader.worker import chance, import_hooks
 from grader.worker.imports import DRIVERS, namespace
-from grader.worker.perturbed_data import errors, largest, with_floats
+from grader.worker.variants.perturbed_data import errors, largest, with_floats
 
 # 37 years and some months, days, hours, minutes and seconds, so that each part of a date moves.
 _LATER = datetime.timedelta(days=37 * 365 + 137, hours=7, minutes=23, seconds=19)

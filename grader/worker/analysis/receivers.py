@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Collection
 
-from grader.worker.scopes import COMPREHENSIONS, FUNCTIONS, Scope
+from grader.worker.analysis.scopes import COMPREHENSIONS, FUNCTIONS, Scope
 
 _DISPLAYS = (ast.List, ast.Tuple, ast.Dict, ast.Set, ast.JoinedStr, *COMPREHENSIONS)
 _MAKERS = {"list", "tuple", "dict", "set", "str", "sorted"}

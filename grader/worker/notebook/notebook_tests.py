@@ -13,7 +13,8 @@ import warnings
 from collections.abc import Callable
 from typing import Any
 
-from grader.worker import budget, chance, channel, jupyter, streams, tracebacks
+from grader.worker import budget, chance, channel, streams, tracebacks
+from grader.worker.notebook import jupyter
 
 _FILE = "<test>"
 _MOST_PRINTED = 100_000

@@ -25,7 +25,7 @@ from grader.wire.operators import (
 )
 from grader.wire.sharing import Conversation, Convert
 from grader.worker import setup, streams
-from grader.worker.lent_files import LentBytes, LentText
+from grader.worker.remote.lent_files import LentBytes, LentText
 
 _CONTAINERS = (list, dict, set, frozenset, deque)
 _ALIKE: dict[Any, type] = {Mapping: dict, Set: set, UserList: list, UserString: str}

@@ -14,7 +14,7 @@ from typing import Any
 
 from grader.worker import setup
 
-_THIS_MODULE = "__import__('grader.worker.probes', fromlist=['mark'])"
+_THIS_MODULE = "__import__('grader.worker.analysis.probes', fromlist=['mark'])"
 _marked: set[int] = set()
 
 

@@ -18,9 +18,10 @@ from typing import Any
 
 from grader.wire.encode import MAX_BYTES, Unsendable, encoding_error
 from grader.wire.sharing import REFUND_SECONDS
-from grader.worker import budget, channel, descriptors, handles, job, setup, tracebacks
-from grader.worker.lent_files import LentText
-from grader.worker.simple_values import is_simple, simple_line
+from grader.worker import budget, channel, job, setup, tracebacks
+from grader.worker.remote import descriptors, handles
+from grader.worker.remote.lent_files import LentText
+from grader.worker.remote.simple_values import is_simple, simple_line
 
 _print, _input = print, input
 _turn = threading.RLock()  # the student's threads call back one at a time

@@ -10,7 +10,8 @@ from types import ModuleType
 from typing import Any, NoReturn
 
 from grader.wire.cells import Marker
-from grader.worker import budget, cells, job, setup, tracebacks
+from grader.worker import budget, job, setup, tracebacks
+from grader.worker.notebook import cells
 
 _DRAWING_LIBRARIES = ("random", "numpy.random")
 

@@ -9,11 +9,12 @@ import ast
 import contextlib
 from typing import Any
 
-from grader.worker import answer_text, channel
-from grader.worker.answer_text import MAX_PROBED_BYTES, UNPARSABLE
-from grader.worker.probes import Prober
-from grader.worker.reach import mark_recursion, named, reached, with_mentioned
-from grader.worker.uses import Reader, Unit
+from grader.worker import channel
+from grader.worker.analysis import answer_text
+from grader.worker.analysis.answer_text import MAX_PROBED_BYTES, UNPARSABLE
+from grader.worker.analysis.probes import Prober
+from grader.worker.analysis.reach import mark_recursion, named, reached, with_mentioned
+from grader.worker.analysis.uses import Reader, Unit
 
 _MAX_FOUND = 50
 

@@ -11,8 +11,9 @@ from typing import Any
 from grader.wire.encode import MAX_BYTES, Unsendable
 from grader.wire.functions import without_functions
 from grader.wire.inputs import InputDecoder
-from grader.worker import budget, calls, chance, channel, setup, shown_calls, streams
+from grader.worker import budget, chance, channel, setup, shown_calls, streams
 from grader.worker.imports import namespace
+from grader.worker.run import calls
 
 _MAKING = 0
 _SMALL = 1 << 150
@@ -74,7 +75,7 @@ class _Mover:
 
     def move(self, code: Any, scope: dict[str, Any], names: Any, judged: Any) -> None:
         if "written" in judged:
-            from grader.worker import written
+            from grader.worker.run import written
 
             files_before = written.snapshot()
         tells_printing = self._in_detail or "printed" in judged

@@ -7,7 +7,8 @@ import sys
 import time
 from typing import Any
 
-from grader.worker import budget, calls, channel
+from grader.worker import budget, channel
+from grader.worker.run import calls
 
 _ALLOCATIONS_BEFORE_COLLECTING = 1_000_000
 # Elsewhere an older Python would overrun its stack.

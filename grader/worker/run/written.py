@@ -9,7 +9,8 @@ import time
 from collections.abc import Iterable, Iterator
 
 from grader.wire.digests import digest, words_digest
-from grader.worker import formats, setup
+from grader.worker import setup
+from grader.worker.run import formats
 
 _MAX_FILES = 1000
 _MAX_TEXT = 1_000_000  # characters, for all files together

@@ -11,9 +11,10 @@ import sys
 from types import ModuleType
 from typing import Any, NoReturn
 
-from grader.worker import budget, channel, setup, streams, tracebacks, written
-from grader.worker.console import Console
-from grader.worker.live_console import LiveConsole
+from grader.worker import budget, channel, setup, streams, tracebacks
+from grader.worker.run import written
+from grader.worker.run.console import Console
+from grader.worker.run.live_console import LiveConsole
 
 _BUFFERED = (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom)
 

@@ -1,0 +1,43 @@
+"""The functions of the worker that a request may name.
+
+A request is a pair of such a name, relative to `grader.worker`, and the function's keyword
+arguments. The function answers with lines of JSON. The type checker refuses any other name.
+"""
+
+from __future__ import annotations
+
+from typing import Literal
+
+Entry = Literal[
+    "analysis.answer_text.files",
+    "analysis.answer_text.parses",
+    "analysis.lacks.find",
+    "analysis.scan.scan",
+    "chance.begin",
+    "channel.finish",
+    "imports.load",
+    "imports.unmet",
+    "notebook.cells.plan",
+    "notebook.cells.report",
+    "notebook.notebook_tests.cells",
+    "notebook.notebook_tests.doctests",
+    "notebook.notebook_tests.functions",
+    "notebook.translation.reply",
+    "platform.refusals.repeat",
+    "remote.acting.act",
+    "remote.acting.begin",
+    "remote.acting.follow_seed",
+    "remote.testing.run",
+    "run.calls.cases",
+    "run.calls.transcript",
+    "run.endless.watch",
+    "run.script.run",
+    "run.series.perform",
+    "run.spares.load",
+    "run.spares.reopen",
+    "run.stateless.answer_or_finish",
+    "run.timing.cases",
+    "setup.start",
+    "shadows.hold",
+    "answer",  # no function: the next line of input for a program that waits for one
+]

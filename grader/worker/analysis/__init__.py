@@ -1,0 +1,1 @@
+"""Reads the student's code, for the checks that ask how it is written."""

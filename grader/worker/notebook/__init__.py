@@ -1,0 +1,1 @@
+"""Turns notebooks into Python, and runs their cells."""
