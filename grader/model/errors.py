@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterable
 
 
@@ -24,6 +25,20 @@ class Mistake(Exception):
 
 class ReferenceFails(Mistake):
     """The reference doesn't pass its own assignment. For `verify` that is a finding."""
+
+
+class Question(Mistake):
+    """Only the handout can say what is right here, so staff must add one line to the check.
+
+    `answers` has each value that the key `setting` may get, with its meaning. The last answer is
+    the one that asks least of students.
+    """
+
+    def __init__(self, cause: str, setting: str, answers: list[tuple[object, str]]) -> None:
+        lines = [f"    {setting}: {json.dumps(value)}  # {meaning}" for value, meaning in answers]
+        super().__init__(cause, "\n".join(["Add one of these lines to the check.", *lines]))
+        self.setting = setting
+        self.lenient_answer = answers[-1][0]
 
 
 class Fault(Exception):

@@ -7,9 +7,9 @@ from pathlib import Path
 from grader.model.installation import PACKAGE_FOLDER
 from grader.model.records import Files
 
-_SHIPPED_FOLDERS = ("runtime", "worker", "wire", "model", "grid")
-# These solve mazes, or make them with a solver.
-_NOT_FOR_STUDENTS = ("grader/grid/solvers.py", "grader/grid/strategies.py")
+_SHIPPED_FOLDERS = ("record", "runtime", "worker", "wire", "model", "grid")
+# A kit has no reference to record. The two modules solve mazes, or make them with a solver.
+_NOT_FOR_STUDENTS = ("grader/record/", "grader/grid/solvers.py", "grader/grid/strategies.py")
 
 
 def for_gradescope() -> Files:
@@ -23,10 +23,11 @@ def for_gradescope() -> Files:
 
 
 def for_students() -> Files:
-    """The same, less the grid's solvers."""
-    return {name: data for name, data in for_gradescope().items() if name not in _NOT_FOR_STUDENTS}
+    """All that running the visible checks takes."""
+    files = for_gradescope()
+    return {name: data for name, data in files.items() if not name.startswith(_NOT_FOR_STUDENTS)}
 
 
 def students_lack(module: str) -> bool:
     """Whether this dotted name is of a module that Gradescope gets, and a kit doesn't."""
-    return f"{module.replace('.', '/')}.py" in _NOT_FOR_STUDENTS
+    return f"{module.replace('.', '/')}.py".startswith(_NOT_FOR_STUDENTS)

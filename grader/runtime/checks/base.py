@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 import keyword
 import math
 import zlib
@@ -43,6 +44,9 @@ class Check:
     packages: ClassVar[tuple[str, ...]] = ()
     """What has to be installed where the check runs, such as `pytest`."""
 
+    recorder: ClassVar[str] = ""
+    """The module of `grader.record` whose `record` function prepares this kind, if it has one."""
+
     name: str
     points: float | None = None
     visibility: Visibility = "after_published"
@@ -62,7 +66,9 @@ class Check:
 
     def prepare(self, inputs: list[str], reference: Session) -> Any:
         """Returns plain data for `run`. Building then runs the check on the reference."""
-        return None
+        if not self.recorder:
+            return None
+        return importlib.import_module(self.recorder).record(self, inputs, reference)
 
     def run(self, prepared: Any, session: Session) -> list[Outcome]:
         """May raise `Failed`, which fails all of `unscored_outcomes`."""
@@ -189,7 +195,9 @@ class Generated(Check):
 
     def prepare_further(self, built: Any, inputs: list[str], reference: Session) -> Any:
         """Prepares other inputs, to be judged as those are for which `built` was prepared."""
-        return self.prepare(inputs, reference)
+        if not self.recorder:
+            return self.prepare(inputs, reference)
+        return importlib.import_module(self.recorder).record_further(self, built, inputs, reference)
 
     def earned(self, points: float, passed: int, count: int) -> float:
         """What is left of some points if only `passed` of `count` inputs pass.
