@@ -28,17 +28,18 @@ class ReferenceFails(Mistake):
 
 
 class Question(Mistake):
-    """Only the handout can say what is right here, so staff must add one line to the check.
+    """Only the handout can say what is right here, so staff must add one line to the check."""
 
-    `answers` has each value that the key `setting` may get, with its meaning. The last answer is
-    the one that asks least of students.
-    """
+    lenient_answer: dict[str, object]
+    """The key and the value that ask least of students. Drafts and stored suites take these."""
 
-    def __init__(self, cause: str, setting: str, answers: list[tuple[object, str]]) -> None:
-        lines = [f"    {setting}: {json.dumps(value)}  # {meaning}" for value, meaning in answers]
-        super().__init__(cause, "\n".join(["Add one of these lines to the check.", *lines]))
-        self.setting = setting
-        self.lenient_answer = answers[-1][0]
+    @staticmethod
+    def of(cause: str, key: str, answers: list[tuple[object, str]]) -> Question:
+        """`answers` has each possible value with its meaning, and the most lenient last."""
+        lines = [f"    {key}: {json.dumps(value)}  # {meaning}" for value, meaning in answers]
+        question = Question(cause, "\n".join(["Add one of these lines to the check.", *lines]))
+        question.lenient_answer = {key: answers[-1][0]}
+        return question
 
 
 class Fault(Exception):

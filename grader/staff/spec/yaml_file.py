@@ -67,7 +67,8 @@ class YamlFile:
         key = (*base, *mistake.key)
         while key not in self._lines:
             key = key[:-1]
-        return type(mistake)(mistake.cause, mistake.fix, place=f"{self.path}:{self._lines[key]}")
+        mistake.key, mistake.place = (), f"{self.path}:{self._lines[key]}"
+        return mistake
 
     def validated(self, kind: type[T], content: Any, base: Key = ()) -> T:
         """`content` as an instance of a dataclass."""
