@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import bisect
+import json
 import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from grader.model.errors import Mistake
+from grader.model.errors import Mistake, Question
 from grader.model.files import write_tree
 from grader.model.records import Files
 from grader.runtime.checks.pytest_file.check import PytestFile
@@ -17,7 +18,7 @@ from grader.runtime.suite import Suite
 from grader.staff.build import built
 from grader.staff.build.builder import unprepared
 from grader.staff.draft.rivals import disputes
-from grader.staff.draft.spec_text import Check, Rival, Value, spec_text
+from grader.staff.draft.spec_text import Check, Rival, Value, as_value, spec_text
 from grader.staff.spec.course import LOCK, SPEC, Assignment
 from grader.staff.spec.reading import Spec
 
@@ -101,7 +102,12 @@ def _yield_to_rivals(draft: Draft, suite: Suite) -> bool:
 def _give_way(draft: Draft, check: Check, mistake: Mistake, folder: Path) -> None:
     reason = " ".join(mistake.cause.split())[:300]
     cause = "\n".join([mistake.cause, *draft.left_out])  # which may name a file that it needs
-    if check.fallback:
+    answer = mistake.lenient_answer if isinstance(mistake, Question) else {}
+    if answer.keys() - check.keys.keys():
+        check.keys |= {key: as_value(value) for key, value in answer.items()}
+        lines = ", ".join(f"`{key}: {json.dumps(value)}`" for key, value in answer.items())
+        draft.notes.append(f'"{check.name}" has {lines}, which asks least of students. {reason}')
+    elif check.fallback:
         draft.checks[draft.checks.index(check)] = check.fallback
     elif check.is_essential:
         raise Mistake(cause, "See that the solution passes its tests on this machine.")

@@ -56,6 +56,13 @@ class Check:
     is_essential: bool = False  # without a fallback, its refusal ends the drafting
 
 
+def as_value(data: object) -> Value:
+    """A text, a switch, a number or a list of names, in the form that `spec_text` writes."""
+    if isinstance(data, list):
+        return list(map(str, data))
+    return data if isinstance(data, str) else json.dumps(data)
+
+
 def spec_text(
     settings: dict[str, Value], checks: list[Check], left_out: list[str]
 ) -> tuple[str, list[int]]:
