@@ -3,25 +3,26 @@
 from __future__ import annotations
 
 import contextlib
+import sys
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from typing import Any
 
 from grader.model.errors import Fault
 from grader.model.results import VISIBILITIES, Failed, Failure, Outcome, Result, Visibility
-from grader.runtime import contention
 from grader.runtime.checks.base import Check
-from grader.runtime.python_version import require_python_for
+from grader.runtime.grading import contention
+from grader.runtime.grading.stepped import Steps, cell_order
+from grader.runtime.grading.turns import Turn, require_evidence, seconds_lost, share_of
+from grader.runtime.reports.text import failure_text
 from grader.runtime.sandbox import clock, open_sandbox
 from grader.runtime.sandbox.job import Sandbox
 from grader.runtime.session.preloading import worth_preloading
 from grader.runtime.session.refusals import require_no_refusal
 from grader.runtime.session.session import Session
 from grader.runtime.session.staff_code import StaffCode
-from grader.runtime.stepped import Steps, cell_order
 from grader.runtime.submission import Submission
 from grader.runtime.suite import Suite
-from grader.runtime.turns import Turn, require_evidence, seconds_lost, share_of
 
 
 class Grader:
@@ -85,7 +86,7 @@ class Grader:
             session = self.session(submission)
             run = _Run(checks, self.suite.prepared, session)
             outcomes = run.outcomes()
-            require_python_for(outcomes, settings.python)
+            _require_python_for(outcomes, settings.python)
             if not all(outcome.passed for outcome in outcomes):
                 require_no_refusal(session)
         except Exception as error:
@@ -169,3 +170,18 @@ class _Run:
     def _all_failed(self, check: Check, failure: Failure) -> list[Outcome]:
         unscored = check.unscored_outcomes(self._prepared[check.name])
         return [replace(outcome, failures=[failure]) for outcome in unscored]
+
+
+def _require_python_for(outcomes: list[Outcome], promised: str) -> None:
+    """Raises a Fault if this Python is older than promised, and a failure may be due to that."""
+    version = sys.version_info[:2]
+    if not promised or version >= tuple(int(part) for part in promised.split(".")[:2]):
+        return
+    for outcome in outcomes:
+        for failure in outcome.failures:
+            if failure.version_dependent:
+                raise Fault(
+                    f"The assignment is for Python {promised}, and this is Python "
+                    f"{version[0]}.{version[1]}. Use {promised}, where this may not happen:\n"
+                    + failure_text(failure)
+                )

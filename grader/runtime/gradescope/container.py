@@ -18,11 +18,11 @@ from grader.model.results import VISIBILITIES, Outcome, Result
 from grader.runtime.engine import Grader
 from grader.runtime.gradescope.attempts import Attempts, version_of
 from grader.runtime.gradescope.metadata import Metadata, moment
-from grader.runtime.lateness import with_penalty
-from grader.runtime.packages import require_packages
+from grader.runtime.grading.lateness import with_penalty
 from grader.runtime.reports import gradescope, terminal
 from grader.runtime.reports.command import prepare_streams
 from grader.runtime.sandbox import METHODS, obstacle
+from grader.runtime.sandbox.packages import require_packages
 from grader.runtime.submission import Submission, read_submission
 from grader.runtime.suite import Suite
 

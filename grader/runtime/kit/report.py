@@ -12,7 +12,6 @@ from grader.model.wording import counted
 from grader.runtime.checks.base import Check
 from grader.runtime.engine import Grader
 from grader.runtime.kit.contents import Contents
-from grader.runtime.packages import installed_version, require_installed
 from grader.runtime.reports.terminal import (
     headline,
     indented,
@@ -26,6 +25,7 @@ from grader.runtime.reports.text import (
     outcome_text,
     staff_marks_text,
 )
+from grader.runtime.sandbox.packages import installed_version, require_installed
 from grader.runtime.submission import Submission
 from grader.runtime.suite import Suite
 

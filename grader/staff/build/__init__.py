@@ -7,8 +7,8 @@ import os
 
 from grader.model.cache import recall, remember
 from grader.model.errors import Fault, Mistake
-from grader.runtime.packages import require_packages
 from grader.runtime.sandbox import best_method, open_sandbox
+from grader.runtime.sandbox.packages import require_packages
 from grader.runtime.suite import Suite
 from grader.staff.build.cache import cache_key
 from grader.staff.spec.course import Assignment

@@ -8,10 +8,10 @@ from grader.model.errors import Mistake, ReferenceFails
 from grader.model.results import Failed, Failure
 from grader.runtime.checks.base import REFERENCE_SHARE, Check, Generated
 from grader.runtime.engine import Grader
+from grader.runtime.grading.stepped import require_known_cell
 from grader.runtime.reports.terminal import indented
 from grader.runtime.reports.text import failure_text
 from grader.runtime.sandbox.job import Sandbox
-from grader.runtime.stepped import require_known_cell
 from grader.runtime.submission import arrange, needed_files
 from grader.runtime.suite import Suite
 from grader.staff.build.definitions import parsed

@@ -6,7 +6,7 @@ import hashlib
 
 from grader.model.cache import program_stamp
 from grader.model.records import Files
-from grader.runtime.packages import installed_stamp
+from grader.runtime.sandbox.packages import installed_stamp
 
 
 def cache_key(name: str, *folders: Files) -> str:

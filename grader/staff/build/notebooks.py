@@ -9,9 +9,9 @@ from grader.model.errors import Mistake, ReferenceFails
 from grader.model.materials import module_name
 from grader.model.records import Files
 from grader.runtime.engine import Grader
+from grader.runtime.grading.stepped import Steps
 from grader.runtime.reports.terminal import indented
 from grader.runtime.reports.text import failure_text
-from grader.runtime.stepped import Steps
 from grader.runtime.submission import Submission
 from grader.runtime.submission.cell_map import CellMap
 from grader.runtime.submission.notebooks import NotANotebook, Notebook

@@ -12,8 +12,8 @@ from grader.model.materials import Settings
 from grader.model.results import Result
 from grader.runtime.gradescope.container import UNFINISHED
 from grader.runtime.kit.archive import zipped
-from grader.runtime.packages import parse_requirement
 from grader.runtime.reports.gradescope import results_json
+from grader.runtime.sandbox.packages import parse_requirement
 from grader.runtime.suite import Suite
 from grader.staff import shipped_code
 from grader.staff.build import SUITE_IN_ZIP

@@ -9,7 +9,7 @@ from staff.package.shipped import Container
 
 from grader.model.materials import LatePolicy
 from grader.model.results import Outcome, Result
-from grader.runtime.lateness import with_penalty
+from grader.runtime.grading.lateness import with_penalty
 
 SPEC = """
     title: Policies

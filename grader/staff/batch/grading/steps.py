@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 from grader.model.errors import Fault
 from grader.model.results import Outcome, Result, total
 from grader.runtime.engine import Grader
-from grader.runtime.lateness import with_penalty
+from grader.runtime.grading.lateness import with_penalty
 from grader.runtime.reports.gradescope import results_json
 from grader.runtime.submission import Refused, Submission, arrange
 from grader.runtime.suite import Suite

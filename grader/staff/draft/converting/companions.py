@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from posixpath import basename, normpath
 
 from grader.model.records import Files
-from grader.runtime.packages import installed_version
+from grader.runtime.sandbox.packages import installed_version
 from grader.runtime.submission.usage import imported_names, top_name
 from grader.staff.draft.source import packages_of
 

@@ -7,8 +7,8 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from grader.model.errors import Fault
-from grader.runtime import contention
 from grader.runtime.checks.base import Check
+from grader.runtime.grading import contention
 
 _PROBE_SECONDS = 0.1
 _FAIR_PART = 0.8  # of its time, which code has to get on a machine that counts as free
