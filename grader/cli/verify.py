@@ -17,7 +17,7 @@ from grader.staff.build.inputs.lock import Lock
 from grader.staff.spec.course import Assignment
 from grader.staff.spec.reading import Spec
 from grader.staff.verify import verify
-from grader.staff.verify.findings import Finding, Step
+from grader.staff.verify.findings import Claim, Finding
 from grader.staff.verify.stored import command
 
 
@@ -35,7 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    """Prints each step. The status is 1 for a failed step, and 2 for a mistake in the files."""
+    """Prints each claim. The status is 1 for a failed claim, and 2 for a mistake in the files."""
     assignments = options.chosen_assignments(arguments)
     if require_confinement(trusted=True) == "none":
         print("Your own code runs unconfined here, not in the sandbox that students will meet.\n")
@@ -49,23 +49,23 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _verify(assignment: Assignment, arguments: argparse.Namespace) -> int:
     print(styled(escape_controls(assignment.name), "bold"), flush=True)
-    steps = []
+    claims = []
     try:
-        for step in verify(assignment, quick=arguments.quick, jobs=arguments.jobs):
-            print(_step_text(step), flush=True)
-            steps.append(step)
+        for claim in verify(assignment, quick=arguments.quick, jobs=arguments.jobs):
+            print(_claim_text(claim), flush=True)
+            claims.append(claim)
     except Mistake as mistake:  # the other assignments still get their turn
         print(escape_controls(str(mistake)), file=sys.stderr, end="\n\n")
         return 2
-    if inputs := {f.new_input for step in steps for f in step.findings if f.new_input}:
+    if inputs := {f.new_input for claim in claims for f in claim.findings if f.new_input}:
         _offer(inputs, assignment, agreed=arguments.add_inputs)
     print()
-    return 0 if all(step.holds for step in steps) else 1
+    return 0 if all(claim.holds for claim in claims) else 1
 
 
-def _step_text(step: Step) -> str:
-    word = styled("PASS", "green") if step.holds else styled("FAIL", "red")
-    return "\n".join([f"{word} {step.claim}", *map(_finding_text, step.findings)])
+def _claim_text(claim: Claim) -> str:
+    word = styled("PASS", "green") if claim.holds else styled("FAIL", "red")
+    return "\n".join([f"{word} {claim.text}", *map(_finding_text, claim.findings)])
 
 
 def _finding_text(finding: Finding) -> str:

@@ -14,7 +14,6 @@ from grader.runtime.reports.text import failure_text
 from grader.runtime.sandbox.job import Sandbox
 from grader.runtime.submission import arrange, needed_files
 from grader.runtime.suite import Suite
-from grader.staff.build.definitions import parsed
 from grader.staff.build.inputs.lock import Lock
 from grader.staff.build.names import refuse_unfair_names, staff_modules, student_modules
 from grader.staff.build.notebooks import (
@@ -28,6 +27,7 @@ from grader.staff.build.staff_files import require_usable_staff_files
 from grader.staff.build.starter.stored import starter_of
 from grader.staff.spec.course import LOCK, SPEC, Assignment
 from grader.staff.spec.reading import Spec
+from grader.staff.syntax import parsed
 
 
 def build(assignment: Assignment, sandbox: Sandbox) -> Suite:

@@ -10,8 +10,8 @@ from grader.model.errors import Mistake
 from grader.model.materials import module_name
 from grader.model.records import Files
 from grader.runtime.suite import Suite
-from grader.staff.build.definitions import bindings, parsed
 from grader.staff.build.notebooks import names_in_starter_notebooks
+from grader.staff.syntax import bindings, parsed
 from grader.worker.imports import DRIVERS
 
 

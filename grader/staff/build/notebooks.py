@@ -16,7 +16,7 @@ from grader.runtime.submission import Submission
 from grader.runtime.submission.cell_map import CellMap
 from grader.runtime.submission.notebooks import NotANotebook, Notebook
 from grader.runtime.suite import Suite
-from grader.staff.build.definitions import DEFINITIONS, bindings, parsed
+from grader.staff.syntax import DEFINITIONS, bindings, parsed
 from grader.worker.notebook.translation import translated
 
 

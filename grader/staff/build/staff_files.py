@@ -12,9 +12,9 @@ from grader.model.errors import Mistake
 from grader.model.materials import module_name
 from grader.runtime.session.staff_code import TRUSTED_FILES, StaffCode, with_imports
 from grader.runtime.suite import Suite
-from grader.staff.build.definitions import parsed
 from grader.staff.shipped_code import students_lack
 from grader.staff.spec.course import Assignment
+from grader.staff.syntax import parsed
 
 # The files that students get, and what of the grader's own each may import.
 _MAY_IMPORT = {"public.py": ("grader.grid",), "drivers.py": ("grader",)}

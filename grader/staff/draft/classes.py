@@ -8,16 +8,16 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from grader.runtime.checks.objects.series import Recorded, moves_of
-from grader.staff.draft.domains import Undraftable
 from grader.staff.draft.functions import POINTS
 from grader.staff.draft.interface import Function, Interface
 from grader.staff.draft.layouts import showing_layout
-from grader.staff.draft.observing import Call, Observations
-from grader.staff.draft.parameters import Given, Parameters, draft_parameters
+from grader.staff.draft.observation.calls import Call, Observations
+from grader.staff.draft.observation.variations import ANY_ERROR
 from grader.staff.draft.results import compared, tolerance, unseen_forms
 from grader.staff.draft.spec_text import Check, Rival, Value
 from grader.staff.draft.states import lowers_a_count, require_evidence
-from grader.staff.draft.variations import ANY_ERROR
+from grader.staff.draft.strategies.parameters import Given, Parameters, draft_parameters
+from grader.staff.draft.strategies.values import Undraftable
 
 _SPECIAL = {
     "__len__": "len(it)",

@@ -7,23 +7,23 @@ from collections.abc import Callable
 from functools import partial
 
 from grader.staff.draft.classes import draft_object
-from grader.staff.draft.domains import Undraftable
 from grader.staff.draft.drafts import Draft
 from grader.staff.draft.functions import draft_property
 from grader.staff.draft.handout import handout
 from grader.staff.draft.interface import Function, Interface, examples_in
-from grader.staff.draft.observing import Observations, observe
-from grader.staff.draft.parameters import passed_by_position
+from grader.staff.draft.observation.calls import Observations, observe
 from grader.staff.draft.rivals import rivals_of
 from grader.staff.draft.scripts import draft_program, is_script, reworded_script
-from grader.staff.draft.source import Source, packages_of
+from grader.staff.draft.solution import Solution, packages_of
 from grader.staff.draft.spec_text import Check, Value
+from grader.staff.draft.strategies.parameters import passed_by_position
+from grader.staff.draft.strategies.values import Undraftable
 
 _EXAMPLE_POINTS = 1
 _TEST_POINTS = 10
 
 
-def draft_from_solution(name: str, source: Source) -> Draft:
+def draft_from_solution(name: str, source: Solution) -> Draft:
     """The checks that can be drafted, with a sentence for each that can't."""
     interface = Interface.of(source.solution, source.modules)
     seen = observe(source)
@@ -64,7 +64,7 @@ def _is_exception(node: ast.ClassDef) -> bool:
     return any(ast.unparse(base).endswith(("Error", "Exception")) for base in node.bases)
 
 
-def _asked(interface: Interface, source: Source, seen: Observations) -> dict[str, list[str]]:
+def _asked(interface: Interface, source: Solution, seen: Observations) -> dict[str, list[str]]:
     """The functions and classes that students must write, each class with its methods.
 
     Where there are tests, what they never touch is the solution's own helper.
@@ -117,7 +117,9 @@ def _requires(
     return requires
 
 
-def _fixed_checks(asked: dict[str, list[str]], interface: Interface, source: Source) -> list[Check]:
+def _fixed_checks(
+    asked: dict[str, list[str]], interface: Interface, source: Solution
+) -> list[Check]:
     transcripts = {
         path: examples_in(ast.get_docstring(module) or "")
         for path, module in interface.modules.items()

@@ -9,10 +9,8 @@ from functools import partial
 from typing import Any
 
 from grader.runtime.checks.calls.cases import Cases
-from grader.staff.draft.domains import Undraftable
 from grader.staff.draft.interface import Function
-from grader.staff.draft.observing import Call, Observations
-from grader.staff.draft.parameters import Parameters, draft_parameters
+from grader.staff.draft.observation.calls import Call, Observations
 from grader.staff.draft.results import (
     are_sorted,
     changed_in_place,
@@ -22,6 +20,8 @@ from grader.staff.draft.results import (
     unseen_forms,
 )
 from grader.staff.draft.spec_text import Check, Rival, Value
+from grader.staff.draft.strategies.parameters import Parameters, draft_parameters
+from grader.staff.draft.strategies.values import Undraftable
 from grader.wire.decode import Decoder
 
 POINTS = 5

@@ -9,7 +9,7 @@ from typing import Any
 
 from grader.model.materials import module_name
 from grader.model.records import Files
-from grader.staff.build.definitions import mentioned_names, parsed
+from grader.staff.syntax import mentioned_names, parsed
 
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 

@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from grader.runtime.checks.objects.series import MAKING, Recorded, moves_of
-from grader.staff.draft.observing import Call
+from grader.staff.draft.observation.calls import Call
 
 _COLLECTIONS = {"list", "tuple", "set", "dict", "generator"}
 

@@ -21,7 +21,7 @@ from grader.staff.draft.converting.nbgrader_config import CONFIGS
 from grader.staff.draft.drafts import settle
 from grader.staff.draft.from_solution import draft_from_solution
 from grader.staff.draft.given_starter import use_starter
-from grader.staff.draft.source import sorted_out
+from grader.staff.draft.solution import sorted_out
 
 _SHOWN_INPUTS = 3
 _CONFIG_FILE = re.compile(rb"""(?:"|\\n)config_file: *(?:'|\\")?([\w./-]+)""")

@@ -7,11 +7,11 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
-from grader.staff.draft.domains import Undraftable
 from grader.staff.draft.interface import Function
-from grader.staff.draft.observing import Call, NotData, Observations
+from grader.staff.draft.observation.calls import Call, NotData, Observations
+from grader.staff.draft.observation.variations import UNEQUAL
 from grader.staff.draft.spec_text import Value
-from grader.staff.draft.variations import UNEQUAL
+from grader.staff.draft.strategies.values import Undraftable
 
 _SEQUENCES = (list, tuple, set, frozenset)
 _MANY_RESULTS = 4

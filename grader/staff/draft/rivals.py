@@ -21,11 +21,11 @@ from grader.runtime.checks.common.rewriting import called_name
 from grader.runtime.engine import Grader
 from grader.runtime.sandbox import best_method
 from grader.runtime.suite import Suite
-from grader.staff.build.definitions import parsed
 from grader.staff.draft.interface import Interface
-from grader.staff.draft.observing import Observations
+from grader.staff.draft.observation.calls import Observations
 from grader.staff.draft.results import are_sorted
 from grader.staff.draft.spec_text import Check, Rival
+from grader.staff.syntax import parsed
 from grader.staff.verify.running import failures
 
 _MOST_RIVALS = 24

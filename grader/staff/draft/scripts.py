@@ -11,12 +11,12 @@ from pathlib import Path
 
 from grader.model.edits import Edit
 from grader.model.files import write_tree
-from grader.staff.draft.domains import Undraftable
 from grader.staff.draft.functions import POINTS
-from grader.staff.draft.parameters import Given
-from grader.staff.draft.source import Source
+from grader.staff.draft.observation.variations import reworded
+from grader.staff.draft.solution import Solution
 from grader.staff.draft.spec_text import Check, Rival, Value
-from grader.staff.draft.variations import reworded
+from grader.staff.draft.strategies.parameters import Given
+from grader.staff.draft.strategies.values import Undraftable
 from grader.wire.main_guard import is_main_guard
 
 _MOST_READS = 8
@@ -38,19 +38,19 @@ def is_script(module: ast.Module) -> bool:
     )
 
 
-def draft_program(path: str, source: Source) -> Check:
+def draft_program(path: str, source: Solution) -> Check:
     """A check that gives the script as many numbers or words as it reads."""
     if b"argv" in source.solution[path] or b"argparse" in source.solution[path]:
         raise Undraftable("it takes arguments, whose form can't be told")
     with tempfile.TemporaryDirectory(prefix="grader-draft-") as folder:
         write_tree(Path(folder), source.files)
-        given, stdin = _inputs(_Trial(path, folder), _largest_threshold(source.solution[path]))
+        given, stdin = _inputs(_Script(path, folder), _largest_threshold(source.solution[path]))
     keys: dict[str, Value] = {"program": path, "match": "words"}
     keys |= {"stdin": stdin} if stdin else {}
     return Check(f"{path} as a program", POINTS, keys, given, yielding=_by_numbers)
 
 
-def reworded_script(path: str, source: Source) -> Rival:
+def reworded_script(path: str, source: Solution) -> Rival:
     """The script with other words in what it prints."""
     script = source.solution[path].decode(errors="replace")
     module = ast.parse(source.solution[path])
@@ -69,7 +69,7 @@ def _by_numbers(check: Check, rivals: list[Rival]) -> Check | None:
     return replace(check, keys=check.keys | {"match": "numbers"}, remark=remark)
 
 
-class _Trial:
+class _Script:
     def __init__(self, path: str, folder: str) -> None:
         self._path = path
         self._folder = folder
@@ -98,24 +98,24 @@ def _largest_threshold(script: bytes) -> int:
     return max([_MODEST, *(n for n in constants if type(n) is int and n <= _LARGEST_THRESHOLD)])
 
 
-def _inputs(trial: _Trial, largest: int) -> tuple[list[Given], str]:
+def _inputs(script: _Script, largest: int) -> tuple[list[Given], str]:
     strategy = f"lists(integers(1, {largest}), min_size=1, max_size=6)"
     numbers = Given("numbers", strategy, [f"from 1 to {largest}"])
-    count = next((n for n in range(_MOST_READS + 1) if trial.ends(["3"] * n)), None)
+    count = next((n for n in range(_MOST_READS + 1) if script.ends(["3"] * n)), None)
     if count is None:
         for ending in _ENDINGS:
-            if trial.ends(["3", "4", ending]) and trial.ends(["3", "4", "5", ending]):
+            if script.ends(["3", "4", ending]) and script.ends(["3", "4", "5", ending]):
                 return [numbers], f"numbers + [{ending!r}]"
         raise Undraftable("no lines of numbers or words make it end")
-    if count <= 1 and trial.output(["3", "4", "5"]) != trial.output(["3"]):  # it reads to the end
+    if count <= 1 and script.output(["3", "4", "5"]) != script.output(["3"]):  # it reads to the end
         return [numbers], "numbers"
-    if count == 4 and not trial.ends(["5", "3", "3", "3"]):  # the first says how many follow
+    if count == 4 and not script.ends(["5", "3", "3", "3"]):  # the first says how many follow
         return [numbers], "[len(numbers), *numbers]"
     if count > 1:  # a threshold may be for another of the lines
         largest = _MODEST
     given = []
     for line in range(count):
-        takes_word = trial.ends(["3"] * line + ["apple"] + ["3"] * (count - line - 1))
+        takes_word = script.ends(["3"] * line + ["apple"] + ["3"] * (count - line - 1))
         assumed = "a word" if takes_word else f"a whole number from 1 to {largest}"
         strategy = _WORD if takes_word else f"integers(1, {largest})"
         given.append(Given(f"line{line + 1}", strategy, [assumed]))

@@ -11,7 +11,7 @@ from typing import Any
 
 from grader.model.edits import Edit
 from grader.model.results import points_text
-from grader.staff.draft.parameters import Given
+from grader.staff.draft.strategies.parameters import Given
 
 _PLAIN = re.compile(r"[A-Za-z_](?:(?!: | #)[^\n])*(?<![:\s])")
 _WORD = re.compile(r"\w[\w./-]*")

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from grader.staff.draft.domains import Undraftable
 from grader.staff.draft.interface import Interface
-from grader.staff.draft.observing import Call, Observations
+from grader.staff.draft.observation.calls import Call, Observations
+from grader.staff.draft.strategies.values import Undraftable
 
 
 def require_evidence(owner: str, method: str, interface: Interface, seen: Observations) -> None:

@@ -14,12 +14,12 @@ from grader.runtime.checks.notebook_tests.base import NotebookTest
 from grader.runtime.checks.pytest_file.check import PytestFile
 from grader.runtime.submission.notebooks import cells_of, source, tags
 from grader.runtime.suite import Suite
-from grader.staff.build.definitions import DEFINITIONS, bound_names, changed_names, parsed
+from grader.staff.build.starter.marked_file import MarkedFile
 from grader.staff.build.starter.near_marks import near_mark
 from grader.staff.build.starter.notebook import is_solution
 from grader.staff.build.starter.solution_marks import has_solution_marks
-from grader.staff.build.starter.source import Source
 from grader.staff.build.starter.written import is_kept, written_answers
+from grader.staff.syntax import DEFINITIONS, bound_names, changed_names, parsed
 from grader.wire.cells import is_marker
 
 # Lines that give nothing away, and that a starter shares with its reference.
@@ -132,7 +132,7 @@ def _code_answers(suite: Suite, reference: Files) -> Iterator[Answer]:
         name = suite.notebooks.get(file, file)
         cells = cells_of(reference[name]) if name != file else []
         kept = "\n".join(source(cell) for cell in cells if "keep" in tags(cell))
-        marks = Source(name, own[file], tree)
+        marks = MarkedFile(name, own[file], tree)
         for label, node in _members(tree.body, marks):
             if label in required and isinstance(node, DEFINITIONS):
                 body = node.body[1:] if ast.get_docstring(node) is not None else node.body
@@ -151,7 +151,7 @@ def _code_answers(suite: Suite, reference: Files) -> Iterator[Answer]:
 
 
 def _members(
-    body: list[ast.stmt], marks: Source, owner: str = ""
+    body: list[ast.stmt], marks: MarkedFile, owner: str = ""
 ) -> Iterator[tuple[str, ast.stmt]]:
     """Each name such as `area` or `Stack.push` with its statement, unless that is to be kept."""
     for node in body:
@@ -161,7 +161,7 @@ def _members(
                 yield from _members(node.body, marks, f"{owner}{node.name}.")
 
 
-def _is_work(node: ast.stmt, marks: Source) -> bool:
+def _is_work(node: ast.stmt, marks: MarkedFile) -> bool:
     """Whether a statement has code that a student is to write, unlike a stub or a declaration."""
     if marks.mark(node) == "keep":
         return False
@@ -175,7 +175,7 @@ def _is_work(node: ast.stmt, marks: Source) -> bool:
     return not (is_docstring or is_declaration or is_marker(text)) and says_something(text)
 
 
-def _text(statements: list[ast.stmt], marks: Source) -> str:
+def _text(statements: list[ast.stmt], marks: MarkedFile) -> str:
     return "\n".join(map(marks.segment, statements))
 
 
@@ -202,7 +202,7 @@ def _hidden_tests(suite: Suite, given: str) -> Iterator[Answer]:
     hidden = {test.id.partition("[")[0] for test in tests} - visible
     files = {each.partition("::")[0] for each in hidden} & suite.staff.keys()
     for file, tree in parsed({name: suite.staff[name] for name in sorted(files)}).items():
-        marks = Source(file, suite.staff[file], tree)
+        marks = MarkedFile(file, suite.staff[file], tree)
         for label, node in _members(tree.body, marks):
             if f"{file}::{label.replace('.', '::')}" in hidden:
                 yield Answer(f"the hidden test `{label}` of {file}", _text([node], marks))

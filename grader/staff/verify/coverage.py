@@ -14,9 +14,9 @@ from grader.runtime.engine import Grader
 from grader.runtime.sandbox import quickest_unconfined
 from grader.runtime.submission.cell_map import place_for_staff
 from grader.runtime.suite import Suite
-from grader.staff.verify.findings import Finding, Step
+from grader.staff.verify.findings import Claim, Finding
 from grader.staff.verify.running import Workers, failures
-from grader.staff.verify.statements import Location, Source, blocks, sources
+from grader.staff.verify.statements import Location, ReferenceFile, blocks, reference_files
 
 CoverageByCheck = dict[str, set[Location]]
 """The statements that each check runs, by the check's name."""
@@ -44,11 +44,11 @@ def measure_coverage(suite: Suite, jobs: int) -> CoverageByCheck:
         return dict(zip(checks, workers.run_all("Coverage", _reached, checks), strict=True))
 
 
-def coverage_step(suite: Suite, coverage: CoverageByCheck, folder: Path) -> Step:
+def coverage_claim(suite: Suite, coverage: CoverageByCheck, folder: Path) -> Claim:
     """Reports the statements of the reference that no check runs."""
     reached = set().union(*coverage.values())
     findings, count, missing = [], 0, 0
-    for source in sources(suite):
+    for source in reference_files(suite):
         needed = [statement for statement in source.statements if statement.must_run]
         count += len(needed)
         missing += sum(statement.location not in reached for statement in needed)
@@ -64,10 +64,10 @@ def coverage_step(suite: Suite, coverage: CoverageByCheck, folder: Path) -> Step
         fix = "Add a check or an `also` input that gets there, or mark it `# pragma: no cover`."
         findings[-1] = replace(findings[-1], fix=fix)
     claim = f"The checks run all of the reference ({count - missing}/{count} statements)"
-    return Step(claim, findings)
+    return Claim(claim, findings)
 
 
-def _excerpt(source: Source, first: int, last: int) -> str:
+def _excerpt(source: ReferenceFile, first: int, last: int) -> str:
     numbers = range(first, last + 1)
     rows = [f"{number:>4} {source.lines[number - 1]}" for number in numbers[:_SHOWN_LINES]]
     if len(numbers) > _SHOWN_LINES:
@@ -90,7 +90,7 @@ def _reached(grader: Grader, name: str) -> set[Location]:
 def _instrumented(suite: Suite, log: Path) -> tuple[Files, list[Location]]:
     files = dict(suite.reference)
     locations: list[Location] = []
-    for source in sources(suite):
+    for source in reference_files(suite):
         probes = {}
         for statement in source.statements:
             probe = f"{len(locations)} in __reached__ or __reach__({len(locations)})"

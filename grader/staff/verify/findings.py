@@ -17,10 +17,10 @@ class Finding:
 
 
 @dataclass(frozen=True)
-class Step:
+class Claim:
     """One claim about the assignment. It holds unless a finding fails."""
 
-    claim: str
+    text: str
     findings: list[Finding] = field(default_factory=list)
 
     @property

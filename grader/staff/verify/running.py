@@ -21,7 +21,7 @@ Done = TypeVar("Done")
 
 
 class Workers:
-    """Up to `jobs` processes for one suite. They stay warm from one step to the next."""
+    """Up to `jobs` processes for one suite. They stay warm from one claim to the next."""
 
     def __init__(self, suite: Suite, jobs: int, method: str = "") -> None:
         self.jobs = jobs

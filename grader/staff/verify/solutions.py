@@ -15,7 +15,7 @@ from grader.runtime.reports.text import failure_text, out_of
 from grader.runtime.submission import arrange
 from grader.runtime.suite import Suite
 from grader.staff.verify.expectations import Expectations, WrongSolution
-from grader.staff.verify.findings import Finding, Step
+from grader.staff.verify.findings import Claim, Finding
 from grader.staff.verify.running import Workers
 
 HEADROOM = 5
@@ -23,7 +23,7 @@ _EXPLAINED = 3
 _STARTER_SHARE = 0.1
 
 
-def reference_step(suite: Suite, workers: Workers) -> Step:
+def reference_claim(suite: Suite, workers: Workers) -> Claim:
     """Grades the reference twice, which must give full marks both times."""
     first, second = workers.run_all("The reference", _grade, [suite.reference] * 2)
     findings = []
@@ -34,10 +34,10 @@ def reference_step(suite: Suite, workers: Workers) -> Step:
     elif lost:
         summary = f"The reference gets {_score(first)}."
         findings.append(Finding(summary, _report(lost), "Mend the reference or the spec."))
-    return Step(f"The reference gets full marks twice alike ({_score(first)})", findings)
+    return Claim(f"The reference gets full marks twice alike ({_score(first)})", findings)
 
 
-def right_step(suite: Suite, workers: Workers) -> Step:
+def right_claim(suite: Suite, workers: Workers) -> Claim:
     """Grades the right solutions, which must pass with time to spare."""
     others = right_solutions(suite.staff, suite.reference)
     named = {"The reference": suite.reference} | {f"right/{n}": f for n, f in others.items()}
@@ -56,22 +56,22 @@ def right_step(suite: Suite, workers: Workers) -> Step:
             summary = f"{name} needs more than a fifth of a time limit."
             fix = "Raise the check's `timeout` (or `limits`), or give it fewer or smaller inputs."
             findings.append(Finding(summary, _report(lost), fix))
-    return Step(f"Right solutions pass in a fifth of each time limit ({len(named)})", findings)
+    return Claim(f"Right solutions pass in a fifth of each time limit ({len(named)})", findings)
 
 
-def starter_and_wrong_steps(
+def starter_and_wrong_claims(
     suite: Suite, expectations: Expectations, workers: Workers
-) -> Iterator[Step]:
-    """Grades the starter and the known-wrong solutions, and yields a step for each of the two."""
+) -> Iterator[Claim]:
+    """Grades the starter and the known-wrong solutions, and yields a claim for each of the two."""
     solutions = [suite.starter, *(files for _, files in expectations.wrong)]
     starter, *results = workers.run_all("Wrong solutions", _grade, solutions)
-    yield Step(f"The starter gets next to nothing ({_score(starter)})", _unearned(starter))
+    yield Claim(f"The starter gets next to nothing ({_score(starter)})", _unearned(starter))
     findings = [
         finding
         for index, ((wrong, _), result) in enumerate(zip(expectations.wrong, results, strict=True))
         for finding in _surprises(wrong, result, expectations.place("wrong", index))
     ]
-    yield Step(f"Known-wrong solutions lose what they should ({len(results)})", findings)
+    yield Claim(f"Known-wrong solutions lose what they should ({len(results)})", findings)
 
 
 def _unearned(starter: Result) -> list[Finding]:

@@ -34,7 +34,7 @@ class Statement:
     must_run: bool
 
 
-class Source:
+class ReferenceFile:
     """One parsed file of the reference, with the statements that count."""
 
     def __init__(self, file: str, data: bytes, by_eye: Collection[str]) -> None:
@@ -97,12 +97,12 @@ class Source:
         return is_indented and opener in self._marked
 
 
-def sources(suite: Suite) -> list[Source]:
+def reference_files(suite: Suite) -> list[ReferenceFile]:
     """The reference's Python files, less provided files and the model tests."""
     tests = suite.student_test_files
     by_eye = {mark.name for mark in suite.settings.marked_by_staff}
     return [
-        Source(file, data, by_eye)
+        ReferenceFile(file, data, by_eye)
         for file, data in suite.reference.items()
         if file.endswith(".py") and file not in tests and file not in suite.provided
     ]

@@ -11,37 +11,37 @@ from grader.staff.build.inputs.lock import Lock
 from grader.staff.build.starter.stored import differing_files, require_no_staff_work
 from grader.staff.package.kit import Kit
 from grader.staff.spec.course import Assignment
-from grader.staff.verify.findings import Finding, Step
+from grader.staff.verify.findings import Claim, Finding
 
 
-def lock_step(assignment: Assignment, suite: Suite) -> Step:
+def lock_claim(assignment: Assignment, suite: Suite) -> Claim:
     """Reports whether cases.lock has the inputs that the spec now asks for."""
     lock = Lock(assignment, suite)
     claim = f"{lock.path.name} is up to date"
     if lock.is_up_to_date():
-        return Step(claim)
+        return Claim(claim)
     if not lock.path.exists():
-        return Step(f"{lock.path.name} is written on this first use: keep it in git")
+        return Claim(f"{lock.path.name} is written on this first use: keep it in git")
     finding = Finding(
         f"{lock.path} doesn't match the spec, so another machine would draw other inputs.",
         "The checks that need those inputs were not run.",
         f"Run `{command('cases', assignment)}`, commit the file, and verify again.",
     )
-    return Step(claim, [finding])
+    return Claim(claim, [finding])
 
 
-def starter_step(assignment: Assignment, suite: Suite) -> Step:
+def starter_claim(assignment: Assignment, suite: Suite) -> Claim:
     """Whether starter/NAME/ holds what students should get, and no more."""
     folder = assignment.starter_folder
     if not folder.exists():
-        return Step("No starter is stored")
+        return Claim("No starter is stored")
     findings = []
     try:
         require_no_staff_work(assignment, suite)
     except Mistake as mistake:
         findings.append(Finding(mistake.cause, fix=mistake.fix))
     if suite.settings.starter == "own":
-        return Step("Your own starter agrees with the provided files", findings)
+        return Claim("Your own starter agrees with the provided files", findings)
     files = suite.starter | suite.provided
     stale = differing_files(assignment, files) + [n for n in files if not (folder / n).is_file()]
     if stale and not findings:
@@ -52,17 +52,17 @@ def starter_step(assignment: Assignment, suite: Suite) -> Step:
         fix = "Delete it, or list it under `provided`. For your own starter, say `starter: own`."
         summary = f"{folder} has code that is no part of the starter: {', '.join(extra)}."
         findings.append(Finding(summary, fix=fix))
-    return Step("The stored starter is up to date", findings)
+    return Claim("The stored starter is up to date", findings)
 
 
-def kit_step(assignment: Assignment, suite: Suite) -> Step:
+def kit_claim(assignment: Assignment, suite: Suite) -> Claim:
     """Whether the kit, and so the starter, is free of answers and hidden tests."""
     claim = "The starter and the kit hold no answer"
     try:
         Kit.of(assignment, suite)
     except Mistake as mistake:
-        return Step(claim, [Finding(f"{mistake.place}: {mistake.cause}", fix=mistake.fix)])
-    return Step(claim)
+        return Claim(claim, [Finding(f"{mistake.place}: {mistake.cause}", fix=mistake.fix)])
+    return Claim(claim)
 
 
 def command(verb: str, assignment: Assignment) -> str:

@@ -21,9 +21,9 @@ from grader.runtime.checks.base import Generated
 from grader.runtime.checks.common.expressions import compiled, expression_names
 from grader.runtime.session.staff_code import TRUSTED_FILES, StaffCode
 from grader.runtime.suite import Suite
-from grader.staff.build.definitions import parsed
 from grader.staff.build.inputs.functions import SourceEncoder
-from grader.staff.build.inputs.narrowing import WIDEST_REACH, Window, landmarks
+from grader.staff.build.inputs.narrowing import WIDEST_REACH, Window, thresholds
+from grader.staff.syntax import parsed
 from grader.wire.decode import Malformed
 from grader.wire.encode import Unsendable
 
@@ -33,7 +33,7 @@ Held = tuple[str, set[str]]
 """An input, and those of its names that keep their values while the others are drawn."""
 
 
-class Enough(BaseException):
+class StopSearch(BaseException):
     """Ends a search. Hypothesis would take an Exception for a failure, and shrink it."""
 
 
@@ -70,8 +70,8 @@ def nothing_drawn() -> Mistake:
 def narrow_windows(suite: Suite) -> list[Window]:
     """The windows under which values are drawn, besides the whole of their strategies."""
     windows = [Window(1), Window(2, at_top=True), Window(4), Window(WIDEST_REACH)]
-    if marks := landmarks(parsed(suite.reference | suite.provided).values()):
-        windows.insert(1, Window(3, landmarks=marks))
+    if marks := thresholds(parsed(suite.reference | suite.provided).values()):
+        windows.insert(1, Window(3, thresholds=marks))
     return windows
 
 
@@ -99,7 +99,7 @@ def search(
     staff: StaffCode | None = None,
     held: Held | None = None,
 ) -> None:
-    """Shows `visit` inputs until it raises Enough. If it raises AssertionError, that is shrunk."""
+    """Calls `visit` with inputs until it raises StopSearch. An AssertionError starts shrinking."""
     with contextlib.ExitStack() as stack:
         set_hypothesis_home_dir(stack.enter_context(tempfile.TemporaryDirectory()))
         stack.enter_context(window.applied())
@@ -132,7 +132,7 @@ def search(
             explore()
         except _Abort as abort:
             raise abort.args[0] from None
-        except (Enough, Unsatisfiable):
+        except (StopSearch, Unsatisfiable):
             pass
 
 
@@ -152,7 +152,7 @@ def distinct(
         if case not in known:
             found[case] = None
         if len(found) == count:
-            raise Enough
+            raise StopSearch
 
     tries = count * (2 if window.reach else _TRIES_FOR_EACH) + 20
     search(check, suite, window, salt, tries, visit, held=held)

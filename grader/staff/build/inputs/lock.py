@@ -19,8 +19,8 @@ from grader.runtime.checks.objects.series import MAKING, moves_of
 from grader.runtime.checks.objects.transcript import values_of
 from grader.runtime.session.staff_code import StaffCode
 from grader.runtime.suite import Suite
-from grader.staff.build.definitions import changed_names, mentioned_names, outline, parsed
 from grader.staff.spec.course import LOCK, Assignment
+from grader.staff.syntax import changed_names, mentioned_names, normalised, parsed
 from grader.wire.decode import Malformed
 
 FORMAT = 1
@@ -166,10 +166,10 @@ class Lock:
     def _fingerprint(self, check: Generated) -> str:
         """Of the strategies, and of the staff's definitions and data files that they reach."""
         trees = self._reached(check)
-        meaning = [outline(tree) for tree in trees if "Import" not in type(tree).__name__]
+        meaning = [normalised(tree) for tree in trees if "Import" not in type(tree).__name__]
         text = repr((self._suite.settings.seed, check.cases, list(check.given), meaning))
         if isinstance(check, ObjectKeys):
-            steps = [outline(ast.parse(check.actions[n].source)) for n in check.step_numbers]
+            steps = [normalised(ast.parse(check.actions[n].source)) for n in check.step_numbers]
             text += repr((steps, check.drawn_names))
         digest = hashlib.sha256(text.encode())
         for data in self._data_named_in(trees):

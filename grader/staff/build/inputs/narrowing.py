@@ -36,7 +36,7 @@ class Window:
 
     reach: int | None
     at_top: bool = False  # from the upper bound instead, where there is one
-    landmarks: Sequence[float] = ()  # numbers stay next to these and to their bounds instead
+    thresholds: Sequence[float] = ()  # numbers stay next to these and to their bounds instead
     was_used: bool = False
     _pools: dict[Any, Any] = field(default_factory=dict)
 
@@ -61,9 +61,9 @@ class Window:
             return whole
         if not all(bound is None or type(bound) is int for bound in (min_value, max_value)):
             return self._pooled(whole)
-        if not self.landmarks:
+        if not self.thresholds:
             return _integers(*self._bounds(min_value, max_value))
-        marks = [round(m) for m in (*self.landmarks, min_value, max_value) if m is not None]
+        marks = [round(m) for m in (*self.thresholds, min_value, max_value) if m is not None]
         near = (mark + step for mark in marks for step in (-1, 0, 1))
         return self._among(_between(near, min_value, max_value), whole)
 
@@ -76,8 +76,8 @@ class Window:
         low = -math.inf if min_value is None else float(min_value)
         high = math.inf if max_value is None else float(max_value)
         step = 0.5 if high - low > 2 else 0.125
-        if self.landmarks and options.get("width", 64) == 64:
-            marks = [mark for mark in (*self.landmarks, low, high) if math.isfinite(mark)]
+        if self.thresholds and options.get("width", 64) == 64:
+            marks = [mark for mark in (*self.thresholds, low, high) if math.isfinite(mark)]
             near = [mark + n * step for mark in marks for n in (-1, 0, 1)]
         else:
             ends = [round(end / step) if abs(end) < _EXACT else None for end in (low, high)]
@@ -126,7 +126,7 @@ class Window:
         return first if low is None else max(first, low), last if high is None else min(last, high)
 
 
-def landmarks(trees: Iterable[ast.AST]) -> list[float]:
+def thresholds(trees: Iterable[ast.AST]) -> list[float]:
     """The numbers written in this code that the windows around 0 don't reach."""
     found = set()
     for node in (node for tree in trees for node in ast.walk(tree)):

@@ -22,7 +22,7 @@ from grader.runtime.engine import Grader
 from grader.runtime.sandbox import best_method
 from grader.runtime.suite import Suite
 from grader.staff.build.inputs.drawing import size, written_values
-from grader.staff.build.inputs.stocks import Row, Stock, draw_stocks, rows_of
+from grader.staff.build.inputs.value_tables import Row, ValueTable, draw_tables, rows_of
 
 # How many values a series uses, and so roughly how large its structure gets. Taken in turn.
 _BREADTHS = (2, 4, 9, 3, 12, 6, 1, 14, 5, 18, 8, 3, 16, 11, 30)
@@ -44,12 +44,12 @@ class _Roles:
 def draw_series(check: ObjectKeys, suite: Suite, salt: object, count: int) -> list[str]:
     """Distinct series, smallest first. Another `salt` gives others. No StaffCode may be open."""
     chance = random.Random(f"{suite.settings.seed} {check.name} {salt}")
-    stocks = draw_stocks(check, suite, salt, count)
-    probes = itertools.islice(_all_series(check, stocks, _Roles(), chance), _PROBES)
+    tables = draw_tables(check, suite, salt, count)
+    probes = itertools.islice(_all_series(check, tables, _Roles(), chance), _PROBES)
     roles = _roles(check, suite, list(probes))
     found: set[str] = set()
     for moves in itertools.islice(
-        _all_series(check, stocks, roles, chance), count * _TRIES_FOR_EACH
+        _all_series(check, tables, roles, chance), count * _TRIES_FOR_EACH
     ):
         found.add(case_of(moves))
         if len(found) == count:
@@ -95,30 +95,32 @@ def _roles(check: ObjectKeys, suite: Suite, probes: list[list[Move]]) -> _Roles:
 
 
 def _all_series(
-    check: ObjectKeys, stocks: list[Stock], roles: _Roles, chance: random.Random
+    check: ObjectKeys, tables: list[ValueTable], roles: _Roles, chance: random.Random
 ) -> Iterator[list[Move]]:
     """Endless series of all sizes. Some take turns on two objects, to show what those share."""
     for breadth in itertools.cycle(_BREADTHS):
-        roomy = [stock for stock in stocks if stock.variety >= breadth]
-        stock = chance.choice(roomy if roomy and chance.random() < 0.9 else stocks)
+        roomy = [table for table in tables if table.variety >= breadth]
+        table = chance.choice(roomy if roomy and chance.random() < 0.9 else tables)
         if breadth <= _WIDEST_WITH_TWO and chance.random() < _SHARE_WITH_TWO_OBJECTS:
             half = (breadth + 1) // 2
-            lives = [_Life(check, n, stock, half, roles, chance).moves() for n in range(2)]
-            turns = [n for n, life in enumerate(lives) for _ in life]
+            histories = [
+                _ObjectHistory(check, n, table, half, roles, chance).moves() for n in range(2)
+            ]
+            turns = [n for n, history in enumerate(histories) for _ in history]
             chance.shuffle(turns)
-            yield [lives[turn].pop(0) for turn in turns]
+            yield [histories[turn].pop(0) for turn in turns]
         else:
-            yield _Life(check, 0, stock, breadth, roles, chance).moves()
+            yield _ObjectHistory(check, 0, table, breadth, roles, chance).moves()
 
 
-class _Life:
+class _ObjectHistory:
     """The moves of one object."""
 
     def __init__(
         self,
         check: ObjectKeys,
         instance: int,
-        stock: Stock,
+        table: ValueTable,
         breadth: int,
         roles: _Roles,
         chance: random.Random,
@@ -127,9 +129,9 @@ class _Life:
         self._instance = instance
         self._chance = chance
         self._breadth = breadth
-        self._making, self._rows = stock.sample(breadth, chance)
+        self._making, self._rows = table.sample(breadth, chance)
         self._built = self._rows
-        self._stock = stock
+        self._table = table
         self._steps = list(check.step_numbers)
         self._building = roles.building or self._steps
         self._removing = roles.removing or self._steps
@@ -186,7 +188,7 @@ class _Life:
                 self._check,
                 self._instance,
                 step,
-                self._stock.varied(row, self._check.drawn_names[step], self._rows, self._chance),
+                self._table.varied(row, self._check.drawn_names[step], self._rows, self._chance),
             )
             for row, step in zip(rows, self._chance.choices(steps, k=len(rows)), strict=True)
         ]

@@ -55,7 +55,7 @@ def shrink(outcome: Outcome, submission: Submission, grader: Grader, seconds: fl
     """The outcome, which `can_shrink`, with the smallest like failure found in the time."""
     from hypothesis.errors import HypothesisException
 
-    from grader.staff.build.inputs.drawing import Enough, search, size
+    from grader.staff.build.inputs.drawing import StopSearch, search, size
     from grader.staff.build.inputs.narrowing import Window
 
     suite, first = grader.suite, outcome.failures[0]
@@ -70,7 +70,7 @@ def shrink(outcome: Outcome, submission: Submission, grader: Grader, seconds: fl
     def visit(case: str) -> None:
         if case not in found:
             if len(found) > 2 * _TRIES or time.monotonic() > deadline:
-                raise Enough
+                raise StopSearch
             failures = try_input(quick, case, submission, grader)
             found[case] = next((f for f in failures if _is_alike(f, first)), None)
         assert found[case] is None

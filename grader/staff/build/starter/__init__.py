@@ -9,10 +9,10 @@ from collections.abc import Collection
 
 from grader.model.materials import module_name
 from grader.model.records import Files
-from grader.staff.build.definitions import parsed
-from grader.staff.build.starter.outline import Outline
+from grader.staff.build.starter.marked_file import MarkedFile
+from grader.staff.build.starter.module_writer import ModuleWriter
 from grader.staff.build.starter.plan import Plan
-from grader.staff.build.starter.source import Source
+from grader.staff.syntax import parsed
 
 
 def make_starter(
@@ -32,16 +32,16 @@ def make_starter(
         for name, data in reference.items()
         if any(name == path or (path.endswith("/") and name.startswith(path)) for path in submit)
     }
-    sources = [Source(name, own[name], tree) for name, tree in parsed(own).items()]
+    sources = [MarkedFile(name, own[name], tree) for name, tree in parsed(own).items()]
     secret = {module_name(name) for name in reference if name not in own} - {*provided, ""}
     plan = Plan(requires, provided, secret, sources)
     plan.wanted |= {name for name in checked if name in plan.defined or name.startswith(".")}
-    outlines = {source.path: Outline(source, plan) for source in sources}
+    writers = {source.path: ModuleWriter(source, plan) for source in sources}
     # What is kept may need further names, in this module or another.
     size = -1
     while size != plan.size():
         size = plan.size()
-        texts = {name: outline.text() for name, outline in outlines.items()}
+        texts = {name: writer.text() for name, writer in writers.items()}
     return {
         name: text.encode()
         for name, text in texts.items()

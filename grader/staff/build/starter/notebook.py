@@ -13,7 +13,6 @@ from grader.model.materials import required_name
 from grader.model.records import Files
 from grader.runtime.submission.notebooks import cells_of, nbgrader_facts, source, tags
 from grader.runtime.suite import Suite
-from grader.staff.build.definitions import bound_names, changed_names, mentioned_names, parsed
 from grader.staff.build.notebooks import asked_names, checked_names
 from grader.staff.build.starter import make_starter
 from grader.staff.build.starter.near_marks import TAGS, is_near_tag
@@ -24,6 +23,7 @@ from grader.staff.build.starter.solution_marks import (
     require_exact_marks,
     without_solutions,
 )
+from grader.staff.syntax import bound_names, changed_names, mentioned_names, parsed
 from grader.wire.cells import Marker, is_marker
 from grader.worker.notebook.translation import translated
 

@@ -6,8 +6,8 @@ import ast
 from collections.abc import Iterator
 
 from grader.model.materials import module_name, required_name
-from grader.staff.build.definitions import bound_names
-from grader.staff.build.starter.source import Source
+from grader.staff.build.starter.marked_file import MarkedFile
+from grader.staff.syntax import bound_names
 from grader.wire.main_guard import is_main_guard
 
 Import = ast.Import | ast.ImportFrom
@@ -17,7 +17,7 @@ class Plan:
     """The names that each module of the starter keeps. Writing a module may add to them."""
 
     def __init__(
-        self, requires: list[str], provided: list[str], secret: set[str], sources: list[Source]
+        self, requires: list[str], provided: list[str], secret: set[str], sources: list[MarkedFile]
     ) -> None:
         self.calls = {call.partition("(")[0].strip(): call for call in requires}
         self.wanted = {*self.calls, *map(required_name, requires)}

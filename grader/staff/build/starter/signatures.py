@@ -7,7 +7,7 @@ import contextlib
 import copy
 from collections.abc import Callable, Iterator
 
-from grader.staff.build.definitions import DEFINITIONS
+from grader.staff.syntax import DEFINITIONS
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 

@@ -9,7 +9,7 @@ from posixpath import basename, normpath
 from grader.model.records import Files
 from grader.runtime.sandbox.packages import installed_version
 from grader.runtime.submission.usage import imported_names, top_name
-from grader.staff.draft.source import packages_of
+from grader.staff.draft.solution import packages_of
 
 SOLUTION_NAME = re.compile(
     r"(?<![a-z])(solutions?|solved|solns?|sol|reference|ref|answers?|key|model)(?![a-z])", re.I

@@ -11,7 +11,6 @@ from grader.model.errors import Mistake
 from grader.model.materials import module_name
 from grader.model.records import Files
 from grader.runtime.submission.notebooks import nbgrader_facts, source, tags
-from grader.staff.build.definitions import bound_names
 from grader.staff.build.starter.solution_marks import YOUR_ANSWER, without_solutions
 from grader.staff.draft.converting.companions import within
 from grader.staff.draft.converting.nbgrader_config import CourseConfig
@@ -29,6 +28,7 @@ from grader.staff.draft.converting.notebooks import (
 )
 from grader.staff.draft.drafts import Draft
 from grader.staff.draft.spec_text import Check, Value
+from grader.staff.syntax import bound_names
 from grader.wire.cells import Marker, is_marker
 from grader.worker.notebook.translation import translated
 

@@ -9,8 +9,8 @@ from typing import Any
 
 from grader.model.errors import Mistake
 from grader.model.records import Files
-from grader.staff.build.definitions import parsed
 from grader.staff.draft.converting.otter_master import settings_in
+from grader.staff.syntax import parsed
 
 CONFIGS = ("nbgrader_config.py", "nbgrader_config.json")
 _DELIMITERS = {

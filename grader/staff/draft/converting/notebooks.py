@@ -13,10 +13,10 @@ from grader.model.materials import python_file
 from grader.model.records import Files
 from grader.model.results import points_text
 from grader.runtime.submission.notebooks import NotANotebook, Notebook, cells_of
-from grader.staff.build.definitions import changed_names
 from grader.staff.draft.converting.companions import packages
 from grader.staff.draft.drafts import Draft
 from grader.staff.draft.spec_text import Value
+from grader.staff.syntax import changed_names
 
 Cell = dict[str, Any]
 CELL_SECONDS = "30"

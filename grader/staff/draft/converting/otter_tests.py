@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from grader.model.errors import Mistake
-from grader.staff.build.definitions import bound_names, parsed
 from grader.staff.draft.converting.notebooks import names_in, needed_statements
+from grader.staff.syntax import bound_names, parsed
 
 _CASE_SETTINGS = ("name", "points", "hidden", "success_message", "failure_message")
 

@@ -20,7 +20,7 @@ from grader.staff.verify.coverage import CoverageByCheck
 from grader.staff.verify.mutation.mutants import Mutant
 from grader.staff.verify.mutation.run_mutants import CheckTiming
 from grader.staff.verify.running import Workers, failures
-from grader.staff.verify.statements import sources
+from grader.staff.verify.statements import reference_files
 
 _TIMES_AS_MANY = 2
 _AT_LEAST = 300
@@ -72,7 +72,7 @@ def search(
 ) -> SearchResult:
     """Draws new inputs for the checks that reach these mutants, and tries the mutants on them."""
     # By function and not by line: a new input may take another way through it.
-    scopes = {s.location: s.scope for source in sources(suite) for s in source.statements}
+    scopes = {s.location: s.scope for source in reference_files(suite) for s in source.statements}
     entered = {
         name: {scopes[location] for location in locations} for name, locations in coverage.items()
     }

@@ -13,7 +13,13 @@ from dataclasses import dataclass
 from grader.model.records import Files
 from grader.runtime.suite import Suite
 from grader.staff.verify.mutation import mutations
-from grader.staff.verify.statements import SCOPES, Location, Source, Statement, sources
+from grader.staff.verify.statements import (
+    SCOPES,
+    Location,
+    ReferenceFile,
+    Statement,
+    reference_files,
+)
 from grader.wire.main_guard import is_main_guard
 
 _NOT_BEHAVIOUR = ("annotation", "returns", "type_params", "decorator_list", "bases", "pattern")
@@ -48,7 +54,7 @@ class Mutant:
 
 
 @dataclass(frozen=True)
-class _Variant:
+class _Change:
     whole: ast.AST  # the tree that was searched, with the change in it
     before: ast.AST  # enough of it to show the change
     after: ast.AST
@@ -57,10 +63,10 @@ class _Variant:
 
 def mutants(suite: Suite) -> list[Mutant]:
     """Every mutant of the reference's own code."""
-    return [mutant for source in sources(suite) for mutant in _of_source(source)]
+    return [mutant for source in reference_files(suite) for mutant in _of_source(source)]
 
 
-def _of_source(source: Source) -> Iterator[Mutant]:
+def _of_source(source: ReferenceFile) -> Iterator[Mutant]:
     nodes = {statement.location: statement.node for statement in source.statements}
     errors = tuple(
         f"{statement.scope}.{statement.node.name}."
@@ -92,23 +98,23 @@ def _of_source(source: Source) -> Iterator[Mutant]:
 
 def _of_statement(
     statement: Statement, is_nested: bool, has_messages: bool
-) -> Iterator[tuple[ast.stmt | ast.expr, _Variant]]:
+) -> Iterator[tuple[ast.stmt | ast.expr, _Change]]:
     """Each variant, with the node whose text it replaces."""
     node = statement.node
     if _is_declaration(node):
         return
     for other in mutations.of_statement(node, is_nested=is_nested):
-        yield node, _Variant(other, node, other, node.lineno)
+        yield node, _Change(other, node, other, node.lineno)
     if isinstance(node, ast.If):
         for value in map(ast.Constant, (True, False)):
-            yield node.test, _Variant(value, node.test, value, node.lineno)
+            yield node.test, _Change(value, node.test, value, node.lineno)
     for field, root in _expressions(node):
         if isinstance(node, ast.While) and isinstance(root, ast.Constant):
             continue
-        for variant in _variants(root, node.lineno, has_messages):
+        for variant in _changes(root, node.lineno, has_messages):
             if variant.before is root and isinstance(root, ast.Constant) and field == "value":
                 after = mutations.changed(node, value=variant.whole)
-                yield root, _Variant(variant.whole, node, after, variant.line)
+                yield root, _Change(variant.whole, node, after, variant.line)
             else:
                 yield root, variant
 
@@ -122,23 +128,23 @@ def _expressions(node: ast.AST) -> Iterator[tuple[str, ast.expr]]:
             yield from _expressions(child)
 
 
-def _variants(node: ast.AST, line: int, has_messages: bool) -> Iterator[_Variant]:
+def _changes(node: ast.AST, line: int, has_messages: bool) -> Iterator[_Change]:
     line = getattr(node, "lineno", line)
     if has_messages and _is_text(node):
         return
     if isinstance(node, ast.keyword) and node.arg == "strict":
         return
     for other in mutations.of_expression(node):
-        yield _Variant(other, node, other, line)
+        yield _Change(other, node, other, line)
     for field, index, child in _children(node):
-        for inner in _variants(child, line, has_messages):
+        for inner in _changes(child, line, has_messages):
             old = getattr(node, field)
             new = inner.whole if index is None else [*old[:index], inner.whole, *old[index + 1 :]]
             whole = mutations.changed(node, **{field: new})
             if inner.before is child and isinstance(child, _TOO_SMALL_TO_SHOW):
-                yield _Variant(whole, node, whole, inner.line)
+                yield _Change(whole, node, whole, inner.line)
             else:
-                yield _Variant(whole, inner.before, inner.after, inner.line)
+                yield _Change(whole, inner.before, inner.after, inner.line)
 
 
 def _children(node: ast.AST) -> Iterator[tuple[str, int | None, ast.AST]]:

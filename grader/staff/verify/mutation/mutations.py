@@ -1,4 +1,4 @@
-"""The small changes that are tried on one expression or statement: the slips that students make."""
+"""The small changes that are tried on one expression or statement: mistakes that students make."""
 
 from __future__ import annotations
 

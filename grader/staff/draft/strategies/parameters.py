@@ -9,11 +9,17 @@ from dataclasses import dataclass, field
 from itertools import combinations
 from typing import Any
 
-from grader.staff.draft.domains import RELATIONS, Context, Undraftable, integer_bounds, strategy_for
-from grader.staff.draft.hints import values_for
 from grader.staff.draft.interface import Function
-from grader.staff.draft.observing import Call, NotData
-from grader.staff.draft.sizes import fitting_sizes
+from grader.staff.draft.observation.calls import Call, NotData
+from grader.staff.draft.strategies.sizes import fitting_sizes
+from grader.staff.draft.strategies.type_hints import values_for
+from grader.staff.draft.strategies.values import (
+    RELATIONS,
+    Context,
+    Undraftable,
+    integer_bounds,
+    strategy_for,
+)
 
 _SLOW_SECONDS = 0.01
 _COLLECTIONS = (list, tuple, str, set, frozenset, dict)

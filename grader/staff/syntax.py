@@ -67,16 +67,16 @@ def mentioned_names(node: ast.AST) -> set[str]:
     }
 
 
-def outline(node: Any) -> Any:
+def normalised(node: Any) -> Any:
     """A tree's meaning: the same in every Python, and whatever its comments and annotations."""
     if isinstance(node, list):
-        return [outline(item) for item in node if not _is_remark(item)]
+        return [normalised(item) for item in node if not _is_remark(item)]
     if not isinstance(node, ast.AST):
         return repr(node)
     if isinstance(node, ast.JoinedStr):  # some releases of 3.12 pad these with empty text
         node = ast.JoinedStr([part for part in node.values if getattr(part, "value", 0) != ""])
     fields = [
-        (name, outline(value))
+        (name, normalised(value))
         for name, value in ast.iter_fields(node)
         if value not in (None, []) and name not in ("annotation", "returns", "kind")
     ]

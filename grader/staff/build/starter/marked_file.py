@@ -9,13 +9,13 @@ import tokenize
 from importlib.util import decode_source
 
 from grader.model.errors import Mistake
-from grader.staff.build.definitions import DEFINITIONS
+from grader.staff.syntax import DEFINITIONS
 
 _MARK = re.compile(r"#\s*starter\s*:\s*(\w*)", re.IGNORECASE)
 _NEAR_MARK = re.compile(r"#\s*sta\w*r\w*[\W_]+(keep|stub)\W*$", re.IGNORECASE)
 
 
-class Source:
+class MarkedFile:
     """One parsed file of the reference, with its `# starter:` marks."""
 
     def __init__(self, path: str, data: bytes, tree: ast.Module) -> None:

@@ -11,14 +11,14 @@ from grader.model.errors import Mistake
 from grader.model.materials import module_name
 from grader.model.records import Files
 from grader.runtime.submission.usage import imported_names, top_name
-from grader.staff.build.definitions import mentioned_names, parsed
+from grader.staff.syntax import mentioned_names, parsed
 
 _TEST_FOLDERS = ("test", "tests")
 _NOT_OF_THE_SOLUTION = ("setup.py", "run_tests.py", "noxfile.py")
 
 
 @dataclass(frozen=True)
-class Source:
+class Solution:
     """A solution with its tests."""
 
     solution: Files
@@ -44,7 +44,7 @@ class Source:
         return self.beside_tests | self.provided | self.solution
 
 
-def sorted_out(files: Files) -> Source:
+def sorted_out(files: Files) -> Solution:
     """Tells the solution from its tests by their names, and by what the tests import."""
     code = {name: data for name, data in files.items() if name.endswith(".py")}
     of_tests = {name: data for name, data in code.items() if _is_of_tests(name)}
@@ -70,7 +70,9 @@ def sorted_out(files: Files) -> Source:
         for name, content in data.items()
         if _is_of_tests(name) or any(basename(name).encode() in s for s in of_tests.values())
     }
-    return Source(solution, _submit(solution, imported), tests, of_tests | named_by_tests, provided)
+    return Solution(
+        solution, _submit(solution, imported), tests, of_tests | named_by_tests, provided
+    )
 
 
 def _is_of_tests(path: str) -> bool:

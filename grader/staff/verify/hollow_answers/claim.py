@@ -13,7 +13,7 @@ from grader.runtime.checks.programs.check import Program
 from grader.runtime.engine import Grader
 from grader.runtime.suite import Suite
 from grader.staff.verify.expectations import FILE, Expectations
-from grader.staff.verify.findings import Finding, Step
+from grader.staff.verify.findings import Claim, Finding
 from grader.staff.verify.hollow_answers.functions import passing_class, passing_functions
 from grader.staff.verify.hollow_answers.programs import passing_program
 from grader.staff.verify.running import Workers
@@ -31,7 +31,7 @@ _FINDERS: dict[type[Check], Callable[[Any, Any, Grader], str]] = {
 }
 
 
-def hollow_step(suite: Suite, expectations: Expectations, workers: Workers) -> Step:
+def hollow_claim(suite: Suite, expectations: Expectations, workers: Workers) -> Claim:
     """Reports the checks that give full marks to an answer which does no work."""
     names = [c.name for c in suite.checks if type(c) in _FINDERS and c.points]
     answers = workers.run_all("Hollow answers", _passing_answer, names)
@@ -52,7 +52,7 @@ def hollow_step(suite: Suite, expectations: Expectations, workers: Workers) -> S
     counts_text = f"{len(names)} tried"
     if count := len(weak.keys() & dismissed):
         counts_text += f", {count} dismissed"
-    return Step(f"No generated check passes an answer that does no work ({counts_text})", findings)
+    return Claim(f"No generated check passes an answer that does no work ({counts_text})", findings)
 
 
 def _passing_answer(grader: Grader, name: str) -> str:

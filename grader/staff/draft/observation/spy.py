@@ -26,8 +26,15 @@ from typing import Any
 
 import pytest
 
-from grader.staff.draft import margins
-from grader.staff.draft.variations import ANY_ERROR, PRINTING, UNEQUAL, VARIATIONS, differs, unequal
+from grader.staff.draft.observation import margins
+from grader.staff.draft.observation.variations import (
+    ANY_ERROR,
+    PRINTING,
+    UNEQUAL,
+    VARIATIONS,
+    differs,
+    unequal,
+)
 from grader.wire.encode import Unsendable
 from grader.wire.inputs import InputEncoder
 from grader.worker.remote import gradescope_utils
@@ -40,7 +47,7 @@ _PLAIN = (int, float, str)
 Noted = dict[str, Any]
 
 
-class _Recorder:
+class _CallSpy:
     """Wraps the solution's functions and methods. It is also a plugin, to see which tests fail."""
 
     def __init__(self, variation: str, mentioned: list[str], files: list[str]) -> None:
@@ -283,23 +290,23 @@ def main() -> None:
     order = json.load(sys.stdin)
     sys.path.insert(0, "")
     gradescope_utils.install([])
-    recorder = _Recorder(order["variation"], order["mentioned"], order["files"])
+    spy = _CallSpy(order["variation"], order["mentioned"], order["files"])
     if order["variation"] == margins.MARGIN:
         vars(math)["isclose"] = margins.isclose
     for name in order["modules"]:
         with contextlib.suppress(Exception, SystemExit):  # a script that wants input, say
             module = importlib.import_module(name)
-            recorder.wrap(module)
-            recorder.run_doctests(module)
+            spy.wrap(module)
+            spy.run_doctests(module)
     if order["tests"]:
         options = ["-q", "--tb=no", "--assert=plain", "-p", "no:cacheprovider", "--rootdir=."]
-        pytest.main([*options, *order["tests"]], plugins=[recorder])
-    recorder.note_unfinished_generators()
+        pytest.main([*options, *order["tests"]], plugins=[spy])
+    spy.note_unfinished_generators()
     record = {
-        "calls": {} if order["variation"] else recorder.calls,
-        "free": sorted(recorder.varied - recorder.noticed),
-        "tried": recorder.tried,
-        "margins": recorder.margins,
+        "calls": {} if order["variation"] else spy.calls,
+        "free": sorted(spy.varied - spy.noticed),
+        "tried": spy.tried,
+        "margins": spy.margins,
     }
     with open(sys.argv[1], "w", encoding="utf-8") as file:
         json.dump(record, file, default=float)

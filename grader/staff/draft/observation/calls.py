@@ -19,10 +19,8 @@ from typing import Any
 from grader.model.errors import Mistake
 from grader.model.files import write_tree
 from grader.model.installation import PACKAGE_FOLDER
-from grader.staff.build.definitions import parsed
-from grader.staff.draft.margins import MARGIN
-from grader.staff.draft.source import Source
-from grader.staff.draft.variations import (
+from grader.staff.draft.observation.margins import MARGIN
+from grader.staff.draft.observation.variations import (
     ANY_ERROR,
     PRINTING,
     UNEQUAL,
@@ -30,6 +28,8 @@ from grader.staff.draft.variations import (
     VARIATIONS,
     differs,
 )
+from grader.staff.draft.solution import Solution
+from grader.staff.syntax import parsed
 from grader.wire.inputs import InputDecoder
 
 _SECONDS = 300
@@ -92,11 +92,11 @@ class Observations:
         return not self.gives_nothing(label) and label.rpartition(".")[2] in self.discarded
 
 
-def observe(source: Source) -> Observations:
+def observe(source: Solution) -> Observations:
     """Runs the tests once as they are, and once for each variation that may tell something."""
     recorded = _record(source, "")["calls"]
     calls = {name: list(map(_call, made)) for name, made in recorded.items()}
-    variations = _telling_variations(calls)
+    variations = _effective_variations(calls)
     text = b" ".join(source.beside_tests.values())
     if _ROUGH_WORDS.search(text):
         variations.append(MARGIN)
@@ -114,7 +114,7 @@ def observe(source: Source) -> Observations:
     )
 
 
-def _telling_variations(calls: dict[str, list[Call]]) -> list[str]:
+def _effective_variations(calls: dict[str, list[Call]]) -> list[str]:
     """Those that change some result."""
     made = [call for own in calls.values() for call in own]
     variations = {
@@ -143,7 +143,7 @@ def _literals(trees: list[ast.Module]) -> list[Any]:
     return values
 
 
-def _discarded(trees: list[ast.Module], source: Source) -> set[str]:
+def _discarded(trees: list[ast.Module], source: Solution) -> set[str]:
     """The names that the tests call as a statement, and use in no other way."""
     nodes = [node for tree in trees for node in ast.walk(tree)]
     calls = [node.value for node in nodes if isinstance(node, ast.Expr)]
@@ -155,7 +155,7 @@ def _discarded(trees: list[ast.Module], source: Source) -> set[str]:
     return {names[node] for node in called} - used
 
 
-def _record(source: Source, variation: str) -> Any:
+def _record(source: Solution, variation: str) -> Any:
     order = {
         "modules": source.modules,
         "tests": source.tests,
@@ -173,7 +173,7 @@ def _record(source: Source, variation: str) -> Any:
     with tempfile.TemporaryDirectory(prefix="grader-draft-") as scratch:
         folder, record = Path(scratch, "files"), Path(scratch, "record.json")
         write_tree(folder, source.files)
-        command = [sys.executable, "-m", "grader.staff.draft.recorder", str(record)]
+        command = [sys.executable, "-m", "grader.staff.draft.observation.spy", str(record)]
         try:
             done = subprocess.run(
                 command,

@@ -59,8 +59,8 @@ def _of_alphabet(texts: list[str], for_sizes: list[str]) -> tuple[str, str]:
     assumed = f"{least} to {most}" if least < most else str(least)
     assumed += " of the tests' letters"
     is_distinct = most > 1 and all(len(set(text)) == len(text) for text in texts)
-    is_telling = sum(len(set(text)) > 2 for text in texts) > 2  # people type 'abc' for no reason
-    is_sorted = is_telling and all(list(text) == sorted(text) for text in texts)
+    has_evidence = sum(len(set(text)) > 2 for text in texts) > 2  # people type 'abc' for no reason
+    is_sorted = has_evidence and all(list(text) == sorted(text) for text in texts)
     strategy = f"text({alphabet!r}, {sizes})"
     if is_distinct:
         strategy = f"lists(sampled_from({alphabet!r}), {sizes}, unique=True).map(''.join)"

@@ -23,13 +23,13 @@ Row = dict[str, str]
 
 _ROWS = 50
 # Where the steps' values are drawn anew for each object, only some objects get many.
-_WELL_STOCKED_FOR_EACH_WINDOW = 5
+_LARGE_TABLES_FOR_EACH_WINDOW = 5
 _FEW_ROWS = 6
 _SERIES_FOR_EACH_OBJECT = 10
 
 
 @dataclass(frozen=True)
-class Stock:
+class ValueTable:
     """Rows that were drawn under one window, of which any may serve a step on any one's object."""
 
     rows: list[Row]
@@ -74,10 +74,10 @@ class Stock:
         return (value, "") if isinstance(value, int | float) else (0, str(value))
 
 
-def draw_stocks(check: ObjectKeys, suite: Suite, salt: object, count: int) -> list[Stock]:
-    """Stocks from each window, for that many series. No StaffCode may be open."""
+def draw_tables(check: ObjectKeys, suite: Suite, salt: object, count: int) -> list[ValueTable]:
+    """Tables from each window, for that many series. No StaffCode may be open."""
     if not check.given:
-        return [Stock([{}], [], [])]
+        return [ValueTable([{}], [], [])]
     needs = {
         name: set(expression_names(text)).intersection(list(check.given)[:index])
         for index, (name, text) in enumerate(check.given.items())
@@ -93,29 +93,29 @@ def draw_stocks(check: ObjectKeys, suite: Suite, salt: object, count: int) -> li
         if needs[name] <= lasting and not any(name in needed for needed in needs.values()):
             kinds.setdefault(ast.dump(parse(check.given[name])), []).append(name)
 
-    def stocks_of(window: Window) -> list[Stock]:
+    def tables_of(window: Window) -> list[ValueTable]:
         drawn = [distinct(check, suite, window, salt, _ROWS, {})]
         if is_tied:  # the steps' values must be drawn anew for each object
             rows_for = dict.fromkeys(_spread(drawn[0], count // _SERIES_FOR_EACH_OBJECT), _FEW_ROWS)
-            rows_for |= dict.fromkeys(_spread(drawn[0], _WELL_STOCKED_FOR_EACH_WINDOW), _ROWS // 2)
+            rows_for |= dict.fromkeys(_spread(drawn[0], _LARGE_TABLES_FOR_EACH_WINDOW), _ROWS // 2)
             drawn = [
                 distinct(check, suite, window, salt, rows, {}, (case, lasting)) or [case]
                 for case, rows in rows_for.items()
             ]
         return [
-            Stock(rows_of(check, suite, cases), step_names, list(kinds.values()))
+            ValueTable(rows_of(check, suite, cases), step_names, list(kinds.values()))
             for cases in drawn
             if cases
         ]
 
     whole = Window(None)
-    stocks = stocks_of(whole)
-    if not stocks:
+    tables = tables_of(whole)
+    if not tables:
         raise nothing_drawn()
     for window in narrow_windows(suite) if whole.was_used else ():
         with contextlib.suppress(Mistake):  # a narrower domain may have nothing that fits
-            stocks += stocks_of(window)
-    return stocks
+            tables += tables_of(window)
+    return tables
 
 
 def _spread(cases: list[str], count: int) -> list[str]:

@@ -11,21 +11,21 @@ from grader.runtime.suite import Suite
 from grader.staff.spec.course import Assignment
 from grader.staff.verify.coverage import CoverageByCheck
 from grader.staff.verify.expectations import FILE, Expectations
-from grader.staff.verify.findings import Finding, Step
+from grader.staff.verify.findings import Claim, Finding
 from grader.staff.verify.mutation import counterexamples, run_mutants
 from grader.staff.verify.mutation.counterexamples import Counterexample
 from grader.staff.verify.mutation.mutants import Mutant, mutants
 from grader.staff.verify.running import Workers
 
 
-def mutation_step(
+def mutation_claim(
     assignment: Assignment,
     suite: Suite,
     coverage: CoverageByCheck,
     expectations: Expectations,
     workers: Workers,
-) -> Step:
-    """Reports the mutants that get full marks. Those shown to be wrong fail the step."""
+) -> Claim:
+    """Reports the mutants that get full marks. Those shown to be wrong fail the claim."""
     reached = set().union(*coverage.values())
     tried = [mutant for mutant in mutants(suite) if mutant.location in reached]
     timings = run_mutants.measure_timings(suite, coverage, workers)
@@ -60,7 +60,7 @@ def mutation_step(
     counts_text = (
         ", ".join(f"{count} {word}" for word, count in counts.items() if count) or "none made"
     )
-    return Step(f"No mutant is wrong and uncaught ({counts_text})", findings)
+    return Claim(f"No mutant is wrong and uncaught ({counts_text})", findings)
 
 
 def _uncaught(

@@ -11,19 +11,19 @@ from posixpath import dirname
 
 from grader.model.materials import module_name
 from grader.runtime.checks.common.expressions import free_names
-from grader.staff.build.definitions import DEFINITIONS, bound_names
 from grader.staff.build.starter import signatures
+from grader.staff.build.starter.marked_file import MarkedFile
 from grader.staff.build.starter.plan import Import, Plan, unconditional
-from grader.staff.build.starter.source import Source
+from grader.staff.syntax import DEFINITIONS, bound_names
 
 _UNWRITTEN = "raise NotImplementedError"
 _WIDTH = 100
 
 
-class Outline:
+class ModuleWriter:
     """Writes one module of the starter, and notes in the plan what that text needs."""
 
-    def __init__(self, source: Source, plan: Plan) -> None:
+    def __init__(self, source: MarkedFile, plan: Plan) -> None:
         self.source = source
         self.plan = plan
         self.module = module_name(source.path)

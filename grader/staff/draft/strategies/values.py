@@ -15,7 +15,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise, permutations
 from typing import Any
 
-from grader.staff.draft.texts import text_strategy
+from grader.staff.draft.strategies.texts import text_strategy
 
 _WIDEST_RANGE = 200  # right code may take time in proportion to a number, or to its square
 _LARGE = 1000  # numbers that are all as large, such as years, are no count of work to do

@@ -1,0 +1,1 @@
+"""Chooses Hypothesis strategies that draw values like those in the staff's tests."""
