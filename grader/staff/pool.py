@@ -11,7 +11,7 @@ import sys
 import time
 import warnings
 from collections import deque
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Sequence
 from itertools import islice
 from multiprocessing.connection import Connection, wait
 from typing import Any, Generic, NamedTuple, TypeVar
@@ -22,12 +22,13 @@ from grader.runtime.sandbox import clock
 from grader.runtime.session.time_limit import end_process_when_stuck
 from grader.runtime.suite import Suite
 from grader.staff.child_process import Dismissed, as_fault, leave_after
+from grader.staff.progress import with_progress
 
 Task = TypeVar("Task")
 Done = TypeVar("Done")
 
-_HANDFUL_SECONDS = 0.2
-_LARGEST_HANDFUL = 16
+_CHUNK_SECONDS = 0.2
+_LARGEST_CHUNK = 16
 _DIED = (
     "The process that was grading it died, or had to be stopped. "
     "Is a predicate stuck on this submission's value?"
@@ -35,7 +36,7 @@ _DIED = (
 
 
 class Answers(NamedTuple):
-    """What a worker made of the first tasks of a handful, and how long that took."""
+    """What a worker made of the first tasks of a chunk, and how long that took."""
 
     values: list[Any]
     seconds: float
@@ -54,13 +55,13 @@ def parallel_map(
     processes: int,
     patience: float = math.inf,
 ) -> Generator[tuple[Task, Done | Fault]]:
-    """Does as `Pool.map`, in processes that end with it. Close the generator to stop."""
-    with contextlib.closing(Pool(work, suite, method, processes, patience)) as pool:
+    """Like `Pool.map`, with a pool of its own. Close the generator to stop."""
+    with contextlib.closing(Pool(suite, method, processes, work, patience)) as pool:
         yield from pool.map(tasks)
 
 
 class _Waiting(Generic[Task]):
-    """The tasks that are yet to do. Quick ones go out in handfuls, which saves waking for each."""
+    """The queue of tasks. Quick tasks go out in chunks, to save a round trip for each."""
 
     def __init__(self, tasks: Iterable[Task]) -> None:
         self._fresh = iter(tasks)
@@ -68,69 +69,94 @@ class _Waiting(Generic[Task]):
         self._size = 1
 
     def take(self) -> list[Task]:
-        """The next handful. Empty if nothing is waiting."""
+        """The next chunk. Empty if nothing is waiting."""
         if self._returned:
             return [self._returned.popleft()]
         return list(islice(self._fresh, self._size))
 
-    def settle(self, handful: list[Task], answers: Answers | None) -> list[tuple[Task, Any]]:
-        """Pairs tasks with their answers, and takes back the rest. None is for a dead worker."""
+    def settle(self, chunk: list[Task], answers: Answers | None) -> list[tuple[Task, Any]]:
+        """Pairs tasks with answers, and queues the rest again. A dead worker's answers are None."""
         if answers is None:  # only a task that was on its own is known to be the cause
-            answers = Answers([Fault(_DIED)] if len(handful) == 1 else [], math.inf)
+            answers = Answers([Fault(_DIED)] if len(chunk) == 1 else [], math.inf)
         done = len(answers.values)
-        self._returned.extend(handful[done:])
-        fitting = done * _HANDFUL_SECONDS / 2 / max(answers.seconds, 1e-6)
-        self._size = max(1, min(int(fitting), self._size + 1, _LARGEST_HANDFUL))
-        return list(zip(handful, answers.values, strict=False))
+        self._returned.extend(chunk[done:])
+        fitting = done * _CHUNK_SECONDS / 2 / max(answers.seconds, 1e-6)
+        self._size = max(1, min(int(fitting), self._size + 1, _LARGEST_CHUNK))
+        return list(zip(chunk, answers.values, strict=False))
 
 
-class Pool(Generic[Task, Done]):
-    """Worker processes, each known by our end of its pipe. They are started as they are needed."""
+def _do_numbered(grader: Grader, numbered: tuple[int, Callable[[Grader, Any], Any], Any]) -> Any:
+    _, work, task = numbered
+    return work(grader, task)
+
+
+class Pool:
+    """Worker processes for one suite. They start when needed, and stay warm until `close`.
+
+    A worker is known by our end of its pipe.
+    """
 
     def __init__(
         self,
-        work: Callable[[Grader, Task], Done],
         suite: Suite,
         method: str,
         processes: int,
+        work: Callable[[Grader, Any], Any] = _do_numbered,
         patience: float = math.inf,
     ) -> None:
-        """`work` must be picklable and safe to repeat, and no StaffCode may be open here.
+        """`work` is what `map` does with a task. It must be picklable and safe to repeat.
 
+        Close any StaffCode first, since each worker imports helpers.py again.
         A process is killed if a task keeps it for more than `patience` seconds.
         """
-        self._processes = processes
+        self.processes = processes
         self._job = work, suite, method
         self._fills_every_core = processes == core_count()
         self._patience = patience
         self._workers: dict[Any, Any] = {}
         self._idle: list[Any] = []
         self._due: dict[Any, float] = {}
-        self._busy: dict[Any, list[Task]] = {}
+        self._busy: dict[Any, list[Any]] = {}
 
-    def map(self, tasks: Iterable[Task]) -> Generator[tuple[Task, Done | Fault]]:
-        """Yields each task with its answer as it ends. If it raises or its process dies, a Fault.
+    def run_all(
+        self, label: str, work: Callable[[Grader, Task], Done], tasks: Sequence[Task]
+    ) -> list[Done]:
+        """Does `work` on each task while showing progress, and returns the answers in order.
 
+        Raises the first Fault. The pool must have been made without a `work` of its own.
+        """
+        answers = self.map((number, work, task) for number, task in enumerate(tasks))
+        done: dict[int, Done] = {}
+        for (number, _, _), answer in with_progress(answers, len(tasks), label, logged=True):
+            if isinstance(answer, Fault):
+                raise answer
+            done[number] = answer
+        return [done[number] for number in range(len(tasks))]
+
+    def map(self, tasks: Iterable[Task]) -> Generator[tuple[Task, Any]]:
+        """Yields each task with its answer as it ends.
+
+        If the task raises or its process dies, the answer is a Fault.
         Tasks are taken a few at a time, so there may be any number.
         """
         waiting = _Waiting(tasks)
         while True:
-            while len(self._busy) < self._processes and (handful := waiting.take()):
-                self._hand_out(handful)
+            while len(self._busy) < self.processes and (chunk := waiting.take()):
+                self._hand_out(chunk)
             if not self._busy:
                 return
-            for handful, answers in self._collect():
-                yield from waiting.settle(handful, answers)
+            for chunk, answers in self._collect():
+                yield from waiting.settle(chunk, answers)
 
-    def _hand_out(self, handful: list[Task]) -> None:
+    def _hand_out(self, chunk: list[Any]) -> None:
         """Gives tasks to an idle worker, or to a new one."""
         pipe = self._idle.pop() if self._idle else self._start_worker()
-        self._busy[pipe] = handful
+        self._busy[pipe] = chunk
         self._due[pipe] = clock.now() + self._patience
         with contextlib.suppress(OSError):  # a dead worker shows when it is read
-            pipe.send(handful)
+            pipe.send(chunk)
 
-    def _collect(self) -> Generator[tuple[list[Task], Answers | None]]:
+    def _collect(self) -> Generator[tuple[list[Any], Answers | None]]:
         """Yields the answers that come within a second, and kills workers that are overdue."""
         ready: list[Any] = wait(list(self._busy), timeout=1)
         for pipe in self._busy:
@@ -187,18 +213,18 @@ def _serve(
     # Hypothesis can't see what frozen objects refer to, and warns that its generator is unowned.
     warnings.filterwarnings("ignore", module="hypothesis.internal.entropy")
     with contextlib.suppress(EOFError, ConnectionError, Dismissed), Grader(suite, method) as grader:
-        while handful := pipe.recv():
-            pipe.send(_answers(work, grader, handful))
+        while chunk := pipe.recv():
+            pipe.send(_answers(work, grader, chunk))
 
 
-def _answers(work: Callable[[Grader, Any], Any], grader: Grader, handful: list[Any]) -> Answers:
-    """Does the tasks in turn, but begins none after `_HANDFUL_SECONDS`."""
+def _answers(work: Callable[[Grader, Any], Any], grader: Grader, chunk: list[Any]) -> Answers:
+    """Does the tasks in turn, but begins none after `_CHUNK_SECONDS`."""
     start, values = time.monotonic(), []
-    for task in handful:
+    for task in chunk:
         try:
             values.append(work(grader, task))
         except Exception as error:
             values.append(as_fault(error))
-        if time.monotonic() - start > _HANDFUL_SECONDS:
+        if time.monotonic() - start > _CHUNK_SECONDS:
             break
     return Answers(values, time.monotonic() - start)

@@ -72,22 +72,17 @@ def _key_of(assignment: Assignment) -> str:
 
 
 def _require_reference_passes(suite: Suite, source: str) -> None:
-    from grader.runtime.engine import Grader
-    from grader.runtime.reports.terminal import indented
-    from grader.runtime.reports.text import outcome_text
-    from grader.runtime.submission import Submission
+    from grader.staff.attempts import reference_failure
 
-    with Grader(suite, best_method()) as grader:
-        result = grader.grade(Submission(suite.reference))
-    if result.fault:
-        raise Fault(f"{source} can't grade its own reference here. {result.fault}")
-    for outcome in result.outcomes:
-        if any(not failure.partial for failure in outcome.failures):
-            raise Mistake(
-                f'{source} can\'t grade here, since its own reference fails "{outcome.name}":\n'
-                + indented(outcome_text(outcome)),
-                "Install the Python and the packages that it was built with, or build it here.",
-            )
+    try:
+        failure = reference_failure(suite, best_method())
+    except Fault as fault:
+        raise Fault(f"{source} can't grade its own reference here. {fault}") from None
+    if failure:
+        raise Mistake(
+            f"{source} can't grade here, since its own reference fails {failure}",
+            "Install the Python and the packages that it was built with, or build it here.",
+        )
 
 
 def _suite_in_zip(path: str) -> bytes:

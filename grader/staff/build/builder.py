@@ -14,6 +14,7 @@ from grader.runtime.reports.text import failure_text
 from grader.runtime.sandbox.job import Sandbox
 from grader.runtime.submission import arrange, needed_files
 from grader.runtime.suite import Suite
+from grader.staff.attempts import attempt
 from grader.staff.build.inputs.lock import Lock
 from grader.staff.build.names import refuse_unfair_names, staff_modules, student_modules
 from grader.staff.build.notebooks import (
@@ -48,7 +49,7 @@ def build(assignment: Assignment, sandbox: Sandbox) -> Suite:
         for check in suite.checks:
             try:
                 if isinstance(check, Generated) and "cases" not in spec.written[check.name]:
-                    inputs[check.name] = _fitted(check, inputs[check.name], lock, grader)
+                    inputs[check.name] = _affordable_inputs(check, inputs[check.name], lock, grader)
                 suite.prepared[check.name] = _prepare(check, inputs[check.name], grader)
             except Mistake as mistake:
                 raise spec.placed(mistake, check) from None
@@ -65,7 +66,7 @@ def unprepared(assignment: Assignment, spec: Spec) -> Suite:
         if any(name == p or (p.endswith("/") and name.startswith(p)) for p in settings.provided)
     }
     staff = {name: data for name, data in assignment.files.items() if name not in (SPEC, LOCK)}
-    parsed(assignment.reference, assignment.course / "reference" / assignment.name)
+    parsed(assignment.reference, assignment.reference_folder)
     parsed(staff, assignment.folder)
     suite = Suite(
         name=assignment.name,
@@ -107,10 +108,12 @@ def _require_reference_meets_requires(grader: Grader, spec: Spec) -> None:
         )
 
 
-def _fitted(check: Generated, inputs: list[str], lock: Lock, grader: Grader) -> list[str]:
-    """Fewer than the default number of inputs, if the reference is slow. The lock keeps how many.
+def _affordable_inputs(
+    check: Generated, inputs: list[str], lock: Lock, grader: Grader
+) -> list[str]:
+    """The inputs, or fewer if the reference is too slow for all. The lock stores how many.
 
-    Inputs that it had already stay, unless the reference could not get through them at all.
+    Inputs that were stored earlier all stay, unless the reference can't finish them in time.
     """
     if not check.draws_inputs() or lock.is_thinned(check):
         return inputs
@@ -126,11 +129,9 @@ def _prepare(check: Check, inputs: list[str], grader: Grader) -> object:
     try:
         prepared = check.prepare(inputs, grader.reference_session(check))
         refuse_unfair_names(check.names(prepared), grader.suite)
-        outcomes = check.run(prepared, grader.reference_session(check))
-        failures = [failure for outcome in outcomes for failure in outcome.failures]
+        failures = attempt(check, grader.suite.reference, grader, prepared)
     except Failed as failed:
         failures = [failed.failure]
-    failures = [failure for failure in failures if not failure.partial]
     if failures:
         raise _refusal(f'The reference fails "{check.name}"', failures[0])
     return prepared

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from grader.model.cache import recall, remember
-from grader.model.errors import Mistake
+from grader.model.errors import Fault, Mistake
 from grader.runtime.sandbox import require_confinement
 from grader.runtime.suite import Suite
 from grader.staff.build.cache import cache_key
@@ -12,7 +12,7 @@ from grader.staff.build.cache import cache_key
 def grading_method(suite: Suite, *, trusted: bool) -> str:
     """The method to grade this suite with. Only `trusted` code may go unconfined."""
     method = require_confinement(trusted=trusted)
-    if method == "wasm":  # the suite was built with another Python, which has more
+    if method == "wasm":  # the suite was built with another Python, which has more modules
         key = cache_key("passes in wasm", {"suite": suite.dumps().encode()})
         if recall(key) is None:
             _require_reference_passes_in_wasm(suite)
@@ -21,18 +21,15 @@ def grading_method(suite: Suite, *, trusted: bool) -> str:
 
 
 def _require_reference_passes_in_wasm(suite: Suite) -> None:
-    from grader.runtime.engine import Grader
-    from grader.runtime.reports.terminal import indented
-    from grader.runtime.reports.text import outcome_text
     from grader.runtime.sandbox.launchers.wasm import OTHER_WAYS
-    from grader.runtime.submission import Submission
+    from grader.staff.attempts import reference_failure
 
-    with Grader(suite, "wasm") as grader:
-        result = grader.grade(Submission(suite.reference))
-    cause = f"The wasm sandbox can't grade {suite.name}, since the reference doesn't pass in it"
-    if result.fault:
-        raise Mistake(f"{cause}. {result.fault.removesuffix(OTHER_WAYS).strip()}", OTHER_WAYS)
-    for outcome in result.outcomes:
-        if any(not failure.partial for failure in outcome.failures):
-            details = indented(f"{outcome.name}\n{outcome_text(outcome)}")
-            raise Mistake(f"{cause}:\n{details}", OTHER_WAYS)
+    cause = f"The wasm sandbox can't grade {suite.name}, since the reference doesn't pass in it."
+    try:
+        failure = reference_failure(suite, "wasm")
+    except Fault as fault:
+        raise Mistake(
+            f"{cause} {str(fault).removesuffix(OTHER_WAYS).strip()}", OTHER_WAYS
+        ) from None
+    if failure:
+        raise Mistake(f"{cause} It fails {failure}", OTHER_WAYS)

@@ -21,12 +21,12 @@ from grader.runtime.checks.common.rewriting import called_name
 from grader.runtime.engine import Grader
 from grader.runtime.sandbox import best_method
 from grader.runtime.suite import Suite
+from grader.staff.attempts import attempt
 from grader.staff.draft.interface import Interface
 from grader.staff.draft.observation.calls import Observations
 from grader.staff.draft.results import are_sorted
 from grader.staff.draft.spec_text import Check, Rival
 from grader.staff.syntax import parsed
-from grader.staff.verify.running import failures
 
 _MOST_RIVALS = 24
 _ROUGH_GAP = 1e-6  # at which an approximation stops
@@ -55,37 +55,24 @@ def rivals_of(solution: Files, interface: Interface, seen: Observations) -> list
 
 def disputes(rivals: list[Rival], checks: list[Check], suite: Suite) -> dict[str, list[Rival]]:
     """By a drafted check's name, the rivals that fail it though they pass the staff's tests."""
-    drafted = {check.name for check in checks if check.yielding}
-    fixed = [check for check in suite.checks if not getattr(check, "given", None)]
-    fixed = [check for check in fixed if check.name not in drafted]
+    names = {check.name for check in checks if check.yielding}
+    drafted = [check for check in suite.checks if check.name in names]
+    fixed = [c for c in suite.checks if c.name not in names and not getattr(c, "given", None)]
     found: dict[str, list[Rival]] = {}
     with Grader(suite, best_method()) as grader:
         for rival in rivals if drafted and fixed else []:
             with contextlib.suppress(Mistake):  # the edit doesn't apply
-                files = _files_of(rival, suite.reference)
-                lost = {
-                    check.name: failures(check, suite.prepared[check.name], files, grader)
-                    for check in suite.checks
-                    if check.name in drafted
-                }
-                names = [name for name, own in lost.items() if own and _is_a_result(own[0])]
-                if names and not any(
-                    failures(check, suite.prepared[check.name], files, grader) for check in fixed
-                ):
-                    for name in names:
+                files = rival.applied(suite.reference)
+                lost = [c.name for c in drafted if _has_other_answer(attempt(c, files, grader))]
+                if lost and not any(attempt(check, files, grader) for check in fixed):
+                    for name in lost:
                         found.setdefault(name, []).append(rival)
     return found
 
 
-def _is_a_result(failure: Failure) -> bool:
+def _has_other_answer(failures: list[Failure]) -> bool:
     """Whether a rival failed by another answer, and not by breaking."""
-    return not failure.stopped and failure.kind != "raised"
-
-
-def _files_of(rival: Rival, reference: Files) -> Files:
-    edited = rival.edit.apply(reference)
-    changed = [name for name in edited if edited[name] != reference[name]]
-    return edited | {name: edited[name] + rival.addition for name in changed}
+    return any(not first.stopped and first.kind != "raised" for first in failures[:1])
 
 
 def _functions(module: ast.Module) -> list[ast.FunctionDef]:

@@ -32,6 +32,11 @@ class Assignment(NamedTuple):
     reference: Files  # the model solution and the provided files
 
     @property
+    def reference_folder(self) -> Path:
+        """Where the model solution and the provided files are."""
+        return self.course / "reference" / self.name
+
+    @property
     def starter_folder(self) -> Path:
         """Where the starter is stored, whether or not it exists."""
         return self.course / "starter" / self.name

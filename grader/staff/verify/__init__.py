@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Iterator
 
 from grader.model.errors import ReferenceFails
+from grader.runtime.sandbox import require_confinement
 from grader.runtime.suite import Suite
 from grader.staff.build import built
 from grader.staff.build.builder import unprepared
+from grader.staff.pool import Pool
 from grader.staff.spec.course import Assignment
 from grader.staff.spec.reading import Spec
 from grader.staff.verify import solutions, stored
@@ -16,7 +19,6 @@ from grader.staff.verify.expectations import Expectations
 from grader.staff.verify.findings import Claim, Finding
 from grader.staff.verify.hollow_answers.claim import hollow_claim
 from grader.staff.verify.mutation.claim import mutation_claim
-from grader.staff.verify.running import Workers
 
 
 def verify(assignment: Assignment, *, quick: bool, jobs: int) -> Iterator[Claim]:
@@ -30,27 +32,25 @@ def verify(assignment: Assignment, *, quick: bool, jobs: int) -> Iterator[Claim]
     try:
         suite = built(assignment)
     except ReferenceFails as mistake:
-        finding = Finding(f"{mistake.place}: {mistake.cause}", fix=mistake.fix)
-        yield Claim("The reference gets full marks", [finding])
+        yield Claim("The reference gets full marks", [Finding.of(mistake)])
         return
     yield stored.kit_claim(assignment, suite)
-    with Workers(suite, jobs) as workers:
-        yield from _running_claims(assignment, suite, workers, quick=quick)
+    with contextlib.closing(Pool(suite, require_confinement(trusted=True), jobs)) as pool:
+        yield from _running_claims(assignment, suite, pool, quick=quick)
 
 
 def _running_claims(
-    assignment: Assignment, suite: Suite, workers: Workers, *, quick: bool
+    assignment: Assignment, suite: Suite, pool: Pool, *, quick: bool
 ) -> Iterator[Claim]:
     expectations = Expectations(assignment, suite)
-    reference = solutions.reference_claim(suite, workers)
+    reference = solutions.reference_claim(suite, pool)
     yield reference
     if not reference.holds:
         return
-    yield solutions.right_claim(suite, workers)
-    yield from solutions.starter_and_wrong_claims(suite, expectations, workers)
-    yield hollow_claim(suite, expectations, workers)
-    coverage = measure_coverage(suite, workers.jobs)
-    folder = assignment.course / "reference" / assignment.name
-    yield coverage_claim(suite, coverage, folder)
+    yield solutions.right_claim(suite, pool)
+    yield from solutions.starter_and_wrong_claims(suite, expectations, pool)
+    yield hollow_claim(suite, expectations, pool)
+    coverage = measure_coverage(suite, pool.processes)
+    yield coverage_claim(suite, coverage, assignment.reference_folder)
     if not quick:
-        yield mutation_claim(assignment, suite, coverage, expectations, workers)
+        yield mutation_claim(assignment, suite, coverage, expectations, pool)

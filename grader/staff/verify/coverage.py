@@ -3,28 +3,31 @@
 from __future__ import annotations
 
 import ast
+import contextlib
 import itertools
 import os
 import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-from grader.model.records import Files
+from grader.runtime.checks.base import Check
+from grader.runtime.checks.common.rewriting import rewritten
 from grader.runtime.engine import Grader
 from grader.runtime.sandbox import quickest_unconfined
 from grader.runtime.submission.cell_map import place_for_staff
 from grader.runtime.suite import Suite
-from grader.staff.verify.findings import Claim, Finding
-from grader.staff.verify.running import Workers, failures
-from grader.staff.verify.statements import Location, ReferenceFile, blocks, reference_files
+from grader.staff.attempts import attempt
+from grader.staff.pool import Pool
+from grader.staff.verify.findings import Claim, Finding, with_one_fix
+from grader.staff.verify.statements import Location, ReferenceFile, reference_files
 
 CoverageByCheck = dict[str, set[Location]]
 """The statements that each check runs, by the check's name."""
 
 _SLOWDOWN = 10
 _SHOWN_LINES = 4
-# Written at once, since a job ends without clean-up. A test may have replaced `open`.
-_RECORDER = """
+# Each number is logged at once, since a job ends without clean-up. A test may replace `open`.
+_PRELUDE = """
 __reached__ = set()
 def __reach__(number, os=__import__({system!r})):
     __reached__.add(number)
@@ -37,11 +40,11 @@ def __reach__(number, os=__import__({system!r})):
 def measure_coverage(suite: Suite, jobs: int) -> CoverageByCheck:
     """Runs each check on a copy of the reference that records the statements it reaches.
 
-    Unconfined, since the copy must write outside its folder. It is the user's own code.
+    The copy runs unconfined, since it must write a log outside its folder. It is staff's own code.
     """
-    checks = [check.name for check in suite.checks if not check.only_reads_code]
-    with Workers(suite, jobs, quickest_unconfined()) as workers:
-        return dict(zip(checks, workers.run_all("Coverage", _reached, checks), strict=True))
+    checks = [check for check in suite.checks if not check.only_reads_code]
+    with contextlib.closing(Pool(suite, quickest_unconfined(), jobs)) as pool:
+        return dict(pool.run_all("Coverage", _reached, checks))
 
 
 def coverage_claim(suite: Suite, coverage: CoverageByCheck, folder: Path) -> Claim:
@@ -53,18 +56,18 @@ def coverage_claim(suite: Suite, coverage: CoverageByCheck, folder: Path) -> Cla
         count += len(needed)
         missing += sum(statement.location not in reached for statement in needed)
         outermost = [s for s in needed if s.parent is None or s.parent in reached]
-        for key, group in itertools.groupby(outermost, lambda s: (s.location in reached, s.parent)):
-            if not key[0]:
+        for (is_reached, _), group in itertools.groupby(
+            outermost, lambda s: (s.location in reached, s.parent)
+        ):
+            if not is_reached:
                 run = list(group)
                 first, last = run[0].node.lineno, run[-1].node.end_lineno or 0
                 place = place_for_staff(source.file, suite.reference[source.file], first)
                 summary = f"{folder / place}: No check runs this, in {run[0].scope}."
                 findings.append(Finding(summary, _excerpt(source, first, last)))
-    if findings:
-        fix = "Add a check or an `also` input that gets there, or mark it `# pragma: no cover`."
-        findings[-1] = replace(findings[-1], fix=fix)
+    fix = "Add a check or an `also` input that gets there, or mark it `# pragma: no cover`."
     claim = f"The checks run all of the reference ({count - missing}/{count} statements)"
-    return Claim(claim, findings)
+    return Claim(claim, with_one_fix(findings, fix))
 
 
 def _excerpt(source: ReferenceFile, first: int, last: int) -> str:
@@ -75,32 +78,30 @@ def _excerpt(source: ReferenceFile, first: int, last: int) -> str:
     return "\n".join(rows)
 
 
-def _reached(grader: Grader, name: str) -> set[Location]:
-    suite = grader.suite
-    check = next(check for check in suite.checks if check.name == name)
+def _reached(grader: Grader, check: Check) -> tuple[str, set[Location]]:
+    """The check's name, and the statements that it runs."""
+    sources = reference_files(grader.suite)
+    locations = [statement.location for source in sources for statement in source.statements]
     with tempfile.TemporaryDirectory(prefix="grader-coverage-") as folder:
         log = Path(folder, "reached")
         log.touch()
-        files, locations = _instrumented(suite, log)
-        patient = replace(check, timeout=check.timeout * _SLOWDOWN)
-        failures(patient, suite.prepared[name], files, grader)
-        return {locations[int(number)] for number in log.read_bytes().split()}
+        prelude = _PRELUDE.format(log=str(log), system=os.name)
+        files = dict(grader.suite.reference)
+        for file in (source.file for source in sources):
+            files[file] = rewritten(files[file], [_Probing(file, locations)], prelude)
+        attempt(replace(check, timeout=check.timeout * _SLOWDOWN), files, grader)
+        return check.name, {locations[int(number)] for number in log.read_bytes().split()}
 
 
-def _instrumented(suite: Suite, log: Path) -> tuple[Files, list[Location]]:
-    files = dict(suite.reference)
-    locations: list[Location] = []
-    for source in reference_files(suite):
-        probes = {}
-        for statement in source.statements:
-            probe = f"{len(locations)} in __reached__ or __reach__({len(locations)})"
-            probes[statement.node] = ast.parse(probe).body
-            locations.append(statement.location)
-        body = source.tree.body
-        if first := next((node for node in body if node in probes), None):
-            recorder = _RECORDER.format(log=str(log), system=os.name)
-            probes[first][:0] = ast.parse(recorder).body
-        for block in [block for node in ast.walk(source.tree) for block in blocks(node)]:
-            block[:] = [part for node in block for part in (*probes.get(node, ()), node)]
-        files[source.file] = ast.unparse(source.tree).encode()
-    return files, locations
+class _Probing(ast.NodeTransformer):
+    """Puts a line before each statement that logs the statement's number in `locations`."""
+
+    def __init__(self, file: str, locations: list[Location]) -> None:
+        self._numbers = {each[1:]: n for n, each in enumerate(locations) if each[0] == file}
+
+    def visit(self, node: ast.AST) -> ast.AST | list[ast.stmt]:
+        self.generic_visit(node)
+        if not isinstance(node, ast.stmt) or (node.lineno, node.col_offset) not in self._numbers:
+            return node
+        number = self._numbers[node.lineno, node.col_offset]
+        return [*ast.parse(f"{number} in __reached__ or __reach__({number})").body, node]

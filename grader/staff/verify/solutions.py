@@ -14,18 +14,18 @@ from grader.runtime.reports.terminal import indented
 from grader.runtime.reports.text import failure_text, out_of
 from grader.runtime.submission import arrange
 from grader.runtime.suite import Suite
+from grader.staff.pool import Pool
 from grader.staff.verify.expectations import Expectations, WrongSolution
 from grader.staff.verify.findings import Claim, Finding
-from grader.staff.verify.running import Workers
 
 HEADROOM = 5
 _EXPLAINED = 3
 _STARTER_SHARE = 0.1
 
 
-def reference_claim(suite: Suite, workers: Workers) -> Claim:
+def reference_claim(suite: Suite, pool: Pool) -> Claim:
     """Grades the reference twice, which must give full marks both times."""
-    first, second = workers.run_all("The reference", _grade, [suite.reference] * 2)
+    first, second = pool.run_all("The reference", _grade, [suite.reference] * 2)
     findings = []
     lost = _lost(first) or _lost(second)
     if first != second:
@@ -37,17 +37,17 @@ def reference_claim(suite: Suite, workers: Workers) -> Claim:
     return Claim(f"The reference gets full marks twice alike ({_score(first)})", findings)
 
 
-def right_claim(suite: Suite, workers: Workers) -> Claim:
+def right_claim(suite: Suite, pool: Pool) -> Claim:
     """Grades the right solutions, which must pass with time to spare."""
     others = right_solutions(suite.staff, suite.reference)
     named = {"The reference": suite.reference} | {f"right/{n}": f for n, f in others.items()}
-    results = workers.run_all("Right solutions", _grade_hurried, list(named.values()))
+    results = pool.run_all("Right solutions", _grade_hurried, list(named.values()))
     findings = []
     for name, result in zip(named, results, strict=True):
         lost = _lost(result)
         if not lost:
             continue
-        (in_full,) = workers.run_all(name, _grade, [named[name]])
+        (in_full,) = pool.run_all(name, _grade, [named[name]])
         if wrongly := _lost(in_full):
             summary = f"{name} gets {_score(in_full)}."
             fix = "If it is right, loosen the check to what the handout asks. If not, mend it."
@@ -60,11 +60,11 @@ def right_claim(suite: Suite, workers: Workers) -> Claim:
 
 
 def starter_and_wrong_claims(
-    suite: Suite, expectations: Expectations, workers: Workers
+    suite: Suite, expectations: Expectations, pool: Pool
 ) -> Iterator[Claim]:
     """Grades the starter and the known-wrong solutions, and yields a claim for each of the two."""
     solutions = [suite.starter, *(files for _, files in expectations.wrong)]
-    starter, *results = workers.run_all("Wrong solutions", _grade, solutions)
+    starter, *results = pool.run_all("Wrong solutions", _grade, solutions)
     yield Claim(f"The starter gets next to nothing ({_score(starter)})", _unearned(starter))
     findings = [
         finding

@@ -39,7 +39,7 @@ def starter_claim(assignment: Assignment, suite: Suite) -> Claim:
     try:
         require_no_staff_work(assignment, suite)
     except Mistake as mistake:
-        findings.append(Finding(mistake.cause, fix=mistake.fix))
+        findings.append(Finding.of(mistake))
     if suite.settings.starter == "own":
         return Claim("Your own starter agrees with the provided files", findings)
     files = suite.starter | suite.provided
@@ -61,7 +61,7 @@ def kit_claim(assignment: Assignment, suite: Suite) -> Claim:
     try:
         Kit.of(assignment, suite)
     except Mistake as mistake:
-        return Claim(claim, [Finding(f"{mistake.place}: {mistake.cause}", fix=mistake.fix)])
+        return Claim(claim, [Finding.of(mistake)])
     return Claim(claim)
 
 

@@ -13,6 +13,7 @@ from grader.runtime.checks.objects.keys import ObjectKeys
 from grader.runtime.engine import Grader
 from grader.runtime.submission import Submission
 from grader.runtime.suite import Suite
+from grader.staff.attempts import all_failures
 
 _TRIES = 150
 _SECONDS = 8.0
@@ -90,14 +91,11 @@ def _is_alike(failure: Failure, first: Failure) -> bool:
 
 
 def try_input(check: Generated, case: str, submission: Submission, grader: Grader) -> list[Failure]:
-    """Judges one new input by the check's own rules. None fails where the reference does."""
+    """The submission's failures on one new input. Empty if the reference fails on it too."""
     try:
         prepared = check.prepare_further(
             grader.suite.prepared[check.name], [case], grader.reference_session(check)
         )
     except (Failed, Mistake):
         return []
-    try:
-        return check.run(prepared, grader.session(submission, check))[0].failures
-    except Failed as failed:
-        return [failed.failure]
+    return all_failures(check, submission, grader, prepared)

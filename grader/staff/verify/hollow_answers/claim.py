@@ -12,11 +12,11 @@ from grader.runtime.checks.objects.check import ObjectCheck
 from grader.runtime.checks.programs.check import Program
 from grader.runtime.engine import Grader
 from grader.runtime.suite import Suite
+from grader.staff.pool import Pool
 from grader.staff.verify.expectations import FILE, Expectations
-from grader.staff.verify.findings import Claim, Finding
+from grader.staff.verify.findings import Claim, Finding, with_one_fix
 from grader.staff.verify.hollow_answers.functions import passing_class, passing_functions
 from grader.staff.verify.hollow_answers.programs import passing_program
-from grader.staff.verify.running import Workers
 from grader.staff.verify.solutions import HEADROOM
 
 _FIX = (
@@ -31,33 +31,30 @@ _FINDERS: dict[type[Check], Callable[[Any, Any, Grader], str]] = {
 }
 
 
-def hollow_claim(suite: Suite, expectations: Expectations, workers: Workers) -> Claim:
+def hollow_claim(suite: Suite, expectations: Expectations, pool: Pool) -> Claim:
     """Reports the checks that give full marks to an answer which does no work."""
-    names = [c.name for c in suite.checks if type(c) in _FINDERS and c.points]
-    answers = workers.run_all("Hollow answers", _passing_answer, names)
-    weak = {name: answer for name, answer in zip(names, answers, strict=True) if answer}
+    checks = [check for check in suite.checks if type(check) in _FINDERS and check.points]
+    answers = pool.run_all("Hollow answers", _passing_answer, checks)
+    weak = {check.name: answer for check, answer in zip(checks, answers, strict=True) if answer}
     dismissed = [dismissal.check for dismissal in expectations.dismissed]
     findings = [
         Finding(f'"{name}" gives full marks to {answer}.')
         for name, answer in weak.items()
         if name not in dismissed
     ]
-    if findings:
-        findings[-1] = replace(findings[-1], fix=_FIX)
+    findings = with_one_fix(findings, _FIX)
     for index, name in enumerate(dismissed):
         if name and name not in weak:
             place = expectations.place("dismissed", index)
             summary = f"{place}: No hollow answer passes this check, so remove the entry."
             findings.append(Finding(summary, name, fails=False))
-    counts_text = f"{len(names)} tried"
+    counts_text = f"{len(checks)} tried"
     if count := len(weak.keys() & dismissed):
         counts_text += f", {count} dismissed"
     return Claim(f"No generated check passes an answer that does no work ({counts_text})", findings)
 
 
-def _passing_answer(grader: Grader, name: str) -> str:
-    """Words for a hollow answer that passes the check. Empty if none does."""
-    suite = grader.suite
-    check = next(check for check in suite.checks if check.name == name)
+def _passing_answer(grader: Grader, check: Check) -> str:
+    """Describes a hollow answer that passes the check. Empty if none does."""
     check = replace(check, timeout=check.timeout / HEADROOM)  # which is enough for the reference
-    return _FINDERS[type(check)](check, suite.prepared[name], grader)
+    return _FINDERS[type(check)](check, grader.suite.prepared[check.name], grader)

@@ -11,7 +11,7 @@ from grader.runtime.checks.objects.series import Recorded
 from grader.runtime.compare.display import display
 from grader.runtime.engine import Grader
 from grader.runtime.suite import Suite
-from grader.staff.verify.running import failures
+from grader.staff.attempts import attempt
 from grader.wire.cells import Marker
 
 _LITERALS: tuple[object, ...] = (True, False, 0, 1, [], "")
@@ -32,7 +32,7 @@ def passing_class(check: ObjectCheck, recorded: Recorded, grader: Grader) -> str
         **{f"Literal({value!r})": f"methods that always answer {value!r}" for value in _LITERALS},
     }
     for way, words in ways.items():
-        if not failures(check, recorded, _hollowed(grader.suite, recorded.names, way), grader):
+        if not attempt(check, _hollowed(grader.suite, recorded.names, way), grader):
             return words
     return ""
 
@@ -90,7 +90,7 @@ class _Functions:
     def _failures(self, way: str) -> list[Failure]:
         """`way` makes one of the classes of `grader.worker.variants.hollow`."""
         files = _hollowed(self._grader.suite, self._cases.names, way)
-        return failures(self._check, self._cases, files, self._grader)
+        return attempt(self._check, files, self._grader)
 
 
 def _hollowed(suite: Suite, names: list[str], way: str) -> Files:

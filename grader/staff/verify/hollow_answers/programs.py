@@ -5,7 +5,7 @@ from __future__ import annotations
 from grader.runtime.checks.programs.check import Program
 from grader.runtime.checks.programs.records import Recordings
 from grader.runtime.engine import Grader
-from grader.staff.verify.running import failures
+from grader.staff.attempts import attempt
 
 _FIXED_PROGRAM = """
 import atexit, io, sys
@@ -30,6 +30,6 @@ def passing_program(check: Program, recordings: Recordings, grader: Grader) -> s
             args=first.args, stdin=first.stdin, files=first.files, source=reference[check.program]
         )
     for words, source in programs.items():
-        if not failures(check, recordings, {**reference, check.program: source.encode()}, grader):
+        if not attempt(check, {**reference, check.program: source.encode()}, grader):
             return words
     return ""

@@ -1,21 +1,20 @@
-"""Tries every mutant, and words what became of those that no check caught."""
+"""Tries every mutant, and reports the mutants that no check caught."""
 
 from __future__ import annotations
 
-from dataclasses import replace
 from pathlib import Path
 
 from grader.runtime.reports.text import failure_text
 from grader.runtime.submission.cell_map import place_for_staff
 from grader.runtime.suite import Suite
+from grader.staff.pool import Pool
 from grader.staff.spec.course import Assignment
 from grader.staff.verify.coverage import CoverageByCheck
 from grader.staff.verify.expectations import FILE, Expectations
-from grader.staff.verify.findings import Claim, Finding
+from grader.staff.verify.findings import Claim, Finding, with_one_fix
 from grader.staff.verify.mutation import counterexamples, run_mutants
 from grader.staff.verify.mutation.counterexamples import Counterexample
 from grader.staff.verify.mutation.mutants import Mutant, mutants
-from grader.staff.verify.running import Workers
 
 
 def mutation_claim(
@@ -23,27 +22,27 @@ def mutation_claim(
     suite: Suite,
     coverage: CoverageByCheck,
     expectations: Expectations,
-    workers: Workers,
+    pool: Pool,
 ) -> Claim:
     """Reports the mutants that get full marks. Those shown to be wrong fail the claim."""
     reached = set().union(*coverage.values())
     tried = [mutant for mutant in mutants(suite) if mutant.location in reached]
-    timings = run_mutants.measure_timings(suite, coverage, workers)
-    alive = run_mutants.survivors(tried, timings, coverage, workers)
+    timings = run_mutants.measure_timings(suite, coverage, pool)
+    alive = run_mutants.survivors(tried, timings, coverage, pool)
     dismissed = [dismissal.mutant.strip() for dismissal in expectations.dismissed]
     suspects = [mutant for mutant in alive if mutant.name not in dismissed]
-    search = counterexamples.search(assignment, suite, suspects, timings, coverage, workers)
-    unrefuted = [mutant for mutant in suspects if mutant not in search.counterexamples]
+    wrong, against_reference = counterexamples.search(
+        assignment, suite, suspects, timings, coverage, pool
+    )
+    unrefuted = [mutant for mutant in suspects if mutant not in wrong]
 
-    folder = assignment.course / "reference" / assignment.name
+    folder = assignment.reference_folder
     findings = [
-        _uncaught(mutant, counterexample, folder, suite)
-        for mutant, counterexample in search.counterexamples.items()
+        _uncaught(mutant, counterexample, folder, suite) for mutant, counterexample in wrong.items()
     ]
-    if findings:
-        fix = f"Add these inputs. If a change doesn't matter, list it under `dismissed` in {FILE}."
-        findings[-1] = replace(findings[-1], fix=fix)
-    findings += map(_against_reference, search.against_reference)
+    fix = f"Add these inputs. If a change doesn't matter, list it under `dismissed` in {FILE}."
+    findings = with_one_fix(findings, fix)
+    findings += map(_against_reference, against_reference)
     findings += [_survived(unrefuted, folder, suite)] if unrefuted else []
     for index, name in enumerate(dismissed):
         if name and not any(mutant.name == name for mutant in alive):
@@ -53,7 +52,7 @@ def mutation_claim(
             findings.append(Finding(summary, name, fails=False))
     counts = {
         "caught": len(tried) - len(alive),
-        "wrong": len(search.counterexamples),
+        "wrong": len(wrong),
         "survived": len(unrefuted),
         "dismissed": len(alive) - len(suspects),
     }

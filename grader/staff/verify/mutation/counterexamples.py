@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from grader.model.errors import Mistake
@@ -12,20 +12,22 @@ from grader.runtime.checks.base import Generated
 from grader.runtime.engine import Grader
 from grader.runtime.submission import Submission
 from grader.runtime.suite import Suite
+from grader.staff.attempts import attempt
 from grader.staff.build.inputs.kinds import draw
 from grader.staff.build.inputs.lock import Lock
 from grader.staff.build.inputs.shrinking import try_input
+from grader.staff.pool import Pool
 from grader.staff.spec.course import Assignment
 from grader.staff.verify.coverage import CoverageByCheck
 from grader.staff.verify.mutation.mutants import Mutant
 from grader.staff.verify.mutation.run_mutants import CheckTiming
-from grader.staff.verify.running import Workers, failures
 from grader.staff.verify.statements import reference_files
 
 _TIMES_AS_MANY = 2
 _AT_LEAST = 300
 _REFERENCE_SECONDS = 5  # for one check's new inputs, unless the stored inputs take longer
 _RETRIES = 5
+_GROUPS_FOR_EACH_PROCESS = 4
 
 
 @dataclass(frozen=True)
@@ -41,25 +43,11 @@ class Counterexample:
 class _NewInputs:
     """New inputs for one check, with the reference's results."""
 
-    hurried: Generated
+    check: Generated
+    hurried: Generated  # the check with a shorter time limit
     inputs: list[str]
     prepared: Any
     against_reference: Counterexample | None
-
-
-@dataclass(frozen=True, kw_only=True)
-class _SuiteWithNewInputs(Suite):
-    """Brings the new inputs to each process once, rather than with every mutant."""
-
-    new_inputs: dict[str, _NewInputs]  # by the check's name
-
-
-@dataclass(frozen=True)
-class SearchResult:
-    """The counterexamples that were found, to mutants and to the reference itself."""
-
-    counterexamples: dict[Mutant, Counterexample]
-    against_reference: list[Counterexample]
 
 
 def search(
@@ -68,43 +56,40 @@ def search(
     mutants: list[Mutant],
     timings: list[CheckTiming],
     coverage: CoverageByCheck,
-    workers: Workers,
-) -> SearchResult:
-    """Draws new inputs for the checks that reach these mutants, and tries the mutants on them."""
-    # By function and not by line: a new input may take another way through it.
+    pool: Pool,
+) -> tuple[dict[Mutant, Counterexample], list[Counterexample]]:
+    """Draws new inputs for the checks that reach these mutants, and tries the mutants on them.
+
+    Returns the counterexamples to mutants, and any that were found to the reference itself.
+    """
+    # Coverage counts by function here, since a new input may reach other lines of the function.
     scopes = {s.location: s.scope for source in reference_files(suite) for s in source.statements}
     entered = {
         name: {scopes[location] for location in locations} for name, locations in coverage.items()
     }
     lock = Lock(assignment, suite)
-    orders = []
-    for timing in timings:
-        check = timing.check
-        if not (
-            isinstance(check, Generated) and check.draws_inputs() and check.runs_submitted_code
-        ):
-            continue
-        if any(mutant.scope in entered[check.name] for mutant in mutants):
-            stored = lock.inputs(check)
-            # With fewer inputs than were asked for, every input there is has been stored.
-            if len(stored) >= check.cases:
-                orders.append((timing, stored))
-    new_inputs = {
-        fresh.hurried.name: fresh for fresh in workers.run_all("New inputs", _new_inputs, orders)
-    }
-    usable = [name for name, fresh in new_inputs.items() if fresh.inputs]
-    tasks = [(m, [name for name in usable if m.scope in entered[name]]) for m in mutants]
-    own_fields = {field.name: getattr(suite, field.name) for field in fields(Suite)}
-    extended = _SuiteWithNewInputs(**own_fields, new_inputs=new_inputs)
-    with Workers(extended, workers.jobs) as searchers:
-        found = searchers.run_all("Survivors", _counterexample, tasks)
-    return SearchResult(
-        {
-            mutant: counterexample
-            for mutant, counterexample in zip(mutants, found, strict=True)
-            if counterexample
-        },
-        [fresh.against_reference for fresh in new_inputs.values() if fresh.against_reference],
+    orders = [
+        (timing, stored)
+        for timing in timings
+        if isinstance(check := timing.check, Generated)
+        if check.draws_inputs() and check.runs_submitted_code
+        if any(mutant.scope in entered[check.name] for mutant in mutants)
+        # With fewer inputs than were asked for, every input there is has been stored.
+        if len(stored := lock.inputs(check)) >= check.cases
+    ]
+    samples = pool.run_all("New inputs", _new_inputs, orders)
+    found: dict[Mutant, Counterexample] = {}
+    for sample in sorted(samples, key=lambda sample: suite.checks.index(sample.check)):
+        scopes_entered = entered[sample.check.name] if sample.inputs else set()
+        left = [m for m in mutants if m not in found and m.scope in scopes_entered]
+        # The inputs are large, so they travel with a group of mutants and not with each mutant.
+        groups = min(len(left), pool.processes * _GROUPS_FOR_EACH_PROCESS)
+        tasks = [(sample, left[start::groups]) for start in range(groups)]
+        for counterexamples in pool.run_all("Survivors", _counterexamples, tasks):
+            found |= counterexamples
+    return (
+        {mutant: found[mutant] for mutant in mutants if mutant in found},
+        [sample.against_reference for sample in samples if sample.against_reference],
     )
 
 
@@ -124,7 +109,7 @@ def _new_inputs(grader: Grader, task: tuple[CheckTiming, list[str]]) -> _NewInpu
         try:
             built = grader.suite.prepared[check.name]
             prepared = hurried.prepare_further(built, inputs, grader.reference_session(check))
-            return _NewInputs(hurried, hurried.inputs(prepared), prepared, against)
+            return _NewInputs(check, hurried, hurried.inputs(prepared), prepared, against)
         except Failed as failed:
             if failed.failure.case is None:
                 break
@@ -133,22 +118,22 @@ def _new_inputs(grader: Grader, task: tuple[CheckTiming, list[str]]) -> _NewInpu
                 against = Counterexample(check.name, case, failed.failure)
         except Mistake:
             break
-    return _NewInputs(hurried, [], None, against)
+    return _NewInputs(check, hurried, [], None, against)
 
 
-def _counterexample(grader: Grader, task: tuple[Mutant, list[str]]) -> Counterexample | None:
-    mutant, names = task
-    suite = grader.suite
-    assert isinstance(suite, _SuiteWithNewInputs)
-    files = mutant.applied(suite.reference)
-    for check in (c for c in suite.checks if c.name in names and isinstance(c, Generated)):
-        fresh = suite.new_inputs[check.name]
-        found = failures(fresh.hurried, fresh.prepared, files, grader)
-        if not found or found[0].case is None:
-            continue
-        # Alone and with the real limit, since being slower than the reference is no fault.
-        case = fresh.inputs[found[0].case]
-        confirmed = try_input(check, case, Submission(files), grader)
-        if confirmed and not try_input(check, case, Submission(suite.reference), grader):
-            return Counterexample(check.name, case, confirmed[0])
-    return None
+def _counterexamples(
+    grader: Grader, task: tuple[_NewInputs, list[Mutant]]
+) -> dict[Mutant, Counterexample]:
+    sample, mutants = task
+    check, reference = sample.check, grader.suite.reference
+    found = {}
+    for mutant in mutants:
+        files = mutant.applied(reference)
+        failures = attempt(sample.hurried, files, grader, sample.prepared)
+        if failures and failures[0].case is not None:
+            # Confirm with the real time limit, since being slower than the reference is no fault.
+            case = sample.inputs[failures[0].case]
+            confirmed = try_input(check, case, Submission(files), grader)
+            if confirmed and not try_input(check, case, Submission(reference), grader):
+                found[mutant] = Counterexample(check.name, case, confirmed[0])
+    return found

@@ -8,9 +8,10 @@ from dataclasses import dataclass, replace
 from grader.runtime.checks.base import Check
 from grader.runtime.engine import Grader
 from grader.runtime.suite import Suite
+from grader.staff.attempts import attempt
+from grader.staff.pool import Pool
 from grader.staff.verify.coverage import CoverageByCheck
 from grader.staff.verify.mutation.mutants import Mutant
-from grader.staff.verify.running import Workers, failures
 
 _LEAST_BUDGET = 0.05
 _PATIENCE = 5
@@ -21,42 +22,42 @@ class CheckTiming:
     """How long the reference takes on a check."""
 
     check: Check
-    budget: float  # a `timeout` that is enough for it
-    seconds: float  # by the clock, so it only ever decides an order
+    budget: float  # a `timeout` that is enough for the reference
+    seconds: float  # by the clock, which varies, so only used to order the checks
 
     def hurried(self, times: float = 1) -> Check:
-        """The check with a limit that soon ends an endless mutant, in CPU time as ever."""
+        """The check with a short CPU time limit, which soon stops a mutant that never ends."""
         return replace(self.check, timeout=min(self.check.timeout, self.budget * _PATIENCE) * times)
 
 
-def measure_timings(suite: Suite, coverage: CoverageByCheck, workers: Workers) -> list[CheckTiming]:
+def measure_timings(suite: Suite, coverage: CoverageByCheck, pool: Pool) -> list[CheckTiming]:
     """Times the reference on each check that runs any of it. The cheapest comes first."""
     checks = [check for check in suite.checks if coverage.get(check.name)]
-    return sorted(workers.run_all("Timing", _timing, checks), key=lambda timing: timing.seconds)
+    return sorted(pool.run_all("Timing", _timing, checks), key=lambda timing: timing.seconds)
 
 
 def survivors(
     mutants: list[Mutant],
     timings: list[CheckTiming],
     coverage: CoverageByCheck,
-    workers: Workers,
+    pool: Pool,
 ) -> list[Mutant]:
     """The mutants that no check catches with its stored inputs."""
     hurried = [timing.hurried() for timing in timings]
     tasks = [
         (m, [check for check in hurried if m.location in coverage[check.name]]) for m in mutants
     ]
-    caught = workers.run_all("Mutants", _is_caught, tasks)
+    caught = pool.run_all("Mutants", _is_caught, tasks)
     return [mutant for mutant, is_caught in zip(mutants, caught, strict=True) if not is_caught]
 
 
 def _timing(grader: Grader, check: Check) -> CheckTiming:
     """Finds the budget by trying, so that it means what `timeout` means for this kind of check."""
-    suite, budget = grader.suite, _LEAST_BUDGET
+    budget = _LEAST_BUDGET
     while True:
         start = time.monotonic()
         limited = replace(check, timeout=min(budget, check.timeout))
-        failed = failures(limited, suite.prepared[check.name], suite.reference, grader)
+        failed = attempt(limited, grader.suite.reference, grader)
         if not failed or budget >= check.timeout:
             return CheckTiming(check, budget, time.monotonic() - start)
         budget *= 3
@@ -65,4 +66,4 @@ def _timing(grader: Grader, check: Check) -> CheckTiming:
 def _is_caught(grader: Grader, task: tuple[Mutant, list[Check]]) -> bool:
     mutant, checks = task
     files = mutant.applied(grader.suite.reference)
-    return any(failures(c, grader.suite.prepared[c.name], files, grader) for c in checks)
+    return any(attempt(c, files, grader) for c in checks)

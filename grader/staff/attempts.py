@@ -1,0 +1,52 @@
+"""Runs checks on the reference, or on a variant of it such as a mutant, to see what fails."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from grader.model.errors import Fault
+from grader.model.records import Files
+from grader.model.results import Failed, Failure
+from grader.runtime.checks.base import Check
+from grader.runtime.engine import Grader
+from grader.runtime.reports.terminal import indented
+from grader.runtime.reports.text import outcome_text
+from grader.runtime.submission import Submission
+from grader.runtime.suite import Suite
+
+
+def attempt(check: Check, files: Files, grader: Grader, prepared: Any = None) -> list[Failure]:
+    """How these files fail one check, ignoring gates and scores that are merely partial.
+
+    The check runs on its stored inputs, unless `prepared` has others.
+    """
+    if prepared is None:
+        prepared = grader.suite.prepared.get(check.name)
+    failures = all_failures(check, Submission(files), grader, prepared)
+    return [failure for failure in failures if not failure.partial]
+
+
+def all_failures(
+    check: Check, submission: Submission, grader: Grader, prepared: Any
+) -> list[Failure]:
+    """The failures of a submission on one check, including those that earn partial credit."""
+    try:
+        outcomes = check.run(prepared, grader.session(submission, check))
+    except Failed as failed:
+        return [failed.failure]
+    return [failure for outcome in outcomes for failure in outcome.failures]
+
+
+def reference_failure(suite: Suite, method: str) -> str:
+    """Grades the reference in that kind of sandbox, and describes the first check that it fails.
+
+    Returns an empty text if the reference passes. Raises a Fault if it can't be graded.
+    """
+    with Grader(suite, method) as grader:
+        result = grader.grade(Submission(suite.reference))
+    if result.fault:
+        raise Fault(result.fault)
+    for outcome in result.outcomes:
+        if any(not failure.partial for failure in outcome.failures):
+            return f'"{outcome.name}":\n{indented(outcome_text(outcome))}'
+    return ""
