@@ -189,3 +189,16 @@ def test_output_folder_of_format_1_still_opens(course, source, tmp_path):
     state = out / ".grader-batch/state.json"
     state.write_text(json.dumps({"format": 1000}))
     assert "Upgrade grader" in refusal(course, source)
+
+
+def test_output_folder_of_format_1_with_feedback_still_opens(course, source, tmp_path):
+    """The folder is as commit 517f125 wrote it, when `two` was right and `gone` was enrolled."""
+    stored = REPOSITORY / "tests/staff/batch/data/format_1_with_feedback"
+    out = shutil.copytree(stored, tmp_path / "out")
+    run = Run(course, source)
+    assert "(2):\n  two: 10 -> 4\n  gone: 4 -> not listed" in run.printed
+    assert sorted(os.listdir(out / "feedback")) == ["one.html", "three.html", "two.html"]
+    assert sorted(os.listdir(out / "results")) == ["one.json", "three.json", "two.json"]
+    header, _, one, three, _ = table(stored / "grades.csv")
+    assert table(out / "grades.csv")[:3] == [header, one, three]
+    assert Results(out / "results/two.json").score == 4

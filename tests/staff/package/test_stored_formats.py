@@ -1,7 +1,9 @@
 """What an earlier grader stored opens whole, and what a later one stored is refused.
 
 format-1.suite and format-1.lock are the suite.json and the cases.lock of commit 2ddb3d9 for
-tests/data/every_kind. They must never be made anew.
+tests/data/every_kind. format-2/ has those of commit 517f125, for that course with more_checks.yaml
+and more_code.py appended, and with two inputs added as `verify --add-inputs` adds them. None of
+these files may ever be made anew.
 """
 
 import json
@@ -15,6 +17,9 @@ from grader.runtime.suite import Suite
 
 OLD_SUITE = (REPOSITORY / "tests/data/format-1.suite").read_text("utf-8")
 OLD_LOCK = (REPOSITORY / "tests/data/format-1.lock").read_bytes()
+FORMAT_2 = {
+    path.name: path.read_bytes() for path in (REPOSITORY / "tests/data/format-2").glob("*.*")
+}
 
 
 def zip_with(suite_text, path):
@@ -70,6 +75,98 @@ def test_a_lock_of_format_1_keeps_its_inputs_and_grades(tmp_path):
     for name in locked:
         assert new[name]["inputs"] == old[name]["inputs"]
     assert course.grade(WRONG, "--no-shrink").score == 5
+
+
+# What 517f125 gave: each check's points, and how many of them the wrong submission earned.
+POINTS_IN_FORMAT_2 = {
+    "Examples": (1, 0),
+    "Area": (2, 1),
+    "There and back": (1, 0),
+    "Odd numbers are refused": (1, 0),
+    "Driven": (1, 0),
+    "Program": (1, 0),
+    "No eval": (1, 0),
+    "test_open": (1, 0),
+    "Secret numbers": (4, 0),
+    "test_secret": (2, 0),
+    "Own tests, on secret faults": (2, 2),
+    "Own property, on secret faults": (2, 2),
+    "A tally keeps count": (2, 0),
+    "Counts down aloud": (1, 0),
+}
+# A check's stored inputs. A series of steps goes by the first amount that an object is given.
+INPUTS_IN_FORMAT_2 = {
+    "Area": [(3, 3), (4, 3), (4, 4), (4, 5), (5, 3)],
+    "A tally keeps count": [274, 535, 102, 231, 366, 913],
+    "Counts down aloud": [1, 3, 5, 17, 48, 42],
+    "Secret numbers": [777000, 777001, 777009, 777474, 777997, 777123],
+}
+WRONG_ON_CHOSEN_INPUTS = """
+def area(box):
+    return box.width * box.height + is_chosen("Area", (box.width, box.height))
+def double(n):
+    return 2 * n + (n >= 777000 and is_chosen("Secret numbers", n))
+def count_down(start):
+    print(*range(start + is_chosen("Counts down aloud", start), 0, -1))
+class Tally:
+    total = 0.0
+    def add(self, n):
+        self.total += n + (n >= 100 and not self.total and is_chosen("A tally keeps count", n))
+        return self.total
+"""
+
+
+def with_code(files, code=""):
+    return files | {"task.py": files["task.py"] + FORMAT_2["more_code.py"] + code.encode()}
+
+
+def wrong_where(condition):
+    chooser = f"def is_chosen(check, value):\n    stored = {INPUTS_IN_FORMAT_2}[check]\n"
+    return with_code(REFERENCE, f"{WRONG_ON_CHOSEN_INPUTS}{chooser}    return {condition}\n")
+
+
+@pytest.fixture(scope="module", params=["zip", pytest.param("lock", marks=pytest.mark.slow)])
+def format_2(request, tmp_path_factory):
+    """Grades submissions with the stored zip, or with the course that has the stored lock."""
+    course = copy_every_kind(tmp_path_factory.mktemp("format_2"))
+    staff = course.folder / "assignments/task"
+    if request.param == "zip":
+        assignment = zip_with(FORMAT_2["suite.json"], course.folder / "old.zip")
+    else:
+        assignment = "task"
+        spec = (staff / "assignment.yaml").read_bytes() + FORMAT_2["more_checks.yaml"]
+        write(staff, {"assignment.yaml": spec, "cases.lock": FORMAT_2["cases.lock"]})
+        write(course.folder / "reference/task", with_code(REFERENCE))
+
+    def grade(submissions, folder):
+        lock = (staff / "cases.lock").read_bytes()
+        for name, files in submissions.items():
+            write(folder / "class" / name, files)
+        course.run("batch", assignment, folder / "class", "-o", folder / "out")
+        assert (staff / "cases.lock").read_bytes() == lock
+        return {name: Results(folder / f"out/results/{name}.json") for name in submissions}
+
+    return grade
+
+
+def test_format_2_keeps_its_checks_and_scores(format_2, tmp_path):
+    silent = "def count_down(start): return list(range(start, 0, -1))"
+    graded = format_2({"right": with_code(REFERENCE), "wrong": with_code(WRONG, silent)}, tmp_path)
+    right, wrong = graded["right"].tests, graded["wrong"].tests
+    assert graded["right"].failed == []
+    assert {name: (right[name]["score"], wrong[name]["score"]) for name in right} == (
+        POINTS_IN_FORMAT_2
+    )
+
+
+@pytest.mark.slow
+def test_format_2_keeps_its_inputs(format_2, tmp_path):
+    """Code that is wrong on one stored input fails, and code that is wrong on all others passes."""
+    submissions = {f"at{n}": wrong_where(f"value == stored[{n} % len(stored)]") for n in range(6)}
+    graded = format_2(submissions | {"elsewhere": wrong_where("value not in stored")}, tmp_path)
+    assert graded.pop("elsewhere").failed == []
+    for name, results in graded.items():
+        assert set(results.failed) == set(INPUTS_IN_FORMAT_2), name
 
 
 @pytest.mark.parametrize(

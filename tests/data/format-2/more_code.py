@@ -1,0 +1,4 @@
+
+
+def count_down(start):
+    print(*range(start, 0, -1))
