@@ -119,7 +119,7 @@ class _Run:
             order.sort(key=lambda n: cell_order(checks[n], self._session.materials))
         order.sort(key=lambda n: VISIBILITIES.index(checks[n].visibility))
         self.steps.look_ahead(checks)
-        with self._session.sharing_jobs():
+        with self._session.jobs.shared():
             self._take_turns(order)
             self._take_turns(list(self._unfinished))  # with the time that the others left
         require_evidence(self._unfinished.values(), self._lost_seconds)
@@ -151,17 +151,17 @@ class _Run:
         check, session = self._checks[index], self._session
         session.report_to(check.visibility)
         start, lost_before = clock.now(), contention.seconds_lost()
-        session.deadline, session.own_seconds = start + seconds, 0
+        session.jobs.deadline, session.jobs.own_seconds = start + seconds, 0
         try:
             found = self.steps.run(check, self._prepared[check.name])
         except Failed as failed:
             found = self._all_failed(check, failed.failure)
         limits = {failure.limit for outcome in found for failure in outcome.failures}
-        session.has_timed_out |= "time" in limits
+        session.jobs.end_test(has_timed_out="time" in limits)
         took = clock.now() - start
         has_run_out = took > seconds and not all(outcome.passed for outcome in found)
         measured = contention.seconds_lost() - lost_before
-        lost = seconds_lost(took - session.own_seconds, measured, has_run_out)
+        lost = seconds_lost(took - session.jobs.own_seconds, measured, has_run_out)
         self._lost_seconds += lost
         if has_run_out:
             self._unfinished[index] = Turn(check.name, seconds, lost, limits)

@@ -6,23 +6,23 @@ This is for the message. Code that evades it is stopped from outside a moment la
 from __future__ import annotations
 
 import _thread
-import contextlib
 import signal
 import sys
 import time
-from collections.abc import Callable
+from time import process_time
 from types import FrameType
 
-from grader.worker import channel, tracebacks
+from grader.worker import channel, hangs, tracebacks
 
 IDLE_FACTOR = 2
 _TICK = 0.05
 _deadline: tuple[float, float, int] | None = None  # seconds, and CPU time and ticks at their start
 _ticks = 0  # counted, since a clock would go on while the process is suspended
 _by_signal = False
-_MOMENT = 0.1
-_look: Callable[[FrameType], None] | None = None
-_seconds_after_look = 0.0
+_EARLY_SHARE = 0.1  # of a budget, after which a function that has hung before is stopped
+_known_hangs: dict[str, float] | None = None
+_seconds = _cpu_start = 0.0  # of the budget that the timer enforces
+_shares: list[float] = []  # of that budget, at which the timer has yet to fire
 
 
 def watch_by_signal() -> None:
@@ -32,10 +32,14 @@ def watch_by_signal() -> None:
     signal.signal(signal.SIGPROF, _on_timer)
 
 
-def look_early(look: Callable[[FrameType], None]) -> None:
-    """Has `look` called with the running frame, a moment into each budget that a timer enforces."""
-    global _look
-    _look = look
+def watch_for_hangs(known: dict[str, float], own_files: list[str]) -> None:
+    """From now on, a timeout names the function that hung, and a `known` one is stopped early.
+
+    `known` has the seconds that each function used up. A longer budget is never cut short, since
+    staff expect more work in it.
+    """
+    global _known_hangs
+    _known_hangs, hangs.own_files = known, own_files
 
 
 def watch_by_thread() -> None:
@@ -45,12 +49,15 @@ def watch_by_thread() -> None:
 
 def allow(seconds: float) -> None:
     """Starts a new CPU budget."""
-    global _deadline, _seconds_after_look
-    if _by_signal:
-        _seconds_after_look = seconds - _MOMENT if _look and seconds > 2 * _MOMENT else 0.0
-        signal.setitimer(signal.ITIMER_PROF, _MOMENT if _seconds_after_look else seconds)
-    else:
-        _deadline = seconds, time.process_time(), _ticks
+    global _deadline, _seconds, _cpu_start, _shares
+    if not _by_signal:
+        _deadline = seconds, process_time(), _ticks
+        return
+    _seconds, _cpu_start = seconds, process_time()
+    _shares = [1] if _known_hangs is None else [0.5, 1]
+    if _known_hangs:
+        _shares = [_EARLY_SHARE / 2, _EARLY_SHARE, *_shares]
+    signal.setitimer(signal.ITIMER_PROF, seconds * _shares[0])
 
 
 def cancel() -> None:
@@ -62,14 +69,16 @@ def cancel() -> None:
 
 
 def _on_timer(_: int, frame: FrameType | None) -> None:
-    global _seconds_after_look
-    if not _seconds_after_look:
-        return stop("time", frame)
-    signal.setitimer(signal.ITIMER_PROF, _seconds_after_look)
-    _seconds_after_look = 0.0
-    if _look and frame:
-        with contextlib.suppress(Exception):  # which must not reach the student's code
-            _look(frame)
+    """Marks the calls in progress halfway to each limit, and sees at the limit which remain."""
+    share = _shares.pop(0) if _shares else 1
+    if share == 1:
+        return stop("time", frame, hang=hangs.hanging_function(frame))
+    if share != _EARLY_SHARE:
+        hangs.mark_calls(frame)
+    elif _known_hangs and _known_hangs.get(hangs.hanging_function(frame), 0) >= _seconds:
+        return stop("time", frame, is_cut_short=True)
+    seconds_left = _cpu_start + _seconds * _shares[0] - process_time()
+    signal.setitimer(signal.ITIMER_PROF, max(seconds_left, 0.001))
 
 
 def _watch(main_thread: int) -> None:
@@ -79,18 +88,17 @@ def _watch(main_thread: int) -> None:
         _ticks += 1
         if _deadline:
             seconds, cpu_start, first_tick = _deadline
-            used, passed = time.process_time() - cpu_start, (_ticks - first_tick) * _TICK
+            used, passed = process_time() - cpu_start, (_ticks - first_tick) * _TICK
             if used > seconds:
                 stop("time", sys._current_frames().get(main_thread))
             if passed > seconds * IDLE_FACTOR + 1 and used < passed / 50:
                 stop("idle", None)
 
 
-def stop(why: str, frame: FrameType | None) -> None:
+def stop(why: str, frame: FrameType | None, **details: object) -> None:
     """Ends the job for passing the limit `why`, at this frame."""
     try:
-        channel.send(
-            {"stopped": why, "frames": tracebacks.stack(frame), **tracebacks.observations()}
-        )
+        frames = tracebacks.stack(frame)
+        channel.send({"stopped": why, "frames": frames, **details, **tracebacks.observations()})
     finally:
         channel.finish()

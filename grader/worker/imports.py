@@ -6,9 +6,9 @@ import builtins
 import os
 import sys
 from collections.abc import Callable
-from importlib.machinery import ModuleSpec, SourceFileLoader
+from importlib import machinery
 from io import FileIO
-from types import ModuleType
+from types import CodeType, FrameType, ModuleType
 from typing import Any
 
 from grader.worker import budget, channel, setup, streams, tracebacks
@@ -19,8 +19,10 @@ DRIVERS = "_drivers"
 namespace: dict[str, Any] = {"__builtins__": dict(vars(builtins)), "__name__": "__check__"}
 stepped: dict[str, Callable[[str, float], None]] = {}
 """What loads each module that is run in steps, given its name and the seconds for a cell."""
-_failed: dict[str, dict[str, Any]] = {}
+_failed: dict[str, dict[str, Any]] = {}  # the reply for each module that can't be imported
+_asked_for_input: dict[str, dict[str, Any]] = {}  # and for each that was imported only in part
 _MISSING = object()
+_MOST_READS = 100  # of input on import, after which the code is taken to ask for ever
 
 
 def load(
@@ -43,6 +45,9 @@ def load(
             namespace[name] = value
         elif modules[0] in _failed:
             channel.send(_failed[modules[0]])
+            channel.finish()
+        elif name not in lenient and modules[0] in _asked_for_input:
+            channel.send({**_asked_for_input[modules[0]], "undefined": name})
             channel.finish()
         elif name not in lenient:
             near = [
@@ -167,11 +172,14 @@ def _import(name: str, cell_seconds: float = 0) -> ModuleType | None:
             else:
                 __import__(name)
         except BaseException as error:
-            absent = error.name if isinstance(error, ModuleNotFoundError) else None
-            described = tracebacks.describe(error)
-            _failed[name] = {"unimportable": name, "absent": absent, "error": described}
-            _failed[name].update(tracebacks.observations())
+            _failed[name] = _unimportable(name, error)
     return None if name in _failed else sys.modules.get(name)
+
+
+def _unimportable(name: str, error: BaseException) -> dict[str, Any]:
+    absent = error.name if isinstance(error, ModuleNotFoundError) else None
+    reply = {"unimportable": name, "absent": absent, "error": tracebacks.describe(error)}
+    return reply | tracebacks.observations()
 
 
 def _execute(name: str) -> None:
@@ -179,13 +187,74 @@ def _execute(name: str) -> None:
     path = f"{setup.folder}{os.sep}{name}.py"
     module = ModuleType(name)
     module.__file__, module.__package__ = path, ""
-    module.__loader__ = loader = SourceFileLoader(name, path)
-    module.__spec__ = ModuleSpec(name, loader, origin=path)
+    module.__loader__ = loader = _Loader(name, path)
+    module.__spec__ = machinery.ModuleSpec(name, loader, origin=path)
     with FileIO(path) as file:
         code = compile(file.readall(), path, "exec", dont_inherit=True)
     sys.modules[name] = module
     try:
-        exec(code, vars(module))
+        _run_top_level(code, module)
     except BaseException:
         sys.modules.pop(name, None)
         raise
+
+
+def _run_top_level(code: CodeType, module: ModuleType) -> None:
+    """Runs a module's code. If that asks for input after defining functions, the import ends there.
+
+    The code may answer the lack of input with another exception, as by calling `exit()`.
+    """
+    reads = 0
+
+    def count_read() -> None:
+        nonlocal reads
+        reads += 1
+        if reads > _MOST_READS:
+            _raise_from_handler(code)
+
+    outer, streams.silence.on_read = streams.silence.on_read, count_read
+    try:
+        exec(code, vars(module))
+    except BaseException as error:
+        callables = filter(callable, list(vars(module).values()))
+        has_functions = module.__name__ in (getattr(each, "__module__", "") for each in callables)
+        if not (reads and has_functions):
+            raise
+        _asked_for_input[module.__name__] = _unimportable(module.__name__, error)
+    finally:
+        streams.silence.on_read = outer
+
+
+def _raise_from_handler(top_level: CodeType) -> None:
+    """Leaves a loop that catches `NoInput` and asks again, by raising it again at the `except`."""
+
+    def trace(frame: FrameType, event: str, _: object) -> Any:
+        if event == "line":
+            raise streams.NoInput("there is no input to read")  # which also ends the tracing
+        return trace
+
+    frame: FrameType | None = sys._getframe(3)  # the caller of `input`
+    while frame:
+        frame.f_trace = trace
+        frame = None if frame.f_code is top_level else frame.f_back
+    sys.settrace(lambda *_: None)
+
+
+class _Loader(machinery.SourceFileLoader):
+    """Loads a module of the job's folder."""
+
+    def exec_module(self, module: ModuleType) -> None:
+        _run_top_level(self.source_to_code(self.get_data(self.path), self.path), module)
+
+
+def finder_for(path: str) -> machinery.FileFinder:
+    """A hook for `sys.path_hooks`, which has `_Loader` load the modules in the job's folder."""
+    is_inside = setup.folder and f"{path}{os.sep}".startswith(setup.folder + os.sep)
+    if not (is_inside and os.path.isdir(path)):
+        raise ImportError("The next hook serves this path.")
+    return machinery.FileFinder(
+        path,
+        (machinery.ExtensionFileLoader, machinery.EXTENSION_SUFFIXES),
+        (_Loader, machinery.SOURCE_SUFFIXES),
+        (machinery.SourcelessFileLoader, machinery.BYTECODE_SUFFIXES),
+    )

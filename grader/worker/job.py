@@ -11,7 +11,7 @@ from grader.worker import budget, chance, channel, import_hooks, imports, setup,
 from grader.worker.platform import stacks
 from grader.worker.run import calls
 
-__all__ = ["calls", "imports"]  # loaded ahead, since nearly every job needs them
+__all__ = ["calls"]  # loaded ahead, since nearly every job needs it
 
 
 def prepare() -> None:
@@ -24,6 +24,7 @@ def prepare() -> None:
     sys.setrecursionlimit(sys.getrecursionlimit() + 20)  # the worker's frames are not the student's
     setup.set_limits()
     import_hooks.install()
+    sys.path_hooks.insert(0, imports.finder_for)
     chance.install()
     stacks.install()
     streams.install()

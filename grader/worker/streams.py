@@ -46,6 +46,7 @@ class Sink(io.RawIOBase):
 
 class _Silence(io.RawIOBase):
     name = "<stdin>"
+    on_read: Callable[[], None] | None = None  # set while a module is being imported
 
     def readable(self) -> bool:
         return True
@@ -57,6 +58,8 @@ class _Silence(io.RawIOBase):
         """Stays open for the next case, though `exit()` closes it."""
 
     def readinto(self, _: Any) -> int:
+        if self.on_read:
+            self.on_read()
         raise NoInput("there is no input to read")
 
 
@@ -67,7 +70,8 @@ def _text_stream(raw: Any) -> io.TextIOWrapper:
 
 
 out, err = Sink(1), Sink(2)
-stdin, stdout, stderr = _text_stream(_Silence()), _text_stream(out), _text_stream(err)
+silence = _Silence()
+stdin, stdout, stderr = _text_stream(silence), _text_stream(out), _text_stream(err)
 _usual: Any = stdout  # what `sys.stdout` is when a case starts
 _replaced: list[object] = []  # kept, or each would close its descriptor
 

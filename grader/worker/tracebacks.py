@@ -51,7 +51,7 @@ def describe(error: BaseException) -> dict[str, Any]:
         "text": text,
         "frames": frames,
     }
-    if isinstance(error, SyntaxError) and (file := _relative(error.filename or "")):
+    if isinstance(error, SyntaxError) and (file := path_in_folder(error.filename or "")):
         line = error.lineno if type(error.lineno) is int else 1
         column = error.offset if type(error.offset) is int else 0
         described.update(text=str(error.msg), syntax=[file, line, column])
@@ -89,7 +89,7 @@ def _last_own_link(link: TracebackType | None) -> TracebackType | None:
     """The innermost entry of a traceback that is in the job's folder."""
     last = None
     while link:
-        if _relative(link.tb_frame.f_code.co_filename):
+        if path_in_folder(link.tb_frame.f_code.co_filename):
             last = link
         link = link.tb_next
     return last
@@ -133,14 +133,15 @@ def _own_frames(places: list[tuple[FrameType, int]]) -> list[list[Any]]:
 
 
 def _in_folder(filename: str, line: int) -> tuple[str, int]:
-    return _relative(filename), line
+    return path_in_folder(filename), line
 
 
 locate: Callable[[str, int], tuple[str, int]] = _in_folder
 """Gives the student's file and line for a line of some code. The file is empty for other code."""
 
 
-def _relative(filename: str) -> str:
+def path_in_folder(filename: str) -> str:
+    """A file's path from the job's folder. Empty for a file that lies elsewhere."""
     folder = setup.folder + os.sep
     return filename[len(folder) :].replace(os.sep, "/") if filename.startswith(folder) else ""
 

@@ -43,7 +43,7 @@ class Steps:
 
     def __init__(self, session: Session) -> None:
         self._session = session
-        self._files = {name: about["file"] for name, about in session.stepped_modules.items()}
+        self._files = {name: about["file"] for name, about in session.loader.stepped.items()}
         self._maps = {name: CellMap(session.files[file]) for name, file in self._files.items()}
         self._loaded: list[Until] = []
         self._skipped: dict[str, list[int]] = {}
@@ -149,7 +149,7 @@ class Steps:
         return [{}]
 
     def _load(self, until: Until) -> None:
-        self._session.reach(Progress(until, self._skipped))
+        self._session.loader.reach(Progress(until, self._skipped))
         if not any(_is_on_the_way(until, loaded) for loaded in self._loaded):
             # The check will meet the same failure, such as the deadline, and report it.
             with contextlib.suppress(Failed):
@@ -174,7 +174,7 @@ class Steps:
                     raise
                 self._add(hung.module, hung.line, hung.failure)
                 self._skipped = {**self._skipped, hung.module: [*known, hung.line]}
-                session.reach(Progress(until, self._skipped))
+                session.loader.reach(Progress(until, self._skipped))
         for line, error in errors[:_MOST_TROUBLES]:
             self._add(module, line, session.explain.raised_at(self._files[module], line, error))
 

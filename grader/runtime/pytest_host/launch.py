@@ -59,9 +59,9 @@ def against_standins(order: Order, session: Session, hangs: Hangs) -> Generator[
     _require_pytest()
     try:
         session.require_time()
-        with host_for(order, session) as host, session.job(session.files) as job:
-            session.request_watch(job)
-            session.await_start(job)
+        with host_for(order, session) as host, session.jobs.bare(session.files) as job:
+            session.jobs.watch_for_hangs(job)
+            job.await_start()
             run = Run(order, job.folder, list(session.submission.files), _can_draw(session.files))
             yield from _hosted(host, run, Relay(session, job, hangs), session.deadline + _GRACE)
     except Failed as failed:

@@ -61,8 +61,7 @@ class Relay:
             return failed.failure
         except Stopped as stop:
             failure = self._session.explain.stopped(stop, job.seconds)
-            if stop.why == "time":
-                self._session.has_timed_out = True
+            self._session.jobs.end_test(has_timed_out=stop.why == "time")
             if stop.why in ("time", "idle") and self._has_only_its_files():
                 self._hangs[self._history.digest()] = failure
             return failure
@@ -85,8 +84,8 @@ class Relay:
 
     def _load(self, name: str) -> None:
         self._history.update(name.encode())
-        self._session.request_names(self._job, [name], lenient=[name])
-        self._session.await_names(self._job)
+        self._session.loader.request(self._job, [name], lenient=[name])
+        self._session.loader.wait(self._job)
 
     def _has_only_its_files(self) -> bool:
         """A test can also reach the job through files, of which the history knows nothing."""

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import re
 import signal
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby
 from typing import Any
@@ -16,7 +17,7 @@ from grader.model.materials import Limits
 from grader.model.records import Files
 from grader.model.results import Failure, Frame
 from grader.runtime.sandbox.job import Stopped
-from grader.runtime.session.replies import STOPPED, fits
+from grader.runtime.session.replies import LastWords, Raised
 from grader.runtime.submission.cell_map import CellMap, has_cells
 from grader.wire.cells import SET_ASIDE, Marker
 from grader.worker.imports import DRIVERS
@@ -35,6 +36,10 @@ _STOPS = {
     "broken": "Your code changed a part of Python that the check needs, such as a builtin.",
     "garbled": "Your code interfered with the grader's channel, so its answer can't be read.",
 }
+_CUT_SHORT = (
+    "Your code was stopped early, in a function that ran out of CPU time in an earlier test. "
+    "Is there a loop that never ends?"
+)
 _ADVICE = {
     "NoInput": "Your code asked for input, but this check gives none. Use the arguments instead.",
     "RecursionError": "The calls went too deep. Does each one get closer to a base case?",
@@ -66,41 +71,45 @@ class Explainer:
         self._lines: dict[str, list[bytes]] = {}
         self._cell_maps: dict[str, CellMap] = {}
         self.suspects: dict[str, None] = {}  # for `refusals.py`, in the order of their reports
+        self.hangs: dict[str, float] = {}  # for `Jobs`: the budget that each hang used up
 
     def stopped(self, stop: Stopped, seconds: float) -> Failure:
         """Words a job's end without an answer. `seconds` was its CPU budget."""
-        if stop.why == "ended" and stop.status < 0:
+        last_words = LastWords.of(stop)
+        if last_words.hang:
+            self.hangs[last_words.hang[:1000]] = seconds
+        if last_words.is_cut_short:
+            summary = _CUT_SHORT
+        elif stop.why == "ended" and stop.status < 0:
             summary = f"Python crashed while it ran your code ({_signal_name(-stop.status)})."
         elif stop.why == "ended":
             summary = "Your code ended the program before the check had its answer."
         else:
             wording = _STOPS.get(stop.why, _STOPS["garbled"])
             summary = wording.format(seconds=seconds, idle=seconds * 2, limits=self._limits)
-        failure = Failure(summary, kind="stopped", limit=stop.why)
-        if not fits(stop.reply, STOPPED):
-            return failure
         # Only the line that was running: how deep it was differs from run to run.
-        frames = [replace(f, recurs=False) for f in self.frames(stop.reply.get("frames", []))[-1:]]
-        return self.observed(replace(failure, frames=frames), stop.reply)
+        frames = [replace(frame, recurs=False) for frame in self.frames(last_words.frames)[-1:]]
+        failure = Failure(summary, kind="stopped", limit=stop.why, frames=frames)
+        return self.observed(failure, last_words._asdict())
 
-    def raised(self, error: dict[str, Any], subject: str = "Your code") -> Failure:
+    def raised(self, described: dict[str, Any], subject: str = "Your code") -> Failure:
         """Words an exception, as `worker.tracebacks.describe` sent it."""
-        self.suspects.update(dict.fromkeys(error.get("suspects", [])[:_KEPT_FRAMES]))
-        failure = self._worded(error, subject)
-        name = strip_addresses(error["names"][0], 100)
-        return replace(failure, exception=name, version_dependent="version_dependent" in error)
+        error = Raised.of(described)
+        self.suspects.update(dict.fromkeys(error.suspects[:_KEPT_FRAMES]))
+        name = strip_addresses(error.names[0], 100)
+        failure = self._worded(error, name, subject)
+        return replace(failure, exception=name, version_dependent=error.version_dependent)
 
-    def _worded(self, error: dict[str, Any], subject: str) -> Failure:
-        name = strip_addresses(error["names"][0], 100)
-        text = strip_addresses(error["text"])
-        frames = error["frames"]
+    def _worded(self, error: Raised, name: str, subject: str) -> Failure:
+        text, frames = strip_addresses(error.text), error.frames
         if name == "AssertionError" and text and frames and frames[-1][0] == f"{DRIVERS}.py":
             return Failure(text)
-        if "syntax" in error:
-            return self._syntax(name, text, *error["syntax"])
+        if error.syntax:
+            return self._syntax(name, text, *error.syntax)
         summary = f"{subject} raised {name}: {text}" if text else f"{subject} raised {name}."
         advice = _ADVICE.get(name, "")
-        general, meant = "", []
+        general = ""
+        meant: list[str] = []
         if name in ("NameError", "UnboundLocalError"):
             general = f"{subject} raised {name}."
         elif name == "TypeError":  # Python's message names the student's own function
@@ -111,9 +120,8 @@ class Explainer:
             summary, advice = advice, ""
         elif name == "RecursionError":  # its text names whichever operation came last
             summary = f"{subject} raised {name}."
-        elif "near" in error and "name" in error:
-            advice = did_you_mean(strip_addresses(error["name"], 100), near_names(error))
-            meant = nearest(strip_addresses(error["name"], 100), near_names(error))
+        elif error.name:
+            advice, meant = suggestion(strip_addresses(error.name, 100), error.near)
         return Failure(
             summary, general, detail=advice, kind="raised", frames=self.frames(frames), names=meant
         )
@@ -121,7 +129,7 @@ class Explainer:
     def unimportable(self, module: str, error: dict[str, Any]) -> Failure:
         """Words an exception that importing a module raised."""
         failure = self.raised(error, f"When it was imported, {module}")
-        action = {"NoInput": "asks for input", "SystemExit": "calls exit()"}.get(error["names"][0])
+        action = {"NoInput": "asks for input", "SystemExit": "calls exit()"}.get(failure.exception)
         if action:
             summary = f"{module} {action} when it is imported."
             return replace(failure, summary=summary, detail=_GUARD)
@@ -173,8 +181,8 @@ class Explainer:
             call=calls or failure.call,
         )
 
-    def frames(self, reported: list[list[Any]]) -> list[Frame]:
-        """Those of the reported frames that are in the submission, each recursion only once."""
+    def frames(self, reported: Sequence[list[Any]]) -> list[Frame]:
+        """The reported frames that are in the submission. A recursion is listed only once."""
         own = [frame for frame in reported[:400] if frame[0] in self._sources]
         runs = [(frame, len(list(same))) for frame, same in groupby(own)]
         return [
@@ -223,9 +231,10 @@ class Explainer:
         return lines[number - 1][:200].decode("utf-8-sig", errors="replace").rstrip()
 
 
-def near_names(reply: dict[str, Any]) -> list[str]:
-    """The names that a reply offers as what may have been meant, cut to a safe size."""
-    return [str(name)[:100] for name in reply["near"][:400]]
+def suggestion(unknown: str, existing: Sequence[str]) -> tuple[str, list[str]]:
+    """A "Did you mean" for an unknown name, and the names that it offers."""
+    candidates = [name[:100] for name in existing[:400]]
+    return did_you_mean(unknown, candidates), nearest(unknown, candidates)
 
 
 def _signal_name(number: int) -> str:

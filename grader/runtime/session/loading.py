@@ -1,19 +1,19 @@
-"""Has a job import the names that a check needs, and explains why one can't be had."""
+"""Has a job import the names that a check needs, and explains why one can't be loaded."""
 
 from __future__ import annotations
 
 import builtins
 from collections.abc import Collection
+from dataclasses import replace
 from typing import Any
 
-from grader.model.errors import did_you_mean, nearest
 from grader.model.materials import Materials, module_name, python_file
 from grader.model.results import Failed, Failure
 from grader.runtime.sandbox.job import Job, Stopped
-from grader.runtime.session.failures import Explainer, near_names, strip_addresses
+from grader.runtime.session.failures import Explainer, strip_addresses, suggestion
 from grader.runtime.session.replies import ERROR, OBSERVED, OneOf, read_reply
 from grader.runtime.submission import Submission
-from grader.runtime.submission.cell_map import has_cells
+from grader.runtime.submission.cell_map import Progress, has_cells
 from grader.worker.imports import DRIVERS
 
 _LOADING = OneOf(
@@ -22,7 +22,13 @@ _LOADING = OneOf(
     {"statement": int},
     {"ready": bool},
     {"missing": str, "near": [str]},
-    {"unimportable": str, "absent": OneOf(str, None), "error": ERROR, **OBSERVED},
+    {
+        "unimportable": str,
+        "absent": OneOf(str, None),
+        "error": ERROR,
+        "undefined?": str,
+        **OBSERVED,
+    },
 )
 
 
@@ -46,6 +52,10 @@ class Loader:
         self._seconds = materials.settings.limits.import_seconds
         self.stepped = self._stepped_modules()
 
+    def reach(self, progress: Progress) -> None:
+        """Sets how far the jobs that follow run a notebook."""
+        self.submission = replace(self.submission, progress=progress)
+
     def request_cells(self, job: Job) -> None:
         """Tells a job which modules are run in steps, and how far."""
         if self.stepped:
@@ -61,8 +71,8 @@ class Loader:
         self,
         job: Job,
         names: Collection[str],
-        lenient: Collection[str],
-        borrowed: dict[str, str],
+        lenient: Collection[str] = (),
+        borrowed: dict[str, str] | None = None,
     ) -> None:
         """Asks the job to import these names. A `lenient` one may be missing."""
         candidates = {name: self._modules_for(name) for name in names}
@@ -74,23 +84,30 @@ class Loader:
             lenient=list(lenient),
             stuck=list(self.stuck),
             seconds=self._seconds,
-            borrowed=borrowed,
+            borrowed=borrowed or {},
         )
 
     def wait(self, job: Job) -> None:
-        """Reads the job's replies until it has the names. Fails if one can't be had."""
+        """Waits until the job has started and has the names. Fails if a name can't be loaded."""
+        job.await_start()
         job.allow(self._seconds)
         module, line = "", 0
         try:
-            reply = read_reply(job.line(), _LOADING)
-            while reply.keys() & {"importing", "cell", "statement"}:
-                if "importing" in reply:
-                    module, line = reply["importing"], 0
-                elif module in self.stepped:
-                    if reply.get("cell", 0) > line:
-                        job.allow(self._seconds)
-                    line = max(line, *reply.values())
-                reply = read_reply(job.line(), _LOADING)
+            while True:
+                match read_reply(job.line(), _LOADING):
+                    case {"importing": str(module)}:
+                        line = 0
+                    case {"cell": int(start)} if module in self.stepped and start > line:
+                        job.allow(self._seconds)  # each cell has a budget of its own
+                        line = start
+                    case {"cell": int(start)} | {"statement": int(start)}:
+                        line = max(line, start) if module in self.stepped else 0
+                    case {"missing": str(name), "near": near}:
+                        raise Failed(self._missing(name, near))
+                    case {"ready": _}:
+                        return
+                    case reply:
+                        raise Failed(self._unimportable(reply))
         except Stopped as stop:
             if stop.why == "deadline" or not module:
                 raise
@@ -100,8 +117,6 @@ class Loader:
             failure = self.explain.stuck_on_import(self._file_of(module), stop)
             self.stuck[module] = failure
             raise Failed(failure) from stop
-        if "ready" not in reply:
-            raise Failed(self._not_loaded(reply))
 
     def homes_of(self, names: Collection[str]) -> list[str]:
         """The modules in which these names are first looked for."""
@@ -114,7 +129,7 @@ class Loader:
             raise Failed(Failure(self.submission.problems[path], general, kind="missing"))
 
     def require_module(self, module: str) -> None:
-        """Fails unless the submission has it. A standard module of that name must not stand in."""
+        """Fails if the submission lacks this module, or the module is known to hang on import."""
         for path in self.submission.problems:
             if module_name(path) == module:
                 self.require_file(path)
@@ -147,20 +162,24 @@ class Loader:
         absent = {home, *map(module_name, self.submission.problems)}
         return [home, *(module for module in materials.submitted_modules if module not in absent)]
 
-    def _not_loaded(self, reply: dict[str, Any]) -> Failure:
-        if "missing" in reply:
-            name = strip_addresses(reply["missing"], 100)
-            home = self._file_of(self.materials.module_of.get(name, "Your code"))
-            return Failure(
-                f"{home} doesn't define `{name}`.",
-                detail=did_you_mean(name, near_names(reply)),
-                kind="missing",
-                names=nearest(name, near_names(reply)),
-            )
+    def _missing(self, name: str, near: list[str]) -> Failure:
+        name = strip_addresses(name, 100)
+        home = self._file_of(self.materials.module_of.get(name, "Your code"))
+        advice, meant = suggestion(name, near)
+        return Failure(
+            f"{home} doesn't define `{name}`.", detail=advice, kind="missing", names=meant
+        )
+
+    def _unimportable(self, reply: dict[str, Any]) -> Failure:
         if reply["absent"]:
             self.require_module(reply["absent"])
         module = self._file_of(strip_addresses(reply["unimportable"], 100))
-        return self.explain.observed(self.explain.unimportable(module, reply["error"]), reply)
+        failure = self.explain.unimportable(module, reply["error"])
+        if "undefined" in reply:
+            name = strip_addresses(reply["undefined"], 100)
+            summary = f"{module} asks for input when it is imported, before it defines `{name}`."
+            failure = replace(failure, summary=summary)
+        return self.explain.observed(failure, reply)
 
     def _file_of(self, module: str) -> str:
         if module == DRIVERS:

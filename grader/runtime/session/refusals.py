@@ -35,9 +35,9 @@ def require_no_refusal(session: Session) -> None:
         for function in session.explain.suspects
         if re.split("[.:]", function)[0] in libraries and not _NOT_PUBLIC.search(function)
     ]
-    session.deadline = clock.now() + _SECONDS_FOR_ALL
+    session.jobs.deadline = clock.now() + _SECONDS_FOR_ALL
     for function in functions[:_MOST_TRIED]:
-        with contextlib.suppress(Failed), session.job({}) as job:
+        with contextlib.suppress(Failed), session.jobs.bare({}) as job:
             job.request("platform.refusals.repeat", function=function)
             job.await_start()
             reply = read_reply(job.line(), _REPLY)

@@ -16,8 +16,8 @@ so an exception in it is a bug of the grader's, and is reported as a fault.
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 from grader.runtime.sandbox.job import Stopped, parse_reply
 
@@ -65,8 +65,49 @@ ERROR = {
 }
 """What `worker.tracebacks.describe` makes of an exception."""
 
-STOPPED = {"stopped": str, "frames?": FRAMES, "text?": str, **OBSERVED}
-"""The last words of a job that ends itself. They may come in place of any reply."""
+_LAST_WORDS = {
+    "stopped": str,
+    "frames?": FRAMES,
+    "text?": str,
+    "hang?": str,
+    "is_cut_short?": bool,
+    **OBSERVED,
+}
+
+
+class Raised(NamedTuple):
+    """An exception in the sandbox: a reply's part that has the shape `ERROR`."""
+
+    names: list[str]  # of its class, and then of that class's bases
+    text: str
+    frames: list[list[Any]]
+    syntax: tuple[str, int, int] | None = None  # a syntax error's file, line and column
+    name: str = ""  # the variable or attribute that wasn't found
+    near: Sequence[str] = ()  # the names that exist in its place
+    version_dependent: bool = False  # a newer Python might not have raised it
+    suspects: Sequence[str] = ()  # the libraries' functions in which an OSError arose
+
+    @classmethod
+    def of(cls, error: dict[str, Any]) -> Raised:
+        """Parses an error whose shape has been checked."""
+        return cls(**{key: error[key] for key in cls._fields if key in error})
+
+
+class LastWords(NamedTuple):
+    """What a job said as it ended itself. This may come in place of any reply."""
+
+    frames: Sequence[list[Any]] = ()
+    hang: str = ""  # names the function that hung: see `worker/hangs.py`
+    is_cut_short: bool = False  # it was stopped early, in a function that had hung before
+    printed: str = ""
+    stderr: str = ""
+    shown: Sequence[str] = ()
+
+    @classmethod
+    def of(cls, stop: Stopped) -> LastWords:
+        """Parses the stop's reply. A reply of another shape says nothing."""
+        reply = stop.reply if fits(stop.reply, _LAST_WORDS) else {}
+        return cls(**{key: reply[key] for key in cls._fields if key in reply})
 
 
 def read_reply(line: bytes, shape: Shape) -> dict[str, Any]:

@@ -180,6 +180,7 @@ RIGHT = {
     "same_names": "first = second = third = None\nn = xs = 5\ndel n\n"
     "def len(x): return x.__len__() if isinstance(x, Stack) else 99",
     "no_inputs_leak": "def double(k):\n    assert 'n' not in globals()\n    return 2 * k",
+    "unguarded_input": "input('Name: ')",
     "guarded_input": "if __name__ == '__main__': input()",
 }
 # fmt: off
@@ -232,7 +233,6 @@ WRONG = {
 }
 UNUSABLE = {
     "syntax": ("def broken(:", f"task.py has a syntax error on line {NEXT_LINE}"),
-    "input": ("input('Name: ')", 'Move it under `if __name__ == "__main__":`'),
     "crash": ("print(1 / 0)", f"task.py, line {NEXT_LINE}\n              print(1 / 0)"),
 }
 # fmt: on

@@ -208,13 +208,7 @@ class StudentProperty(_CatchingBugs, Generated):
 
         def passes(files: Files) -> bool:
             # A session of its own, so that nothing of this run is remembered for another check.
-            apart = Session(
-                session.materials,
-                session.submission,
-                session.sandbox,
-                session.staff,
-                session.deadline,
-            )
+            apart = session.for_submission(session.submission)
             try:
                 with calls.started(apart, self.timeout, files, borrowed) as job:
                     for _ in prepared.inputs:

@@ -1,4 +1,8 @@
-"""Loads a submission once for all the checks that need the same modules of it."""
+"""Saves loading a submission again for each check, in two ways.
+
+A job that was slow to load leaves a *spare*: a forked copy of itself, which becomes the next job.
+And a job whose code keeps no state is *shared*: it goes on to serve the next check.
+"""
 
 from __future__ import annotations
 
@@ -11,7 +15,7 @@ from grader.runtime.sandbox.job import Job, Sandbox
 from grader.runtime.session.loading import Loader
 from grader.runtime.submission.cell_map import Progress
 
-# Loading that takes less costs less than a spare does.
+# Loading that is quicker than this is cheaper to repeat than a spare is to keep.
 _SLOW_CPU_SECONDS = 0.03
 _SLOW_SECONDS = 0.5
 
@@ -19,7 +23,7 @@ _SLOW_SECONDS = 0.5
 class Load(NamedTuple):
     """What a job loads before it is told its check."""
 
-    audience: object  # a new one for each submission, and for each step towards `visible`
+    audience: object  # a token that changes with the submission, and when checks get more visible
     modules: list[str]
     stuck: list[str]
     files: Files
@@ -43,22 +47,23 @@ class Plan(NamedTuple):
 
     @property
     def is_from_spare(self) -> bool:
-        """Whether the spare serves."""
+        """Whether the spare becomes the job."""
         return self.kept is not None
 
 
-class Keeper:
+class Reuse:
     """Has jobs load modules, and leave a spare for the next check where that is worthwhile."""
 
-    def __init__(self, sandbox: Sandbox, loader: Loader, seconds: float) -> None:
+    def __init__(self, sandbox: Sandbox, loader: Loader) -> None:
         self._sandbox = sandbox
         self._loader = loader
-        self._seconds = seconds
+        self._seconds = loader.materials.settings.limits.import_seconds
+        self.shares_jobs = False
         self._audience = object()
         self._not_kept: list[list[str]] = []  # modules that load quickly, or that can't be kept
 
     def forget(self) -> None:
-        """Uses no spare that there is now."""
+        """Makes sure that no existing spare or shared job is used again."""
         self._audience = object()
 
     def plan(self, names: Collection[str], files: Files) -> Plan:
@@ -74,7 +79,7 @@ class Keeper:
     def label(self, names: Collection[str], files: Files) -> Load | None:
         """What a job for these names has loaded, if another check might use that very job."""
         loader = self._loader
-        if loader.stepped or not self._sandbox.can_keep_a_job:
+        if loader.stepped or not (self.shares_jobs and self._sandbox.can_keep_a_job):
             return None
         homes, progress = loader.homes_of(names), loader.submission.progress
         return Load(self._audience, homes, list(loader.stuck), files, progress)
