@@ -33,6 +33,8 @@ _STOPS = {
     "tasks": "Your code started too many processes or threads.",
     "disk": "Your code wrote too much to disk.",
     "output": "Your program printed more than 1 MB. Is there a loop that never ends?",
+    "input": "Your code keeps asking for more input than there is, and was stopped. "
+    "Does it reject a line that it should accept?",
     "broken": "Your code changed a part of Python that the check needs, such as a builtin.",
     "garbled": "Your code interfered with the grader's channel, so its answer can't be read.",
 }

@@ -10,9 +10,10 @@ import sys
 import tempfile
 from typing import Any
 
-from grader.worker import setup, streams, tracebacks
+from grader.worker import budget, setup, streams, tracebacks
 
 _MAX_READS = 10_000  # later ones are served, and not noted
+_MAX_READS_AT_END = 1000  # code that goes on reading after these is asking again and again
 _MAX_PROMPT = 5000
 
 
@@ -21,6 +22,7 @@ class Console:
 
     def __init__(self, typed: str) -> None:
         data = typed.encode(errors="replace")
+        self._typed = typed
         self.keyboard = _Keyboard(data, self)
         self.reads: list[dict[str, Any]] = []
         self._cuts: list[int] = []  # how much had been printed at each read
@@ -92,16 +94,26 @@ class Console:
         return _content(self._files[1], start)
 
     def unreported(self) -> bytes:
-        """The output that the grader hasn't had, for a run that is stopped."""
-        return self.printed()
+        """What a terminal would show of a run that is stopped: output, prompts and input."""
+        *pieces, closing = self._pieces(self.printed())
+        typed = self._typed.splitlines(keepends=True)
+        ends = [*(read["line"] for read in self.reads[1:]), self.keyboard.lines_read]
+        shown = (
+            piece + read["prompt"] + ("".join(typed[read["line"] : end]) or "^D\n")
+            for piece, read, end in zip(pieces, self.reads, ends, strict=False)
+        )
+        return ("".join(shown) + closing).encode(errors="replace")
 
     def transcript(self, printed: bytes) -> dict[str, Any]:
         """The reply's fields: `pieces` were printed before, between and after the `reads`."""
-        spans = itertools.pairwise([0, *self._cuts, len(printed)])
-        pieces = [printed[start:end].decode(errors="replace") for start, end in spans]
+        pieces = self._pieces(printed)
         last, lines_read = self._stderr.take(), self.keyboard.lines_read
         last["stderr"] += _content(self._files[2]).decode(errors="replace")
         return {"pieces": pieces, "reads": self.reads, "lines_read": lines_read, **last}
+
+    def _pieces(self, printed: bytes) -> list[str]:
+        spans = itertools.pairwise([0, *self._cuts, len(printed)])
+        return [printed[start:end].decode(errors="replace") for start, end in spans]
 
     def _flush(self) -> None:
         for stream in (sys.stdout, self._stdout, sys.stderr, self._stderr):
@@ -119,6 +131,7 @@ class _Keyboard(io.RawIOBase):
 
     def __init__(self, data: bytes, console: Console) -> None:
         self.lines_read = 0
+        self._reads_at_end = 0
         self.source: io.BufferedIOBase = io.BytesIO(data)
         self._console = console
 
@@ -135,7 +148,11 @@ class _Keyboard(io.RawIOBase):
         self._console.note_read()
         line = self.source.readline(len(buffer))
         buffer[: len(line)] = line
-        self.lines_read += line.count(b"\n")
+        # The input's last line may have no line break. A line that fills the buffer goes on.
+        self.lines_read += line.endswith(b"\n") or 0 < len(line) < len(buffer)
+        self._reads_at_end += not line
+        if self._reads_at_end > _MAX_READS_AT_END:
+            budget.stop("input", sys._getframe())
         return len(line)
 
     def readall(self) -> bytes:

@@ -43,7 +43,11 @@ def run(
         if len(printed) > streams.MAX_KEPT:
             channel.send({"stopped": "output", "printed": printed[:500].decode(errors="replace")})
         else:
-            reply = {"status": status & 0xFF, "error": error, **console.transcript(printed)}
+            reply = {
+                "status": status & 0xFF,
+                "error": error,
+                "dialogue": console.transcript(printed),
+            }
             channel.send({**reply, "written": {} if before is None else written.take(before)})
         channel.finish()
 

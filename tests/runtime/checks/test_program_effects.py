@@ -80,10 +80,17 @@ MARKS = """
 name, n, total = input("Name: "), int(input("How many? ")), 0
 for i in range(n):
     total += int(input(f"{name}, mark {i + 1} of {n} (sum {total}): "))
+print(total)
 """
-ROW = """
-n = int(input("Size: "))
-print(n * int(input(f"Cell (1-{n * n}): ")))
+UNTIL_THE_END = """
+total = 0
+for _ in range(100_000):
+    try:
+        total += int(input("n: "))
+    except EOFError:
+        print()
+        break
+print(total)
 """
 SHAPES = """
 if input("Shape: ") == "circle":
@@ -152,18 +159,17 @@ EXERCISES = ADDING | {
             "printed": TOTAL.replace('text = input(f"T', 'print(f"Sum: {total}"); text = input("T'),
         },
         {
-            "no total": (TOTAL.replace("{total}", "unknown"), "line 2 of the input must say `5`"),
-            "last number": (TOTAL.replace("{total}", "{text}"), "must say `12`"),
+            "no total": (TOTAL.replace("{total}", "unknown"), "ends where `5` is expected"),
+            "last number": (TOTAL.replace("{total}", "{text}"), "`7` where `12` is expected"),
         },
+        {"prompts": True, "match": "numbers"},
     ),
     "hints": Exercise(
         ["50\n10\n40\n30\n", "10\n20\n35\n30\n"],
         HINTS,
-        {"other words": HINTS.replace(", again", "! Try once more").replace("Guess", "Number")},
-        {
-            "swapped": (HINTS.replace("< 30", "> 30"), "must say `high`"),
-            "both": (HINTS.replace("Too high", "Too high or low"), "must say `high`"),
-        },
+        {"printed": HINTS.replace('input("Guess: ")', 'print("Guess:") or input()')},
+        {"swapped": (HINTS.replace("< 30", "> 30"), "- Too high, again:")},
+        {"prompts": True},
     ),
     "menu": Exercise(
         ["n\nAnn\np\n3\n\n", "p\n4\n\n"],
@@ -171,17 +177,45 @@ EXERCISES = ADDING | {
         {"other words": MENU.replace("Name", "Who").replace("Price", "How much")},
         {},
     ),
-    "counts and repeats": Exercise(
+    "free prompts": Exercise(
         ["Ann\n3\n10\n30\n5\n", "Bo Li\n2\n7\n9\n"],
         MARKS,
-        {"only the sum": MARKS.replace("{name}, mark {i + 1} of {n} ", "Mark ")},
-        {"no sum": (MARKS.replace("{total}", "0"), "must say `10`")},
+        {"no name": MARKS.replace("{name}, mark {i + 1} of {n} (sum {total})", "Mark")},
+        {"no total": (MARKS.replace("print(total)", "print(0)"), "- 45")},
+        {"prompts": False},
     ),
-    "range": Exercise(
-        ["3\n2\n", "4\n9\n"],
-        ROW,
-        {"in words": ROW.replace("1-", "1 to ")},
-        {"other end": (ROW.replace("{n * n}", "{n}"), "must say `9`")},
+    "numbers in prompts": Exercise(
+        ["1\n4\n", "3\n2\n"],
+        "for _ in 'ab': print('Double:', 2 * int(input('n? ')))",
+        {
+            "counts": "for n in 1, 2: print(f'Number {n} of 2'); print(2 * int(input()), 'it is')",
+            "reads first": "print([2 * int(input(f'{n}: ')) for n in (2, 8)])",
+        },
+        {"last only": ("input(); print(2 * int(input()))", "`8` where `2` is expected")},
+        {"match": "numbers"},
+    ),
+    "output in a prompt": Exercise(
+        ["0\n2\n"],
+        "while int(input('n? ')) <= 0: print('Not positive')",
+        {"joined": "ask = '? '\nwhile int(input(ask)) <= 0: ask = 'NOT POSITIVE! Once more: '"},
+        {"other": ("while int(input()) <= 0: print('Not good')", "`good` where `positive`")},
+        {"match": "words"},
+    ),
+    "prompt like output": Exercise(
+        ["tea\n"],
+        "print('Items:')\nitem = input()\nprint('Items:')\nprint(item)",
+        {"no prompt": "print('Items:', input(), sep='\\n')"},
+        {},
+    ),
+    "end of input": Exercise(
+        ["2\n3\n"],
+        UNTIL_THE_END,
+        {
+            "no prompt": "print(sum(map(int, open(0))))",
+            "no line break": UNTIL_THE_END.replace("print()", "pass"),
+            "only the line break": UNTIL_THE_END.replace('"n: "', ""),
+        },
+        {"tries for ever": (UNTIL_THE_END.replace("break", "pass"), "more input than there is")},
     ),
     "two questions, and a zero": Exercise(
         ["circle\n0\n", "square\n3\n"],
@@ -191,6 +225,7 @@ EXERCISES = ADDING | {
             "no minus zero": SHAPES.replace("-(n / 2)", "-n / 2"),
         },
         {"no minus at all": (SHAPES.replace("-(n / 2)", "n / 2"), "-1.50")},
+        {"prompts": False},
     ),
     "noise at zero": Exercise(
         [[]],
@@ -201,8 +236,14 @@ EXERCISES = ADDING | {
     "retry": Exercise(
         ["0\n-1\n2\n", "3\n"],
         "while int(input('n? ')) <= 0: print('Not positive')",
-        {"prompts on lines": RETRY},
-        {"quiet": (RETRY.replace('print("Not positive")', "pass"), "Nothing was printed")},
+        {
+            "prompts on lines": RETRY,
+            "prompts of two lines": RETRY.replace("Give a number", "Hello.\\nGive a number."),
+        },
+        {
+            "quiet": (RETRY.replace('print("Not positive")', "pass"), "- Not positive"),
+            "complains at once": ("print('Not positive')" + RETRY, "+ Not positive"),
+        },
     ),
     "filter": Exercise(
         ["cat\ndog\nbat?\nant\n"],

@@ -124,7 +124,7 @@ def test_a_table_of_the_kits_runs_fails_on_those_held_back(tmp_path):
     course.run("kit", "task", "-o", "kit")
     with zipfile.ZipFile(tmp_path / "kit/check.pyz") as archive:
         runs = json.loads(archive.read("kit.json"))["suite"]["prepared"]["Squares"]["runs"]
-    table = {int(recorded["run"]["stdin"]): int(recorded["output"]) for recorded in runs}
+    table = {int(recorded["run"]["stdin"]): int(recorded["output"]["closing"]) for recorded in runs}
     assert table[7] == 49 and len(table) == 8
     copied = f"print({table}.get(int(input())))"
     check(write(tmp_path / "kit", {"task.py": copied}), status=0)
@@ -155,11 +155,17 @@ def test_output_between_reads_is_no_prompt(tmp_path):
     assert "+ 0 0 6" in graded["wrong"].output("Doubles")
 
 
+def test_staff_are_asked_whether_a_prompt_that_depends_on_the_input_counts(tmp_path):
+    refusal = Course(tmp_path, ONE_LINE, "n = int(input())\ninput(f'{2 * n}? ')").refusal()
+    assert "it is '2?' on one input and '4?' on another" in refusal
+    assert "prompts: true" in refusal and "prompts: false" in refusal
+
+
 @pytest.mark.parametrize(
     ("reference", "cause"),
     [
         ("import random\nprint(random.random())", "depends on chance"),
-        ("import secrets\ninput(f'{secrets.randbelow(10**9)}? ')", "depends on chance"),
+        ("import secrets\ninput()\nprint(secrets.randbelow(10**9))", "depends on chance"),
         ("import time\nopen('log', 'w').write(time.strftime('%Y'))", "depends on today's date"),
         ("print(*{input(), input(), input()})", "depends on the order of a set"),
     ],

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, ClassVar
 
 from grader.model.records import stored
-from grader.model.results import Failed, Outcome
+from grader.model.results import Outcome
 from grader.runtime.checks.programs.judging import Judge
 from grader.runtime.checks.programs.keys import ProgramKeys
 from grader.runtime.checks.programs.records import Recordings
@@ -18,21 +18,7 @@ from grader.runtime.session.session import Session
 class Program(ProgramKeys):
     """A check that runs a submitted file as a script."""
 
-    def prepare(self, inputs: list[str], reference: Session) -> Recordings:
-        from grader.runtime.checks.programs.preparing import prepared  # only building needs it
-
-        return prepared(self, inputs, reference, refuse_accidents=True)
-
-    def prepare_further(
-        self, built: Recordings, inputs: list[str], reference: Session
-    ) -> Recordings:
-        from grader.runtime.checks.programs.preparing import prepared
-
-        recordings = prepared(self, inputs, reference, refuse_accidents=False)
-        if self.has_predicates():  # recording has not put them to the reference
-            for failure in Judge(self, recordings, reference).failures()[0]:
-                raise Failed(failure)
-        return recordings
+    recorder: ClassVar[str] = "grader.record.programs.runs"
 
     def run(self, prepared: Recordings, session: Session) -> list[Outcome]:
         session.require_file(self.program)

@@ -13,11 +13,12 @@ from grader.runtime.checks.calls.breaches import breach
 from grader.runtime.checks.common.expressions import compiled
 from grader.runtime.checks.programs.keys import ProgramKeys
 from grader.runtime.checks.programs.records import Recorded, Recordings
-from grader.runtime.checks.programs.running import Ending, Runner
-from grader.runtime.checks.programs.terminal import illustrated
-from grader.runtime.checks.programs.verdict import mismatch
+from grader.runtime.checks.programs.running import Runner
+from grader.runtime.checks.programs.verdict import mismatch, output_judge
 from grader.runtime.compare.display import display
 from grader.runtime.compare.written import texts
+from grader.runtime.dialogue.ending import Ending
+from grader.runtime.dialogue.turns import Dialogue
 from grader.runtime.session.session import Session
 from grader.runtime.session.time_limit import TRAPPED, UNCHECKABLE
 
@@ -40,6 +41,7 @@ class Judge:
         self._recordings = recordings
         self._session = session
         self._runner = Runner(check.program, check.timeout, check.seed)
+        self._output = output_judge(recordings, check.matching)
         # What the student's own trial runs left in their folder must not spoil this one.
         settings = session.materials.settings
         self._leftovers = recordings.changed_files.difference(settings.submit, settings.optional)
@@ -111,12 +113,12 @@ class Judge:
         failure = ending.crash
         if check.compares:
             provided = self._session.materials.provided
-            failure = mismatch(wanted, ending, recordings, provided, check.matching)
-        readings = ending.dialogue.readings() if check.conditions else []
+            failure = mismatch(wanted, ending, recordings, provided, self._output)
+        readings = ending.dialogue.outputs_for_conditions() if check.conditions else []
         return _Attempt(ending, failure, [_seen(ending, printed) for printed in readings])
 
     def _played(self, wanted: Recorded, turn: int, watch_files: bool) -> _Attempt:
-        from grader.runtime.checks.programs.playing import Game  # it imports `random`
+        from grader.runtime.dialogue.playing import Game  # it imports `random`
 
         check, run, session = self._check, wanted.run, self._session
         code, scope = compiled(check.player_call), self._scope(wanted)
@@ -124,13 +126,14 @@ class Judge:
         with self._runner.started(
             run, session, turn, without=self._leftovers, watch_files=watch_files, live=True
         ) as job:
-            game = Game(job, session)
+            game = Game(job, session, lambda reply: Ending.parse(reply, "", session))
+            case = f"player {self._runner.seed_of(run, turn)}"
             failure = game.play(
                 lambda program: eval(code, scope | {"program": program}),
-                self._runner.seed_of(run, turn),
+                lambda play: breach("player()", {"player": play}, ["player"], case),
                 to_the_end,
             )
-        ending = game.ending(run.args)
+        ending = game.so_far()
         return _Attempt(ending, failure, [_seen(ending, game.printed) | {"result": game.result}])
 
     def _watches_files(self, wanted: Recorded) -> bool:
@@ -185,7 +188,9 @@ class Judge:
 
     def _placed(self, failure: Failure, wanted: Recorded, ending: Ending | None) -> Failure:
         failure = replace(failure, case=wanted.case)
-        return illustrated(failure, self._check.program, wanted.run, ending)
+        return self._runner.illustrated(
+            failure, wanted.run, ending.dialogue if ending else Dialogue()
+        )
 
     def _scope(self, wanted: Recorded) -> dict[str, Any]:
         if wanted.case is None:

@@ -40,6 +40,8 @@ class ProgramKeys(Conditional):
     match: Match | None = None
     """What counts of the text that it prints and writes. By default all of it."""
     tolerance: float | Tolerance | None = None
+    prompts: bool | None = None
+    """Whether prompts are compared like other output. Building asks if they depend on the input."""
     stderr: Literal["exact", "any", "ignore"] = "exact"
     """Where the reference writes a message to standard error: the same, any, or none is needed."""
     ignore_files: list[str] = field(default_factory=list)
@@ -110,6 +112,9 @@ class ProgramKeys(Conditional):
         if self.tolerance is not None and not self.compares:
             fix = "Allow for it in `holds`, or add `match` to compare as well."
             yield "tolerance", "Nothing is compared with the reference here.", fix
+        if self.prompts and not self.compares:
+            fix = "Look for them in `holds` or the `player`, or add `match` to compare as well."
+            yield "prompts", "Nothing is compared with the reference here.", fix
         if (self.repeat > 1 or self.varies) and self.compares:
             cause = "A program that uses chance can't be compared with the reference."
             yield "repeat", cause, "Judge it with `holds` or a `player`, and without `match`."

@@ -7,20 +7,9 @@ from functools import cached_property
 
 from grader.model.records import stored
 from grader.runtime.checks.common.input_files import InputFiles
-from grader.runtime.checks.programs.dialogue import outline
 from grader.runtime.compare.lines import lines_of
 from grader.runtime.compare.written import Written
-
-
-@stored("telling prompt")
-@dataclass(frozen=True)
-class Telling:
-    """A prompt of the reference's that says something which depends on the input."""
-
-    line: int  # how many lines of the input had been read
-    prompt: str
-    says: list[str]
-    never_says: list[list[str]] = field(default_factory=list)  # what it says on other inputs
+from grader.runtime.dialogue.output import ExpectedOutput
 
 
 @stored("run")
@@ -39,12 +28,9 @@ class Recorded:
     """What the reference does on one run, as far as it is asked of students."""
 
     run: Run
-    output: str  # less the prompts
+    output: ExpectedOutput
     status: int
     case: int | None  # which of the drawn inputs it is; None for a fixed run
-    writes_between_reads: bool = False  # on one line, as with `print(n, end=" ")`
-    prompted: list[int] = field(default_factory=list)  # the lines of input that it asks for
-    tellings: list[Telling] = field(default_factory=list)
     complains: bool = False  # on standard error
     messages: str = ""  # there, if their words count
     written: Written = field(default_factory=dict)
@@ -59,7 +45,6 @@ class Recordings:
 
     inputs: list[str]
     runs: list[Recorded]
-    prompts: list[str] = field(default_factory=list)  # those that depend on no input
     noise: float = 0  # the `noise_level` of its floats
     outputs: list[str] = field(default_factory=list)  # its files, where they aren't compared
     origins: dict[str, str] = field(default_factory=dict)  # of the names in `holds` and `player`
@@ -69,11 +54,6 @@ class Recordings:
     def changed_files(self) -> set[str]:
         """The files that any run writes, changes or removes."""
         return {name for recorded in self.runs for name in recorded.written}.union(self.outputs)
-
-    @cached_property
-    def output_outlines(self) -> set[str]:
-        """The `outline` of each line that any run prints."""
-        return {outline(line) for one in self.runs for line in lines_of(one.output)}
 
     @cached_property
     def message_lines(self) -> set[str]:

@@ -1,55 +1,20 @@
-"""Runs a program once in the sandbox, and holds all that it did."""
+"""Runs a program once in the sandbox."""
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Callable, Collection
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
 
-from grader.model.records import Files
 from grader.model.results import Failure
-from grader.runtime.checks.common.input_files import as_bytes
-from grader.runtime.checks.programs.dialogue import Dialogue, Question, Turn, ends_like_prompt
+from grader.runtime.checks.common.input_files import as_bytes, listing
 from grader.runtime.checks.programs.records import Run
-from grader.runtime.compare.written import Written
-from grader.runtime.sandbox.job import Job
-from grader.runtime.session.replies import ERROR, WRITTEN, OneOf, Where, read_reply
+from grader.runtime.dialogue.ending import Ending
+from grader.runtime.dialogue.terminal import with_terminal
+from grader.runtime.dialogue.turns import Dialogue
+from grader.runtime.sandbox.job import Job, parse_reply
 from grader.runtime.session.session import Session
-
-_STDERR = {"stderr": str, "messages": str}
-_READ = {"line": int, "prompt": str, "places": [(str, int)], **_STDERR}
-LAST_REPLY = Where(
-    {
-        "status": int,
-        "error": OneOf(ERROR, None),
-        "pieces": [str],
-        "reads": [_READ],
-        "lines_read": int,
-        "written": WRITTEN,
-        **_STDERR,
-    },
-    lambda reply: len(reply["pieces"]) == len(reply["reads"]) + 1,
-)
-
-
-@dataclass(frozen=True)
-class Ending:
-    """What one run of a program did."""
-
-    dialogue: Dialogue
-    typed: list[str]  # the lines that it read
-    last_stderr: str  # written after the last read
-    messages: str  # the part of standard error that is no prompt, and that no library wrote
-    written: Written
-    status: int
-    crash: Failure | None
-
-    @property
-    def stderr(self) -> str:
-        """All of standard error, with a line break at each read."""
-        parts = [*(turn.stderr for turn in self.dialogue.turns), self.last_stderr]
-        return "\n".join(filter(None, parts))
 
 
 @dataclass(frozen=True)
@@ -71,20 +36,7 @@ class Runner:
     ) -> Ending:
         """Runs the session's program on the run's input. Raises `Failed` if a limit stops it."""
         with self.started(run, session, turn, without=without, watch_files=watch_files) as job:
-            reply = read_reply(job.line(), LAST_REPLY)
-        reads = reply["reads"]
-        messages = [_without_prompt(read["messages"]) for read in reads]
-        # A last line without a line break is not among those counted.
-        lines_read = max(reply["lines_read"], reads[-1]["line"] + 1 if reads else 0)
-        return Ending(
-            _dialogue(reply, run, session.files),
-            typed=run.stdin.splitlines()[:lines_read],
-            last_stderr=reply["stderr"],
-            messages="".join(messages) + reply["messages"],
-            written=reply["written"],
-            status=reply["status"],
-            crash=crash_of(reply["error"], session) if reply["error"] else None,
-        )
+            return Ending.parse(parse_reply(job.line()), run.stdin, session)
 
     def started(
         self,
@@ -98,7 +50,7 @@ class Runner:
     ) -> AbstractContextManager[Job]:
         """Starts the session's program, `without` some of the files that were handed in.
 
-        A `live` one asks for each line of its input.
+        A `live` program asks for each line of its input.
         """
         files = session.files
         if any(name in session.submission.files for name in without):
@@ -121,59 +73,8 @@ class Runner:
         given = (run.args, run.stdin, run.files) if run.files else (run.args, run.stdin)
         return self.seed(repr(given), turn)
 
-
-def _dialogue(reply: dict[str, Any], run: Run, files: Files) -> Dialogue:
-    questions = _Questions(files)
-    typed = dict(enumerate(run.stdin.split("\n")))
-    turns = [
-        Turn(
-            printed,
-            argument=read["prompt"],
-            stderr=read["stderr"],
-            line=read["line"],
-            question=questions.at(read["places"]),
-            answer=typed.get(read["line"], ""),
-        )
-        for printed, read in zip(reply["pieces"], reply["reads"], strict=False)
-    ]
-    return Dialogue(turns, closing=reply["pieces"][-1], args=run.args)
-
-
-def crash_of(error: dict[str, Any], session: Session) -> Failure:
-    """The failure of a program that ended with an exception."""
-    failure = session.explain.raised(error, "Your program")
-    if "EOFError" in error["names"]:
-        return replace(failure, detail="It asked for more input than there is.")
-    return failure
-
-
-def _without_prompt(messages: str) -> str:
-    """What was written to standard error before a read, less a prompt at its end."""
-    if ends_like_prompt(messages):
-        messages = messages.rstrip()
-    return messages[: messages.rfind("\n") + 1]
-
-
-class _Questions:
-    """Names what a read asks for, by how the statements that led to it begin.
-
-    So `guess = int(input("Higher: "))` and `guess = int(input("Lower: "))` ask one question, and a
-    menu's `name = input("Name: ")` and `price = input("Price: ")` ask two.
-    """
-
-    def __init__(self, files: Files) -> None:
-        self._files = files
-        self._lines: dict[str, list[bytes]] = {}
-
-    def at(self, places: list[list[Any]]) -> Question:
-        """The question of a read, from the file and line of each call that led to it."""
-        return frozenset(self._beginning(file, number) for file, number in places)
-
-    def _beginning(self, file: str, number: int) -> str:
-        if file not in self._lines:
-            self._lines[file] = self._files.get(file, b"").splitlines()
-        lines = self._lines[file]
-        line = lines[number - 1][:200].decode(errors="replace") if 0 < number <= len(lines) else ""
-        beginning = line.partition("(")[0].rpartition(":")[2].strip()
-        is_assignment = "=" in beginning
-        return beginning if is_assignment else f"{file}:{number}"
+    def illustrated(self, failure: Failure, run: Run, dialogue: Dialogue) -> Failure:
+        """The failure with the run's command, input files and terminal."""
+        command = shlex.join(["python", self.program, *run.args])[:1000]
+        heading = f"{listing(run.files)}\n$ {command}"
+        return with_terminal(failure, command, heading, run.stdin, dialogue)

@@ -5,55 +5,33 @@ from __future__ import annotations
 from grader.model.records import Files
 from grader.model.results import Failure
 from grader.runtime.checks.common.input_files import as_bytes
-from grader.runtime.checks.programs.dialogue import outline, tokens
-from grader.runtime.checks.programs.readings import Readings, untold
 from grader.runtime.checks.programs.records import Recorded, Recordings
-from grader.runtime.checks.programs.running import Ending
 from grader.runtime.compare.lines import lines_of, output_mismatch
 from grader.runtime.compare.matching import Matching
 from grader.runtime.compare.written import written_mismatch
+from grader.runtime.dialogue.ending import Ending
+from grader.runtime.dialogue.output import OutputJudge, line_pattern
+
+
+def output_judge(recordings: Recordings, matching: Matching) -> OutputJudge:
+    """The judge of standard output for all the runs of a check."""
+    return OutputJudge([run.output for run in recordings.runs], matching, recordings.noise)
 
 
 def mismatch(
-    wanted: Recorded, ending: Ending, recordings: Recordings, provided: Files, matching: Matching
+    wanted: Recorded, ending: Ending, recordings: Recordings, provided: Files, output: OutputJudge
 ) -> Failure | None:
     """The most basic way in which a run differs from the reference's."""
-    noise = recordings.noise
-    tellings = [one.tellings for one in (wanted, *wanted.ties)]
+    noise, matching = output.noise, output.matching
     other_files = [tie.written for tie in wanted.ties]
     return (
         ending.crash
-        or _wrong_output(wanted, ending, recordings, matching)
-        or untold(ending.dialogue, tellings, noise, matching)
+        or output.mismatch(wanted.output, ending.dialogue, [tie.output for tie in wanted.ties])
         or _wrong_status(wanted, ending)
         or _wrong_messages(wanted, ending, recordings, matching)
         or written_mismatch(wanted.written, ending.written, noise, other_files, matching)
         or _spoiled_files(wanted, ending, recordings, provided)
     )
-
-
-def _wrong_output(
-    wanted: Recorded, ending: Ending, recordings: Recordings, matching: Matching
-) -> Failure | None:
-    if ending.dialogue.printed == wanted.output:
-        return None
-    alternatives = [tie.output for tie in wanted.ties]
-    readings = Readings(ending.dialogue, wanted, recordings)
-    failures: dict[str, Failure] = {}
-    for text in readings.likeliest_first():
-        if text in failures:
-            continue
-        failure = output_mismatch(
-            wanted.output,
-            text,
-            noisy=recordings.noise,
-            alternatives=alternatives,
-            matching=matching,
-        )
-        if not failure:
-            return None
-        failures[text] = failure
-    return next(iter(failures.values()))
 
 
 def _wrong_status(wanted: Recorded, ending: Ending) -> Failure | None:
@@ -66,14 +44,14 @@ def _wrong_messages(
     wanted: Recorded, ending: Ending, recordings: Recordings, matching: Matching
 ) -> Failure | None:
     """Compares standard error. Lines unlike any of the reference's are debugging, and pass."""
-    if wanted.complains and not ending.stderr.strip():
+    if wanted.complains and not ending.dialogue.stderr.strip():
         summary = "Your program should write a message to standard error, and wrote none."
         return Failure(summary, expected=wanted.messages.strip()[:200])
     if not recordings.message_lines:
         return None
-    lines = _filled_lines(ending.stderr)
-    known = {_gist(line, matching) for line in recordings.message_lines}
-    messages = [line for line in lines if _gist(line, matching) in known]
+    lines = _filled_lines(ending.dialogue.stderr)
+    known = {line_pattern(line, matching) for line in recordings.message_lines}
+    messages = [line for line in lines if line_pattern(line, matching) in known]
     if wanted.complains and not wanted.messages:  # a library worded it, so any words will do
         return None
     if wanted.messages and not messages:
@@ -89,11 +67,6 @@ def _wrong_messages(
         subject="Standard error",
         matching=matching,
     )
-
-
-def _gist(line: str, matching: Matching) -> str:
-    """What is the same in all the messages of one kind."""
-    return outline(line if matching.match == "exact" else " ".join(tokens(line)))
 
 
 def _filled_lines(text: str) -> list[str]:

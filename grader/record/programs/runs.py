@@ -7,6 +7,8 @@ from dataclasses import replace
 from typing import Any
 
 from grader.model.errors import Mistake
+from grader.model.results import Failed
+from grader.record.programs.recording import Recorder
 from grader.runtime.checks.calls.conditions import procedures
 from grader.runtime.checks.common.expressions import trusted_origins
 from grader.runtime.checks.common.input_files import (
@@ -17,12 +19,29 @@ from grader.runtime.checks.common.input_files import (
 )
 from grader.runtime.checks.programs.judging import Judge
 from grader.runtime.checks.programs.keys import ProgramKeys
-from grader.runtime.checks.programs.recording import Recorder
 from grader.runtime.checks.programs.records import Recorded, Recordings, Run
+from grader.runtime.dialogue.output import ExpectedOutput
 from grader.runtime.session.session import Session
 
 
-def prepared(
+def record(check: ProgramKeys, inputs: list[str], reference: Session) -> Recordings:
+    """Prepares the check when the assignment is built."""
+    return _recordings(check, inputs, reference, refuse_accidents=True)
+
+
+def record_further(
+    check: ProgramKeys, built: Recordings, inputs: list[str], reference: Session
+) -> Recordings:
+    """Prepares further inputs, as for shrinking. Staff are asked nothing about these."""
+    check = replace(check, prompts=bool(check.prompts))
+    recordings = _recordings(check, inputs, reference, refuse_accidents=False)
+    if check.has_predicates():  # recording has not tried the predicates on the reference
+        for failure in Judge(check, recordings, reference).failures()[0]:
+            raise Failed(failure)
+    return recordings
+
+
+def _recordings(
     check: ProgramKeys, inputs: list[str], reference: Session, *, refuse_accidents: bool
 ) -> Recordings:
     """The fixed runs and a run for each drawn input, with what is asked of students on each."""
@@ -40,7 +59,9 @@ def prepared(
         if refuse_accidents:
             recorder.refuse_accidents(recordings)
         return _with_staff_names(check, recordings, reference)
-    unrecorded = [Recorded(run, "", 0, case) for run, case in zip(runs, cases, strict=True)]
+    unrecorded = [
+        Recorded(run, ExpectedOutput(), 0, case) for run, case in zip(runs, cases, strict=True)
+    ]
     recordings = _with_staff_names(check, Recordings(inputs, unrecorded), reference)
     return replace(recordings, outputs=Judge(check, recordings, reference).files_written())
 

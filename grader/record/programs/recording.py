@@ -9,15 +9,16 @@ from fnmatch import fnmatchcase
 
 from grader.model.errors import Mistake
 from grader.model.results import Failed
+from grader.record.prompts import expected_outputs
 from grader.runtime.checks.common.accidents import refuse_accidents, rounding_variants, tie_variants
 from grader.runtime.checks.programs.keys import ProgramKeys
-from grader.runtime.checks.programs.prompts import Prompts
 from grader.runtime.checks.programs.records import Recorded, Recordings, Run
-from grader.runtime.checks.programs.running import Ending, Runner
-from grader.runtime.checks.programs.terminal import illustrated
-from grader.runtime.checks.programs.verdict import mismatch
+from grader.runtime.checks.programs.running import Runner
+from grader.runtime.checks.programs.verdict import mismatch, output_judge
 from grader.runtime.compare.printed_floats import noise_level
 from grader.runtime.compare.written import Written, texts
+from grader.runtime.dialogue.ending import Ending
+from grader.runtime.dialogue.output import ExpectedOutput
 from grader.runtime.session.session import Session
 
 _ENOUGH_RUNS = 10  # to show which prompts depend on the input
@@ -38,21 +39,23 @@ class Recorder:
         self._reference = reference
         self._leftovers = self._find_leftovers()
         self._endings = [self._reference_ending(run) for run in runs]
-        self._prompts = Prompts([ending.dialogue for ending in (*self._endings, *self._probes())])
+        self._dialogues = [ending.dialogue for ending in (*self._endings, *self._probes())]
 
     def recordings(self, inputs: list[str], cases: list[int | None]) -> Recordings:
         """What is asked of students on each run. `cases` says which input each was made from."""
+        outputs = expected_outputs(self._dialogues, self._reference.files, self._check.prompts)
         recorded = [
-            replace(self._recorded(run, ending), case=case)
-            for run, ending, case in zip(self._runs, self._endings, cases, strict=True)
+            replace(self._recorded(run, ending, output), case=case)
+            for run, ending, output, case in zip(
+                self._runs, self._endings, outputs, cases, strict=False
+            )
         ]
         noise = 0.0
         if any(re.search(r"\d[.e]", text) for one in recorded for text in _texts(one)):
             noise = self._noise(recorded)
-            variants = tie_variants(self._reference)
-            recorded = [self._with_ties(n, one, variants) for n, one in enumerate(recorded)]
-        constant = (self._prompts.constant(ending.dialogue) for ending in self._endings)
-        return Recordings(inputs, recorded, sorted(set().union(*constant)), noise)
+            for variant in tie_variants(self._reference):
+                recorded = list(map(_with_tie, recorded, self._recorded_variant(variant)))
+        return Recordings(inputs, recorded, noise)
 
     def refuse_accidents(self, recordings: Recordings) -> None:
         """Refuses a reference whose runs depend on chance, the clock or the order of a set."""
@@ -61,11 +64,13 @@ class Recorder:
             cause = "The reference shows no number on any run, so any output would pass."
             raise Mistake(cause, "Use `match: words`.", key=("match",))
 
+        output = output_judge(recordings, self._check.matching)
+
         def differs(variant: Session) -> bool:
             endings = ((wanted, self._attempt(wanted.run, variant)) for wanted in recordings.runs)
             provided = variant.materials.provided
             return any(
-                ending and mismatch(wanted, ending, recordings, provided, self._check.matching)
+                ending and mismatch(wanted, ending, recordings, provided, output)
                 for wanted, ending in endings
             )
 
@@ -98,7 +103,7 @@ class Recorder:
     def _reference_ending(self, run: Run) -> Ending:
         ending = self._execute(run, self._reference)
         if ending.crash:
-            raise Failed(illustrated(ending.crash, self._check.program, run, ending))
+            raise Failed(self._runner.illustrated(ending.crash, run, ending.dialogue))
         return ending
 
     def _attempt(self, run: Run, variant: Session) -> Ending | None:
@@ -123,19 +128,17 @@ class Recorder:
                     probes.append(self._execute(altered, self._reference))
         return probes
 
-    def _recorded(self, run: Run, ending: Ending) -> Recorded:
-        has_complained = ending.messages.strip() or (ending.status and ending.stderr.strip())
+    def _recorded(self, run: Run, ending: Ending, output: ExpectedOutput) -> Recorded:
+        dialogue = ending.dialogue
+        has_complained = dialogue.messages.strip() or (ending.status and dialogue.stderr.strip())
         written = self._asked_files(ending)
         return Recorded(
             run,
-            self._prompts.output(ending.dialogue),
+            output,
             ending.status,
             case=None,
-            writes_between_reads=self._prompts.writes_between_reads(ending.dialogue),
-            prompted=self._prompts.prompted_lines(ending.dialogue),
-            tellings=self._prompts.tellings(ending.dialogue),
             complains=self._check.stderr != "ignore" and bool(has_complained),
-            messages=ending.messages if self._check.stderr == "exact" else "",
+            messages=dialogue.messages if self._check.stderr == "exact" else "",
             written=written,
             ignored=sorted(ending.written.keys() - written.keys()),
         )
@@ -152,31 +155,35 @@ class Recorder:
     def _noise(self, recorded: list[Recorded]) -> float:
         pairs: list[tuple[str, str]] = []
         for variant in rounding_variants(self._reference):
-            for number, one in enumerate(recorded):
-                other = self._recorded_variant(number, variant) or one
+            for one, other in zip(recorded, self._recorded_variant(variant), strict=True):
                 pairs.append(("\n".join(_texts(one)), "\n".join(_texts(other))))
         return noise_level(pairs)
 
-    def _with_ties(self, number: int, one: Recorded, variants: list[Session]) -> Recorded:
-        others = (self._recorded_variant(number, variant) for variant in variants)
-        return replace(one, ties=[tie for tie in others if tie and _texts(tie) != _texts(one)])
+    def _recorded_variant(self, variant: Session) -> list[Recorded]:
+        """A variant's runs. Where it fails or reads more or less often, the reference's run."""
+        endings = []
+        for run, original in zip(self._runs, self._endings, strict=True):
+            ending, models = self._attempt(run, variant), original.dialogue.turns
+            if not ending or len(ending.dialogue.turns) != len(models):
+                ending = original
+            # The variant's source is rewritten, so its reads are on other lines.
+            pairs = zip(ending.dialogue.turns, models, strict=True)
+            turns = [replace(turn, places=model.places) for turn, model in pairs]
+            endings.append(replace(ending, dialogue=replace(ending.dialogue, turns=turns)))
+        dialogues = [ending.dialogue for ending in endings] + self._dialogues
+        outputs = expected_outputs(dialogues, self._reference.files, bool(self._check.prompts))
+        return list(map(self._recorded, self._runs, endings, outputs))
 
-    def _recorded_variant(self, number: int, variant: Session) -> Recorded | None:
-        """A variant's run of that number, if it reads as often as the reference's."""
-        run, original = self._runs[number], self._endings[number].dialogue
-        ending = self._attempt(run, variant)
-        if not ending or len(ending.dialogue.turns) != len(original.turns):
-            return None
-        # Its source is rewritten, so its questions have other names.
-        pairs = zip(ending.dialogue.turns, original.turns, strict=True)
-        turns = [replace(turn, question=model.question) for turn, model in pairs]
-        return self._recorded(run, replace(ending, dialogue=replace(ending.dialogue, turns=turns)))
+
+def _with_tie(recorded: Recorded, other: Recorded) -> Recorded:
+    if _texts(other) == _texts(recorded):
+        return recorded
+    return replace(recorded, ties=[*recorded.ties, other])
 
 
 def _texts(recorded: Recorded) -> list[str]:
     """All the text of a run that is judged."""
-    prompts = [telling.prompt for telling in recorded.tellings]
-    return [recorded.output, recorded.messages, *prompts, *texts(recorded.written).values()]
+    return [recorded.output.text, recorded.messages, *texts(recorded.written).values()]
 
 
 def _altered(run: Run) -> list[Run]:

@@ -1,4 +1,4 @@
-"""A dialogue between a program in the sandbox and the staff's `player` outside it."""
+"""A dialogue between code in the sandbox and the staff's `player` outside it."""
 
 from __future__ import annotations
 
@@ -8,15 +8,14 @@ from dataclasses import replace
 from typing import Any, NoReturn
 
 from grader.model.results import Failure
-from grader.runtime.checks.calls.breaches import breach
-from grader.runtime.checks.programs.dialogue import Dialogue, Turn
-from grader.runtime.checks.programs.running import LAST_REPLY, Ending, crash_of
-from grader.runtime.sandbox.job import Job, Stopped
-from grader.runtime.session.replies import OneOf, read_reply
+from grader.runtime.dialogue.ending import Ending
+from grader.runtime.dialogue.turns import Dialogue, Turn, as_whole_lines
+from grader.runtime.sandbox.job import Job, Stopped, parse_reply
+from grader.runtime.session.replies import fits
 from grader.runtime.session.session import Session
 from grader.runtime.session.time_limit import TRAPPED
 
-_REPLY = OneOf({"shown": str, "stderr": str}, LAST_REPLY)
+_WAITING = {"shown": str, "stderr": str}  # what the code showed before the read that it waits at
 _MOST_LINES = 5000
 _MOST_BYTES = 16_000_000  # of all replies; only forged ones get past the worker's own limits
 _ENDS_OF_INPUT = 5  # a reader may meet the end more than once before it gives up
@@ -55,18 +54,22 @@ class RunningProgram:
     @property
     def ended(self) -> bool:
         """Whether it has ended. If not, it is waiting for input."""
-        return self._game.last_reply is not None
+        return self._game.ending is not None
 
     @property
     def status(self) -> int | None:
         """Its exit status, once it has ended."""
-        return self._game.last_reply["status"] if self._game.last_reply else None
+        return self._game.ending.status if self._game.ending else None
 
 
 class Game:
-    """One run of a program with a player."""
+    """One run of a program or a function, with a player who types its input."""
 
-    def __init__(self, job: Job, session: Session) -> None:
+    def __init__(
+        self, job: Job, session: Session, parse_ending: Callable[[dict[str, Any]], Ending]
+    ) -> None:
+        """`parse_ending` gets the reply that the job sends once the code has ended."""
+        self._parse_ending = parse_ending
         self._job = job
         self._session = session
         self._turns: list[Turn] = []
@@ -74,13 +77,19 @@ class Game:
         self._size = 0
         self._failure: Failure | None = None
         self._error: Exception | None = None  # the grader's own, kept from the player's handlers
-        self.last_reply: dict[str, Any] | None = None
+        self.ending: Ending | None = None
         self.result: object = None
 
     def play(
-        self, player: Callable[[RunningProgram], object], seed: int, to_the_end: bool
+        self,
+        player: Callable[[RunningProgram], object],
+        judge: Callable[[Callable[[], None]], Failure | None],
+        to_the_end: bool,
     ) -> Failure | None:
-        """Lets the player play. With `to_the_end`, a program that still waits is then ended."""
+        """Lets the player play. With `to_the_end`, the input is then ended for code that waits.
+
+        `judge` calls the function that it gets, and turns a failed `assert` into a failure.
+        """
 
         def play() -> None:
             self._await_read()
@@ -90,7 +99,7 @@ class Game:
         limits = self._session.judging(self._job.seconds + _SECONDS_FOR_TYPING)
         try:
             with contextlib.suppress(_Over), limits:
-                verdict = breach("player()", {"player": play}, ["player"], f"player {seed}")
+                verdict = judge(play)
         except TRAPPED:
             verdict = _UNCHECKABLE
         failure = self._failure or _reworded(verdict)
@@ -105,7 +114,7 @@ class Game:
 
     def type(self, line: str) -> str:
         """Sends one line, and returns what the program then shows."""
-        if self.last_reply:
+        if self.ending:
             summary = "Your program ended when it should have read another line."
             self._fail(Failure(summary, detail=f"That line was: {line[:200]}"))
         if len(self._typed) == _MOST_LINES:
@@ -117,37 +126,25 @@ class Game:
         """Answers each read with the end of the input, and stops a program that keeps reading."""
         shown = ""
         for text in [""] * _ENDS_OF_INPUT + [None]:
-            if not self.last_reply:
+            if not self.ending:
                 shown += self._answer(text)
-        if not self.last_reply:
+        if not self.ending:
             self._fail(self._session.explain.stopped(Stopped("garbled"), 0))
         return shown
 
     @property
     def printed(self) -> str:
         """All that was printed, with the line break that typing adds after a prompt."""
-        parts = [turn.printed for turn in self._turns]
-        for number, part in enumerate(parts[: len(self._typed)]):
-            if part and not part.endswith("\n"):
-                parts[number] += "\n"
-        return "".join(parts) + self._closing
+        answered = len(self._typed)
+        parts = [as_whole_lines(turn.printed) for turn in self._turns[:answered]]
+        parts += [turn.printed for turn in self._turns[answered:]]
+        return "".join(parts) + (self.ending.dialogue.closing if self.ending else "")
 
-    def ending(self, args: list[str]) -> Ending:
-        """What the program did, as far as it got."""
-        reply = self.last_reply or {"stderr": "", "written": {}, "status": 1}
-        return Ending(
-            Dialogue(self._turns, self._closing, args),
-            typed=self._typed,
-            last_stderr=reply["stderr"],
-            messages="",
-            written=reply["written"],
-            status=reply["status"],
-            crash=None,
-        )
-
-    @property
-    def _closing(self) -> str:
-        return "".join(self.last_reply["pieces"]) if self.last_reply else ""
+    def so_far(self) -> Ending:
+        """What the code did, as far as it got."""
+        ending = self.ending or Ending(Dialogue())
+        dialogue = replace(ending.dialogue, turns=self._turns, typed=self._typed)
+        return replace(ending, dialogue=dialogue)
 
     def _answer(self, text: str | None) -> str:
         self._job.request("answer", text=text)
@@ -160,22 +157,22 @@ class Game:
         try:
             line = self._job.line()
             self._size += len(line)
-            reply = read_reply(line, _REPLY)
-            if "shown" in reply and self._size > _MOST_BYTES:
+            reply = parse_reply(line)
+            if not fits(reply, _WAITING):
+                self.ending = self._parse_ending(reply)
+            elif self._size > _MOST_BYTES:
                 raise Stopped("output")
         except Stopped as stop:
             self._fail(self._session.explain.stopped(stop, self._job.seconds))
         except Exception as error:
             self._error = error
             raise _Over from None
-        if "shown" in reply:
-            shown: str = reply["shown"]
-            self._turns.append(Turn(shown, "", reply["stderr"], len(self._typed), frozenset(), ""))
-            return shown
-        self.last_reply = reply
-        if reply["error"]:
-            self._fail(crash_of(reply["error"], self._session))
-        return self._closing
+        if not self.ending:
+            self._turns.append(Turn(reply["shown"], "", reply["stderr"], len(self._typed)))
+            return self._turns[-1].printed
+        if self.ending.crash:
+            self._fail(self.ending.crash)
+        return self.ending.dialogue.closing
 
     def _fail(self, failure: Failure) -> NoReturn:
         self._failure = self._failure or failure

@@ -1,0 +1,36 @@
+"""What code did in one run with a console, parsed from the worker's last reply."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from grader.model.results import Failure
+from grader.runtime.compare.written import Written
+from grader.runtime.dialogue.turns import TRANSCRIPT, Dialogue
+from grader.runtime.session.replies import ERROR, WRITTEN, OneOf, require_shape
+from grader.runtime.session.session import Session
+
+_REPLY = {"status": int, "error": OneOf(ERROR, None), "dialogue": TRANSCRIPT, "written": WRITTEN}
+
+
+@dataclass(frozen=True)
+class Ending:
+    """What one run did."""
+
+    dialogue: Dialogue
+    status: int = 1
+    crash: Failure | None = None  # for an exception that the code didn't catch
+    written: Written = field(default_factory=dict)
+
+    @staticmethod
+    def parse(reply: dict[str, Any], stdin: str, session: Session) -> Ending:
+        """The ending of a program that was given `stdin`. Raises `Stopped` for a garbled reply."""
+        require_shape(reply, _REPLY)
+        error = reply["error"]
+        crash = error and session.explain.raised(error, "Your program")
+        if error and "EOFError" in error["names"]:
+            crash = replace(crash, detail="It asked for more input than there is.")
+        return Ending(
+            Dialogue.parse(reply["dialogue"], stdin), reply["status"], crash, reply["written"]
+        )
