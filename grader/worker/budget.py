@@ -1,6 +1,7 @@
 """Ends a job when its CPU time is up, and says where it was.
 
-This is for the message. Code that evades it is stopped from outside a moment later.
+This limit only gives the student a line number. Code that evades it is stopped from outside the
+sandbox a moment later.
 """
 
 from __future__ import annotations

@@ -28,7 +28,7 @@ _forks = 0  # since the last seed
 _generators_made: dict[str, int] = {}  # since the last seed, by the module that made them
 _has_identity = False
 _first_seeds: WeakKeyDictionary[Any, int] = WeakKeyDictionary()  # of generators that had no seed
-_adopted: dict[Any, int] = {}  # the same for those that `adopt` has found
+_adopted: dict[Any, int] = {}  # the first seeds of the generators that `adopt` has found
 _is_active = False  # in the grader's own process, it is true only within `seeded`
 _is_in_use = False
 _waiting_seed: int | None = None
@@ -125,7 +125,7 @@ def adopt(module: object) -> None:
 
 @contextlib.contextmanager
 def seeded(identity: str) -> Iterator[None]:
-    """Is `begin` for staff's code in the grader's own process, which has real chance afterwards."""
+    """Seeds staff's code in the grader's own process, and restores randomness afterwards."""
     global _is_active
     if _is_active:  # a test or a predicate is running, and keeps its own numbers
         yield
@@ -157,7 +157,7 @@ def vary(variation: int) -> None:
 
 
 def part_from_child() -> None:
-    """Moves on after a fork, or a pool's processes would all draw the same numbers."""
+    """Changes the seeds after a fork, so that a pool's processes draw different numbers."""
     global _forks
     _forks += 1
 

@@ -23,7 +23,7 @@ def attach(requests: int, replies: int) -> None:
 
 
 def descriptors() -> tuple[int, int]:
-    """Those for requests and for replies."""
+    """The descriptors for requests and for replies."""
     return _requests, _replies
 
 

@@ -20,9 +20,9 @@ namespace: dict[str, Any] = {"__builtins__": dict(vars(builtins)), "__name__": "
 stepped: dict[str, Callable[[str, float], None]] = {}
 """What loads each module that is run in steps, given its name and the seconds for a cell."""
 _failed: dict[str, dict[str, Any]] = {}  # the reply for each module that can't be imported
-_asked_for_input: dict[str, dict[str, Any]] = {}  # and for each that was imported only in part
+_asked_for_input: dict[str, dict[str, Any]] = {}  # and for each that was imported in part
 _MISSING = object()
-_MOST_READS = 100  # of input on import, after which the code is taken to ask for ever
+_MOST_READS = 100  # a module that asks for input this often on import is caught in a loop
 
 
 def load(
@@ -69,7 +69,7 @@ def load(
 
 
 def load_modules(modules: list[str], stuck: list[str], seconds: float) -> None:
-    """Imports the modules, up to one that fails, which `load` then reports."""
+    """Imports the modules, and stops at the first that fails. `load` reports that failure."""
     _begin(stuck, seconds)
     for name in modules:
         if not _import(name):
@@ -78,7 +78,7 @@ def load_modules(modules: list[str], stuck: list[str], seconds: float) -> None:
 
 
 def _begin(stuck: list[str], seconds: float) -> None:
-    """Bars the modules that are known to hang, and runs the cells that are due."""
+    """Blocks the modules that are known to hang, and runs the cells that are due."""
     budget.allow(seconds)
     for name in stuck:
         sys.modules[name] = None  # type: ignore[assignment]
@@ -121,7 +121,7 @@ def unmet(requires: list[str], seconds: float) -> None:
 
 
 def _has(owner: Any, attribute: str) -> bool:
-    """A class also has what it annotates, and what its methods set on an instance."""
+    """Like `hasattr`, but also counts a class's annotations and what its methods assign."""
     import dis
 
     for kind in getattr(owner, "__mro__", ()):
@@ -161,7 +161,7 @@ def _find(name: str, modules: list[str], or_module: bool) -> Any:
 
 
 def _import(name: str, cell_seconds: float = 0) -> ModuleType | None:
-    """With `cell_seconds`, a module that is run in steps is run on, even if it is loaded."""
+    """Imports a module, or notes why that fails. With `cell_seconds`, runs a notebook further."""
     if (cell_seconds or not sys.modules.get(name)) and name not in _failed:
         channel.send_line(b'{"importing":%s}\n' % channel.to_json(name).encode())
         try:

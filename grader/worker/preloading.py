@@ -1,4 +1,4 @@
-"""Imports libraries ahead of the student's code, so that it doesn't pay for them."""
+"""Imports libraries ahead of the student's code, so that they cost it no CPU time."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from grader.worker import chance, streams
 _SECONDS_FOR_A_THREAD = 1
 
 
-def is_of_a_package(module: str) -> bool:
+def is_third_party(module: str) -> bool:
     """Whether the module is neither Python's nor the grader's."""
     top = module.partition(".")[0]
     return top != "grader" and top not in sys.stdlib_module_names
@@ -24,7 +24,7 @@ def import_all(modules: list[str]) -> None:
         with contextlib.suppress(Exception):
             __import__(name)
     streams.printed()
-    if any(map(is_of_a_package, modules)):
+    if any(map(is_third_party, modules)):
         chance.notice_use()  # a library has imported `random` by now, if it wants it
     if "threading" in sys.modules:
         threading = sys.modules["threading"]

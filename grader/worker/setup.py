@@ -18,7 +18,7 @@ except ImportError:  # Windows
 seed = chance.seed
 folder = ""
 provided: frozenset[str] = frozenset()
-modules: list[str] = []  # those that are one file in the folder
+modules: list[str] = []  # the modules that are a single file at the top of the folder
 
 
 def set_limits() -> None:

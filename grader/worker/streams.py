@@ -73,7 +73,7 @@ out, err = Sink(1), Sink(2)
 silence = _Silence()
 stdin, stdout, stderr = _text_stream(silence), _text_stream(out), _text_stream(err)
 _usual: Any = stdout  # what `sys.stdout` is when a case starts
-_replaced: list[object] = []  # kept, or each would close its descriptor
+_replaced: list[object] = []  # a stream that was freed would close its descriptor
 
 
 def install() -> None:
@@ -89,7 +89,7 @@ def restore() -> None:
 
 
 def settle() -> None:
-    """Keeps a stream that the code put in place on import, unless it writes past the sink."""
+    """Keeps a `sys.stdout` that the code set on import, unless its output bypasses the sink."""
     global _usual
     beneath = getattr(sys.stdout, "buffer", None)
     beneath = getattr(beneath, "raw", beneath)

@@ -19,7 +19,7 @@ _IN_A_FUNCTION = 1  # inspect.CO_OPTIMIZED, without importing inspect
 
 
 def observations(printed_limit: int = 2000) -> dict[str, Any]:
-    """What the code did on the side since the last call."""
+    """What the code has printed, and what a driver has shown, since the last call."""
     seen: dict[str, Any] = dict(streams.printed(printed_limit))
     calls = shown_calls.calls
     if calls:
@@ -32,7 +32,7 @@ def observations(printed_limit: int = 2000) -> dict[str, Any]:
 
 
 def describe(error: BaseException) -> dict[str, Any]:
-    """An exception in the shape of `ERROR` in `session/replies.py`."""
+    """An exception as plain data. `Raised` in `session/replies.py` explains the fields."""
     places = []
     link = error.__traceback__
     while link:

@@ -35,7 +35,7 @@ class Trouble(NamedTuple):
     module: str
     line: int  # of the module's file
     failure: Failure
-    unrun_names: set[str]  # that the rest of the cell would have bound or changed
+    unrun_names: set[str]  # the names that the rest of the cell would have bound or changed
 
 
 class Steps:
@@ -55,7 +55,7 @@ class Steps:
                 self._add(module, line + 1, session.explain.set_aside(file, line, markers[line]))
 
     def run(self, check: Check, prepared: Any) -> list[Outcome]:
-        """Runs a check at its cell. Where that could be several places, the best one counts."""
+        """Runs a check at its cell. If several cells could be meant, the best score counts."""
         if not self._files or check.only_reads_code or check.scripts():
             return check.run(prepared, self._session)
         tries = []
@@ -67,7 +67,7 @@ class Steps:
         return max(tries, key=lambda outcomes: sum(outcome.score for outcome in outcomes))
 
     def look_ahead(self, checks: list[Check]) -> None:
-        """Where every job loads anew, finds in one job all that goes wrong before these checks."""
+        """Without spares each job reruns the cells, so this finds all failing cells in one job."""
         running = [check for check in checks if not (check.only_reads_code or check.scripts())]
         if self._files and running and not self._session.sandbox.forks:
             last = max(running, key=lambda check: cell_order(check, self._session.materials))
@@ -109,7 +109,7 @@ class Steps:
         ]
 
     def _explained(self, failure: Failure, names: list[str]) -> Failure:
-        """Adds the cell whose unrun code is about the same names as the failure."""
+        """Points to an earlier cell that ended before it could set a name that the failure uses."""
         until = self._session.submission.progress.until
         lines = [frame.source for frame in failure.frames[-1:]]
         at_issue = {*(names or self._session.materials.required_names), *_words(" ".join(lines))}

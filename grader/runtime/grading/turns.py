@@ -1,4 +1,4 @@
-"""Shares `total_seconds` among the checks, and says whose doing it is when a share runs out."""
+"""Shares `total_seconds` among the checks, and notices when a busy machine used a share up."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from grader.runtime.checks.base import Check
 from grader.runtime.grading import contention
 
 _PROBE_SECONDS = 0.1
-_FAIR_PART = 0.8  # of its time, which code has to get on a machine that counts as free
+_FAIR_PART = 0.8  # a machine counts as free if a busy process gets this part of a core
 
 
 def share_of(seconds_left: float, check: Check, checks_after: int) -> float:
@@ -26,9 +26,9 @@ class Turn(NamedTuple):
     """A run of a check that failed, and was still going when its share ran out."""
 
     name: str
-    seconds: float  # its share
-    lost_seconds: float  # for which other programs kept it from a core
-    limits: set[str]  # those that its failures name
+    seconds: float  # its share of the time
+    lost_seconds: float  # that other programs took from it
+    limits: set[str]  # the limits that its failures passed, such as `time`
 
     @property
     def is_cut_off(self) -> bool:
@@ -56,7 +56,7 @@ def require_evidence(turns: Collection[Turn], all_lost_seconds: float) -> None:
     """
     cut_off = [turn for turn in turns if turn.is_cut_off]
     for turn in cut_off:
-        noise = min(turn.seconds / 5, 0.5 + turn.seconds / 20)  # which a free machine loses too
+        noise = min(turn.seconds / 5, 0.5 + turn.seconds / 20)  # even a free machine loses this
         if max(turn.lost_seconds, all_lost_seconds / len(cut_off)) > max(noise, 0.05):
             raise Fault(
                 f'The time ran out in "{turn.name}" while the machine was busy. Grade it again '
@@ -65,7 +65,7 @@ def require_evidence(turns: Collection[Turn], all_lost_seconds: float) -> None:
 
 
 def _has_a_core() -> bool:
-    """Whether a process that wants to compute gets to do so now, where no more is known."""
+    """Whether a busy loop gets a core right now. This serves where waits aren't measured."""
     start, cpu_start = time.monotonic(), time.thread_time()
     while time.thread_time() - cpu_start < _PROBE_SECONDS:
         pass

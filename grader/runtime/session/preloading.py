@@ -1,7 +1,7 @@
 """Chooses the modules that are imported ahead of the student's code.
 
-What is loaded shows to that code. So the reference and the staff's private files decide only
-whether an entry of `packages` is loaded at all, and never which parts of it.
+Student code can read `sys.modules`, so preloading must not reveal which submodules the reference
+uses. The reference and staff's private files decide only whether a package is preloaded at all.
 """
 
 from __future__ import annotations
@@ -13,7 +13,7 @@ from grader.model.materials import Materials
 from grader.model.records import Files
 from grader.runtime.sandbox.interpreter import import_path
 from grader.runtime.submission.usage import imported_names
-from grader.worker.preloading import is_of_a_package
+from grader.worker.preloading import is_third_party
 
 _SLOW_TO_IMPORT = {"asyncio", "dataclasses", "datetime", "decimal", "fractions", "pathlib"}
 _FOR_INPUTS = {"numpy", "pandas"}  # needed to make an input, though no file imports them
@@ -30,7 +30,7 @@ def worth_preloading(materials: Materials) -> list[str]:
     drivers = {"drivers.py": materials.staff.get("drivers.py", b"")}
     public = [*materials.starter_code.values(), *_sources(materials.provided), *_sources(drivers)]
     modules = sorted(_SLOW_TO_IMPORT & _imported_by(public))
-    if materials.scripts:  # each run is a job, and importing this is most of what one would cost
+    if materials.scripts:  # each run is a new job, whose main cost would be this import
         modules.append("grader.worker.run.script")
     if materials.notebooks or materials.variable_scripts:
         modules += ["grader.worker.notebook.cells", "grader.worker.notebook.translation"]
@@ -44,8 +44,8 @@ def worth_preloading(materials: Materials) -> list[str]:
 
 
 def needed_by(files: Files, preload: Sequence[str]) -> list[str]:
-    """Those of the packages' modules that a job with these files is likely to import."""
-    modules = [name for name in preload if is_of_a_package(name)]
+    """The modules of `preload` that a job with these files is likely to import."""
+    modules = [name for name in preload if is_third_party(name)]
     imported = _imported_by(_sources(files)) if modules else set()
     return [name for name in modules if name.partition(".")[0] in imported]
 

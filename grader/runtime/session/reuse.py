@@ -30,7 +30,7 @@ class Load(NamedTuple):
     progress: Progress
 
     def continues(self, earlier: Load) -> bool:
-        """Whether loading this anew would pass through the state that `earlier` has left."""
+        """Whether a process that has loaded `earlier` can simply go on to load this."""
         return (
             self.audience is earlier.audience
             and self.modules[: len(earlier.modules)] == earlier.modules
@@ -40,7 +40,7 @@ class Load(NamedTuple):
 
 
 class Plan(NamedTuple):
-    """What a job is to load, and what the spare has loaded if that is to be the job."""
+    """What a job has to load. If the spare becomes the job, `kept` is what it has loaded."""
 
     load: Load
     kept: Load | None
@@ -77,7 +77,7 @@ class Reuse:
         return Plan(load, kept if kept and load.continues(kept) else None)
 
     def label(self, names: Collection[str], files: Files) -> Load | None:
-        """What a job for these names has loaded, if another check might use that very job."""
+        """What identifies a shared job for these names. None if jobs can't be shared now."""
         loader = self._loader
         if loader.stepped or not (self.shares_jobs and self._sandbox.can_keep_a_job):
             return None
@@ -85,9 +85,10 @@ class Reuse:
         return Load(self._audience, homes, list(loader.stuck), files, progress)
 
     def begin(self, job: Job, plan: Plan) -> bool:
-        """Has the job load, before it is told its check. True if `Loader.wait` is yet to follow.
+        """Has the job load its modules, before it is told its check.
 
-        That is so where no spare will be left, so that the check's requests needn't wait.
+        Returns whether the caller still has to call `Loader.wait`. That is so if no spare will be
+        left, because the check's requests can then be sent without waiting.
         """
         load = plan.load
         if job.is_reused or not load.modules:
@@ -120,6 +121,6 @@ class Reuse:
 
 
 def _was_slow(job: Job, seconds: float) -> bool:
-    if seconds < _SLOW_CPU_SECONDS:  # which saves measuring
+    if seconds < _SLOW_CPU_SECONDS:  # measuring the CPU time is not worth its cost
         return False
     return seconds > _SLOW_SECONDS or (job.cpu_seconds() or 0) > _SLOW_CPU_SECONDS

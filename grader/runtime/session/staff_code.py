@@ -27,9 +27,9 @@ TRUSTED_FILES = ("public.py", "helpers.py")
 
 
 def with_imports(paths: Iterable[str], files: Files) -> list[str]:
-    """The paths that are among the files, and the modules there that they import in turn."""
+    """The given paths that exist in `files`, and all the modules there that they import."""
     found = [path for path in paths if path in files]
-    for path in found:  # which grows
+    for path in found:  # the list grows as imports are found
         imported = set(imported_names(files[path]))
         found += [name for name in files if _top_module(name) in imported and name not in found]
     return found
@@ -40,7 +40,10 @@ def _top_module(path: str) -> str:
 
 
 class StaffCode:
-    """Imports staff's modules. Only one may be open in a process: each has its own `helpers`."""
+    """Imports staff's modules.
+
+    Close one `StaffCode` before opening another, since both would import a module `helpers`.
+    """
 
     def __init__(self, materials: Materials) -> None:
         self._provided = materials.provided_modules
@@ -77,7 +80,7 @@ class StaffCode:
         return self.folder.name
 
     def module(self, name: str) -> ModuleType:
-        """Imports one of staff's modules. What it draws on import is the same each time."""
+        """Imports one of staff's modules. Random numbers that it draws on import are seeded."""
         self.open()
         if name in sys.modules:
             return sys.modules[name]
@@ -116,7 +119,7 @@ class StaffCode:
     def inputs(self, case: str) -> list[Any]:
         """The arguments of a stored case."""
         values: list[Any] = json.loads(case)
-        has_tags = "{" in case  # without one, the JSON is the value
+        has_tags = "{" in case  # a case without tags is plain JSON
         return self.decode(values, InputDecoder) if has_tags else values
 
     def close(self) -> None:

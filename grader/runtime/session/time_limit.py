@@ -16,11 +16,11 @@ _lock = threading.Lock()
 _deadlines: dict[int, float] = {}
 _watched_process = 0
 _ends_process = False
-_PATIENCE = 2  # times the limit, after which a process that wasn't interrupted ends
+_PATIENCE = 2  # a process that can't be interrupted is ended at this many times its limit
 
 
 class Overran(BaseException):
-    """The time is up. It is not an Exception, or a predicate's own `except` would swallow it."""
+    """The time is up. This is no `Exception`, so that a predicate's `except` can't swallow it."""
 
 
 TRAPPED = (Overran, MemoryError, RecursionError)
@@ -74,7 +74,7 @@ def _memory_limit(megabytes: int) -> Iterator[None]:
 
 @contextlib.contextmanager
 def _by_signal(seconds: float) -> Iterator[None]:
-    """This also stops a regular expression and arithmetic on huge numbers, as no thread can."""
+    """Unlike a thread, a signal also interrupts regular expressions and huge arithmetic."""
     signal.signal(signal.SIGVTALRM, _overran)
     signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
     if _ends_process:

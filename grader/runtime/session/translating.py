@@ -1,4 +1,4 @@
-"""Has the sandbox turn a submission's notebooks into Python, since one could crash the parser."""
+"""Turns notebooks into Python. This runs in the sandbox, since a cell could crash the parser."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ def in_python(
 def _translated(
     cells: list[tuple[Marker, str]], sandbox: Sandbox, limits: Limits, deadline: float
 ) -> str:
-    """A cell that ends the job is set aside, and another job goes on after it."""
+    """The cells as one module. A cell that crashes the job is commented out; a new job goes on."""
     done: list[str] = []
     for _ in range(_MOST_JOBS):
         left = [(marker.written(), code) for marker, code in cells[len(done) :]]

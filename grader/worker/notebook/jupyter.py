@@ -24,7 +24,7 @@ def install() -> None:
 
 
 def serve(module: ModuleType) -> None:
-    """Says whose names a magic reads and binds."""
+    """Makes magics read and bind the names of this module."""
     global _notebook
     _notebook = module
     _shell.cache_clear()
@@ -100,7 +100,7 @@ def _shell() -> Any:
 
 
 class _Nothing(ModuleType):
-    """Stands in for a checker: any attribute of it, and any call, gives it again."""
+    """A dummy for a checker module. Any attribute and any call returns the dummy itself."""
 
     def __getattr__(self, name: str) -> _Nothing:
         if name.startswith("__"):

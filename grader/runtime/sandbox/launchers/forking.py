@@ -17,7 +17,7 @@ from grader.runtime.sandbox.launchers.forked_job import ForkedJob
 from grader.runtime.sandbox.launchers.pipes import Pipes
 from grader.runtime.sandbox.launchers.proxy import Proxy
 from grader.runtime.sandbox.launchers.spares import Spare
-from grader.worker.preloading import is_of_a_package
+from grader.worker.preloading import is_third_party
 
 
 class ForkingSandbox(Sandbox):
@@ -100,7 +100,7 @@ class ForkingSandbox(Sandbox):
 
     def _ready_server(self, memory_mb: int) -> Server:
         """A server with `preload` imported, less the packages if they leave it unfit to fork."""
-        own = [name for name in self.preload if not is_of_a_package(name)]
+        own = [name for name in self.preload if not is_third_party(name)]
         preload = own if self.preload == self._unfit_preload else list(self.preload)
         if self._server and not self._server.can_serve(preload, memory_mb):
             self.close()
