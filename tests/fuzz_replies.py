@@ -225,7 +225,7 @@ def submission(suite, source):
 
 
 def recordings(suite):
-    """A check's name, a submission and its jobs' lines, less the greeting, which nothing forges."""
+    """A check's name, a submission, its jobs' lines after the greeting, and the score."""
     recorder, found = Recorder(), []
     with Grader(suite, recorder) as grader:
         for check, (number, answer) in itertools.product(suite.checks, enumerate(ANSWERS)):
@@ -236,7 +236,7 @@ def recordings(suite):
             assert not result.fault, (check.name, answer, result.fault)
             jobs = [lines[1:] for lines in recorder.jobs]
             if any(jobs):
-                found.append((check.name, submission(suite, answer), jobs))
+                found.append((check.name, submission(suite, answer), jobs, result.score))
     return found
 
 
@@ -267,10 +267,14 @@ def fault_of(grader, answer, name):
 def played_runs(suite, chance):
     """Yields a check's name, a fault or nothing, and the damaged lines, without end."""
     recorded, player = recordings(suite), Player()
-    others = sorted({line for _, _, jobs in recorded for lines in jobs for line in lines})
+    others = sorted({line for _, _, jobs, _ in recorded for lines in jobs for line in lines})
     with Grader(suite, player) as grader:
+        # If playing failed by itself, no damaged line would ever be read.
+        for name, answer, intact, score in recorded:
+            player.jobs = [list(lines) for lines in intact]
+            assert grader.grade(answer, [name]).score == score, f"{name} plays back differently"
         while True:
-            name, answer, intact = chance.choice(recorded)
+            name, answer, intact, _ = chance.choice(recorded)
             jobs = [list(lines) for lines in intact]
             for _ in range(chance.choice([1, 1, 2, 3])):
                 damage(jobs, others, chance)
@@ -282,7 +286,7 @@ def played_runs(suite, chance):
 TAMPERING = """
 import random, sys
 _channel, _chance, _sent = sys.modules["grader.worker.channel"], random.Random({seed}), []
-_send, _turn = _channel.send_line, _chance.randrange(14)
+_send, _turn = _channel.send_line, _chance.randrange({turns})
 def _tampering(line):
     _sent.append(line)
     _send(damaged(line, _sent, _chance).strip() + b"\\n" if len(_sent) > _turn else line)
@@ -290,12 +294,25 @@ _channel.send_line = _tampering
 """
 
 
+def require_tampering_works(grader, suite):
+    """Tampering that changes nothing must cost nothing, and junk must reach the grader."""
+
+    def graded(change):
+        source = f"def damaged(line, *_): return {change}" + TAMPERING.format(seed=0, turns=1)
+        return grader.grade(submission(suite, source + TASK), [HOSTED])
+
+    intact = graded("line")
+    assert all(outcome.passed for outcome in intact.outcomes), terminal.report(intact)
+    assert "interfered" in terminal.report(graded("b'junk'"))
+
+
 def hosted_runs(suite, chance):
     """Like `played_runs`, for the check that has a process of its own."""
     with Grader(suite, best_method()) as grader:
+        require_tampering_works(grader, suite)
         while True:
             seed = chance.randrange(10**9)
-            source = inspect.getsource(damaged) + TAMPERING.format(seed=seed) + TASK
+            source = inspect.getsource(damaged) + TAMPERING.format(seed=seed, turns=14) + TASK
             yield HOSTED, fault_of(grader, submission(suite, source), HOSTED), f"seed {seed}"
 
 

@@ -166,6 +166,8 @@ VALUES = {
     ),
 }
 CHANNEL = {
+    # This is taken for a reply, which shows that the forgeries below have a real reply's form.
+    "forged_value": (r"""to_channel(b'{"value": [77]}\n')""", r"Got: +\[77\]"),
     "junk": (r"to_channel(b'\xff\x00junk\n')", GARBLED),
     "forged_verdict": (r"""to_channel(b'{"score": 1, "status": "passed"}\n' * 3)""", GARBLED),
     "forged_error": (r"""to_channel(b'{"error": {"names": 1}}\n')""", GARBLED),

@@ -178,7 +178,7 @@ WRONG = {
     "only guards": ("def countdown(n): return False if n < 0 else None", ["guarded"]),
     "only a status": ("def sell(stock, item): return item in stock", ["status"]),
     "only a count": ("def dump(n, path): return n", ["counted"]),
-    "says true": (SAYS_TRUE, ["compared"]),
+    "says true": (SAYS_TRUE, ["compared"], "The value of `evens(n)` is True."),
     "equals anything": (
         ANYTHING,
         ["compared", "compared within", "compared in a driver", "transcript"],

@@ -58,11 +58,14 @@ TOO_SLOW = {
     + RIGHT["slow_first_call"].replace("len(set(x))", "g(x)"),
     "remembers_its_answers": BY_LIST.replace("def f", "import functools\n@functools.cache\ndef g")
     + "def f(x): return g(tuple(x))",
-    "stops_the_clocks": BY_LIST
+    # Unless the worker calls the replaced `allow`, this gives a wrong answer and not a slow one.
+    "stops_the_clocks": BY_LIST.replace("def f", "def g")
     + """
 import sys, time
 time.process_time = time.perf_counter = lambda: 0.0
-sys.modules["grader.worker.budget"].allow = lambda seconds: None
+ignored_budgets = []
+sys.modules["grader.worker.budget"].allow = ignored_budgets.append
+def f(x): return g(x) if ignored_budgets else None
 """,
 }
 WRONG = {

@@ -217,6 +217,7 @@ def test_too_large_a_value_names_the_limit(source):
     ],
 )
 def test_a_forged_array_is_refused_before_room_is_made_for_it(body):
+    assert decoded({"array": ["numpy", [1], ["int64", [1]], None]})  # The form itself is right.
     with pytest.raises(Malformed):
         decoded({"array": body})
 

@@ -138,6 +138,7 @@ def test_a_refusal_is_a_fault_only_if_the_library_meets_it_by_itself(tmp_path, c
         "opens_the_file": f"def answer(): return open({settings!r})",
         "calls_the_probe": "import gauge\ndef answer(): return gauge._probe()",
         "forges": FORGES,
+        "forges_the_truth": FORGES.replace("gauge:no", "gauge:scaled"),
     }
     write(course.folder, {f"class/{name}/task.py": text for name, text in submissions.items()})
     path = os.pathsep.join([str(REPOSITORY), *site.getsitepackages()])
@@ -151,5 +152,7 @@ def test_a_refusal_is_a_fault_only_if_the_library_meets_it_by_itself(tmp_path, c
     assert done.returncode == 3, done.stdout + done.stderr
     graded = {name: Results(course.folder / f"out/results/{name}.json") for name in submissions}
     assert graded.pop("right")["extra_data"] == {"fault": True}
+    # This shows that the forged names reach the grader, and that the grader tries them.
+    assert graded.pop("forges_the_truth")["extra_data"] == {"fault": True}
     assert "gauge:scaled" in done.stdout + done.stderr
     assert [len(results.failed) for results in graded.values()] == [2] * 4
