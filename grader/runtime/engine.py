@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import Any
 
 from grader.model.errors import Fault
-from grader.model.results import VISIBILITIES, Failed, Failure, Outcome, Result, Visibility
+from grader.model.results import VISIBILITIES, Failed, Failure, Outcome, Result
 from grader.runtime.checks.base import Check
 from grader.runtime.grading import contention
 from grader.runtime.grading.stepped import Steps, cell_order
@@ -61,18 +61,10 @@ class Grader:
 
     def session(self, submission: Submission, check: Check | None = None) -> Session:
         """A session in which checks can run a submission, at the cell of `check` if given."""
-        session = Session(self.suite, submission, self.sandbox, self.staff, None, self._exercise)
+        session = Session(self.suite, submission, self.sandbox, self.staff)
         if check and check.cell:
             Steps(session).reach(check.cell)
         return session
-
-    def _exercise(self, session: Session, visibility: Visibility) -> None:
-        steps = Steps(session)
-        for check in self.suite.checks:
-            is_as_visible = VISIBILITIES.index(check.visibility) <= VISIBILITIES.index(visibility)
-            if check.runs_submitted_code and is_as_visible and check.name in self.suite.prepared:
-                with contextlib.suppress(Failed):
-                    steps.run(check, self.suite.prepared[check.name])
 
     def reference_session(self, check: Check | None = None) -> Session:
         """A session for the reference solution."""

@@ -9,10 +9,9 @@ from __future__ import annotations
 from typing import Literal
 
 Entry = Literal[
-    "analysis.answer_text.files",
+    "analysis.answer_text.describe_reference",
     "analysis.answer_text.parses",
-    "analysis.lacks.find",
-    "analysis.scan.scan",
+    "analysis.answer_text.read",
     "budget.watch_for_hangs",
     "chance.begin",
     "channel.finish",

@@ -12,7 +12,7 @@ KINDS = {
     "object": "grader.runtime.checks.objects.check:ObjectCheck",
     "program": "grader.runtime.checks.programs.check:Program",
     "forbid": "grader.runtime.checks.forbid.check:Forbid",
-    "must_use": "grader.runtime.checks.forbid.must_use:MustUse",
+    "must_use": "grader.runtime.checks.forbid.check:MustUse",
     "style": "grader.runtime.checks.style.check:Style",
     "scaled": "grader.runtime.checks.scaled.check:Scaled",
     "pytest": "grader.runtime.checks.pytest_file.check:PytestFile",

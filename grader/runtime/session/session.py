@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
@@ -37,10 +37,7 @@ class Session:
         sandbox: Sandbox,
         staff: StaffCode,
         deadline: float | None = None,
-        exercise: Callable[[Session, Visibility], None] = lambda *_: None,
     ) -> None:
-        """`exercise` puts a session's code through the checks that are at least as visible."""
-        self.exercise = exercise
         self.materials = materials
         self.sandbox = sandbox
         self.staff = staff

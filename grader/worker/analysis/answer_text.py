@@ -1,100 +1,145 @@
-"""Parses a student's answer for the checks that read code. It runs nothing."""
+"""Reads a student's answer for the checks that ask how it is written. It runs nothing."""
 
 from __future__ import annotations
 
 import ast
 import contextlib
 import sys
-from dataclasses import dataclass
 from typing import Any, NoReturn
 
 from grader.wire.main_guard import is_main_guard
 from grader.worker import budget, channel, tracebacks
-from grader.worker.analysis.local_imports import imported_files, local_modules
-from grader.worker.analysis.reach import reached
-from grader.worker.analysis.scopes import FUNCTIONS
-from grader.worker.analysis.uses import Reader, Unit
+from grader.worker.analysis.local_imports import imported_files
+from grader.worker.analysis.meanings import UNKNOWN, Meanings
+from grader.worker.analysis.reach import Reach
+from grader.worker.analysis.scopes import DEFINITIONS, Scopes
+from grader.worker.analysis.simplifier import Simplifier
 
-UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
-MAX_PROBED_BYTES = 1_000_000
+_UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 _RECURSION_LIMIT = 5000  # a long chain of `elif` is a deep tree
-
-
-@dataclass(frozen=True)
-class Answer:
-    """The modules that make up an answer, and what the assignment says of them."""
-
-    sources: dict[str, bytes]  # all that was handed in
-    modules: dict[str, ast.Module]  # the files that are asked for, and those that they import
-    units: list[Unit]  # their definitions and top-level statements
-    local: set[str]  # the names of the submitted and provided modules
-    given: set[str]  # the starter's statements, dumped
-    within: list[str]
-    required: list[str]
-    called: list[str]  # the names that checks may use
-    as_script: bool
+_MAX_FOUND = 50
 
 
 def parses(file: str, source: bytes, seconds: float) -> None:
     """Replies with the error, if there is one, of parsing a file."""
-    budget.allow(seconds)
-    sys.setrecursionlimit(_RECURSION_LIMIT)
-    try:
-        ast.parse(source, file)
-    except UNPARSABLE as error:
-        _end_with({"error": _described(error, file)})
+    _parse_all({file: source}, [file], True, seconds)
     channel.send({"parsed": True})
-
-
-def files(**request: Any) -> None:
-    """Replies with the files of the answer, which `request` describes to `read`."""
-    channel.send({"files": list(read(**request).modules)})
 
 
 def read(
     sources: dict[str, bytes],
     roots: list[str],
     starter: list[bytes],
+    provided: list[str],
+    rules: list[str],
     within: list[str],
     required: list[str],
-    called: list[str],
-    provided: list[str],
+    expected: list[str],
     as_script: bool,
+    replacing: bool,
+    gets_data: bool,
     seconds: float,
-) -> Answer:
-    """Parses the `roots` and what they import.
+) -> None:
+    """Replies with what the answer uses and lacks of the rules. See `forbid.reading.Reading`.
 
-    If a root doesn't parse, or the answer is only the starter, it replies so and ends the job.
+    `roots` are the files that are asked for. `expected` has the names that checks may call.
     """
+    modules = _parse_all(sources, roots, as_script, seconds)
+    given = _statements(starter)
+    meanings = Meanings(Scopes(modules, replacing), gets_data)
+    made = _definitions(expected, meanings, roots)
+    top_level = {each for module in modules.values() for each in module.body if as_script}
+    script = {each for each in top_level if not isinstance(each, DEFINITIONS)}
+
+    def reach(starts: set[ast.AST]) -> Reach:
+        return Reach(meanings, starts, made, [*sources, *provided])
+
+    lacks: list[list[str]] = []
+    uses: set[tuple[str, int, str]] = set()
+    for subject in within or [""]:
+        names = [subject] if subject else required
+        starts = _definitions(names or expected, meanings, roots)
+        reached = reach(starts if subject else starts | script)
+        written = reach(starts).units if names else meanings.scopes.nodes
+        if not any(_is_work(unit, given) for unit in written):
+            _end_with({"unwritten": subject})
+        lacks += [[subject, rule] for rule in rules if rule not in reached.possible]
+        if not subject:
+            # Checks may call more than `requires` lists. The starter's own code is no breach,
+            # unless the student's code uses it.
+            own = {unit for unit in made | script if ast.dump(unit) not in given}
+            reached = reach(own | _definitions(required, meanings, roots))
+        uses |= {use for use in reached.certain if use[2] in rules}
+    found = [list(use) for use in sorted(uses)[:_MAX_FOUND]]
+    channel.send({"files": list(modules), "uses": found, "lacks": lacks})
+
+
+def describe_reference(sources: dict[str, bytes], roots: list[str], seconds: float) -> None:
+    """Replies with the fields of `forbid.reading.ReferenceTraits`."""
+    modules = _parse_all(sources, roots, True, seconds)
+    meanings = Meanings(Scopes(modules, replacing=False), gets_data=False)
+    takes_objects = any(
+        UNKNOWN & meanings.of(node.value)
+        and (node.attr in meanings.scopes.fields or meanings.methods(node.value, node.attr))
+        for node in meanings.scopes.scope
+        if isinstance(node, ast.Attribute)
+    )
+    is_script = any(
+        not isinstance(statement, (*DEFINITIONS, ast.Assign)) and _is_work(statement, set())
+        for root in roots
+        for statement in modules[root].body
+    )
+    channel.send({"gets_data": not takes_objects, "is_script": is_script})
+
+
+def _definitions(names: list[str], meanings: Meanings, roots: list[str]) -> set[ast.AST]:
+    """The units that names such as `f` or `Bag.count` stand for. A class brings its methods."""
+    scopes = meanings.scopes
+    asked = [scopes.modules[root] for root in roots]
+    found: set[ast.AST] = set()
+    for name in names:
+        first, *members = name.split(".")
+        bindings = [each for module in asked for each in meanings.bindings(module, first)] or [
+            each for module in scopes.modules.values() for each in scopes.bindings(module, first)
+        ]
+        for member in members:
+            bindings = [
+                each
+                for owner in bindings
+                for each in meanings.members(owner.unit, member)
+                or scopes.bindings(owner.unit, member)
+            ]
+        for binding in bindings:
+            found |= {binding.unit, *scopes.changers(binding.scope, first)}
+            for meaning in meanings.of(binding.value):
+                parts = [part for owner in meanings.lineage(meaning) for part in owner.body]
+                for part in parts:
+                    methods = meanings.members(meaning, getattr(part, "name", ""))
+                    found |= {method.unit for method in methods}
+    return found
+
+
+def _parse_all(
+    sources: dict[str, bytes], roots: list[str], as_script: bool, seconds: float
+) -> dict[str, ast.Module]:
+    """The `roots` and what they import. A root that doesn't parse ends the job with its error."""
     budget.allow(seconds)
     sys.setrecursionlimit(_RECURSION_LIMIT)
-    modules: dict[str, ast.Module] = {}
-    answer_files = list(roots)
-    for file in answer_files:  # grows as imports are found
+    modules = {}
+    files = list(roots)
+    for file in files:  # grows as imports are found
         try:
-            modules[file] = parsed(file, sources[file], as_script)
-        except UNPARSABLE as error:
+            module = Simplifier().visit(ast.parse(sources[file], file))
+        except _UNPARSABLE as error:
             if file in roots:
                 _end_with({"error": _described(error, file)})
             continue  # it can't run, so it can use nothing
-        imported = imported_files(file, modules[file], sources)
-        answer_files += [other for other in imported if other not in answer_files]
-    local, given = local_modules([*sources, *provided]), _statements(starter)
-    all_units = Reader(modules, local, called).units
-    names_by_subject = {name: [name] for name in within} if within else {"": required}
-    for subject, names in names_by_subject.items():
-        units = reached(all_units, names) if names else all_units
-        if not any(_is_work(unit.node, given) for unit in units):
-            _end_with({"unwritten": subject})
-    return Answer(sources, modules, all_units, local, given, within, required, called, as_script)
-
-
-def parsed(file: str, source: bytes, as_script: bool) -> ast.Module:
-    """A file's tree. Only a script keeps what is under its main guard."""
-    module = ast.parse(source, file)
-    if not as_script:
-        _drop_main_guard(module)
-    return module
+        assert isinstance(module, ast.Module)
+        if not (as_script and file in roots):
+            _drop_main_guard(module)
+        modules[file] = module
+        files += [other for other in imported_files(file, module, sources) if other not in files]
+    return modules
 
 
 def _end_with(reply: dict[str, Any]) -> NoReturn:
@@ -113,8 +158,8 @@ def _statements(starter: list[bytes]) -> set[str]:
     """Every statement of the starter. One that staff wrote may have gaps that don't parse."""
     statements: set[str] = set()
     for text in starter:
-        with contextlib.suppress(*UNPARSABLE):
-            nodes = ast.walk(ast.parse(text))
+        with contextlib.suppress(*_UNPARSABLE):
+            nodes = ast.walk(Simplifier().visit(ast.parse(text)))
             statements.update(ast.dump(node) for node in nodes if isinstance(node, ast.stmt))
     return statements
 
@@ -125,14 +170,14 @@ def _drop_main_guard(module: ast.Module) -> None:
     if not any(node.id == "__name__" and isinstance(node.ctx, ast.Store) for node in names):
         for statement in module.body:
             if isinstance(statement, ast.If) and is_main_guard(statement):
-                statement.body = [ast.Pass()]
+                statement.body = []
 
 
 def _is_work(node: ast.AST, starter: set[str]) -> bool:
     """Whether a statement is the student's own work, and not the starter or a placeholder."""
     if ast.dump(node) in starter or isinstance(node, ast.Import | ast.ImportFrom | ast.ClassDef):
         return False
-    if isinstance(node, FUNCTIONS):
+    if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
         return any(_is_work(statement, set()) for statement in node.body)
     if isinstance(node, ast.If) and is_main_guard(node):
         return any(_is_work(statement, starter) for statement in node.body + node.orelse)

@@ -4,43 +4,55 @@ from __future__ import annotations
 
 import ast
 import sys
+from collections.abc import Collection
 from importlib.machinery import PathFinder
 
 
-def local_modules(files: list[str]) -> set[str]:
-    """The names under which these files are imported. In a mere folder, a library's name wins."""
-    certain, possible = set(), set()
-    for file in files:
-        top, *inner = file.removesuffix(".py").split("/")
-        if inner in ([], ["__init__"]):
-            certain.add(top)
-        else:
-            possible.update([top, *inner])
-    certain.update(name for name in possible if not PathFinder.find_spec(name))
-    return certain - set(sys.builtin_module_names)
+def is_library(module: str, files: Collection[str]) -> bool:
+    """Whether a dotted name comes from outside these files. A library wins over a mere folder."""
+    top = module.partition(".")[0]
+    if top in sys.builtin_module_names:
+        return True
+    if f"{top}.py" in files or f"{top}/__init__.py" in files:
+        return False
+    is_in_a_folder = any(top in file.removesuffix(".py").split("/") for file in files)
+    return not is_in_a_folder or bool(PathFinder.find_spec(top))
 
 
-def imported_files(file: str, module: ast.Module, sources: dict[str, bytes]) -> list[str]:
+def file_of(module: str, files: Collection[str]) -> str:
+    """The file that importing a dotted name runs, or "" if it is none of these files.
+
+    The file may lie in any folder, since the student's code can add to `sys.path`.
+    """
+    stem = module.replace(".", "/")
+    found = [file for file in files if f"/{file}".endswith((f"/{stem}.py", f"/{stem}/__init__.py"))]
+    if not found or is_library(module, files):
+        return ""
+    return min(found, key=lambda file: (file.removesuffix("/__init__.py").count("/"), file))
+
+
+def imported_name(statement: ast.AST, alias: ast.alias, file: str) -> str:
+    """The full dotted name of one thing that an import statement in `file` imports."""
+    if not isinstance(statement, ast.ImportFrom):
+        return alias.name
+    package = file.split("/")[: -statement.level] if statement.level else []
+    return ".".join(filter(None, [*package, statement.module, alias.name]))
+
+
+def imported_files(file: str, module: ast.Module, files: Collection[str]) -> list[str]:
     """The student's files that a module's import statements run."""
-    folder = file.split("/")[:-1]
-    paths = []
+    paths = [
+        imported_name(node, alias, file).split(".")
+        for node in ast.walk(module)
+        if isinstance(node, ast.Import | ast.ImportFrom)
+        for alias in node.names
+    ]
     for node in ast.walk(module):
-        if isinstance(node, ast.Import):
-            paths += [alias.name.split(".") for alias in node.names]
-        elif isinstance(node, ast.ImportFrom):
-            base = folder[: len(folder) + 1 - node.level] if node.level else []
-            base = base + (node.module.split(".") if node.module else [])
-            paths += [[*base, alias.name] for alias in node.names]
-    found = []
-    for path in paths:
-        for count in range(1, len(path) + 1):
-            stem = "/".join(path[:count])
-            if count == 1 and stem in sys.builtin_module_names:
-                break
-            found += [name for name in (f"{stem}.py", f"{stem}/__init__.py") if name in sources]
-    if "sys.path" in ast.unparse(module):  # then a module in a folder is found by its bare name
-        for top in {path[0] for path in paths if path[0] not in sys.stdlib_module_names}:
-            namesakes = [name for name in sources if f"/{name}".endswith(f"/{top}.py")]
-            if len(namesakes) == 1:
-                found += namesakes
-    return sorted(set(found))
+        match node:
+            case ast.Call(
+                ast.Name("__import__" | "import_module") | ast.Attribute(_, "import_module"),
+                [ast.Constant(str(name)), *_],
+            ):
+                paths.append(name.split("."))
+    modules = {".".join(path[: last + 1]) for path in paths for last in range(len(path))}
+    return sorted({file_of(name, files) for name in modules} - {""})

@@ -1,118 +1,191 @@
-"""What each name of a student's code is bound to, by Python's own rules of scope."""
+"""Splits code into units, and finds where each name is bound, by Python's own rules of scope.
+
+A *unit* is the node of a function, a lambda, a class or a top-level statement. It is the smallest
+piece of code that is either reached or not.
+"""
 
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+import functools
+from collections import defaultdict
+from typing import Any, NamedTuple
 
-FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+from grader.worker.analysis.local_imports import imported_name
+
+FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 DEFINITIONS = (*FUNCTIONS, ast.ClassDef)
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
-SCOPES = (*DEFINITIONS, *COMPREHENSIONS, ast.Lambda)
-OWN = "="  # starts the meaning of what the student defined, or of an instance of it
+LOOPS = (ast.For, ast.AsyncFor, ast.While, *COMPREHENSIONS)
+
+Position = tuple[int, int]  # a line and a column
+_ANY_TIME = (0, 0)
+THE_END = (1 << 30, 0)
 
 
-@dataclass
-class Scope:
-    """A module, class, function or comprehension, with the names that it binds."""
+class Binding(NamedTuple):
+    """One place that gives a name a value."""
 
-    parent: Scope | None
-    kind: type
-    # What each name is bound to: a meaning, an expression, or "" where that can't be told.
-    bound: dict[str, list[str | ast.expr]] = field(default_factory=dict)
-    since: dict[str, tuple[int, int]] = field(default_factory=dict)  # line and column
-    stars: list[str] = field(default_factory=list)
-
-    def binding_scope(self, name: ast.Name) -> Scope | None:
-        """The scope in which a name used here is bound; None for a builtin or an unknown one."""
-        here: Scope | None = self
-        while here and not here._has(name, self):
-            here = here.parent
-        return here
-
-    def top(self) -> Scope:
-        """The module's scope."""
-        return self.parent.top() if self.parent else self
-
-    def _has(self, name: ast.Name, asker: Scope) -> bool:
-        """Whether a name that is used in the scope `asker` finds its binding in this one."""
-        if name.id not in self.bound:
-            return False
-        if self.kind not in (ast.Module, ast.ClassDef):
-            return True
-        if self is not asker:
-            return self.kind is ast.Module
-        # These run from the top, so the call in `sum = sum(numbers)` is of the builtin.
-        return (name.lineno, name.col_offset) >= self.since.get(name.id, (0, 0))
+    value: ast.AST | str | None  # an expression, a definition, a parameter or an imported name
+    scope: ast.AST
+    unit: ast.AST
+    since: Position
+    replaces: bool  # whether earlier bindings of the name are certainly gone after this one
 
 
-def _own_nodes(scope: ast.AST) -> Iterator[ast.AST]:
-    """The nodes of one scope, without those of the scopes inside it."""
-    for child in ast.iter_child_nodes(scope):
-        yield child
-        if isinstance(child, COMPREHENSIONS):  # `:=` binds outside them
-            yield from (node.target for node in ast.walk(child) if isinstance(node, ast.NamedExpr))
-        elif not isinstance(child, SCOPES):
-            yield from _own_nodes(child)
+class Scopes:
+    """An index of some modules. Without `replacing`, no binding hides an earlier one."""
 
+    def __init__(self, modules: dict[str, ast.Module], replacing: bool) -> None:
+        self.modules = modules
+        self.parent: dict[ast.AST, ast.AST] = {}
+        self.scope: dict[ast.AST, ast.AST] = {}  # the scope in which each node is evaluated
+        self.file: dict[ast.AST, str] = {}
+        self.nodes: dict[ast.AST, list[ast.AST]] = defaultdict(list)  # by unit
+        # The values that are assigned to an attribute of any object. None is an unknown value.
+        self.fields: dict[str, list[ast.AST | None]] = defaultdict(list)
+        self._changed: dict[ast.AST, set[str]] = defaultdict(set)  # the variables, by unit
+        self.imported: set[str] = set()  # the first name of each imported module
+        self._bindings: dict[tuple[ast.AST, str], list[Binding]] = defaultdict(list)
+        self._declared: dict[tuple[ast.AST, str], ast.AST] = {}  # by `global` or `nonlocal`
+        self._replacing = replacing
+        self.changers = functools.cache(self._find_changers)
+        for file, module in modules.items():
+            for statement in module.body:
+                self.parent[statement] = module
+                self._index(statement, module, statement, file)
 
-def new_scope(node: ast.AST, parent: Scope | None, owner: str) -> Scope:
-    """The scope that a node opens. `owner` is the dotted name of the definition that it is in."""
-    scope = Scope(parent, type(node))
-    assigned: dict[ast.AST, ast.expr] = {}
-    outer: set[str] = set()
+    def bindings(self, scope: ast.AST, name: str, at: Position | None = THE_END) -> list[Binding]:
+        """A scope's bindings of a name that may hold at a position, or at any time for None."""
+        found = self._bindings.get((scope, name), [])
+        if at is None:
+            return found
+        found = [binding for binding in found if binding.since <= at]
+        last = max((binding.since for binding in found if binding.replaces), default=_ANY_TIME)
+        return [binding for binding in found if not _ANY_TIME < binding.since < last]
 
-    def bind(name: str, value: str | ast.expr, place: ast.AST) -> None:
-        scope.bound.setdefault(name, []).append(value)
-        end = getattr(place, "end_lineno", 0), getattr(place, "end_col_offset", 0)
-        scope.since.setdefault(name, end)
+    def lookup(self, name: ast.Name) -> tuple[ast.AST, Position | None]:
+        """The scope in which a name is found, or else its module, and when it is looked up."""
+        scope = self.scope[name]
+        at = name.lineno, name.col_offset
+        while not isinstance(scope, ast.Module):
+            if not isinstance(scope, ast.ClassDef) and self.bindings(scope, name.id, None):
+                return scope, None if at == THE_END else at
+            if scope is self.scope[name] and self.bindings(scope, name.id, at):
+                break
+            if isinstance(scope, FUNCTIONS):  # which runs after the code around it has run
+                at = THE_END
+            scope = self.scope[scope]
+        return scope, at
 
-    for inner in _own_nodes(node):
-        match inner:
-            case ast.Assign(targets, value):
-                # Each name of `a, b = ...` is bound after the value, though not to the whole of it.
-                unknown = ast.copy_location(ast.Constant(None), value)
-                assigned |= {part: unknown for target in targets for part in ast.walk(target)}
-                assigned |= dict.fromkeys(targets, value)
-            case ast.AnnAssign(target, _, ast.expr() as value):
-                assigned[target] = value
-            case ast.For() | ast.While():  # a later round sees what an earlier one bound
-                for part in _own_nodes(inner):
-                    if isinstance(part, ast.Name) and isinstance(part.ctx, ast.Store):
-                        scope.since.setdefault(part.id, (inner.lineno + 1, 0))
+    def _index(self, node: ast.AST, scope: ast.AST, unit: ast.AST, file: str) -> None:
+        scope = self.scope.setdefault(node, scope)
+        unit = node if isinstance(node, DEFINITIONS) else unit
+        self.file[node] = file
+        self.nodes[unit].append(node)
+        self._note(node, scope, unit)
+        self.scope |= dict.fromkeys(_evaluated_outside(node), scope)
+        inner = node if isinstance(node, (*DEFINITIONS, *COMPREHENSIONS)) else scope
+        annotations = getattr(node, "annotation", None), getattr(node, "returns", None)
+        for child in ast.iter_child_nodes(node):
+            if child not in annotations:
+                self.parent[child] = node
+                self._index(child, inner, unit, file)
+
+    def _note(self, node: ast.AST, scope: ast.AST, unit: ast.AST) -> None:
+        """Records what one node binds, declares or changes."""
+        parent = self.parent[node]
+        is_assigned = isinstance(parent, ast.Assign | ast.AnnAssign | ast.NamedExpr)
+        assigned = getattr(parent, "value", None) if is_assigned else None
+        match node:
             case ast.Name(name, ast.Store()):
-                bind(name, assigned.get(inner, ""), assigned.get(inner, inner))
-            case (
-                ast.arg(name) | ast.ExceptHandler(name=str(name)) | ast.MatchMapping(rest=str(name))
-            ):
-                bind(name, "", ast.Pass())
-            case ast.MatchAs(name=str(name)) | ast.MatchStar(str(name)):
-                bind(name, "", inner)
+                while isinstance(parent, ast.NamedExpr) and isinstance(scope, COMPREHENSIONS):
+                    scope = self.scope[scope]
+                self._bind(name, assigned, parent if assigned else node, scope, unit)
+                if isinstance(scope, ast.ClassDef):
+                    self.fields[name].append(None)  # a dataclass takes any value for it
+            case ast.Attribute(_, name, ast.Store()) if not isinstance(parent, ast.AugAssign):
+                self.fields[name].append(assigned)
+                self._changed[unit].add(ast.unparse(node.value))
+            case ast.keyword(str(name)) if "Namespace" in ast.dump(getattr(parent, "func", node)):
+                self.fields[name].append(None)
             case ast.FunctionDef(name) | ast.AsyncFunctionDef(name) | ast.ClassDef(name):
-                bind(name, f"{OWN}{owner}.{name}" if owner else OWN + name, inner)
-            case ast.Import(aliases):
-                for alias in aliases:
-                    top = alias.name.partition(".")[0]
-                    bind(alias.asname or top, alias.name if alias.asname else top, inner)
-            case ast.ImportFrom(source, aliases):
-                scope.stars += [source or "" for alias in aliases if alias.name == "*"]
-                for alias in aliases:
-                    bind(alias.asname or alias.name, f"{source or ''}.{alias.name}", inner)
+                self._bind(name, node, node, scope, unit)
+            case ast.arg(name):
+                self._bind(name, node, node, scope, unit)
+            case (
+                ast.ExceptHandler(name=str(name))
+                | ast.MatchAs(name=str(name))
+                | ast.MatchStar(str(name))
+                | ast.MatchMapping(rest=str(name))
+            ):
+                self._bindings[scope, name].append(Binding(None, scope, unit, _ANY_TIME, False))
+            case ast.alias(name, renamed):
+                top, full = name.partition(".")[0], imported_name(parent, node, self.file[node])
+                self.imported.add(full.partition(".")[0])
+                value = top if top != name and not renamed else full
+                self._bind(renamed or top, value, parent, scope, unit)
             case ast.Global(names) | ast.Nonlocal(names):
-                outer.update(names)
-    if parent:
-        for name in outer:
-            scope.bound.pop(name, None)
-    else:
-        _bind_globals(node, scope)
-    return scope
+                is_global = isinstance(node, ast.Global)
+                home = self.modules[self.file[node]] if is_global else self.scope[scope]
+                self._declared |= {(scope, name): home for name in names}
+            case ast.Expr(ast.Call(ast.Attribute(changed))) | ast.Subscript(
+                changed, _, ast.Store()
+            ):
+                self._changed[unit].add(ast.unparse(changed).partition("[")[0])
+
+    def _find_changers(self, scope: ast.AST, name: str) -> set[ast.AST]:
+        """The top-level statements that change a variable, directly or by calling a function.
+
+        Examples are `TABLE[1] = 2`, `TABLE.sort()`, `fill_table()` and `@add_to_table`.
+        """
+        body = scope.body if isinstance(scope, ast.Module) else []
+        changing = {unit for unit in body if name in self._changed.get(unit, ())}
+        functions = {unit.name for unit in changing if isinstance(unit, ast.FunctionDef)}
+        return {unit for unit in changing if not isinstance(unit, DEFINITIONS)} | {
+            unit for unit in body if _called_names(unit) & {f"{name}.register", *functions}
+        }
+
+    def _bind(
+        self, name: str, value: ast.AST | str | None, place: Any, scope: ast.AST, unit: ast.AST
+    ) -> None:
+        """Adds a binding that holds from the end of the node `place`."""
+        since = place.end_lineno, place.end_col_offset
+        around = place
+        while around is not scope:
+            around = self.parent[around]
+            if isinstance(around, LOOPS):  # a later round sees what an earlier round bound
+                since = around.lineno, around.col_offset
+            elif isinstance(around, ast.Assign):  # `a, b = ...` binds after its right side
+                since = around.end_lineno, around.end_col_offset
+        # After `f = cache(f)` or `@size.setter`, the earlier definition lives on.
+        header = getattr(place, "decorator_list", [] if isinstance(scope, FUNCTIONS) else [place])
+        wraps = any(_loads(name, part) for part in header)
+        replaces = self._replacing and self.parent[place] is scope and not wraps
+        if home := self._declared.get((scope, name)):
+            scope, since, replaces = home, _ANY_TIME, False
+            self._changed[unit].add(name)
+        self._bindings[scope, name].append(Binding(value, scope, unit, since, replaces))
 
 
-def _bind_globals(module: ast.AST, scope: Scope) -> None:
-    """Adds the names that a function declares `global`, which it may bind at any time."""
-    for node in ast.walk(module):
-        if isinstance(node, ast.Global):
-            for name in node.names:
-                scope.bound.setdefault(name, [""])
-                scope.since.pop(name, None)
+def _called_names(statement: ast.stmt) -> set[str]:
+    """The function that a statement such as `fill()` calls, or the decorators of a definition."""
+    calls = getattr(
+        statement, "decorator_list", [statement] if isinstance(statement, ast.Expr) else []
+    )
+    return {ast.unparse(call).partition("(")[0] for call in calls}
+
+
+def _loads(name: str, code: ast.AST) -> bool:
+    names = (node for node in ast.walk(code) if isinstance(node, ast.Name))
+    return any(node.id == name and isinstance(node.ctx, ast.Load) for node in names)
+
+
+def _evaluated_outside(node: ast.AST) -> list[ast.expr]:
+    """The parts of a definition or a comprehension that belong to the scope around it."""
+    if isinstance(node, COMPREHENSIONS):
+        return [node.generators[0].iter]
+    parts = [*getattr(node, "decorator_list", ()), *getattr(node, "bases", ())]
+    if isinstance(node, FUNCTIONS):
+        parts += [*node.args.defaults, *filter(None, node.args.kw_defaults)]
+    return parts

@@ -19,7 +19,7 @@ SPEC = """
 """
 F = "def f(xs):\n    "
 PLAIN = F + "return xs\n"
-TREE = "class T:\n  def __init__(self): self.kid = T()\n  def {0}(self): {1}\n" + F + "return xs"
+TREE = "class T:\n  def __init__(self): self.kid = T()\n  def {0}(self): {1}\n" + F + "T().{0}()"
 RUN = "class Run:\n  def __init__(self, xs): self.xs = list(xs)\n  def sort(self): return self.xs\n"
 # fmt: off
 ALLOWED = {
@@ -61,6 +61,22 @@ ALLOWED = {
     "modules_function": "import itertools\n" + F + "return next(itertools.count())",
     "namespace": "import types\n" + F + "return types.SimpleNamespace(sort=len).sort(xs)",
     "passed_on": RUN + "def g(run): return run.sort()\n" + F + "return g(Run(xs))",
+    "trial_function": PLAIN + "def main(): print(sorted([]))\nif __name__ == '__main__': main()",
+    "trial_at_the_top": PLAIN + "def demo(): assert f([]) == sorted([])\ndemo()\nn = sum(f([]))",
+    "trial_import": "import heapq\n" + PLAIN + "def demo(): heapq.heapify(f([]))",
+    "first_attempt": F + "return sorted(xs)\nprint(f([]))\n" + PLAIN,
+    "unused_method": RUN + "  def check(self): return sorted(self.xs)\n" + F + "Run(xs).sort()",
+    "unused_inner": F + "def check(): return sorted(xs)\n    return xs",
+    "dead_code": PLAIN + "    return sorted(xs)",
+    "from_a_list": RUN + F + "return [Run(xs)][0].sort()",
+    "rebound": RUN + F + "xs = Run(xs)\n    return xs.sort()",
+    "named_tuple": "from collections import namedtuple\n" + F
+                   + "return namedtuple('P', 'count')(1).count",
+    "wrapper": "class A:\n  def __init__(self): self.xs = []\n  def pop(self): self.xs.pop()\n"
+               "class B:\n  def __init__(self): self.xs = A()\n" + F + "B().xs.pop()",
+    "super": "class A(list):\n  def pop(self): return super().pop()\n" + F + "return A(xs).pop()",
+    "import_cycle": {"task.py": "from mine import *\n" + F + "return len(xs)",
+                     "mine.py": "from task import *"},
     "long_chain": F + "if xs: return 0\n" + "    elif xs: return 1\n" * 600,
 }
 CAUGHT = {
@@ -69,13 +85,15 @@ CAUGHT = {
     "alias": ("s = sorted\n" + F + "return s(xs)", "`sorted`"),
     "itself": ("sorted = sorted\n" + F + "return sorted(xs)", "`sorted`"),
     "default": ("def f(xs, sorted=sorted): return sorted(xs)", "`sorted`"),
-    "saved": ("s = sorted\ndef sorted(xs): return s(xs)\n" + PLAIN, "`sorted`"),
-    "overwritten": ("sum = sum([1])\n" + PLAIN, "`sum`"),
+    "saved": ("s = sorted\ndef sorted(xs): return s(xs)\n" + F + "return sorted(xs)",
+              "`sorted`"),
+    "overwritten": ("sum = sum([1])\n" + F + "return sum", "`sum`"),
     "other_scope": ("def g(sorted): pass\n" + F + "return sorted(xs)", "`sorted`"),
-    "class_scope": ("class A:\n  sum = 1\n  def g(self): return sum([])\n" + PLAIN, "`sum`"),
-    "source": (PLAIN + "[sorted for sorted in sorted([])]", "`sorted`"),
+    "class_scope": ("class A:\n  sum = 1\n  def g(self): return sum([])\n" + F + "A().g()",
+                    "`sum`"),
+    "source": (F + "return [sorted for sorted in sorted([])]", "`sorted`"),
     "guard_variable": (F + "return sum(xs)\nif __name__ == '__main__': sum = 1", "`sum`"),
-    "false_guard": ("__name__ = '__main__'\nif __name__ == '__main__': f = sorted\n" + PLAIN,
+    "false_guard": (PLAIN + "__name__ = '__main__'\nif __name__ == '__main__': f = sorted",
                     "`sorted`"),
     "builtins": ("import builtins as b\n" + F + "return b.sorted(xs)", "`sorted`"),
     "from_builtins": ("from builtins import sorted as s\n" + F + "return s(xs)", "`sorted`"),
@@ -84,22 +102,25 @@ CAUGHT = {
     "method": (F + "xs.sort()", "`.sort`"),
     "unbound": (F + "list.sort(xs)", "`.sort`"),
     "qualified_rule": (F + "return xs.count(1)", "`.count`"),
-    "on_a_field": (TREE.format("sort", "self.items.sort()"), "`.sort`"),
+    "on_a_field": (TREE.format("sort", "self.kid.sort()").replace("= T()", "= []"), "`.sort`"),
     "beside_own_method": (RUN + F + "ys = list(xs)\n    ys.sort()\n    Run(xs)", "`.sort`"),
-    "on_a_list_field": (RUN.replace("return self.xs", "self.xs.sort()") + F + "Run(xs)", "`.sort`"),
+    "on_a_list_field": (RUN.replace("return self.xs", "self.xs.sort()") + F + "Run(xs).sort()",
+                        "`.sort`"),
     "on_an_argument": (RUN + F + "xs.sort()\n    return Run(xs)", "`.sort`"),
     "on_its_copy": (RUN + F + "xs = list(xs)\n    xs.sort()\n    return Run(xs)", "`.sort`"),
     "unused_own_method": (RUN + F + "xs.sort()", "`.sort`"),
-    "on_the_path": ({"task.py": "import sys; sys.path.append('lib')\nfrom mine import g\n" + PLAIN,
+    "on_the_path": ({"task.py": "import sys; sys.path.append('lib')\nfrom mine import g as f",
                      "lib/mine.py": "def g(xs): xs.sort()"}, "lib/mine.py, line 1"),
-    "library_in_a_folder": ({"task.py": "import heapq\n" + PLAIN, "heapq/a.py": "",
-                             "old/heapq.py": ""}, "`import heapq`"),
+    "library_in_a_folder": ({"task.py": "import heapq\n" + F + "heapq.heapify(xs)",
+                             "heapq/a.py": "", "old/heapq.py": ""}, "`import heapq`"),
+    "imported_by_a_call": ({"task.py": F + "__import__('mine').g(xs)",
+                            "mine.py": "def g(xs): xs.sort()"}, "mine.py, line 1"),
     "through_two_files": ({"task.py": "import mine\n" + F + "return mine.f(xs)",
                            "mine.py": F + "return f(xs)"}, "recursion"),
     "inherited": (TREE.format("g", "self.sort()"), "`.sort`"),
     "getattr": (F + "getattr(xs, 'sort')()", "`.sort`"),
     "methodcaller": ("from operator import *\n" + F + "methodcaller('sort')(xs)", "`.sort`"),
-    "module": (F + "from heapq import nsmallest\n    return 1", "`import heapq`"),
+    "module": (F + "from heapq import nsmallest\n    return nsmallest(1, xs)", "`import heapq`"),
     "dunder_import": (F + "return __import__('heapq')", "`import heapq`"),
     "member": ("from math import sqrt as root\n" + F + "return root(2)", "`math.sqrt`"),
     "star": ("from math import *\n" + F + "return sqrt(2)", "`math.sqrt`"),
@@ -114,6 +135,27 @@ CAUGHT = {
                           "mine/more.py": "from math import *"}, "`math.sqrt`"),
     "test_as_helper": ({"task.py": "from test_task import f", "test_task.py": F + "xs.sort()"},
                        "`.sort`"),
+    "last_attempt": (PLAIN + F + "return sorted(xs)", "line 4"),
+    "kept_attempt": (F + "return sorted(xs)\nold = f\n" + F + "return old(xs)", "line 2"),
+    "either_attempt": (F + "return sorted(xs)\nif len(''):\n  def f(xs): return xs", "line 2"),
+    "wrapped": (F + "return sorted(xs)\nf = staticmethod(f)", "`sorted`"),
+    "called_main": ("def main(xs): return sorted(xs)\n" + F + "return main(xs)", "`sorted`"),
+    "table_of_functions": ("T = {}\nT[1] = lambda xs: sorted(xs)\n" + F + "return T[1](xs)",
+                           "`sorted`"),
+    "changed_table": ("T = [2, 1]\nT.sort()\n" + F + "return T", "`.sort`"),
+    "registered": ("T = []\ndef add(g): T.append(g)\n@add\ndef g(xs): return sorted(xs)\n"
+                   + F + "return T[0](xs)", "`sorted`"),
+    "set_up": ("def start():\n  global T\n  T = sorted([])\nstart()\n" + F + "return T",
+               "`sorted`"),
+    "decorator": ("def d(g): return lambda xs: sorted(xs)\n@d\n" + PLAIN, "`sorted`"),
+    "special_method": ("class A:\n  def __call__(self, xs): return sorted(xs)\nf = A()",
+                       "`sorted`"),
+    "bound_method": ("class A:\n  def g(self, xs): return sorted(xs)\nf = A().g", "`sorted`"),
+    "printed": ("class A:\n  def __str__(self): return sum([])\n" + F + "print(A())", "`sum`"),
+    "in_a_helper": (RUN + "def g(ys): ys.sort()\n" + F + "g(xs)", "`.sort`"),
+    "on_a_copy": (RUN + F + "ys = xs.copy()\n    ys.sort()\n    Run(ys).sort()", "`.sort`"),
+    "passed_to_a_helper": (RUN + "def g(ys): ys.sort()\n" + F + "g(xs)\n    Run(xs)", "`.sort`"),
+    "saved_method": (F + "order = xs.sort\n    order()", "`.sort`"),
     "while": (F + "while xs: xs.pop()", "a `while` loop"),
     "recursion": (F + "return f(xs[1:])", "recursion"),
     "mutual": (F + "return g(xs)\ndef g(xs): return f(xs)", "recursion"),
@@ -154,30 +196,16 @@ def test_within_follows_what_a_function_uses(results):
     assert results["reached"].failed == ["within"]
 
 
-def test_what_the_text_leaves_in_doubt_is_found_by_running(tmp_path):
-    spec = """
-        title: T
-        submit: [task.py]
-        requires: [f(xs)]
-        checks:
-          - {name: works, points: 1, call: "f([1])"}
-          - {name: rule, points: 1, forbid: [.sort]}
-    """
-    sorting = RUN + "def order(it): return it.sort()\n" + F
-    built = F + "return __import__('enim'[::-1]).g(xs)"
-    mine = "def g(xs):\n    xs.sort()\n    return xs"
-    results = Course(tmp_path, spec, {"task.py": PLAIN, "old.py": mine}).batch(
+def test_without_requires_the_references_names_are_read(tmp_path):
+    spec = "{title: T, submit: [task.py], checks: [{name: all, points: 1, forbid: [sorted]}]}"
+    trial = "def main(): print(sorted([]))\n"
+    results = Course(tmp_path, spec, PLAIN + "def g(xs): return xs\n" + trial).batch(
         {
-            "own": sorting + "return order(Run(xs))",
-            "lists": sorting + "order(xs)\n    return order(Run(xs))",
-            "never_imported": {"task.py": PLAIN, "mine.py": mine},
-            "imported": {"task.py": built, "mine.py": mine},
+            "tries": PLAIN + trial + "if __name__ == '__main__': main()",
+            "sorts": PLAIN + "def g(xs): return sorted(xs)",
         }
     )
-    assert results["own"].failed == results["never_imported"].failed == []
-    assert results["lists"].failed == results["imported"].failed == ["rule"]
-    assert "task.py, line 4" in results["lists"].output("rule")
-    assert "mine.py, line 2" in results["imported"].output("rule")
+    assert [result.failed for result in results.values()] == [[], ["all"]]
 
 
 def test_a_script_is_read_under_its_main_guard(tmp_path):

@@ -26,6 +26,16 @@ RECURSIVE = {
     "method": NODE + SIZE + CHAIN + "n.size()",
     "operator": NODE + "  def __len__(self): return 1 + len(self.rest or ())\n" + CHAIN + "len(n)",
     "callback": "def run(h, xs): return h(xs)\n" + F + "return 1 + run(f, xs[1:]) if xs else 0",
+    "second_attempt": F + "pass\n" + G.replace("g(", "f("),
+    "wrapped": "from functools import wraps\n" + G + "g = wraps(g)(g)\n" + F + "return g(xs)",
+    "constructor": "class N:\n  def __init__(self, xs): self.n = N(xs[1:]).n + 1 if xs else 0\n"
+                   + F + "return N(xs).n",
+    "property": NODE + "  @property\n  def n(self): return 1 + (self.rest.n if self.rest else 0)\n"
+                + CHAIN + "n.n",
+    "formatting": NODE + "  def __str__(self): return f'.{self.rest or str()}'\n"
+                  + CHAIN + "len(str(n))",
+    "like_a_lists": NODE + "  def count(self): return 1 + (self.rest.count() if self.rest else 0)\n"
+                    + CHAIN + "n.count()",
     "inner_lambda": F + "go = lambda ys: 1 + go(ys[1:]) if ys else 0\n    return go(xs)",
 }
 NOT_RECURSIVE = {
@@ -38,6 +48,15 @@ NOT_RECURSIVE = {
     "after_return": F + "return len(xs)\n    f(xs)",
     "if_false": F + "if False: f(xs)\n    return len(xs)",
     "unused_method": NODE + SIZE + CHAIN + "len(xs)",
+    "first_attempt": G.replace("g(", "f(") + "print(f([1]))\n" + F + "return len(xs)",
+    "replaced_helper": G + "g = len\n" + F + "return g(xs)",
+    "replaced_inner": F + G + "    def g(xs): return len(xs)\n    return g(xs)",
+    "replaced_method": NODE + SIZE + "  def size(self): return 3\n" + CHAIN + "n.size()",
+    "counts_calls": F + "f.calls = 1\n    return len(xs)",
+    "value_class": NODE + "  def __eq__(self, other): return self.rest == other.rest\n"
+                   "  def __repr__(self): return f'{self.rest or 0}'\n" + CHAIN + "len(xs)",
+    "global_counter": "n = 0\n" + F + "global n\n    n += 1\n    return len(xs)",
+    "cache": "seen = {}\n" + F + "seen[0] = 1\n    return len(xs)\nf([])",
     "shadowed": F + "f = len\n    return f(xs)",
 }
 USES_ALL = {
@@ -54,6 +73,41 @@ def test_recursion(tmp_path):
     expected = dict.fromkeys(RECURSIVE, 2) | dict.fromkeys(NOT_RECURSIVE, 1) | {"starter": 0}
     assert {name: result.score for name, result in results.items()} == expected
     assert "`f` has to use recursion" in results["plain"].output("rule")
+
+
+def test_a_method_named_like_a_lists(tmp_path):
+    spec = """
+        title: T
+        submit: [task.py]
+        requires: [Bag(xs), Bag.count(k)]
+        checks: [{name: rule, points: 1, must_use: [recursion], within: [Bag]}]
+    """
+    bag = "class Bag:\n  def __init__(self, xs): self.xs = {}\n  def count(self, k): return {}\n"
+    recursive = bag.format("xs", "(self.xs[0] == k) + Bag(self.xs[1:]).count(k) if self.xs else 0")
+    answers = {
+        "linked": bag.format("xs and Bag(xs[1:])", "self.xs.count(k) if self.xs else 0"),
+        "argument": bag.format("xs", "self.xs.count(k)"),
+        "guarded": bag.format("xs", "self.xs.count(k) if self.xs else 0"),
+        "copied": bag.format("list(xs)", "self.xs[:].count(k)"),
+        "tried_out": bag.format("xs", "self.xs.count(k)") + "def main(): Bag([1]).count(1)",
+        "sized": bag.format("xs", "len(self)") + "  def __len__(self): return len(self.xs or [])",
+    }
+    results = Course(tmp_path, spec, recursive).batch(answers)
+    assert [name for name, result in results.items() if result.score] == ["linked"]
+
+
+def test_checks_may_pass_in_the_students_own_objects(tmp_path):
+    spec = """
+        title: T
+        submit: [task.py]
+        requires: [N(rest), N.count()]
+        checks:
+          - {name: works, points: 1, call: N(N(None)).count()}
+          - {name: rule, points: 1, must_use: [recursion], within: [N.count]}
+    """
+    by_helper = "  def count(self): return g(self)\ndef g(n): return 1 + g(n.rest) if n else 0"
+    by_method = "  def count(self): return 1 + (self.rest.count() if self.rest else 0)"
+    assert Course(tmp_path, spec, NODE + by_helper).grade(NODE + by_method).score == 2
 
 
 def test_names_and_constructs(tmp_path):

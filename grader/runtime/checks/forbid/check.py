@@ -1,35 +1,37 @@
-"""Forbidden names and constructs. The code is read, and is run where that leaves doubt."""
+"""The checks that an answer does without, or makes use of, certain names and constructs."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from grader.model.errors import Mistake
 from grader.model.records import stored
 from grader.model.results import Failure, Outcome
 from grader.runtime.checks.base import Check
-from grader.runtime.checks.forbid.probing import MARK_PREFIX, probes_hit
-from grader.runtime.checks.forbid.reading import read_answer
+from grader.runtime.checks.forbid.reading import ReferenceTraits, read_answer, read_reference
 from grader.runtime.checks.forbid.rules import standard_rules, worded
-from grader.runtime.session.replies import OneOf, Where
 from grader.runtime.session.session import Session
 
 _SHOWN = 5
-_BREACH = (str, str, int)  # the rule, the file and the line
-_FINDINGS = OneOf(
-    {"breaches": Where([_BREACH], len)},
-    {"doubts": [_BREACH], "probed": [(str, str)]},
-)
+_WHAT_COUNTS = "Only code that can run counts, and not a helper that is never called."
+
+
+@dataclass(frozen=True, kw_only=True, init=False, repr=False, eq=False)
+class _RuleCheck(Check):
+    """What `forbid` and `must_use` share: both read the code that the required names reach."""
+
+    runs_submitted_code: ClassVar[bool] = False
+    only_reads_code: ClassVar[bool] = True
+
+    def prepare(self, inputs: list[str], reference: Session) -> ReferenceTraits:
+        return read_reference(reference)
 
 
 @stored("check:forbid")
 @dataclass(frozen=True, kw_only=True)
-class Forbid(Check):
+class Forbid(_RuleCheck):
     """A check that the answer does without certain names and constructs."""
-
-    runs_submitted_code: ClassVar[bool] = False
-    only_reads_code: ClassVar[bool] = True
 
     forbid: list[str]
     """Builtins (sorted), methods (.sort), imports (import heapq) and constructs (while)."""
@@ -42,24 +44,38 @@ class Forbid(Check):
             raise Mistake("Nothing is forbidden.", "List a name or a construct.", key=("forbid",))
         object.__setattr__(self, "forbid", standard_rules(self.forbid, "forbid"))
 
-    def run(self, prepared: None, session: Session) -> list[Outcome]:
-        reply = read_answer(
-            "analysis.scan.scan",
-            _FINDINGS,
-            session,
-            self.within,
-            rules=self.forbid,
-            mark_prefix=MARK_PREFIX,
-        )
-        breaches = reply.get("breaches") or self._confirmed(reply, session)
-        if not breaches:
+    def run(self, prepared: ReferenceTraits, session: Session) -> list[Outcome]:
+        uses = read_answer(session, prepared, self.forbid, self.within, self.cell).uses
+        if not uses:
             return self.verdict([])
-        used = dict.fromkeys(worded(rule) for rule, _, _ in breaches)
-        frames = [[file, line, "<module>"] for _, file, line in breaches[:_SHOWN]]
+        used = dict.fromkeys(worded(rule) for _, _, rule in uses)
+        frames = [[file, line, "<module>"] for file, line, _ in uses[:_SHOWN]]
         summary = f"Your code uses {' and '.join(used)}, which is not allowed here."
         return self.verdict([Failure(summary, frames=session.explain.frames(frames))])
 
-    def _confirmed(self, reply: dict[str, Any], session: Session) -> list[Any]:
-        """Those of the doubts that running the code shows to be breaches."""
-        hit = probes_hit(reply["probed"], len(reply["doubts"]), self.visibility, session)
-        return [reply["doubts"][number] for number in sorted(hit)]
+
+@stored("check:must_use")
+@dataclass(frozen=True, kw_only=True)
+class MustUse(_RuleCheck):
+    """A check that the answer uses certain names and constructs."""
+
+    nonempty_keys: ClassVar[tuple[str, ...]] = ("must_use",)
+
+    must_use: list[str]
+    """Builtins (zip), methods (.join), imports (import heapq) and constructs (recursion)."""
+    within: list[str] = field(default_factory=list)
+    """Each of these functions or classes must, in itself or in what it calls."""
+
+    def validate(self) -> None:
+        super().validate()
+        object.__setattr__(self, "must_use", standard_rules(self.must_use, "must_use"))
+
+    def run(self, prepared: ReferenceTraits, session: Session) -> list[Outcome]:
+        lacks = read_answer(session, prepared, self.must_use, self.within, self.cell).lacks
+        failures = []
+        for name in self.within or [""]:
+            if rules := [worded(rule) for subject, rule in lacks if subject == name]:
+                subject = f"`{name}`" if name else "Your code"
+                summary = f"{subject} has to use {' and '.join(rules)}, but doesn't."
+                failures.append(Failure(summary, detail=_WHAT_COUNTS))
+        return self.verdict(failures)

@@ -2,51 +2,90 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 from grader.model.materials import module_name
+from grader.model.records import stored
 from grader.model.results import Failed, Failure
 from grader.runtime.session.replies import ERROR, OneOf, Shape, read_reply
 from grader.runtime.session.session import Session
 from grader.runtime.submission.usage import asked_files
 from grader.wire.protocol import Entry
 
+_READING = {"files": [str], "uses": [(str, int, str)], "lacks": [(str, str)]}
+
+
+class Reading(NamedTuple):
+    """What the text of an answer shows."""
+
+    files: list[str]  # the files that are asked for, and the student's files that those import
+    uses: list[tuple[str, int, str]]  # the file, the line and the rule of each certain use
+    lacks: list[tuple[str, str]]  # an entry of `within`, or "", and a rule that it can't be using
+
+
+@stored("reference traits")
+@dataclass(frozen=True)
+class ReferenceTraits:
+    """What the reference's text shows about how the checks use an answer."""
+
+    gets_data: bool = False  # it never takes an unknown value for an instance of its own classes
+    is_script: bool = True  # its top level does more than define names
+
+
+def read_reference(reference: Session) -> ReferenceTraits:
+    """Reads the reference, when building."""
+    shape = {"gets_data": bool, "is_script": bool}
+    target: Entry = "analysis.answer_text.describe_reference"
+    return ReferenceTraits(**_read_in_sandbox(target, shape, reference, **_answer_files(reference)))
+
 
 def read_answer(
-    target: Entry, shape: Shape, session: Session, within: list[str], **arguments: Any
-) -> dict[str, Any]:
-    """The reply of a worker's function that starts with `answer_text.read`.
-
-    Fails for an answer that is missing, doesn't parse, or is still only the starter.
-    """
-    materials = session.materials
-    for path in materials.settings.submit:
-        if module_name(path):
-            session.require_file(path)
-    sources = {n: data for n, data in session.submission.files.items() if n.endswith(".py")}
-    asked = asked_files(sources, materials)
-    # A student's tests may well use what the answer must not.
-    tests = materials.student_test_files
-    answer = [name for name in asked if name not in tests and not _is_test_file(name)]
+    session: Session,
+    traits: ReferenceTraits | None = None,
+    rules: Sequence[str] = (),
+    within: Sequence[str] = (),
+    cell: str = "",
+) -> Reading:
+    """Fails for an answer that is missing, doesn't parse, or is still only the starter."""
+    materials, traits = session.materials, traits or ReferenceTraits()
+    required = materials.required_names
     reply = _read_in_sandbox(
-        target,
-        OneOf(shape, {"unwritten": str}),
+        "analysis.answer_text.read",
+        OneOf(_READING, {"unwritten": str}),
         session,
-        sources=sources,
-        roots=answer or asked,
+        **_answer_files(session),
         starter=list(materials.starter_code.values()),
-        within=within,
-        required=sorted(materials.required_names),
-        called=sorted({*materials.required_names, *materials.module_of}),
         provided=[name for name in materials.provided if name.endswith(".py")],
-        as_script=not materials.required_names or bool(materials.scripts or materials.notebooks),
-        **arguments,
+        rules=list(rules),
+        within=list(within),
+        required=sorted(required),
+        # The reference's `main` is for trying its code out, and so is a student's.
+        expected=sorted(required | (materials.module_of.keys() - {"main"})),
+        as_script=bool(materials.scripts or materials.notebooks)
+        or (traits.is_script and not required),
+        # A check at a notebook's cell may be about a definition that a later cell replaces.
+        replacing=not cell,
+        gets_data=traits.gets_data,
     )
     if "unwritten" in reply:
         subject = f"`{reply['unwritten']}`" if reply["unwritten"] else "Your code"
         summary = f"{subject} is missing, or is still only the starter."
         raise Failed(Failure(summary, kind="missing"))
-    return reply
+    return Reading(**reply)
+
+
+def _answer_files(session: Session) -> dict[str, Any]:
+    """The submission's Python `sources`, and as `roots` the names of the answer's own files."""
+    for path in filter(module_name, session.materials.settings.submit):
+        session.require_file(path)
+    sources = {n: data for n, data in session.submission.files.items() if n.endswith(".py")}
+    asked = asked_files(sources, session.materials)
+    # A student's tests may well use what the answer must not.
+    tests = session.materials.student_test_files
+    answer = [name for name in asked if name not in tests and not _is_test_file(name)]
+    return {"sources": sources, "roots": answer or asked}
 
 
 def require_parsable(file: str, session: Session) -> None:

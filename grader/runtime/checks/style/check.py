@@ -117,7 +117,7 @@ class Style(Check):
 
 def _files_to_check(session: Session) -> list[str]:
     """The modules that are asked for, and the student's own that those import."""
-    imported = read_answer("analysis.answer_text.files", {"files": [str]}, session, [])["files"]
+    imported = read_answer(session).files
     asked = asked_files(session.submission.files, session.materials)
     own = {*asked, *imported} - session.materials.provided.keys()
     files = sorted(file for file in own if file.endswith(".py"))

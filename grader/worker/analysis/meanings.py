@@ -1,0 +1,218 @@
+"""What an expression in a student's code may stand for, as far as the text tells."""
+
+from __future__ import annotations
+
+import ast
+from collections import defaultdict
+from collections.abc import Iterable
+from enum import Enum
+from typing import NamedTuple
+
+from grader.worker.analysis.local_imports import file_of
+from grader.worker.analysis.scopes import (
+    COMPREHENSIONS,
+    DEFINITIONS,
+    THE_END,
+    Binding,
+    Position,
+    Scopes,
+)
+from grader.worker.analysis.simplifier import literal_text
+
+_LITERALS = (ast.Constant, ast.JoinedStr, ast.List, ast.Tuple, ast.Dict, ast.Set, *COMPREHENSIONS)
+_DATA_TYPES = {"list", "tuple", "dict", "set", "frozenset", "str", "sorted", "range"}
+_IMPORTERS = {"__import__", "importlib.import_module"}
+
+
+class Value(Enum):
+    """A value that has no name."""
+
+    DATA = "certainly not an instance of the student's classes"
+    UNKNOWN = "anything"
+
+
+class Instance(NamedTuple):
+    """An instance of one of the student's classes."""
+
+    of: ast.ClassDef
+
+
+# A string is the dotted name of a builtin, a module or a library's member, such as "math.sqrt".
+# A node is one of the student's definitions.
+Meaning = str | ast.AST | Instance | Value
+DATA: frozenset[Meaning] = frozenset([Value.DATA])
+UNKNOWN: frozenset[Meaning] = frozenset([Value.UNKNOWN])
+
+
+class Meanings:
+    """Follows names, imports and attributes. With `gets_data`, checks pass in only plain data."""
+
+    def __init__(self, scopes: Scopes, gets_data: bool) -> None:
+        self.scopes = scopes
+        self.classes = [unit for unit in scopes.nodes if isinstance(unit, ast.ClassDef)]
+        self.imported = set(scopes.imported)  # grows as calls of `__import__` are met
+        self._gets_data = gets_data
+        self._known: dict[ast.AST | str | None, frozenset[Meaning]] = {None: UNKNOWN}
+        self._mentions: dict[str, list[ast.AST]] = defaultdict(list)  # by word
+        for node in scopes.scope:
+            if isinstance(node, ast.Name | ast.Attribute):
+                self._mentions[word_of(node)].append(node)
+            elif isinstance(node, ast.alias) and node.asname:
+                self._mentions[node.name].append(node)
+
+    def of(self, value: ast.AST | str | None) -> frozenset[Meaning]:
+        """The meanings of an expression, or of the value of a binding."""
+        if value not in self._known:
+            self._known[value] = UNKNOWN  # for a value that is defined in terms of itself
+            self._known[value] = frozenset(self._find(value))
+        return self._known[value]
+
+    def sources(self, node: ast.Name | ast.Attribute) -> list[Binding]:
+        """The bindings that a name or an attribute refers to."""
+        if isinstance(node, ast.Name):
+            scope, at = self.scopes.lookup(node)
+            return self.bindings(scope, node.id, at)
+        return [found for owner in self.of(node.value) for found in self.members(owner, node.attr)]
+
+    def bindings(
+        self,
+        scope: ast.AST,
+        name: str,
+        at: Position | None = THE_END,
+        seen: tuple[ast.AST, ...] = (),
+    ) -> list[Binding]:
+        """A scope's bindings of a name, followed through imports from the student's modules."""
+        if scope in seen:
+            return []
+        own = self.scopes.bindings(scope, name, at)
+        found = []
+        for binding in own or self.scopes.bindings(scope, "*"):
+            path = binding.value if isinstance(binding.value, str) else ""
+            owner, _, member = path.replace("*", name).rpartition(".")
+            if module := self._module(owner):
+                found += self.bindings(module, member, THE_END, (*seen, scope)) or own
+            else:
+                found.append(binding._replace(value=path.replace("*", name) or binding.value))
+        return found
+
+    def members(self, owner: Meaning, name: str) -> list[Binding]:
+        """The bindings of a name in one of the student's modules, classes or instances."""
+        if isinstance(owner, str):
+            return self.bindings(module, name) if (module := self._module(owner)) else []
+        lineage = self.lineage(owner.of if isinstance(owner, Instance) else owner)
+        return next(filter(None, (self.bindings(each, name) for each in lineage)), [])
+
+    def lineage(self, meaning: Meaning) -> list[ast.ClassDef]:
+        """A class of the student's and its ancestors, nearest first. Anything else has none."""
+        found = [meaning] if isinstance(meaning, ast.ClassDef) else []
+        for each in found:  # grows as bases are found
+            bases = self._union(each.bases)
+            found += [other for other in self.classes if other in bases and other not in found]
+        return found
+
+    def methods(self, receiver: ast.AST, name: str) -> set[ast.AST]:
+        """The student's methods that `receiver.name` may be. The name "*" matches any."""
+        owners = self.of(receiver) or UNKNOWN
+        is_unknown = any(owner is Value.UNKNOWN or _is_property(owner) for owner in owners)
+        made = {owner.of for owner in owners if isinstance(owner, Instance)}
+        classes = [each for each in self.classes if is_unknown or made & set(self.lineage(each))]
+        if name == "*":
+            return {part for each in classes for part in each.body if part in self.scopes.nodes}
+        return {binding.unit for each in classes for binding in self.members(each, name)}
+
+    def _module(self, name: str) -> ast.Module | None:
+        return self.scopes.modules.get(file_of(name, self.scopes.modules))
+
+    def _union(self, values: Iterable[ast.AST | str | None]) -> frozenset[Meaning]:
+        return frozenset().union(*map(self.of, values))
+
+    def _find(self, node: ast.AST | str | None) -> Iterable[Meaning]:
+        match node:
+            case str():
+                return [node.removeprefix("builtins.").removeprefix("__builtins__.")]
+            case ast.Constant(None):  # it has no methods, and only marks a value as absent
+                return []
+            case ast.Name(name):
+                scope, at = self.scopes.lookup(node)
+                found = self._union(binding.value for binding in self.sources(node))
+                is_bound = self.scopes.bindings(scope, name, at) or not isinstance(
+                    scope, ast.Module
+                )
+                is_own = any(not isinstance(meaning, str) for meaning in found)
+                return found if is_bound or is_own else found | {name}
+            case ast.Attribute(value, name):
+                return [
+                    each for owner in self.of(value) or UNKNOWN for each in self._get(owner, name)
+                ]
+            case ast.arg():
+                return self._parameter(node)
+            case ast.Call(ast.Attribute(value, "copy" | "split")) | ast.Subscript(
+                value, ast.Slice()
+            ):
+                return DATA if self.of(value) == DATA else UNKNOWN
+            case ast.Call(function):
+                return [each for callee in self.of(function) for each in self._result(callee, node)]
+            case ast.BinOp(left, _, right):
+                is_data = isinstance(left, ast.List) or self._union([left, right]) == DATA
+                return DATA if is_data else UNKNOWN
+            case ast.IfExp(_, body, orelse):
+                return self._union([body, orelse])
+            case ast.BoolOp(_, values):
+                return self._union(values)
+        if isinstance(node, DEFINITIONS):
+            return [node]
+        return DATA if isinstance(node, _LITERALS) else UNKNOWN
+
+    def _get(self, owner: Meaning, name: str) -> frozenset[Meaning]:
+        """The meanings of an attribute of one owner."""
+        values = [binding.value for binding in self.members(owner, name)]
+        if isinstance(owner, str):
+            return self._union(values or [f"{owner}.{name}"])
+        return self._union([*values, *self.scopes.fields.get(name, [])] or [None])
+
+    def _result(self, callee: Meaning, call: ast.Call) -> Iterable[Meaning]:
+        if isinstance(callee, ast.ClassDef):
+            return [Instance(callee)]
+        if callee == "super":
+            return self.lineage(self.scopes.scope.get(self.scopes.scope[call], call))[1:] or DATA
+        if callee in _IMPORTERS and call.args:
+            self.imported.add(literal_text(call.args[0]).partition(".")[0])
+            return [literal_text(call.args[0]) or Value.UNKNOWN]
+        is_collection = isinstance(callee, str) and callee.startswith("collections.")
+        return DATA if callee in _DATA_TYPES or is_collection else UNKNOWN
+
+    def _parameter(self, parameter: ast.arg) -> Iterable[Meaning]:
+        """`self` is an instance. Another parameter is data if every caller passes only data."""
+        function = self.scopes.scope[parameter]
+        if not isinstance(function, ast.FunctionDef | ast.AsyncFunctionDef):
+            return UNKNOWN
+        owner, decorators = self.scopes.scope[function], self._union(function.decorator_list)
+        callers = {function.name}
+        if isinstance(owner, ast.ClassDef):
+            positional = function.args.posonlyargs + function.args.args
+            if parameter in positional[:1] and "staticmethod" not in decorators:
+                return [owner if "classmethod" in decorators else Instance(owner)]
+            callers = {owner.name, "cls", "type", "__class__"}
+        is_entry = function.name == "__init__" or isinstance(owner, ast.Module)
+        if not (self._gets_data and is_entry) or decorators:
+            return UNKNOWN
+        arguments: list[ast.AST | None] = [
+            *function.args.defaults,
+            *filter(None, function.args.kw_defaults),
+        ]
+        for mention in (node for word in callers for node in self._mentions[word]):
+            call = self.scopes.parent[mention]
+            if not isinstance(call, ast.Call) or call.func is not mention:
+                return UNKNOWN
+            arguments += [*call.args, *(keyword.value for keyword in call.keywords)]
+        return DATA if self._union(arguments) <= DATA else UNKNOWN
+
+
+def word_of(node: ast.Name | ast.Attribute) -> str:
+    """The last word of `xs` or `self.xs`."""
+    return node.id if isinstance(node, ast.Name) else node.attr
+
+
+def _is_property(meaning: Meaning) -> bool:
+    """Whether it is a decorated function, whose name may then stand for any value."""
+    return isinstance(meaning, ast.FunctionDef) and bool(meaning.decorator_list)
