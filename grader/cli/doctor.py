@@ -98,4 +98,4 @@ def _probe(method: str) -> str:
         session = Session(materials, Submission({"probe.py": source}), box, StaffCode(materials))
         arguments = {"file": "probe.py", "args": [], "stdin": "", "seed": 0}
         with session.call("run.script.run", arguments, seconds=10) as job:
-            return textwrap.indent("".join(job.reply()["pieces"]), "  ")
+            return textwrap.indent("".join(job.reply()["dialogue"]["pieces"]), "  ")
