@@ -52,19 +52,19 @@ class HostProcess:
         else:
             self._send(self.setup)
         while True:
-            kind, *details = self._pipe.receive()
-            if kind == "ask":
-                self._send(relay.answer(*details))
-            elif kind == "say":
-                yield details[0]
-            elif kind == "ready":
-                self._is_ready = True
-                self._announce_run()
-            elif kind == "waiting":
-                self._send(replace(run, handover=self._lend(relay.pipes_to_lend())))
-            else:
-                self.status, self.is_fit = details
-                return
+            match self._pipe.receive():
+                case ("ask", queued, *question):
+                    self._send(relay.answer(queued, *question))
+                case ("say", text):
+                    yield text
+                case ("ready",):  # pytest has started
+                    self._is_ready = True
+                    self._announce_run()
+                case ("waiting",):  # the process that will do this run wants its order
+                    self._send(replace(run, handover=self._lend(relay.pipes_to_lend())))
+                case ("ended", status, is_fit):
+                    self.status, self.is_fit = status, is_fit
+                    return
 
     def log(self) -> str:
         """The end of what it has printed."""

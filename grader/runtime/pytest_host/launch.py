@@ -4,68 +4,45 @@ from __future__ import annotations
 
 import importlib.util
 import json
-import math
 import posixpath
 import signal
 import sys
-from collections.abc import Generator
-from typing import Any
 
 from grader.model.errors import Fault
-from grader.model.records import Files, as_plain
+from grader.model.records import Files, from_plain
 from grader.model.results import Failed
 from grader.runtime.pytest_host.host_process import HostProcess, host_for
 from grader.runtime.pytest_host.orders import Order, Run
 from grader.runtime.pytest_host.relay import Hangs, Relay
+from grader.runtime.pytest_host.results import MESSAGE, PytestRun
 from grader.runtime.sandbox import clock
 from grader.runtime.sandbox.job import Stopped
-from grader.runtime.session.replies import ERROR, OneOf, Where, read_reply
+from grader.runtime.session.replies import read_reply
 from grader.runtime.session.session import Session
 from grader.runtime.session.time_limit import UNCHECKABLE
 from grader.runtime.submission.usage import asked_files, imported_names, top_name
-from grader.worker.remote.gradescope_utils import MAX_SCORE
 
 _GRACE = 2  # seconds past the deadline, for the host to end by itself
 _DRAWING_MODULES = {"random", "secrets", "statistics", "importlib"}
-_PROBLEM = {
-    "line?": str,
-    "calls?": str,
-    "subtest?": str,
-    "text?": str,
-    "notes?": str,
-    "error?": OneOf(ERROR, None),
-}
-_FROM_RECORDER = OneOf(
-    {"begin": str, "seconds": Where(float, lambda seconds: 0 < seconds < math.inf)},
-    {
-        "end": str,
-        "outcome": str,
-        "score?": Where(float, lambda score: abs(score) <= MAX_SCORE),
-        "standing?": object,
-        "printed?": str,
-        **_PROBLEM,
-    },
-    {"uncollected": _PROBLEM},
-    {"collected": [dict]},
-    {"done": int, "opened": [str]},
-)
 
 
-def against_standins(order: Order, session: Session, hangs: Hangs) -> Generator[dict[str, Any]]:
-    """Runs the tests in a trusted process, the host, and yields its messages.
+def against_standins(order: Order, session: Session, hangs: Hangs) -> PytestRun:
+    """Runs the tests in a trusted process, the host.
 
     Raises Fault if the host ends for a reason that isn't the student's code.
     """
     _require_pytest()
+    results = PytestRun(order.tests)
     try:
         session.require_time()
         with host_for(order, session) as host, session.jobs.bare(session.files) as job:
             session.jobs.watch_for_hangs(job)
             job.await_start()
             run = Run(order, job.folder, list(session.submission.files), _can_draw(session.files))
-            yield from _hosted(host, run, Relay(session, job, hangs), session.deadline + _GRACE)
+            _follow(host, run, Relay(session, job, hangs), session.deadline + _GRACE, results)
     except Failed as failed:
-        yield {"fatal": as_plain(failed.failure)}
+        results.cut_short(failed.failure)
+    return results
 
 
 def _can_draw(files: Files) -> bool:
@@ -78,22 +55,27 @@ def _can_draw(files: Files) -> bool:
     return any(b"__import__" in s or not certain.issuperset(imported_names(s)) for s in sources)
 
 
-def _hosted(
-    host: HostProcess, run: Run, relay: Relay, deadline: float
-) -> Generator[dict[str, Any]]:
-    is_testing = is_finished = False
+def _follow(host: HostProcess, run: Run, relay: Relay, deadline: float, results: PytestRun) -> None:
+    """Adds the host's messages to `results`. Raises if the host ends before it has finished."""
+    is_finished = False
     for message in map(json.loads, host.messages(run, relay, deadline)):
-        if "fault" in message:
-            raise Fault(message["fault"])
-        is_testing = is_testing or "begin" in message
-        is_finished = "lost" in message
-        yield {"fatal": message["lost"]} if message.get("lost") else message
+        match message:
+            case {"fault": cause}:
+                raise Fault(cause)
+            case {"lost": failure}:  # The last message. `failure` is None if the job survived.
+                is_finished = True
+                if failure:
+                    results.cut_short(from_plain(failure))
+            case _:
+                results.add(message)
     if is_finished:
         return
     if clock.now() > deadline:
         raise Stopped("deadline")
     status = host.status
-    if is_testing and status == -signal.SIGSEGV:  # a result too deep for the C stack
+    if (
+        results.running or results.endings
+    ) and status == -signal.SIGSEGV:  # a result too deep for the C stack
         raise Failed(UNCHECKABLE)
     how = f"was killed by signal {-status}" if status < 0 else f"ended with status {status}"
     raise Fault(f"The process that runs pytest {how}.\n{host.log()}".strip())
@@ -104,10 +86,8 @@ def _require_pytest() -> None:
         raise Fault("This check needs pytest. Install it with: python -m pip install pytest")
 
 
-def in_sandbox(
-    order: Order, session: Session, stop_early: bool = False
-) -> Generator[dict[str, Any]]:
-    """Runs the tests beside the student's code, and yields each message once it is checked."""
+def in_sandbox(order: Order, session: Session, stop_early: bool = False) -> PytestRun:
+    """Runs the tests beside the student's code. With `stop_early`, only the status is kept."""
     _require_pytest()
     files = {**_beside_tests(order, session), **order.files}
     request = {
@@ -118,21 +98,21 @@ def in_sandbox(
         "submitted": session.materials.submitted_modules,
         "stop_early": stop_early,
         "starred": order.starred,
-        "seeds_each_test": order.seeds_each_test,
     }
     seconds = order.seconds + session.limits.import_seconds
+    results = PytestRun([] if stop_early else order.tests)
     try:
         with session.call("remote.testing.run", request, seconds, files=files) as job:
             unbegun = set(order.tests or ())
-            message: dict[str, Any] = {}
-            while "done" not in message:
-                message = read_reply(job.line(), _FROM_RECORDER)
+            while results.status is None:
+                message = read_reply(job.line(), MESSAGE)
                 if "begin" in message and (order.tests is None or message["begin"] in unbegun):
                     unbegun.discard(message["begin"])
                     job.allow(min(session.limits.total_seconds, message["seconds"]))
-                yield message
+                results.add(message)
     except Failed as failed:
-        yield {"fatal": as_plain(failed.failure)}
+        results.cut_short(failed.failure)
+    return results
 
 
 def _beside_tests(order: Order, session: Session) -> Files:

@@ -17,14 +17,21 @@ SHARED = ""
 class Order:
     """Which tests to run. It holds nothing of a submission's."""
 
-    paths: list[str]
-    files: Files
-    tests: list[str] | None  # None runs all, and lists them
-    seconds: float
+    paths: list[str]  # of the test files
+    files: Files  # the test files, and the staff's other files that they need
+    tests: list[str] | None  # the ids to run; None runs every test, and reports what was collected
+    seconds: float  # of CPU time, for each test
     permitted: dict[str, list[str]] | None = None
-    exports: dict[str, list[str]] = field(default_factory=dict)
+    """For each test's id and for `SHARED`, the operators and methods used on reference objects.
+
+    Only these may be answered by a student's own methods, since an object whose methods agree with
+    everything would otherwise pass any test. None permits all, while the reference is recorded.
+    """
+    exports: dict[str, list[str]] = field(default_factory=dict)  # by module, what `import *` takes
     starred: list[list[str]] = field(default_factory=list)
-    seeds_each_test: bool = True
+    """The file, module and name of each thing that `import *` must supply, or its use fails."""
+    detector: str = ""
+    """Only when building: the module of `grader.record` that has `PatchDetector`."""
 
 
 @dataclass(frozen=True)

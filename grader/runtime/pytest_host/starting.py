@@ -25,7 +25,7 @@ class Started(NamedTuple):
 
 _PROGRAM = (
     "import gc, sys; gc.disable(); sys.path[0] = sys.argv[1];"
-    "from grader.runtime.pytest_host.host import main; main()"
+    "from grader.runtime.pytest_host.host.main import main; main()"
 )
 _early: dict[int, Started] = {}  # by the process that started it, since a fork can't wait for it
 

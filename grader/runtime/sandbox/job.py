@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 from grader.model.errors import Fault
 from grader.model.records import Files
-from grader.runtime.sandbox import clock, room
+from grader.runtime.sandbox import capacity, clock
 from grader.runtime.sandbox.interpreter import PLAIN_MARSHAL
 from grader.runtime.sandbox.memory import MemoryLimit
 from grader.wire.limits import MAX_BYTES
@@ -259,7 +259,7 @@ class Sandbox(ABC):
     def _new_job(
         self, files: Files, memory_mb: int, deadline: float, from_spare: bool
     ) -> Iterator[Job]:
-        room.require_limits(memory_mb)
+        capacity.require_limits(memory_mb)
         start = clock.now()
         job = None
         launch = self._wake(deadline) if from_spare else self._launch(files, memory_mb, deadline)

@@ -22,8 +22,8 @@ from grader.staff.batch.grades.gradebook import Gradebook
 from grader.staff.batch.grades.moodle_import import NO_WORKSHEET, Worksheet, moodle_csv
 from grader.staff.batch.grades.scheme import Scheme
 from grader.staff.batch.grading.collected import Collected
+from grader.staff.batch.grading.feedback_spool import FeedbackShelf
 from grader.staff.batch.grading.runners import Runner
-from grader.staff.batch.grading.shelf import FeedbackShelf
 from grader.staff.batch.grading.steps import Steps, result_name
 from grader.staff.batch.moodle_feedback import MoodleFeedback
 from grader.staff.batch.report.doubts import find_doubts

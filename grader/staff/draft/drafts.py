@@ -11,6 +11,7 @@ from pathlib import Path
 from grader.model.errors import Mistake, Question
 from grader.model.files import write_tree
 from grader.model.records import Files
+from grader.record.pytest_file.recording import failing_outside
 from grader.runtime.checks.pytest_file.check import PytestFile
 from grader.runtime.engine import Grader
 from grader.runtime.sandbox import best_method
@@ -137,7 +138,7 @@ def _failing_outside(check: Check, folder: Path) -> list[str]:
     (tests,) = [each for each in suite.checks if each.name == check.name]
     assert isinstance(tests, PytestFile)
     with Grader(suite, best_method()) as grader:
-        return tests.failing_outside(grader.reference_session(tests))
+        return failing_outside(tests, grader.reference_session(tests))
 
 
 def _drop(draft: Draft, check: Check, reason: str) -> None:

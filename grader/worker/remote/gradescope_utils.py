@@ -13,6 +13,8 @@ from typing import Any
 Test = Callable[..., Any]
 Decorator = Callable[[Test], Test]
 
+MARKS = ("weight", "number", "visibility", "hide_errors", "leaderboard", "order", "sets_score")
+"""What the decorators set on a test, each as an attribute such as `__weight__`."""
 MAX_SCORE = 1e9
 scores: list[float] = []
 """What the running test gave to `set_score`."""

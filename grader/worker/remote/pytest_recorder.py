@@ -46,8 +46,7 @@ class Recorder:
         self.describe = describe
         self.allow = allow
         self.stop_early = False
-        self.seeds_each_test = True
-        self.starred: list[list[str]] = []  # see `static_checks.starred`
+        self.starred: list[list[str]] = []  # see `Order.starred` in runtime/pytest_host
         self.submitted: list[str] = []  # the student's modules
         self.ending: dict[str, Any] = {}
         self._file = Path()  # of the test that is running
@@ -72,7 +71,7 @@ class Recorder:
 
     def seed(self, identity: str) -> None:
         """Seeds every generator for a test or a shared fixture. Imports have no identity."""
-        chance.begin(identity if self.seeds_each_test else "")
+        chance.begin(identity)
 
     def pytest_addoption(self, parser: pytest.Parser) -> None:
         """Declares the options of the plugin `debugging` that others read."""
@@ -239,8 +238,7 @@ def _subtest_name(message: tuple[Any, ...], parameters: dict[str, Any]) -> str:
 
 def _summary(item: pytest.Item) -> dict[str, Any]:
     test = getattr(item, "obj", None)
-    keys = ("weight", "number", "visibility", "hide_errors", "leaderboard", "order", "sets_score")
-    marks = {key: getattr(test, f"__{key}__", None) for key in keys}
+    marks = {key: getattr(test, f"__{key}__", None) for key in gradescope_utils.MARKS}
     is_unittest = hasattr(getattr(item, "cls", None), "shortDescription")
     title = (inspect.getdoc(test) or "").partition("\n")[0] if is_unittest else ""
     code = getattr(inspect.unwrap(test), "__code__", None) if test else None

@@ -16,7 +16,6 @@ def run(
     submitted: list[str],
     stop_early: bool,
     starred: list[list[str]],
-    seeds_each_test: bool,
 ) -> None:
     """Runs the `tests` of the files, or all if that is None, and sends how each ends."""
     budget.allow(seconds)
@@ -27,6 +26,5 @@ def run(
     pytest_recorder.prepare_pytest()
     plugin = pytest_recorder.Recorder(channel.send, tracebacks.describe, budget.allow)
     plugin.stop_early, plugin.submitted = stop_early, submitted
-    plugin.seeds_each_test = seeds_each_test
     plugin.take(tests, test_seconds, starred, handed_in)
     pytest_recorder.run_pytest(files, plugin)

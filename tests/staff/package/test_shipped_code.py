@@ -61,6 +61,6 @@ def test_the_runtime_imports_on_a_bare_python(checker):
     assert done.returncode == 0, done.stderr
     lacking = dict(line.split() for line in done.stdout.splitlines())
     # A kit confines nothing, and starts the pytest process only where pytest is installed.
-    on_use = ("grader.runtime.sandbox.confine.", "grader.runtime.pytest_host.host")
+    on_use = ("grader.runtime.sandbox.confine.", "grader.runtime.pytest_host.host.main")
     assert [module for module in lacking if not module.startswith(on_use)] == []
-    assert lacking["grader.runtime.pytest_host.host"] == "pytest"
+    assert lacking["grader.runtime.pytest_host.host.main"] == "pytest"

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from grader.model.records import from_plain
 from grader.model.results import Failure, Outcome, total
 from grader.runtime.checks.pytest_file.records import (
-    Ending,
     Test,
 )
+from grader.runtime.pytest_host.results import Ending
 from grader.runtime.session.failures import strip_addresses
 from grader.runtime.session.session import Session
 
@@ -18,11 +17,11 @@ def outcome_of(
     unscored: Outcome, test: Test, ending: Ending, scale: float, session: Session
 ) -> Outcome:
     """One test's outcome, which may be a bonus or a deduction. `scale` is points per weight."""
-    earned = test.weight if ending["outcome"] == "passed" else 0
-    if test.sets_score and ending["outcome"] != "skipped":
-        earned = ending.get("score", earned)
+    earned = test.weight if ending.outcome == "passed" else 0
+    if test.sets_score and ending.outcome != "skipped" and ending.score is not None:
+        earned = ending.score
     score = total([earned * (test.points / test.weight if test.weight else scale)])
-    if ending["outcome"] == "passed" and earned >= test.weight:
+    if ending.outcome == "passed" and earned >= test.weight:
         return replace(unscored, score=score)
     failure = failure_of(ending, session)
     if test.hide_errors:
@@ -37,30 +36,31 @@ def outcome_of(
 
 def failure_of(ending: Ending, session: Session) -> Failure:
     """Why a test didn't earn all its points."""
-    if ending["outcome"] == "passed":
-        is_deduction = ending["score"] < 0
+    if ending.outcome == "passed":
+        is_deduction = (ending.score or 0) < 0
         summary = "took points off" if is_deduction else "gave part of its points"
         return Failure(f"The test {summary}.", kind="partial")
-    if ending["outcome"] != "failed":
+    if ending.outcome != "failed":
         return Failure("The test was skipped or did not run, which counts as a failure.")
-    line = strip_addresses(ending.get("line", ""), 1000)
-    calls = strip_addresses(ending.get("calls", ""), 3000)
+    line = strip_addresses(ending.line, 1000)
+    calls = strip_addresses(ending.calls, 3000)
     place = [
         _row("Test:", line if calls and line != calls else ""),
-        _row("Subtest:", strip_addresses(ending.get("subtest", "")).strip()),
+        _row("Subtest:", strip_addresses(ending.subtest).strip()),
     ]
-    if ending.get("failure"):
-        stopping: Failure = from_plain(ending["failure"])
-        detail = "\n".join(filter(None, [*place, stopping.detail]))
-        return replace(stopping, call=calls or line, detail=detail)
-    error, notes = ending.get("error"), strip_addresses(ending.get("notes", ""), 2000)
+    if ending.failure:
+        detail = "\n".join(filter(None, [*place, ending.failure.detail]))
+        return replace(ending.failure, call=calls or line, detail=detail)
+    error, notes = ending.error, strip_addresses(ending.notes, 2000)
     own_frames = error and session.explain.frames(error["frames"])
     if error and (own_frames or "syntax" in error or "near" in error):
         failure = session.explain.raised(error)
     else:
-        failure = Failure("The test failed.", detail=strip_addresses(ending.get("text", ""), 3000))
+        failure = Failure("The test failed.", detail=strip_addresses(ending.text, 3000))
     detail = "\n".join(filter(None, [*place, failure.detail, notes]))
-    return session.explain.observed(replace(failure, call=calls or line, detail=detail), ending)
+    return session.explain.observed(
+        replace(failure, call=calls or line, detail=detail), {"printed": ending.printed}
+    )
 
 
 def _row(label: str, text: str) -> str:

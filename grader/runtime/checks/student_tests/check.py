@@ -5,7 +5,6 @@ The reference is in the sandbox with the student's code, so nothing but pass or 
 
 from __future__ import annotations
 
-import contextlib
 import hashlib
 import random
 from collections.abc import Callable
@@ -154,11 +153,9 @@ class StudentTests(_CatchingBugs):
     def _pass(self, files: Files, session: Session) -> bool:
         """Whether the tests pass with these files laid over the submission."""
         order = Order([self.student_tests], files, None, self.timeout)
-        with contextlib.closing(launch.in_sandbox(order, session, stop_early=True)) as messages:
-            statuses = (message["done"] for message in messages if "done" in message)
-            status = next(statuses, None)
+        status = launch.in_sandbox(order, session, stop_early=True).status
         session.require_time()  # or running out of it would catch every bug
-        return bool(status == 0)
+        return status == 0
 
 
 @stored("check:student_property")

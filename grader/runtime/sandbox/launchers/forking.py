@@ -9,13 +9,13 @@ from typing import Any
 
 from grader.model.errors import Fault
 from grader.model.records import Files
-from grader.runtime.sandbox import room
+from grader.runtime.sandbox import capacity
 from grader.runtime.sandbox.confine.base import Confinement
 from grader.runtime.sandbox.job import Job, Sandbox
 from grader.runtime.sandbox.launchers.fork_server import Server
 from grader.runtime.sandbox.launchers.forked_job import ForkedJob
 from grader.runtime.sandbox.launchers.pipes import Pipes
-from grader.runtime.sandbox.launchers.proxy import Proxy
+from grader.runtime.sandbox.launchers.signal_proxy import Proxy
 from grader.runtime.sandbox.launchers.spares import Spare
 from grader.worker.preloading import is_third_party
 
@@ -74,7 +74,7 @@ class ForkingSandbox(Sandbox):
         disk = os.path.dirname(server.scratch.root)
         job = ForkedJob(server, pipes, deadline)
         try:
-            room.require_disk(disk)
+            capacity.require_disk(disk)
             yield job
         finally:
             is_clean = job.exists and job.end()
@@ -85,7 +85,7 @@ class ForkingSandbox(Sandbox):
                 self.close()
             elif job.spare and not job.spare.recover():
                 self._end_spare()
-            room.require_disk(disk)
+            capacity.require_disk(disk)
 
     def _end_spare(self) -> None:
         server, spare, self._spare = self._server, self._spare, None
@@ -109,7 +109,7 @@ class ForkingSandbox(Sandbox):
         assert server is not None
         if server.memory is None:
             try:
-                room.require_disk(os.path.dirname(server.scratch.root))
+                capacity.require_disk(os.path.dirname(server.scratch.root))
                 server.get_ready(preload, memory_mb)
             except BaseException:
                 self.close()

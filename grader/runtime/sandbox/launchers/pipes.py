@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import select
 
-from grader.runtime.sandbox.launchers.proxy import Proxy
+from grader.runtime.sandbox.launchers.signal_proxy import Proxy
 
 
 class Pipes:

@@ -17,7 +17,7 @@ from grader.model.errors import Fault
 from grader.model.file_names import require_holdable
 from grader.model.files import write_tree
 from grader.model.records import Files
-from grader.runtime.sandbox import clock, interpreter, room
+from grader.runtime.sandbox import capacity, clock, interpreter
 from grader.runtime.sandbox.janitor import removed_if_killed
 from grader.runtime.sandbox.job import Job, Sandbox, Stopped
 from grader.runtime.sandbox.memory import MemoryLimit
@@ -41,7 +41,7 @@ class SpawningSandbox(Sandbox):
     def _launch(
         self, files: Files, memory_mb: int, deadline: float, may_signal: bool = True
     ) -> Iterator[Job]:
-        with room.on_disk(temporary_folder()), _folder_with(files) as folder:
+        with capacity.on_disk(temporary_folder()), _folder_with(files) as folder:
             job = _SpawnedJob(folder, memory_mb, deadline)
             try:
                 job.boot()

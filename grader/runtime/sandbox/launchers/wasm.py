@@ -15,7 +15,7 @@ from grader.model.errors import Fault
 from grader.model.file_names import require_holdable
 from grader.model.installation import PACKAGE_FOLDER
 from grader.model.records import Files
-from grader.runtime.sandbox import clock, interpreter, room
+from grader.runtime.sandbox import capacity, clock, interpreter
 from grader.runtime.sandbox.janitor import removed_if_killed
 from grader.runtime.sandbox.job import Job, Sandbox, Stopped
 from grader.runtime.sandbox.scratch import Scratch, temporary_folder
@@ -62,7 +62,7 @@ class WasmSandbox(Sandbox):
         host = self._host
         assert host is not None
         is_clean = False
-        with room.on_disk(temporary_folder()):
+        with capacity.on_disk(temporary_folder()):
             try:
                 job = _WasmJob(host, files, memory_mb, deadline)
                 try:

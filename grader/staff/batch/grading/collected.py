@@ -6,8 +6,8 @@ from typing import Any, NamedTuple, TypeVar
 
 from grader.model.results import total
 from grader.staff.batch.grades.scheme import FAULT, Automatic
+from grader.staff.batch.grading.feedback_spool import FeedbackShelf, Place
 from grader.staff.batch.grading.grouping import Grouper
-from grader.staff.batch.grading.shelf import FeedbackShelf, Place
 from grader.staff.batch.grading.steps import Graded, Verdict
 from grader.staff.batch.students.people import Student
 

@@ -11,8 +11,8 @@ from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from grader.runtime.pytest_host.link import Link
-from grader.runtime.pytest_host.method_calls import Method, is_about_to_call, is_spelt_out
+from grader.runtime.pytest_host.standins.link import Link
+from grader.runtime.pytest_host.standins.method_calls import Method, is_about_to_call, is_spelt_out
 from grader.wire.operators import ARITHMETIC, BINARY, COMPARISONS, OPERATORS, value_of
 
 _OF_EXCEPTIONS = ("args", "add_note", "with_traceback")

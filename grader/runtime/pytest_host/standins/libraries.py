@@ -8,7 +8,7 @@ import json
 from collections.abc import Callable
 from typing import Any
 
-from grader.runtime.pytest_host.standins import plain_of, remote_of
+from grader.runtime.pytest_host.standins.proxies import plain_of, remote_of
 
 _CHANGE_A_HEAP = ("heapify", "heappop", "heappush", "heappushpop", "heapreplace")
 

@@ -10,8 +10,8 @@ from collections import Counter, OrderedDict, defaultdict
 from enum import Enum
 from typing import Any
 
-from grader.runtime.pytest_host.link import Link
-from grader.runtime.pytest_host.standins import (
+from grader.runtime.pytest_host.standins.link import Link
+from grader.runtime.pytest_host.standins.proxies import (
     Remote,
     StandIn,
     StandInClass,

@@ -7,9 +7,9 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
-from grader.runtime.pytest_host.connection import Connection
-from grader.runtime.pytest_host.method_calls import Method, is_about_to_call
-from grader.runtime.pytest_host.standins import ask, is_passed_on, remote_of
+from grader.runtime.pytest_host.host.connection import Connection
+from grader.runtime.pytest_host.standins.method_calls import Method, is_about_to_call
+from grader.runtime.pytest_host.standins.proxies import ask, is_passed_on, remote_of
 
 _PATCHED_HERE = ("input", "print")
 

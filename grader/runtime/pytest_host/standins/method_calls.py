@@ -9,7 +9,7 @@ from pathlib import Path
 from types import FrameType
 from typing import Any
 
-from grader.runtime.pytest_host.link import Link
+from grader.runtime.pytest_host.standins.link import Link
 
 _LOOKUPS = {dis.opmap.get(name) for name in ("LOAD_ATTR", "LOAD_METHOD")}
 _only_called: dict[str, set[str]] = {}

@@ -26,16 +26,15 @@ import pytest
 from grader.model.errors import Fault
 from grader.model.materials import Materials
 from grader.model.records import as_plain
-from grader.runtime.pytest_host import method_calls
-from grader.runtime.pytest_host.connection import ENDLESS, Connection, Ended
-from grader.runtime.pytest_host.exact_types import teach_libraries
-from grader.runtime.pytest_host.forks import fork_for_each_run
-from grader.runtime.pytest_host.guard import guarded
-from grader.runtime.pytest_host.modules import Importer
+from grader.runtime.pytest_host.host.connection import ENDLESS, Connection, Ended
+from grader.runtime.pytest_host.host.forks import fork_for_each_run
+from grader.runtime.pytest_host.host.guard import guarded
+from grader.runtime.pytest_host.host.importer import Importer
+from grader.runtime.pytest_host.host.relayed_job import RelayedJob
+from grader.runtime.pytest_host.host.shortcut import Shortcut
 from grader.runtime.pytest_host.orders import SHARED, Pipe, Run, Setup
-from grader.runtime.pytest_host.patch_detector import PatchDetector
-from grader.runtime.pytest_host.relayed_job import RelayedJob
-from grader.runtime.pytest_host.shortcut import Shortcut
+from grader.runtime.pytest_host.standins import method_calls
+from grader.runtime.pytest_host.standins.libraries import teach_libraries
 from grader.runtime.session.replies import ERROR, fits
 from grader.runtime.session.staff_code import StaffCode
 from grader.runtime.session.time_limit import Overran, time_limit
@@ -126,6 +125,7 @@ class _Host(Recorder):
         chance.install_outside_sandbox()
         self._connection = Connection(materials, self._staff, job)
         order, self._permitted = run.order, run.order.permitted
+        detector = importlib.import_module(order.detector) if order.detector else None
         sys.meta_path.insert(0, Importer(self._connection, order.exports))
         for name, home in materials.module_of.items():
             if name == home and name in sys.stdlib_module_names:
@@ -134,12 +134,11 @@ class _Host(Recorder):
         tempfile.tempdir = run.folder
         os.umask(0)  # the job may be another user, and the scratch folder keeps others out
         teach_libraries()
-        self.seeds_each_test = order.seeds_each_test
         self.take(order.tests, order.seconds, order.starred, run.handed_in)
-        if order.tests is None:
-            self._connection.patch_detector = PatchDetector(
+        if detector:
+            self._connection.find_patch = detector.PatchDetector(
                 folder, materials.provided_modules, _submitted(materials)
-            )
+            ).interference
         # pytest's finder stays first, or the detector would take a test file for a library.
         sys.meta_path.sort(key=lambda finder: not type(finder).__module__.startswith("_pytest"))
         self._guard.enter_context(guarded(folder, run.folder))
@@ -152,7 +151,7 @@ class _Host(Recorder):
 
     def seed(self, identity: str) -> None:
         super().seed(identity)
-        self._connection.surroundings.begin(identity if self.seeds_each_test else "")
+        self._connection.surroundings.begin(identity)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_load_initial_conftests(self) -> None:
@@ -197,7 +196,7 @@ class _Host(Recorder):
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, object, object]:
         for name in _BLIND_FIXTURES:
-            if self._connection.patch_detector and name in getattr(item, "fixturenames", ()):
+            if self._connection.find_patch and name in getattr(item, "fixturenames", ()):
                 self._connection.refuse(f"use {name}")
         with self._limited(item.nodeid):
             return (yield)

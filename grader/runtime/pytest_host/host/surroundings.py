@@ -9,7 +9,7 @@ import sys
 from binascii import crc32
 from typing import Any
 
-from grader.runtime.pytest_host.relayed_job import RelayedJob
+from grader.runtime.pytest_host.host.relayed_job import RelayedJob
 from grader.worker import chance
 
 _PYTESTS_OWN = ("PYTEST_", "_PYTEST")

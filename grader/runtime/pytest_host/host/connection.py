@@ -12,16 +12,15 @@ import sys
 from collections.abc import Callable, Iterator
 from time import process_time
 from types import BuiltinFunctionType, FunctionType, MethodType, TracebackType
-from typing import Any
+from typing import Any, NamedTuple
 
 from grader.model.materials import Materials
 from grader.model.results import Failed, Failure
-from grader.runtime.pytest_host.journal import Journal, Step
-from grader.runtime.pytest_host.patch_detector import PatchDetector
-from grader.runtime.pytest_host.relayed_job import RelayedJob
-from grader.runtime.pytest_host.standin_factory import StandInFactory
-from grader.runtime.pytest_host.standins import StandIn, remote_of
-from grader.runtime.pytest_host.surroundings import Surroundings
+from grader.runtime.pytest_host.host.journal import Journal, Step
+from grader.runtime.pytest_host.host.relayed_job import RelayedJob
+from grader.runtime.pytest_host.host.surroundings import Surroundings
+from grader.runtime.pytest_host.standins.factory import StandInFactory
+from grader.runtime.pytest_host.standins.proxies import StandIn, remote_of
 from grader.runtime.sandbox.job import Stopped, parse_reply
 from grader.runtime.session.failures import strip_addresses
 from grader.runtime.session.replies import ERROR, OBSERVED, OneOf, require_shape
@@ -50,6 +49,14 @@ _REPLY = OneOf(
 )
 
 
+class _Reply(NamedTuple):
+    """One parsed line from the job: a result, an exception, or a call back into the test."""
+
+    value: Any  # the result, the exception, or the callback's arguments
+    error: dict[str, Any] | None = None  # describes the exception, in the shape `ERROR`
+    callback: int | str | None = None  # which of the test's functions to call
+
+
 class Ended(BaseException):
     """The sandbox is gone. Not an Exception, so that no `raises` takes it for the student's."""
 
@@ -73,7 +80,8 @@ class Connection(Conversation):
         self.is_busy = False  # with a message, so that the sandbox can't be asked
         self.testing = False  # as against collecting the tests
         self._lent: dict[int, Any] = {}  # the test's own objects, by id()
-        self.patch_detector: PatchDetector | None = None  # watched only while the reference runs
+        # Set only when building: given a test's id, describes a patch that the job would not see.
+        self.find_patch: Callable[[str], str] | None = None
         self.surroundings = Surroundings(job)
         self._told: dict[str, Any] = {}  # the surroundings, as the sandbox knows them
         self._echoed = 0
@@ -117,8 +125,8 @@ class Connection(Conversation):
     def ask(self, action: str, *operands: Any) -> Any:
         """Has the sandbox do something, answers its callbacks, and returns or raises as it did."""
         self.look_up_first(None)
-        if self.patch_detector and not self.failure:
-            self.refuse(self.patch_detector.interference(self.test))
+        if self.find_patch and not self.failure:
+            self.refuse(self.find_patch(self.test))
         surroundings = self.surroundings.now()
         surroundings["print_is_patched"] = self._patched("print") is not _print
         surroundings["input_is_patched"] = self._patched("input") is not _input
@@ -135,22 +143,22 @@ class Connection(Conversation):
             self.job.request(
                 "remote.acting.act", action=action, message=message, surroundings=changed
             )
-            reply, value = self._receive(interruptions)
-            while "callback" in reply:
-                self._answer(reply["callback"], value, interruptions)
-                reply, value = self._receive(interruptions)
-            if "error" in reply:
-                if not issubclass(type(value), BaseException):
+            reply = self._receive(interruptions)
+            while reply.callback is not None:
+                self._answer(reply.callback, reply.value, interruptions)
+                reply = self._receive(interruptions)
+            if reply.error:
+                if not issubclass(type(reply.value), BaseException):
                     raise Malformed("not an exception")
-                vars(value)["__student__"] = reply["error"]
-                BaseException.with_traceback(value, None)
+                vars(reply.value)["__student__"] = reply.error
+                BaseException.with_traceback(reply.value, None)
         if interruptions:
             raise interruptions[0]
-        if "error" in reply:
-            raise value
+        if reply.error:
+            raise reply.value
         if step:
-            self.journal.end(step, value)
-        return value
+            self.journal.end(step, reply.value)
+        return reply.value
 
     def _simple_call(self, action: str, operands: tuple[Any, ...]) -> tuple[Any, ...] | None:
         """A call with only simple values, while nothing is kept in step, needs no packing."""
@@ -283,10 +291,10 @@ class Connection(Conversation):
         if self.failure:
             raise Ended
 
-    def _receive(self, interruptions: list[BaseException]) -> tuple[dict[str, Any], Any]:
+    def _receive(self, interruptions: list[BaseException]) -> _Reply:
         reply = parse_reply(self.job.line())
         if len(reply) == 1 and "simple" in reply and is_simple(reply["simple"]):
-            return reply, reply["simple"]
+            return _Reply(reply["simple"])
         require_shape(reply, _REPLY)
         if "unsendable" in reply:
             raise Failed(Failure(f"The result {strip_addresses(reply['unsendable'])}."))
@@ -297,7 +305,7 @@ class Connection(Conversation):
                     stream.write(reply[key])
                 except Exception as error:  # the stream is the test's, and may refuse the text
                     interruptions.append(error)
-        return reply, self.unpack(reply["message"])
+        return _Reply(self.unpack(reply["message"]), reply.get("error"), reply.get("callback"))
 
     def _answer(self, target: int | str, call: Any, interruptions: list[BaseException]) -> None:
         function = self._function(target)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections import Counter
-from typing import Any
 
 from grader.model.errors import Mistake
 from grader.model.results import VISIBILITIES, shares
@@ -13,48 +12,49 @@ from grader.runtime.checks.pytest_file.records import (
     LeaderboardTest,
     Test,
 )
+from grader.runtime.pytest_host.results import CollectedTest
 
 
-def weighed(check: Check, passed: list[dict[str, Any]], defined: set[str]) -> list[Test]:
+def weighed(check: Check, passed: list[CollectedTest], defined: set[str]) -> list[Test]:
     """The tests that the reference passed, each with its share of the points."""
     if not passed and check.points:
         cause = "These tests are all for the leaderboard, and can't earn points."
         raise Mistake(cause, "Remove `points`.", key=("points",))
     if not passed:
         return []
-    is_weighted = any(test["weight"] is not None for test in passed)
-    weights = [float(test["weight"] or 0) if is_weighted else 1 for test in passed]
+    is_weighted = any(test.weight is not None for test in passed)
+    weights = [float(test.weight or 0) if is_weighted else 1 for test in passed]
     if check.points is None and not is_weighted:
         raise Mistake("This check has no `points`.", "Add them, or give the tests a @weight.")
     if min(weights) < 0 or (check.points and not max(weights)):
         raise Mistake("The tests' weights can't share the points.", "Use weights above 0.")
     points = weights if check.points is None else shares(check.points, weights)
-    names = [test["title"] or test["id"].partition("::")[2] for test in passed]
+    names = [test.title or test.id.partition("::")[2] for test in passed]
     repeated = {name for name, count in Counter(names).items() if count > 1}
     tests = []
     for test, name, worth, weight in zip(passed, names, points, weights, strict=True):
-        visibility = test["visibility"] or check.visibility
+        visibility = test.visibility or check.visibility
         if visibility not in VISIBILITIES:
-            cause = f"{test['id']} has the visibility {visibility!r}."
+            cause = f"{test.id} has the visibility {visibility!r}."
             raise Mistake(cause, f"Use one of {', '.join(VISIBILITIES)}.", key=("pytest",))
-        hidden = "Test failed" if test["hide_errors"] is True else test["hide_errors"] or ""
+        hidden = "Test failed" if test.hide_errors is True else test.hide_errors or ""
         tests.append(
             Test(
-                id=test["id"],
-                name=test["id"] if name in repeated else name,
+                id=test.id,
+                name=test.id if name in repeated else name,
                 points=worth,
                 weight=weight,
                 visibility=visibility,
-                number=str(test["number"] or ""),
+                number=str(test.number or ""),
                 hide_errors=hidden,
-                sets_score=bool(test["sets_score"]),
-                subject=" ".join(sorted(defined.intersection(test["names"]))),
+                sets_score=bool(test.sets_score),
+                subject=" ".join(sorted(defined.intersection(test.names))),
             )
         )
     return tests
 
 
-def leaderboard_test(test: dict[str, Any]) -> LeaderboardTest:
+def leaderboard_test(test: CollectedTest) -> LeaderboardTest:
     """The record of a collected test that has `@leaderboard`."""
-    order: Direction = "asc" if test["order"] == "asc" else "desc"
-    return LeaderboardTest(test["id"], str(test["leaderboard"]), order)
+    order: Direction = "asc" if test.order == "asc" else "desc"
+    return LeaderboardTest(test.id, str(test.leaderboard), order)

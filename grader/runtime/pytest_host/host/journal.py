@@ -9,7 +9,7 @@ from itertools import islice
 from types import CodeType, FrameType
 from typing import Any, NamedTuple
 
-from grader.runtime.pytest_host.standins import remote_of
+from grader.runtime.pytest_host.standins.proxies import remote_of
 from grader.wire.encode import safe_repr
 
 _MOST_NOTED = 5000

@@ -6,8 +6,8 @@ import itertools
 from typing import Any
 
 from grader.model.results import Failed, Failure
+from grader.runtime.pytest_host.host.shortcut import Shortcut
 from grader.runtime.pytest_host.orders import Pipe, Run
-from grader.runtime.pytest_host.shortcut import Shortcut
 from grader.runtime.sandbox.job import request_bytes
 from grader.runtime.session.time_limit import Overran
 

@@ -11,7 +11,7 @@ from grader.model.records import Files
 _Definition = ast.FunctionDef | ast.AsyncFunctionDef
 
 
-def outer_half(files: Files, names: list[str]) -> Files:
+def without_tests(files: Files, names: list[str]) -> Files:
     """The test files without the named tests."""
     known = {name for data in files.values() for own, _ in _tests(data) for name in own}
     for name in names:
@@ -21,7 +21,7 @@ def outer_half(files: Files, names: list[str]) -> Files:
     return {path: _without(data, set(names).intersection) for path, data in files.items()}
 
 
-def inner_half(files: Files, names: list[str]) -> Files:
+def with_only_tests(files: Files, names: list[str]) -> Files:
     """The test files with only the named tests, and those that other code of theirs uses."""
     nodes = [node for data in files.values() for node in ast.walk(ast.parse(data))]
     kept = {getattr(node, field, None) for node in nodes for field in ("id", "attr", "arg")}

@@ -1,0 +1,1 @@
+"""Stand-ins: the proxies that a test gets in place of the student's classes and objects."""
