@@ -11,7 +11,7 @@ from grader.model.materials import module_name
 from grader.model.records import Files
 from grader.runtime.suite import Suite
 from grader.staff.build.notebooks import names_in_starter_notebooks
-from grader.staff.syntax import bindings, parsed
+from grader.staff.syntax import bindings, imports, parsed
 from grader.worker.imports import DRIVERS
 
 
@@ -32,7 +32,7 @@ def _first_modules(files: Files, never_imported: set[str]) -> dict[str, str]:
 def student_modules(reference: Files, suite: Suite) -> dict[str, str]:
     """The module of each name that a check takes from the student's code.
 
-    Only submitted modules: how the reference is split up inside is not asked of students.
+    Only submitted modules count, since students needn't split their code as the reference does.
     """
     roots = {p: data for p, data in reference.items() if module_name(p) in suite.submitted_modules}
     modules = {module_name(path): module_name(path) for path in reference if module_name(path)}
@@ -41,25 +41,22 @@ def student_modules(reference: Files, suite: Suite) -> dict[str, str]:
 
 
 def _borrowed_names(reference: Files, suite: Suite) -> dict[str, str]:
-    """What the reference takes from elsewhere, and a right answer need not: name -> its source."""
+    """The source of each name that the reference imports, which a right answer may not have."""
     roots = {p: data for p, data in reference.items() if module_name(p) in suite.submitted_modules}
     own = {module_name(path).partition(".")[0] for path in reference}
     trees = parsed(roots).values()
     bound = [pair for tree in trees for pair in bindings(tree)]
-    sources = {
-        alias: alias.name if isinstance(node, ast.Import) else f"{node.module}.{alias.name}"
+    sources: dict[ast.AST, str] = {
+        alias: f"{module}.{member}".rstrip(".")
         for tree in trees
-        for node in ast.walk(tree)
-        if isinstance(node, ast.Import | ast.ImportFrom) and not getattr(node, "level", 0)
-        for alias in node.names
+        for alias, module, member in imports(tree)
+        if not module.startswith(".")
     }
     asked = suite.required_names | {name for name, binder in bound if binder not in sources}
     return {
         name: sources[binder]
         for name, binder in bound
-        if name not in asked
-        and isinstance(binder, ast.alias)
-        and sources[binder].partition(".")[0] not in own
+        if name not in asked and sources[binder].partition(".")[0] not in own
     }
 
 
@@ -77,7 +74,7 @@ def staff_modules(reference: Files, suite: Suite) -> dict[str, str]:
 
 
 def refuse_unfair_names(names: Collection[str], suite: Suite) -> None:
-    """Refuses names that resolve so that any answer would pass, or a right one could fail."""
+    """Refuses a check that only uses builtins, or that needs a name the reference imports."""
     standard = set(dir(builtins)) - suite.required_names - suite.staff_names.keys()
     meant = [name for name in names if name in suite.module_of]
     if meant and standard.issuperset(names):

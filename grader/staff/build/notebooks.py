@@ -16,7 +16,7 @@ from grader.runtime.submission import Submission
 from grader.runtime.submission.cell_map import CellMap
 from grader.runtime.submission.notebooks import NotANotebook, Notebook
 from grader.runtime.suite import Suite
-from grader.staff.syntax import DEFINITIONS, bindings, parsed
+from grader.staff.syntax import Definition, bindings, nodes_in, parsed
 from grader.worker.notebook.translation import translated
 
 
@@ -71,7 +71,7 @@ def checked_names(suite: Suite) -> set[str]:
     names.update(re.findall(r"\.?\w+", " ".join(re.findall(">>> (.*)", handout))))
     paths = [path for check in suite.checks for path in getattr(check, "paths", ())]
     files = {path: suite.staff[path] for path in ("drivers.py", *paths) if path in suite.staff}
-    for node in (node for tree in parsed(files).values() for node in ast.walk(tree)):
+    for node in nodes_in(parsed(files).values()):
         if isinstance(node, ast.ImportFrom) and str(node.module).partition(".")[0] in modules:
             names.update(alias.name for alias in node.names)
         elif isinstance(node, ast.Attribute):
@@ -86,7 +86,7 @@ def variable_scripts(reference: Files, suite: Suite) -> list[str]:
     for file, tree in parsed(submitted).items():
         answers = [(name, binder) for name, binder in bindings(tree) if name in asked]
         variables = [name for name, binder in answers if isinstance(binder, ast.Name)]
-        has_definitions = any(isinstance(binder, DEFINITIONS) for _, binder in answers)
+        has_definitions = any(isinstance(binder, Definition) for _, binder in answers)
         if variables and not (has_definitions and all(map(str.isupper, variables))):
             scripts.append(file)
     return scripts

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ast
 import contextlib
 import sys
 import traceback
@@ -14,7 +13,7 @@ from grader.runtime.session.staff_code import TRUSTED_FILES, StaffCode, with_imp
 from grader.runtime.suite import Suite
 from grader.staff.shipped_code import students_lack
 from grader.staff.spec.course import Assignment
-from grader.staff.syntax import parsed
+from grader.staff.syntax import imports, parsed
 
 # The files that students get, and what of the grader's own each may import.
 _MAY_IMPORT = {"public.py": ("grader.grid",), "drivers.py": ("grader",)}
@@ -24,14 +23,15 @@ def require_usable_staff_files(assignment: Assignment, suite: Suite) -> None:
     """Raises a Mistake unless each of the staff's modules can be imported wherever it runs."""
     for_students = {file: suite.staff[file] for file in _MAY_IMPORT if file in suite.staff}
     for file, tree in parsed(for_students).items():
-        for node in ast.walk(tree):
-            for module in _imported_modules(node):
-                if not _is_available(module, file, suite):
-                    raise Mistake(
-                        f"Students get {file}, and don't have `{module}` where it runs.",
-                        "Use it in helpers.py instead.",
-                        place=f"{assignment.folder / file}:{getattr(node, 'lineno', 1)}",
-                    )
+        for alias, module, member in imports(tree):
+            if member and students_lack(f"{module}.{member}"):
+                module = f"{module}.{member}"
+            if not _is_available(module.lstrip("."), file, suite):
+                raise Mistake(
+                    f"Students get {file}, and don't have `{module}` where it runs.",
+                    "Use it in helpers.py instead.",
+                    place=f"{assignment.folder / file}:{alias.lineno}",
+                )
     if "helpers.py" in with_imports(["public.py"], suite.staff):
         raise Mistake(
             "Students get public.py with what it imports, and that imports helpers.py.",
@@ -39,15 +39,6 @@ def require_usable_staff_files(assignment: Assignment, suite: Suite) -> None:
             place=str(assignment.folder / "public.py"),
         )
     _import_trusted_files(assignment, suite)
-
-
-def _imported_modules(node: ast.AST) -> list[str]:
-    if isinstance(node, ast.Import):
-        return [alias.name for alias in node.names]
-    if isinstance(node, ast.ImportFrom):
-        members = [f"{node.module}.{alias.name}" for alias in node.names]
-        return [member for member in members if students_lack(member)] or [node.module or ""]
-    return []
 
 
 def _is_available(module: str, file: str, suite: Suite) -> bool:

@@ -1,4 +1,4 @@
-"""A drafted assignment, and how it is settled: built, less the checks that building refuses."""
+"""Builds a drafted assignment, changing or dropping each check that building refuses."""
 
 from __future__ import annotations
 
@@ -72,15 +72,13 @@ def _try_to_build(draft: Draft, folder: Path) -> Suite | None:
         number = bisect.bisect(starts, int(line)) if file.endswith(SPEC) else 0
         if not number:
             raise Mistake(mistake.cause, mistake.fix) from None
-        _give_way(draft, draft.checks[number - 1], mistake, folder)
+        _mend(draft, draft.checks[number - 1], mistake, folder)
         return None
     doubts = [(c, c.doubt(suite.prepared[c.name])) for c in draft.checks if c.doubt]
     for check, doubt in doubts:
-        narrower = doubt and check.narrowed and check.narrowed(suite.prepared[check.name])
-        if narrower:
-            draft.checks[draft.checks.index(check)] = narrower
-        elif doubt:
-            _drop(draft, check, doubt)
+        if doubt:
+            narrower = check.narrowed(suite.prepared[check.name]) if check.narrowed else None
+            _replace(draft, check, narrower, doubt)
     if any(doubt for _, doubt in doubts) or _yield_to_rivals(draft, suite):
         return None
     return suite
@@ -91,29 +89,25 @@ def _yield_to_rivals(draft: Draft, suite: Suite) -> bool:
     found = disputes(draft.rivals, draft.checks, suite) if draft.rivals else {}
     draft.rivals = []
     for check in [check for check in draft.checks if check.name in found]:
-        narrower = check.yielding and check.yielding(check, found[check.name])
-        if narrower:
-            draft.checks[draft.checks.index(check)] = narrower
-        else:
-            other = found[check.name][0].line
-            _drop(draft, check, f"It fails the solution with `{other}`, which passes the tests.")
+        rivals = found[check.name]
+        reason = f"It fails the solution with `{rivals[0].line}`, which passes the tests."
+        _replace(draft, check, check.yielding(check, rivals) if check.yielding else None, reason)
     return bool(found)
 
 
-def _give_way(draft: Draft, check: Check, mistake: Mistake, folder: Path) -> None:
+def _mend(draft: Draft, check: Check, mistake: Mistake, folder: Path) -> None:
+    """Changes or drops a check that building refused. A question gets its lenient answer."""
     reason = " ".join(mistake.cause.split())[:300]
-    cause = "\n".join([mistake.cause, *draft.left_out])  # which may name a file that it needs
+    cause = "\n".join([mistake.cause, *draft.left_out])  # one may name a file that the check needs
     answer = mistake.lenient_answer if isinstance(mistake, Question) else {}
     if answer.keys() - check.keys.keys():
         check.keys |= {key: as_value(value) for key, value in answer.items()}
         lines = ", ".join(f"`{key}: {json.dumps(value)}`" for key, value in answer.items())
         draft.notes.append(f'"{check.name}" has {lines}, which asks least of students. {reason}')
-    elif check.fallback:
-        draft.checks[draft.checks.index(check)] = check.fallback
-    elif check.is_essential:
+    elif check.is_essential and not check.fallback:
         raise Mistake(cause, "See that the solution passes its tests on this machine.")
-    elif "pytest" not in check.keys:
-        _drop(draft, check, reason)
+    elif check.fallback or "pytest" not in check.keys:
+        _replace(draft, check, check.fallback, reason)
     elif check.keys.get("inside") == "true":
         raise Mistake(cause, "See that the solution passes its tests.")
     else:
@@ -141,6 +135,10 @@ def _failing_outside(check: Check, folder: Path) -> list[str]:
         return failing_outside(tests, grader.reference_session(tests))
 
 
-def _drop(draft: Draft, check: Check, reason: str) -> None:
-    draft.checks.remove(check)
-    draft.left_out.append(f'"{check.name}" was left out. {reason}')
+def _replace(draft: Draft, check: Check, replacement: Check | None, reason: str) -> None:
+    """Puts another check in the place of this one, or else leaves it out for that reason."""
+    if replacement:
+        draft.checks[draft.checks.index(check)] = replacement
+    else:
+        draft.checks.remove(check)
+        draft.left_out.append(f'"{check.name}" was left out. {reason}')

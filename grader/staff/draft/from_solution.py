@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ast
 from collections.abc import Callable
 from functools import partial
 
@@ -10,7 +9,7 @@ from grader.staff.draft.classes import draft_object
 from grader.staff.draft.drafts import Draft
 from grader.staff.draft.functions import draft_property
 from grader.staff.draft.handout import handout
-from grader.staff.draft.interface import Function, Interface, examples_in
+from grader.staff.draft.interface import Function, Interface, transcript_of
 from grader.staff.draft.observation.calls import Observations, observe
 from grader.staff.draft.rivals import rivals_of
 from grader.staff.draft.scripts import draft_program, is_script, reworded_script
@@ -18,6 +17,7 @@ from grader.staff.draft.solution import Solution, packages_of
 from grader.staff.draft.spec_text import Check, Value
 from grader.staff.draft.strategies.parameters import passed_by_position
 from grader.staff.draft.strategies.values import Undraftable
+from grader.staff.syntax import is_exception_class
 
 _EXAMPLE_POINTS = 1
 _TEST_POINTS = 10
@@ -46,7 +46,7 @@ def draft_from_solution(name: str, source: Solution) -> Draft:
         if each in interface.functions:
             function = interface.functions[each]
             makers[each] = partial(draft_property, function, seen)
-        elif interface.methods[each] and not _is_exception(interface.classes[each]):
+        elif interface.methods[each] and not is_exception_class(interface.classes[each]):
             makers[each] = partial(draft_object, each, asked[each], interface, seen)
     for path, module in interface.modules.items():
         if is_script(module) and (not asked or b"input(" in source.solution[path]):
@@ -58,10 +58,6 @@ def draft_from_solution(name: str, source: Solution) -> Draft:
         except Undraftable as why:
             draft.left_out.append(f"No check was drafted for {subject}: {why}.")
     return draft
-
-
-def _is_exception(node: ast.ClassDef) -> bool:
-    return any(ast.unparse(base).endswith(("Error", "Exception")) for base in node.bases)
 
 
 def _asked(interface: Interface, source: Solution, seen: Observations) -> dict[str, list[str]]:
@@ -120,10 +116,7 @@ def _requires(
 def _fixed_checks(
     asked: dict[str, list[str]], interface: Interface, source: Solution
 ) -> list[Check]:
-    transcripts = {
-        path: examples_in(ast.get_docstring(module) or "")
-        for path, module in interface.modules.items()
-    }
+    transcripts = {path: transcript_of(module) for path, module in interface.modules.items()}
     transcripts |= {name: interface.transcript(name) for name in asked}
     checks = [
         Check(

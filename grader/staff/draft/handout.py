@@ -6,6 +6,7 @@ import ast
 import re
 
 from grader.staff.draft.interface import Function, Interface
+from grader.staff.syntax import Definition
 
 _EXAMPLES = re.compile(r"^ *>>> .*(?:\n.+)*", re.M)
 
@@ -36,5 +37,5 @@ def _section(level: str, name: str, function: Function) -> list[str]:
     return [f"{level} `{call}`", _prose(function.node)]
 
 
-def _prose(node: ast.Module | ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef) -> str:
+def _prose(node: ast.Module | Definition) -> str:
     return _EXAMPLES.sub(lambda found: f"```python\n{found[0]}\n```", ast.get_docstring(node) or "")

@@ -3,22 +3,21 @@
 from __future__ import annotations
 
 import ast
-import doctest
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any
 
 from grader.model.materials import module_name
 from grader.model.records import Files
+from grader.staff import syntax
 from grader.staff.syntax import mentioned_names, parsed
-
-_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 
 
 @dataclass(frozen=True)
 class Function:
     """A function, or a method without its `self`."""
 
-    node: ast.FunctionDef | ast.AsyncFunctionDef
+    node: syntax.Function
     module: ast.Module
     is_method: bool = False
 
@@ -30,7 +29,7 @@ class Function:
     @property
     def decorators(self) -> set[str]:
         """The last names of its decorators, such as `property`."""
-        return {ast.unparse(mark).rpartition(".")[2] for mark in self.node.decorator_list}
+        return syntax.decorator_names(self.node)
 
     @property
     def positional(self) -> list[str]:
@@ -45,7 +44,7 @@ class Function:
 
     @property
     def required_parameters(self) -> list[str]:
-        """Those that have no default."""
+        """The parameters that have no default."""
         arguments = self.node.args
         pairs = zip(arguments.kwonlyargs, arguments.kw_defaults, strict=True)
         by_name = [each.arg for each, default in pairs if default is None]
@@ -63,22 +62,18 @@ class Function:
 
     def bound(self, arguments: list[Any], keywords: dict[str, Any]) -> dict[str, Any]:
         """A call's arguments by parameter, with the defaults that are literals."""
-        defaults = {}
-        for name, default in zip(
-            self.positional[::-1], self.node.args.defaults[::-1], strict=False
-        ):
-            if isinstance(default, ast.Constant) and default.value is not None:
-                defaults[name] = default.value
-        passed = dict(zip(self.positional, arguments, strict=False)) | keywords
-        return defaults | passed
+        defaults = {
+            name: node.value
+            for name, node in zip(
+                self.positional[::-1], self.node.args.defaults[::-1], strict=False
+            )
+            if isinstance(node, ast.Constant) and node.value is not None
+        }
+        return defaults | dict(zip(self.positional, arguments, strict=False)) | keywords
 
     def arguments(self, values: dict[str, str], most_by_position: int) -> str:
         """The text between a call's brackets, given an expression for some of the parameters."""
-        by_position = []
-        for name in self.positional[:most_by_position]:
-            if name not in values:
-                break
-            by_position.append(name)
+        by_position = list(takewhile(values.__contains__, self.positional[:most_by_position]))
         by_name = [f"{name}={text}" for name, text in values.items() if name not in by_position]
         return ", ".join([*(values[name] for name in by_position), *by_name])
 
@@ -103,19 +98,17 @@ class Interface:
         interface = Interface(modules, {}, {}, {})
         for module in modules.values():
             for node in module.body:
-                if isinstance(node, _FUNCTIONS) and not node.name.startswith("_"):
+                if isinstance(node, syntax.Function) and not node.name.startswith("_"):
                     interface.functions[node.name] = Function(node, module)
                 elif isinstance(node, ast.ClassDef) and not node.name.startswith("_"):
                     interface.classes[node.name] = node
-                    members = [member for member in node.body if isinstance(member, _FUNCTIONS)]
+                    members = [
+                        member for member in node.body if isinstance(member, syntax.Function)
+                    ]
                     methods = [Function(member, module, is_method=True) for member in members]
                     # Of a property's getter and setter, the getter comes first.
                     interface.methods[node.name] = {m.name: m for m in reversed(methods)}
         return interface
-
-    def definition(self, name: str) -> ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef:
-        """The node of a function or a class."""
-        return self.classes.get(name) or self.functions[name].node
 
     def reached_from(self, owner: str, method: str) -> set[str]:
         """A method's name, and the names in it and in the methods and functions that it uses."""
@@ -130,22 +123,14 @@ class Interface:
 
     def transcript(self, name: str) -> str:
         """The examples in the docstrings of a function, or of a class and its methods."""
-        nodes = [self.definition(name), *(m.node for m in self.methods.get(name, {}).values())]
-        docstrings = [ast.get_docstring(node) or "" for node in sorted(nodes, key=_line)]
-        return "".join(map(examples_in, docstrings))
+        methods = [method.node for method in self.methods.get(name, {}).values()]
+        nodes = [self.classes.get(name) or self.functions[name].node, *methods]
+        return "".join(map(transcript_of, sorted(nodes, key=syntax.first_line)))
 
 
-def examples_in(docstring: str) -> str:
-    """A docstring's examples without its prose. Empty if they can't be read."""
-    try:
-        examples = doctest.DocTestParser().get_examples(docstring)
-    except ValueError:
-        return ""
+def transcript_of(node: ast.Module | syntax.Definition) -> str:
+    """The examples in a docstring, without its prose."""
     return "".join(
         ">>> " + example.source.rstrip("\n").replace("\n", "\n... ") + "\n" + example.want
-        for example in examples
+        for example in syntax.examples_in(node)
     )
-
-
-def _line(node: ast.stmt) -> int:
-    return node.lineno

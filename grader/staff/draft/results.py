@@ -12,6 +12,7 @@ from grader.staff.draft.observation.calls import Call, NotData, Observations
 from grader.staff.draft.observation.variations import UNEQUAL
 from grader.staff.draft.spec_text import Value
 from grader.staff.draft.strategies.values import Undraftable
+from grader.staff.plain_data import leaves
 
 _SEQUENCES = (list, tuple, set, frozenset)
 _MANY_RESULTS = 4
@@ -66,7 +67,7 @@ def tolerance(labels: list[str], seen: Observations) -> dict[str, Value]:
     if errors:
         return {"tolerance": {"relative": f"{_USUAL_SHARE:g}", "absolute": f"{max(errors):.2g}"}}
     results = [call.result for label in labels for call in seen.calls.get(label, [])]
-    is_rough = margins or (seen.is_approximate and any(map(_holds_a_float, results)))
+    is_rough = margins or (seen.is_approximate and any(map(_is_of_floats, leaves(results))))
     return {"tolerance": "1e-6"} if is_rough else {}
 
 
@@ -75,10 +76,8 @@ def _is_wide(number: float, error: float) -> bool:
     return math.isfinite(error) and error > 2 * max(_USUAL_SHARE * abs(number), _USUAL_ERROR)
 
 
-def _holds_a_float(result: Any) -> bool:
-    if type(result) in (dict, *_SEQUENCES):
-        return any(map(_holds_a_float, result.values() if type(result) is dict else result))
-    return isinstance(result, float) or "float" in str(getattr(result, "dtype", ""))
+def _is_of_floats(value: Any) -> bool:
+    return isinstance(value, float) or "float" in str(getattr(value, "dtype", ""))
 
 
 def changed_in_place(function: Function, seen: Observations) -> list[str]:
@@ -157,16 +156,16 @@ def _sorting_key(results: list[Any]) -> str:
 def _are_written(results: list[Any], free: set[str], seen: Observations) -> bool:
     """Whether the tests spell out at least half of the results, which they compare part by part."""
 
-    def outline(value: Any) -> Any:
+    def comparable(value: Any) -> Any:
         if type(value) is dict:
-            return sorted(repr((key, outline(part))) for key, part in value.items())
+            return sorted(repr((key, comparable(part))) for key, part in value.items())
         if type(value) not in _SEQUENCES:
             return value
-        parts = [repr(outline(part)) for part in value]
+        parts = [repr(comparable(part)) for part in value]
         is_ordered = type(value) in (list, tuple) and "order" not in free
         return parts if is_ordered else sorted(parts)
 
     collections = (dict, *_SEQUENCES)
-    written = {repr(outline(value)) for value in seen.literals if type(value) in collections}
-    found = [type(each) in collections and repr(outline(each)) in written for each in results]
+    written = {repr(comparable(value)) for value in seen.literals if type(value) in collections}
+    found = [type(each) in collections and repr(comparable(each)) in written for each in results]
     return 2 * sum(found) >= len(found)

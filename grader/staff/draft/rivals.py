@@ -26,7 +26,7 @@ from grader.staff.draft.interface import Interface
 from grader.staff.draft.observation.calls import Observations
 from grader.staff.draft.results import are_sorted
 from grader.staff.draft.spec_text import Check, Rival
-from grader.staff.syntax import parsed
+from grader.staff.syntax import after_docstring, parsed
 
 _MOST_RIVALS = 24
 _ROUGH_GAP = 1e-6  # at which an approximation stops
@@ -98,7 +98,7 @@ def _with_sorted_arguments(
     if not picks or not calls or node.name not in interface.functions:
         return
     rows = [interface.functions[node.name].bound(c.arguments, c.keywords) for c in calls]
-    first = node.body[1] if ast.get_docstring(node) and node.body[1:] else node.body[0]
+    first = (after_docstring(node) or node.body)[0]
     before = copy.copy(first)
     before.end_lineno, before.end_col_offset = first.lineno, first.col_offset
     gap = "; " if first.lineno == node.lineno else "\n" + " " * first.col_offset

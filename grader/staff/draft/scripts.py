@@ -17,6 +17,7 @@ from grader.staff.draft.solution import Solution
 from grader.staff.draft.spec_text import Check, Rival, Value
 from grader.staff.draft.strategies.parameters import Given
 from grader.staff.draft.strategies.values import Undraftable
+from grader.staff.syntax import Definition
 from grader.wire.main_guard import is_main_guard
 
 _MOST_READS = 8
@@ -34,7 +35,7 @@ def is_script(module: ast.Module) -> bool:
         or isinstance(statement, ast.For | ast.While | ast.With)
         or any(_is_call_of(node, ("input", "print", "main")) for node in ast.walk(statement))
         for statement in module.body
-        if not isinstance(statement, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef)
+        if not isinstance(statement, Definition)
     )
 
 

@@ -6,7 +6,6 @@ import ast
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 from grader.model.records import Files
 from grader.runtime.checks.base import Check
@@ -14,19 +13,22 @@ from grader.runtime.checks.notebook_tests.base import NotebookTest
 from grader.runtime.checks.pytest_file.check import PytestFile
 from grader.runtime.submission.notebooks import cells_of, source, tags
 from grader.runtime.suite import Suite
+from grader.staff.build.cells import Cell, is_code
 from grader.staff.build.starter.marked_file import MarkedFile
 from grader.staff.build.starter.near_marks import near_mark
-from grader.staff.build.starter.notebook import is_solution
-from grader.staff.build.starter.solution_marks import has_solution_marks
+from grader.staff.build.starter.solution_marks import (
+    has_solution_marks,
+    is_all_answer,
+    says_something,
+)
 from grader.staff.build.starter.written import is_kept, written_answers
-from grader.staff.syntax import DEFINITIONS, bound_names, changed_names, parsed
-from grader.wire.cells import is_marker
-
-# Lines that give nothing away, and that a starter shares with its reference.
-_SCAFFOLDING = re.compile(
-    r"^\s*(import |from \S+ import |pass\b|raise NotImpl|%matplotlib|(selfcheck|grader)\.check).*"
-    r"|^.*\.\.\.\s*$",
-    re.MULTILINE,
+from grader.staff.syntax import (
+    Definition,
+    after_docstring,
+    bound_names,
+    changed_names,
+    is_bare_constant,
+    parsed,
 )
 
 
@@ -76,28 +78,26 @@ def answer_outputs(suite: Suite, reference: Files) -> list[list[object]]:
     ]
 
 
-def outputs(cell: dict[str, Any]) -> list[object]:
+def outputs(cell: Cell) -> list[object]:
     """A cell's saved outputs, without the counters that differ from run to run."""
     return [each.get("data") or each.get("text") for each in cell.get("outputs") or []]
 
 
-def as_cell(data: bytes) -> dict[str, Any]:
+def as_cell(data: bytes) -> Cell:
     """A Python file as one cell of code."""
     return {"cell_type": "code", "source": data.decode(errors="replace")}
 
 
-def _split(cells: list[dict[str, Any]]) -> tuple[str, list[str]]:
-    """The text that no mark or tag covers, and each part that one does. Near marks count too."""
+def _split(cells: list[Cell]) -> tuple[str, list[str]]:
+    """The unmarked text, and each part that is marked as secret. Near marks count too."""
     given, marked = [], []
     for cell in cells:
-        text, is_code = source(cell), cell.get("cell_type") == "code"
-        is_whole = is_solution(cell) and not has_solution_marks(text) and "keep" not in tags(cell)
-        if is_whole or "staff" in tags(cell):
-            marked.append(text)
+        if (is_all_answer(cell) and "keep" not in tags(cell)) or "staff" in tags(cell):
+            marked.append(source(cell))
             continue
         region: list[str] | None = None
-        for line in text.split("\n"):
-            mark = near_mark(line, is_code=is_code)
+        for line in source(cell).split("\n"):
+            mark = near_mark(line, is_code=is_code(cell))
             if region is not None and mark == "end":
                 marked.append("\n".join(region))
                 region = None
@@ -110,11 +110,6 @@ def _split(cells: list[dict[str, Any]]) -> tuple[str, list[str]]:
             else:
                 given.append(line)
     return "\n".join(given), [text for text in marked if says_something(text)]
-
-
-def says_something(code: str) -> bool:
-    """Whether code is more than comments, imports and placeholders."""
-    return bool(re.search(r"\w", _SCAFFOLDING.sub("", re.sub("#.*", "", code))))
 
 
 def _code_answers(suite: Suite, reference: Files) -> Iterator[Answer]:
@@ -134,8 +129,8 @@ def _code_answers(suite: Suite, reference: Files) -> Iterator[Answer]:
         kept = "\n".join(source(cell) for cell in cells if "keep" in tags(cell))
         marks = MarkedFile(name, own[file], tree)
         for label, node in _members(tree.body, marks):
-            if label in required and isinstance(node, DEFINITIONS):
-                body = node.body[1:] if ast.get_docstring(node) is not None else node.body
+            if label in required and isinstance(node, Definition):
+                body = after_docstring(node)
                 if any(_is_work(statement, marks) for statement in body):
                     yield Answer(f"the body of `{label}`", _text(body, marks), kept, node.name)
             elif label in suite.required_names and not label.isupper() and _is_work(node, marks):
@@ -145,7 +140,7 @@ def _code_answers(suite: Suite, reference: Files) -> Iterator[Answer]:
                     yield Answer(f"the answer for `{label}`", _text([last], marks), kept, file=name)
         is_an_answer = cells or file in programs or suite.settings.submit == [file]
         if is_an_answer and any(_is_work(statement, marks) for statement in tree.body):
-            code = [source(cell) for cell in cells if cell.get("cell_type") == "code"]
+            code = [source(cell) for cell in cells if is_code(cell)]
             text = "\n".join(code) or own[file].decode(errors="replace")
             yield Answer(f"all of the reference's {name}", text, kept, file=name)
 
@@ -166,13 +161,11 @@ def _is_work(node: ast.stmt, marks: MarkedFile) -> bool:
     if marks.mark(node) == "keep":
         return False
     if isinstance(node, ast.ClassDef):
-        return any(_is_work(each, marks) for each in node.body if isinstance(each, DEFINITIONS))
-    if isinstance(node, DEFINITIONS):
+        return any(_is_work(each, marks) for each in node.body if isinstance(each, Definition))
+    if isinstance(node, Definition):
         return any(_is_work(each, marks) for each in node.body)
-    is_docstring = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
-    text = ast.unparse(node)
     is_declaration = isinstance(node, ast.AnnAssign) and node.col_offset == 4 and not node.value
-    return not (is_docstring or is_declaration or is_marker(text)) and says_something(text)
+    return not (is_bare_constant(node) or is_declaration) and says_something(ast.unparse(node))
 
 
 def _text(statements: list[ast.stmt], marks: MarkedFile) -> str:

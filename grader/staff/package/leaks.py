@@ -8,23 +8,23 @@ import json
 import re
 import zipfile
 from collections.abc import Iterator
-from typing import Any
 
 from grader.model.errors import Mistake
 from grader.model.records import Files
-from grader.runtime.submission.notebooks import NotANotebook, cells_of, is_notebook, source, tags
+from grader.runtime.submission.notebooks import source, tags
 from grader.runtime.suite import Suite
+from grader.staff.build.cells import Cell, is_code, notebooks_in
 from grader.staff.build.starter.near_marks import near_mark
 from grader.staff.build.starter.notebook import require_clear_marks
-from grader.staff.build.starter.solution_marks import placed, without_solutions
+from grader.staff.build.starter.solution_marks import placed, says_something, without_solutions
 from grader.staff.build.starter.written import require_clear_written_marks
 from grader.staff.package.answers import (
     answer_outputs,
     answers_of,
     as_cell,
     outputs,
-    says_something,
 )
+from grader.staff.plain_data import leaves
 
 # Words and operators. Layout, brackets and quotes don't count, so reformatted code is found too.
 _TOKEN = re.compile(r"\w+|[-+*/%<>=!&|^~@]")
@@ -42,7 +42,12 @@ def require_no_leaks(files: Files, suite: Suite, reference: Files) -> None:
         require_clear_marks(reference, suite)
         require_clear_written_marks(reference, suite)
     files = dict(_unpacked(files))
-    texts = [(place, _readings(text)) for each in files.items() for place, text in _texts(*each)]
+    notebooks = notebooks_in(files)
+    texts = [
+        (place, _readings(text))
+        for name, data in files.items()
+        for place, text in _texts(name, data, notebooks.get(name, []))
+    ]
     for answer in answers_of(suite, reference):
         tokens = _TOKEN.findall(re.sub("#.*", "", answer.text))
         if not tokens or _line_of(tokens, answer.function, _readings(answer.given)):
@@ -56,17 +61,17 @@ def require_no_leaks(files: Files, suite: Suite, reference: Files) -> None:
     for name, data in files.items():
         if name.endswith(".py"):
             _require_clean_cell(as_cell(data), saved, name)
-        for number, cell in enumerate(_cells(data), 1):
+        for number, cell in enumerate(notebooks.get(name, []), 1):
             if "keep" not in tags(cell):
                 _require_clean_cell(cell, saved, f"{name}, cell {number}")
 
 
-def _require_clean_cell(cell: dict[str, Any], saved: list[list[object]], place: str) -> None:
+def _require_clean_cell(cell: Cell, saved: list[list[object]], place: str) -> None:
     """Finds what the reference's text can't reveal: outputs, and marks that only this copy has."""
     fix = "Take it out. If students are meant to have it, remove the mark or tag the cell `keep`."
     if outputs(cell) in saved:
         raise Mistake("Students would get the saved output of an answer.", fix, place=place)
-    if cell.get("cell_type") != "code":
+    if not is_code(cell):
         return
     with placed(place):
         unmarked = set(without_solutions(source(cell), "", is_code=True).split("\n"))
@@ -89,33 +94,17 @@ def _unpacked(files: Files) -> Iterator[tuple[str, bytes]]:
             yield from ((f"{name}/{inner}", archive.read(inner)) for inner in archive.namelist())
 
 
-def _cells(data: bytes) -> list[dict[str, Any]]:
-    with contextlib.suppress(NotANotebook):
-        return cells_of(data) if is_notebook(data) else []
-    return []
-
-
-def _texts(name: str, data: bytes) -> Iterator[tuple[str, str]]:
+def _texts(name: str, data: bytes, cells: list[Cell]) -> Iterator[tuple[str, str]]:
     """Each text that a reader finds in a file, with its place."""
-    cells = _cells(data)
     yield from ((f"{name}, cell {number}", source(cell)) for number, cell in enumerate(cells, 1))
     yield (
         f"{name}, all code cells",
-        "\n".join(source(c) for c in cells if c.get("cell_type") == "code"),
+        "\n".join(source(c) for c in cells if is_code(c)),
     )
     try:
-        yield name, "\n".join(_strings(json.loads(data)))
+        yield name, "\n".join(str(leaf).removesuffix("\n") for leaf in leaves(json.loads(data)))
     except (ValueError, RecursionError):
         yield name, data.decode(errors="replace")
-
-
-def _strings(value: object) -> Iterator[str]:
-    """The keys and values of some JSON, in order."""
-    if isinstance(value, dict | list | tuple):
-        for item in value.items() if isinstance(value, dict) else value:
-            yield from _strings(item)
-    else:
-        yield str(value).removesuffix("\n")
 
 
 def _readings(text: str) -> list[tuple[str, str]]:

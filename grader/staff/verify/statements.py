@@ -4,20 +4,24 @@ from __future__ import annotations
 
 import ast
 import importlib.util
-import io
 import itertools
 import re
-import tokenize
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from grader.runtime.submission.cell_map import CellMap, has_cells
 from grader.runtime.suite import Suite
+from grader.staff.syntax import (
+    Definition,
+    comments_in,
+    decorator_names,
+    header_lines,
+    is_bare_constant,
+)
 from grader.wire.main_guard import is_main_guard
 
 _PRAGMA = re.compile(r"#\s*pragma:?\s*no\s*cover", re.IGNORECASE)
 _FOR_TYPES = ("TYPE_CHECKING", "typing.TYPE_CHECKING")
-SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
 Location = tuple[str, int, int]
 """A statement's file, line and column."""
@@ -37,17 +41,15 @@ class Statement:
 class ReferenceFile:
     """One parsed file of the reference, with the statements that count."""
 
-    def __init__(self, file: str, data: bytes, by_eye: Collection[str]) -> None:
-        """`by_eye` has the names of what staff mark themselves."""
+    def __init__(self, file: str, data: bytes, marked_by_staff: Collection[str]) -> None:
+        """`marked_by_staff` has the names of the questions that no check grades."""
         self.file = file
         text = importlib.util.decode_source(data)
         self.lines = text.split("\n")
         self._starts = [0, *itertools.accumulate(len(line) + 1 for line in self.lines)]
         self.tree = ast.parse(text)
-        tokens = tokenize.generate_tokens(io.StringIO(text).readline)
-        comments = (token for token in tokens if token.type == tokenize.COMMENT)
-        self._marked = {token.start[0] for token in comments if _PRAGMA.search(token.string)}
-        self._unchecked = _unchecked_lines(data, by_eye)
+        self._marked = {n for n, each in comments_in(text).items() if _PRAGMA.search(each.string)}
+        self._unchecked = _unchecked_lines(data, marked_by_staff)
         module = file.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
         self.statements = list(self._within(self.tree, module, None, must_run=True))
 
@@ -76,18 +78,14 @@ class ReferenceFile:
                     continue
                 location = (self.file, node.lineno, node.col_offset)
                 yield Statement(node, location, scope, parent, needed)
-                inner = f"{scope}.{node.name}" if isinstance(node, SCOPES) else scope
-                if not _is_abstract(node):
+                inner = f"{scope}.{node.name}" if isinstance(node, Definition) else scope
+                if not decorator_names(node) & {"abstractmethod", "overload"}:  # which never run
                     yield from self._within(node, inner, location, must_run=needed)
 
     def _is_marked(self, node: ast.stmt) -> bool:
-        """A mark on an `if` excludes its first branch, and leaves the others."""
-        if isinstance(node, ast.If) and node.orelse:
-            return False
-        first = min(n.lineno for n in (node, *getattr(node, "decorator_list", ())))
-        inner = next(blocks(node), None)
-        last = max(node.lineno, inner[0].lineno - 1) if inner else node.end_lineno or first
-        return any(first <= line <= last for line in self._marked)
+        """Whether a pragma excludes the statement. On an `if` it excludes only one branch."""
+        has_other_branches = isinstance(node, ast.If) and node.orelse
+        return not has_other_branches and not self._marked.isdisjoint(header_lines(node))
 
     def _is_clause_marked(self, owner: ast.AST, block: list[ast.stmt]) -> bool:
         """Whether the `else:`, `except:` or the like that opens the block has the mark."""
@@ -100,9 +98,9 @@ class ReferenceFile:
 def reference_files(suite: Suite) -> list[ReferenceFile]:
     """The reference's Python files, less provided files and the model tests."""
     tests = suite.student_test_files
-    by_eye = {mark.name for mark in suite.settings.marked_by_staff}
+    marked_by_staff = {mark.name for mark in suite.settings.marked_by_staff}
     return [
-        ReferenceFile(file, data, by_eye)
+        ReferenceFile(file, data, marked_by_staff)
         for file, data in suite.reference.items()
         if file.endswith(".py") and file not in tests and file not in suite.provided
     ]
@@ -117,7 +115,7 @@ def blocks(node: ast.AST) -> Iterator[list[ast.stmt]]:
             yield from (v.body for v in value if isinstance(v, ast.ExceptHandler | ast.match_case))
 
 
-def _unchecked_lines(data: bytes, by_eye: Collection[str]) -> set[int]:
+def _unchecked_lines(data: bytes, marked_by_staff: Collection[str]) -> set[int]:
     """A notebook's lines in nbgrader's test cells, and in the cells with one of these labels."""
     if not has_cells(data):
         return set()
@@ -126,7 +124,7 @@ def _unchecked_lines(data: bytes, by_eye: Collection[str]) -> set[int]:
         marker.cell
         for marker in cells.markers.values()
         if (marker.line == 1 and "before" in marker.facts)
-        or any(label in by_eye for label in marker.facts.get("after", ()))
+        or any(label in marked_by_staff for label in marker.facts.get("after", ()))
     }
     lines = range(1, data.count(b"\n") + 2)
     return {line for line in lines if cells.point(line)[0] in unchecked}
@@ -135,11 +133,4 @@ def _unchecked_lines(data: bytes, by_eye: Collection[str]) -> set[int]:
 def _does_nothing(node: ast.stmt) -> bool:
     if isinstance(node, ast.ImportFrom):
         return node.module == "__future__"
-    is_literal = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
-    return is_literal or isinstance(node, ast.Global | ast.Nonlocal)
-
-
-def _is_abstract(node: ast.stmt) -> bool:
-    """Whether it is a definition whose body isn't meant to run."""
-    names = [ast.unparse(decorator) for decorator in getattr(node, "decorator_list", ())]
-    return any(name.endswith(("abstractmethod", "overload")) for name in names)
+    return is_bare_constant(node) or isinstance(node, ast.Global | ast.Nonlocal)

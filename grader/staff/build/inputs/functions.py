@@ -19,6 +19,7 @@ from grader.model.errors import Mistake
 from grader.runtime.checks.base import Generated
 from grader.runtime.checks.common.expressions import UNREADABLE, expression_names
 from grader.runtime.suite import Suite
+from grader.staff.syntax import after_docstring
 from grader.wire.functions import drawn_source, function_from, importable_name
 from grader.wire.inputs import InputEncoder
 
@@ -171,7 +172,7 @@ def _lambdas_in(source: str | bytes) -> dict[object, ast.Lambda]:
 def _as_lambda(node: ast.Lambda | ast.FunctionDef) -> ast.Lambda | None:
     if isinstance(node, ast.Lambda):
         return node
-    match node.body[1:] if ast.get_docstring(node) else node.body:
+    match after_docstring(node):
         case [ast.Return(ast.expr() as value)] if not node.decorator_list:
             arguments = copy.deepcopy(node.args)
             for part in ast.walk(arguments):

@@ -18,6 +18,7 @@ from unittest import mock
 from hypothesis import strategies as st
 
 from grader.staff.build.inputs.functions import functions
+from grader.staff.syntax import nodes_in
 
 _integers, _floats, _text = st.integers, st.floats, st.text
 # These have no neighbours to speak of, so an input takes a few of their values and repeats those.
@@ -129,7 +130,7 @@ class Window:
 def thresholds(trees: Iterable[ast.AST]) -> list[float]:
     """The numbers written in this code that the windows around 0 don't reach."""
     found = set()
-    for node in (node for tree in trees for node in ast.walk(tree)):
+    for node in nodes_in(trees):
         match node:
             case ast.UnaryOp(op=ast.USub(), operand=ast.Constant(value=int(n) | float(n))):
                 found.add(-n)

@@ -9,7 +9,7 @@ import tokenize
 from importlib.util import decode_source
 
 from grader.model.errors import Mistake
-from grader.staff.syntax import DEFINITIONS
+from grader.staff.syntax import Definition, comments_in, first_line, header_lines
 
 _MARK = re.compile(r"#\s*starter\s*:\s*(\w*)", re.IGNORECASE)
 _NEAR_MARK = re.compile(r"#\s*sta\w*r\w*[\W_]+(keep|stub)\W*$", re.IGNORECASE)
@@ -23,23 +23,16 @@ class MarkedFile:
         self.tree = tree
         self._text = decode_source(data)
         self._lines = self._text.split("\n")
-        self._comments = {
-            token.start[0]: token
-            for token in tokenize.generate_tokens(io.StringIO(self._text).readline)
-            if token.type == tokenize.COMMENT
-        }
-        self._mark_lines = {
-            number: found[1].lower()
-            for number, comment in self._comments.items()
-            if (found := _MARK.search(comment.string))
-        }
+        self._comments = comments_in(self._text)
+        self._mark_lines: set[int] = set()
+        self._marks: dict[ast.stmt, str] = {}
         for number, comment in self._comments.items():
-            if number not in self._mark_lines and _NEAR_MARK.search(comment.string):
+            if found := _MARK.search(comment.string):
+                self._mark_lines.add(number)
+                self._place(found[1].lower(), number)
+            elif _NEAR_MARK.search(comment.string):
                 fix = "Write `# starter: keep` or `# starter: stub`."
                 raise self._mistake(number, f"`{comment.string}` is nearly a mark.", fix)
-        self._marks: dict[ast.stmt, str] = {}
-        for number, word in self._mark_lines.items():
-            self._place(word, number)
 
     def mark(self, node: ast.stmt) -> str:
         """The statement's mark: `keep`, `stub` or nothing."""
@@ -53,7 +46,7 @@ class MarkedFile:
         """The statement as it was written, less the marks."""
         return "\n".join(
             self._uncommented(number) if number in self._mark_lines else self._lines[number - 1]
-            for number in range(_first_line(node), (node.end_lineno or 0) + 1)
+            for number in range(first_line(node), (node.end_lineno or 0) + 1)
             if number not in self._mark_lines or self._uncommented(number)
         )
 
@@ -67,21 +60,15 @@ class MarkedFile:
         depth = 0
         for token in tokenize.generate_tokens(io.StringIO("\n".join(lines)).readline):
             if token.type == tokenize.OP:
-                if token.string in "([{":
-                    depth += 1
-                elif token.string in ")]}":
-                    depth -= 1
-                elif token.string == ":" and not depth:
+                depth += (token.string in "([{") - (token.string in ")]}")
+                if token.string == ":" and not depth:
                     break
         row, column = token.end
         return "\n".join(filter(str.strip, [*lines[: row - 1], lines[row - 1][:column]])).lstrip()
 
-    def docstring(self, node: ast.AST) -> str:
+    def docstring(self, node: ast.Module | Definition) -> str:
         """The docstring as it was written, with its quotes. Empty if there is none."""
-        assert isinstance(node, (ast.Module, *DEFINITIONS))
-        if ast.get_docstring(node) is None:
-            return ""
-        return self.segment(node.body[0])
+        return "" if ast.get_docstring(node) is None else self.segment(node.body[0])
 
     def indentation(self, node: ast.stmt) -> str | None:
         """The space before a statement. None if it doesn't start its line."""
@@ -93,25 +80,23 @@ class MarkedFile:
         return line[: comment.start[1]].rstrip() if comment else line
 
     def _place(self, word: str, number: int) -> None:
-        """Marks come in the order of their lines, so an enclosing one is known by now."""
+        """Ties the mark on a line to its statement. The marks of earlier lines are known by now."""
         if word not in ("keep", "stub"):
             raise self._mistake(number, f"`starter: {word}` is not a mark.", "Use keep or stub.")
         line = number
         while line in self._comments and not self._uncommented(line):
             line += 1
         body, in_function = self.tree.body, False
-        while node := next(
-            (n for n in body if _first_line(n) <= line <= (n.end_lineno or 0)), None
-        ):
+        while node := next((n for n in body if first_line(n) <= line <= (n.end_lineno or 0)), None):
             if self.mark(node) == "keep":
                 return
-            if line <= _last_header_line(node) and self.indentation(node) is not None:
-                if word == "stub" and (in_function or not isinstance(node, DEFINITIONS)):
+            if line in header_lines(node) and self.indentation(node) is not None:
+                if word == "stub" and (in_function or not isinstance(node, Definition)):
                     fix = "Use `# starter: keep`, or move the mark."
                     raise self._mistake(number, "Only a function or a class has a stub.", fix)
                 self._marks[node] = word
                 return
-            if in_function or not isinstance(node, DEFINITIONS):
+            if in_function or not isinstance(node, Definition):
                 break
             body, in_function = node.body, not isinstance(node, ast.ClassDef)
         raise self._mistake(
@@ -123,14 +108,3 @@ class MarkedFile:
 
     def _mistake(self, number: int, cause: str, fix: str) -> Mistake:
         return Mistake(cause, fix, place=f"the reference's {self.path}:{number}")
-
-
-def _first_line(node: ast.stmt) -> int:
-    return min([node.lineno, *(d.lineno for d in getattr(node, "decorator_list", ()))])
-
-
-def _last_header_line(node: ast.stmt) -> int:
-    inside = [inner for inner in ast.walk(node) if isinstance(inner, ast.stmt)][1:]
-    if not inside:
-        return node.end_lineno or 0
-    return max(node.lineno, min(map(_first_line, inside)) - 1)

@@ -1,20 +1,27 @@
-"""One module of the starter."""
+"""Writes one module of the starter, from the same module of the reference."""
 
 from __future__ import annotations
 
 import ast
 import contextlib
-import doctest
 import re
 from collections.abc import Collection
+from itertools import pairwise
 from posixpath import dirname
 
 from grader.model.materials import module_name
 from grader.runtime.checks.common.expressions import free_names
 from grader.staff.build.starter import signatures
 from grader.staff.build.starter.marked_file import MarkedFile
-from grader.staff.build.starter.plan import Import, Plan, unconditional
-from grader.staff.syntax import DEFINITIONS, bound_names
+from grader.staff.build.starter.plan import Plan, unconditional
+from grader.staff.syntax import (
+    Definition,
+    Function,
+    Import,
+    after_docstring,
+    bound_names,
+    examples_in,
+)
 
 _UNWRITTEN = "raise NotImplementedError"
 _WIDTH = 100
@@ -41,13 +48,10 @@ class ModuleWriter:
         written: set[str] = set()
         for node in self.body:
             names = set(bound_names(node))
-            is_bound_again = not isinstance(node, DEFINITIONS) or node not in self.source.tree.body
+            is_bound_again = not isinstance(node, Definition) or node not in self.source.tree.body
             if names and names <= written and is_bound_again and not self.source.mark(node):
                 continue
-            if self.source.mark(node) == "keep" and not isinstance(node, Import):
-                found = [self._whole(node)]
-                blocks += found
-            elif not isinstance(node, Import) or self._is_solution(node):
+            if not isinstance(node, Import) or self._is_solution(node):
                 found = self._statement(node, None, "")
                 blocks += found
             elif self._is_only_for_typing(node):
@@ -62,19 +66,9 @@ class ModuleWriter:
         if blocks:
             self.plan.kept_modules.add(self.module)
         head = [self._docstring(self.source.tree), "\n".join(dict.fromkeys(imports))]
-        text, previous = "\n\n".join(filter(None, head)), ""
-        for block in blocks:
-            is_apart = any(
-                b.startswith(("def ", "async ", "class ", "@")) for b in (block, previous)
-            )
-            if is_apart:
-                gap = "\n\n\n"
-            elif previous and "\n" not in block + previous:
-                gap = "\n"
-            else:
-                gap = "\n\n"
-            text = text + gap + block if text else block
-            previous = block
+        text = "\n\n".join(filter(None, head))
+        for previous, block in pairwise(["", *blocks]):
+            text += _gap(previous, block) + block if text else block
         return text and f"{text}\n"
 
     def _statement(self, node: ast.stmt, owner: ast.ClassDef | None, indent: str) -> list[str]:
@@ -88,7 +82,7 @@ class ModuleWriter:
             or (prefix + name in self.plan.wanted and not self._is_borrowed(node, name))
             or (owner and self._is_in_interface(node, name, owner))
         ]
-        if isinstance(node, DEFINITIONS):
+        if isinstance(node, Definition):
             return [self._stub(node, indent)] if names or self.source.has_marks(node) else []
         if owner and isinstance(node, ast.AnnAssign):
             is_field = node.value is None or signatures.has_fields(owner)
@@ -102,19 +96,16 @@ class ModuleWriter:
     def _is_in_interface(self, member: ast.stmt, name: str, owner: ast.ClassDef) -> bool:
         """Whether a member is a special method, like `__len__`, or a check or example uses it."""
         is_special = (
-            isinstance(member, DEFINITIONS) and name.startswith("__") and name.endswith("__")
+            isinstance(member, Definition) and name.startswith("__") and name.endswith("__")
         )
         is_used = f".{name}" in self.plan.wanted and not isinstance(member, ast.AnnAssign)
         is_required = any(wanted.partition(".")[0] == owner.name for wanted in self.plan.wanted)
         return is_required and (is_special or is_used)
 
-    def _docstring(
-        self, node: ast.Module | ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
-    ) -> str:
+    def _docstring(self, node: ast.Module | Definition) -> str:
         """The docstring as written. The starter then needs the names that its examples use."""
         with contextlib.suppress(SyntaxError, ValueError):  # an example may be only a sketch
-            examples = doctest.DocTestParser().get_examples(ast.get_docstring(node) or "")
-            code = "".join(example.source for example in examples)
+            code = "".join(example.source for example in examples_in(node))
             self.plan.wanted.update(re.findall(r"\.\w+", code))
             self.used.update(free_names(code))
         return self.source.docstring(node)
@@ -135,8 +126,7 @@ class ModuleWriter:
             return f"{indent}{header}\n{indent}    {_UNWRITTEN}"
         return f"{indent}{name} = {'object' if name in self.types else '...'}  # TODO"
 
-    def _stub(self, node: ast.stmt, indent: str) -> str:
-        assert isinstance(node, DEFINITIONS)
+    def _stub(self, node: Definition, indent: str) -> str:
         inner = self.source.indentation(node.body[0]) or indent + "    "
         decorators = signatures.structural_decorators(node)
         self._mention(*decorators)
@@ -147,7 +137,7 @@ class ModuleWriter:
         docstring = self.source.docstring(node)
         if docstring and (self.source.mark(node) or not is_helper):
             lines.append(inner + self._docstring(node))
-        body = node.body[1:] if docstring else node.body
+        body = after_docstring(node)
         if not isinstance(node, ast.ClassDef):
             return "\n".join(lines + self._function_body(node, body, inner))
         for base in node.bases:  # a required method may be inherited
@@ -163,20 +153,17 @@ class ModuleWriter:
             lines.append(f"{inner}pass")
         return "\n".join(lines)
 
-    def _header(self, node: ast.stmt) -> str:
+    def _header(self, node: Definition) -> str:
         if isinstance(node, ast.ClassDef):
             self._mention(*node.keywords, types=[*node.bases, *getattr(node, "type_params", ())])
             return self.source.header(node)
-        assert isinstance(node, signatures.Function)
         public = signatures.public_signature(node, self._is_public)
         self._mention(public)
         if ast.dump(public.args) == ast.dump(node.args):
             return self.source.header(node)
         return ast.unparse(public).rpartition("\n")[0]
 
-    def _function_body(
-        self, function: signatures.Function, body: list[ast.stmt], indent: str
-    ) -> list[str]:
+    def _function_body(self, function: Function, body: list[ast.stmt], indent: str) -> list[str]:
         kept = [node for node in body if self.source.mark(node)]
         last_cut = next((node for node in reversed(body) if node not in kept), None)
         local = [name.arg for name in ast.walk(function.args) if isinstance(name, ast.arg)]
@@ -225,7 +212,7 @@ class ModuleWriter:
         return ".".join(filter(None, [*above, node.module]))
 
     def _is_solution(self, node: Import) -> bool:
-        """As `from math import gcd` is, where `gcd` is required."""
+        """Whether an import gives an answer away, as `from math import gcd` does for `gcd`."""
         origin = self._origin(node)
         if self.source.mark(node) or origin in self.plan.used or origin in self.plan.provided:
             return False
@@ -282,3 +269,10 @@ class ModuleWriter:
         for annotation in (*types, *(a for node in nodes for a in signatures.types_in(node))):
             self.types.update(signatures.type_names(annotation))
         self.used |= self.types
+
+
+def _gap(previous: str, block: str) -> str:
+    """The line ends between two top-level blocks: most around a definition, as in PEP 8."""
+    if any(each.startswith(("def ", "async ", "class ", "@")) for each in (block, previous)):
+        return "\n\n\n"
+    return "\n" if previous and "\n" not in block + previous else "\n\n"

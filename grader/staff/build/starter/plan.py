@@ -7,10 +7,8 @@ from collections.abc import Iterator
 
 from grader.model.materials import module_name, required_name
 from grader.staff.build.starter.marked_file import MarkedFile
-from grader.staff.syntax import bound_names
+from grader.staff.syntax import Import, bound_names
 from grader.wire.main_guard import is_main_guard
-
-Import = ast.Import | ast.ImportFrom
 
 
 class Plan:

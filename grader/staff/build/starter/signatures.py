@@ -7,9 +7,7 @@ import contextlib
 import copy
 from collections.abc import Callable, Iterator
 
-from grader.staff.syntax import DEFINITIONS
-
-Function = ast.FunctionDef | ast.AsyncFunctionDef
+from grader.staff.syntax import Definition, Function, last_name
 
 # Other decorators, such as a cache, are part of the solution.
 _STRUCTURAL = {
@@ -21,14 +19,8 @@ _TYPE_PARTS = (ast.Name, ast.Attribute, ast.Subscript, ast.Tuple, ast.List, ast.
 _PLAIN_PARTS = (ast.Constant, ast.Tuple, ast.UnaryOp, ast.Name, ast.Attribute)
 
 
-def last_name(node: ast.expr) -> str:
-    """The last part of a dotted name or call, as `cache` of `functools.cache()`."""
-    return ast.unparse(getattr(node, "func", node)).rpartition(".")[2]
-
-
-def structural_decorators(node: ast.stmt) -> list[ast.expr]:
+def structural_decorators(node: Definition) -> list[ast.expr]:
     """The decorators of a definition that belong to its interface."""
-    assert isinstance(node, DEFINITIONS)
     return [
         ast.Name("property") if last_name(decorator) == "cached_property" else decorator
         for decorator in node.decorator_list

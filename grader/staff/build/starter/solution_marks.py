@@ -1,4 +1,4 @@
-"""Takes out of a cell what its comments mark as a solution or as a hidden test."""
+"""Finds and removes what tags and comments mark as a solution or as a hidden test."""
 
 from __future__ import annotations
 
@@ -8,6 +8,8 @@ import re
 from collections.abc import Iterator
 
 from grader.model.errors import Mistake
+from grader.runtime.submission.notebooks import nbgrader_facts, source, tags
+from grader.staff.build.cells import Cell
 from grader.staff.build.starter.near_marks import near_mark
 
 YOUR_ANSWER = "*Write your answer here.*"
@@ -17,6 +19,12 @@ _EDGE = re.compile(
 )
 _LINE_MARK = re.compile(r"(\s*)((?:#+\s*)?[^\s#].*?)\s*# *SOLUTION( NO PROMPT)?\s*")
 _TARGET = re.compile(r"(?:return\b|[\w, .\[\]'\"]+=(?!=))")
+# Lines that give nothing away, and that a starter shares with its reference.
+_SCAFFOLDING = re.compile(
+    r"^\s*(import |from \S+ import |pass\b|raise NotImpl|%matplotlib|(selfcheck|grader)\.check).*"
+    r"|^.*\.\.\.\s*$",
+    re.MULTILINE,
+)
 
 
 def has_solution_marks(text: str) -> bool:
@@ -24,6 +32,26 @@ def has_solution_marks(text: str) -> bool:
     lines = text.split("\n")
     subjects = {edge[3].upper() for edge in map(_EDGE.fullmatch, lines) if edge}
     return "SOLUTION" in subjects or any(map(_LINE_MARK.fullmatch, lines))
+
+
+def is_tagged_solution(cell: Cell) -> bool:
+    """Whether a tag, or nbgrader's metadata, says that a cell holds an answer."""
+    return "solution" in tags(cell) or bool(nbgrader_facts(cell).get("solution"))
+
+
+def has_answer(cell: Cell) -> bool:
+    """Whether a tag, nbgrader's metadata or a mark in the text says that a cell holds an answer."""
+    return is_tagged_solution(cell) or has_solution_marks(source(cell))
+
+
+def is_all_answer(cell: Cell) -> bool:
+    """Whether a cell is tagged as an answer, and no mark limits that to a part of the cell."""
+    return is_tagged_solution(cell) and not has_solution_marks(source(cell))
+
+
+def says_something(code: str) -> bool:
+    """Whether code is more than comments, imports and placeholders."""
+    return bool(re.search(r"\w", _SCAFFOLDING.sub("", re.sub("#.*", "", code))))
 
 
 @contextlib.contextmanager
@@ -64,13 +92,9 @@ def without_solutions(text: str, blank: str, *, is_code: bool) -> str:
             inside, opened_at = what if word == "BEGIN" else "", place
             if inside == "SOLUTION" and "NO PROMPT" not in rest:
                 kept.append(indent + blank)
-        elif inside:
-            continue
-        elif marked and is_code:
-            kept += _blanked(marked[1], marked[2], marked[3], blank, place)
-        elif marked:
-            kept.append(blank)
-        else:
+        elif not inside and marked:
+            kept += _blanked(marked[1], marked[2], marked[3], blank, place) if is_code else [blank]
+        elif not inside:
             kept.append(line)
     if inside:
         raise Mistake(f"`BEGIN {inside}` has no partner.", _PAIR, place=opened_at)
@@ -78,7 +102,7 @@ def without_solutions(text: str, blank: str, *, is_code: bool) -> str:
 
 
 def _blanked(indent: str, code: str, no_prompt: str | None, blank: str, place: str) -> list[str]:
-    """What stays of a marked line. One that is part of a statement would leave the rest behind."""
+    """What students get of a marked line. Refuses a line that is only part of a statement."""
     try:
         ast.parse(code)
     except SyntaxError:

@@ -11,26 +11,25 @@ from grader.model.errors import Mistake
 from grader.model.materials import module_name
 from grader.model.records import Files
 from grader.runtime.submission.notebooks import nbgrader_facts, source, tags
-from grader.staff.build.starter.solution_marks import YOUR_ANSWER, without_solutions
+from grader.staff.build.cells import Cell, as_python, is_code, is_valid, with_source
+from grader.staff.build.starter.solution_marks import (
+    YOUR_ANSWER,
+    placed,
+    without_solutions,
+)
 from grader.staff.draft.converting.companions import within
 from grader.staff.draft.converting.nbgrader_config import CourseConfig
 from grader.staff.draft.converting.notebooks import (
     CELL_SECONDS,
-    Cell,
-    names_in,
-    needed_statements,
     notebook_draft,
     notebooks_in,
     staff_marks,
     unmarked_answers,
-    with_source,
     written,
 )
 from grader.staff.draft.drafts import Draft
 from grader.staff.draft.spec_text import Check, Value
-from grader.staff.syntax import bound_names
-from grader.wire.cells import Marker, is_marker
-from grader.worker.notebook.translation import translated
+from grader.staff.syntax import bound_names, needed_statements, variable_names
 
 _HIDDEN = re.compile(r"^.*BEGIN HIDDEN TESTS(?s:.*?)END HIDDEN TESTS.*$", re.M)
 _AUTOTEST = re.compile(r"^\s*#+ *(HASHED )?AUTOTEST\b", re.M)
@@ -102,7 +101,7 @@ def _is_graded(cell: Cell) -> bool:
 
 def _is_test(cell: Cell) -> bool:
     facts = nbgrader_facts(cell)
-    return cell["cell_type"] == "code" and bool(facts.get("grade")) and not facts.get("solution")
+    return is_code(cell) and bool(facts.get("grade")) and not facts.get("solution")
 
 
 def _is_answer(cell: Cell) -> bool:
@@ -110,15 +109,12 @@ def _is_answer(cell: Cell) -> bool:
 
 
 def _for_students(cell: Cell, notebook: str) -> Cell:
-    is_code = cell["cell_type"] == "code"
-    blank = _YOUR_CODE if is_code else YOUR_ANSWER
+    blank = _YOUR_CODE if is_code(cell) else YOUR_ANSWER
     text = source(cell)
     if nbgrader_facts(cell).get("solution") and "BEGIN SOLUTION" not in text:
         return with_source(cell, blank)
-    try:
-        return with_source(cell, without_solutions(text, blank, is_code=is_code))
-    except Mistake as mistake:
-        raise Mistake(mistake.cause, mistake.fix, place=f"{notebook}, {_grade_id(cell)}") from None
+    with placed(f"{notebook}, {_grade_id(cell)}"):
+        return with_source(cell, without_solutions(text, blank, is_code=is_code(cell)))
 
 
 def _for_reference(cell: Cell, labels: dict[str, str]) -> Cell:
@@ -136,8 +132,8 @@ def _checks(cells: list[Cell], labels: dict[str, str], notebook: str) -> list[Ch
     """A check for each test cell, and one without points for the public part of a hidden one."""
     checks = []
     unseen: list[ast.stmt] = []  # earlier hidden tests, which the student's notebook doesn't run
-    for cell in (each for each in cells if each["cell_type"] == "code"):
-        public = _in_python(_HIDDEN.sub("", source(cell)))
+    for cell in filter(is_code, cells):
+        public = as_python(_HIDDEN.sub("", source(cell)))
         hidden = []
         if _is_test(cell):
             label = labels[_grade_id(cell)]
@@ -168,20 +164,9 @@ def _test_code(cell: Cell, label: str) -> str:
             "Run `nbgrader generate_assignment --source_with_tests`, and give the folder "
             "that it writes under source_with_tests.",
         )
-    if "error" in _marker_facts(source(cell)):
+    if not is_valid(source(cell)):
         raise Mistake(f"The test {label} is not valid Python.", "Mend it.")
-    return _in_python(source(cell))
-
-
-def _marker_facts(code: str) -> dict[str, list[str]]:
-    marker = Marker.read(translated(Marker(0), code).partition("\n")[0])
-    return marker.facts if marker else {}
-
-
-def _in_python(code: str) -> str:
-    """A cell's code with its magics in plain Python. One that can't be read becomes comments."""
-    lines = translated(Marker(0), code).split("\n")
-    return "\n".join(line for line in lines if not is_marker(line)).strip()
+    return as_python(source(cell))
 
 
 def _names_needed(code: str) -> set[str]:
@@ -191,6 +176,6 @@ def _names_needed(code: str) -> set[str]:
     for statement in ast.parse(code).body:
         read = statement.value if isinstance(statement, ast.Assign) else statement
         own = set(bound_names(statement)) if isinstance(statement, ast.For) else set()
-        needed |= names_in(read) - bound - own
+        needed |= variable_names(read) - bound - own
         bound.update(bound_names(statement))
     return needed

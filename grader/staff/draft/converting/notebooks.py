@@ -1,75 +1,34 @@
-"""What the converters of notebooks share: reading and writing cells, and the start of a draft."""
+"""What the converters of notebooks share: finding and writing them, and starting a draft."""
 
 from __future__ import annotations
 
-import ast
-import contextlib
 import json
-from collections.abc import Iterable
-from typing import Any
 
 from grader.model.errors import Mistake
 from grader.model.materials import python_file
 from grader.model.records import Files
 from grader.model.results import points_text
-from grader.runtime.submission.notebooks import NotANotebook, Notebook, cells_of
+from grader.runtime.submission.notebooks import Notebook
+from grader.staff.build import cells as notebook_cells
+from grader.staff.build.cells import Cell, notebook_file
 from grader.staff.draft.converting.companions import packages
 from grader.staff.draft.drafts import Draft
 from grader.staff.draft.spec_text import Value
-from grader.staff.syntax import changed_names
 
-Cell = dict[str, Any]
 CELL_SECONDS = "30"
 """What nbgrader allows a cell. otter-grader sets no limit."""
 
 
 def notebooks_in(files: Files) -> dict[str, list[Cell]]:
-    """The cells of each file that is a notebook."""
-    found = {}
-    for name, data in files.items():
-        if name.endswith(".ipynb"):
-            with contextlib.suppress(NotANotebook):
-                found[name] = cells_of(data)
-    return found
-
-
-def with_source(cell: Cell, text: str) -> Cell:
-    """The cell with another text, no outputs, and only the attachments that the text shows."""
-    made = {**cell, "source": text.splitlines(keepends=True)}
-    if cell["cell_type"] == "code":
-        made.update(outputs=[], execution_count=None)
-    if "attachments" in cell:
-        attached = cell["attachments"].items()
-        made["attachments"] = {key: data for key, data in attached if f"attachment:{key}" in text}
-    return made
+    """The cells of each .ipynb file."""
+    return notebook_cells.notebooks_in({n: files[n] for n in files if n.endswith(".ipynb")})
 
 
 def written(cells: list[Cell], original: bytes) -> bytes:
-    """A notebook of these cells. The original's other metadata may hold hidden tests, and goes."""
-    notebook = json.loads(original)
-    known = notebook.get("metadata", {})
-    metadata = {key: known[key] for key in ("kernelspec", "language_info") if key in known}
-    if notebook.get("nbformat_minor", 0) >= 5:  # which wants an id on each cell
+    """A notebook of these cells, in which added cells have an id if the format wants that."""
+    if json.loads(original).get("nbformat_minor", 0) >= 5:
         cells = [{"id": f"added-{number}", **cell} for number, cell in enumerate(cells)]
-    notebook |= {"cells": cells, "metadata": metadata}
-    return (json.dumps(notebook, indent=1, ensure_ascii=False) + "\n").encode()
-
-
-def names_in(node: ast.AST) -> set[str]:
-    """The plain names in this code."""
-    return {inner.id for inner in ast.walk(node) if isinstance(inner, ast.Name)}
-
-
-def needed_statements(names: Iterable[str], statements: list[ast.stmt]) -> list[ast.stmt]:
-    """Those of the statements that give these names their values, directly or not, in order."""
-    wanted = {*names, "*"}
-    needed: list[ast.stmt] = []
-    while True:
-        found = [each for each in statements if changed_names(each) & wanted]
-        if found == needed:
-            return needed
-        needed = found
-        wanted.update(*map(names_in, found))
+    return notebook_file(cells, original)
 
 
 def unmarked_answers(notebook: str, what: str) -> Mistake:

@@ -13,16 +13,15 @@ from grader.model.errors import Mistake
 from grader.model.records import Files
 from grader.model.results import shares, total
 from grader.runtime.submission.notebooks import source, tags
+from grader.staff.build.cells import Cell, is_code, with_source
 from grader.staff.build.starter.solution_marks import has_solution_marks
 from grader.staff.draft.converting.companions import below, used_by, within
 from grader.staff.draft.converting.notebooks import (
     CELL_SECONDS,
-    Cell,
     notebook_draft,
     notebooks_in,
     staff_marks,
     unmarked_answers,
-    with_source,
     written,
 )
 from grader.staff.draft.converting.otter_files import sorted_files
@@ -144,13 +143,13 @@ def _with_check_cells(cells: list[Cell], questions: list[Question]) -> list[Cell
     made = []
     for cell in cells:
         text = source(cell)
-        if cell["cell_type"] == "code":
+        if is_code(cell):
             text = _CHECK_CALL.sub(r'import selfcheck; selfcheck.check("\1")', text)
         made.append(with_source(cell, text))
         attached = cell.get("metadata", {}).get("otter", {}).get("tests", [])
         made += [check_cell(unplaced.pop(label)) for label in attached if label in unplaced]
     made += map(check_cell, unplaced.values())
-    code = [cell for cell in made if cell["cell_type"] == "code"]
+    code = [cell for cell in made if is_code(cell)]
     if not any(re.search(r"\b(grader|otter)\.", _OTHER_CALL.sub("", source(c))) for c in code):
         for cell in code:
             cell.update(with_source(cell, _OTHER_CALL.sub("", source(cell))))

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from grader.model.errors import Mistake
 from grader.model.records import Files
 from grader.runtime.submission.notebooks import source
+from grader.staff.build.cells import is_code
 from grader.staff.draft.converting.companions import below, used_by
 from grader.staff.draft.converting.notebooks import notebooks_in
 from grader.staff.draft.converting.otter_master import Solved
@@ -38,7 +39,7 @@ def sorted_files(solved: Solved, beside: Files, starter: Files) -> SortedFiles:
         for name, data in beside.items()
         if not name.startswith("../") and not (name.startswith("tests/") and is_test_file(data))
     }
-    code = [source(cell).encode() for cell in solved.cells if cell["cell_type"] == "code"]
+    code = [source(cell).encode() for cell in solved.cells if is_code(cell)]
     handed_in = _student_files(solved, others)
     withheld = below(config.get("autograder_files") or [], others)
     listed = below(config.get("files") or [], others)

@@ -6,7 +6,7 @@ import re
 import textwrap
 
 from grader.runtime.submission.notebooks import nbgrader_facts, source
-from grader.staff.draft.converting.notebooks import Cell
+from grader.staff.build.cells import Cell
 from grader.staff.draft.converting.otter_master import settings_in
 from grader.staff.draft.converting.otter_tests import Question
 

@@ -12,7 +12,7 @@ import yaml
 
 from grader.model.errors import Mistake
 from grader.runtime.submission.notebooks import source, tags
-from grader.staff.draft.converting.notebooks import Cell, with_source
+from grader.staff.build.cells import Cell, is_code, with_source
 from grader.staff.draft.converting.otter_tests import Case, Question
 
 SOLUTION_TAG = "otter_assign_solution_cell"
@@ -62,7 +62,7 @@ def taken_apart(cells: list[Cell], read: Callable[[str], bytes]) -> Solved:
         elif edge:
             _cross(edge[1].lower(), edge[2].lower(), text, blocks, solved)
         elif "tests" in blocks:
-            if cell["cell_type"] == "code" and text.strip():
+            if is_code(cell) and text.strip():
                 question = solved.questions[-1]
                 question.cases.append(_case(cell, question))
         else:

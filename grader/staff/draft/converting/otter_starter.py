@@ -5,10 +5,13 @@ from __future__ import annotations
 import re
 
 from grader.runtime.submission.notebooks import source, tags
-from grader.staff.build.starter.solution_marks import YOUR_ANSWER, without_solutions
-from grader.staff.draft.converting.notebooks import Cell, with_source
+from grader.staff.build.cells import Cell, is_code, with_source
+from grader.staff.build.starter.solution_marks import (
+    YOUR_ANSWER,
+    says_something,
+    without_solutions,
+)
 from grader.staff.draft.converting.otter_master import SOLUTION_TAG
-from grader.staff.package.answers import says_something
 
 _DROPPED_LINE = re.compile(r"^.*# ?(SOLUTION NO PROMPT|BEGIN PROMPT|END PROMPT|SEED) *$\n?", re.M)
 _SOLUTION_LINE = re.compile(r"^([ \t]*)([\w., \[\]'\"]+=(?!=))?.*# ?SOLUTION.*$", re.M)
@@ -21,7 +24,7 @@ def starter_cells(cells: list[Cell], seed: dict[str, object]) -> list[Cell]:
         if "staff" in tags(cell):
             continue
         text = source(cell)
-        if cell["cell_type"] == "code":
+        if is_code(cell):
             text = _with_student_seed(_without_solutions(text), seed)
         elif SOLUTION_TAG in tags(cell) and "otter_include" not in tags(cell):
             text = YOUR_ANSWER
@@ -34,7 +37,7 @@ def starter_cells(cells: list[Cell], seed: dict[str, object]) -> list[Cell]:
 
 def is_given_away(solution: list[Cell]) -> bool:
     """Whether a question's solution cells have code, and no mark takes anything out of them."""
-    code = [cell for cell in solution if cell["cell_type"] == "code" and "keep" not in tags(cell)]
+    code = [cell for cell in solution if is_code(cell) and "keep" not in tags(cell)]
     texts = {source(cell).strip() for cell in starter_cells(solution, {})}
     is_whole = all(source(cell).strip() in texts for cell in solution)
     return is_whole and any(says_something(source(cell)) for cell in code)

@@ -8,8 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from grader.model.errors import Mistake
-from grader.staff.draft.converting.notebooks import names_in, needed_statements
-from grader.staff.syntax import bound_names, parsed
+from grader.staff.syntax import bound_names, needed_statements, parsed, variable_names
 
 _CASE_SETTINGS = ("name", "points", "hidden", "success_message", "failure_message")
 
@@ -119,7 +118,7 @@ def _question_of_functions(label: str, tree: ast.Module) -> Question:
         given = dict(zip(_CASE_SETTINGS, call.args, strict=False))
         given |= {str(keyword.arg): keyword.value for keyword in call.keywords}
         parameters = {argument.arg for argument in function.args.args}
-        needed = needed_statements(names_in(function) - parameters, shared)
+        needed = needed_statements(variable_names(function) - parameters, shared)
         code = ast.unparse(ast.Module([*needed, function], []))
         values = {key: ast.literal_eval(value) for key, value in given.items()}
         cases.append(Case.of(code, values, is_hidden=False))

@@ -29,7 +29,7 @@ from grader.staff.draft.observation.variations import (
     differs,
 )
 from grader.staff.draft.solution import Solution
-from grader.staff.syntax import parsed
+from grader.staff.syntax import nodes_in, parsed
 from grader.wire.inputs import InputDecoder
 
 _SECONDS = 300
@@ -102,20 +102,20 @@ def observe(source: Solution) -> Observations:
         variations.append(MARGIN)
     with ThreadPoolExecutor(os.cpu_count()) as threads:
         records = list(threads.map(lambda name: _record(source, name), variations))
-    trees = list(parsed(source.beside_tests).values())
+    nodes = nodes_in(parsed(source.beside_tests).values())
     return Observations(
         calls,
         free={name: record["free"] for name, record in zip(variations, records, strict=True)},
         tried={label: count for record in records for label, count in record["tried"].items()},
-        literals=_literals(trees),
-        discarded=_discarded(trees, source),
+        literals=_literals(nodes),
+        discarded=_discarded(nodes, source),
         is_approximate=bool(re.search(rb"approx|AlmostEqual|isclose|allclose", text)),
         margins={label: each for record in records for label, each in record["margins"].items()},
     )
 
 
 def _effective_variations(calls: dict[str, list[Call]]) -> list[str]:
-    """Those that change some result."""
+    """The variations that change a result of at least one call."""
     made = [call for own in calls.values() for call in own]
     variations = {
         name
@@ -134,18 +134,17 @@ def _effective_variations(calls: dict[str, list[Call]]) -> list[str]:
     return sorted(variations)
 
 
-def _literals(trees: list[ast.Module]) -> list[Any]:
+def _literals(nodes: list[ast.AST]) -> list[Any]:
     values = []
-    for node in (node for tree in trees for node in ast.walk(tree)):
+    for node in nodes:
         if isinstance(node, ast.List | ast.Tuple | ast.Set | ast.Dict):
             with contextlib.suppress(ValueError, TypeError):
                 values.append(ast.literal_eval(node))
     return values
 
 
-def _discarded(trees: list[ast.Module], source: Solution) -> set[str]:
+def _discarded(nodes: list[ast.AST], source: Solution) -> set[str]:
     """The names that the tests call as a statement, and use in no other way."""
-    nodes = [node for tree in trees for node in ast.walk(tree)]
     calls = [node.value for node in nodes if isinstance(node, ast.Expr)]
     called = {call.func for call in calls if isinstance(call, ast.Call)}
     names = {node: getattr(node, "id", "") or getattr(node, "attr", "") for node in nodes}

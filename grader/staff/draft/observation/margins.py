@@ -11,24 +11,22 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
+from grader.staff.plain_data import map_parts
+
 MARGIN = "margin"
 """The variation in which each number in a result is watched."""
 
 Note = Callable[[float], None]
-"""Hears the largest error that a comparison allows."""
+"""Is called with the largest error that a comparison allows."""
 
 _ROUGH_COMPARISONS = ("assertAlmostEqual", "__eq__")  # the second is that of `pytest.approx`
 _isclose = math.isclose
 
 
 def watched(result: Any, note: Callable[[float, float], None]) -> Any:
-    """A copy of the result. `note` hears each of its numbers with an error that is allowed it."""
-    if type(result) in (list, tuple):
-        return type(result)(watched(part, note) for part in result)
-    if type(result) is dict:
-        return {key: watched(part, note) for key, part in result.items()}
+    """A copy of the result that calls `note(number, allowed_error)` when a test compares it."""
     if type(result) is not int and not isinstance(result, float):
-        return result
+        return map_parts(lambda part: watched(part, note), result)
     number = _Int(result) if type(result) is int else _Float(result)
     number.note = lambda error: note(result, error)
     return number

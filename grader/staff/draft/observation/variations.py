@@ -8,6 +8,8 @@ from functools import partial
 from itertools import chain, islice
 from typing import Any
 
+from grader.staff.plain_data import map_parts
+
 ANY_ERROR = "any error"
 """The variation in which every exception is a plain `Exception`."""
 UNEQUAL = "unequal"
@@ -51,9 +53,7 @@ def _in_parts(vary: Callable[[Any], Any], result: Any) -> Any:
     def varied(part: Any) -> Any:
         return vary(part) if type(part) in (list, tuple, set) else _in_parts(vary, part)
 
-    if type(result) is dict:
-        return {key: varied(part) for key, part in result.items()}
-    return type(result)(map(varied, result)) if type(result) in (list, tuple) else result
+    return map_parts(varied, result)
 
 
 VARIATIONS: dict[str, Callable[[Any], Any]] = {
@@ -85,7 +85,7 @@ def differs(result: Any, varied: Any) -> bool:
 
 
 def unequal(result: Any, is_of_test: Callable[[], bool], note: Callable[[int], None]) -> Any:
-    """A copy that the test finds equal to nothing. `note` hears how many values it has tried."""
+    """A copy that the test finds equal to nothing. `note` gets the number of values tried."""
     kind: Any = type(result)
     if kind not in UNEQUAL_TYPES:
         return result

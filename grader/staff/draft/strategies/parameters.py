@@ -20,6 +20,7 @@ from grader.staff.draft.strategies.values import (
     integer_bounds,
     strategy_for,
 )
+from grader.staff.plain_data import leaves
 
 _SLOW_SECONDS = 0.01
 _COLLECTIONS = (list, tuple, str, set, frozenset, dict)
@@ -125,12 +126,8 @@ def _rank(values: list[Any]) -> int:
     return 0 if all(type(value) in _COLLECTIONS for value in values) else 2
 
 
-def _words_in(value: Any) -> Iterator[str]:
-    if type(value) is str:
-        yield value
-    elif type(value) in _COLLECTIONS:
-        for part in (*value, *value.values()) if type(value) is dict else value:
-            yield from _words_in(part)
+def _words_in(value: Any) -> list[str]:
+    return [leaf for leaf in leaves(value) if type(leaf) is str]
 
 
 def _related(name: str, earlier: list[str], rows: list[Row], context: Context) -> str:

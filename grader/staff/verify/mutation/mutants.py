@@ -12,9 +12,9 @@ from dataclasses import dataclass
 
 from grader.model.records import Files
 from grader.runtime.suite import Suite
+from grader.staff.syntax import Definition, is_exception_class
 from grader.staff.verify.mutation import mutations
 from grader.staff.verify.statements import (
-    SCOPES,
     Location,
     ReferenceFile,
     Statement,
@@ -71,11 +71,11 @@ def _of_source(source: ReferenceFile) -> Iterator[Mutant]:
     errors = tuple(
         f"{statement.scope}.{statement.node.name}."
         for statement in source.statements
-        if isinstance(statement.node, ast.ClassDef) and _is_error(statement.node)
+        if isinstance(statement.node, ast.ClassDef) and is_exception_class(statement.node)
     )
     occurrences: Counter[tuple[str, str]] = Counter()
     for statement in source.statements:
-        is_nested = bool(statement.parent and not isinstance(nodes[statement.parent], SCOPES))
+        is_nested = bool(statement.parent and not isinstance(nodes[statement.parent], Definition))
         has_messages = isinstance(statement.node, ast.Raise) or statement.scope.startswith(errors)
         made = set()
         for target, variant in _of_statement(statement, is_nested, has_messages):
@@ -120,7 +120,7 @@ def _of_statement(
 
 
 def _expressions(node: ast.AST) -> Iterator[tuple[str, ast.expr]]:
-    """The outermost ones, without those of the statements under this one."""
+    """A statement's outermost expressions, without those of the statements nested in it."""
     for field, _, child in _children(node):
         if isinstance(child, ast.expr):
             yield field, child
@@ -163,10 +163,6 @@ def _is_text(node: ast.AST) -> bool:
         case ast.Call(func=ast.Attribute(value=owner)):
             return _is_text(owner)
     return False
-
-
-def _is_error(node: ast.ClassDef) -> bool:
-    return any(ast.unparse(base).endswith(("Error", "Exception")) for base in node.bases)
 
 
 def _is_declaration(node: ast.stmt) -> bool:
