@@ -4,20 +4,14 @@ from __future__ import annotations
 
 import argparse
 import contextlib
-from pathlib import Path
 
 from grader.cli import options
-from grader.model.files import write_whole
 from grader.staff.spec.places import SPEC, folder_of
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declares the command's arguments."""
-    options.add_assignment(parser, or_zip=True)
-    parser.add_argument(
-        "submission", metavar="SUBMISSION", type=options.existing_path, help="a file, folder or zip"
-    )
-    parser.add_argument("-o", "--output", metavar="FILE", type=Path, help="write Gradescope's JSON")
+    options.add_submission(parser)
     parser.add_argument(
         "--no-shrink", action="store_true", help="don't search for smaller failing inputs"
     )
@@ -40,8 +34,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.output:
         from grader.runtime.reports import gradescope
 
-        arguments.output.parent.mkdir(parents=True, exist_ok=True)
-        write_whole(arguments.output, gradescope.results_json(result))
+        options.write_output(arguments.output, gradescope.results_json(result))
     print(terminal.report(result))
     return 3 if result.fault else 0
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
+from grader.cli import options
 from grader.model.errors import Mistake
-from grader.model.files import write_whole
 from grader.model.results import points_text, total
 from grader.staff.build import built
 from grader.staff.package.autograder import autograder_zip, deadline, python_version
@@ -36,7 +36,7 @@ def run(arguments: argparse.Namespace) -> int:
     """Writes the zip or the Dockerfile, and says what to set on Gradescope."""
     if arguments.dockerfile:
         if arguments.output:
-            _write(arguments.output, template("Dockerfile").encode())
+            options.write_output(arguments.output, template("Dockerfile").encode())
         else:
             print(template("Dockerfile"), end="")
         return 0
@@ -49,7 +49,7 @@ def run(arguments: argparse.Namespace) -> int:
             "Lower `limits.total_seconds`.",
         )
     output = arguments.output or Path("autograder.zip")
-    _write(output, autograder_zip(suite))
+    options.write_output(output, autograder_zip(suite))
     unscored = [
         test
         for check in suite.checks
@@ -64,10 +64,3 @@ def run(arguments: argparse.Namespace) -> int:
     if megabytes > _DEFAULT_MB:
         print(f"Raise its memory to {megabytes} MB or more.")
     return 0
-
-
-def _write(path: Path, data: bytes) -> None:
-    if path.is_dir():
-        raise Mistake(f"{path} is a folder.", "Give a file's name after -o.")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    write_whole(path, data)

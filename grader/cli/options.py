@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from grader.model.errors import Mistake
+from grader.model.files import write_whole
 
 if TYPE_CHECKING:
     from grader.staff.spec.course import Assignment
@@ -18,6 +19,23 @@ def add_assignment(parser: argparse.ArgumentParser, *, or_zip: bool = False) -> 
     if or_zip:
         text += ", or autograder.zip"
     parser.add_argument("assignment", metavar="ASSIGNMENT", help=text)
+
+
+def add_submission(parser: argparse.ArgumentParser) -> None:
+    """Adds the arguments of a command that grades one submission."""
+    add_assignment(parser, or_zip=True)
+    parser.add_argument(
+        "submission", metavar="SUBMISSION", type=existing_path, help="a file, folder or zip"
+    )
+    parser.add_argument("-o", "--output", metavar="FILE", type=Path, help="write Gradescope's JSON")
+
+
+def write_output(path: Path, data: bytes) -> None:
+    """Writes the file that `-o` names, and makes its folder if need be."""
+    if path.is_dir():
+        raise Mistake(f"{path} is a folder.", "Give a file's name after -o.")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_whole(path, data)
 
 
 def add_assignments(parser: argparse.ArgumentParser) -> None:

@@ -7,7 +7,6 @@ import json
 from pathlib import Path
 
 from grader.cli import options
-from grader.model.files import write_whole
 from grader.runtime.submission import is_reference, read_submission
 from grader.staff.build import load_suite
 from grader.staff.build.sandboxes import grading_method
@@ -17,11 +16,7 @@ from grader.staff.package.rehearsal import made_up_metadata, rehearse, student_v
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declares the command's arguments."""
-    options.add_assignment(parser, or_zip=True)
-    parser.add_argument(
-        "submission", metavar="SUBMISSION", type=options.existing_path, help="a file, folder or zip"
-    )
-    parser.add_argument("-o", "--output", metavar="FILE", type=Path, help="write Gradescope's JSON")
+    options.add_submission(parser)
     when = parser.add_mutually_exclusive_group()
     when.add_argument(
         "--late", metavar="HOURS", type=_hours, default=0, help="hand in this long after it is due"
@@ -45,8 +40,7 @@ def run(arguments: argparse.Namespace) -> int:
     )
     written = rehearse(autograder, arguments.submission, metadata, unconfined)
     if arguments.output:
-        arguments.output.parent.mkdir(parents=True, exist_ok=True)
-        write_whole(arguments.output, written)
+        options.write_output(arguments.output, written)
     results = json.loads(written)
     print(f"\n{student_views(results)}")
     return 3 if results["extra_data"].get("fault") else 0

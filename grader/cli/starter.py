@@ -6,7 +6,7 @@ import argparse
 
 from grader.cli import options
 from grader.staff.build import built
-from grader.staff.build.starter.stored import set_aside, write_starter
+from grader.staff.build.starter.stored import set_aside, stray_code, write_starter
 from grader.staff.package.kit import Kit
 
 
@@ -33,7 +33,6 @@ def run(arguments: argparse.Namespace) -> int:
             print(f"Set aside in {folder}: {', '.join(copies)}")
         files = write_starter(assignment, suite)
         print(f"Wrote {folder}: {', '.join(files)}")
-        present = (path.relative_to(folder).as_posix() for path in folder.rglob("*.py"))
-        if stale := sorted(set(present) - files.keys()):
+        if stale := stray_code(assignment, suite):
             print(f"  Not part of the starter, and left alone: {', '.join(stale)}")
     return 0

@@ -27,7 +27,7 @@ def load_suite(argument: str) -> Suite:
 def built(assignment: Assignment, *, runs_here: bool = True) -> Suite:
     """The assignment's suite, from the cache if it is there.
 
-    One that `runs_here` needs the spec's `packages`. Gradescope installs them for itself.
+    With `runs_here`, the spec's `packages` must be installed. Gradescope installs its own.
     """
     if cached := recall(_key_of(assignment)):
         suite = Suite.loads(cached)
@@ -35,7 +35,7 @@ def built(assignment: Assignment, *, runs_here: bool = True) -> Suite:
             require_packages(suite.settings.packages)
         return suite
     with contextlib.closing(open_sandbox(best_method())) as sandbox:
-        sandbox.warm_up()  # it starts on another core while these are imported
+        sandbox.warm_up()  # the sandbox starts on another core during the imports below
         from grader.staff.build.builder import build
         from grader.staff.spec.reading import Spec
 
@@ -50,7 +50,7 @@ def built(assignment: Assignment, *, runs_here: bool = True) -> Suite:
 def suite_built_elsewhere(data: bytes, source: str = "The suite") -> Suite:
     """Loads a stored suite, and refuses it unless its reference passes on this machine.
 
-    Its expected values came from another Python and other packages, perhaps in other versions.
+    The suite's expected values may come from other versions of Python and of its packages.
     """
     try:
         suite = Suite.loads(data)

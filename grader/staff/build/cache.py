@@ -1,4 +1,4 @@
-"""The key of what the cache holds of a suite. It serves only the setting that it was made in."""
+"""Keys for cached suites. A key changes with the grader, Python or an installed package."""
 
 from __future__ import annotations
 

@@ -80,7 +80,7 @@ def checked_names(suite: Suite) -> set[str]:
 
 
 def variable_scripts(reference: Files, suite: Suite) -> list[str]:
-    """The submitted files whose answers are variables, other than a few constants."""
+    """The submitted files whose answers are variables, not functions with a few constants."""
     asked, scripts = asked_names(suite), []
     submitted = {name: data for name, data in reference.items() if name in suite.settings.submit}
     for file, tree in parsed(submitted).items():

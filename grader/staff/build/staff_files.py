@@ -15,7 +15,7 @@ from grader.staff.shipped_code import students_lack
 from grader.staff.spec.course import Assignment
 from grader.staff.syntax import imports, parsed
 
-# The files that students get, and what of the grader's own each may import.
+# The staff files that students get, and which of the grader's modules each may import.
 _MAY_IMPORT = {"public.py": ("grader.grid",), "drivers.py": ("grader",)}
 
 
@@ -42,7 +42,7 @@ def require_usable_staff_files(assignment: Assignment, suite: Suite) -> None:
 
 
 def _is_available(module: str, file: str, suite: Suite) -> bool:
-    """Whether a student's machine has the module where that file of the staff's runs."""
+    """Whether that staff file can import the module on a student's machine."""
     if file == "drivers.py":
         beside = set(suite.submitted_modules)
     else:

@@ -1,4 +1,4 @@
-"""Tells what staff have given to draft from, and drafts from it."""
+"""The entry point of `new --from`: reads staff's files, then converts or drafts from them."""
 
 from __future__ import annotations
 
@@ -77,7 +77,7 @@ def _readable(files: Files) -> Files:
 
 
 def _apart(files: Files, path: Path, other: Path) -> Files:
-    """The files that were read at `path`, less those of `other`, which may lie among them."""
+    """The files that were read at `path`, without any that lie under `other`."""
     path, other = path.resolve(), other.resolve()
     folder = path if path.is_dir() else path.parent
     if other in (folder, *folder.parents):
@@ -86,7 +86,7 @@ def _apart(files: Files, path: Path, other: Path) -> Files:
 
 
 def _beside(notebook: Path) -> Files:
-    """otter-grader's files beside a notebook, and those that it or they mention."""
+    """otter-grader's files beside a notebook, and each file that a file read so far mentions."""
     waiting = {
         entry.name.removesuffix(".py"): entry
         for entry in notebook.parent.iterdir()
@@ -112,7 +112,7 @@ def _beside(notebook: Path) -> Files:
 def _shared_configs(folder: Path, files: Files) -> Files:
     """The files that notebooks name as otter-grader's `config_file`, which may lie further up.
 
-    So may the settings of an nbgrader course, of which the nearest count.
+    Also the settings files of an nbgrader course, from all the folders above.
     """
     paths = {
         normpath(join(dirname(name), found.decode()))

@@ -104,9 +104,9 @@ def _is_in_order(value: Any) -> bool:
 
 
 def unseen_forms(calls: list[Call]) -> Iterator[str]:
-    """Conditions on a result, `expected`, that none in the tests meets.
+    """Conditions on a result, `expected`, that no result in the tests meets.
 
-    What the solution gives there has no evidence behind it, and the handout may not say.
+    No test confirms such a result, and the handout may leave it open.
     """
     results = _results(calls)
     kinds = set(map(type, results))

@@ -63,7 +63,7 @@ def reworded_script(path: str, source: Solution) -> Rival:
 
 
 def _by_numbers(check: Check, rivals: list[Rival]) -> Check | None:
-    """Only the numbers count if the tests pass with other words. Nothing makes up for the rest."""
+    """The check with `match: numbers` if all rivals only reword the output, or else None."""
     if any(rival.function != _REWORDED for rival in rivals):
         return None
     remark = "The tests also pass with other words."

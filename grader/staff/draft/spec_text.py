@@ -57,11 +57,11 @@ class Check:
     keys: dict[str, Value]
     given: list[Given] = field(default_factory=list)
     remark: str = ""
-    doubt: Callable[[Any], str] | None = None  # why, once prepared, it is not to be trusted
-    narrowed: Callable[[Any], Check | None] | None = None  # what may then take its place
-    yielding: Callable[[Check, list[Rival]], Check | None] | None = None  # so that they pass
-    fallback: Check | None = None  # takes its place if building refuses it
-    is_essential: bool = False  # without a fallback, its refusal ends the drafting
+    doubt: Callable[[Any], str] | None = None  # gets the built check; says why it is unsafe
+    narrowed: Callable[[Any], Check | None] | None = None  # makes a safer check after a doubt
+    yielding: Callable[[Check, list[Rival]], Check | None] | None = None  # one that rivals pass
+    fallback: Check | None = None  # replaces this check if building refuses it
+    is_essential: bool = False  # if building refuses it and there is no fallback, drafting ends
 
 
 def as_value(data: object) -> Value:

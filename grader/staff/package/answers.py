@@ -179,7 +179,11 @@ def _code_of(check: Check) -> list[str]:
 
 
 def _hidden_tests(suite: Suite, given: str) -> Iterator[Answer]:
-    """A check may repeat a visible check or a docstring and, unless it is `hidden`, the handout."""
+    """The code of the tests that students must not see.
+
+    A test is no secret if a visible check or a docstring has the same code. Unless the test is
+    `hidden`, the same goes for the handout.
+    """
     with_handout = f"{given}\n{suite.staff.get('README.md', b'').decode(errors='replace')}"
     for check in suite.checks:
         shown = given if check.visibility == "hidden" else with_handout

@@ -1,4 +1,4 @@
-"""The students' kit. It is put together from what they may see, never by cutting from the whole."""
+"""The students' kit: the handout, the starter, the provided files and the visible checks."""
 
 from __future__ import annotations
 
@@ -144,7 +144,7 @@ def _words(checks: list[Check], files: Files) -> set[str]:
 
 
 def _handout_name(suite: Suite) -> str:
-    """Where a README is to be handed in, the handout must not pass for the student's."""
+    """README.md, or HANDOUT.md if students have a README of their own."""
     taken = (*suite.settings.submit, *suite.settings.optional, *suite.provided, *suite.starter)
     return "HANDOUT.md" if any(Path(n).stem.lower() == "readme" for n in taken) else _HANDOUT
 
@@ -158,7 +158,7 @@ def _handout_files(suite: Suite, name: str) -> Files:
 
 
 def _untouched_files(folder: Path) -> list[str]:
-    """Those of an earlier kit that are still as they were made."""
+    """The files of an earlier kit in this folder that nobody has changed."""
     with contextlib.suppress(OSError, KeyError, ValueError, TypeError, zipfile.BadZipFile):
         return [CHECKER] + [
             name

@@ -14,9 +14,9 @@ from grader.runtime.suite import Suite
 
 
 def public_files(suite: Suite, checks: list[Check]) -> list[str]:
-    """The modules that `public.py` imports, and what it opens while the checks judge the reference.
+    """The modules that `public.py` imports, and the files it opens while these checks run.
 
-    A file that only a hidden check has it open stays out.
+    A file that is opened only for a hidden check stays out of the kit.
     """
     if "public.py" not in suite.staff:
         return []
@@ -50,6 +50,6 @@ def _opened_by(checks: list[Check], suite: Suite) -> set[str]:
 
 
 def _is_running(file: str) -> bool:
-    """Whether code of that file has led to this call."""
+    """Whether code from that file is on the call stack."""
     frames = traceback.walk_stack(sys._getframe())
     return any(frame.f_code.co_filename == file for frame, _ in frames)

@@ -14,5 +14,5 @@ def places_for(argument: str) -> tuple[Path, Path]:
 
 
 def folder_of(argument: str) -> Path | None:
-    """The first of those that has a spec."""
+    """The first of the possible folders that has a spec."""
     return next((place for place in places_for(argument) if (place / SPEC).is_file()), None)

@@ -17,7 +17,7 @@ from grader.staff.spec.course import Assignment
 
 def with_checked_paths(settings: Settings, assignment: Assignment) -> Settings:
     """The settings with each path checked against the reference, and a slash after a folder."""
-    files, folder = assignment.reference, assignment.course / "reference" / assignment.name
+    files, folder = assignment.reference, assignment.reference_folder
     paths: dict[str, Any] = {}
     seen: set[str] = set()
     for group in ("submit", "optional", "provided"):

@@ -1,4 +1,4 @@
-"""Words why a file is not YAML, by the slips that are common in a spec."""
+"""Explains a YAML syntax error, with advice for the mistakes that are common in a spec."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ def explain_syntax_error(error: yaml.YAMLError, text: str) -> tuple[int, str, st
     """The number of the line to blame, the cause and the fix."""
     lines = [*text.splitlines(), ""]
     index = min(_line_index(error, text), len(lines) - 1)
-    for near in (index, max(0, index - 1)):  # a key with one may only trip the next line
+    for near in (index, max(0, index - 1)):  # the parser may report the line after it
         if re.match(r"[ -]*(\w+:)?\xa0", lines[near]):
             return near + 1, NO_BREAK_SPACE, "Use a plain one."
     return index + 1, *_cause_and_fix(error, lines[index], text)

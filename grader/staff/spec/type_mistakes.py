@@ -1,4 +1,4 @@
-"""Words what Pydantic finds wrong with a YAML file's values."""
+"""Turns Pydantic's errors about a YAML file's values into a Mistake that staff can act on."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ _WANTED = {
 
 
 def explain_invalid(kind: type, content: Any, invalid: pydantic.ValidationError) -> Mistake:
-    """The most telling of the reasons why `content` is no instance of the dataclass `kind`."""
+    """The most useful of the reasons why `content` is no instance of the dataclass `kind`."""
     unknown = "unexpected_keyword_argument"
     found = [(error, _real_key(content, error["loc"][1:])) for error in invalid.errors()]
     # A misspelt key explains a missing one, and of a union's branches the deepest came closest.
@@ -54,7 +54,7 @@ def _wanted(message: str) -> str:
 
 
 def _real_key(content: Any, location: Key) -> Key:
-    """Without the names that Pydantic gives to the branches of a union."""
+    """An error's location, without the names that Pydantic gives to the branches of a union."""
     key = []
     for part in location:
         if (isinstance(content, dict) and part in content) or (

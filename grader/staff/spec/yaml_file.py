@@ -169,7 +169,7 @@ class YamlFile:
 
 @functools.cache
 def _adapter(kind: Any) -> pydantic.TypeAdapter[Any]:
-    """Of a list, since an adapter takes no settings for a dataclass itself."""
+    """An adapter for a list of `kind`, since Pydantic takes no config for a bare dataclass."""
     return pydantic.TypeAdapter(list[kind], config=CONFIG)
 
 

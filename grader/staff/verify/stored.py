@@ -1,4 +1,4 @@
-"""Whether the files that are made from the spec and the reference are still true to them."""
+"""Checks that the lock, the starter and the kit still match the spec and the reference."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from pathlib import Path
 from grader.model.errors import Mistake
 from grader.runtime.suite import Suite
 from grader.staff.build.inputs.lock import Lock
-from grader.staff.build.starter.stored import differing_files, require_no_staff_work
+from grader.staff.build.starter.stored import differing_files, require_no_staff_work, stray_code
 from grader.staff.package.kit import Kit
 from grader.staff.spec.course import Assignment
 from grader.staff.verify.findings import Claim, Finding
@@ -47,8 +47,7 @@ def starter_claim(assignment: Assignment, suite: Suite) -> Claim:
     if stale and not findings:
         summary = f"{folder} is not what the reference gives: {', '.join(stale)}."
         findings.append(Finding(summary, fix=f"Run `{command('starter', assignment)}`."))
-    present = {path.relative_to(folder).as_posix() for path in folder.rglob("*.py")}
-    if extra := sorted(present - files.keys()):
+    if extra := stray_code(assignment, suite):
         fix = "Delete it, or list it under `provided`. For your own starter, say `starter: own`."
         summary = f"{folder} has code that is no part of the starter: {', '.join(extra)}."
         findings.append(Finding(summary, fix=fix))

@@ -30,7 +30,7 @@ from grader.wire.encode import Unsendable
 _TRIES_FOR_EACH = 8
 
 Held = tuple[str, set[str]]
-"""An input, and those of its names that keep their values while the others are drawn."""
+"""An input, and the `given` names that keep its values while the other names are drawn."""
 
 
 class StopSearch(BaseException):
@@ -43,7 +43,10 @@ def size(case: str) -> tuple[int, str]:
 
 
 def draw_values(check: Generated, suite: Suite, salt: object, count: int) -> list[str]:
-    """Distinct inputs, smallest first. Another `salt` gives others. No StaffCode may be open."""
+    """Distinct inputs, smallest first. Change `salt` for a different sample.
+
+    Close any StaffCode first, because this imports helpers.py again.
+    """
     whole = Window(None)
     wide = distinct(check, suite, whole, salt, count, {})
     if not wide:
@@ -68,7 +71,7 @@ def nothing_drawn() -> Mistake:
 
 
 def narrow_windows(suite: Suite) -> list[Window]:
-    """The windows under which values are drawn, besides the whole of their strategies."""
+    """The narrow ranges from which values are drawn, besides the strategies' full ranges."""
     windows = [Window(1), Window(2, at_top=True), Window(4), Window(WIDEST_REACH)]
     if marks := thresholds(parsed(suite.reference | suite.provided).values()):
         windows.insert(1, Window(3, thresholds=marks))
@@ -82,7 +85,7 @@ def written_values(check: Generated, suite: Suite) -> list[str]:
         for index, written in enumerate(check.also):
             values: dict[str, Any] = {}
             for name in check.given:
-                with _blamed("also", index, name):
+                with _mistakes_at("also", index, name):
                     scope = _scope(written[name], suite, staff) | values
                     values[name] = eval(compiled(written[name]), scope)
             cases.append(encoded(list(values.values()), suite))
@@ -162,7 +165,7 @@ def distinct(
 def _strategy(check: Generated, suite: Suite, staff: StaffCode, held: Held | None) -> Any:
     makers: dict[str, Callable[[dict[str, Any]], Any]] = {}
     for name, text in check.given.items():
-        with _blamed("given", name):
+        with _mistakes_at("given", name):
             makers[name] = _maker(text, _scope(text, suite, staff, list(makers)), list(makers))
     for name, value in zip(check.given, staff.inputs(held[0]), strict=True) if held else ():
         if held and name in held[1]:
@@ -172,7 +175,7 @@ def _strategy(check: Generated, suite: Suite, staff: StaffCode, held: Held | Non
     def inputs(draw_value: st.DrawFn) -> list[Any]:
         values: dict[str, Any] = {}
         for name, make in makers.items():
-            with _aborting(), _blamed("given", name):
+            with _aborting(), _mistakes_at("given", name):
                 values[name] = draw_value(make(values))
         return list(values.values())
 
@@ -244,7 +247,8 @@ def _aborting() -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def _blamed(*key: str | int) -> Iterator[None]:
+def _mistakes_at(*key: str | int) -> Iterator[None]:
+    """Reports any error in the block as a Mistake at this key of the check."""
     try:
         yield
     except Mistake as mistake:

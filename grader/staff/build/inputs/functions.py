@@ -163,7 +163,7 @@ def _lambdas_in(source: str | bytes) -> dict[object, ast.Lambda]:
     by_line = {}
     for line, node in enumerate(ast.walk(tree), len(source) + 2):
         if isinstance(node, ast.Lambda | ast.FunctionDef) and (short := _as_lambda(node)):
-            # A line of its own lets its code say which node it came from.
+            # A unique line number shows which node a compiled function came from.
             node.lineno, node.end_lineno, by_line[line] = line, line + 1, short
     codes = _codes_in(compile(tree, "<source>", "exec", dont_inherit=True))
     return {_signature(c): by_line[c.co_firstlineno] for c in codes if c.co_firstlineno in by_line}
@@ -190,7 +190,7 @@ def _codes_in(code: CodeType) -> Iterator[CodeType]:
 
 
 def _signature(code: CodeType) -> object:
-    """What a function does, wherever it stands."""
+    """A key that is equal for functions with the same code, whatever their file and line."""
     constants = tuple(_signature(c) if isinstance(c, CodeType) else repr(c) for c in code.co_consts)
     names = code.co_name, code.co_names, code.co_varnames, code.co_freevars
     return code.co_code, constants, names, code.co_argcount, code.co_flags

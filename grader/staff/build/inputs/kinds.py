@@ -10,7 +10,10 @@ from grader.staff.build.inputs.series import draw_series, written_series
 
 
 def draw(check: Generated, suite: Suite, salt: object = "", count: int | None = None) -> list[str]:
-    """Distinct inputs, smallest first. Another `salt` gives others. No StaffCode may be open."""
+    """Distinct inputs, smallest first. Change `salt` for a different sample.
+
+    Close any StaffCode first, because this imports helpers.py again.
+    """
     if isinstance(check, ObjectKeys):
         return draw_series(check, suite, salt, count or check.cases)
     return draw_values(check, suite, salt, count or check.cases)

@@ -21,7 +21,7 @@ from grader.staff.build.inputs.functions import functions
 from grader.staff.syntax import nodes_in
 
 _integers, _floats, _text = st.integers, st.floats, st.text
-# These have no neighbours to speak of, so an input takes a few of their values and repeats those.
+# These types have no useful narrow range, so an input draws a few values and repeats them.
 _POOLED = {
     name: functools.cache(getattr(st, name))
     for name in ("binary", "dates", "datetimes", "decimals", "fractions", "timedeltas", "times")
@@ -33,7 +33,10 @@ WIDEST_REACH = 9
 
 @dataclass
 class Window:
-    """`reach` values each way from 0, or from the nearest bound. None narrows nothing."""
+    """A narrow range: `reach` values each way from 0, or from the strategy's nearest bound.
+
+    With a `reach` of None, strategies keep their full range.
+    """
 
     reach: int | None
     at_top: bool = False  # from the upper bound instead, where there is one
@@ -43,7 +46,7 @@ class Window:
 
     @contextlib.contextmanager
     def applied(self) -> Iterator[None]:
-        """Narrows the strategies meanwhile, by their public names so that helpers.py follows."""
+        """Patches `hypothesis.strategies` for the block, so helpers.py gets narrow ones too."""
         names: dict[str, Any] = {
             "integers": self.integers,
             "floats": self.floats,

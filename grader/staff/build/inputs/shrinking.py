@@ -53,7 +53,7 @@ def can_shrink(outcome: Outcome, suite: Suite) -> bool:
 
 
 def shrink(outcome: Outcome, submission: Submission, grader: Grader, seconds: float) -> Outcome:
-    """The outcome, which `can_shrink`, with the smallest like failure found in the time."""
+    """The outcome with the smallest similar failure found in time. Ask `can_shrink` first."""
     from hypothesis.errors import HypothesisException
 
     from grader.staff.build.inputs.drawing import StopSearch, search, size

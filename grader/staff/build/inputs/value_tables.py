@@ -30,7 +30,10 @@ _SERIES_FOR_EACH_OBJECT = 10
 
 @dataclass(frozen=True)
 class ValueTable:
-    """Rows that were drawn under one window, of which any may serve a step on any one's object."""
+    """Drawn values for the `given` names, a row for each draw.
+
+    Any row may be used for a step on an object that was made from any row of the same table.
+    """
 
     rows: list[Row]
     step_names: list[str]
@@ -44,8 +47,8 @@ class ValueTable:
     def sample(self, count: int, chance: random.Random) -> tuple[Row, list[Row]]:
         """A row for making an object, and that many for its steps, in the order of their values.
 
-        In those, names with the same strategy have the same value. So what one step has put in,
-        another asks for, whatever it calls it.
+        In the steps' rows, names with the same strategy have the same value. So one step asks
+        for a value that another step has put in, even under another name.
         """
         groups = list(self._by_first_name.values())
         chosen = chance.sample(groups, min(count, len(groups)))
@@ -55,7 +58,7 @@ class ValueTable:
         return chance.choice(self.rows), sorted(rows, key=self._order)
 
     def varied(self, row: Row, names: list[str], rows: list[Row], chance: random.Random) -> Row:
-        """The row for a step. Those of its names that are free, but the first, take another's."""
+        """The row for a step, in which each independent name after the first gets a new value."""
         free = [name for name in names if any(name in kind for kind in self.kinds)]
         return row | {name: chance.choice(rows)[name] for name in free[1:]}
 
@@ -75,7 +78,7 @@ class ValueTable:
 
 
 def draw_tables(check: ObjectKeys, suite: Suite, salt: object, count: int) -> list[ValueTable]:
-    """Tables from each window, for that many series. No StaffCode may be open."""
+    """Tables from each window, enough for `count` series. Close any StaffCode first."""
     if not check.given:
         return [ValueTable([{}], [], [])]
     needs = {
@@ -83,7 +86,7 @@ def draw_tables(check: ObjectKeys, suite: Suite, salt: object, count: int) -> li
         for index, (name, text) in enumerate(check.given.items())
     }
     lasting = set(check.lasting_names)
-    for name in reversed(check.given):  # and what those were drawn from
+    for name in reversed(check.given):  # a name lasts if a lasting name is drawn from it
         lasting |= needs[name] if name in lasting else set()
     used = dict.fromkeys(name for step in check.step_numbers for name in check.drawn_names[step])
     step_names = [name for name in used if name not in lasting]

@@ -1,6 +1,7 @@
 """The starter: the reference's required signatures, types and docstrings, and nothing else.
 
-It is put together from what may be kept, never by cutting from the whole.
+A starter is assembled from the parts that students may see. It is never made by deleting from the
+reference, so a case that we overlook leaves code out and doesn't leak it.
 """
 
 from __future__ import annotations

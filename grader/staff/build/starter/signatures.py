@@ -1,4 +1,4 @@
-"""Tells a definition's interface from the parts of its header that are solution."""
+"""Separates a definition's interface from the parts of its header that give a solution away."""
 
 from __future__ import annotations
 

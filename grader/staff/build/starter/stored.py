@@ -38,7 +38,7 @@ def starter_of(assignment: Assignment, reference: Files, suite: Suite) -> Files:
 
 
 def differing_files(assignment: Assignment, files: Files) -> list[str]:
-    """Those of the files that the stored starter has with other content."""
+    """The names of the files whose content differs in the stored starter."""
     stored = assignment.stored_starter()
     return [
         name for name in files if name in stored and _digest(stored[name]) != _digest(files[name])
@@ -75,6 +75,13 @@ def files_left_behind(assignment: Assignment, suite: Suite) -> list[str]:
     return sorted(hidden + [name for name in assignment.stored_starter() if name not in shipped])
 
 
+def stray_code(assignment: Assignment, suite: Suite) -> list[str]:
+    """The Python files in the starter's folder that are neither generated nor provided."""
+    folder = assignment.starter_folder
+    present = {path.relative_to(folder).as_posix() for path in folder.rglob("*.py")}
+    return sorted(present - {*suite.starter, *suite.provided})
+
+
 def set_aside(assignment: Assignment, suite: Suite) -> list[str]:
     """Renames the files that writing the starter would change, and returns their new names."""
     kept = []
@@ -107,5 +114,5 @@ def _record(assignment: Assignment) -> dict[str, str]:
 
 
 def _digest(data: bytes) -> str:
-    """The same for a checkout on Windows."""
+    """A digest that ignores the line ends and byte order mark of a checkout on Windows."""
     return hashlib.sha256(data.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")).hexdigest()

@@ -52,7 +52,7 @@ class Call:
     gives: str  # the name of the result's type
     raises: str
     seconds: float
-    constant: str  # one that the tests use by name, whose value went in or came out
+    constant: str  # the name of a constant that the tests use, if its value went in or out
     result: Any
     before: State  # of a method's object
     after: State
@@ -93,7 +93,7 @@ class Observations:
 
 
 def observe(source: Solution) -> Observations:
-    """Runs the tests once as they are, and once for each variation that may tell something."""
+    """Runs the tests once as they are, and once for each variation that changes a result."""
     recorded = _record(source, "")["calls"]
     calls = {name: list(map(_call, made)) for name, made in recorded.items()}
     variations = _effective_variations(calls)

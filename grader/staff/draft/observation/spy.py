@@ -1,7 +1,7 @@
 """A program that runs the staff's tests on their solution, and records the calls that they make.
 
-It reads an order as JSON on standard input, in the folder with the files, and writes the record to
-the file that its argument names.
+Run it in the folder with the files. It reads its settings as JSON on standard input, and writes the
+record to the file that its argument names.
 """
 
 from __future__ import annotations
@@ -48,7 +48,7 @@ Noted = dict[str, Any]
 
 
 class _CallSpy:
-    """Wraps the solution's functions and methods. It is also a plugin, to see which tests fail."""
+    """Wraps the solution's functions and methods. As a pytest plugin, sees which tests fail."""
 
     def __init__(self, variation: str, mentioned: list[str], files: list[str]) -> None:
         self.calls: dict[str, list[Noted]] = {}
@@ -286,7 +286,7 @@ def _type_name(value: Any) -> str:
 
 
 def main() -> None:
-    """Serves the order on standard input."""
+    """Runs the tests with the settings on standard input."""
     order = json.load(sys.stdin)
     sys.path.insert(0, "")
     gradescope_utils.install([])

@@ -1,4 +1,7 @@
-"""Changes to a solution's results. One that the tests accept shows what they leave to students."""
+"""Variations of a solution's results, such as another order.
+
+If the tests still pass with a variation, a drafted check must accept that variation too.
+"""
 
 from __future__ import annotations
 
@@ -67,7 +70,7 @@ VARIATIONS: dict[str, Callable[[Any], Any]] = {
 
 
 def reworded(text: str, kept: str = "") -> str:
-    """The text with other words, but for those that occur in `kept`."""
+    """The text with each word replaced, except the words that occur in `kept`."""
     return _WORD.sub(lambda word: word[0] if word[0] in kept else "other", text)
 
 

@@ -24,7 +24,7 @@ from grader.staff.plain_data import leaves
 
 _SLOW_SECONDS = 0.01
 _COLLECTIONS = (list, tuple, str, set, frozenset, dict)
-# A given name hides the strategy or the builtin of that name from those after it.
+# A `given` name from this set would shadow a strategy or a builtin that later entries use.
 _TAKEN = {
     *("result", "expected", "printed", "after", "error", "it"),
     *("integers", "lists", "tuples", "sets", "text", "floats", "booleans", "just", "none"),
@@ -53,7 +53,10 @@ class Parameters:
 
 
 def draft_parameters(function: Function, calls: list[Call], prefix: str = "") -> Parameters:
-    """From the calls that return quickly, or else from type hints. `prefix` starts each name."""
+    """Drafts from the calls that return quickly, or else from type hints.
+
+    `prefix` is put before each `given` name.
+    """
     for call in calls:
         if call.constant:
             raise Undraftable(f"the tests go by the name `{call.constant}`, whatever its value")
@@ -80,7 +83,7 @@ def _passes_only_data(call: Call) -> bool:
 
 
 def passed_by_position(function: Function, calls: list[Call]) -> int:
-    """How many parameters have a place that students must keep. The others go by their names."""
+    """How many parameters the tests pass by position. The others are passed by name."""
     return max((len(call.arguments) for call in calls), default=len(function.positional))
 
 

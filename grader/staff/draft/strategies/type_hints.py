@@ -1,4 +1,4 @@
-"""Modest values for a type hint, which stand in for the tests' where no test calls a function."""
+"""Sample values for a type hint, for a function that no test calls."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ _ORDERS = [(0,), (1, 0), (2, 2, 0, 3), (3, 1, 0, 1, 2, 3)]  # unsorted, and with
 
 
 def values_for(hint: ast.expr | None) -> list[Any]:
-    """Four values that are positive, not empty and in no order. None for an unknown hint."""
+    """Four values that are positive, not empty and in no order. Empty for an unknown hint."""
     match hint:
         case ast.Constant(str(text)):
             return values_for(ast.parse(text, mode="eval").body)

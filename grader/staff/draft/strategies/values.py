@@ -1,4 +1,4 @@
-"""Turns the values that the tests pass for one parameter into a strategy that draws their like.
+"""Turns the values that the tests pass for one parameter into a strategy for similar values.
 
 An input outside the handout's domain would fail right code. So a strategy keeps all that the values
 have in common, and stays within their range.
@@ -18,7 +18,7 @@ from typing import Any
 from grader.staff.draft.strategies.texts import text_strategy
 
 _WIDEST_RANGE = 200  # right code may take time in proportion to a number, or to its square
-_LARGE = 1000  # numbers that are all as large, such as years, are no count of work to do
+_LARGE = 1000  # numbers that are all this large, such as years, don't set the amount of work
 _LONGEST = 12
 _FEW_WORDS = 5  # within a collection, so that equal ones are common
 _MOST_PLACES = 4
@@ -36,7 +36,7 @@ RELATIONS = {
 
 
 class Undraftable(Exception):
-    """No strategy can be trusted. The message completes "It was not drafted, since ..."."""
+    """No safe check can be drafted. The message completes "It was not drafted, since ..."."""
 
 
 @dataclass

@@ -61,7 +61,10 @@ class _Functions:
         return self._reference_constant(_MANY_TRIES if is_loose else _FEW_TRIES)
 
     def _reference_constant(self, tries: int) -> str:
-        """Tries its answers for the smallest input, the largest, and then each one that failed."""
+        """Tries code that always gives the reference's answer for one input.
+
+        That input is first the smallest, then the largest, then each on which a try failed.
+        """
         check, inputs = self._check, self._cases.inputs
         one_for_each_reply = dict(
             zip(self._cases.replies[:: check.repeat], range(len(inputs)), strict=True)

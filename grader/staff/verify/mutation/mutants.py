@@ -1,4 +1,4 @@
-"""Copies of the reference with one small change each, under names that outlast other edits."""
+"""Makes mutants: copies of the reference with one small change each."""
 
 from __future__ import annotations
 
