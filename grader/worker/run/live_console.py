@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any, NoReturn
 
 from grader.worker import channel, streams
-from grader.worker.run.console import Console
+from grader.worker.run.console import Console, Screen
 
 
 class LiveConsole(Console):
@@ -18,8 +18,8 @@ class LiveConsole(Console):
     An answer is a request with `text`. An empty text ends the input, and none ends the program.
     """
 
-    def __init__(self, stop: Callable[[], NoReturn]) -> None:
-        super().__init__("")
+    def __init__(self, screen: Screen, stop: Callable[[], NoReturn]) -> None:
+        super().__init__("", screen)
         self.keyboard.source = io.BufferedReader(_Typing(self._ask))
         self._stop = stop
         self._process = os.getpid()
@@ -30,16 +30,14 @@ class LiveConsole(Console):
         sys.stdout.write(str(prompt))
         return super().input()
 
-    def read(self, descriptor: int, count: int, /) -> bytes:
-        if descriptor == 0:
-            return self.keyboard.read(count) or b""
-        return super().read(descriptor, count)
+    def read(self, count: int, real_read: Callable[[int, int], bytes]) -> bytes:
+        return self.keyboard.read(count) or b""
 
     def note_read(self, prompt: str = "") -> None:
         """Notes nothing, since the grader sees each read as it happens."""
 
     def unreported(self) -> bytes:
-        return self.printed(self._sent)
+        return self.screen.printed(self._sent)
 
     def transcript(self, printed: bytes) -> dict[str, Any]:
         return super().transcript(printed[self._sent :])
@@ -51,7 +49,7 @@ class LiveConsole(Console):
         if self._sent + len(shown) > streams.MAX_KEPT:
             self._stop()
         self._sent += len(shown)
-        stderr = self._stderr.take()["stderr"]
+        stderr = self.screen.take_stderr()["stderr"]
         channel.send({"shown": shown.decode(errors="replace"), "stderr": stderr})
         _, answer = channel.receive()
         text: str | None = answer.get("text")

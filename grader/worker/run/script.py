@@ -15,6 +15,7 @@ from grader.worker import budget, channel, setup, streams, tracebacks
 from grader.worker.run import written
 from grader.worker.run.console import Console
 from grader.worker.run.live_console import LiveConsole
+from grader.worker.run.program_streams import ProgramStreams
 
 _BUFFERED = (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom)
 
@@ -32,22 +33,22 @@ def run(
     Without `stdin`, the grader is asked for each line.
     """
     before = written.snapshot() if watch_files else None
-    console = LiveConsole(lambda: finish(1)) if stdin is None else Console(stdin)
+    screen = ProgramStreams(stdin or "")
+    console = LiveConsole(screen, lambda: finish(1)) if stdin is None else Console(stdin, screen)
+    screen.install(console)
     process, exit_at_once = os.getpid(), os._exit
 
     def finish(status: int, error: dict[str, Any] | None = None) -> NoReturn:
         if os.getpid() != process:  # a child that the program forked
             exit_at_once(status)
         _flush_open_files()
-        printed = console.printed()
+        printed = screen.printed()
         if len(printed) > streams.MAX_KEPT:
             channel.send({"stopped": "output", "printed": printed[:500].decode(errors="replace")})
         else:
-            reply = {
-                "status": status & 0xFF,
-                "error": error,
-                "dialogue": console.transcript(printed),
-            }
+            dialogue = console.transcript(printed)
+            dialogue["stderr"] += screen.low_level_stderr()
+            reply = {"status": status & 0xFF, "error": error, "dialogue": dialogue}
             channel.send({**reply, "written": {} if before is None else written.take(before)})
         channel.finish()
 
@@ -56,10 +57,10 @@ def run(
     atexit._clear()
     setup.seed(seed)
     budget.allow(seconds)
-    finish(*_execute(os.path.join(setup.folder, *file.split("/")), console))
+    finish(*_execute(os.path.join(setup.folder, *file.split("/")), screen))
 
 
-def _execute(path: str, console: Console) -> tuple[int, dict[str, Any] | None]:
+def _execute(path: str, screen: ProgramStreams) -> tuple[int, dict[str, Any] | None]:
     """Runs the program, and returns its exit status and the error that it raised, if any."""
     status, error = 0, None
     sys.path[0] = os.path.dirname(path)
@@ -75,7 +76,7 @@ def _execute(path: str, console: Console) -> tuple[int, dict[str, Any] | None]:
         elif request.code is not None:
             status = 1
             with contextlib.suppress(Exception):  # standard error is closed, or `str` fails
-                console.complain(request.code)
+                screen.complain(request.code)
     except BaseException as raised:
         status, error = 1, tracebacks.describe(raised)
     if "threading" in sys.modules:  # waits for the program's threads, as Python does on exit
