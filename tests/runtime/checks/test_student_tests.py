@@ -106,6 +106,7 @@ ANSWERS = {
     },
     "absent": {"task.py": STUB},
     "no_tests": {**answer(FULL), "test_task.py": "import task\n"},
+    "misspelt": {**answer(FULL), "test_task.py": "from task import sing\ndef test(): pass\n"},
     "unparsable": {**answer(FULL), "test_task.py": "def test(:\n"},
     "endless": doing(["for _ in range(10**9): pass"]),
     "raises": doing([READS, "raise type(text, (Exception,), {})(text)"]),
@@ -171,9 +172,16 @@ def test_what_is_wrong_before_the_reference_is_near_is_told(results):
     assert "SyntaxError" in results["unparsable"].output("Tests")
 
 
+def test_tests_that_never_ran_are_not_said_to_have_failed(results):
+    for name, advice in {"no_tests": "start with `test`", "misspelt": "was imported"}.items():
+        output = results[name].output("Tests")
+        assert "No test in test_task.py was run" in output and advice in output
+
+
 def test_no_text_that_the_students_code_made_comes_back(course, results):
-    for name in ("raises", "exits", "on_import", "names"):
+    for name in ("raises", "exits", "names"):
         assert results[name].output("Tests") == results["never"].output("Tests")
+    assert results["on_import"].output("Tests") == results["misspelt"].output("Tests")
     for name in ("raises", "exits", "prints"):
         assert results[name].output("Property") == results["never"].output("Property")
     alone = course.grade(ANSWERS["prints"])

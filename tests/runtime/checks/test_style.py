@@ -84,6 +84,21 @@ def test_the_kit_and_the_zip_ask_for_the_same_ruff(course):
     assert f"python -m pip install {pin}" in without_packages
 
 
+def test_staff_say_whether_the_starters_findings_are_to_be_fixed(tmp_path):
+    documented = CLEAN.replace("(xs):\n", '(xs):\n    """Count."""\n')
+
+    def course(line):
+        folder = tmp_path / (line.split()[-1] if line else "open")
+        write(folder / "starter/task", {"task.py": STARTER})
+        return Course(folder, f"{SPEC}        {line}\n", documented)
+
+    question = course("").refusal()
+    assert "(D103)" in question and "fix_starter: true" in question
+    assert course("fix_starter: false").grade(CLEAN).score == 2
+    # The reference keeps the name `countAll`, so only the missing docstring costs points.
+    assert course("fix_starter: true").grade(CLEAN).score == 1.75
+
+
 def test_an_unknown_rule_is_refused(tmp_path):
     spec = SPEC.replace("E225", "EE9").replace("starter: own", "")
     assert "EE9" in Course(tmp_path, spec, CLEAN).refusal()

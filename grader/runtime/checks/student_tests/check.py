@@ -1,6 +1,6 @@
 """The student's own tests or property, judged by the planted bugs that they catch.
 
-The reference is in the sandbox with the student's code, so nothing but pass or fail is read back.
+The reference is in the sandbox with the student's code, so no text is read back from there.
 """
 
 from __future__ import annotations
@@ -8,13 +8,12 @@ from __future__ import annotations
 import hashlib
 import random
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from posixpath import dirname
 from typing import Any, ClassVar
 
-from grader.model.edits import Edit, right_solutions
+from grader.model.edits import Edit
 from grader.model.errors import Mistake
-from grader.model.materials import Materials, module_name
 from grader.model.records import Files, stored
 from grader.model.results import Failed, Failure, Outcome, total
 from grader.model.wording import counted
@@ -22,13 +21,21 @@ from grader.runtime.checks.base import Check, Generated
 from grader.runtime.checks.common.calling import Calls
 from grader.runtime.checks.common.expressions import expression_names, parse
 from grader.runtime.checks.forbid.reading import require_parsable
-from grader.runtime.checks.student_tests.implementations import bare, without_model_tests
 from grader.runtime.pytest_host import launch
 from grader.runtime.pytest_host.orders import Order
 from grader.runtime.session.session import Session
-from grader.runtime.submission.usage import conftests_for, imported_names
+from grader.runtime.submission.usage import conftests_for
 
-_STAFF_MODULE = "_staff"
+STAFF_MODULE = "_staff"
+"""The name under which a solution is laid beside a student's property."""
+
+# By pytest's exit status.
+_WHY_NO_TEST_RAN = {
+    2: "The file raised an error while it was imported. Run pytest on it to see the error, and "
+    "import only the names that the handout promises.",
+    5: "Pytest runs only functions whose names start with `test`, and such methods of classes "
+    "whose names start with `Test`.",
+}
 
 
 @stored("planted bug")
@@ -55,6 +62,7 @@ class _CatchingBugs(Check):
     """What both checks share: the planted bugs, and the score for catching them."""
 
     runs_submitted_code: ClassVar[bool] = False
+    recorder: ClassVar[str] = "grader.record.implementations"
 
     faults: list[PlantedBug]
     """Edits of the reference. Each is worth an equal share."""
@@ -68,10 +76,6 @@ class _CatchingBugs(Check):
 
     def for_kit(self, prepared: Any) -> None:
         return None
-
-    def _implementations(self, right: list[Files], inputs: list[str]) -> Implementations:
-        faulty = [bug.apply(right[0], "faults", n) for n, bug in enumerate(self.faults)]
-        return Implementations(right, faulty, inputs)
 
     def _scored(
         self, what: str, code: Implementations, passes: Callable[[Files], bool], session: Session
@@ -116,25 +120,6 @@ class StudentTests(_CatchingBugs):
     def worker_modules(self) -> list[str]:
         return ["grader.worker.remote.pytest_recorder"]
 
-    def prepare(self, inputs: list[str], reference: Session) -> Implementations:
-        if self.student_tests not in reference.submission.files:
-            raise Mistake(
-                f"The reference has no {self.student_tests}.",
-                "List it in `submit`, and write model tests that catch every fault.",
-                key=("student_tests",),
-            )
-        materials = reference.materials
-        right = [
-            without_model_tests(files, self.student_tests, materials)
-            for files in _right_solutions(materials)
-        ]
-        code = self._implementations(right, [])
-        return replace(
-            code,
-            right=[bare(files, materials) for files in code.right],
-            faulty=[bare(files, materials) for files in code.faulty],
-        )
-
     def run(self, prepared: Implementations, session: Session) -> list[Outcome]:
         session.require_file(self.student_tests)
         require_parsable(self.student_tests, session)  # a syntax error may be told
@@ -144,18 +129,24 @@ class StudentTests(_CatchingBugs):
         if folder and f"{folder}/__init__.py" in handed_in:  # for `from .helpers import ...`
             setup[f"{folder}/__init__.py"] = handed_in[f"{folder}/__init__.py"]
         # A conftest.py may be a stray one, so tests that fail with it get a chance without.
-        if setup and not self._pass(setup | prepared.right[0], session):
+        if setup and self._status(setup | prepared.right[0], session) != 0:
             setup = {}
-        return self._scored(
-            "Your tests", prepared, lambda files: self._pass(setup | files, session), session
-        )
 
-    def _pass(self, files: Files, session: Session) -> bool:
-        """Whether the tests pass with these files laid over the submission."""
+        def passes(files: Files) -> bool:
+            status = self._status(setup | files, session)
+            if files is prepared.right[0] and status in _WHY_NO_TEST_RAN:
+                summary = f"No test in {self.student_tests} was run."
+                raise Failed(Failure(summary, detail=_WHY_NO_TEST_RAN[status]))
+            return status == 0
+
+        return self._scored("Your tests", prepared, passes, session)
+
+    def _status(self, files: Files, session: Session) -> int | None:
+        """Pytest's exit status with these files laid over the submission, if pytest finished."""
         order = Order([self.student_tests], files, None, self.timeout)
         status = launch.in_sandbox(order, session, stop_early=True).status
-        session.require_time()  # or running out of it would catch every bug
-        return status == 0
+        session.require_time()  # or running out of time would catch every bug
+        return status
 
 
 @stored("check:student_property")
@@ -172,35 +163,14 @@ class StudentProperty(_CatchingBugs, Generated):
         super().validate()
         parse(self.student_property, "student_property")
 
-    def prepare(self, inputs: list[str], reference: Session) -> Implementations:
-        modules = {reference.materials.module_of.get(name) for name in self.about}
-        file = f"{modules.pop()}.py" if len(modules) == 1 else ""
-        if file not in reference.materials.reference:
-            cause = "`about` must name functions of one submitted file."
-            raise Mistake(cause, "Check their spelling.", key=("about",))
-        code = self._implementations(_right_solutions(reference.materials), inputs)
-        for files in code.right:
-            own = [name for name in imported_names(files[file]) if _has_module(files, name)]
-            if own:
-                raise Mistake(
-                    f"{file} imports `{own[0]}`, which beside a student's code would be theirs.",
-                    f"List it under `provided`, or move what is needed into {file}.",
-                    key=("about",),
-                )
-        right, faulty = (
-            [bare({f"{_STAFF_MODULE}.py": files[file]}, reference.materials) for files in group]
-            for group in (code.right, code.faulty)
-        )
-        return replace(code, right=right, faulty=faulty)
-
     def run(self, prepared: Implementations, session: Session) -> list[Outcome]:
         names = expression_names(self.student_property, self.given)
         # No reference is in this job, so what goes wrong may be told.
         session.unmet(names, [])
         seeds = [self.seed(case) for case in prepared.inputs]
         calls = Calls.of(self.student_property, self.given, prepared.inputs, names, seeds, session)
-        borrowed = dict.fromkeys(self.about, _STAFF_MODULE)
-        # None passes only if right code gave it too: the property asserts, and returns nothing.
+        borrowed = dict.fromkeys(self.about, STAFF_MODULE)
+        # A property that only asserts returns None. So None passes, once right code has given it.
         accepted: list[Any] = [True]
 
         def passes(files: Files) -> bool:
@@ -222,19 +192,12 @@ class StudentProperty(_CatchingBugs, Generated):
         return self._scored("Your property", prepared, passes, session)
 
 
-def _has_module(files: Files, module: str) -> bool:
-    return any(module_name(path).partition(".")[0] == module for path in files)
-
-
-def _right_solutions(materials: Materials) -> list[Files]:
-    return [materials.reference, *right_solutions(materials.staff, materials.reference).values()]
-
-
 def secret_order(code: Implementations, submitted: Files) -> list[int | None]:
     """The bugs' numbers, shuffled among further runs of the reference, which are None.
 
-    So counting runs doesn't tell which must fail. The seed has the staff's code in it, which keeps
-    it secret, and the student's, so that a regrade agrees but a new attempt learns nothing.
+    Tests that count their runs therefore can't tell which run must fail. The seed includes the
+    staff's code, to keep the order secret. It also includes the student's code, so that a regrade
+    gets the same order and a new attempt gets another.
     """
     seed = hashlib.sha256()
     for files in (*code.right, *code.faulty, submitted):
@@ -243,7 +206,7 @@ def secret_order(code: Implementations, submitted: Files) -> list[int | None]:
     chance = random.Random(seed.digest())
     order: list[int | None] = [*range(len(code.faulty))]
     chance.shuffle(order)
-    # One comes after a bug, or passing the first few runs would be enough.
+    # A run of the reference follows a bug, or else passing only the first few runs would do.
     order.insert(chance.randint(1, len(order)), None)
     if chance.random() < 0.5:
         order.insert(chance.randint(0, len(order)), None)

@@ -23,7 +23,7 @@ from grader.runtime.sandbox.job import Stopped
 _CPU_SECONDS = 5
 _MEMORY_BYTES = 512 << 20
 _OUTPUT_BYTES = 10 << 20  # some 30,000 findings
-_KEPT = 2000  # characters of a line
+_KEPT = 2000  # how many characters of a line a finding keeps
 _WAIT_STEP = 0.2
 _REFUSED = 2  # the exit status for options that Ruff doesn't take
 # Comments such as `isort: skip_file` are the only ones that `--ignore-noqa` leaves in force.
@@ -44,7 +44,7 @@ class Finding:
     code: str
     message: str
     source: str  # the line, stripped
-    flagged: str  # the part of it that is meant
+    flagged: str  # the part of the line that Ruff points at
 
 
 def findings_in(
@@ -62,7 +62,7 @@ def findings_in(
         *("--unfixable=ALL", "--output-format=json", f"--stdin-filename={file}", *options),
     ]
     source = _as_utf_8(source)
-    output = _run(arguments, _ISORT_COMMENT.sub(b"isort;", source), deadline, modules)
+    output = run(arguments, _ISORT_COMMENT.sub(b"isort;", source), deadline, modules)
     lines = [line.decode() for line in source.splitlines()]
     findings = []
     for found in json.loads(output):
@@ -78,31 +78,15 @@ def findings_in(
     return findings
 
 
-def preview_codes(selectors: list[str], deadline: float) -> list[str]:
-    """The rules of those selectors, such as `E2`, that have none outside Ruff's preview."""
-    rules = json.loads(_run(["rule", "--all", "--output-format=json"], b"", deadline))
-    codes = []
-    for selector in selectors:
-        selected = [rule for rule in rules if (rule["code"] or "").startswith(selector)]
-        if all(rule["preview"] for rule in selected):
-            codes += [rule["code"] for rule in selected]
-    return codes
-
-
-def version(deadline: float) -> str:
-    """The version of the Ruff that is installed here."""
-    return str(json.loads(_run(["version", "--output-format=json"], b"", deadline))["version"])
-
-
 def _as_utf_8(source: bytes) -> bytes:
-    """Ruff reads no other encoding. For style, any of the older ones will do for another."""
+    """Ruff reads only UTF-8. Which older encoding a file has makes no difference to its style."""
     try:
         return source.decode("utf-8-sig").encode()
     except UnicodeDecodeError:
         return source.decode("latin-1").encode()
 
 
-def _run(arguments: list[str], text: bytes, deadline: float, modules: Iterable[str] = ()) -> bytes:
+def run(arguments: list[str], text: bytes, deadline: float, modules: Iterable[str] = ()) -> bytes:
     """What Ruff prints. It runs in a new folder that holds an empty file for each module."""
     environment = {name: os.environ[name] for name in ["SYSTEMROOT"] if name in os.environ}
     with (
@@ -135,7 +119,7 @@ def _run(arguments: list[str], text: bytes, deadline: float, modules: Iterable[s
     if process.returncode and not text:
         raise Fault(f"Ruff doesn't work here: {errors.decode(errors='replace')[-500:]}")
     if process.returncode or len(output) == _OUTPUT_BYTES:
-        _run(arguments, b"", deadline)  # which is a Fault, unless the text is to blame
+        run(arguments, b"", deadline)  # raises a Fault if Ruff fails on an empty text too
         raise Stopped("ended", status=process.returncode)
     return output
 
