@@ -28,7 +28,7 @@ class Contents:
     later_points: float
     python: str  # the version on Gradescope
     handout: str
-    digests: dict[str, str]  # of the kit's other files as made, to tell them from someone's work
+    digests: dict[str, str]  # of the kit's other files, to tell which ones a student has changed
     sampled: list[str] = field(default_factory=list)  # checks that grading gives more inputs
 
     def members(self) -> Files:

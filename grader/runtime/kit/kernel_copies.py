@@ -22,7 +22,8 @@ from grader.runtime.sandbox import clock
 from grader.runtime.sandbox.job import Job, Sandbox, Stopped
 from grader.worker.notebook import live
 
-# The job times itself. This is for code that keeps it from doing so, and leaves room for load.
+# A job enforces its own timeout. If student code prevents that, the job is stopped after this
+# many times its timeout by the clock, which leaves room for a busy machine.
 _CLOCK_FACTOR = 4
 
 
@@ -59,7 +60,7 @@ class _Copy(Job):
         requests, self._requests = os.pipe()
         self._replies, replies = os.pipe()
         with warnings.catch_warnings():
-            warnings.simplefilter("ignore", DeprecationWarning)  # that a library has threads
+            warnings.simplefilter("ignore", DeprecationWarning)  # about forking with threads
             self._process = os.fork()
         if self._process == 0:
             try:

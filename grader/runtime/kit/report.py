@@ -37,7 +37,7 @@ def report(
 ) -> int:
     """Runs the chosen checks and prints how they went. Returns the exit status."""
     require_installed(kit.suite.settings.packages)
-    unrun = [check for check in chosen if _lacking(check)]
+    unrun = [check for check in chosen if _missing_packages(check)]
     runnable = {check.name for check in chosen if check not in unrun}
     result = grader.grade(submission, runnable)
     if result.fault:
@@ -108,7 +108,7 @@ def _summary(result: Result, kit: Contents, unrun: list[Check], is_whole: bool) 
         yield "To make the file to hand in: python check.pyz --pack"
 
 
-def _lacking(check: Check) -> list[str]:
+def _missing_packages(check: Check) -> list[str]:
     """The packages that the check needs and this Python lacks."""
     return [name for name in check.packages if importlib.util.find_spec(name) is None]
 
@@ -116,7 +116,7 @@ def _lacking(check: Check) -> list[str]:
 def _advice_on_packages(suite: Suite, unrun: list[Check]) -> Iterator[str]:
     """What to install, so that all checks run, and run as they do in grading."""
     pinned = suite.pinned_packages()
-    for package in sorted({name for check in unrun for name in _lacking(check)}):
+    for package in sorted({name for check in unrun for name in _missing_packages(check)}):
         names = "; ".join(check.name for check in unrun if package in check.packages)
         wanted = f"{package}=={pinned[package]}" if package in pinned else package
         yield escape_controls(f"Not run, because {package} isn't installed: {names}.")

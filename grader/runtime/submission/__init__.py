@@ -21,7 +21,7 @@ __all__ = [
 
 
 def read_submission(path: Path, materials: Materials) -> Submission:
-    """Reads and arranges a file, a folder or a zip. One that can't be read says why."""
+    """Reads and arranges a file, a folder or a zip. If that fails, `refusal` says why."""
     try:
         return arrange(read_files(path), materials)
     except Refused as refusal:
@@ -29,7 +29,7 @@ def read_submission(path: Path, materials: Materials) -> Submission:
 
 
 def is_reference(submission: Submission, materials: Materials) -> bool:
-    """Whether it is the model solution, apart from files that this doesn't use."""
+    """Whether a submission is the reference, apart from files that its code doesn't use."""
     files = dict(needed_files(submission.files, materials))
     for file in submission.notebooks:  # not yet translated, but its first line has a digest
         model = materials.reference.get(file, b"")

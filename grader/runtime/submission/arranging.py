@@ -38,8 +38,9 @@ class Submission:
     problems: dict[str, str] = field(default_factory=dict)  # a file asked for -> why it isn't there
     notes: list[str] = field(default_factory=list)
     refusal: str = ""
-    absent: list[str] = field(default_factory=list)  # the problems where nothing came close
-    # By the Python file that holds its cells. That file is valid once a session has translated it.
+    absent: list[str] = field(default_factory=list)  # asked files for which no candidate was found
+    # Each notebook, by the name of the Python file that holds its cells. That file may not parse
+    # until a session has translated the notebook's magics.
     notebooks: dict[str, Notebook] = field(default_factory=dict)
     progress: Progress = field(default_factory=Progress)
 
@@ -89,9 +90,9 @@ class _Arranger:
         alike = [p for p in self.handed_in if may_be(p, wanted) and not self._is_other(p, wanted)]
         exact = [path for path in alike if f"/{path}".endswith(f"/{wanted}")]
         candidates = exact or alike or self._under_any_name(wanted)
-        stand_ins = self._in_other_form(wanted, candidates)
-        if stand_ins:
-            candidates, alike, exact = stand_ins, [], []
+        converted = self._in_other_form(wanted, candidates)
+        if converted:
+            candidates, alike, exact = converted, [], []
         if not candidates:
             return self._missing(wanted)
         if alike:
@@ -111,7 +112,7 @@ class _Arranger:
         others = [other for other in alike if self.handed_in[other] != data]
         if others:
             self.notes.append(f"{shown(path)} was graded, and not {listed(others)}.")
-        elif (alike or is_one_of_several or stand_ins) and basename(path) != basename(wanted):
+        elif (alike or is_one_of_several or converted) and basename(path) != basename(wanted):
             self.notes.append(f"{shown(path)} was graded as {wanted}.")
         self.roots.append(path.removesuffix(wanted if exact else basename(path)))
         return ""
@@ -174,7 +175,7 @@ class _Arranger:
         return not asked.isdisjoint(_DEFINITION.findall(code))
 
     def _is_other(self, path: str, wanted: str) -> bool:
-        """Whether it has the very name of another file of the assignment, as `part-2.py` may."""
+        """Whether a file is named as another of the assignment's, as `part-2.py` may be."""
         others = (other for other in self.known if other != wanted)
         return not f"/{path}".endswith(f"/{wanted}") and any(
             f"/{path}".lower().endswith(f"/{other.lower()}") for other in others

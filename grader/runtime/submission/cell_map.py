@@ -79,7 +79,7 @@ class CellMap:
     def points_of(self, label: str) -> list[Point]:
         """Where a check that is tied to this label may run. There are several if a cell was copied.
 
-        Of several calls such as `grader.check("q1")`, the last counts, and before any cell's label.
+        A call such as `grader.check("q1")` wins over a cell's label, and the last such call counts.
         """
         calls: list[Point] = []
         cells: list[Point] = []
@@ -96,7 +96,7 @@ class CellMap:
         return next(found, None)
 
     def landmarks(self) -> list[list[str]]:
-        """The labels of each cell or call in order, less those that several have."""
+        """The labels of each cell or call in order, without labels that several cells share."""
         every = [label for marker in self.markers.values() for label in set(_labels(marker))]
         groups = [
             [label for label in _labels(marker) if marker.line > 1 or every.count(label) == 1]

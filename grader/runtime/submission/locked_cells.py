@@ -49,7 +49,7 @@ def with_locked_cells(data: bytes, name: str, materials: Materials) -> bytes:
 def _restored(cell: Cell, locked: Cell) -> Cell:
     """The staff's cell, after any code that the student wrote in it."""
     given, written = _code_lines(locked), _code_lines(cell)
-    added = [line for line in set(written).difference(given) if not _only_looks(line)]
+    added = [line for line in set(written).difference(given) if not _only_inspects(line)]
     if not added or cell.get("cell_type") != "code":
         return locked
     is_test = nbgrader_facts(locked).get("grade")
@@ -67,7 +67,7 @@ def _code_lines(cell: Cell) -> list[str]:
     return list(filter(None, (line.split("#")[0].rstrip() for line in source(cell).split("\n"))))
 
 
-def _only_looks(line: str) -> bool:
+def _only_inspects(line: str) -> bool:
     """Whether a line is an assertion or a print at the top level, and so no answer."""
     return line.startswith(("assert ", "assert(", "print("))
 

@@ -1,4 +1,4 @@
-"""Reads a file, a folder or a zip into memory: within limits, less clutter, following no link."""
+"""Reads a file, a folder or a zip into memory, within limits. Clutter and links are left out."""
 
 from __future__ import annotations
 

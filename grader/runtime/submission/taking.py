@@ -19,7 +19,7 @@ from grader.runtime.submission.usage import (
     needed_files,
 )
 
-# Every job gets its own copy of the files, so those that nothing points to have a budget.
+# Every job gets its own copy of the files, so files that no code names share a budget.
 MAX_SPARE_MB = 8
 _LEAST_FILE_BYTES = 8000  # making a file costs about as much as writing this
 _UNUSED = "is among too many or too large files that your code doesn't name"
@@ -50,7 +50,7 @@ class Taker:
         self._restored: dict[str, str] = {}  # the path of each file that got a former name back
 
     def take(self, name: str, path: str, code: bytes | None = None) -> None:
-        """Takes the file at `path` as `name`, or remembers why not. Of a notebook, its `code`."""
+        """Takes the file at `path` as `name`, or notes why not. `code` stands for a notebook."""
         data = self._handed_in[path] if code is None else code
         if name in self._materials.provided:
             if data.splitlines() != self._materials.provided[name].splitlines():
@@ -134,8 +134,8 @@ class Taker:
     def _take_under_former_names(self, answer: dict[str, str]) -> None:
         """Supplies `data-1.txt` as `data.txt` too, unless the code uses the name that it has.
 
-        The code must have the former name. A name that the code builds or is given can't be seen,
-        so it also suffices that the answer's own name was marked, as by a resubmission to Canvas.
+        This happens if the code mentions `data.txt`. A name that the code builds can't be seen, so
+        it also happens if the answer's own file has such a suffix, as after resubmitting to Canvas.
         """
         sources = b"\n".join(data for name, data in self.files.items() if name.endswith(".py"))
         code = decoded(sources[: MAX_SOURCE_MB * 1_000_000])
@@ -169,7 +169,7 @@ class Taker:
         needed = needed_files(self.files, self._materials)
         require_little_source(needed)
         for name in unholdable([*needed, *self.files]):
-            if name not in needed and name in self.files:  # with a needed one, grading is a fault
+            if name not in needed and name in self.files:  # a needed file makes grading a fault
                 del self.files[name]
                 self._left_out[_BAD_NAME].append(self._origins[name])
         spare = [name for name in self.files if name not in needed]

@@ -1,7 +1,7 @@
 """Which files some code evidently uses, by its text.
 
 A pattern can miss a use, so this never decides what a student's code can reach, except among files
-that are too large to take them all. It is by pattern, since a submission could crash the parser.
+that are too large to take them all. It uses patterns, as a submission could crash the parser.
 """
 
 from __future__ import annotations
@@ -44,7 +44,7 @@ def imported_names(source: bytes) -> Iterator[str]:
 
 
 def asked_files(files: Iterable[str], materials: Materials) -> list[str]:
-    """Those that the spec names under `submit` or `optional`, or that lie in a folder there."""
+    """The files that the spec names under `submit` or `optional`, or that lie in a folder there."""
     asked = list(map(python_file, (*materials.settings.submit, *materials.settings.optional)))
     folders = tuple(path for path in asked if path.endswith("/"))
     return [name for name in files if name in asked or name.startswith(folders)]
@@ -94,7 +94,7 @@ def used_files(files: Files, roots: Iterable[str]) -> set[str]:
 
 
 def needed_files(files: Files, materials: Materials) -> Files:
-    """What the spec asks for or has under `support`, what that uses, and data that it may name."""
+    """The asked and `support` files, the modules that they use, and data that they may name."""
     roots = asked_files(files, materials)
     if len(roots) == len(files):
         return files

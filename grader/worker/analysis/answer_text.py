@@ -14,6 +14,7 @@ from grader.worker.analysis.meanings import UNKNOWN, Meanings
 from grader.worker.analysis.reach import Reach
 from grader.worker.analysis.scopes import DEFINITIONS, Scopes
 from grader.worker.analysis.simplifier import Simplifier
+from grader.worker.analysis.uses import certain_uses, possible_uses
 
 _UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 _RECURSION_LIMIT = 5000  # a long chain of `elif` is a deep tree
@@ -47,30 +48,30 @@ def read(
     modules = _parse_all(sources, roots, as_script, seconds)
     given = _statements(starter)
     meanings = Meanings(Scopes(modules, replacing), gets_data)
-    made = _definitions(expected, meanings, roots)
-    top_level = {each for module in modules.values() for each in module.body if as_script}
-    script = {each for each in top_level if not isinstance(each, DEFINITIONS)}
-
-    def reach(starts: set[ast.AST]) -> Reach:
-        return Reach(meanings, starts, made, [*sources, *provided])
-
+    files = [*sources, *provided]
+    top_level: set[ast.AST] = {
+        statement for module in modules.values() for statement in module.body
+    }
+    script = {each for each in top_level if as_script and not isinstance(each, DEFINITIONS)}
+    # An answer that has none of the names is read whole.
+    called = _definitions(expected, meanings, roots) or (set() if as_script else top_level)
     lacks: list[list[str]] = []
     uses: set[tuple[str, int, str]] = set()
     for subject in within or [""]:
         names = [subject] if subject else required
-        starts = _definitions(names or expected, meanings, roots)
-        reached = reach(starts if subject else starts | script)
-        written = reach(starts).units if names else meanings.scopes.nodes
+        starts = _definitions(names, meanings, roots)
+        written = Reach(meanings, starts, called).units if names else meanings.scopes.nodes
         if not any(_is_work(unit, given) for unit in written):
             _end_with({"unwritten": subject})
-        lacks += [[subject, rule] for rule in rules if rule not in reached.possible]
-        if not subject:
-            # Checks may call more than `requires` lists. The starter's own code is no breach,
-            # unless the student's code uses it.
-            own = {unit for unit in made | script if ast.dump(unit) not in given}
-            reached = reach(own | _definitions(required, meanings, roots))
-        uses |= {use for use in reached.certain if use[2] in rules}
-    found = [list(use) for use in sorted(uses)[:_MAX_FOUND]]
+        # Checks may call more than `requires` lists, so `forbid` reads that too, unless it is
+        # unchanged starter code.
+        extra = set() if subject else script | called
+        accountable = starts | {unit for unit in extra if ast.dump(unit) not in given}
+        uses |= certain_uses(Reach(meanings, accountable), called, files)
+        counted = starts if subject else script | (starts or called)
+        possible = possible_uses(Reach(meanings, counted, called), files)
+        lacks += [[subject, rule] for rule in rules if rule not in possible]
+    found = [list(use) for use in sorted(uses) if use[2] in rules][:_MAX_FOUND]
     channel.send({"files": list(modules), "uses": found, "lacks": lacks})
 
 
@@ -112,10 +113,10 @@ def _definitions(names: list[str], meanings: Meanings, roots: list[str]) -> set[
         for binding in bindings:
             found |= {binding.unit, *scopes.changers(binding.scope, first)}
             for meaning in meanings.of(binding.value):
-                parts = [part for owner in meanings.lineage(meaning) for part in owner.body]
-                for part in parts:
-                    methods = meanings.members(meaning, getattr(part, "name", ""))
-                    found |= {method.unit for method in methods}
+                classes = meanings.lineage(meaning)
+                members = [getattr(part, "name", "") for owner in classes for part in owner.body]
+                methods = [each for member in members for each in meanings.members(meaning, member)]
+                found.update(classes, (method.unit for method in methods))
     return found
 
 

@@ -196,6 +196,12 @@ def test_within_follows_what_a_function_uses(results):
     assert results["reached"].failed == ["within"]
 
 
+def test_within_leaves_out_a_required_classs_method_with_a_lists_name(tmp_path):
+    stack = "class Stack:\n  def pop(self): return [x for x in 'ab']\n"
+    course = Course(tmp_path, SPEC.replace("[f(xs)]", "[f(xs), Stack()]"), stack + PLAIN)
+    assert course.grade(stack + F + "return xs[0].pop()").failed == []
+
+
 def test_without_requires_the_references_names_are_read(tmp_path):
     spec = "{title: T, submit: [task.py], checks: [{name: all, points: 1, forbid: [sorted]}]}"
     trial = "def main(): print(sorted([]))\n"
