@@ -147,6 +147,15 @@ def test_a_lone_file(tmp_path, solution, right, wrong):
     assert (results["right"].score, results["wrong"].score) == (5, 0)
 
 
+@pytest.mark.slow
+def test_a_question_of_the_build_gets_its_lenient_answer(tmp_path):
+    solution = 'a = int(input("A: "))\nb = int(input(f"Add to {a}: "))\nprint(a + b)'
+    write(tmp_path, {"task.py": solution})
+    printed = grader("new", "task", "--from", "task.py", cwd=tmp_path).stdout
+    assert "has `prompts: false`, which asks least of students" in printed
+    assert "    prompts: false\n" in (tmp_path / "assignments/task/assignment.yaml").read_text()
+
+
 def test_nothing_is_written_where_nothing_can_be_drafted(tmp_path):
     write(tmp_path, {"task.py": "def f(x): return x"})
     done = grader("new", "task", "--from", "task.py", cwd=tmp_path, status=2)

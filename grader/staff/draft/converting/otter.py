@@ -37,7 +37,7 @@ from grader.staff.draft.converting.otter_master import (
 from grader.staff.draft.converting.otter_starter import is_given_away, starter_cells
 from grader.staff.draft.converting.otter_tests import (
     Case,
-    Question,
+    OtterQuestion,
     is_test_file,
     question_in_file,
     question_in_ok_format,
@@ -98,7 +98,7 @@ def _is_answer(cell: Cell) -> bool:
     return has_solution_marks(source(cell)) or not {SOLUTION_TAG, "solution"}.isdisjoint(tags(cell))
 
 
-def _adapt_starter(given: Files, questions: list[Question]) -> None:
+def _adapt_starter(given: Files, questions: list[OtterQuestion]) -> None:
     """Puts our checker in otter's place in what students already get, and drops otter's tests."""
     for path, cells in notebooks_in(given).items():
         if is_master(cells) or any(SOLUTION_TAG in tags(cell) for cell in cells):
@@ -130,13 +130,13 @@ def _tests_of(notebook: str, files: Files) -> dict[str, Any]:
     return in_files or metadata.get("otter", {}).get("tests") or {}
 
 
-def _question(label: str, test: Any) -> Question:
+def _question(label: str, test: Any) -> OtterQuestion:
     if isinstance(test, dict):
         return question_in_ok_format(label, test)
     return question_in_file(label, test.encode() if isinstance(test, str) else test)
 
 
-def _with_check_cells(cells: list[Cell], questions: list[Question]) -> list[Cell]:
+def _with_check_cells(cells: list[Cell], questions: list[OtterQuestion]) -> list[Cell]:
     """A solved notebook's cells, with our checker in otter's place and a call for each question."""
     called = {label for cell in cells for label in _CHECK_CALL.findall(source(cell))}
     unplaced = {question.label: question for question in questions if question.label not in called}
@@ -192,7 +192,7 @@ def _draft(name: str, notebook: str, solved: Solved, beside: Files, given: Files
     return draft
 
 
-def _checks(question: Question, scale: float, unseen: str, secret: Files) -> list[Check]:
+def _checks(question: OtterQuestion, scale: float, unseen: str, secret: Files) -> list[Check]:
     """A check for each case. Where all must pass, one of them all has the points."""
     worth = question.case_points()
     whole = total([sum(worth) * scale])
@@ -232,14 +232,14 @@ def _checks(question: Question, scale: float, unseen: str, secret: Files) -> lis
     return checks
 
 
-def _case_name(question: Question, index: int) -> str:
+def _case_name(question: OtterQuestion, index: int) -> str:
     own = question.cases[index].name
     if not own or [case.name for case in question.cases].count(own) > 1:
         return f"{question.name} - {index + 1} {own}".strip()
     return own if own.startswith(question.name) else f"{question.name} - {own}"
 
 
-def _add_untested(draft: Draft, questions: list[Question]) -> None:
+def _add_untested(draft: Draft, questions: list[OtterQuestion]) -> None:
     marks = {}
     for question in questions:
         if question.settings.get("manual"):

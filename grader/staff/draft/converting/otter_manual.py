@@ -8,14 +8,14 @@ import textwrap
 from grader.runtime.submission.notebooks import nbgrader_facts, source
 from grader.staff.build.cells import Cell
 from grader.staff.draft.converting.otter_master import settings_in
-from grader.staff.draft.converting.otter_tests import Question
+from grader.staff.draft.converting.otter_tests import OtterQuestion
 
 _EDGE = re.compile(r"<!-- *(BEGIN|END) QUESTION *-->")
 _SETTINGS = re.compile(r"(?:<!--|```)\s*BEGIN QUESTION *\n(.*?)(?:-->|```)", re.S)
 _HEADING = re.compile(r"^#+ *(\w.*?)[ #]*$|^\*\*(\w.*?)[.:]?\*\*", re.M)
 
 
-def manual_questions(cells: list[Cell]) -> list[tuple[Question, list[Cell]]]:
+def manual_questions(cells: list[Cell]) -> list[tuple[OtterQuestion, list[Cell]]]:
     """Each such question, with the cells between its prompt and its end.
 
     otter puts `<!-- BEGIN QUESTION -->` and `<!-- END QUESTION -->` around it. Older versions keep
@@ -35,7 +35,7 @@ def manual_questions(cells: list[Cell]) -> list[tuple[Question, list[Cell]]]:
             found[-1][1].append(cell)
         elif nbgrader_facts(cell).get("grade") and nbgrader_facts(cell).get("solution"):
             found.append(("", [cell]))  # in a course that used nbgrader before
-    questions: list[tuple[Question, list[Cell]]] = []
+    questions: list[tuple[OtterQuestion, list[Cell]]] = []
     for number, (prompt, inner) in enumerate(found, 1):
         settings = {"manual": True, **_settings("\n".join([prompt, *map(source, inner)]))}
         if not prompt and inner:
@@ -45,7 +45,7 @@ def manual_questions(cells: list[Cell]) -> list[tuple[Question, list[Cell]]]:
         name = str(settings.get("name") or (heading[1] or heading[2] if heading else ""))
         if not name or name in (question.name for question, _ in questions):
             name = f"{name or 'Written answer'} ({number})"
-        questions.append((Question(name, name, "doctest", settings), inner))
+        questions.append((OtterQuestion(name, name, "doctest", settings), inner))
     return questions
 
 

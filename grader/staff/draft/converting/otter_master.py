@@ -13,7 +13,7 @@ import yaml
 from grader.model.errors import Mistake
 from grader.runtime.submission.notebooks import source, tags
 from grader.staff.build.cells import Cell, is_code, with_source
-from grader.staff.draft.converting.otter_tests import Case, Question
+from grader.staff.draft.converting.otter_tests import Case, OtterQuestion
 
 SOLUTION_TAG = "otter_assign_solution_cell"
 _EDGE = re.compile(r"#\s+(begin|end)\s+(question|solution|tests|prompt)", re.I)
@@ -33,7 +33,7 @@ class Solved:
     """A solved notebook with its questions and the assignment's settings."""
 
     cells: list[Cell] = field(default_factory=list)
-    questions: list[Question] = field(default_factory=list)
+    questions: list[OtterQuestion] = field(default_factory=list)
     config: dict[str, Any] = field(default_factory=dict)
 
 
@@ -96,7 +96,7 @@ def _merged(earlier: dict[str, Any], later: dict[str, Any]) -> dict[str, Any]:
     return merged
 
 
-def check_cell(question: Question) -> Cell:
+def check_cell(question: OtterQuestion) -> Cell:
     """The cell to which a question's checks are tied. Students get it if one of them is public."""
     is_public = not all(case.is_hidden for case in question.cases)
     is_shown = is_public and question.settings.get("check_cell", True)
@@ -118,7 +118,7 @@ def _cross(word: str, block: str, text: str, blocks: list[str], solved: Solved) 
                 raise Mistake("A question has no `name`.", "Add it under `# BEGIN QUESTION`.")
             is_ok_format = (solved.config.get("tests") or {}).get("ok_format", True)
             name, kind = str(settings["name"]), "doctest" if is_ok_format else "test_function"
-            solved.questions.append(Question(name, name, kind, settings))
+            solved.questions.append(OtterQuestion(name, name, kind, settings))
     else:
         place = f" after the start of {solved.questions[-1].name}" if solved.questions else ""
         cause = f"A `# {word.upper()} {block.upper()}`{place} is out of place."
@@ -139,7 +139,7 @@ def _unfenced(cells: list[Cell]) -> Iterator[Cell]:
                 yield with_source({**rest, "cell_type": kind}, part.strip("\n"))
 
 
-def _case(cell: Cell, question: Question) -> Case:
+def _case(cell: Cell, question: OtterQuestion) -> Case:
     text = source(cell)
     is_hidden = bool(re.match(r".*\bhidden\b", text, re.I))
     config = _TEST_CONFIG.match(text)

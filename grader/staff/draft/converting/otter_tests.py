@@ -40,7 +40,7 @@ class Case:
 
 
 @dataclass
-class Question:
+class OtterQuestion:
     """A question, and how its points are given."""
 
     name: str
@@ -71,7 +71,7 @@ def is_test_file(data: bytes) -> bool:
     return b"OK_FORMAT" in data or b"@test_case" in data or (b"suites" in data and b">>>" in data)
 
 
-def question_in_file(label: str, data: bytes) -> Question:
+def question_in_file(label: str, data: bytes) -> OtterQuestion:
     """The question of a test file. One in the OK format is run."""
     (tree,) = parsed({f"{label}.py": data}, "tests").values()
     try:
@@ -85,7 +85,7 @@ def question_in_file(label: str, data: bytes) -> Question:
         raise Mistake(cause, "Write its names and points as plain values.") from None
 
 
-def question_in_ok_format(label: str, test: dict[str, Any]) -> Question:
+def question_in_ok_format(label: str, test: dict[str, Any]) -> OtterQuestion:
     """The question of the dict that such a test is."""
     cases = []
     for suite in test["suites"]:
@@ -93,10 +93,10 @@ def question_in_ok_format(label: str, test: dict[str, Any]) -> Question:
             parts = (suite.get("setup"), case["code"], suite.get("teardown"))
             code = "\n\n".join(textwrap.dedent(part).lstrip() for part in parts if part)
             cases.append(Case.of(code if ">>>" in code else ">>> pass", case, is_hidden=True))
-    return Question(str(test["name"]), label, "doctest", test, cases)
+    return OtterQuestion(str(test["name"]), label, "doctest", test, cases)
 
 
-def _question_of_functions(label: str, tree: ast.Module) -> Question:
+def _question_of_functions(label: str, tree: ast.Module) -> OtterQuestion:
     """Each case gets only what it needs of the file, so a public one shows no other."""
     settings: dict[str, Any] = {}
     shared, functions = [], []
@@ -122,4 +122,4 @@ def _question_of_functions(label: str, tree: ast.Module) -> Question:
         code = ast.unparse(ast.Module([*needed, function], []))
         values = {key: ast.literal_eval(value) for key, value in given.items()}
         cases.append(Case.of(code, values, is_hidden=False))
-    return Question(str(settings.get("name", label)), label, "test_function", settings, cases)
+    return OtterQuestion(str(settings.get("name", label)), label, "test_function", settings, cases)
