@@ -16,12 +16,15 @@ WAYS = list(without_reuse.SWITCHES)
 CHECKS = {
     "few": {"given": {"n": "integers(0, 1)"}, "call": "double(n)", "visibility": "visible"},
     "examples": {"examples": ">>> double(1)\n2\n>>> double(7)\n14\n", "visibility": "visible"},
+    "again": {"given": {"n": "integers(4, 5)"}, "call": "double(n)", "visibility": "visible"},
     "many": {"given": {"n": "integers(0, 5)"}, "call": "double(n)"},
     "one": {"call": "double(9)"},
-    "object": {"object": "[]", "steps": ["it.append(double(2))"], "observe": ["it"], "cases": 2},
     "last": {"call": "double(8)", "visibility": "hidden"},
 }
-SLOW_CHECKS = {"pytest": {"pytest": "test_task.py"}}
+SLOW_CHECKS = {
+    "object": {"object": "[]", "steps": ["it.append(double(2))"], "observe": ["it"], "cases": 2},
+    "pytest": {"pytest": "test_task.py"},
+}
 TESTS = """
 import task
 seen = []
@@ -58,7 +61,7 @@ def drawn_class(chance, size):
         "stateless_and_wrong": f"def double(n): return 2 * n + (n == {chance.randint(0, 5)})",
     }
     for number, place in enumerate(chance.sample(sorted(COUNTERS), min(3 * size, len(COUNTERS)))):
-        double = f"def double(n): return 2 * n + (count() > {chance.randint(2, 5)})"
+        double = f"def double(n): return 2 * n + (count() > {chance.randint(2, 3)})"
         submissions[place] = f"{'' if number % 2 else SLOW_TO_LOAD}{COUNTERS[place]}\n{double}"
     return submissions
 
@@ -98,7 +101,8 @@ def with_reuse(request, tmp_path_factory):
 @pytest.mark.parametrize(
     ("with_reuse", "ways"),
     [
-        pytest.param(0, WAYS, id="all"),
+        pytest.param(0, ["shared_jobs", "spares"], id="within_a_submission"),
+        pytest.param(1, WAYS, id="all", marks=pytest.mark.slow),
         *(pytest.param(1, [way], id=way, marks=pytest.mark.slow) for way in WAYS),
     ],
     indirect=["with_reuse"],
