@@ -22,6 +22,8 @@ from grader.worker.analysis.simplifier import literal_text
 _LITERALS = (ast.Constant, ast.JoinedStr, ast.List, ast.Tuple, ast.Dict, ast.Set, *COMPREHENSIONS)
 _DATA_TYPES = {"list", "tuple", "dict", "set", "frozenset", "str", "sorted", "range"}
 _IMPORTERS = {"__import__", "importlib.import_module"}
+BUILT_IN_METHODS = {name for kind in (list, dict, set, str) for name in dir(kind)}
+_CLASS_WORDS = ("cls", "type", "__class__")  # other ways for a method to name its own class
 
 
 class Value(Enum):
@@ -114,11 +116,34 @@ class Meanings:
         """The student's methods that `receiver.name` may be. The name "*" matches any."""
         owners = self.of(receiver) or UNKNOWN
         is_unknown = any(owner is Value.UNKNOWN or _is_property(owner) for owner in owners)
+        if name not in BUILT_IN_METHODS and not name.endswith("__"):
+            is_unknown |= Value.DATA in owners  # plain data would have no such method
         made = {owner.of for owner in owners if isinstance(owner, Instance)}
-        classes = [each for each in self.classes if is_unknown or made & set(self.lineage(each))]
+        classes = [
+            each
+            for each in self.classes
+            if made.intersection(self.lineage(each)) or (is_unknown and self._may_be(each, name))
+        ]
         if name == "*":
             return {part for each in classes for part in each.body if part in self.scopes.nodes}
         return {binding.unit for each in classes for binding in self.members(each, name)}
+
+    def _may_be(self, owner: ast.ClassDef, method: str) -> bool:
+        """Whether an unknown object whose method is called may be an instance of this class.
+
+        A list's method on an unknown object is the student's only if instances get around: the
+        checks pass some in, or the code makes some, or hands `self` on.
+        """
+        if not self._gets_data or method not in BUILT_IN_METHODS or method.endswith("__"):
+            return True
+        words = (owner.name, *_CLASS_WORDS, "copy", "deepcopy")
+        return any(self._mentions[word] for word in words) or any(
+            isinstance(node, ast.Name)
+            and not isinstance(self.scopes.parent.get(node), ast.Attribute)
+            and Instance(owner) in self.of(node)
+            for node in ast.walk(owner)
+            if node in self.scopes.scope
+        )
 
     def _module(self, name: str) -> ast.Module | None:
         return self.scopes.modules.get(file_of(name, self.scopes.modules))
@@ -192,7 +217,7 @@ class Meanings:
             positional = function.args.posonlyargs + function.args.args
             if parameter in positional[:1] and "staticmethod" not in decorators:
                 return [owner if "classmethod" in decorators else Instance(owner)]
-            callers = {owner.name, "cls", "type", "__class__"}
+            callers = {owner.name, *_CLASS_WORDS}
         is_entry = function.name == "__init__" or isinstance(owner, ast.Module)
         if not (self._gets_data and is_entry) or decorators:
             return UNKNOWN

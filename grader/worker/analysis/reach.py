@@ -7,11 +7,11 @@ import builtins
 from collections import defaultdict
 from collections.abc import Collection
 
-from grader.worker.analysis.meanings import Meanings, word_of
+from grader.worker.analysis.meanings import BUILT_IN_METHODS, Meanings, word_of
 from grader.worker.analysis.scopes import FUNCTIONS, LOOPS
 
 _BRANCHES = (ast.If, ast.IfExp, ast.BoolOp, ast.Match, ast.Try, *LOOPS)
-_BUILT_IN_METHODS = {name for kind in (list, dict, set, str) for name in dir(kind)}
+_COMPARISONS = {"__eq__", "__lt__", "__le__", "__gt__", "__ge__", "__hash__"}
 _FORMATTING = ["str", "repr"]
 # The special methods that an operator calls, where they aren't named after the operator's node.
 _SPECIAL = {
@@ -42,7 +42,7 @@ class Reach:
         self.meanings = meanings
         self.units: set[ast.AST] = set()
         self.nodes: list[ast.AST] = []
-        self._scopes, self._starts = meanings.scopes, starts
+        self._scopes, self._starts, self._made = meanings.scopes, starts, made
         self._calls: Edges = defaultdict(set)  # by the caller
         self._possible_calls: Edges = defaultdict(set)
         self._call_sites: list[tuple[ast.AST, ast.AST, ast.AST]] = []  # caller, callee and node
@@ -115,8 +115,11 @@ class Reach:
         """Whether a special method could recurse: it has a base case, or `within` names it.
 
         A base case takes a branch, or a method of the same name in another class. So in
-        `__eq__`, a lone `self.x == other.x` is not recursion.
+        `__eq__`, a lone `self.x == other.x` is not recursion. Nor is any comparison in a helper
+        class, where it compares stored values.
         """
+        if name in _COMPARISONS and self._scopes.scope[method] not in self._made:
+            return False
         namesakes = [each for each in self.meanings.classes if self._scopes.bindings(each, name)]
         has_branch = any(isinstance(node, _BRANCHES) for node in self._scopes.nodes[method])
         return has_branch or len(namesakes) > 1 or self._starts == {method}
@@ -137,10 +140,14 @@ class Reach:
         callee = node.args[0] if is_mapping else node.func
         meanings = self.meanings.of(callee)
         functions = [each for each in meanings if isinstance(each, FUNCTIONS)]
-        may_be_built_in = len(meanings) > 1 and getattr(callee, "attr", "") in _BUILT_IN_METHODS
+        may_be_built_in = len(meanings) > 1 and getattr(callee, "attr", "") in BUILT_IN_METHODS
         if len(functions) == 1 and not may_be_built_in:
             self._calls[unit].add(functions[0])
             self._call_sites.append((unit, functions[0], callee))
+            passed = (each for argument in node.args for each in self.meanings.of(argument))
+            self._possible_calls[functions[0]].update(
+                each for each in passed if isinstance(each, FUNCTIONS)
+            )
         constructors = (
             found for each in meanings for found in self.meanings.members(each, "__init__")
         )

@@ -36,6 +36,7 @@ RECURSIVE = {
                   + CHAIN + "len(str(n))",
     "like_a_lists": NODE + "  def count(self): return 1 + (self.rest.count() if self.rest else 0)\n"
                     + CHAIN + "n.count()",
+    "passed_to_itself": F + "def g(h, n): return 1 + h(h, n - 1) if n else 0\n    return g(g, 3)",
     "inner_lambda": F + "go = lambda ys: 1 + go(ys[1:]) if ys else 0\n    return go(xs)",
 }
 NOT_RECURSIVE = {
@@ -53,7 +54,7 @@ NOT_RECURSIVE = {
     "replaced_inner": F + G + "    def g(xs): return len(xs)\n    return g(xs)",
     "replaced_method": NODE + SIZE + "  def size(self): return 3\n" + CHAIN + "n.size()",
     "counts_calls": F + "f.calls = 1\n    return len(xs)",
-    "value_class": NODE + "  def __eq__(self, other): return self.rest == other.rest\n"
+    "value_class": NODE + "  def __eq__(self, other): return other and self.rest == other.rest\n"
                    "  def __repr__(self): return f'{self.rest or 0}'\n" + CHAIN + "len(xs)",
     "global_counter": "n = 0\n" + F + "global n\n    n += 1\n    return len(xs)",
     "cache": "seen = {}\n" + F + "seen[0] = 1\n    return len(xs)\nf([])",
@@ -90,10 +91,13 @@ def test_a_method_named_like_a_lists(tmp_path):
         "guarded": bag.format("xs", "self.xs.count(k) if self.xs else 0"),
         "copied": bag.format("list(xs)", "self.xs[:].count(k)"),
         "tried_out": bag.format("xs", "self.xs.count(k)") + "def main(): Bag([1]).count(1)",
+        "by_rows": bag.format("[xs]", "sum(row.count(k) for row in self.xs)"),
+        "converted": bag.format("xs.lower()", "self.xs.count(k)"),
+        "by_a_helper": bag.format("xs", "g(self, k)") + "def g(bag, k): return bag.count(k)",
         "sized": bag.format("xs", "len(self)") + "  def __len__(self): return len(self.xs or [])",
     }
     results = Course(tmp_path, spec, recursive).batch(answers)
-    assert [name for name, result in results.items() if result.score] == ["linked"]
+    assert {name for name, result in results.items() if result.score} == {"linked", "by_a_helper"}
 
 
 def test_checks_may_pass_in_the_students_own_objects(tmp_path):
