@@ -1,6 +1,7 @@
 """What both ends of a conversation know of special methods and of built-in classes."""
 
-from collections import deque
+import types
+from collections import Counter, OrderedDict, defaultdict, deque
 from typing import Any
 
 COMPARISONS = ("eq", "ne", "lt", "le", "gt", "ge")
@@ -21,6 +22,16 @@ VALUE_TYPES: dict[str, type] = {
     for kind in (bool, int, float, str, list, tuple, dict, set, frozenset, deque)
 }
 """Classes that travel by name, as exception classes do."""
+
+RECOGNISED_TYPES: dict[str, type] = {
+    kind.__name__: kind
+    for kind in (
+        *(Counter, OrderedDict, defaultdict),
+        *VALUE_TYPES.values(),
+        *(property, types.FunctionType, types.GeneratorType, types.CoroutineType),
+    )
+}
+"""The built-in types for which `isinstance` works on a stand-in. Subclasses come first."""
 
 ABSTRACT_MODULES = ("collections.abc", "numbers")
 """A stand-in is an instance of the same classes of these as the student's object is."""

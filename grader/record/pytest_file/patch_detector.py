@@ -1,8 +1,11 @@
-"""Notices, while the reference runs, a test's patch that code in the sandbox would not see.
+"""Detects, while building, a test that patches something which the student's code would not see.
 
-Every module is noted as it is imported, with its classes, and compared when the test turns to the
-student's code. It doesn't matter how the patch was made, nor whether the reference feels it: it may
-be there to catch others.
+A test runs in the host and student code runs in a job, so `mock.patch("time.sleep")` has no effect
+on the student. Building refuses such a test, even if the reference passes it.
+
+The detector takes a snapshot of each module and its classes on import. Whenever the test calls
+student code, it compares the modules with their snapshots. It therefore finds a patch however it
+was made.
 """
 
 from __future__ import annotations
@@ -18,15 +21,15 @@ from importlib.machinery import ModuleSpec
 from types import CodeType, FrameType, FunctionType, ModuleType
 from typing import Any
 
-_MACHINERY = (  # which runs the tests, and is theirs to set up
+_TEST_RUNNERS = (  # packages that run the tests, and that tests may configure freely
     *("grader", "__main__", "gradescope_utils"),
     *("pytest", "_pytest", "pluggy", "unittest", "hypothesis"),
 )
-_PASSED_ON = {
+_FORWARDED_TO_JOB = {
     *("builtins.input", "builtins.print", "os.environ"),
     *("sys.stdin", "sys.stdout", "sys.stderr", "sys.argv"),
 }
-_HARMLESS = {  # pytest sets most of these
+_HARMLESS = {  # changes that don't matter; pytest makes most of them
     *("sys.path", "sys.meta_path", "sys.last_exc", "sys.last_type", "sys.last_value"),
     *("sys.last_traceback", "sys.unraisablehook", "threading.excepthook", "pdb.set_trace"),
 }
@@ -41,7 +44,7 @@ _ABSENT = object()
 
 @dataclass(frozen=True)
 class _Namespace:
-    """The names of a module, or of a class in it."""
+    """The live attributes of a module or of one of its classes, and a snapshot of them."""
 
     name: str
     module: ModuleType
@@ -49,6 +52,7 @@ class _Namespace:
     before: dict[str, Any]
 
     def changed(self) -> list[str]:
+        """The names whose values differ from the snapshot."""
         now, before = self.now, self.before
         if len(now) == len(before) and all(map(operator.is_, now.values(), before.values())):
             return []
@@ -56,6 +60,7 @@ class _Namespace:
         return [name for name in names if now.get(name, _ABSENT) is not before.get(name, _ABSENT)]
 
     def accept(self, name: str) -> None:
+        """Updates the snapshot for one name."""
         if name in self.now:
             self.before[name] = self.now[name]
         else:
@@ -63,23 +68,23 @@ class _Namespace:
 
 
 class PatchDetector:
-    """Finds patches, by what each library and provided module held before any test ran."""
+    """Compares each library and provided module with its state before any test ran."""
 
     def __init__(self, folder: str, provided: Collection[str], submitted: Collection[str]) -> None:
-        """`folder` has the tests, whose own modules may be patched freely."""
+        """`folder` holds the tests, whose own modules may be patched freely."""
         self._folder, self._provided, self._submitted = folder, provided, submitted
         self._modules: dict[str, ModuleType] = {}
-        self._noted: list[_Namespace] = []
+        self._namespaces: list[_Namespace] = []
         self._is_importing = False
         self._watchers = {name: look() for name, look in _WATCHERS.items()}
         self._visits: Counter[tuple[Any, ...]] = Counter()
         for name, module in list(sys.modules.items()):
-            self._note(name, module)
+            self._take_snapshot(name, module)
         self._known = set(sys.modules)
         sys.meta_path.insert(0, self)
 
     def find_spec(self, name: str, path: Any, target: Any = None) -> ModuleSpec | None:
-        """Finds a module as usual, and has it noted once it has run."""
+        """Finds a module as usual, and arranges for a snapshot once the module has run."""
         for finder in sys.meta_path:
             spec = None if finder is self else finder.find_spec(name, path, target)
             if spec:
@@ -89,9 +94,10 @@ class PatchDetector:
         return None
 
     def interference(self, test: str) -> str:
-        """What the test has done, to follow "A test can't"; or nothing.
+        """Describes a patch, to complete the sentence "A test can't ...". Empty if there is none.
 
-        A look takes milliseconds, so a line that a test runs many times is looked at ever less.
+        A comparison takes milliseconds. So after a line's first few calls, it is made only on call
+        32, 64, 128 and so on.
         """
         place = (test, *self._lines(sys._getframe()))
         self._visits[place] += 1
@@ -113,22 +119,30 @@ class PatchDetector:
         return name.partition(".")[0] in self._submitted
 
     def _run(self, name: str, execute: Callable[[], None]) -> None:
-        """Runs a module and notes it. What a library does to others on import is no patch."""
+        """Runs a module and takes its snapshot.
+
+        A library may change other modules as it is imported. Those changes are not a test's
+        patches.
+        """
         if self._is_importing:
             execute()
         else:
-            earlier = {(space.name, key) for space in self._noted for key in space.changed()}
+            earlier = {
+                (namespace.name, key)
+                for namespace in self._namespaces
+                for key in namespace.changed()
+            }
             self._is_importing = True
             try:
                 execute()
             finally:
                 self._is_importing = False
             if self._is_library(name, sys.modules.get(name)):
-                for space in self._noted:
-                    for key in space.changed():
-                        if (space.name, key) not in earlier:
-                            space.accept(key)
-        self._note(name, sys.modules.get(name))
+                for namespace in self._namespaces:
+                    for key in namespace.changed():
+                        if (namespace.name, key) not in earlier:
+                            namespace.accept(key)
+        self._take_snapshot(name, sys.modules.get(name))
 
     def _is_library(self, name: str, module: Any) -> bool:
         if not issubclass(type(module), ModuleType) or self._is_submitted(name):
@@ -137,8 +151,8 @@ class PatchDetector:
             self._folder
         )
 
-    def _note(self, name: str, module: Any) -> None:
-        if not self._is_library(name, module) or name.partition(".")[0] in _MACHINERY:
+    def _take_snapshot(self, name: str, module: Any) -> None:
+        if not self._is_library(name, module) or name.partition(".")[0] in _TEST_RUNNERS:
             return
         self._modules[name] = module
         owners = {name: module}
@@ -146,7 +160,7 @@ class PatchDetector:
             if issubclass(type(kind), type) and vars(kind).get("__module__") == name:
                 owners[f"{name}.{kind.__name__}"] = kind
         for path, owner in owners.items():
-            self._noted.append(_Namespace(path, module, vars(owner), dict(vars(owner))))
+            self._namespaces.append(_Namespace(path, module, vars(owner), dict(vars(owner))))
 
     def _patched(self) -> Iterator[str]:
         for name in sys.modules.keys() - self._known:
@@ -155,28 +169,33 @@ class PatchDetector:
         for name, module in self._modules.items():
             if sys.modules.get(name, module) is not module:
                 yield f"sys.modules[{name!r}]"
-        for space in self._noted:
-            for name in space.changed():
-                if self._is_patch(space, name):
-                    yield f"{space.name}.{name}"
-                space.accept(name)
+        for namespace in self._namespaces:
+            for name in namespace.changed():
+                if self._is_patch(namespace, name):
+                    yield f"{namespace.name}.{name}"
+                namespace.accept(name)
 
-    def _is_patch(self, space: _Namespace, name: str) -> bool:
-        """Whether a test made a change. Libraries too fill caches, count and import late."""
-        if f"{space.name}.{name}" in _PASSED_ON | _HARMLESS:
+    def _is_patch(self, namespace: _Namespace, name: str) -> bool:
+        """Whether a test made this change.
+
+        Libraries also change themselves, as by filling a cache.
+        """
+        if f"{namespace.name}.{name}" in _FORWARDED_TO_JOB | _HARMLESS:
             return False
-        if self._is_of_a_test(space.now.get(name)):
+        if self._is_made_by_test(namespace.now.get(name)):
             return True
-        old = space.before.get(name, _ABSENT)
+        old = namespace.before.get(name, _ABSENT)
         is_special_method = name.endswith("__") and callable(old)
         if old is _ABSENT or (name.startswith("_") and not is_special_method):
             return False
-        is_of_class = space.now is not vars(space.module)
-        if is_of_class and callable(old):
+        is_class_attribute = namespace.now is not vars(namespace.module)
+        if is_class_attribute and callable(old):
             return True
-        return name not in _assigned(space.module, "STORE_ATTR" if is_of_class else "STORE_GLOBAL")
+        return name not in _assigned(
+            namespace.module, "STORE_ATTR" if is_class_attribute else "STORE_GLOBAL"
+        )
 
-    def _is_of_a_test(self, value: Any) -> bool:
+    def _is_made_by_test(self, value: Any) -> bool:
         if type(value) is FunctionType:
             is_provided = value.__module__ in self._provided
             return value.__code__.co_filename.startswith(self._folder) and not is_provided
@@ -184,7 +203,7 @@ class PatchDetector:
 
 
 class _Loader:
-    """Stands between a module's spec and its loader, until the module runs."""
+    """Wraps a module's loader, so that the detector learns when the module has run."""
 
     def __init__(self, spec: ModuleSpec, run: Callable[[str, Callable[[], None]], None]) -> None:
         self._spec, self._run = spec, run
@@ -199,7 +218,7 @@ class _Loader:
 
 
 def _assigned(module: ModuleType, instruction: str) -> set[str]:
-    """The names that the module's own functions and methods set with that instruction."""
+    """The names that the module's own functions and methods set with this bytecode instruction."""
     members = list(vars(module).values())
     for kind in [member for member in members if issubclass(type(member), type)]:
         members += vars(kind).values()

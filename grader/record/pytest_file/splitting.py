@@ -1,4 +1,7 @@
-"""Splits test files in two: the tests that `inside` names, and the others."""
+"""Splits test files by `inside`: the listed tests run in the sandbox, and the others in a host.
+
+Student code can read the files in the sandbox, so the other tests are cut out of that copy.
+"""
 
 from __future__ import annotations
 
@@ -12,8 +15,8 @@ _Definition = ast.FunctionDef | ast.AsyncFunctionDef
 
 
 def without_tests(files: Files, names: list[str]) -> Files:
-    """The test files without the named tests."""
-    known = {name for data in files.values() for own, _ in _tests(data) for name in own}
+    """The test files with the named tests removed. Raises a Mistake for an unknown name."""
+    known = {name for data in files.values() for spellings, _ in _tests(data) for name in spellings}
     for name in names:
         if name not in known:
             fix = did_you_mean(name, known) or "Write it like `test_pop` or `StackTest.test_pop`."
@@ -22,7 +25,7 @@ def without_tests(files: Files, names: list[str]) -> Files:
 
 
 def with_only_tests(files: Files, names: list[str]) -> Files:
-    """The test files with only the named tests, and those that other code of theirs uses."""
+    """The test files with only the named tests, and any test that other code in them refers to."""
     nodes = [node for data in files.values() for node in ast.walk(ast.parse(data))]
     kept = {getattr(node, field, None) for node in nodes for field in ("id", "attr", "arg")}
     kept.update(names)
@@ -33,16 +36,19 @@ def name_of(test_id: str, files: Files) -> str:
     """The shortest name by which `inside` can list a test. Empty if the files don't define it."""
     parts = test_id.partition("[")[0].split("::")[1:]
     namesakes = [
-        own for data in files.values() for own, _ in _tests(data) if [own[0]] == parts[-1:]
+        spellings
+        for data in files.values()
+        for spellings, _ in _tests(data)
+        if [spellings[0]] == parts[-1:]
     ]
     qualified = ".".join(parts[-2:])
-    if len(namesakes) > 1 and any(qualified in own for own in namesakes):
+    if len(namesakes) > 1 and any(qualified in spellings for spellings in namesakes):
         return qualified
     return parts[-1] if namesakes else ""
 
 
 def _tests(source: bytes) -> Iterator[tuple[list[str], _Definition]]:
-    """Each test function with its names: alone, and after that of its class."""
+    """Yields each test with the names that `inside` may use: `test_x` and `Class.test_x`."""
     for owner in ast.walk(ast.parse(source)):
         for node in owner.body if isinstance(owner, ast.Module | ast.ClassDef) else []:
             if not isinstance(node, _Definition) or not node.name.startswith("test"):
@@ -53,7 +59,7 @@ def _tests(source: bytes) -> Iterator[tuple[list[str], _Definition]]:
 
 
 def _without(source: bytes, is_removed: Callable[[list[str]], object]) -> bytes:
-    """The file less some tests. All else stays on its line."""
+    """The source with some tests replaced by `pass`. Line numbers stay the same."""
     lines = source.splitlines(keepends=True)
     for names, node in _tests(source):
         if is_removed(names):

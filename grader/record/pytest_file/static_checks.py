@@ -1,4 +1,4 @@
-"""What building reads from the syntax of test files and of the reference."""
+"""What building learns by parsing the test files, the reference and the provided modules."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from grader.model.errors import Mistake, did_you_mean
 from grader.model.materials import module_name
 from grader.model.records import Files
 
-_CHANGING = (
+_MUTATING_METHODS = (
     *("append", "appendleft", "add", "extend", "insert", "update", "setdefault", "subtract"),
     *("pop", "popleft", "popitem", "remove", "discard", "clear"),
 )
@@ -33,9 +33,10 @@ def definitions(reference: Files) -> set[str]:
 
 
 def starred(tests: Files, reference: Files, required: frozenset[str]) -> list[list[str]]:
-    """The file, module and name for what `import *` has to bring, though a builtin might do.
+    """Finds the names that a test gets from the student's module by `import *`, and must get there.
 
-    A library may have such a name too, so each one that is required is listed.
+    If the student doesn't define `sum`, a test of `sum` would silently pass on Python's own. So
+    each such name that is built in or required is listed, as `[test file, module, name]`.
     """
     exported = exports(reference, list(tests.values()))
     found = []
@@ -64,17 +65,18 @@ def _bound_in(source: str) -> set[str]:
 
 
 def exports(reference: Files, tests: list[bytes]) -> dict[str, list[str]]:
-    """What `import *` takes from each module: the reference's names, less those from libraries.
+    """For each of the student's modules, the names that a test's `import *` may take from it.
 
-    With any other, a student could replace the test's `len` or `math`. Only those that the tests
-    mention are listed, since the list goes into the kit.
+    These are the names that the reference defines or imports from the course's own modules. With
+    any other name, a student could replace the test's `len` or `math`. The list goes into the kit,
+    so it has only the names that the tests mention.
     """
     sources = {module_name(p): data for p, data in reference.items() if p.endswith(".py")}
     packages = {module.partition(".")[0] for module in sources}
     names: dict[str, set[str]] = {}
     for module, source in sources.items():
         tree = ast.parse(source)
-        of_course = {
+        from_course_modules = {
             alias.asname or alias.name
             for node in ast.walk(tree)
             if isinstance(node, ast.ImportFrom)
@@ -83,9 +85,9 @@ def exports(reference: Files, tests: list[bytes]) -> dict[str, list[str]]:
         }
         symbols = symtable.symtable(ast.unparse(tree), module, "exec").get_symbols()
         defined = {symbol.get_name() for symbol in symbols if symbol.is_assigned()}
-        names[module] = {name for name in defined | of_course if not name.startswith("_")}
+        names[module] = {name for name in defined | from_course_modules if not name.startswith("_")}
     mentioned = set(re.findall(r"\w+", b"\n".join(tests).decode(errors="replace")))
-    everything = set().union(*names.values())  # for a module that has an `import *` itself
+    everything = set().union(*names.values())  # for a module that itself uses `import *`
     taken = {module: everything if "*" in own else own for module, own in names.items()}
     return {module: sorted(own & mentioned) for module, own in taken.items() if own & mentioned}
 
@@ -93,7 +95,8 @@ def exports(reference: Files, tests: list[bytes]) -> dict[str, list[str]]:
 def refuse_shared_state(provided: Files, tests: list[bytes]) -> None:
     """Refuses tests that read a variable which a provided module changes as it runs.
 
-    Each side has its own copy of a provided module, so a test would find a counter at rest.
+    The host and the job each import their own copy of a provided module. A test that reads a call
+    counter there would never see the calls that the student's code made.
     """
     used = set()
     for node in (node for text in tests for node in ast.walk(ast.parse(text))):
@@ -104,7 +107,7 @@ def refuse_shared_state(provided: Files, tests: list[bytes]) -> None:
     for path, source in provided.items():
         if not path.endswith(".py"):
             continue
-        found = used & _state(module_name(path), ast.parse(source))
+        found = used & _changed_variables(module_name(path), ast.parse(source))
         if found:
             raise Mistake(
                 f"A test uses {min(found)}, which {path} changes as it runs. Through stand-ins "
@@ -114,8 +117,8 @@ def refuse_shared_state(provided: Files, tests: list[bytes]) -> None:
             )
 
 
-def _state(module: str, tree: ast.Module) -> set[str]:
-    """As `module.name` or `Class.name`, the variables that a module's functions change."""
+def _changed_variables(module: str, tree: ast.Module) -> set[str]:
+    """The variables that a module's functions change, each as `module.name` or `Class.name`."""
     classes = {node.name for node in tree.body if isinstance(node, ast.ClassDef)}
     changed: set[str] = set()
     for top in tree.body:
@@ -130,7 +133,7 @@ def _state(module: str, tree: ast.Module) -> set[str]:
                     target: ast.expr = node
                 case ast.Subscript(target, ctx=ast.Store() | ast.Del()):
                     pass
-                case ast.Attribute(target, method) if method in _CHANGING:
+                case ast.Attribute(target, method) if method in _MUTATING_METHODS:
                     pass
                 case _:
                     continue

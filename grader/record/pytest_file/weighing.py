@@ -16,7 +16,10 @@ from grader.runtime.pytest_host.results import CollectedTest
 
 
 def weighed(check: Check, passed: list[CollectedTest], defined: set[str]) -> list[Test]:
-    """The tests that the reference passed, each with its share of the points."""
+    """The tests that the reference passed, each with its share of the points.
+
+    `defined` has the names of the reference's functions and classes.
+    """
     if not passed and check.points:
         cause = "These tests are all for the leaderboard, and can't earn points."
         raise Mistake(cause, "Remove `points`.", key=("points",))

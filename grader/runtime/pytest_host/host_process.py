@@ -1,4 +1,4 @@
-"""The grader's end of a host: the trusted process in which test files run."""
+"""The grader's handle on a host process, and the pool of hosts that later submissions reuse."""
 
 from __future__ import annotations
 
@@ -18,19 +18,19 @@ from grader.runtime.sandbox import clock
 from grader.runtime.session.preloading import needed_by
 from grader.runtime.session.session import Session
 
-_MOST_KEPT = 12  # each holds a Python with pytest
+_MOST_KEPT = 12  # each kept host is a Python process with pytest loaded
 _TICK = 0.2
-_SECONDS_TO_LEAVE = 10
+_SECONDS_TO_EXIT = 10
 
 
 class HostProcess:
-    """One host, for one set of files."""
+    """One host process, which serves one set of test files."""
 
     def __init__(self, setup: Setup) -> None:
-        """Starts it, and doesn't wait for it."""
+        """Starts the process, without waiting for it."""
         self.setup = setup
-        self.is_fit = False  # for another run
-        self.status = 0  # with which its last run ended
+        self.is_reusable = False  # whether the last run left the host able to serve another
+        self.status = 0  # the exit status of the last run
         self._process, self._log, self._handover, self._far_end = starting.start()
         assert self._process.stdin is not None and self._process.stdout is not None
         self._orders = self._process.stdin
@@ -38,9 +38,9 @@ class HostProcess:
         self._is_ready = False
 
     def messages(self, run: Run, relay: Relay, deadline: float) -> Generator[str]:
-        """Serves one run to its end, and yields the recorder's messages, as JSON."""
-        self.is_fit = False
-        with self._ended_at(deadline):
+        """Serves one run to its end, and yields each message about the tests as JSON text."""
+        self.is_reusable = False
+        with self._terminated_at(deadline):
             try:
                 yield from self._serve(run, relay)
             except EOFError:
@@ -62,12 +62,12 @@ class HostProcess:
                     self._announce_run()
                 case ("waiting",):  # the process that will do this run wants its order
                     self._send(replace(run, handover=self._lend(relay.pipes_to_lend())))
-                case ("ended", status, is_fit):
-                    self.status, self.is_fit = status, is_fit
+                case ("ended", status, is_reusable):
+                    self.status, self.is_reusable = status, is_reusable
                     return
 
     def log(self) -> str:
-        """The end of what it has printed."""
+        """The last part of what the host has printed."""
         self._log.seek(0)
         return self._log.read().decode(errors="replace")[-1500:]
 
@@ -76,16 +76,16 @@ class HostProcess:
         return self._process.poll() is None
 
     def close(self) -> None:
-        """Ends it, and waits until it has removed its folder."""
+        """Ends the host, and waits until it has removed its folder."""
         for stream in filter(None, [self._orders, self._pipe.incoming, self._log, self._handover]):
             with contextlib.suppress(OSError):
                 stream.close()
         self._process.terminate()
-        with self._ended_at(clock.now() + _SECONDS_TO_LEAVE):
+        with self._terminated_at(clock.now() + _SECONDS_TO_EXIT):
             self._process.wait()
 
     def _lend(self, descriptors: list[int]) -> int | None:
-        """Sends the run these descriptors if that can be done, and returns where it finds them."""
+        """Sends descriptors to the host. Returns its number for the socket, or None on failure."""
         with contextlib.suppress(OSError):
             if self._handover and descriptors and sys.platform == "linux":
                 socket.send_fds(self._handover, [b"!"], descriptors)
@@ -93,7 +93,7 @@ class HostProcess:
         return None
 
     def _announce_run(self) -> None:
-        with contextlib.suppress(OSError):  # a host that has gone shows when it is read
+        with contextlib.suppress(OSError):  # if the host has died, the next read reports that
             os.write(self._orders.fileno(), b"!")
 
     def _send(self, message: Any) -> None:
@@ -101,12 +101,13 @@ class HostProcess:
             self._pipe.send(message)
 
     @contextlib.contextmanager
-    def _ended_at(self, deadline: float) -> Iterator[None]:
+    def _terminated_at(self, deadline: float) -> Iterator[None]:
+        """Terminates the host if the block outlasts the deadline, and kills it a little later."""
         over = threading.Event()
 
         def watch() -> None:
             while not over.wait(_TICK):
-                if clock.now() > deadline + _SECONDS_TO_LEAVE:
+                if clock.now() > deadline + _SECONDS_TO_EXIT:
                     self._process.kill()
                 elif clock.now() > deadline:
                     self._process.terminate()
@@ -120,7 +121,7 @@ class HostProcess:
 
 @contextlib.contextmanager
 def host_for(order: Order, session: Session) -> Iterator[HostProcess]:
-    """A host with the order's files. Where it can fork, it is kept for the next submission."""
+    """Lends a host that has the order's files. A host that can fork is kept for later runs."""
     kept: list[HostProcess] = session.staff.hosts
     host = next((each for each in kept if _has_files(each.setup, order)), None)
     if host:
@@ -132,7 +133,7 @@ def host_for(order: Order, session: Session) -> Iterator[HostProcess]:
     try:
         yield host
     finally:
-        if host.is_fit:
+        if host.is_reusable:
             kept.append(host)
         else:
             host.close()
@@ -145,6 +146,6 @@ def _has_files(setup: Setup, order: Order) -> bool:
 def _setup(order: Order, session: Session, has_room: bool) -> Setup:
     materials = replace(session.materials.without_checks(), reference={}, starter={}, staff={})
     can_fork = sys.platform == "linux" and hasattr(os, "fork")
-    is_kept = has_room and can_fork and order.tests is not None
-    preload = needed_by(order.files, session.sandbox.preload) if is_kept else []
-    return Setup(order.paths, order.files, materials, preload, is_kept)
+    forks_per_run = has_room and can_fork and order.tests is not None
+    preload = needed_by(order.files, session.sandbox.preload) if forks_per_run else []
+    return Setup(order.paths, order.files, materials, preload, forks_per_run)

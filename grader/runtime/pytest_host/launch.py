@@ -1,4 +1,4 @@
-"""Starts one pytest run, here or in the sandbox, and yields the recorder's messages."""
+"""Runs pytest once, in a host or in the sandbox, and returns the results."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ from grader.runtime.session.session import Session
 from grader.runtime.session.time_limit import UNCHECKABLE
 from grader.runtime.submission.usage import asked_files, imported_names, top_name
 
-_GRACE = 2  # seconds past the deadline, for the host to end by itself
+_GRACE = 2  # seconds after the deadline in which the host may still end by itself
 _DRAWING_MODULES = {"random", "secrets", "statistics", "importlib"}
 
 
@@ -38,21 +38,26 @@ def against_standins(order: Order, session: Session, hangs: Hangs) -> PytestRun:
         with host_for(order, session) as host, session.jobs.bare(session.files) as job:
             session.jobs.watch_for_hangs(job)
             job.await_start()
-            run = Run(order, job.folder, list(session.submission.files), _can_draw(session.files))
+            run = Run(
+                order, job.folder, list(session.submission.files), _may_use_random(session.files)
+            )
             _follow(host, run, Relay(session, job, hangs), session.deadline + _GRACE, results)
     except Failed as failed:
         results.cut_short(failed.failure)
     return results
 
 
-def _can_draw(files: Files) -> bool:
+def _may_use_random(files: Files) -> bool:
     """Whether this code imports anything that may use random numbers.
 
-    Other code is sent no seeds, so that `Relay` can tell when two tests would hang alike.
+    Code that doesn't is sent no seeds. Two tests can then send it identical requests, which lets
+    `Relay` skip a hang that it has already seen.
     """
-    certain = {*sys.stdlib_module_names, *map(top_name, files)} - _DRAWING_MODULES
+    deterministic = {*sys.stdlib_module_names, *map(top_name, files)} - _DRAWING_MODULES
     sources = (data for name, data in files.items() if name.endswith(".py"))
-    return any(b"__import__" in s or not certain.issuperset(imported_names(s)) for s in sources)
+    return any(
+        b"__import__" in s or not deterministic.issuperset(imported_names(s)) for s in sources
+    )
 
 
 def _follow(host: HostProcess, run: Run, relay: Relay, deadline: float, results: PytestRun) -> None:
@@ -75,7 +80,7 @@ def _follow(host: HostProcess, run: Run, relay: Relay, deadline: float, results:
     status = host.status
     if (
         results.running or results.endings
-    ) and status == -signal.SIGSEGV:  # a result too deep for the C stack
+    ) and status == -signal.SIGSEGV:  # a deeply nested result overflowed the host's C stack
         raise Failed(UNCHECKABLE)
     how = f"was killed by signal {-status}" if status < 0 else f"ended with status {status}"
     raise Fault(f"The process that runs pytest {how}.\n{host.log()}".strip())
@@ -103,11 +108,11 @@ def in_sandbox(order: Order, session: Session, stop_early: bool = False) -> Pyte
     results = PytestRun([] if stop_early else order.tests)
     try:
         with session.call("remote.testing.run", request, seconds, files=files) as job:
-            unbegun = set(order.tests or ())
+            not_started = set(order.tests or ())
             while results.status is None:
                 message = read_reply(job.line(), MESSAGE)
-                if "begin" in message and (order.tests is None or message["begin"] in unbegun):
-                    unbegun.discard(message["begin"])
+                if "begin" in message and (order.tests is None or message["begin"] in not_started):
+                    not_started.discard(message["begin"])
                     job.allow(min(session.limits.total_seconds, message["seconds"]))
                 results.add(message)
     except Failed as failed:
@@ -116,7 +121,7 @@ def in_sandbox(order: Order, session: Session, stop_early: bool = False) -> Pyte
 
 
 def _beside_tests(order: Order, session: Session) -> Files:
-    """The session's files, less those of the student's that pytest would load for these tests."""
+    """The submission's files, without a conftest.py or stray __init__.py that pytest would load."""
     asked = asked_files(session.files, session.materials)
 
     def is_loaded(name: str) -> bool:

@@ -1,4 +1,8 @@
-"""What the grader and the host tell each other, and the pipe that carries it."""
+"""The messages that the grader sends to a host, and the pipe that carries them.
+
+The grader sends one `Setup`, and then a `Run` for each pytest run. `HostProcess._serve` lists what
+the host sends back.
+"""
 
 from __future__ import annotations
 
@@ -10,12 +14,12 @@ from grader.model.materials import Materials
 from grader.model.records import Files
 
 SHARED = ""
-"""Stands beside the tests' ids for imports and fixtures, which any test may need first."""
+"""Used in place of a test's id for imports and fixtures, which all tests share."""
 
 
 @dataclass(frozen=True)
 class Order:
-    """Which tests to run. It holds nothing of a submission's."""
+    """Which tests to run, and how. It holds nothing from a submission."""
 
     paths: list[str]  # of the test files
     files: Files  # the test files, and the staff's other files that they need
@@ -36,13 +40,13 @@ class Order:
 
 @dataclass(frozen=True)
 class Setup:
-    """A host's first message: what is the same for all its runs."""
+    """A host's first message, with what is the same for all of its runs."""
 
     paths: list[str]
     files: Files
     materials: Materials
     preload: list[str]  # libraries that the tests import
-    is_kept: bool  # it forks for each run; otherwise it ends with its first
+    forks_per_run: bool  # if false, the host ends after its first run
 
 
 @dataclass(frozen=True)
@@ -50,10 +54,11 @@ class Run:
     """What a host is told for one run."""
 
     order: Order
-    folder: str  # the job's
+    folder: str  # the job's working folder
     handed_in: list[str]
-    can_draw: bool  # whether the job's code may use random numbers
-    handover: int | None = None  # the host's socket on which the job's pipes wait, if they do
+    may_use_random: bool  # whether the job's code may use random numbers
+    # The host's descriptor of a socket on which the job's pipes were sent.
+    handover: int | None = None
 
 
 class Pipe:
@@ -64,7 +69,10 @@ class Pipe:
         self._outgoing = outgoing
 
     def send(self, message: object, *, can_wait: bool = False) -> None:
-        """Sends a message at once, or if it `can_wait` with the next, which saves a wake-up."""
+        """Sends a message.
+
+        If it `can_wait`, it goes with the next message, which saves a wake-up.
+        """
         self._outgoing.write(pickle.dumps(message))
         if not can_wait:
             self._outgoing.flush()
@@ -73,5 +81,5 @@ class Pipe:
         """Waits for a message. Raises EOFError if the other side has gone."""
         try:
             return pickle.load(self.incoming)
-        except pickle.UnpicklingError:  # it went in the middle of one
+        except pickle.UnpicklingError:  # the other side ended in the middle of a message
             raise EOFError from None

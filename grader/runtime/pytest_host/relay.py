@@ -1,4 +1,8 @@
-"""The grader's end of a host's use of a job. The host has no sandbox of its own."""
+"""Operates a job on behalf of a host.
+
+Only the grader's process has a sandbox. A host's `RelayedJob` therefore sends its requests here,
+and the grader enforces the job's limits as it does for any other check.
+"""
 
 from __future__ import annotations
 
@@ -11,11 +15,11 @@ from grader.runtime.sandbox.job import Job, Stopped, parse_reply
 from grader.runtime.session.session import Session
 
 Hangs = dict[bytes, Failure]
-"""How a submission ran out of time, by the digest of all that its job had been sent."""
+"""A submission's timeouts so far, each under the hash of everything that its job had been sent."""
 
 
 class Relay:
-    """Does to a job what `RelayedJob` asks, and doesn't wait twice for the same hang."""
+    """Carries out the requests of a `RelayedJob`, and never waits twice for the same hang."""
 
     def __init__(self, session: Session, job: Job, hangs: Hangs) -> None:
         self._session = session
@@ -25,19 +29,23 @@ class Relay:
         self._line = b""
 
     def pipes_to_lend(self) -> list[int]:
-        """The job's descriptors for the host's `Shortcut`, if it can have one."""
+        """The job's pipes for the host's `Shortcut`. Empty if the job's pipes can't be shared."""
         return self._job.pipes_to_lend()
 
     def answer(
         self, queued: list[tuple[Any, ...]], question: str, *details: Any
     ) -> tuple[Any, bool]:
-        """The answer, or a Failure if the job is lost, and whether the shortcut may now be used."""
+        """Applies the `queued` events, and then calls the method `_<question>`.
+
+        Returns the method's result, or a Failure if the job is lost, and whether the host may now
+        use its shortcut.
+        """
         self._catch_up(queued)
         answer = self._answer(question, details)
         return answer, self._job.is_caught_up() and not self._hangs
 
     def _catch_up(self, queued: list[tuple[Any, ...]]) -> None:
-        """Queues the host's requests, and notes what it has done by its shortcut."""
+        """Queues the host's requests, and records the traffic that went by the host's shortcut."""
         job = self._job
         for event in queued:
             match event:
@@ -62,20 +70,23 @@ class Relay:
         except Stopped as stop:
             failure = self._session.explain.stopped(stop, job.seconds)
             self._session.jobs.end_test(has_timed_out=stop.why == "time")
-            if stop.why in ("time", "idle") and self._has_only_its_files():
+            if stop.why in ("time", "idle") and self._has_no_new_files():
                 self._hangs[self._history.digest()] = failure
             return failure
 
     def _next_line(self) -> bytes:
-        """A job that has been sent just what one that hung was sent would hang too."""
+        """The job's next line.
+
+        Fails at once if an earlier job hung after the very same requests.
+        """
         hang = self._hangs.get(self._history.digest()) if self._hangs else None
-        if hang and self._has_only_its_files():
+        if hang and self._has_no_new_files():
             raise Failed(hang)
         self._line = self._job.line()
         return self._line
 
     def _why_unreadable(self) -> None:
-        """Raises what the last line says of the job's end, or else that it is garbage."""
+        """Raises Stopped, with the job's own reason if its last line gives one."""
         parse_reply(self._line)
         raise Stopped("garbled")
 
@@ -87,8 +98,11 @@ class Relay:
         self._session.loader.request(self._job, [name], lenient=[name])
         self._session.loader.wait(self._job)
 
-    def _has_only_its_files(self) -> bool:
-        """A test can also reach the job through files, of which the history knows nothing."""
+    def _has_no_new_files(self) -> bool:
+        """Whether the job's folder has no new files.
+
+        A test can also pass input in files. The hash of the requests doesn't cover those.
+        """
         given = {name.partition("/")[0] for name in self._session.files}
         try:
             return given.issuperset(os.listdir(self._job.folder))

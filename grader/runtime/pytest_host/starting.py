@@ -1,4 +1,8 @@
-"""Starts the Python of a host. It imports little, so that a command can do that before all else."""
+"""Starts a host's Python process.
+
+This module imports little, so that a command can start a host before it loads the rest of the
+grader.
+"""
 
 from __future__ import annotations
 
@@ -15,11 +19,11 @@ from grader.model.installation import PACKAGE_FOLDER
 
 
 class Started(NamedTuple):
-    """A host that waits for its `Setup`."""
+    """A host process that is waiting for its `Setup`."""
 
     process: subprocess.Popen[bytes]
-    log: IO[bytes]  # gets what it prints
-    handover: socket.socket | None  # carries descriptors to it, on Linux
+    log: IO[bytes]  # receives what the host prints
+    handover: socket.socket | None  # sends the job's pipes to the host, on Linux
     far_end: int | None  # the host's number for that socket
 
 
@@ -27,11 +31,12 @@ _PROGRAM = (
     "import gc, sys; gc.disable(); sys.path[0] = sys.argv[1];"
     "from grader.runtime.pytest_host.host.main import main; main()"
 )
-_early: dict[int, Started] = {}  # by the process that started it, since a fork can't wait for it
+# By the ID of the process that started the host, since only a parent can wait for its child.
+_early: dict[int, Started] = {}
 
 
 def start() -> Started:
-    """A new host, or the one that was started early."""
+    """Returns the host that `started_early` started, or else starts a new host."""
     if os.getpid() in _early:
         return _early.pop(os.getpid())
     log = tempfile.TemporaryFile()  # noqa: SIM115
@@ -52,7 +57,10 @@ def start() -> Started:
 
 @contextlib.contextmanager
 def started_early() -> Iterator[None]:
-    """Has a host import pytest on another core from now on. It ends on exit, if it wasn't used."""
+    """Starts a host now, so that it imports pytest in parallel.
+
+    Kills it on exit if it is unused.
+    """
     _early[os.getpid()] = start()
     try:
         yield
@@ -65,8 +73,8 @@ def started_early() -> Iterator[None]:
 
 def _environment() -> dict[str, str]:
     environment = {**os.environ, "PYTHONHASHSEED": "0", "PYTHONUTF8": "1", "COLUMNS": "100"}
-    environment["OPENBLAS_NUM_THREADS"] = "1"  # each would count against the host's memory
-    environment["JE_ARROW_MALLOC_CONF"] = "background_thread:false"  # a fork would lack it
+    environment["OPENBLAS_NUM_THREADS"] = "1"  # each thread would count against the host's memory
+    environment["JE_ARROW_MALLOC_CONF"] = "background_thread:false"  # a fork would lose the thread
     for name in ("CI", "BUILD_NUMBER"):  # pytest and Hypothesis behave differently under these
         environment.pop(name, None)
     return environment

@@ -1,4 +1,8 @@
-"""Runs untrusted code: one protocol, three launchers, and three ways to confine."""
+"""Runs untrusted code in confined processes. This module chooses how.
+
+`job.py` has the interface: a `Sandbox` starts `Job`s. `launchers/` has its three implementations,
+which fork, spawn or use WebAssembly. `confine/` has the ways to confine a forked process on Linux.
+"""
 
 from __future__ import annotations
 
@@ -16,13 +20,13 @@ if TYPE_CHECKING:
 NATIVE_METHODS = ("landlock", "chroot")
 """The ways to confine this machine's own Python."""
 CONFINING_METHODS = (*NATIVE_METHODS, "wasm")
-"""The best comes first."""
+"""The methods that confine student code, best first."""
 METHODS = (*CONFINING_METHODS, "none")
 _FORKED_UNCONFINED = "none, forked"
 
 
 def open_sandbox(method: str) -> Sandbox:
-    """Makes the sandbox of one of the `METHODS`, or of `quickest_unconfined`."""
+    """Makes a sandbox. `method` is one of `METHODS`, or the result of `quickest_unconfined`."""
     if method == "none":
         from grader.runtime.sandbox.launchers.spawning import SpawningSandbox
 
@@ -41,12 +45,12 @@ def open_sandbox(method: str) -> Sandbox:
 
 
 def quickest_unconfined() -> str:
-    """The method for own code that must not be confined. It forks where that is known to work."""
+    """The fastest method that confines nothing, for staff's own code."""
     return "none" if best_method() == "none" else _FORKED_UNCONFINED
 
 
 def obstacle(method: str) -> str:
-    """Why this way to confine can't be used here; empty if it can."""
+    """Why this method can't be used on this machine. Empty if it can."""
     chosen = _chosen_method()
     if chosen not in ("", method):
         return f"switched off by GRADER_SANDBOX={chosen}"
@@ -54,14 +58,14 @@ def obstacle(method: str) -> str:
 
 
 def best_method() -> str:
-    """The best method for this machine's own Python. It may be "none", so it is for own code."""
+    """The best native method on this machine. It may be "none", so use it only for trusted code."""
     return next((method for method in NATIVE_METHODS if not obstacle(method)), "none")
 
 
 def require_confinement(*, trusted: bool) -> str:
-    """The method to grade with. Only `trusted` code goes unconfined, and then rather than in wasm.
+    """The method to grade with. Raises a Mistake if untrusted code can't be confined.
 
-    Code that may run natively needn't do without NumPy or threads.
+    If no native method works, `trusted` code runs unconfined, because wasm lacks NumPy and threads.
     """
     method = best_method()
     if method != "none" or (trusted and _chosen_method() != "wasm"):

@@ -1,4 +1,7 @@
-"""Whether the machine can give a job all that its limits promise. If not, that is a fault."""
+"""Checks that the machine can give a job all the disk space and memory that its limits promise.
+
+If it can't, right code might fail, so grading reports a fault.
+"""
 
 from __future__ import annotations
 
@@ -21,7 +24,7 @@ _RESERVED_MB = 256  # of address space, for Python's code, stacks and libraries
 
 @contextlib.contextmanager
 def on_disk(folder: str) -> Iterator[None]:
-    """Refuses a disk that can't hold a job's quota, before the job or once its files are gone."""
+    """Calls `require_disk` before the block, and again after it."""
     require_disk(folder)
     try:
         yield
@@ -30,7 +33,7 @@ def on_disk(folder: str) -> Iterator[None]:
 
 
 def require_disk(folder: str) -> None:
-    """Refuses a disk that can't hold a job's quota now."""
+    """Raises Fault if the disk lacks the room for a job's full quota."""
     if hasattr(os, "statvfs"):
         disk = os.statvfs(folder)
         free = disk.f_bavail * disk.f_frsize
@@ -45,7 +48,7 @@ def require_disk(folder: str) -> None:
 
 
 def require_limits(memory_mb: int) -> None:
-    """Refuses a `ulimit` that a job would inherit, and meet before its own limits."""
+    """Raises Fault if a job would inherit a `ulimit` that is lower than its own limits."""
     if resource is None:
         return
     for flag, limit, needed_mb in (

@@ -1,7 +1,8 @@
 """The clock for deadlines. It stands still while this process is suspended, as by Ctrl-Z.
 
-No signal tells a process that it is being stopped. So a thread looks at the time often, and a long
-gap between two looks, in which the process did no work either, is left out.
+A process isn't told that it was suspended. So a background thread reads the time ten times a
+second. If there is a long gap between two readings, and the process used no CPU time in it, the gap
+is subtracted.
 """
 
 from __future__ import annotations
@@ -12,24 +13,25 @@ import time
 
 _BEAT = 0.1
 _LONGEST_GAP = 0.5  # a busy machine can keep a thread waiting this long
-_beating_in = 0  # the process that has the thread, which a fork doesn't copy
-# The time, the CPU time, and the seconds left out so far. One value, so threads need no lock.
-_last_look = (0.0, 0.0, 0.0)
+_heartbeat_pid = 0  # the ID of the process that has the thread; a fork must start its own
+# The last reading: the time, the CPU time, and the seconds subtracted so far. It is one tuple, so
+# that threads need no lock.
+_last_reading = (0.0, 0.0, 0.0)
 
 
 def now() -> float:
     """Seconds from an arbitrary start. Compare only readings of one process."""
-    global _beating_in, _last_look
-    then, cpu_then, left_out = _last_look
+    global _heartbeat_pid, _last_reading
+    then, cpu_then, suspended = _last_reading
     moment, cpu = time.monotonic(), time.process_time()
     gap = (moment - then) - (cpu - cpu_then)
-    if _beating_in != os.getpid():
-        _beating_in = os.getpid()
+    if _heartbeat_pid != os.getpid():
+        _heartbeat_pid = os.getpid()
         _thread.start_new_thread(_beat, ())
     elif gap > _LONGEST_GAP:
-        left_out += gap
-    _last_look = (moment, cpu, left_out)
-    return moment - left_out
+        suspended += gap
+    _last_reading = (moment, cpu, suspended)
+    return moment - suspended
 
 
 def _beat() -> None:

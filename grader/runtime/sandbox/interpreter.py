@@ -1,4 +1,8 @@
-"""How a sandbox's Python is started: its command, its environment, and the code that it is fed."""
+"""How a sandbox's Python starts: its command, its environment and the worker's code.
+
+A job can't read the grader's files, so the worker's modules are compiled here and sent on its
+standard input.
+"""
 
 from __future__ import annotations
 
@@ -14,16 +18,20 @@ from grader.model import cache
 
 COMMAND = (
     *(sys.executable, "-S", "-s", "-B", "-X", "utf8"),
-    # Off the path goes the working folder, where a student's `types.py` may lie.
+    # Remove the working folder from the path, or a student's `types.py` would shadow Python's.
     *("-c", "import marshal,sys;del sys.path[0];exec(marshal.load(sys.stdin.buffer))"),
 )
 _SERVED_PACKAGES = ("grader.wire", "grader.worker")
-# Later versions of the format also record which objects happen to be shared or interned here.
+# Later versions of marshal's format record which objects are shared, so equal values could give
+# different bytes.
 PLAIN_MARSHAL = 2
 
 
 def environment(scratch: str) -> dict[str, str]:
-    """A job's environment. The grader's own is left out: on Gradescope it holds a token."""
+    """A job's environment variables.
+
+    The grader's own aren't passed on, as they may hold a token.
+    """
     needed = ("SYSTEMROOT", "LD_LIBRARY_PATH")
     return {
         **{name: os.environ[name] for name in needed if name in os.environ},
@@ -50,7 +58,7 @@ def import_path() -> list[str]:
 
 
 def boot_message(entry: str, **arguments: Any) -> bytes:
-    """What `COMMAND` reads in order to call `main` of the module `entry`."""
+    """The standard input that makes `COMMAND` call `main(**arguments)` of the module `entry`."""
     orders = marshal.dumps((import_path(), entry, arguments), PLAIN_MARSHAL)
     return _boot_code() + orders
 
@@ -58,12 +66,12 @@ def boot_message(entry: str, **arguments: Any) -> bytes:
 def compiled(name: str) -> bytes:
     """A module's marshalled code, whether the grader is in a folder or in a zip."""
     code = _loader(name).get_code(name)
-    # The round trip makes code that was just compiled come out like code from a .pyc file.
+    # The round trip gives the same bytes for freshly compiled code as for code from a .pyc file.
     return marshal.dumps(marshal.loads(marshal.dumps(code)))
 
 
 def served_sources() -> dict[str, str]:
-    """The source of the modules that a job can import, for a Python that differs from this one."""
+    """The source of the worker's modules, for a Python that can't use this Python's bytecode."""
     return {name: _loader(name).get_source(name) for name in _served_names()}
 
 
@@ -73,7 +81,7 @@ def _boot_code() -> bytes:
 
 
 def _compile_worker() -> bytes:
-    """`worker.boot`, and then the modules that a job can import. It unpacks those that it does."""
+    """The code of `worker.boot`, followed by the code of each module that a job can import."""
     modules = {name: compiled(name) for name in _served_names()}
     return compiled("grader.worker.boot") + marshal.dumps(modules, PLAIN_MARSHAL)
 

@@ -8,13 +8,14 @@ import subprocess
 import sys
 from collections.abc import Iterator
 
-# The pipe closes however this process ends. The pause lets the jobs end too.
+# `read` returns when this process dies, since that closes the pipe. The pause lets the jobs end
+# first.
 _SCRIPT = 'read line; sleep 1; chmod -R u+rwx "$0"; rm -rf "$0"'
 
 
 @contextlib.contextmanager
 def removed_if_killed(folder: str) -> Iterator[None]:
-    """Keeps a process waiting, which removes the folder if this one dies within the block."""
+    """Starts a shell that removes the folder if this process dies inside the `with` block."""
     if sys.platform == "win32":
         yield
         return

@@ -1,4 +1,8 @@
-"""The trusted end of the protocol, whichever launcher is behind it."""
+"""`Sandbox` and `Job`: the interface to confined processes, which every launcher implements.
+
+The grader queues *requests*, each a call of a function in `worker/`, and reads *replies*, each a
+line of JSON.
+"""
 
 from __future__ import annotations
 
@@ -21,10 +25,10 @@ from grader.runtime.sandbox.memory import MemoryLimit
 from grader.wire.limits import MAX_BYTES
 from grader.wire.protocol import Entry
 
-# A process brings these on itself, by what it does or by the timers that it sets.
+# A process causes these signals itself, by crashing or by setting a timer.
 _OWN_SIGNALS = "SIGSEGV SIGBUS SIGILL SIGFPE SIGABRT SIGTRAP SIGPIPE SIGALRM SIGPROF SIGVTALRM"
 _OWN_SIGNAL_NUMBERS = {getattr(signal, name, 0) for name in _OWN_SIGNALS.split()}
-_SECONDS_TO_REPLAY = 10  # beyond twice what the job took
+_SECONDS_TO_REPLAY = 10  # a replay may take this long, plus twice the original job's time
 
 
 class Stopped(Exception):
@@ -38,7 +42,7 @@ class Stopped(Exception):
 
 
 def request_bytes(target: Entry, arguments: dict[str, Any]) -> bytes:
-    """A call of a worker's function, as it is sent."""
+    """Encodes a request: four bytes of length, and then the marshalled call."""
     body = marshal.dumps((target, arguments), PLAIN_MARSHAL)
     return len(body).to_bytes(4, "big") + body
 
@@ -57,14 +61,14 @@ def parse_reply(line: bytes) -> dict[str, Any]:
 
 
 @dataclass
-class Past:
-    """What a job has been through, so that it can be replayed."""
+class History:
+    """The requests that a job was sent and the number of lines it gave, for replaying it."""
 
     requests: list[tuple[Entry, dict[str, Any]]] = field(default_factory=list)
-    seconds: float = 0  # all its budgets together
+    seconds: float = 0  # the sum of its CPU budgets
     lines: int = 0
 
-    def copy(self) -> Past:
+    def copy(self) -> History:
         """A copy, which later requests don't change."""
         return replace(self, requests=list(self.requests))
 
@@ -76,21 +80,22 @@ class Job(ABC):
         self.folder = folder
         self.deadline = deadline
         self.seconds = 30.0
-        self.own_seconds = 0.0  # of CPU time and of sleep, as far as they have been measured
+        self.own_seconds = 0.0  # the CPU time and sleep that have been measured so far
         self.outgoing = bytearray()
         self.started = False
         self.finishing = False
         self.is_reused = False  # it has served an earlier check, and has loaded the submission
-        self.is_reusable = False  # set by its user, once it has said that it kept no state
-        self.signal = 0  # the one that killed or suspended it, unless that was for a limit
-        self._past = Past()
+        # Set by the caller, once the job has reported that it kept no state.
+        self.is_reusable = False
+        self.signal = 0  # the signal that killed or suspended the job, unless a limit caused that
+        self._history = History()
         self._lines: deque[bytes] = deque()
         self._partial = bytearray()
 
     def request(self, target: Entry, **arguments: Any) -> None:
         """Queues a call of a worker's function. It is sent when a reply is next awaited."""
         self.outgoing += request_bytes(target, arguments)
-        self._past.requests.append((target, arguments))
+        self._history.requests.append((target, arguments))
 
     def finish(self) -> None:
         """Says that no more requests will come, so that replies can be read in bulk."""
@@ -100,14 +105,17 @@ class Job(ABC):
     def allow(self, seconds: float) -> None:
         """Starts a new CPU budget."""
         self.seconds = seconds
-        self._past.seconds += seconds
+        self._history.seconds += seconds
 
     def cpu_seconds(self) -> float | None:
-        """The job's CPU time so far, measured from outside. None where nothing confines it."""
+        """The job's CPU time so far, measured from outside.
+
+        None if the launcher can't measure it.
+        """
         return None
 
     def await_start(self) -> None:
-        """Waits for the greeting of `setup.start`. Any trouble before that is a Fault."""
+        """Waits for the reply to `setup.start`. No student code has run, so trouble is a Fault."""
         try:
             if not self.started and self.line() != b'{"started":true}':
                 raise Stopped("no greeting")
@@ -118,11 +126,14 @@ class Job(ABC):
             raise Fault(f"The sandbox did not start ({stop.reply or stop.why}).") from stop
 
     def leave_spare(self, label: Any) -> bool:
-        """Has a job that has answered `spares.load` leave a copy of itself. False if it can't."""
+        """Has a job that waits in `spares.load` fork a spare. Returns False if it can't.
+
+        `launchers/spares.py` explains spares.
+        """
         return False
 
     def go_on(self) -> None:  # noqa: B027
-        """Lets a job go past `spares.load`, to its further requests."""
+        """Lets a job that waits in `spares.load` continue with its next requests."""
 
     def line(self) -> bytes:
         """Waits for the job's next line. Raises Stopped if none comes within the limits."""
@@ -130,11 +141,11 @@ class Job(ABC):
             self.take_in(self._read())
             if not self._lines and len(self._partial) > MAX_BYTES:
                 raise Stopped("garbled")
-        self._past.lines += 1
+        self._history.lines += 1
         return self._lines.popleft()
 
     def take_in(self, data: bytes) -> None:
-        """Adds bytes that were read from the job to those that `line` gives."""
+        """Buffers bytes that were read from the job, for `line` to return."""
         if b"\n" in data:
             first, *whole, rest = data.split(b"\n")
             self._lines.extend([b"".join([self._partial, first]), *whole])
@@ -143,15 +154,18 @@ class Job(ABC):
             self._partial += data
 
     def skip_to(self, last: bytes) -> bool:
-        """Drops the lines that have come and were not taken, if they end with this one."""
+        """Discards all buffered lines, provided that `last` is the final one.
+
+        Says whether it did.
+        """
         if self._partial or not self._lines or self._lines[-1] != last:
             return False
-        self._past.lines += len(self._lines)
+        self._history.lines += len(self._lines)
         self._lines.clear()
         return True
 
     def is_caught_up(self) -> bool:
-        """Whether all that was queued has been sent, and all that was read has been taken."""
+        """Whether every queued request has been sent, and every buffered line has been read."""
         return not (self.outgoing or self._lines or self._partial)
 
     def pipes_to_lend(self) -> list[int]:
@@ -163,23 +177,23 @@ class Job(ABC):
         return parse_reply(self.line())
 
     def repeats(self, other: Job) -> bool:
-        """Makes the requests of `other`, and says whether the same signal ends this job as soon."""
-        for target, arguments in other._past.requests:
+        """Replays the requests of `other`, and says whether the same signal ends this job."""
+        for target, arguments in other._history.requests:
             if target == "setup.start":
                 arguments = {**arguments, "scratch": self.folder}
             self.request(target, **arguments)
             if target == "run.spares.load":
                 self.go_on()
         self.finish()
-        self.allow(other._past.seconds or other.seconds)
+        self.allow(other._history.seconds or other.seconds)
         with contextlib.suppress(Stopped):
-            for _ in range(other._past.lines + 1):
+            for _ in range(other._history.lines + 1):
                 self.line()
         return self.signal == other.signal
 
     def _ending(self, status: int, memory: MemoryLimit | None) -> Stopped:
         """Why the process ended, given its exit status."""
-        if memory and memory.was_passed():
+        if memory and memory.was_exceeded():
             return Stopped("memory")
         self.signal = max(-status, 0)
         return Stopped("ended", status=status)
@@ -190,7 +204,7 @@ class Job(ABC):
 
 
 class _Kept(NamedTuple):
-    """A job that waits for another check, with what it has loaded and what ends it."""
+    """A job that is kept for the next check. `label` says what it has loaded."""
 
     label: object
     job: Job
@@ -202,21 +216,24 @@ class Sandbox(ABC):
 
     method: str
     slowdown: float = 1
-    """The factor on CPU budgets and on `total_seconds`, where its Python is a slower one."""
+    """CPU budgets and `total_seconds` are multiplied by this, for a Python that is slower."""
     preload: Sequence[str] = ()
-    """Modules that are worth importing once for all jobs, where that can be done."""
+    """Modules to import once for all jobs, if the launcher forks."""
     forks = False
     """Whether jobs start with `preload` imported, and can leave a spare."""
     can_keep_a_job = False
-    """Whether a job can wait, at no cost to its limits, for a further check."""
+    """Whether a job can wait for the next check without using up its limits."""
     _kept: _Kept | None = None
 
     def spare_label(self) -> Any:
-        """What was given to `Job.leave_spare` for the spare that the last job left, or None."""
+        """The label that the current spare was given in `Job.leave_spare`.
+
+        None if there is no spare.
+        """
         return None
 
     def warm_up(self) -> None:  # noqa: B027
-        """Starts what the first job will need, and doesn't wait for it."""
+        """Starts in the background whatever the first job will need."""
 
     @contextlib.contextmanager
     def job(
@@ -227,13 +244,16 @@ class Sandbox(ABC):
         from_spare: bool = False,
         label: object = None,
     ) -> Iterator[Job]:
-        """Starts a job, of which nothing is left on exit. `deadline` is a time of `clock.now`.
+        """Provides a job, and removes its processes and files on exit.
 
-        A job `from_spare` has started already, and waits in `spares.load`. Any other job ends the
-        spare. Raises Fault if the machine lacks room for the job, or something else killed it.
+        `deadline` is a time of `clock.now`. Raises Fault if the machine lacks the resources for the
+        job, or if something outside the sandbox killed it.
 
-        Only a job with a `label` that `is_reusable` outlasts the block. It is the next job if that
-        has the same label, and otherwise ends then, or with `end_kept_job`.
+        With `from_spare`, the spare becomes the job, and is already waiting in `spares.load`.
+        Starting any other job ends the spare.
+
+        A job that has a `label` and is marked `is_reusable` is kept on exit. The next call reuses
+        it if the label is the same, and otherwise ends it.
         """
         if self._kept and self._kept.label == label:
             (_, job, cleanup), self._kept = self._kept, None
@@ -250,7 +270,7 @@ class Sandbox(ABC):
                     self._kept = _Kept(label, job, cleanup.pop_all())
 
     def end_kept_job(self) -> None:
-        """Ends the job that waits for another check, if there is one."""
+        """Ends the job that was kept for the next check, if there is one."""
         kept, self._kept = self._kept, None
         if kept:
             kept.cleanup.close()
@@ -268,10 +288,14 @@ class Sandbox(ABC):
                 yield job
         finally:
             if job and job.signal and job.signal not in _OWN_SIGNAL_NUMBERS:
-                self._require_own_doing(job, files, memory_mb, clock.now() - start)
+                self._require_self_inflicted(job, files, memory_mb, clock.now() - start)
 
-    def _require_own_doing(self, job: Job, files: Files, memory_mb: int, took: float) -> None:
-        """A job's own signal comes again when it is replayed, but not once it may send none."""
+    def _require_self_inflicted(self, job: Job, files: Files, memory_mb: int, took: float) -> None:
+        """Raises Fault unless the job itself sent the signal that ended it.
+
+        The job is replayed twice. A signal of its own comes again in a normal replay, and doesn't
+        come in a replay that may send no signals.
+        """
 
         def comes_again(may_signal: bool) -> bool:
             deadline = clock.now() + 2 * took + _SECONDS_TO_REPLAY
@@ -286,14 +310,14 @@ class Sandbox(ABC):
             )
 
     def _wake(self, deadline: float) -> AbstractContextManager[Job]:
-        """Makes a job of the spare."""
+        """Turns the spare into a job."""
         raise NotImplementedError
 
     @abstractmethod
     def _launch(
         self, files: Files, memory_mb: int, deadline: float, may_signal: bool = True
     ) -> AbstractContextManager[Job]:
-        """Starts a job. Only a confined one can be kept from sending signals."""
+        """Starts a new job. Only a confining sandbox honours `may_signal=False`."""
 
     @abstractmethod
     def close(self) -> None:

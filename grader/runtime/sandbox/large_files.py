@@ -1,4 +1,4 @@
-"""Large files are written once, and then linked into the folder of each job that gets them."""
+"""Writes each large file once, and hard-links it into the folder of every job that needs it."""
 
 from __future__ import annotations
 
@@ -14,12 +14,12 @@ from grader.runtime.sandbox.janitor import removed_if_killed
 from grader.runtime.sandbox.snapshot import stamps_every_write
 
 _LARGE = 1 << 20
-_AGE_NS = 10**9  # so that a job's write, however soon it comes, gives another time
+_AGE_NS = 10**9  # files are backdated by this, so that any write changes their time
 
 
 @dataclass
-class _Kept:
-    """A large file's content, and where and when it was written."""
+class _CachedFile:
+    """A large file's content, its path, and its modification time when it was last linked."""
 
     data: bytes
     path: str
@@ -27,33 +27,33 @@ class _Kept:
 
 
 class LargeFiles:
-    """Keeps them in a folder that no job can open. One that a job wrote to is written anew."""
+    """A cache in a folder that no job can open. A file that a job has changed is written again."""
 
     def __init__(self, parent: str) -> None:
         self._parent = parent
-        self._kept: dict[str, _Kept] = {}
+        self._kept: dict[str, _CachedFile] = {}
         self._cleanup = contextlib.ExitStack()
 
     def takes(self, data: bytes) -> bool:
-        """Whether it is large, and a job's change to it would be noticed."""
+        """Whether this content is large, and the disk would reveal a job's change to it."""
         return len(data) >= _LARGE and stamps_every_write(self._parent)
 
     def link(self, name: str, files: Files, path: str) -> None:
-        """Puts one of the files at this path."""
+        """Makes `files[name]` appear at `path`."""
         if not self._is_intact(name, files):
             for other in [other for other in self._kept if not self._is_intact(other, files)]:
                 os.unlink(self._kept.pop(other).path)
             with tempfile.NamedTemporaryFile(dir=self._folder, delete=False) as file:
                 file.write(files[name])
             os.chmod(file.name, 0o644)
-            self._kept[name] = _Kept(files[name], file.name)
+            self._kept[name] = _CachedFile(files[name], file.name)
         kept = self._kept[name]
         os.utime(kept.path, ns=(time.time_ns() - _AGE_NS,) * 2)
         kept.modified_ns = os.stat(kept.path).st_mtime_ns
         os.link(kept.path, path)
 
     def close(self) -> None:
-        """Removes them all."""
+        """Removes the cache's folder."""
         self._cleanup.close()
 
     @cached_property

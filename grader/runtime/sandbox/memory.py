@@ -1,4 +1,4 @@
-"""The limit on a job's memory, as the launchers see it. `memory_guard` enforces it."""
+"""Starts and controls the `memory_guard` process, which enforces a job's memory limit."""
 
 from __future__ import annotations
 
@@ -10,12 +10,12 @@ from grader.runtime.sandbox import interpreter
 
 
 class MemoryLimit:
-    """Limits the memory of a process group, less a spared member, until it is closed."""
+    """Limits the total memory of a process group, except for the process `exempt`, until closed."""
 
-    def __init__(self, megabytes: int, group: int, spared: int = 0) -> None:
+    def __init__(self, megabytes: int, group: int, exempt: int = 0) -> None:
         self.megabytes = megabytes
         self._guard = subprocess.Popen(
-            [*interpreter.COMMAND, str(group), str(spared), str(megabytes << 20)],
+            [*interpreter.COMMAND, str(group), str(exempt), str(megabytes << 20)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
@@ -32,14 +32,14 @@ class MemoryLimit:
         """Whether the guard is still running."""
         return self._guard.poll() is None
 
-    def set_apart(self, pid: int) -> None:
-        """Names the one member that gives way when memory is short. 0 is nobody."""
+    def set_spare(self, pid: int) -> None:
+        """Names the spare, which is killed first when memory is short. 0 means no spare."""
         assert self._guard.stdin is not None
         with contextlib.suppress(BrokenPipeError):
             self._guard.stdin.write(b"%d\n" % pid)
 
-    def was_passed(self) -> bool:
-        """Whether processes were killed for it since the last call."""
+    def was_exceeded(self) -> bool:
+        """Whether the guard has killed the job since the last call."""
         return bool(self._kills.read(1 << 16))
 
     def close(self) -> None:

@@ -1,10 +1,12 @@
 """A program that kills a job once its processes use too much memory. It needs Linux.
 
-The kernel's own limits count memory that is only reserved, and its control groups need rights that
-a container withholds. This is a process of its own so that it keeps looking while the grader is
-busy or suspended. Its arguments are a process group, a member to spare, and the limit in bytes.
-Each line of its input names the one member that is set apart from then on: it alone is killed, if
-it and the others pass the limit together.
+The kernel's rlimits also count memory that is only reserved, and cgroups need rights that a
+container withholds. The guard is a separate process, so that it keeps watching while the grader is
+busy or suspended.
+
+Its arguments are a process group, a member that is exempt (the fork server), and the limit in
+bytes. Each line of its input is the ID of the current spare, or 0. If only the spare and the job
+together exceed the limit, just the spare is killed.
 """
 
 from __future__ import annotations
@@ -13,7 +15,7 @@ import os
 import select
 import sys
 
-_FASTEST_FILL = 4 << 30  # bytes a second
+_FASTEST_FILL = 4 << 30  # the most bytes a second that a job can plausibly allocate
 _SHORTEST_PAUSE, _LONGEST_PAUSE = 0.005, 0.05
 _SIGKILL = 9
 # Pages of files are left out, since the kernel can drop them.
@@ -21,46 +23,52 @@ _RESIDENT = (b"RssAnon:", b"RssShmem:", b"VmSwap:")
 _PROPORTIONAL = (b"Pss_Anon:", b"Pss_Shmem:", b"SwapPss:")
 
 
-def members(group: int, spared: int) -> list[int]:
-    """The processes of a group, but for one."""
+def members(group: int, exempt: int) -> list[int]:
+    """The IDs of the processes in a group, except for `exempt`."""
     found = []
     for pid in map(int, filter(str.isdigit, os.listdir("/proc"))):
         try:
-            if pid != spared and os.getpgid(pid) == group:
+            if pid != exempt and os.getpgid(pid) == group:
                 found.append(pid)
         except OSError:  # it has just ended
             continue
     return found
 
 
-def guard(group: int, spared: int, limit: int) -> None:
-    """Kills the group whenever it passes the limit, after writing a byte. Ends with its input."""
+def stat_fields(folder: str) -> list[bytes]:
+    """The fields of proc_pid_stat(5) for a process or a thread, starting with its state."""
+    with open(f"{folder}/stat", "rb") as file:
+        return file.read().rpartition(b")")[2].split()
+
+
+def guard(group: int, exempt: int, limit: int) -> None:
+    """Watches until standard input closes. Before each kill of the job, it writes one byte."""
     os.set_blocking(0, False)
-    apart = 0
+    spare = 0
     while (lines := sys.stdin.buffer.read()) != b"":
         if lines:
-            apart = int(lines.split()[-1])
-        processes = members(group, spared)
-        held_apart = 0
-        if apart in processes:
-            processes.remove(apart)
-            held_apart = _resident(apart)
+            spare = int(lines.split()[-1])
+        processes = members(group, exempt)
+        spare_bytes = 0
+        if spare in processes:
+            processes.remove(spare)
+            spare_bytes = _resident(spare)
         used = sum(map(_resident, processes))
         if used > limit and len(processes) > 1:
-            used = sum(map(_share, processes))
-        if held_apart > limit or (held_apart + used > limit and _is_suspended(apart)):
-            _kill([apart])
+            used = sum(map(_proportional, processes))
+        if spare_bytes > limit or (spare_bytes + used > limit and _is_suspended(spare)):
+            _kill([spare])
         if used > limit:
             os.write(1, b"!")
             _kill(processes)
         pause = min(
-            max((limit - used - held_apart) / _FASTEST_FILL, _SHORTEST_PAUSE), _LONGEST_PAUSE
+            max((limit - used - spare_bytes) / _FASTEST_FILL, _SHORTEST_PAUSE), _LONGEST_PAUSE
         )
         select.select([0], [], [], pause)
 
 
 def _resident(pid: int) -> int:
-    """The bytes that a process has in use. Its first thread may have ended, and then shows none."""
+    """The bytes that a process uses. Any thread is asked, since a thread that has ended shows 0."""
     try:
         threads = os.listdir(f"/proc/{pid}/task")
     except OSError:
@@ -71,13 +79,12 @@ def _resident(pid: int) -> int:
 
 def _is_suspended(pid: int) -> bool:
     try:
-        with open(f"/proc/{pid}/stat", "rb") as status:
-            return status.read().rpartition(b")")[2].split()[0] == b"T"
+        return stat_fields(f"/proc/{pid}")[0] == b"T"
     except (OSError, IndexError):
         return False
 
 
-def _share(pid: int) -> int:
+def _proportional(pid: int) -> int:
     """Like `_resident`, but splits pages among the forks that share them. It is slow to read."""
     return _total(f"/proc/{pid}/smaps_rollup", _PROPORTIONAL) or _resident(pid)
 

@@ -1,4 +1,4 @@
-"""The one folder in which a confined job may write. It is made anew for each job."""
+"""The scratch folder: the only place where a confined job may write. Each job gets a fresh one."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ import sys
 import tempfile
 
 from grader.model.records import Files
+from grader.runtime.sandbox.janitor import removed_if_killed
 from grader.runtime.sandbox.large_files import LargeFiles
 
 MAX_TOTAL_MB = 128
@@ -19,30 +20,39 @@ MAX_ENTRIES = 10_000
 
 @functools.cache
 def temporary_folder() -> str:
-    """Where jobs' folders go. It is cached, as the pytest host points `tempfile` into a job."""
+    """The folder that holds scratch folders.
+
+    It is cached, because the pytest host later points `tempfile` into a job's folder.
+    """
     return tempfile.gettempdir()
 
 
 class Scratch:
-    """A private root folder, in which each job in turn gets the folder `path`."""
+    """A private `root` folder, inside which the folder `path` is created anew for each job."""
 
-    def __init__(self, parent: str, owner: int = 0, links: bool = False) -> None:
-        """With an `owner`, the folder and what is put into it belong to that user.
+    def __init__(
+        self, cleanup: contextlib.ExitStack, parent: str, owner: int = 0, links: bool = False
+    ) -> None:
+        """Creates the root in `parent`, and has `cleanup` remove it.
 
-        `links` to large files, in place of copies, are safe only if a job can't set a file's times.
+        With an `owner`, the job's files belong to that user ID. With `links`, large files are
+        hard-linked and not copied, which is safe only if a job can't set a file's times.
         """
         self.root = os.path.realpath(tempfile.mkdtemp(prefix="grader-", dir=parent))
         os.chmod(self.root, 0o711)
-        self.path = f"{self.root}/job"  # the same for each job, and all that the root holds
+        # Every job has the same path, and the root holds nothing else.
+        self.path = f"{self.root}/job"
         self._owner = owner
         self._links = links
         self._large = LargeFiles(parent)
         self._given_bytes = 0
+        cleanup.callback(self._remove)
+        cleanup.enter_context(removed_if_killed(self.root))
 
     def fill(self, files: Files) -> None:
         """Makes the job's folder, with these files in it."""
         os.mkdir(self.path, 0o700)
-        self._give(self.path)
+        self._chown(self.path)
         self._given_bytes = sum(map(len, files.values()))
         for name, data in files.items():
             path = self.path
@@ -51,24 +61,28 @@ class Scratch:
                 path = f"{path}/{folder}"
                 with contextlib.suppress(FileExistsError):
                     os.mkdir(path)
-                    self._give(path)
+                    self._chown(path)
             path = f"{path}/{last}"
             if self._links and self._large.takes(data):
                 self._large.link(name, files, path)
             else:
                 with open(path, "xb") as file:
                     file.write(data)
-            self._give(path)
+            self._chown(path)
 
     def empty(self) -> bool:
-        """Removes the job's folder, if it can. An emptied one would keep its size and times."""
+        """Removes the job's folder, and says whether that worked.
+
+        The folder itself goes too, since its size and times could carry information to the next
+        job.
+        """
         try:
             _clear(self.root)
         except (OSError, RecursionError):
             return False
         return True
 
-    def remove(self) -> None:
+    def _remove(self) -> None:
         """Removes the root, whatever a job has left in it."""
         self._large.close()
         with contextlib.suppress(OSError):  # a process that is being killed may add an entry yet
@@ -81,7 +95,10 @@ class Scratch:
             subprocess.run([*command, "--", self.root], stderr=subprocess.DEVNULL, check=False)
 
     def is_overfull(self, unnamed_bytes: int) -> bool:
-        """Whether what the job added, with its open but unnamed files, passes the quota."""
+        """Whether the job has exceeded its disk quota.
+
+        `unnamed_bytes` are in open, deleted files.
+        """
         size, count = unnamed_bytes - self._given_bytes, 0
         folders = [self.path]
         while folders and count <= MAX_ENTRIES:
@@ -94,11 +111,11 @@ class Scratch:
                             folders.append(entry.path)
             except (FileNotFoundError, NotADirectoryError):
                 continue
-            except OSError:  # unreadable or too deep to name, so it could hide any amount
+            except OSError:  # a folder that is unreadable or too deep could hide any amount
                 return True
         return count > MAX_ENTRIES or size > MAX_TOTAL_MB << 20
 
-    def _give(self, target: str) -> None:
+    def _chown(self, target: str) -> None:
         if self._owner:
             os.chown(target, self._owner, self._owner)
 

@@ -1,4 +1,4 @@
-"""Tells whether a job has changed the files in its folder, and removes those that it added."""
+"""Detects whether a job has changed the files in its folder, and removes any that it added."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ _DAY_NS = 86_400 * 10**9
 
 
 class Snapshot:
-    """A folder as it is now. Nothing may be running in it."""
+    """The state of a folder at one moment. No process may be using the folder at that moment."""
 
     def __init__(self, folder: str) -> None:
         self._folder = folder
@@ -29,12 +29,15 @@ class Snapshot:
         self._stamps = {path: self._stamp(path) for path in paths}
 
     def restore(self) -> bool:
-        """Removes what was added at the top. False if anything else has changed."""
+        """Removes new entries at the folder's top level.
+
+        Returns False if anything else has changed.
+        """
         for entry in list(os.scandir(self._folder)):
             if entry.path not in self._stamps:
                 remove = shutil.rmtree if entry.is_dir(follow_symlinks=False) else os.unlink
                 remove(entry.path)
-        os.utime(self._folder)  # or its time would tell whether anything was added
+        os.utime(self._folder)  # or its time would reveal whether the job added anything
         stamps = {path: self._stamp(path) for path in _paths_in(self._folder)}
         return stamps == self._stamps and os.stat(self._folder).st_size == self._size
 
@@ -49,7 +52,7 @@ class Snapshot:
 
 @functools.cache
 def stamps_every_write(folder: str) -> bool:
-    """Whether a file here gets a new time when it is written to through `mmap`. Not so on tmpfs."""
+    """Whether a write through `mmap` updates a file's time in this folder. On tmpfs it doesn't."""
     with tempfile.TemporaryFile(dir=folder, buffering=0) as file:
         file.write(b"0")
         os.utime(file.fileno(), (0, 0))
@@ -59,7 +62,10 @@ def stamps_every_write(folder: str) -> bool:
 
 
 def _hide_reading(path: str) -> bool:
-    """Puts the time of access ahead, where reading leaves it alone. True if the file is fresh."""
+    """Sets a file's access time in the future, so that reading the file no longer updates it.
+
+    Returns True if the file changed so recently that a further change could get the same time.
+    """
     file, now = os.stat(path), time.time_ns()
     if file.st_atime_ns > now:
         return now - file.st_ctime_ns < _CLOCK_TICK * 10**9

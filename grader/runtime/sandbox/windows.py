@@ -1,4 +1,4 @@
-"""What Windows has in place of process groups and signals."""
+"""Windows's equivalents of process groups and signals, for the spawn launcher."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ CREATE_SUSPENDED = 0x4
 _ALL_ACCESS = 0x1FFFFF
 _LIMIT_JOB_MEMORY, _DIE_ON_UNHANDLED_EXCEPTION, _KILL_ON_CLOSE = 0x200, 0x400, 0x2000
 _ACCOUNTING, _EXTENDED_LIMITS = 1, 9  # classes of information about a job
-_PYTHONS_OWN_MB = 64  # Windows counts what is set aside, and not only what is in use
+_PYTHONS_OWN_MB = 64  # Windows counts committed memory, even if it is unused
 _SECONDS_TO_END = 2
 _FIRST_CRASH_STATUS = 0xC0000000
 _SIGNALS = {0xC000001D: signal.SIGILL, 0xC0000094: signal.SIGFPE, 0xC0000409: signal.SIGABRT}
@@ -48,7 +48,7 @@ class _Accounting(ctypes.Structure):
 
 
 class ProcessGroup:
-    """A Job Object. It limits the memory of a process and all that it starts, and ends them."""
+    """A Windows Job Object, which limits the memory of a process tree and can end the tree."""
 
     def __init__(self, pid: int, memory_mb: int) -> None:
         """Takes in a process that was started with `CREATE_SUSPENDED`, and lets it run."""
@@ -67,7 +67,7 @@ class ProcessGroup:
         self._kernel.CloseHandle(process)
 
     def end(self) -> None:
-        """Ends every process, and waits for that, since one would keep its folder in place."""
+        """Ends every process and waits, since Windows can't delete a running process's folder."""
         self._kernel.TerminateJobObject(self._job, 1)
         deadline = time.monotonic() + _SECONDS_TO_END
         while self._has_processes() and time.monotonic() < deadline:

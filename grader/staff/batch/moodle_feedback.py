@@ -12,8 +12,8 @@ from grader.staff.batch.downloads import moodle
 from grader.staff.batch.feedback.pages import page_name
 from grader.staff.batch.grades.gradebook import Gradebook
 from grader.staff.batch.grades.moodle_import import Worksheet
-from grader.staff.batch.grading.collected import Collected
-from grader.staff.batch.grading.steps import Steps
+from grader.staff.batch.grading.collected import ClassResults
+from grader.staff.batch.grading.pipeline import Pipeline
 from grader.staff.batch.students.people import Student
 
 _OWN_MARKS = (
@@ -23,15 +23,19 @@ _OWN_MARKS = (
 
 
 class MoodleFeedback:
-    """The pages of a class from Moodle, by the number that Moodle delivers each to."""
+    """Zips the feedback pages, each under the participant or group number that Moodle expects."""
 
     def __init__(
-        self, book: Gradebook, worksheet: Worksheet | None, collected: Collected, steps: Steps
+        self,
+        book: Gradebook,
+        worksheet: Worksheet | None,
+        collected: ClassResults,
+        pipeline: Pipeline,
     ) -> None:
         self._book = book
         self._worksheet = worksheet
         self._collected = collected
-        self._steps = steps
+        self._pipeline = pipeline
         self._grade_of = {grade.student: grade for grade in book.grades}
         self.notices: list[str] = []  # what staff must know, once the zip is written
 
@@ -44,10 +48,14 @@ class MoodleFeedback:
                 archive.writestr(entry, page, zipfile.ZIP_DEFLATED)
 
     def _pages(self) -> Iterator[tuple[str, bytes]]:
-        """Yields groups' pages or participants', never both: their numbers may be equal."""
+        """Yields each page with its number.
+
+        The pages are all for groups or all for participants, since the two kinds of number can
+        collide.
+        """
         entries = self._book.cohort.entries
         from_moodle = {at: each for at, each in enumerate(entries) if moodle.owner_of(each)}
-        # The roster puts a group's members in its place.
+        # For group work, the roster has replaced the numbered group by its members.
         is_group_work = any(
             not any(student.is_numbered for student in entry.students)
             for entry in from_moodle.values()
@@ -56,7 +64,7 @@ class MoodleFeedback:
             rows = Counter(grade.student.roster_id for grade in self._book.grades)
             for grade in self._book.grades:
                 number = self._worksheet.participant_number(grade.student.roster_id)
-                if number and grade.is_to_enter and rows[grade.student.roster_id] == 1:
+                if number and grade.is_exported and rows[grade.student.roster_id] == 1:
                     yield number, self._own_page(grade.student)
             return
         for at, entry in from_moodle.items():
@@ -66,20 +74,23 @@ class MoodleFeedback:
                 self.notices.append(
                     f"Moodle's zip can't take feedback for {name}: it has no number."
                 )
-            elif at in self._collected.briefs:
+            elif at in self._collected.summaries:
                 yield number, self._own_page(owners[0]) if owners else self._group_page(at, name)
 
     def _own_page(self, student: Student) -> bytes:
-        return (self._steps.store.folder / page_name(student)).read_bytes()
+        return (self._pipeline.store.folder / page_name(student)).read_bytes()
 
     def _group_page(self, entry: int, name: str) -> bytes:
-        """One page for all members. It has the staff's marks only if theirs are the same."""
+        """One page for a whole group.
+
+        It shows staff's marks only if all members have the same marks.
+        """
         members, scheme = self._book.cohort.entries[entry].students, self._book.scheme
-        work = self._steps.recall(entry, self._collected.briefs[entry].key)
+        work = self._pipeline.recall(entry, self._collected.summaries[entry].key)
         grade = self._grade_of[members[0]]
         if any(scheme.marks.get(each) != scheme.marks.get(members[0]) for each in members):
             grade = scheme.grade(Student(name), entry, grade.automatic)
             work = replace(
                 work, result=replace(work.result, notes=[_OWN_MARKS, *work.result.notes])
             )
-        return self._steps.pages.render(grade, work, heading=Student(name))[0]
+        return self._pipeline.pages.render(grade, work, heading=Student(name))[0]

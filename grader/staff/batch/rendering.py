@@ -1,4 +1,4 @@
-"""The templates of every page. Whatever is put into them stays text."""
+"""Loads the Jinja templates of the HTML pages. Every value that is inserted is escaped."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""One run of a batch, from a class that is ready to the files in the output folder."""
+"""Runs one batch: grades every submission, and writes the files in the output folder."""
 
 from __future__ import annotations
 
@@ -21,10 +21,10 @@ from grader.staff.batch.grades.canvas_import import CanvasColumn, canvas_csv, ca
 from grader.staff.batch.grades.gradebook import Gradebook
 from grader.staff.batch.grades.moodle_import import NO_WORKSHEET, Worksheet, moodle_csv
 from grader.staff.batch.grades.scheme import Scheme
-from grader.staff.batch.grading.collected import Collected
-from grader.staff.batch.grading.feedback_spool import FeedbackShelf
+from grader.staff.batch.grading.collected import ClassResults
+from grader.staff.batch.grading.feedback_spool import FeedbackSpool
+from grader.staff.batch.grading.pipeline import Pipeline, result_name
 from grader.staff.batch.grading.runners import Runner
-from grader.staff.batch.grading.steps import Steps, result_name
 from grader.staff.batch.moodle_feedback import MoodleFeedback
 from grader.staff.batch.report.doubts import find_doubts
 from grader.staff.batch.report.examples import group_examples
@@ -43,7 +43,7 @@ _MARKS = "marks.csv"
 
 @dataclass
 class Batch:
-    """A class that is ready to be graded, with all that staff's sheets say of it."""
+    """A class that is ready to be graded, with its roster, deadlines and marks already read."""
 
     suite: Suite
     download: Download
@@ -54,30 +54,34 @@ class Batch:
     notices: list[str]
 
     def run(self, runner: Runner, folder: Path, *, fresh: bool) -> bool:
-        """Grades, writes the files and prints a summary. False if a fault cost a grade."""
-        own_files = [result_name(s) for entry in self.cohort.entries for s in entry.students]
-        own_files += map(page_name, self.cohort.students)
-        # All that a result depends on, but for the submission. Lateness is applied afterwards.
+        """Grades, writes the files and prints a summary.
+
+        Returns False if a fault prevented any grade.
+        """
+        student_files = [result_name(s) for entry in self.cohort.entries for s in entry.students]
+        student_files += map(page_name, self.cohort.students)
+        # The key covers everything that a result depends on, except the submission. Lateness is
+        # applied later.
         key = cache_key(f"batch {version_of(self.suite)} {runner.settings()}")
-        with locked(folder), tempfile.TemporaryFile(dir=folder / STATE) as shelf:
+        with locked(folder), tempfile.TemporaryFile(dir=folder / STATE) as spool:
             store = Store(folder, self.suite.name, key)
-            store.claim([*self._class_files(), *own_files])
+            store.claim([*self._class_files(), *student_files])
             if fresh:
                 store.forget()
             store.refresh()
-            steps = Steps(self.suite, self.scheme, self.download, self.cohort.entries, store)
-            collected = self._grade(steps, runner, FeedbackShelf(shelf))
+            pipeline = Pipeline(self.suite, self.scheme, self.download, self.cohort.entries, store)
+            collected = self._grade(pipeline, runner, FeedbackSpool(spool))
             store.refresh()
-            findings = self._findings(steps, runner, collected)
-            names = self._write_class_files(findings, steps)
-            store.drop_all_but({*names, *own_files})
+            findings = self._findings(pipeline, runner, collected)
+            names = self._write_class_files(findings, pipeline)
+            store.drop_all_but({*names, *student_files})
             lines = list(terminal_lines(findings))
             if store.earlier_scores == findings.book.scores():
                 lines.append("\nNo score changed since the last run.")
             lines.append(f"\nIn {folder}: {', '.join(names)}, {FEEDBACK}/ and {RESULTS}/.")
             print(escape_controls("\n".join(lines)), flush=True)
             store.finish(findings.book.scores())
-        return len(collected.briefs) == len(self.cohort.entries)
+        return len(collected.summaries) == len(self.cohort.entries)
 
     def _class_files(self) -> list[str]:
         """The files about the whole class that this run may write."""
@@ -90,35 +94,35 @@ class Batch:
             names.append(_MOODLE_FEEDBACK)
         return names
 
-    def _grade(self, steps: Steps, runner: Runner, shelf: FeedbackShelf) -> Collected:
-        """Writes each student's files."""
-        collected, entries = Collected(shelf), self.cohort.entries
-        with contextlib.closing(runner.map(steps.grade, range(len(entries)))) as answers:
+    def _grade(self, pipeline: Pipeline, runner: Runner, spool: FeedbackSpool) -> ClassResults:
+        """Grades every submission, and writes each student's result and feedback page."""
+        collected, entries = ClassResults(spool), self.cohort.entries
+        with contextlib.closing(runner.map(pipeline.grade, range(len(entries)))) as answers:
             for entry, answer in with_progress(answers, len(entries), "Grading"):
                 if isinstance(answer, Fault):
-                    answer = steps.publish_fault(entry, answer)
+                    answer = pipeline.publish_fault(entry, answer)
                 collected.add(entry, entries[entry].students, answer)
         for student in self.cohort.absent:
-            html = steps.publish_page(student, None, self.scheme.absent, None)
-            collected.places[student] = shelf.add(html)
+            html = pipeline.publish_page(student, None, self.scheme.absent, None)
+            collected.places[student] = spool.add(html)
         return collected
 
-    def _findings(self, steps: Steps, runner: Runner, collected: Collected) -> Findings:
+    def _findings(self, pipeline: Pipeline, runner: Runner, collected: ClassResults) -> Findings:
         book = Gradebook(self.scheme, self.cohort, collected.automatic)
         groups = collected.grouper.groups()
         return Findings(
             book,
             collected,
             groups,
-            examples=group_examples(groups, collected, steps, runner),
+            examples=group_examples(groups, collected, pipeline, runner),
             doubts=find_doubts(self.suite, collected),
-            changes=book.changes(steps.store.earlier_scores),
+            changes=book.changes(pipeline.store.earlier_scores),
             notices=list(self.notices),
         )
 
-    def _write_class_files(self, findings: Findings, steps: Steps) -> list[str]:
+    def _write_class_files(self, findings: Findings, pipeline: Pipeline) -> list[str]:
         """Writes the files about the whole class, adds their notices, and returns their names."""
-        store, book, notices = steps.store, findings.book, findings.notices
+        store, book, notices = pipeline.store, findings.book, findings.notices
         files = {_GRADES: tables.grades_csv(book)}
         if self.canvas:
             files[_CANVAS] = canvas_csv(book, self.canvas)
@@ -134,7 +138,7 @@ class Batch:
             store.write(name, data)
         names = list(files)
         if self.cohort.platform == moodle.NAME:
-            feedback = MoodleFeedback(book, self.worksheet, findings.collected, steps)
+            feedback = MoodleFeedback(book, self.worksheet, findings.collected, pipeline)
             store.write_large(_MOODLE_FEEDBACK, feedback.write)
             names.append(_MOODLE_FEEDBACK)
             notices += feedback.notices if self.worksheet else [NO_WORKSHEET]
@@ -145,7 +149,10 @@ class Batch:
         return [*names, _REPORT]
 
     def _offer_marks_sheet(self, book: Gradebook, path: Path) -> list[str]:
-        """Writes the sheet that staff fill in, unless there is one. From then on it is theirs."""
+        """Writes a blank marks.csv for staff to fill in, but never overwrites it.
+
+        Returns any notice.
+        """
         if not os.path.lexists(path):
             write_whole(path, tables.marks_csv(book))
         if self.scheme.has_staff_marks:

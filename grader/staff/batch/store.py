@@ -1,6 +1,9 @@
-"""The output folder, and its memory of what was graded, what was written and the last scores.
+"""The batch's output folder, and the state that a rerun needs.
 
-Each process appends to logs of its own, so a kill can cost at most the line being written.
+The state is in `.grader-batch/`: cached results, the digests of the files that the grader wrote,
+and the last scores. The digests keep a rerun from overwriting a file that staff have edited.
+
+Each process appends to its own log files, so killing a batch loses at most the line being written.
 """
 
 from __future__ import annotations
@@ -24,13 +27,13 @@ FORMAT = 1
 STATE = ".grader-batch"
 RESULTS, FEEDBACK = "results", "feedback"
 _PIECE = 65_536  # bytes
-_LOCK_PATIENCE = 3  # seconds, for the workers of a killed run to leave
+_LOCK_PATIENCE = 3  # seconds to wait for the workers of a killed run to exit
 
 Scores = dict[str, float | None]
 
 
 def digest(*parts: bytes) -> str:
-    """A short hash of these parts, in which their borders count."""
+    """A short hash of these parts. `("ab", "c")` and `("a", "bc")` give different hashes."""
     whole = hashlib.sha256()
     for part in parts:
         whole.update(b"%d " % len(part))
@@ -50,7 +53,7 @@ def _file_digest(name: str, path: Path) -> str:
 
 @contextlib.contextmanager
 def locked(folder: Path) -> Iterator[None]:
-    """Holds the output folder, so that no other batch writes to it."""
+    """Locks the output folder, so that no other batch writes to it."""
     (folder / STATE).mkdir(parents=True, exist_ok=True)
     with open(folder / STATE / "lock", "a") as lock:
         deadline = time.monotonic() + _LOCK_PATIENCE
@@ -83,7 +86,7 @@ def _takes_lock(descriptor: int) -> bool:
 
 @contextlib.contextmanager
 def _replacing(path: Path | str) -> Iterator[None]:
-    """Explains a refusal to replace a file, as Windows gives while that is open."""
+    """Turns a PermissionError into advice. Windows can't replace a file that is open elsewhere."""
     try:
         yield
     except PermissionError:
@@ -102,9 +105,9 @@ def _check_shape(saved: dict[str, Any]) -> None:
 
 
 class Store:
-    """Writes the files of a folder that is `locked`, and remembers results between runs.
+    """Writes files into a `locked` folder, and caches results between runs.
 
-    What is remembered under one `cache_key` serves no other.
+    A cached result is only found again under the same `cache_key`.
     """
 
     def __init__(self, folder: Path, assignment: str, cache_key: str) -> None:
@@ -116,12 +119,12 @@ class Store:
             saved["scores"] if saved.get("assignment") == assignment else None
         )
         self._written = set(saved.get("written", ())) | self._logged_writes("*")
-        self._present: dict[str, str] = {}  # our own files, and their digests
-        self._places: dict[str, tuple[str, int]] = {}  # a log's name, and an offset in it
-        self._bytes_read: dict[str, int] = {}  # of each log
+        self._present: dict[str, str] = {}  # the digests of the grader's files that exist, by name
+        self._places: dict[str, tuple[str, int]] = {}  # by key: a log's name and an offset
+        self._bytes_read: dict[str, int] = {}  # by the log's name
 
     def claim(self, names: Collection[str]) -> None:
-        """Refuses, before any work is done, if one of these files is somebody else's."""
+        """Raises a Mistake, before any grading, if these files would overwrite someone's work."""
         folders = (RESULTS, FEEDBACK)
         found = os.listdir(self.folder)
         for folder in set(found).intersection(folders):
@@ -129,23 +132,26 @@ class Store:
         wanted = {name.casefold() for name in names}
         for name in sorted(found):
             if name.casefold() in wanted or "/" in name:
-                mark = self._own_digest(name)
-                if mark:
-                    self._present[name] = mark
+                checksum = self._own_digest(name)
+                if checksum:
+                    self._present[name] = checksum
                 elif name.casefold() in wanted:
                     raise self._not_ours(name)
         for folder in folders:
             (self.folder / folder).mkdir(exist_ok=True)
 
     def write(self, name: str, data: bytes) -> None:
-        """Writes a file in one step, unless it is up to date. Refuses if it is somebody else's."""
+        """Writes a file atomically, unless it is up to date.
+
+        Never overwrites someone else's file.
+        """
         if self._prepare_to_replace(name, digest(os.fsencode(name), data)):
             path = os.path.join(self.folder, name)
             with _replacing(path):
                 write_whole(path, data, scratch=self._state)
 
     def write_large(self, name: str, fill: Callable[[IO[bytes]], None]) -> None:
-        """Does as `write` for a file that need not fit in memory, which `fill` writes."""
+        """Like `write`, for content too large for memory, which `fill` streams into a file."""
         draft = self._state / f"{name}.partial"
         with open(draft, "wb") as file:
             fill(file)
@@ -154,37 +160,40 @@ class Store:
                 draft.replace(self.folder / name)
 
     def remember(self, key: str, record: object) -> None:
-        """Stores a record under a key, which is a `digest`."""
+        """Caches a record. `key` must be a `digest`."""
         text = records.dumps(record)
         self._append(self._cache_key, f"{key} {digest(key.encode(), text.encode())} {text}")
 
     def recall(self, key: str) -> Any:
-        """What was remembered before the last `refresh`. None if it is unknown or damaged."""
+        """The record cached under this key, as of the last `refresh`.
+
+        None if missing or damaged.
+        """
         if key not in self._places:
             return None
         name, offset = self._places[key]
         with open(f"{self._state}/{name}", "rb") as log:
             log.seek(offset + len(key) + 1)
-            mark, _, text = log.readline().removesuffix(b"\n").partition(b" ")
-        return records.loads(text) if mark == digest(key.encode(), text).encode() else None
+            checksum, _, text = log.readline().removesuffix(b"\n").partition(b" ")
+        return records.loads(text) if checksum == digest(key.encode(), text).encode() else None
 
     def refresh(self) -> None:
-        """Finds what all processes have remembered so far."""
+        """Indexes the records that any process has cached so far."""
         for name in sorted(os.listdir(self._state)):
             if name.startswith(f"{self._cache_key}.") and name.endswith(".log"):
-                self._read_on(name)
+                self._index_new_lines(name)
 
     def is_of_this_run(self, key: str) -> bool:
-        """Whether what `recall` gives for this key was remembered in this run."""
+        """Whether the record under this key was cached during this run."""
         return self._places[key][0].startswith(f"{self._cache_key}.{self._run}.")
 
     def forget(self) -> None:
-        """Drops all that is remembered."""
+        """Deletes all cached records."""
         for path in self._state.glob(f"{self._cache_key}.*.log"):
             path.unlink()
 
     def drop_all_but(self, names: Collection[str]) -> None:
-        """Removes our files from earlier runs, such as the result of a student who has left."""
+        """Deletes the grader's files from earlier runs, such as a departed student's result."""
         for name in self._present.keys() - names:
             if self._own_digest(name):
                 (self.folder / name).unlink()
@@ -198,8 +207,8 @@ class Store:
             if not path.name.startswith(self._cache_key):
                 path.unlink()
 
-    def _read_on(self, name: str) -> None:
-        """Notes the places of a log's new lines, short of one that is still being written."""
+    def _index_new_lines(self, name: str) -> None:
+        """Indexes a log's new lines, except for a last line that is still being written."""
         path, offset = f"{self._state}/{name}", self._bytes_read.get(name, 0)
         if os.path.getsize(path) <= offset:
             return
@@ -212,16 +221,21 @@ class Store:
                 offset += len(line)
         self._bytes_read[name] = offset
 
-    def _prepare_to_replace(self, name: str, mark: str) -> bool:
-        """Records that a file with this digest is ours. False if it is there already."""
-        if self._present.get(name) == mark:
+    def _prepare_to_replace(self, name: str, checksum: str) -> bool:
+        """Logs that the grader is writing this content.
+
+        Returns False if the file already has it.
+        """
+        if self._present.get(name) == checksum:
             return False
         # Somebody may have written it since it was claimed.
         if os.path.lexists(f"{self.folder}/{name}") and not self._own_digest(name):
-            self._written |= self._logged_writes(self._run)  # such as a worker that then broke
+            # A worker may have written the file and then crashed.
+            self._written |= self._logged_writes(self._run)
             if not self._own_digest(name):
                 raise self._not_ours(name)
-        self._append("written", mark)  # first, so that no file of ours is ever unknown to us
+        # Log before writing, so that a crash can't leave an unrecognised file.
+        self._append("written", checksum)
         return True
 
     def _saved(self) -> dict[str, Any]:
@@ -244,15 +258,15 @@ class Store:
 
     def _logged_writes(self, run: str) -> set[str]:
         logs = self._state.glob(f"written.{run}.*.log")
-        return {mark for path in logs for mark in path.read_text("latin-1").split()}
+        return {checksum for path in logs for checksum in path.read_text("latin-1").split()}
 
     def _own_digest(self, name: str) -> str:
-        """A file's digest, if the file is just as we wrote it, and otherwise an empty text."""
+        """A file's digest if the file is exactly as the grader wrote it, and otherwise ""."""
         path = self.folder / name
         if path.is_symlink() or not path.is_file():
             return ""
-        mark = _file_digest(name, path)
-        return mark if mark in self._written else ""
+        checksum = _file_digest(name, path)
+        return checksum if checksum in self._written else ""
 
     def _not_ours(self, name: str) -> Mistake:
         return Mistake(

@@ -1,4 +1,4 @@
-"""Calls into Linux that Python has no function for."""
+"""Wraps the Linux calls for which Python has no function."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ _PR_SET_SECCOMP = 22
 _SECCOMP_MODE_FILTER = 2
 _INSTRUCTION_BYTES = 8
 libc = ctypes.CDLL(None, use_errno=True)
-prctl, syscall = libc.prctl, libc.syscall  # looked up once, and not by each job
+prctl, syscall = libc.prctl, libc.syscall  # looked up once in the fork server, and not in each job
 
 
 class _Program(ctypes.Structure):
@@ -17,12 +17,12 @@ class _Program(ctypes.Structure):
 
 
 def load_filter(instructions: bytes) -> None:
-    """Binds this process, and all that it starts, by a compiled seccomp filter."""
+    """Applies a compiled seccomp filter to this process and all its future children."""
     program = _Program(len(instructions) // _INSTRUCTION_BYTES, instructions)
     require(prctl(_PR_SET_SECCOMP, _SECCOMP_MODE_FILTER, ctypes.byref(program), 0, 0))
 
 
 def require(status: int) -> None:
-    """Raises OSError unless this status, from a function of `libc`, is that of success."""
+    """Raises OSError if this return value of a `libc` function means failure."""
     if status:
         raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))

@@ -1,8 +1,8 @@
-"""Makes /proc, /sys and /dev/shm seem absent under Landlock, as they are in the chroot.
+"""Makes /proc, /sys and /dev/shm seem not to exist under Landlock, as in the chroot.
 
 Landlock lets a job see that a file exists, and then refuses to open it. Libraries such as
-threadpoolctl and joblib cope with a missing file, but not with that. The folders stay closed,
-because they describe the grader and the other jobs.
+threadpoolctl and joblib cope with a missing file, but not with an unreadable file. These folders
+must stay closed, because they describe the grader and the other jobs.
 """
 
 from __future__ import annotations
@@ -18,7 +18,8 @@ _usual_stat = os.stat
 
 def hide() -> None:
     """Replaces `os.stat`, on which `os.path.exists` and `pathlib` rely."""
-    # A plain function would become a method where `pathlib` keeps it in a class.
+    # Use `partial`, because `pathlib` stores `os.stat` in a class, where a plain function would
+    # become a method.
     stat: Any = functools.update_wrapper(functools.partial(_stat), _usual_stat)
     vars(os).update(stat=stat)
     for functions in (os.supports_fd, os.supports_dir_fd, os.supports_follow_symlinks):

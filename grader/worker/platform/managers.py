@@ -1,7 +1,8 @@
-"""Makes `multiprocessing.Manager` work in a job, which can make pairs of sockets but bind none.
+"""Makes `multiprocessing.Manager` work in a job, which may not bind sockets.
 
-A manager's address is the number of a door: a pair that all the job's processes inherit. To
-connect, a client makes a pair of its own and passes one end through the door.
+In place of a listening socket, a manager gets a *rendezvous*: a socket pair that all the job's
+processes inherit. The manager's address is that pair's index. To connect, a client creates a pair
+of its own and sends one end through the rendezvous.
 """
 
 from __future__ import annotations
@@ -11,14 +12,17 @@ import socket
 from typing import Any
 
 _MOST_AT_ONCE = 16
-_doors: list[tuple[socket.socket, socket.socket]] = []
-_processes: dict[int, Any] = {}  # of the manager that last had each door
+_rendezvous: list[tuple[socket.socket, socket.socket]] = []
+_processes: dict[int, Any] = {}  # by address, the process of the last manager there
 
 
-def make_doors() -> None:
-    """Makes them before the first fork, since a pool may be forked before the first manager is."""
-    while len(_doors) < _MOST_AT_ONCE:
-        _doors.append(socket.socketpair())
+def make_rendezvous() -> None:
+    """Creates the pairs.
+
+    This runs before any fork, since a pool may start before a manager does.
+    """
+    while len(_rendezvous) < _MOST_AT_ONCE:
+        _rendezvous.append(socket.socketpair())
 
 
 class _Listener:
@@ -28,7 +32,7 @@ class _Listener:
     def accept(self) -> Any:
         from multiprocessing import connection
 
-        descriptors = socket.recv_fds(_doors[self.address][0], 1, 1)[1]
+        descriptors = socket.recv_fds(_rendezvous[self.address][0], 1, 1)[1]
         return connection.Connection(descriptors[0])
 
 
@@ -37,18 +41,18 @@ def _connect(address: int, authkey: bytes) -> Any:
 
     ours, theirs = connection.Pipe()
     with theirs:
-        socket.send_fds(_doors[address][1], [b"."], [theirs.fileno()])
+        socket.send_fds(_rendezvous[address][1], [b"."], [theirs.fileno()])
     connection.answer_challenge(ours, authkey)
     connection.deliver_challenge(ours, authkey)
     return ours
 
 
 def enable(managers: Any) -> None:
-    """Makes `multiprocessing.managers`, which has just been imported, connect through the doors."""
+    """Patches `multiprocessing.managers`, just after its import, to use the rendezvous pairs."""
     usual_start = managers.BaseManager.start
 
     def start(self: Any, initializer: Any = None, initargs: Any = ()) -> None:
-        self._address = _free_door()
+        self._address = _free_address()
         usual_start(self, initializer, initargs)
         _processes[self._address] = self._process
 
@@ -56,8 +60,8 @@ def enable(managers: Any) -> None:
     managers.BaseManager.start = start
 
 
-def _free_door() -> int:
+def _free_address() -> int:
     if len(_processes) == _MOST_AT_ONCE:
-        gc.collect()  # which shuts down the managers that nothing refers to any more
-    taken = {door for door, process in _processes.items() if process.is_alive()}
+        gc.collect()  # this shuts down the managers that are no longer referenced
+    taken = {address for address, process in _processes.items() if process.is_alive()}
     return min(set(range(_MOST_AT_ONCE)) - taken)

@@ -1,7 +1,8 @@
-"""Makes up for what an older Landlock forbids a job, though it is harmless.
+"""Works around harmless operations that older versions of Landlock can't allow a job.
 
-Before Linux 6.12 a job may send no signal, so the grader sends those that stay within the job.
-Before Linux 5.19 it may not rename into another folder, so that is done by copying.
+Before Linux 6.12 a job may send no signals at all, so it asks the grader to signal its own
+processes (see `runtime/sandbox/launchers/signal_proxy.py`). Before Linux 5.19 it may not rename a
+file into another folder, so the file is copied and then deleted.
 """
 
 from __future__ import annotations
@@ -18,7 +19,7 @@ _proxy = -1
 
 
 def enable(proxy: int) -> None:
-    """Replaces the functions that signal and rename. `proxy` is the link to the grader."""
+    """Replaces the functions that signal and rename. `proxy` is the socket to the grader."""
     global _proxy
     _proxy = proxy
     vars(os).update(kill=_kill, rename=_Rename(), replace=_Rename())
@@ -35,14 +36,14 @@ def _ask(request: bytes) -> None:
 
 
 def _kill(pid: int, number: int, /) -> None:
-    group = os.getpgrp()  # which is also the server's ID
+    group = os.getpgrp()  # this is also the fork server's process ID
     if pid <= 0 or pid == group or os.getpgid(pid) != group:
         raise PermissionError(errno.EPERM, os.strerror(errno.EPERM))
     _ask(b"%d %d" % (pid, number))
 
 
 class _Rename:
-    """Stands for `os.rename`. A function would become a method where `pathlib` keeps it."""
+    """Replaces `os.rename`. It is a class because `pathlib` would turn a function into a method."""
 
     def __call__(self, src: Any, dst: Any, **descriptors: int | None) -> None:
         try:
@@ -59,7 +60,7 @@ class _Rename:
 
 
 def _is_in_use(source: str) -> bool:
-    """Whether this process is in it, or holds a file of it open. Neither would follow a copy."""
+    """Whether `source` holds an open file or the working folder, which a copy would strand."""
     inner = [f"{folder}/{name}" for folder, _, names in os.walk(source) for name in names]
     files = [os.stat(path) for path in (source, *inner)]
     for descriptor in range(MAX_OPEN_FILES):
@@ -73,7 +74,7 @@ def _is_in_use(source: str) -> bool:
 
 
 def _move_by_copying(source: str, target: str) -> None:
-    """The last step is a real rename, which replaces or refuses a target as the usual one does."""
+    """Copies to beside the target and then renames, so an existing target is treated as usual."""
     import shutil
 
     is_folder = os.path.isdir(source)

@@ -20,14 +20,14 @@ _Named: Any = _multiprocessing.SemLock
 
 
 class _InPage(_Named):  # type: ignore[misc]
-    """A semaphore that owns its page, so that no shared memory outlives it."""
+    """A semaphore that owns its page of shared memory, so that both are freed together."""
 
     page: mmap.mmap
     name: str | None = None  # joblib unlinks the name that it asked for
 
 
 class _Unnamed:
-    """Gives a semaphore in shared memory, which forked processes inherit."""
+    """Replaces `SemLock`, which needs /dev/shm, with a semaphore in anonymous shared memory."""
 
     SEM_VALUE_MAX = _Named.SEM_VALUE_MAX
 
@@ -41,8 +41,8 @@ class _Unnamed:
 
 
 def enable(multiprocessing: Any) -> None:
-    """Adapts the package, which has just been imported. Every way to start a process will fork."""
-    os.register_at_fork(before=managers.make_doors, after_in_parent=chance.part_from_child)
+    """Patches `multiprocessing` just after its import. Every start method then forks."""
+    os.register_at_fork(before=managers.make_rendezvous, after_in_parent=chance.part_from_child)
     vars(_multiprocessing)["SemLock"] = _Unnamed
     import_hooks.after_import("multiprocessing.managers", managers.enable)
     import_hooks.after_import("multiprocessing.heap", _avoid_shared_memory_folder)
@@ -56,13 +56,13 @@ def _avoid_shared_memory_folder(heap: Any) -> None:
 
 
 def adapt_joblib(joblib: Any) -> None:
-    """Makes joblib's workers fork too, since a new Python couldn't find an unnamed semaphore."""
+    """Makes joblib's workers fork too, since only a fork inherits an unnamed semaphore."""
     from multiprocessing.context import ForkProcess
 
-    with contextlib.suppress(AttributeError):  # an older joblib lacks the last of these
+    with contextlib.suppress(AttributeError):  # an older joblib lacks `default_parallel_config`
         loky = joblib.externals.loky
         loky.backend.process.LokyProcess._Popen = staticmethod(ForkProcess._Popen)
-        # The tracker is a further Python that tidies up, and a job leaves nothing behind anyway.
+        # The resource tracker is an extra process that cleans up, which the sandbox does anyway.
         tracker = loky.backend.resource_tracker
         tracker.register = tracker.unregister = tracker.maybe_unlink = lambda *_: None
         tracker._resource_tracker.maybe_unlink = tracker.maybe_unlink

@@ -1,4 +1,9 @@
-"""Finds out whether the sandbox refuses something that a library does of its own accord."""
+"""Helps to tell whether an error comes from the sandbox blocking a library.
+
+`suspects` names the functions that were running when a system call failed. The grader then has
+`repeat` call such a function in a job without student code. If it fails there too, the student is
+not to blame.
+"""
 
 from __future__ import annotations
 
@@ -14,7 +19,7 @@ _MOST_SUSPECTS = 8
 
 
 def suspects(error: BaseException) -> list[str]:
-    """The innermost functions, as `module:name`, that were running when something was refused."""
+    """The innermost functions, as `module:name`, on the traceback of a refused system call."""
     refusal = _refusal_behind(error)
     link = refusal.__traceback__ if refusal else None
     names = []
@@ -50,13 +55,16 @@ def repeat(function: str) -> None:
 
 
 def _refusal_behind(error: BaseException) -> OSError | None:
-    """The error, or the one that it was raised for, if the sandbox may have caused it."""
+    """The OSError that is or caused this error, if the sandbox may have raised it."""
     causes = (error, error.__cause__, error.__context__)
     return next((e for e in causes if isinstance(e, OSError) and e.errno in _REFUSALS), None)
 
 
 def _name(frame: FrameType) -> str:
-    """A constructor is named by its class, and a module's top level by the module alone."""
+    """A frame as `module:name`.
+
+    `__init__` is named by its class, and top-level code by its module.
+    """
     owner = f"{type(frame.f_locals['self']).__name__}." if "self" in frame.f_locals else ""
     name = f"{frame.f_globals.get('__name__')}:{owner}{frame.f_code.co_name}"
     return name.removesuffix(".__init__").removesuffix("<module>")

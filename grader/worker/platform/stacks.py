@@ -1,4 +1,4 @@
-"""Makes room on the stack for code that asks to recurse deeply. This is for Linux only."""
+"""Enlarges the C stack when student code raises the recursion limit. This is for Linux only."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ def install() -> None:
 
 
 def limit_threads(memory_mb: int) -> None:
-    """Caps a thread's stack: code asks for any amount, and the kernel may refuse a huge one."""
+    """Caps the stack size that code may ask for a thread, since the kernel refuses huge sizes."""
     global _largest_thread_stack
     _largest_thread_stack = memory_mb << 20
 
@@ -54,9 +54,10 @@ def _enlarge_main_stack() -> None:
 
 @functools.cache
 def _map_below_main_stack() -> None:
-    """Maps memory right below the stack, which then runs on into it whatever `ulimit -s` says.
+    """Maps memory directly below the stack, so that it can grow whatever `ulimit -s` says.
 
-    The stack's lower end is where such a mapping first fits. A mapping replaces nothing.
+    The stack's lower end is found by trying ever smaller mappings until one fits.
+    `MAP_FIXED_NOREPLACE` keeps a mapping from overwriting anything.
     """
     import ctypes
     import mmap

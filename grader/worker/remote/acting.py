@@ -1,4 +1,7 @@
-"""Does to the student's objects what a pytest file does to their stand-ins."""
+"""Performs on the student's objects what a test in the host does to their stand-ins.
+
+`act` is the entry point. `runtime/pytest_host/host/connection.py` is the other side.
+"""
 
 from __future__ import annotations
 
@@ -24,25 +27,27 @@ from grader.worker.remote.lent_files import LentText
 from grader.worker.remote.simple_values import is_simple, simple_line
 
 _print, _input = print, input
-_turn = threading.RLock()  # the student's threads call back one at a time
+_callback_lock = threading.RLock()  # the student's threads call back one at a time
 _surroundings: dict[str, Any] = {}
-"""What the test's process was like at the last request."""
+"""The host's state at the last request. See `runtime/pytest_host/host/surroundings.py`."""
 _environment = dict(os.environ)
-_USUAL_RECURSION_LIMIT = _own_recursion_limit = sys.getrecursionlimit()
+_USUAL_RECURSION_LIMIT = _student_recursion_limit = sys.getrecursionlimit()
 
 
-class _Account:
-    """A test's CPU budget, which isn't charged for carrying values."""
+class _CpuBudget:
+    """A test's CPU budget. Time spent encoding and decoding values is refunded."""
 
     def __init__(self) -> None:
         self._runs_out = self._owed = 0.0
 
     def open(self, seconds: float) -> None:
+        """Starts a new budget."""
         self._runs_out, self._owed = process_time() + seconds, 0
         budget.allow(seconds)
 
     @contextlib.contextmanager
-    def free(self) -> Iterator[None]:
+    def refunded(self) -> Iterator[None]:
+        """Refunds the CPU time that the block takes."""
         start = process_time()
         yield
         now = process_time()
@@ -60,7 +65,8 @@ def _import(name: str, how: str) -> Any:
 
 
 def _attribute(target: Any, name: str) -> Any:
-    if name == "__dict__" and isinstance(target, type | ModuleType):  # not to be kept in step
+    # A copy, so that the two sides don't have to sync it.
+    if name == "__dict__" and isinstance(target, type | ModuleType):
         return {key: value for key, value in vars(target).items() if key != "__builtins__"}
     return getattr(target, name)
 
@@ -77,7 +83,10 @@ def _special(target: Any, name: str, *operands: Any) -> Any:
 
 
 def _signature(target: Any) -> Any:
-    """A signature as plain data. Each default or annotation is a tuple of none or one."""
+    """A signature as plain data.
+
+    A default or annotation is `(value,)`, or `()` if there is none.
+    """
     import inspect
 
     def given(value: Any) -> tuple[Any, ...]:
@@ -122,7 +131,7 @@ def _follow_print(is_patched: bool) -> None:
 
 
 def _follow_stdin(_: object) -> None:
-    """Undoes what the student's code has set, as the test's new patch would."""
+    """Replaces any `sys.stdin` or `input` that student code has set, as the test's patch would."""
     sys.stdin, builtins.input = _stdin, _read_line
 
 
@@ -135,7 +144,7 @@ def _follow_argv(argv: list[str] | None) -> None:
 
 
 def _follow_environment(changes: dict[str, str | None]) -> None:
-    """`changes` are the variables that the test has set, or with None removed."""
+    """`changes` has the variables that the test has set, and None for those that it removed."""
     for name in _surroundings.get("environment", {}).keys() | changes.keys():
         value = changes.get(name, _environment.get(name))
         if value is None:
@@ -145,12 +154,12 @@ def _follow_environment(changes: dict[str, str | None]) -> None:
 
 
 def _follow_recursion_limit(change: int) -> None:
-    """A test that raises the limit doesn't lower a higher one of the student's."""
-    global _own_recursion_limit
+    """Applies the test's change. Raising the limit never lowers a higher limit of the student's."""
+    global _student_recursion_limit
     if not _surroundings.get("recursion_limit"):
-        _own_recursion_limit = sys.getrecursionlimit()
+        _student_recursion_limit = sys.getrecursionlimit()
     asked = _USUAL_RECURSION_LIMIT + change
-    sys.setrecursionlimit(asked if change < 0 else max(asked, _own_recursion_limit))
+    sys.setrecursionlimit(asked if change < 0 else max(asked, _student_recursion_limit))
 
 
 _FOLLOWERS: dict[str, Callable[[Any], None]] = {
@@ -167,12 +176,14 @@ _FOLLOWERS: dict[str, Callable[[Any], None]] = {
 
 def begin(seconds: float) -> None:
     """Starts a test's CPU budget."""
-    _side.provided = setup.provided  # the server may have imported this before there was a job
-    _account.open(seconds)
+    _handles.provided = (
+        setup.provided
+    )  # the fork server may have imported this module before any job
+    _cpu_budget.open(seconds)
 
 
 def follow_seed(library: str, state: tuple[Any, ...]) -> None:
-    """Follows a test's call of `random.seed` or `numpy.random.seed`."""
+    """Copies the generator's state after a test has called `random.seed` or NumPy's `seed`."""
     if library == "random":
         random.setstate(state)
     elif "numpy" in sys.modules:
@@ -180,9 +191,9 @@ def follow_seed(library: str, state: tuple[Any, ...]) -> None:
 
 
 def act(action: str, message: Any, surroundings: dict[str, Any]) -> None:
-    """Does one thing to an object of the student's, and replies with the result or the error."""
+    """Performs one action on a student's object, and replies with the result or the exception."""
     for name, value in surroundings.items():
-        # Only when the test has changed it, or the student's own changes would be undone.
+        # Apply only what the test has changed, so that the student's own changes are not undone.
         if value != _surroundings.get(name):
             _FOLLOWERS[name](value)
     _surroundings.update(surroundings)
@@ -195,20 +206,20 @@ def act(action: str, message: Any, surroundings: dict[str, Any]) -> None:
 
 
 def _unpack(message: dict[str, Any] | tuple[Any, ...]) -> Any:
-    if isinstance(message, tuple):  # an object's number, and simple values
-        return (_side.resolve(["yours", message[0]], _unpack), *message[1:])
-    with _account.free():
-        return _side.unpack(message)
+    if isinstance(message, tuple):  # the fast form: an object's number, and simple arguments
+        return (_handles.resolve(["yours", message[0]], _unpack), *message[1:])
+    with _cpu_budget.refunded():
+        return _handles.unpack(message)
 
 
 def _send(reply: dict[str, Any], value: Any) -> None:
-    if not reply and not _side.shared and is_simple(value):
+    if not reply and not _handles.shared and is_simple(value):
         reply = descriptors.printed()
         if not reply:
             return channel.send_line(simple_line(value))
-    with _account.free():
+    with _cpu_budget.refunded():
         try:
-            reply["message"] = _side.pack(value)
+            reply["message"] = _handles.pack(value)
         except Exception as error:
             raise encoding_error(error) from None
         for name, text in descriptors.printed().items():
@@ -220,10 +231,13 @@ def _send(reply: dict[str, Any], value: Any) -> None:
 
 
 def _callback(target: int | str) -> Callable[..., Any]:
-    """A function that calls one of the test's, and serves its requests meanwhile."""
+    """A proxy for a function of the test's.
+
+    While it waits, it serves the test's nested requests.
+    """
 
     def function(*arguments: Any, **keywords: Any) -> Any:
-        with _turn:
+        with _callback_lock:
             _send({"callback": target}, (arguments, tuple(keywords.items())))
             request = channel.receive()
             while request[0] != "answer":
@@ -239,11 +253,11 @@ def _callback(target: int | str) -> Callable[..., Any]:
 
 
 def _read_line(*arguments: Any, **keywords: Any) -> Any:
-    """`input`, which is the test's unless the student's code has set a `sys.stdin` of its own."""
+    """Replaces `input`. It asks the test, unless student code has set its own `sys.stdin`."""
     is_own = sys.stdin is not _stdin and not _surroundings["input_is_patched"]
     return (_input if is_own else _callback("input"))(*arguments, **keywords)
 
 
-_account = _Account()
-_side = handles.Handles(_callback)
+_cpu_budget = _CpuBudget()
+_handles = handles.Handles(_callback)
 _stdin = LentText(_callback("stdin"))

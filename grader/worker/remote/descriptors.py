@@ -1,4 +1,4 @@
-"""Keeps what is written to descriptors 1 and 2, for as long as a test captures them."""
+"""Captures what is written to file descriptors 1 and 2, while a test uses `capfd`."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ _files: dict[str, IO[bytes]] = {}
 
 
 def capture(is_wanted: bool) -> None:
-    """Starts or ends the capture. As with `capfd`, `sys.stdout` goes along, to keep the order."""
+    """Starts or ends the capture. `sys.stdout` is redirected too, to keep the output in order."""
     if is_wanted == bool(_files):
         return
     import tempfile
@@ -35,7 +35,7 @@ def capture(is_wanted: bool) -> None:
 
 
 def printed() -> dict[str, str]:
-    """What was written in either way since the last call, as fields of a reply."""
+    """The output since the last call, from both streams and descriptors, as fields of a reply."""
     fields = streams.printed(streams.MAX_KEPT)
     for name, file in _files.items():
         file.seek(0)

@@ -1,4 +1,4 @@
-"""Finds the statement of a test file in which a test failed, and the calls in it."""
+"""Finds the statement at which a test failed, so that the report can quote it."""
 
 from __future__ import annotations
 
@@ -12,42 +12,47 @@ from typing import Any
 
 from grader.wire.encode import safe_repr
 
-_ROOM = 200
-_UNCHANGING = (int, float, complex, bool, str, bytes, tuple, frozenset, range, type(None))
-_CHANGING = (list, dict, set)
+_MAX_VALUE_LENGTH = 200
+_IMMUTABLE = (int, float, complex, bool, str, bytes, tuple, frozenset, range, type(None))
+_MUTABLE = (list, dict, set)
 
 
 class FailedStatement:
-    """The innermost statement of a file that an exception has passed through, if there is one."""
+    """The innermost statement of a test file on an exception's traceback, if there is one."""
 
     def __init__(self, error: BaseException, file: Path) -> None:
         passed = list(traceback.walk_tb(error.__traceback__))
         self.running = [frame.f_code for frame, _ in passed]
-        self._own = [(f, line or 0) for f, line in passed if f.f_code.co_filename == str(file)]
+        self._frames_in_file = [
+            (f, line or 0) for f, line in passed if f.f_code.co_filename == str(file)
+        ]
         try:
-            self._source = file.read_bytes() if self._own else b""
+            self._source = file.read_bytes() if self._frames_in_file else b""
             self._nodes = list(ast.walk(ast.parse(self._source)))
         except (OSError, SyntaxError, ValueError):
             self._nodes = []
-        line = self._own[-1][1] if self._own else 0
+        line = self._frames_in_file[-1][1] if self._frames_in_file else 0
         around = [node for node in self._nodes if line in _lines_of(node)]
         self._statement = around[-1] if around else None
         self.lines = _lines_of(self._statement) if self._statement else range(0)
 
     def text(self) -> str:
-        """Its source, on as many lines as it has. Of a block, only the head."""
+        """The statement's source. For a block such as `for`, only the header."""
         if not self.lines:
             return ""
         rows = self._source.splitlines()[self.lines[0] - 1 : self.lines[-1]]
         return textwrap.dedent(b"\n".join(rows).decode(errors="replace")).strip()
 
     def expectations(self) -> list[str]:
-        """A sentence for each `with raises(...)` around it."""
+        """A sentence for each `with raises(...)` that encloses the statement."""
         contexts = [
             item.context_expr
             for block in self._nodes
             if isinstance(block, ast.With)
-            and any(block.body[0].lineno <= n <= (block.end_lineno or 0) for _, n in self._own)
+            and any(
+                block.body[0].lineno <= n <= (block.end_lineno or 0)
+                for _, n in self._frames_in_file
+            )
             for item in block.items
         ]
         return [
@@ -59,15 +64,20 @@ class FailedStatement:
         ]
 
     def calls(self, submitted: list[str]) -> str:
-        """Its calls of the `submitted` modules' code, with values in place of variables.
+        """The statement's calls of the `submitted` modules, with values in place of variables.
 
-        The values are those at the failure, so one that can change is put in a comment.
+        The values are read after the failure. A mutable value may have changed by then, so it goes
+        into a comment.
         """
         if self._statement is None:
             return ""
-        frame = self._own[-1][0]
+        frame = self._frames_in_file[-1][0]
         nodes = [n for n in ast.walk(self._statement) if getattr(n, "lineno", 0) in self.lines]
-        calls = [n for n in nodes if isinstance(n, ast.Call) and _is_of(n.func, frame, submitted)]
+        calls = [
+            n
+            for n in nodes
+            if isinstance(n, ast.Call) and _is_student_code(n.func, frame, submitted)
+        ]
         inner = {node for call in calls for node in ast.walk(call) if node is not call}
         return "\n".join(_with_values(call, frame) for call in calls if call not in inner)
 
@@ -84,8 +94,8 @@ def _variable(name: str, frame: FrameType) -> Any:
     return frame.f_locals.get(name, frame.f_globals.get(name, NotImplemented))
 
 
-def _is_of(function: ast.expr, frame: FrameType, submitted: list[str]) -> bool:
-    """Whether an expression such as `self.stack.pop` passes through something of those modules."""
+def _is_student_code(function: ast.expr, frame: FrameType, submitted: list[str]) -> bool:
+    """Whether an expression such as `self.stack.pop` involves an object from a submitted module."""
     path: list[str] = []
     while isinstance(function, ast.Attribute):
         path.insert(0, function.attr)
@@ -106,10 +116,10 @@ def _with_values(call: ast.Call, frame: FrameType) -> str:
     afterwards = {}
     for node in names:
         value = _variable(node.id, frame)
-        if node.id not in bound and type(value) in (*_UNCHANGING, *_CHANGING):
-            text = safe_repr(value, _ROOM + 1)
-            text = text if len(text) <= _ROOM else f"{text[:_ROOM]}..."
-            if type(value) in _CHANGING:
+        if node.id not in bound and type(value) in (*_IMMUTABLE, *_MUTABLE):
+            text = safe_repr(value, _MAX_VALUE_LENGTH + 1)
+            text = text if len(text) <= _MAX_VALUE_LENGTH else f"{text[:_MAX_VALUE_LENGTH]}..."
+            if type(value) in _MUTABLE:
                 afterwards[node.id] = f"{node.id} is then {text}"
             else:
                 node.id = text

@@ -1,4 +1,4 @@
-"""The names of gradescope-utils that test files import, so that those run unchanged."""
+"""Provides the parts of gradescope-utils that test files import, so that they run unchanged."""
 
 from __future__ import annotations
 
@@ -17,9 +17,9 @@ MARKS = ("weight", "number", "visibility", "hide_errors", "leaderboard", "order"
 """What the decorators set on a test, each as an attribute such as `__weight__`."""
 MAX_SCORE = 1e9
 scores: list[float] = []
-"""What the running test gave to `set_score`."""
+"""The values that the running test has passed to `set_score`."""
 standings: list[float | str] = []
-"""What it gave to `set_leaderboard_value`."""
+"""The values that the running test has passed to `set_leaderboard_value`."""
 
 
 def weight(val: float) -> Decorator:
@@ -65,7 +65,7 @@ def partial_credit(weight: float) -> Decorator:
 
     def set_score(x: float) -> None:
         score = float(x)
-        scores.append(score if abs(score) <= MAX_SCORE else 0.0)  # as for a NaN
+        scores.append(score if abs(score) <= MAX_SCORE else 0.0)  # a NaN also becomes 0
 
     def mark(test: Test) -> Test:
         test = _passing("set_score", set_score)(test)
@@ -88,7 +88,7 @@ def _passing(keyword: str, function: Callable[[Any], None]) -> Decorator:
         def with_keyword(*arguments: Any, **keywords: Any) -> Any:
             return test(*arguments, **{**keywords, keyword: function})
 
-        # Or pytest would look for a fixture of that name.
+        # Hide the parameter, or pytest would look for a fixture of that name.
         signature = inspect.signature(test)
         others = [p for name, p in signature.parameters.items() if name != keyword]
         vars(with_keyword)["__signature__"] = signature.replace(parameters=others)
@@ -102,7 +102,7 @@ def install(handed_in: list[str]) -> None:
     decorators = (weight, number, visibility, hide_errors, tags, leaderboard, partial_credit)
 
     def is_handed_in(path: str) -> bool:
-        """A folder counts too."""
+        """Whether the student handed in a file or folder at this path."""
         return any(f"{name}/".startswith(f"{posixpath.normpath(path)}/") for name in handed_in)
 
     root = "gradescope_utils.autograder_utils"

@@ -1,12 +1,15 @@
-"""The sandbox's end of a conversation: handles for the student's objects, and for the test's."""
+"""The job's table of handles: numbers that stand for objects which can't be copied as plain data.
+
+The student's objects stay here, and the host gets handles for them. For the test's functions, files
+and iterators it is the other way round, and student code gets proxies.
+"""
 
 from __future__ import annotations
 
 import importlib
 import sys
-import types
 from abc import ABCMeta
-from collections import Counter, OrderedDict, UserList, UserString, defaultdict, deque
+from collections import OrderedDict, UserList, UserString, deque
 from collections.abc import Callable, Mapping, Set, ValuesView
 from enum import Enum
 from typing import Any
@@ -19,6 +22,7 @@ from grader.wire.operators import (
     CONSTANTS,
     IMMUTABLE,
     OPERATORS,
+    RECOGNISED_TYPES,
     STREAMS,
     VALUE_TYPES,
     value_of,
@@ -29,40 +33,36 @@ from grader.worker.remote.lent_files import LentBytes, LentText
 
 _CONTAINERS = (list, dict, set, frozenset, deque)
 _ALIKE: dict[Any, type] = {Mapping: dict, Set: set, UserList: list, UserString: str}
-"""Classes whose instances equal plain data, and the type of that data."""
-_STAYING = (*_CONTAINERS, *IMMUTABLE, Set, ValuesView, Enum)
-_RECOGNISED = (
-    *(Counter, OrderedDict, defaultdict),
-    *VALUE_TYPES.values(),
-    *(property, types.FunctionType, types.GeneratorType, types.CoroutineType),
-)
+"""For each class that imitates a built-in type, that built-in type."""
+_SENT_AS_HANDLES = (*_CONTAINERS, *IMMUTABLE, Set, ValuesView, Enum)
 
 
 class Handles(Conversation):
-    """Names the objects that stay in the sandbox, and stands in for those of the test."""
+    """Makes handles for the student's objects, and proxies for the test's objects."""
 
     def __init__(self, callback: Callable[[int], Callable[..., Any]]) -> None:
         super().__init__(setup.provided, setup.load_provided)
         self._callback = callback
-        self._objects: list[Any] = []  # by their numbers, which are the same if the job is replayed
-        self._numbers: dict[int, int] = {}  # those numbers, by id()
-        self._traits: dict[int, list[Any]] = {}  # of each class, which the test's side reads once
-        self._borrowed: dict[int, Any] = {}  # what stands for the test's objects, by their numbers
-        self._lenders: dict[int, int] = {}  # those numbers, by id()
+        # Indexed by number, so that a replayed job gives the same numbers.
+        self._objects: list[Any] = []
+        self._numbers: dict[int, int] = {}  # each object's number, by id()
+        self._traits: dict[int, list[Any]] = {}  # each class's special methods and abstract bases
+        self._proxies: dict[int, Any] = {}  # the proxies for the test's objects, by number
+        self._proxy_numbers: dict[int, int] = {}  # each proxy's number, by id()
 
     def stays(self, value: Any) -> bool:
-        """Whether a value is sent as a handle, though it could be copied."""
+        """Whether a value is sent as a handle, even though it could be copied."""
         kind = type(value)
         if kind in VALUE_TYPES.values() or library_of(kind) in ("numpy", "pandas"):
             return False
         return isinstance(value, BaseException) or (
-            isinstance(value, _STAYING) and kind.__module__ not in self.provided
+            isinstance(value, _SENT_AS_HANDLES) and kind.__module__ not in self.provided
         )
 
     def handle(self, value: Any, write: Convert) -> Any:
-        """What the test's side needs to make a stand-in for an object."""
-        if id(value) in self._lenders:
-            return ["yours", self._lenders[id(value)]]
+        """The handle for an object, with what the host needs to build a stand-in."""
+        if id(value) in self._proxy_numbers:
+            return ["yours", self._proxy_numbers[id(value)]]
         if id(value) in CONSTANT_NAMES:
             return ["constant", CONSTANT_NAMES[id(value)]]
         for name in STREAMS:
@@ -87,12 +87,14 @@ class Handles(Conversation):
             code = "inherited" if is_inherited else hash(value)
         except Exception:
             code = None
-        builtin = next((known.__name__ for known in _RECOGNISED if isinstance(value, known)), "")
+        builtin = next(
+            (name for name, known in RECOGNISED_TYPES.items() if isinstance(value, known)), ""
+        )
         alike = next((like.__name__ for abc, like in _ALIKE.items() if isinstance(value, abc)), "")
         return ["object", number, write((kind, held, code, builtin, alike))]
 
     def resolve(self, body: Any, read: Convert) -> Any:
-        """The object that a handle from the test's side names, or what stands for it here."""
+        """The object that a handle from the host refers to: the student's own, or else a proxy."""
         match body:
             case ["nothing"]:
                 return None
@@ -103,12 +105,12 @@ class Handles(Conversation):
             case ["class", module, name]:
                 return getattr(importlib.import_module(module), name)
         number = body[1]
-        if number not in self._borrowed:
-            self._borrowed[number] = self._borrow(body, read)
-            self._lenders[id(self._borrowed[number])] = number
-        return self._borrowed[number]
+        if number not in self._proxies:
+            self._proxies[number] = self._new_proxy(body, read)
+            self._proxy_numbers[id(self._proxies[number])] = number
+        return self._proxies[number]
 
-    def _borrow(self, body: Any, read: Convert) -> Any:
+    def _new_proxy(self, body: Any, read: Convert) -> Any:
         match body:
             case ["exception class", _, name, bases]:
                 return type(name, read(bases), {})
@@ -131,7 +133,7 @@ class Handles(Conversation):
 
 
 def plain(value: Any) -> Any:
-    """A copy of what a subclass of a built-in type holds, or something alike."""
+    """Copies a container's subclass, or an imitation such as a `Mapping`, to the plain type."""
     if isinstance(value, OrderedDict):  # it keeps an order of its own
         return dict(OrderedDict.items(value))
     if isinstance(value, dict):
@@ -161,7 +163,7 @@ def _special_methods(kind: type) -> list[str]:
 
 
 def _abstract_bases(kind: type) -> list[list[str]]:
-    """The module and name of each abstract class that it derives from or is registered with."""
+    """The module and name of each standard abstract class of which `kind` is a subclass."""
     return [
         [module, name]
         for module in ABSTRACT_MODULES

@@ -1,4 +1,4 @@
-"""What the student's code gets for a file of the test's, or for its standard input."""
+"""The proxies that student code gets for a test's open file, and for standard input."""
 
 from __future__ import annotations
 
@@ -11,16 +11,20 @@ from grader.wire.operators import FILE_ATTRIBUTES, FILE_METHODS
 
 
 class _LentFile:
-    """Passes on what is done to it. A base class from `io` would close the file unasked."""
+    """Forwards each operation to the host.
+
+    It doesn't derive from `io.IOBase`, which would close the test's file when the proxy is garbage
+    collected.
+    """
 
     def __init__(self, ask: Callable[..., Any]) -> None:
-        """`ask` takes an attribute's name, or a method's with its arguments."""
+        """`ask` takes the name of an attribute, or the name of a method and its arguments."""
         self._ask = ask
 
     def __getattr__(self, name: str) -> Any:
         if name in FILE_ATTRIBUTES:
             return self._ask(name)
-        # Only a few files have these, and code may look for them to tell which it has.
+        # Only some files have these methods, and code may test for them with `hasattr`.
         is_optional = name in ("read1", "peek", "getvalue", "reconfigure")
         if name not in FILE_METHODS or (is_optional and not self._ask(name)):
             raise AttributeError(f"The file has no attribute {name!r}")
@@ -42,7 +46,7 @@ class _LentFile:
         self.close()
 
 
-# Each `multiprocessing` child closes its standard input, and a child has no channel to ask on.
+# Each `multiprocessing` child closes its standard input, but a child can't reach the host.
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=lambda: setattr(_LentFile, "close", lambda _: None))
 

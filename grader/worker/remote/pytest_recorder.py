@@ -1,4 +1,7 @@
-"""A pytest plugin that reports, as plain messages, which tests there are and how each ends."""
+"""A pytest plugin that reports which tests exist and how each test ends.
+
+It sends plain dicts, which `runtime/pytest_host/results.py` parses.
+"""
 
 from __future__ import annotations
 
@@ -22,16 +25,16 @@ from grader.worker.remote import gradescope_utils
 from grader.worker.remote.failed_statements import FailedStatement
 
 _OPTIONS = "-q --tb=no --capture=sys --color=no -o console_output_style=classic"
-# These change no verdict, and each costs time at the start or in every test.
-_IDLE_PLUGINS = (
+# Built-in plugins that are switched off. They change no result, and they cost time.
+_DISABLED_PLUGINS = (
     *("cacheprovider", "faulthandler", "warnings", "unraisableexception", "threadexception"),
     *("debugging", "pastebin", "setuponly", "setupplan"),
 )
 _SETTINGS = "_hypothesis_internal_use_settings"
 
 
-class Recorder:
-    """The plugin. It runs in the host, or in the sandbox beside the student's code."""
+class ResultPlugin:
+    """The plugin. It runs in a host, or with `inside: true` in the job."""
 
     def __init__(
         self,
@@ -39,7 +42,10 @@ class Recorder:
         describe: Callable[[BaseException], dict[str, Any] | None],
         allow: Callable[[float], None],
     ) -> None:
-        """`describe` tells the student's side of an exception. `allow` starts a CPU budget."""
+        """`send` delivers a message, and `allow` starts a CPU budget.
+
+        `describe` gives the details of an exception that student code raised.
+        """
         self.tests: list[str] | None = None
         self.seconds = 0.0
         self.send = send
@@ -49,10 +55,11 @@ class Recorder:
         self.starred: list[list[str]] = []  # see `Order.starred` in runtime/pytest_host
         self.submitted: list[str] = []  # the student's modules
         self.ending: dict[str, Any] = {}
-        self._file = Path()  # of the test that is running
-        self._subtests: list[tuple[Any, Any]] = []  # those of unittest's that are running
-        self._in_subtest: dict[int, dict[str, Any]] = {}  # the first problem, by its error's id()
-        self._first_error: BaseException | None = None  # kept, so that its id() stays its own
+        self._file = Path()  # the file of the running test
+        self._subtests: list[tuple[Any, Any]] = []  # the `subTest` blocks that are running
+        # The first failed subtest, by its error's id().
+        self._in_subtest: dict[int, dict[str, Any]] = {}
+        self._first_error: BaseException | None = None  # kept alive, so that its id() isn't reused
         self._opened: set[str] = set()
 
     def take(
@@ -62,7 +69,10 @@ class Recorder:
         starred: list[list[str]],
         handed_in: list[str],
     ) -> None:
-        """Sets what to run, before any test file is imported. None runs all, and lists them."""
+        """Sets what to run. Call this before any test file is imported.
+
+        The arguments are those of `Order` in runtime/pytest_host.
+        """
         self.tests, self.seconds, self.starred = tests, seconds, starred
         gradescope_utils.install(handed_in)
         self.seed("")
@@ -70,16 +80,19 @@ class Recorder:
             self._opened = _opened_files()
 
     def seed(self, identity: str) -> None:
-        """Seeds every generator for a test or a shared fixture. Imports have no identity."""
+        """Seeds every random generator from a test's or a fixture's id.
+
+        For imports, the id is "".
+        """
         chance.begin(identity)
 
     def pytest_addoption(self, parser: pytest.Parser) -> None:
-        """Declares the options of the plugin `debugging` that others read."""
+        """Declares the options of the disabled plugin `debugging`, which other plugins read."""
         parser.addoption("--pdb", dest="usepdb", action="store_true")
         parser.addoption("--trace", action="store_true")
 
     def pytest_collection(self) -> None:
-        """Gives collecting a budget."""
+        """Starts the CPU budget for collecting the tests."""
         self.allow(self.seconds)
 
     def pytest_exception_interact(self, node: Any, call: pytest.CallInfo[Any]) -> None:
@@ -93,7 +106,7 @@ class Recorder:
     def pytest_collection_modifyitems(
         self, config: pytest.Config, items: list[pytest.Item]
     ) -> None:
-        """Lists the tests or keeps the wanted ones, and makes each repeatable."""
+        """Reports all tests, or else selects the wanted tests. Makes each test deterministic."""
         for path, module, name in self.starred:
             _fail_if_missing(str(config.rootpath / path), module, name)
         if "unittest.case" in sys.modules:
@@ -133,7 +146,7 @@ class Recorder:
 
     @pytest.hookimpl(wrapper=True)
     def pytest_fixture_setup(self, request: Any) -> Generator[None, object, object]:
-        """Gives a fixture that tests share its own seed, since any test may be its first user."""
+        """Seeds a shared fixture separately, so that the order of the tests doesn't matter."""
         if request.scope == "function":
             return (yield)
         self.seed(f"{request.node.nodeid} {request.fixturename} {request.param_index}")
@@ -163,7 +176,7 @@ class Recorder:
         return report
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        """Names the subtest of pytest's own `subtests` fixture that has failed the test."""
+        """Records which subtest failed, if the test uses pytest's own `subtests` fixture."""
         if report.failed and "subtest" not in self.ending:
             self.ending["subtest"] = (report.head_line or "").removeprefix(report.location[2])[:500]
 
@@ -179,7 +192,7 @@ class Recorder:
             return ""
 
     def _watch_subtests(self, test_case: Any) -> None:
-        """Notes a failure as it leaves its `subTest`: pytest may hear of it only after the rest."""
+        """Records a failure as it leaves its `subTest` block. pytest may only see it much later."""
         usual = test_case.subTest
 
         @contextlib.contextmanager
@@ -200,6 +213,7 @@ class Recorder:
         test_case.subTest = sub_test
 
     def _problem(self, error: BaseException, file: Path) -> dict[str, Any]:
+        """Describes an exception, as the fields of a message."""
         statement = FailedStatement(error, file)
         notes = [*map(str, getattr(error, "__notes__", ()))]
         if not isinstance(error, AssertionError | pytest.fail.Exception):
@@ -220,7 +234,7 @@ class Recorder:
 
 
 def _fail_if_missing(path: str, module: str, name: str) -> None:
-    """Fails the use of a name that `import *` didn't bring, where a builtin would do the work."""
+    """If `import *` didn't supply a name, makes its use fail, and not fall back on a builtin."""
 
     def missing(*_: Any, **__: Any) -> None:
         pytest.fail(f"{module} doesn't define `{name}`.")
@@ -247,7 +261,11 @@ def _summary(item: pytest.Item) -> dict[str, Any]:
 
 
 def prepare_pytest() -> None:
-    """Shuts out this machine's settings. It reads every file, so `Recorder.take` comes after it."""
+    """Makes pytest ignore this machine's settings.
+
+    Call this before `ResultPlugin.take`, or every file that is read here would count as opened by
+    the tests.
+    """
     os.environ.pop("PYTEST_ADDOPTS", None)
     os.environ.pop("PYTEST_PLUGINS", None)
     os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
@@ -256,16 +274,19 @@ def prepare_pytest() -> None:
         _seed_hypothesis()
 
 
-def run_pytest(files: list[str], recorder: Recorder, further: Sequence[str] = ()) -> None:
-    """Runs files of the current folder, with `further` options, after `prepare_pytest`."""
+def run_pytest(files: list[str], recorder: ResultPlugin, further: Sequence[str] = ()) -> None:
+    """Runs test files in the current folder, with `further` options.
+
+    Call `prepare_pytest` first.
+    """
     options = [*_OPTIONS.split(), "-c", "pytest.ini", "--rootdir=.", "--confcutdir=."]
-    options += [f"-pno:{plugin}" for plugin in _IDLE_PLUGINS]
+    options += [f"-pno:{plugin}" for plugin in _DISABLED_PLUGINS]
     options += ["-x"] if recorder.stop_early else ["--continue-on-collection-errors"]
     recorder.send_done(pytest.main([*options, *further, *files], plugins=[recorder]))
 
 
 def _opened_files() -> set[str]:
-    """A set that from now on gains each file of the current folder that is imported or opened."""
+    """Returns a live set of the current folder's files that are imported or opened from now on."""
     folder, opened = os.getcwd() + os.sep, set()
 
     def audit(event: str, arguments: tuple[Any, ...]) -> None:
@@ -279,7 +300,8 @@ def _opened_files() -> set[str]:
 
 
 def _seed_hypothesis() -> None:
-    if not find_spec("hypothesis"):  # only a comment may have named it; an import fails by itself
+    # The word may have been in a comment; a real import will fail anyway.
+    if not find_spec("hypothesis"):
         return
     from hypothesis import settings
 
@@ -288,7 +310,7 @@ def _seed_hypothesis() -> None:
 
 
 def _overrule_settings(test: Any) -> None:
-    """Makes a test repeatable despite its own `@settings`, or a profile of conftest.py's."""
+    """Makes a Hypothesis test deterministic, whatever its `@settings` or conftest.py say."""
     own = getattr(getattr(test, "__func__", test), "__dict__", {})
     if _SETTINGS in own:
         own[_SETTINGS] = _repeatable(own[_SETTINGS])

@@ -1,4 +1,4 @@
-"""The values that cross between a test and the sandbox as they are, which is much quicker."""
+"""A fast path for small values, which cross between the host and the job without being encoded."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ _LONGEST = 1000
 
 
 def is_simple(value: Any) -> bool:
-    """Whether it is None, a bool, a number of usual size or a short text."""
+    """Whether the value is None, a bool, a number of ordinary size or a short string."""
     kind = type(value)
     if kind is int or kind is float:
         return bool(-_LARGEST < value < _LARGEST)
@@ -19,7 +19,7 @@ def is_simple(value: Any) -> bool:
 
 
 def simple_line(value: Any) -> bytes:
-    """The reply that carries such a value."""
+    """The line of JSON that replies with a simple value."""
     if value is None:
         return b'{"simple":null}\n'
     if type(value) is int:

@@ -19,12 +19,12 @@ def run(
 ) -> None:
     """Runs the `tests` of the files, or all if that is None, and sends how each ends."""
     budget.allow(seconds)
-    folder = sys.path.pop(0)  # so that no file of the student's stands in for a part of pytest
+    folder = sys.path.pop(0)  # so that a student's file can't shadow a module of pytest's
     from grader.worker.remote import pytest_recorder
 
     sys.path.insert(0, folder)
     pytest_recorder.prepare_pytest()
-    plugin = pytest_recorder.Recorder(channel.send, tracebacks.describe, budget.allow)
+    plugin = pytest_recorder.ResultPlugin(channel.send, tracebacks.describe, budget.allow)
     plugin.stop_early, plugin.submitted = stop_early, submitted
     plugin.take(tests, test_seconds, starred, handed_in)
     pytest_recorder.run_pytest(files, plugin)

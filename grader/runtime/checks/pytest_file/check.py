@@ -1,4 +1,7 @@
-"""Staff's own pytest or unittest files, with one test in the report for each of theirs."""
+"""The `pytest` check: runs staff's pytest or unittest files, and reports each test separately.
+
+Building is in `record/pytest_file/`, and running pytest itself is in `runtime/pytest_host/`.
+"""
 
 from __future__ import annotations
 
@@ -51,23 +54,24 @@ class PytestFile(Check):
         return inner if self.inside is True else [*inner, "grader.worker.remote.acting"]
 
     def run(self, prepared: Tests, session: Session) -> list[Outcome]:
+        """Runs pytest as often as needed, since a test that loses the job ends its run."""
         for path in session.materials.settings.submit:
             if self.inside is True and path.endswith(".py"):
                 session.require_file(path)
         endings: dict[str, Ending] = {}
-        lost: Counter[str] = Counter()  # by subject, the tests that hung or killed the sandbox
+        losses: Counter[str] = Counter()  # by subject, how many tests hung or crashed the job
         hangs: Hangs = {}
-        left = prepared.tests
-        while left:
-            group = _next_group(left, lost)
+        remaining = prepared.tests
+        while remaining:
+            group = _next_group(remaining, losses)
             visibility = group[0].visibility
             session.report_to(visibility)
             wanted = [test.id for test in group]
             endings |= self._run_some(session, prepared, visibility, wanted, hangs)
-            lost.update(
+            losses.update(
                 _subject(test) for test in group if test.id in endings and endings[test.id].failure
             )
-            left = [test for test in left if test.id not in endings]
+            remaining = [test for test in remaining if test.id not in endings]
         weights = total(test.weight for test in prepared.tests)
         scale = total(test.points for test in prepared.tests) / weights if weights else 1
         outcomes = self.unscored_outcomes(prepared)
@@ -77,7 +81,7 @@ class PytestFile(Check):
         return outcomes
 
     def _standings(self, prepared: Tests, session: Session) -> list[Standing]:
-        """Runs the leaderboard's tests apart from the others, since everyone sees their values."""
+        """Runs the leaderboard's tests separately, since every student sees their values."""
         endings: dict[str, Ending] = {}
         while wanted := [test.id for test in prepared.leaderboard if test.id not in endings]:
             session.report_to("visible")
@@ -130,7 +134,7 @@ class PytestFile(Check):
 
     def unscored_outcomes(self, prepared: Tests) -> list[Outcome]:
         (check,) = super().unscored_outcomes(prepared)
-        if not prepared.tests:  # all are for the leaderboard
+        if not prepared.tests:  # every test is for the leaderboard
             return [check]
         return [
             replace(
@@ -148,7 +152,10 @@ class PytestFile(Check):
         return prepared.files
 
     def _files(self, prepared: Tests, visibility: Visibility, session: Session) -> Files:
-        """The staff's files for a run. Unseen tests also get data that the reference never read."""
+        """The staff's files for a run.
+
+        Tests that students can't see also get the data files that the reference never opened.
+        """
         staff = session.materials.staff
         files = {name: staff[name] for name in prepared.files}
         if self.inside is True or visibility == "visible":
@@ -167,16 +174,18 @@ def usable_files(staff: Files, taken: Files) -> Files:
 
 
 def _subject(test: Test) -> str:
-    """What a test is about. Tests of one subject are likely to hang alike."""
+    """What a test is about. If one test of a subject hangs, the others probably hang too."""
     return test.subject or test.id.partition("[")[0]
 
 
-def _next_group(left: list[Test], lost: Counter[str]) -> list[Test]:
-    """The tests for the next run. Those like one that hung go last, as the time may run out.
+def _next_group(remaining: list[Test], losses: Counter[str]) -> list[Test]:
+    """The tests for the next pytest run.
 
-    They have one visibility, so that a student's code can't carry a hidden input into a report.
+    Tests whose subject has already hung go last, because the submission's time may run out. All
+    tests of a run have the same visibility, so that student code can't remember a hidden input and
+    print it during a visible test.
     """
-    fewest = min(lost[_subject(test)] for test in left)
-    safest = [test for test in left if lost[_subject(test)] == fewest]
-    visibility = min((test.visibility for test in safest), key=VISIBILITIES.index)
-    return [test for test in safest if test.visibility == visibility]
+    fewest = min(losses[_subject(test)] for test in remaining)
+    least_risky = [test for test in remaining if losses[_subject(test)] == fewest]
+    visibility = min((test.visibility for test in least_risky), key=VISIBILITIES.index)
+    return [test for test in least_risky if test.visibility == visibility]

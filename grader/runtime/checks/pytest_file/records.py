@@ -1,4 +1,4 @@
-"""What a pytest run reports, and what building keeps of that."""
+"""What building stores for a `pytest` check."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from grader.runtime.checks.common.standings import Direction
 @stored("test")
 @dataclass(frozen=True)
 class Test:
-    """One test that the reference passes."""
+    """One test that the reference passes, with its share of the check's points."""
 
     id: str
     name: str
@@ -21,8 +21,8 @@ class Test:
     visibility: Visibility
     number: str = ""
     hide_errors: str = ""
-    sets_score: bool = True  # by `@partial_credit`
-    subject: str = ""  # the names that it uses of those that the reference defines
+    sets_score: bool = True  # whether `@partial_credit` lets the test set its own score
+    subject: str = ""  # the reference's functions and classes that the test mentions
 
 
 @stored("leaderboard test")
@@ -38,13 +38,14 @@ class LeaderboardTest:
 @stored("tests")
 @dataclass(frozen=True)
 class Tests:
-    """What building learnt by running the files on the reference."""
+    """What building learnt by running the test files on the reference."""
 
     tests: list[Test]
-    files: list[str]  # of the assignment's folder, that the tests use
-    operators: dict[str, list[str]]  # and methods, that each test asked of the reference's objects
-    exports: dict[str, list[str]] = field(default_factory=dict)  # what `import *` takes
+    files: list[str]  # the files of the assignment's folder that the tests use
+    operators: dict[str, list[str]]  # see `Order.permitted`
+    exports: dict[str, list[str]] = field(default_factory=dict)  # see `Order.exports`
     starred: list[list[str]] = field(default_factory=list)  # see `Order.starred`
     leaderboard: list[LeaderboardTest] = field(default_factory=list)
-    inside_ids: list[str] = field(default_factory=list)  # of the tests that `inside` lists
-    inside_files: Files = field(default_factory=dict)  # all that the sandbox gets for those
+    inside_ids: list[str] = field(default_factory=list)  # the tests that `inside` lists by name
+    # The files that the job gets for the `inside_ids`.
+    inside_files: Files = field(default_factory=dict)

@@ -1,4 +1,4 @@
-"""Turns the way that a test ended into its points and its failure."""
+"""Turns a test's `Ending` into its points and, if it lost any, the failure that students see."""
 
 from __future__ import annotations
 
@@ -16,7 +16,10 @@ from grader.runtime.session.session import Session
 def outcome_of(
     unscored: Outcome, test: Test, ending: Ending, scale: float, session: Session
 ) -> Outcome:
-    """One test's outcome, which may be a bonus or a deduction. `scale` is points per weight."""
+    """One test's outcome. With `set_score`, the score may be above the maximum or below zero.
+
+    `scale` is the check's points for each unit of weight, which a test of weight 0 needs.
+    """
     earned = test.weight if ending.outcome == "passed" else 0
     if test.sets_score and ending.outcome != "skipped" and ending.score is not None:
         earned = ending.score
@@ -52,8 +55,8 @@ def failure_of(ending: Ending, session: Session) -> Failure:
         detail = "\n".join(filter(None, [*place, ending.failure.detail]))
         return replace(ending.failure, call=calls or line, detail=detail)
     error, notes = ending.error, strip_addresses(ending.notes, 2000)
-    own_frames = error and session.explain.frames(error["frames"])
-    if error and (own_frames or "syntax" in error or "near" in error):
+    student_frames = error and session.explain.frames(error["frames"])
+    if error and (student_frames or "syntax" in error or "near" in error):
         failure = session.explain.raised(error)
     else:
         failure = Failure("The test failed.", detail=strip_addresses(ending.text, 3000))
@@ -64,5 +67,5 @@ def failure_of(ending: Ending, session: Session) -> Failure:
 
 
 def _row(label: str, text: str) -> str:
-    """A row that lines up with those of a report. Empty if the text is."""
+    """A labelled row, aligned with the other rows of a report. Empty text gives no row."""
     return f"{label:<10}" + text.replace("\n", "\n" + " " * 10) if text else ""

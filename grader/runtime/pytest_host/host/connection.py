@@ -1,4 +1,9 @@
-"""The trusted end of the conversation with the student's objects."""
+"""Sends what a test does to a stand-in to the job, and brings back the result.
+
+Plain data is copied in both directions. Any other object stays where it is and crosses as a
+*handle*, which the other side wraps in a proxy. `worker/remote/acting.py` and `handles.py` are the
+job's side. Nothing that comes from the job is trusted.
+"""
 
 from __future__ import annotations
 
@@ -16,7 +21,7 @@ from typing import Any, NamedTuple
 
 from grader.model.materials import Materials
 from grader.model.results import Failed, Failure
-from grader.runtime.pytest_host.host.journal import Journal, Step
+from grader.runtime.pytest_host.host.journal import Action, Journal
 from grader.runtime.pytest_host.host.relayed_job import RelayedJob
 from grader.runtime.pytest_host.host.surroundings import Surroundings
 from grader.runtime.pytest_host.standins.factory import StandInFactory
@@ -40,7 +45,8 @@ from grader.worker.remote.simple_values import is_simple
 ENDLESS = Failure("The test did not end in time. Is a result endless, or does it loop back?")
 _print, _input = print, input
 _MAX_ECHOED = 4_000_000
-_SENT_BY_NAME = ("builtins", "math", "_operator")  # modules whose functions need no callback
+# The job imports these modules' functions itself, and needs no callback.
+_SENT_BY_NAME = ("builtins", "math", "_operator")
 _MESSAGE = {"root": object, "changed": [(int, str, [object])], "dropped": [int]}
 _REPLY = OneOf(
     {"message": _MESSAGE, "error?": ERROR, **OBSERVED},
@@ -57,35 +63,40 @@ class _Reply(NamedTuple):
     callback: int | str | None = None  # which of the test's functions to call
 
 
-class Ended(BaseException):
-    """The sandbox is gone. Not an Exception, so that no `raises` takes it for the student's."""
+class JobLost(BaseException):
+    """The job has hung, crashed or sent garbage.
+
+    This is not an `Exception`, so that `pytest.raises(Exception)` can't mistake it for the
+    student's.
+    """
 
 
 class Connection(Conversation):
-    """Sends what a test does to a stand-in to the sandbox, and lends it the test's objects."""
+    """The host's side of the conversation with one job."""
 
     def __init__(self, materials: Materials, staff: StaffCode, job: RelayedJob) -> None:
         super().__init__(materials.provided_modules, staff.provided_module)
         self.materials = materials
         self.journal = Journal(os.path.realpath(staff.open()))
-        self.pending_lookup: Callable[[], None] | None = None  # of a method, not yet called
+        self.pending_lookup: Callable[[], None] | None = None  # see `method_calls.Method`
         self.job = job
         self.standins = StandInFactory(self)
-        self.modules: dict[str, Any] = {}  # the stand-in that each name was last imported as
-        self.failure: Failure | None = None  # why the sandbox is gone
-        self.fault: Exception | None = None  # if that was not the student's doing
-        self.test = ""  # the id of the one that is running
-        self.asked: set[str] = set()  # see `may_ask`
-        self.permitted: list[str] | None = None  # what was asked of the reference
-        self.is_busy = False  # with a message, so that the sandbox can't be asked
-        self.testing = False  # as against collecting the tests
-        self._lent: dict[int, Any] = {}  # the test's own objects, by id()
+        self.modules: dict[str, Any] = {}  # the latest stand-in for each imported module
+        self.failure: Failure | None = None  # why the job was lost
+        self.fault: Exception | None = None  # set if the student's code was not the cause
+        self.test = ""  # the id of the running test
+        self.asked: set[str] = set()  # the operators and methods that `may_ask` has seen
+        self.permitted: list[str] | None = None  # see `Order.permitted`
+        # True while a message is handled, when stand-ins must not call the job.
+        self.is_busy = False
+        self.is_testing = False  # false while pytest is still collecting the tests
+        self._lent: dict[int, Any] = {}  # the test's objects that the job has handles for, by id()
         # Set only when building: given a test's id, describes a patch that the job would not see.
         self.find_patch: Callable[[str], str] | None = None
         self.surroundings = Surroundings(job)
-        self._told: dict[str, Any] = {}  # the surroundings, as the sandbox knows them
+        self._sent_surroundings: dict[str, Any] = {}  # the surroundings that the job was last sent
         self._echoed = 0
-        self._seconds = self._carrying = 0.0
+        self._seconds = self._coding_seconds = 0.0
 
     def begin(self, seconds: float) -> None:
         """Starts a new CPU budget on both sides."""
@@ -94,17 +105,17 @@ class Connection(Conversation):
         self.job.allow(seconds)
 
     def may_ask(self, question: str) -> bool:
-        """Whether this part of the run asked it of an object of the reference's too."""
+        """Whether the student's own method may answer this operation. See `Order.permitted`."""
         self.asked.add(question)
         return self.permitted is None or question in self.permitted
 
     def import_module(self, name: str, how: str) -> Any:
         """Imports a module in the sandbox. `how` is "once", "reload" or "afresh"."""
-        self.look_up_first(None)
+        self.defer_lookup(None)
         seconds = self._seconds
-        with self._talking():
+        with self._exchanging():
             self.job.require_module(name.partition(".")[0])
-            if not self.testing:  # a test may have patched `input`, or be capturing the output
+            if not self.is_testing:  # a test may have patched `input`, or be capturing the output
                 self.job.load(name)
         self.begin(seconds + self.materials.settings.limits.import_seconds)
         try:
@@ -115,16 +126,20 @@ class Connection(Conversation):
             if not self.failure:
                 self.begin(seconds)
 
-    def look_up_first(self, lookup: Callable[[], None] | None) -> None:
-        """Does the lookup that was put off, and puts off this one."""
+    def defer_lookup(self, lookup: Callable[[], None] | None) -> None:
+        """Performs any deferred method lookup, and then defers `lookup`."""
         earlier, self.pending_lookup = self.pending_lookup, None
         if earlier:
             earlier()
         self.pending_lookup = lookup
 
     def ask(self, action: str, *operands: Any) -> Any:
-        """Has the sandbox do something, answers its callbacks, and returns or raises as it did."""
-        self.look_up_first(None)
+        """Has the job perform an action, and returns its result or raises its exception.
+
+        Meanwhile the student's code may call back into the test, as through a function argument or
+        `input`.
+        """
+        self.defer_lookup(None)
         if self.find_patch and not self.failure:
             self.refuse(self.find_patch(self.test))
         surroundings = self.surroundings.now()
@@ -132,14 +147,14 @@ class Connection(Conversation):
         surroundings["input_is_patched"] = self._patched("input") is not _input
         try:
             message = self._simple_call(action, operands) or self.pack(operands)
-            step = self._noted(action, operands)
+            step = self._journal_entry(action, operands)
         except Unsendable as problem:
             raise TypeError(f"An argument {problem}.") from None
         interruptions: list[BaseException] = []
-        with self._talking():
+        with self._exchanging():
             self.surroundings.pass_on_seed()
-            changed = {} if surroundings == self._told else surroundings
-            self._told = surroundings
+            changed = {} if surroundings == self._sent_surroundings else surroundings
+            self._sent_surroundings = surroundings
             self.job.request(
                 "remote.acting.act", action=action, message=message, surroundings=changed
             )
@@ -161,7 +176,11 @@ class Connection(Conversation):
         return reply.value
 
     def _simple_call(self, action: str, operands: tuple[Any, ...]) -> tuple[Any, ...] | None:
-        """A call with only simple values, while nothing is kept in step, needs no packing."""
+        """A fast form of the message, for a call with only simple arguments. None for other calls.
+
+        It can't be used while the two sides share mutable data, whose changes go with every
+        message.
+        """
         if self.shared or action not in ("call", "method") or operands[-1]:
             return None
         remote = remote_of(operands[0])
@@ -169,8 +188,8 @@ class Connection(Conversation):
             return (remote.number, *operands[1:])
         return None
 
-    def _noted(self, action: str, operands: tuple[Any, ...]) -> Step | None:
-        """Has the journal note an action. Stand-ins can't ask the sandbox meanwhile."""
+    def _journal_entry(self, action: str, operands: tuple[Any, ...]) -> Action | None:
+        """Records an action in the journal. Stand-ins can't call the job meanwhile."""
         self.is_busy = True
         try:
             return None if self.failure else self.journal.begin(self.test, action, operands)
@@ -178,18 +197,21 @@ class Connection(Conversation):
             self.is_busy = False
 
     def refuse(self, deed: str) -> None:
-        """Ends the run if the test has done something, in a way that the test can't catch."""
+        """Ends the run with "A test can't <deed>", unless `deed` is empty.
+
+        A test can't catch this.
+        """
         if deed:
             self.failure = Failure(f"A test can't {deed} through stand-ins.")
-            raise Ended
+            raise JobLost
 
     def pack(self, value: Any) -> dict[str, Any]:
-        """Writes a value as a message. Stand-ins can't ask the sandbox meanwhile."""
+        """Encodes a value as a message. Stand-ins can't call the job meanwhile."""
         with self._busy():
             return super().pack(value)
 
     def unpack(self, message: dict[str, Any]) -> Any:
-        """Reads a message, and raises Malformed for what no honest sandbox has written."""
+        """Decodes a message from the job. Raises Malformed if no honest job could have sent it."""
         try:
             with self._busy():
                 return super().unpack(message)
@@ -199,24 +221,25 @@ class Connection(Conversation):
             raise Malformed(f"{type(error).__name__}: {error}"[:200]) from error
 
     def stays(self, value: Any) -> bool:
-        """Whether a value is sent as a handle, though it could be copied."""
+        """Whether a value is sent as a handle, even though it could be copied."""
         kind = type(value)
         if kind in VALUE_TYPES.values():
             return False
-        # A plain copy would lack its methods, which only some right answers call.
-        travels = kind.__module__ in self.provided and hasattr(kind, "_fields")
-        is_subclass = issubclass(kind, list | tuple | dict | set) and not travels
-        is_array = kind.__name__ == "ndarray"  # those of numbers never come here
+        # A copy of a container's subclass would lack its methods, which some right answers call. A
+        # named tuple of a provided module is the exception, since the job has that class too.
+        is_copied = kind.__module__ in self.provided and hasattr(kind, "_fields")
+        is_subclass = issubclass(kind, list | tuple | dict | set) and not is_copied
+        is_array = kind.__name__ == "ndarray"  # numeric arrays are copied before this is asked
         return is_subclass or is_array or issubclass(kind, type | BaseException | StandIn)
 
     def handle(self, value: Any, write: Convert) -> Any:
-        """What the sandbox gets in place of an object that can't be copied."""
+        """The handle that the job gets for an object that can't be copied."""
         number = self.standins.number_of(value)
         if number is not None:
             return ["yours", number]
         if id(value) in CONSTANT_NAMES:
             return ["constant", CONSTANT_NAMES[id(value)]]
-        if isinstance(value, TracebackType):  # as `__exit__` gets it
+        if isinstance(value, TracebackType):  # an argument of `__exit__`
             return ["nothing"]
         number = id(value)
         self._lent[number] = value
@@ -252,32 +275,33 @@ class Connection(Conversation):
         )
 
     def resolve(self, body: Any, read: Convert) -> Any:
-        """The object that a handle from the sandbox names, or a stand-in for it."""
+        """The object that a handle from the job refers to: the test's own, or else a stand-in."""
         if body[0] == "stream" and body[1] in STREAMS:
             return getattr(sys, body[1])
         return self._lent[body[1]] if body[0] == "yours" else self.standins.resolve(body, read)
 
     @contextlib.contextmanager
     def _busy(self) -> Iterator[None]:
-        """Marks the packing or unpacking of a message.
+        """Wraps the encoding or decoding of a message.
 
-        The sandbox has as much to do for it, so the limit from outside gives way too.
+        The job spends about as long on the same message, and should not be charged for that. So the
+        grader's limit on the job is renewed whenever enough such time has added up.
         """
         self.is_busy, start = True, process_time()
         try:
             yield
         finally:
             self.is_busy = False
-        self._carrying += process_time() - start
-        if self._carrying > REFUND_SECONDS:
-            self._carrying = 0
+        self._coding_seconds += process_time() - start
+        if self._coding_seconds > REFUND_SECONDS:
+            self._coding_seconds = 0
             self.job.allow(self._seconds)
 
     @contextlib.contextmanager
-    def _talking(self) -> Iterator[None]:
-        """Turns whatever breaks off an exchange into `Ended`: the sides are then out of step."""
+    def _exchanging(self) -> Iterator[None]:
+        """Turns any error in an exchange into `JobLost`, since the sides are then out of sync."""
         if self.failure:
-            raise Ended
+            raise JobLost
         try:
             yield
         except Failed as failed:
@@ -289,9 +313,10 @@ class Connection(Conversation):
         except Exception as error:
             self.fault, self.failure = error, Failure("Grading broke.")
         if self.failure:
-            raise Ended
+            raise JobLost
 
     def _receive(self, interruptions: list[BaseException]) -> _Reply:
+        """Reads the job's next reply, and echoes what the student's code printed."""
         reply = parse_reply(self.job.line())
         if len(reply) == 1 and "simple" in reply and is_simple(reply["simple"]):
             return _Reply(reply["simple"])
@@ -308,6 +333,11 @@ class Connection(Conversation):
         return _Reply(self.unpack(reply["message"]), reply.get("error"), reply.get("callback"))
 
     def _answer(self, target: int | str, call: Any, interruptions: list[BaseException]) -> None:
+        """Runs the test's function that the student's code has called, and sends back the result.
+
+        `interruptions` gains any exception that must reach the test even if student code catches
+        it.
+        """
         function = self._function(target)
         if type(call) is not tuple or list(map(type, call)) != [tuple, tuple]:
             raise Malformed("not a call")
@@ -318,10 +348,10 @@ class Connection(Conversation):
             if self.failure:
                 raise
             if not isinstance(error, Exception) or isinstance(error, AssertionError):
-                interruptions.append(error)  # the test's own verdict, which no `except` may undo
+                interruptions.append(error)  # an `except` in student code must not hide this
             try:
                 message, raised = self.pack(error), True
-            except (Unsendable, ValueError):  # what the student's code passed is in it
+            except (Unsendable, ValueError):  # the exception's arguments can't be sent
                 message, raised = self.pack(type(error).__new__(type(error))), True
         self.job.request("answer", message=message, raised=raised)
 
@@ -347,18 +377,21 @@ class Connection(Conversation):
 
 
 def _parameters(function: Any) -> list[list[Any]] | None:
-    """The name and kind of each, and whether it has a default, which may be a secret."""
+    """Each parameter's name and kind, and whether it has a default. A default may be secret."""
     if type(function) not in (FunctionType, MethodType):
         return None
     try:
         parameters = inspect.signature(function, follow_wrapped=False).parameters.values()
-    except ValueError:  # a method of something that has none
+    except ValueError:  # some callables have no signature
         return None
     return [[p.name, int(p.kind), p.default is not p.empty] for p in parameters]
 
 
 def _use_file(file: Any, name: str, arguments: Any = None, keywords: Any = None) -> Any:
-    """Gives an attribute of a file, calls a method, or without arguments says if it has one."""
+    """Lets the job use a test's file: reads an attribute, or calls a method.
+
+    For a method without `arguments`, it only says whether the file has that method.
+    """
     if name in FILE_ATTRIBUTES:
         return getattr(file, name)
     if name not in FILE_METHODS:

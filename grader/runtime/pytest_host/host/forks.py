@@ -1,7 +1,8 @@
-"""Lets a host serve many runs, each in a fork of itself. It needs Linux.
+"""Lets one host serve many runs, by forking for each run. This needs Linux.
 
-The process that stays never reads a run's message or a job's line, so no run finds another's in its
-memory. What a run adds to the tests' folder is removed, and any other change there ends the host.
+The parent never reads a run's order or a job's replies, so no run can find another run's data in
+its memory. After a run, the parent removes the files that were added to the tests' folder. If
+anything else there has changed, the host exits.
 """
 
 from __future__ import annotations
@@ -18,10 +19,13 @@ from grader.runtime.pytest_host.orders import Pipe
 
 
 def fork_for_each_run(pipe: Pipe, folder: str, leave: Callable[[], NoReturn]) -> None:
-    """Returns in a new process whenever the grader announces a run. This one calls `leave`."""
+    """Forks whenever the grader announces a run.
+
+    This returns only in the child. The parent calls `leave` when it can serve no more runs.
+    """
     stamps = _stamps(folder)
     signal.signal(signal.SIGTERM, lambda *_: leave())
-    gc.freeze()  # or each run's first collection would copy every page
+    gc.freeze()  # otherwise each child's first garbage collection would copy every page
     while os.read(pipe.incoming.fileno(), 1):
         ended, running = os.pipe()
         child = os.fork()
@@ -32,18 +36,18 @@ def fork_for_each_run(pipe: Pipe, folder: str, leave: Callable[[], NoReturn]) ->
         os.close(running)
         status = _wait(child, ended, pipe)
         os.close(ended)
-        is_fit = status == 0 and _restore(folder, stamps)
+        is_reusable = status == 0 and _restore(folder, stamps)
         try:
-            pipe.send(("ended", status, is_fit))
+            pipe.send(("ended", status, is_reusable))
         except OSError:
             break
-        if not is_fit:
+        if not is_reusable:
             break
     leave()
 
 
 def _wait(child: int, ended: int, pipe: Pipe) -> int:
-    """The run's exit status. It is killed if the grader goes, or sends SIGTERM."""
+    """Waits for the child's exit status. Kills the child if the grader exits or sends SIGTERM."""
 
     def kill(*_: object) -> None:
         os.kill(child, signal.SIGKILL)
@@ -51,16 +55,17 @@ def _wait(child: int, ended: int, pipe: Pipe) -> int:
     usual = signal.signal(signal.SIGTERM, kill)
     waiting = select.poll()
     waiting.register(ended, 0)
-    waiting.register(pipe.incoming, 0)  # with no event asked for, only its closing counts
+    waiting.register(pipe.incoming, 0)  # with an empty mask, only a closed pipe wakes `poll`
     if ended not in dict(waiting.poll()):
         kill()
-    os.waitid(os.P_PID, child, os.WEXITED | os.WNOWAIT)  # its ID stays its own for now
+    # Don't reap yet, or `kill` could hit a reused ID.
+    os.waitid(os.P_PID, child, os.WEXITED | os.WNOWAIT)
     signal.signal(signal.SIGTERM, usual)
     return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
 
 
 def _restore(folder: str, stamps: dict[Path, tuple[int, ...]]) -> bool:
-    """Removes what was added. False if anything else has changed."""
+    """Removes the files that a run added. Returns False if anything else has changed."""
     try:
         now = _stamps(folder)
         for path in sorted(now.keys() - stamps.keys(), reverse=True):
@@ -73,7 +78,7 @@ def _restore(folder: str, stamps: dict[Path, tuple[int, ...]]) -> bool:
 
 
 def _stamps(folder: str) -> dict[Path, tuple[int, ...]]:
-    """What is in the folder, less compiled code, which `guard` keeps a test from writing."""
+    """The state of each file in the folder, except bytecode, which `guard` protects."""
     stamps: dict[Path, tuple[int, ...]] = {}
     for path in Path(folder).rglob("*"):
         if path.name != "__pycache__" and path.suffix != ".pyc":

@@ -1,6 +1,7 @@
-"""Keeps a test on the trusted side from being steered by what the student's code returns.
+"""Keeps a test from being tricked into using a path that the student's code chose.
 
-A test may open or delete a path that it was handed, and the student chooses that path.
+A test may open or delete a path that the student's function returned. The test runs outside the
+sandbox, so an audit hook restricts the paths that it may use.
 """
 
 from __future__ import annotations
@@ -18,12 +19,20 @@ _USES_A_PATH = (
     *("os.chmod", "os.truncate", "shutil.rmtree"),
 )
 _GUARDED = frozenset(_STARTS_A_PROGRAM + _USES_A_PATH)
-_MACHINERY = ("importlib", "zipimport", "linecache", "inspect", "_pytest", "hypothesis", "grader")
+_TRUSTED_PACKAGES = (
+    "importlib",
+    "zipimport",
+    "linecache",
+    "inspect",
+    "_pytest",
+    "hypothesis",
+    "grader",
+)
 
 
 @contextlib.contextmanager
 def guarded(tests: str, scratch: str) -> Iterator[None]:
-    """Limits code in the `tests` folder to the scratch folder and its own data files."""
+    """Limits code in the `tests` folder to its data files and `scratch`, and forbids programs."""
     tests = os.path.realpath(tests)
     active = True  # an audit hook can't be removed
 
@@ -51,7 +60,8 @@ def guarded(tests: str, scratch: str) -> Iterator[None]:
 
 
 def _is_from(tests: str, frame: FrameType | None) -> bool:
-    while frame and str(frame.f_globals.get("__name__")).partition(".")[0] not in _MACHINERY:
+    """Whether a test's code caused this event, and not pytest or the import system."""
+    while frame and str(frame.f_globals.get("__name__")).partition(".")[0] not in _TRUSTED_PACKAGES:
         if frame.f_code.co_filename.startswith(tests):
             return True
         frame = frame.f_back

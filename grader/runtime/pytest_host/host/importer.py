@@ -9,13 +9,17 @@ from typing import Any
 
 from grader.runtime.pytest_host.host.connection import Connection
 from grader.runtime.pytest_host.standins.method_calls import Method, is_about_to_call
-from grader.runtime.pytest_host.standins.proxies import ask, is_passed_on, remote_of
+from grader.runtime.pytest_host.standins.proxies import ask, is_forwarded, remote_of
 
 _PATCHED_HERE = ("input", "print")
 
 
 class _Module(ModuleType):
-    """Stands in for a student's module. Only `input` and `print` are patched on this side."""
+    """The stand-in for a student's module.
+
+    A patch of `input` or `print` is kept in the host, in `__here__`. Any other assignment goes to
+    the job.
+    """
 
     def __init__(self, name: str, exported: list[str]) -> None:
         super().__init__(name)
@@ -32,7 +36,7 @@ class _Module(ModuleType):
             return [name for name in self.__exported__ if hasattr(self, name)]
         if name in self.__here__:
             return self.__here__[name]
-        if name.startswith("__") or not is_passed_on(name):
+        if name.startswith("__") or not is_forwarded(name):
             raise AttributeError(name)
         remote = remote_of(self.__remote__)
         if remote and is_about_to_call(sys._getframe(1), name):
@@ -74,7 +78,7 @@ class Importer:
         return _Module(spec.name, self._exports.get(spec.name, []))
 
     def exec_module(self, module: _Module) -> None:
-        """Imports the module in the sandbox, and ties the stand-in to it."""
+        """Imports the module in the job, and connects the stand-in to it."""
         name = module.__name__
         earlier = self._connection.modules.get(name)
         if earlier is None:

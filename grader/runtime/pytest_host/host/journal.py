@@ -1,4 +1,8 @@
-"""Notes what tests do to stand-ins, so that a failure can show it as the student would type it."""
+"""Logs what tests do to stand-ins, so that a failure can show the calls that led to it.
+
+The calls are written as a student would type them: `stack = Stack()`, then `stack.push(1)`, then
+`stack.pop()`.
+"""
 
 from __future__ import annotations
 
@@ -12,11 +16,11 @@ from typing import Any, NamedTuple
 from grader.runtime.pytest_host.standins.proxies import remote_of
 from grader.wire.encode import safe_repr
 
-_MOST_NOTED = 5000
+_MOST_LOGGED = 5000
 _MOST_SHOWN = 10
-_RECENT = 3  # calls that are shown if the failing statement made none
-_ROOM = 200  # characters for one argument
-_EXPLAINERS = ("_pytest.assertion", "_pytest._io")  # they only look, to word a failure
+_RECENT = 3  # how many calls are shown if the failing statement made none
+_MAX_ARGUMENT_LENGTH = 200  # characters for one argument
+_EXPLAINERS = ("_pytest.assertion", "_pytest._io")  # these inspect values only to word a failure
 _BRACKETS: dict[type, str] = {list: "[]", tuple: "()", set: "{}", dict: "{}"}
 _SPELLINGS = {
     **{f"__{name}__": f"{name}({{0}})" for name in ("len", "iter", "next", "str", "repr", "bool")},
@@ -35,14 +39,14 @@ _SPELLINGS = {
 
 
 class _Name(NamedTuple):
-    """How an object of the student's is written, and the variables that this text uses."""
+    """The expression that refers to a student's object, and the variables in that expression."""
 
     text: str
     variables: frozenset[str] = frozenset()
 
 
-class Step:
-    """One thing that a test did."""
+class Action:
+    """One logged action of a test, such as a call or an assignment."""
 
     def __init__(self, test: str, frame: FrameType) -> None:
         self.test = test
@@ -54,75 +58,83 @@ class Step:
 
 
 class Journal:
-    """The steps of one pytest run."""
+    """The log of one pytest run."""
 
     def __init__(self, folder: str) -> None:
-        """`folder` has the tests."""
+        """`folder` holds the test files."""
         self._folder = folder
-        self._steps: deque[Step] = deque(maxlen=_MOST_NOTED)
-        self._origins: dict[str, Step] = {}  # the step that made each variable
-        self._names: dict[int, _Name] = {}  # by the sandbox's number; a module's is empty
+        self._entries: deque[Action] = deque(maxlen=_MOST_LOGGED)
+        self._origins: dict[str, Action] = {}  # the action that assigned each variable
+        self._names: dict[int, _Name] = {}  # by the object's handle; a module's name is empty
         self._made: Counter[str] = Counter()
 
-    def begin(self, test: str, action: str, operands: tuple[Any, ...]) -> Step | None:
-        """Notes an action before it can change its arguments. None if it isn't worth showing."""
+    def begin(self, test: str, action: str, operands: tuple[Any, ...]) -> Action | None:
+        """Logs an action before it can change its arguments.
+
+        Returns None if it isn't worth showing.
+        """
         frame = self._frame_of_test()
         if frame is None:
             return None
-        step = Step(test, frame)
-        step.text = self._spelt(action, operands, step.variables)
-        step.is_lookup = action == "getattr"
-        if not step.text:
+        entry = Action(test, frame)
+        entry.text = self._action_source(action, operands, entry.variables)
+        entry.is_lookup = action == "getattr"
+        if not entry.text:
             return None
-        self._steps.append(step)
-        return step
+        self._entries.append(entry)
+        return entry
 
     def note_module(self, module: Any) -> None:
-        """Has the module's members written without its name."""
+        """Makes a module's members appear as `f(1)`, and not as `module.f(1)`."""
         if remote := remote_of(module):
             self._names[remote.number] = _Name("")
 
-    def end(self, step: Step, result: Any) -> None:
-        """Gives a name to a result that stays in the sandbox."""
-        step.gave_none = result is None
+    def end(self, entry: Action, result: Any) -> None:
+        """Completes an action. If its result is a new stand-in, invents a variable for that."""
+        entry.gave_none = result is None
         remote = remote_of(result)
         if remote is None:
             return
-        if step.is_lookup:
-            self._names.setdefault(remote.number, _Name(step.text, frozenset(step.variables)))
-            if self._steps[-1] is step:
-                self._steps.pop()
+        if entry.is_lookup:
+            self._names.setdefault(remote.number, _Name(entry.text, frozenset(entry.variables)))
+            if self._entries[-1] is entry:
+                self._entries.pop()
         elif remote.number not in self._names:
-            variable = self._new_variable(step.test, type(result).__name__.lower())
-            self._names[remote.number] = _Name(variable, frozenset([f"{step.test} {variable}"]))
-            step.text = f"{variable} = {step.text}"
-            step.variables.add(f"{step.test} {variable}")
-            self._origins[f"{step.test} {variable}"] = step
-            if len(self._origins) > _MOST_NOTED:
+            variable = self._new_variable(entry.test, type(result).__name__.lower())
+            self._names[remote.number] = _Name(variable, frozenset([f"{entry.test} {variable}"]))
+            entry.text = f"{variable} = {entry.text}"
+            entry.variables.add(f"{entry.test} {variable}")
+            self._origins[f"{entry.test} {variable}"] = entry
+            if len(self._origins) > _MOST_LOGGED:
                 del self._origins[next(iter(self._origins))]
 
     def calls(self, test: str, running: Collection[CodeType], lines: range) -> str:
-        """The steps that led to a failure in these lines, while that code was running."""
-        steps = list(self._steps)
-        own = [step for step in steps if step.test == test and step.code in running]
-        own = own or [step for step in steps if step.test == test]
+        """The lines of Python that led to a failure.
+
+        `lines` are the failing statement's, and `running` has the functions on the traceback. The
+        result has that statement's actions, and the earlier actions on the same objects.
+        """
+        entries = list(self._entries)
+        own = [entry for entry in entries if entry.test == test and entry.code in running]
+        own = own or [entry for entry in entries if entry.test == test]
         if not own:
             return ""
-        del steps[steps.index(own[-1]) + 1 :]
-        last = _last_round([step for step in steps if step.test == test], lines)
-        variables = {variable for step in last for variable in step.variables}
+        del entries[entries.index(own[-1]) + 1 :]
+        last = _last_pass([entry for entry in entries if entry.test == test], lines)
+        variables = {variable for entry in last for variable in entry.variables}
         shown = []
-        for step in reversed(steps):
-            is_for_effect = step.test == test and step.gave_none and not step.variables
-            if step in last or is_for_effect or not variables.isdisjoint(step.variables):
-                shown.append(step)
-                variables |= step.variables
-        origins = [step for name, step in self._origins.items() if name in variables]
-        forgotten = [step for step in origins if step not in shown]
-        return _briefly([step.text for step in forgotten + shown[::-1]])
+        for entry in reversed(entries):
+            is_for_effect = entry.test == test and entry.gave_none and not entry.variables
+            if entry in last or is_for_effect or not variables.isdisjoint(entry.variables):
+                shown.append(entry)
+                variables |= entry.variables
+        origins = [entry for name, entry in self._origins.items() if name in variables]
+        forgotten = [entry for entry in origins if entry not in shown]
+        return _briefly([entry.text for entry in forgotten + shown[::-1]])
 
     def _frame_of_test(self) -> FrameType | None:
-        frame: FrameType | None = sys._getframe(4)  # past this module and the connection
+        # Skip the frames of this module and of the connection.
+        frame: FrameType | None = sys._getframe(4)
         while frame and not frame.f_code.co_filename.startswith(self._folder):
             if str(frame.f_globals.get("__name__")).startswith(_EXPLAINERS):
                 return None
@@ -134,28 +146,28 @@ class Journal:
         count = self._made[f"{test} {word}"]
         return word if count == 1 else f"{word}{count}"
 
-    def _spelt(self, action: str, operands: tuple[Any, ...], used: set[str]) -> str:
-        """The action as Python, or nothing. Adds the variables in it to `used`."""
-        target = self._written(operands[0], used)
+    def _action_source(self, action: str, operands: tuple[Any, ...], used: set[str]) -> str:
+        """The action as Python source, or "" to leave it out. Adds its variables to `used`."""
+        target = self._value_source(operands[0], used)
         owner = f"{target}." if target else ""
         if action in ("call", "method"):
             arguments, keywords = operands[-2:]
-            texts = [self._written(value, used) for value in arguments]
-            texts += [f"{name}={self._written(value, used)}" for name, value in keywords]
+            texts = [self._value_source(value, used) for value in arguments]
+            texts += [f"{name}={self._value_source(value, used)}" for name, value in keywords]
             return f"{target if action == 'call' else owner + operands[1]}({', '.join(texts)})"
         if action == "getattr" and not operands[1].startswith("__"):
             return f"{owner}{operands[1]}"
         if action == "setattr":
-            return f"{owner}{operands[1]} = {self._written(operands[2], used)}"
+            return f"{owner}{operands[1]} = {self._value_source(operands[2], used)}"
         if action == "special":
-            texts = [self._written(value, used) for value in operands[2:]]
+            texts = [self._value_source(value, used) for value in operands[2:]]
             if operands[1] in _SPELLINGS:
                 return _SPELLINGS[operands[1]].format(target, *texts)
             return f"{owner}{operands[1]}({', '.join(texts)})"
         return f"copy.{action}({target})" if action in ("copy", "deepcopy") else ""
 
-    def _written(self, value: Any, used: set[str], room: int = _ROOM) -> str:
-        """A value in about `room` characters. It never asks the sandbox."""
+    def _value_source(self, value: Any, used: set[str], room: int = _MAX_ARGUMENT_LENGTH) -> str:
+        """A value as Python source, in about `room` characters. This never calls the job."""
         kind = type(value)
         if kind is int and value.bit_length() > 10_000:
             return f"<an int of {value.bit_length():,} bits>"
@@ -181,7 +193,7 @@ class Journal:
                 yield "..."
                 return
             pieces = part if type(container) is dict else [part]
-            text = ": ".join(self._written(piece, used, room) for piece in pieces)
+            text = ": ".join(self._value_source(piece, used, room) for piece in pieces)
             room -= len(text) + 2
             yield text
 
@@ -196,19 +208,20 @@ def _short_repr(value: Any, room: int) -> str:
     return " ".join(safe_repr(value, room + 1).split())
 
 
-def _last_round(steps: list[Step], lines: range) -> list[Step]:
-    """The last steps that were made in these lines, or else the last few. A loop counts once."""
-    is_in_lines = steps[-1].line in lines
-    found: dict[tuple[CodeType, int], Step] = {}
-    for step in reversed(steps):
-        is_past = step.line not in lines if is_in_lines else len(found) == _RECENT
-        if is_past or (step.code, step.place) in found:
+def _last_pass(entries: list[Action], lines: range) -> list[Action]:
+    """The last actions made in these lines, or else the last few. Of a loop, only the last pass."""
+    is_in_lines = entries[-1].line in lines
+    found: dict[tuple[CodeType, int], Action] = {}
+    for entry in reversed(entries):
+        is_past = entry.line not in lines if is_in_lines else len(found) == _RECENT
+        if is_past or (entry.code, entry.place) in found:
             break
-        found[step.code, step.place] = step
+        found[entry.code, entry.place] = entry
     return list(found.values())
 
 
 def _briefly(lines: list[str]) -> str:
+    """Joins the lines, and leaves out the middle of a long list."""
     if len(lines) > _MOST_SHOWN + 1:
         first = _MOST_SHOWN // 3
         lines[first : first - _MOST_SHOWN] = [f"# ... {len(lines) - _MOST_SHOWN} more calls"]

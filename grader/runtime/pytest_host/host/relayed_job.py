@@ -1,4 +1,4 @@
-"""The host's end of a job, which the grader runs and limits."""
+"""The host's view of a job, which the grader's process really runs and limits."""
 
 from __future__ import annotations
 
@@ -13,15 +13,15 @@ from grader.runtime.session.time_limit import Overran
 
 
 class RelayedJob:
-    """Has the grader's `Relay` act on the job. Whatever loses the job raises `Failed`."""
+    """Forwards each operation to the grader's `Relay`. Raises `Failed` if the job is lost."""
 
     def __init__(self, pipe: Pipe, run: Run, shortcut: Shortcut | None) -> None:
-        self.folder, self.can_draw = run.folder, run.can_draw
+        self.folder, self.may_use_random = run.folder, run.may_use_random
         self.seconds = 30.0
-        self.is_in_step = True  # unless a limit has cut an exchange short
+        self.is_in_sync = True  # false if a timeout has interrupted an exchange
         self._pipe = pipe
         self._shortcut = shortcut
-        self._queued: list[tuple[Any, ...]] = []  # what the grader has yet to do, or to hear of
+        self._queued: list[tuple[Any, ...]] = []  # events for `Relay._catch_up`
         self._unsent: list[tuple[str, dict[str, Any]]] = []
 
     def request(self, target: str, **arguments: Any) -> None:
@@ -44,25 +44,25 @@ class RelayedJob:
         return line
 
     def _by_shortcut(self) -> bytes:
-        """Sends the requests straight to the job if it can, and returns what comes back at once."""
-        if not (self._shortcut and self._shortcut.is_open() and self.is_in_step):
+        """Sends the queued requests straight to the job if allowed. Returns any quick reply."""
+        if not (self._shortcut and self._shortcut.is_open() and self.is_in_sync):
             return b""
         requests = b"".join(itertools.starmap(request_bytes, self._unsent))
-        self.is_in_step = False
+        self.is_in_sync = False
         sent = self._shortcut.send(requests)
         data = self._shortcut.receive() if sent == len(requests) else b""
         self._queued.append(("exchanged", sent, data))
         self._unsent.clear()
-        self.is_in_step = True
+        self.is_in_sync = True
         return data
 
     def why_unreadable(self) -> Failure:
-        """The failure for a last line that is not the reply that was due."""
+        """The failure to report when the job's last line was not a valid reply."""
         failure: Failure = self._exchange("why_unreadable")
         return failure
 
     def require_module(self, name: str) -> None:
-        """Fails if the submission lacks this module, or it is known to hang on import."""
+        """Fails if the submission lacks this module, or if importing it is known to hang."""
         self._ask("require_module", name)
 
     def load(self, name: str) -> None:
@@ -76,13 +76,13 @@ class RelayedJob:
         return answer
 
     def _exchange(self, *question: str) -> Any:
-        if not self.is_in_step:
-            raise Overran  # again, since the test has caught it
-        queued, self._queued, self.is_in_step = self._queued, [], False
+        if not self.is_in_sync:
+            raise Overran  # the test caught the first `Overran`, so raise it again
+        queued, self._queued, self.is_in_sync = self._queued, [], False
         self._unsent.clear()
         self._pipe.send(("ask", queued, *question))
         answer, may_take_shortcut = self._pipe.receive()
         if self._shortcut:
             self._shortcut.allow(may_take_shortcut)
-        self.is_in_step = True
+        self.is_in_sync = True
         return answer

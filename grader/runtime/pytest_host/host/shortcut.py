@@ -1,7 +1,8 @@
-"""Lets a host exchange a short request and a prompt reply with the job, without the grader.
+"""Lets a host exchange short, quick messages with the job directly, bypassing the grader.
 
-Waking the grader twice for each call would cost more than most calls. It still enforces the limits:
-it is handed whatever is slow, long or odd, and hears a few times a second of all that has passed.
+Waking the grader twice for each call would cost more than most calls do. The grader still enforces
+the limits: it takes over any exchange that is slow, long or malformed, and five times a second it
+is sent a record of the other exchanges.
 """
 
 from __future__ import annotations
@@ -16,7 +17,7 @@ _LONGEST_READ = 1 << 16
 
 
 class Shortcut:
-    """The job's own pipes, which don't block. The grader says when they may be used."""
+    """The job's own non-blocking pipes. The grader says when the host may use them."""
 
     def __init__(self, requests: int, replies: int) -> None:
         self._requests = requests
@@ -26,7 +27,7 @@ class Shortcut:
         self._closes_at = 0.0
 
     def allow(self, is_allowed: bool) -> None:
-        """Opens the shortcut for a moment, or closes it."""
+        """Opens the shortcut until the next report to the grader is due, or closes it."""
         self._closes_at = time.monotonic() + _SECONDS_BETWEEN_REPORTS if is_allowed else 0.0
 
     def is_open(self) -> bool:
@@ -41,7 +42,7 @@ class Shortcut:
             return 0
 
     def receive(self) -> bytes:
-        """What the job sends within a moment. Empty if it sends nothing, or has ended."""
+        """What the job sends within `_PATIENCE_MS`. Empty if it sends nothing, or has ended."""
         try:
             return (
                 os.read(self._replies, _LONGEST_READ) if self._waiting.poll(_PATIENCE_MS) else b""

@@ -1,4 +1,8 @@
-"""The state of the test's process that the student's code follows, as it would in one process."""
+"""Tracks the process state that a test may change, so that the job can copy the changes.
+
+A test may change the working folder, `sys.argv`, environment variables or the random seed. It
+expects the student's code to see that, as if both ran in one process.
+"""
 
 from __future__ import annotations
 
@@ -12,11 +16,11 @@ from typing import Any
 from grader.runtime.pytest_host.host.relayed_job import RelayedJob
 from grader.worker import chance
 
-_PYTESTS_OWN = ("PYTEST_", "_PYTEST")
+_PYTEST_PREFIXES = ("PYTEST_", "_PYTEST")
 
 
 class Surroundings:
-    """Knows how the process was before any test ran, to tell what a test has changed."""
+    """Remembers the host's state before any test ran, to find what a test has changed."""
 
     def __init__(self, job: RelayedJob) -> None:
         self._job = job
@@ -33,7 +37,7 @@ class Surroundings:
         chance.when_numpy_loads.append(self._notice_seeds)
 
     def now(self) -> dict[str, Any]:
-        """The present state, as `grader.worker.remote.acting.act` takes it."""
+        """The current state, in the form that `grader.worker.remote.acting.act` takes."""
         folder = os.getcwd()
         return {
             "stdin": id(sys.stdin),
@@ -45,7 +49,7 @@ class Surroundings:
         }
 
     def pass_on_seed(self) -> None:
-        """Sends the random state after a test's own `seed`, so the student's code draws on."""
+        """If the test has called `seed`, sends the generator's state to the job."""
         for library in sorted(self._seeded, key=lambda library: library is random):
             state = random.getstate() if library is random else library.get_state()
             plain = tuple(part.tolist() if hasattr(part, "tolist") else part for part in state)
@@ -53,26 +57,30 @@ class Surroundings:
         self._seeded.clear()
 
     def begin(self, identity: str) -> None:
-        """Seeds the student's code, with other numbers than the test's, and hides the test's ID."""
+        """Seeds the job for a test.
+
+        The job gets a hash of the test's id. That hides the id, and gives other numbers than the
+        test's own.
+        """
         self._seeded.clear()
-        if self._job.can_draw:
+        if self._job.may_use_random:
             self._job.request("chance.begin", identity=identity and hex(crc32(identity.encode())))
 
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
         is_of_a_variable = event in ("os.putenv", "os.unsetenv")
-        if is_of_a_variable and not os.fsdecode(arguments[0]).startswith(_PYTESTS_OWN):
+        if is_of_a_variable and not os.fsdecode(arguments[0]).startswith(_PYTEST_PREFIXES):
             self._is_stale = True
 
     def _changed_variables(self) -> dict[str, str | None]:
-        """Only what a test has set: this process's own variables may hold secrets."""
-        is_replaced = isinstance(os.environ, dict)  # and so changes without an event
+        """The environment variables that a test has changed. The host's others may hold secrets."""
+        is_replaced = isinstance(os.environ, dict)  # a plain dict changes without an audit event
         if self._is_stale or is_replaced:
             self._is_stale = is_replaced
             self._changes = {
                 name: os.environ.get(name)
                 for name in self._environment.keys() | os.environ.keys()
                 if os.environ.get(name) != self._environment.get(name)
-                and not name.startswith(_PYTESTS_OWN)
+                and not name.startswith(_PYTEST_PREFIXES)
             }
         return self._changes
 
@@ -82,7 +90,7 @@ class Surroundings:
         @functools.wraps(seed)
         def noticed(*arguments: Any, **keywords: Any) -> None:
             seed(*arguments, **keywords)
-            if self._job.can_draw:
+            if self._job.may_use_random:
                 self._seeded.add(library)
 
         library.seed = noticed

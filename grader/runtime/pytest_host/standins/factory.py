@@ -1,4 +1,7 @@
-"""Makes stand-ins for the sandbox's handles."""
+"""Builds a stand-in for each handle that the job sends.
+
+`Handles.handle` in `worker/remote/handles.py` writes the handles that are read here.
+"""
 
 from __future__ import annotations
 
@@ -6,7 +9,6 @@ import abc
 import importlib
 import sys
 import types
-from collections import Counter, OrderedDict, defaultdict
 from enum import Enum
 from typing import Any
 
@@ -15,27 +17,27 @@ from grader.runtime.pytest_host.standins.proxies import (
     Remote,
     StandIn,
     StandInClass,
-    is_passed_on,
+    is_forwarded,
     remote_of,
     special_methods,
 )
 from grader.wire.exceptions import builtin_base, rebuilt
-from grader.wire.operators import ABSTRACT_MODULES, CONSTANTS, IMMUTABLE, VALUE_TYPES
+from grader.wire.operators import (
+    ABSTRACT_MODULES,
+    CONSTANTS,
+    IMMUTABLE,
+    RECOGNISED_TYPES,
+    VALUE_TYPES,
+)
 from grader.wire.sharing import Convert
 
-_RECOGNISED = VALUE_TYPES | {
-    kind.__name__: kind
-    for kind in (
-        *(Counter, OrderedDict, defaultdict, property),
-        *(types.FunctionType, types.GeneratorType, types.CoroutineType),
-    )
-}
 _NOT_INHERITED = (Enum, *(kind for kind in VALUE_TYPES.values() if kind not in IMMUTABLE))
-_RUNNERS = ("unittest", "bdb", "doctest")  # whose exceptions skip or stop a test, unfailed
+# Their exceptions would skip or stop a test without failing it.
+_RUNNERS = ("unittest", "bdb", "doctest")
 
 
 class StandInFactory:
-    """Keeps one stand-in for each object of the sandbox's, and one class for each class.
+    """Keeps exactly one stand-in for each object and class in the job.
 
     That makes `is`, `isinstance` and `except` work as usual.
     """
@@ -43,12 +45,12 @@ class StandInFactory:
     def __init__(self, connection: Link) -> None:
         self._connection = connection
         self._known: dict[int, Any] = {}
-        self._numbers: dict[int, int] = {}  # of the exceptions that are real ones here, by id()
+        self._numbers: dict[int, int] = {}  # handles of real exception objects, by id()
         self._subclasses: dict[type, type] = {}
         self._special: dict[type, list[str]] = {}
 
     def number_of(self, value: Any) -> int | None:
-        """The sandbox's name for the object that this stands for, if there is one."""
+        """The job's number for the object that `value` stands for. None if it stands for none."""
         remote = remote_of(value)
         return remote.number if remote else self._numbers.get(id(value))
 
@@ -72,6 +74,7 @@ class StandInFactory:
         return self._known[number]
 
     def _exception(self, number: int, kind: Any, arguments: Any, fields: Any) -> Any:
+        """An exception from the job. If the host has its class, the result is a real instance."""
         if not issubclass(kind, BaseException):
             raise TypeError("not an exception class")
         error = rebuilt(kind, arguments)
@@ -83,12 +86,18 @@ class StandInFactory:
             if name == "filename" and isinstance(error, OSError):
                 if value is not None:  # which `str` would show
                     error.filename = value
-            elif is_passed_on(name) and not hasattr(kind, name):
+            elif is_forwarded(name) and not hasattr(kind, name):
                 vars(error)[name] = value
         return error
 
     def _object(self, number: int, kind: Any, held: Any, code: Any, base: str, alike: str) -> Any:
-        if not remote_of(kind):  # The class is a real one here, but this instance lives there.
+        """A stand-in for an instance.
+
+        `held` is its value if it derives from an immutable type such as `int`, and `code` is its
+        hash. `base` names the built-in type that it derives from, and `alike` the built-in type
+        that it imitates, as a `Mapping` imitates `dict`.
+        """
+        if not remote_of(kind):  # the host has the real class, so derive a stand-in class from it
             if kind not in self._subclasses:
                 class_number = next(key for key, known in self._known.items() if known is kind)
                 remote = Remote(self._connection, class_number)
@@ -98,7 +107,7 @@ class StandInFactory:
         arguments = [held] if issubclass(kind, IMMUTABLE) else []
         instance = builtin_base(kind).__new__(kind, *arguments)
         plain = VALUE_TYPES.get(base) or VALUE_TYPES.get(alike)
-        passes_for = _RECOGNISED.get(base)
+        passes_for = RECOGNISED_TYPES.get(base)
         if passes_for and issubclass(kind, passes_for):
             passes_for = None
         remote = Remote(self._connection, number, code, passes_for, plain)
@@ -106,6 +115,7 @@ class StandInFactory:
         return instance
 
     def _real_class(self, module: str, name: str) -> type | None:
+        """The host's own copy of a provided class or of a harmless standard class."""
         package = module.partition(".")[0]
         if module in self._connection.provided:
             real = vars(self._connection.load(module)).get(name)
@@ -120,11 +130,13 @@ class StandInFactory:
         return real if is_safe else None
 
     def _class(self, remote: Remote, name: str, parents: Any, special: list[str]) -> type:
+        """A new stand-in class, with the special methods that the student's class has."""
         if name == "BaseException" and not parents:
             parents = [BaseException]
         if list in parents:  # `[1] + items` takes any subclass of list
             special = [*special, "radd"]
-        if "iter" in special and "next" not in special:  # `in` is one question, however answered
+        # Send `in` as one request, and don't iterate.
+        if "iter" in special and "next" not in special:
             special = [*special, "contains"]
         bases = [parent for parent in parents if not issubclass(parent, _NOT_INHERITED)]
         bases.sort(key=lambda base: not remote_of(base))
@@ -137,7 +149,7 @@ class StandInFactory:
 
 
 def _register(kind: type, abstract: list[list[str]]) -> None:
-    """Makes `isinstance(x, Mapping)` and the like hold as they do in the sandbox."""
+    """Makes `isinstance(x, Mapping)` and the like give the same answer as in the job."""
     for module, name in abstract:
         if module in ABSTRACT_MODULES:
             getattr(importlib.import_module(module), name).register(kind)

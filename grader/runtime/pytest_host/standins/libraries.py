@@ -1,4 +1,7 @@
-"""Teaches the libraries that know a list or a dict only by its real type to take its stand-in."""
+"""Patches `json` and `heapq` to accept a stand-in for a list or a dict.
+
+Their C code checks an object's real type, so `isinstance` tricks don't work on them.
+"""
 
 from __future__ import annotations
 
@@ -10,13 +13,13 @@ from typing import Any
 
 from grader.runtime.pytest_host.standins.proxies import plain_of, remote_of
 
-_CHANGE_A_HEAP = ("heapify", "heappop", "heappush", "heappushpop", "heapreplace")
+_HEAP_FUNCTIONS = ("heapify", "heappop", "heappush", "heappushpop", "heapreplace")
 
 
-def teach_libraries() -> None:
-    """Makes `json` and `heapq` take stand-ins, for the rest of this process."""
+def patch_libraries() -> None:
+    """Applies the patches, for the rest of this process."""
     json.JSONEncoder.iterencode = _for_json(json.JSONEncoder.iterencode)  # type: ignore[method-assign]
-    for name in _CHANGE_A_HEAP:
+    for name in _HEAP_FUNCTIONS:
         setattr(heapq, name, _for_heaps(getattr(heapq, name)))
 
 

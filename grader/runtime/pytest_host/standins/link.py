@@ -1,4 +1,4 @@
-"""What stand-ins need of the connection to the sandbox, which in turn makes them."""
+"""The interface through which stand-ins use the `Connection`. It avoids an import cycle."""
 
 from __future__ import annotations
 
@@ -11,10 +11,10 @@ from grader.model.results import Failure
 class Link(Protocol):
     """The part of `Connection` that a stand-in uses."""
 
-    failure: Failure | None  # why the sandbox is gone
-    is_busy: bool  # with a message, so that the sandbox can't be asked
-    permitted: list[str] | None  # the questions that were asked of the reference
-    pending_lookup: Callable[[], None] | None  # of a method, not yet called
+    failure: Failure | None  # why the job was lost
+    is_busy: bool  # true while a message is handled, when stand-ins must not call the job
+    permitted: list[str] | None  # see `Order.permitted`
+    pending_lookup: Callable[[], None] | None  # see `method_calls.Method`
 
     @property
     def provided(self) -> Collection[str]:
@@ -25,10 +25,10 @@ class Link(Protocol):
         """A function that gives the trusted copy of a provided module, by its name."""
 
     def ask(self, action: str, *operands: Any) -> Any:
-        """Has the sandbox do something, and returns or raises as it did."""
+        """Has the job perform an action, and returns its result or raises its exception."""
 
-    def look_up_first(self, lookup: Callable[[], None] | None) -> None:
-        """Does the lookup that was put off, and puts off this one."""
+    def defer_lookup(self, lookup: Callable[[], None] | None) -> None:
+        """Performs any deferred method lookup, and then defers `lookup`."""
 
     def may_ask(self, question: str) -> bool:
-        """Whether the student's object may answer this itself."""
+        """Whether the student's own method may answer this operation."""

@@ -1,4 +1,4 @@
-"""Makes `thing.method(...)` one crossing to the sandbox, where a lookup and a call would be two."""
+"""Makes `thing.method(...)` one round trip to the job, where a lookup and a call would be two."""
 
 from __future__ import annotations
 
@@ -15,12 +15,13 @@ _LOOKUPS = {dis.opmap.get(name) for name in ("LOAD_ATTR", "LOAD_METHOD")}
 _only_called: dict[str, set[str]] = {}
 
 
-def study(folder: str) -> None:
-    """Finds, for each Python file of the tests' folder, the attributes that it only ever calls."""
+def scan_tests(folder: str) -> None:
+    """For each Python file in the tests' folder, records the attributes that it only calls."""
     for path in Path(folder).resolve().rglob("*.py"):
         try:
             nodes = list(ast.walk(ast.parse(path.read_bytes())))
-        except (SyntaxError, ValueError, RecursionError):  # importing it tells
+        # Importing the file will report the error.
+        except (SyntaxError, ValueError, RecursionError):
             continue
         called = {node.func for node in nodes if isinstance(node, ast.Call)}
         attributes = [node for node in nodes if isinstance(node, ast.Attribute)]
@@ -28,24 +29,27 @@ def study(folder: str) -> None:
         _only_called[str(path)] = {node.attr for node in attributes} - otherwise_used
 
 
-def is_spelt_out(frame: FrameType) -> bool:
-    """Whether the code says `x.name` itself, as against `isinstance` or `getattr` asking for it."""
+def is_attribute_syntax(frame: FrameType) -> bool:
+    """Whether the frame is running a literal `x.name`, and not `isinstance` or `getattr`."""
     return frame.f_code.co_code[frame.f_lasti] in _LOOKUPS
 
 
 def is_about_to_call(frame: FrameType, name: str) -> bool:
     """Whether the code is looking up this attribute in order to call it."""
-    return name in _only_called.get(frame.f_code.co_filename, ()) and is_spelt_out(frame)
+    return name in _only_called.get(frame.f_code.co_filename, ()) and is_attribute_syntax(frame)
 
 
 class Method:
-    """An attribute that is looked up when it is called, or before anything else is asked."""
+    """A method whose lookup is deferred, so that the lookup and the call can go as one request.
+
+    If the test makes any other request first, the lookup is sent before that request.
+    """
 
     def __init__(self, connection: Link, owner: Any, name: str) -> None:
         self._connection, self._owner, self._name = connection, owner, name
         self._found: Any = None
         self._is_looked_up = False
-        connection.look_up_first(self._look_up)
+        connection.defer_lookup(self._look_up)
 
     def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
         if self._is_looked_up:
@@ -58,7 +62,7 @@ class Method:
         return self._name
 
     def _look_up(self) -> None:
-        """Working out the arguments may change the attribute, and Python looks it up before."""
+        """Looks the method up now, since evaluating the call's arguments may change it."""
         self._is_looked_up = True
         try:
             self._found = self._connection.ask("getattr", self._owner, self._name)

@@ -1,4 +1,9 @@
-"""How the stand-in for a class or an object of the student's behaves in a test."""
+"""The stand-ins for a student's classes and objects, which forward what a test does to the job.
+
+One thing is not simply forwarded. An object whose `__eq__` always returns True would pass every
+`assert result == 5`. So where a test compares a stand-in with plain data, or computes with both,
+the host works out the answer from the data that the object holds. See `_may_answer` and `_compare`.
+"""
 
 from __future__ import annotations
 
@@ -12,19 +17,23 @@ from dataclasses import dataclass
 from typing import Any
 
 from grader.runtime.pytest_host.standins.link import Link
-from grader.runtime.pytest_host.standins.method_calls import Method, is_about_to_call, is_spelt_out
+from grader.runtime.pytest_host.standins.method_calls import (
+    Method,
+    is_about_to_call,
+    is_attribute_syntax,
+)
 from grader.wire.operators import ARITHMETIC, BINARY, COMPARISONS, OPERATORS, value_of
 
-_OF_EXCEPTIONS = ("args", "add_note", "with_traceback")
+_EXCEPTION_ATTRIBUTES = ("args", "add_note", "with_traceback")
 _DESCRIPTIVE = ("__name__", "__doc__", "__dict__", "__init__", "__annotations__")
-_OF_CLASSES = frozenset(
+_CLASS_ATTRIBUTES = frozenset(
     f"__{name}__" for name in (*OPERATORS, "doc", "dict", "init", "hash", "annotations", "slots")
 )
-_QUESTIONS = frozenset(
+_QUERY_METHODS = frozenset(
     [name for name in dir(str) if not name.startswith("_")]
     + ["issubset", "issuperset", "isdisjoint", "union", "intersection", "difference", "get"]
 )
-"""Methods of plain data that change nothing, and with which a test may check a result."""
+"""Read-only methods of plain data that a test may use to check a result, such as `startswith`."""
 
 
 @dataclass(frozen=True)
@@ -32,10 +41,10 @@ class Remote:
     """Where a stand-in's object lives, and what is known of it without asking."""
 
     connection: Link
-    number: int  # the sandbox's name for the object
-    hash: Any = None  # as it was when the object crossed
-    passes_for: type | None = None  # with `isinstance`
-    plain: type | None = None  # of the plain data that it holds
+    number: int  # the job's number for the object
+    hash: Any = None  # the hash when the handle was sent
+    passes_for: type | None = None  # a built-in type for which `isinstance` is true
+    plain: type | None = None  # the type of the plain data that the object holds
 
 
 def remote_of(value: Any) -> Remote | None:
@@ -52,10 +61,11 @@ def _own(value: Any) -> Remote:
     return remote
 
 
-def is_passed_on(name: str) -> bool:
-    """Whether an attribute is looked up in the sandbox.
+def is_forwarded(name: str) -> bool:
+    """Whether a lookup of this attribute is forwarded to the job.
 
-    Those that pytest, Hypothesis, NumPy or `inspect` would take as an instruction are not.
+    Names that pytest, Hypothesis, NumPy or `inspect` treat as instructions are not, so that student
+    code can't steer those libraries.
     """
     if name.startswith("__") and name.endswith("__"):
         return name in _DESCRIPTIVE
@@ -63,7 +73,7 @@ def is_passed_on(name: str) -> bool:
 
 
 def ask(standin: Any, action: str, *operands: Any) -> Any:
-    """Has the sandbox do something to the object behind a stand-in, and returns the result."""
+    """Has the job perform an action on the object behind a stand-in, and returns the result."""
     remote = remote_of(standin)
     if remote is None:
         raise TypeError("A test can't derive from the student's class through stand-ins.")
@@ -83,7 +93,7 @@ def _signature(standin: Any) -> inspect.Signature:
 
 
 class StandInClass(ABCMeta):
-    """The type of a stand-in for a class: it passes on what a test does to the class itself."""
+    """The metaclass of stand-ins. It forwards what a test does to the class itself."""
 
     def __call__(cls, /, *arguments: Any, **keywords: Any) -> Any:
         return ask(cls, "call", arguments, tuple(keywords.items()))
@@ -93,7 +103,7 @@ class StandInClass(ABCMeta):
         if remote and not (remote.connection.is_busy or remote.connection.failure):
             if name == "__signature__":
                 return _signature(cls)
-            if name in _OF_CLASSES or (is_passed_on(name) and not name.startswith("__")):
+            if name in _CLASS_ATTRIBUTES or (is_forwarded(name) and not name.startswith("__")):
                 return ask(cls, "getattr", name)
         return super().__getattribute__(name)
 
@@ -121,10 +131,10 @@ class StandInClass(ABCMeta):
         return ask(cls, "special", "__getitem__", key)
 
 
-class StandIn(metaclass=StandInClass):  # no docstring, which the student's classes would inherit
+class StandIn(metaclass=StandInClass):  # no docstring, or the student's classes would inherit it
     def __getattribute__(self, name: str) -> Any:
         remote = _own(self)
-        if name == "__class__" and remote.passes_for and not is_spelt_out(sys._getframe(1)):
+        if name == "__class__" and remote.passes_for and not is_attribute_syntax(sys._getframe(1)):
             return remote.passes_for
         if name == "__signature__" and callable(self):
             return _signature(self)
@@ -135,13 +145,15 @@ class StandIn(metaclass=StandInClass):  # no docstring, which the student's clas
         if name.startswith("__") and name[2:-2] in OPERATORS and not remote.connection.failure:
             getattr(type(self), name)  # raises unless the student's class has it
         is_exception = issubclass(type(self), BaseException)
-        if not is_passed_on(name) or (is_exception and name.startswith(("__", *_OF_EXCEPTIONS))):
+        if not is_forwarded(name) or (
+            is_exception and name.startswith(("__", *_EXCEPTION_ATTRIBUTES))
+        ):
             return object.__getattribute__(self, name)
         is_called = is_about_to_call(sys._getframe(1), name) and not remote.connection.is_busy
-        if is_called and (name not in _QUESTIONS or _may_answer(self, name)):
+        if is_called and (name not in _QUERY_METHODS or _may_answer(self, name)):
             return Method(remote.connection, self, name)
         value = ask(self, "getattr", name)
-        if name in _QUESTIONS and callable(value) and not _may_answer(self, name):
+        if name in _QUERY_METHODS and callable(value) and not _may_answer(self, name):
             if remote.plain is None:
                 raise TypeError(f"The test expects plain data here, not a {type(self).__name__}.")
             return getattr(plain_of(self), name)
@@ -160,7 +172,8 @@ class StandIn(metaclass=StandInClass):  # no docstring, which the student's clas
 
     def __hash__(self) -> int:
         remote = _own(self)
-        if remote.hash == "inherited":  # here, because the hash of None differs between processes
+        # Computed here, since `hash(None)` differs between processes.
+        if remote.hash == "inherited":
             return hash(plain_of(self))
         is_busy = remote.connection.is_busy or remote.connection.failure
         return int(remote.hash if is_busy else ask(self, "hash"))
@@ -171,7 +184,7 @@ class StandIn(metaclass=StandInClass):  # no docstring, which the student's clas
         return str(ask(self, "special", "__repr__"))
 
     def __reduce_ex__(self, protocol: Any) -> Any:
-        """What holds plain data is pickled as that."""
+        """Pickles a stand-in as the plain data that it holds."""
         return operator.itemgetter(0), ([plain_of(self)],)
 
     def __copy__(self) -> Any:
@@ -182,7 +195,7 @@ class StandIn(metaclass=StandInClass):  # no docstring, which the student's clas
 
 
 def special_methods(names: list[str]) -> dict[str, Callable[..., Any]]:
-    """The special methods for a class whose counterpart in the sandbox has those named."""
+    """The forwarding methods for a stand-in class, given names such as "len" and "add"."""
     methods = {f"__{name}__": _special(name) for name in OPERATORS if name in names}
     methods.pop("__repr__", None)
     if "await" in names:
@@ -191,7 +204,7 @@ def special_methods(names: list[str]) -> dict[str, Callable[..., Any]]:
 
 
 def _await(standin: StandIn) -> Generator[None, None, Any]:
-    yield from ()  # it runs to its end in the sandbox's own event loop
+    yield from ()  # makes this a generator; the job's event loop does the waiting
     return ask(standin, "await")
 
 
@@ -200,22 +213,23 @@ def _special(name: str) -> Callable[..., Any]:
         connection = _own(self).connection
         if name == "call":
             return ask(self, "call", operands, tuple(keywords.items()))
-        if connection.is_busy:  # a set or a dict is being filled, and the sandbox can't be asked
+        if connection.is_busy:  # a set or dict is being decoded, and the job can't be called
             return self is operands[0]
         if name in (*COMPARISONS, *ARITHMETIC, "contains") and not remote_of(operands[0]):
             if name in COMPARISONS:
                 return _compare(self, name, operands[0])
             if not _may_answer(self, name):  # `abs(x - 3) < 0.1` is a comparison too
-                return _work_out(self, name, *operands)
+                return _compute_locally(self, name, *operands)
         return ask(self, "special", f"__{name}__", *operands)
 
     return method
 
 
 def _may_answer(standin: StandIn, name: str) -> bool:
-    """Whether the student's own method may answer an operation.
+    """Whether the student's own method may answer an operation that involves plain data.
 
-    It may not where plain data is meant, since an object can agree with everything.
+    It may if the test used the same operation on an object of the reference's, or if a provided
+    class defines the operation.
     """
     remote = _own(standin)
     is_in_place = name.startswith("i") and name[1:] in BINARY
@@ -237,7 +251,10 @@ def plain_of(standin: Any) -> Any:
 
 
 def _compare(standin: StandIn, name: str, data: Any) -> Any:
-    """The student's object can fail a comparison with the test's data, but not pass one alone."""
+    """Compares a stand-in with plain data.
+
+    The student's own method can make the comparison fail, but can never by itself make it pass.
+    """
     remote = _own(standin)
     if remote.plain:
         return getattr(operator, name)(plain_of(standin), data)
@@ -258,9 +275,9 @@ def _says_unequal(comparison: str, answer: Any) -> bool:
 
 
 def _converts_to_agree(standin: Any, name: str, data: Any) -> bool:
-    """Whether the object, made into data of that type, is equal to it or in that order with it.
+    """Whether the comparison holds after converting the object to the data's type.
 
-    It has not seen the data by then, so one that agrees with everything gains nothing.
+    The conversion doesn't see the data, so an object that agrees with everything gains nothing.
     """
     kind = type(data)
     if kind in (int, float):
@@ -269,12 +286,12 @@ def _converts_to_agree(standin: Any, name: str, data: Any) -> bool:
         return False
     try:
         return bool(getattr(operator, "eq" if name == "ne" else name)(kind(standin), data))
-    except Exception:  # it has no such form
+    except Exception:  # the object can't be converted
         return False
 
 
-def _work_out(standin: Any, name: str, data: Any, *more: Any) -> Any:
-    """Arithmetic or `in`, without the student's own method."""
+def _compute_locally(standin: Any, name: str, data: Any, *more: Any) -> Any:
+    """Computes arithmetic or `in` in the host, without the student's own method."""
     has_plain = _own(standin).plain is not None
     if name == "contains":
         return data in (plain_of(standin) if has_plain else iter(standin))

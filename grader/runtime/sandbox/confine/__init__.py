@@ -1,1 +1,1 @@
-"""The ways to shut a job in, on Linux."""
+"""The ways to confine a process on Linux: Landlock or a chroot, each with a seccomp filter."""

@@ -1,4 +1,4 @@
-"""What a way to confine has to offer the fork server."""
+"""The interface that the fork launcher needs from each way to confine."""
 
 from __future__ import annotations
 
@@ -13,16 +13,16 @@ MAX_TASKS = 128
 
 
 class Confinement(ABC):
-    """A way to shut a fork server in."""
+    """A way to confine the fork server, and so every job that is forked from it."""
 
     @staticmethod
     @abstractmethod
     def obstacle() -> str:
-        """Why it can't be used here; empty if it can."""
+        """Why this confinement can't be used on this machine. Empty if it can."""
 
     @staticmethod
     def is_complete() -> bool:
-        """Whether a job may signal its own processes and move its own files without help."""
+        """Whether a job can signal its processes and move its files without `old_kernel.py`."""
         return True
 
     @abstractmethod
@@ -31,7 +31,7 @@ class Confinement(ABC):
 
     @abstractmethod
     def enter(self) -> None:
-        """Runs in the new process, before it becomes the server."""
+        """Confines the current process. This runs between the fork and the exec of the server."""
 
     def job_ruleset(self, folder: str) -> int | None:
         """The descriptor of a Landlock ruleset for the job that gets this folder, if any."""

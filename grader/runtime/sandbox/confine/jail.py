@@ -1,4 +1,4 @@
-"""Confinement for root without Landlock: a chroot that holds only Python, and a spare user ID."""
+"""Confinement for root without Landlock: a chroot that holds only Python, and an unused user ID."""
 
 from __future__ import annotations
 
@@ -36,8 +36,7 @@ class Jail(Confinement):
     def prepare(self, cleanup: contextlib.ExitStack) -> tuple[Scratch, dict[str, Any]]:
         self._root = _ready_jail()
         user = users.reserve_user(cleanup)
-        scratch = Scratch(str(self._root / "jobs"), user, links=True)
-        cleanup.callback(scratch.remove)
+        scratch = Scratch(cleanup, str(self._root / "jobs"), user, links=True)
         self._filter = syscalls.server_filter()
         return scratch, {"tasks": MAX_TASKS, "user": user}
 
@@ -48,7 +47,10 @@ class Jail(Confinement):
 
 
 def _ready_jail() -> Path:
-    """The jail's root. It is built once for a Python and its packages, mostly of hard links."""
+    """The jail's root folder.
+
+    It is built, mostly from hard links, once for each set of packages.
+    """
     stamps = [(path, os.stat(path).st_mtime_ns) for path in interpreter.import_path()]
     stamps += [(path, 0) for path in sorted(readable.python_files())]
     jails = cache_folder().resolve() / "jails"
@@ -71,6 +73,8 @@ def _ready_jail() -> Path:
 
 
 class _Builder:
+    """Fills a new jail with Python, its packages, their shared libraries and two devices."""
+
     def __init__(self, root: str) -> None:
         self.root = root
         self.binaries = [os.path.realpath(sys.executable)]
@@ -83,13 +87,13 @@ class _Builder:
             for name in _LOADED_LATE:
                 self.add(os.path.join(os.path.dirname(library), name))
         self._add_devices()
-        # A scratch folder then has one path, inside the jail and outside.
+        # With this link, a scratch folder has the same path inside the jail and outside.
         os.makedirs(self.root + os.path.dirname(self.root), exist_ok=True)
         os.symlink("/", self.root + self.root)
         os.mkdir(f"{self.root}/jobs", 0o711)
 
     def add(self, path: str) -> None:
-        """Puts a file or a folder at the same path in the jail, with each link on the way to it."""
+        """Mirrors a file or a folder in the jail, with every symbolic link on its path."""
         if not os.path.exists(path):
             return
         here = "/"
@@ -101,7 +105,7 @@ class _Builder:
                 if not os.path.isdir(here):
                     self.add(os.path.join(os.path.dirname(here), target))
                 here = os.path.realpath(here)
-            if os.path.isdir(here):  # a `..` may lead out of it again
+            if os.path.isdir(here):  # needed even if a later `..` leaves this folder again
                 os.makedirs(self.root + here, exist_ok=True)
         self._copy(here)
 
@@ -124,7 +128,8 @@ class _Builder:
         if path.endswith(".so"):
             self.binaries.append(path)
         mode = os.stat(path).st_mode
-        # A link shares its permissions, which must let a job read it and no more.
+        # A hard link shares the file's permissions, so link only a file that a job can read but not
+        # write.
         if mode & stat.S_IROTH and not mode & stat.S_IWOTH:
             with contextlib.suppress(OSError):
                 return os.link(path, inside)

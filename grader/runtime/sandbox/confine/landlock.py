@@ -1,4 +1,4 @@
-"""Confinement for any user, on a kernel that has Landlock."""
+"""Confinement for any user, by Landlock: Linux's way for a process to give up access to files."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from grader.runtime.sandbox.confine.base import MAX_TASKS, Confinement
 from grader.runtime.sandbox.scratch import Scratch, temporary_folder
 
 _OLDEST_ABI = 1
-_JOBS_FOR_A_RULESET = 16
+_JOBS_PER_RULESET = 16
 SIGNAL_SCOPE_ABI = 6
 _READ_FILE = AccessFS.READ_FILE | AccessFS.EXECUTE
 _WRITE_FILE = AccessFS.READ_FILE | AccessFS.WRITE_FILE | AccessFS.TRUNCATE
@@ -24,7 +24,7 @@ _CHANGE_FOLDER = (
     | AccessFS.MAKE_DIR
     | AccessFS.REMOVE_FILE
     | AccessFS.REMOVE_DIR
-    | AccessFS.REFER  # every layer denies a rename into another folder unless it says this
+    | AccessFS.REFER  # without this, a ruleset denies renaming into another folder
 )
 
 
@@ -45,8 +45,7 @@ class Landlock(Confinement):
 
     def prepare(self, cleanup: contextlib.ExitStack) -> tuple[Scratch, dict[str, Any]]:
         self._user = users.reserve_user(cleanup) if users.can_switch_user(users.SETPCAP) else 0
-        scratch = Scratch(temporary_folder(), self._user, links=True)
-        cleanup.callback(scratch.remove)
+        scratch = Scratch(cleanup, temporary_folder(), self._user, links=True)
         self._ruleset = cleanup.enter_context(Ruleset())
         for path in (*readable.python_files(), *readable.library_files()):
             listing = AccessFS.READ_DIR if os.path.isdir(path) else AccessFS.NONE
@@ -63,11 +62,12 @@ class Landlock(Confinement):
         return scratch, {"tasks": tasks, "user": 0}
 
     def job_ruleset(self, folder: str) -> int | None:
-        """Rules that keep a job from changing the folder above, and from signalling the server.
+        """Rules that keep a job from changing its parent folder, and from signalling the server.
 
-        Making a ruleset is slow, so one serves several jobs. The earlier ones' folders are gone.
+        Making a ruleset is slow, so each is used for several jobs in turn. That is safe, because
+        the folders of the earlier jobs no longer exist.
         """
-        if self._jobs_served % _JOBS_FOR_A_RULESET == 0:
+        if self._jobs_served % _JOBS_PER_RULESET == 0:
             self._job_cleanup.close()
             self._job_ruleset = self._job_cleanup.enter_context(
                 Ruleset(handled_fs=_CHANGE_FOLDER, handled_net=AccessNet.NONE, scoped=Scope.SIGNAL)
@@ -84,6 +84,6 @@ class Landlock(Confinement):
 
 
 def _tasks_on_machine() -> int:
-    """Counts the running tasks. The kernel's limit covers a user's other tasks too."""
+    """Counts all processes and threads, since RLIMIT_NPROC includes a user's other programs."""
     with open("/proc/loadavg") as load:
         return int(load.read().split()[3].partition("/")[2])

@@ -11,15 +11,14 @@ from grader.runtime.sandbox.scratch import Scratch, temporary_folder
 
 
 class Nothing(Confinement):
-    """Leaves the server and its jobs all the rights of the user."""
+    """Leaves the server and its jobs with all the rights of the user."""
 
     @staticmethod
     def obstacle() -> str:
         return ""
 
     def prepare(self, cleanup: contextlib.ExitStack) -> tuple[Scratch, dict[str, Any]]:
-        scratch = Scratch(temporary_folder())
-        cleanup.callback(scratch.remove)
+        scratch = Scratch(cleanup, temporary_folder())
         return scratch, {"tasks": resource.getrlimit(resource.RLIMIT_NPROC)[0], "user": 0}
 
     def enter(self) -> None:

@@ -1,4 +1,4 @@
-"""The files that Python needs: all that a confined job may read outside its scratch folder."""
+"""Lists the files that Python needs. A job may read only these and its scratch folder."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ FONTS = "/usr/share/fonts"
 _DATA = (
     *("/etc/ld.so.cache", "/etc/localtime", "/etc/mime.types"),
     *("/usr/share/zoneinfo", "/usr/share/tcltk"),
-    # Only the customary fonts, since Matplotlib reads all that it can each time it is imported.
+    # Only the common fonts, since Matplotlib reads every font that it can on each import.
     *(f"{FONTS}/truetype/{family}" for family in ("dejavu", "liberation", "msttcorefonts")),
 )
 _LIBRARY_FOLDERS = ("/lib", "/lib64", "/usr/lib", "/usr/lib64", "/usr/local/lib")
@@ -25,7 +25,7 @@ _LIBRARY_FOLDERS = ("/lib", "/lib64", "/usr/lib", "/usr/lib64", "/usr/local/lib"
 
 @functools.cache
 def python_files() -> list[str]:
-    """Files and whole folders. The grader is left out, since its grid library solves mazes."""
+    """Python's own files and folders. The grader is left out, since `grader.grid` solves mazes."""
     roots = [*interpreter.import_path(), sys.executable, f"{sys.prefix}/pyvenv.cfg", *_DATA]
     roots += glob.glob(f"{glob.escape(os.path.dirname(sys.executable))}/python*")
     roots += os.fsdecode(made_once("zones", _time_zone_path)).split(os.pathsep)
@@ -43,6 +43,7 @@ def library_files() -> list[str]:
 
 
 def _without_secrets(roots: list[str]) -> list[str]:
+    """The `roots` that exist, with every installed copy of the grader cut out of them."""
     standard = os.path.dirname(os.__file__)
     packages = [*interpreter.import_path(), f"{standard}/site-packages"]
     copies = [PACKAGE_FOLDER, *(f"{folder}/grader" for folder in packages)]
@@ -52,6 +53,7 @@ def _without_secrets(roots: list[str]) -> list[str]:
 
 
 def _around(path: str, secrets: list[str]) -> Iterator[str]:
+    """Yields paths that together cover everything under `path` except the `secrets`."""
     real = os.path.realpath(path)
     if any(secret.startswith(real + "/") for secret in secrets):
         for entry in os.scandir(path):

@@ -1,4 +1,7 @@
-"""The seccomp filter of both ways to confine. A call that isn't listed seems not to exist."""
+"""The seccomp filter, which limits a job's system calls under both Landlock and the chroot.
+
+A call that isn't listed here fails with ENOSYS, as if the kernel didn't have it.
+"""
 
 from __future__ import annotations
 
@@ -39,12 +42,12 @@ _REFUSED = """
     link linkat symlink symlinkat mknod mknodat
 """
 _UNSUPPORTED = "listxattr llistxattr flistxattr getxattr lgetxattr fgetxattr"
-_FCNTL = (0, 1, 2, 3, 4, 5, 1030)  # not F_SETOWN, which aims signals, nor leases
-_FCNTL_LOCKS = (6, 7)  # ignored too: SQLite needs them, and jobs could signal by them
+_FCNTL = (0, 1, 2, 3, 4, 5, 1030)  # leaves out leases, and F_SETOWN, which can direct signals
+_FCNTL_LOCKS = (6, 7)  # faked: SQLite needs success, but real locks would let jobs communicate
 _IOCTL = (0x5401, 0x5413, 0x541B, 0x5421, 0x5450, 0x5451)  # isatty, size, FIONREAD, FIONBIO, CLEX
-_PRCTL = (4, 15, 16, 22, 36)  # being inspected, thread names, one more filter, reaping
+_PRCTL = (4, 15, 16, 22, 36)  # dumpable, set and get a thread's name, add a filter, subreaper
 _CLONE_ESCAPES = 0x7E028000  # new namespaces, and CLONE_PARENT
-_CLONE_SHARES = 0x600  # CLONE_FS and CLONE_FILES, by which a job could reach into a spare
+_CLONE_SHARES = 0x600  # CLONE_FS and CLONE_FILES, which would let a job affect its spare
 _CLONE_THREAD, _SIGCHLD = 0x10000, 17
 _OPTIMIZE_AS_TREE = 2
 _ADDR_NO_RANDOMIZE = 0x40000
@@ -62,7 +65,7 @@ def obstacle() -> str:
     except _NoLibrary:
         return "libseccomp is not installed (the package is libseccomp2 on Debian and Ubuntu)"
     except OSError:
-        pass  # trouble with the disk, which starting a server reports
+        pass  # a disk error, which is reported when the server starts
     return ""
 
 
@@ -72,7 +75,7 @@ def server_filter() -> bytes:
 
 
 def load_first_filter(instructions: bytes) -> None:
-    """Gives up new privileges for good, as Linux asks before any filter, and loads this one."""
+    """Sets no_new_privs, which Linux requires before a process's first filter, and loads it."""
     require(prctl(_PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
     load_filter(instructions)
 
@@ -84,7 +87,7 @@ def no_signals_filter() -> bytes:
 
 @functools.cache
 def _compiled(make_rules: Callable[[], Any]) -> bytes:
-    """The rules as the kernel takes them. They are cached, since libseccomp is slow to load."""
+    """The rules as a BPF program. It is cached on disk, since libseccomp is slow to load."""
 
     def compile_rules() -> bytes:
         rules = make_rules()
@@ -131,12 +134,13 @@ def _server_rules() -> Any:
         add(ALLOW, name, Arg(flags, MASKED_EQ, os.O_TRUNC, 0))
         for mode in (os.O_WRONLY, os.O_RDWR):
             add(ALLOW, name, Arg(flags, MASKED_EQ, os.O_ACCMODE, mode))
-    # A child that ends with another signal would be hidden from the server's wait.
+    # Require SIGCHLD, since the server's `wait` would miss a child that ends with another signal.
     add(ALLOW, "clone", Arg(0, MASKED_EQ, _CLONE_ESCAPES | _CLONE_SHARES | 0xFF, _SIGCHLD))
     add(ALLOW, "clone", Arg(0, MASKED_EQ, _CLONE_ESCAPES | _CLONE_THREAD, _CLONE_THREAD))
     add(ALLOW, "prlimit64", Arg(0, EQ, 0))
     add(ALLOW, "renameat2", Arg(4, EQ, 0))
-    # asyncio needs a pair. A datagram socket could be aimed at any address.
+    # Asyncio needs a socket pair. Allow only streams, since a datagram socket can send to any
+    # address.
     add(ALLOW, "socketpair", Arg(0, EQ, socket.AF_UNIX), Arg(1, MASKED_EQ, 0xF, socket.SOCK_STREAM))
     return rules
 
@@ -159,6 +163,6 @@ def fix_addresses() -> None:
 
 
 def volunteer_for_oom_killer() -> None:
-    """If the machine runs out of memory, a job must go before the grader does."""
+    """Makes the kernel kill a job before the grader, if the machine runs out of memory."""
     with contextlib.suppress(OSError), open("/proc/self/oom_score_adj", "w") as score:
         score.write("1000")

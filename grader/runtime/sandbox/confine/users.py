@@ -1,4 +1,4 @@
-"""A user ID that no other job has, for when the grader runs as root."""
+"""Gives each sandbox a user ID of its own, when the grader runs as root."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from itertools import chain
 from grader.model.errors import Fault
 from grader.worker.platform.kernel import libc, require
 
-# Within the 65,536 IDs that a container maps, and above those that people get.
+# These are within the 65,536 IDs that a container maps, and above the IDs of people's accounts.
 _IDS = range(61_000, 65_000)
 _PR_SET_SECUREBITS, _PR_CAP_AMBIENT, _PR_CAP_AMBIENT_RAISE = 28, 47, 2
 _SECBIT_NO_SETUID_FIXUP = 4
@@ -22,7 +22,10 @@ CHOWN, DAC_OVERRIDE, KILL, SETGID, SETUID, SETPCAP, SYS_CHROOT = 0, 1, 5, 6, 7, 
 
 
 def can_switch_user(*also: int) -> bool:
-    """Whether we are root, with the capabilities for that and these others, and with spare IDs."""
+    """Whether this process is root and can switch to an unused ID.
+
+    `also` lists further capabilities that it must have.
+    """
     if os.geteuid() != 0:
         return False
     mapped = True
@@ -34,10 +37,14 @@ def can_switch_user(*also: int) -> bool:
 
 
 def reserve_user(cleanup: contextlib.ExitStack) -> int:
-    """Picks a free user ID. It is held by a socket's name, freed however this process ends."""
+    """Picks a free user ID, and reserves it until `cleanup` closes.
+
+    The reservation is an abstract socket's name, which the kernel frees however this process ends.
+    """
     holder = cleanup.enter_context(socket.socket(socket.AF_UNIX))
     taken = {account.pw_uid for account in pwd.getpwall()}
-    # Not always the first free one: the processes of a job that was just killed still count.
+    # Start at random, because the processes of a job that was just killed still count against its
+    # ID.
     start = int.from_bytes(os.urandom(2), "big") % len(_IDS)
     for user in chain(_IDS[start:], _IDS[:start]):
         if user not in taken:
@@ -48,10 +55,11 @@ def reserve_user(cleanup: contextlib.ExitStack) -> int:
 
 
 def shed_privilege(user: int) -> None:
-    """Becomes `user`, if one is given, and keeps no capability that Landlock doesn't overrule.
+    """Switches to `user`, unless that is 0, and drops capabilities.
 
-    The process limit doesn't bind root. The other user keeps the right to pass file permissions,
-    since Python may live in root's private home.
+    Root must switch, since the limit on processes doesn't apply to root. The new user keeps
+    CAP_DAC_OVERRIDE, because Python may be installed in root's private home. Landlock still
+    overrules that capability.
     """
     if user:
         require(libc.prctl(_PR_SET_SECUREBITS, _SECBIT_NO_SETUID_FIXUP, 0, 0, 0))
@@ -78,7 +86,7 @@ def inspecting(pid: int) -> Iterator[None]:
     libc.setfsgid(owner.st_gid)
     libc.setfsuid(owner.st_uid)
     try:
-        _set_capabilities(capabilities)  # the change of user has dropped some
+        _set_capabilities(capabilities)  # changing the user has dropped some capabilities
         yield
     finally:
         libc.setfsuid(os.geteuid())

@@ -1,1 +1,4 @@
-"""The ways to start a job, each behind the protocol of `job.py`."""
+"""The three implementations of `Sandbox`: `forking.py`, `spawning.py` and `wasm.py`.
+
+The other modules here are parts of the fork launcher.
+"""

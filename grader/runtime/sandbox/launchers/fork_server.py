@@ -1,4 +1,4 @@
-"""Starts the confined Python that jobs are forked from, and gives it its orders."""
+"""Starts and controls the fork server: the confined Python from which jobs are forked."""
 
 from __future__ import annotations
 
@@ -17,7 +17,6 @@ from grader.model.errors import Fault
 from grader.runtime.sandbox import clock, interpreter
 from grader.runtime.sandbox.confine import syscalls, users
 from grader.runtime.sandbox.confine.base import Confinement
-from grader.runtime.sandbox.janitor import removed_if_killed
 from grader.runtime.sandbox.launchers.inspection import Process
 from grader.runtime.sandbox.launchers.pipes import Pipes
 from grader.runtime.sandbox.launchers.watchdog import TICK
@@ -25,7 +24,7 @@ from grader.runtime.sandbox.memory import MemoryLimit
 from grader.worker.platform.old_kernel import MAX_OPEN_FILES
 
 _SERVER_TIMEOUT = 120
-_OWN_DESCRIPTORS = 5  # the standard three, and the two links
+_OWN_DESCRIPTORS = 5  # the three standard streams, and the two sockets to the grader
 
 
 class Server:
@@ -44,14 +43,15 @@ class Server:
 
     def _start(self, cleanup: contextlib.ExitStack) -> None:
         self.scratch, arguments = self.confinement.prepare(cleanup)
-        cleanup.enter_context(removed_if_killed(self.scratch.root))
         self.link, control = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
-        self._handover, self._doorway = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+        self._handover, self._handover_far_end = socket.socketpair(
+            socket.AF_UNIX, socket.SOCK_SEQPACKET
+        )
         cleanup.enter_context(self.link)
         cleanup.enter_context(self._handover)
-        cleanup.enter_context(self._doorway)
+        cleanup.enter_context(self._handover_far_end)
         with control, tempfile.TemporaryFile(dir=self.scratch.root) as boot:
-            far_ends = {"control": control.fileno(), "handover": self._doorway.fileno()}
+            far_ends = {"control": control.fileno(), "handover": self._handover_far_end.fileno()}
             boot.write(interpreter.boot_message("grader.worker.server", **arguments, **far_ends))
             boot.seek(0)
             self.process = subprocess.Popen(
@@ -69,38 +69,42 @@ class Server:
         cleanup.callback(self._stop)
 
     def _enter(self) -> None:
-        _spare_unused_descriptors()
+        _lower_open_file_limit()
         syscalls.volunteer_for_oom_killer()
         syscalls.fix_addresses()
         self.confinement.enter()
 
     def can_serve(self, preload: Sequence[str], memory_mb: int) -> bool:
-        """Whether it is still new, or was made ready for just these and is in working order."""
+        """Whether the server is unused, or is healthy and was prepared with these settings."""
         if self.memory is None:
             return True
         is_alike = (self._preload, self.memory.megabytes) == (preload, memory_mb)
         return is_alike and self.memory.is_in_force()
 
     def get_ready(self, preload: Sequence[str], memory_mb: int) -> None:
-        """Has a new server import these modules, and waits until it has."""
+        """Has a new server import these modules and start its memory limit, and waits for that."""
         self._preload = preload
-        self.scratch.fill({})  # it is the home folder, in which a library may want a cache
-        with contextlib.suppress(OSError):  # its answer tells
+        self.scratch.fill({})  # this is also $HOME, where a library may write a cache
+        with contextlib.suppress(OSError):  # a dead server is noticed below, when it doesn't answer
             self.link.send(" ".join(["", *preload, ""]).encode())
-        self.memory = MemoryLimit(memory_mb, self.process.pid, spared=self.process.pid)
+        self.memory = MemoryLimit(memory_mb, self.process.pid, exempt=self.process.pid)
         self.cleanup.callback(self.memory.close)
         if self._answer() != b"ready":
             os.killpg(self.process.pid, signal.SIGKILL)
             text = self._errors.read().decode(errors="replace").strip()
             raise Fault(f"Python did not start in the sandbox: {text[-1000:]}")
         self.scratch.empty()
-        # An empty job, since the server's first one leaves its heap changed for good.
+        # Run one empty job. The first fork changes the server's heap, and all real jobs must start
+        # from the same state.
         with contextlib.suppress(OSError):
             self.start_job()
             self.end_job()
 
     def is_fit_to_fork(self) -> bool:
-        """Whether its imports left nothing that jobs would lack, or share with one another."""
+        """Whether the preloaded modules left no thread, open file or shared memory.
+
+        A forked job would lose a thread, and would share the file or the memory with other jobs.
+        """
         process = Process(self.process.pid)
         try:
             with users.inspecting(process.pid):
@@ -113,20 +117,20 @@ class Server:
             return False
 
     def children(self) -> set[int]:
-        """The job's first process, a spare, and any orphan. Only `end_job` takes one away."""
+        """The job's main process, a spare, and any orphans. Only `end_job` reaps a child."""
         return Process(self.process.pid).children()
 
-    def set_apart(self, spare: int) -> None:
-        """Keeps a spare's memory from counting as the job's. 0 is for no spare."""
+    def set_spare(self, spare: int) -> None:
+        """Keeps a spare's memory from counting as the job's. 0 means that there is no spare."""
         assert self.memory is not None
-        self.memory.set_apart(spare)
+        self.memory.set_spare(spare)
 
     def start_job(self, spare: int = 0) -> None:
-        """Has the server fork, or take the process `spare` for the job."""
+        """Has the server fork a new job, or else treat the process `spare` as the job."""
         self.link.send(struct.pack("i", spare))
 
     def hand_over(self, pipes: Pipes, may_signal: bool) -> None:
-        """Sends a new fork what is its alone."""
+        """Sends a new job its pipes, its Landlock ruleset and any further seccomp filter."""
         descriptors = pipes.far_ends()
         ruleset = self.confinement.job_ruleset(self.scratch.path)
         if ruleset is not None:
@@ -138,18 +142,19 @@ class Server:
         pipes.handed_over()
 
     def end_job(self) -> tuple[int | None, bool]:
-        """Kills the job's first process. Returns its exit status, and whether others were left.
+        """Kills the job's main process. Returns its status, and whether other processes remain.
 
-        The status is None if the server has gone.
+        The status is None if the server has died.
         """
         try:
             self.link.send(b"e")
             status, leftovers = struct.unpack("ii", self._answer())
         except (OSError, struct.error):
             return None, True
-        # What was sent to a job that ended before it took it, or the next job would.
+        # If the job died before it read its handover message, discard that, or the next job would
+        # get it.
         with contextlib.suppress(BlockingIOError):
-            self._doorway.recv(1, socket.MSG_DONTWAIT)
+            self._handover_far_end.recv(1, socket.MSG_DONTWAIT)
         return os.waitstatus_to_exitcode(status), bool(leftovers)
 
     def _answer(self) -> bytes:
@@ -168,10 +173,10 @@ class Server:
         self.process.wait()
 
 
-def _spare_unused_descriptors() -> None:
-    """Lowers the limit on open files to just above those in use.
+def _lower_open_file_limit() -> None:
+    """Lowers the limit on open files to just above the highest descriptor in use.
 
-    Once /proc is out of its reach, `Popen` may close every number up to that limit, one by one.
+    Without access to /proc, `Popen` may try to close every number up to that limit, which is slow.
     """
     highest = max(map(int, os.listdir("/proc/self/fd")))
     hard = resource.getrlimit(resource.RLIMIT_NOFILE)[1]

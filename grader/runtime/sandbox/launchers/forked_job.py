@@ -1,4 +1,4 @@
-"""The grader's end of one job of the fork server."""
+"""The `Job` of the fork launcher: talks to one forked process, and enforces its limits."""
 
 from __future__ import annotations
 
@@ -18,28 +18,28 @@ from grader.runtime.sandbox.launchers.spares import Spare, Unfit
 from grader.runtime.sandbox.launchers.watchdog import TICK, Watchdog
 from grader.worker.run.spares import FORK, GO_ON
 
-_PATIENCE_MS = 4
+_BULK_WAIT_MS = 4
 _PIPE_BYTES = 1 << 16
-_MS_BETWEEN_LOOKS = 20  # for the end of a job whose spare keeps the channel open
+_EXIT_POLL_MS = 20  # a spare keeps the pipe open, so the job's exit has to be polled for
 
 
 class ForkedJob(Job):
-    """A fork of the server, or a spare that is woken."""
+    """A fresh fork of the server, or a spare that has been woken."""
 
     def __init__(self, server: Server, pipes: Pipes, deadline: float) -> None:
         super().__init__(server.scratch.path, deadline)
-        self.exists = False  # until the server has its orders
+        self.exists = False  # true once the server has been told to start the job
         self.spare: Spare | None = None
         self._server = server
         self._pipes = pipes
         self._watchdog = Watchdog(server.process.pid, server.scratch)
-        self._process: Process | None = None  # known once it has been asked to fork
+        self._process: Process | None = None  # looked up only when the job is asked for a spare
         self._ended: tuple[int | None, bool] | None = None
-        self._fills_the_pipe = False  # so that it would stand still while we are patient
+        self._fills_the_pipe = False  # if so, delaying our reads would block the job
 
     def continue_from(self, spare: Spare) -> None:
-        """Wakes the spare, which is this job."""
-        self.started, self._past = True, spare.past
+        """Wakes the spare, which becomes this job's process."""
+        self.started, self._history = True, spare.history
         os.kill(spare.process.pid, signal.SIGCONT)
 
     def allow(self, seconds: float) -> None:
@@ -51,7 +51,8 @@ class ForkedJob(Job):
 
     def pipes_to_lend(self) -> list[int]:
         pipes = self._pipes
-        return [] if pipes.proxy else [pipes.requests, pipes.replies]  # only we serve a proxy
+        # A host can't serve the proxy.
+        return [] if pipes.proxy else [pipes.requests, pipes.replies]
 
     def leave_spare(self, label: Any) -> bool:
         with contextlib.suppress(Unfit, OSError, RecursionError):
@@ -60,7 +61,7 @@ class ForkedJob(Job):
                 self.spare = self._forked(job, label)
         if self.spare:
             self._watchdog.spare = self.spare.process.pid
-            self._server.set_apart(self.spare.process.pid)
+            self._server.set_spare(self.spare.process.pid)
         return self.spare is not None
 
     def go_on(self) -> None:
@@ -69,18 +70,21 @@ class ForkedJob(Job):
             self.request("run.spares.reopen", files=self.spare.library_files())
 
     def _forked(self, job: Process, label: Any) -> Spare:
-        """Has the job fork. A copy that is unfit is killed."""
+        """Has the job fork, and returns the copy as a spare.
+
+        A copy that fails inspection is killed.
+        """
         self._process = job
-        past = self._past.copy()
+        history = self._history.copy()
         self.outgoing += FORK
         self.line()
-        self._past = past.copy()
+        self._history = history.copy()
         copy = None
         try:
             job.stop()
             copy = self._new_child(known={job.pid})
             copy.stop()
-            spare = Spare(copy, job, self._pipes, self._server.scratch, label, past)
+            spare = Spare(copy, job, self._pipes, self._server.scratch, label, history)
             self._require_children({job.pid, copy.pid})
             return spare
         except BaseException:
@@ -91,7 +95,10 @@ class ForkedJob(Job):
             os.kill(job.pid, signal.SIGCONT)
 
     def _new_child(self, known: set[int]) -> Process:
-        """The server's one child besides those."""
+        """The server's only child that is not among the `known`.
+
+        Raises Unfit if there isn't one.
+        """
         others = self._server.children() - known
         if len(others) != 1:
             raise Unfit("no copy, or further orphans")
@@ -102,7 +109,7 @@ class ForkedJob(Job):
             raise Unfit("further orphans")
 
     def end(self) -> bool:
-        """Kills the job. False if it left a process other than its spare."""
+        """Kills the job. Returns False if it left any process other than its spare."""
         status, has_leftovers = self._reap()
         if status is None or not (has_leftovers and self._process):
             self.spare = None
@@ -139,23 +146,27 @@ class ForkedJob(Job):
                 return data
 
     def _wait(self) -> None:
-        """Waits until the job needs attention, but not for long."""
+        """Waits briefly for a reply, for room to write, or for a request to the signal proxy."""
         pipes, waiting = self._pipes, select.poll()
-        # Waking for each of 300 short replies would cost more than the calls themselves.
-        # With no event asked for, only the job's end cuts the wait short.
-        patient = self.finishing and self._watchdog.is_young() and not self._fills_the_pipe
-        waiting.register(pipes.replies, 0 if patient else select.POLLIN)
+        # Waking up for each of 300 short replies would cost more than the calls themselves. So a
+        # young job's replies are read in bulk: with an empty mask, only the job's exit ends the
+        # wait early.
+        reads_in_bulk = self.finishing and self._watchdog.is_young() and not self._fills_the_pipe
+        waiting.register(pipes.replies, 0 if reads_in_bulk else select.POLLIN)
         if self.outgoing:
             waiting.register(pipes.requests, select.POLLOUT)
         if pipes.proxy:
             waiting.register(pipes.proxy.link, select.POLLIN)
-        longest = _MS_BETWEEN_LOOKS if self._process else TICK * 1000
-        waiting.poll(_PATIENCE_MS if patient else longest)
+        longest = _EXIT_POLL_MS if self._process else TICK * 1000
+        waiting.poll(_BULK_WAIT_MS if reads_in_bulk else longest)
         if pipes.proxy:
             pipes.proxy.serve()
 
     def _receive(self) -> bytes | None:
-        """What has come. None if nothing has yet, and empty if nothing more will."""
+        """The bytes that have arrived.
+
+        None if there are none yet, and empty if the job has ended.
+        """
         has_ended = self._process is not None and self._process.has_ended()
         try:
             data = os.read(self._pipes.replies, _PIPE_BYTES)
@@ -171,7 +182,7 @@ class ForkedJob(Job):
         if status is None:
             raise Fault("The sandbox's server was killed from outside.")
         if status == -signal.SIGKILL and not was_ending:
-            status = 0  # it only closed its channel, and the kill was ours
+            status = 0  # the job only closed its pipe, and the grader sent the SIGKILL
         return self._ending(status, self._server.memory)
 
     def _write(self) -> None:

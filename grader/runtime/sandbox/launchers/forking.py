@@ -1,4 +1,4 @@
-"""Confined jobs from a fork server, which costs a fork where a spawn costs a whole Python."""
+"""The fork launcher: forks each job from a confined server, which is faster than a new Python."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from grader.runtime.sandbox.job import Job, Sandbox
 from grader.runtime.sandbox.launchers.fork_server import Server
 from grader.runtime.sandbox.launchers.forked_job import ForkedJob
 from grader.runtime.sandbox.launchers.pipes import Pipes
-from grader.runtime.sandbox.launchers.signal_proxy import Proxy
+from grader.runtime.sandbox.launchers.signal_proxy import SignalProxy
 from grader.runtime.sandbox.launchers.spares import Spare
 from grader.worker.preloading import is_third_party
 
@@ -46,7 +46,9 @@ class ForkingSandbox(Sandbox):
     ) -> Iterator[Job]:
         self._end_spare()
         server = self._ready_server(memory_mb)
-        proxy = None if self._confinement.is_complete() else Proxy(server.process.pid, may_signal)
+        proxy = (
+            None if self._confinement.is_complete() else SignalProxy(server.process.pid, may_signal)
+        )
         pipes = Pipes(proxy)
         with self._running(server, pipes, deadline) as job:
             server.scratch.fill(files)
@@ -63,14 +65,18 @@ class ForkingSandbox(Sandbox):
         with self._running(server, spare.pipes, deadline) as job:
             with _needing_the_server():
                 server.start_job(spare.process.pid)
-                server.set_apart(0)
+                server.set_spare(0)
                 job.continue_from(spare)
             job.exists = True
             yield job
 
     @contextlib.contextmanager
     def _running(self, server: Server, pipes: Pipes, deadline: float) -> Iterator[ForkedJob]:
-        """A job that is yet to be started. Afterwards nothing is left of it but a fit spare."""
+        """Provides a job that has not started yet, and cleans up afterwards.
+
+        Only a spare that passes inspection survives. If anything else can't be removed, the whole
+        server is replaced.
+        """
         disk = os.path.dirname(server.scratch.root)
         job = ForkedJob(server, pipes, deadline)
         try:
@@ -91,17 +97,20 @@ class ForkingSandbox(Sandbox):
         server, spare, self._spare = self._server, self._spare, None
         if server and spare:
             spare.pipes.close()
-            server.set_apart(0)
-            with contextlib.suppress(OSError):  # its answer tells
+            server.set_spare(0)
+            with contextlib.suppress(OSError):  # `end_job` notices a dead server
                 server.start_job(spare.process.pid)
             _, has_leftovers = server.end_job()
             if has_leftovers or not server.scratch.empty():
                 self.close()
 
     def _ready_server(self, memory_mb: int) -> Server:
-        """A server with `preload` imported, less the packages if they leave it unfit to fork."""
-        own = [name for name in self.preload if not is_third_party(name)]
-        preload = own if self.preload == self._unfit_preload else list(self.preload)
+        """A server that has imported `preload`.
+
+        If third-party packages leave the server unsafe to fork, it is restarted without them.
+        """
+        without_packages = [name for name in self.preload if not is_third_party(name)]
+        preload = without_packages if self.preload == self._unfit_preload else list(self.preload)
         if self._server and not self._server.can_serve(preload, memory_mb):
             self.close()
         self.warm_up()
@@ -114,7 +123,7 @@ class ForkingSandbox(Sandbox):
             except BaseException:
                 self.close()
                 raise
-            if preload != own and not server.is_fit_to_fork():
+            if preload != without_packages and not server.is_fit_to_fork():
                 self._unfit_preload = self.preload
                 return self._ready_server(memory_mb)
         return server

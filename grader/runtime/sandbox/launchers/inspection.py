@@ -1,4 +1,4 @@
-"""What /proc tells of a confined process: all that it could share with a fork of itself."""
+"""Inspects a confined process through /proc, to find anything that it could share with its fork."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ _SIZES = (b"VmSize", b"RssAnon", b"RssFile")
 
 
 class OpenFile(NamedTuple):
-    """The state of a descriptor, which a fork shares."""
+    """The state of an open file descriptor. A fork shares this state with its parent."""
 
     path: str
     mode: int
@@ -27,21 +27,21 @@ class OpenFile(NamedTuple):
 
 
 class Process:
-    """A process, seen from outside. A method raises OSError if it has gone or can't be seen."""
+    """A process, seen from outside. Methods raise OSError if it has ended or can't be inspected."""
 
     def __init__(self, pid: int) -> None:
         self.pid = pid
 
     def children(self) -> set[int]:
-        """The children of its first thread, with those that have ended but weren't waited for."""
+        """The children of the main thread, including zombies."""
         return set(map(int, self._read(f"task/{self.pid}/children").split()))
 
     def is_alone(self) -> bool:
-        """Whether it has one thread and no child, so that a fork carries all that it runs."""
+        """Whether the process has one thread and no children, so that a fork is a complete copy."""
         return self._status()[b"Threads"] == b"1" and not self.children()
 
     def has_ended(self) -> bool:
-        """Whether nothing is left of it but its exit status."""
+        """Whether the process has exited, even if it has not been reaped yet."""
         try:
             status = self._status()
         except OSError:
@@ -49,36 +49,36 @@ class Process:
         return status[b"State"].startswith((b"Z", b"X")) and status[b"Threads"] == b"1"
 
     def catches(self, *signals: int) -> bool:
-        """Whether it has a handler for any of these."""
+        """Whether the process has a handler for any of these signals."""
         caught = int(self._status()[b"SigCgt"], 16)
         return any(caught & 1 << (number - 1) for number in signals)
 
     def stop(self) -> None:
-        """Suspends it, and waits until that has happened."""
+        """Suspends the process, and waits until it has stopped."""
         self._signal(signal.SIGSTOP, until=lambda: self.is_stopped() or self.has_ended())
         if not self.is_stopped():
             raise ProcessLookupError(f"Process {self.pid} did not stop.")
 
     def kill(self) -> None:
-        """Kills it, and waits until that has happened."""
+        """Kills the process, and waits until it has ended."""
         self._signal(signal.SIGKILL, until=self.has_ended)
 
     def is_stopped(self) -> bool:
-        """Whether it is suspended."""
+        """Whether the process is suspended."""
         return self._status()[b"State"].startswith(b"T")
 
     def activity(self) -> list[bytes]:
-        """Counts that change whenever it runs, however briefly, or is sent a signal."""
+        """Counters that change whenever the process runs, however briefly, or is sent a signal."""
         status = self._status()
         return [status[name] for name in _ACTIVITY]
 
     def sizes(self) -> list[bytes]:
-        """Measures of its memory. A new fork's differ from its parent's, as it has fewer pages."""
+        """The process's memory sizes. A real fork has fewer resident pages than its parent."""
         status = self._status()
         return [status.get(name, b"") for name in _SIZES]
 
     def shares_memory(self, writable_folder: str) -> bool:
-        """Whether it maps shared memory, other than a file that no job can write to."""
+        """Whether the process maps any shared memory that a job could write to."""
         for line in self._read("maps").splitlines():
             is_shared = line.split(maxsplit=2)[1].endswith(b"s")
             if is_shared and (line.endswith(b"(deleted)") or os.fsencode(writable_folder) in line):
@@ -86,7 +86,7 @@ class Process:
         return False
 
     def open_files(self) -> dict[int, OpenFile]:
-        """By descriptor."""
+        """The process's open files, by descriptor."""
         return {int(name): self._open_file(name) for name in os.listdir(f"/proc/{self.pid}/fd")}
 
     def _signal(self, number: int, until: Callable[[], bool]) -> None:

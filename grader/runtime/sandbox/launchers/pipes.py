@@ -1,17 +1,20 @@
-"""The channel of a forked job. A spare inherits it, so it can be emptied and used again."""
+"""The pipes between the grader and a forked job.
+
+A spare inherits them, so they can be drained and then used for the next job.
+"""
 
 from __future__ import annotations
 
 import os
 import select
 
-from grader.runtime.sandbox.launchers.signal_proxy import Proxy
+from grader.runtime.sandbox.launchers.signal_proxy import SignalProxy
 
 
 class Pipes:
-    """A pipe for requests, one for replies, and the link of a proxy if there is one."""
+    """A pipe for requests, a pipe for replies, and on an old kernel the signal proxy's socket."""
 
-    def __init__(self, proxy: Proxy | None) -> None:
+    def __init__(self, proxy: SignalProxy | None) -> None:
         self.proxy = proxy
         self._their_requests, self.requests = os.pipe()
         self.replies, self._their_replies = os.pipe()
@@ -27,16 +30,16 @@ class Pipes:
         return ends
 
     def handed_over(self) -> None:
-        """Closes our copy of the job's end for replies, so that the job's end is noticed."""
+        """Closes the grader's copy of the job's writing end, so that the job's exit gives EOF."""
         self._open.remove(self._their_replies)
         os.close(self._their_replies)
 
     def inodes(self) -> set[int]:
-        """What the job's ends are known by in /proc."""
+        """The inode numbers by which the job's ends appear in /proc."""
         return {os.fstat(end).st_ino for end in self._ends_that_read()}
 
     def drain(self) -> None:
-        """Drops all that a job which has ended left unread, or wrote and we did not read."""
+        """Discards whatever is still unread in either direction, after a job has ended."""
         waiting = select.poll()
         for end in self._ends_that_read():
             waiting.register(end, select.POLLIN)

@@ -1,4 +1,7 @@
-"""Sends the signals that a job can't send itself. `worker.platform.old_kernel` asks for them."""
+"""Sends signals on behalf of a job, on a kernel whose Landlock can't let a job do so safely.
+
+`worker/platform/old_kernel.py` is the job's side.
+"""
 
 from __future__ import annotations
 
@@ -10,8 +13,8 @@ from grader.model.errors import Fault
 from grader.worker.platform.old_kernel import CANNOT_RENAME
 
 
-class Proxy:
-    """Serves one job, whose processes are those in the group of `server`."""
+class SignalProxy:
+    """Serves one job. It signals only the processes in the group of `server`, except the server."""
 
     def __init__(self, server: int, may_signal: bool) -> None:
         self._server = server
@@ -20,7 +23,7 @@ class Proxy:
         self.link.setblocking(False)
 
     def serve(self) -> None:
-        """Answers a request, if one is waiting. It may hold anything."""
+        """Answers a request, if one is waiting. The request is untrusted."""
         with contextlib.suppress(OSError):
             request = self.link.recv(64)
             if request == CANNOT_RENAME:
@@ -39,6 +42,6 @@ class Proxy:
         self.far_end.close()
 
     def _signal(self, pid: int, number: int) -> None:
-        is_the_jobs = pid > 0 and pid != self._server and os.getpgid(pid) == self._server
-        if is_the_jobs and self._may_signal:
+        belongs_to_job = pid > 0 and pid != self._server and os.getpgid(pid) == self._server
+        if belongs_to_job and self._may_signal:
             os.kill(pid, number)

@@ -1,8 +1,11 @@
-"""A spare: a suspended copy of a job that has loaded a submission, which becomes the next job.
+"""A *spare* is a suspended fork of a job that has imported a submission. It becomes the next job.
 
-The process is the student's, and may do anything in place of forking. So it is inspected from
-outside, before the job is told its check and again once that job has ended. It is used only if it
-shares nothing with the job but files, has not run meanwhile, and finds those files as they were.
+This saves importing a slow submission again for each check. But the process runs student code,
+which might fake the fork to pass data from a hidden check to a visible check.
+
+So the grader inspects the spare from outside, once before the job learns its check and again after
+that job has ended. The spare is used only if it shares nothing but files with the job, has not run
+in between, and finds those files unchanged.
 """
 
 from __future__ import annotations
@@ -12,7 +15,7 @@ import stat
 from typing import Any
 
 from grader.runtime.sandbox.confine import users
-from grader.runtime.sandbox.job import Past
+from grader.runtime.sandbox.job import History
 from grader.runtime.sandbox.launchers.inspection import OpenFile, Process
 from grader.runtime.sandbox.launchers.pipes import Pipes
 from grader.runtime.sandbox.scratch import Scratch
@@ -20,17 +23,26 @@ from grader.runtime.sandbox.snapshot import Snapshot
 
 
 class Unfit(Exception):
-    """The process could pass something to another check, or a fork doesn't carry all of it."""
+    """The process can't be a spare: it could leak data between checks, or isn't a complete copy."""
 
 
 class Spare:
-    """A process that was found fit. `label` says what it has loaded, and `past` how."""
+    """A spare that has passed inspection.
+
+    `label` says what it has loaded, and `history` has the requests that loaded it.
+    """
 
     def __init__(
-        self, process: Process, job: Process, pipes: Pipes, scratch: Scratch, label: Any, past: Past
+        self,
+        process: Process,
+        job: Process,
+        pipes: Pipes,
+        scratch: Scratch,
+        label: Any,
+        history: History,
     ) -> None:
         """Inspects a fork of `job`. Both are suspended. Raises Unfit or OSError."""
-        self.process, self.pipes, self.label, self.past = process, pipes, label, past
+        self.process, self.pipes, self.label, self.history = process, pipes, label, history
         self._scratch = scratch
         if not (process.is_alone() and job.is_alone()):
             raise Unfit("threads or children")
@@ -48,7 +60,7 @@ class Spare:
         self._activity = process.activity()
 
     def library_files(self) -> list[tuple[int, str, int]]:
-        """The open files outside its folder, such as fonts, for `worker.run.spares.reopen`."""
+        """The spare's open files outside its folder, such as fonts, for the job to reopen."""
         return [
             (descriptor, file.path, file.position)
             for descriptor, file in self._files.items()
@@ -57,7 +69,7 @@ class Spare:
         ]
 
     def recover(self) -> bool:
-        """Removes the traces of the job, which has ended. False if any would be left."""
+        """Removes the traces of the job that has ended. Returns False if any trace would remain."""
         try:
             self.pipes.drain()
             if not self.process.is_stopped() or self.process.activity() != self._activity:
@@ -71,7 +83,7 @@ class Spare:
 
 
 def _is_plain(file: OpenFile) -> bool:
-    """Whether all its state is in what `OpenFile` and a snapshot of the folder hold."""
+    """Whether `OpenFile` and a snapshot of the folder together capture all of this file's state."""
     return file.is_named and (stat.S_ISREG(file.mode) or stat.S_ISCHR(file.mode))
 
 

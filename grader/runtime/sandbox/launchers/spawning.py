@@ -1,4 +1,7 @@
-"""A new Python for each job. It confines nothing, and needs no fork, signal or `resource`."""
+"""The spawn launcher: starts a new Python for each job.
+
+It confines nothing. It needs no `fork`, signals or `resource`, so it also works on Windows.
+"""
 
 from __future__ import annotations
 
@@ -26,7 +29,8 @@ from grader.runtime.sandbox.scratch import temporary_folder
 if sys.platform == "win32":
     from grader.runtime.sandbox import windows
 
-# The job times itself. This is for code that keeps it from doing so, and leaves room for load.
+# A job normally enforces its own CPU budget. In case student code prevents that, the grader stops
+# the job after this many times the budget, by the wall clock.
 _CLOCK_FACTOR = 4
 _SIGKILL = 9
 
@@ -50,7 +54,7 @@ class SpawningSandbox(Sandbox):
                 job.end()
 
     def close(self) -> None:
-        """Nothing outlives a job."""
+        """Does nothing, since no process is kept between jobs."""
 
 
 @contextlib.contextmanager
@@ -68,9 +72,9 @@ def _folder_with(files: Files) -> Iterator[str]:
 
 
 def _environment(folder: str) -> dict[str, str]:
-    """Matplotlib gets a lasting folder, or each job would list the machine's fonts anew."""
+    """The job's environment. Matplotlib gets a lasting cache, or each job would scan the fonts."""
     environment = interpreter.environment(folder)
-    with contextlib.suppress(OSError, RuntimeError):  # the second is for a user who has no home
+    with contextlib.suppress(OSError, RuntimeError):  # RuntimeError if the user has no home
         environment["MPLCONFIGDIR"] = str(cache_folder() / "matplotlib")
     return environment
 
@@ -145,7 +149,7 @@ class _SpawnedJob(Job):
         return data
 
     def _receive(self) -> bytes:
-        """Waits in short steps, since the time-out of one long wait would count a suspension."""
+        """Waits for output in short steps, since one long timeout would count a suspension."""
         while clock.now() < self.deadline:
             start = clock.now()
             if self._waited > self.seconds * _CLOCK_FACTOR + 2:

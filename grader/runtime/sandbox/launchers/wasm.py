@@ -1,4 +1,8 @@
-"""Each job in a new instance of a WebAssembly Python. It confines on any system, with only pip."""
+"""The wasm launcher: runs each job in a new instance of a Python compiled to WebAssembly.
+
+It confines code on any operating system, and installs with pip alone. The instances, called
+*guests*, run inside a helper process (`sandbox/wasm/host.py`).
+"""
 
 from __future__ import annotations
 
@@ -16,7 +20,6 @@ from grader.model.file_names import require_holdable
 from grader.model.installation import PACKAGE_FOLDER
 from grader.model.records import Files
 from grader.runtime.sandbox import capacity, clock, interpreter
-from grader.runtime.sandbox.janitor import removed_if_killed
 from grader.runtime.sandbox.job import Job, Sandbox, Stopped
 from grader.runtime.sandbox.scratch import Scratch, temporary_folder
 from grader.runtime.sandbox.wasm import building
@@ -32,8 +35,8 @@ OTHER_WAYS = (
 )
 _SLOWDOWN = 5  # ordinary Python code takes about three times as long here
 _TICK = 0.2
-_ASLEEP = 0.02  # of a core; code that waits for a busy one still gets more
-_LONGEST_UNWEIGHED = 1
+_ASLEEP = 0.02  # a job that uses less than this share of a core counts as asleep
+_MAX_SECONDS_BETWEEN_DISK_CHECKS = 1
 _PYTHONS_OWN_MB = 32
 _ADDRESSABLE_MB = 4096
 _ZONES = "/usr/share/zoneinfo"
@@ -47,7 +50,7 @@ class WasmSandbox(Sandbox):
     slowdown = _SLOWDOWN
 
     def __init__(self) -> None:
-        self._code = building.built()  # now, so that no submission's time pays for it
+        self._code = building.built()  # build now, so that no submission is charged for the time
         self._host: _HostProcess | None = None
 
     def warm_up(self) -> None:
@@ -80,13 +83,11 @@ class WasmSandbox(Sandbox):
 
 
 class _HostProcess:
-    """The grader's end of `wasm.host`, with the folder in which its jobs work."""
+    """The grader's handle on the process `wasm/host.py`, and the scratch folder of its jobs."""
 
     def __init__(self, code: Path) -> None:
         with contextlib.ExitStack() as cleanup:
-            self.scratch = Scratch(temporary_folder())
-            cleanup.callback(self.scratch.remove)
-            cleanup.enter_context(removed_if_killed(self.scratch.root))
+            self.scratch = Scratch(cleanup, temporary_folder())
             path = [*interpreter.import_path(), os.path.dirname(PACKAGE_FOLDER)]
             self._process = subprocess.Popen(
                 [sys.executable, "-I", "-S", "-c", _START_HOST, *path],
@@ -100,7 +101,7 @@ class _HostProcess:
             self.cleanup = cleanup.pop_all()
 
     def call(self, method: str, *arguments: Any) -> Any:
-        """Calls a method of `Host`, none of which takes long."""
+        """Calls a method of `Host` in that process. No method blocks for long."""
         assert self._process.stdin is not None and self._process.stdout is not None
         try:
             pickle.dump((method, arguments), self._process.stdin)
@@ -124,24 +125,28 @@ class _WasmJob(Job):
     def __init__(self, host: _HostProcess, files: Files, memory_mb: int, deadline: float) -> None:
         self._host, self._scratch = host, host.scratch
         super().__init__(os.path.normpath(f"{self._scratch.path}/work"), deadline)
-        self._inside = _guests_name(self.folder)
-        self._last_words: Ending | None = None
+        self._guest_folder = _guest_path(self.folder)
+        self._guest_ending: Ending | None = None
         self._is_stuck = False
-        self._cpu = self._waited = self._cpu_when_looked = 0.0
-        self._looked = self._weighed = clock.now()
+        self._cpu = self._waited = self._cpu_when_measured = 0.0
+        self._measured_at = self._disk_checked = clock.now()
         self._renew_budgets(self.seconds)
         mounts = self._lay_out(files)
         memory = min(memory_mb + _PYTHONS_OWN_MB, _ADDRESSABLE_MB) << 20
-        environment = {**interpreter.environment(self._inside), "PYTHONTZPATH": _ZONES, "PATH": ""}
+        environment = {
+            **interpreter.environment(self._guest_folder),
+            "PYTHONTZPATH": _ZONES,
+            "PATH": "",
+        }
         host.call("start", self.folder, mounts, environment, memory)
 
     def _lay_out(self, files: Files) -> list[Mount]:
-        """Makes the job's folder, one that stands for /dev, and an empty one for all the rest."""
+        """Creates the guest's folders: its working folder, its /dev, and an empty root."""
         require_holdable(files)
         own = {f"work/{name}": data for name, data in files.items()}
         self._scratch.fill({**own, "devices/null": b""})
         mounts = [
-            Mount(self.folder, self._inside, is_writable=True),
+            Mount(self.folder, self._guest_folder, is_writable=True),
             Mount(f"{self._scratch.path}/devices", DEVICES, is_writable=True),
             Mount(f"{self._scratch.path}/empty", "/"),
         ]
@@ -150,8 +155,8 @@ class _WasmJob(Job):
         return mounts + _time_zones()
 
     def request(self, target: Entry, **arguments: Any) -> None:
-        if self._inside != self.folder:
-            arguments = self._with_guests_paths(arguments)
+        if self._guest_folder != self.folder:
+            arguments = self._with_guest_paths(arguments)
         super().request(target, **arguments)
 
     def allow(self, seconds: float) -> None:
@@ -162,7 +167,10 @@ class _WasmJob(Job):
         return float(self._host.call("cpu_seconds"))
 
     def end(self) -> bool:
-        """Ends the guest and removes its files. False if the host has to go too."""
+        """Ends the guest and removes its files.
+
+        Returns False if the host process must be replaced.
+        """
         with contextlib.suppress(Fault):
             return not self._is_stuck and self._host.call("stop") and self._scratch.empty()
         return False
@@ -172,9 +180,9 @@ class _WasmJob(Job):
         self._idle_left = seconds * IDLE_FACTOR + 1
 
     def _read(self) -> bytes:
-        while self._last_words is None:
+        while self._guest_ending is None:
             start = clock.now()
-            output, cpu, self._last_words = self._host.call("exchange", self.outgoing, _TICK)
+            output, cpu, self._guest_ending = self._host.call("exchange", self.outgoing, _TICK)
             self.outgoing.clear()
             now = clock.now()
             self.own_seconds += cpu - self._cpu
@@ -186,32 +194,35 @@ class _WasmJob(Job):
                 raise Stopped(why)
             if output:
                 return bytes(output)
-        raise self._why_it_ended(self._last_words)
+        raise self._why_it_ended(self._guest_ending)
 
     def _breach(self, now: float, has_output: bool) -> str:
-        """The limit that the job has passed, if any."""
-        if now - self._looked >= _TICK:
+        """The name of the limit that the job has exceeded, or ""."""
+        if now - self._measured_at >= _TICK:
             self._charge_for_sleep(now)
-        # What the job sent before it filled the disk still counts, such as that it has imported.
-        is_time_to_weigh = now - self._weighed >= (_LONGEST_UNWEIGHED if has_output else _TICK)
+        # Check the disk less often while output arrives, so that replies sent before the disk
+        # filled up are still read.
+        is_disk_check_due = now - self._disk_checked >= (
+            _MAX_SECONDS_BETWEEN_DISK_CHECKS if has_output else _TICK
+        )
         limits = {
             "deadline": now > self.deadline,
-            "disk": is_time_to_weigh and self._is_overfull(now),
+            "disk": is_disk_check_due and self._is_overfull(now),
             "time": self._cpu > self._cpu_limit,
             "idle": self._idle_left < 0,
         }
         return next((name for name, passed in limits.items() if passed), "")
 
     def _charge_for_sleep(self, now: float) -> None:
-        """Only time spent waiting for the job is its own."""
+        """Charges the job for being idle, but only while the grader was waiting for it."""
         waited = min(self._waited, 2 * _TICK)
-        if self._cpu - self._cpu_when_looked < waited * _ASLEEP:
+        if self._cpu - self._cpu_when_measured < waited * _ASLEEP:
             self._idle_left -= waited
             self.own_seconds += waited
-        self._looked, self._cpu_when_looked, self._waited = now, self._cpu, 0
+        self._measured_at, self._cpu_when_measured, self._waited = now, self._cpu, 0
 
     def _is_overfull(self, now: float) -> bool:
-        self._weighed = now
+        self._disk_checked = now
         return self._scratch.is_overfull(self._host.call("unnamed_bytes", self._scratch.root))
 
     def _why_it_ended(self, ending: Ending) -> Exception:
@@ -223,14 +234,14 @@ class _WasmJob(Job):
             return Fault(f"The wasm sandbox broke: {ending.trouble}")
         return Stopped(ending.why, status=ending.status)
 
-    def _with_guests_paths(self, value: Any) -> Any:
-        """Plain data, with each path in the job's folder as the guest knows it."""
+    def _with_guest_paths(self, value: Any) -> Any:
+        """Copies plain data, and rewrites paths in the job's folder as the guest sees them."""
         if isinstance(value, str) and value.startswith(self.folder):
-            return self._inside + value.removeprefix(self.folder).replace(os.sep, "/")
+            return self._guest_folder + value.removeprefix(self.folder).replace(os.sep, "/")
         if isinstance(value, dict):
-            return {key: self._with_guests_paths(item) for key, item in value.items()}
+            return {key: self._with_guest_paths(item) for key, item in value.items()}
         if isinstance(value, list | tuple):
-            return type(value)(map(self._with_guests_paths, value))
+            return type(value)(map(self._with_guest_paths, value))
         return value
 
 
@@ -239,6 +250,10 @@ def _time_zones() -> list[Mount]:
     return [Mount(_ZONES, _ZONES)] if os.path.isdir(_ZONES) else []
 
 
-def _guests_name(folder: str) -> str:
-    """The same path, so that one that a test passes in holds. On Windows it loses its drive."""
+def _guest_path(folder: str) -> str:
+    """The guest's path for a folder.
+
+    It is the same as outside, so that a path from a test works in both places. On Windows the drive
+    letter is dropped.
+    """
     return "/" + "/".join(PurePath(folder).parts[1:])

@@ -1,6 +1,7 @@
-"""The limits that hold for a job as a whole, however many processes it starts.
+"""Enforces the limits on a forked job as a whole, however many processes it starts.
 
-The kernel limits each process and each file. This adds them up, for jobs that last long enough.
+The kernel limits each process and each file separately. Five times a second, the watchdog adds up
+the job's CPU time, idle time, tasks and disk use.
 """
 
 from __future__ import annotations
@@ -12,14 +13,14 @@ import time
 from grader.runtime.sandbox import clock
 from grader.runtime.sandbox.confine import users
 from grader.runtime.sandbox.confine.base import MAX_TASKS
-from grader.runtime.sandbox.memory_guard import members
+from grader.runtime.sandbox.memory_guard import members, stat_fields
 from grader.runtime.sandbox.scratch import Scratch
 from grader.worker.budget import IDLE_FACTOR
 
 TICK = 0.2
-_SLACK = 0.7  # lets the job's own timer speak first, since it knows the line
+_SLACK = 0.7  # extra seconds, so that the job's own timer fires first and reports the line
 _EXITING = 0x4  # PF_EXITING
-# Places in what `_stat` returns.
+# Indices into the result of `stat_fields`.
 _STATE, _PARENT, _FLAGS, _CPU_TIMES, _THREADS = 0, 1, 6, slice(11, 15), 17
 _CHILDREN_CPU_TIMES = slice(13, 15)
 _CLOCK_TICKS = os.sysconf("SC_CLK_TCK")
@@ -32,26 +33,26 @@ class Watchdog:
         self._server = server
         self._scratch = scratch
         self.saw_it_suspended = False
-        self.spare = 0  # a process that is meant to be suspended
-        self._born = self._looked = clock.now()
+        self.spare = 0  # the ID of the spare, which is supposed to be suspended
+        self._started_at = self._measured_at = clock.now()
         self._cpu = self._waited = self.own_seconds = 0.0
         self._queued: dict[str, float] = {}  # seconds that each task has waited for a core
         self.allow(30)
 
     def allow(self, seconds: float) -> None:
-        """Starts a new budget of CPU time, and one of sleep to match."""
+        """Starts a new budget of CPU time, and a proportional budget of idle time."""
         self._cpu_left = seconds + _SLACK
         self._idle_left = seconds * IDLE_FACTOR + 1
 
     def is_young(self) -> bool:
         """Whether the job has not been measured yet."""
-        return self._looked == self._born
+        return self._measured_at == self._started_at
 
     def is_ending(self) -> bool:
-        """Whether the job's first process, or an orphan of it, is exiting or has exited."""
-        for pid in members(self._server, spared=self._server):
+        """Whether the job's main process, or one of its orphans, is exiting or has exited."""
+        for pid in members(self._server, exempt=self._server):
             with contextlib.suppress(OSError, IndexError):
-                fields = _stat(f"/proc/{pid}")
+                fields = stat_fields(f"/proc/{pid}")
                 if int(fields[_PARENT]) == self._server and int(fields[_FLAGS]) & _EXITING:
                     return True
         return False
@@ -59,16 +60,22 @@ class Watchdog:
     def cpu_seconds(self) -> float:
         """The CPU time of the job's processes, more finely than /proc gives it."""
         seconds = 0.0
-        for pid in members(self._server, spared=self._server):
+        for pid in members(self._server, exempt=self._server):
             with contextlib.suppress(OSError, IndexError):  # it has just ended
                 seconds += time.clock_gettime(~pid << 3 | 2)  # as clock_getcpuclockid(3) gives
-                seconds += sum(map(int, _stat(f"/proc/{pid}")[_CHILDREN_CPU_TIMES])) / _CLOCK_TICKS
+                seconds += (
+                    sum(map(int, stat_fields(f"/proc/{pid}")[_CHILDREN_CPU_TIMES])) / _CLOCK_TICKS
+                )
         return seconds
 
     def breach(self, now: float, waited: float) -> str:
-        """The limit that the job has passed, if any. Only time spent waiting for it is its own."""
+        """The name of the limit that the job has exceeded, or "".
+
+        `waited` is how long the grader has just waited for the job. Only such time can count as the
+        job's idle time.
+        """
         self._waited += waited
-        if now - self._looked < TICK:
+        if now - self._measured_at < TICK:
             return ""
         unnamed: dict[int, int] = {}
         cpu, tasks, runnable = self._measure(unnamed)
@@ -79,7 +86,7 @@ class Watchdog:
         slept = 0 if runnable else max(min(waited, 2 * TICK) - used, 0)
         self._idle_left -= slept
         self.own_seconds += used + slept
-        self._looked, self._cpu, self._waited = now, cpu, 0
+        self._measured_at, self._cpu, self._waited = now, cpu, 0
         limits = {
             "tasks": tasks > MAX_TASKS,
             "disk": self._scratch.is_overfull(sum(unnamed.values())),
@@ -89,24 +96,29 @@ class Watchdog:
         return next((name for name, passed in limits.items() if passed), "")
 
     def _newly_queued(self) -> float:
-        """How long the job and this thread have waited for a core since the last look.
+        """How long the job and this thread have waited for a CPU core since the last measurement.
 
-        A job that has just answered is not runnable, but may have queued for every answer.
+        On a busy machine a job may have queued before every reply, and yet look asleep when it is
+        measured.
         """
         before, self._queued = self._queued, {}
-        for task in ("thread-self", *map(str, members(self._server, spared=self._server))):
+        for task in ("thread-self", *map(str, members(self._server, exempt=self._server))):
             with contextlib.suppress(OSError, IndexError), open(f"/proc/{task}/schedstat") as file:
                 self._queued[task] = int(file.read().split()[1]) / 1e9
         return sum(max(now - before.get(task, now), 0) for task, now in self._queued.items())
 
     def _measure(self, unnamed: dict[int, int]) -> tuple[float, int, bool]:
+        """The job's CPU seconds, its number of tasks, and whether any task is runnable.
+
+        It also adds the job's open, deleted files to `unnamed`.
+        """
         ticks = tasks = 0
         runnable = self.saw_it_suspended = False
-        for pid in members(self._server, spared=self._server):
+        for pid in members(self._server, exempt=self._server):
             try:
-                fields = _stat(f"/proc/{pid}")
+                fields = stat_fields(f"/proc/{pid}")
                 threads = os.listdir(f"/proc/{pid}/task")[:MAX_TASKS]
-                states = (_stat(f"/proc/{pid}/task/{thread}")[_STATE] for thread in threads)
+                states = (stat_fields(f"/proc/{pid}/task/{thread}")[_STATE] for thread in threads)
                 runnable |= any(state in b"RD" for state in states)
             except (OSError, IndexError):  # it has just ended
                 continue
@@ -118,7 +130,7 @@ class Watchdog:
 
 
 def _unnamed_files(pid: int) -> dict[int, int]:
-    """The sizes, by inode, of open files that no folder lists, as `TemporaryFile` makes."""
+    """The sizes, by inode, of a process's open files without a name, such as a `TemporaryFile`."""
     sizes = {}
     with (
         contextlib.suppress(OSError),
@@ -130,9 +142,3 @@ def _unnamed_files(pid: int) -> dict[int, int]:
             if not status.st_nlink:
                 sizes[status.st_ino] = status.st_size
     return sizes
-
-
-def _stat(folder: str) -> list[bytes]:
-    """The fields of proc_pid_stat(5) that follow the name, from the state on."""
-    with open(f"{folder}/stat", "rb") as file:
-        return file.read().rpartition(b")")[2].split()

@@ -1,4 +1,4 @@
-"""Builds the WebAssembly Python, once, and keeps it in the cache with what it imports."""
+"""Builds the WebAssembly Python with the worker inside it, and keeps the result in the cache."""
 
 from __future__ import annotations
 
@@ -29,8 +29,9 @@ from grader.worker.wasi.lacks import PACKAGES
 
 _LIBRARY = "stdlib"
 _KEPT_BUILDS = 3  # one for each version of the grader
-# componentize-py runs this in the folder /0, and saves the state that it leaves. Each job starts
-# from that state, as from a fork server's. The standard library is only there while it runs.
+# Componentize-py runs this program in the folder /0, and saves the interpreter's memory afterwards.
+# Each job starts from that saved state, much as from a fork server. The standard library's files
+# exist only during that run, so the program copies them out.
 _APP = f"""
 import gc, io, marshal, os, sys, wit_world
 
@@ -75,21 +76,21 @@ compileall.compile_dir("/work", ddir={name!r}, quiet=2, invalidation_mode=unchec
 
 @functools.cache
 def built() -> Path:
-    """The file with the machine code of Python and the worker. It is built if it isn't there."""
+    """The path of the compiled Python and worker. They are built first if the cache lacks them."""
     from importlib.metadata import version
 
-    setting = (version("wasmtime"), version("componentize-py"), sys.platform, platform.machine())
+    versions = (version("wasmtime"), version("componentize-py"), sys.platform, platform.machine())
     sources = interpreter.served_sources()
-    code = cache_folder() / f"wasm-{digest(setting)}" / f"{digest(sources, _APP, WORLD)}.cwasm"
+    code = cache_folder() / f"wasm-{digest(versions)}" / f"{digest(sources, _APP, WORLD)}.cwasm"
     if not (code.exists() and code.with_name(_LIBRARY).exists()):
         code.parent.mkdir(exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=code.parent, prefix=".") as workshop:
-            _build(code, sources, Path(workshop))
+        with tempfile.TemporaryDirectory(dir=code.parent, prefix=".") as build_folder:
+            _build(code, sources, Path(build_folder))
     return code
 
 
 def load(code: Path) -> Machine:
-    """The machine for what `built` returned."""
+    """Loads the file that `built` returned."""
     from wasmtime import WasmtimeError
 
     try:
@@ -101,7 +102,7 @@ def load(code: Path) -> Machine:
 
 
 def compile_folder(machine: Machine, folder: Path, name: str) -> None:
-    """Adds bytecode to the modules in a folder, which the guest will know by this name."""
+    """Compiles a folder's modules to the guest's bytecode. `name` is the guest's path for it."""
     source, errors = _COMPILE_FOLDER.format(name=name), []
 
     def work() -> None:
@@ -121,8 +122,8 @@ def digest(*parts: object) -> str:
 
 
 @contextlib.contextmanager
-def made_whole(target: Path) -> Iterator[Path]:
-    """Yields a new folder, which then becomes `target`, unless another process was quicker."""
+def created_atomically(target: Path) -> Iterator[Path]:
+    """Yields a new folder to fill, and renames it to `target` unless another process was first."""
     with tempfile.TemporaryDirectory(dir=target.parent, prefix=".") as parent:
         folder = Path(parent, "new")
         folder.mkdir()
@@ -134,17 +135,17 @@ def made_whole(target: Path) -> Iterator[Path]:
                 raise
 
 
-def _build(code: Path, sources: dict[str, str], workshop: Path) -> None:
+def _build(code: Path, sources: dict[str, str], build_folder: Path) -> None:
     _report("Building the wasm sandbox. This is done once, and may take a minute.")
     _report("  1/3 Linking Python")
-    component = _componentize(sources, workshop)
+    component = _componentize(sources, build_folder)
     _report("  2/3 Compiling it for this processor")
-    new_code, new_library = workshop / code.name, workshop / "app" / _LIBRARY
+    new_code, new_library = build_folder / code.name, build_folder / "app" / _LIBRARY
     new_code.write_bytes(machine_code(component))
     _report("  3/3 Compiling its standard library")
     library = code.with_name(_LIBRARY)
     if not library.exists():
-        with made_whole(library) as folder:
+        with created_atomically(library) as folder:
             for path in list(new_library.iterdir()):
                 path.rename(folder / path.name)
             compile_folder(Machine(new_code, folder), folder, STANDARD_LIBRARY)
@@ -153,24 +154,24 @@ def _build(code: Path, sources: dict[str, str], workshop: Path) -> None:
         old.unlink(missing_ok=True)
 
 
-def _componentize(sources: dict[str, str], workshop: Path) -> Path:
-    (workshop / "app").mkdir()
-    (workshop / "app" / "app.py").write_text(_APP)
-    (workshop / "app" / "worker.json").write_text(json.dumps(sources))
-    (workshop / "world.wit").write_text(WORLD)
+def _componentize(sources: dict[str, str], build_folder: Path) -> Path:
+    (build_folder / "app").mkdir()
+    (build_folder / "app" / "app.py").write_text(_APP)
+    (build_folder / "app" / "worker.json").write_text(json.dumps(sources))
+    (build_folder / "world.wit").write_text(WORLD)
     command = [sys.executable, "-c", "import componentize_py; componentize_py.script()"]
     command += ["--wit-path", "world.wit", "--world", "python", "componentize", "app"]
     command += ["--python-path", "app", "--output", "python.wasm"]
     done = subprocess.run(
         command,
-        cwd=workshop,
+        cwd=build_folder,
         stdin=subprocess.DEVNULL,
         capture_output=True,
         errors="replace",
     )
     if done.returncode:
         raise Fault(f"The wasm sandbox could not be built: {done.stderr[-1000:]}")
-    return workshop / "python.wasm"
+    return build_folder / "python.wasm"
 
 
 def _report(step: str) -> None:

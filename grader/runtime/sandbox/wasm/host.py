@@ -1,7 +1,7 @@
-"""The process that runs guests, one at a time. It is trusted, and they are not.
+"""The trusted process that runs the untrusted WebAssembly guests, one at a time.
 
-The grader calls the methods of `Host` by pickles over standard input and output. A guest can't be
-interrupted, so the grader ends this process when one passes a limit.
+The grader calls the methods of `Host` by sending pickles over standard input and output. A guest
+can't be interrupted, so the grader kills this whole process when a guest exceeds a limit.
 """
 
 from __future__ import annotations
@@ -22,22 +22,22 @@ from grader.wire.limits import MAX_FILE_MB
 
 _SERVE = "import grader.worker.wasi.entry as entry; entry.serve()"
 _MAX_UNREAD = 1 << 20
-_PATIENCE = 0.004  # waking for each of 300 short replies would cost more than the calls
+_PATIENCE = 0.004  # seconds to gather more output, which saves a wake-up for each short reply
 _SECONDS_TO_FILL_A_FILE = 0.005
-_SECONDS_TO_LEAVE = 0.1  # about what a new host costs
+_SECONDS_TO_EXIT = 0.1  # waiting longer would cost more than starting a new host
 
 
 class Ending(NamedTuple):
-    """How a guest ended. With a `lack` or `trouble`, the rest means nothing."""
+    """How a guest ended. If `lack` or `trouble` is set, the other fields don't apply."""
 
     why: str = "ended"  # as for `Stopped`
     status: int = 0
-    lack: str = ""  # what it needed, and WebAssembly doesn't have
-    trouble: str = ""  # of the machine's or the grader's
+    lack: str = ""  # a feature that the code needed and WebAssembly lacks
+    trouble: str = ""  # an error of the machine's or the grader's
 
 
 class Report(NamedTuple):
-    """What a guest has done."""
+    """A guest's progress, as `Host.exchange` returns it."""
 
     output: bytes  # since the last report
     cpu_seconds: float
@@ -45,11 +45,11 @@ class Report(NamedTuple):
 
 
 class _Ended(Exception):
-    """Unwinds a guest. No code inside can catch it."""
+    """Unwinds a guest's thread. Code inside the guest can't catch this."""
 
 
 class _Guest:
-    """One job, on a thread of its own. The public methods are the imports of `machine.WORLD`."""
+    """One job, on its own thread. The guest calls the methods that `machine.WORLD` imports."""
 
     def __init__(self, folder: str, packages: Packages) -> None:
         self.changed = threading.Condition()
@@ -59,7 +59,8 @@ class _Guest:
         self.ending: Ending | None = None
         self._packages = packages
         self._folder = folder
-        self._most_file_bytes = max(MAX_FILE_MB << 20, _largest_file(folder))  # one may be given
+        # An input may be larger.
+        self._most_file_bytes = max(MAX_FILE_MB << 20, _largest_file(folder))
         self._cpu_start = self._files_checked = time.process_time()
 
     def receive(self) -> str:
@@ -71,7 +72,8 @@ class _Guest:
 
     def send(self, data: str) -> None:
         if time.process_time() - self._files_checked > _SECONDS_TO_FILL_A_FILE:
-            # On Linux the kernel refuses such a write. Here the reply after it is refused.
+            # Nothing here can refuse the write of a file that is too large, so the guest is stopped
+            # at its next reply.
             if _largest_file(self._folder) > self._most_file_bytes:
                 self.finish(Ending("disk"))
             self._files_checked = time.process_time()
@@ -86,7 +88,7 @@ class _Guest:
         return time.process_time() - self._cpu_start
 
     def find_package(self, name: str) -> str:
-        with self.changed:  # holds back the report, since the job isn't charged for a first copy
+        with self.changed:  # delays any report until the time for copying is refunded
             start = time.process_time()
             found = self._packages.find(name)
             self._cpu_start += time.process_time() - start
@@ -101,7 +103,10 @@ class _Guest:
         raise _Ended
 
     def finish(self, ending: Ending) -> None:
-        """Notes the first reason why the guest ends. It leaves when it next uses its channel."""
+        """Records why the guest ends, unless a reason is known.
+
+        It exits at its next read or write.
+        """
         with self.changed:
             self.ending = self.ending or ending
             self.changed.notify_all()
@@ -180,21 +185,25 @@ class Host:
         return size
 
     def stop(self) -> bool:
-        """Tells the guest to leave, and says whether it has."""
+        """Tells the guest to exit, and says whether it did so in time."""
         self._guest.finish(Ending())
-        self._thread.join(_SECONDS_TO_LEAVE)
+        self._thread.join(_SECONDS_TO_EXIT)
         return not self._thread.is_alive()
 
 
 def _largest_file(folder: str) -> int:
     paths = (f"{parent}/{name}" for parent, _, names in os.walk(folder) for name in names)
-    with contextlib.suppress(OSError, RecursionError):  # the quota sees to such a folder
+    # The disk quota catches a folder that can't be read.
+    with contextlib.suppress(OSError, RecursionError):
         return max(map(os.path.getsize, paths), default=0)
     return 0
 
 
 def main() -> NoReturn:
-    """Answers calls until the grader has gone. An exception is an answer too."""
+    """Serves calls until the grader exits.
+
+    If a call raises, the exception is sent as its result.
+    """
     host = Host()
     try:
         while True:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 STANDARD_LIBRARY = "/python"
-"""Where the guest, the Python inside, expects it."""
+"""The path at which the guest expects its standard library."""
 WORLD = """
 package grader:sandbox;
 world python {
@@ -21,15 +21,15 @@ world python {
   export run: func(source: string);
 }
 """
-"""All that the guest can call besides WASI. Bytes go as Latin-1 text, which is copied whole."""
+"""The guest's interface besides WASI. Bytes travel as Latin-1 strings, which are quick to copy."""
 _IMPORTS = ("receive", "send", "cpu-seconds", "find-package", "lack", "end")
 _FILE_SYSTEM = "wasi:filesystem/types@0.2.12"  # as this version of wasmtime names it
 _STACK = 128 << 20  # freeing a long linked list takes far more than wasmtime's default
-_SPARE_STACK = 16 << 20  # for what the guest calls
+_SPARE_STACK = 16 << 20  # for the host functions that the guest calls
 
 
 class Mount(NamedTuple):
-    """A folder that the guest may use, and its name in there."""
+    """A folder that the guest may use. `name` is its path inside the guest."""
 
     folder: str
     name: str
@@ -125,6 +125,6 @@ def _engine() -> Any:
 
 
 def _refuse_link(store: Any, folder: Any, *_: str) -> str:
-    """The guest can't follow a link out of its folder, but a test file of the staff's would."""
+    """Refuses to create a symbolic link, since a test in the pytest host would follow it."""
     folder.drop(store)
     return "not-permitted"

@@ -1,4 +1,4 @@
-"""Lends the guest the installed packages that are pure Python, such as pytest."""
+"""Makes the installed pure-Python packages, such as pytest, importable in the guest."""
 
 from __future__ import annotations
 
@@ -25,9 +25,10 @@ class Packages:
         self._import_path = import_path
 
     def find(self, name: str) -> str:
-        """The guest's folder that holds a top-level module.
+        """The guest's path of the folder that holds a top-level module.
 
-        It is `LACKING` if only a native Python would find the module, and empty if none would.
+        The result is `LACKING` if the module needs a native Python, and "" if it isn't installed at
+        all.
         """
         if name.casefold() == "grader" or name in _NOT_ON_LINUX or not name.isidentifier():
             return ""
@@ -43,7 +44,7 @@ class Packages:
         if not copy.exists():
             if _has_machine_code(source):
                 return LACKING
-            with building.made_whole(copy) as folder:
+            with building.created_atomically(copy) as folder:
                 _copy(source, folder)
                 building.compile_folder(self._machine, folder, inside)
         return inside

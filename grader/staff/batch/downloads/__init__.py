@@ -1,7 +1,7 @@
-"""Finds the class in a download: whose layout it has, and which files are whose.
+"""Works out which platform a download is from, and which files belong to which student.
 
-Each platform has a module with its `NAME` and a function `read`. That gives None for a download of
-another layout, and raises a Mistake where the names could be read in two ways.
+Each platform has a module with a `NAME` and a function `read`. `read` returns None if the download
+is not that platform's, and raises a Mistake if the file names are ambiguous.
 """
 
 from __future__ import annotations
@@ -25,7 +25,10 @@ _MAX_SECTIONS = 30
 
 
 def find_class(download: Download, hints: Hints) -> tuple[Download, Cohort]:
-    """The folder that holds the submissions, and the class. All else is in its `left_out`."""
+    """Returns the folder that holds the submissions, and the class.
+
+    Every file that is in no submission is listed in the class's `left_out`, with the reason.
+    """
     levels = [download] if hints.layout == ONE_STUDENT else _unwrapped(download, hints)
     for level in levels:
         cohort = _from_platform(level, hints)
@@ -51,7 +54,7 @@ def find_class(download: Download, hints: Hints) -> tuple[Download, Cohort]:
 
 
 def _unwrapped(download: Download, hints: Hints) -> list[Download]:
-    """The download, and each folder within it that has no possible submission beside it."""
+    """The download, followed by each nested folder that merely wraps the rest."""
     levels = [download]
     while len(levels) <= _MAX_WRAPPERS:
         level = levels[-1]
@@ -74,7 +77,7 @@ def _from_platform(level: Download, hints: Hints) -> Cohort | None:
 
 
 def _refuse_classes_as_students(cohort: Cohort, level: Download, hints: Hints) -> None:
-    """Stops where half of the rows or more would each be several students, as sections are."""
+    """Raises a Mistake if half or more of the "students" look like folders of several students."""
     names = [name for entry in cohort.entries for name in entry.parts]
     if len(names) > _MAX_SECTIONS:
         return

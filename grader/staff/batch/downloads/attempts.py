@@ -12,7 +12,8 @@ def latest_attempts(
 ) -> Cohort:
     """The class, with each student's latest attempt that has files and is within the limit.
 
-    A student's attempts need times only if there are several.
+    `attempts_of_each` has a list for each student. If a list has several attempts, they must have
+    times.
     """
     cohort = Cohort(platform, [])
     if limit:

@@ -1,4 +1,8 @@
-"""Blackboard: `Title_USER_attempt_TIME_FILE`, and a receipt `Title_USER_attempt_TIME.txt`."""
+"""Reads a download from Blackboard.
+
+Files are named `Title_USER_attempt_TIME_FILE`, and each attempt has a receipt
+`Title_USER_attempt_TIME.txt`.
+"""
 
 from __future__ import annotations
 
@@ -48,12 +52,12 @@ def read(download: Download, hints: Hints) -> Cohort | None:
 
 
 def _from_receipts(download: Download, receipts: list[str], owner: str) -> Student | None:
-    """The student as a receipt names them. It also settles where the title ends."""
+    """The student, as named in a receipt. A file name doesn't show where the user name starts."""
     for receipt in receipts:
         try:
             with download.open(receipt) as file:
                 line = file.readline(1000).decode(errors="replace").strip()
-        except Fault:  # the file names serve too
+        except Fault:  # fall back on the file names
             continue
         found = _FIRST_LINE.fullmatch(line)
         if found and owner.endswith(f"_{found['user']}"):

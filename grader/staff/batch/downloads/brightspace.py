@@ -1,4 +1,8 @@
-"""Brightspace: `USER-TASK - Full Name - Oct 10, 2025 1022 AM`, a folder or with ` - FILE`."""
+"""Reads a download from Brightspace.
+
+An attempt is named `USER-TASK - Full Name - Oct 10, 2025 1022 AM`. That is either a folder, or a
+prefix that is followed by ` - FILE`.
+"""
 
 from __future__ import annotations
 
@@ -52,13 +56,16 @@ def read(download: Download, hints: Hints) -> Cohort | None:
 
 
 def _students_number(matches: list[re.Match[str]]) -> str:
-    """Which of the two numbers is the student's. Their order isn't documented."""
+    """Which group of `_FORM` holds the student's number. Brightspace doesn't document the order."""
     users, tasks, names = ({found[part] for found in matches} for part in ("user", "task", "name"))
     return "task" if len(users) == 1 and len(tasks) > 1 and len(names) > 1 else "user"
 
 
 def _time(text: str) -> datetime | None:
-    """The time, if its month is in English. A file name has no colon, so 9:22 is `922`."""
+    """Parses the time in a name, where 9:22 is written `922`.
+
+    None unless the month is in English.
+    """
     found = _TIME.fullmatch(" ".join(re.sub("[,.]", "", text).split()))
     if not found:
         return None

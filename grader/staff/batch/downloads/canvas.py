@@ -1,7 +1,10 @@
-"""Canvas: flat files `NAME[_LATE]_USER_ATTACHMENT_FILE`, with the name in lower case.
+"""Reads a download from Canvas.
 
-A group appears once, under its own name and one member's number. If it is graded individually,
-each member appears, with the same attachments.
+It is one folder of files named `NAME[_LATE]_USER_ATTACHMENT_FILE`, where NAME is in lower case and
+USER and ATTACHMENT are numbers.
+
+A group appears once, under the group's name and one member's number. If the group is graded
+individually, each member appears with the same attachments.
 """
 
 from __future__ import annotations
@@ -23,12 +26,12 @@ _AFTER_NAME = (
 )
 _FORM = re.compile(rf"(?:.*_)?{_AFTER_NAME}", re.DOTALL)
 _EACH_READING = re.compile(rf"(?:^|(?<=_))(?={_AFTER_NAME})", re.DOTALL)
-_FEW_DIGITS = 2  # as in a team's number, and seldom in one of Canvas's
-_MANY_DIGITS = 5  # as in one of Canvas's, and not in a team's
+_FEW_DIGITS = 2  # a number this short is more likely a team's than Canvas's
+_MANY_DIGITS = 5  # a number this long is Canvas's, and not a team's
 
 
 class _Upload(NamedTuple):
-    """One way to read a name in the download."""
+    """One way to parse a file name in the download."""
 
     whole: str
     name: str
@@ -39,7 +42,7 @@ class _Upload(NamedTuple):
 
     @property
     def digits(self) -> tuple[int, int]:
-        """How long its two numbers are, which varies little within a class."""
+        """The lengths of the two numbers, which vary little within a class."""
         return len(self.user), len(self.attachment)
 
 
@@ -65,7 +68,7 @@ def read(download: Download, hints: Hints) -> Cohort | None:
 
 
 def _readings(whole: str) -> list[_Upload]:
-    """Every reading: there are several if a name ends in a number or a file's name has some."""
+    """Every way to parse a name. There are several if NAME or FILE also contains numbers."""
     readings = []
     for found in _EACH_READING.finditer(whole):
         before = whole[: found.start()]
@@ -84,48 +87,53 @@ def _likeliest(
     users: set[tuple[str, str]],
     digits: set[tuple[int, int]],
 ) -> list[_Upload]:
-    """Narrows the readings down by one sign after another, the surest first.
+    """Narrows down the ways to parse a name, by applying the most reliable clues first.
 
-    `users` and `digits` are from the names that have just one reading.
+    `users` and `digits` come from the names that can be parsed in only one way.
     """
-    signs: list[Callable[[_Upload], object]] = [
+    clues: list[Callable[[_Upload], object]] = [
         lambda upload: upload.is_late or upload.user.startswith("anon"),
         lambda upload: upload.name,
         lambda upload: upload.user in enrolled,
         lambda upload: (upload.name, upload.user) in users,
         lambda upload: len(upload.user) > _FEW_DIGITS,
-        lambda upload: not re.search(r"_\d+_", upload.name),  # Canvas takes those out of a name
+        lambda upload: not re.search(r"_\d+_", upload.name),  # Canvas strips these from NAME
         lambda upload: not 0 < len(upload.attachment) <= _FEW_DIGITS,
         lambda upload: upload.digits in digits,
         lambda upload: len(upload.attachment) in {length for _, length in digits},
         lambda upload: not re.search(rf"_\d{{{_MANY_DIGITS},}}$", upload.name),
     ]
-    for sign in signs:
+    for clue in clues:
         if len(readings) > 1:
-            readings = list(filter(sign, readings)) or readings
+            readings = list(filter(clue, readings)) or readings
     return readings
 
 
 def _is_canvas(uploads: list[_Upload], download: Download, hints: Hints) -> bool:
-    """Tells Canvas's names from such as CS_101_1234_hw.py, or stops if it can't."""
+    """Tells Canvas's names from lookalikes such as CS_101_1234_hw.py.
+
+    Raises a Mistake if unsure.
+    """
     students = _by_student(uploads)
     users = {user for _, user in students}
-    joined = [own for own in students.values() if len(own) > 1]
-    repeating = [own for own in joined if len({upload.file for upload in own}) < len(own)]
+    multi_file = [own for own in students.values() if len(own) > 1]
+    repeating = [own for own in multi_file if len({upload.file for upload in own}) < len(own)]
     is_minority = 2 * len(uploads) < sum(not name.startswith(".") for name in download.names)
-    is_unlike = is_minority or len(users) < len(students) or _breaks_the_form(uploads)
-    if len(users) == 1 and (is_unlike or repeating or (joined and len(*users) <= _FEW_DIGITS)):
+    is_unlike_canvas = is_minority or len(users) < len(students) or _breaks_the_form(uploads)
+    if len(users) == 1 and (
+        is_unlike_canvas or repeating or (multi_file and len(*users) <= _FEW_DIGITS)
+    ):
         return False  # the number is a course's or an assignment's
-    if is_unlike and not joined and users.isdisjoint(hints.enrolled):
-        return False  # each file is a row either way
+    if is_unlike_canvas and not multi_file and users.isdisjoint(hints.enrolled):
+        return False  # either layout makes each file a submission
     has_one_name = len(uploads) > 1 and len({name.lower() for name, _ in students}) == 1
     if (
-        is_unlike
+        is_unlike_canvas
         or 2 * len(repeating) >= len(students)
-        or any(own[0].name != own[0].name.lower() for own in joined)
+        or any(own[0].name != own[0].name.lower() for own in multi_file)
         or (has_one_name and not _is_one_piece_of_work(uploads, hints))
     ):
-        example = (joined[0] if joined else uploads)[0].whole
+        example = (multi_file[0] if multi_file else uploads)[0].whole
         raise Mistake(
             f"Names such as {example} could be Canvas's, or each be another student's file.",
             f"Add --layout {NAME.lower()} or --layout {PLAIN}.",
@@ -144,7 +152,7 @@ def _breaks_the_form(uploads: list[_Upload]) -> bool:
 
 
 def _is_one_piece_of_work(uploads: list[_Upload], hints: Hints) -> bool:
-    """Whether these are what one student or one group hands in: the answer, and it only once."""
+    """Whether these files look like one submission: exactly one of them is a required file."""
     return len({upload.attachment for upload in uploads if upload.file in hints.wanted}) == 1
 
 
@@ -156,6 +164,10 @@ def _by_student(uploads: list[_Upload]) -> dict[tuple[str, str], list[_Upload]]:
 
 
 def _entry(uploads: list[_Upload]) -> Entry:
+    """One student's submission.
+
+    If a file was uploaded twice, the older copy goes in a subfolder.
+    """
     name, user = uploads[0].name, uploads[0].user
     student = Student(user, name, canvas_id=user if user.isdigit() else "")
     if any(upload.is_late for upload in uploads):

@@ -1,4 +1,4 @@
-"""A class's folder or zip, as a list of names and the files below each."""
+"""Gives the same interface to a class's download, whether it is a folder or a zip."""
 
 from __future__ import annotations
 
@@ -25,16 +25,20 @@ _Member = tuple[str, zipfile.ZipInfo]
 
 
 class Download(ABC):
-    """A folder of the download. Staff made it, so what can't be read in it is a Fault."""
+    """One folder of the download.
+
+    Staff supplied the download, so a file that can't be read is a Fault, and not the student's
+    failure.
+    """
 
     names: dict[str, bool]
-    """What is in this folder, and whether each is a folder."""
+    """Each name in this folder, and whether it is a folder."""
     prefix: str
-    """The way to it from the top of the download, with a last slash."""
+    """This folder's path from the top of the download, ending in a slash unless it is empty."""
 
     @abstractmethod
     def inside(self, name: str) -> Download:
-        """The folder of this name. It has no names if it can't be listed."""
+        """The subfolder of this name. It is empty if it can't be listed."""
 
     @abstractmethod
     def _open(self, name: str) -> IO[bytes]: ...
@@ -43,12 +47,16 @@ class Download(ABC):
     def _add(self, reader: Reader, name: str, new_name: str) -> None: ...
 
     def matching(self, form: re.Pattern[str]) -> list[re.Match[str]]:
-        """The names of this form in order, less the `._NAME` that macOS puts beside a file."""
+        """Matches the names against a pattern, in sorted order. Skips macOS's `._NAME` files."""
         names = sorted(name for name in self.names if not name.startswith("._"))
         return list(filter(None, map(form.fullmatch, names)))
 
     def name_within(self, name: str, own_name: str | None = None) -> str:
-        """What this is called in a submission. A folder with no name of its own is all of it."""
+        """The path that an entry gets inside its submission.
+
+        That is `own_name` if there is one. Otherwise a file keeps its name, and a folder becomes
+        the submission's root.
+        """
         return own_name or ("" if self.names[name] else name)
 
     @contextlib.contextmanager
@@ -71,7 +79,7 @@ class Download(ABC):
             except Unreadable as error:
                 cause = f"{self.prefix}{name} can't be read from the class's download. {error}"
                 raise Fault(cause) from error
-        return reader.finish()  # this opens the student's own zips, whose damage is theirs
+        return reader.finish()  # this unpacks the student's own zips, whose damage is no Fault
 
 
 def open_download(path: Path, not_submissions: Collection[Path]) -> Download:
@@ -111,7 +119,7 @@ class Folder(Download):
 
     def _add(self, reader: Reader, name: str, new_name: str) -> None:
         path = self._path / name
-        if path.is_symlink() and path.exists():  # one that leads nowhere is unreadable
+        if path.is_symlink() and path.exists():  # a dangling link is reported as unreadable
             raise Refused(f"{name} is a link, and links are not followed.")
         reader.add_path(path, new_name)
 
@@ -145,7 +153,7 @@ class Zip(Download):
 
 @functools.cache
 def _opened(path: Path, process: int) -> zipfile.ZipFile:
-    """The zip, opened once in each process: forked ones would share a position in the file."""
+    """Opens the zip once for each process, since forked processes would share a file position."""
     return zipfile.ZipFile(path)
 
 

@@ -1,4 +1,8 @@
-"""Gradescope: `submission_N/`, beside a file that says who handed in each, and when."""
+"""Reads an export from Gradescope.
+
+It has a folder `submission_N/` for each submission, and a YAML file that says who handed each in,
+and when.
+"""
 
 from __future__ import annotations
 
@@ -58,13 +62,13 @@ def _entry(
     entry = Entry(label, students, submitted=parse_time(time, timezone.utc) if time else None)
     if label in download.names:
         entry.parts[label] = download.name_within(label)
-    elif float(fields.get(":score") or 0):  # so it had files, and the export has lost them
+    elif float(fields.get(":score") or 0):  # it has a score, so the export has lost its files
         entry.parts[label] = ""
     return entry
 
 
 def _is_over(limit: SubmissionLimit, fields: dict[str, Any]) -> bool:
-    """Whether a submission was over the limit, by our autograder's record or by the times."""
+    """Whether a submission exceeded the limit, by the autograder's record or by the times."""
     record = (fields.get(":results") or {}).get("extra_data") or {}
     if "uncounted" in record or not fields.get(":created_at"):
         return bool(record.get("refused"))
@@ -74,7 +78,10 @@ def _is_over(limit: SubmissionLimit, fields: dict[str, Any]) -> bool:
 
 
 def _top_level(file: IO[bytes]) -> Iterator[tuple[str, Any]]:
-    """Yields the entries one by one, since each holds all its past results. Scalars stay text."""
+    """Parses the YAML one top-level entry at a time, with every scalar as a string.
+
+    Each entry holds all of a student's past results, so the whole file can be too large to load.
+    """
     events = yaml.parse(_OneDocument(file), getattr(yaml, "CBaseLoader", yaml.BaseLoader))
     anchors: dict[str, Any] = {}
 
@@ -106,7 +113,7 @@ def _top_level(file: IO[bytes]) -> Iterator[tuple[str, Any]]:
 
 
 class _OneDocument:
-    """Reads a file without the bare `...` that some exports have, which would end the YAML."""
+    """Wraps a file to drop the lines `...` in some exports, which would end the YAML document."""
 
     def __init__(self, file: IO[bytes]) -> None:
         self._file = file

@@ -1,4 +1,4 @@
-"""What is known of a class before its download is read."""
+"""What is known about a class before its download is read, which helps to recognise the layout."""
 
 from __future__ import annotations
 
@@ -14,12 +14,12 @@ PLAIN, ONE_STUDENT = "plain", "one-student"
 class Hints:
     """What the spec, the roster and the options say about a download."""
 
-    wanted: list[str]  # what each student hands in
+    wanted: list[str]  # the files that each student must hand in
     limit: SubmissionLimit | None
     enrolled: set[str]  # the IDs on the roster
-    layout: str  # empty unless staff have named it
+    layout: str  # the value of --layout, if given
 
     @cached_property
     def top_names(self) -> set[str]:
-        """What lies at the top of a submission that is as the handout asks."""
+        """The names at the top level of a correctly arranged submission."""
         return {path.partition("/")[0] for path in self.wanted}

@@ -1,6 +1,7 @@
-"""Moodle: `Name_NUMBER_assignsubmission_file`, as a folder or in front of each file's name.
+"""Reads a download from Moodle.
 
-The name and the number are a participant's or a group's. Only the roster can tell which.
+`Name_NUMBER_assignsubmission_file` is either a folder, or a prefix of each file's name. The name
+and the number may be a participant's or a group's, and only the roster can tell which.
 """
 
 from __future__ import annotations
@@ -23,8 +24,8 @@ def read(download: Download, hints: Hints) -> Cohort | None:
     """The class in this download, or None if it is not Moodle's."""
     entries: dict[str, Entry] = {}
     for found in download.matching(_FORM):
-        # As in Moodle's grading worksheet: the bare number could pass for a student's own ID.
-        # Only the default group has no number.
+        # Use the form of Moodle's grading worksheet, since a bare number could be mistaken for a
+        # student ID. Only Moodle's default group has no number.
         label = f"Participant {found['number']}" if found["number"] else found["name"]
         student = Student(label, found["name"], is_numbered=True)
         entry = entries.setdefault(label, Entry(label, [student]))
@@ -41,9 +42,10 @@ def owner_of(entry: Entry) -> tuple[str, str] | None:
 
 
 def folder_end(cohort: Cohort) -> str:
-    """How the name of a folder of feedback must end for the site that made this download.
+    """The suffix that this Moodle site expects on a folder of feedback.
 
-    Before version 4.1, Moodle writes and needs a last underscore. Later ones take both forms.
+    Before version 4.1, Moodle writes and requires a trailing underscore. Later versions accept both
+    forms.
     """
     names = (name for entry in cohort.entries for name in entry.parts)
     is_recent = any(name.endswith("_assignsubmission_file") for name in names)

@@ -1,4 +1,4 @@
-"""A file, a folder or a zip for each student, under any name."""
+"""Reads a download from no known platform: a file, a folder or a zip for each student."""
 
 from __future__ import annotations
 
@@ -35,7 +35,7 @@ def add_the_rest(cohort: Cohort, level: Download, hints: Hints) -> None:
 
 
 def why_no_submission(level: Download, name: str, hints: Hints) -> str:
-    """Why this name is no student's; empty if it may be."""
+    """Why this entry is not a student's submission. Empty if it may be one."""
     is_folder = level.names[name]
     if is_clutter(name) and not (is_folder and _has_answer(level.inside(name), hints)):
         return "Hidden, or made by a tool"
@@ -47,7 +47,7 @@ def why_no_submission(level: Download, name: str, hints: Hints) -> str:
 
 
 def may_be_work(level: Download, name: str, hints: Hints) -> bool:
-    """Whether this could be or hold a student's code, as a handout or a sheet can't."""
+    """Whether this entry could be or hold a student's code, unlike a handout or a spreadsheet."""
     is_code = level.names[name] or name.lower().endswith(_WORK_SUFFIXES)
     return is_code and not why_no_submission(level, name, hints)
 
@@ -59,9 +59,10 @@ def answer_folders(level: Download, hints: Hints) -> list[str]:
 
 
 def level_of_students(levels: list[Download], hints: Hints) -> Download:
-    """Tells a folder around the class from the folder of its only student.
+    """Picks the folder whose entries are the students.
 
-    Each of the `levels` is the only folder in the one before it.
+    Each of the `levels` is the only folder inside the previous level. Such a folder may wrap the
+    whole class, or be the work of the only student. Raises a Mistake if that is unclear.
     """
     for outer, inner in pairwise(levels):
         work = [name for name in inner.names if may_be_work(inner, name, hints)]
@@ -71,7 +72,7 @@ def level_of_students(levels: list[Download], hints: Hints) -> Download:
         if hints.layout == PLAIN and work:
             return inner
         is_zip, copies = isinstance(inner, Zip), len(answer_folders(inner, hints))
-        if has_answer:  # the starter beside a class, or a student's answer beside their other files
+        if has_answer:  # either the starter beside a class, or one student's answer
             is_class = is_zip and copies > 1
             is_student = not work or (not is_zip and copies == 0)
         else:

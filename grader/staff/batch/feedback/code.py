@@ -1,4 +1,4 @@
-"""A submission's files for a page: whole, or just the lines that a failure is about."""
+"""Renders a submission's source as HTML: whole files, or just the lines that a failure is about."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ from grader.wire.cells import Marker
 _MAX_BYTES = 100_000  # of all files together
 _MAX_LINES = 45  # of an excerpt
 _MAX_COLUMNS = 200  # of an excerpt
-_AROUND = 6
+_CONTEXT_LINES = 6
 
 
 class Listing(NamedTuple):
@@ -36,12 +36,12 @@ class Listing(NamedTuple):
 
 
 class Code:
-    """The Python files of a submission, and the text files that were asked for."""
+    """A submission's Python files, and any other text files that the spec asks for."""
 
     def __init__(self, files: Files, asked_for: Sequence[str]) -> None:
         self.lines: dict[str, list[str]] = {}
         self._cut: set[str] = set()
-        self._notebooks: dict[str, str] = {}  # the name of each, by that of its Python file
+        self._notebooks: dict[str, str] = {}  # each notebook's name, by the name of its Python file
         room = _MAX_BYTES
         for name in sorted(files, key=lambda name: name not in asked_for):
             data = files[name]
@@ -87,9 +87,10 @@ class Code:
         return None
 
     def excerpt(self, failure: Failure, checked: list[str]) -> Listing | None:
-        """The definitions that a failure is about, and then what those use.
+        """The definitions that a failure is about, followed by the definitions that they call.
 
-        `checked` are the names that its check uses. Without a place, it is a file's beginning.
+        `checked` has the names that the failed check uses. If the failure can't be located, the
+        excerpt is the start of the first file.
         """
         first_file = next(iter(self.definitions), "")
         file, blamed = self.failing_place(failure, checked) or (first_file, 0)
@@ -98,14 +99,14 @@ class Code:
         lines = self.lines[file]
         numbers = self._defining(file, _wanted(failure, checked))
         if blamed not in numbers:
-            first = max(1, blamed - _AROUND)
-            last = blamed + _AROUND if failure.frames else first + _MAX_LINES - 1
+            first = max(1, blamed - _CONTEXT_LINES)
+            last = blamed + _CONTEXT_LINES if failure.frames else first + _MAX_LINES - 1
             numbers = list(range(first, min(len(lines), last) + 1))
         shown = [lines[number - 1][:_MAX_COLUMNS] for number in numbers]
         return Listing(self._notebooks.get(file, file), _html(numbers, shown, {blamed}))
 
     def _defining(self, file: str, wanted: list[str]) -> list[int]:
-        """The numbers of the lines that define these names, and then what those call."""
+        """The line numbers of the `wanted` definitions, and then of the functions they call."""
         blocks = {each.name: each.lines for each in self.definitions.get(file, ())}
         numbers: dict[int, None] = {}
         queue = list(wanted)
@@ -118,7 +119,10 @@ class Code:
 
 
 def _with_plain_marker(line: str) -> str:
-    """A notebook's line. The start of a cell becomes a comment."""
+    """Turns a notebook's cell marker into a comment such as `# Cell 3`.
+
+    Other lines are unchanged.
+    """
     marker = Marker.read(line.strip())
     if not marker:
         return line
@@ -130,7 +134,10 @@ def _wanted(failure: Failure, checked: list[str]) -> list[str]:
 
 
 def _html(numbers: Iterable[int], lines: list[str], marked: Collection[int]) -> Markup:
-    """An element for each line, which the style sheet numbers. A template would be too slow."""
+    """An HTML element for each line, which the style sheet numbers.
+
+    A template would be too slow.
+    """
     escaped = str(escape(escape_controls("\n".join(lines)))).split("\n")
     elements = []
     previous = 0

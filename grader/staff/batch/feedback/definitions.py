@@ -1,6 +1,7 @@
-"""Finds the functions and classes in a source file.
+"""Finds the functions and classes in a student's source file.
 
-By pattern and not by parsing, since a submission could crash the parser. No score depends on it.
+It uses regular expressions, because a hostile file could crash Python's parser. No score depends on
+the result.
 """
 
 from __future__ import annotations
@@ -20,7 +21,7 @@ class Definition(NamedTuple):
 
     name: str
     is_function: bool
-    lines: range  # their numbers, from 1
+    lines: range  # line numbers, counted from 1
 
 
 def source_lines(data: bytes) -> list[str]:
@@ -56,7 +57,7 @@ def names_called(code: str) -> list[str]:
 
 
 def failing_line(failure: Failure) -> str:
-    """The statement that failed, which is the last of a transcript; or a command with its input."""
+    """The last statement of a failure's transcript, or a program's command with its typed input."""
     lines = failure.call.split("\n")
     typed = [line.removeprefix("< ") for line in lines[1:] if line.startswith("< ")]
     if typed:

@@ -1,4 +1,4 @@
-"""feedback/ID.html: the page that one student may be sent. It needs no other file."""
+"""Renders feedback/ID.html, the self-contained page that staff can send to one student."""
 
 from __future__ import annotations
 
@@ -30,9 +30,9 @@ class Pages:
     def render(
         self, grade: Grade, work: Work | None, heading: Student | None = None
     ) -> tuple[bytes, str]:
-        """The student's page, and the HTML that the report shows to staff of the same result.
+        """Returns the student's page, and the HTML of the same result for the staff's report.
 
-        The page names its student, or else the `heading`.
+        With a `heading`, the page bears that name (a group's) in place of the student's.
         """
         for_student = for_staff = self._result_html(grade, work, for_staff=False)
         if self._hides_a_check or (work and _has_secrets(work)):
@@ -52,6 +52,6 @@ class Pages:
 
 
 def _has_secrets(work: Work) -> bool:
-    """Whether staff see more of it than the student: a fault's cause, or a hidden test."""
+    """Whether staff see more of this result than the student does: a fault, or a hidden test."""
     result = work.result
     return bool(result.fault) or any(each.visibility == "hidden" for each in result.outcomes)

@@ -14,7 +14,7 @@ from grader.staff.batch.feedback.code import Code, Listing
 from grader.staff.batch.grades.marks import BY_STAFF, CHECK, LATE, TOTAL, Item, Mark
 from grader.staff.batch.grades.scheme import Grade, Scheme
 
-_MAX_IN_FULL = 60  # failures; of any further ones there is only the summary
+_MAX_IN_FULL = 60  # further failures are shown only as a summary
 _MAX_FILE_NAMES = 50
 
 
@@ -29,9 +29,9 @@ class Work:
 
 @dataclass
 class ShownFailure:
-    """A failure with its code, or else with the name of the test that shows it already."""
+    """A failure with its code excerpt. A repeated failure names its first test in `same_as`."""
 
-    address: str  # the numbers of its outcome, and of it within that
+    address: str  # "3-0" is the first failure of the outcome at index 3
     failure: Failure
     code: Listing | None = None
     same_as: str = ""
@@ -57,13 +57,13 @@ class ShownItem:
     points: str
     state: str  # "passed", "failed" or "neutral"
     marks: list[Mark] | None = None
-    was: str = ""  # the points, if staff changed them
+    was: str = ""  # the original points, if staff changed them
     tests: list[ShownTest] = field(default_factory=list)
 
 
 @dataclass
 class View:
-    """All that is shown of a result. It doesn't say whose that is."""
+    """Everything that is shown of a result, except the student's name."""
 
     notes: list[str]
     by_staff: list[ShownItem]
@@ -88,7 +88,7 @@ class Viewer:
         }
 
     def view(self, grade: Grade, work: Work | None, *, for_staff: bool) -> View:
-        """The view of a grade. For the student, it has only the points of what is hidden."""
+        """The view of a grade. A student's view gives only the points of hidden tests."""
         marks = self.scheme.marks.get(grade.student, {})
         by_staff = self._by_staff(grade, marks)
         if not work:
@@ -112,7 +112,7 @@ class Viewer:
         return View(notes, by_staff, checks, names, work.code.whole_files(failing))
 
     def _by_staff(self, grade: Grade, marks: dict[Item, list[Mark]]) -> list[ShownItem]:
-        """The items other than checks."""
+        """The items besides checks: staff's marks, the late penalty and an overridden total."""
         items = []
         for item, points in zip(self.suite.settings.marked_by_staff, grade.by_staff, strict=True):
             text = "not marked yet" if points is None else out_of(points, item.points)
@@ -131,7 +131,7 @@ class Viewer:
     def _checks(
         self, grade: Grade, marks: dict[Item, list[Mark]], outcomes: list[Outcome], for_staff: bool
     ) -> list[ShownItem]:
-        """An item for each check, as yet without its tests."""
+        """An item for each check. `_add_tests` fills in the tests afterwards."""
         failed = {outcome.check for outcome in outcomes if not outcome.passed}
         items = []
         scores = zip(self.suite.checks, grade.checks, grade.automatic.scores, strict=True)
@@ -184,6 +184,6 @@ class Viewer:
 
     @staticmethod
     def _changed(score: float | None, before: float | None, most: float) -> tuple[str, str]:
-        """The points as they are, and as they were if that is different."""
+        """The text of the current points, and of the original points if they differ."""
         now, then = ("no grade" if each is None else out_of(each, most) for each in (score, before))
         return now, "" if now == then else then

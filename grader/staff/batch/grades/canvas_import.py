@@ -1,7 +1,7 @@
-"""canvas.csv: the grades as Canvas's gradebook imports them.
+"""Writes canvas.csv, the grades in the form that Canvas's gradebook imports.
 
-Every row replaces what the gradebook has, be it `EX`, and for a whole group. So only students with
-a grade have one.
+An imported row overwrites the existing grade, even `EX` (excused), and does so for the student's
+whole group. So only students with a grade get a row.
 """
 
 from __future__ import annotations
@@ -31,7 +31,10 @@ class CanvasColumn(NamedTuple):
 def find_column(
     cohort: Cohort, roster: Roster, maxima: Row | None, title: str, chosen: str | None
 ) -> CanvasColumn | None:
-    """The column to fill, if this class is Canvas's. Marks those whom it shows as excused."""
+    """The gradebook column to fill, or None if the class is not from Canvas.
+
+    It also sets `is_excused` on the students who have `EX` in that column.
+    """
     if not any(student.canvas_id for student in cohort.students):
         if chosen:
             raise Mistake("--canvas-column needs a download from Canvas.", "Leave it out.")
@@ -69,14 +72,14 @@ def canvas_csv(book: Gradebook, column: CanvasColumn) -> bytes:
     ]
     for grade in book.grades:
         student = grade.student
-        if student.canvas_id and grade.is_to_enter and not student.is_excused:
+        if student.canvas_id and grade.is_exported and not student.is_excused:
             points = book.scheme.scaled(grade.total or 0, column.maximum)
             rows.append([student.name, student.canvas_id, "", "", "", points])
     return csv_bytes(rows, "utf-8")
 
 
 def canvas_notices(book: Gradebook, column: CanvasColumn) -> list[str]:
-    """What staff must know before they import it."""
+    """What staff must know before they import canvas.csv."""
     notices = book.scheme.scaling_notices("canvas.csv", column.maximum, "the column's")
     if not column.maximum:
         notices.append(

@@ -12,7 +12,7 @@ from grader.staff.batch.students.people import Cohort, Student
 
 
 class Change(NamedTuple):
-    """A total that differs from the last run's, or that a mark may be keeping wrong."""
+    """A student whose total differs from the last run's, or who has a mark that may be outdated."""
 
     student: Student
     before: str
@@ -42,7 +42,7 @@ class Gradebook:
         return {grade.student.id: grade.total for grade in self.grades}
 
     def changes(self, earlier: Scores | None) -> list[Change]:
-        """Whose totals differ from the `earlier` ones, who came or left, and who has a warning."""
+        """The students whose total has changed, who have joined or left, or who have a warning."""
         now = self.scores()
         before = now if earlier is None else earlier
         warnings = {grade.student: " ".join(grade.warnings) for grade in self.grades}

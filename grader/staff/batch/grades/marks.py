@@ -1,4 +1,4 @@
-"""Staff's own marks, and their overrides of a check, a late penalty or a total."""
+"""Reads the sheets of --marks: staff's own marks, and overrides of a check, penalty or total."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from grader.staff.batch.students.directory import Directory
 from grader.staff.batch.students.people import Cohort, Student
 from grader.staff.batch.students.sheets import Row, read_sheet
 
-# An item is its kind and its name, so that a check may be called "Total".
+# An item is something that can be marked, as (kind, name). The kind lets a check be called "Total".
 Item = tuple[str, str]
 CHECK, BY_STAFF = "check", "by staff"
 TOTAL, LATE = ("", "Total"), ("", "Late penalty")
@@ -24,7 +24,8 @@ TOTAL, LATE = ("", "Total"), ("", "Late penalty")
 class Mark:
     """One row of a sheet: an item's new points, a change to its points, or only a comment.
 
-    Two marks are equal if they say the same, wherever they stand and however their lines break.
+    Equality ignores the row's place and its line breaks, so that a row copied to another sheet is
+    recognised.
     """
 
     points: float | None = None
@@ -87,7 +88,7 @@ def _read_one_sheet(
 
 
 def _numbers(row: Row, item: Item, most: float) -> tuple[float | None, float | None]:
-    """A row's Points and its Change, of which it must have just one."""
+    """A row's Points and Change. Exactly one of the two must be filled in."""
     if row["points"].startswith(("+", "-", "\N{MINUS SIGN}")):
         raise row.mistake(
             f"Points is `{row['points']}`, but Points is the new value and takes no sign.",
@@ -114,7 +115,7 @@ def _has_change(marks: Iterable[Mark]) -> bool:
 
 
 def _require_agreement(student: Student, item: Item, marks: list[Mark]) -> None:
-    """Refuses marks that don't come to one value for the item."""
+    """Raises a Mistake if an item's marks conflict, or change points that were never given."""
     places = {mark.points: mark.place for mark in marks if mark.points is not None}
     if len(places) > 1:
         (first, first_place), (second, second_place), *_ = places.items()

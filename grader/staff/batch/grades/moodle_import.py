@@ -1,6 +1,6 @@
-"""moodle.csv: Moodle's grading worksheet as it was exported, with the grades filled in.
+"""Writes moodle.csv: Moodle's exported grading worksheet, with the grades filled in.
 
-Moodle passes over a grade that is out of its range without a word, so each is brought into it.
+Moodle silently ignores a grade that is out of range, so each grade is clamped to the range.
 """
 
 from __future__ import annotations
@@ -19,7 +19,8 @@ from grader.staff.batch.students.sheets import Row
 
 _IDENTIFIER, _GRADE, _MAXIMUM = "Identifier", "Grade", "maximumgrade"
 _NEEDED = {_IDENTIFIER, _GRADE, "Last modified (grade)"}
-# Moodle reads these back, and no student can write in them.
+# Moodle reads these columns back, so they must stay verbatim. That is safe, since no student can
+# write in them.
 _IMPORTED = {*_NEEDED, "Feedback comments"}
 NO_WORKSHEET = (
     "For moodle.csv, give Moodle's grading worksheet as --roster: in English, and of an assignment "
@@ -50,7 +51,7 @@ def find_worksheet(roster: Roster) -> Worksheet | None:
 
 
 def moodle_csv(book: Gradebook, worksheet: Worksheet) -> tuple[bytes, list[str]]:
-    """The file to import, and what staff must know first. A row with no grade stays as it is."""
+    """The file to import, and notices for staff. A student without a grade keeps their old row."""
     found: dict[str, list[Grade]] = defaultdict(list)
     for grade in book.grades:
         found[grade.student.roster_id].append(grade)
@@ -64,7 +65,7 @@ def moodle_csv(book: Gradebook, worksheet: Worksheet) -> tuple[bytes, list[str]]
             for heading, text in row.as_written.items()
         }
         own = found[roster_id]
-        if len(own) == 1 and own[0].is_to_enter:
+        if len(own) == 1 and own[0].is_exported:
             scaled = book.scheme.scaled(own[0].total or 0, most)
             cells[_GRADE] = min(max(scaled, 0), worksheet.maximum or max(scaled, 0))
             if cells[_GRADE] != scaled:

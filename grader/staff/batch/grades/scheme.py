@@ -1,4 +1,4 @@
-"""How a grade is made: the checks' points, less the late penalty, with staff's marks."""
+"""Computes a grade: the checks' points, minus the late penalty, with staff's marks applied."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ GRADED, ABSENT, NOT_RUN, FAULT = "graded", "no submission", "not run", "fault"
 
 
 class Automatic(NamedTuple):
-    """What a student gets before any mark of the staff's."""
+    """A student's automatic grade, before staff's marks are applied."""
 
     status: str
     problem: str  # why there was nothing to run, or why grading broke
@@ -29,7 +29,7 @@ class Grade:
     """One student's row of the gradebook."""
 
     student: Student
-    entry: int | None  # the number of their submission
+    entry: int | None  # the index of their submission; None if they handed in nothing
     automatic: Automatic
     checks: tuple[float | None, ...]
     by_staff: tuple[float | None, ...]
@@ -41,8 +41,11 @@ class Grade:
     warnings: list[str]  # about marks that a regrade may have outdated
 
     @property
-    def is_to_enter(self) -> bool:
-        """Whether a course site should get it. A student who was merely absent may be excused."""
+    def is_exported(self) -> bool:
+        """Whether to export this grade to a course site.
+
+        A student with no submission and no marks is left out, since they may have been excused.
+        """
         return self.total is not None and (self.entry is not None or self.has_marks)
 
 
@@ -66,7 +69,7 @@ class Scheme:
         self.absent = Automatic(ABSENT, "", (0,) * len(self.points))
 
     def scaled(self, points: float, maximum: float | None) -> float:
-        """A total as a course site should get it, if the assignment has this maximum there."""
+        """Scales a total to `maximum`, which is what the assignment is worth on a course site."""
         if not maximum or maximum == self.out_of:
             return points
         return total([points * maximum / (self.full_marks or maximum)])
@@ -87,7 +90,7 @@ class Scheme:
         warnings = []
 
         def marked(item: Item, earned: float | None, most: float) -> float | None:
-            """An item's value: any Points replace what was earned, and then each Change adds."""
+            """An item's final value: Points replace what was earned, and each Change is added."""
             value, unit = earned, "%" if item == LATE else ""
             for mark in sorted(marks.get(item, ()), key=lambda mark: mark.points is None):
                 amount = ""
@@ -95,7 +98,8 @@ class Scheme:
                     value, amount = mark.points, f"{points_text(mark.points)}{unit}"
                     if earned is not None:
                         amount += f" (was {points_text(earned)}{unit})"
-                        # Without a due date, staff's penalty is the only one, and no override.
+                        # Without a due date there is no automatic penalty, so staff's penalty
+                        # overrides nothing.
                         if (student.due and value > earned) if item == LATE else value < earned:
                             warnings.append(
                                 f"An override holds `{item[1]}` at {points_text(value)}{unit}, "

@@ -21,7 +21,7 @@ _MAX_CELL = 30_000
 
 
 class Verbatim(str):
-    """Text that must come back to its source unchanged, and that no student wrote."""
+    """Text that is written without escaping. It must never come from a student."""
 
 
 def grades_csv(book: Gradebook) -> bytes:
@@ -51,7 +51,7 @@ def grades_csv(book: Gradebook) -> bytes:
                 " | ".join(filter(None, (grade.automatic.problem, *grade.notes))),
             ]
 
-    return csv_bytes(rows(), "utf-8-sig")  # without the mark, Excel doesn't take it for UTF-8
+    return csv_bytes(rows(), "utf-8-sig")  # Excel needs the byte order mark to detect UTF-8
 
 
 def marks_csv(book: Gradebook) -> bytes:
@@ -73,7 +73,7 @@ def marks_csv(book: Gradebook) -> bytes:
 
 
 def left_out_csv(left_out: dict[str, str]) -> bytes:
-    """left_out.csv: what in the download is in no row, and why."""
+    """left_out.csv: the files in the download that belong to no submission, and why."""
     rows: list[list[Cell]] = [["Name", "Why"]]
     rows += [[name, why] for name, why in sorted(left_out.items())]
     return csv_bytes(rows, "utf-8-sig")

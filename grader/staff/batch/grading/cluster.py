@@ -1,4 +1,7 @@
-"""Runs a batch on a Dask cluster. Files are read and written here; only grading travels."""
+"""Runs a batch on a Dask cluster.
+
+All files are read and written locally; only grading is remote.
+"""
 
 from __future__ import annotations
 
@@ -14,15 +17,15 @@ from grader.model.installation import VERSION
 from grader.runtime.engine import Grader
 from grader.runtime.suite import Suite
 from grader.staff.batch.grading import remote
+from grader.staff.batch.grading.pipeline import Call
 from grader.staff.batch.grading.runners import setting_of
-from grader.staff.batch.grading.steps import Call
 from grader.staff.pool import Done, Task
 
 _MIN_IN_FLIGHT, _MAX_IN_FLIGHT = 16, 1024
 
 
 class _Broken(Exception):
-    """Stops the batch, where a Fault costs only one submission."""
+    """The cluster has failed. This stops the batch, whereas a Fault affects only one submission."""
 
 
 def _worker_setting(grader: Grader, _: None) -> str:
@@ -30,7 +33,7 @@ def _worker_setting(grader: Grader, _: None) -> str:
 
 
 class Cluster:
-    """Runs steps in threads here, and their calls of a Grader on Dask's workers."""
+    """A `Runner` whose steps run in local threads, and send their work to Dask's workers."""
 
     def __init__(self, address: str, suite: Suite, trusted: bool) -> None:
         try:
@@ -50,13 +53,14 @@ class Cluster:
             self.close()
             raise
         self._trusted = trusted
-        # As a task and not scattered data, so that it outlives the workers that hold it.
+        # Send the suite as a task, which Dask can rerun if a worker dies. Scattered data would be
+        # lost.
         self._suite = self._client.submit(bytes, suite.dumps().encode())
 
     def map(
         self, step: Callable[[Call, Task], Done], tasks: Iterable[Task]
     ) -> Generator[tuple[Task, Done | Fault]]:
-        """Yields each task with its answer as it ends."""
+        """Yields each task with its result, in the order in which they finish."""
         threads = ThreadPoolExecutor(min(max(2 * self._threads, _MIN_IN_FLIGHT), _MAX_IN_FLIGHT))
         try:
             pending = {threads.submit(step, self._call, task): task for task in tasks}
@@ -69,7 +73,7 @@ class Cluster:
             threads.shutdown(wait=False, cancel_futures=True)
 
     def settings(self) -> list[str]:
-        """Asks each worker for its setting, since its Python and sandbox may differ from ours."""
+        """Asks each worker for its `setting_of`, since its Python and sandbox may differ."""
         ask = partial(self._call, _worker_setting, None)
         try:
             with ThreadPoolExecutor(_MIN_IN_FLIGHT) as threads:

@@ -1,4 +1,4 @@
-"""Groups wrong submissions by what they do: the input that fails, and what comes back."""
+"""Groups the submissions that fail in the same way: on the same input, with the same result."""
 
 from __future__ import annotations
 
@@ -13,19 +13,23 @@ from grader.staff.batch.store import digest
 
 
 class Symptom(NamedTuple):
-    """One failure of one submission."""
+    """One failure of one submission.
+
+    `behaviour` is a hash that is equal for equal mistakes. `outcome` and `failure` are indices into
+    the result, and `line` describes the failure in one line.
+    """
 
     behaviour: str
     outcome: int
     failure: int
-    clarity: tuple[bool, bool]  # of two failures, the lesser shows a mistake better
+    clarity: tuple[bool, bool]  # a sort key: failures with a picture or a call come first
     check: str
     line: str
     is_on_an_input: bool
 
 
 class Sample(NamedTuple):
-    """A member that could stand for its group. Of two, the lesser is the better."""
+    """A submission that could be its group's example. The smallest `rank` is the best."""
 
     rank: tuple[float, int]
     member: int
@@ -37,17 +41,17 @@ class Group:
     """The submissions that fail in one way."""
 
     sample: Sample
-    members: list[int] = field(default_factory=list)  # submissions, by their number
+    members: list[int] = field(default_factory=list)  # the indices of the submissions
     outcomes: set[int] = field(default_factory=set)
 
 
 def symptoms(
     result: Result, random_checks: Collection[str], unattempted: Collection[int]
 ) -> Iterator[Symptom]:
-    """Describes each failure so that the same mistake gives the same `behaviour`.
+    """Yields a symptom for each failure, except in the outcomes whose indices are `unattempted`.
 
-    What comes back from one of the `random_checks` says little about the mistake, and is left out.
-    So are the outcomes whose numbers are among the `unattempted`.
+    For the `random_checks`, the returned value is ignored, since it varies even for the same
+    mistake.
     """
     repeats = Counter(repr(failure) for outcome in result.outcomes for failure in outcome.failures)
     for at, outcome in enumerate(result.outcomes):
@@ -66,7 +70,7 @@ def symptoms(
 
 
 def _precedes_any_call(failure: Failure) -> bool:
-    """Whether it came before any call, as a syntax error does, and so may fail many checks."""
+    """Whether a failure came before any call, like a syntax error, and so may fail many checks."""
     return failure.case is None and not failure.call
 
 
@@ -77,9 +81,9 @@ class Grouper:
         self._groups: dict[str, Group] = {}
 
     def add(self, member: int, found: list[Symptom], score: float, size: int) -> None:
-        """Puts a submission into the group of each of its symptoms.
+        """Adds a submission to the group of each of its symptoms.
 
-        A group's sample is the member with the least else wrong, and then the least code.
+        A group's sample is its member with the highest score, and among those the shortest code.
         """
         for symptom in found:
             sample = Sample((-score, size), member, symptom)
@@ -91,16 +95,16 @@ class Grouper:
             group.sample = min(group.sample, sample)
 
     def on_one_input(self, check: str) -> Iterator[tuple[str, list[int]]]:
-        """Yields each way of failing on one of this check's inputs: its line and its members."""
+        """Yields the description and members of each group that fails on an input of this check."""
         for group in self._groups.values():
             if group.sample.symptom.check == check and group.sample.symptom.is_on_an_input:
                 yield group.sample.symptom.line, group.members
 
     def groups(self) -> list[Group]:
-        """The groups, largest first. Those with the same members are merged.
+        """The groups, largest first. Groups with exactly the same members are merged.
 
-        The clearest failure stands for them. Of two as clear, the earlier check's is likelier to
-        be the cause of the other.
+        A merged group is represented by its clearest failure. In a tie, the earlier check wins,
+        since its failure probably causes the other.
         """
         merged: dict[tuple[int, ...], Group] = {}
         for group in sorted(self._groups.values(), key=_clarity):

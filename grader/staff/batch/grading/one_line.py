@@ -1,4 +1,4 @@
-"""A failure in one line, which names the call and the difference."""
+"""Summarises a failure in one line, such as `double(2) gave 5, not 4`."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ _BEFORE = 10  # characters that are shown in front of a difference
 
 
 def one_line(failure: Failure, check: str) -> str:
-    """What tells this failure from others. Without a call, its check's name may stand for one."""
+    """The failure in one line. If the failure has no call, the name of the `check` may be used."""
     call = _short_call(failing_line(failure))
     is_named = failure.exception and failure.exception in failure.headline
     if failure.kind == "raised" and call and is_named:
@@ -46,7 +46,7 @@ def _wrong_value(subject: str, failure: Failure) -> str:
         subject += " gave"
     if is_long and failure.detail:  # which says where they differ, and how
         return f"{subject} a wrong value. {cut(failure.detail, _LINE)}"
-    return f"{subject} {_one_not_other(failure.got, failure.expected)}"
+    return f"{subject} {_got_not_expected(failure.got, failure.expected)}"
 
 
 def _changed_line(detail: str) -> str:
@@ -55,14 +55,14 @@ def _changed_line(detail: str) -> str:
     expected = [repr(row[2:]) for row in rows if row.startswith("- ")]
     got = [repr(row[2:]) for row in rows if row.startswith("+ ")]
     if got and expected:
-        return f"wrote {_one_not_other(got[0], expected[0])}"
+        return f"wrote {_got_not_expected(got[0], expected[0])}"
     if got or expected:
         return f"also wrote {cut(got[0], _CALL)}" if got else f"left out {cut(expected[0], _CALL)}"
     return ""
 
 
-def _one_not_other(got: str, expected: str) -> str:
-    """Both texts, from a little before the place where they part."""
+def _got_not_expected(got: str, expected: str) -> str:
+    """ "GOT, not EXPECTED". Long texts are shown from just before their first difference."""
     start = len(os.path.commonprefix([got, expected])) - _BEFORE  # noqa: RUF071
     if start > 3 and max(len(got), len(expected)) > _VALUE:
         got, expected = f"...{got[start:]}", f"...{expected[start:]}"

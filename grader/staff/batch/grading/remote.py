@@ -1,7 +1,8 @@
-"""A Dask worker's side of a batch.
+"""The part of a batch that runs on a Dask worker.
 
-Each task gets a process, since a Grader needs one to itself and a worker has many threads. The
-pickles are between the grader's own processes; nothing from the sandbox is ever unpickled.
+Each task runs in a new process, because a Grader needs a process to itself and a Dask worker has
+many threads. Pickles pass only between the grader's own processes. Nothing from the sandbox is ever
+unpickled.
 """
 
 from __future__ import annotations
@@ -29,7 +30,7 @@ def in_own_process(suite: bytes, request: bytes) -> bytes:
         [sys.executable, "-m", "grader.staff.batch.grading.remote"],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
-        cwd=os.path.dirname(PACKAGE_FOLDER),  # so that it imports this very grader
+        cwd=os.path.dirname(PACKAGE_FOLDER),  # so that it imports this copy of grader
     ) as process:
         assert process.stdin is not None and process.stdout is not None
         with contextlib.suppress(BrokenPipeError):
@@ -63,7 +64,7 @@ def _main() -> None:
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # staff's code may print
     suite, request = pickle.load(sys.stdin.buffer)
-    leave_after(lambda: os.read(0, 1))  # which returns when the worker has gone
+    leave_after(lambda: os.read(0, 1))  # the read returns when the Dask worker has exited
     with contextlib.suppress(BrokenPipeError, Dismissed), answers:
         answers.write(pickle.dumps(_answer(suite, request)))
 

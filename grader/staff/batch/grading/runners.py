@@ -1,4 +1,4 @@
-"""Where the steps of a batch run."""
+"""The `Runner` interface, which runs a batch's work in parallel, and its local implementation."""
 
 from __future__ import annotations
 
@@ -13,28 +13,28 @@ from grader.model.errors import Fault
 from grader.runtime.engine import Grader
 from grader.runtime.sandbox import open_sandbox
 from grader.runtime.suite import Suite
-from grader.staff.batch.grading.steps import Call
+from grader.staff.batch.grading.pipeline import Call
 from grader.staff.build.cache import cache_key
 from grader.staff.pool import Done, Task, parallel_map
 
 
 class Runner(Protocol):
-    """A place where steps run, each with a way to call a Grader."""
+    """Runs a method of `Pipeline` on many tasks, and gives each a way to use a Grader."""
 
     def map(
         self, step: Callable[[Call, Task], Done], tasks: Iterable[Task]
     ) -> Generator[tuple[Task, Done | Fault]]:
-        """Yields each task with its answer as it ends. Close the generator to stop."""
+        """Yields each task with its result as it finishes. Close the generator to stop early."""
 
     def settings(self) -> list[str]:
-        """Each distinct `setting_of` the places where it grades, in order."""
+        """The distinct values of `setting_of` on the machines that grade, sorted."""
 
     def close(self) -> None:
-        """Lets go of whatever the steps ran on."""
+        """Releases the processes or the connection."""
 
 
 def setting_of(method: str) -> str:
-    """A digest of all here that can change a score, other than the suite and the submission."""
+    """A digest of everything about this machine that can change a score. Cached results use it."""
     system = platform.system(), platform.release(), platform.machine()
     variables = [os.environ.get(name) for name in ("LD_LIBRARY_PATH", "PYTHONPATH", "TZ")]
     limits: list[int] = []
@@ -47,18 +47,19 @@ def setting_of(method: str) -> str:
 
 
 class Local:
-    """Runs steps in processes on this machine."""
+    """A `Runner` that uses a pool of processes on this machine."""
 
     def __init__(self, suite: Suite, method: str, processes: int) -> None:
-        # Staff's own predicate may be stuck in C on a student's value, where no timer reaches.
-        patience = 2 * suite.settings.limits.total_seconds * open_sandbox(method).slowdown + 5
+        # The pool kills a process after this long. Staff's predicate may be stuck in C code on a
+        # student's value, where no timer can interrupt it.
+        timeout = 2 * suite.settings.limits.total_seconds * open_sandbox(method).slowdown + 5
         self._method = method
-        self._where = suite, method, processes, patience
+        self._where = suite, method, processes, timeout
 
     def map(
         self, step: Callable[[Call, Task], Done], tasks: Iterable[Task]
     ) -> Generator[tuple[Task, Done | Fault]]:
-        """Yields each task with its answer as it ends."""
+        """Yields each task with its result as it finishes."""
         return parallel_map(partial(_beside_grader, step), tasks, *self._where)
 
     def settings(self) -> list[str]:

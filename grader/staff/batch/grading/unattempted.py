@@ -1,4 +1,7 @@
-"""Tells work that wasn't attempted from a mistake. It sorts the report, and changes no score."""
+"""Tells work that was not attempted from work that is wrong.
+
+This only affects how the report groups failures. It never changes a score.
+"""
 
 from __future__ import annotations
 
@@ -16,7 +19,7 @@ _PLACEHOLDER = re.compile(r"(?:pass|\.\.\.|return(?:None)?)*")
 
 
 class Unattempted:
-    """Knows what an assignment looks like before a student has worked on it."""
+    """Finds unwritten functions, by comparing a submission with the starter and the reference."""
 
     def __init__(self, suite: Suite, checked_names: dict[str, list[str]]) -> None:
         self._checked_names = checked_names
@@ -25,7 +28,7 @@ class Unattempted:
         self._reference = _bodies(Code(suite.reference, suite.settings.submit))
 
     def outcomes(self, result: Result, code: Code) -> set[int]:
-        """The numbers of the outcomes that fail because something is not written yet."""
+        """The indices of the outcomes that fail because something is not written yet."""
         failed = {at: each for at, each in enumerate(result.outcomes) if each.failures}
         if not failed or code.lines == self._starter_code.lines:
             return set(failed)
@@ -33,12 +36,13 @@ class Unattempted:
         return {
             at
             for at, outcome in failed.items()
-            if outcome.failures[0].summary not in result.notes  # as a file's problem is
+            # A problem with a file is also a note.
+            if outcome.failures[0].summary not in result.notes
             and _is_for_lack_of(outcome.failures[0], unwritten, self._checked_names[outcome.check])
         }
 
     def _unwritten(self, code: Code) -> set[str]:
-        """The functions that do nothing, or are as in the starter, where the reference differs."""
+        """The functions that are empty or as in the starter, and that differ from the reference."""
         if not code.is_whole:
             return set()
         return {
@@ -52,7 +56,7 @@ class Unattempted:
 def _is_for_lack_of(failure: Failure, unwritten: set[str], checked: list[str]) -> bool:
     if failure.exception == "NotImplementedError":
         return True
-    if failure.kind == "missing":  # a name that was only misspelt is among the `names`
+    if failure.kind == "missing":  # `names` has the near match if the name was only misspelt
         return not failure.names
     if failure.kind in ("syntax", "gated") or failure.frames:
         return False

@@ -1,4 +1,4 @@
-"""Finds inputs on which the class disagrees with the reference, which may then be at fault."""
+"""Finds inputs on which most of the class disagrees with the reference, which may then be wrong."""
 
 from __future__ import annotations
 
@@ -7,17 +7,20 @@ from typing import NamedTuple
 from grader.runtime.checks.base import Generated
 from grader.runtime.checks.examples.check import Examples
 from grader.runtime.suite import Suite
-from grader.staff.batch.grading.collected import Collected
+from grader.staff.batch.grading.collected import ClassResults
 
 _FEWEST = 3  # submissions; fewer may agree by chance
 
 
 class Doubt(NamedTuple):
-    """One failure that is shared by most of those who seem to have understood the task."""
+    """A failure that is shared by most of the students who seem to have understood the task.
+
+    `among` is the number of those students' submissions.
+    """
 
     check: str
     line: str
-    members: list[int]  # submissions, by their number
+    members: list[int]  # the indices of the submissions
     among: int
     has_examples: bool
 
@@ -38,13 +41,16 @@ ADVICE = (
 )
 
 
-def find_doubts(suite: Suite, collected: Collected) -> list[Doubt]:
-    """The generated checks that most of those who pass every fixed example fail in one way."""
+def find_doubts(suite: Suite, collected: ClassResults) -> list[Doubt]:
+    """Finds generated checks that most competent submissions fail in the same way.
+
+    A submission counts as competent if it passes every `examples` check.
+    """
     fixed = [at for at, check in enumerate(suite.checks) if isinstance(check, Examples)]
     verdicts = {
-        entry: brief.verdicts
-        for entry, brief in collected.briefs.items()
-        if all(brief.verdicts[at] == "passed" for at in fixed)
+        entry: summary.verdicts
+        for entry, summary in collected.summaries.items()
+        if all(summary.verdicts[at] == "passed" for at in fixed)
     }
     doubts = []
     for at, check in enumerate(suite.checks):

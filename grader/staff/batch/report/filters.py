@@ -1,4 +1,4 @@
-"""The sets of students that the report can list, and the counts that link to them."""
+"""The filters of the report's list of students, such as "failed check 2" or "score from 5 to 6"."""
 
 from __future__ import annotations
 
@@ -10,14 +10,17 @@ from typing import NamedTuple
 
 from grader.model.results import points_text
 from grader.staff.batch.grades.gradebook import Gradebook
-from grader.staff.batch.grading.collected import Collected
+from grader.staff.batch.grading.collected import ClassResults
 from grader.staff.batch.students.people import Student
 
 _BARS = 10
 
 
 class Filter(NamedTuple):
-    """Some students, by their place in the gradebook. The key is its part of an address."""
+    """A set of students, by their indices in the gradebook.
+
+    `key` identifies it in the page's URL.
+    """
 
     key: str
     label: str
@@ -36,14 +39,14 @@ class CheckRow(NamedTuple):
 
     name: str
     passed_count: int
-    failed_count: int  # with those that didn't attempt it
+    failed_count: int  # includes the submissions that didn't attempt the check
     unattempted_count: int
     failed: Filter
     unattempted: Filter
 
 
 class Filters:
-    """Makes filters of a class, and keeps all that it made."""
+    """Makes the filters for a class, and lists them all in `made`."""
 
     def __init__(self, book: Gradebook) -> None:
         self.made: list[Filter] = []
@@ -51,11 +54,11 @@ class Filters:
         self._place_of = {grade.student: place for place, grade in enumerate(book.grades)}
 
     def place_of(self, student: Student | None) -> int | None:
-        """A student's place in the gradebook. None for one who has left the class."""
+        """A student's index in the gradebook. None for a student who has left the class."""
         return self._place_of.get(student) if student else None
 
     def places(self, entries: Iterable[int]) -> list[int]:
-        """The places of the students of these submissions."""
+        """The gradebook indices of the students who handed in these submissions."""
         students = (each for entry in entries for each in self._book.cohort.entries[entry].students)
         return sorted(self._place_of[student] for student in students)
 
@@ -72,11 +75,13 @@ class Filters:
         for status, own in sorted(members.items()):
             self.add(f"status-{status.replace(' ', '-')}", f"Status: {status}", own)
 
-    def add_checks(self, collected: Collected) -> list[CheckRow]:
-        """Makes filters for those who failed each check, and those who didn't attempt it."""
+    def add_checks(self, collected: ClassResults) -> list[CheckRow]:
+        """For each check, makes a filter of who failed it and a filter of who didn't attempt it."""
         rows = []
         for at, name in enumerate(self._book.scheme.points):
-            verdicts = {entry: brief.verdicts[at] for entry, brief in collected.briefs.items()}
+            verdicts = {
+                entry: summary.verdicts[at] for entry, summary in collected.summaries.items()
+            }
             failed = [entry for entry, verdict in verdicts.items() if verdict != "passed"]
             unattempted = [entry for entry in failed if verdicts[entry] == "not attempted"]
             row = CheckRow(
@@ -93,9 +98,10 @@ class Filters:
         return rows
 
     def add_bars(self) -> list[Bar]:
-        """Makes the histogram of those who handed something in.
+        """Makes the histogram of scores, for the students who handed something in.
 
-        Full marks have a bar to themselves. Each other runs from its label up to the next.
+        Full marks get their own bar. Every other bar runs from its label up to the next bar's
+        label.
         """
         most = self._book.scheme.out_of
         width = math.ceil(most / _BARS) if most >= _BARS / 2 else (most or 1) / (_BARS / 2)

@@ -1,4 +1,4 @@
-"""All that staff are told of a batch, from which both the summary and the page are made."""
+"""What staff are told about a batch. Both the terminal summary and report.html render this."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from typing import NamedTuple
 from grader.model.results import points_text
 from grader.staff.batch.grades.gradebook import Change, Gradebook
 from grader.staff.batch.grades.scheme import ABSENT, FAULT, NOT_RUN
-from grader.staff.batch.grading.collected import Collected
+from grader.staff.batch.grading.collected import ClassResults
 from grader.staff.batch.grading.grouping import Group
 from grader.staff.batch.report.doubts import Doubt
 from grader.staff.batch.report.examples import GroupExample
@@ -27,7 +27,7 @@ class Line(NamedTuple):
 
 
 class Banner(NamedTuple):
-    """Students or files that need a look for one reason. The key is its part of an address."""
+    """A list of students or files that need staff's attention. `key` identifies it in the URL."""
 
     key: str
     title: str
@@ -39,15 +39,15 @@ class Findings:
     """A graded class, and what stands out in it."""
 
     book: Gradebook
-    collected: Collected
+    collected: ClassResults
     groups: list[Group]
-    examples: list[GroupExample]  # for the first of the groups
+    examples: list[GroupExample]  # only for the largest groups
     doubts: list[Doubt]
     changes: list[Change]
     notices: list[str]
 
     def figures(self) -> dict[str, str]:
-        """The mean, the median and how many have full marks, of those who handed something in."""
+        """The mean, the median and the count of full marks, among students who handed in work."""
         scores = [g.total for g in self.book.grades if g.total is not None and g.entry is not None]
         if not scores:
             return {}
@@ -59,11 +59,13 @@ class Findings:
 
     def unfinished(self) -> list[int]:
         """The submissions in which the work for some check wasn't attempted."""
-        briefs = self.collected.briefs
-        return [entry for entry, brief in briefs.items() if "not attempted" in brief.verdicts]
+        summaries = self.collected.summaries
+        return [
+            entry for entry, summary in summaries.items() if "not attempted" in summary.verdicts
+        ]
 
     def banners(self) -> list[Banner]:
-        """Lists those who need a look, by the reason."""
+        """The students and files that need staff's attention, with one banner for each reason."""
         book = self.book
         unmarked = [
             Line(grade.student, item.name)

@@ -1,4 +1,4 @@
-"""report.html: one page for staff, which needs no other file."""
+"""Writes report.html, the self-contained page for staff."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from grader.staff.batch.report.findings import Findings
 
 
 def write_report(findings: Findings, file: IO[bytes]) -> None:
-    """Writes the page piece by piece, since it holds every student's code."""
+    """Streams the page into a file, since it holds every student's code and can be very large."""
     book, collected = findings.book, findings.collected
     filters = Filters(book)
     filters.add_statuses()
@@ -35,7 +35,7 @@ def write_report(findings: Findings, file: IO[bytes]) -> None:
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         findings=findings,
         book=book,
-        graded=len(collected.briefs),
+        graded=len(collected.summaries),
         advice=ADVICE,
         banners=banners,
         unfinished=len(unfinished),
@@ -48,7 +48,7 @@ def write_report(findings: Findings, file: IO[bytes]) -> None:
             "filters": {each.key: each.members for each in filters.made},
             "groups": _groups(findings, filters),
         },
-        blocks=collected.shelf.blocks(),
+        blocks=collected.spool.blocks(),
     )
     file.writelines(piece.encode() for piece in pieces)
 
@@ -74,7 +74,10 @@ def _students(findings: Findings) -> list[list[Any]]:
 
 
 def _groups(findings: Findings, filters: Filters) -> list[list[Any]]:
-    """A row for each group. The script takes its example from its sample's own result."""
+    """A row for each group.
+
+    The page's script takes the example from the sample student's result.
+    """
     rows = []
     for group in findings.groups:
         _, member, symptom = group.sample

@@ -48,7 +48,7 @@ def terminal_lines(findings: Findings) -> Iterator[str]:
 
 def _opening(findings: Findings) -> str:
     collected, cohort = findings.collected, findings.book.cohort
-    graded, count = len(collected.briefs), len(cohort.entries)
+    graded, count = len(collected.summaries), len(cohort.entries)
     text = "Graded " if graded == count else f"Graded {graded:,} of "
     text += counted(count, "submission")
     if cohort.platform:

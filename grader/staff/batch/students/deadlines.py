@@ -19,7 +19,7 @@ _EXAMPLE = '--due "2026-03-01 23:59 America/New_York"'
 def set_deadlines(
     cohort: Cohort, policy: LatePolicy | None, due: str | None, extensions: Path | None
 ) -> list[str]:
-    """Gives each student their due date. Returns what staff must know of how it is applied."""
+    """Sets each student's due date. Returns notices for staff about how lateness is applied."""
     has_times = any(entry.submitted for entry in cohort.entries)
     if due in (None, NO_DUE_DATE):
         if extensions:

@@ -1,4 +1,4 @@
-"""Finds a student by what a sheet calls them."""
+"""Looks students up by the ID, email address or name that a spreadsheet gives."""
 
 from __future__ import annotations
 
@@ -12,9 +12,9 @@ from grader.staff.batch.students.sheets import Row
 
 
 class Directory:
-    """Finds students by what a sheet calls them.
+    """An index of students.
 
-    The most exact way of naming a student wins: an ID, then an email address, then a name.
+    The most exact match wins: an ID, then an email address, then a name.
     """
 
     def __init__(self, students: Iterable[Student]) -> None:
@@ -24,17 +24,20 @@ class Directory:
                 self._by_key[key].append(student)
 
     def with_id(self, text: str) -> list[Student]:
-        """Those who have this ID, login or email address."""
+        """The students who have this ID, login or email address."""
         return self._first(*_id_keys(text))
 
     def with_name(self, text: str) -> list[Student]:
-        """Those who have this name, in any order of its words."""
+        """The students who have this name, even if the surname comes first."""
         written, *reordered = spellings(text)
         others = [("name", spelling) for spelling in reordered]
         return self._first(("name", written), ("reordered", written), *others)
 
     def named_in(self, row: Row) -> Student:
-        """The one student whom a row of marks or extensions is about."""
+        """The student whom a row of marks or extensions is about.
+
+        Raises a Mistake if that is unclear.
+        """
         given = [text for text in (*row.ids, row["email"], row.name) if text]
         if not given:
             raise row.mistake("This row names no student.", "Give an ID or an email address.")
@@ -58,7 +61,7 @@ class Directory:
         return found[0]
 
     def _someone_else(self, student: Student, text: str, is_name: bool) -> str:
-        """Who this ID or name is, if it can't be this student's."""
+        """If this ID or name can't be this student's, says whose it is. Otherwise returns ""."""
         named = [other for key in _id_keys(text) if key[1] for other in self._by_key.get(key, ())]
         if is_name:
             named += self.with_name(text)

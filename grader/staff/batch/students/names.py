@@ -7,13 +7,16 @@ import unicodedata
 
 
 def spellings(name: str) -> list[str]:
-    """A name's letters as written, and then from each later word: "One, Student" is one too."""
+    """Every rotation of a name's words, run together, so that "Lee, Ann" matches "Ann Lee".
+
+    The first item has the words in their written order.
+    """
     words = words_of(name)
     return ["".join(words[cut:] + words[:cut]) for cut in range(len(words))] or [""]
 
 
 def is_same_name(one: str, other: str) -> bool:
-    """Whether they differ only in order and punctuation, or by further words in one."""
+    """Whether two names differ only in order, in punctuation, or by extra words in one name."""
     fewer, more = sorted((set(words_of(one)), set(words_of(other))), key=len)
     return fewer <= more or not set(spellings(one)).isdisjoint(spellings(other))
 
@@ -26,7 +29,7 @@ def have_a_word_in_common(one: str, other: str) -> bool:
 
 
 def folded(text: str) -> str:
-    """A text as it is compared: whatever its letter case, spacing and Unicode form."""
+    """Normalises a text's letter case, spacing and Unicode form, for comparison."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 

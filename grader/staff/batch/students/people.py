@@ -17,7 +17,7 @@ _MAX_ID_BYTES = 200
 
 @dataclass(slots=True, eq=False)
 class Student:
-    """A person; or a group, until the roster gives its members."""
+    """A student. It may also stand for a group, until the roster supplies the group's members."""
 
     id: str
     name: str = ""
@@ -25,7 +25,7 @@ class Student:
     aliases: tuple[str, ...] = ()  # further IDs, such as a login
     roster_id: str = ""
     canvas_id: str = ""
-    is_numbered: bool = False  # the ID is the platform's own, and may be a group's
+    is_numbered: bool = False  # the platform assigned the ID, which may be a group's
     is_excused: bool = False  # in Canvas's gradebook
     due: datetime | None = None
     notes: tuple[str, ...] = ()
@@ -38,7 +38,7 @@ class Student:
 
 @dataclass(slots=True)
 class Entry:
-    """One submission."""
+    """One submission in the download, and the students who handed it in."""
 
     label: str
     students: list[Student]
@@ -48,13 +48,13 @@ class Entry:
 
 @dataclass
 class Cohort:
-    """A class, and what became of everything in its download."""
+    """A class: its submissions, its absent students, and the files that were left out."""
 
     platform: str
     entries: list[Entry]
     absent: list[Student] = field(default_factory=list)
     left_out: dict[str, str] = field(default_factory=dict)  # a name in the download -> why
-    read_from: list[str] = field(default_factory=list)  # the names that list the class
+    read_from: list[str] = field(default_factory=list)  # metadata files, which are not submissions
     notices: list[str] = field(default_factory=list)
     limit_notice: str = (  # for a spec with a limit on submissions
         "The limit on submissions is not applied: the download has no earlier attempts."
@@ -66,7 +66,7 @@ class Cohort:
         return [student for entry in self.entries for student in entry.students] + self.absent
 
     def shared_prefix(self) -> str:
-        """The ASSIGNMENT- that every submission's name starts with, as those of clones do."""
+        """The prefix that all submissions' names share, such as `hw1-` in cloned repositories."""
         shared = os.path.commonprefix([entry.label for entry in self.entries])  # noqa: RUF071
         return shared[: shared.rfind("-") + 1]
 

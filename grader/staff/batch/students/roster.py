@@ -1,4 +1,4 @@
-"""Joins a roster to a download: names for IDs, the members of teams, and who handed in nothing."""
+"""Matches the roster to the download, to find students' names, teams' members and who is absent."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ _BLIND = "Participant"  # Moodle's name for everyone, when marking is anonymous
 
 
 def add_roster(cohort: Cohort, rows: Roster, path: Path) -> None:
-    """Gives submitters their names, teams their members, and the class those who are absent."""
+    """Fills in each submitter's details, adds team members, and lists the absent students."""
     teams = Teams(cohort, rows)
     matches = _matches(cohort, rows, teams)
     if any(student.canvas_id == row.id for student, row in matches.items()):
@@ -49,7 +49,7 @@ def add_roster(cohort: Cohort, rows: Roster, path: Path) -> None:
 
 
 def read_roster(path: Path) -> tuple[Roster, Row | None]:
-    """Everyone who is enrolled, with their row; and the row of maxima, if it is from Canvas."""
+    """Returns each enrolled student with their row, and any row "Points Possible" from Canvas."""
     maxima = None
     rows: dict[str, tuple[Student, Row]] = {}
     for row in read_sheet(path, "roster", "ID,Name,Email"):
@@ -57,7 +57,7 @@ def read_roster(path: Path) -> tuple[Roster, Row | None]:
         is_maxima = words_of(row.name) == ["points", "possible"]
         if is_maxima:
             maxima = row
-        if is_maxima or not words_of(identity):  # a rule under the header is nobody
+        if is_maxima or not words_of(identity):  # skip a row of dashes under the header
             continue
         student = Student(identity, row.name, row["email"], tuple(row.ids[1:]), identity)
         first, first_row = rows.setdefault(identity, (student, row))
@@ -68,7 +68,7 @@ def read_roster(path: Path) -> tuple[Roster, Row | None]:
 
 
 def _matches(cohort: Cohort, rows: Roster, teams: Teams) -> dict[Student, Student]:
-    """Each submitter's row. A name counts only among those whom no ID has matched."""
+    """Maps each submitter to a student on the roster. Names are tried only after all IDs."""
     matches: dict[Student, Student] = {}
 
     def record(student: Student, found: list[Student]) -> None:
@@ -80,13 +80,13 @@ def _matches(cohort: Cohort, rows: Roster, teams: Teams) -> dict[Student, Studen
         if found:
             matches[student] = found[0]
 
-    settled = defaultdict(list)
+    by_submission_column = defaultdict(list)
     for enrolled, row in rows.items():
-        settled[row["submission"]].append(enrolled)
+        by_submission_column[row["submission"]].append(enrolled)
     roster, prefix = Directory(rows), cohort.shared_prefix()
     people = [student for student in cohort.students if not teams.is_team(student)]
     for student in people:
-        found = settled.get(student.id) or roster.with_id(student.email)
+        found = by_submission_column.get(student.id) or roster.with_id(student.email)
         record(student, found or _by_id(student, prefix, roster, rows))
     taken = set(matches.values())
     rest = Directory(row for row in rows if row not in taken)
@@ -97,7 +97,10 @@ def _matches(cohort: Cohort, rows: Roster, teams: Teams) -> dict[Student, Studen
 
 
 def _by_id(student: Student, prefix: str, roster: Directory, rows: Roster) -> list[Student]:
-    """The rows with the submitter's ID. Stops if the name shows that it is someone else's."""
+    """The roster's students with the submitter's ID.
+
+    Raises a Mistake if the names contradict that.
+    """
     keys = (student.id, *student.aliases, student.id.removeprefix(prefix))
     found = next(filter(None, map(roster.with_id, keys)), [])
     if len(found) != 1 or student.name == _BLIND or is_same_name(student.name, found[0].name):

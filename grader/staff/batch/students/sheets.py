@@ -16,7 +16,7 @@ from grader.model.results import total
 from grader.runtime.reports.text import escape_controls
 from grader.staff.batch.students.workbook import read_workbook
 
-# Headings as they are compared: in lower case, with only their letters.
+# Headings are normalised before they are compared: lower case, without spaces or punctuation.
 _IDS = (
     *("id", "sid", "studentid", "idnumber", "studentnumber", "sisuserid", "userid", "identifier"),
     *("sisloginid", "login", "username", "githubusername", "orgdefinedid", "submission"),
@@ -48,7 +48,7 @@ _ENCODINGS = (
 )
 _NUMBER = re.compile(r"[-+]?(\d{1,9}([.,]\d*)?|[.,]\d+)")
 BEFORE_FORMULA = r"(?=[\s\"]*[-=+@\uff0b\uff0d\uff1d\uff20])"
-# The apostrophe that our own sheets put before what would be taken for a formula.
+# Matches the apostrophe that the grader's own CSV files put before text that looks like a formula.
 _GUARD = re.compile(f"(^|;)'{BEFORE_FORMULA}")
 
 
@@ -57,8 +57,8 @@ class Row:
     """One row of a sheet. `row[heading]` is a cell's text, or empty if there is none."""
 
     place: str
-    cells: dict[str, str]  # by heading, as it is compared
-    as_written: dict[str, str]  # by heading, as the sheet has it
+    cells: dict[str, str]  # by normalised heading
+    as_written: dict[str, str]  # by the original heading
 
     def __getitem__(self, heading: str) -> str:
         return self.cells.get(heading, "")
@@ -86,7 +86,7 @@ class Row:
         return total([value * (whole or 0) / 100]) if is_percent else value
 
     def paragraphs(self, heading: str) -> str:
-        """A cell's text with its line breaks."""
+        """A cell's text with its line breaks, which `row[heading]` turns into spaces."""
         texts = [text for title, text in self.as_written.items() if _heading(title) == heading]
         return _GUARD.sub(r"\1", texts[0]).strip() if texts else ""
 
@@ -96,7 +96,7 @@ class Row:
 
 
 class _Table(NamedTuple):
-    """A tab of a workbook, or a CSV file as one delimiter divides it."""
+    """A candidate for the table: a tab of a workbook, or a CSV file split at one delimiter."""
 
     name: str  # the tab's title, or the delimiter
     header_line: int
@@ -104,15 +104,16 @@ class _Table(NamedTuple):
 
     @property
     def known_count(self) -> int:
-        """How many of its headings mean something here."""
+        """How many of the table's headings the grader recognises."""
         return len(_READ.intersection(map(_heading, self.titles)))
 
 
 def read_sheet(path: Path, kind: str, example: str, *needed: set[str]) -> Iterator[Row]:
     """Yields the rows below the header of a CSV file or a workbook.
 
-    The header names the student, and has one heading from each set that is `needed`. Of several
-    such tabs, the one that is called `kind` is read.
+    The header must have a column that identifies the student, and one heading from each set in
+    `needed`. If several tabs qualify, the tab named `kind` is read. `example` is a header to
+    suggest in an error message.
     """
     if path.stat().st_size > _MAX_MB * 1_000_000:
         raise Mistake(f"{path} is larger than {_MAX_MB} MB.", "Keep only the needed columns.")
@@ -149,7 +150,7 @@ def _from_workbook(
 
 def _from_csv(path: Path, data: bytes, needed: list[set[str]]) -> tuple[_Table | None, _Records]:
     """Divides the file by the delimiter that gives the most known headings."""
-    import chardet  # only a sheet needs it
+    import chardet  # imported late, to keep start-up fast
 
     found = chardet.detect(data, max_bytes=_MAX_MB * 1_000_000, include_encodings=_ENCODINGS)
     encoding = found["encoding"]
@@ -157,7 +158,7 @@ def _from_csv(path: Path, data: bytes, needed: list[set[str]]) -> tuple[_Table |
         raise Mistake(f"{path} is neither a CSV file nor an .xlsx workbook.", _SAVE_AS)
     text = io.TextIOWrapper(io.BytesIO(data), encoding, errors="replace").read()
     if not encoding.lower().startswith(("ascii", "utf")):
-        # This is said at once, since a garbled name may be why a row is then refused.
+        # Print this now, since a garbled name may be the reason why a row is refused later.
         line = next((line for line in text.splitlines() if not line.isascii()), "")
         print(
             f"{path} is not UTF-8, so its encoding is a guess: {encoding}, which reads "
@@ -172,7 +173,7 @@ def _from_csv(path: Path, data: bytes, needed: list[set[str]]) -> tuple[_Table |
 
 
 def _table(name: str, records: _Records, needed: list[set[str]]) -> _Table | None:
-    """Finds the header: the row, below any title, with the needed and the most known headings."""
+    """Finds the header: the row near the top with all needed and the most known headings."""
     candidates = [
         _Table(name, line, [" ".join(cell.split()) for cell in cells])
         for line, cells in islice(records, _MAX_TITLE_ROWS)

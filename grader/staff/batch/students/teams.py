@@ -1,7 +1,7 @@
-"""Gives the members of a team the work that it handed in.
+"""Credits a team's submission to all of its members.
 
-A column Team says that its members share one submission. A column Group may as well name tutorial
-groups, so it counts only for a group that a submission is named after.
+In the roster, a column Team means that the members share one submission. A column Group might only
+name tutorial groups, so a group counts as a team only if a submission is named after it.
 """
 
 from __future__ import annotations
@@ -37,11 +37,11 @@ class Teams:
                 self._named[entry.students[0]] = team, entry
 
     def is_team(self, owner: Student) -> bool:
-        """Whether this submitter is a team under a number of its own, which is nobody's ID."""
+        """Whether this submitter is a team with a platform's number, which is no student's ID."""
         return owner.is_numbered and owner in self._named
 
     def join(self, handed_in: dict[Student, list[Entry]]) -> set[Student]:
-        """Adds those who handed in nothing to their team's submission, and returns them."""
+        """Adds members who handed in nothing to their team's submission, and returns them."""
         entries = self._claim_named(handed_in)
         joined = set()
         for team, members in self._members.items():
@@ -61,7 +61,11 @@ class Teams:
         return joined
 
     def _claim_named(self, handed_in: dict[Student, list[Entry]]) -> dict[str, dict[str, Entry]]:
-        """The submissions that are named after each team, which make room for its members."""
+        """For each team, the submissions that are named after it, by their labels.
+
+        A placeholder student that only stood for the team is removed, so that `join` can add the
+        real members.
+        """
         entries: dict[str, dict[str, Entry]] = defaultdict(dict)
         for owner, (team, entry) in self._named.items():
             members = self._members[team]
@@ -95,6 +99,6 @@ class Teams:
 
 
 def _team_key(name: str) -> str:
-    """A team's name as it is compared. Empty for what staff write in place of none."""
+    """A team's normalised name. Empty for a placeholder such as "N/A" or "solo"."""
     key = " ".join(words_of(name))
     return "" if key in _NO_TEAM else key

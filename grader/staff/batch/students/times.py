@@ -1,4 +1,4 @@
-"""Reads a date and a time as people and spreadsheets write them, and never guesses."""
+"""Parses dates and times as people and spreadsheets write them, and refuses ambiguous dates."""
 
 from __future__ import annotations
 
@@ -33,13 +33,13 @@ def parse_time(text: str, zone: tzinfo | None = None, hour: time | None = None) 
 
 
 def _date(text: str) -> date:
-    """The one day that this can be."""
+    """Parses a date. Raises ValueError unless exactly one day fits the text."""
     parts = [part if part.isdigit() else part[:3] for part in re.findall(r"\d+|[A-Za-z]{3,}", text)]
     readings = set()
     for form in _DATE_FORMS:
         with contextlib.suppress(ValueError):
             readings.add(datetime.strptime(" ".join(parts), form).date())
-            if form.startswith("%Y"):  # no country puts the day second
+            if form.startswith("%Y"):  # nobody writes year, day, month
                 break
     if not readings:
         raise ValueError(f"`{text}` doesn't exist as a date.")

@@ -18,17 +18,18 @@ _MERGED = re.compile(rb"""<(?:\w+:)?mergeCell\s+ref=["']([A-Z\d:]+)""")
 
 
 def read_workbook(path: Path, data: bytes) -> dict[str, Records]:
-    """The visible tabs, by their titles. A formula gives the value that it last had."""
-    import openpyxl  # only a workbook needs it
+    """The visible tabs, by their titles. A formula's cell gives its last saved value."""
+    import openpyxl  # imported late, to keep start-up fast
 
     try:
         with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # about the styles and rules that it doesn't know
-            # Otherwise openpyxl makes an object for every cell of a range, however empty.
+            warnings.simplefilter("ignore")  # openpyxl warns about styles that it doesn't know
+            # Without `read_only`, openpyxl makes an object for every cell of a range, even an empty
+            # cell.
             book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
             tabs = [tab for tab in book.worksheets if tab.sheet_state == "visible"]
             return {tab.title: _records(tab) for tab in tabs}
-    except Exception as error:  # it has no type of its own for a damaged file
+    except Exception as error:  # openpyxl has no single exception for a damaged file
         cause = f"{path} can't be read as an Excel workbook ({error})."
         raise Mistake(cause, "Save it as .xlsx or as CSV.") from None
 
@@ -59,7 +60,7 @@ def _records(tab: Any) -> Records:
 
 
 def _text(value: object, number_format: str) -> str:
-    codes = re.sub(r'"[^"]*"|\\.|\[[^\]]*\]', "", number_format).lower()  # less its literal text
+    codes = re.sub(r'"[^"]*"|\\.|\[[^\]]*\]', "", number_format).lower()  # without quoted text
     if isinstance(value, datetime):
         is_a_day = value.time() == datetime.min.time() and "h" not in codes
         return value.strftime("%Y-%m-%d" if is_a_day else "%Y-%m-%d %H:%M:%S")

@@ -1,4 +1,7 @@
-"""The work on one submission, from its files to its result files. It runs in a worker."""
+"""The pipeline for one submission: read it, grade it, and write its result and feedback page.
+
+This code runs in the processes or threads of a `Runner`.
+"""
 
 from __future__ import annotations
 
@@ -26,13 +29,13 @@ from grader.staff.batch.students.people import Entry, Student
 from grader.staff.build.inputs.shrinking import shrink
 
 Call = Callable[[Callable[[Grader, Any], Any], Any], Any]
-"""Applies a function to a Grader and an argument, wherever that Grader is."""
+"""`call(function, argument)` runs `function(grader, argument)`, locally or on a cluster."""
 
 Verdict = Literal["passed", "failed", "not attempted"]
 
 
 class Graded(NamedTuple):
-    """All that the parent needs of a submission."""
+    """What a worker sends back to the main process about one submission."""
 
     automatic: list[Automatic]  # for each of its students
     html: list[str]  # for each of its students, what the report shows
@@ -46,7 +49,7 @@ class Graded(NamedTuple):
 
 
 class ToShrink(NamedTuple):
-    """A failure whose input is to be made smaller, and the time for that."""
+    """A failure whose input should be shrunk, and the time allowed for that."""
 
     key: str
     entry: int
@@ -59,8 +62,8 @@ def result_name(student: Student) -> str:
     return f"{RESULTS}/{student.id}.json"
 
 
-class Steps:
-    """What is done with a submission, which is given by its number among the `entries`."""
+class Pipeline:
+    """The operations on a submission. Each identifies the submission by its index in `entries`."""
 
     def __init__(
         self, suite: Suite, scheme: Scheme, download: Download, entries: list[Entry], store: Store
@@ -75,23 +78,23 @@ class Steps:
         self._random_checks = {check.name for check in suite.checks if check.has_chance()}
 
     def grade(self, call: Call, entry: int) -> Graded:
-        """Grades a submission, unless its result is stored, and writes its students' files."""
+        """Grades a submission, unless its result is cached, and writes its students' files."""
         try:
             submission, names = self._read(entry)
         except Fault as fault:
             return self.publish_fault(entry, fault)
         all_but_contents = replace(submission, files=dict.fromkeys(submission.files, b""))
         key = digest(ascii(all_but_contents).encode(), *submission.files.values())
-        self.store.refresh()  # another student may have handed in the very same
+        self.store.refresh()  # another student may have handed in identical files
         stored = self.store.recall(key)
-        is_kept = bool(stored) and not self.store.is_of_this_run(key)
+        is_from_earlier_run = bool(stored) and not self.store.is_of_this_run(key)
         result, seconds = stored or call(_timed_grade, submission)
         if not stored and not result.fault:
             self.store.remember(key, [result, round(seconds, 4)])
         problem = self._why_nothing_ran(submission)
         graded = self._publish(entry, self._work(result, submission, names), problem)
         size = sum(map(len, submission.files.values()))
-        return graded._replace(key=key, seconds=seconds, reused=is_kept, size=size)
+        return graded._replace(key=key, seconds=seconds, reused=is_from_earlier_run, size=size)
 
     def publish_fault(self, entry: int, fault: Fault) -> Graded:
         """Writes the files of a submission that could not be graded."""
@@ -101,13 +104,13 @@ class Steps:
     def publish_page(
         self, student: Student, entry: int | None, automatic: Automatic, work: Work | None
     ) -> str:
-        """Writes a student's page, and returns what the report shows of them."""
+        """Writes a student's feedback page, and returns their HTML for the staff's report."""
         page, for_staff = self.pages.render(self.scheme.grade(student, entry, automatic), work)
         self.store.write(page_name(student), page)
         return for_staff
 
     def recall(self, entry: int, key: str) -> Work:
-        """A submission that has been graded, with the result that is stored under its key."""
+        """A graded submission, with the result that is cached under `key`."""
         return self._work(self.store.recall(key)[0], *self._read(entry))
 
     def shrink(self, call: Call, task: ToShrink) -> Outcome:
@@ -118,7 +121,7 @@ class Steps:
         return smaller
 
     def _read(self, entry: int) -> tuple[Submission, list[str]]:
-        """A submission as the spec asks for it, and the names of the files as handed in."""
+        """A submission arranged as the spec asks, and the original names of its files."""
         try:
             files = self._download.read(self._entries[entry].parts)
             submission = arrange(files, self.suite)
@@ -127,7 +130,10 @@ class Steps:
         return submission, sorted(files)
 
     def _why_nothing_ran(self, submission: Submission) -> str:
-        """What staff are told of a submission that has no answer in it. Empty for any other."""
+        """Why a submission has nothing to grade, as a message for staff.
+
+        Empty if it has something.
+        """
         missing = [submission.problems.get(path, "") for path in self.suite.settings.submit]
         if submission.refusal or (missing and all(missing)):
             return submission.refusal or missing[0]
