@@ -3,7 +3,7 @@
 from harness import Course
 
 SPEC = """
-title: Handfuls
+title: Chunks
 submit: [task.py]
 checks:
   - {name: Small, points: 1, call: number(), holds: is_small(result)}
