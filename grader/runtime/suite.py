@@ -14,7 +14,7 @@ from grader.model.records import stored
 from grader.runtime.checks import KINDS, kind_of_check
 from grader.runtime.checks.base import Check
 
-FORMAT = 2
+FORMAT = 3
 
 
 @stored("suite")
@@ -38,18 +38,12 @@ class Suite(Materials):
 
     @staticmethod
     def loads(data: bytes) -> Suite:
-        """Reads the stored form, of this format or an earlier one."""
+        """Reads the stored form. `staff/build/older_suites.py` reads earlier formats."""
         header, _, body = data.partition(b"\n")
         found = json.loads(header)["format"]
-        if found > FORMAT:
-            raise Mistake(
-                f"This suite has format {found}, and this grader reads up to {FORMAT}.",
-                "Upgrade grader.",
-            )
-        if found == 1:
-            from grader.runtime.suite_format_1 import converted
-
-            body = converted(body)
+        if found != FORMAT:
+            cause = f"This suite has format {found}, and this grader reads up to {FORMAT}."
+            raise Mistake(cause, "Upgrade grader.")
         suite: Suite = records_with_checks(body)
         return suite
 

@@ -9,9 +9,9 @@ from typing import Any, NoReturn
 
 from grader.worker import budget, chance, channel, import_hooks, imports, setup, streams
 from grader.worker.platform import stacks
-from grader.worker.run import calls
+from grader.worker.run import trials
 
-__all__ = ["calls"]  # loaded ahead, since nearly every job needs it
+__all__ = ["trials"]  # loaded ahead, since nearly every job needs it
 
 
 def prepare() -> None:

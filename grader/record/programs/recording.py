@@ -9,8 +9,9 @@ from fnmatch import fnmatchcase
 
 from grader.model.errors import Mistake
 from grader.model.results import Failed
+from grader.record.accidents import refuse_accidents
 from grader.record.prompts import expected_outputs
-from grader.runtime.checks.common.accidents import refuse_accidents, rounding_variants, tie_variants
+from grader.record.variants import deciding_variants, nudged_variants
 from grader.runtime.checks.programs.keys import ProgramKeys
 from grader.runtime.checks.programs.records import Recorded, Recordings, Run
 from grader.runtime.checks.programs.running import Runner
@@ -53,7 +54,7 @@ class Recorder:
         noise = 0.0
         if any(re.search(r"\d[.e]", text) for one in recorded for text in _texts(one)):
             noise = self._noise(recorded)
-            for variant in tie_variants(self._reference):
+            for variant in deciding_variants(self._reference, True):
                 recorded = list(map(_with_tie, recorded, self._recorded_variant(variant)))
         return Recordings(inputs, recorded, noise)
 
@@ -154,7 +155,7 @@ class Recorder:
 
     def _noise(self, recorded: list[Recorded]) -> float:
         pairs: list[tuple[str, str]] = []
-        for variant in rounding_variants(self._reference):
+        for variant in nudged_variants(self._reference):
             for one, other in zip(recorded, self._recorded_variant(variant), strict=True):
                 pairs.append(("\n".join(_texts(one)), "\n".join(_texts(other))))
         return noise_level(pairs)

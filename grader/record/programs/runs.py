@@ -9,7 +9,7 @@ from typing import Any
 from grader.model.errors import Mistake
 from grader.model.results import Failed
 from grader.record.programs.recording import Recorder
-from grader.runtime.checks.calls.conditions import procedures
+from grader.runtime.checks.common.conditions import procedures
 from grader.runtime.checks.common.expressions import trusted_origins
 from grader.runtime.checks.common.input_files import (
     evaluated,

@@ -21,7 +21,11 @@ REFERENCE_SHARE = 0.2
 """Of a check's time, what the reference may use on the default number of cases."""
 
 
-# A class that is only derived from needs no methods written for it, which would slow each start.
+class FixedInput(str):
+    """A stored input that staff wrote themselves. Unlike a drawn input, it is never left out."""
+
+
+# An abstract base: skip generating `__init__`, `__repr__` and `__eq__`, to save import time.
 @dataclass(frozen=True, kw_only=True, init=False, repr=False, eq=False)
 class Check:
     """The fields are the check's keys in the spec. Building adds only what `prepare` returns."""

@@ -9,10 +9,10 @@ from grader.model.errors import Mistake
 from grader.model.records import stored
 from grader.model.results import Failure, Outcome
 from grader.runtime.checks.base import Check
-from grader.runtime.checks.common.calling import CALL_REPLY, Calls
+from grader.runtime.checks.calls.check import Property
 from grader.runtime.checks.common.expressions import expression_names, parse
 from grader.runtime.checks.common.standings import Direction, standings_for
-from grader.runtime.session.replies import read_reply
+from grader.runtime.checks.trials.running import Runner
 from grader.runtime.session.session import Session
 
 
@@ -38,13 +38,13 @@ class Leaderboard(Check):
 
     def run(self, prepared: None, session: Session) -> list[Outcome]:
         session.report_to("visible")  # everyone sees the value
-        calls = Calls.of(self.leaderboard, [], ["[]"], self.names(None), [0], session)
-        with calls.started(session, self.timeout) as job:
-            reply = read_reply(job.line(), CALL_REPLY)
-        standings = standings_for(self.name, reply.get("value"), self.order)
+        call = Property(name=self.name, call=self.leaderboard, timeout=self.timeout)
+        runner = Runner(call, call.unrecorded(["[]"]), session)
+        (reply,) = runner.replies(call.trials(runner.recording))
+        standings = standings_for(self.name, reply.tree, self.order)
         if standings:
             return [replace(outcome, standings=standings) for outcome in self.verdict([])]
         failure = Failure("The result is not a finite number or a text.")
-        if "error" in reply:
-            failure = session.explain.raised(reply["error"])
+        if reply.error:
+            failure = session.explain.raised(reply.error)
         return self.verdict([replace(failure, call=self.leaderboard)])

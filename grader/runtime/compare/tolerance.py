@@ -60,6 +60,8 @@ class Leeway:
     """The `noise_level` of the floats in the reference's texts."""
     alternatives: dict[str, list[str]] = field(default_factory=dict)
     """The texts that are as right as one of the reference's, since they round a tie otherwise."""
+    others: list[str] = field(default_factory=list)
+    """Whole replies that are as right as the reference's, since rounding decides between them."""
     ignored: list[Aspect] = field(default_factory=list)
     """What the check leaves out when it compares arrays and tables."""
     same_dtype: bool = False

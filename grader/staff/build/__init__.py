@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import contextlib
+import json
 import os
 
 from grader.model.cache import recall, remember
 from grader.model.errors import Fault, Mistake
 from grader.runtime.sandbox import best_method, open_sandbox
 from grader.runtime.sandbox.packages import require_packages
-from grader.runtime.suite import Suite
+from grader.runtime.suite import FORMAT, Suite
 from grader.staff.build.cache import cache_key
 from grader.staff.spec.course import Assignment
 
@@ -52,18 +53,25 @@ def suite_built_elsewhere(data: bytes, source: str = "The suite") -> Suite:
 
     The suite's expected values may come from other versions of Python and of its packages.
     """
+    key = cache_key("tried", {SUITE_IN_ZIP: data})
+    data, inputs = (tried := recall(key)) or data, None
     try:
-        suite = Suite.loads(data)
+        if json.loads(data.partition(b"\n")[0])["format"] < FORMAT:
+            from grader.staff.build import older_suites
+
+            suite, inputs = older_suites.unrecorded(data)
+        else:
+            suite = Suite.loads(data)
         packages = list(suite.settings.packages)
     except Mistake:
         raise
     except Exception as error:  # the data names the classes to make, so they may raise anything
         raise Mistake(f"{source} is damaged: {error!r}", _MAKE_ANEW) from None
     require_packages(packages)
-    key = cache_key("tried", {SUITE_IN_ZIP: data})
-    if recall(key) is None:
+    if tried is None:
+        suite = suite if inputs is None else older_suites.recorded(suite, inputs)
         _require_reference_passes(suite, source)
-        remember(key, b"")
+        remember(key, b"" if inputs is None else suite.dumps().encode())
     return suite
 
 

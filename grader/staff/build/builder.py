@@ -50,7 +50,7 @@ def build(assignment: Assignment, sandbox: Sandbox) -> Suite:
             try:
                 if isinstance(check, Generated) and "cases" not in spec.written[check.name]:
                     inputs[check.name] = _affordable_inputs(check, inputs[check.name], lock, grader)
-                suite.prepared[check.name] = _prepare(check, inputs[check.name], grader)
+                suite.prepared[check.name] = prepared_check(check, inputs[check.name], grader)
             except Mistake as mistake:
                 raise spec.placed(mistake, check) from None
     lock.save()
@@ -124,7 +124,8 @@ def _affordable_inputs(
     return lock.inputs(check)
 
 
-def _prepare(check: Check, inputs: list[str], grader: Grader) -> object:
+def prepared_check(check: Check, inputs: list[str], grader: Grader) -> object:
+    """What grading needs for a check. Refuses a check that the reference doesn't pass."""
     require_known_cell(check, grader.suite)
     try:
         prepared = check.prepare(inputs, grader.reference_session(check))

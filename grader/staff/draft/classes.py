@@ -7,7 +7,8 @@ import json
 from dataclasses import dataclass, replace
 from typing import Any
 
-from grader.runtime.checks.objects.series import Recorded, moves_of
+from grader.runtime.checks.objects.series import series_of
+from grader.runtime.checks.trials.records import Recording, reply_of
 from grader.staff.draft.functions import POINTS
 from grader.staff.draft.interface import Function, Interface
 from grader.staff.draft.layouts import showing_layout
@@ -149,13 +150,13 @@ class _Series:
         check.yielding = self._yielding if any(step.calls for step in self.steps) else None
         return check
 
-    def _doubted(self, recorded: Recorded) -> tuple[list[str], str]:
+    def _doubted(self, recorded: Recording) -> tuple[list[str], str]:
         """The members that lead the reference where no test goes, and a clause that says where."""
         steps = [_Step("__init__", "_ =", [], []), *self.steps]
         heard = {
             (move.action, reply)
             for case, replies in zip(recorded.inputs, recorded.replies, strict=True)
-            for move, reply in zip(moves_of(case), replies, strict=False)
+            for move, reply in zip(series_of(case), map(reply_of, replies), strict=False)
         }
         done = [(steps[action], json.loads(reply)) for action, reply in heard]
         members = sorted({step.member for step, reply in done if step.is_unexpected(reply)})
@@ -169,11 +170,11 @@ class _Series:
         members = (lowering or negative) if negative else []
         return members, "in some series it leads to a number below 0, which no test does"
 
-    def _doubt(self, recorded: Recorded) -> str:
+    def _doubt(self, recorded: Recording) -> str:
         members, why = self._doubted(recorded)
         return f"As for `{'`, `'.join(members)}`, {why}." if members else ""
 
-    def _narrowed(self, recorded: Recorded) -> Check | None:
+    def _narrowed(self, recorded: Recording) -> Check | None:
         return self._without(*self._doubted(recorded))
 
     def _yielding(self, _: Check, rivals: list[Rival]) -> Check | None:

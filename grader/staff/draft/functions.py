@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from grader.runtime.checks.calls.cases import Cases
+from grader.runtime.checks.trials.records import Recording, reply_of
 from grader.staff.draft.interface import Function
 from grader.staff.draft.observation.calls import Call, Observations
 from grader.staff.draft.results import (
@@ -72,7 +72,7 @@ def _judged(
     return {"call": f"[{call}] and None"}, _IGNORED
 
 
-def _doubt(calls: list[Call], cases: Cases) -> str:
+def _doubt(calls: list[Call], cases: Recording) -> str:
     """Signs that the strategies reach beyond the inputs that the solution was written for."""
     if missed := _misses_a_rule(calls, cases):
         return missed
@@ -81,16 +81,16 @@ def _doubt(calls: list[Call], cases: Cases) -> str:
     return ""
 
 
-def _misses_a_rule(calls: list[Call], cases: Cases) -> str:
+def _misses_a_rule(calls: list[Call], cases: Recording) -> str:
     if calls and not any(call.raises for call in calls) and cases.skipped > len(cases.inputs):
         return "The reference raises on most drawn inputs, so they miss some rule of the handout's."
     never_none = bool(calls) and all(call.gives != "NoneType" for call in calls)
-    if never_none and '{"value":null}' in cases.replies:
+    if never_none and ['{"value":null}'] in cases.replies:
         return "The reference gives None for some drawn inputs, which it never does in the tests."
     return ""
 
 
-def _forms_met(calls: list[Call], cases: Cases) -> list[str]:
+def _forms_met(calls: list[Call], cases: Recording) -> list[str]:
     """Those forms of a result that the drawn inputs bring about, and the tests don't."""
 
     def is_met(condition: str, tree: Any) -> bool:
@@ -101,11 +101,11 @@ def _forms_met(calls: list[Call], cases: Cases) -> list[str]:
         except Exception:  # a result of another type
             return False
 
-    trees = [json.loads(reply).get("value") for reply in cases.replies]
+    trees = [json.loads(reply_of(text)).get("value") for (text,) in cases.replies]
     return [form for form in unseen_forms(calls) if any(is_met(form, tree) for tree in trees)]
 
 
-def _narrowed(check: Check, calls: list[Call], cases: Cases) -> Check | None:
+def _narrowed(check: Check, calls: list[Call], cases: Recording) -> Check | None:
     if _misses_a_rule(calls, cases):
         return None
     keys = {**check.keys, "skip_if": " or ".join(_forms_met(calls, cases))}

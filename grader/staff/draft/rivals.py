@@ -16,7 +16,7 @@ from grader.model.edits import Edit
 from grader.model.errors import Mistake
 from grader.model.records import Files
 from grader.model.results import Failure
-from grader.runtime.checks.common.accidents import WITH_OR_WITHOUT_EQUAL
+from grader.record.variants import WITH_OR_WITHOUT_EQUAL
 from grader.runtime.checks.common.rewriting import called_name
 from grader.runtime.engine import Grader
 from grader.runtime.sandbox import best_method

@@ -35,16 +35,13 @@ _guarded: frozenset[str] = frozenset()
 _survey: dict[str, bool] | None = None
 
 
-def guard(places: list[str]) -> None:
-    """Sets the places at which an object of the student's has no say."""
-    global _guarded
-    _guarded = frozenset(places)
+def guard(places: list[str], survey: bool) -> None:
+    """Sets the places at which the student's own `__eq__` and the like are not asked.
 
-
-def start_survey() -> None:
-    """Notes from now on which places meet only plain data."""
-    global _survey
-    _survey = {}
+    A `survey` notes instead which places meet only plain data.
+    """
+    global _guarded, _survey
+    _guarded, _survey = frozenset(places), {} if survey else None
 
 
 def report_survey() -> dict[str, Any]:

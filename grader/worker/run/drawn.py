@@ -16,7 +16,7 @@ from grader.worker import import_hooks
 _IMAGE_PIXELS = 640  # along the longer side
 
 
-class Easel:
+class FigureWatcher:
     """Notes the figures that are made from now on. It doesn't import Matplotlib itself."""
 
     def __init__(self, wants_image: bool) -> None:

@@ -19,8 +19,8 @@ _brief.maxlist = _brief.maxtuple = _brief.maxset = _brief.maxdict = 10
 _brief.maxstring = _brief.maxother = 40
 
 
-class Stepper:
-    """Each step is a file, a line, a function, and what running the line did."""
+class Tracer:
+    """Each entry of the trace is a file, a line, a function, and what running the line did."""
 
     def __init__(self, files: list[str]) -> None:
         self._files = {os.path.join(setup.folder, *name.split("/")): name for name in files}
@@ -69,7 +69,7 @@ class Stepper:
 
     def report(self) -> dict[str, Any]:
         """The steps as fields of a reply, unless there were too many."""
-        return {"steps": self.steps} if len(self.steps) <= _MOST_STEPS else {}
+        return {"trace": self.steps} if len(self.steps) <= _MOST_STEPS else {}
 
 
 def _variables(frame: FrameType) -> dict[str, str]:

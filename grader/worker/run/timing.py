@@ -8,24 +8,26 @@ import time
 from typing import Any
 
 from grader.worker import budget, channel
-from grader.worker.run import calls
+from grader.worker.run import trials
 
 _ALLOCATIONS_BEFORE_COLLECTING = 1_000_000
 # Elsewhere an older Python would overrun its stack.
 _DEPTH = 20_000 if sys.platform == "linux" or sys.version_info >= (3, 12) else 2000
 _SECONDS_BETWEEN_CALLS = 60
+_set_limit = sys.setrecursionlimit
 
 
-def cases(**arguments: Any) -> None:
-    """Does what `calls.cases` does, and then replies with the CPU seconds that it took.
+def run(**arguments: Any) -> None:
+    """Does what `trials.run` does, and then replies with the CPU seconds that it took.
 
     That figure is used only where nothing measures the job from outside.
     """
     gc.set_threshold(_ALLOCATIONS_BEFORE_COLLECTING)
-    if sys.getrecursionlimit() < _DEPTH:  # so that a recursive answer gets to the larger sizes
-        sys.setrecursionlimit(_DEPTH)
+    # A recursive answer has to get to the larger sizes, so its own limit can only be a higher one.
+    vars(sys)["setrecursionlimit"] = lambda limit: _set_limit(max(limit, _DEPTH))
+    sys.setrecursionlimit(sys.getrecursionlimit())
     start = time.process_time()
-    calls.cases(**arguments)
+    trials.run(**arguments)
     seconds = time.process_time() - start
     budget.allow(_SECONDS_BETWEEN_CALLS)
     time.sleep(0.0001)  # at which Linux brings the time that others see up to date

@@ -5,8 +5,11 @@ from __future__ import annotations
 import contextlib
 import os
 import re
+import sys
+import tempfile
 import time
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 from grader.wire.digests import digest, words_digest
 from grader.worker import setup
@@ -15,10 +18,11 @@ from grader.worker.run import formats
 _MAX_FILES = 1000
 _MAX_TEXT = 1_000_000  # characters, for all files together
 _CLOCK_TICK_NS = 50_000_000  # two writes within this time may leave the same stamp
-# The folder is also the job's home and its place for temporary files.
+# The folder is also the job's home and its place for temporary files. Those get a prefix that no
+# file of an assignment has, so that `tmp_results.txt` is not taken for one.
+tempfile.template = "tmp~"
 _CLUTTER = re.compile(
-    r"__pycache__|\.cache|\.config|\.matplotlib|\.?tmp[a-z0-9_]{8}(\.\w+)?"
-    r"|.*\.(db|sqlite3?)-(journal|wal|shm)"
+    r"__pycache__|\.cache|\.config|\.matplotlib|tmp~.*|.*\.(db|sqlite3?)-(journal|wal|shm)"
 )
 
 
@@ -100,6 +104,26 @@ def lay(files: dict[str, str | bytes | None], original: Snapshot) -> Snapshot:
         with open(path, "wb") as file:
             file.write(content.encode(errors="replace") if isinstance(content, str) else content)
     return snapshot()
+
+
+def note_reads(paths: set[str]) -> None:
+    """From now on, adds to `paths` each file that is opened to be read, and each listed folder."""
+
+    def note(event: str, arguments: tuple[Any, ...]) -> None:
+        is_read = event == "open" and not arguments[2] & os.O_WRONLY
+        if (is_read or event in ("os.listdir", "os.scandir")) and not isinstance(arguments[0], int):
+            paths.add(os.path.abspath(os.fsdecode(arguments[0] or ".")))
+
+    sys.addaudithook(note)
+
+
+def new_among(paths: set[str], before: Snapshot) -> list[str]:
+    """The entries that were made since the snapshot, and that are among the paths or in one."""
+    return [
+        name
+        for name, _ in _entries()
+        if name not in before and paths & {_path(name), os.path.dirname(_path(name))}
+    ]
 
 
 def put_back(names: Iterable[str], before: Snapshot) -> None:

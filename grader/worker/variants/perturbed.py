@@ -1,11 +1,14 @@
 """Changes the accidents that a reference may depend on: chance, the clock, order and rounding.
 
-Only the references that `checks/common/accidents.py` rewrites import this, while building.
+Only the references that `record/variants.py` rewrites import this, while building.
 """
 
 from __future__ import annotations
 
 import datetime
+import itertools
+import math
+import operator
 import os
 import sys
 import time
@@ -21,6 +24,9 @@ from grader.worker.variants.perturbed_data import errors, largest, with_floats
 _LATER = datetime.timedelta(days=37 * 365 + 137, hours=7, minutes=23, seconds=19)
 _MOST_PLACES_OFF = 8
 _NEAR_A_TIE = 1e-12
+_EXACT_DIGITS = 11
+_TINY, _HUGE = 1e-100, 1e9  # beyond these, no float stands for a short decimal
+_alternating = itertools.cycle((0, 1))
 _turn = 0
 _applied: set[str] = set()
 
@@ -232,8 +238,34 @@ def nudged_terms(terms: Any) -> Any:
 
 
 def off_the_tie(value: Any) -> Any:
-    """A float that is about to be rounded, moved just enough to break a tie down or up."""
-    factor = 1 + _NEAR_A_TIE if _turn % 2 else 1 - _NEAR_A_TIE
+    """A float that is about to be rounded, moved just enough to break a tie.
+
+    Turn 0 moves every float down, turn 1 moves it up, and turn 2 goes each way in turn.
+    """
+    factor = 1 + _NEAR_A_TIE if (next(_alternating) if _turn == 2 else _turn) else 1 - _NEAR_A_TIE
     if isinstance(value, float):
         return value * factor
     return with_floats(value, lambda floats: floats * factor)
+
+
+def exactly(name: str, left: Any, right: Any) -> Any:
+    """Does an operation of the module `operator`, and takes the rounding noise out of its result."""
+    result = getattr(operator, name)(left, right)
+    if not isinstance(result, float):
+        return result
+    if name.endswith(("floordiv", "mod")):  # 0.3 // 0.1 is 3, and not 2
+        quotient = cleaned(left / right)
+        if quotient.is_integer():
+            return 0.0 if name.endswith("mod") else quotient
+    return cleaned(result, max(abs(left), abs(right)) if name.endswith(("add", "sub")) else 0)
+
+
+def cleaned(value: Any, scale: float = 0) -> Any:
+    """The short decimal that a float is but for noise, as 58 is for 57.99999999999999.
+
+    Any other value is returned as it is. Noise is relative to the value, or to a larger `scale`.
+    """
+    if not isinstance(value, float) or not _TINY < (scale := max(scale, abs(value))) < _HUGE:
+        return value
+    short = round(value, _EXACT_DIGITS - math.ceil(math.log10(scale)))
+    return short if abs(short - value) <= _MOST_PLACES_OFF * math.ulp(scale) else value

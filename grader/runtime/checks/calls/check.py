@@ -1,70 +1,175 @@
-"""A property: one call, made on many drawn inputs."""
+"""The `call` check, also called a property: one call, made on many drawn inputs."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
-from typing import Any
+import contextlib
+import importlib
+import re
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
+from grader.model.edits import Edit
 from grader.model.records import stored
-from grader.model.results import Outcome
-from grader.runtime.checks.calls.cases import Cases
-from grader.runtime.checks.calls.drawing import image_of
-from grader.runtime.checks.calls.keys import PropertyKeys
-from grader.runtime.checks.calls.running import all_failures, first_failures, only
+from grader.model.results import Failed, Failure, Outcome
+from grader.runtime.checks.common.conditions import Condition
+from grader.runtime.checks.common.expressions import call_text, names_in, parse
+from grader.runtime.checks.trials.check import Key
+from grader.runtime.checks.trials.drawn import DrawnTrials
+from grader.runtime.checks.trials.records import FIRST, Action, Recording, Rule, Step, Trial
+from grader.runtime.checks.trials.running import Found, Runner
 from grader.runtime.session.session import Session
+from grader.runtime.session.staff_code import StaffCode
+
+if TYPE_CHECKING:
+    from grader.runtime.checks.trials.judging import Judge
+
+_PNG = re.compile(r"iVBORw0KGg[A-Za-z0-9+/]{1,700000}={0,2}")  # as Base64, of up to 500 kB
+
+
+@stored("rival")
+@dataclass(frozen=True, kw_only=True)
+class Rival(Edit):
+    """A change to the reference that may be just as right."""
 
 
 @stored("check:call")
 @dataclass(frozen=True, kw_only=True)
-class Property(PropertyKeys):
-    """A check that makes one call on each drawn input."""
+class Property(DrawnTrials):
+    """A check that makes one call on each drawn input: many trials of one step."""
 
-    def prepare(self, inputs: list[str], reference: Session) -> Cases:
-        from grader.runtime.checks.calls.recording import record  # only building needs it
+    mode: ClassVar[Literal["call"]] = "call"
+    recorder: ClassVar[str] = "grader.record.calls"
+    seen_by_holds: ClassVar[tuple[str, ...]] = (
+        *("result", "expected", "printed", "after", "error", "figure"),
+    )
+    expression_keys: ClassVar[tuple[str, ...]] = ("call",)
+    nonempty_keys: ClassVar[tuple[str, ...]] = (
+        *("call", "roundtrip", "holds", "raises", "error_holds", "varies", "files"),
+    )
 
-        return record(self, inputs, reference)
+    call: str = ""
+    roundtrip: list[str] = field(default_factory=list)
+    """Functions applied in turn to the last given value."""
+    raises: str = ""
+    """The call must raise this exception wherever the reference does."""
+    error_holds: str = ""
+    """What must be true of that exception, as `error`."""
+    skip_refused: bool = False
+    """Leaves out the drawn inputs on which the reference raises, is slow or breaks a tie."""
+    skip_if: str = ""
+    """With `skip_refused`, also those where this is true of the reference's result, `expected`."""
+    skip_disputed: list[Rival] = field(default_factory=list)
+    """With `skip_refused`, also those where one of these edits changes the reference's result."""
+    in_place: list[str] | None = None
+    """Given values that are judged after the call, instead of the result."""
+    varies: bool | str = False
+    """The repeats of an input must not all give one answer, or one value of this expression."""
+    show_figure: bool = False
+    """The report has a picture of the figure that the call draws, to be marked by eye."""
 
-    def prepare_further(self, built: Cases, inputs: list[str], reference: Session) -> Cases:
-        from grader.runtime.checks.calls.recording import record_further
+    @cached_property
+    def expression(self) -> str:
+        """The call, which for a roundtrip is put together from its functions."""
+        text = self.call or list(self.given)[-1]
+        for function in self.roundtrip:
+            text = f"{function}({text})"
+        return text
 
-        return record_further(self, built, inputs, reference)
+    @cached_property
+    def actions(self) -> list[Action]:
+        return [Action(("call",), f"(\n{self.expression}\n)", list(self.given))]
+
+    @cached_property
+    def to_change(self) -> list[str] | None:
+        if self.in_place is None:
+            return self.changes
+        return [*self.in_place, *(self.changes or ())]
+
+    def steps_of(self, case: str) -> list[list[Step]]:
+        return [[Step(0, FIRST, case, self.seed(case, turn))] for turn in range(self.repeat)]
+
+    def shown(self, trial: Trial, staff: StaffCode, named: Collection[str] = ()) -> str:
+        values = zip(self.given, staff.inputs(trial.steps[0].values), strict=True)
+        return call_text(self.expression, dict(values), named)
+
+    def explained(self, runner: Runner, found: Found) -> Failure:
+        from grader.runtime.checks.calls.explaining import explained  # right answers don't need it
+
+        return explained(self, runner, found)
+
+    def conditions_after(self, action: Action, has_raised: bool) -> list[Condition]:
+        if has_raised:
+            return [Condition("", 0, self.error_holds)] if self.error_holds else []
+        return self.conditions
+
+    def is_lost_by_an_error(self) -> bool:
+        return not self.raises and self.credit == "all"
+
+    def across_trials(self) -> Callable[[Judge], list[Failure]] | None:
+        if not self.varies:
+            return None
+        from grader.runtime.checks.calls.varying import Repeats
+
+        return Repeats(self.repeat, self.varies).add
+
+    def trusted_texts(self) -> list[tuple[Key, str]]:
+        own = {"varies": self.varies, "error_holds": self.error_holds}
+        texts = [((key,), text) for key, text in own.items() if text and isinstance(text, str)]
+        return [*super().trusted_texts(), *texts]
 
     def affordable(self, inputs: list[str], reference: Session) -> int:
-        from grader.runtime.checks.calls.pace import affordable
+        count: int = importlib.import_module(self.recorder).affordable(self, inputs, reference)
+        return count
 
-        return len(inputs) if self.skip_refused else affordable(self, inputs, reference)
+    def unrecorded(self, inputs: list[str]) -> Recording:
+        """A recording with no replies, with which a `Runner` can just make the calls."""
+        return Recording(inputs, [Rule()], sorted(names_in(self.expression) - self.given.keys()))
 
-    def names(self, prepared: Cases) -> list[str]:
-        return prepared.names
+    def run(self, prepared: Recording, session: Session) -> list[Outcome]:
+        (outcome,) = super().run(prepared, session)
+        if self.show_figure and not any(failure.stopped for failure in outcome.failures):
+            return [replace(outcome, image=self._image(Runner(self, prepared, session)))]
+        return [outcome]
 
-    def has_predicates(self) -> bool:
-        return bool(self.holds or self.error_holds or self.picture)
-
-    def has_chance(self) -> bool:
-        return self.repeat > 1
-
-    def run(self, prepared: Cases, session: Session) -> list[Outcome]:
-        (outcome,) = self._judged(prepared, session)
-        is_shown = self.show_figure and not any(failure.stopped for failure in outcome.failures)
-        return [replace(outcome, image=image_of(self, prepared, session)) if is_shown else outcome]
-
-    def _judged(self, prepared: Cases, session: Session) -> list[Outcome]:
-        gather = all_failures if self.credit == "share" else first_failures
-        failures = gather(self, prepared, session)
-        if not failures:
-            return self.verdict([])
-        from grader.runtime.checks.calls.explaining import explained
-
-        firsts = {failure.condition: failure for failure in reversed(failures)}
-        shown = [failure for failure in failures if firsts[failure.condition] is failure]
-        shown = [explained(self, prepared, failure, session) for failure in shown]
-        shown = [session.diagnosed(failure, prepared.names) for failure in shown]
-        lost = {(failure.condition, failure.case) for failure in failures}
-        return self.scored(shown, lost, len(prepared.inputs))
+    def _image(self, runner: Runner) -> str:
+        """A PNG, in Base64, of what the code draws for the middle input. Empty if it draws none."""
+        trial = self.trials(runner.recording)[len(runner.recording.inputs) // 2 * self.repeat]
+        with contextlib.suppress(Failed):
+            (reply,) = runner.replies([trial], wants_image=True)
+            return reply.image if _PNG.fullmatch(reply.image) else ""
+        return ""
 
     def for_kit(self, prepared: Any) -> Any:
         check = super().for_kit(prepared)
-        return check and replace(check, files={}, skip_disputed=[])  # type: ignore[call-arg]
+        return check and replace(check, skip_disputed=[])
 
-    def kit_share(self, prepared: Cases) -> Cases:
-        return only(self, prepared, self.kit_cases(len(prepared.inputs)))
+    def validate(self) -> None:
+        switch = {"true": True, "yes": True, "false": False, "no": False}
+        object.__setattr__(self, "varies", switch.get(str(self.varies).lower(), self.varies))
+        object.__setattr__(self, "raises", self.raises.strip().rpartition(".")[2])
+        super().validate()
+        parse(self.expression, "roundtrip" if self.roundtrip else "call")
+
+    def clashes(self) -> Iterator[tuple[str, str, str]]:
+        if self.call and self.roundtrip:
+            yield "call", "A check can't have both `call` and `roundtrip`.", "Keep one."
+        if self.roundtrip and not self.given:
+            yield "roundtrip", "A roundtrip needs a value to start from.", "Add `given`."
+        if self.raises and not self.raises.isidentifier():
+            yield "raises", "This is not an exception's name.", "Write it like `ValueError`."
+        if self.error_holds and not self.raises:
+            yield "error_holds", "No exception is expected here.", "Name one under `raises`."
+        for key in ("skip_if", "skip_disputed"):
+            if getattr(self, key) and not self.skip_refused:
+                yield key, "This adds to what `skip_refused` leaves out.", "Set that to `true`."
+        if self.varies and self.repeat < 2:
+            yield "varies", "One run can't vary.", "Add `repeat: 20`."
+        if self.varies and not self.holds:
+            cause = "A random answer can't be compared with the reference's."
+            yield "varies", cause, "Say in `holds` what every answer must satisfy."
+        yield from super().clashes()
+        for key, name in (("in_place", "after"), ("error_holds", "error")):
+            if getattr(self, key) and name in self.given:
+                yield key, f"A given value hides this check's `{name}`.", "Rename the given one."

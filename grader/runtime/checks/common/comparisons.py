@@ -86,20 +86,16 @@ def guarded_files(session: Session, names: Collection[str]) -> Files:
     return {**files, drivers: _guarded_module(files[drivers])} if drivers in files else files
 
 
-def plain_places(replies: Iterable[dict[str, Any]]) -> list[str]:
-    """The comparisons at which the reference had only plain data, by a survey's replies."""
-    found = _surveyed(replies)
+def plain_places(surveys: Iterable[dict[str, bool] | None]) -> list[str]:
+    """The comparisons at which the reference had only plain data, in every one of its replies."""
+    found = [pair for survey in surveys for pair in (survey or {}).items()]
     return sorted({place for place, _ in found} - {place for place, plain in found if not plain})
 
 
-def compares_plain_data(replies: Iterable[dict[str, Any]]) -> bool:
-    """Whether the check's own comparisons met nothing else, by a survey's replies."""
-    return all(plain for place, plain in _surveyed(replies) if not place.startswith(_IN_DRIVERS))
-
-
-def _surveyed(replies: Iterable[dict[str, Any]]) -> list[tuple[str, bool]]:
-    """Each place that a reply names, and whether it met only plain data that time."""
-    return [pair for reply in replies for pair in reply.get("plain", {}).items()]
+def compares_plain_data(surveys: Iterable[dict[str, bool] | None]) -> bool:
+    """Whether the check's own comparisons, unlike a driver's, met nothing but plain data."""
+    found = (pair for survey in surveys for pair in (survey or {}).items())
+    return all(plain for place, plain in found if not place.startswith(_IN_DRIVERS))
 
 
 @functools.cache

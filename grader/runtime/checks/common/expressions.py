@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import builtins
+import functools
 import re
 import sys
 from collections.abc import Collection, Iterator
@@ -41,6 +42,7 @@ def parse(text: str, *key: str | int) -> ast.expr:
         ) from None
 
 
+@functools.cache
 def compiled(text: str) -> CodeType:
     """An expression, ready for `eval`. It may span several lines."""
     return compile(f"(\n{text}\n)", "<spec>", "eval", dont_inherit=True)
@@ -73,6 +75,12 @@ def _is_star_import(node: ast.stmt) -> bool:
 def expression_names(text: str, bound: Collection[str] = ()) -> list[str]:
     """The global names that an expression reads, other than the `bound` ones."""
     return free_names(f"(\n{text}\n)", bound)
+
+
+@functools.cache
+def names_in(text: str) -> frozenset[str]:
+    """`expression_names` for grading, where the same few expressions come up again and again."""
+    return frozenset(expression_names(text))
 
 
 def trusted_origins(

@@ -3,55 +3,70 @@
 from __future__ import annotations
 
 import ast
-from dataclasses import dataclass
-from typing import Any, ClassVar
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, ClassVar, Literal
 
 from grader.model.errors import Mistake
 from grader.model.records import stored
-from grader.model.results import Outcome
-from grader.runtime.checks.base import Check
+from grader.model.results import Failure
 from grader.runtime.checks.common.expressions import UNREADABLE, free_names
-from grader.runtime.checks.common.table_keys import TableKeys
-from grader.runtime.checks.examples.running import Runner
-from grader.runtime.checks.examples.transcript import Transcript
-from grader.runtime.compare.tolerance import Tolerance
-from grader.runtime.session.session import Session
+from grader.runtime.checks.examples.transcript import leading_to
+from grader.runtime.checks.trials.check import TrialCheck
+from grader.runtime.checks.trials.records import Action, Step, Trial
+from grader.runtime.checks.trials.running import Found, Runner
+from grader.runtime.session.staff_code import StaffCode
+
+_STATEMENT = re.compile(r"^ *>>>.*(?:\n *\.\.\..*)*", re.MULTILINE)
+_PROMPT = re.compile(r"^ *(?:>>>|\.\.\.) ?", re.MULTILINE)
+_BLANK = re.compile(r" *(#.*)?\n")
+_SKIP = re.compile(r"""#\s*doctest:[^\n'"]*\+SKIP[^\n'"]*$""", re.MULTILINE)
 
 
 @stored("check:examples")
 @dataclass(frozen=True, kw_only=True)
-class Examples(TableKeys, Check):
-    """A check that runs a doctest transcript."""
+class Examples(TrialCheck):
+    """A check that runs a doctest transcript: one trial, with a step for each statement."""
 
+    mode: ClassVar[Literal["transcript"]] = "transcript"
+    subject: ClassVar[str] = "This"
+    recorder: ClassVar[str] = "grader.record.examples"
     transcript_keys: ClassVar[tuple[str, ...]] = ("examples",)
 
     examples: str
     """A doctest transcript. Write it under a `|`."""
-    tolerance: float | Tolerance | None = None
+
+    @cached_property
+    def actions(self) -> list[Action]:
+        """The statements. Grading finds them itself, since importing doctest takes 50 ms."""
+        found = _STATEMENT.finditer(self.examples.expandtabs())
+        sources = [_PROMPT.sub("", statement[0]).rstrip("\n") + "\n" for statement in found]
+        kept = [text for text in sources if not _BLANK.fullmatch(text) and not _SKIP.search(text)]
+        return [Action(("examples", n), source, []) for n, source in enumerate(kept)]
+
+    def steps_of(self, case: str) -> list[list[Step]]:
+        return [[Step(0, number) for number in range(len(self.actions))]]
+
+    def shown(self, trial: Trial, staff: StaffCode, named: Collection[str] = ()) -> str:
+        sources = [self.actions[step.action].source for step in trial.steps]
+        return leading_to(sources, [expected == '{"value":null}' for expected in trial.expected])
+
+    def explained(self, runner: Runner, found: Found) -> Failure:
+        return replace(runner.presented(found), case=len(found.trial.steps) - 1)
 
     def validate(self) -> None:
         super().validate()
-        Tolerance.of(self.tolerance).validate()
-        self._parsed()
-
-    def prepare(self, inputs: list[str], reference: Session) -> Transcript:
-        from grader.runtime.checks.examples.recording import record  # only building needs it
-
-        return record(self._parsed(), Runner(self.timeout, self.tolerance), self, reference)
-
-    def run(self, prepared: Transcript, session: Session) -> list[Outcome]:
-        failure = Runner(self.timeout, self.tolerance).failure(prepared, session)
-        return self.verdict([session.diagnosed(failure, prepared.names)] if failure else [])
-
-    def names(self, prepared: Transcript) -> list[str]:
-        return prepared.names
+        self.parsed()
 
     def asked_names(self) -> list[str]:
-        source = "\n".join(example.source for example in self._parsed())
+        source = "\n".join(example.source for example in self.parsed())
         imports = [node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.ImportFrom)]
         return free_names(source) + [alias.name for node in imports for alias in node.names]
 
-    def _parsed(self) -> list[Any]:
+    def parsed(self) -> list[Any]:
+        """The examples as doctest reads them, one for each action. Raises a Mistake if it can't."""
         import doctest
 
         try:

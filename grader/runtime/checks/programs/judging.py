@@ -9,8 +9,8 @@ from typing import Any, NamedTuple, NoReturn
 
 from grader.model.errors import Fault
 from grader.model.results import Failed, Failure
-from grader.runtime.checks.calls.breaches import breach
 from grader.runtime.checks.common.expressions import compiled
+from grader.runtime.checks.common.predicates import breach
 from grader.runtime.checks.programs.keys import ProgramKeys
 from grader.runtime.checks.programs.records import Recorded, Recordings
 from grader.runtime.checks.programs.running import Runner

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 from grader.model.records import stored
 from grader.model.results import Outcome
@@ -17,13 +18,10 @@ from grader.runtime.session.session import Session
 class Scaled(ScaledKeys):
     """A check that a call is right at growing sizes, and that its time keeps to a bound."""
 
-    def prepare(self, inputs: list[str], reference: Session) -> list[Size]:
-        from grader.runtime.checks.scaled.recording import record  # only building needs it
-
-        return record(self, reference)
+    recorder: ClassVar[str] = "grader.record.scaled"
 
     def names(self, prepared: list[Size]) -> list[str]:
-        return prepared[0].cases.names
+        return prepared[0].recording.names
 
     def has_predicates(self) -> bool:
         return bool(self.holds)

@@ -32,6 +32,9 @@ class ScaledKeys(Check):
     """What must be true. Without it, the result must equal the reference's."""
     unchanged: bool | list[str] = False
     in_place: list[str] | None = None
+    changes: list[str] | None = None
+    prints: bool | None = None
+    writes: bool | None = None
     tolerance: float | Tolerance | None = None
 
     @cached_property
@@ -47,6 +50,9 @@ class ScaledKeys(Check):
             holds=self.holds,
             unchanged=self.unchanged,
             in_place=self.in_place,
+            changes=self.changes,
+            prints=self.prints,
+            writes=self.writes,
             tolerance=self.tolerance,
         )
 

@@ -6,18 +6,20 @@ import math
 from dataclasses import replace
 
 from grader.model.results import Failed, Failure
-from grader.runtime.checks.calls.judging import Judge
-from grader.runtime.checks.calls.running import first_failures
 from grader.runtime.checks.scaled.growth import Growth
 from grader.runtime.checks.scaled.keys import ScaledKeys
 from grader.runtime.checks.scaled.sizes import SMALL, Size
 from grader.runtime.checks.scaled.stopwatch import Stopwatch, stopwatch
+from grader.runtime.checks.trials.running import Found, Runner
 from grader.runtime.sandbox.job import Stopped
 from grader.runtime.session.session import Session
 
 _TRIES = 3  # noise only ever adds time, so the best try counts
 _BEYOND_NOISE = 10  # times the expected seconds
 _SHOWN_SIZES = 6
+# Right code may recurse a few calls deep for each item. Any deeper, and the recursion doesn't end.
+_DEPTH_FOR_ONE = 8
+_LEAST_DEPTH = 200  # no Python gives up sooner
 
 
 class _TooSlow(Exception):
@@ -61,18 +63,24 @@ class _Run:
                 break
             allowed = growth.allowed(size.n)
             budget = check.timeout if allowed == math.inf else allowed
-            judge = Judge(check.each_call, size.cases, self.session, 0)
+            runner = Runner(check.each_call, size.recording, self.session)
+            (trial,) = check.each_call.trials(size.recording)
+            judge = runner.judge(trial)
             try:
                 reply, seconds = watch.time(size, budget)
+                if (
+                    reply
+                    and size.n > SMALL
+                    and _LEAST_DEPTH < reply.depth < _DEPTH_FOR_ONE * size.n
+                ):
+                    return None  # Python's stack is full, and staff didn't choose this size
+                failures = judge.failures(0, reply) if reply else []
             except Stopped as stop:
                 if stop.why == "time":
                     raise _TooSlow(size, budget) from None
-                return size, judge.stopped(stop)
-            failures = judge.judge(reply, ()) if reply else []
+                failures = [self.session.explain.stopped(stop, check.timeout)]
             if failures:
-                # Depth says nothing of time, and the size was not the staff's choice.
-                is_too_deep = failures[0].exception == "RecursionError" and size.n > SMALL
-                return None if is_too_deep else (size, failures[0])
+                return size, runner.presented(Found(failures[0], trial, 0, judge))
             if seconds > allowed:
                 raise _TooSlow(size, allowed)
             growth.add(size.n, seconds)
@@ -106,7 +114,7 @@ class _Run:
 
     def _passes_alone(self, size: Size) -> bool:
         try:
-            return not first_failures(self.check.each_call, size.cases, self.session)
+            return not Runner(self.check.each_call, size.recording, self.session).first_failure()
         except Failed:
             return False
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from grader.model.records import stored
-from grader.runtime.checks.calls.cases import Cases
+from grader.runtime.checks.trials.records import Recording
 
 SMALL = 64
 """By this size, exponential time has shown, and right code has not yet recursed too deeply."""
@@ -17,5 +17,5 @@ class Size:
     """One value of n, with its input and the reference's reply."""
 
     n: int
-    cases: Cases
+    recording: Recording
     is_required: bool = False  # or code that is slow but keeps to the bound may stop before it

@@ -8,13 +8,12 @@ import math
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
-from grader.runtime.checks.calls.keys import PropertyKeys
-from grader.runtime.checks.calls.running import calls_of
-from grader.runtime.checks.common.calling import CALL_REPLY
+from grader.runtime.checks.calls.check import Property
 from grader.runtime.checks.common.comparisons import guarded_files
 from grader.runtime.checks.scaled.sizes import Size
+from grader.runtime.checks.trials.replies import Reply
+from grader.runtime.checks.trials.running import Request, Runner
 from grader.runtime.sandbox.job import Job
 from grader.runtime.session.replies import Where, read_reply
 from grader.runtime.session.session import Session
@@ -26,24 +25,22 @@ _OWN_TIME = {"seconds": Where(float, lambda seconds: 0 <= seconds < math.inf)}
 class Stopwatch:
     """A job that has the check's names, and waits for calls."""
 
-    check: PropertyKeys
+    check: Property
     session: Session
     job: Job
 
-    def time(self, size: Size, budget: float) -> tuple[dict[str, Any] | None, float]:
+    def time(self, size: Size, budget: float) -> tuple[Reply | None, float]:
         """The reply at this size, and its CPU seconds. Raises Stopped past the budget.
 
         A reply that is the reference's comes as None. The time runs from before the job gets the
         input until its whole reply is here, so that no part of the work is done off the clock.
         """
-        job = self.job
-        job.request(
-            "run.timing.cases", **_arguments(self.check, size, self.session), seconds=budget
-        )
+        job, request = self.job, _request(self.check, size, self.session)
+        job.request("run.timing.run", **request.arguments, seconds=budget)
         job.allow(budget)
         before, started = job.cpu_seconds(), time.perf_counter()
         line = job.line()
-        reply = None if line == size.cases.passing[0] else read_reply(line, CALL_REPLY)
+        reply = None if line == request.passing[0][0] else Reply.read(line)
         seconds = read_reply(job.line(), _OWN_TIME)["seconds"]
         passed, after = time.perf_counter() - started, job.cpu_seconds()
         if before is not None and after is not None:
@@ -53,21 +50,18 @@ class Stopwatch:
 
 
 @contextlib.contextmanager
-def stopwatch(check: PropertyKeys, smallest: Size, session: Session) -> Iterator[Stopwatch]:
+def stopwatch(check: Property, smallest: Size, session: Session) -> Iterator[Stopwatch]:
     """A new job. Its first call isn't timed, since code may set itself up in that."""
-    names = smallest.cases.names
-    arguments, files = _arguments(check, smallest, session), guarded_files(session, names)
-    with session.call(
-        "run.timing.cases", arguments, check.timeout, names=names, files=files
-    ) as job:
+    names = smallest.recording.names
+    arguments, files = _request(check, smallest, session).arguments, guarded_files(session, names)
+    with session.call("run.timing.run", arguments, check.timeout, names=names, files=files) as job:
         read_reply(job.line(), object)
         read_reply(job.line(), _OWN_TIME)
         yield Stopwatch(check, session, job)
 
 
-def _arguments(check: PropertyKeys, size: Size, session: Session) -> dict[str, Any]:
-    calls = calls_of(check, size.cases, session)
-    return {**calls.arguments, "seeds": calls.seeds}
+def _request(check: Property, size: Size, session: Session) -> Request:
+    return Runner(check, size.recording, session).request(check.trials(size.recording))
 
 
 @functools.cache

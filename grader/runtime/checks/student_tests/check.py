@@ -18,9 +18,10 @@ from grader.model.records import Files, stored
 from grader.model.results import Failed, Failure, Outcome, total
 from grader.model.wording import counted
 from grader.runtime.checks.base import Check, Generated
-from grader.runtime.checks.common.calling import Calls
+from grader.runtime.checks.calls.check import Property
 from grader.runtime.checks.common.expressions import expression_names, parse
 from grader.runtime.checks.forbid.reading import require_parsable
+from grader.runtime.checks.trials.running import Runner
 from grader.runtime.pytest_host import launch
 from grader.runtime.pytest_host.orders import Order
 from grader.runtime.session.session import Session
@@ -167,8 +168,11 @@ class StudentProperty(_CatchingBugs, Generated):
         names = expression_names(self.student_property, self.given)
         # No reference is in this job, so what goes wrong may be told.
         session.unmet(names, [])
-        seeds = [self.seed(case) for case in prepared.inputs]
-        calls = Calls.of(self.student_property, self.given, prepared.inputs, names, seeds, session)
+        call = Property(
+            name=self.name, given=self.given, call=self.student_property, timeout=self.timeout
+        )
+        runner = Runner(call, call.unrecorded(prepared.inputs), session)
+        request = runner.request(call.trials(runner.recording))
         borrowed = dict.fromkeys(self.about, STAFF_MODULE)
         # A property that only asserts returns None. So None passes, once right code has given it.
         accepted: list[Any] = [True]
@@ -177,7 +181,7 @@ class StudentProperty(_CatchingBugs, Generated):
             # A session of its own, so that nothing of this run is remembered for another check.
             apart = session.for_submission(session.submission)
             try:
-                with calls.started(apart, self.timeout, files, borrowed) as job:
+                with runner._replace(session=apart).started(request, files, borrowed) as job:
                     for _ in prepared.inputs:
                         value = job.reply().get("value", False)  # any other shape is a failure
                         if value is None and None not in accepted and files in prepared.right:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from grader.runtime.checks.base import Generated
-from grader.runtime.checks.objects.keys import ObjectKeys
+from grader.runtime.checks.objects.check import ObjectCheck
 from grader.runtime.suite import Suite
 from grader.staff.build.inputs.drawing import draw_values, written_values
 from grader.staff.build.inputs.series import draw_series, written_series
@@ -14,13 +14,13 @@ def draw(check: Generated, suite: Suite, salt: object = "", count: int | None = 
 
     Close any StaffCode first, because this imports helpers.py again.
     """
-    if isinstance(check, ObjectKeys):
+    if isinstance(check, ObjectCheck):
         return draw_series(check, suite, salt, count or check.cases)
     return draw_values(check, suite, salt, count or check.cases)
 
 
 def written_inputs(check: Generated, suite: Suite) -> list[str]:
     """The inputs that the spec gives under `also`."""
-    if isinstance(check, ObjectKeys):
+    if isinstance(check, ObjectCheck):
         return written_series(check, suite)
     return written_values(check, suite)

@@ -12,11 +12,12 @@ from typing import Any
 
 from grader.model.errors import Mistake
 from grader.model.files import write_whole
-from grader.runtime.checks.base import Generated
+from grader.runtime.checks.base import FixedInput, Generated
 from grader.runtime.checks.common.expressions import parse
-from grader.runtime.checks.objects.keys import ObjectKeys
-from grader.runtime.checks.objects.series import MAKING, moves_of
-from grader.runtime.checks.objects.transcript import values_of
+from grader.runtime.checks.objects.check import ObjectCheck
+from grader.runtime.checks.objects.series import series_of
+from grader.runtime.checks.trials.records import FIRST
+from grader.runtime.checks.trials.values import given_values
 from grader.runtime.session.staff_code import StaffCode
 from grader.runtime.suite import Suite
 from grader.staff.spec.course import LOCK, Assignment
@@ -76,7 +77,7 @@ class Lock:
         if check.also:
             from grader.staff.build.inputs.kinds import written_inputs
 
-            cases += written_inputs(check, self._suite)
+            cases = [*map(FixedInput, written_inputs(check, self._suite)), *cases]
         return sorted(set(cases), key=lambda case: (len(case), case))
 
     def redraw(self, check: Generated) -> None:
@@ -168,9 +169,9 @@ class Lock:
         trees = self._reached(check)
         meaning = [normalised(tree) for tree in trees if "Import" not in type(tree).__name__]
         text = repr((self._suite.settings.seed, check.cases, list(check.given), meaning))
-        if isinstance(check, ObjectKeys):
+        if isinstance(check, ObjectCheck):
             steps = [normalised(ast.parse(check.actions[n].source)) for n in check.step_numbers]
-            text += repr((steps, check.drawn_names))
+            text += repr((steps, [action.names for action in check.actions]))
         digest = hashlib.sha256(text.encode())
         for data in self._data_named_in(trees):
             digest.update(data.replace(b"\r\n", b"\n"))
@@ -197,13 +198,13 @@ def _spread(cases: list[str], count: int) -> list[str]:
 
 def _fits(check: Generated, case: str, staff: StaffCode) -> bool:
     """Whether a stored input has the form that the check needs. Raises if it can't be decoded."""
-    if not isinstance(check, ObjectKeys):
+    if not isinstance(check, ObjectCheck):
         return len(staff.inputs(case)) == len(check.given)
     made = set()
-    for move in moves_of(case):
-        if move.action == MAKING:
+    for move in series_of(case):
+        if move.action == FIRST:
             made.add(move.instance)
         elif move.instance not in made or move.action not in check.step_numbers:
             return False
-        values_of(check, move, staff)
+        given_values(check.actions[move.action], move, staff)
     return bool(made)

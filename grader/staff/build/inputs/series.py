@@ -14,10 +14,10 @@ from dataclasses import dataclass, field
 
 from grader.model.errors import Mistake
 from grader.model.results import Failed
-from grader.runtime.checks.objects.keys import ObjectKeys
-from grader.runtime.checks.objects.learning import outline
-from grader.runtime.checks.objects.recording import Recorder
-from grader.runtime.checks.objects.series import MAKING, Move, case_of
+from grader.record.objects import recorder_for
+from grader.runtime.checks.objects.check import ObjectCheck
+from grader.runtime.checks.objects.series import case_of
+from grader.runtime.checks.trials.records import FIRST, Step, Trial
 from grader.runtime.engine import Grader
 from grader.runtime.sandbox import best_method
 from grader.runtime.suite import Suite
@@ -41,7 +41,7 @@ class _Roles:
     changing: list[int] = field(default_factory=list)
 
 
-def draw_series(check: ObjectKeys, suite: Suite, salt: object, count: int) -> list[str]:
+def draw_series(check: ObjectCheck, suite: Suite, salt: object, count: int) -> list[str]:
     """Distinct series, smallest first. Another `salt` gives others. No StaffCode may be open."""
     chance = random.Random(f"{suite.settings.seed} {check.name} {salt}")
     tables = draw_tables(check, suite, salt, count)
@@ -57,31 +57,32 @@ def draw_series(check: ObjectKeys, suite: Suite, salt: object, count: int) -> li
     return sorted(found, key=size)
 
 
-def written_series(check: ObjectKeys, suite: Suite) -> list[str]:
+def written_series(check: ObjectCheck, suite: Suite) -> list[str]:
     """For each entry of `also`, a series that takes all the steps twice with its values."""
-    actions = [MAKING, *check.step_numbers, *check.step_numbers]
+    actions = [FIRST, *check.step_numbers, *check.step_numbers]
     return [
         case_of(_move(check, 0, action, row) for action in actions)
         for row in rows_of(check, suite, written_values(check, suite))
     ]
 
 
-def _move(check: ObjectKeys, instance: int, action: int, row: Row) -> Move:
-    values = ",".join(row[name] for name in check.drawn_names[action])
-    return Move(instance, action, f"[{values}]")
+def _move(check: ObjectCheck, instance: int, action: int, row: Row) -> Step:
+    values = ",".join(row[name] for name in check.actions[action].names)
+    return Step(instance, action, f"[{values}]")
 
 
-def _roles(check: ObjectKeys, suite: Suite, probes: list[list[Move]]) -> _Roles:
+def _roles(check: ObjectCheck, suite: Suite, probes: list[list[Step]]) -> _Roles:
     """Watches the size of the reference's object. If it can't be run, building will say why."""
     grew, shrank, left_something = set(), set(), set()
     with Grader(suite, best_method()) as grader, contextlib.suppress(Failed, Mistake):
         reference = grader.reference_session(check)
-        recorder = Recorder(check, outline(check, reference), reference)
-        for moves, replies in zip(probes, recorder.replies(probes, survey=True), strict=True):
+        trials = [Trial(steps, []) for steps in probes]
+        survey = recorder_for(check, [], reference).replies(trials, survey=True)
+        for moves, replies in zip(probes, survey, strict=True):
             sizes: dict[int, int] = {}
             first_sizes: dict[int, int] = {}
             for move, reply in zip(moves, replies, strict=True):
-                now = reply.get("state", (0, 0))[1]
+                now = (reply.state or (0, 0))[1]
                 if now > sizes.get(move.instance, now):
                     grew.add(move.action)
                 elif now < sizes.get(move.instance, now):
@@ -95,8 +96,8 @@ def _roles(check: ObjectKeys, suite: Suite, probes: list[list[Move]]) -> _Roles:
 
 
 def _all_series(
-    check: ObjectKeys, tables: list[ValueTable], roles: _Roles, chance: random.Random
-) -> Iterator[list[Move]]:
+    check: ObjectCheck, tables: list[ValueTable], roles: _Roles, chance: random.Random
+) -> Iterator[list[Step]]:
     """Endless series of all sizes. Some take turns on two objects, to show what those share."""
     for breadth in itertools.cycle(_BREADTHS):
         roomy = [table for table in tables if table.variety >= breadth]
@@ -118,7 +119,7 @@ class _ObjectHistory:
 
     def __init__(
         self,
-        check: ObjectKeys,
+        check: ObjectCheck,
         instance: int,
         table: ValueTable,
         breadth: int,
@@ -137,7 +138,7 @@ class _ObjectHistory:
         self._removing = roles.removing or self._steps
         self._asking = [step for step in self._steps if step not in roles.changing] or self._steps
 
-    def moves(self) -> list[Move]:
+    def moves(self) -> list[Step]:
         """Its making, and then one of the plans, with questions mixed in."""
         build, mix, take_apart, ask = self._build, self._mix, self._take_apart, self._ask
         plan = self._chance.choice(
@@ -151,44 +152,44 @@ class _ObjectHistory:
             ]
         )
         curiosity = self._chance.choice([0, 0, 0.1, 0.4])
-        moves = [_move(self._check, self._instance, MAKING, self._making)]
+        moves = [_move(self._check, self._instance, FIRST, self._making)]
         for move in itertools.chain.from_iterable(phase() for phase in plan):
             moves.append(move)
             if self._chance.random() < curiosity:
                 moves += self._pass(self._asking, self._chance.choices(self._rows))
         return moves
 
-    def _build(self) -> list[Move]:
+    def _build(self) -> list[Step]:
         """Each value once: mostly shuffled, and sometimes in order, which makes a tree deep."""
         self._built = self._chance.choice([*[self._shuffled()] * 8, self._rows, self._rows[::-1]])
         return self._pass(self._some(self._building), self._built)
 
-    def _take_apart(self) -> list[Move]:
+    def _take_apart(self) -> list[Step]:
         """Mostly the oldest first, since the rest of a structure hangs on those."""
         count = self._chance.choice([len(self._rows), (len(self._rows) + 1) // 2])
         order = self._chance.choice([self._built, self._built, self._shuffled()])
         return self._pass(self._some(self._removing), order[:count])
 
-    def _ask(self) -> list[Move]:
+    def _ask(self) -> list[Step]:
         """Asks about each value, and then once each question that takes none."""
-        about_a_value = [step for step in self._asking if self._check.drawn_names[step]]
+        about_a_value = [step for step in self._asking if self._check.actions[step].names]
         moves = self._pass(about_a_value, self._shuffled()) if about_a_value else []
         for step in self._asking:
             moves += [] if step in about_a_value else self._pass([step], self._rows[:1])
         return moves
 
-    def _mix(self) -> list[Move]:
+    def _mix(self) -> list[Step]:
         steps = self._chance.choice([self._steps, [*self._some(self._steps), *self._building]])
         return self._pass(steps, self._chance.choices(self._rows, k=self._breadth + 1))
 
-    def _pass(self, steps: list[int], rows: list[Row]) -> list[Move]:
+    def _pass(self, steps: list[int], rows: list[Row]) -> list[Step]:
         """One of the steps for each row."""
         return [
             _move(
                 self._check,
                 self._instance,
                 step,
-                self._table.varied(row, self._check.drawn_names[step], self._rows, self._chance),
+                self._table.varied(row, self._check.actions[step].names, self._rows, self._chance),
             )
             for row, step in zip(rows, self._chance.choices(steps, k=len(rows)), strict=True)
         ]

@@ -9,7 +9,7 @@ from dataclasses import replace
 from grader.model.errors import Fault, Mistake
 from grader.model.results import Failed, Failure, Outcome, Result
 from grader.runtime.checks.base import Generated
-from grader.runtime.checks.objects.keys import ObjectKeys
+from grader.runtime.checks.objects.check import ObjectCheck
 from grader.runtime.engine import Grader
 from grader.runtime.submission import Submission
 from grader.runtime.suite import Suite
@@ -47,7 +47,7 @@ def can_shrink(outcome: Outcome, suite: Suite) -> bool:
     # With fewer inputs than were asked for, every input there is has been tried.
     return (
         isinstance(check, Generated)
-        and not isinstance(check, ObjectKeys)  # which has shortened its series itself
+        and not isinstance(check, ObjectCheck)  # which has shortened its series itself
         and len(check.inputs(suite.prepared[check.name])) >= check.cases
     )
 

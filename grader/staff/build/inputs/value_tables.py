@@ -12,7 +12,7 @@ from typing import Any
 
 from grader.model.errors import Mistake
 from grader.runtime.checks.common.expressions import expression_names, parse
-from grader.runtime.checks.objects.keys import ObjectKeys
+from grader.runtime.checks.objects.check import ObjectCheck
 from grader.runtime.session.staff_code import StaffCode
 from grader.runtime.suite import Suite
 from grader.staff.build.inputs.drawing import distinct, encoded, narrow_windows, nothing_drawn
@@ -77,7 +77,7 @@ class ValueTable:
         return (value, "") if isinstance(value, int | float) else (0, str(value))
 
 
-def draw_tables(check: ObjectKeys, suite: Suite, salt: object, count: int) -> list[ValueTable]:
+def draw_tables(check: ObjectCheck, suite: Suite, salt: object, count: int) -> list[ValueTable]:
     """Tables from each window, enough for `count` series. Close any StaffCode first."""
     if not check.given:
         return [ValueTable([{}], [], [])]
@@ -88,7 +88,7 @@ def draw_tables(check: ObjectKeys, suite: Suite, salt: object, count: int) -> li
     lasting = set(check.lasting_names)
     for name in reversed(check.given):  # a name lasts if a lasting name is drawn from it
         lasting |= needs[name] if name in lasting else set()
-    used = dict.fromkeys(name for step in check.step_numbers for name in check.drawn_names[step])
+    used = dict.fromkeys(name for step in check.step_numbers for name in check.actions[step].names)
     step_names = [name for name in used if name not in lasting]
     is_tied = any(needs[name] & lasting for name in needs.keys() - lasting) or lasting & used.keys()
     kinds: dict[str, list[str]] = {}
@@ -126,7 +126,7 @@ def _spread(cases: list[str], count: int) -> list[str]:
     return cases[:: max(1, len(cases) // max(1, count))]
 
 
-def rows_of(check: ObjectKeys, suite: Suite, cases: list[str]) -> list[Row]:
+def rows_of(check: ObjectCheck, suite: Suite, cases: list[str]) -> list[Row]:
     """Inputs with each of their values encoded on its own."""
     with contextlib.closing(StaffCode(suite)) as staff:
         return [

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from grader.model.records import Files
 from grader.model.results import Failure
-from grader.runtime.checks.calls.cases import Cases
 from grader.runtime.checks.calls.check import Property
 from grader.runtime.checks.objects.check import ObjectCheck
-from grader.runtime.checks.objects.series import Recorded
+from grader.runtime.checks.trials.records import Recording, reply_of
 from grader.runtime.compare.display import display
 from grader.runtime.engine import Grader
 from grader.runtime.suite import Suite
@@ -19,12 +18,12 @@ _FEW_TRIES = 2
 _MANY_TRIES = 16
 
 
-def passing_functions(check: Property, cases: Cases, grader: Grader) -> str:
+def passing_functions(check: Property, cases: Recording, grader: Grader) -> str:
     """Describes hollow functions that pass the check. Empty if none do."""
     return _Functions(check, cases, grader).passing_answer()
 
 
-def passing_class(check: ObjectCheck, recorded: Recorded, grader: Grader) -> str:
+def passing_class(check: ObjectCheck, recorded: Recording, grader: Grader) -> str:
     """Describes a class with hollow methods that passes the check. Empty if none does."""
     ways = {
         "Literal(None)": "empty methods",
@@ -40,9 +39,10 @@ def passing_class(check: ObjectCheck, recorded: Recorded, grader: Grader) -> str
 class _Functions:
     """Tries a property on the reference with its functions hollowed out."""
 
-    def __init__(self, check: Property, cases: Cases, grader: Grader) -> None:
+    def __init__(self, check: Property, cases: Recording, grader: Grader) -> None:
         self._check = check
         self._cases = cases
+        self._replies = [reply_of(expected) for (expected,) in cases.replies]
         self._grader = grader
 
     def passing_answer(self) -> str:
@@ -54,7 +54,7 @@ class _Functions:
         if len(self._cases.inputs) < 2:  # one input has one answer
             return ""
         # Where results are compared and vary, few constants need trying to show that none passes.
-        is_loose = bool(self._check.conditions) or len(set(self._cases.replies)) <= 2
+        is_loose = bool(self._check.conditions) or len(set(self._replies)) <= 2
         for value in _LITERALS if is_loose else ():
             if not self._failures(f"Literal({value!r})"):
                 return f"code that always answers {value!r}"
@@ -67,7 +67,7 @@ class _Functions:
         """
         check, inputs = self._check, self._cases.inputs
         one_for_each_reply = dict(
-            zip(self._cases.replies[:: check.repeat], range(len(inputs)), strict=True)
+            zip(self._replies[:: check.repeat], range(len(inputs)), strict=True)
         )
         ends = [0, len(inputs) - 1]
         waiting = [*ends, *one_for_each_reply.values()]

@@ -12,12 +12,14 @@ from typing import Any
 
 from grader.model.errors import Mistake
 from grader.model.results import Failed
-from grader.runtime.checks.calls.cases import Cases
+from grader.record.calls import record_further
+from grader.runtime.checks.base import FixedInput
 from grader.runtime.checks.common.expressions import compiled, expression_names, trusted_origins
 from grader.runtime.checks.scaled.growth import POWERS
 from grader.runtime.checks.scaled.keys import ScaledKeys
 from grader.runtime.checks.scaled.sizes import SMALL, Size
 from grader.runtime.checks.scaled.stopwatch import stopwatch
+from grader.runtime.checks.trials.records import Recording
 from grader.runtime.session.session import Session
 from grader.runtime.session.time_limit import Overran
 from grader.wire.encode import Unsendable
@@ -35,7 +37,7 @@ _HUGE_INTEGER = re.compile(r'\{"int":"[^"]{100}')  # arithmetic on it takes no c
 _MODULES = {"random": random, "math": math, "string": string}
 
 
-def record(check: ScaledKeys, reference: Session) -> list[Size]:
+def record(check: ScaledKeys, _: list[str], reference: Session) -> list[Size]:
     """The sizes to run. Refuses a check whose sizes end too soon to tell anything."""
     inputs = _inputs(check, reference)
     built = None
@@ -43,20 +45,20 @@ def record(check: ScaledKeys, reference: Session) -> list[Size]:
     costs: list[list[float]] = []  # of each size, as shares of what may be spent on one
     needed = _TO_TELL_QUADRATIC if POWERS[check.grows_at_most] == 1 else SMALL
     for n, case in inputs:
-        built = built or check.each_call.prepare([case], reference)
-        cases = _recorded(check, built, n, case, reference)
-        if cases is None:
+        built = built or check.each_call.prepare([FixedInput(case)], reference)
+        recording = _recorded(check, built, n, case, reference)
+        if recording is None:
             needed = SMALL  # the bound is then about repeated work in a recursion
             break
-        size = Size(n, cases)
+        size = Size(n, recording)
         with stopwatch(check.each_call, sizes[0] if sizes else size, reference) as watch:
-            _, seconds = watch.time(size, check.timeout)
+            seconds = watch.time(size, check.timeout)[1]
         is_required = n <= SMALL or seconds * _SLOWEST_FACTOR < check.timeout
-        sizes.append(Size(n, cases, is_required))
-        if n >= SMALL and _HUGE_INTEGER.search(cases.replies[0]):
+        sizes.append(Size(n, recording, is_required))
+        if n >= SMALL and _HUGE_INTEGER.search(recording.replies[0][0]):
             needed = SMALL
             break
-        characters = max(len(case), len(cases.replies[0]))
+        characters = max(len(case), len(recording.replies[0][0]))
         costs.append([seconds / _MOST_SECONDS, characters / _MOST_CHARACTERS])
         if _next_costs_too_much(costs):
             break
@@ -65,11 +67,11 @@ def record(check: ScaledKeys, reference: Session) -> list[Size]:
 
 
 def _recorded(
-    check: ScaledKeys, built: Cases, n: int, case: str, reference: Session
-) -> Cases | None:
+    check: ScaledKeys, built: Recording, n: int, case: str, reference: Session
+) -> Recording | None:
     """The reference's reply to one input. None if it recurses too deeply for that."""
     try:
-        return check.each_call.prepare_further(built, [case], reference)
+        return record_further(check.each_call, built, [FixedInput(case)], reference)
     except Failed as failed:
         if n > SMALL and failed.failure.exception == "RecursionError":
             return None

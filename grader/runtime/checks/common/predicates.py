@@ -1,4 +1,4 @@
-"""Evaluates a `holds` on the trusted side, and says why it is false."""
+"""Tests a `holds` condition outside the sandbox, and says why it is false."""
 
 from __future__ import annotations
 
@@ -13,10 +13,11 @@ from typing import Any
 
 from grader.model.errors import Fault
 from grader.model.results import Failure
-from grader.runtime.checks.calls.conditions import conjuncts
+from grader.runtime.checks.common.conditions import conjuncts
 from grader.runtime.checks.common.expressions import compiled, expression_names, parse
 from grader.runtime.compare.display import display
 from grader.runtime.session.failures import strip_addresses
+from grader.runtime.session.session import Session
 from grader.runtime.session.staff_code import TRUSTED_FILES
 from grader.worker import chance
 
@@ -33,12 +34,34 @@ def _true_on_return(procedure: Callable[..., object]) -> Callable[..., bool]:
     return lambda *arguments, **keywords: procedure(*arguments, **keywords) is None
 
 
+def staff_scope(session: Session, origins: dict[str, str]) -> dict[str, Any]:
+    """The value of each name that conditions take from the staff's modules."""
+    try:
+        return session.staff.scope(origins)
+    except Exception as error:
+        raise Fault(f"The assignment's own code can't be imported: {error!r}") from error
+
+
 def breach(
-    holds: str, scope: dict[str, Any], asserting: Collection[str], case: str
+    holds: str,
+    scope: dict[str, Any],
+    asserting: Collection[str],
+    identity: str,
+    reference_scope: Callable[[], dict[str, Any]] | None = None,
 ) -> Failure | None:
-    """Why the condition is false, or None. `case` is the identity that seeds what it draws."""
-    with chance.seeded(case):
-        return _breach(holds, scope, asserting)
+    """Why the condition is false, or None. The `identity` seeds any random numbers that it draws.
+
+    A condition that raises is tested again on what `reference_scope` gives. If it raises there too,
+    the student's value is not the cause, and that is a Fault.
+    """
+    with chance.seeded(identity):
+        failure = _breach(holds, scope, asserting)
+    if failure and failure.kind == "untestable" and reference_scope:
+        again = breach(holds, reference_scope(), asserting, identity)
+        if again and again.kind == "untestable":
+            cause = f"`{holds.strip()}` can't be tested here, of the reference too."
+            raise Fault(f"{cause} {again.detail}")
+    return failure
 
 
 def _breach(holds: str, scope: dict[str, Any], asserting: Collection[str]) -> Failure | None:

@@ -1,6 +1,7 @@
-"""Finds out which of a reference's answers are accidents, by running it with those changed.
+"""Variants of the reference: copies in which something accidental has been changed.
 
-A variant of the reference is its source, rewritten to call `grader.worker.variants.perturbed`.
+A variant is the reference's source, rewritten to call `grader.worker.variants.perturbed`. Running
+one shows which of the reference's answers depend on that accident.
 """
 
 from __future__ import annotations
@@ -9,33 +10,12 @@ import ast
 import functools
 import math
 import re
-from collections.abc import Callable
 from dataclasses import replace
 
-from grader.model.errors import Mistake
 from grader.model.records import Files
 from grader.runtime.checks.common.rewriting import call_of, called_name, rewritten
 from grader.runtime.session.session import Session
 
-_REFUSALS = {
-    "chance": (
-        "The reference's answer depends on chance, and right code may draw in another order.",
-        "Say in `holds` what every answer must satisfy, or give the code a seed.",
-    ),
-    "clock": (
-        "The reference's answer depends on today's date or the time, which will be another when "
-        "a student is graded.",
-        "Give the code the date as an input, or say in `holds` what every answer must satisfy.",
-    ),
-    "order": (
-        "The reference's answer depends on the order of a set or of a folder's files, or on a "
-        "hash, and right code may have another.",
-        "If the handout asks for an order, sort in the reference. If not, sort in `call`, or say "
-        "in `holds` what every answer must satisfy.",
-    ),
-}
-_FEW_RUNS = 10
-_TURNS_FOR_FEW_RUNS = 6
 _SET_METHODS = {"union", "intersection", "difference", "symmetric_difference", "copy"}
 _ITERATING = {"list", "tuple", "iter", "enumerate", "zip", "map", "join", "min", "max", "sorted"}
 _SUMS = {"sum", "fsum", "mean", "fmean", "variance", "pvariance", "stdev", "pstdev", "average"}
@@ -58,60 +38,38 @@ WITH_OR_WITHOUT_EQUAL: dict[type, type[ast.cmpop]] = {
     ast.Gt: ast.GtE,
     ast.GtE: ast.Gt,
 }
-_DECIMAL_PLACES = re.compile(r"\.[1-9]\d*[f%]")
+_DECIMAL_PLACES = re.compile(r"\.\d+[f%]")
+_MAKES_FLOATS = re.compile(rb"(?<!/)/(?!/)|\d\.\d|\de-\d|\b(float|math|numpy|pandas|statistics)\b")
+_OPERATORS: dict[type, str] = {
+    **{ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "truediv"},
+    **{ast.Pow: "pow", ast.FloorDiv: "floordiv", ast.Mod: "mod"},
+}
 
 
-def refuse_accidents(reference: Session, runs: int, differs: Callable[[Session], bool]) -> None:
-    """Refuses a check that the reference would fail by chance, on another day or in another order.
-
-    `differs` says whether a variant gives answers that the check rejects. One that hangs or raises
-    shows nothing, since the rewriting may be the cause. `runs` is how many the check makes.
-    """
-    accidents = ["clock", "order"]
-    # Where only a driver or a provided file draws, it draws the same numbers for every student.
-    if re.search(
-        rb"random|secrets|uuid|sample|shuffle", b" ".join(reference.submission.files.values())
-    ):
-        accidents.insert(0, "chance")
-    for turn in range(_TURNS_FOR_FEW_RUNS if runs < _FEW_RUNS and "chance" in accidents else 1):
-        if not differs(_variant(reference, accidents, turn)):
-            continue
-        # As `type(result) is date` does, a check may notice the stand-ins themselves.
-        noticed = [
-            one
-            for one in accidents
-            if one != "chance" and differs(_variant(reference, [f"same {one}"], turn))
-        ]
-        if noticed and not differs(reference):
-            accidents = [one for one in accidents if one not in noticed]
-            if not differs(_variant(reference, accidents, turn)):
-                continue
-        causes = (one for one in accidents if differs(_variant(reference, [one], turn)))
-        raise Mistake(*_REFUSALS[next(causes, accidents[0])])
-
-
-def rounding_variants(reference: Session) -> list[Session]:
+def nudged_variants(reference: Session) -> list[Session]:
     """References whose float arithmetic is off in the last place, as another formula's would be."""
-    return [_variant(reference, ["rounding"], turn) for turn in range(2)]
+    return [variant(reference, ["rounding"], turn) for turn in range(2)]
 
 
-def tie_variants(reference: Session) -> list[Session]:
-    """References that round 0.075 to two places down, and up. None if it rounds nothing.
+def deciding_variants(reference: Session, has_float_inputs: bool) -> list[Session]:
+    """References that are just as right, and that differ only where rounding decides an answer.
 
-    Which way a float goes at such a tie depends on noise, so both variants are right.
+    One computes as exact arithmetic would. Three round ties down, up, and each way in turn.
     """
     sources = [data for name, data in reference.submission.files.items() if name.endswith(".py")]
-    if not any(map(_rounds, sources)):
-        return []
-    return [_variant(reference, ["ties"], turn) for turn in range(2)]
+    has_floats = has_float_inputs or any(map(_MAKES_FLOATS.search, sources))
+    exact = [variant(reference, ["exact"], 0)] if has_floats else []
+    ties = range(3 if has_floats and any(map(_rounds, sources)) else 0)
+    return [*exact, *(variant(reference, ["ties"], turn) for turn in ties)]
 
 
 def choice_variant(reference: Session) -> Session:
     """A reference that takes the last of equally good candidates where it took the first."""
-    return _variant(reference, ["choice"], 0)
+    return variant(reference, ["choice"], 0)
 
 
-def _variant(reference: Session, accidents: list[str], turn: int) -> Session:
+def variant(reference: Session, accidents: list[str], turn: int) -> Session:
+    """The reference with these accidents changed. Each `turn` changes them in another way."""
     files = {
         name: _perturbed(data, tuple(accidents), turn) if name.endswith(".py") else data
         for name, data in reference.submission.files.items()
@@ -121,8 +79,7 @@ def _variant(reference: Session, accidents: list[str], turn: int) -> Session:
 
 def with_files(reference: Session, files: Files) -> Session:
     """A session like the reference's, with these files in the place of its own."""
-    submission = replace(reference.submission, files=files)
-    return Session(reference.materials, submission, reference.sandbox, reference.staff)
+    return reference.for_submission(replace(reference.submission, files=files))
 
 
 @functools.cache
@@ -131,6 +88,7 @@ def _perturbed(source: bytes, accidents: tuple[str, ...], turn: int) -> bytes:
         "order": _Reordering(),
         "same order": _Reordering(),
         "rounding": _Nudging(),
+        "exact": _Exact(),
         "ties": _TieBreaking(),
         "choice": _ChoosingLast(),
     }
@@ -220,19 +178,43 @@ class _Nudging(ast.NodeTransformer):
         return call_of("_perturbed.nudged", node) if name in _INEXACT else node
 
 
+class _Exact(ast.NodeTransformer):
+    """Has each operation give the float that is nearest to what exact arithmetic would give."""
+
+    def visit_MatchValue(self, node: ast.MatchValue) -> ast.AST:
+        return node
+
+    def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
+        self.generic_visit(node)
+        name = _OPERATORS.get(type(node.op))
+        return (
+            call_of("_perturbed.exactly", ast.Constant(name), node.left, node.right)
+            if name
+            else node
+        )
+
+    def visit_AugAssign(self, node: ast.AugAssign) -> ast.AST:
+        self.generic_visit(node)
+        name = _OPERATORS.get(type(node.op))
+        if not name or any(isinstance(part, ast.Call) for part in ast.walk(node.target)):
+            return node
+        value = call_of("_perturbed.exactly", ast.Constant(f"i{name}"), node.target, node.value)
+        return ast.Assign([node.target], value)
+
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        self.generic_visit(node)
+        return call_of("_perturbed.cleaned", node) if called_name(node) in _INEXACT else node
+
+
 class _TieBreaking(ast.NodeTransformer):
-    """Wraps each value that is rounded to some decimal places, or formatted with them."""
+    """Wraps each value that is rounded, or formatted with a number of decimal places."""
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
         self.generic_visit(node)
         match node:
-            case ast.Call(ast.Name("round"), [_, ast.Constant(0)]):
-                pass  # a half is exact, so Python's rule for it is no accident
-            case ast.Call(ast.Name("round"), [value, _]) | ast.Call(
-                ast.Name("round"), [value], [_]
-            ):
+            case ast.Call(ast.Name("round"), [value, *_]):
                 node.args[0] = _off_the_tie(value)
-            case ast.Call(ast.Attribute(value, "round" | "around"), _) if _names_places(node):
+            case ast.Call(ast.Attribute(value, "round" | "around" | "rint"), _):
                 # One of the two is the array, as in `x.round(2)` and `np.round(x, 2)`.
                 node.func = ast.Attribute(_off_the_tie(value), called_name(node), ast.Load())
                 node.args[:1] = map(_off_the_tie, node.args[:1])
@@ -279,15 +261,6 @@ class _ChoosingLast(ast.NodeTransformer):
                     if any(f"len({name})" in measured for name in assigned):
                         part.ops = [WITH_OR_WITHOUT_EQUAL[type(sign)]()]
         return node
-
-
-def _names_places(rounding: ast.Call) -> bool:
-    """Whether a call of an array's or a library's `round` is for some decimal places."""
-    places = [*rounding.args, *(keyword.value for keyword in rounding.keywords)][-1:]
-    is_of_library = ast.unparse(rounding.func).partition(".")[0] in ("np", "numpy")
-    if is_of_library and len(rounding.args) + len(rounding.keywords) < 2:
-        return False
-    return bool(places) and ast.unparse(places[0]) != "0"
 
 
 def _has_places(form: ast.expr) -> bool:

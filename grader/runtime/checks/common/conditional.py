@@ -5,17 +5,20 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import ClassVar
 
 from grader.model.errors import Mistake
 from grader.model.results import Failure, Outcome, total
-from grader.model.wording import counted
 from grader.runtime.checks.base import Generated
-from grader.runtime.checks.calls.conditions import Condition
+from grader.runtime.checks.common.conditions import Condition
 
 
 @dataclass(frozen=True, kw_only=True, init=False, repr=False, eq=False)
 class Conditional(Generated):
     """A check on drawn inputs that may say what must be true, in conditions with own points."""
+
+    counted_as: ClassVar[tuple[str, str]] = ("input", "inputs")
+    """What a report calls one of the inputs, and several."""
 
     holds: str | list[str | Condition] = ""
     """What must be true. Without it, the code must do what the reference does."""
@@ -61,6 +64,6 @@ class Conditional(Generated):
             earned.append(self.earned(points, count - len(failed), count))
         if shown and self.credit == "share":
             passed = count - len({case for _, case in lost})
-            tally = f"{passed} of {counted(count, 'input')} passed."
+            tally = f"{passed} of {count:,} {self.counted_as[count != 1]} passed."
             shown = [*shown[:-1], replace(shown[-1], detail=f"{shown[-1].detail}\n{tally}".strip())]
         return self.verdict(shown, total(earned))

@@ -3,19 +3,15 @@
 from __future__ import annotations
 
 import ast
-import json
 import math
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 from grader.model.records import Files
-from grader.runtime.checks.common.accidents import rounding_variants, tie_variants
 from grader.runtime.checks.common.rewriting import called_name
-from grader.runtime.compare.printed_floats import noise_level
 from grader.runtime.compare.tolerance import Leeway, Tolerance
-from grader.runtime.session.session import Session
 from grader.wire.codecs.floats import leaves
 
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
@@ -52,47 +48,13 @@ def general_leeway(call: str, trees: Any, reference: Files, *, has_tolerance: bo
     return leeway
 
 
-class Rounding:
-    """What the reference replies when its floats are rounded otherwise."""
-
-    def __init__(
-        self, replies: list[Any], reference: Session, rerun: Callable[[Session], list[Any]]
-    ) -> None:
-        """`rerun` gives a variant's replies, which are fewer if it stopped early."""
-        has_decimals = bool(re.search(r'\d(\.\d|e-)|\{"floats":', json.dumps(replies)))
-        self._replies = replies
-        self._nudged = list(map(rerun, rounding_variants(reference))) if has_decimals else []
-        self._tied = list(map(rerun, tie_variants(reference))) if has_decimals else []
-
-    def text_noise(self) -> float:
-        """The `noise_level` of all the texts that the reference gives, prints or writes."""
-        return noise_level(
-            (text, other)
-            for variant in self._nudged
-            for reply, nudged in zip(self._replies, variant, strict=False)
-            for text, other in _paired_leaves(reply, [nudged])
-            if type(text) is str
-        )
-
-    def leeway(self, general: Leeway, index: int, inputs: Any = ()) -> Leeway:
-        """The leeway for one reply."""
-        nudged, tied = (
-            [variant[index] for variant in variants if index < len(variant)]
-            for variants in (self._nudged, self._tied)
-        )
-        return _own_leeway(general, self._replies[index], nudged, tied, inputs)
-
-
-def _own_leeway(
-    general: Leeway, tree: Any, nudged: list[Any], tied: list[Any], inputs: Any
-) -> Leeway:
+def with_noise(general: Leeway, tree: Any, nudged: list[Any], inputs: Any) -> Leeway:
+    """Adds how far each float of a reply may be off, as the `nudged` forms of the reply show."""
     sizes = [abs(leaf) for leaf in leaves(inputs) if type(leaf) in (int, float)]
     most = max(_MOST_NOISE, _MOST_NOISE_OF_INPUTS * max(sizes, default=0))
     noise: dict[str, float] = {}
-    ties: dict[str, list[float]] = {}
-    alternatives: dict[str, list[str]] = {}
     zeros = []
-    for value, moved in _paired_leaves(tree, nudged):
+    for value, moved in paired_leaves(tree, nudged):
         if type(value) is float and moved != value and abs(moved - value) <= most:
             distance = min(_NOISE_FACTOR * abs(moved - value), 10 * most)
             if abs(value) <= _ALL_NOISE_FACTOR * abs(moved - value):  # as good as 0
@@ -105,19 +67,29 @@ def _own_leeway(
         for value in leaves(tree):
             if type(value) is float and 0 < abs(value) <= level:
                 noise.setdefault(repr(value), Tolerance.relative)
-    for value, other in _paired_leaves(tree, tied):
+    return replace(general, noise=noise)
+
+
+def with_ties(leeway: Leeway, tree: Any, others: list[Any]) -> Leeway:
+    """Adds what each float and text of a reply is in the `others`, where ties go another way.
+
+    So an answer that has many ties may round each of them either way.
+    """
+    ties: dict[str, list[float]] = {}
+    alternatives: dict[str, list[str]] = {}
+    for value, other in paired_leaves(tree, others):
         if type(value) is float and not math.isclose(value, other):
             ties.setdefault(repr(value), []).append(other)
         elif type(value) is str and other != value:
             alternatives.setdefault(value, []).append(other)
-    return replace(general, noise=noise, ties=ties, alternatives=alternatives)
+    return replace(leeway, ties=ties, alternatives=alternatives)
 
 
 def _has_floats(tree: Any) -> bool:
     return any(type(leaf) is float and math.isfinite(leaf) for leaf in leaves(tree))
 
 
-def _paired_leaves(tree: Any, others: list[Any]) -> Iterator[tuple[Any, Any]]:
+def paired_leaves(tree: Any, others: list[Any]) -> Iterator[tuple[Any, Any]]:
     """Each scalar of the tree, with its like in each of the others that has the same form."""
     own = list(leaves(tree))
     for other in others:

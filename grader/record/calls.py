@@ -1,0 +1,212 @@
+"""Records a `call` check: learns from the reference what is judged, and stores its replies."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import random
+from dataclasses import replace
+
+from grader.model.errors import Mistake
+from grader.model.results import Failed, Failure
+from grader.record.drawn import keep, store
+from grader.record.effects import learn_effects, stated_rule
+from grader.record.leeway import called_functions
+from grader.record.recorder import Recorder, Replies
+from grader.record.rounding import first_disputed
+from grader.record.variants import choice_variant, with_files
+from grader.runtime.checks.base import REFERENCE_SHARE
+from grader.runtime.checks.calls.check import Property
+from grader.runtime.checks.common.comparisons import compares_plain_data, split
+from grader.runtime.checks.common.conditions import procedures
+from grader.runtime.checks.trials.records import FIRST, Recording, Rule, Step, Trial, compact
+from grader.runtime.checks.trials.replies import NO_VALUE, Reply
+from grader.runtime.session.session import Session
+
+# Right code may be far slower than the reference, so with `skip_refused` that gets little time.
+_SHARE_OF_TIME = 0.04
+_MOST_STOPS = 2
+_FIGURE_TRIALS = 8
+
+
+def record(check: Property, inputs: list[str], reference: Session) -> Recording:
+    """All that grading needs of the check."""
+    rule = replace(
+        stated_rule(check, check.actions[FIRST]),
+        has_result=not check.in_place or bool(check.sees & {"result", "expected"}),
+        returns_input=bool(check.roundtrip),
+    )
+    if check.conditions:  # which judge the values that are changed in place
+        rule = replace(rule, changes=check.changes or [])
+    names = check.unrecorded([]).names
+    recorder = _accepted(check, Recorder.starting(check, inputs, names, [rule], reference))
+    _learn_figures(check, recorder)
+    survey = recorder.replies(recorder.trials, survey=True)
+    recorder.with_replies(recorder.trials, functools.partial(_unmeant, check, reference))
+    if check.raises and not any(reply.raised for (reply,) in survey):
+        cause = f"The reference never raises {check.raises} on these inputs."
+        raise Mistake(cause, "Give inputs on which it must, or mend it.", key=("raises",))
+    learn_effects(recorder, survey, [FIRST], busy=[FIRST] if _asserts(check, reference) else [])
+    recorder.learn_comparisons(
+        survey if rule == recorder.recording.rules[FIRST] else _again(recorder)
+    )
+    if compares_plain_data(reply.plain for (reply,) in survey):
+        _learn_split(check, recorder, survey)
+    _record_replies(check, recorder, is_whole_check=True)
+    if not check.conditions or "expected" in check.sees or _judges_effects(recorder.recording):
+        recorder.refuse_accidents("call")
+    return recorder.recording
+
+
+def record_further(
+    check: Property, built: Recording, inputs: list[str], reference: Session
+) -> Recording:
+    """A recording of other inputs, which are judged by the same rules."""
+    recorder = _accepted(check, Recorder(check, built, reference).on_inputs(inputs))
+    _record_replies(check, recorder, is_whole_check=False)
+    return recorder.recording
+
+
+def affordable(check: Property, inputs: list[str], reference: Session) -> int:
+    """How many of the inputs the reference answers in its share of the check's time.
+
+    All, if one input is too slow by itself: leaving that out would hide a fault of the reference.
+    """
+
+    def answered(cases: list[str], seconds: float) -> int:
+        recording = replace(check.unrecorded([]), rules=[Rule(draws="aside")])
+        recorder = Recorder(replace(check, timeout=seconds), recording, reference).on_inputs(cases)
+        return len(recorder.replies_so_far(recorder.trials)) // check.repeat
+
+    if check.skip_refused:
+        return len(inputs)
+    mixed = random.Random(0).sample(inputs, len(inputs))
+    count = answered(mixed, check.timeout * REFERENCE_SHARE)
+    if count == len(inputs) or not answered([mixed[count]], check.timeout):
+        return len(inputs)
+    return max(count, 1)
+
+
+def _again(recorder: Recorder) -> Replies:
+    return recorder.replies(recorder.trials, survey=True)
+
+
+def _record_replies(check: Property, recorder: Recorder, is_whole_check: bool) -> None:
+    refusal = functools.partial(_unmeant, check, recorder.reference)
+    store(recorder, recorder.with_replies(recorder.trials, refusal), is_whole_check)
+    if check.skip_refused:
+        _leave_out_disputed(check, recorder)
+    if not recorder.recording.inputs:
+        raise Mistake("The reference refuses every input.", "Mend `given`.", key=("given",))
+
+
+def _unmeant(check: Property, reference: Session, step: Step, reply: Reply) -> Failure | None:
+    """The failure for an exception of the reference's, unless the check names it under `raises`."""
+    if check.raises in reply.raised or not reply.error:
+        return None
+    return reference.explain.observed(reference.explain.raised(reply.error), reply._asdict())
+
+
+def _hurried(check: Property, recorder: Recorder) -> Recorder:
+    hurried = replace(check, timeout=check.timeout * _SHARE_OF_TIME)
+    return Recorder(hurried, recorder.recording, recorder.reference)
+
+
+def _accepted(check: Property, recorder: Recorder) -> Recorder:
+    """With `skip_refused`, leaves out the inputs on which the reference raises or is slow."""
+    if not check.skip_refused:
+        return recorder
+    kept, left = [], recorder.trials[:: check.repeat]
+    for _ in range(_MOST_STOPS):
+        replies = _hurried(check, recorder).replies_so_far(left) if left else []
+        for trial, (reply,) in zip(left, replies, strict=False):
+            if check.raises in reply.raised or _is_wanted(check, recorder, trial, reply):
+                kept.append(recorder.recording.inputs[trial.case])
+        left = left[len(replies) + 1 :]
+    if not kept:
+        raise Mistake("The reference refuses every input.", "Mend `given`.", key=("given",))
+    recorder.note(skipped=len(recorder.recording.inputs) - len(kept))
+    return recorder.on_inputs(kept)
+
+
+def _is_wanted(check: Property, recorder: Recorder, trial: Trial, reply: Reply) -> bool:
+    """Whether the reference has an answer, of which `skip_if` is not true."""
+    if not (check.skip_if and reply.has_value):
+        return reply.has_value
+    expected = recorder.runner().judge(trial._replace(expected=["{}"])).values.result(0, reply)
+    try:
+        return not eval(check.skip_if, {"expected": expected})
+    except Exception as error:
+        cause = f"This can't be tested: {type(error).__name__}: {error}"
+        raise Mistake(cause, "It sees only `expected`.", key=("skip_if",)) from None
+
+
+def _leave_out_disputed(check: Property, recorder: Recorder) -> None:
+    """Leaves out the inputs on which a rival of the reference, which is as right, would fail."""
+    reference, trials = recorder.reference, recorder.trials
+    rivals = [choice_variant(reference)]
+    for number, edit in enumerate(check.skip_disputed):
+        files = edit.apply(reference.submission.files, "skip_disputed", number)
+        rivals.append(with_files(reference, files))
+    disputed: set[int] = set()
+    for rival in rivals:
+        replies = _hurried(check, recorder).replies_so_far(trials, rival)
+        disputed.update(first_disputed(recorder, trials, replies, [t.expected for t in trials]))
+    recorder.note(skipped=recorder.recording.skipped + len(disputed) // check.repeat)
+    keep(recorder, [trial.up_to(0) if n in disputed else trial for n, trial in enumerate(trials)])
+
+
+def _learn_figures(check: Property, recorder: Recorder) -> None:
+    """Has figures come back, if the reference draws any on a sample of large and small inputs."""
+    sample = recorder.trials[:: -max(len(recorder.trials) // _FIGURE_TRIALS, 1)]
+    recorder.note_rule(FIRST, draws="aside")
+    replies = [reply for (reply,) in recorder.replies_so_far(sample)]
+    recorder.note_rule(FIRST, draws="")
+    if sum(reply.has_value for reply in replies) < len(sample):
+        # A call that answers only while it isn't watched has drawn too large a figure.
+        replies += [Reply()] * len(sample)
+        replies = [
+            plain._replace(figure=None) if plain.has_value and not reply.has_value else reply
+            for reply, (plain,) in zip(replies, recorder.replies_so_far(sample), strict=False)
+        ]
+    drawing = [reply for reply in replies if reply.figure is not NO_VALUE]
+    if check.show_figure and not drawing:
+        cause = "The reference draws no figure in this call."
+        raise Mistake(cause, "Remove this key, or mend the call.", key=("show_figure",))
+    if drawing and not check.in_place and all(map(_gives_only_its_drawing, drawing)):
+        recorder.note_rule(FIRST, draws="result")
+    elif drawing and (check.show_figure or "figure" in check.sees):
+        recorder.note_rule(FIRST, draws="aside")
+
+
+def _gives_only_its_drawing(reply: Reply) -> bool:
+    """Whether the call returned nothing, the figure, or parts of it such as `plt.plot` returns."""
+    return reply.tree in (None, reply.figure) or '{"opaque":' in compact(reply.tree)
+
+
+def _learn_split(check: Property, recorder: Recorder, survey: Replies) -> None:
+    """Has a call that compares with plain data decided outside, if that gives the same answers."""
+    comparison = split(check.actions[FIRST].source, check.given, recorder.reference.materials)
+    if not comparison or check.in_place:
+        return
+    recorder.note_rule(FIRST, split=comparison)
+    with contextlib.suppress(Failed, Mistake):
+        trials = recorder.with_replies(recorder.trials, lambda step, reply: None)
+        values = (recorder.runner().judge(trial).values for trial in trials)
+        outcomes = (each.result(0, each.expected(0)) for each in values)
+        pairs = zip(survey, outcomes, strict=True)
+        if all(inside.raised or inside.value is outcome for (inside,), outcome in pairs):
+            return
+    recorder.note_rule(FIRST, split=None)
+
+
+def _asserts(check: Property, reference: Session) -> bool:
+    """Whether the call is of a driver that judges by `assert`, and so has no need of a result."""
+    drivers = {"drivers.py": reference.materials.staff.get("drivers.py", b"")}
+    called = called_functions(check.actions[FIRST].source, drivers)
+    return any(function.name in procedures(drivers) for function in called)
+
+
+def _judges_effects(recording: Recording) -> bool:
+    rule = recording.rules[FIRST]
+    return bool(rule.prints or rule.changes or rule.writes)

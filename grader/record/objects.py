@@ -1,0 +1,168 @@
+"""Records an `object` check: learns from the reference what is judged, and stores its replies."""
+
+from __future__ import annotations
+
+import ast
+import functools
+from dataclasses import replace
+from typing import Any
+
+from grader.model.records import Files
+from grader.model.results import Failure
+from grader.record.drawn import store
+from grader.record.effects import learn_effects, stated_rule
+from grader.record.exploring import short_series
+from grader.record.recorder import Recorder, Replies, paired
+from grader.record.rounding import with_rounding
+from grader.runtime.checks.common.expressions import free_names
+from grader.runtime.checks.objects.check import ObjectCheck
+from grader.runtime.checks.objects.series import IT
+from grader.runtime.checks.trials.records import FIRST, Recording, Step, Trial
+from grader.runtime.checks.trials.replies import Reply
+from grader.runtime.checks.trials.running import Runner
+from grader.runtime.session.session import Session
+from grader.runtime.submission import Submission
+from grader.worker.imports import DRIVERS
+
+_NEVER_MEANT = {"NameError", "RecursionError", "MemoryError", "NoInput", "SystemExit"}
+_MEANT_ONLY_IF_RAISED = {"AttributeError", "TypeError"}
+
+
+def recorder_for(check: ObjectCheck, inputs: list[str], reference: Session) -> Recorder:
+    """A recorder that has learnt nothing yet, and so asks for every result."""
+    names = free_names("\n".join(action.source for action in check.actions), [IT, *check.given])
+    rules = [stated_rule(check, action) for action in check.actions]
+    recorder = Recorder.starting(check, inputs, names, rules, reference)
+    recorder.note(reference={} if check.cell else reference.submission.files)
+    return recorder
+
+
+def record(check: ObjectCheck, inputs: list[str], reference: Session) -> Recording:
+    """All that grading needs of the check."""
+    recorder = recorder_for(check, inputs, reference)
+    survey = recorder.replies(recorder.trials, survey=True)
+    if _differ(recorder, recorder.trials[::-1], survey[::-1]):  # as a count of the objects would
+        recorder.note(shares_state=True)
+        survey = recorder.replies(recorder.trials, survey=True)
+    if all(reply.error for reply in recorder.replies_to(FIRST, survey)):
+        failure = reference.explain.raised(survey[0][0].error or {})
+        raise recorder.failed(replace(failure, kind="wrong"), recorder.trials[0], [])
+    examined = [n for n, action in enumerate(check.actions) if n and check.is_compared(action)]
+    learn_effects(recorder, survey, examined, busy=_changing_the_object(recorder, survey))
+    for number, action in enumerate(check.actions):
+        # Where the reference always returns None, a student's method may return anything.
+        replies, rule = recorder.replies_to(number, survey), recorder.recording.rules[number]
+        returns = any(reply.tree is not None or reply.unsendable for reply in replies)
+        is_looked_at = action.holds or (action.is_observation and not rule.prints)
+        recorder.note_rule(number, has_result=bool(returns or is_looked_at))
+    recorder.learn_comparisons(survey)
+    recorder.note(exceptions=sorted({r.raised[0] for own in survey for r in own if r.raised}))
+    survey = recorder.replies(recorder.trials, survey=True)
+    is_in_kit = check.visibility == "visible"
+    recorder.note(states=_states(check, survey) if is_in_kit else [])
+    trials = _recorded(recorder, recorder.trials)
+    recorder.note(observing_changes=_does_observing_change(check, recorder, survey))
+    store(recorder, trials, is_whole_check=True)
+    recorder.refuse_accidents("steps")
+    if is_in_kit and not (recorder.recording.shares_state or check.files):
+        recorder.note(short_series=short_series(check, recorder, _settled))
+    return recorder.recording
+
+
+def record_further(
+    check: ObjectCheck, built: Recording, inputs: list[str], reference: Session
+) -> Recording:
+    """A recording of other series, which are judged by the same rules."""
+    recorder = Recorder(check, built, reference).on_inputs(inputs)
+    store(recorder, _recorded(recorder, recorder.trials), is_whole_check=False)
+    return recorder.recording
+
+
+def record_for_shrinking(runner: Runner, trials: list[Trial]) -> list[Trial]:
+    """Asks the reference what is expected of some trials, while a student is being graded."""
+    reference = runner.session.for_submission(Submission(runner.recording.reference))
+    settled = _settled(Recorder(runner.check, runner.recording, reference), trials)
+    return [trial for trial in settled if trial.steps]
+
+
+def _settled(recorder: Recorder, trials: list[Trial]) -> list[Trial]:
+    return with_rounding(recorder, _recorded(recorder, trials), fixed=())
+
+
+def _recorded(recorder: Recorder, trials: list[Trial]) -> list[Trial]:
+    return recorder.with_replies(trials, functools.partial(_unmeant, recorder))
+
+
+def _differ(recorder: Recorder, trials: list[Trial], expected: Replies) -> bool:
+    """Whether the reference replies otherwise to these trials than is expected."""
+    pairs = zip(
+        paired(trials, recorder.replies_so_far(trials)), paired(trials, expected), strict=False
+    )
+    return any(
+        recorder.judged_part(*one) != recorder.judged_part(*other)
+        or one[1].printed != other[1].printed
+        for one, other in pairs
+    )
+
+
+def _changing_the_object(recorder: Recorder, survey: Replies) -> set[int]:
+    """The actions that sometimes leave the object in another state, or in an unknown one."""
+    changing = set()
+    states: dict[int, Any] = {}
+    for step, reply in paired(recorder.trials, survey):
+        if not reply.was_skipped and (not reply.state or reply.state != states.get(step.instance)):
+            changing.add(step.action)
+        states[step.instance] = reply.state
+    return changing
+
+
+def _does_observing_change(check: ObjectCheck, recorder: Recorder, survey: Replies) -> bool:
+    """Whether a series goes otherwise if only one observation is made, at its end."""
+    quiet, expected = [], []
+    for number, trial in enumerate(recorder.trials if check.observe else []):
+        places = [n for n, step in enumerate(trial.steps) if step.action <= len(check.steps)]
+        places.append(len(trial.steps) - 1 - number % len(check.observe))
+        quiet.append(trial._replace(steps=[trial.steps[place] for place in places]))
+        expected.append([survey[number][place] for place in places])
+    return bool(quiet) and _differ(recorder, quiet, expected)
+
+
+def _states(check: ObjectCheck, survey: Replies) -> list[list[int]]:
+    """For each series, a number for the object's state after each step. 0 if it is unknown."""
+    numbers: dict[tuple[int, ...], int] = {(): 0}
+    stride = 1 + len(check.observe)
+    return [
+        [
+            numbers.setdefault(tuple(reply.state), len(numbers))
+            for reply in own[stride - 1 :: stride]
+        ]
+        for own in survey
+    ]
+
+
+def _unmeant(recorder: Recorder, step: Step, reply: Reply) -> Failure | None:
+    """The failure for an exception that is a bug of the reference or the spec, and no refusal."""
+    source, reference = recorder.check.actions[step.action].source, recorder.reference
+    if not reply.error or not _is_a_bug(source, reply.error, reference.files):
+        return None
+    failure = reference.explain.raised(reply.error)
+    advice = "If that is meant, raise it with a `raise` statement."
+    return replace(failure, kind="wrong", detail=failure.detail or advice)
+
+
+def _is_a_bug(source: str, error: dict[str, Any], files: Files) -> bool:
+    """Whether right code has no reason to raise the same exception."""
+    name, frames = error["names"][0], error["frames"]
+    if _NEVER_MEANT.intersection(error["names"]):
+        return True
+    if name == "AssertionError":
+        return bool(frames) and frames[-1][0] == f"{DRIVERS}.py"
+    if name not in _MEANT_ONLY_IF_RAISED:
+        return False
+    if not frames:  # an operator or an assignment may be refused by Python itself
+        value = getattr(ast.parse(source).body[0], "value", None)
+        return isinstance(value, ast.Call | ast.Attribute)
+    file, line, _ = frames[-1]
+    nodes = ast.walk(ast.parse(files.get(file, b"")))
+    raises = [node for node in nodes if isinstance(node, ast.Raise)]
+    return not any(node.lineno <= line <= (node.end_lineno or 0) for node in raises)

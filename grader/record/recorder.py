@@ -1,0 +1,258 @@
+"""Runs a check's trials on the reference, and turns its replies into what is expected."""
+
+from __future__ import annotations
+
+import contextlib
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any
+
+from grader.model.errors import Mistake
+from grader.model.results import Failed, Failure
+from grader.record.accidents import refuse_accidents
+from grader.record.leeway import general_leeway
+from grader.runtime.checks.common.comparisons import plain_places
+from grader.runtime.checks.common.conditions import procedures
+from grader.runtime.checks.common.expressions import trusted_origins
+from grader.runtime.checks.common.input_files import InputFiles, input_files
+from grader.runtime.checks.trials.check import TrialCheck
+from grader.runtime.checks.trials.records import FIRST, Recording, Rule, Step, Trial, compact
+from grader.runtime.checks.trials.replies import NO_VALUE, Reply
+from grader.runtime.checks.trials.running import Found, Runner
+from grader.runtime.checks.trials.values import given_values
+from grader.runtime.session.session import Session
+from grader.wire.encode import UNDESCRIBED
+
+Replies = list[list[Reply]]
+"""For each trial, the reply to each step."""
+
+_OPAQUE = re.compile(r'\{"opaque":\["(.*?)"')
+_TABLE = re.compile(r'\{"(array|table|index)":')
+
+
+class Recorder:
+    """Asks the reference. What is learnt about the check goes into `recording`."""
+
+    def __init__(self, check: TrialCheck, recording: Recording, reference: Session) -> None:
+        self.check = check
+        self.recording = recording
+        self.reference = reference
+        self._latest: tuple[object, Replies] = None, []
+
+    @staticmethod
+    def starting(
+        check: TrialCheck,
+        inputs: list[str],
+        names: list[str],
+        rules: list[Rule],
+        reference: Session,
+    ) -> Recorder:
+        """A recorder that knows all that can be known without running anything."""
+        given, pictures = getattr(check, "given", {}), reference.materials.settings.pictures
+        picture = getattr(check, "picture", "")
+        if check.mode == "call":
+            picture = picture or next((pictures[name] for name in given if name in pictures), "")
+        origins: dict[str, str] = {}
+        bound, is_secret = [*given, *check.seen_by_holds], check.visibility != "visible"
+        for key, text in [*check.trusted_texts(), (("picture",), picture or "None")]:
+            origins |= trusted_origins(text, bound, reference, secret=is_secret, key=key)
+        asserting = [name for name in procedures(reference.staff.files) if name in origins]
+        recording = Recording(
+            [], rules, names, origins=origins, asserting=asserting, picture=picture
+        )
+        return Recorder(check, recording, reference).on_inputs(inputs)
+
+    def on_inputs(self, inputs: list[str]) -> Recorder:
+        """A recorder with the same rules for these inputs, whose replies are not yet known."""
+        files = [self._files(case) for case in inputs if self.check.files]
+        blank = replace(self.recording, replies=[], states=[], short_series=[])
+        return Recorder(self.check, replace(blank, inputs=inputs, files=files), self.reference)
+
+    @property
+    def trials(self) -> list[Trial]:
+        """The trials for the recording's inputs."""
+        return self.check.trials(self.recording)
+
+    def note(self, **found: Any) -> None:
+        """Sets fields of the recording."""
+        self.recording = replace(self.recording, **found)
+
+    def note_rule(self, number: int, **found: Any) -> None:
+        """Sets fields of the rule for one action."""
+        rules = list(self.recording.rules)
+        rules[number] = replace(rules[number], **found)
+        self.note(rules=rules)
+
+    def runner(self, variant: Session | None = None) -> Runner:
+        """A runner for the reference, or for a changed copy of it."""
+        return Runner(self.check, self.recording, variant or self.reference)
+
+    def replies(self, trials: list[Trial], survey: bool = False) -> Replies:
+        """The reference's replies, unjudged. Raises Failed, with the step, if its job stops.
+
+        A survey's replies have more fields, and serve again if nothing else has changed.
+        """
+        request = self.runner().request(trials).arguments
+        same = request["actions"], request["steps"], self.recording.shares_state
+        if survey or same != self._latest[0]:
+            self._latest = None, []
+            try:
+                self._gather(trials, self.runner().replies(trials, survey=survey), self._latest[1])
+            except Failed as failed:
+                heard = self._latest[1]
+                if failed.failure.stopped and heard:
+                    raise self.failed(failed.failure, trials[len(heard) - 1], heard[-1]) from None
+                raise
+            self._latest = same, self._latest[1]
+        for trial, own in zip(trials, self._latest[1], strict=True):
+            for place, reply in enumerate(own):
+                if reply.unsendable.startswith(UNDESCRIBED):
+                    raise self.failed(
+                        Failure(f"The result {reply.unsendable}."), trial, own[:place]
+                    )
+        return self._latest[1]
+
+    def replies_so_far(
+        self, trials: list[Trial], variant: Session | None = None, **options: Any
+    ) -> Replies:
+        """The replies to as many whole trials as the reference, or a variant, gets through."""
+        heard: Replies = []
+        with contextlib.suppress(Failed):
+            self._gather(trials, self.runner(variant).replies(trials, **options), heard)
+        return [
+            own for own, trial in zip(heard, trials, strict=False) if len(own) == len(trial.steps)
+        ]
+
+    def learn_comparisons(self, survey: Replies) -> None:
+        """Finds how each action's results compare, and which comparisons are of plain data."""
+        check = self.check
+        self.note(guarded=plain_places(reply.plain for own in survey for reply in own))
+        compared = []
+        for number, action in enumerate(check.actions):
+            trees = [[reply.tree, reply.after] for reply in self.replies_to(number, survey)]
+            compared += trees if check.is_compared(action) else []
+            files, has_tolerance = self.reference.submission.files, check.tolerance is not None
+            leeway = general_leeway(action.source, trees, files, has_tolerance=has_tolerance)
+            self.note_rule(
+                number, leeway=replace(leeway, ignored=check.ignore, same_dtype=check.same_dtype)
+            )
+        if (check.ignore or check.same_dtype) and not _TABLE.search(compact(compared)):
+            raise Mistake(
+                "This check compares no array or table with the reference's.",
+                "Remove this key. To ignore the order of a list, sort it in the call.",
+                key=("ignore" if check.ignore else "same_dtype",),
+            )
+        if check.match != "exact" and not any(r.prints or r.writes for r in self.recording.rules):
+            cause = "`match` is for what is printed or written, and neither is compared here."
+            raise Mistake(cause, "Add `prints: true` or `writes: true`.", key=("match",))
+
+    def replies_to(self, number: int, replies: Replies) -> list[Reply]:
+        """The replies to one action, among replies to the recording's trials."""
+        return [reply for step, reply in paired(self.trials, replies) if step.action == number]
+
+    def judged_part(self, step: Step, reply: Reply) -> str:
+        """A reply as it is stored. A kit holds these, so they have only what is judged.
+
+        The fields are in the worker's order, so that a right answer's reply is the same text.
+        """
+        rule = self.recording.rules[step.action]
+        is_printed = reply.printed and (rule.prints or "printed" in self.check.sees)
+        meant = getattr(self.check, "raises", "")
+        fields = {
+            "value": reply.value if rule.has_result or not reply.has_value else None,
+            "raised": [meant if meant in reply.raised else reply.raised[0]]
+            if reply.raised
+            else NO_VALUE,
+            "repr": reply.repr if rule.by_repr else NO_VALUE,
+            "figure": reply.figure,
+            "after": NO_VALUE if reply.after is None else reply.after,
+            "written": NO_VALUE if reply.written is None else reply.written,
+            "printed": reply.printed if is_printed else NO_VALUE,
+        }
+        text = compact({name: value for name, value in fields.items() if value is not NO_VALUE})
+        # No line from a job ends in a line break, so this exception is always put to `error_holds`.
+        return f"{text}\n" if reply.raised and getattr(self.check, "error_holds", "") else text
+
+    def with_replies(
+        self, trials: list[Trial], refusal: Callable[[Step, Reply], Failure | None]
+    ) -> list[Trial]:
+        """The trials with the reference's replies as expected. Raises Failed if one can't be right.
+
+        `refusal` says what is wrong with an exception of the reference's, if anything.
+        """
+        recorded = []
+        for trial, own in zip(trials, self.replies(trials), strict=True):
+            trial = trial._replace(expected=list(map(self.judged_part, trial.steps, own)))
+            judge = self.runner().judge(trial)
+            judge.is_building = True
+            for place, (step, reply) in enumerate(zip(trial.steps, own, strict=True)):
+                refused = refusal(step, reply) if reply.error else None
+                needs_judging = self.check.trusted_texts() or self._has_own_test(step, reply)
+                failures = [refused] if refused else []
+                failures = failures or (judge.failures(place, reply) if needs_judging else [])
+                self._refuse_opaque(step, trial.expected[place], has_failed=bool(failures))
+                if failures:
+                    found = Found(failures[0], trial.up_to(place + 1), 0, judge)
+                    raise Failed(self.runner().presented(found))
+            recorded.append(trial)
+        return recorded
+
+    def refuse_accidents(self, key: str) -> None:
+        """Refuses the check if what it expects depends on chance, the clock or a set's order."""
+
+        def differs(variant: Session) -> bool:
+            with contextlib.suppress(Failed):
+                found = self.runner(variant).first_failure()
+                return found is not None and found.failure.kind not in ("stopped", "raised")
+            return False
+
+        try:
+            refuse_accidents(self.reference, len(self.trials), differs)
+        except Mistake as mistake:
+            raise Mistake(mistake.cause, mistake.fix, key=(key,)) from None
+
+    def failed(self, failure: Failure, trial: Trial, earlier: list[Reply]) -> Failed:
+        """The reference's failure at the step that comes after these replies to a trial."""
+        expected = [*map(self.judged_part, trial.steps, earlier), '{"value":null}']
+        shown = trial._replace(expected=expected).up_to(len(expected))
+        call = self.check.shown(shown, self.reference.staff)
+        return Failed(replace(failure, call=failure.call or call, case=trial.case))
+
+    def _has_own_test(self, step: Step, reply: Reply) -> bool:
+        """Whether a reply may fail although it is compared with itself."""
+        rule = self.recording.rules[step.action]
+        return bool(reply.unsendable or rule.kept or rule.returns_input)
+
+    def _refuse_opaque(self, step: Step, expected: str, has_failed: bool) -> None:
+        action, opaque = self.check.actions[step.action], _OPAQUE.search(expected)
+        if opaque and (has_failed or self.check.is_compared(action)):
+            other_way = "observe it in `call`, or move its class to a provided file"
+            if self.check.mode == "series":
+                other_way = "take from it what matters, or drop it: `_ = it.add(x)`"
+            raise Mistake(
+                f"The reference's result holds a `{opaque[1]}`, which can't leave the sandbox.",
+                f"Name its `fields`, {other_way}.",
+                key=action.key,
+            )
+
+    def _files(self, case: str) -> InputFiles:
+        """The files for one input. Their expressions see the values of the input's first step."""
+        first = self.check.steps_of(case)[0][0]
+        values = given_values(self.check.actions[FIRST], first, self.reference.staff)
+        return input_files(self.check.files, values, self.reference)
+
+    @staticmethod
+    def _gather(trials: list[Trial], replies: Iterator[Reply], heard: Replies) -> None:
+        """Adds the replies to `heard` as they come, so that it shows how far a failed job got."""
+        for trial in trials:
+            heard.append([])
+            for _ in trial.steps:
+                heard[-1].append(next(replies))
+        next(replies, None)  # which ends the job
+
+
+def paired(trials: list[Trial], replies: Replies) -> Iterator[tuple[Step, Reply]]:
+    """Each step with its reply, as far as there are replies."""
+    for trial, own in zip(trials, replies, strict=False):
+        yield from zip(trial.steps, own, strict=False)

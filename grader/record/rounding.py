@@ -1,0 +1,137 @@
+"""Keeps the rounding of floats from deciding a grade.
+
+Small differences between floats are forgiven, by each step's leeway. But rounding can also decide
+an answer, as when `round` meets a tie or `int(0.58 * 100)` gives 57. A drawn input on which
+that happens is left out, and a series ends before such a step. A fixed input accepts either answer.
+"""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Collection
+from dataclasses import replace
+
+from grader.record.leeway import paired_leaves, with_noise, with_ties
+from grader.record.recorder import Recorder, Replies
+from grader.record.variants import deciding_variants, nudged_variants
+from grader.runtime.checks.trials.records import Trial, expectation, leeway_of, reply_of
+from grader.runtime.compare.printed_floats import noise_level
+
+_DECIMALS = re.compile(r'\d(\.\d|e-)|\{"floats":')
+_LEAST_SHARE = 0.1
+
+
+def leaves_too_few(left_out: int, count: int) -> bool:
+    """Whether so many inputs are in doubt that all must stay, and accept either answer.
+
+    That happens where each input has many numbers to round, so that nearly all meet a tie.
+    """
+    return count - left_out < _LEAST_SHARE * count
+
+
+def with_rounding(
+    recorder: Recorder, trials: list[Trial], fixed: Collection[int], may_keep_all: bool = False
+) -> list[Trial]:
+    """The recorded trials with leeway for rounding, each cut short before any doubtful step.
+
+    The trials whose `case` is among the `fixed` ones stay whole. A trial may be left with no step.
+    """
+    check, rules = recorder.check, recorder.recording.rules
+    is_compared = any(map(check.is_compared, check.actions)) or "expected" in check.sees
+    if not (is_compared or any(rule.prints or rule.writes or rule.changes for rule in rules)):
+        return trials
+    own = _judged_parts(recorder, trials, recorder.replies(trials))
+    trials = _with_noise(recorder, trials, own)
+    inputs = " ".join(step.values for trial in trials for step in trial.steps)
+    others = [
+        recorder.replies_so_far(trials, variant)
+        for variant in deciding_variants(recorder.reference, bool(_DECIMALS.search(inputs)))
+    ]
+    ends = [first_disputed(recorder, trials, replies, own) for replies in others]
+    doubtful = {number for found in ends for number in found}
+    emptied = {number for found in ends for number in found if found[number] == 0}
+    keeps_all = may_keep_all and leaves_too_few(len(emptied), len(trials))
+    settled = list(trials)
+    for number in doubtful:
+        trial = trials[number]
+        if trial.case in fixed or keeps_all:
+            replies = [replies[number] for replies in others if number < len(replies)]
+            alternatives = _judged_parts(recorder, [trial] * len(replies), replies)
+            settled[number] = _accepting(recorder, trial, own[number], alternatives)
+        else:
+            settled[number] = trial.up_to(min(found[number] for found in ends if number in found))
+    return settled
+
+
+def first_disputed(
+    recorder: Recorder, trials: list[Trial], replies: Replies, own: list[list[str]]
+) -> dict[int, int]:
+    """For each trial that a variant's replies would fail, the place of the step at which they do.
+
+    `own` has the judged parts of the reference's replies.
+    """
+    found = {}
+    for number, (trial, theirs) in enumerate(zip(trials, replies, strict=False)):
+        if list(map(recorder.judged_part, trial.steps, theirs)) != own[number]:
+            judge = recorder.runner().judge(trial)
+            judge.is_building = True
+            failing = (place for place, reply in enumerate(theirs) if judge.failures(place, reply))
+            if (place := next(failing, None)) is not None:
+                found[number] = judge.values.step_before(place)
+    return found
+
+
+def _judged_parts(recorder: Recorder, trials: list[Trial], replies: Replies) -> list[list[str]]:
+    pairs = zip(trials, replies, strict=False)
+    return [list(map(recorder.judged_part, trial.steps, own)) for trial, own in pairs]
+
+
+def _with_noise(recorder: Recorder, trials: list[Trial], own: list[list[str]]) -> list[Trial]:
+    """Gives each step leeway for the noise that a reference with nudged arithmetic shows."""
+    if not any(_DECIMALS.search(text) for texts in own for text in texts):
+        return trials
+    variants = [
+        _judged_parts(recorder, trials, recorder.replies_so_far(trials, variant))
+        for variant in nudged_variants(recorder.reference)
+    ]
+    # For each step: the reference's reply, and then its nudged forms.
+    trees = [
+        [list(map(json.loads, forms)) for forms in zip(texts, *others, strict=True)]
+        for number, texts in enumerate(own)
+        for others in [[variant[number] for variant in variants if number < len(variant)]]
+    ]
+    text_noise = noise_level(
+        (text, other)
+        for steps in trees
+        for tree, *nudged in steps
+        for text, other in paired_leaves(tree, nudged)
+        if type(text) is str
+    )
+    for number, rule in enumerate(recorder.recording.rules):
+        if text_noise > rule.leeway.text_noise:
+            recorder.note_rule(number, leeway=replace(rule.leeway, text_noise=text_noise))
+    noisy = []
+    for trial, steps in zip(trials, trees, strict=True):
+        inputs = [json.loads(step.values) for step in trial.steps]
+        expected = []
+        for step, text, (tree, *nudged) in zip(trial.steps, trial.expected, steps, strict=True):
+            general = recorder.recording.rules[step.action].leeway
+            leeway = with_noise(general, tree, nudged, inputs)
+            expected.append(expectation(text, None if leeway == general else leeway))
+        noisy.append(trial._replace(expected=expected))
+    return noisy
+
+
+def _accepting(
+    recorder: Recorder, trial: Trial, own: list[str], alternatives: list[list[str]]
+) -> Trial:
+    """The trial with the variants' replies as further right answers."""
+    expected = list(trial.expected)
+    for place, (step, text) in enumerate(zip(trial.steps, trial.expected, strict=True)):
+        others = sorted({each[place] for each in alternatives} - {own[place]})
+        if others:
+            leeway = leeway_of(text) or recorder.recording.rules[step.action].leeway
+            leeway = with_ties(leeway, json.loads(own[place]), list(map(json.loads, others)))
+            expected[place] = expectation(reply_of(text), replace(leeway, others=others))
+    return trial._replace(expected=expected)

@@ -1,0 +1,47 @@
+"""The `varies` key: the repeats of one input must not all give the same answer."""
+
+from __future__ import annotations
+
+import contextlib
+from typing import Any
+
+from grader.model.results import Failure
+from grader.runtime.checks.common.expressions import compiled
+from grader.runtime.checks.trials.judging import Judge
+from grader.runtime.compare.tolerance import Tolerance
+from grader.runtime.compare.values import difference
+from grader.runtime.session.time_limit import TRAPPED
+from grader.worker import chance
+
+
+class Repeats:
+    """Collects the repeats of each input. `varies` is True, or the expression that must vary."""
+
+    def __init__(self, count: int, varies: bool | str) -> None:
+        self._count = count
+        self._expression = varies if isinstance(varies, str) else ""
+        self._judges: list[Judge] = []
+
+    def add(self, judge: Judge) -> list[Failure]:
+        """Takes the next repeat. After an input's last repeat, fails if all gave one answer."""
+        self._judges.append(judge)
+        if len(self._judges) < self._count:
+            return []
+        (first, *others), self._judges = self._judges, []
+        if first.values.reply(0).raised:  # whether it should raise here has been judged already
+            return []
+        # Only staff's expression may fail on a student's value. Any other error is the grader's.
+        excusable = (Exception, *TRAPPED) if self._expression else TRAPPED
+        with contextlib.suppress(*excusable), chance.seeded(judge.identity(0)), judge.limits(0):
+            if any(difference(self._answer(first), self._answer(o), Tolerance(0)) for o in others):
+                return []
+        return [Failure(f"All {self._count} calls gave the same answer, but it should vary.")]
+
+    def _answer(self, judge: Judge) -> Any:
+        values = judge.values
+        if self._expression:
+            return eval(compiled(self._expression), values.scope(self._expression, 0, 0))
+        # Only what is judged counts, since a constant answer could vary anything else.
+        after = values.after(0, values.reply(0))
+        changed = [value for name, value in after.items() if name not in values.rule(0).kept]
+        return [values.result(0, values.reply(0)), changed]

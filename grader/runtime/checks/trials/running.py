@@ -1,0 +1,230 @@
+"""Runs trials on a submission, and finds the steps that fail."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import marshal
+import re
+from collections.abc import Collection, Generator, Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from grader.model.records import Files
+from grader.model.results import Failure
+from grader.runtime.checks.common.comparisons import guarded_files, guarded_text
+from grader.runtime.checks.common.input_files import listing
+from grader.runtime.checks.trials.records import Action, Recording, Rule, Trial, reply_of
+from grader.runtime.checks.trials.replies import Reply
+from grader.runtime.sandbox.interpreter import PLAIN_MARSHAL
+from grader.runtime.sandbox.job import Job, Stopped
+from grader.runtime.session.session import Session
+
+if TYPE_CHECKING:
+    from grader.runtime.checks.trials.check import TrialCheck
+    from grader.runtime.checks.trials.judging import Judge
+
+_MOST_STOPS = 3  # each costs a whole `timeout`
+# Values with no other tags than these can be decoded here, once for all submissions.
+_NEEDS_DECODING = re.compile(r'\{"(?!(?:tuple|dict|bytes|int|float)":)')
+
+
+class Found(NamedTuple):
+    """A failure, and the trial in which it happened."""
+
+    failure: Failure
+    trial: Trial  # up to the step that failed
+    number: int  # of the trial, among those that were run
+    judge: Judge
+
+
+class Request(NamedTuple):
+    """Trials, made ready for the worker."""
+
+    arguments: dict[str, Any]  # of `grader.worker.run.trials.run`
+    passing: list[list[bytes]]  # for each step, the reply that passes without being judged
+    leaves_traces: bool  # so that another check can't use the same process afterwards
+
+
+class Runner(NamedTuple):
+    """Runs one check's trials on one submission.
+
+    The `options` of its methods replace arguments of `grader.worker.run.trials.run`.
+    """
+
+    check: TrialCheck
+    recording: Recording
+    session: Session
+
+    def first_failure(self, trials: list[Trial] | None = None, **options: Any) -> Found | None:
+        """The first failure among these trials, or among the stored ones."""
+        with contextlib.closing(self.failures(trials, **options)) as failures:
+            return next(failures, None)
+
+    def alone(self, trial: Trial, skipped: Collection[str] = (), **options: Any) -> Found | None:
+        """How a trial fails when nothing has run before it, in full detail."""
+        return self.first_failure([trial], skipped=skipped, is_brief=False, **options)
+
+    def failures(
+        self, trials: list[Trial] | None = None, skipped: Collection[str] = (), **options: Any
+    ) -> Generator[Found, None, None]:
+        """Each failure as it comes. The conditions that are named in `skipped` aren't tested.
+
+        An input that stops the job fails, and a new job goes on with the next input. After a few
+        such stops, the remaining inputs fail without being run.
+        """
+        trials = self.check.trials(self.recording) if trials is None else trials
+        first = stops = 0
+        while first < len(trials):
+            end = first + 1 if self.recording.shares_state else len(trials)
+            group = trials if end - first == len(trials) else trials[first:end]
+            stop = yield from self._failures_in_one_job(group, first, skipped, options)
+            first = end
+            if stop:
+                later = range(stop.number + 1, len(trials))
+                first = next((n for n in later if trials[n].case != stop.trial.case), len(trials))
+                stops += 1
+            if stop and stops == _MOST_STOPS:
+                yield from (stop._replace(trial=trial) for trial in trials[first:])
+                return
+
+    def replies(self, trials: list[Trial], **options: Any) -> Iterator[Reply]:
+        """The reply to each step, in full and unjudged. Raises Failed if the job stops."""
+        options = {"is_brief": False, "stops_at_error": False, **options}
+        for group in [[trial] for trial in trials] if self.recording.shares_state else [trials]:
+            with self.started(self.request(group), **options) as job:
+                yield from (Reply.read(job.line()) for trial in group for _ in trial.steps)
+
+    def judge(self, trial: Trial) -> Judge:
+        """A judge for the replies to one trial."""
+        # A submission whose replies are all the reference's needs no judge, and starts sooner.
+        from grader.runtime.checks.trials.judging import Judge
+
+        return Judge(self.check, self.recording, self.session, trial)
+
+    def presented(self, found: Found) -> Failure:
+        """The failure with the lines that repeat it, the files that they had, and any picture."""
+        failure, trial, cache = found.failure, found.trial, self.recording.cache
+        key = ("shown", *trial.steps, *failure.names)
+        if key not in cache:
+            cache[key] = self.check.shown(trial, self.session.staff, failure.names)
+        return replace(
+            failure,
+            case=trial.case,
+            call=failure.call or cache[key],
+            session=listing(trial.files or {}),
+            picture=found.judge.picture(len(trial.steps) - 1),
+        )
+
+    def request(self, trials: list[Trial]) -> Request:
+        """The request for these trials. That for the stored trials is made only once."""
+        cache, is_stored = self.recording.cache, trials is self.check.trials(self.recording)
+        if is_stored and "request" in cache:
+            request: Request = cache["request"]
+            return request
+        steps: list[tuple[int, int, Any, int]] = []
+        files = {}
+        for trial in trials:
+            if trial.files is not None:
+                files[len(steps)] = trial.files
+            steps += [(s.instance, s.action, self._packed(s.values), s.seed) for s in trial.steps]
+        arguments = {**self._settings(), "steps": marshal.dumps(steps, PLAIN_MARSHAL)}
+        request = Request(
+            {**arguments, "files": files},
+            [[reply_of(expected).encode() for expected in trial.expected] for trial in trials],
+            leaves_traces=self.check.mode == "series"
+            or bool(files)
+            or any(rule.writes or rule.draws for rule in self.recording.rules)
+            or any(type(values) is tuple for _, _, values, _ in steps),
+        )
+        if is_stored:
+            cache["request"] = request
+        return request
+
+    def started(
+        self,
+        request: Request,
+        extra: Files | None = None,
+        borrowed: dict[str, str] | None = None,
+        may_share: bool = False,
+        **options: Any,
+    ) -> contextlib.AbstractContextManager[Job]:
+        """A job whose next lines are its replies, one for each step. See `Session.call`."""
+        files = guarded_files(self.session, self.recording.names)
+        return self.session.call(
+            "run.trials.run",
+            {**request.arguments, **options},
+            self.check.timeout,
+            names=self.recording.names,
+            files={**files, **extra} if extra else files,
+            borrowed=borrowed,
+            in_bulk=True,
+            may_share=may_share and not request.leaves_traces,
+        )
+
+    def _failures_in_one_job(
+        self, trials: list[Trial], first: int, skipped: Collection[str], options: dict[str, Any]
+    ) -> Generator[Found, None, Found | None]:
+        """Yields the failures. If one of them stopped the job, it is also returned."""
+        request = self.request(trials)
+        across_trials = self.check.across_trials()
+        with self.started(request, may_share=True, **options) as job:
+            for number, (trial, passing) in enumerate(zip(trials, request.passing, strict=True)):
+                judge = None
+                for place, same in enumerate(passing):
+                    try:
+                        line = job.line()
+                        if line == same and not (judge or across_trials):
+                            continue
+                        judge = judge or self.judge(trial)
+                        failures = judge.hear(place, line, skipped)
+                        failures += across_trials(judge) if across_trials else []
+                    except Stopped as stop:
+                        failure = self.session.explain.stopped(stop, self.check.timeout)
+                        judge = self.judge(trial)
+                        found = Found(failure, trial.up_to(place + 1), first + number, judge)
+                        yield found
+                        return found
+                    for failure in failures:
+                        yield Found(failure, trial.up_to(place + 1), first + number, judge)
+            self.session.offer_job(job)
+        return None
+
+    def _packed(self, values: str) -> Any:
+        """A step's values as they are, or in a tuple if the worker has to decode them."""
+        if _NEEDS_DECODING.search(values):
+            return (json.loads(values),)
+        return self.session.staff.inputs(values)
+
+    def _settings(self) -> dict[str, Any]:
+        """The worker's arguments that are the same for all of the check's trials."""
+        check, recording = self.check, self.recording
+        if "settings" not in recording.cache:
+            pairs = zip(check.actions, recording.rules, strict=True)
+            recording.cache["settings"] = {
+                "mode": check.mode,
+                "actions": [self._worker_action(action, rule) for action, rule in pairs],
+                "guarded": recording.guarded,
+                "fields": check.fields,
+                "exceptions": recording.exceptions,
+                "is_brief": check.mode == "series",
+                "stops_at_error": check.is_lost_by_an_error(),
+            }
+        settings: dict[str, Any] = recording.cache["settings"]
+        return settings
+
+    def _worker_action(self, action: Action, rule: Rule) -> dict[str, Any]:
+        """The arguments of the worker's `_Action`."""
+        source = rule.split.asked if rule.split else action.source
+        if self.check.mode == "call":
+            source = f"lambda {', '.join(action.names)}: (\n{source}\n)"
+        return {
+            "source": guarded_text(source, " ".join(map(str, action.key))),
+            "names": action.names,
+            "has_result": rule.has_result,
+            "has_repr": rule.by_repr,
+            "prints": rule.prints or "printed" in self.check.sees,
+            "writes": rule.writes,
+            "watched": [action.names.index(name) for name in rule.watched],
+            "draws": rule.draws,
+        }

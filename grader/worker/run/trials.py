@@ -1,0 +1,326 @@
+"""Takes the steps of a check's trials, and replies to each with one line of JSON."""
+
+from __future__ import annotations
+
+import marshal
+import sys
+from binascii import crc32
+from types import CoroutineType
+from typing import Any
+
+from grader.wire.encode import MAX_BYTES, Encoder, Unsendable, fields_of, safe_repr
+from grader.wire.functions import without_functions
+from grader.wire.inputs import InputDecoder
+from grader.wire.own_objects import FieldsEncoder
+from grader.worker import budget, chance, channel, setup, shown_calls, streams, tracebacks
+from grader.worker.imports import namespace
+from grader.worker.run import comparing, stateless, stepping
+
+_FIRST = 0  # the action that starts with fresh variables
+_TOP_LEVEL_AWAIT = 0x2000  # ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, without importing ast
+_SMALL = 1 << 150  # an int below this is sent as a plain JSON number
+_SHORT_LIST = 100
+_ONLY_INT = frozenset({int})
+_UNJUDGED_OUTPUT = 2000  # characters
+_CONSTANT_LINES = {
+    None: b'{"value":null}\n',
+    True: b'{"value":true}\n',
+    False: b'{"value":false}\n',
+}
+_TOO_LARGE = f'{{"unsendable":"is larger than {MAX_BYTES // 1_000_000} MB"}}\n'
+
+
+def run(
+    mode: str,
+    actions: list[dict[str, Any]],
+    steps: bytes,
+    files: dict[int, dict[str, str | bytes | None]],
+    guarded: list[str],
+    stops_at_error: bool,
+    seconds: float,
+    survey: bool = False,
+    traced: list[str] | None = None,
+    **reporting: Any,
+) -> None:
+    """Takes each of the marshalled `steps`. `files` are laid before the step with their number.
+
+    In the `mode` "call", an action is a function of the step's values. In a "series" or a
+    "transcript", the values become variables, which last until the first action is taken again.
+    The lines that run in the `traced` files are reported. For `reporting`, see `_Reporter`.
+    """
+    namespace["_grader_compare"] = comparing.compare
+    comparing.guard(guarded, survey)
+    table = [_Action(mode, survey, **action) for action in actions]
+    reporter = _Reporter(table, mode, survey, traced, bool(files), **reporting)
+    is_brief, send_line = reporter.is_brief, channel.send_line
+    flush, out, err = streams.flush, streams.out, streams.err
+    scopes: dict[int, dict[str, Any]] = {}
+    scope = namespace
+    budget.allow(seconds)
+    for index, (instance, number, values, seed) in enumerate(marshal.loads(steps)):
+        action = table[number]
+        if type(values) is tuple:
+            values = _decoded(values[0])
+        if files and index in files:
+            reporter.lay(files[index])
+        if number == _FIRST:
+            chance.seed_when_needed(seed)
+        if not action.function:
+            if number == _FIRST:
+                scopes[instance] = dict(namespace)
+                _drop_output()
+            scope = scopes[instance]
+            if mode == "series" and number != _FIRST and "it" not in scope:  # making it raised
+                send_line(b"{}\n")
+                continue
+            if values:
+                scope.update(zip(action.names, values, strict=True))
+        if not action.is_plain:
+            reporter.prepare(action)
+        try:
+            result = action.function(*values) if action.function else eval(action.code, scope)
+            if type(result) is CoroutineType:
+                import asyncio
+
+                result = asyncio.run(result)
+            if mode == "transcript" and result is not None:
+                scope["_"] = result
+            if not (action.has_result or action.draws):
+                result = None
+            # The commonest replies take a shortcut, since a class makes millions of them.
+            kind = type(result)
+            is_small = kind is bool or result is None or (kind is int and abs(result) < _SMALL)
+            if action.is_plain and is_small:
+                if not is_brief:
+                    flush()
+                if is_brief or not (out.kept or err.kept or shown_calls.calls):
+                    send_line(
+                        b'{"value":%d}\n' % result if kind is int else _CONSTANT_LINES[result]
+                    )
+                    continue
+            reply = reporter.returned(action, result)
+        except BaseException as error:
+            reply = reporter.raised(error)
+        reporter.send(action, reply, values, scope)
+        if stops_at_error and "value" not in reply:
+            return  # the check is lost
+
+
+class _Action:
+    """One line of a check, compiled, with what is to be reported of it."""
+
+    def __init__(
+        self,
+        mode: str,
+        survey: bool,
+        *,
+        source: str,
+        names: list[str],
+        has_result: bool,
+        has_repr: bool,
+        prints: bool,
+        writes: bool,
+        watched: list[int],
+        draws: str,
+    ) -> None:
+        try:
+            self.code = compile(source, "<check>", "eval", _TOP_LEVEL_AWAIT, True)
+        except SyntaxError:  # a statement, which runs as it would at the interactive prompt
+            self.code = compile(f"{source}\n", "<check>", "single", _TOP_LEVEL_AWAIT, True)
+        stateless.note(self.code)
+        self.function = eval(self.code, namespace) if mode == "call" else None
+        self.names, self.watched, self.draws = names, watched, draws
+        self.has_result, self.has_repr = has_result, has_repr
+        self.prints, self.writes = prints, writes
+        # A bare name in a transcript only looks at an iterator, which later lines will use.
+        self.only_looks = mode == "transcript" and source.strip().isidentifier()
+        self.is_plain = not (survey or has_repr or prints or writes or watched or draws)
+
+
+class _Reporter:
+    """Makes the full reply to a step.
+
+    A reply that `is_brief` has only what is judged, and just the names of any of the `exceptions`.
+    The student's own objects are sent by their `fields`. A `survey` adds what building needs.
+    """
+
+    def __init__(
+        self,
+        actions: list[_Action],
+        mode: str,
+        survey: bool,
+        traced: list[str] | None,
+        lays_files: bool,
+        *,
+        is_brief: bool,
+        exceptions: list[str],
+        fields: dict[str, list[str]],
+        wants_image: bool = False,
+    ) -> None:
+        self.is_brief, self._exceptions, self._fields = is_brief, exceptions, fields
+        self._mode, self._survey = mode, survey
+        self._tracer = stepping.Tracer(traced) if traced else None
+        if self._tracer and actions[0].function:
+            actions[0].function = self._tracer.traced(actions[0].function)
+            actions[0].is_plain = False
+        if lays_files or any(action.writes for action in actions):
+            from grader.worker.run import written
+
+            self._written = written
+            self._files_before = self._original_files = written.snapshot()
+            self._read: set[str] = set()
+            if survey:
+                written.note_reads(self._read)
+        if actions[0].draws:
+            from grader.worker.run.drawn import FigureWatcher
+
+            self._figures = FigureWatcher(wants_image)
+
+    def lay(self, files: dict[str, str | bytes | None]) -> None:
+        """Puts the folder back as it was at first, and adds one trial's files."""
+        self._files_before = self._written.lay(files, self._original_files)
+
+    def prepare(self, action: _Action) -> None:
+        """Clears away what earlier steps left, before a step whose effects are reported."""
+        if action.writes and self._mode != "call":  # after a call, the folder is always put back
+            self._files_before = self._written.snapshot()
+        if action.writes:
+            self._read.clear()
+        if action.prints and self.is_brief:
+            _drop_output()
+        # A check such as `plt.gcf()` asks for a figure that the student's module drew on import.
+        if action.draws and (action.names or {"gcf", "gca"}.isdisjoint(_names_used(action))):
+            self._figures.begin()
+
+    def returned(self, action: _Action, result: Any) -> dict[str, Any]:
+        """The start of the reply to a step that returned."""
+        drawn = self._figures.report(result) if action.draws else {}
+        if drawn and action.draws == "result":
+            return {"value": drawn.pop("figure"), **drawn}
+        if self._mode == "transcript":
+            return self._at_the_prompt(action, result)
+        if not action.has_result:
+            result = None
+        return {"value": result if _is_list_of_ints(result) else self._encoded(result), **drawn}
+
+    def raised(self, error: BaseException) -> dict[str, Any]:
+        """The start of the reply to a step that raised."""
+        if isinstance(error, Unsendable):
+            return {"unsendable": str(error)}
+        known = [kind.__name__ for kind in type(error).__mro__ if kind.__name__ in self._exceptions]
+        if known and self.is_brief:
+            return {"raised": known}
+        described = tracebacks.describe(error)
+        try:
+            carried = {**fields_of(error), "args": error.args}
+            described["carried"] = Encoder(setup.provided).encode(carried)
+        except Exception:
+            described["carried"] = {"dict": []}
+        if isinstance(error, RecursionError):
+            return {"error": described, "depth": _depth_of(error)}
+        return {"error": described}
+
+    def send(
+        self, action: _Action, reply: dict[str, Any], values: list[Any], scope: dict[str, Any]
+    ) -> None:
+        """Adds the step's effects to its reply, and sends that."""
+        if action.watched and "unsendable" not in reply:
+            try:
+                reply["after"] = self._encoded(
+                    without_functions([values[n] for n in action.watched])
+                )
+            except BaseException as error:
+                reply = self.raised(error)
+        if action.writes and self._survey:
+            reply["read_back"] = self._written.new_among(set(self._read), self._files_before)
+        if action.writes:
+            reply["written"] = self._written.take(self._files_before)
+        if action.prints or not self.is_brief:
+            limit = streams.MAX_KEPT if action.prints else _UNJUDGED_OUTPUT
+            reply.update(tracebacks.observations(limit))
+        if self._tracer:
+            reply.update(self._tracer.report())
+        if self._survey:
+            reply.update(comparing.report_survey())
+            reply.update(_state(scope["it"]) if self._mode == "series" and "it" in scope else {})
+        value = reply.get("value")
+        if len(reply) == 1 and type(value) is dict and "floats" in value:
+            parts = ['{"value":{"floats":"', value["floats"], '"}}\n']  # nothing needs escaping
+        else:
+            parts = [channel.to_json(reply) + "\n"]
+        for part in parts if sum(map(len, parts)) <= MAX_BYTES else [_TOO_LARGE]:
+            channel.send_text(part)
+        if sys.stdout is not streams.stdout and not self.is_brief:
+            streams.restore()
+
+    def _at_the_prompt(self, action: _Action, result: Any) -> dict[str, Any]:
+        """A transcript may show a result's `repr` even where its value can't be sent."""
+        reply: dict[str, Any] = {}
+        encoder = self._encoder()
+        text = safe_repr(result, streams.MAX_KEPT) if action.has_repr else ""
+        try:
+            is_left_alone = action.only_looks and hasattr(result, "__next__")
+            reply["value"] = None if is_left_alone else encoder.encode(result)
+        except Unsendable as problem:
+            reply["unsendable"] = str(problem)
+        if action.has_repr and result is not None:
+            reply["repr"] = text
+        if self._survey and encoder.met_library:
+            reply["of_library"] = True
+        return reply
+
+    def _encoder(self) -> Encoder:
+        return (
+            FieldsEncoder(setup.provided, self._fields) if self._fields else Encoder(setup.provided)
+        )
+
+    def _encoded(self, value: Any) -> Any:
+        return self._encoder().encode(value)
+
+
+def _decoded(tree: Any) -> list[Any]:
+    """A step's values. They are encoded one by one, unless they refer to one another."""
+    if isinstance(tree, list):
+        return [InputDecoder(setup.load_provided).decode(part) for part in tree]
+    values: list[Any] = InputDecoder(setup.load_provided).decode(tree)
+    return values
+
+
+def _names_used(action: _Action) -> set[str]:
+    return {name for part in action.code.co_consts for name in getattr(part, "co_names", ())}
+
+
+def _depth_of(error: BaseException) -> int:
+    """How many calls deep the code was when it raised."""
+    entry, depth = error.__traceback__, 0
+    while entry:
+        entry, depth = entry.tb_next, depth + 1
+    return depth
+
+
+def _is_list_of_ints(value: Any) -> bool:
+    """Whether the value is a short list of small ints, which is its own encoding."""
+    if type(value) is not list or len(value) > _SHORT_LIST:
+        return False
+    return _ONLY_INT.issuperset(map(type, value)) and max(map(abs, value), default=0) < _SMALL
+
+
+def _drop_output() -> None:
+    """Forgets what has been printed or shown, since it is not judged."""
+    streams.flush()
+    streams.out.kept.clear()
+    streams.err.kept.clear()
+    shown_calls.calls.clear()
+    if sys.stdout is not streams.stdout:
+        streams.restore()
+
+
+def _state(instance: object) -> dict[str, list[int]]:
+    """A digest and the size of all that an object holds, as fields of a reply, if it can be had."""
+    import pickle
+
+    try:
+        data = pickle.dumps(instance)
+    except Exception:  # it holds a lambda or a generator, say
+        return {}
+    return {"state": [crc32(data), len(data)]}
