@@ -45,13 +45,15 @@ def refuse_accidents(reference: Session, runs: int, differs: Callable[[Session],
     for turn in range(_TURNS_FOR_FEW_RUNS if runs < _FEW_RUNS and "chance" in accidents else 1):
         if not differs(variant(reference, accidents, turn)):
             continue
+        if differs(reference):  # even an unchanged run differs, as where addresses order a set
+            raise Mistake(*_REFUSALS["chance" if "chance" in accidents else "order"])
         # As `type(result) is date` does, a check may notice the stand-ins themselves.
         noticed = [
             one
             for one in accidents
             if one != "chance" and differs(variant(reference, [f"same {one}"], turn))
         ]
-        if noticed and not differs(reference):
+        if noticed:
             accidents = [one for one in accidents if one not in noticed]
             if not differs(variant(reference, accidents, turn)):
                 continue

@@ -61,7 +61,8 @@ def learn_effects(
         rule, names = recorder.recording.rules[number], check.actions[number].names
         found = {key: what for key, what in effects[number].items() if what and stated[key] is None}
         is_in_place, is_drawing = not rule.has_result or rule.changes, rule.draws == "result"
-        if is_in_place or (len(results[number]) > 1 and not is_drawing):
+        says_enough = len(results[number]) > (0 if check.conditions else 1) and not is_drawing
+        if is_in_place or says_enough:
             found.pop("prints", None)  # printing beside a real answer is taken for debugging
         has_a_purpose = number in busy or is_in_place or rule.writes or stated["prints"]
         returns_nothing = not (results[number] or is_drawing)

@@ -249,7 +249,7 @@ def off_the_tie(value: Any) -> Any:
 
 
 def exactly(name: str, left: Any, right: Any) -> Any:
-    """Does an operation of the module `operator`, and takes the rounding noise out of its result."""
+    """Does an operation of the module `operator`, and takes the noise out of its result."""
     result = getattr(operator, name)(left, right)
     if not isinstance(result, float):
         return result

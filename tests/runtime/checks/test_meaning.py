@@ -282,7 +282,7 @@ def suite(course, results):
 
 def test_names_resolve_in_order(suite):
     assert suite.prepared["names"].replies == [
-        '{"value":{"tuple":["given","driver","provided",1,"student"]}}'
+        ['{"value":{"tuple":["given","driver","provided",1,"student"]}}']
     ]
 
 

@@ -166,7 +166,7 @@ def test_shared_state_is_named(trees):
 def test_exceptions_go_by_name(trees):
     assert "It should raise KeyError." in trees["other_error"]
     assert "raise ValueError(key)" in trees["other_error"]
-    assert "should raise KeyError, but it didn't" in trees["no_error"]
+    assert "should raise KeyError, but it returned" in trees["no_error"]
 
 
 @pytest.mark.slow

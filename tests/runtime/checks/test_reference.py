@@ -29,16 +29,25 @@ SPEC = """
           - {name: which, points: 1, call: loose(3), holds: inspect.isgenerator(result)}
           - {name: stars, points: 1, given: {n: 'integers(1, 3)'}, call: stars(n)}
           - {name: flip, points: 1, given: {xs: 'permutations([1, 2])'}, call: flip(xs)}
-          - {name: save, points: 1, given: {n: 'integers(1, 3)'}, call: save(n)}
-          - {name: guarded, points: 1, given: {n: 'integers(-1, 2)'}, call: countdown(n)}
+          - {name: save, points: 1, given: {n: 'integers(1, 3)'}, call: save(n), writes: true}
+          - name: guarded
+            points: 1
+            given: {n: 'integers(-1, 2)'}
+            call: countdown(n)
+            prints: true
           - name: status
             points: 1
             given: {stock: 'sampled_from([[1], [2]])'}
             call: sell(stock, 1)
-          - {name: counted, points: 1, given: {n: 'integers(1, 3)'}, call: 'dump(n, "o.txt")'}
+            changes: [stock]
+          - {name: counted, points: 1, call: 'dump(3, "o.txt")', writes: true}
           - {name: sine, points: 1, given: {d: 'sampled_from([30, 180, 360])'}, call: sine(d)}
           - {name: left out, points: 1, call: noisy(), prints: false}
-          - {name: same by luck, points: 1, given: {xs: 'just([2, 1, 2])'}, call: repeats(xs)}
+          - name: same by luck
+            points: 1
+            given: {xs: 'just([2, 1, 2])'}
+            call: repeats(xs)
+            changes: []
           - name: compared
             points: 1
             given: {n: 'integers(0, 3)'}

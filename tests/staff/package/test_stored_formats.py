@@ -13,7 +13,7 @@ import pytest
 from harness import REPOSITORY, Results, grader, write
 from staff.package.shipped import REFERENCE, WRONG, copy_every_kind
 
-from grader.runtime.suite import Suite
+from grader.staff.build.older_suites import unrecorded
 
 OLD_SUITE = (REPOSITORY / "tests/data/format-1.suite").read_text("utf-8")
 OLD_LOCK = (REPOSITORY / "tests/data/format-1.lock").read_bytes()
@@ -45,9 +45,12 @@ def leaves(value, path=()):
 def test_a_suite_of_format_1_loses_no_value():
     old = records_of(OLD_SUITE)
     old["module_of"] = old.pop("homes")
-    suite = Suite.loads(OLD_SUITE.encode())
+    prepared = old.pop("prepared")  # which is recorded again, from the inputs
+    suite, inputs = unrecorded(OLD_SUITE.encode())
     stored_again = dict(leaves(records_of(suite.dumps())))
     assert {path: stored_again.get(path, "lost") for path, _ in leaves(old)} == dict(leaves(old))
+    drawn = {name: each["inputs"] for name, each in prepared.items() if "inputs" in (each or ())}
+    assert drawn and drawn.items() <= inputs.items()
     assert (len(suite.checks), suite.student_test_files) == (12, ["test_mine.py"])
 
 
@@ -172,14 +175,14 @@ def test_format_2_keeps_its_inputs(format_2, tmp_path):
 @pytest.mark.parametrize(
     ("now", "later"),
     [
-        ('{"format": 2}', '{"format": 99}'),
+        ('{"format": 3}', '{"format": 99}'),
         ('"/":"check:forbid"', '"/":"check:telepathy"'),
         ('"/":"limits"', '"/":"limits","gpus":1'),
     ],
     ids=["format", "tag", "field"],
 )
 def test_a_zip_of_a_later_grader_is_refused(tmp_path, now, later):
-    text = Suite.loads(OLD_SUITE.encode()).dumps()
+    text = unrecorded(OLD_SUITE.encode())[0].dumps()
     assert now in text
     archive = zip_with(text.replace(now, later), tmp_path / "later.zip")
     assert "Upgrade grader" in grader("grade", archive, tmp_path, status=2).stderr
