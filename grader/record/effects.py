@@ -16,7 +16,6 @@ from grader.runtime.checks.trials.records import Action, Rule, Step, Trial, comp
 from grader.runtime.checks.trials.replies import Reply
 from grader.runtime.checks.trials.values import Values
 from grader.runtime.compare.values import change
-from grader.wire.yielded import Yielded
 
 _SAMPLE = 30  # trials that are searched for side effects, where the results are what varies
 _QUESTIONS = {
@@ -122,15 +121,12 @@ def _effects(
     for step, reply in paired(trials, replies):
         if step.action in examined:
             written[step.action].update(_asked_files(check.actions[step.action], step, reply))
-        if step.action in examined and reply.after and reply.has_value:
+        # Using an iterator up is no change that a handout would ask for.
+        if reply.after and reply.has_value and '{"yielded"' not in compact(reply.after):
             values = Values(check, watcher.recording, recorder.reference, Trial([step], ["{}"]))
             before, after = values.given_as_sent_back(0), values.after(0, reply)
-            changed[step.action].update(
-                name
-                for name in after
-                # Using an iterator up is no change that a handout would ask for.
-                if not isinstance(before[name], Yielded) and change(before[name], after[name])
-            )
+            altered = (name for name in after if change(before[name], after[name]))
+            changed.get(step.action, set()).update(altered)
     # Files that are read again, in a roundtrip or by a later object, may have any format.
     is_read_again = recording.shares_state or rules[0].returns_input
     return {

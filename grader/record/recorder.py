@@ -16,7 +16,7 @@ from grader.runtime.checks.common.comparisons import plain_places
 from grader.runtime.checks.common.conditions import procedures
 from grader.runtime.checks.common.expressions import trusted_origins
 from grader.runtime.checks.common.input_files import InputFiles, input_files
-from grader.runtime.checks.trials.check import TrialCheck
+from grader.runtime.checks.trials.keys import TrialKeys
 from grader.runtime.checks.trials.records import FIRST, Recording, Rule, Step, Trial, compact
 from grader.runtime.checks.trials.replies import NO_VALUE, Reply
 from grader.runtime.checks.trials.running import Found, Runner
@@ -34,7 +34,7 @@ _TABLE = re.compile(r'\{"(array|table|index)":')
 class Recorder:
     """Asks the reference. What is learnt about the check goes into `recording`."""
 
-    def __init__(self, check: TrialCheck, recording: Recording, reference: Session) -> None:
+    def __init__(self, check: TrialKeys, recording: Recording, reference: Session) -> None:
         self.check = check
         self.recording = recording
         self.reference = reference
@@ -42,7 +42,7 @@ class Recorder:
 
     @staticmethod
     def starting(
-        check: TrialCheck,
+        check: TrialKeys,
         inputs: list[str],
         names: list[str],
         rules: list[Rule],

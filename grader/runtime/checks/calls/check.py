@@ -5,25 +5,22 @@ from __future__ import annotations
 import contextlib
 import importlib
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 from grader.model.edits import Edit
 from grader.model.records import stored
 from grader.model.results import Failed, Failure, Outcome
 from grader.runtime.checks.common.conditions import Condition
 from grader.runtime.checks.common.expressions import call_text, names_in, parse
-from grader.runtime.checks.trials.check import Key
 from grader.runtime.checks.trials.drawn import DrawnTrials
+from grader.runtime.checks.trials.keys import Key
 from grader.runtime.checks.trials.records import FIRST, Action, Recording, Rule, Step, Trial
-from grader.runtime.checks.trials.running import Found, Runner
+from grader.runtime.checks.trials.running import AcrossTrials, Found, Runner
 from grader.runtime.session.session import Session
 from grader.runtime.session.staff_code import StaffCode
-
-if TYPE_CHECKING:
-    from grader.runtime.checks.trials.judging import Judge
 
 _PNG = re.compile(r"iVBORw0KGg[A-Za-z0-9+/]{1,700000}={0,2}")  # as Base64, of up to 500 kB
 
@@ -107,7 +104,7 @@ class Property(DrawnTrials):
     def is_lost_by_an_error(self) -> bool:
         return not self.raises and self.credit == "all"
 
-    def across_trials(self) -> Callable[[Judge], list[Failure]] | None:
+    def across_trials(self) -> AcrossTrials:
         if not self.varies:
             return None
         from grader.runtime.checks.calls.varying import Repeats

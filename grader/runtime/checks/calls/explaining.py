@@ -4,16 +4,13 @@ from __future__ import annotations
 
 import contextlib
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from grader.model.results import Failed, Failure, Frame
+from grader.runtime.checks.trials.drawn import DrawnTrials
 from grader.runtime.checks.trials.records import Trial
 from grader.runtime.checks.trials.replies import Reply
 from grader.runtime.checks.trials.running import Found, Runner
 from grader.runtime.session.failures import strip_addresses
-
-if TYPE_CHECKING:
-    from grader.runtime.checks.calls.check import Property
 
 _SMALL_INPUT = 120  # characters of its stored form
 _SHOWN_CALLS = 6
@@ -25,7 +22,7 @@ _REMEMBERS = (
 )
 
 
-def explained(check: Property, runner: Runner, found: Found) -> Failure:
+def explained(check: DrawnTrials, runner: Runner, found: Found) -> Failure:
     """The failure with a trace of its call, or else with the earlier calls that it depends on."""
     failure = found.failure
     wants_trace = failure.kind != "raised" and len(found.trial.steps[0].values) <= _SMALL_INPUT

@@ -8,17 +8,14 @@ import importlib
 import itertools
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from grader.model.errors import Mistake
 from grader.model.results import Failed, Failure
+from grader.runtime.checks.objects.keys import ObjectKeys
 from grader.runtime.checks.objects.series import instances_of
 from grader.runtime.checks.trials.records import FIRST, Step, Trial
 from grader.runtime.checks.trials.running import Found, Runner
 from grader.runtime.sandbox import clock
-
-if TYPE_CHECKING:
-    from grader.runtime.checks.objects.check import ObjectCheck
 
 _SECONDS = 10
 _SECONDS_FOR_A_JOB = 1.0
@@ -34,7 +31,7 @@ _SHARED = (
 _NOT_REPEATED = "These lines came after others, and didn't go wrong when they were run again."
 
 
-def explained(check: ObjectCheck, runner: Runner, found: Found) -> Failure:
+def explained(check: ObjectKeys, runner: Runner, found: Found) -> Failure:
     """The failure of a stored series, shown with the shortest series that was found to fail."""
     shrinker = _Shrinker(check, runner, found)
     if found.failure.stopped:  # each further try would cost a whole `timeout`
@@ -49,7 +46,7 @@ def explained(check: ObjectCheck, runner: Runner, found: Found) -> Failure:
 class _Shrinker:
     """Holds the best failure so far. It has been seen to fail alone, unless `note` says not."""
 
-    def __init__(self, check: ObjectCheck, runner: Runner, found: Found) -> None:
+    def __init__(self, check: ObjectKeys, runner: Runner, found: Found) -> None:
         self.best = found
         self.note = ""
         self._check = check

@@ -5,8 +5,9 @@ from __future__ import annotations
 import ast
 from collections import Counter
 from collections.abc import Collection
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from grader.runtime.checks.objects.keys import ObjectKeys
 from grader.runtime.checks.objects.series import IT, instances_of
 from grader.runtime.checks.trials.records import Step, Trial, reply_of
 from grader.runtime.checks.trials.replies import Reply
@@ -14,15 +15,12 @@ from grader.runtime.checks.trials.values import given_values
 from grader.runtime.compare.display import display
 from grader.runtime.session.staff_code import StaffCode
 
-if TYPE_CHECKING:
-    from grader.runtime.checks.objects.check import ObjectCheck
-
 _INLINE = 70
 _UNCHANGING = (int, float, str, bytes, bool, type(None))
 
 
 def transcript(
-    check: ObjectCheck, trial: Trial, staff: StaffCode, named: Collection[str] = ()
+    check: ObjectKeys, trial: Trial, staff: StaffCode, named: Collection[str] = ()
 ) -> str:
     """The trial's steps. One that is meant to raise is caught, unless it is the last.
 
@@ -55,7 +53,7 @@ def transcript(
 class _Writer(ast.NodeTransformer):
     """Writes the steps of one object, with short values in place of their names."""
 
-    def __init__(self, check: ObjectCheck, label: str) -> None:
+    def __init__(self, check: ObjectKeys, label: str) -> None:
         self._check = check
         self._label = label
         self._replacements: dict[str, ast.expr] = {}

@@ -8,10 +8,10 @@ from functools import cached_property
 from typing import ClassVar, Literal
 
 from grader.model.errors import Mistake
-from grader.runtime.checks.common.conditional import Conditional
 from grader.runtime.checks.common.conditions import validate_condition
 from grader.runtime.checks.common.expressions import expression_names, parse
 from grader.runtime.checks.common.input_files import FilesKey, validate_files
+from grader.runtime.checks.conditional import Conditional
 from grader.runtime.checks.programs.records import Run
 from grader.runtime.compare.matching import Match, Matching
 from grader.runtime.compare.tolerance import Tolerance

@@ -1,145 +1,19 @@
-"""The keys and the behaviour that every check made of trials has."""
+"""Runs a check that is made of trials, and reports its first failure."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
-from dataclasses import dataclass, field
-from functools import cached_property
-from typing import TYPE_CHECKING, ClassVar, Literal
+from dataclasses import dataclass
 
-from grader.model.errors import Mistake
 from grader.model.results import Failure, Outcome
-from grader.runtime.checks.base import Check
-from grader.runtime.checks.common.conditions import Condition
-from grader.runtime.checks.common.expressions import names_in
-from grader.runtime.checks.common.input_files import FilesKey, validate_files
-from grader.runtime.checks.trials.records import Action, Recording, Step, Trial
+from grader.runtime.checks.trials.keys import TrialKeys
+from grader.runtime.checks.trials.records import Recording
 from grader.runtime.checks.trials.running import Found, Runner
-from grader.runtime.compare.matching import EXACT, Match, Matching
-from grader.runtime.compare.tolerance import Aspect, Tolerance
 from grader.runtime.session.session import Session
-
-if TYPE_CHECKING:
-    from grader.runtime.checks.trials.judging import Judge
-    from grader.runtime.session.staff_code import StaffCode
-
-Key = tuple[str | int, ...]
-"""The path to a value in the spec, such as `("holds", 0)`."""
 
 
 @dataclass(frozen=True, kw_only=True, init=False, repr=False, eq=False)
-class TrialCheck(Check):
-    """A check that takes steps in the sandbox, and compares each with what is expected."""
-
-    mode: ClassVar[Literal["call", "series", "transcript"]]
-    """How the worker runs the actions. See `grader.worker.run.trials`."""
-
-    subject: ClassVar[str] = "The call"
-    """What a message calls the step that failed."""
-
-    result_subject: ClassVar[str] = "The result"
-
-    seen_by_holds: ClassVar[tuple[str, ...]] = ()
-    """The names through which a condition sees what the student's code did."""
-
-    tolerance: float | Tolerance | None = None
-    ignore: list[Aspect] = field(default_factory=list)
-    """What doesn't count in an array or a table."""
-    same_dtype: bool = False
-    """An array or a column must have the dtype of the reference's."""
-    fields: dict[str, list[str]] = field(default_factory=dict)
-    """For each of the student's own classes, the attributes by which its objects are compared."""
-    match: Match = "exact"
-    """What counts of the text that is printed and written."""
-    files: FilesKey = field(default_factory=dict)
-    """An expression for each file that is laid in the folder before the code runs."""
-
-    @cached_property
-    def actions(self) -> list[Action]:
-        """The check's lines of Python. A step names one by its number in this list."""
-        raise NotImplementedError
-
-    def steps_of(self, case: str) -> list[list[Step]]:
-        """The steps of each trial that one stored input stands for."""
-        raise NotImplementedError
-
-    def shown(self, trial: Trial, staff: StaffCode, named: Collection[str] = ()) -> str:
-        """The trial as Python that a student can type. The `named` values keep their names."""
-        raise NotImplementedError
-
-    def explained(self, runner: Runner, found: Found) -> Failure:
-        """The failure as the report shows it. A kind may first look for a clearer case."""
-        return runner.presented(found)
-
-    def conditions_after(self, action: Action, has_raised: bool) -> list[Condition]:
-        """The check's conditions that are tested once a step and its observations are done."""
-        return []
-
-    def is_compared(self, action: Action) -> bool:
-        """Whether the action's result must equal the expected one, and is not left to `holds`."""
-        return True
-
-    def judges_errors(self, action: Action) -> bool:
-        """Whether a condition, and not the reference, decides what the action may raise."""
-        return False
-
-    def is_right_exception(self, expected: str, names: Collection[str]) -> bool:
-        """Whether an exception with these names along its bases will do for the expected one."""
-        return expected in names
-
-    def is_lost_by_an_error(self) -> bool:
-        """Whether any exception loses all the points, so that the worker need not go on."""
-        return False
-
-    def across_trials(self) -> Callable[[Judge], list[Failure]] | None:
-        """A function that sees each trial's judge in turn, to test what several have in common."""
-        return None
-
-    def trusted_texts(self) -> list[tuple[Key, str]]:
-        """Each expression that is evaluated outside the sandbox while grading, with its key."""
-        return []
-
-    @cached_property
-    def sees(self) -> set[str]:
-        """Which of `seen_by_holds` the conditions use."""
-        used = {name for _, text in self.trusted_texts() for name in names_in(text)}
-        return used.intersection(self.seen_by_holds)
-
-    @cached_property
-    def matching(self) -> Matching:
-        """How texts are compared. An exact text stays exact, whatever the result's `tolerance`."""
-        tolerance = None if self.tolerance is None else Tolerance.of(self.tolerance)
-        return EXACT if self.match == "exact" else Matching(self.match, tolerance)
-
-    def trials(self, recording: Recording) -> list[Trial]:
-        """The trials for all of the recording's inputs. A series may have been cut short."""
-        if "trials" not in recording.cache:
-            replies, files = iter(recording.replies), recording.files
-            recording.cache["trials"] = [
-                Trial(
-                    steps[: len(expected) or None], expected, case, files[case] if files else None
-                )
-                for case, text in enumerate(recording.inputs)
-                for steps in self.steps_of(text)
-                for expected in [next(replies, [])]
-            ]
-        trials: list[Trial] = recording.cache["trials"]
-        return trials
-
-    def validate(self) -> None:
-        super().validate()
-        Tolerance.of(self.tolerance).validate()
-        validate_files(self.files)
-        for label, names in self.fields.items():
-            if not names or not all(name.isidentifier() for name in (label, *names)):
-                cause = "This is not a class with the names of its attributes."
-                raise Mistake(cause, "Write it like `Node: [value, next]`.", key=("fields", label))
-
-    def names(self, prepared: Recording) -> list[str]:
-        return prepared.names
-
-    def has_predicates(self) -> bool:
-        return bool(self.trusted_texts())
+class TrialCheck(TrialKeys):
+    """The base of the kinds `call`, `object` and `examples`."""
 
     def run(self, prepared: Recording, session: Session) -> list[Outcome]:
         runner = Runner(self, prepared, session)
@@ -149,3 +23,7 @@ class TrialCheck(Check):
     def reported(self, runner: Runner, found: Found) -> Failure:
         """The explained failure, with the cause if that is a function's wrong signature."""
         return runner.session.diagnosed(self.explained(runner, found), runner.recording.names)
+
+    def explained(self, runner: Runner, found: Found) -> Failure:
+        """The failure as the report shows it. A kind may first look for a clearer case."""
+        return runner.presented(found)

@@ -10,12 +10,13 @@ from typing import Any
 
 from grader.model.errors import Mistake
 from grader.model.results import Outcome
-from grader.runtime.checks.common.conditional import Conditional
 from grader.runtime.checks.common.conditions import validate_condition
 from grader.runtime.checks.common.expressions import parse
-from grader.runtime.checks.trials.check import Key, TrialCheck
+from grader.runtime.checks.conditional import Conditional
+from grader.runtime.checks.trials.check import TrialCheck
+from grader.runtime.checks.trials.keys import Key
 from grader.runtime.checks.trials.records import Action, Recording
-from grader.runtime.checks.trials.running import Found, Runner
+from grader.runtime.checks.trials.running import AcrossTrials, Found, Runner
 from grader.runtime.session.session import Session
 
 
@@ -83,8 +84,9 @@ class DrawnTrials(TrialCheck, Conditional):
         firsts: dict[str, Found] = {}  # by the condition that failed
         lost: set[tuple[str, int | None]] = set()
         is_shared = self.credit == "share"
+        failures = runner.failures(None, () if is_shared else firsts, self.across_trials())
         # Ending the job may raise a Fault, which would be lost if that were left to the collector.
-        with contextlib.closing(runner.failures(skipped=() if is_shared else firsts)) as failures:
+        with contextlib.closing(failures):
             for found in failures:
                 firsts.setdefault(found.failure.condition, found)
                 lost.add((found.failure.condition, found.trial.case))
@@ -92,6 +94,10 @@ class DrawnTrials(TrialCheck, Conditional):
                     break
         shown = [self.reported(runner, found) for found in firsts.values()]
         return self.scored(shown, lost, len(prepared.inputs))
+
+    def across_trials(self) -> AcrossTrials:
+        """What tests several trials together, if the check has such a test."""
+        return None
 
     def with_cases(self, recording: Recording, cases: Sequence[int]) -> Recording:
         """The recording with just the inputs that have these numbers."""

@@ -5,12 +5,13 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Collection, Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from grader.model.results import Failure
 from grader.runtime.checks.common.conditions import Condition
 from grader.runtime.checks.common.expressions import compiled, names_in
 from grader.runtime.checks.common.predicates import breach
+from grader.runtime.checks.trials.keys import TrialKeys
 from grader.runtime.checks.trials.mismatches import exception_mismatch, reply_mismatch, shown_result
 from grader.runtime.checks.trials.records import Recording, Trial, reply_of
 from grader.runtime.checks.trials.replies import Reply
@@ -22,9 +23,6 @@ from grader.runtime.session.failures import strip_addresses
 from grader.runtime.session.session import Session
 from grader.runtime.session.time_limit import TRAPPED, UNCHECKABLE, Overran
 
-if TYPE_CHECKING:
-    from grader.runtime.checks.trials.check import TrialCheck
-
 _PICTURE_LINES = 80
 
 
@@ -35,7 +33,7 @@ class Judge:
     """
 
     def __init__(
-        self, check: TrialCheck, recording: Recording, session: Session, trial: Trial
+        self, check: TrialKeys, recording: Recording, session: Session, trial: Trial
     ) -> None:
         self.check = check
         self.session = session

@@ -6,7 +6,7 @@ import contextlib
 import json
 import marshal
 import re
-from collections.abc import Collection, Generator, Iterator
+from collections.abc import Callable, Collection, Generator, Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -14,6 +14,7 @@ from grader.model.records import Files
 from grader.model.results import Failure
 from grader.runtime.checks.common.comparisons import guarded_files, guarded_text
 from grader.runtime.checks.common.input_files import listing
+from grader.runtime.checks.trials.keys import TrialKeys
 from grader.runtime.checks.trials.records import Action, Recording, Rule, Trial, reply_of
 from grader.runtime.checks.trials.replies import Reply
 from grader.runtime.sandbox.interpreter import PLAIN_MARSHAL
@@ -21,12 +22,14 @@ from grader.runtime.sandbox.job import Job, Stopped
 from grader.runtime.session.session import Session
 
 if TYPE_CHECKING:
-    from grader.runtime.checks.trials.check import TrialCheck
     from grader.runtime.checks.trials.judging import Judge
 
 _MOST_STOPS = 3  # each costs a whole `timeout`
 # Values with no other tags than these can be decoded here, once for all submissions.
 _NEEDS_DECODING = re.compile(r'\{"(?!(?:tuple|dict|bytes|int|float)":)')
+
+AcrossTrials = Callable[["Judge"], list[Failure]] | None
+"""A function that sees each trial's judge in turn, to test what several trials have in common."""
 
 
 class Found(NamedTuple):
@@ -52,7 +55,7 @@ class Runner(NamedTuple):
     The `options` of its methods replace arguments of `grader.worker.run.trials.run`.
     """
 
-    check: TrialCheck
+    check: TrialKeys
     recording: Recording
     session: Session
 
@@ -66,7 +69,11 @@ class Runner(NamedTuple):
         return self.first_failure([trial], skipped=skipped, is_brief=False, **options)
 
     def failures(
-        self, trials: list[Trial] | None = None, skipped: Collection[str] = (), **options: Any
+        self,
+        trials: list[Trial] | None = None,
+        skipped: Collection[str] = (),
+        across_trials: AcrossTrials = None,
+        **options: Any,
     ) -> Generator[Found, None, None]:
         """Each failure as it comes. The conditions that are named in `skipped` aren't tested.
 
@@ -78,7 +85,9 @@ class Runner(NamedTuple):
         while first < len(trials):
             end = first + 1 if self.recording.shares_state else len(trials)
             group = trials if end - first == len(trials) else trials[first:end]
-            stop = yield from self._failures_in_one_job(group, first, skipped, options)
+            stop = yield from self._failures_in_one_job(
+                group, first, skipped, across_trials, options
+            )
             first = end
             if stop:
                 later = range(stop.number + 1, len(trials))
@@ -163,11 +172,15 @@ class Runner(NamedTuple):
         )
 
     def _failures_in_one_job(
-        self, trials: list[Trial], first: int, skipped: Collection[str], options: dict[str, Any]
+        self,
+        trials: list[Trial],
+        first: int,
+        skipped: Collection[str],
+        across_trials: AcrossTrials,
+        options: dict[str, Any],
     ) -> Generator[Found, None, Found | None]:
         """Yields the failures. If one of them stopped the job, it is also returned."""
         request = self.request(trials)
-        across_trials = self.check.across_trials()
         with self.started(request, may_share=True, **options) as job:
             for number, (trial, passing) in enumerate(zip(trials, request.passing, strict=True)):
                 judge = None

@@ -6,10 +6,11 @@ import importlib
 import json
 from collections.abc import Callable, Collection
 from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from grader.runtime.checks.common.expressions import names_in
 from grader.runtime.checks.common.predicates import staff_scope
+from grader.runtime.checks.trials.keys import TrialKeys
 from grader.runtime.checks.trials.records import (
     FIRST,
     Action,
@@ -30,9 +31,6 @@ from grader.wire.encode import Encoder
 from grader.wire.functions import without_functions
 from grader.wire.inputs import InputDecoder
 from grader.wire.yielded import Yielded, YieldedList
-
-if TYPE_CHECKING:
-    from grader.runtime.checks.trials.check import TrialCheck
 
 
 def given_values(action: Action, step: Step, staff: StaffCode) -> dict[str, Any]:
@@ -62,7 +60,7 @@ class Values:
     """
 
     def __init__(
-        self, check: TrialCheck, recording: Recording, session: Session, trial: Trial
+        self, check: TrialKeys, recording: Recording, session: Session, trial: Trial
     ) -> None:
         self.check = check
         self.recording = recording
