@@ -97,5 +97,5 @@ def _probe(method: str) -> str:
         materials = Materials(name="doctor", settings=Settings("doctor", []), provided={}, staff={})
         session = Session(materials, Submission({"probe.py": source}), box, StaffCode(materials))
         arguments = {"file": "probe.py", "args": [], "stdin": "", "seed": 0}
-        with session.call("run.script.run", arguments, seconds=10) as job:
+        with session.lease("run.script.run", arguments, seconds=10) as job:
             return textwrap.indent("".join(job.reply()["dialogue"]["pieces"]), "  ")

@@ -163,7 +163,7 @@ class Steps:
         seconds = session.limits.import_seconds
         while True:
             try:
-                with session.call(
+                with session.lease(
                     "notebook.cells.report", {"module": module}, seconds, names=[module]
                 ) as job:
                     errors = read_reply(job.line(), _ERRORS)["errors"]

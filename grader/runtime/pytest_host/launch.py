@@ -107,7 +107,7 @@ def in_sandbox(order: Order, session: Session, stop_early: bool = False) -> Pyte
     seconds = order.seconds + session.limits.import_seconds
     results = PytestRun([] if stop_early else order.tests)
     try:
-        with session.call("remote.testing.run", request, seconds, files=files) as job:
+        with session.lease("remote.testing.run", request, seconds, files=files) as job:
             not_started = set(order.tests or ())
             while results.status is None:
                 message = read_reply(job.line(), MESSAGE)

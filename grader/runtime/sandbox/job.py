@@ -92,6 +92,11 @@ class Job(ABC):
         self._lines: deque[bytes] = deque()
         self._partial = bytearray()
 
+    @property
+    def lines_read(self) -> int:
+        """How many lines have been taken from the job."""
+        return self._history.lines
+
     def request(self, target: Entry, **arguments: Any) -> None:
         """Queues a call of a worker's function. It is sent when a reply is next awaited."""
         self.outgoing += request_bytes(target, arguments)

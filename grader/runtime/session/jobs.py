@@ -17,7 +17,7 @@ from grader.runtime.submission.usage import top_name, unasked_modules
 from grader.wire.decode import Malformed
 from grader.wire.protocol import Entry
 
-STATELESS = b'{"stateless":true}'
+_STATELESS = b'{"stateless":true}'
 
 
 class Jobs:
@@ -39,14 +39,26 @@ class Jobs:
         target: Entry,
         arguments: dict[str, Any],
         seconds: float,
-        files: Files,
-        names: Collection[str] | None,
-        borrowed: dict[str, str],
-        in_bulk: bool,
-        may_share: bool,
+        *,
+        names: Collection[str] | None = None,
+        files: Files | None = None,
+        borrowed: dict[str, str] | None = None,
+        replies: int | None = None,
+        leaves_traces: bool = True,
     ) -> Iterator[Job]:
-        """Does `Session.call` in the cheapest process: the last check's, a spare, or a new one."""
+        """Calls a function of the worker's, and gives a job whose next lines are its replies.
+
+        The function also gets `seconds`, its CPU budget. The `names` are loaded for it first, with
+        a budget of their own. `files` replace the submission's.
+
+        The job is the cheapest that gives the same result: the last check's, a spare, or a new one.
+        Two facts about the call make it cheaper. With the number of its `replies`, they are read in
+        bulk, and nothing more can be asked of the job. If the function itself also leaves no traces
+        in the process or its folder, the job can go on to serve the next check.
+        """
+        files = self._loader.files_for(names or ()) if files is None else files
         plan = self._reuse.plan(names or (), files)
+        may_share = replies is not None and not (leaves_traces or borrowed)
         label = self._reuse.label(names or (), files) if may_share else None
         with self.bare(files, from_spare=plan.is_from_spare, label=label) as job:
             is_loading = self._reuse.begin(job, plan)
@@ -58,7 +70,7 @@ class Jobs:
             job.request(target, **arguments, seconds=seconds)
             if label:
                 job.request("run.stateless.answer_or_finish", modules=label.modules)
-            elif in_bulk:
+            elif replies is not None:
                 job.finish()
             if is_loading:
                 self._loader.wait(job)
@@ -66,10 +78,14 @@ class Jobs:
                 self._loader.wait(job)
             job.await_start()
             job.allow(seconds)
+            last_reply = job.lines_read + (replies or 0)
             try:
                 yield job
+                if label and job.lines_read == last_reply:
+                    with contextlib.suppress(Stopped):
+                        job.is_reusable = job.line() == _STATELESS
             finally:  # a check that ends at its first failure doesn't wait for the other replies
-                if label and job.skip_to(STATELESS):
+                if label and job.skip_to(_STATELESS):
                     job.is_reusable = True
 
     @contextlib.contextmanager

@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from grader.model.materials import Materials, module_name, python_file
+from grader.model.records import Files
 from grader.model.results import Failed, Failure
 from grader.runtime.sandbox.job import Job, Stopped
 from grader.runtime.session.failures import Explainer, strip_addresses, suggestion
@@ -42,15 +43,22 @@ class Hung(Failed):
 
 
 class Loader:
-    """The trusted end of `worker.imports.load`, for one submission."""
+    """Knows one submission's files and modules. It is the trusted end of `worker.imports.load`."""
 
-    def __init__(self, materials: Materials, submission: Submission, explain: Explainer) -> None:
+    def __init__(self, materials: Materials, submission: Submission) -> None:
         self.materials = materials
         self.submission = submission
-        self.explain = explain
+        self.files = {**submission.files, **materials.provided}
+        self.explain = Explainer(self.files, materials.settings.limits)
         self.stuck: dict[str, Failure] = {}  # modules that hung or crashed on import
         self._seconds = materials.settings.limits.import_seconds
         self.stepped = self._stepped_modules()
+
+    def files_for(self, names: Collection[str]) -> Files:
+        """The files of a job that needs these names: `drivers.py` too, if one is a driver."""
+        if any(self.materials.staff_names.get(name) == DRIVERS for name in names):
+            return {**self.files, f"{DRIVERS}.py": self.materials.staff["drivers.py"]}
+        return self.files
 
     def reach(self, progress: Progress) -> None:
         """Sets how far the jobs that follow run a notebook."""

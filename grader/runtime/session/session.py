@@ -3,32 +3,27 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Collection
-from dataclasses import replace
-from typing import Any
 
-from grader.model.materials import Materials, required_name
-from grader.model.records import Files
-from grader.model.results import VISIBILITIES, Failed, Failure, Visibility
+from grader.model.materials import Materials
+from grader.model.results import VISIBILITIES, Visibility
 from grader.runtime.sandbox import clock
-from grader.runtime.sandbox.job import Job, Sandbox, Stopped
-from grader.runtime.session.failures import Explainer
-from grader.runtime.session.jobs import STATELESS, Jobs
+from grader.runtime.sandbox.job import Sandbox
+from grader.runtime.session.jobs import Jobs
 from grader.runtime.session.loading import Loader
-from grader.runtime.session.replies import read_reply
 from grader.runtime.session.staff_code import StaffCode
 from grader.runtime.session.translating import in_python
 from grader.runtime.submission import Submission
-from grader.wire.protocol import Entry
-from grader.worker.imports import DRIVERS
 
-_UNMET = {"unmet": [(str, str)]}
 _JUDGED_BYTES_A_SECOND = 200_000
 _JUDGING_MB = 512
 
 
 class Session:
-    """One submission in one sandbox, with the assignment's materials and a deadline."""
+    """One submission in one sandbox.
+
+    `loader` knows the submission's files and modules, `jobs` runs its code, and `explain` words
+    what went wrong. A check runs code with `lease`, and compares values within `judging`.
+    """
 
     def __init__(
         self,
@@ -44,10 +39,13 @@ class Session:
         self.limits = materials.settings.limits
         deadline = deadline or clock.now() + self.limits.total_seconds * sandbox.slowdown
         submission = in_python(submission, sandbox, self.limits, deadline)
-        self.files = {**submission.files, **materials.provided}
-        self.explain = Explainer(self.files, self.limits)
-        self.loader = Loader(materials, submission, self.explain)
+        self.loader = Loader(materials, submission)
         self.jobs = Jobs(sandbox, self.loader, deadline)
+        # What nearly every check needs of those two:
+        self.files = self.loader.files
+        self.files_for = self.loader.files_for
+        self.explain = self.loader.explain
+        self.lease = self.jobs.lease
         self.require_file = self.loader.require_file
         self.require_module = self.loader.require_module
         self.require_time = self.jobs.require_time
@@ -73,42 +71,6 @@ class Session:
             self.jobs.forget()
         self._visibility = visibility
 
-    def files_for(self, names: Collection[str]) -> Files:
-        """The files of a job that needs these names: `drivers.py` too, if one is a driver."""
-        if any(self.materials.staff_names.get(name) == DRIVERS for name in names):
-            return {**self.files, f"{DRIVERS}.py": self.materials.staff["drivers.py"]}
-        return self.files
-
-    def call(
-        self,
-        target: Entry,
-        arguments: dict[str, Any],
-        seconds: float,
-        *,
-        names: Collection[str] | None = None,
-        files: Files | None = None,
-        borrowed: dict[str, str] | None = None,
-        in_bulk: bool = False,
-        may_share: bool = False,
-    ) -> contextlib.AbstractContextManager[Job]:
-        """Calls a function of the worker's in a new job, whose next lines are then its replies.
-
-        The function also gets `seconds`, its CPU budget. The `names` are loaded for it first, with
-        a budget of their own. `files` replace the session's. Replies that come `in_bulk` are read
-        with less waking, but nothing more can be asked of the job. A call that `may_share` its
-        job with other checks must itself leave nothing behind.
-        """
-        files = self.files_for(names or ()) if files is None else files
-        return self.jobs.lease(
-            target, arguments, seconds, files, names, borrowed or {}, in_bulk, may_share
-        )
-
-    def offer_job(self, job: Job) -> None:
-        """Once all replies are read, waits to hear whether the next check can have this job."""
-        if not job.finishing:
-            with contextlib.suppress(Stopped):
-                job.is_reusable = job.line() == STATELESS
-
     def judging(
         self, seconds: float, expected: str = ""
     ) -> contextlib.AbstractContextManager[None]:
@@ -117,26 +79,3 @@ class Session:
 
         seconds = max(seconds, 2) + len(expected) / _JUDGED_BYTES_A_SECOND
         return time_limit(seconds, max(self.limits.memory_mb, _JUDGING_MB))
-
-    def unmet(self, names: Collection[str], requires: list[str]) -> list[str]:
-        """A sentence for each required call that the code doesn't accept."""
-        seconds = self.limits.import_seconds
-        with self.call("imports.unmet", {"requires": requires}, seconds, names=names) as job:
-            return [
-                f"The handout asks for `{call[:1000]}`, but yours takes `{takes[:1000]}`."
-                if takes
-                else f"The handout asks for `{call[:1000]}`, which your class doesn't have."
-                for call, takes in read_reply(job.line(), _UNMET)["unmet"][:5]
-            ]
-
-    def diagnosed(self, failure: Failure, names: Collection[str]) -> Failure:
-        """Adds the wrong signatures to a TypeError that arose outside the student's own lines."""
-        if failure.exception != "TypeError" or failure.frames:
-            return failure
-        owners = self.materials.required_names.intersection(names)
-        requires = [
-            call for call in self.materials.settings.requires if required_name(call) in owners
-        ]
-        with contextlib.suppress(Failed):
-            return replace(failure, detail="\n".join(self.unmet(sorted(owners), requires)))
-        return failure

@@ -12,6 +12,7 @@ from grader.runtime.grading.stepped import require_known_cell
 from grader.runtime.reports.terminal import indented
 from grader.runtime.reports.text import failure_text
 from grader.runtime.sandbox.job import Sandbox
+from grader.runtime.session import signatures
 from grader.runtime.submission import arrange, needed_files
 from grader.runtime.suite import Suite
 from grader.staff.attempts import attempt
@@ -96,7 +97,7 @@ def _require_reference_meets_requires(grader: Grader, spec: Spec) -> None:
     requires = spec.settings.requires
     try:
         names = sorted(grader.suite.required_names)
-        unmet = grader.reference_session().unmet(names, requires) if requires else []
+        unmet = signatures.unmet(grader.reference_session(), names, requires) if requires else []
     except Failed as failed:
         raise spec.file.placed(
             _refusal("The reference can't be used", failed.failure, "requires")

@@ -107,7 +107,7 @@ def _read_in_sandbox(
     """Has source text read in the sandbox. Fails for a file that doesn't parse."""
     seconds = session.limits.import_seconds
     # With no file of the student's in reach, nothing of theirs can run and forge the reply.
-    with session.call(target, arguments, seconds, files={}) as job:
+    with session.lease(target, arguments, seconds, files={}) as job:
         reply = read_reply(job.line(), OneOf(shape, {"error": ERROR}))
         if "error" in reply:
             raise Failed(session.explain.raised(reply["error"], "Reading your code"))

@@ -101,7 +101,7 @@ class NotebookTest(Check):
         prelude = session.materials.settings.before_each_cell
         arguments["seeding"] = [self.name, prelude] if subject.is_seeded else []
         extra = {name: session.materials.staff[name] for name in self.files}
-        with session.call(
+        with session.lease(
             self.worker_function,
             arguments,
             self.timeout,

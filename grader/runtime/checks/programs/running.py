@@ -66,7 +66,7 @@ class Runner:
             "seed": self.seed_of(run, turn),
             "watch_files": watch_files,
         }
-        return session.call("run.script.run", request, self.seconds, files=files)
+        return session.lease("run.script.run", request, self.seconds, files=files)
 
     def seed_of(self, run: Run, turn: int) -> int:
         """The seed of one repeat of a run."""

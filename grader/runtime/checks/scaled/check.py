@@ -11,6 +11,7 @@ from grader.runtime.checks.scaled.keys import ScaledKeys
 from grader.runtime.checks.scaled.running import failure_of
 from grader.runtime.checks.scaled.sizes import Size
 from grader.runtime.session.session import Session
+from grader.runtime.session.signatures import diagnosed
 
 
 @stored("check:scaled")
@@ -28,4 +29,4 @@ class Scaled(ScaledKeys):
 
     def run(self, prepared: list[Size], session: Session) -> list[Outcome]:
         failure = failure_of(self, prepared, session)
-        return self.verdict([session.diagnosed(failure, self.names(prepared))] if failure else [])
+        return self.verdict([diagnosed(session, failure, self.names(prepared))] if failure else [])

@@ -54,7 +54,7 @@ def stopwatch(check: Property, smallest: Size, session: Session) -> Iterator[Sto
     """A new job. Its first call isn't timed, since code may set itself up in that."""
     names = smallest.recording.names
     arguments, files = _request(check, smallest, session).arguments, guarded_files(session, names)
-    with session.call("run.timing.run", arguments, check.timeout, names=names, files=files) as job:
+    with session.lease("run.timing.run", arguments, check.timeout, names=names, files=files) as job:
         read_reply(job.line(), object)
         read_reply(job.line(), _OWN_TIME)
         yield Stopwatch(check, session, job)

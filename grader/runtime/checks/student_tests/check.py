@@ -25,6 +25,7 @@ from grader.runtime.checks.trials.running import Runner
 from grader.runtime.pytest_host import launch
 from grader.runtime.pytest_host.orders import Order
 from grader.runtime.session.session import Session
+from grader.runtime.session.signatures import unmet
 from grader.runtime.submission.usage import conftests_for
 
 STAFF_MODULE = "_staff"
@@ -167,7 +168,7 @@ class StudentProperty(_CatchingBugs, Generated):
     def run(self, prepared: Implementations, session: Session) -> list[Outcome]:
         names = expression_names(self.student_property, self.given)
         # No reference is in this job, so what goes wrong may be told.
-        session.unmet(names, [])
+        unmet(session, names, [])
         call = Property(
             name=self.name, given=self.given, call=self.student_property, timeout=self.timeout
         )

@@ -9,6 +9,7 @@ from grader.runtime.checks.trials.keys import TrialKeys
 from grader.runtime.checks.trials.records import Recording
 from grader.runtime.checks.trials.running import Found, Runner
 from grader.runtime.session.session import Session
+from grader.runtime.session.signatures import diagnosed
 
 
 @dataclass(frozen=True, kw_only=True, init=False, repr=False, eq=False)
@@ -22,7 +23,7 @@ class TrialCheck(TrialKeys):
 
     def reported(self, runner: Runner, found: Found) -> Failure:
         """The explained failure, with the cause if that is a function's wrong signature."""
-        return runner.session.diagnosed(self.explained(runner, found), runner.recording.names)
+        return diagnosed(runner.session, self.explained(runner, found), runner.recording.names)
 
     def explained(self, runner: Runner, found: Found) -> Failure:
         """The failure as the report shows it. A kind may first look for a clearer case."""

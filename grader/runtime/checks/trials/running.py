@@ -155,20 +155,19 @@ class Runner(NamedTuple):
         request: Request,
         extra: Files | None = None,
         borrowed: dict[str, str] | None = None,
-        may_share: bool = False,
         **options: Any,
     ) -> contextlib.AbstractContextManager[Job]:
-        """A job whose next lines are its replies, one for each step. See `Session.call`."""
+        """A job whose next lines are its replies, one for each step. See `Jobs.lease`."""
         files = guarded_files(self.session, self.recording.names)
-        return self.session.call(
+        return self.session.lease(
             "run.trials.run",
             {**request.arguments, **options},
             self.check.timeout,
             names=self.recording.names,
             files={**files, **extra} if extra else files,
             borrowed=borrowed,
-            in_bulk=True,
-            may_share=may_share and not request.leaves_traces,
+            replies=sum(map(len, request.passing)),
+            leaves_traces=request.leaves_traces,
         )
 
     def _failures_in_one_job(
@@ -181,7 +180,7 @@ class Runner(NamedTuple):
     ) -> Generator[Found, None, Found | None]:
         """Yields the failures. If one of them stopped the job, it is also returned."""
         request = self.request(trials)
-        with self.started(request, may_share=True, **options) as job:
+        with self.started(request, **options) as job:
             for number, (trial, passing) in enumerate(zip(trials, request.passing, strict=True)):
                 judge = None
                 for place, same in enumerate(passing):
@@ -200,7 +199,6 @@ class Runner(NamedTuple):
                         return found
                     for failure in failures:
                         yield Found(failure, trial.up_to(place + 1), first + number, judge)
-            self.session.offer_job(job)
         return None
 
     def _packed(self, values: str) -> Any:
