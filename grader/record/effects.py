@@ -30,7 +30,7 @@ def stated_rule(check: DrawnTrials, action: Action) -> Rule:
     changes = [name for name in action.names if name in (check.to_change or ())]
     kept = [name for name in action.names if name in check.kept]
     return Rule(
-        prints=bool(check.prints),
+        prints=bool(check.prints or check.prompts),
         writes=bool(check.writes) and action.key[0] in ("call", "steps"),
         watched=[name for name in action.names if name in changes or name in kept],
         changes=changes,

@@ -5,17 +5,18 @@ from __future__ import annotations
 import contextlib
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any
 
 from grader.model.errors import Mistake
 from grader.model.results import Failed, Failure
 from grader.record.accidents import refuse_accidents
 from grader.record.leeway import general_leeway
+from grader.record.prompts import expected_outputs
 from grader.runtime.checks.common.comparisons import plain_places
 from grader.runtime.checks.common.conditions import procedures
 from grader.runtime.checks.common.expressions import trusted_origins
-from grader.runtime.checks.common.input_files import InputFiles, input_files
+from grader.runtime.checks.common.input_files import InputFiles, input_files, typed_input
 from grader.runtime.checks.trials.keys import TrialKeys
 from grader.runtime.checks.trials.records import FIRST, Recording, Rule, Step, Trial, compact
 from grader.runtime.checks.trials.replies import NO_VALUE, Reply
@@ -55,6 +56,7 @@ class Recorder:
             picture = picture or next((pictures[name] for name in given if name in pictures), "")
         origins: dict[str, str] = {}
         bound, is_secret = [*given, *check.seen_by_holds], check.visibility != "visible"
+        bound += ["program"] if check.player_call else []
         for key, text in [*check.trusted_texts(), (("picture",), picture or "None")]:
             origins |= trusted_origins(text, bound, reference, secret=is_secret, key=key)
         asserting = [name for name in procedures(reference.staff.files) if name in origins]
@@ -66,7 +68,8 @@ class Recorder:
     def on_inputs(self, inputs: list[str]) -> Recorder:
         """A recorder with the same rules for these inputs, whose replies are not yet known."""
         files = [self._files(case) for case in inputs if self.check.files]
-        blank = replace(self.recording, replies=[], states=[], short_series=[])
+        stdin = [self._stdin(case) for case in inputs if self.check.stdin]
+        blank = replace(self.recording, stdin=stdin, replies=[], states=[], short_series=[])
         return Recorder(self.check, replace(blank, inputs=inputs, files=files), self.reference)
 
     @property
@@ -104,7 +107,7 @@ class Recorder:
                 if failed.failure.stopped and heard:
                     raise self.failed(failed.failure, trials[len(heard) - 1], heard[-1]) from None
                 raise
-            self._latest = same, self._latest[1]
+            self._latest = same, self._without_prompts(self._latest[1], self.reference, survey)
         for trial, own in zip(trials, self._latest[1], strict=True):
             for place, reply in enumerate(own):
                 if reply.unsendable.startswith(UNDESCRIBED):
@@ -120,6 +123,7 @@ class Recorder:
         heard: Replies = []
         with contextlib.suppress(Failed):
             self._gather(trials, self.runner(variant).replies(trials, **options), heard)
+        heard = self._without_prompts(heard, variant or self.reference, may_ask=False)
         return [
             own for own, trial in zip(heard, trials, strict=False) if len(own) == len(trial.steps)
         ]
@@ -169,6 +173,7 @@ class Recorder:
             "after": NO_VALUE if reply.after is None else reply.after,
             "written": NO_VALUE if reply.written is None else reply.written,
             "printed": reply.printed if is_printed else NO_VALUE,
+            "output": reply.output if reply.output and rule.prints else NO_VALUE,
         }
         text = compact({name: value for name, value in fields.items() if value is not NO_VALUE})
         # No line from a job ends in a line break, so this exception is always put to `error_holds`.
@@ -235,6 +240,30 @@ class Recorder:
                 f"Name its `fields`, {other_way}.",
                 key=action.key,
             )
+
+    def _without_prompts(self, heard: Replies, session: Session, may_ask: bool) -> Replies:
+        """The replies, with the expected output of each dialogue in place of what was printed."""
+        if not self.recording.stdin:
+            return heard
+        check, prompts = self.check, getattr(self.check, "prompts", False)
+        is_judged = getattr(check, "prints", None)
+        is_judged = any(map(check.is_compared, check.actions)) if is_judged is None else is_judged
+        dialogues = [reply.dialogue for own in heard for reply in own if reply.dialogue]
+        prompts = prompts if may_ask and is_judged else bool(prompts)
+        outputs = iter(expected_outputs(dialogues, session.files, prompts))
+
+        def with_output(reply: Reply) -> Reply:
+            output = next(outputs)
+            return reply._replace(printed=output.text, output=asdict(output))
+
+        return [[with_output(reply) if reply.dialogue else reply for reply in own] for own in heard]
+
+    def _stdin(self, case: str) -> str:
+        """What is typed for one input. Only a call's expression sees given values."""
+        first = self.check.steps_of(case)[0][0]
+        values = given_values(self.check.actions[FIRST], first, self.reference.staff)
+        seen = values if self.check.mode == "call" else {}
+        return typed_input(self.check.stdin, seen, self.reference)
 
     def _files(self, case: str) -> InputFiles:
         """The files for one input. Their expressions see the values of the input's first step."""

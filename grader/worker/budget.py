@@ -12,6 +12,7 @@ import sys
 import time
 from time import process_time
 from types import FrameType
+from typing import NoReturn
 
 from grader.worker import channel, hangs, tracebacks
 
@@ -73,11 +74,11 @@ def _on_timer(_: int, frame: FrameType | None) -> None:
     """Marks the calls in progress halfway to each limit, and sees at the limit which remain."""
     share = _shares.pop(0) if _shares else 1
     if share == 1:
-        return stop("time", frame, hang=hangs.hanging_function(frame))
+        stop("time", frame, hang=hangs.hanging_function(frame))
     if share != _EARLY_SHARE:
         hangs.mark_calls(frame)
     elif _known_hangs and _known_hangs.get(hangs.hanging_function(frame), 0) >= _seconds:
-        return stop("time", frame, is_cut_short=True)
+        stop("time", frame, is_cut_short=True)
     seconds_left = _cpu_start + _seconds * _shares[0] - process_time()
     signal.setitimer(signal.ITIMER_PROF, max(seconds_left, 0.001))
 
@@ -96,7 +97,7 @@ def _watch(main_thread: int) -> None:
                 stop("idle", None)
 
 
-def stop(why: str, frame: FrameType | None, **details: object) -> None:
+def stop(why: str, frame: FrameType | None, **details: object) -> NoReturn:
     """Ends the job for passing the limit `why`, at this frame."""
     try:
         frames = tracebacks.stack(frame)

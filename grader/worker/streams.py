@@ -46,6 +46,7 @@ class Sink(io.RawIOBase):
 
 class _Silence(io.RawIOBase):
     name = "<stdin>"
+    keyboard: io.RawIOBase | io.BytesIO | None = None  # for a check that has `stdin` or a `player`
     on_read: Callable[[], None] | None = None  # set while a module is being imported
 
     def readable(self) -> bool:
@@ -57,7 +58,9 @@ class _Silence(io.RawIOBase):
     def close(self) -> None:
         """Stays open for the next case, though `exit()` closes it."""
 
-    def readinto(self, _: Any) -> int:
+    def readinto(self, buffer: Any) -> int:
+        if self.keyboard:
+            return self.keyboard.readinto(buffer) or 0
         if self.on_read:
             self.on_read()
         raise NoInput("there is no input to read")

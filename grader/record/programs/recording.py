@@ -1,4 +1,4 @@
-"""Records what the reference program does on each run, less its accidents."""
+"""Records what the reference program does on each run, as far as students must do it too."""
 
 from __future__ import annotations
 
@@ -11,7 +11,9 @@ from grader.model.errors import Mistake
 from grader.model.results import Failed
 from grader.record.accidents import refuse_accidents
 from grader.record.prompts import expected_outputs
+from grader.record.rounding import leaves_too_few
 from grader.record.variants import deciding_variants, nudged_variants
+from grader.runtime.checks.base import FixedInput
 from grader.runtime.checks.programs.keys import ProgramKeys
 from grader.runtime.checks.programs.records import Recorded, Recordings, Run
 from grader.runtime.checks.programs.running import Runner
@@ -40,23 +42,16 @@ class Recorder:
         self._reference = reference
         self._leftovers = self._find_leftovers()
         self._endings = [self._reference_ending(run) for run in runs]
-        self._dialogues = [ending.dialogue for ending in (*self._endings, *self._probes())]
 
-    def recordings(self, inputs: list[str], cases: list[int | None]) -> Recordings:
+    def recordings(
+        self, inputs: list[str], cases: list[int | None], is_whole_check: bool
+    ) -> Recordings:
         """What is asked of students on each run. `cases` says which input each was made from."""
-        outputs = expected_outputs(self._dialogues, self._reference.files, self._check.prompts)
-        recorded = [
-            replace(self._recorded(run, ending, output), case=case)
-            for run, ending, output, case in zip(
-                self._runs, self._endings, outputs, cases, strict=False
-            )
-        ]
-        noise = 0.0
-        if any(re.search(r"\d[.e]", text) for one in recorded for text in _texts(one)):
-            noise = self._noise(recorded)
-            for variant in deciding_variants(self._reference, True):
-                recorded = list(map(_with_tie, recorded, self._recorded_variant(variant)))
-        return Recordings(inputs, recorded, noise)
+        own = self._recorded_runs(self._endings + self._probes(), self._reference, may_ask=True)
+        recorded = [replace(one, case=case) for one, case in zip(own, cases, strict=True)]
+        has_decimals = any(re.search(r"\d[.e]", text) for one in own for text in _texts(one))
+        recordings = Recordings(inputs, recorded, self._noise(own) if has_decimals else 0)
+        return self._with_rounding(recordings, is_whole_check)
 
     def refuse_accidents(self, recordings: Recordings) -> None:
         """Refuses a reference whose runs depend on chance, the clock or the order of a set."""
@@ -156,30 +151,43 @@ class Recorder:
     def _noise(self, recorded: list[Recorded]) -> float:
         pairs: list[tuple[str, str]] = []
         for variant in nudged_variants(self._reference):
-            for one, other in zip(recorded, self._recorded_variant(variant), strict=True):
+            others = self._recorded_runs(self._variant_endings(variant), variant)
+            for one, other in zip(recorded, others, strict=True):
                 pairs.append(("\n".join(_texts(one)), "\n".join(_texts(other))))
         return noise_level(pairs)
 
-    def _recorded_variant(self, variant: Session) -> list[Recorded]:
-        """A variant's runs. Where it fails or reads more or less often, the reference's run."""
-        endings = []
-        for run, original in zip(self._runs, self._endings, strict=True):
-            ending, models = self._attempt(run, variant), original.dialogue.turns
-            if not ending or len(ending.dialogue.turns) != len(models):
-                ending = original
-            # The variant's source is rewritten, so its reads are on other lines.
-            pairs = zip(ending.dialogue.turns, models, strict=True)
-            turns = [replace(turn, places=model.places) for turn, model in pairs]
-            endings.append(replace(ending, dialogue=replace(ending.dialogue, turns=turns)))
-        dialogues = [ending.dialogue for ending in endings] + self._dialogues
-        outputs = expected_outputs(dialogues, self._reference.files, bool(self._check.prompts))
+    def _with_rounding(self, recordings: Recordings, may_keep_all: bool) -> Recordings:
+        """Leaves out each drawn input on which rounding decides. A fixed run accepts either answer.
+
+        `grader.record.rounding` explains the rule.
+        """
+        output = output_judge(recordings, self._check.matching)
+        provided, runs = self._reference.materials.provided, list(recordings.runs)
+        has_float_inputs = bool(re.search(r"\d\.\d", repr(self._runs)))
+        for variant in deciding_variants(self._reference, has_float_inputs):
+            endings = self._variant_endings(variant)
+            for number, other in enumerate(self._recorded_runs(endings, variant)):
+                if mismatch(runs[number], endings[number], recordings, provided, output):
+                    runs[number] = replace(runs[number], ties=[*runs[number].ties, other])
+        doubtful = {run.case for run in runs if run.ties}
+        inputs, recordings = recordings.inputs, replace(recordings, runs=runs)
+        kept = [n for n, case in enumerate(inputs) if n not in doubtful or type(case) is FixedInput]
+        if may_keep_all and leaves_too_few(len(inputs) - len(kept), len(inputs)):
+            return recordings
+        return recordings.with_cases(kept)
+
+    def _variant_endings(self, variant: Session) -> list[Ending]:
+        """What a variant does on each run. Where it hangs or raises, what the reference does."""
+        pairs = zip(self._runs, self._endings, strict=True)
+        return [self._attempt(run, variant) or ending for run, ending in pairs]
+
+    def _recorded_runs(
+        self, endings: list[Ending], session: Session, may_ask: bool = False
+    ) -> list[Recorded]:
+        """A record for each run. Any further `endings` only help to tell prompts from output."""
+        prompts = self._check.prompts if may_ask else bool(self._check.prompts)
+        outputs = expected_outputs([ending.dialogue for ending in endings], session.files, prompts)
         return list(map(self._recorded, self._runs, endings, outputs))
-
-
-def _with_tie(recorded: Recorded, other: Recorded) -> Recorded:
-    if _texts(other) == _texts(recorded):
-        return recorded
-    return replace(recorded, ties=[*recorded.ties, other])
 
 
 def _texts(recorded: Recorded) -> list[str]:

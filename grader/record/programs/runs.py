@@ -12,9 +12,10 @@ from grader.record.programs.recording import Recorder
 from grader.runtime.checks.common.conditions import procedures
 from grader.runtime.checks.common.expressions import trusted_origins
 from grader.runtime.checks.common.input_files import (
-    evaluated,
     input_files,
     require_usable_names,
+    text_or_list,
+    typed_input,
     without_given,
 )
 from grader.runtime.checks.programs.judging import Judge
@@ -26,7 +27,7 @@ from grader.runtime.session.session import Session
 
 def record(check: ProgramKeys, inputs: list[str], reference: Session) -> Recordings:
     """Prepares the check when the assignment is built."""
-    return _recordings(check, inputs, reference, refuse_accidents=True)
+    return _recordings(check, inputs, reference, is_whole_check=True)
 
 
 def record_further(
@@ -34,15 +35,11 @@ def record_further(
 ) -> Recordings:
     """Prepares further inputs, as for shrinking. Staff are asked nothing about these."""
     check = replace(check, prompts=bool(check.prompts))
-    recordings = _recordings(check, inputs, reference, refuse_accidents=False)
-    if check.has_predicates():  # recording has not tried the predicates on the reference
-        for failure in Judge(check, recordings, reference).failures()[0]:
-            raise Failed(failure)
-    return recordings
+    return _recordings(check, inputs, reference, is_whole_check=False)
 
 
 def _recordings(
-    check: ProgramKeys, inputs: list[str], reference: Session, *, refuse_accidents: bool
+    check: ProgramKeys, inputs: list[str], reference: Session, *, is_whole_check: bool
 ) -> Recordings:
     """The fixed runs and a run for each drawn input, with what is asked of students on each."""
     if check.program not in reference.files:
@@ -55,15 +52,22 @@ def _recordings(
         cases += range(len(inputs))
     if check.compares:
         recorder = Recorder(check, runs, reference)
-        recordings = recorder.recordings(inputs, cases)
-        if refuse_accidents:
+        recordings = recorder.recordings(inputs, cases, is_whole_check)
+        if is_whole_check:
             recorder.refuse_accidents(recordings)
-        return _with_staff_names(check, recordings, reference)
-    unrecorded = [
-        Recorded(run, ExpectedOutput(), 0, case) for run, case in zip(runs, cases, strict=True)
-    ]
-    recordings = _with_staff_names(check, Recordings(inputs, unrecorded), reference)
-    return replace(recordings, outputs=Judge(check, recordings, reference).files_written())
+    else:
+        pairs = zip(runs, cases, strict=True)
+        unrecorded = [Recorded(run, ExpectedOutput(), 0, case) for run, case in pairs]
+        recordings = Recordings(inputs, unrecorded)
+    if not check.has_predicates():
+        return recordings
+    recordings = _with_staff_names(check, recordings, reference)
+    if not is_whole_check:  # building itself runs a whole check on the reference
+        for failure in Judge(check, recordings, reference).failures()[0]:
+            raise Failed(failure)
+    if check.compares and not is_whole_check:
+        return recordings
+    return Judge(check, recordings, reference).with_observations()
 
 
 def _with_staff_names(check: ProgramKeys, recordings: Recordings, reference: Session) -> Recordings:
@@ -88,21 +92,9 @@ def _drawn(check: ProgramKeys, case: str, reference: Session) -> Run:
     def values() -> dict[str, Any]:
         return dict(zip(check.given, reference.staff.inputs(case), strict=True))
 
-    args = _text_or_list(check.args or "[]", values(), reference, "args")
-    lines = _text_or_list(check.stdin or "''", values(), reference, "stdin")
+    args = text_or_list(check.args or "[]", values(), reference, "args")
     return Run(
         shlex.split(args) if isinstance(args, str) else args,
-        lines if isinstance(lines, str) else "".join(f"{line}\n" for line in lines),
+        typed_input(check.stdin or "''", values(), reference),
         input_files(check.files, values(), reference),
     )
-
-
-def _text_or_list(
-    text: str, values: dict[str, Any], reference: Session, key: str
-) -> str | list[str]:
-    value = evaluated(text, values, reference, key)
-    try:
-        return value if isinstance(value, str) else [str(item) for item in value]
-    except Exception as error:
-        cause = f"`{text.strip()}` gives no text or list: {error!r}."
-        raise Mistake(cause, "Write one value as a list of one.", key=(key,)) from None

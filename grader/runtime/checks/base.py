@@ -92,7 +92,7 @@ class Check:
     def asked_names(self) -> list[str]:
         """The names that its code may take from a submission, as known before it is prepared."""
         given = getattr(self, "given", ())
-        texts = [getattr(self, key) for key in self.expression_keys]
+        texts = [getattr(self, key) for key in self.expression_keys if key != "stdin"]
         return [name for text in texts for name in expression_names(text, given)]
 
     def pinned_packages(self, prepared: Any) -> dict[str, str]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import builtins
 import io
 import itertools
 import sys
@@ -35,6 +36,7 @@ class Console:
         self._reads: list[dict[str, Any]] = []
         self._cuts = [0]  # how many bytes had been printed at the start, and at each read
         self._is_in_input = False
+        self._real_open = builtins.open
 
     def input(self, prompt: object = "", /) -> str:
         """Stands in for the builtin `input`."""
@@ -47,6 +49,13 @@ class Console:
         if not line:
             raise EOFError("EOF when reading a line")
         return str(line).removesuffix("\n")
+
+    def open(self, file: Any, mode: str = "r", *arguments: Any, **options: Any) -> Any:
+        """Stands in for `open`, so that a read of standard input is noted however it is opened."""
+        if type(file) not in (int, str) or file not in (0, "/dev/stdin"):
+            return self._real_open(file, mode, *arguments, **options)
+        reader = io.BufferedReader(self.keyboard)
+        return reader if "b" in mode else io.TextIOWrapper(reader, "utf-8")
 
     def read(self, count: int, real_read: Callable[[int, int], bytes]) -> bytes:
         """Stands in for `os.read(0, count)`, which gets as much of the input as it asks for."""
@@ -119,13 +128,18 @@ class _Keyboard(io.RawIOBase):
         buffer[: len(line)] = line
         # The input's last line may have no line break. A line that fills the buffer goes on.
         self.lines_read += line.endswith(b"\n") or 0 < len(line) < len(buffer)
-        self._reads_at_end += not line
-        if self._reads_at_end > _MAX_READS_AT_END:
-            budget.stop("input", sys._getframe())
+        self._stop_if_endless(line)
         return len(line)
 
     def readall(self) -> bytes:
         self._console.note_read()
         rest = self.source.read()
         self.lines_read += len(rest.splitlines())
+        self._stop_if_endless(rest)
         return rest
+
+    def _stop_if_endless(self, data: bytes) -> None:
+        """Stops code that keeps reading although the input has ended, as a retry loop may."""
+        self._reads_at_end += not data
+        if self._reads_at_end > _MAX_READS_AT_END:
+            budget.stop("input", sys._getframe())

@@ -23,22 +23,16 @@ class ProgramStreams:
 
     def install(self, console: Console) -> None:
         """Has each read of standard input go through the console."""
-        real_open, real_read = io.open, os.read
-
-        def open_file(file: Any, mode: str = "r", *arguments: Any, **options: Any) -> Any:
-            if type(file) not in (int, str) or file not in (0, "/dev/stdin"):
-                return real_open(file, mode, *arguments, **options)
-            reader = io.BufferedReader(console.keyboard)
-            return reader if "b" in mode else io.TextIOWrapper(reader, "utf-8")
+        real_read = os.read
 
         def read(descriptor: int, count: int, /) -> bytes:
             return real_read(descriptor, count) if descriptor else console.read(count, real_read)
 
-        replacements = {"stdin": open_file(0), "stdout": self._stdout, "stderr": self._stderr}
+        replacements = {"stdin": console.open(0), "stdout": self._stdout, "stderr": self._stderr}
         for name, stream in replacements.items():
             vars(sys).update({name: stream, f"__{name}__": stream})
-        vars(builtins).update(input=console.input, open=open_file)
-        vars(io).update(open=open_file)
+        vars(builtins).update(input=console.input, open=console.open)
+        vars(io).update(open=console.open)
         vars(os).update(read=read)
         streams.out.elsewhere = console.unreported
 

@@ -6,7 +6,7 @@ import marshal
 import sys
 from binascii import crc32
 from types import CoroutineType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from grader.wire.encode import MAX_BYTES, Encoder, Unsendable, fields_of, safe_repr
 from grader.wire.functions import without_functions
@@ -15,6 +15,9 @@ from grader.wire.own_objects import FieldsEncoder
 from grader.worker import budget, chance, channel, setup, shown_calls, streams, tracebacks
 from grader.worker.imports import namespace
 from grader.worker.run import comparing, stateless, stepping
+
+if TYPE_CHECKING:
+    from grader.worker.run.typist import Typist
 
 _FIRST = 0  # the action that starts with fresh variables
 _TOP_LEVEL_AWAIT = 0x2000  # ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, without importing ast
@@ -35,6 +38,7 @@ def run(
     actions: list[dict[str, Any]],
     steps: bytes,
     files: dict[int, dict[str, str | bytes | None]],
+    stdin: dict[int, str | None],
     guarded: list[str],
     stops_at_error: bool,
     seconds: float,
@@ -46,12 +50,15 @@ def run(
 
     In the `mode` "call", an action is a function of the step's values. In a "series" or a
     "transcript", the values become variables, which last until the first action is taken again.
+    From the step with its number on, an entry of `stdin` is the input. None stands for a player.
     The lines that run in the `traced` files are reported. For `reporting`, see `_Reporter`.
     """
     namespace["_grader_compare"] = comparing.compare
     comparing.guard(guarded, survey)
     table = [_Action(mode, survey, **action) for action in actions]
     reporter = _Reporter(table, mode, survey, traced, bool(files), **reporting)
+    if stdin:
+        reporter.add_typist(table)
     is_brief, send_line = reporter.is_brief, channel.send_line
     flush, out, err = streams.flush, streams.out, streams.err
     scopes: dict[int, dict[str, Any]] = {}
@@ -63,6 +70,8 @@ def run(
             values = _decoded(values[0])
         if files and index in files:
             reporter.lay(files[index])
+        if reporter.typist and index in stdin:
+            reporter.typist.unread = stdin[index]
         if number == _FIRST:
             chance.seed_when_needed(seed)
         if not action.function:
@@ -159,6 +168,7 @@ class _Reporter:
     ) -> None:
         self.is_brief, self._exceptions, self._fields = is_brief, exceptions, fields
         self._mode, self._survey = mode, survey
+        self.typist: Typist | None = None
         self._tracer = stepping.Tracer(traced) if traced else None
         if self._tracer and actions[0].function:
             actions[0].function = self._tracer.traced(actions[0].function)
@@ -176,6 +186,14 @@ class _Reporter:
 
             self._figures = FigureWatcher(wants_image)
 
+    def add_typist(self, actions: list[_Action]) -> None:
+        """Lets the steps read standard input."""
+        from grader.worker.run.typist import Typist
+
+        self.typist = Typist()
+        for action in actions:
+            action.is_plain = False
+
     def lay(self, files: dict[str, str | bytes | None]) -> None:
         """Puts the folder back as it was at first, and adds one trial's files."""
         self._files_before = self._written.lay(files, self._original_files)
@@ -186,8 +204,10 @@ class _Reporter:
             self._files_before = self._written.snapshot()
         if action.writes:
             self._read.clear()
-        if action.prints and self.is_brief:
+        if self.typist or (action.prints and self.is_brief):
             _drop_output()
+        if self.typist:
+            self.typist.begin()
         # A check such as `plt.gcf()` asks for a figure that the student's module drew on import.
         if action.draws and (action.names or {"gcf", "gca"}.isdisjoint(_names_used(action))):
             self._figures.begin()
@@ -224,6 +244,7 @@ class _Reporter:
         self, action: _Action, reply: dict[str, Any], values: list[Any], scope: dict[str, Any]
     ) -> None:
         """Adds the step's effects to its reply, and sends that."""
+        dialogue = self.typist.end() if self.typist else {}
         if action.watched and "unsendable" not in reply:
             try:
                 reply["after"] = self._encoded(
@@ -237,7 +258,7 @@ class _Reporter:
             reply["written"] = self._written.take(self._files_before)
         if action.prints or not self.is_brief:
             limit = streams.MAX_KEPT if action.prints else _UNJUDGED_OUTPUT
-            reply.update(tracebacks.observations(limit))
+            reply.update(tracebacks.observations(limit), **dialogue)
         if self._tracer:
             reply.update(self._tracer.report())
         if self._survey:

@@ -172,3 +172,18 @@ def test_staff_are_asked_whether_a_prompt_that_depends_on_the_input_counts(tmp_p
 )
 def test_a_reference_that_depends_on_an_accident_is_refused(tmp_path, reference, cause):
     assert cause in Course(tmp_path, ONE_LINE, reference).refusal()
+
+
+def test_rounding_that_decides_a_programs_answer_costs_nothing(tmp_path):
+    spec = """
+        title: Percent
+        submit: [task.py]
+        checks:
+          - {name: drawn, points: 1, program: task.py, given: {n: "integers(55, 60)"}, stdin: [n]}
+          - {name: fixed, points: 1, program: task.py, runs: [{stdin: "58"}]}
+    """
+    reference = "print(int(int(input()) / 100 * 100))"  # which gives 57 for 58
+    graded = Course(tmp_path, spec, reference).batch(
+        {"same": reference, "exact": "print(input())", "wrong": "print(int(input()) + 1)"}
+    )
+    assert [graded[name].score for name in ("same", "exact", "wrong")] == [2, 2, 0]

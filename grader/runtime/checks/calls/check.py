@@ -15,6 +15,7 @@ from grader.model.records import stored
 from grader.model.results import Failed, Failure, Outcome
 from grader.runtime.checks.common.conditions import Condition
 from grader.runtime.checks.common.expressions import call_text, names_in, parse
+from grader.runtime.checks.common.players import player_call, player_clashes
 from grader.runtime.checks.trials.drawn import DrawnTrials
 from grader.runtime.checks.trials.keys import Key
 from grader.runtime.checks.trials.records import FIRST, Action, Recording, Rule, Step, Trial
@@ -41,9 +42,9 @@ class Property(DrawnTrials):
     seen_by_holds: ClassVar[tuple[str, ...]] = (
         *("result", "expected", "printed", "after", "error", "figure"),
     )
-    expression_keys: ClassVar[tuple[str, ...]] = ("call",)
+    expression_keys: ClassVar[tuple[str, ...]] = ("call", "stdin")
     nonempty_keys: ClassVar[tuple[str, ...]] = (
-        *("call", "roundtrip", "holds", "raises", "error_holds", "varies", "files"),
+        *("call", "roundtrip", "holds", "raises", "error_holds", "varies", "files", "player"),
     )
 
     call: str = ""
@@ -63,6 +64,8 @@ class Property(DrawnTrials):
     """Given values that are judged after the call, instead of the result."""
     varies: bool | str = False
     """The repeats of an input must not all give one answer, or one value of this expression."""
+    player: str = ""
+    """A function of the staff's that gets the running call, and types its input."""
     show_figure: bool = False
     """The report has a picture of the figure that the call draws, to be marked by eye."""
 
@@ -83,6 +86,16 @@ class Property(DrawnTrials):
         if self.in_place is None:
             return self.changes
         return [*self.in_place, *(self.changes or ())]
+
+    @property
+    def player_call(self) -> str:
+        return player_call(self.player)
+
+    def is_compared(self, action: Action) -> bool:
+        return not self.player and super().is_compared(action)
+
+    def has_chance(self) -> bool:
+        return bool(self.player) or super().has_chance()
 
     def steps_of(self, case: str) -> list[list[Step]]:
         return [[Step(0, FIRST, case, self.seed(case, turn))] for turn in range(self.repeat)]
@@ -112,7 +125,7 @@ class Property(DrawnTrials):
         return Repeats(self.repeat, self.varies).add
 
     def trusted_texts(self) -> list[tuple[Key, str]]:
-        own = {"varies": self.varies, "error_holds": self.error_holds}
+        own = {"varies": self.varies, "error_holds": self.error_holds, "player": self.player_call}
         texts = [((key,), text) for key, text in own.items() if text and isinstance(text, str)]
         return [*super().trusted_texts(), *texts]
 
@@ -146,6 +159,8 @@ class Property(DrawnTrials):
         switch = {"true": True, "yes": True, "false": False, "no": False}
         object.__setattr__(self, "varies", switch.get(str(self.varies).lower(), self.varies))
         object.__setattr__(self, "raises", self.raises.strip().rpartition(".")[2])
+        if self.player and self.prints is None:  # the player judges what is printed
+            object.__setattr__(self, "prints", False)
         super().validate()
         parse(self.expression, "roundtrip" if self.roundtrip else "call")
 
@@ -163,9 +178,13 @@ class Property(DrawnTrials):
                 yield key, "This adds to what `skip_refused` leaves out.", "Set that to `true`."
         if self.varies and self.repeat < 2:
             yield "varies", "One run can't vary.", "Add `repeat: 20`."
-        if self.varies and not self.holds:
+        if self.varies and not (self.holds or self.player):
             cause = "A random answer can't be compared with the reference's."
             yield "varies", cause, "Say in `holds` what every answer must satisfy."
+        for key in ("stdin", "prints", "raises"):
+            if self.player and getattr(self, key):
+                yield key, f"A player types and judges, so there is no `{key}`.", "Keep one."
+        yield from player_clashes(self.player, self.given)
         yield from super().clashes()
         for key, name in (("in_place", "after"), ("error_holds", "error")):
             if getattr(self, key) and name in self.given:

@@ -41,6 +41,8 @@ class Repeats:
         values = judge.values
         if self._expression:
             return eval(compiled(self._expression), values.scope(self._expression, 0, 0))
+        if values.reply(0).played is not None:
+            return values.reply(0).played
         # Only what is judged counts, since a constant answer could vary anything else.
         after = values.after(0, values.reply(0))
         changed = [value for name, value in after.items() if name not in values.rule(0).kept]

@@ -44,6 +44,24 @@ def evaluated(text: str, values: dict[str, Any], reference: Session, *key: str) 
         raise Mistake(cause, "Mend it, or narrow `given`.", key=key) from None
 
 
+def text_or_list(
+    text: str, values: dict[str, Any], reference: Session, key: str
+) -> str | list[str]:
+    """The value of the expression under `args` or `stdin`, with each item of a list as a text."""
+    value = evaluated(text, values, reference, key)
+    try:
+        return value if isinstance(value, str) else [str(item) for item in value]
+    except Exception as error:
+        cause = f"`{text.strip()}` gives no text or list: {error!r}."
+        raise Mistake(cause, "Write one value as a list of one.", key=(key,)) from None
+
+
+def typed_input(stdin: str, values: dict[str, Any], reference: Session) -> str:
+    """The text that the expression under `stdin` gives. A list has a line for each item."""
+    lines = text_or_list(stdin, values, reference, "stdin")
+    return lines if isinstance(lines, str) else "".join(f"{line}\n" for line in lines)
+
+
 def input_files(files: FilesKey, values: dict[str, Any], reference: Session) -> InputFiles:
     """The files for one input, of which `values` are the given names."""
     if isinstance(files, dict):

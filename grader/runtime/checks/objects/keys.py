@@ -41,7 +41,7 @@ class ObjectKeys(DrawnTrials):
     seen_by_holds: ClassVar[tuple[str, ...]] = (
         *("result", "expected", "error", "printed", "observed", "before", "step", "history"),
     )
-    expression_keys: ClassVar[tuple[str, ...]] = ("object",)
+    expression_keys: ClassVar[tuple[str, ...]] = ("object", "stdin")
     nonempty_keys: ClassVar[tuple[str, ...]] = ("object", "steps", "holds", "files")
 
     object: str

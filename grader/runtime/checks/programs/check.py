@@ -40,11 +40,4 @@ class Program(ProgramKeys):
         return check and replace(check, args="", stdin="", files={})  # type: ignore[call-arg]
 
     def kit_share(self, prepared: Recordings) -> Recordings:
-        kept = self.kit_cases(len(prepared.inputs))
-        places: dict[int | None, int | None] = {case: place for place, case in enumerate(kept)}
-        places[None] = None  # the fixed runs
-        return replace(
-            prepared,
-            inputs=[prepared.inputs[case] for case in kept],
-            runs=[replace(r, case=places[r.case]) for r in prepared.runs if r.case in places],
-        )
+        return prepared.with_cases(self.kit_cases(len(prepared.inputs)))

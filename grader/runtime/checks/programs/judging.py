@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
+import ast
 import contextlib
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple, NoReturn
 
-from grader.model.errors import Fault
 from grader.model.results import Failed, Failure
-from grader.runtime.checks.common.expressions import compiled
-from grader.runtime.checks.common.predicates import breach
+from grader.runtime.checks.common.players import play
+from grader.runtime.checks.common.predicates import breach, staff_scope
 from grader.runtime.checks.programs.keys import ProgramKeys
 from grader.runtime.checks.programs.records import Recorded, Recordings
 from grader.runtime.checks.programs.running import Runner
@@ -42,15 +42,15 @@ class Judge:
         self._session = session
         self._runner = Runner(check.program, check.timeout, check.seed)
         self._output = output_judge(recordings, check.matching)
-        # What the student's own trial runs left in their folder must not spoil this one.
+        # What the student's own trial runs left in their folder must not spoil the check's runs.
         settings = session.materials.settings
         self._leftovers = recordings.changed_files.difference(settings.submit, settings.optional)
-        self._staff_scope = self._load_staff_scope()
+        self._staff_scope = staff_scope(session, recordings.origins)
         self._answers: list[object] = []  # of the repeats of one input, for `varies`
 
     @property
     def count(self) -> int:
-        """How many parts the credit has: the inputs, or the repeats where there is only one."""
+        """How many parts the credit has: one for each input, or for each repeat of a sole input."""
         runs = len(self._recordings.runs)
         return runs if runs > 1 else self._check.repeat
 
@@ -73,23 +73,31 @@ class Judge:
                     lost.add((failure.condition, part))
                     if failure.stopped:
                         stops += 1
-                if len(self._answers) == check.repeat and self._is_monotonous():
-                    firsts.setdefault("", self._monotony(wanted))
+                if len(self._answers) == check.repeat and self._never_varies():
+                    firsts.setdefault("", self._lack_of_variety(wanted))
                     lost.update(("", each) for each in ([part] if runs[1:] else range(self.count)))
                 if firsts and not is_shared and check.is_all_lost(list(firsts.values())):
                     return list(firsts.values()), lost
         return list(firsts.values()), lost
 
-    def files_written(self) -> list[str]:
-        """The names of the files that the code writes on any input, be it right or wrong."""
+    def with_observations(self) -> Recordings:
+        """The recordings with what the reference writes, and with what `holds` sees of it."""
         names: set[str] = set()
-        for wanted in self._recordings.runs:
-            with contextlib.suppress(Failed):
-                names.update(self._attempt(wanted, 0, watch_files=True).ending.written)
-        return sorted(names)
+        runs = list(self._recordings.runs)
+        for number, wanted in enumerate(runs):
+            # A player's result that is no literal can't be stored, so that run gets no `seen`.
+            with contextlib.suppress(Failed, ValueError, SyntaxError):
+                ending, failure, readings = self._attempt(wanted, 0, watch_files=True)
+                names.update(() if self._check.compares else ending.written)
+                used = self._check.seen_by_holds
+                seen = repr([{n: each[n] for n in each if n in used} for each in readings])
+                ast.literal_eval(seen)
+                if not (failure or any(self._breaches(wanted, 0, readings, skipped=()))):
+                    runs[number] = replace(wanted, seen=seen)
+        return replace(self._recordings, runs=runs, outputs=sorted(names))
 
     def _run(self, wanted: Recorded, turn: int, skipped: Collection[str]) -> list[Failure]:
-        """The failures of one run. One with no `condition` loses them all."""
+        """The failures of one run. A failure that names no `condition` loses all conditions."""
         ending = None
         try:
             ending, failure, seen = self._attempt(wanted, turn, self._watches_files(wanted))
@@ -100,7 +108,7 @@ class Judge:
             failures = [failed.failure]
         if self._check.repeat > 1:
             failures = [_by_chance(failure) for failure in failures]
-        return [self._placed(failure, wanted, ending) for failure in failures]
+        return [self._with_run(failure, wanted, ending) for failure in failures]
 
     def _attempt(self, wanted: Recorded, turn: int, watch_files: bool) -> _Attempt:
         """Runs the program once. Raises `Failed` if a limit stops it."""
@@ -118,21 +126,16 @@ class Judge:
         return _Attempt(ending, failure, [_seen(ending, printed) for printed in readings])
 
     def _played(self, wanted: Recorded, turn: int, watch_files: bool) -> _Attempt:
-        from grader.runtime.dialogue.playing import Game  # it imports `random`
+        from grader.runtime.dialogue.playing import Game  # only a player needs it
 
         check, run, session = self._check, wanted.run, self._session
-        code, scope = compiled(check.player_call), self._scope(wanted)
+        scope, seed = self._scope(wanted), self._runner.seed_of(run, turn)
         to_the_end = watch_files or not check.seen_by_holds.isdisjoint(("printed", "status"))
         with self._runner.started(
             run, session, turn, without=self._leftovers, watch_files=watch_files, live=True
         ) as job:
             game = Game(job, session, lambda reply: Ending.parse(reply, "", session))
-            case = f"player {self._runner.seed_of(run, turn)}"
-            failure = game.play(
-                lambda program: eval(code, scope | {"program": program}),
-                lambda play: breach("player()", {"player": play}, ["player"], case),
-                to_the_end,
-            )
+            failure = play(game, check.player_call, scope, seed, to_the_end)
         ending = game.so_far()
         return _Attempt(ending, failure, [_seen(ending, game.printed) | {"result": game.result}])
 
@@ -162,11 +165,21 @@ class Judge:
         self, holds: str, wanted: Recorded, turn: int, readings: list[dict[str, Any]]
     ) -> Failure | None:
         """Why a condition is false in the likeliest reading, unless it is true in any."""
-        first, case = None, f"{self._check.name} {self._runner.seed_of(wanted.run, turn)}"
-        for seen in readings:
-            # Each try gets its own copy of the values, in case another changed them.
-            scope = self._scope(wanted) | seen | {"written": _Written(seen["written"])}
-            failure = breach(holds, scope, self._recordings.asserting, case)
+        case = f"{self._check.name} {self._runner.seed_of(wanted.run, turn)}"
+
+        def scopes(all_seen: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+            for seen in all_seen:  # each gets its own copy of the values, which `holds` may change
+                yield self._scope(wanted) | seen | {"written": _Written(seen.get("written", {}))}
+
+        def reference_scope() -> dict[str, Any]:
+            known, asserting = ast.literal_eval(wanted.seen), self._recordings.asserting
+            outcomes = [bool(breach(holds, scope, asserting, case)) for scope in scopes(known)]
+            return next(scopes(known[outcomes.index(min(outcomes)) :]))
+
+        first = None
+        retest = reference_scope if wanted.seen != "[]" else None
+        for scope in scopes(readings):
+            failure = breach(holds, scope, self._recordings.asserting, case, retest)
             if not failure:
                 return None
             first = first or failure
@@ -179,14 +192,14 @@ class Judge:
         result = seen.get("result")
         return (seen["printed"], seen["written"]) if result is None else result
 
-    def _is_monotonous(self) -> bool:
+    def _never_varies(self) -> bool:
         return all(answer == self._answers[0] for answer in self._answers)
 
-    def _monotony(self, wanted: Recorded) -> Failure:
+    def _lack_of_variety(self, wanted: Recorded) -> Failure:
         summary = f"All {len(self._answers)} runs went the same way, but they should vary."
-        return self._placed(Failure(summary), wanted, None)
+        return self._with_run(Failure(summary), wanted, None)
 
-    def _placed(self, failure: Failure, wanted: Recorded, ending: Ending | None) -> Failure:
+    def _with_run(self, failure: Failure, wanted: Recorded, ending: Ending | None) -> Failure:
         failure = replace(failure, case=wanted.case)
         return self._runner.illustrated(
             failure, wanted.run, ending.dialogue if ending else Dialogue()
@@ -197,12 +210,6 @@ class Judge:
             return self._staff_scope
         values = self._session.staff.inputs(self._recordings.inputs[wanted.case])
         return self._staff_scope | dict(zip(self._check.given, values, strict=True))
-
-    def _load_staff_scope(self) -> dict[str, Any]:
-        try:
-            return self._session.staff.scope(self._recordings.origins)
-        except Exception as error:
-            raise Fault(f"The staff's code can't be imported: {error!r}") from error
 
 
 def _by_chance(failure: Failure) -> Failure:

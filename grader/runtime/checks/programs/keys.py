@@ -11,6 +11,7 @@ from grader.model.errors import Mistake
 from grader.runtime.checks.common.conditions import validate_condition
 from grader.runtime.checks.common.expressions import expression_names, parse
 from grader.runtime.checks.common.input_files import FilesKey, validate_files
+from grader.runtime.checks.common.players import player_call, player_clashes
 from grader.runtime.checks.conditional import Conditional
 from grader.runtime.checks.programs.records import Run
 from grader.runtime.compare.matching import Match, Matching
@@ -65,7 +66,7 @@ class ProgramKeys(Conditional):
     @cached_property
     def player_call(self) -> str:
         """The expression that plays. A function's bare name stands for a call of it."""
-        return f"{self.player}(program)" if self.player.isidentifier() else self.player
+        return player_call(self.player)
 
     @cached_property
     def seen_by_holds(self) -> set[str]:
@@ -105,7 +106,7 @@ class ProgramKeys(Conditional):
         if self.given and not (self.args or self.stdin or self.files or self.player):
             fix = "Add `args`, `stdin` or `files`, with an expression that uses them."
             yield "given", "The given values don't reach the program.", fix
-        for name in used.intersection(self.given, (*SEEN_BY_HOLDS, "program")):
+        for name in used.intersection(self.given, SEEN_BY_HOLDS):
             yield "given", f"A given value hides this check's `{name}`.", "Rename the given one."
         if self.runs and uses_given:
             yield "runs", "A fixed run has no given values to judge it by.", "Use `also` instead."
@@ -131,9 +132,7 @@ class ProgramKeys(Conditional):
             yield "player", "A player types the input, so there is no `stdin`.", "Keep one."
         if self.match:
             yield "match", "With a player, nothing is compared with the reference.", "Remove it."
-        if "program" not in expression_names(self.player_call):
-            fix = "Give a function's name, or a call like `play(program, n)`."
-            yield "player", "This player doesn't get the program.", fix
+        yield from player_clashes(self.player, self.given)
         is_passed_on = not set(self.given).isdisjoint(expression_names(self.player_call))
         if self.given and not (self.args or self.files or is_passed_on):
             fix = f"Pass them on, as in `play(program, {', '.join(self.given)})`."

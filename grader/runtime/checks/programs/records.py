@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from grader.model.records import stored
@@ -31,11 +31,12 @@ class Recorded:
     output: ExpectedOutput
     status: int
     case: int | None  # which of the drawn inputs it is; None for a fixed run
-    complains: bool = False  # on standard error
-    messages: str = ""  # there, if their words count
+    complains: bool = False  # whether it writes a message to standard error
+    messages: str = ""  # the lines on standard error, if their wording counts
     written: Written = field(default_factory=dict)
     ignored: list[str] = field(default_factory=list)  # the other files that it changes
-    ties: list[Recorded] = field(default_factory=list)  # with a tie rounded the other way
+    ties: list[Recorded] = field(default_factory=list)  # also right, where rounding decides
+    seen: str = "[]"  # a literal: the values that `holds` sees of the reference, under each reading
 
 
 @stored("recorded runs")
@@ -46,9 +47,19 @@ class Recordings:
     inputs: list[str]
     runs: list[Recorded]
     noise: float = 0  # the `noise_level` of its floats
-    outputs: list[str] = field(default_factory=list)  # its files, where they aren't compared
+    outputs: list[str] = field(default_factory=list)  # the files that it writes, if uncompared
     origins: dict[str, str] = field(default_factory=dict)  # of the names in `holds` and `player`
-    asserting: list[str] = field(default_factory=list)  # those of them that only assert
+    asserting: list[str] = field(default_factory=list)  # the predicates that only assert
+
+    def with_cases(self, cases: list[int]) -> Recordings:
+        """The recordings with the fixed runs, and just the drawn inputs that have these numbers."""
+        places: dict[int | None, int | None] = {case: place for place, case in enumerate(cases)}
+        places[None] = None
+        return replace(
+            self,
+            inputs=[self.inputs[case] for case in cases],
+            runs=[replace(run, case=places[run.case]) for run in self.runs if run.case in places],
+        )
 
     @cached_property
     def changed_files(self) -> set[str]:

@@ -21,7 +21,15 @@ def output_judge(recordings: Recordings, matching: Matching) -> OutputJudge:
 def mismatch(
     wanted: Recorded, ending: Ending, recordings: Recordings, provided: Files, output: OutputJudge
 ) -> Failure | None:
-    """The most basic way in which a run differs from the reference's."""
+    """The most basic way in which a run differs from the reference's, and from each of its ties."""
+    failure = _mismatch(wanted, ending, recordings, provided, output)
+    ties = (_mismatch(tie, ending, recordings, provided, output) for tie in wanted.ties)
+    return failure if failure and all(ties) else None
+
+
+def _mismatch(
+    wanted: Recorded, ending: Ending, recordings: Recordings, provided: Files, output: OutputJudge
+) -> Failure | None:
     noise, matching = output.noise, output.matching
     other_files = [tie.written for tie in wanted.ties]
     return (

@@ -26,6 +26,8 @@ class DrawnTrials(TrialCheck, Conditional):
 
     prints: bool | None = None
     """Whether what the code prints must match the reference."""
+    prompts: bool | None = None
+    """Whether prompts are compared like other output. Building asks if they depend on the input."""
     writes: bool | None = None
     """Whether the files that the code writes must match the reference's."""
     changes: list[str] | None = None
@@ -65,7 +67,7 @@ class DrawnTrials(TrialCheck, Conditional):
         for key, cause, fix in self.clashes():
             raise Mistake(cause, fix, key=(key,))
         for place, text in self.trusted_texts():
-            if place == ("varies",):
+            if place in (("varies",), ("player",)):
                 parse(text, *place)
             else:
                 validate_condition(text, [*self.given, *self.seen_by_holds], *place)
@@ -73,6 +75,9 @@ class DrawnTrials(TrialCheck, Conditional):
 
     def clashes(self) -> Iterator[tuple[str, str, str]]:
         """The key, the cause and the fix for each setting that doesn't go with the others."""
+        if self.prompts and (self.prints is False or not self.stdin):
+            fix = "Remove this key, or give `stdin` and leave `prints` on."
+            yield "prompts", "No prompt is compared here.", fix
         for key in ("unchanged", "changes", "in_place"):
             names = getattr(self, key, None)
             for name in names if isinstance(names, list) else ():
@@ -107,12 +112,13 @@ class DrawnTrials(TrialCheck, Conditional):
             inputs=[recording.inputs[case] for case in cases],
             replies=[recording.replies[row] for row in rows if recording.replies],
             files=[recording.files[case] for case in cases if recording.files],
+            stdin=[recording.stdin[case] for case in cases if recording.stdin],
             states=[recording.states[row] for row in rows if recording.states],
         )
 
     def for_kit(self, prepared: Any) -> Any:
         check = super().for_kit(prepared)
-        return check and replace(check, files={})  # type: ignore[call-arg]
+        return check and replace(check, files={}, stdin="")  # type: ignore[call-arg]
 
     def kit_share(self, prepared: Recording) -> Recording:
         shared = self.with_cases(prepared, self.kit_cases(len(prepared.inputs)))

@@ -144,13 +144,22 @@ class Judge:
 
         # The reference's exceptions are stored only by name, so they can't stand in for a real one.
         can_retest = not self.is_building and values.expected(subject).has_value
-        return breach(
-            text,
-            values.scope(text, subject, place),
-            values.recording.asserting,
-            self.identity(place),
-            reference_scope if can_retest else None,
-        )
+        dialogue = values.reply(subject).dialogue if values.recording.stdin else None
+        sees_output = "printed" in names_in(text)
+        outputs = dialogue.outputs_for_conditions() if dialogue and sees_output else []
+        first = None
+        for seen in [{"printed": printed} for printed in outputs] or [{}]:
+            failure = breach(
+                text,
+                values.scope(text, subject, place) | seen,
+                values.recording.asserting,
+                self.identity(place),
+                reference_scope if can_retest else None,
+            )
+            if not failure:  # a condition may hold with the prompts or without them
+                return None
+            first = first or failure
+        return first
 
     def identity(self, place: int) -> str:
         """What seeds the random numbers that staff's code draws while it judges this step."""

@@ -10,7 +10,7 @@ from typing import ClassVar, Literal
 from grader.model.errors import Mistake
 from grader.runtime.checks.base import Check
 from grader.runtime.checks.common.conditions import Condition
-from grader.runtime.checks.common.expressions import names_in
+from grader.runtime.checks.common.expressions import names_in, parse
 from grader.runtime.checks.common.input_files import FilesKey, validate_files
 from grader.runtime.checks.trials.records import Action, Recording, Step, Trial
 from grader.runtime.compare.matching import EXACT, Match, Matching
@@ -36,6 +36,10 @@ class TrialKeys(Check):
     seen_by_holds: ClassVar[tuple[str, ...]] = ()
     """The names through which a condition sees what the student's code did."""
 
+    expression_keys: ClassVar[tuple[str, ...]] = ("stdin",)
+
+    stdin: str = ""
+    """An expression for what is typed: a text, or a list of lines."""
     tolerance: float | Tolerance | None = None
     ignore: list[Aspect] = field(default_factory=list)
     """What doesn't count in an array or a table."""
@@ -77,6 +81,11 @@ class TrialKeys(Check):
         """Whether an exception with these names along its bases will do for the expected one."""
         return expected in names
 
+    @property
+    def player_call(self) -> str:
+        """The expression that types the input, if the check has a player."""
+        return ""
+
     def is_lost_by_an_error(self) -> bool:
         """Whether any exception loses all the points, so that the worker need not go on."""
         return False
@@ -116,6 +125,7 @@ class TrialKeys(Check):
         super().validate()
         Tolerance.of(self.tolerance).validate()
         validate_files(self.files)
+        parse(self.stdin or "None", "stdin")
         for label, names in self.fields.items():
             if not names or not all(name.isidentifier() for name in (label, *names)):
                 cause = "This is not a class with the names of its attributes."

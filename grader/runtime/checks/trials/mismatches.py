@@ -92,7 +92,11 @@ def _wrong_text(values: Values, place: int, reply: Reply, right: Reply) -> Failu
     rule, leeway, matching = values.rule(place), values.leeway(place), values.check.matching
     others = [Reply.stored(text) for text in leeway.others] if rule.prints or rule.writes else []
     failure = None
-    if rule.prints:
+    if rule.prints and (reply.dialogue or right.output):
+        from grader.runtime.checks.trials.dialogues import dialogue_mismatch  # few checks need it
+
+        failure = dialogue_mismatch(values, place, reply, [right, *others])
+    elif rule.prints:
         failure = output_mismatch(
             right.printed,
             reply.printed,

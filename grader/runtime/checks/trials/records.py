@@ -93,6 +93,7 @@ class Recording:
     names: list[str]  # that the actions take from the student's code or from drivers
     replies: list[list[str]] = field(default_factory=list)  # `Trial.expected` of each trial
     files: list[InputFiles] = field(default_factory=list)  # for each input, if the check has files
+    stdin: list[str] = field(default_factory=list)  # for each input, if the check has `stdin`
     origins: dict[str, str] = field(default_factory=dict)  # the module of each name in conditions
     asserting: list[str] = field(default_factory=list)  # the predicates that only assert
     picture: str = ""  # an expression that draws a failing input as text

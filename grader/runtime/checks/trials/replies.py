@@ -7,7 +7,9 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from grader.runtime.compare.written import Written
-from grader.runtime.session.replies import ERROR, OBSERVED, WRITTEN, OneOf, Where, read_reply
+from grader.runtime.dialogue.turns import TRANSCRIPT, Dialogue
+from grader.runtime.sandbox.job import parse_reply
+from grader.runtime.session.replies import ERROR, OBSERVED, WRITTEN, OneOf, Where, require_shape
 
 NO_VALUE: Any = object()
 """Stands where a reply has no value, since None is a value."""
@@ -23,6 +25,8 @@ _ASIDES = {
     "state?": (int, int),
     "read_back?": [str],
     "of_library?": bool,
+    "dialogue?": TRANSCRIPT,
+    "typed?": str,
     **OBSERVED,
 }
 _SHAPE = OneOf(
@@ -54,6 +58,11 @@ class Reply(NamedTuple):
     shown: Sequence[str] = ()  # the calls that a driver wants in the report
     trace: Sequence[list[Any]] = ()  # the student's lines that ran
 
+    # Only a step that reads standard input has these.
+    dialogue: Dialogue | None = None
+    output: dict[str, Any] | None = None  # of the reference: the fields of an `ExpectedOutput`
+    played: object = None  # what the player returned
+
     # Only a survey of the reference has these.
     plain: Any = None  # for each comparison, whether it met only plain data
     state: Sequence[int] = ()  # a digest and the size of the object
@@ -64,7 +73,15 @@ class Reply(NamedTuple):
     @staticmethod
     def read(line: bytes) -> Reply:
         """Parses a line from a job. Raises Stopped if the job stopped, or the line is no reply."""
-        fields = read_reply(line, _SHAPE)
+        return Reply.checked(parse_reply(line))
+
+    @staticmethod
+    def checked(fields: dict[str, Any]) -> Reply:
+        """The reply with these fields from a job. Raises Stopped if they are no reply's."""
+        require_shape(fields, _SHAPE)
+        typed = fields.pop("typed", "")
+        if "dialogue" in fields:
+            fields["dialogue"] = Dialogue.parse(fields["dialogue"], typed)
         if "error" in fields:
             fields["raised"] = fields["error"]["names"]
         return Reply(**fields)

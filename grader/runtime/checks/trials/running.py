@@ -11,7 +11,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from grader.model.records import Files
-from grader.model.results import Failure
+from grader.model.results import Failed, Failure
 from grader.runtime.checks.common.comparisons import guarded_files, guarded_text
 from grader.runtime.checks.common.input_files import listing
 from grader.runtime.checks.trials.keys import TrialKeys
@@ -83,7 +83,7 @@ class Runner(NamedTuple):
         trials = self.check.trials(self.recording) if trials is None else trials
         first = stops = 0
         while first < len(trials):
-            end = first + 1 if self.recording.shares_state else len(trials)
+            end = first + 1 if self._needs_a_job_per_trial() else len(trials)
             group = trials if end - first == len(trials) else trials[first:end]
             stop = yield from self._failures_in_one_job(
                 group, first, skipped, across_trials, options
@@ -100,8 +100,11 @@ class Runner(NamedTuple):
     def replies(self, trials: list[Trial], **options: Any) -> Iterator[Reply]:
         """The reply to each step, in full and unjudged. Raises Failed if the job stops."""
         options = {"is_brief": False, "stops_at_error": False, **options}
-        for group in [[trial] for trial in trials] if self.recording.shares_state else [trials]:
+        for group in [[trial] for trial in trials] if self._needs_a_job_per_trial() else [trials]:
             with self.started(self.request(group), **options) as job:
+                if self.check.player_call:
+                    yield self._played(group[0], job)
+                    continue
                 yield from (Reply.read(job.line()) for trial in group for _ in trial.steps)
 
     def judge(self, trial: Trial) -> Judge:
@@ -117,13 +120,21 @@ class Runner(NamedTuple):
         key = ("shown", *trial.steps, *failure.names)
         if key not in cache:
             cache[key] = self.check.shown(trial, self.session.staff, failure.names)
-        return replace(
+        if failure.session:  # a player's verdict has been presented already
+            return failure
+        failure = replace(
             failure,
             case=trial.case,
             call=failure.call or cache[key],
             session=listing(trial.files or {}),
             picture=found.judge.picture(len(trial.steps) - 1),
         )
+        if not (self.recording.stdin or self.check.player_call):
+            return failure
+        from grader.runtime.checks.trials.dialogues import with_typing  # few checks need it
+
+        dialogue = found.judge.values.heard.get(len(trial.steps) - 1, Reply()).dialogue
+        return with_typing(failure, self.check.mode, self._stdin(trial) or "", dialogue)
 
     def request(self, trials: list[Trial]) -> Request:
         """The request for these trials. That for the stored trials is made only once."""
@@ -133,16 +144,21 @@ class Runner(NamedTuple):
             return request
         steps: list[tuple[int, int, Any, int]] = []
         files = {}
+        stdin: dict[int, str | None] = {}
         for trial in trials:
             if trial.files is not None:
                 files[len(steps)] = trial.files
+            if self.recording.stdin or self.check.player_call:
+                # Each step of a series gets all the input, so that any step can be left out.
+                count = len(trial.steps) if self.check.mode == "series" else 1
+                stdin |= dict.fromkeys(range(len(steps), len(steps) + count), self._stdin(trial))
             steps += [(s.instance, s.action, self._packed(s.values), s.seed) for s in trial.steps]
         arguments = {**self._settings(), "steps": marshal.dumps(steps, PLAIN_MARSHAL)}
         request = Request(
-            {**arguments, "files": files},
+            {**arguments, "files": files, "stdin": stdin},
             [[reply_of(expected).encode() for expected in trial.expected] for trial in trials],
             leaves_traces=self.check.mode == "series"
-            or bool(files)
+            or bool(files or stdin)
             or any(rule.writes or rule.draws for rule in self.recording.rules)
             or any(type(values) is tuple for _, _, values, _ in steps),
         )
@@ -166,7 +182,7 @@ class Runner(NamedTuple):
             names=self.recording.names,
             files={**files, **extra} if extra else files,
             borrowed=borrowed,
-            replies=sum(map(len, request.passing)),
+            replies=None if self.check.player_call else sum(map(len, request.passing)),
             leaves_traces=request.leaves_traces,
         )
 
@@ -185,12 +201,20 @@ class Runner(NamedTuple):
                 judge = None
                 for place, same in enumerate(passing):
                     try:
-                        line = job.line()
-                        if line == same and not (judge or across_trials):
-                            continue
-                        judge = judge or self.judge(trial)
-                        failures = judge.hear(place, line, skipped)
+                        if self.check.player_call:
+                            judge = self.judge(trial)
+                            failures = judge.failures(place, self._played(trial, job), skipped)
+                        else:
+                            line = job.line()
+                            if line == same and not (judge or across_trials):
+                                continue
+                            judge = judge or self.judge(trial)
+                            failures = judge.hear(place, line, skipped)
                         failures += across_trials(judge) if across_trials else []
+                    except Failed as failed:  # the player's verdict
+                        found = Found(failed.failure, trial, first + number, self.judge(trial))
+                        yield found
+                        return found if failed.failure.stopped else None
                     except Stopped as stop:
                         failure = self.session.explain.stopped(stop, self.check.timeout)
                         judge = self.judge(trial)
@@ -200,6 +224,23 @@ class Runner(NamedTuple):
                     for failure in failures:
                         yield Found(failure, trial.up_to(place + 1), first + number, judge)
         return None
+
+    def _needs_a_job_per_trial(self) -> bool:
+        return self.recording.shares_state or bool(self.check.player_call)
+
+    def _stdin(self, trial: Trial) -> str | None:
+        """What is typed in a trial. None if a player types."""
+        return self.recording.stdin[trial.case] if self.recording.stdin else None
+
+    def _played(self, trial: Trial, job: Job) -> Reply:
+        """The reply to a call once the player has played. Raises Failed if the player objects."""
+        from grader.runtime.checks.trials.dialogues import played  # few checks need it
+
+        judge = self.judge(trial._replace(expected=['{"value":null}']))
+        judge.values.heard[0], failure = played(judge.values, job)
+        if failure:
+            raise Failed(self.presented(Found(failure, trial, 0, judge)))
+        return judge.values.reply(0)
 
     def _packed(self, values: str) -> Any:
         """A step's values as they are, or in a tuple if the worker has to decode them."""

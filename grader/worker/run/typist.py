@@ -1,0 +1,59 @@
+"""Gives standard input to the steps of a trial, and reports the dialogue of each step."""
+
+from __future__ import annotations
+
+import builtins
+import io
+from typing import Any
+
+from grader.worker import budget, streams
+from grader.worker.run.console import Console
+from grader.worker.run.live_console import LiveConsole
+
+
+class Typist:
+    """Puts a console in place for one step at a time. The output stays in the usual streams."""
+
+    def __init__(self) -> None:
+        self.unread: str | None = ""  # None if the grader's player types each line
+
+    def begin(self) -> None:
+        """Lets the next step read the `unread` input."""
+        self._console: Console
+        if self.unread is None:
+            self._console = LiveConsole(self, lambda: budget.stop("output", None))
+        else:
+            self._console = Console(self.unread, self)
+        self._originals = {name: vars(builtins)[name] for name in ("input", "open")}
+        vars(builtins).update(input=self._console.input, open=self._console.open)
+        streams.silence.keyboard = self._console.keyboard
+        streams.out.elsewhere = self._terminal
+
+    def end(self) -> dict[str, Any]:
+        """Takes the console away. Returns the reply's fields, of which a silent step has none."""
+        streams.silence.keyboard = io.BytesIO()
+        streams.stdin.read()  # the rest of a line must not reach the next step
+        streams.silence.keyboard = streams.out.elsewhere = None
+        vars(builtins).update(self._originals)
+        dialogue = self._console.transcript(self.printed())
+        if self.unread is None:
+            return {"dialogue": dialogue, "typed": ""}
+        lines = self.unread.splitlines(keepends=True)
+        typed = "".join(lines[: dialogue["lines_read"]])
+        self.unread = self.unread[len(typed) :]
+        return {"dialogue": dialogue, "typed": typed} if dialogue["reads"] else {}
+
+    def printed(self, start: int = 0) -> bytes:
+        """What the step has printed, from `start` on."""
+        streams.flush()
+        return bytes(streams.out.kept[start:])
+
+    def take_stderr(self) -> dict[str, str]:
+        """Nothing, since a call's standard error is never judged."""
+        return {"stderr": "", "messages": ""}
+
+    def _terminal(self) -> bytes:
+        """What a step that is stopped has shown and read, in place of its bare output."""
+        shown = self._console.unreported()
+        streams.out.kept.clear()
+        return shown
