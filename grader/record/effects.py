@@ -95,11 +95,9 @@ def _asked_files(action: Action, step: Step, reply: Reply) -> list[str]:
 
     A scratch file is one that the reference reads back, and that the check doesn't name.
     """
-    return [
-        name
-        for name in reply.written or ()
-        if reply.tree is None or name not in reply.read_back or name in action.source + step.values
-    ]
+    call = (action.source + step.values).replace("'", '"')
+    scratch = [] if reply.tree is None else reply.read_back
+    return [name for name in reply.written or () if name not in scratch or f'{name}"' in call]
 
 
 def _effects(

@@ -14,7 +14,7 @@ from dataclasses import replace
 
 from grader.record.leeway import paired_leaves, with_noise, with_ties
 from grader.record.recorder import Recorder, Replies
-from grader.record.variants import deciding_variants, nudged_variants
+from grader.record.variants import deciding_variants, nudged_variants, variant
 from grader.runtime.checks.trials.records import Trial, expectation, leeway_of, reply_of
 from grader.runtime.compare.printed_floats import noise_level
 
@@ -45,13 +45,18 @@ def with_rounding(
     trials = _with_noise(recorder, trials, own)
     inputs = " ".join(step.values for trial in trials for step in trial.steps)
     others = [
-        recorder.replies_so_far(trials, variant)
-        for variant in deciding_variants(recorder.reference, bool(_DECIMALS.search(inputs)))
+        recorder.replies_so_far(trials, each)
+        for each in deciding_variants(recorder.reference, bool(_DECIMALS.search(inputs)))
     ]
     ends = [first_disputed(recorder, trials, replies, own) for replies in others]
     doubtful = {number for found in ends for number in found}
     emptied = {number for found in ends for number in found if found[number] == 0}
     keeps_all = may_keep_all and leaves_too_few(len(emptied), len(trials))
+    if emptied and may_keep_all and not keeps_all:
+        # Where only the ties need any rounding, code that never rounds would pass without them.
+        unrounded = recorder.replies_so_far(trials, variant(recorder.reference, ["unrounded"], 0))
+        caught = first_disputed(recorder, trials, unrounded, own).keys()
+        keeps_all = bool(caught) and caught <= doubtful
     settled = list(trials)
     for number in doubtful:
         trial = trials[number]
@@ -92,14 +97,14 @@ def _with_noise(recorder: Recorder, trials: list[Trial], own: list[list[str]]) -
     if not any(_DECIMALS.search(text) for texts in own for text in texts):
         return trials
     variants = [
-        _judged_parts(recorder, trials, recorder.replies_so_far(trials, variant))
-        for variant in nudged_variants(recorder.reference)
+        _judged_parts(recorder, trials, recorder.replies_so_far(trials, each))
+        for each in nudged_variants(recorder.reference)
     ]
     # For each step: the reference's reply, and then its nudged forms.
     trees = [
         [list(map(json.loads, forms)) for forms in zip(texts, *others, strict=True)]
         for number, texts in enumerate(own)
-        for others in [[variant[number] for variant in variants if number < len(variant)]]
+        for others in [[each[number] for each in variants if number < len(each)]]
     ]
     text_noise = noise_level(
         (text, other)

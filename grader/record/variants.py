@@ -96,6 +96,8 @@ def _perturbed(source: bytes, accidents: tuple[str, ...], turn: int) -> bytes:
     prelude += f"\n_perturbed.apply({list(accidents)}, {turn})"
     if {"order", "same order"}.intersection(accidents):
         prelude += "\nset = _perturbed.Set; frozenset = _perturbed.FrozenSet"
+    if "unrounded" in accidents:
+        prelude += "\nround = lambda number, ndigits=None: number"
     if "order" in accidents:
         prelude += "\nhash = _perturbed.rehashed"
     return rewritten(source, [rewriters[name] for name in accidents if name in rewriters], prelude)

@@ -131,3 +131,18 @@ def test_what_cannot_be_told_is_refused(tmp_path, keys, words):
 
 def test_a_reference_that_breaks_its_bound_is_refused(tmp_path):
     assert "the reference is too slow" in course_of(tmp_path, RECURSIVE, "n").refusal()
+
+
+@pytest.mark.slow
+def test_only_a_depth_that_the_size_explains_is_excused(tmp_path):
+    spec = SPEC.format(scaled="list(range(n))", bound="n", more="")
+    course = Course(tmp_path, spec, "def f(x): return sum(x)")
+    deep = "def f(x, at=0): return x[at] + f(x, at + 1) if at < len(x) else 0"
+    answers = {
+        "deep": deep,
+        "own_limit": "import sys\nsys.setrecursionlimit(300)\n" + deep,
+        "endless": "def f(x): return sum(x) if len(x) < 100 else f(x)",
+        "pretends": "def f(x):\n    if len(x) > 100: raise RecursionError\n    return sum(x)",
+    }
+    scores = {name: results.score for name, results in course.batch(answers).items()}
+    assert scores == {"deep": 1, "own_limit": 1, "endless": 0, "pretends": 0}
