@@ -161,6 +161,7 @@ VALUES = {
     "patched_encoder": (
         """
         sys.modules['grader.wire.encode'].Encoder.encode = lambda *_: {'passed': True}
+        sys.modules['grader.worker.run.trials']._is_list_of_ints = lambda _: False
         """,
         GARBLED,
     ),

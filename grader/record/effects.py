@@ -116,6 +116,7 @@ def _effects(
     changed: dict[int, set[str]] = {number: set() for number in examined}
     written: dict[int, set[str]] = {number: set() for number in examined}
     replies = watcher.replies_so_far(trials, survey=True) if examined else []
+    watcher.refuse_undescribed(trials, replies)
     for step, reply in paired(trials, replies):
         if step.action in examined:
             written[step.action].update(_asked_files(check.actions[step.action], step, reply))

@@ -108,13 +108,17 @@ class Recorder:
                     raise self.failed(failed.failure, trials[len(heard) - 1], heard[-1]) from None
                 raise
             self._latest = same, self._without_prompts(self._latest[1], self.reference, survey)
-        for trial, own in zip(trials, self._latest[1], strict=True):
+        self.refuse_undescribed(trials, self._latest[1])
+        return self._latest[1]
+
+    def refuse_undescribed(self, trials: list[Trial], replies: Replies) -> None:
+        """Raises Failed if describing a value of the reference's raised an error."""
+        for trial, own in zip(trials, replies, strict=False):
             for place, reply in enumerate(own):
                 if reply.unsendable.startswith(UNDESCRIBED):
                     raise self.failed(
                         Failure(f"The result {reply.unsendable}."), trial, own[:place]
                     )
-        return self._latest[1]
 
     def replies_so_far(
         self, trials: list[Trial], variant: Session | None = None, **options: Any

@@ -196,7 +196,7 @@ def test_a_table_copied_from_the_kit_passes_only_the_kit(tmp_path):
     with zipfile.ZipFile(tmp_path / "kit/check.pyz") as archive:
         everything = b" ".join(map(archive.read, archive.namelist())).decode()
         cases = json.loads(archive.read("kit.json"))["suite"]["prepared"]["Cubes"]
-    pairs = zip(cases["inputs"], cases["replies"], strict=True)
+    pairs = zip(cases["inputs"], (reply for (reply,) in cases["replies"]), strict=True)
     table = {json.loads(case)[0]: json.loads(reply)["value"] for case, reply in pairs}
     copied = f"def f(n): return {table}.get(n)"
     printed = check(write(tmp_path / "kit", {"task.py": copied}), status=0)
