@@ -12,7 +12,6 @@ from grader.runtime.checks.common.expressions import (
     parse,
     trusted_origins,
 )
-from grader.runtime.compare.display import display
 from grader.runtime.session.session import Session
 from grader.worker import chance
 
@@ -35,6 +34,8 @@ def validate_files(files: FilesKey) -> None:
 
 def evaluated(text: str, values: dict[str, Any], reference: Session, *key: str) -> Any:
     """The value of an expression of the given `values`. Only building evaluates it."""
+    from grader.runtime.compare.display import display  # slow to import, and unused in grading
+
     scope = reference.staff.scope(trusted_origins(text, values, reference, secret=True, key=key))
     try:
         with chance.seeded(f"{text} {display(values)}"):

@@ -16,13 +16,13 @@ from grader.runtime.checks.common.comparisons import guarded_files, guarded_text
 from grader.runtime.checks.common.input_files import listing
 from grader.runtime.checks.trials.keys import TrialKeys
 from grader.runtime.checks.trials.records import Action, Recording, Rule, Trial, reply_of
-from grader.runtime.checks.trials.replies import Reply
 from grader.runtime.sandbox.interpreter import PLAIN_MARSHAL
 from grader.runtime.sandbox.job import Job, Stopped
 from grader.runtime.session.session import Session
 
 if TYPE_CHECKING:
     from grader.runtime.checks.trials.judging import Judge
+    from grader.runtime.checks.trials.replies import Reply
 
 _MOST_STOPS = 3  # each costs a whole `timeout`
 # Values with no other tags than these can be decoded here, once for all submissions.
@@ -99,6 +99,8 @@ class Runner(NamedTuple):
 
     def replies(self, trials: list[Trial], **options: Any) -> Iterator[Reply]:
         """The reply to each step, in full and unjudged. Raises Failed if the job stops."""
+        from grader.runtime.checks.trials.replies import Reply  # a right answer's aren't parsed
+
         options = {"is_brief": False, "stops_at_error": False, **options}
         for group in [[trial] for trial in trials] if self._needs_a_job_per_trial() else [trials]:
             with self.started(self.request(group), **options) as job:
@@ -133,7 +135,8 @@ class Runner(NamedTuple):
             return failure
         from grader.runtime.checks.trials.dialogues import with_typing  # few checks need it
 
-        dialogue = found.judge.values.heard.get(len(trial.steps) - 1, Reply()).dialogue
+        reply = found.judge.values.heard.get(len(trial.steps) - 1)
+        dialogue = reply.dialogue if reply else None
         return with_typing(failure, self.check.mode, self._stdin(trial) or "", dialogue)
 
     def request(self, trials: list[Trial]) -> Request:
