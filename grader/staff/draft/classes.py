@@ -1,4 +1,15 @@
-"""Drafts the `object` check of one class."""
+"""Drafts the `object` check of one class, for `grader new --from`.
+
+from_solution.py calls `draft_object`. The check makes an object, named `it`, and runs random
+series of steps on the student's object and on the reference's. For a stack:
+
+    object: Stack()
+    steps: [it.push(item), it.pop(), len(it)]
+
+Staff's own tests are the only evidence of what the handout asks, and `seen` holds the calls that
+those tests made. A *member* (a method or an attribute) is left out of the check if comparing the
+member might fail a right answer. `Undraftable` carries the reason to staff.
+"""
 
 from __future__ import annotations
 
@@ -20,6 +31,7 @@ from grader.staff.draft.states import lowers_a_count, require_evidence
 from grader.staff.draft.strategies.parameters import Given, Parameters, draft_parameters
 from grader.staff.draft.strategies.values import Undraftable
 
+# The step that uses each special method. `{}` stands for the arguments.
 _SPECIAL = {
     "__len__": "len(it)",
     "__str__": "str(it)",
@@ -34,13 +46,15 @@ _SPECIAL = {
 
 @dataclass(frozen=True)
 class _Step:
+    """One entry under `steps`: its Python `source`, and the strategies that draw its arguments."""
+
     member: str  # the method or the attribute
     source: str
     given: list[Given]
     calls: list[Call]  # that the tests make
 
     def is_unexpected(self, reply: dict[str, Any]) -> bool:
-        """Whether the reference raises or gives None here, as it never does in the tests."""
+        """Whether the reference's reply is an exception, or a None, that the tests never met."""
         if "raised" in reply:
             return not {call.raises for call in self.calls}.issuperset(reply["raised"])
         given = {call.gives for call in self.calls if not call.raises}
@@ -48,15 +62,16 @@ class _Step:
         return reply == {"value": None} and is_compared and bool(given) and "NoneType" not in given
 
     def is_oddly_negative(self, reply: dict[str, Any]) -> bool:
-        """Whether the reference gives a number below 0 here, as it never does in the tests."""
+        """Whether the reference's reply is below 0, though no result in the tests is."""
         value = reply.get("value")
         is_negative = isinstance(value, int | float) and value < 0
         return is_negative and "expected < 0" in unseen_forms(self.calls)
 
 
 def draft_object(name: str, methods: list[str], interface: Interface, seen: Observations) -> Check:
-    """A check of series of those methods, and of the attributes that the tests read."""
+    """Drafts a check of the class's `methods`, and of the attributes that the tests read."""
     own = interface.methods[name]
+    # The tests' calls of the constructor, from which its arguments' strategies are drafted.
     makings = seen.calls.get(f"{name}.__init__", [])
     members = [label.partition(".")[2] for label in seen.calls if label.startswith(f"{name}.")]
     if "__init__" in own and members and not makings:
@@ -67,6 +82,7 @@ def draft_object(name: str, methods: list[str], interface: Interface, seen: Obse
         raise Undraftable("it has no `__init__` of its own that says how it is made")
     else:
         making = Parameters([], "")
+    # All steps share one `given`, so the names of their drawn values must not clash.
     taken = {given.name for given in making.given}
     steps, remarks = [], []
     attributes = _stored_attributes(interface.classes[name]).intersection(members) - own.keys()
@@ -78,6 +94,7 @@ def draft_object(name: str, methods: list[str], interface: Interface, seen: Obse
             taken |= {given.name for given in steps[-1].given}
         except Undraftable as why:
             remarks.append(f"`{member}` is left to the tests: {why}.")
+    # A lone step with no drawn value would make every series alike.
     if not steps or (not making.given and len(steps) == 1 and not steps[0].given):
         raise Undraftable(" ".join(["there is nothing to draw.", *remarks]).removesuffix("."))
     return _Series(name, making, steps, remarks, interface, seen).check()
@@ -86,6 +103,7 @@ def draft_object(name: str, methods: list[str], interface: Interface, seen: Obse
 def _step(
     owner: str, member: str, taken: set[str], interface: Interface, seen: Observations
 ) -> _Step:
+    """Drafts the step for a member of the class `owner`. `taken` has the names already drawn."""
     label = f"{owner}.{member}"
     calls = seen.calls.get(label, [])
     source, parameters = f"it.{member}", Parameters([], "")
@@ -95,6 +113,7 @@ def _step(
     if method:
         if method.takes_any_number:
             raise Undraftable("it takes any number of arguments")
+        # Raises Undraftable if the tests don't show what the method does to the object.
         require_evidence(owner, member, interface, seen)
         prefix = f"{member.strip('_')}_" if taken.intersection(method.parameters) else ""
         parameters = draft_parameters(method, calls, prefix)
@@ -103,6 +122,7 @@ def _step(
         elif not method.decorators & {"property", "cached_property"}:
             source = f"it.{member}({parameters.arguments})"
     if seen.is_result_ignored(label):
+        # An assignment runs the step without comparing its result.
         source = f"_ = {source}"
     elif member not in ("__len__", "__bool__", "__contains__"):  # Python converts their results
         source, _ = compared(source, label, seen)
@@ -110,12 +130,14 @@ def _step(
 
 
 def _gives_own_object(method: Function | None, calls: list[Call], interface: Interface) -> bool:
+    """Whether the type hint or the tests show that the result is of a class that students write."""
     hint = method.node.returns if method else None
     returns = ast.unparse(hint or ast.Constant(None)).strip("'\"")
     return bool({returns, *(call.gives for call in calls)} & {*interface.classes, "Self"})
 
 
 def _stored_attributes(node: ast.ClassDef) -> set[str]:
+    """The public attributes that the class assigns, as in `self.size = 0`."""
     return {
         inner.attr
         for inner in ast.walk(node)
@@ -126,7 +148,10 @@ def _stored_attributes(node: ast.ClassDef) -> set[str]:
 
 @dataclass(frozen=True)
 class _Series:
-    """A drafted `object` check, which gives up the steps that turn out to be in doubt."""
+    """The parts of a drafted check, kept so that the check can be made again with fewer steps.
+
+    `making` has the constructor's arguments. `remarks` become a comment in the spec.
+    """
 
     name: str
     making: Parameters
@@ -136,6 +161,13 @@ class _Series:
     seen: Observations
 
     def check(self) -> Check:
+        """The check, with three callbacks that drafts.py calls once the check has been built.
+
+        `doubt` gets the reference's recorded replies, and says why the check may be unfair. If
+        there is a reason, `narrowed` makes the check to use instead. `yielding` makes the
+        replacement when the check fails a rival (see `_yielding`). A replacement of None drops
+        the check.
+        """
         keys: dict[str, Value] = {
             "object": f"{self.name}({self.making.arguments})",
             "steps": [step.source for step in self.steps],
@@ -151,7 +183,8 @@ class _Series:
         return check
 
     def _doubted(self, recorded: Recording) -> tuple[list[str], str]:
-        """The members that lead the reference where no test goes, and a clause that says where."""
+        """The members whose recorded replies no test confirms, and a clause that says why."""
+        # A recording numbers its actions with the constructor as 0, and then the check's steps.
         steps = [_Step("__init__", "_ =", [], []), *self.steps]
         heard = {
             (move.action, reply)
@@ -162,22 +195,32 @@ class _Series:
         members = sorted({step.member for step, reply in done if step.is_unexpected(reply)})
         if members:
             return members, "in some series it raises or gives None as no test expects"
+        # These members reveal how content is arranged inside, as a tree's height does. Right
+        # answers may arrange the same content differently.
         members = showing_layout({step.member: step.calls for step in self.steps}, recorded)
         if members:
             return members, "it differs for the same content, and no test asks after each change"
+        # If `balance` goes below 0, blame the method that lowers it, such as `withdraw`.
         negative = sorted({step.member for step, reply in done if step.is_oddly_negative(reply)})
         lowering = [s.member for s in self.steps if lowers_a_count(self.name, s.member, self.seen)]
         members = (lowering or negative) if negative else []
         return members, "in some series it leads to a number below 0, which no test does"
 
     def _doubt(self, recorded: Recording) -> str:
+        """A sentence on why the check may be unfair, or "" if there is no such sign."""
         members, why = self._doubted(recorded)
         return f"As for `{'`, `'.join(members)}`, {why}." if members else ""
 
     def _narrowed(self, recorded: Recording) -> Check | None:
+        """The check without the members that `_doubted` names."""
         return self._without(*self._doubted(recorded))
 
     def _yielding(self, _: Check, rivals: list[Rival]) -> Check | None:
+        """The check without the members that run code which one of these rivals changes.
+
+        A *rival* is the solution with one arbitrary choice changed, such as how a tie is broken.
+        These rivals pass staff's tests but fail this check, so the check asks too much.
+        """
         changed = {rival.function for rival in rivals}
         members = [
             member
@@ -188,6 +231,10 @@ class _Series:
         return self._without(members, why)
 
     def _without(self, members: list[str], why: str) -> Check | None:
+        """The check without these members.
+
+        Returns None if the constructor is among them, no step would remain, or none is named.
+        """
         rest = [step for step in self.steps if step.member not in members]
         if "__init__" in members or not rest or not members:
             return None

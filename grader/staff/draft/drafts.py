@@ -1,4 +1,17 @@
-"""Builds a drafted assignment, changing or dropping each check that building refuses."""
+"""Builds a drafted assignment, changing or dropping each check that building refuses.
+
+`grader new --from` guesses a spec from staff's files, and origins.py passes that `Draft` to
+`settle`. `settle` builds the draft again and again, and mends checks after each try, until:
+
+    1. Building accepts every check.
+    2. No check has a *doubt*: a sign in the reference's replies that the drawn inputs go
+       beyond what staff's tests cover, such as a None that no test ever gets.
+    3. No check fails a *rival* that passes staff's tests. A rival is the solution with one
+       arbitrary choice changed, such as how a tie is broken, so it may be just as right.
+
+Each drafted `Check` brings its own callbacks: `doubt` finds a doubt, `narrowed` makes a check
+that avoids the doubt, and `yielding` makes a check that the rivals pass.
+"""
 
 from __future__ import annotations
 
@@ -41,7 +54,10 @@ class Draft:
 
 
 def settle(name: str, draft: Draft) -> tuple[Files, Suite]:
-    """The course's files, and their suite. Nothing is written but in a temporary folder."""
+    """Mends the draft until it builds, and returns the course's files and their suite.
+
+    Only a temporary folder is written to.
+    """
     with tempfile.TemporaryDirectory(prefix="grader-draft-") as scratch:
         folder = Path(scratch, "assignments", name)
         write_tree(folder, draft.staff)
@@ -59,7 +75,7 @@ def settle(name: str, draft: Draft) -> tuple[Files, Suite]:
 
 
 def _try_to_build(draft: Draft, folder: Path) -> Suite | None:
-    """The suite, or None after mending or dropping a check that stands in its way."""
+    """Builds once. Returns the suite, or None if a check had to be changed or dropped."""
     if not draft.checks:
         cause = "\n".join(["Nothing could be drafted.", *draft.left_out])
         raise Mistake(cause, "Add a few tests, docstring examples or type hints.")
@@ -68,6 +84,8 @@ def _try_to_build(draft: Draft, folder: Path) -> Suite | None:
     try:
         suite = built(Assignment.find(str(folder)))
     except Mistake as mistake:
+        # The mistake's line in the spec tells which check was refused, counting from 1. The number
+        # is 0 if the mistake lies outside all checks, where nothing can be mended.
         file, _, line = mistake.place.rpartition(":")
         number = bisect.bisect(starts, int(line)) if file.endswith(SPEC) else 0
         if not number:
@@ -85,7 +103,7 @@ def _try_to_build(draft: Draft, folder: Path) -> Suite | None:
 
 
 def _yield_to_rivals(draft: Draft, suite: Suite) -> bool:
-    """Narrows or drops each check that fails a rival which passes the tests. True if one did."""
+    """Replaces or drops each check that fails a rival, and returns whether there was any."""
     found = disputes(draft.rivals, draft.checks, suite) if draft.rivals else {}
     draft.rivals = []
     for check in [check for check in draft.checks if check.name in found]:
@@ -96,7 +114,10 @@ def _yield_to_rivals(draft: Draft, suite: Suite) -> bool:
 
 
 def _mend(draft: Draft, check: Check, mistake: Mistake, folder: Path) -> None:
-    """Changes or drops a check that building refused. A question gets its lenient answer."""
+    """Changes or drops a check that building refused.
+
+    If building asked staff a Question, the check gets the answer that asks least of students.
+    """
     reason = " ".join(mistake.cause.split())[:300]
     cause = "\n".join([mistake.cause, *draft.left_out])  # one may name a file that the check needs
     answer = mistake.lenient_answer if isinstance(mistake, Question) else {}
@@ -115,7 +136,10 @@ def _mend(draft: Draft, check: Check, mistake: Mistake, folder: Path) -> None:
 
 
 def _move_inside(draft: Draft, check: Check, reason: str, folder: Path) -> None:
-    """Has the tests that need it run in the sandbox, or all of them if that is not enough."""
+    """Sets `inside` on a pytest check, so that tests run in the student's own process.
+
+    The first call lists only the tests that fail outside. If that is not enough, all tests move.
+    """
     names = [] if "inside" in check.keys else _failing_outside(check, folder)
     check.keys["inside"] = names or "true"
     opening = f'In "{check.name}", '
@@ -127,6 +151,7 @@ def _move_inside(draft: Draft, check: Check, reason: str, folder: Path) -> None:
 
 
 def _failing_outside(check: Check, folder: Path) -> list[str]:
+    """The names of the tests that the reference fails when they run outside its process."""
     assignment = Assignment.find(str(folder))
     suite = unprepared(assignment, Spec(assignment))
     (tests,) = [each for each in suite.checks if each.name == check.name]
@@ -136,7 +161,7 @@ def _failing_outside(check: Check, folder: Path) -> list[str]:
 
 
 def _replace(draft: Draft, check: Check, replacement: Check | None, reason: str) -> None:
-    """Puts another check in the place of this one, or else leaves it out for that reason."""
+    """Puts `replacement` in the check's place. With None, drops the check and notes the reason."""
     if replacement:
         draft.checks[draft.checks.index(check)] = replacement
     else:

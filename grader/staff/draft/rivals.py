@@ -1,7 +1,11 @@
-"""Finds where a solution decides something that its tests leave undecided.
+"""Finds where a solution makes a choice that staff's tests leave open, for `grader new --from`.
 
-A rival is the solution with one such decision made otherwise: the order of a search, a tie, or a
-way to round. One that passes the tests may be just as right, so no drafted check may fail it.
+A *rival* is the solution with one such choice changed: the order of a search, a tie, or a way to
+round. For example, `if score > best:` becomes `if score >= best:`. A rival that passes staff's
+tests may be just as right as the solution, so no drafted check may fail that rival.
+
+from_solution.py collects rivals with `rivals_of`. drafts.py runs them with `disputes`, and
+loosens or drops the checks that fail them. `seen` holds the calls that staff's tests made.
 """
 
 from __future__ import annotations
@@ -28,8 +32,11 @@ from grader.staff.draft.results import are_sorted
 from grader.staff.draft.spec_text import Check, Rival
 from grader.staff.syntax import after_docstring, parsed
 
+# Each rival costs a run of the drafted checks, so their number is limited.
 _MOST_RIVALS = 24
+# A loop like `while error > 0.001` is a rough approximation if its limit is at least this.
 _ROUGH_GAP = 1e-6  # at which an approximation stops
+# Code to append to a rival, which wraps the function `name` so that its result is sorted.
 _SORTER = "\n{name} = lambda *a, _given={name}, **k: sorted(_given(*a, **k))\n"
 
 _Change = tuple[ast.expr | ast.stmt, ast.expr | ast.stmt, str]
@@ -37,7 +44,7 @@ _Change = tuple[ast.expr | ast.stmt, ast.expr | ast.stmt, str]
 
 
 def rivals_of(solution: Files, interface: Interface, seen: Observations) -> list[Rival]:
-    """The rivals that are worth trying."""
+    """The rivals to try, each made by one edit of a function or a method."""
     has_floats = _has_floats(seen)
     rivals = []
     for path, module in parsed(solution).items():
@@ -54,7 +61,9 @@ def rivals_of(solution: Files, interface: Interface, seen: Observations) -> list
 
 
 def disputes(rivals: list[Rival], checks: list[Check], suite: Suite) -> dict[str, list[Rival]]:
-    """By a drafted check's name, the rivals that fail it though they pass the staff's tests."""
+    """Maps a drafted check's name to the rivals that fail the check but pass staff's tests."""
+    # A check has a `yielding` callback if it can give way to rivals. The `fixed` checks draw no
+    # inputs: they are staff's tests and docstring examples.
     names = {check.name for check in checks if check.yielding}
     drafted = [check for check in suite.checks if check.name in names]
     fixed = [c for c in suite.checks if c.name not in names and not getattr(c, "given", None)]
@@ -76,7 +85,7 @@ def _has_other_answer(failures: list[Failure]) -> bool:
 
 
 def _functions(module: ast.Module) -> list[ast.FunctionDef]:
-    """Its functions and its classes' methods."""
+    """The module's functions and its classes' methods."""
     members = [node for top in module.body if isinstance(top, ast.ClassDef) for node in top.body]
     return [node for node in (*module.body, *members) if isinstance(node, ast.FunctionDef)]
 
@@ -92,13 +101,17 @@ def _has_floats(seen: Observations) -> bool:
 def _with_sorted_arguments(
     node: ast.FunctionDef, interface: Interface, seen: Observations
 ) -> Iterator[_Change]:
-    """Has a function that picks from a list meet its smallest items first, or its largest."""
+    """Changes that sort a list argument first, in a function that picks the best of its items.
+
+    Sorting changes which of two equally good items the function meets first.
+    """
     calls = seen.calls.get(node.name, [])
     picks = any(any(_ties(n)) or _has_key(getattr(n, "keywords", [])) for n in ast.walk(node))
     if not picks or not calls or node.name not in interface.functions:
         return
     rows = [interface.functions[node.name].bound(c.arguments, c.keywords) for c in calls]
     first = (after_docstring(node) or node.body)[0]
+    # An empty span at the start of the first statement, so that the change is an insertion.
     before = copy.copy(first)
     before.end_lineno, before.end_col_offset = first.lineno, first.col_offset
     gap = "; " if first.lineno == node.lineno else "\n" + " " * first.col_offset
@@ -109,9 +122,10 @@ def _with_sorted_arguments(
 
 
 def _searches(node: ast.AST) -> Iterator[_Change]:
-    """Has a loop go backwards, or two things join a collection in the other order."""
+    """Changes that run a loop backwards, or swap two adjacent appends to the same list."""
     match node:
         case ast.For(iter=items) | ast.DictComp(generators=[ast.comprehension(iter=items), *_]):
+            # These iterators of itertools never end, so they can't be reversed.
             if called_name(items) not in ("count", "cycle"):
                 yield items, items, _backwards(items)
         case ast.Call(ast.Name("next"), [ast.GeneratorExp(generators=[first, *_]), *_]):
@@ -125,8 +139,9 @@ def _searches(node: ast.AST) -> Iterator[_Change]:
 
 
 def _ties(node: ast.AST) -> Iterator[_Change]:
-    """Takes another of equally good candidates."""
+    """Changes that pick a different one of several equally good candidates."""
     match node:
+        # As in `if x > best: best = x`, where the test reads a name that the body assigns.
         case ast.If(test, body):
             assignments = [line for line in body if isinstance(line, ast.Assign)]
             targets = [
@@ -137,6 +152,7 @@ def _ties(node: ast.AST) -> Iterator[_Change]:
             for part in ast.walk(test):
                 if isinstance(part, ast.Compare) and best & set(map(ast.unparse, ast.walk(part))):
                     yield from _at_the_boundary(part)
+        # Sorting is stable, so reversing the input reverses the order of ties.
         case ast.Call(ast.Name("sorted"), [items], keywords) if _has_key(keywords):
             yield items, items, _backwards(items)
         case ast.Call(ast.Attribute(items, "sort"), [], keywords) if _has_key(keywords):
@@ -144,18 +160,20 @@ def _ties(node: ast.AST) -> Iterator[_Change]:
         case ast.Call(ast.Attribute(counts, "most_common")):
             text = ast.unparse(counts)
             yield counts, counts, f"type({text})(dict(reversed({text}.items())))"
+        # Finds the last occurrence instead of the first.
         case ast.Call(ast.Attribute(items, "index"), [item]):
             place = f"({ast.unparse(items)})[::-1].index({ast.unparse(item)})"
             yield node, node, f"(len({ast.unparse(items)}) - 1 - {place})"
 
 
 def _roundings(node: ast.AST, has_floats: bool) -> Iterator[_Change]:
-    """Rounds the other way, goes on to be more exact, or lets floats fall past a limit."""
+    """Changes that round differently, approximate more closely, or move a float's boundary."""
     match node:
         case ast.While(ast.Compare(_, [ast.Gt() | ast.GtE()], [ast.Constant(float(gap)) as limit])):
             if gap >= _ROUGH_GAP:
                 yield limit, limit, f"{gap / 1000:g}"
         case ast.BinOp(left, ast.FloorDiv(), right):
+            # `-(a // -b)` rounds up where `a // b` rounds down.
             negated = ast.BinOp(left, ast.FloorDiv(), ast.UnaryOp(ast.USub(), right))
             yield node, node, f"(-({ast.unparse(negated)}))"
         case ast.Call(ast.Name("round"), [value], []):
@@ -170,6 +188,7 @@ def _roundings(node: ast.AST, has_floats: bool) -> Iterator[_Change]:
 
 
 def _at_the_boundary(comparison: ast.Compare) -> Iterator[_Change]:
+    """Swaps `<` with `<=`, or `>` with `>=`, unless the right side is a constant."""
     sign = WITH_OR_WITHOUT_EQUAL.get(type(comparison.ops[0]))
     if sign and len(comparison.ops) == 1 and type(comparison.comparators[0]) is not ast.Constant:
         other = copy.copy(comparison)
@@ -178,7 +197,7 @@ def _at_the_boundary(comparison: ast.Compare) -> Iterator[_Change]:
 
 
 def _steps_on(assignment: ast.Assign) -> bool:
-    """Whether it is like `node = node.left`, which picks no candidate."""
+    """Whether the assignment walks a structure, like `node = node.left`, and so picks nothing."""
     return ast.unparse(assignment.value).startswith(f"{ast.unparse(assignment.targets[0])}.")
 
 
@@ -191,7 +210,7 @@ def _backwards(items: ast.expr) -> str:
 
 
 def _edit(solution: Files, path: str, change: _Change) -> Edit:
-    """The change as an edit of whole lines, with as many before them as make it occur once."""
+    """The change as a replacement of whole lines, with enough earlier lines to be unique."""
     first, last, text = change
     lines = solution[path].splitlines(keepends=True)
     start, end = first.lineno - 1, last.end_lineno or 0

@@ -1,4 +1,8 @@
-"""Writes a drafted spec as YAML that reads as if a person had written it."""
+"""Writes a drafted spec as YAML that reads as if a person had written it.
+
+The modules of `grader new --from` describe each check as a `Check`, and drafts.py calls
+`spec_text` to write assignment.yaml. The text is written by hand because it has comments.
+"""
 
 from __future__ import annotations
 
@@ -14,7 +18,10 @@ from grader.model.records import Files
 from grader.model.results import points_text
 from grader.staff.draft.strategies.parameters import Given
 
+# Text that needs no quotes in YAML: one line with no ": " or " #", which starts with a letter or
+# `_`, and ends in neither a colon nor a space.
 _PLAIN = re.compile(r"[A-Za-z_](?:(?!: | #)[^\n])*(?<![:\s])")
+# A name or a path, which can stand in a one-line list such as `[a.py, b.py]`.
 _WORD = re.compile(r"\w[\w./-]*")
 _WIDTH = 100
 
@@ -23,7 +30,10 @@ Value = str | list[str] | dict[str, str] | list[dict[str, str]]
 
 @dataclass(frozen=True)
 class Rival:
-    """The solution with one decision made otherwise."""
+    """The solution with one arbitrary choice changed, such as `>` to `>=` in breaking a tie.
+
+    A rival that passes staff's tests may be right too, so no drafted check may fail that rival.
+    """
 
     edit: Edit
     function: str  # or the method that the edit is in
@@ -50,7 +60,14 @@ class Rival:
 
 @dataclass
 class Check:
-    """One drafted check. A value that is a list is written one entry to a line."""
+    """One drafted check: its entry in the spec, and callbacks for mending the entry.
+
+    `given` has the strategies that draw inputs, `keys` the other YAML keys, and `remark` a
+    comment. After building, drafts.py passes the reference's recorded replies to `doubt`, which
+    says why the check may be unfair, or returns "". Given a reason, `narrowed` makes a safer
+    check. `yielding` makes a check that the given rivals pass. Either returns None to drop the
+    check.
+    """
 
     name: str
     points: float | None
@@ -99,6 +116,7 @@ def _check_lines(check: Check) -> list[str]:
 
 
 def _entry(key: str, value: Value) -> list[str]:
+    """The lines of one YAML key. Code that can't stand unquoted becomes a `|` block."""
     if isinstance(value, dict):
         return [f"{key}:", *(f"  {line}" for line in _mapping(value))]
     if isinstance(value, list):
@@ -118,6 +136,7 @@ def _mapping(entries: dict[str, str]) -> list[str]:
 
 
 def _item(item: str | dict[str, str]) -> list[str]:
+    """The lines of one entry of a YAML list."""
     if isinstance(item, dict):
         first, *rest = _mapping(item)
     elif "\n" in item:

@@ -1,4 +1,12 @@
-"""Finds the methods whose effect on an object the tests give no evidence for."""
+"""Finds the methods whose effect on an object staff's tests don't confirm.
+
+classes.py leaves such methods out of a drafted `object` check. For example, if no test uses a
+stack after `clear()`, the reference's state at that point may not be what the handout asks.
+
+`owner` is a class's name, and `seen` holds the calls that the tests made. A call's `before` and
+`after` map each attribute to a pair: its size (or number) and its text. A call `is_followed` if
+the test used the object again.
+"""
 
 from __future__ import annotations
 
@@ -16,6 +24,9 @@ def require_evidence(owner: str, method: str, interface: Interface, seen: Observ
     changing = [call for call in own if call.changed]
     if changing and not any(call.is_followed for call in changing):
         raise Undraftable("it changes the object, and no test looks at the object after that")
+    # Look for a partial reset. Say `add` changes `items` and `total` together, while this method
+    # empties `items` and never mentions `total`. If `total` was the same at every tested call, the
+    # tests don't show whether ignoring `total` is intended.
     makings = seen.calls.get(f"{owner}.__init__", [])
     undone = {name for call in changing for name in call.changed if _undoes(call, name, makings)}
     handled = interface.reached_from(owner, method)
@@ -42,7 +53,7 @@ def _shrinks(call: Call, name: str) -> bool:
 
 
 def _undoes(call: Call, name: str, makings: list[Call]) -> bool:
-    """Whether the call takes from an attribute, or puts it back as a new object has it."""
+    """Whether the call shrinks the attribute, or resets it to what a constructor call left."""
     return _shrinks(call, name) or any(call.after[name] == new.after.get(name) for new in makings)
 
 
