@@ -1,4 +1,10 @@
-"""Refuses a reference whose answers depend on chance, the clock or the order of a set."""
+"""Refuses a check whose expected answers depend on an accident, since right code could fail it.
+
+An *accident* is chance, the clock, or the order of a set. For example, `list(set(words))` has no
+one right order. To find such a dependence, the check is run on a variant: a copy of the reference
+that gets other random numbers, another date, or sets in another order. The recorders of checks call
+`refuse_accidents` once they know the expected answers.
+"""
 
 from __future__ import annotations
 
@@ -9,6 +15,7 @@ from grader.model.errors import Mistake
 from grader.record.variants import variant
 from grader.runtime.session.session import Session
 
+# For each accident, the cause and the fix that staff are shown.
 _REFUSALS = {
     "chance": (
         "The reference's answer depends on chance, and right code may draw in another order.",
@@ -26,18 +33,22 @@ _REFUSALS = {
         "in `holds` what every answer must satisfy.",
     ),
 }
+# With few runs, other random numbers may give the same answers by luck, so several variants are
+# tried. Each *turn* changes the accidents in a different way.
 _FEW_RUNS = 10
 _TURNS_FOR_FEW_RUNS = 6
 
 
 def refuse_accidents(reference: Session, runs: int, differs: Callable[[Session], bool]) -> None:
-    """Refuses a check that the reference would fail by chance, on another day or in another order.
+    """Raises a Mistake if the reference would fail by chance, on another day or in another order.
 
-    `differs` says whether a variant gives answers that the check rejects. One that hangs or raises
-    shows nothing, since the rewriting may be the cause. `runs` is how many the check makes.
+    `differs` says whether a variant gives answers that the check rejects. A variant that hangs or
+    raises proves nothing, since rewriting its source may be the cause. `runs` is the number of
+    trials or program runs in the check.
     """
     accidents = ["clock", "order"]
-    # Where only a driver or a provided file draws, it draws the same numbers for every student.
+    # Test chance only if the reference's own source seems to use random numbers. A driver or a
+    # provided file draws the same numbers for every student.
     if re.search(
         rb"random|secrets|uuid|sample|shuffle", b" ".join(reference.submission.files.values())
     ):
@@ -47,7 +58,9 @@ def refuse_accidents(reference: Session, runs: int, differs: Callable[[Session],
             continue
         if differs(reference):  # even an unchanged run differs, as where addresses order a set
             raise Mistake(*_REFUSALS["chance" if "chance" in accidents else "order"])
-        # As `type(result) is date` does, a check may notice the stand-ins themselves.
+        # A variant swaps in its own classes for dates and sets, which code like `type(result) is
+        # date` can notice. The variants "same clock" and "same order" swap the classes but keep the
+        # date and the order. If such a variant fails too, that accident is not to blame.
         noticed = [
             one
             for one in accidents
@@ -57,5 +70,6 @@ def refuse_accidents(reference: Session, runs: int, differs: Callable[[Session],
             accidents = [one for one in accidents if one not in noticed]
             if not differs(variant(reference, accidents, turn)):
                 continue
+        # Change each accident alone, to name the right cause in the message.
         causes = (one for one in accidents if differs(variant(reference, [one], turn)))
         raise Mistake(*_REFUSALS[next(causes, accidents[0])])

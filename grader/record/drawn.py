@@ -1,4 +1,8 @@
-"""The last stage of recording a `call` or an `object`: storing the trials that are kept."""
+"""The last stage of recording a `call` or an `object` check: storing the expected replies.
+
+These kinds have *drawn* (randomly generated) inputs. A drawn input with no single right answer can
+simply be dropped, unlike a *fixed* input, which staff wrote out in the spec.
+"""
 
 from __future__ import annotations
 
@@ -10,14 +14,17 @@ from grader.runtime.checks.trials.records import Trial
 
 
 def store(recorder: Recorder, trials: list[Trial], is_whole_check: bool) -> None:
-    """Puts recorded trials into the recording, less the inputs on which rounding decides."""
+    """Puts the trials into the recording, without the drawn inputs whose answer rounding decides.
+
+    `is_whole_check` is False when the trials are only extra inputs for a check that is built.
+    """
     inputs = recorder.recording.inputs
     fixed = {number for number, case in enumerate(inputs) if isinstance(case, FixedInput)}
     keep(recorder, with_rounding(recorder, trials, fixed, may_keep_all=is_whole_check))
 
 
 def keep(recorder: Recorder, trials: list[Trial]) -> None:
-    """Notes what is expected of each trial, and drops any input that has a trial with no step."""
+    """Stores each trial's expected replies. A trial with no steps left has its input dropped."""
     check = recorder.check
     assert isinstance(check, DrawnTrials)
     emptied = {trial.case for trial in trials if not trial.steps}

@@ -1,8 +1,11 @@
-"""Records every short series over a few values, so that a kit can show the shortest failure.
+"""Records short series of an `object` check, so that a kit can show the shortest failure.
 
-A kit has no reference that it could ask about a series of its own making. These series are never
-graded. Each is stored as the number of the series that it extends, its last step, and what is
-expected of that step and its observations.
+A series makes an object and takes steps on it, such as `Stack()`, `it.push(0)`, `it.pop()`. The
+kit, which students run, has no reference to ask about a shortened series. So `record/objects.py`
+has many short series recorded ahead of time, over a few simple values. They are never graded.
+
+Each series is stored as `[parent, action, values, expected]`: the index of the series that it
+extends, its last step, and the replies expected of that step and of the observations after it.
 """
 
 from __future__ import annotations
@@ -19,9 +22,11 @@ from grader.runtime.checks.objects.check import ObjectCheck
 from grader.runtime.checks.objects.series import series_of
 from grader.runtime.checks.trials.records import FIRST, Step, Trial
 
+# The number of series grows exponentially with their length. These limits keep the kit small.
 _MOST_SERIES = 4000
 _MOST_STEPS = 12
 _MOST_BYTES = 500_000
+# How many ways to make the object are tried, and how many sets of values for each action.
 _OBJECTS = 3
 _VALUES = 5
 
@@ -29,13 +34,18 @@ _VALUES = 5
 def short_series(
     check: ObjectCheck, recorder: Recorder, record: Callable[[Recorder, list[Trial]], list[Trial]]
 ) -> list[list[Any]]:
-    """Explores the reference breadth first, going on only from states that are new."""
+    """Explores the reference breadth first, extending only the series that reach a new state.
+
+    `record` fills in the expected replies of trials, and cuts off a step that rounding decides.
+    """
     choices = _choices(check, recorder.recording.inputs)
     entries: list[list[Any]] = []
     seen: set[tuple[object, ...]] = set()
+    # The series of the current length, each with its parent's index. `making` makes the object.
     level: list[tuple[int | None, list[Step]]] = [(None, [making]) for making in choices]
     size = 0
-    # What the reference fails here is for `verify` to find. It only ends the exploring.
+    # A failure of the reference only ends the exploring. Reporting it is the job of `grader
+    # verify`.
     with contextlib.suppress(Failed, Mistake):
         while level and len(level[0][1]) <= _MOST_STEPS and size < _MOST_BYTES:
             trials = [Trial(check.with_observations(steps), []) for _, steps in level]
@@ -48,6 +58,8 @@ def short_series(
                 expected = trial.expected[-1 - len(check.observe) :]
                 entries.append([parent, steps[-1].action, steps[-1].values, expected])
                 size += len(steps[-1].values) + sum(map(len, expected))
+                # The reply has a digest of the object's state. Without a digest, the state counts
+                # as new.
                 state = (steps[0], *(own[-1].state or [len(entries)]))
                 if state not in seen and not own[0].raised:
                     seen.add(state)
@@ -57,7 +69,10 @@ def short_series(
 
 
 def _choices(check: ObjectCheck, inputs: list[str]) -> dict[Step, list[Step]]:
-    """A few ways to make an object, each with the simplest of the steps that were drawn for it."""
+    """Maps a few steps that make an object to the steps that may follow.
+
+    Both come from the check's generated `inputs`. The steps with the shortest values are chosen.
+    """
     drawn: dict[Step, set[Step]] = {}
     for case in inputs:
         makings = {}
@@ -67,7 +82,7 @@ def _choices(check: ObjectCheck, inputs: list[str]) -> dict[Step, list[Step]]:
                 makings[step.instance] = drawn.setdefault(plain, set())
             else:
                 makings[step.instance].add(plain)
-    # Where no strategy uses another's value, any step fits any object.
+    # If no strategy under `given` uses another given value, any step fits any object.
     if not any(set(expression_names(text)) & check.given.keys() for text in check.given.values()):
         drawn = dict.fromkeys(drawn, set().union(*drawn.values()))
 

@@ -1,4 +1,16 @@
-"""Works out how a right value may differ from the reference's, from the reference's own replies."""
+"""Works out the leeway: how a right value may differ from the reference's value.
+
+`recorder.py` calls `general_leeway` once for each action. `rounding.py` then adds two kinds of
+leeway to single steps, by comparing the reference's reply with the replies of its variants:
+
+- Noise. In a *nudged* variant, the result of each float operation is off in its last place, as
+another right formula's result would be. If that moves an answer from 0.0 to 1e-17, then a student's
+tiny number is accepted for that 0.0.
+- Ties. A *tie* is a number halfway between two roundings, as in `round(0.125, 2)`. Other variants
+round ties down or up, so that both 0.12 and 0.13 are accepted.
+
+A *tree* is a value or a reply encoded as JSON data. Its *leaves* are the scalars in the tree.
+"""
 
 from __future__ import annotations
 
@@ -15,17 +27,21 @@ from grader.runtime.compare.tolerance import Leeway, Tolerance
 from grader.wire.codecs.floats import leaves
 
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
-# Another formula's error may be this many times what two nudged runs of the reference show.
+# Two nudged runs show only a little of the possible error, so a student's float may be off by this
+# many times the distance that nudging moved the reference's float.
 _NOISE_FACTOR = 10_000
+# A float no larger than this many times the distance it moved is a zero plus rounding error.
 _ALL_NOISE_FACTOR = 100
-# A float that moves by more than both of these has taken another branch, which is no noise.
+# The largest move that counts as noise: an absolute amount, or a share of the largest input if that
+# is more. A larger move means that the nudge sent the code down another branch.
 _MOST_NOISE = 1e-6
 _MOST_NOISE_OF_INPUTS = 1e-12
+# With this many near-zero floats in a reply, assume that the nudges missed some others.
 _MANY_ZEROS = 16
 
 
 def called_functions(call: str, files: Files) -> list[ast.FunctionDef | ast.AsyncFunctionDef]:
-    """The definitions, among these files, with the name that an expression calls last."""
+    """The functions in `files` that have the called name: each `def area` for `shapes.area(2)`."""
     match ast.parse(call).body:
         case [ast.Expr(expression)] if name := called_name(expression):
             modules = [ast.parse(data) for path, data in files.items() if path.endswith(".py")]
@@ -35,7 +51,12 @@ def called_functions(call: str, files: Files) -> list[ast.FunctionDef | ast.Asyn
 
 
 def general_leeway(call: str, trees: Any, reference: Files, *, has_tolerance: bool) -> Leeway:
-    """The leeway for all of a call's results, of which `trees` holds the reference's."""
+    """The leeway that applies to every result of the expression `call`.
+
+    `trees` holds the reference's results. Ints must match exactly unless the spec sets a tolerance,
+    or the reference returns floats or is annotated to. The reference's return annotation also says
+    whether a student must, or may, return an iterator.
+    """
     leeway = Leeway(exact_ints=not (has_tolerance or _has_floats(trees)), iterators="where_given")
     for function in called_functions(call, reference):
         annotation = ast.unparse(function.returns) if function.returns else ""
@@ -49,7 +70,11 @@ def general_leeway(call: str, trees: Any, reference: Files, *, has_tolerance: bo
 
 
 def with_noise(general: Leeway, tree: Any, nudged: list[Any], inputs: Any) -> Leeway:
-    """Adds how far each float of a reply may be off, as the `nudged` forms of the reply show."""
+    """Adds to the `general` leeway how far each float in one reply may be off.
+
+    `tree` is the reference's reply, `nudged` has the nudged variants' replies to the same step, and
+    `inputs` has the trial's given values.
+    """
     sizes = [abs(leaf) for leaf in leaves(inputs) if type(leaf) in (int, float)]
     most = max(_MOST_NOISE, _MOST_NOISE_OF_INPUTS * max(sizes, default=0))
     noise: dict[str, float] = {}
@@ -57,12 +82,16 @@ def with_noise(general: Leeway, tree: Any, nudged: list[Any], inputs: Any) -> Le
     for value, moved in paired_leaves(tree, nudged):
         if type(value) is float and moved != value and abs(moved - value) <= most:
             distance = min(_NOISE_FACTOR * abs(moved - value), 10 * most)
-            if abs(value) <= _ALL_NOISE_FACTOR * abs(moved - value):  # as good as 0
+            # A relative tolerance is useless near zero, so its figure (1e-9) serves as a distance.
+            if abs(value) <= _ALL_NOISE_FACTOR * abs(moved - value):
                 distance = max(distance, Tolerance.relative)
                 zeros.append(abs(value))
+            # Store only a distance that the default tolerance does not already allow.
             if distance > Tolerance.relative * abs(value):
                 noise[repr(value)] = max(distance, noise.get(repr(value), 0))
-    if len(zeros) >= _MANY_ZEROS:  # among so many, the nudges of some will have cancelled out
+    # Among many near-zero floats, some will not have moved because their nudges cancelled out. Give
+    # the same allowance to every nonzero float that is as small.
+    if len(zeros) >= _MANY_ZEROS:
         level = max(zeros)
         for value in leaves(tree):
             if type(value) is float and 0 < abs(value) <= level:
@@ -71,9 +100,10 @@ def with_noise(general: Leeway, tree: Any, nudged: list[Any], inputs: Any) -> Le
 
 
 def with_ties(leeway: Leeway, tree: Any, others: list[Any]) -> Leeway:
-    """Adds what each float and text of a reply is in the `others`, where ties go another way.
+    """Adds to the leeway the other right forms of each float and string in the reply `tree`.
 
-    So an answer that has many ties may round each of them either way.
+    `others` has the replies of variants that round differently. The forms are stored value by
+    value, so an answer with many ties may round each tie either way.
     """
     ties: dict[str, list[float]] = {}
     alternatives: dict[str, list[str]] = {}
@@ -90,7 +120,10 @@ def _has_floats(tree: Any) -> bool:
 
 
 def paired_leaves(tree: Any, others: list[Any]) -> Iterator[tuple[Any, Any]]:
-    """Each scalar of the tree, with its like in each of the others that has the same form."""
+    """Pairs each leaf of `tree` with the leaf at the same position in each tree of `others`.
+
+    A tree whose leaves differ in number or in type can't be lined up, and is skipped.
+    """
     own = list(leaves(tree))
     for other in others:
         theirs = list(leaves(other))

@@ -1,8 +1,14 @@
-"""Keeps the rounding of floats from deciding a grade.
+"""Keeps the rounding of floats from deciding a grade. Recorders call `with_rounding`.
 
-Small differences between floats are forgiven, by each step's leeway. But rounding can also decide
-an answer, as when `round` meets a tie or `int(0.58 * 100)` gives 57. A drawn input on which
-that happens is left out, and a series ends before such a step. A fixed input accepts either answer.
+Small differences between floats (*noise*) are forgiven by each step's leeway. But rounding can also
+decide an answer, as when `round` meets a tie such as 2.5, or `int(0.58 * 100)` gives 57. Such a
+step is *doubtful*. It is found by running variants of the reference that are equally right but
+round differently.
+
+A drawn (generated) input with a doubtful step is left out, and a series ends before that step. A
+fixed input, which staff wrote in the spec, stays and accepts either answer.
+
+The *judged part* of a reply is the JSON text of just the fields that grading compares.
 """
 
 from __future__ import annotations
@@ -18,7 +24,9 @@ from grader.record.variants import deciding_variants, nudged_variants, variant
 from grader.runtime.checks.trials.records import Trial, expectation, leeway_of, reply_of
 from grader.runtime.compare.printed_floats import noise_level
 
+# Finds a float in JSON text: `0.5`, `1e-07`, or floats encoded under the tag `floats`.
 _DECIMALS = re.compile(r'\d(\.\d|e-)|\{"floats":')
+# Doubtful inputs are left out only if at least this share of the inputs would remain.
 _LEAST_SHARE = 0.1
 
 
@@ -33,12 +41,14 @@ def leaves_too_few(left_out: int, count: int) -> bool:
 def with_rounding(
     recorder: Recorder, trials: list[Trial], fixed: Collection[int], may_keep_all: bool = False
 ) -> list[Trial]:
-    """The recorded trials with leeway for rounding, each cut short before any doubtful step.
+    """The recorded trials with leeway for rounding, each cut short before its first doubtful step.
 
-    The trials whose `case` is among the `fixed` ones stay whole. A trial may be left with no step.
+    A trial may be left with no step. `fixed` has the numbers of the inputs whose trials must stay
+    whole. With `may_keep_all`, every trial stays whole if cutting would leave too weak a check.
     """
     check, rules = recorder.check, recorder.recording.rules
     is_compared = any(map(check.is_compared, check.actions)) or "expected" in check.sees
+    # If nothing is compared with the reference, the reference's rounding can't matter.
     if not (is_compared or any(rule.prints or rule.writes or rule.changes for rule in rules)):
         return trials
     own = _judged_parts(recorder, trials, recorder.replies(trials))
@@ -48,12 +58,13 @@ def with_rounding(
         recorder.replies_so_far(trials, each)
         for each in deciding_variants(recorder.reference, bool(_DECIMALS.search(inputs)))
     ]
+    # For each variant, a map from a trial's number to the step at which the trial must end.
     ends = [first_disputed(recorder, trials, replies, own) for replies in others]
     doubtful = {number for found in ends for number in found}
     emptied = {number for found in ends for number in found if found[number] == 0}
     keeps_all = may_keep_all and leaves_too_few(len(emptied), len(trials))
     if emptied and may_keep_all and not keeps_all:
-        # Where only the ties need any rounding, code that never rounds would pass without them.
+        # Keep the doubtful trials if only they catch code that never calls `round`.
         unrounded = recorder.replies_so_far(trials, variant(recorder.reference, ["unrounded"], 0))
         caught = first_disputed(recorder, trials, unrounded, own).keys()
         keeps_all = bool(caught) and caught <= doubtful
@@ -72,9 +83,9 @@ def with_rounding(
 def first_disputed(
     recorder: Recorder, trials: list[Trial], replies: Replies, own: list[list[str]]
 ) -> dict[int, int]:
-    """For each trial that a variant's replies would fail, the place of the step at which they do.
+    """Maps the number of each trial that a variant fails to the index of the step at fault.
 
-    `own` has the judged parts of the reference's replies.
+    `replies` are the variant's replies, and `own` has the judged parts of the reference's replies.
     """
     found = {}
     for number, (trial, theirs) in enumerate(zip(trials, replies, strict=False)):
@@ -93,14 +104,17 @@ def _judged_parts(recorder: Recorder, trials: list[Trial], replies: Replies) -> 
 
 
 def _with_noise(recorder: Recorder, trials: list[Trial], own: list[list[str]]) -> list[Trial]:
-    """Gives each step leeway for the noise that a reference with nudged arithmetic shows."""
+    """Gives each step leeway for the noise in its floats, including floats inside strings.
+
+    Noise is measured on *nudged* variants, whose float operations are off in the last place.
+    """
     if not any(_DECIMALS.search(text) for texts in own for text in texts):
         return trials
     variants = [
         _judged_parts(recorder, trials, recorder.replies_so_far(trials, each))
         for each in nudged_variants(recorder.reference)
     ]
-    # For each step: the reference's reply, and then its nudged forms.
+    # For each step of each trial: the reference's reply, and then the nudged variants' replies.
     trees = [
         [list(map(json.loads, forms)) for forms in zip(texts, *others, strict=True)]
         for number, texts in enumerate(own)
@@ -131,7 +145,7 @@ def _with_noise(recorder: Recorder, trials: list[Trial], own: list[list[str]]) -
 def _accepting(
     recorder: Recorder, trial: Trial, own: list[str], alternatives: list[list[str]]
 ) -> Trial:
-    """The trial with the variants' replies as further right answers."""
+    """The trial, changed to accept the variants' replies (`alternatives`) as right answers too."""
     expected = list(trial.expected)
     for place, (step, text) in enumerate(zip(trial.steps, trial.expected, strict=True)):
         others = sorted({each[place] for each in alternatives} - {own[place]})

@@ -1,4 +1,9 @@
-"""Chooses Ruff's options for a `style` check, and the starter's findings that cost nothing."""
+"""Prepares a `style` check, which lints a student's files with Ruff. Building calls `record`.
+
+A *finding* is one complaint of Ruff's, such as an unused import. The *starter* is the code that
+students are handed. A finding that is already in the starter is *excused*, and costs no points,
+unless fixing it is part of the task (the spec's `fix_starter` key).
+"""
 
 from __future__ import annotations
 
@@ -14,9 +19,10 @@ from grader.runtime.session.session import Session
 
 
 def record(check: Style, inputs: list[str], reference: Session) -> Linter:
-    """Refuses rules that Ruff doesn't know."""
+    """Returns Ruff's version, its options and the excused findings. Refuses unknown rules."""
     options = _options(check, reference)
     try:
+        # Lint an empty file, only to learn whether Ruff accepts the options.
         ruff.findings_in("empty.py", b"", options, reference.deadline)
     except ruff.BadOptions as refusal:
         fix = "`ruff linter` lists the groups of rules, and `ruff rule --all` their codes."
@@ -26,9 +32,15 @@ def record(check: Style, inputs: list[str], reference: Session) -> Linter:
 
 
 def _excused(check: Style, options: list[str], reference: Session) -> list[Finding]:
-    """The starter's findings that cost nothing. Only staff know whether to fix some is the task."""
+    """The starter's findings that cost a student nothing.
+
+    With `fix_starter: true`, the findings that the reference has fixed are not excused. With
+    `false`, all are excused. If the key is missing, and the reference has fixed a finding in a
+    starter that staff wrote, building stops to ask staff which they mean.
+    """
     materials = reference.materials
     in_starter = findings_in(materials.starter_code, options, reference)
+    # "own" means that staff wrote the starter, so they may have left findings there on purpose.
     may_be_the_task = check.fix_starter is None and materials.settings.starter == "own"
     if not (in_starter and (check.fix_starter or may_be_the_task)):
         return in_starter
@@ -50,7 +62,9 @@ def _excused(check: Style, options: list[str], reference: Session) -> list[Findi
 
 
 def _options(check: Style, reference: Session) -> list[str]:
-    """Ruff's options. They name a version of Python, so that every machine finds the same."""
+    """Ruff's command-line options. They name a Python version, so all machines get the same
+    findings.
+    """
     python = reference.materials.settings.python or "{}.{}".format(*sys.version_info)
     previewed = _preview_codes(check.style, reference)
     options = [
@@ -58,13 +72,18 @@ def _options(check: Style, reference: Session) -> list[str]:
         f"--line-length={check.line_length}",
         f"--target-version=py{''.join(python.split('.')[:2])}",
     ]
+    # Turn on only the preview rules that are selected by their full codes.
     if previewed:
         options += ["--preview", "--config=lint.explicit-preview-rules=true"]
     return options
 
 
 def _preview_codes(selectors: list[str], reference: Session) -> list[str]:
-    """The codes under each selector, such as `E2`, whose rules are all still in Ruff's preview."""
+    """The full codes of the rules under each selector that has only preview (unstable) rules.
+
+    A selector is a prefix of codes, as `E2` is of `E225`. Ruff skips preview rules by default, so
+    such a selector would otherwise check nothing.
+    """
     rules = _ask_ruff(["rule", "--all"], reference)
     codes = []
     for selector in selectors:
@@ -75,4 +94,5 @@ def _preview_codes(selectors: list[str], reference: Session) -> list[str]:
 
 
 def _ask_ruff(arguments: list[str], reference: Session) -> Any:
+    """Runs a Ruff command that reads no source, and returns its parsed JSON output."""
     return json.loads(ruff.run([*arguments, "--output-format=json"], b"", reference.deadline))
