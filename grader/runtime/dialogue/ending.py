@@ -1,4 +1,7 @@
-"""What code did in one run with a console, parsed from the worker's last reply."""
+"""What code did in one run with a console, parsed from the worker's last reply.
+
+Checks that run a program with standard input get an `Ending` for each run, and judge that.
+"""
 
 from __future__ import annotations
 
@@ -11,6 +14,7 @@ from grader.runtime.dialogue.turns import TRANSCRIPT, Dialogue
 from grader.runtime.session.replies import ERROR, WRITTEN, OneOf, require_shape
 from grader.runtime.session.session import Session
 
+# The shape that the reply must have. It is checked, since student code could forge the reply.
 _REPLY = {"status": int, "error": OneOf(ERROR, None), "dialogue": TRANSCRIPT, "written": WRITTEN}
 
 
@@ -18,9 +22,12 @@ _REPLY = {"status": int, "error": OneOf(ERROR, None), "dialogue": TRANSCRIPT, "w
 class Ending:
     """What one run did."""
 
+    # All that the run printed and read.
     dialogue: Dialogue
+    # The exit status.
     status: int = 1
     crash: Failure | None = None  # for an exception that the code didn't catch
+    # The files that the run wrote, changed or removed, by their paths.
     written: Written = field(default_factory=dict)
 
     @staticmethod

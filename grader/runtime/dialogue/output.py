@@ -2,6 +2,14 @@
 
 Between two reads, the code must print what the reference prints. Whatever follows that, up to the
 read, is its prompt, unless it repeats a line that the reference prints as output.
+
+A *dialogue* is all that one run printed and read, and a *turn* is what the code showed before one
+read. For example, the reference runs `input("Celsius? ")` and then prints `68.0`. A student who
+prints `Enter a temperature:`, calls `input()` and prints `68.0` is right too, since students may
+word prompts freely. Checks that give code standard input use `OutputJudge` for this.
+
+`Matching` is the spec's `match` key: "exact" compares lines, and the loose matches compare only
+words and numbers. `typed` always means the lines of input that the code read.
 """
 
 from __future__ import annotations
@@ -29,7 +37,8 @@ class ExpectedOutput:
 
     before_line: list[str] = field(default_factory=list)  # printed before each line is read
     closing: str = ""  # printed after the last read
-    ends_prompt_line: bool = False  # see `Dialogue.ends_prompt_line`
+    # Whether `closing` starts with a line break that only ends the last prompt's line.
+    ends_prompt_line: bool = False
     has_prompts: bool = False  # under `prompts: true`, the prompts are part of the output
     typed: list[str] = field(default_factory=list)
     prompt_lines: list[str] = field(default_factory=list)  # the whole lines of the free prompts
@@ -49,16 +58,21 @@ class ExpectedOutput:
 class OutputJudge:
     """Compares dialogues with the expected outputs of one check."""
 
-    all_expected: Sequence[ExpectedOutput]  # they show which lines are output, and so no prompts
+    # The expected outputs for all inputs. They show which lines are real output, and so no prompts.
+    all_expected: Sequence[ExpectedOutput]
     matching: Matching = EXACT
-    noise: float = 0  # the `noise_level` of the reference's floats
+    # A printed float below this size stands for zero. It is 0 if the reference prints no raw float.
+    noise: float = 0
 
     def mismatch(
         self, expected: ExpectedOutput, dialogue: Dialogue, also: Sequence[ExpectedOutput] = ()
     ) -> Failure | None:
         """How the dialogue's output differs from `expected`. Numbers from `also` are right too."""
         first_failure = None
+        # A line break that only ends the last prompt's line is optional, so try without and with
+        # it.
         closings = [dialogue.closing[1:]] * dialogue.ends_prompt_line + [dialogue.closing]
+        # `also` holds what the reference prints when it rounds a tie the other way.
         right = list(zip(*(each.right_texts() for each in (expected, *also)), strict=False))
         for start in self._outputs_before_last_read(expected, dialogue):
             for (wanted, *alternatives), closing in product(right, closings):
@@ -91,6 +105,8 @@ class OutputJudge:
 
     def _without_prompts(self, dialogue: Dialogue, before_line: list[str]) -> str:
         """Keeps of each turn as much as the reference has printed by then, and any output line."""
+        # `due[n]` is how many lines (or words and numbers) the reference prints before it reads its
+        # nth line of input. `size` counts how many of the student's have been kept so far.
         due = [0, *accumulate(sum(map(self._size, self._pieces(text))) for text in before_line)]
         is_exact = self.matching.match == "exact"
         has_whole_lines = is_exact and all(text == as_whole_lines(text) for text in before_line)
@@ -102,6 +118,8 @@ class OutputJudge:
             size_due = due[max(0, min(turn.line + 1, len(before_line)))]
             kept = 0
             for piece in self._pieces(turn.printed) + self._pieces(turn.prompt):
+                # A piece is output while the student's code is behind the reference. An unfinished
+                # line is a prompt, though, if the reference prints only whole lines.
                 is_due = size < size_due and (piece.endswith("\n") or not has_whole_lines)
                 if not is_due and kept >= output_end:
                     break

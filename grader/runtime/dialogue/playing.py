@@ -1,4 +1,13 @@
-"""A dialogue between code in the sandbox and the staff's `player` outside it."""
+"""Plays an interactive program, with a function of the staff's typing its input.
+
+The spec's `player` is that function. It runs outside the sandbox, and gets a `RunningProgram`. For
+a guessing game, the player might call `program.type(50)`, look for "higher" in the text that comes
+back, guess again, and finally `assert program.ended`.
+
+The check makes a `Game` for each run. The game sends each typed line to the sandboxed job, and
+waits until the student's code reads again or ends. An `Ending` is what the finished run did: its
+output, its exit status and any crash.
+"""
 
 from __future__ import annotations
 
@@ -16,9 +25,11 @@ from grader.runtime.session.session import Session
 from grader.runtime.session.time_limit import TRAPPED
 
 _WAITING = {"shown": str, "stderr": str}  # what the code showed before the read that it waits at
+# A dialogue with more lines of input than this is taken to be endless.
 _MOST_LINES = 5000
 _MOST_BYTES = 16_000_000  # of all replies; only forged ones get past the worker's own limits
 _ENDS_OF_INPUT = 5  # a reader may meet the end more than once before it gives up
+# The time that the player gets beyond the timeout of the student's code.
 _SECONDS_FOR_TYPING = 2
 _ENDLESS = Failure(
     f"The dialogue was stopped after {_MOST_LINES} lines of input. Does your program ever end?",
@@ -32,7 +43,7 @@ class _Over(BaseException):
 
 
 class RunningProgram:
-    """What a player gets."""
+    """The student's running program, as the staff's player sees it."""
 
     def __init__(self, game: Game) -> None:
         self._game = game
@@ -48,17 +59,17 @@ class RunningProgram:
 
     @property
     def printed(self) -> str:
-        """All that it has printed so far, prompts included."""
+        """All that the program has printed so far, prompts included."""
         return self._game.printed
 
     @property
     def ended(self) -> bool:
-        """Whether it has ended. If not, it is waiting for input."""
+        """Whether the program has ended. If not, it is waiting for input."""
         return self._game.ending is not None
 
     @property
     def status(self) -> int | None:
-        """Its exit status, once it has ended."""
+        """The program's exit status, once it has ended."""
         return self._game.ending.status if self._game.ending else None
 
 
@@ -76,8 +87,10 @@ class Game:
         self._typed: list[str] = []
         self._size = 0
         self._failure: Failure | None = None
-        self._error: Exception | None = None  # the grader's own, kept from the player's handlers
+        # An error of the grader's own. It is kept here so that the player's `except` can't hide it.
+        self._error: Exception | None = None
         self.ending: Ending | None = None
+        # What the player returned.
         self.result: object = None
 
     def play(
@@ -100,13 +113,15 @@ class Game:
         try:
             with contextlib.suppress(_Over), limits:
                 verdict = judge(play)
+        # The player ran into the limits on judging.
         except TRAPPED:
             verdict = _UNCHECKABLE
         failure = self._failure or _reworded(verdict)
         if to_the_end and not (failure or self._error):
             with contextlib.suppress(_Over):
                 self.end_input()
-            # That it has no more input is the player's doing, and so is an exception from that.
+            # The player chose to end the input, so a resulting EOFError is not the student's fault.
+            # Only a run that had to be stopped counts as a failure here.
             failure = self._failure if self._failure and self._failure.stopped else None
         if self._error:
             raise self._error
@@ -125,6 +140,8 @@ class Game:
     def end_input(self) -> str:
         """Answers each read with the end of the input, and stops a program that keeps reading."""
         shown = ""
+        # An empty text tells the worker that the input has ended, and None tells it to stop the
+        # code.
         for text in [""] * _ENDS_OF_INPUT + [None]:
             if not self.ending:
                 shown += self._answer(text)
@@ -175,12 +192,14 @@ class Game:
         return self.ending.dialogue.closing
 
     def _fail(self, failure: Failure) -> NoReturn:
+        """Records the first failure, and ends the player."""
         self._failure = self._failure or failure
         raise _Over
 
 
 def _reworded(verdict: Failure | None) -> Failure | None:
     """The player's verdict, with words for an `assert` that has none and for an exception."""
+    # "untrue" is a failed `assert` without a message, and "untestable" is another exception.
     if not verdict or verdict.kind not in ("untrue", "untestable"):
         return verdict
     summary = "The dialogue doesn't go as it should. It was stopped where the terminal ends."

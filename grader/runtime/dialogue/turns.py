@@ -1,4 +1,10 @@
-"""A dialogue: what code printed and read, split into turns at each read of standard input."""
+"""A dialogue: what code printed and read, split into turns at each read of standard input.
+
+The worker sends a *transcript* of a run, and `Dialogue.parse` turns it into these records for the
+checks to judge and show. For example, `print("Hi"); name = input("Name? "); print(name)` with the
+input `Ann` has one `Turn`, whose `printed` is the line `Hi` and whose `prompt` is `Name? `. The
+dialogue's `closing` is the line `Ann`.
+"""
 
 from __future__ import annotations
 
@@ -7,6 +13,8 @@ from typing import Any
 
 from grader.runtime.session.replies import Where
 
+# These shapes validate a reply, which student code could forge. `[str]` means a list of strings,
+# and `Where` adds a condition: `pieces` has the text printed before each read and after the last.
 _STDERR = {"stderr": str, "messages": str}
 _READ = {"line": int, "prompt": str, "places": [(str, int)], **_STDERR}
 TRANSCRIPT = Where(
@@ -90,7 +98,11 @@ class Dialogue:
         return bool((last.printed + last.prompt).rpartition("\n")[2]) and self.closing[:1] == "\n"
 
     def outputs_for_conditions(self) -> list[str]:
-        """The values of `printed` that `holds` is tried with, from no prompts to all of them."""
+        """The versions of the output, from no prompts to all prompts, for the spec's `holds`.
+
+        `holds` has staff's conditions, which see the output under the name `printed`. Nobody knows
+        for sure which printed text was a prompt, so the conditions are tried with each version.
+        """
         bare = "".join(
             turn.printed.removesuffix(turn.last_line)
             if ends_like_prompt(turn.last_line) or "\n" not in turn.last_line

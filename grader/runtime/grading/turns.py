@@ -1,4 +1,13 @@
-"""Shares `total_seconds` among the checks, and notices when a busy machine used a share up."""
+"""Shares `total_seconds` among the checks, and notices when a busy machine used a share up.
+
+`total_seconds` is the spec's limit, by the clock, on grading one submission. The engine runs the
+checks one after another. A *turn* is one run of a check, and its *share* is the time that it may
+take. With 60 seconds left for three checks, the first gets 20 seconds, or up to 30 if its own
+timeout is longer.
+
+A student must not lose points because other programs kept the machine busy. So if a check was cut
+off and the machine's load may be the cause, grading reports a Fault and gives no grade.
+"""
 
 from __future__ import annotations
 
@@ -10,13 +19,15 @@ from grader.model.errors import Fault
 from grader.runtime.checks.base import Check
 from grader.runtime.grading import contention
 
+# The CPU time that `_has_a_core` spends on its test.
 _PROBE_SECONDS = 0.1
 _FAIR_PART = 0.8  # a machine counts as free if a busy process gets this part of a core
 
 
 def share_of(seconds_left: float, check: Check, checks_after: int) -> float:
     """The seconds that a check gets. What it doesn't use is left for those after it."""
-    if check.gate:  # the checks after it are lost if it is cut off
+    # A gate is a check that must pass before the later checks run, so it may use all the time.
+    if check.gate:
         return seconds_left
     equal_share = seconds_left / (checks_after + 1)
     return max(equal_share, min(check.timeout, seconds_left / 2))
@@ -36,6 +47,8 @@ class Turn(NamedTuple):
 
         A test that hangs accounts for its own points, and not for those of the tests after it.
         """
+        # "deadline" means that the share ran out. "time" and "idle" mean that the student's code
+        # passed its own timeout, by computing or by waiting, which more time would not mend.
         return "deadline" in self.limits or self.limits.isdisjoint(("time", "idle"))
 
 
@@ -44,6 +57,8 @@ def seconds_lost(unexplained: float, measured: float, has_run_out: bool) -> floa
 
     That is at most the `unexplained` time, in which the student's code neither computed nor slept.
     """
+    # `measured` is the time spent waiting for a core, which only Linux reports. Elsewhere, if the
+    # share ran out and the machine is busy now, all unexplained time counts as lost.
     if not contention.IS_MEASURED and has_run_out and not _has_a_core():
         measured = unexplained
     return max(min(measured, unexplained), 0)
@@ -56,7 +71,9 @@ def require_evidence(turns: Collection[Turn], all_lost_seconds: float) -> None:
     """
     cut_off = [turn for turn in turns if turn.is_cut_off]
     for turn in cut_off:
-        noise = min(turn.seconds / 5, 0.5 + turn.seconds / 20)  # even a free machine loses this
+        # Even a free machine loses a little: allow half a second plus 5% of the share, but at most
+        # 20% of the share. A loss below 0.05 seconds never counts.
+        noise = min(turn.seconds / 5, 0.5 + turn.seconds / 20)
         if max(turn.lost_seconds, all_lost_seconds / len(cut_off)) > max(noise, 0.05):
             raise Fault(
                 f'The time ran out in "{turn.name}" while the machine was busy. Grade it again '

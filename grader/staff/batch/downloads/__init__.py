@@ -2,6 +2,11 @@
 
 Each platform has a module with a `NAME` and a function `read`. `read` returns None if the download
 is not that platform's, and raises a Mistake if the file names are ambiguous.
+
+A *download* is the folder or zip of all submissions that staff give to `grader batch`. `find_class`
+turns it into a `Cohort`: the class, with an entry for each submission. A *level* is the download or
+a folder inside it, and `level.names` maps each name there to whether it is a folder. `Hints` holds
+the value of `--layout` and the file names that the spec expects (`top_names`).
 """
 
 from __future__ import annotations
@@ -20,7 +25,9 @@ _PLATFORMS: dict[str, Callable[[Download, Hints], Cohort | None]] = {
     for platform in (gradescope, moodle, blackboard, brightspace, canvas)
 }
 LAYOUTS = (*_PLATFORMS, PLAIN, ONE_STUDENT)
+# How many nested folders around the submissions are looked through, as in `export/hw1/...`.
 _MAX_WRAPPERS = 5
+# With more names than this, the names are taken for students and never for a course's sections.
 _MAX_SECTIONS = 30
 
 
@@ -45,6 +52,7 @@ def find_class(download: Download, hints: Hints) -> tuple[Download, Cohort]:
     if not cohort.platform and not hints.layout:
         _refuse_classes_as_students(cohort, level, hints)
     cohort.left_out = {level.prefix + name: why for name, why in cohort.left_out.items()}
+    # The files beside each wrapping folder belong to no submission either.
     for outer in levels[: levels.index(level)]:
         for name in outer.names:
             if not level.prefix.startswith(f"{outer.prefix}{name}/"):
@@ -69,6 +77,7 @@ def _unwrapped(download: Download, hints: Hints) -> list[Download]:
 
 
 def _from_platform(level: Download, hints: Hints) -> Cohort | None:
+    """The class as read by the first platform that recognises this folder, or None."""
     for layout, read in _PLATFORMS.items():
         cohort = read(level, hints) if hints.layout in ("", layout) else None
         if cohort:
@@ -93,6 +102,7 @@ def _refuse_classes_as_students(cohort: Cohort, level: Download, hints: Hints) -
 
 
 def _is_class(folder: Download, hints: Hints) -> bool:
+    """Whether a folder holds several submissions, and is not itself one student's answer."""
     if not hints.top_names.isdisjoint(folder.names):
         return False
     cohort = _from_platform(folder, hints)

@@ -1,4 +1,9 @@
-"""Picks the attempt to grade, for downloads that hold every attempt of a student."""
+"""Picks the attempt to grade, for downloads that hold every attempt of a student.
+
+The readers of such platforms' downloads call this. Each attempt is an `Entry`, whose `parts` name
+its files in the download. If Ann handed in three times and the spec's limit allows two submissions,
+her second attempt is graded. The other attempts' files are listed in the class's `left_out`.
+"""
 
 from __future__ import annotations
 
@@ -26,6 +31,7 @@ def latest_attempts(
 def _latest(
     attempts: list[Entry], limit: SubmissionLimit | None, left_out: dict[str, str]
 ) -> Entry:
+    """One student's attempt to grade. Adds the other attempts' files to `left_out`, with why."""
     if len(attempts) == 1:
         return attempts[0]
     by_time = {attempt.submitted: attempt for attempt in attempts if attempt.submitted}

@@ -1,4 +1,13 @@
-"""Reads a download from no known platform: a file, a folder or a zip for each student."""
+"""Reads a download from no known platform: a file, a folder or a zip for each student.
+
+The download is what staff give to `grader batch`: all of a class's submissions. `find_class` in
+this package calls these functions, also for the names that a platform's reader left over.
+
+A `level` is one folder or zip of the download, and `level.names` maps each name in it to whether
+that name is a folder. `hints.top_names` are the names that the spec expects at the top of a
+submission, such as `task.py`. A folder "has the answer" if it holds such a name. `hints.layout` is
+the value of `--layout`.
+"""
 
 from __future__ import annotations
 
@@ -19,6 +28,7 @@ def add_the_rest(cohort: Cohort, level: Download, hints: Hints) -> None:
     """Makes each name that no platform has claimed a submission, or lists it as left out."""
     claimed = {name for entry in cohort.entries for name in entry.parts}
     claimed |= {*cohort.left_out, *cohort.read_from}
+    # A student's ID is the folder's name, or the file's name without its suffix.
     stems = {}
     for name in sorted(level.names.keys() - claimed):
         why = why_no_submission(level, name, hints)
@@ -29,6 +39,7 @@ def add_the_rest(cohort: Cohort, level: Download, hints: Hints) -> None:
     counts = Counter(stems.values())
     for name, stem in stems.items():
         student = Student(stem)
+        # With both `ann.py` and `ann.zip`, only the whole names tell the submissions apart.
         if counts[stem] > 1:
             student = Student(name, aliases=(stem,), notes=(f"Another submission is {stem} too.",))
         cohort.entries.append(Entry(name, [student], {name: level.name_within(name)}))
@@ -67,10 +78,12 @@ def level_of_students(levels: list[Download], hints: Hints) -> Download:
     for outer, inner in pairwise(levels):
         work = [name for name in inner.names if may_be_work(inner, name, hints)]
         has_answer = _has_answer(inner, hints)
+        # `inner` has neither several submissions nor an answer, so look one level deeper.
         if len(work) < 2 and not has_answer:
             continue
         if hints.layout == PLAIN and work:
             return inner
+        # `copies` counts the subfolders with an answer. Several of them suggest a class.
         is_zip, copies = isinstance(inner, Zip), len(answer_folders(inner, hints))
         if has_answer:  # either the starter beside a class, or one student's answer
             is_class = is_zip and copies > 1
@@ -96,7 +109,8 @@ def is_zipped_class(level: Download, name: str, hints: Hints) -> bool:
         return False
     try:
         files = level.read({name: name})
-    except (Refused, Fault):  # its row will say so
+    # An unreadable zip counts as one submission, whose row in the grades will report the problem.
+    except (Refused, Fault):
         return False
     return any(
         sum(path.endswith(basename(wanted)) for path in files) > 1

@@ -1,4 +1,10 @@
-"""Groups the submissions that fail in the same way: on the same input, with the same result."""
+"""Groups the submissions that fail in the same way: on the same input, with the same result.
+
+The class report uses the groups to show staff the commonest mistakes. If twelve students'
+`double(2)` gives 5, they form one `Group`, and one of them is its `Sample`. Each failure is first
+reduced to a `Symptom`, which is small enough to keep in memory. A *member* is a submission's index
+in the class, and a submission may be in several groups.
+"""
 
 from __future__ import annotations
 
@@ -31,6 +37,7 @@ class Symptom(NamedTuple):
 class Sample(NamedTuple):
     """A submission that could be its group's example. The smallest `rank` is the best."""
 
+    # The negated score and the size of the code, so the best and shortest submission sorts first.
     rank: tuple[float, int]
     member: int
     symptom: Symptom
@@ -42,6 +49,7 @@ class Group:
 
     sample: Sample
     members: list[int] = field(default_factory=list)  # the indices of the submissions
+    # The indices of the outcomes (lines of the report) in which the members fail this way.
     outcomes: set[int] = field(default_factory=set)
 
 
@@ -56,10 +64,13 @@ def symptoms(
     repeats = Counter(repr(failure) for outcome in result.outcomes for failure in outcome.failures)
     for at, outcome in enumerate(result.outcomes):
         for index, failure in enumerate(outcome.failures):
+            # A "gated" check never ran, because an earlier check that it requires has failed.
             if failure.kind == "gated" or at in unattempted:
                 continue
             line = one_line(failure, outcome.name)
             traits = [failure.headline]
+            # A failure such as a syntax error repeats in many checks, and is grouped by its
+            # headline alone. Any other failure must also agree in its outcome, input and result.
             if not (_precedes_any_call(failure) and repeats[repr(failure)] > 1):
                 got = "" if outcome.check in random_checks else failure.got or line
                 traits += [str(at), failure.condition, str(failure.case), got]
@@ -114,5 +125,6 @@ class Grouper:
 
 
 def _clarity(group: Group) -> tuple[object, ...]:
+    """A sort key that puts groups with a clearer failure first, and then earlier checks."""
     symptom = group.sample.symptom
     return symptom.clarity, symptom.outcome, symptom.failure

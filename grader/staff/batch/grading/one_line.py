@@ -1,4 +1,8 @@
-"""Summarises a failure in one line, such as `double(2) gave 5, not 4`."""
+"""Summarises a failure in one line, such as `double(2) gave 5, not 4`.
+
+The class report and the terminal summary of `grader batch` use this line as the title of a group of
+students who made the same mistake.
+"""
 
 from __future__ import annotations
 
@@ -8,6 +12,7 @@ import re
 from grader.model.results import Failure
 from grader.staff.batch.feedback.definitions import failing_line
 
+# The most characters that are shown of a message, of a call and of a value.
 _LINE = 110
 _CALL = 60
 _VALUE = 36
@@ -21,6 +26,8 @@ def one_line(failure: Failure, check: str) -> str:
     if failure.kind == "raised" and call and is_named:
         message = failure.headline.partition(failure.exception)[2]
         return f"{call} raised {cut(failure.exception + message, _LINE)}"
+    # These kinds are about a value (wrong, breaking a condition, or earning partial credit), so the
+    # line must say whose value it is.
     subject = call or (check if failure.kind in ("wrong", "untrue", "partial") else "")
     if failure.kind == "wrong" and failure.got and failure.expected:
         return _wrong_value(subject, failure)
@@ -39,12 +46,14 @@ def cut(text: str, room: int) -> str:
 
 
 def _wrong_value(subject: str, failure: Failure) -> str:
+    """For example, `double(2) gave 5, not 4`, or `sort(xs) left xs as [2, 1], not [1, 2]`."""
     is_long = max(len(failure.got), len(failure.expected)) > _VALUE
     if failure.names:  # the values are an argument's, after the call
         subject += f" left {failure.names[0]} as"
     else:
         subject += " gave"
-    if is_long and failure.detail:  # which says where they differ, and how
+    # Long values would be cut off, whereas the detail says where and how they differ.
+    if is_long and failure.detail:
         return f"{subject} a wrong value. {cut(failure.detail, _LINE)}"
     return f"{subject} {_got_not_expected(failure.got, failure.expected)}"
 
@@ -64,12 +73,14 @@ def _changed_line(detail: str) -> str:
 def _got_not_expected(got: str, expected: str) -> str:
     """ "GOT, not EXPECTED". Long texts are shown from just before their first difference."""
     start = len(os.path.commonprefix([got, expected])) - _BEFORE  # noqa: RUF071
+    # Skipping the start saves room only if it is longer than the three dots that replace it.
     if start > 3 and max(len(got), len(expected)) > _VALUE:
         got, expected = f"...{got[start:]}", f"...{expected[start:]}"
     return f"{cut(got, _VALUE)}, not {cut(expected, _VALUE)}"
 
 
 def _short_call(call: str) -> str:
+    """The call, with its arguments left out if it is too long, as in `len(solve(...))`."""
     if len(call) <= _CALL:
         return call
     found = re.match(r"(?:[\w.]+\()+", call)

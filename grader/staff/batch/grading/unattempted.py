@@ -1,6 +1,10 @@
 """Tells work that was not attempted from work that is wrong.
 
 This only affects how the report groups failures. It never changes a score.
+
+For example, a function whose body is still `pass`, or is unchanged from the *starter* (the code
+that students were given), was not attempted. The batch's pipeline keeps such failures out of the
+common mistakes. Student code is read with patterns, since it could crash Python's parser.
 """
 
 from __future__ import annotations
@@ -13,8 +17,10 @@ from grader.runtime.suite import Suite
 from grader.staff.batch.feedback.code import Code
 from grader.staff.batch.feedback.definitions import failing_line, names_called
 
+# The end of a `def` header: the closing bracket, any return annotation, and the colon.
 _HEADER_END = re.compile(r"\)\s*(?:->[^:\n]{0,200})?:")
 _COMMENT_OR_DOCSTRING = re.compile(r'#.*|^[ \t]*r?("""|\'\'\')(?s:.*?)\1', re.MULTILINE)
+# A body that does nothing. `_bodies` removes all spaces, hence `returnNone`.
 _PLACEHOLDER = re.compile(r"(?:pass|\.\.\.|return(?:None)?)*")
 
 
@@ -22,6 +28,7 @@ class Unattempted:
     """Finds unwritten functions, by comparing a submission with the starter and the reference."""
 
     def __init__(self, suite: Suite, checked_names: dict[str, list[str]]) -> None:
+        # For each check's name, the names of the functions and classes that the check tests.
         self._checked_names = checked_names
         self._starter_code = Code(suite.starter, suite.settings.submit)
         self._starter = _bodies(self._starter_code)
@@ -36,7 +43,7 @@ class Unattempted:
         return {
             at
             for at, outcome in failed.items()
-            # A problem with a file is also a note.
+            # A failure that repeats a note of the result is about a file, and not about a function.
             if outcome.failures[0].summary not in result.notes
             and _is_for_lack_of(outcome.failures[0], unwritten, self._checked_names[outcome.check])
         }
@@ -54,10 +61,13 @@ class Unattempted:
 
 
 def _is_for_lack_of(failure: Failure, unwritten: set[str], checked: list[str]) -> bool:
+    """Whether a failure is due to a function that is missing or is among the `unwritten`."""
     if failure.exception == "NotImplementedError":
         return True
     if failure.kind == "missing":  # `names` has the near match if the name was only misspelt
         return not failure.names
+    # Code that doesn't parse, or that left a traceback (`frames`), was attempted. A "gated" check
+    # never ran.
     if failure.kind in ("syntax", "gated") or failure.frames:
         return False
     return not unwritten.isdisjoint(names_called(failing_line(failure)) or checked)

@@ -1,4 +1,9 @@
-"""Finds inputs on which most of the class disagrees with the reference, which may then be wrong."""
+"""Finds inputs on which most of the class disagrees with the reference, which may then be wrong.
+
+For example, if 40 of 50 otherwise competent students return 0 for `mean([])` and the reference
+returns None, the handout is probably unclear. `grader batch` shows staff each such `Doubt`, with
+`ADVICE`. No score changes.
+"""
 
 from __future__ import annotations
 
@@ -19,9 +24,11 @@ class Doubt(NamedTuple):
     """
 
     check: str
+    # The shared failure in one line, such as `mean([]) gave 0, not None`.
     line: str
     members: list[int]  # the indices of the submissions
     among: int
+    # Whether the spec has `examples` checks. Without any, every attempt counts as competent.
     has_examples: bool
 
     @property
@@ -54,6 +61,7 @@ def find_doubts(suite: Suite, collected: ClassResults) -> list[Doubt]:
     }
     doubts = []
     for at, check in enumerate(suite.checks):
+        # Only a check with drawn inputs (`given`) can hit an input that staff never thought of.
         if not isinstance(check, Generated) or not check.given:
             continue
         trusted = {entry for entry, own in verdicts.items() if own[at] != "not attempted"}

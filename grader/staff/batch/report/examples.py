@@ -1,4 +1,10 @@
-"""Picks an example for each large group of mistakes: a small failing input, and some code."""
+"""Picks an example for each large group of mistakes: a small failing input, and some code.
+
+`grader batch` groups the submissions that fail in the same way, and the class report shows a
+`GroupExample` for each large group. To *shrink* an input is to search for a smaller input on which
+the code still fails, such as `[0, 0]` in place of a list of 40 numbers. That runs the student's
+code again, so only a few groups get it, and the answers are cached in the batch's store.
+"""
 
 from __future__ import annotations
 
@@ -18,7 +24,10 @@ from grader.staff.batch.grading.runners import Runner
 from grader.staff.batch.store import digest
 from grader.staff.build.inputs.shrinking import can_shrink
 
+# How many groups get an example.
 _SHOWN = 30
+# Shrinking gets this long for one group, this share of the grading time in all, and at most this
+# many groups.
 _SECONDS_FOR_EACH = 1.0
 _SHARE_OF_GRADING = 0.1
 _MOST_SHRUNK = 10
@@ -26,6 +35,7 @@ _ALWAYS_SHRUNK, _MIN_MEMBERS_TO_SHRINK = (
     3,
     5,
 )  # the 3 largest groups are always shrunk if they have 5 members
+# Two groups count as the same students if they share this part of the larger group.
 _NEARLY_ALL = 0.8
 _ERRORS_ALIKE_EVERYWHERE = ("NameError", "UnboundLocalError", "RecursionError")
 _TINY_INPUT = 32  # an input whose encoding is this short isn't worth shrinking
@@ -35,10 +45,12 @@ _TINY_INPUT = 32  # an input whose encoding is this short isn't worth shrinking
 class GroupExample:
     """A group of submissions, with the failure and the code that represent it."""
 
+    # The indices of the group's submissions. `sample` is the index of the submission that is shown.
     members: list[int]
     sample: int
     outcome: Outcome
     failure: Failure
+    # The names of the other outcomes (lines of the report) that the group fails.
     also_fails: list[str]
     code: Listing | None
     # The number of a larger group that has most of these members, and how many.
@@ -69,6 +81,8 @@ def _shrink_inputs(
     waiting: dict[str, tuple[ToShrink, GroupExample]] = {}
     for rank, example in enumerate(examples):
         size = len(example.members)
+        # Within the time budget, any shared mistake is shrunk. Beyond it, only the largest groups
+        # are.
         is_worth_it = (
             size > 1
             if rank < affordable
@@ -93,6 +107,7 @@ def _shrink_inputs(
 
 
 def _example(group: Group, collected: ClassResults, pipeline: Pipeline) -> GroupExample:
+    """Loads the stored result of the group's sample, and picks out its failure and its code."""
     _, sample, symptom = group.sample
     work = pipeline.recall(sample, collected.summaries[sample].key)
     result = work.result
@@ -141,6 +156,7 @@ def _is_same_mistake(example: GroupExample, larger: GroupExample, shared: int) -
 
 
 def _may_be_smaller(outcome: Outcome, suite: Suite) -> bool:
+    """Whether the failing input can be shrunk, and is long enough for that to be worthwhile."""
     return (
         can_shrink(outcome, suite)
         and len(suite.prepared[outcome.check].inputs[outcome.failures[0].case]) > _TINY_INPUT

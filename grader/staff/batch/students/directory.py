@@ -1,4 +1,9 @@
-"""Looks students up by the ID, email address or name that a spreadsheet gives."""
+"""Looks students up by the ID, email address or name that a spreadsheet gives.
+
+The roster and the sheets of marks and extensions are written by hand, so one student may appear as
+`00123`, `123`, `ann@example.edu`, `ann` or `Lee, Ann`. `Directory` therefore indexes each student
+under several keys, each a pair of a kind and a text, such as `("mailbox", "ann")`.
+"""
 
 from __future__ import annotations
 
@@ -51,6 +56,7 @@ class Directory:
                 f"`{given[0]}` is neither in the download nor on the roster.",
                 near or "Write their ID as grades.csv has it, or add them with --roster.",
             )
+        # The row's other IDs and its name must not point to a different student.
         for text in given[1:]:
             other = self._someone_else(found[0], text, is_name=text == row.name)
             if other:
@@ -72,10 +78,17 @@ class Directory:
         return ""
 
     def _first(self, *keys: tuple[str, str]) -> list[Student]:
+        """The students under the first of these keys that has any. A key with no text is skipped."""
         return next((self._by_key[key] for key in keys if key[1] and key in self._by_key), [])
 
 
 def _keys(student: Student) -> Iterator[tuple[str, str]]:
+    """Every key under which a student is indexed.
+
+    "id" is the exact ID. "alias" is any ID, login or email address, ignoring case. "number" is an
+    ID without leading zeros, and "mailbox" is the part of the address before the `@`. "name" is the
+    name's words run together, and "reordered" is the same with the words rotated.
+    """
     yield "id", student.id
     for text in (student.id, student.roster_id, student.email, *student.aliases):
         yield "alias", folded(text)
@@ -88,6 +101,7 @@ def _keys(student: Student) -> Iterator[tuple[str, str]]:
 
 
 def _id_keys(text: str) -> list[tuple[str, str]]:
+    """The keys to try for an ID, a login or an email address, with the most exact key first."""
     alias = folded(text)
     return [("id", text), ("alias", alias), ("number", _number(text)), ("mailbox", alias)]
 

@@ -1,4 +1,9 @@
-"""Who is in the class, and what each handed in."""
+"""The records of who is in the class and what each student handed in.
+
+The *download* is the folder or zip of all submissions from a platform such as Canvas. The readers
+in `batch/downloads/` turn it into a `Cohort`. The *roster*, staff's sheet of enrolled students,
+then adds names, team members and absent students.
+"""
 
 from __future__ import annotations
 
@@ -12,6 +17,7 @@ from grader.model.file_names import DEVICE_ON_WINDOWS
 from grader.staff.batch.students.names import folded
 
 _NOT_IN_A_FILE_NAME = re.compile(r'[\0-\x1f/\\:*?"<>|]' if os.name == "nt" else r"[\0/]")
+# An ID becomes part of file names, which most disks limit to 255 bytes.
 _MAX_ID_BYTES = 200
 
 
@@ -19,15 +25,19 @@ _MAX_ID_BYTES = 200
 class Student:
     """A student. It may also stand for a group, until the roster supplies the group's members."""
 
+    # Identifies the student in the batch's output. It comes from the download, or else the roster.
     id: str
     name: str = ""
     email: str = ""
     aliases: tuple[str, ...] = ()  # further IDs, such as a login
+    # The ID in the roster's row for this student. Empty if no row was matched.
     roster_id: str = ""
+    # Canvas's own number for the student, which Canvas needs to import a grade.
     canvas_id: str = ""
     is_numbered: bool = False  # the platform assigned the ID, which may be a group's
     is_excused: bool = False  # in Canvas's gradebook
     due: datetime | None = None
+    # Remarks for staff, such as "Not on the roster."
     notes: tuple[str, ...] = ()
 
     @property
@@ -42,7 +52,8 @@ class Entry:
 
     label: str
     students: list[Student]
-    parts: dict[str, str] = field(default_factory=dict)  # as `Download.read` takes them
+    # The submission's files and folders: each name in the download -> its name in the submission.
+    parts: dict[str, str] = field(default_factory=dict)
     submitted: datetime | None = None  # without a zone, if the download gives none
 
 
@@ -79,6 +90,7 @@ class Cohort:
                 usable = DEVICE_ON_WINDOWS.sub(r"\1_", usable)
             student.id = os.fsdecode(os.fsencode(usable)[:_MAX_ID_BYTES])
             sharing[folded(student.id)].append(student)
+        # Of students with the same ID, the first keeps `ann`, and the others get `ann~2`, `ann~3`.
         for first, *others in [same for same in sharing.values() if len(same) > 1]:
             number = 1
             for student in others:

@@ -1,4 +1,11 @@
-"""Matches the roster to the download, to find students' names, teams' members and who is absent."""
+"""Matches the roster to the download, to find students' names, teams' members and who is absent.
+
+The roster is staff's sheet of enrolled students (`grader batch --roster`). The download is the
+class's submissions from a course platform, which were read into a `Cohort` with an `Entry` for each
+submission. So one person has two `Student` objects: the *submitter* from the download, and the
+*enrolled* student from the roster. `add_roster` pairs them, and copies the roster's details to the
+submitter, whose `roster_id` then holds the ID of the roster's row.
+"""
 
 from __future__ import annotations
 
@@ -12,6 +19,7 @@ from grader.staff.batch.students.people import Cohort, Entry, Student
 from grader.staff.batch.students.sheets import Row, read_sheet
 from grader.staff.batch.students.teams import Teams
 
+# Each enrolled student, with the row of the sheet that lists them.
 Roster = dict[Student, Row]
 _BLIND = "Participant"  # Moodle's name for everyone, when marking is anonymous
 
@@ -20,6 +28,8 @@ def add_roster(cohort: Cohort, rows: Roster, path: Path) -> None:
     """Fills in each submitter's details, adds team members, and lists the absent students."""
     teams = Teams(cohort, rows)
     matches = _matches(cohort, rows, teams)
+    # If one submitter's Canvas ID is their ID on the roster, then the roster uses Canvas's IDs.
+    # Absent students need that ID too, for the file of grades that Canvas imports.
     if any(student.canvas_id == row.id for student, row in matches.items()):
         for enrolled in rows:
             enrolled.canvas_id = enrolled.id if enrolled.id.isdigit() else ""
@@ -86,6 +96,7 @@ def _matches(cohort: Cohort, rows: Roster, teams: Teams) -> dict[Student, Studen
     roster, prefix = Directory(rows), cohort.shared_prefix()
     people = [student for student in cohort.students if not teams.is_team(student)]
     for student in people:
+        # In the optional column Submission, staff give a submitter's ID to settle whose row it is.
         found = by_submission_column.get(student.id) or roster.with_id(student.email)
         record(student, found or _by_id(student, prefix, roster, rows))
     taken = set(matches.values())
@@ -101,10 +112,13 @@ def _by_id(student: Student, prefix: str, roster: Directory, rows: Roster) -> li
 
     Raises a Mistake if the names contradict that.
     """
+    # `prefix` is the start that all submissions' names share, such as `hw1-` in `hw1-ann`.
     keys = (student.id, *student.aliases, student.id.removeprefix(prefix))
     found = next(filter(None, map(roster.with_id, keys)), [])
     if len(found) != 1 or student.name == _BLIND or is_same_name(student.name, found[0].name):
         return found
+    # The ID matches but the name doesn't. That may be a coincidence if the platform assigned the ID
+    # (`is_numbered`), or if the name is someone else's on the roster.
     if student.is_numbered or roster.with_name(student.name):
         raise rows[found[0]].mistake(
             f"`{student.id}` is {found[0].name} here, but {student.name} in the download.",

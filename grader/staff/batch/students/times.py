@@ -1,4 +1,9 @@
-"""Parses dates and times as people and spreadsheets write them, and refuses ambiguous dates."""
+"""Parses dates and times as people and spreadsheets write them, and refuses ambiguous dates.
+
+This reads `--due` and the dates of extensions. `2026-03-04 23:59 America/New_York` and `Wed 4 March
+2026, 11:59 PM +01:00` are both accepted. `03/04/2026` is refused, since it could be in March or in
+April.
+"""
 
 from __future__ import annotations
 
@@ -6,6 +11,7 @@ import contextlib
 import re
 from datetime import date, datetime, time, timedelta, timezone, tzinfo
 
+# An optional weekday, a date of three parts, an optional time of day, and an optional zone.
 _TIME = re.compile(
     r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
     r"(?P<date>\w+(?:[-/., ]+\w+?)(?:[-/., ]+\d+))"
@@ -13,6 +19,7 @@ _TIME = re.compile(
     r"(?: ?(?P<half>[AP])M\b)?)? ?(?P<zone>[-+A-Z]\S*)?",
     re.IGNORECASE,
 )
+# The orders in which a date's three parts may be written, as `strptime` formats.
 _DATE_FORMS = (
     *("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %m %y", "%m %d %y", "%y %m %d"),
     *("%d %b %Y", "%b %d %Y", "%Y %b %d", "%d %b %y", "%b %d %y"),
@@ -34,6 +41,7 @@ def parse_time(text: str, zone: tzinfo | None = None, hour: time | None = None) 
 
 def _date(text: str) -> date:
     """Parses a date. Raises ValueError unless exactly one day fits the text."""
+    # Month names are cut to the three letters that `%b` reads. The "th" of "4th" is dropped.
     parts = [part if part.isdigit() else part[:3] for part in re.findall(r"\d+|[A-Za-z]{3,}", text)]
     readings = set()
     for form in _DATE_FORMS:
