@@ -1,4 +1,9 @@
-"""From a spec and a reference, or from a zip, to a suite that is fit to grade on this machine."""
+"""From a spec and a reference, or from a zip, to a suite that is fit to grade on this machine.
+
+Commands get their suite here. Building is slow, so a suite is cached under a hash of the files
+that it was built from. Several imports stand inside functions, so that a cached suite loads
+without them.
+"""
 
 from __future__ import annotations
 
@@ -43,6 +48,7 @@ def built(assignment: Assignment, *, runs_here: bool = True) -> Suite:
         if runs_here:
             require_packages(Spec(assignment).settings.packages)
         suite = build(assignment, sandbox)
+    # Building may have written cases.lock, which is part of the key, so read the files again.
     with_new_lock = Assignment.find(str(assignment.folder))
     remember(_key_of(with_new_lock), suite.dumps().encode())
     return suite
@@ -53,6 +59,9 @@ def suite_built_elsewhere(data: bytes, source: str = "The suite") -> Suite:
 
     The suite's expected values may come from other versions of Python and of its packages.
     """
+    # The cache remembers that this suite has passed here. The entry is empty for a suite of the
+    # current format. For an older format, the entry is the suite as recorded again, and `inputs`
+    # has the inputs to record with until that is done.
     key = cache_key("tried", {SUITE_IN_ZIP: data})
     data, inputs = (tried := recall(key)) or data, None
     try:

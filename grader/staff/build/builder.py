@@ -1,4 +1,9 @@
-"""Builds a suite: draws the inputs, records the reference, and refuses what it doesn't pass."""
+"""Builds a suite: draws the inputs, records the reference, and refuses what it doesn't pass.
+
+`built` in this package calls `build` when the cache has no suite. The *lock* is cases.lock,
+which stores each check's drawn inputs so that every machine uses the same inputs. `spec.placed`
+adds the spec's file and line to a Mistake.
+"""
 
 from __future__ import annotations
 
@@ -49,6 +54,7 @@ def build(assignment: Assignment, sandbox: Sandbox) -> Suite:
         _require_reference_meets_requires(grader, spec)
         for check in suite.checks:
             try:
+                # A number of `cases` that staff wrote themselves is never reduced.
                 if isinstance(check, Generated) and "cases" not in spec.written[check.name]:
                     inputs[check.name] = _affordable_inputs(check, inputs[check.name], lock, grader)
                 suite.prepared[check.name] = prepared_check(check, inputs[check.name], grader)
@@ -94,6 +100,7 @@ def unprepared(assignment: Assignment, spec: Spec) -> Suite:
 
 
 def _require_reference_meets_requires(grader: Grader, spec: Spec) -> None:
+    """Refuses a reference that lacks a name or a signature listed under the spec's `requires`."""
     requires = spec.settings.requires
     try:
         names = sorted(grader.suite.required_names)
@@ -112,13 +119,16 @@ def _require_reference_meets_requires(grader: Grader, spec: Spec) -> None:
 def _affordable_inputs(
     check: Generated, inputs: list[str], lock: Lock, grader: Grader
 ) -> list[str]:
-    """The inputs, or fewer if the reference is too slow for all. The lock stores how many.
+    """The inputs, or fewer if the reference is too slow for all of them.
 
-    Inputs that were stored earlier all stay, unless the reference can't finish them in time.
+    `lock.thin` stores the smaller number, so that the choice is made only once. Inputs that were
+    stored earlier all stay, unless the reference can't finish them in time.
     """
     if not check.draws_inputs() or lock.is_thinned(check):
         return inputs
     count = check.affordable(inputs, grader.reference_session())
+    # `count` is how many inputs fit in the reference's share of the time limit. Inputs that were
+    # stored earlier may take the whole limit.
     if count >= len(inputs) * (1 if lock.is_new(check) else REFERENCE_SHARE):
         return inputs
     lock.thin(check, count)
@@ -140,6 +150,7 @@ def prepared_check(check: Check, inputs: list[str], grader: Grader) -> object:
 
 
 def _refusal(cause: str, failure: Failure, *key: str) -> Mistake:
+    """The mistake to raise when the reference fails. `key` is the spec's key that is at fault."""
     fix = "Mend the reference or the spec."
     if failure.kind == "raised" and failure.call and not key:
         fix += " An intended exception goes under `raises`, or in a transcript under `Traceback`."

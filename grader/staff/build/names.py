@@ -1,4 +1,13 @@
-"""Finds which module each name of a spec comes from: the student's, or the staff's."""
+"""Finds which module each name of a spec comes from: the student's, or the staff's.
+
+A check such as `call: area(make_square(n))` imports nothing. So builder.py stores two maps in
+the suite: `student_modules` might give `{"area": "shapes"}`, and `staff_modules` would map
+`make_square` to the module of drivers.py (staff's code that runs beside the student's).
+
+A name is *borrowed* if the reference only imports it from outside, as in `from math import
+sqrt`. A right answer need not have that name, so no check may take the name from a submission.
+`bindings` yields each name that a module binds, with the syntax node (`binder`) that binds it.
+"""
 
 from __future__ import annotations
 
@@ -16,10 +25,14 @@ from grader.worker.imports import DRIVERS
 
 
 def _first_modules(files: Files, never_imported: set[str]) -> dict[str, str]:
-    """The first module that defines each name, or else the first that imports it."""
+    """Maps each name to the first module that defines it, or else to the first that imports it.
+
+    A name in `never_imported` counts only where it is defined.
+    """
     trees = {module_name(path): tree for path, tree in parsed(files).items() if module_name(path)}
     defined: dict[str, str] = {}
     imported: dict[str, str] = {}
+    # In reverse, so that an earlier module overwrites a later module.
     for module, tree in reversed(trees.items()):
         for name, binder in bindings(tree):
             if not isinstance(binder, ast.alias):
@@ -41,7 +54,7 @@ def student_modules(reference: Files, suite: Suite) -> dict[str, str]:
 
 
 def _borrowed_names(reference: Files, suite: Suite) -> dict[str, str]:
-    """The source of each name that the reference imports, which a right answer may not have."""
+    """Maps each borrowed name to its source, as in `{"sqrt": "math.sqrt"}`."""
     roots = {p: data for p, data in reference.items() if module_name(p) in suite.submitted_modules}
     own = {module_name(path).partition(".")[0] for path in reference}
     trees = parsed(roots).values()
@@ -66,6 +79,7 @@ def staff_modules(reference: Files, suite: Suite) -> dict[str, str]:
     borrowed = _borrowed_names(reference, suite)
     # What a staff file merely imports must not stand in for what the student is to write.
     written = suite.required_names | (student_modules(reference, suite).keys() - borrowed.keys())
+    # After a plain `import math` in the reference, a check gets `math` from the library itself.
     module_of = {name: name for name, source in borrowed.items() if name == source}
     module_of |= _first_modules({**drivers, **suite.provided}, set(written))
     module_of.pop(DRIVERS, None)

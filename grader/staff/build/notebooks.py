@@ -1,4 +1,10 @@
-"""What building learns from a reference that is a notebook, or a script of variables."""
+"""What building learns from a reference that is a notebook, or a script of variables.
+
+Most of this is called by builder.py. A notebook is graded as one Python module, so
+`suite.notebooks` maps a module's file (`hw.py`) to its notebook (`hw.ipynb`). A *script of
+variables* is a .py file whose answers are top-level assignments, such as `total = 42`. Both are
+run piece by piece, so that one failing piece does not lose every answer.
+"""
 
 from __future__ import annotations
 
@@ -44,11 +50,12 @@ def starter_cells(starter: Files, suite: Suite) -> Files:
 
 
 def _in_python(notebook: Notebook) -> bytes:
+    """The notebook's cells as one module, with IPython's own syntax translated to Python."""
     return "".join(translated(*cell) for cell in notebook.cells()).encode()
 
 
 def landmarks(reference: Files, suite: Suite) -> dict[str, list[list[str]]]:
-    """The labels that a check can be tied to, for each notebook's module."""
+    """For each notebook's module, the labels of cells that a check's `cell` key can name."""
     return {
         module_name(file): CellMap(reference[file]).landmarks()
         for file in suite.notebooks
@@ -87,6 +94,7 @@ def variable_scripts(reference: Files, suite: Suite) -> list[str]:
         answers = [(name, binder) for name, binder in bindings(tree) if name in asked]
         variables = [name for name, binder in answers if isinstance(binder, ast.Name)]
         has_definitions = any(isinstance(binder, Definition) for _, binder in answers)
+        # Upper-case variables beside functions or classes are just constants.
         if variables and not (has_definitions and all(map(str.isupper, variables))):
             scripts.append(file)
     return scripts
@@ -106,6 +114,8 @@ def require_loads(grader: Grader) -> None:
     if not suite.notebooks and not suite.variable_scripts:
         return
     steps = Steps(grader.reference_session())
+    # With no label to stop at, this runs to the end. A *trouble* is a piece that failed: `stopped`
+    # means that a limit ended it, and `unrun_names` are what it would have defined.
     steps.reach("")
     for trouble in steps.troubles():
         is_a_script = trouble.module not in suite.landmarks

@@ -1,7 +1,10 @@
 """Opens the suite of an autograder.zip that an earlier grader made.
 
-Such a suite has the reference, the checks and their inputs. What building had prepared from those
-is not converted: each check is recorded again.
+Such a suite has the reference, the checks and their inputs. What building had prepared from
+those is not converted: each check is recorded again.
+
+`suite_built_elsewhere` calls `unrecorded` to read the old JSON, and then `recorded` to run the
+reference. Each stored record names its class under the key `TAG`.
 """
 
 from __future__ import annotations
@@ -18,6 +21,7 @@ from grader.runtime.sandbox import best_method
 from grader.runtime.suite import Suite, records_with_checks
 from grader.staff.build.builder import prepared_check
 
+# The defaults that format 1 had for every check, and then for a `call` check.
 _CHECK = {
     "points": None,
     "visibility": "after_published",
@@ -75,7 +79,11 @@ def unrecorded(data: bytes) -> tuple[Suite, dict[str, list[str]]]:
 
 
 def recorded(suite: Suite, inputs: dict[str, list[str]]) -> Suite:
-    """The suite with each check prepared. What nobody was asked then is not asked of students."""
+    """The suite with each check prepared again from its inputs.
+
+    Building may raise a Question that the earlier grader never asked staff. The check then takes
+    the answer that asks least of students.
+    """
 
     def prepared(check: Check) -> Check:
         try:
@@ -89,13 +97,18 @@ def recorded(suite: Suite, inputs: dict[str, list[str]]) -> Suite:
 
 
 def _guessed_then(old: dict[str, Any]) -> dict[str, Any]:
-    """The keys that say what the earlier grader had decided to judge, without asking."""
+    """The spec's keys for what the earlier grader had decided to judge without asking staff.
+
+    That grader stored such keys under `implied`. For a program, it stored what the prompts must
+    say under `tellings`, which corresponds to the key `prompts`.
+    """
     keys = {key: value for key, value in old.get("implied", {}).items() if value and key != TAG}
     tellings = (telling for run in old.get("runs", []) for telling in run.get("tellings", []))
     return keys | ({"prompts": True} if any(telling["says"] for telling in tellings) else {})
 
 
 def _converted_record(fields: dict[str, Any]) -> dict[str, Any]:
+    """A JSON object of format 1, with its current tag and with its omitted defaults filled in."""
     old_tag = fields.get(TAG)
     if not isinstance(old_tag, str) or old_tag == "bytes":
         return fields

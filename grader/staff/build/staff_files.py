@@ -1,4 +1,11 @@
-"""Refuses staff's files that don't import, or that need what students won't have."""
+"""Refuses staff's files that don't import, or that need what students won't have.
+
+builder.py calls this before it draws any input. An assignment may have three modules of staff's:
+
+    helpers.py   is private, and students never get it.
+    public.py    goes to students in the kit, with the staff files that it imports.
+    drivers.py   goes to students too, and runs in the sandbox beside their code.
+"""
 
 from __future__ import annotations
 
@@ -24,6 +31,7 @@ def require_usable_staff_files(assignment: Assignment, suite: Suite) -> None:
     for_students = {file: suite.staff[file] for file in _MAY_IMPORT if file in suite.staff}
     for file, tree in parsed(for_students).items():
         for alias, module, member in imports(tree):
+            # In `from grader import x`, the member itself may be what the kit lacks.
             if member and students_lack(f"{module}.{member}"):
                 module = f"{module}.{member}"
             if not _is_available(module.lstrip("."), file, suite):
@@ -59,6 +67,9 @@ def _is_available(module: str, file: str, suite: Suite) -> bool:
 
 
 def _import_trusted_files(assignment: Assignment, suite: Suite) -> None:
+    """Imports the staff's modules that run outside the sandbox, to report an error with its
+    line.
+    """
     with contextlib.closing(StaffCode(suite)) as staff:
         for file in (file for file in TRUSTED_FILES if file in suite.staff):
             try:

@@ -1,4 +1,11 @@
-"""Drafts an assignment from a solution and whatever tests it has."""
+"""Drafts an assignment from a solution and whatever tests it has.
+
+`grader new --from` uses this when the files are not in another grader's format. Staff's tests
+are run first, and `seen` holds the calls that they made. The draft gets a check for the
+docstring examples, one for the tests, and one with drawn inputs for each function, class and
+script. `Undraftable` is raised where no fair check can be drafted, and its reason is shown to
+staff.
+"""
 
 from __future__ import annotations
 
@@ -40,6 +47,8 @@ def draft_from_solution(name: str, source: Solution) -> Draft:
     draft = Draft(
         settings, _fixed_checks(asked, interface, source), staff, source.provided | source.solution
     )
+    # A rival is the solution with one arbitrary choice changed, such as how a tie is broken. Later,
+    # a drafted check is loosened if it fails a rival that passes the tests.
     draft.rivals = rivals_of(source.solution, interface, seen)
     makers: dict[str, Callable[[], Check]] = {}
     for each in asked:
@@ -68,12 +77,14 @@ def _asked(interface: Interface, source: Solution, seen: Observations) -> dict[s
     mentioned = source.mentioned_by_tests
 
     def is_asked(name: str, label: str) -> bool:
+        # A label is a function's or a class's name, or `Class.method`.
         if source.tests:
             return label in seen.calls or (label == name and name in mentioned and "." not in label)
         return not name.startswith("_") or name.startswith("__")
 
     asked: dict[str, list[str]] = {}
     for name in (*interface.functions, *interface.classes):
+        # `interface.methods` lists a class's methods last first, so this gives the source's order.
         methods = [
             m for m in reversed(interface.methods.get(name, {})) if is_asked(m, f"{name}.{m}")
         ]
@@ -86,6 +97,11 @@ def _asked(interface: Interface, source: Solution, seen: Observations) -> dict[s
 def _requires(
     asked: dict[str, list[str]], interface: Interface, seen: Observations, *, has_tests: bool
 ) -> list[str]:
+    """The spec's `requires`: signatures such as `area(width, height)` or `Stack.push(item)`.
+
+    A parameter that must be passed by name is written `name=...`.
+    """
+
     def call_of(function: Function, label: str) -> str:
         by_name = {name for call in seen.calls.get(label, []) for name in call.keywords}
         by_name |= set(function.required_parameters) - set(function.positional)
@@ -116,6 +132,7 @@ def _requires(
 def _fixed_checks(
     asked: dict[str, list[str]], interface: Interface, source: Solution
 ) -> list[Check]:
+    """The checks that draw no inputs: the docstrings' examples, and staff's pytest files."""
     transcripts = {path: transcript_of(module) for path, module in interface.modules.items()}
     transcripts |= {name: interface.transcript(name) for name in asked}
     checks = [

@@ -1,4 +1,14 @@
-"""Drafts the property of one function."""
+"""Drafts the `call` check (a *property*) of one function, for `grader new --from`.
+
+from_solution.py calls `draft_property`. The check draws arguments, and compares the student's
+result with the reference's:
+
+    given: {n: "integers(0, 20)"}
+    call: factorial(n)
+
+`seen` holds the calls that staff's own tests made, which are the evidence of what the handout
+asks. `Undraftable` says why no fair check can be drafted.
+"""
 
 from __future__ import annotations
 
@@ -24,6 +34,7 @@ from grader.staff.draft.strategies.parameters import Parameters, draft_parameter
 from grader.staff.draft.strategies.values import Undraftable
 from grader.wire.decode import Decoder
 
+# What each drafted check with drawn inputs is worth, until staff change it.
 POINTS = 5
 _IGNORED = "No test looks at what it returns."
 
@@ -44,10 +55,13 @@ def draft_property(function: Function, seen: Observations) -> Check:
     keys, remark = _judged(function, parameters, seen)
     if seen.gives_nothing(function.name) and "in_place" not in keys:
         keys.update(printing(function.name, seen))
+    # An input on which the reference raises is skipped.
     keys["skip_refused"] = "true"
     keys.update(tolerance([function.name], seen))
     check = Check(f"{function.name} on drawn inputs", POINTS, keys, parameters.given, remark)
     judged = [] if function.name in seen.discarded else calls  # those whose results count
+    # drafts.py calls these after building. `doubt` says why the check may be unfair, `narrowed`
+    # then makes a safer check, and `yielding` makes a check that other right solutions pass.
     check.doubt, check.narrowed = partial(_doubt, judged), partial(_narrowed, check, judged)
     check.yielding = partial(_with_disputed, judged) if calls else None
     return check
@@ -56,8 +70,9 @@ def draft_property(function: Function, seen: Observations) -> Check:
 def _judged(
     function: Function, parameters: Parameters, seen: Observations
 ) -> tuple[dict[str, Value], str]:
-    """The keys that make the call and say what of it counts, and a remark on them."""
+    """The spec's keys that say what to call and what to compare, and a comment for the spec."""
     call = f"{function.name}({parameters.arguments})"
+    # `discarded` has the functions whose result no test uses.
     is_ignored = function.name in seen.discarded
     gives_nothing = seen.gives_nothing(function.name)
     changed = changed_in_place(function, seen) if is_ignored or gives_nothing else []
@@ -69,11 +84,15 @@ def _judged(
         return {"call": call, "in_place": names}, _IGNORED
     if not gives_nothing:
         raise Undraftable("it returns something that no test looks at")
+    # This expression makes the call and always gives None, so the result is not compared.
     return {"call": f"[{call}] and None"}, _IGNORED
 
 
 def _doubt(calls: list[Call], cases: Recording) -> str:
-    """Signs that the strategies reach beyond the inputs that the solution was written for."""
+    """Why the drawn inputs seem to go beyond what the solution was written for, or "".
+
+    `calls` are the tests' calls, and `cases` has the reference's replies to the drawn inputs.
+    """
     if missed := _misses_a_rule(calls, cases):
         return missed
     if _forms_met(calls, cases):
@@ -82,6 +101,7 @@ def _doubt(calls: list[Call], cases: Recording) -> str:
 
 
 def _misses_a_rule(calls: list[Call], cases: Recording) -> str:
+    """A sentence if the drawn inputs seem to break a precondition of the function, or ""."""
     if calls and not any(call.raises for call in calls) and cases.skipped > len(cases.inputs):
         return "The reference raises on most drawn inputs, so they miss some rule of the handout's."
     never_none = bool(calls) and all(call.gives != "NoneType" for call in calls)
@@ -91,7 +111,7 @@ def _misses_a_rule(calls: list[Call], cases: Recording) -> str:
 
 
 def _forms_met(calls: list[Call], cases: Recording) -> list[str]:
-    """Those forms of a result that the drawn inputs bring about, and the tests don't."""
+    """The conditions, such as `expected < 0`, that some drawn result meets and no tested one."""
 
     def is_met(condition: str, tree: Any) -> bool:
         try:
@@ -106,6 +126,7 @@ def _forms_met(calls: list[Call], cases: Recording) -> list[str]:
 
 
 def _narrowed(check: Check, calls: list[Call], cases: Recording) -> Check | None:
+    """The check with `skip_if` for the untested forms of result, or None to drop the check."""
     if _misses_a_rule(calls, cases):
         return None
     keys = {**check.keys, "skip_if": " or ".join(_forms_met(calls, cases))}
@@ -114,6 +135,11 @@ def _narrowed(check: Check, calls: list[Call], cases: Recording) -> Check | None
 
 
 def _with_disputed(calls: list[Call], check: Check, rivals: list[Rival]) -> Check:
+    """The check, set to skip the inputs on which a rival and the reference disagree.
+
+    A *rival* is the solution with one arbitrary choice changed, such as how a tie is broken.
+    These rivals pass staff's tests, so their answers may be right too.
+    """
     remark = f"{check.remark} The tests also pass with each edit under `skip_disputed`."
     keys = {**check.keys, "skip_disputed": [rival.keys for rival in rivals]}
     if are_sorted(calls) and not str(keys["call"]).startswith("sorted("):  # as the rivals were

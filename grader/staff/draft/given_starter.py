@@ -1,4 +1,10 @@
-"""Gives a draft the starter that students already get, in place of a generated starter."""
+"""Gives a draft the starter that students already get, in place of a generated starter.
+
+origins.py calls `use_starter` for `grader new --from SOLUTION --starter BLANK`. `given` holds
+the blank files. In the draft's settings, `submit` names the files that students hand in, and
+`provided` the files that they get and don't change. `below(paths, files)` picks the files at or
+under those paths.
+"""
 
 from __future__ import annotations
 
@@ -11,7 +17,10 @@ from grader.staff.draft.drafts import Draft
 
 
 def use_starter(draft: Draft, given: Files, *, is_complete: bool) -> None:
-    """Has the draft ship the given files. If they are complete, it provides no other file."""
+    """Changes the draft so that students get the `given` files.
+
+    `is_complete` means that the starter is a whole folder or zip, so students get nothing else.
+    """
     submit = list(map(str, draft.settings["submit"]))
     provided = below(map(str, draft.settings["provided"]), draft.reference)
     given = _under_submitted_names(given, submit, provided)
@@ -37,7 +46,10 @@ def use_starter(draft: Draft, given: Files, *, is_complete: bool) -> None:
 
 
 def _under_submitted_names(given: Files, submit: list[str], provided: Files) -> Files:
-    """A lone `hw_blank.ipynb` takes the name of the lone notebook that is handed in, and so on."""
+    """Renames a starter's file to the name that is handed in, if only one file can be meant.
+
+    For example, a lone `hw_blank.ipynb` becomes `hw.ipynb`.
+    """
     renamed = dict(given)
     for wanted in sorted(set(submit) - given.keys()):
         suffix = splitext(wanted)[1]

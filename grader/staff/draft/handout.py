@@ -1,4 +1,8 @@
-"""Writes a first handout from the solution's docstrings."""
+"""Writes a first handout from the solution's docstrings.
+
+from_solution.py stores the text as the drafted assignment's README.md, for staff to edit. Each
+function, class and method gets a heading, followed by its docstring.
+"""
 
 from __future__ import annotations
 
@@ -8,6 +12,7 @@ import re
 from grader.staff.draft.interface import Function, Interface
 from grader.staff.syntax import Definition
 
+# A doctest: from a `>>>` line to the next blank line.
 _EXAMPLES = re.compile(r"^ *>>> .*(?:\n.+)*", re.M)
 
 
@@ -38,4 +43,5 @@ def _section(level: str, name: str, function: Function) -> list[str]:
 
 
 def _prose(node: ast.Module | Definition) -> str:
+    """The node's docstring as Markdown, with its examples in code blocks."""
     return _EXAMPLES.sub(lambda found: f"```python\n{found[0]}\n```", ast.get_docstring(node) or "")

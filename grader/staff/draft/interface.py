@@ -1,4 +1,8 @@
-"""What a solution offers, read from its text: functions, classes, docstrings and examples."""
+"""What a solution offers, read from its text: functions, classes, docstrings and examples.
+
+`grader new --from` drafts its checks and its handout from this `Interface`. The solution is only
+parsed here, and never run.
+"""
 
 from __future__ import annotations
 
@@ -61,7 +65,7 @@ class Function:
         return bool(self.node.args.vararg or self.node.args.kwarg)
 
     def bound(self, arguments: list[Any], keywords: dict[str, Any]) -> dict[str, Any]:
-        """A call's arguments by parameter, with the defaults that are literals."""
+        """Maps each parameter to its value in a call, or to a constant default other than None."""
         defaults = {
             name: node.value
             for name, node in zip(
@@ -111,7 +115,10 @@ class Interface:
         return interface
 
     def reached_from(self, owner: str, method: str) -> set[str]:
-        """A method's name, and the names in it and in the methods and functions that it uses."""
+        """The names that a method of the class `owner` uses, directly or through what it calls.
+
+        The method's own name is included.
+        """
         defined = self.functions | self.methods[owner]
         names, waiting = {method}, [method]
         while waiting:

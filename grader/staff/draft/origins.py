@@ -1,4 +1,10 @@
-"""The entry point of `new --from`: reads staff's files, then converts or drafts from them."""
+"""The entry point of `new --from`: reads staff's files, then converts or drafts from them.
+
+`draft_assignment` *converts* files that were written for another grader, such as otter-grader or
+nbgrader. Otherwise it *drafts* checks from a plain solution and its tests. `settle` then mends
+the draft until it builds. Throughout, `files` are staff's solved files, and `given` are the
+blank files of `--starter`.
+"""
 
 from __future__ import annotations
 
@@ -24,11 +30,12 @@ from grader.staff.draft.given_starter import use_starter
 from grader.staff.draft.solution import sorted_out
 
 _SHOWN_INPUTS = 3
+# Finds otter-grader's `config_file: PATH` at the start of a line in a notebook's raw JSON.
 _CONFIG_FILE = re.compile(rb"""(?:"|\\n)config_file: *(?:'|\\")?([\w./-]+)""")
 
 
 def draft_assignment(name: str, path: Path, starter: Path | None) -> tuple[Files, list[str]]:
-    """The files of a course that has the assignment, and what staff should know of it."""
+    """The files to write into the course, and the lines to print for staff."""
     files, given = _read(path, starter)
     conversion = converted(name, files, given)
     draft = conversion or draft_from_solution(name, sorted_out(files))
@@ -77,7 +84,7 @@ def _readable(files: Files) -> Files:
 
 
 def _apart(files: Files, path: Path, other: Path) -> Files:
-    """The files that were read at `path`, without any that lie under `other`."""
+    """The files read at `path`, without those under `other`, as when a starter is a subfolder."""
     path, other = path.resolve(), other.resolve()
     folder = path if path.is_dir() else path.parent
     if other in (folder, *folder.parents):
@@ -93,6 +100,7 @@ def _beside(notebook: Path) -> Files:
         if entry.suffix != ".ipynb" and not is_clutter(entry.name)
     }
     files: Files = {}
+    # otter-grader's usual files count as mentioned. Each round then searches the files just found.
     text = notebook.read_bytes() + b" tests otter_config.json requirements.txt"
     while text:
         found: Files = {}
@@ -120,6 +128,7 @@ def _shared_configs(folder: Path, files: Files) -> Files:
         if name.endswith(".ipynb")
         for found in _CONFIG_FILE.findall(data)
     }
+    # `grade_id` in a cell's metadata marks an nbgrader notebook.
     if any(b'"grade_id"' in data for name, data in files.items() if name.endswith(".ipynb")):
         folder = folder.resolve()
         paths |= {"../" * (up + 1) + name for up in range(len(folder.parents)) for name in CONFIGS}
@@ -131,6 +140,7 @@ def _is_mentioned(name: str, text: bytes) -> bool:
 
 
 def _drawn_inputs(suite: Suite) -> Iterator[str]:
+    """Lines that show a few evenly spaced inputs of each check, for staff to look over."""
     with contextlib.closing(StaffCode(suite)) as staff:
         for check in suite.checks:
             if isinstance(check, Generated) and check.given:

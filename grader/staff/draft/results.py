@@ -1,4 +1,14 @@
-"""What the tests leave open of a function's results, and so what a drafted check may compare."""
+"""Decides what a drafted check may compare of a function's result, for `grader new --from`.
+
+A drafted check must not ask more than staff's own tests do. If the tests accept the result of
+`primes(n)` in any order, the check compares `sorted(primes(n))`. functions.py and classes.py
+call this module while they draft.
+
+`seen` is what running the tests showed. The tests were run again with each *variation*, a change
+to the results such as another order. `seen.free` maps each variation to the functions whose
+tests still passed. A `label` is a function's name, or `Class.method`. `NotData` stands for a
+value that could not be recorded. `Undraftable` says why no fair check can be drafted.
+"""
 
 from __future__ import annotations
 
@@ -15,8 +25,11 @@ from grader.staff.draft.strategies.values import Undraftable
 from grader.staff.plain_data import leaves
 
 _SEQUENCES = (list, tuple, set, frozenset)
+# With this many different results of one length, that length is taken to be a rule.
 _MANY_RESULTS = 4
+# The default errors of `pytest.approx` (relative) and `assertAlmostEqual` (absolute).
 _USUAL_SHARE, _USUAL_ERROR = 1e-6, 5e-8
+# The absolute tolerance where the tests accept results that are rounded differently.
 _HUNDREDTH = 0.01
 _ONE_OF_SEVERAL = "valid, and others may be too"
 
@@ -29,8 +42,10 @@ def compared(call: str, label: str, seen: Observations) -> tuple[str, str]:
     free = {variation for variation, labels in seen.free.items() if label in labels}
     calls = seen.calls.get(label, [])
     results = _results(calls)
+    # `tried` counts the values that a test compares one result with, as in `result in (a, b)`.
     if seen.tried.get(label, 0) > 1:
         raise Undraftable("the tests accept any of several results")
+    # The tests pass with a result that equals nothing, so they may check only its properties.
     if UNEQUAL in free and label not in seen.tried and not _are_written(results, free, seen):
         raise Undraftable(f"the tests only check that its result is {_ONE_OF_SEVERAL}")
     if free & {"inner order", "inner container"}:
@@ -55,12 +70,14 @@ def printing(label: str, seen: Observations) -> dict[str, Value]:
 
 def tolerance(labels: list[str], seen: Observations) -> dict[str, Value]:
     """The key `tolerance`, as wide as the widest that a test allows these functions' numbers."""
+    # Each margin is a number in a result, and the error that a test allows in that number.
     margins = [pair for label in labels for pair in seen.margins.get(label, [])]
     wide = [(abs(number), error) for number, error in margins if _is_wide(number, error)]
     errors = [error for _, error in wide]
     if set(labels).intersection(seen.free.get("rounding", ())):
         errors.append(_HUNDREDTH)
     shares = {f"{error / size:.0e}" if size else "" for size, error in wide}
+    # The errors differ but are all the same share of their numbers, so the tolerance is relative.
     if len(shares) == 1 and "" not in shares and len({f"{error:.2g}" for error in errors}) > 1:
         share = max(error / size for size, error in wide)
         return {"tolerance": {"relative": f"{share:.2g}", "absolute": f"{min(errors):.2g}"}}
@@ -72,7 +89,7 @@ def tolerance(labels: list[str], seen: Observations) -> dict[str, Value]:
 
 
 def _is_wide(number: float, error: float) -> bool:
-    """Whether the error is more than `pytest.approx` or `assertAlmostEqual` allows by default."""
+    """Whether the error is over twice what `pytest.approx` and `assertAlmostEqual` allow."""
     return math.isfinite(error) and error > 2 * max(_USUAL_SHARE * abs(number), _USUAL_ERROR)
 
 
@@ -81,9 +98,10 @@ def _is_of_floats(value: Any) -> bool:
 
 
 def changed_in_place(function: Function, seen: Observations) -> list[str]:
-    """The parameters whose values the function changes.
+    """The parameters whose values the function changes in place.
 
-    Raises Undraftable if the tests spell out too little of what it leaves in them.
+    Raises Undraftable unless the changed values are written out in the tests, or are sorted
+    lists.
     """
     left: dict[str, list[Any]] = {}
     for call in seen.calls.get(function.name, []):
@@ -104,9 +122,10 @@ def _is_in_order(value: Any) -> bool:
 
 
 def unseen_forms(calls: list[Call]) -> Iterator[str]:
-    """Conditions on a result, `expected`, that no result in the tests meets.
+    """Python conditions on a result, named `expected`, that no result in the tests meets.
 
-    No test confirms such a result, and the handout may leave it open.
+    For example, `expected < 0` if no tested result is negative. The handout may leave such a
+    result open, so the drafted check skips those inputs with `skip_if`.
     """
     results = _results(calls)
     kinds = set(map(type, results))
@@ -154,7 +173,10 @@ def _sorting_key(results: list[Any]) -> str:
 
 
 def _are_written(results: list[Any], free: set[str], seen: Observations) -> bool:
-    """Whether the tests spell out at least half of the results, which they compare part by part."""
+    """Whether at least half of the results occur in the tests as literal collections.
+
+    If so, the tests are taken to ask for exactly those results.
+    """
 
     def comparable(value: Any) -> Any:
         if type(value) is dict:

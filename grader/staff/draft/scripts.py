@@ -1,4 +1,9 @@
-"""Drafts the `program` check of a script, by trying what it reads."""
+"""Drafts the `program` check of a script, for `grader new --from`.
+
+from_solution.py calls `draft_program`. To learn what input the script wants, staff's script is
+run on trial lines such as "3" and "apple". If it ends without error after two numbers, the check
+draws two numbers for `stdin`. `Undraftable` says why no check can be drafted.
+"""
 
 from __future__ import annotations
 
@@ -20,10 +25,14 @@ from grader.staff.draft.strategies.values import Undraftable
 from grader.staff.syntax import Definition
 from grader.wire.main_guard import is_main_guard
 
+# The most lines that are tried, and the time limit of each try.
 _MOST_READS = 8
 _SECONDS = 5
 _REWORDED = "<printing>"  # in place of the function that a rival changes
+# Lines that commonly tell a script to stop reading.
 _ENDINGS = ("", "0", "-1", "done", "quit", "q", "stop", "end")
+# Drawn numbers go up to 20, or up to a number that the script compares with (as in `score >= 90`)
+# if that is at most 200.
 _MODEST, _LARGEST_THRESHOLD = 20, 200
 _WORD = "sampled_from(['apple', 'Ann', 'level', 'sky'])"
 
@@ -52,7 +61,10 @@ def draft_program(path: str, source: Solution) -> Check:
 
 
 def reworded_script(path: str, source: Solution) -> Rival:
-    """The script with other words in what it prints."""
+    """The script with other words in what it prints, as a *rival*: a solution that may be right.
+
+    If this rival passes staff's tests, then the drafted check must not compare the words.
+    """
     script = source.solution[path].decode(errors="replace")
     module = ast.parse(source.solution[path])
     for call in (node for node in ast.walk(module) if _is_call_of(node, ("print",))):
@@ -63,7 +75,11 @@ def reworded_script(path: str, source: Solution) -> Rival:
 
 
 def _by_numbers(check: Check, rivals: list[Rival]) -> Check | None:
-    """The check with `match: numbers` if all rivals only reword the output, or else None."""
+    """Replaces a check that failed rivals which pass staff's tests.
+
+    If the rivals only reword the output, the check compares only numbers. Otherwise it is
+    dropped.
+    """
     if any(rival.function != _REWORDED for rival in rivals):
         return None
     remark = "The tests also pass with other words."
@@ -71,6 +87,8 @@ def _by_numbers(check: Check, rivals: list[Rival]) -> Check | None:
 
 
 class _Script:
+    """Staff's script, written to a folder where it can be run on trial input."""
+
     def __init__(self, path: str, folder: str) -> None:
         self._path = path
         self._folder = folder
@@ -100,8 +118,11 @@ def _largest_threshold(script: bytes) -> int:
 
 
 def _inputs(script: _Script, largest: int) -> tuple[list[Given], str]:
+    """The strategies for the check's `given`, and the expression for its `stdin`."""
     strategy = f"lists(integers(1, {largest}), min_size=1, max_size=6)"
     numbers = Given("numbers", strategy, [f"from 1 to {largest}"])
+    # The fewest lines of "3" with which the script ends well. None suggests that the script reads
+    # until a stop word.
     count = next((n for n in range(_MOST_READS + 1) if script.ends(["3"] * n)), None)
     if count is None:
         for ending in _ENDINGS:

@@ -1,4 +1,9 @@
-"""Sorts the files that staff have into the solution, its tests and their data."""
+"""Sorts the files that staff have into the solution, its tests and their data.
+
+`grader new --from` calls `sorted_out`. Given `stack.py`, `test_stack.py` and `words.txt`, the
+first is the solution, the second is its tests, and the third is provided to students if the
+solution's text names that file.
+"""
 
 from __future__ import annotations
 
@@ -76,6 +81,7 @@ def sorted_out(files: Files) -> Solution:
 
 
 def _is_of_tests(path: str) -> bool:
+    """Whether the path is named like a test file or its support, or lies in a tests folder."""
     name = basename(path)
     return (
         name.startswith("test_")
@@ -90,7 +96,7 @@ def _holds_tests(path: str, source: bytes) -> bool:
 
 
 def _under_imported_name(solution: Files, imported: set[str]) -> Files:
-    """A lone `solution.py` takes the name that the tests import, if that is another."""
+    """Renames a lone `solution.py` to `stack.py` if the tests import an unknown module `stack`."""
     from importlib.metadata import packages_distributions
 
     if len(solution) > 1 or imported.intersection(map(top_name, solution)):
@@ -103,7 +109,10 @@ def _under_imported_name(solution: Files, imported: set[str]) -> Files:
 
 
 def _submit(solution: Files, imported_by_tests: set[str]) -> list[str]:
-    """What the tests import. Without tests, what no other file of the solution imports."""
+    """The files and packages that students hand in: those that the tests import.
+
+    Failing that, those that no other file of the solution imports, or else all of them.
+    """
     entries = {
         top_name(name): name if "/" not in name else f"{top_name(name)}/" for name in solution
     }

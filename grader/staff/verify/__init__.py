@@ -1,4 +1,10 @@
-"""Tests an assignment itself: its checks must pass right code, and fail wrong code."""
+"""Tests an assignment itself: its checks must pass right code, and fail wrong code.
+
+`grader verify` prints the claims that `verify` yields. A *claim* is a statement such as "The
+reference gets full marks", with the findings that speak against it. The claims cover the stored
+files, right and wrong solutions, *hollow* answers (which do no real work), coverage of the
+reference, and *mutants* (copies of the reference with one small bug). `quick` skips the mutants.
+"""
 
 from __future__ import annotations
 
@@ -42,6 +48,7 @@ def verify(assignment: Assignment, *, quick: bool, jobs: int) -> Iterator[Claim]
 def _running_claims(
     assignment: Assignment, suite: Suite, pool: Pool, *, quick: bool
 ) -> Iterator[Claim]:
+    """The claims that need code to be graded. `expectations` is the content of verify.yaml."""
     expectations = Expectations(assignment, suite)
     reference = solutions.reference_claim(suite, pool)
     yield reference

@@ -1,4 +1,9 @@
-"""Finds the statements of the reference that each check reaches."""
+"""Finds the statements of the reference that each check reaches.
+
+`grader verify` reports the statements that no check runs, since a student's bug in such code
+would go unnoticed. To measure, a logging call is put before each statement of a copy of the
+reference, and each check is run on that copy.
+"""
 
 from __future__ import annotations
 
@@ -24,6 +29,7 @@ from grader.staff.verify.statements import Location, ReferenceFile, reference_fi
 CoverageByCheck = dict[str, set[Location]]
 """The statements that each check runs, by the check's name."""
 
+# Logging slows the copy down, so each check's timeout is multiplied by this.
 _SLOWDOWN = 10
 _SHOWN_LINES = 4
 # Each number is logged at once, since a job ends without clean-up. A test may replace `open`.
@@ -55,6 +61,7 @@ def coverage_claim(suite: Suite, coverage: CoverageByCheck, folder: Path) -> Cla
         needed = [statement for statement in source.statements if statement.must_run]
         count += len(needed)
         missing += sum(statement.location not in reached for statement in needed)
+        # Report each stretch of missed statements once, and not the statements nested inside it.
         outermost = [s for s in needed if s.parent is None or s.parent in reached]
         for (is_reached, _), group in itertools.groupby(
             outermost, lambda s: (s.location in reached, s.parent)

@@ -1,4 +1,16 @@
-"""`verify.yaml`: the known-wrong solutions, and the findings that staff have dismissed."""
+"""`verify.yaml`: the known-wrong solutions, and the findings that staff have dismissed.
+
+`grader verify` reads this optional file from the assignment's folder. For example:
+
+    wrong:
+      - name: Off by one
+        edits: [{replace: "n + 1", with: "n"}]
+        loses: [Sums]
+
+Here the edited reference must fail the check "Sums" and no other. Under `dismissed`, staff
+excuse a *mutant* (a copy of the reference with a small automatic change) that no check catches,
+or a check that passes an answer which does no work.
+"""
 
 from __future__ import annotations
 
@@ -71,10 +83,12 @@ def _validate(dismissal: Dismissal, index: int, suite: Suite) -> None:
 
 
 def _edited(wrong: WrongSolution, index: int, suite: Suite) -> Files:
+    """Validates the wrong solution at `index`, and returns the reference with its edits made."""
     for key, entries in (("edits", wrong.edits), ("loses", wrong.loses)):
         if not entries:
             fix = "List at least one. A right solution belongs in right/."
             raise Mistake(f"`{key}` is empty.", fix, key=("wrong", index, key))
+    # `loses` may name a check, or one line of its report such as a single pytest test.
     unscored = (
         b for check in suite.checks for b in check.unscored_outcomes(suite.prepared[check.name])
     )

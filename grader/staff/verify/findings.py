@@ -1,4 +1,8 @@
-"""What verifying found, as plain data."""
+"""What verifying found, as plain data.
+
+Each part of `grader verify` returns a `Claim`, such as "The reference gets full marks", with a
+`Finding` for each problem. The command prints them.
+"""
 
 from __future__ import annotations
 

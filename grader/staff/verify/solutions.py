@@ -1,4 +1,9 @@
-"""Grades the reference, the starter and the staff's other solutions as a student's would be."""
+"""Grades the reference, the starter and the staff's other solutions as a student's would be.
+
+`grader verify` calls the public functions. Each gives a `Claim`: a statement about the
+assignment, with a `Finding` for each problem. Right solutions come from the assignment's right/
+folder, and known-wrong solutions from verify.yaml (`Expectations`).
+"""
 
 from __future__ import annotations
 
@@ -18,8 +23,11 @@ from grader.staff.pool import Pool
 from grader.staff.verify.expectations import Expectations, WrongSolution
 from grader.staff.verify.findings import Claim, Finding
 
+# A right solution must pass with each time limit divided by this, to allow for slower machines.
 HEADROOM = 5
+# A report shows the failure of only this many outcomes, and just the score of the others.
 _EXPLAINED = 3
+# The largest share of the points that the untouched starter may get.
 _STARTER_SHARE = 0.1
 
 
@@ -47,6 +55,7 @@ def right_claim(suite: Suite, pool: Pool) -> Claim:
         lost = _lost(result)
         if not lost:
             continue
+        # Grade again with the full limits, to tell a wrong answer from a slow answer.
         (in_full,) = pool.run_all(name, _grade, [named[name]])
         if wrongly := _lost(in_full):
             summary = f"{name} gets {_score(in_full)}."
@@ -75,6 +84,7 @@ def starter_and_wrong_claims(
 
 
 def _unearned(starter: Result) -> list[Finding]:
+    """A finding if the starter gets more than its allowed share of the points."""
     if starter.score <= starter.max_score * _STARTER_SHARE:
         return []
     finding = Finding(
@@ -86,6 +96,7 @@ def _unearned(starter: Result) -> list[Finding]:
 
 
 def _surprises(wrong: WrongSolution, result: Result, place: str) -> Iterator[Finding]:
+    """Findings for each difference between what a wrong solution fails and what `loses` lists."""
     lost = _lost(result)
     subject = f'{place}: "{wrong.name}"'
     if kept := [name for name in wrong.loses if not any(name in (o.name, o.check) for o in lost)]:
@@ -103,6 +114,7 @@ def _surprises(wrong: WrongSolution, result: Result, place: str) -> Iterator[Fin
 
 
 def _hurried(suite: Suite) -> Suite:
+    """The suite with its time limits divided by HEADROOM."""
     limits = suite.settings.limits
     limits = replace(
         limits,
@@ -126,6 +138,7 @@ def _grade_hurried(grader: Grader, files: Files) -> Result:
 
 
 def _lost(result: Result) -> list[Outcome]:
+    """The outcomes that did not pass."""
     return [outcome for outcome in result.outcomes if not outcome.passed]
 
 

@@ -1,4 +1,9 @@
-"""The reference's own code, statement by statement, less what staff exclude."""
+"""Lists the reference's statements, which `grader verify` measures coverage of and mutates.
+
+Left out are statements marked `# pragma: no cover`, those that never run or do nothing (such as
+docstrings and code under `if TYPE_CHECKING:`), and notebook cells that no check grades. Code
+under `if __name__ == "__main__":` is listed, but checks need not run it.
+"""
 
 from __future__ import annotations
 
@@ -46,6 +51,7 @@ class ReferenceFile:
         self.file = file
         text = importlib.util.decode_source(data)
         self.lines = text.split("\n")
+        # The offset in the text at which each line starts.
         self._starts = [0, *itertools.accumulate(len(line) + 1 for line in self.lines)]
         self.tree = ast.parse(text)
         self._marked = {n for n, each in comments_in(text).items() if _PRAGMA.search(each.string)}
@@ -61,12 +67,13 @@ class ReferenceFile:
         )
 
     def _offset(self, line: int, column: int) -> int:
-        """The parser counts a column in UTF-8 bytes."""
+        """The offset in characters of a position, whose column the parser counts in UTF-8 bytes."""
         return self._starts[line - 1] + len(self.lines[line - 1].encode()[:column].decode())
 
     def _within(
         self, owner: ast.AST, scope: str, parent: Location | None, *, must_run: bool
     ) -> Iterator[Statement]:
+        """The statements nested in `owner`, at any depth. `parent` is the location of `owner`."""
         test = ast.unparse(owner.test) if isinstance(owner, ast.If) else ""
         for block in blocks(owner):
             is_guarded = block is getattr(owner, "body", None)
@@ -90,7 +97,9 @@ class ReferenceFile:
     def _is_clause_marked(self, owner: ast.AST, block: list[ast.stmt]) -> bool:
         """Whether the `else:`, `except:` or the like that opens the block has the mark."""
         above = range(block[0].lineno - 1, getattr(owner, "lineno", block[0].lineno) - 1, -1)
+        # The nearest line above the block that is neither blank nor a comment.
         opener = next((n for n in above if self.lines[n - 1].strip()[:1] not in "#"), None)
+        # An `elif` is parsed as an `else` block, but no `else:` line opens that block.
         is_indented = not self.lines[block[0].lineno - 1].lstrip().startswith("elif")
         return is_indented and opener in self._marked
 
@@ -120,6 +129,8 @@ def _unchecked_lines(data: bytes, marked_by_staff: Collection[str]) -> set[int]:
     if not has_cells(data):
         return set()
     cells = CellMap(data)
+    # A marker is a note in the notebook's module about a cell. Its `facts` hold the labels of the
+    # checks that run `before` or `after` that point.
     unchecked = {
         marker.cell
         for marker in cells.markers.values()

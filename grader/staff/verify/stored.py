@@ -1,4 +1,10 @@
-"""Checks that the lock, the starter and the kit still match the spec and the reference."""
+"""Checks that the lock, the starter and the kit still match the spec and the reference.
+
+`grader verify` calls each function here for a `Claim`: a statement, with a `Finding` for each
+problem. The *lock* is cases.lock, which stores the drawn inputs. The *starter* is the blank code
+in starter/NAME/, generated from the reference unless the spec says `starter: own`. The *kit* is
+what students download: the starter with the visible checks.
+"""
 
 from __future__ import annotations
 
