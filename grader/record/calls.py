@@ -1,4 +1,11 @@
-"""Records a `call` check: learns from the reference what is judged, and stores its replies."""
+"""Records a `call` check, such as `call: double(n)`, by running the reference on each input.
+
+Building calls `record`. That first surveys the reference to learn what must be judged (the result,
+printing, changed arguments, files or a figure), and then stores the expected replies.
+
+The check's class is `Property`, and its only action has the number `FIRST`. Its *conditions* are
+expressions of staff's, such as `holds`, that judge a result. `check.sees` has the names they use.
+"""
 
 from __future__ import annotations
 
@@ -23,36 +30,44 @@ from grader.runtime.checks.trials.records import FIRST, Recording, Rule, Step, T
 from grader.runtime.checks.trials.replies import NO_VALUE, Reply
 from grader.runtime.session.session import Session
 
-# Right code may be far slower than the reference, so with `skip_refused` that gets little time.
+# `skip_refused` drops inputs on which the reference is slow. Right code may be far slower still, so
+# the reference gets only this share of the check's timeout.
 _SHARE_OF_TIME = 0.04
+# After the reference has been stopped this many times, the untried inputs are dropped too.
 _MOST_STOPS = 2
+# About this many trials are watched to learn whether the reference draws a figure.
 _FIGURE_TRIALS = 8
 
 
 def record(check: Property, inputs: list[str], reference: Session) -> Recording:
-    """All that grading needs of the check."""
+    """Returns the inputs, the expected replies and the rule for judging a student's replies."""
     rule = replace(
         stated_rule(check, check.actions[FIRST]),
         has_result=not check.in_place or bool(check.sees & {"result", "expected"}),
         returns_input=bool(check.roundtrip),
     )
-    if check.conditions:  # which judge the values that are changed in place
+    # Conditions judge changed arguments themselves, so compare only those listed in `changes`.
+    if check.conditions:
         rule = replace(rule, changes=check.changes or [])
     names = check.unrecorded([]).names
     recorder = _accepted(check, Recorder.starting(check, inputs, names, [rule], reference))
     _learn_figures(check, recorder)
     survey = recorder.replies(recorder.trials, survey=True)
+    # Called only to raise early if the reference fails its own check.
     recorder.with_replies(recorder.trials, functools.partial(_unmeant, check, reference))
     if check.raises and not any(reply.raised for (reply,) in survey):
         cause = f"The reference never raises {check.raises} on these inputs."
         raise Mistake(cause, "Give inputs on which it must, or mend it.", key=("raises",))
     learn_effects(recorder, survey, [FIRST], busy=[FIRST] if _asserts(check, reference) else [])
+    # If the rule has changed, the replies have other fields now, so survey again.
     recorder.learn_comparisons(
         survey if rule == recorder.recording.rules[FIRST] else _again(recorder)
     )
     if compares_plain_data(reply.plain for (reply,) in survey):
         _learn_split(check, recorder, survey)
     _record_replies(check, recorder, is_whole_check=True)
+    # Accidents (chance, the clock, a set's order) matter only if something is compared with the
+    # reference.
     if not check.conditions or "expected" in check.sees or _judges_effects(recorder.recording):
         recorder.refuse_accidents("call")
     return recorder.recording
@@ -70,7 +85,8 @@ def record_further(
 def affordable(check: Property, inputs: list[str], reference: Session) -> int:
     """How many of the inputs the reference answers in its share of the check's time.
 
-    All, if one input is too slow by itself: leaving that out would hide a fault of the reference.
+    If a single input is too slow by itself, all the inputs count. Dropping that input would hide a
+    defect of the reference.
     """
 
     def answered(cases: list[str], seconds: float) -> int:
@@ -80,6 +96,7 @@ def affordable(check: Property, inputs: list[str], reference: Session) -> int:
 
     if check.skip_refused:
         return len(inputs)
+    # Shuffle, so that the inputs that get timed are a fair sample.
     mixed = random.Random(0).sample(inputs, len(inputs))
     count = answered(mixed, check.timeout * REFERENCE_SHARE)
     if count == len(inputs) or not answered([mixed[count]], check.timeout):
@@ -88,10 +105,12 @@ def affordable(check: Property, inputs: list[str], reference: Session) -> int:
 
 
 def _again(recorder: Recorder) -> Replies:
+    """A new survey of the reference."""
     return recorder.replies(recorder.trials, survey=True)
 
 
 def _record_replies(check: Property, recorder: Recorder, is_whole_check: bool) -> None:
+    """Stores the expected replies, and drops the inputs that have no single right answer."""
     refusal = functools.partial(_unmeant, check, recorder.reference)
     store(recorder, recorder.with_replies(recorder.trials, refusal), is_whole_check)
     if check.skip_refused:
@@ -108,6 +127,7 @@ def _unmeant(check: Property, reference: Session, step: Step, reply: Reply) -> F
 
 
 def _hurried(check: Property, recorder: Recorder) -> Recorder:
+    """A copy of the recorder with a much shorter timeout."""
     hurried = replace(check, timeout=check.timeout * _SHARE_OF_TIME)
     return Recorder(hurried, recorder.recording, recorder.reference)
 
@@ -116,12 +136,14 @@ def _accepted(check: Property, recorder: Recorder) -> Recorder:
     """With `skip_refused`, leaves out the inputs on which the reference raises or is slow."""
     if not check.skip_refused:
         return recorder
+    # Each input has `repeat` trials, and the first of them is enough here.
     kept, left = [], recorder.trials[:: check.repeat]
     for _ in range(_MOST_STOPS):
         replies = _hurried(check, recorder).replies_so_far(left) if left else []
         for trial, (reply,) in zip(left, replies, strict=False):
             if check.raises in reply.raised or _is_wanted(check, recorder, trial, reply):
                 kept.append(recorder.recording.inputs[trial.case])
+        # Skip the input that stopped the job, and go on with the rest.
         left = left[len(replies) + 1 :]
     if not kept:
         raise Mistake("The reference refuses every input.", "Mend `given`.", key=("given",))
@@ -130,7 +152,7 @@ def _accepted(check: Property, recorder: Recorder) -> Recorder:
 
 
 def _is_wanted(check: Property, recorder: Recorder, trial: Trial, reply: Reply) -> bool:
-    """Whether the reference has an answer, of which `skip_if` is not true."""
+    """Whether to keep an input: the reference returned a value, and `skip_if` is false for it."""
     if not (check.skip_if and reply.has_value):
         return reply.has_value
     expected = recorder.runner().judge(trial._replace(expected=["{}"])).values.result(0, reply)
@@ -142,7 +164,10 @@ def _is_wanted(check: Property, recorder: Recorder, trial: Trial, reply: Reply) 
 
 
 def _leave_out_disputed(check: Property, recorder: Recorder) -> None:
-    """Leaves out the inputs on which a rival of the reference, which is as right, would fail."""
+    """Leaves out the inputs on which another right solution (a rival) would fail.
+
+    One rival picks the last of equally good candidates. Staff describe others in `skip_disputed`.
+    """
     reference, trials = recorder.reference, recorder.trials
     rivals = [choice_variant(reference)]
     for number, edit in enumerate(check.skip_disputed):
@@ -157,13 +182,18 @@ def _leave_out_disputed(check: Property, recorder: Recorder) -> None:
 
 
 def _learn_figures(check: Property, recorder: Recorder) -> None:
-    """Has figures come back, if the reference draws any on a sample of large and small inputs."""
+    """Sets the rule's `draws`, if the reference draws a figure on a sample of the inputs.
+
+    "result" means that the figure is judged as the call's result. "aside" means that the figure is
+    sent back beside the result, for a condition or for the report.
+    """
     sample = recorder.trials[:: -max(len(recorder.trials) // _FIGURE_TRIALS, 1)]
     recorder.note_rule(FIRST, draws="aside")
     replies = [reply for (reply,) in recorder.replies_so_far(sample)]
     recorder.note_rule(FIRST, draws="")
     if sum(reply.has_value for reply in replies) < len(sample):
-        # A call that answers only while it isn't watched has drawn too large a figure.
+        # Some calls gave no value while figures were captured, so run them again without capture. A
+        # call that answers only now drew a figure that was too large to send.
         replies += [Reply()] * len(sample)
         replies = [
             plain._replace(figure=None) if plain.has_value and not reply.has_value else reply
@@ -185,7 +215,11 @@ def _gives_only_its_drawing(reply: Reply) -> bool:
 
 
 def _learn_split(check: Property, recorder: Recorder, survey: Replies) -> None:
-    """Has a call that compares with plain data decided outside, if that gives the same answers."""
+    """Splits a call that is a comparison with plain data, such as `evens(n) == []`.
+
+    Only `evens(n)` then runs in the sandbox, and the grader compares, so a student's `__eq__` can't
+    decide the outcome. The split is undone if it changes any of the reference's outcomes.
+    """
     comparison = split(check.actions[FIRST].source, check.given, recorder.reference.materials)
     if not comparison or check.in_place:
         return
@@ -208,5 +242,6 @@ def _asserts(check: Property, reference: Session) -> bool:
 
 
 def _judges_effects(recording: Recording) -> bool:
+    """Whether printing, changed arguments or written files are compared with the reference's."""
     rule = recording.rules[FIRST]
     return bool(rule.prints or rule.changes or rule.writes)

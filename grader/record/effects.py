@@ -1,7 +1,12 @@
-"""Decides which of the things that a step does, besides returning, are asked of students.
+"""Decides which side effects of the reference a student's code must have too.
 
-What the reference returns is judged, and so is its only effect if it returns nothing. If it also
-changes an argument or writes a file, staff are asked: only the handout says whether that counts.
+The effects are printing, changing an argument and writing a file. The recorders of `call` and
+`object` checks call `learn_effects`, which applies these rules where the spec is silent:
+
+- A function that returns nothing exists for its effect, so that effect is judged. For example,
+`sort_in_place(items)` must change `items`.
+- Printing beside a real result is taken for debugging, and is not judged.
+- Any other effect raises a Question, since only the handout says whether the effect counts.
 """
 
 from __future__ import annotations
@@ -17,7 +22,9 @@ from grader.runtime.checks.trials.replies import Reply
 from grader.runtime.checks.trials.values import Values
 from grader.runtime.compare.values import change
 
-_SAMPLE = 30  # trials that are searched for side effects, where the results are what varies
+# About this many trials are searched for side effects, if the results vary with the input.
+# Otherwise the effects may be all there is to judge, so every trial is searched.
+_SAMPLE = 30
 _QUESTIONS = {
     "changes": "The reference also changes {}. Must a student's code do that too?",
     "writes": "The reference also writes {}. Must a student's code do that too?",
@@ -26,7 +33,11 @@ _QUESTIONS = {
 
 
 def stated_rule(check: DrawnTrials, action: Action) -> Rule:
-    """The rule for an action, as far as the spec's own keys give it."""
+    """The rule for an action, from the spec's own keys alone.
+
+    `changes` names the arguments that must change as the reference's do, and `kept` names the
+    arguments that must not change. Both are `watched`: sent back after the step.
+    """
     changes = [name for name in action.names if name in (check.to_change or ())]
     kept = [name for name in action.names if name in check.kept]
     return Rule(
@@ -41,10 +52,10 @@ def stated_rule(check: DrawnTrials, action: Action) -> Rule:
 def learn_effects(
     recorder: Recorder, survey: Replies, examined: Collection[int], busy: Collection[int] = ()
 ) -> None:
-    """Adds to the rule of each `examined` action the effect that it is there for.
+    """Adds to the rule of each `examined` action the effect that the action exists for.
 
-    The `busy` actions have a purpose other than their result, such as changing their object.
-    Raises a Question about any other effect that the spec says nothing of.
+    Actions are given by number. The `busy` actions are known to have a purpose already, such as
+    changing their object. Raises a Question about any other effect that the spec doesn't mention.
     """
     check = recorder.check
     assert isinstance(check, DrawnTrials)
@@ -54,12 +65,15 @@ def learn_effects(
     stated = {"prints": check.prints, "changes": check.to_change, "writes": check.writes}
     if "printed" in check.sees:
         stated["prints"] = True
+    # `in_doubt` collects the effects that the spec doesn't mention. `purposes` collects the kinds
+    # of effect that some action exists for, which need no question.
     purposes: set[str] = set()
     in_doubt: dict[str, list[str]] = {}
     for number in examined:
         rule, names = recorder.recording.rules[number], check.actions[number].names
         found = {key: what for key, what in effects[number].items() if what and stated[key] is None}
         is_in_place, is_drawing = not rule.has_result or rule.changes, rule.draws == "result"
+        # The result is a real answer if it varies with the input, or if a condition judges it.
         says_enough = len(results[number]) > (0 if check.conditions else 1) and not is_drawing
         if is_in_place or says_enough:
             found.pop("prints", None)  # printing beside a real answer is taken for debugging
@@ -91,10 +105,11 @@ def _results(recorder: Recorder, number: int, survey: Replies) -> set[str]:
 
 
 def _asked_files(action: Action, step: Step, reply: Reply) -> list[str]:
-    """What a step wrote, less any scratch files that it used on the way to a result.
+    """The files that a step wrote, without any scratch files used on the way to a result.
 
-    A scratch file is one that the reference reads back, and that the check doesn't name.
+    A scratch file is a file that the reference reads back, and that the call doesn't name.
     """
+    # Make all quotes alike, so that a string ending in the file's name is found by one search.
     call = (action.source + step.values).replace("'", '"')
     scratch = [] if reply.tree is None else reply.read_back
     return [name for name in reply.written or () if name not in scratch or f'{name}"' in call]
@@ -103,7 +118,10 @@ def _asked_files(action: Action, step: Step, reply: Reply) -> list[str]:
 def _effects(
     recorder: Recorder, survey: Replies, examined: Collection[int], is_sampled: bool
 ) -> dict[int, dict[str, list[str]]]:
-    """For each action: what it prints, the given names that it changes, and the files it writes."""
+    """For each action: a sample of its printing, the arguments it changes and the files it writes.
+
+    Runs the reference again, under rules that send back every argument and every written file.
+    """
     check, recording = recorder.check, recorder.recording
     rules = [
         replace(rule, watched=action.names, writes=not action.is_observation, split=None)

@@ -1,4 +1,16 @@
-"""Separates the reference's prompts from its output, which students must print too."""
+"""Separates the reference's prompts, which students may word freely, from its required output.
+
+The recorders of checks that read standard input call `expected_outputs`. The argument of
+`input("Age? ")` is plainly a prompt. The hard case is a printed line before a bare `input()`:
+
+    print("Enter a number")  # a prompt: the same request comes on every input
+    n = int(input())
+    print(n * 2)             # output, although a read follows
+    m = int(input())
+
+A *dialogue* is what one run printed and read. A *turn* is one read, with the text printed before
+it. A read's *target* is the variable that it reads into, which identifies the read across runs.
+"""
 
 from __future__ import annotations
 
@@ -12,7 +24,8 @@ from grader.model.records import Files
 from grader.runtime.dialogue.output import ExpectedOutput, line_pattern
 from grader.runtime.dialogue.turns import Dialogue, Turn, as_whole_lines, ends_like_prompt
 
-_STATEMENT = re.compile(r"(!|[:=]\s*\w+)\s*$")  # as `Welcome!` and `Round: 2` are
+# Matches a line that states something and asks for nothing, such as `Welcome!` or `Round: 2`.
+_STATEMENT = re.compile(r"(!|[:=]\s*\w+)\s*$")
 
 
 class _Read(NamedTuple):
@@ -36,6 +49,7 @@ def expected_outputs(
         return [_expected(dialogue, [], has_prompts=True) for dialogue in dialogues]
     runs = [list(_reads(dialogue, source)) for dialogue in dialogues]
     printed_prompts = _targets_with_printed_prompts([read for run in runs for read in run])
+    # The first prompt seen for the nth read of each target. Another wording depends on the input.
     wordings: dict[tuple[frozenset[str], int], str] = {}
     expected = []
     for dialogue, reads in zip(dialogues, runs, strict=True):
@@ -53,7 +67,11 @@ def expected_outputs(
 
 
 def _expected(dialogue: Dialogue, printed_prompts: list[str], has_prompts: bool) -> ExpectedOutput:
-    """The dialogue's output. `printed_prompts` has the end of each turn's text that is a prompt."""
+    """The output to expect for a dialogue. With `has_prompts`, prompts count as output.
+
+    Otherwise, `printed_prompts` has for each turn the end of its printed text that is a prompt.
+    """
+    # The text that must be printed before each line of input is read.
     before_line = [""] * (dialogue.turns[-1].line + 1 if dialogue.turns else 0)
     prompt_lines: set[str] = set()
     for number, turn in enumerate(dialogue.turns):
@@ -73,9 +91,9 @@ def _expected(dialogue: Dialogue, printed_prompts: list[str], has_prompts: bool)
 
 
 def _targets_with_printed_prompts(reads: list[_Read]) -> set[tuple[frozenset[str], bool]]:
-    """Where the last printed line is a prompt: each target, and whether it is being read again.
+    """The reads whose last printed line is a prompt, as pairs of (target, is a repeated read).
 
-    The line is a prompt if it always ends like one, or if it is the same request on every input.
+    The line is a prompt if it always ends like a prompt, or is the same request on every input.
     """
     groups: dict[tuple[frozenset[str], bool], list[_Read]] = defaultdict(list)
     for read in reads:
@@ -90,6 +108,7 @@ def _targets_with_printed_prompts(reads: list[_Read]) -> set[tuple[frozenset[str
 def _is_one_request(group: list[_Read]) -> bool:
     """Whether a line such as `Enter a number` comes before each read, whatever the input."""
     wordings = {(read.earlier, read.turn.last_line) for read in group}
+    # The lengths are equal if the nth read has the same wording in every run.
     return len(wordings) == len(dict(wordings)) and all(
         read.is_as_at_first
         and any(map(str.isalpha, read.turn.last_line))
@@ -99,12 +118,14 @@ def _is_one_request(group: list[_Read]) -> bool:
 
 
 def _reads(dialogue: Dialogue, source: Files) -> Iterator[_Read]:
+    """Each turn of a dialogue, with its target and how it relates to earlier reads of the target."""
     counts: Counter[frozenset[str]] = Counter()
     first_patterns: dict[frozenset[str], str] = {}
     for turn in dialogue.turns:
         target = frozenset(_target(source, file, line) for file, line in turn.places)
         pattern = line_pattern(turn.last_line)
-        # Code that prompts does so from its first read on. Other code only answers each line.
+        # Code that prompts does so from its first read on. If nothing precedes the first read,
+        # later lines are answers to the input and not prompts.
         opens_with_prompt = bool(dialogue.turns[0].printed or dialogue.turns[0].prompt)
         is_as_at_first = first_patterns.setdefault(target, pattern) == pattern
         yield _Read(turn, target, counts[target], is_as_at_first and opens_with_prompt)

@@ -1,4 +1,16 @@
-"""Runs a check's trials on the reference, and turns its replies into what is expected."""
+"""`Recorder` runs a check's trials on the reference, and turns its replies into what is expected.
+
+The modules that record `call`, `object` and `examples` checks all use a Recorder in this order:
+
+1. `Recorder.starting` makes a recording with inputs and no replies.
+2. `replies(trials, survey=True)` runs the reference and asks for extra detail (a survey).
+3. `learn_comparisons` works out from the survey how each action's results are compared.
+4. `with_replies` fills in the reply that is expected of each step.
+5. `refuse_accidents` makes sure that chance, the clock and the order of sets decide no answer.
+
+A *condition* is an expression of staff's, such as `holds`, that judges a result. A `place` is the
+index of a step in its trial. `Failed` here means that the reference has failed its own check.
+"""
 
 from __future__ import annotations
 
@@ -28,17 +40,20 @@ from grader.wire.encode import UNDESCRIBED
 Replies = list[list[Reply]]
 """For each trial, the reply to each step."""
 
+# In encoded JSON, these find an object that can't leave the sandbox (capturing its class's name),
+# and an array or a table.
 _OPAQUE = re.compile(r'\{"opaque":\["(.*?)"')
 _TABLE = re.compile(r'\{"(array|table|index)":')
 
 
 class Recorder:
-    """Asks the reference. What is learnt about the check goes into `recording`."""
+    """Runs the reference, and collects what is learnt about the check in `recording`."""
 
     def __init__(self, check: TrialKeys, recording: Recording, reference: Session) -> None:
         self.check = check
         self.recording = recording
         self.reference = reference
+        # A cache of the last run: what was requested, and the replies.
         self._latest: tuple[object, Replies] = None, []
 
     @staticmethod
@@ -49,16 +64,25 @@ class Recorder:
         rules: list[Rule],
         reference: Session,
     ) -> Recorder:
-        """A recorder that knows all that can be known without running anything."""
+        """A new recorder, with all that can be known without running the reference.
+
+        `inputs` has the JSON of each case, `names` has the names that the actions need from the
+        code, and `rules` has a first rule for each action.
+        """
+        # A picture is an expression that draws a failing input as text. If a `call` check has no
+        # picture, the assignment's picture for one of the given names is used.
         given, pictures = getattr(check, "given", {}), reference.materials.settings.pictures
         picture = getattr(check, "picture", "")
         if check.mode == "call":
             picture = picture or next((pictures[name] for name in given if name in pictures), "")
+        # Find the module that defines each name that staff's expressions use but the check doesn't
+        # bind.
         origins: dict[str, str] = {}
         bound, is_secret = [*given, *check.seen_by_holds], check.visibility != "visible"
         bound += ["program"] if check.player_call else []
         for key, text in [*check.trusted_texts(), (("picture",), picture or "None")]:
             origins |= trusted_origins(text, bound, reference, secret=is_secret, key=key)
+        # These functions judge by `assert`, so returning None is no failure.
         asserting = [name for name in procedures(reference.staff.files) if name in origins]
         recording = Recording(
             [], rules, names, origins=origins, asserting=asserting, picture=picture
@@ -94,7 +118,8 @@ class Recorder:
     def replies(self, trials: list[Trial], survey: bool = False) -> Replies:
         """The reference's replies, unjudged. Raises Failed, with the step, if its job stops.
 
-        A survey's replies have more fields, and serve again if nothing else has changed.
+        A survey always runs, and its replies have more fields. Otherwise, the last run's replies
+        are reused if the request is the same.
         """
         request = self.runner().request(trials).arguments
         same = request["actions"], request["steps"], self.recording.shares_state
@@ -112,7 +137,7 @@ class Recorder:
         return self._latest[1]
 
     def refuse_undescribed(self, trials: list[Trial], replies: Replies) -> None:
-        """Raises Failed if describing a value of the reference's raised an error."""
+        """Raises Failed if encoding one of the reference's values raised an error in the sandbox."""
         for trial, own in zip(trials, replies, strict=False):
             for place, reply in enumerate(own):
                 if reply.unsendable.startswith(UNDESCRIBED):
@@ -133,7 +158,11 @@ class Recorder:
         ]
 
     def learn_comparisons(self, survey: Replies) -> None:
-        """Finds how each action's results compare, and which comparisons are of plain data."""
+        """Sets each action's leeway from the survey, and refuses keys that would have no effect.
+
+        Also notes the *guarded* comparisons: those in staff's code where the reference had only
+        plain data, so that a student's object may not decide them with its own `__eq__`.
+        """
         check = self.check
         self.note(guarded=plain_places(reply.plain for own in survey for reply in own))
         compared = []
@@ -160,7 +189,7 @@ class Recorder:
         return [reply for step, reply in paired(self.trials, replies) if step.action == number]
 
     def judged_part(self, step: Step, reply: Reply) -> str:
-        """A reply as it is stored. A kit holds these, so they have only what is judged.
+        """The JSON text to store for a reply. Students can read a kit, so only judged fields stay.
 
         The fields are in the worker's order, so that a right answer's reply is the same text.
         """
@@ -180,15 +209,17 @@ class Recorder:
             "output": reply.output if reply.output and rule.prints else NO_VALUE,
         }
         text = compact({name: value for name, value in fields.items() if value is not NO_VALUE})
-        # No line from a job ends in a line break, so this exception is always put to `error_holds`.
+        # A reply equal to the stored text passes unjudged. No reply ends in a line break, so adding
+        # a line break ensures that the `error_holds` condition always sees the exception.
         return f"{text}\n" if reply.raised and getattr(self.check, "error_holds", "") else text
 
     def with_replies(
         self, trials: list[Trial], refusal: Callable[[Step, Reply], Failure | None]
     ) -> list[Trial]:
-        """The trials with the reference's replies as expected. Raises Failed if one can't be right.
+        """The trials with the reference's replies as expected. Raises Failed if a reply is wrong.
 
-        `refusal` says what is wrong with an exception of the reference's, if anything.
+        `refusal` is called for each exception that the reference raises. It returns the failure, or
+        None if the exception is a right answer.
         """
         recorded = []
         for trial, own in zip(trials, self.replies(trials), strict=True):
@@ -197,6 +228,7 @@ class Recorder:
             judge.is_building = True
             for place, (step, reply) in enumerate(zip(trial.steps, own, strict=True)):
                 refused = refusal(step, reply) if reply.error else None
+                # The reference always equals itself, but may still break a condition or a rule.
                 needs_judging = self.check.trusted_texts() or self._has_own_test(step, reply)
                 failures = [refused] if refused else []
                 failures = failures or (judge.failures(place, reply) if needs_judging else [])
@@ -222,18 +254,20 @@ class Recorder:
             raise Mistake(mistake.cause, mistake.fix, key=(key,)) from None
 
     def failed(self, failure: Failure, trial: Trial, earlier: list[Reply]) -> Failed:
-        """The reference's failure at the step that comes after these replies to a trial."""
+        """The error that reports the reference's failure at the step after the `earlier` replies."""
+        # The failing step has no reply, so a placeholder lets the trial be shown up to that step.
         expected = [*map(self.judged_part, trial.steps, earlier), '{"value":null}']
         shown = trial._replace(expected=expected).up_to(len(expected))
         call = self.check.shown(shown, self.reference.staff)
         return Failed(replace(failure, call=failure.call or call, case=trial.case))
 
     def _has_own_test(self, step: Step, reply: Reply) -> bool:
-        """Whether a reply may fail although it is compared with itself."""
+        """Whether the step is tested in some way besides comparing it with the reference's reply."""
         rule = self.recording.rules[step.action]
         return bool(reply.unsendable or rule.kept or rule.returns_input)
 
     def _refuse_opaque(self, step: Step, expected: str, has_failed: bool) -> None:
+        """Raises a Mistake if judging needs an opaque object, which can't leave the sandbox."""
         action, opaque = self.check.actions[step.action], _OPAQUE.search(expected)
         if opaque and (has_failed or self.check.is_compared(action)):
             other_way = "observe it in `call`, or move its class to a provided file"
@@ -246,7 +280,11 @@ class Recorder:
             )
 
     def _without_prompts(self, heard: Replies, session: Session, may_ask: bool) -> Replies:
-        """The replies, with the expected output of each dialogue in place of what was printed."""
+        """The replies, with the prompts for input taken out of what was printed.
+
+        Students may word prompts freely unless the check says `prompts: true`. With `may_ask`, a
+        doubtful prompt raises a Question for staff.
+        """
         if not self.recording.stdin:
             return heard
         check, prompts = self.check, getattr(self.check, "prompts", False)
@@ -263,7 +301,7 @@ class Recorder:
         return [[with_output(reply) if reply.dialogue else reply for reply in own] for own in heard]
 
     def _stdin(self, case: str) -> str:
-        """What is typed for one input. Only a call's expression sees given values."""
+        """The standard input for one case. Only in a `call` check can `stdin` use given values."""
         first = self.check.steps_of(case)[0][0]
         values = given_values(self.check.actions[FIRST], first, self.reference.staff)
         seen = values if self.check.mode == "call" else {}
@@ -282,6 +320,7 @@ class Recorder:
             heard.append([])
             for _ in trial.steps:
                 heard[-1].append(next(replies))
+        # Exhaust the iterator, so that the job ends.
         next(replies, None)  # which ends the job
 
 

@@ -1,7 +1,20 @@
-"""Variants of the reference: copies in which something accidental has been changed.
+"""Makes variants of the reference: copies that are just as right, but differ in an accident.
 
-A variant is the reference's source, rewritten to call `grader.worker.variants.perturbed`. Running
-one shows which of the reference's answers depend on that accident.
+An *accident* is a detail in which right solutions may differ, such as the order of a set. If a
+variant's answer differs from the reference's, the answer depends on that accident. `accidents.py`,
+`rounding.py` and other recorders run variants to find such answers.
+
+A variant is the reference's source, rewritten to call `grader.worker.variants.perturbed`. For
+example, `a * b` becomes `_perturbed.nudged(a * b)`. The accidents are named as follows:
+
+- "chance", "clock": other random numbers, and another date and time.
+- "order": sets and folders are listed in another order, and `hash` gives other numbers.
+- "same clock", "same order": the same machinery with no change, as a control.
+- "rounding": each float result is *nudged*, which means changed in its last place.
+- "exact": arithmetic gives the float nearest to the exact result.
+- "ties": a value halfway between two roundings, as in `round(2.5)`, is pushed to one side.
+- "unrounded": `round` does nothing. This variant alone is meant to be wrong.
+- "choice": of equally good candidates, the last is taken instead of the first.
 """
 
 from __future__ import annotations
@@ -16,9 +29,13 @@ from grader.model.records import Files
 from grader.runtime.checks.common.rewriting import call_of, called_name, rewritten
 from grader.runtime.session.session import Session
 
+# Calls are recognised by name only. These may return a set, or loop over an argument.
 _SET_METHODS = {"union", "intersection", "difference", "symmetric_difference", "copy"}
 _ITERATING = {"list", "tuple", "iter", "enumerate", "zip", "map", "join", "min", "max", "sorted"}
+# Functions that add up many terms, each of which is nudged.
 _SUMS = {"sum", "fsum", "mean", "fmean", "variance", "pvariance", "stdev", "pstdev", "average"}
+# Functions that mix an array's items. Their results are *blurred*: nudged by an amount that depends
+# on the largest item.
 _MIXING = {
     *("std", "var", "sem", "skew", "kurt", "nansum", "nanmean", "nanstd", "nanvar", "cumsum"),
     *("cov", "corr", "corrcoef", "corrwith", "dot", "vdot", "inner", "matmul", "einsum", "cross"),
@@ -29,7 +46,8 @@ _MIXING = {
     *("agg", "aggregate", "transform", "fit_transform", "predict", "describe", "pivot_table"),
     *("diff", "pct_change", "add", "sub", "subtract", *_SUMS),
 }
-"""Functions of NumPy and the like whose error in each item goes by the largest of the items."""
+"""Most of these are functions of NumPy, pandas and the like."""
+# Functions whose result may have a rounding error.
 _INEXACT = {*_SUMS, "deg2rad", "rad2deg", *dir(math)} - {"fabs", "copysign", "nextafter"}
 _ARITHMETIC = (ast.Add, ast.Sub, ast.Mult, ast.Div, ast.Pow)
 WITH_OR_WITHOUT_EQUAL: dict[type, type[ast.cmpop]] = {
@@ -38,7 +56,9 @@ WITH_OR_WITHOUT_EQUAL: dict[type, type[ast.cmpop]] = {
     ast.Gt: ast.GtE,
     ast.GtE: ast.Gt,
 }
+# A format that rounds, such as `.2f` or `.1%`.
 _DECIMAL_PLACES = re.compile(r"\.\d+[f%]")
+# Signs that source may compute floats: a single `/`, a float literal, or one of these names.
 _MAKES_FLOATS = re.compile(rb"(?<!/)/(?!/)|\d\.\d|\de-\d|\b(float|math|numpy|pandas|statistics)\b")
 _OPERATORS: dict[type, str] = {
     **{ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "truediv"},
@@ -84,6 +104,7 @@ def with_files(reference: Session, files: Files) -> Session:
 
 @functools.cache
 def _perturbed(source: bytes, accidents: tuple[str, ...], turn: int) -> bytes:
+    """A module's source, rewritten for these accidents, with setup code at its top."""
     rewriters = {
         "order": _Reordering(),
         "same order": _Reordering(),
@@ -105,11 +126,12 @@ def _perturbed(source: bytes, accidents: tuple[str, ...], turn: int) -> bytes:
 
 @functools.cache
 def _rounds(source: bytes) -> bool:
+    """Whether the source rounds anything, which is so if `_TieBreaking` changes it."""
     return rewritten(source, [_TieBreaking()], "") != rewritten(source, [], "")
 
 
 class _Reordering(ast.NodeTransformer):
-    """Wraps each expression that may make a new set, or go through one that was given."""
+    """Wraps each expression that may make a set or loop over a set, to change the set's order."""
 
     def visit_MatchValue(self, node: ast.MatchValue) -> ast.AST:
         return node  # a pattern can hold no call
@@ -121,6 +143,8 @@ class _Reordering(ast.NodeTransformer):
     visit_SetComp = visit_Set
 
     def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
+        # `&`, `|`, `^` and `-` make a set if their operands are sets, which is known only at run
+        # time.
         is_of_sets = isinstance(node.op, ast.BitAnd | ast.BitOr | ast.BitXor | ast.Sub)
         return self.visit_Set(node) if is_of_sets else self.generic_visit(node)
 
@@ -132,17 +156,21 @@ class _Reordering(ast.NodeTransformer):
     visit_comprehension = visit_For
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
+        # The variant has its own set classes, so keep `type(x) is set` working.
         if ast.unparse(node.func) == "type" and len(node.args) == 1:
             self.generic_visit(node)
             return call_of("_perturbed.stand_in_for", node)
-        is_own_join = ast.unparse(node.func) == "join"  # which may change its argument
+        # A bare `join(x)` is the reference's own function, which may change x and so needs x
+        # itself.
+        is_own_join = ast.unparse(node.func) == "join"
         if called_name(node) in _ITERATING and not is_own_join:
             node.args = [_wrapped("reordered", argument) for argument in node.args]
         is_of_sets = called_name(node) in _SET_METHODS
         return self.visit_Set(node) if is_of_sets else self.generic_visit(node)
 
     def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST:
-        if node.name == "__hash__":  # which must agree with the hashes that Python itself takes
+        # A `__hash__` method must agree with Python's own hashes, so give it the real `hash`.
+        if node.name == "__hash__":
             node.body.insert(0, ast.parse("from builtins import hash").body[0])
         return self.generic_visit(node)
 
@@ -161,6 +189,7 @@ class _Nudging(ast.NodeTransformer):
 
     def visit_AugAssign(self, node: ast.AugAssign) -> ast.AST | list[ast.stmt]:
         self.generic_visit(node)
+        # `x += y` is followed by `x = nudged(x)`, unless evaluating x again would repeat a call.
         can_repeat = not any(isinstance(part, ast.Call) for part in ast.walk(node.target))
         if not (isinstance(node.op, _ARITHMETIC) and can_repeat):
             return node
@@ -243,7 +272,11 @@ class _TieBreaking(ast.NodeTransformer):
 
 
 class _ChoosingLast(ast.NodeTransformer):
-    """Turns round `min` and `max` by a key, and `if len(new) < len(best): best = new`."""
+    """Makes code pick the last of equally good candidates instead of the first.
+
+    `min` and `max` with a `key` get their items backwards. In `if len(new) < len(best): best =
+    new`, `<` and `<=` are swapped, and likewise `>` and `>=`.
+    """
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
         self.generic_visit(node)
@@ -266,6 +299,7 @@ class _ChoosingLast(ast.NodeTransformer):
 
 
 def _has_places(form: ast.expr) -> bool:
+    """Whether the node is a format string with a number of decimal places."""
     is_text = isinstance(form, ast.Constant | ast.JoinedStr)
     return is_text and bool(_DECIMAL_PLACES.search(ast.unparse(form)))
 
@@ -275,4 +309,5 @@ def _off_the_tie(value: ast.expr) -> ast.expr:
 
 
 def _wrapped(function: str, value: ast.expr) -> ast.expr:
+    """The node for `_perturbed.function(value)`. A `*args` can't be wrapped, and stays as it is."""
     return value if isinstance(value, ast.Starred) else call_of(f"_perturbed.{function}", value)

@@ -1,4 +1,9 @@
-"""The `varies` key: the repeats of one input must not all give the same answer."""
+"""The `varies` key of a `call` check: repeated calls on one input must not all give one answer.
+
+A `roll_die()` that always returns 4 satisfies `holds: 1 <= result <= 6`. With `repeat` and `varies:
+true`, that code fails. The check hands each repeat to `Repeats.add`, as the `Judge` that holds the
+repeat's reply. A call is a trial of one step, so the step's index is always 0.
+"""
 
 from __future__ import annotations
 
@@ -30,7 +35,9 @@ class Repeats:
         (first, *others), self._judges = self._judges, []
         if first.values.reply(0).raised:  # whether it should raise here has been judged already
             return []
-        # Only staff's expression may fail on a student's value. Any other error is the grader's.
+        # An error while comparing lets the input pass. That covers `TRAPPED` errors, such as
+        # running out of time, and any error of staff's expression on a student's value. Other
+        # errors are bugs of the grader's, and propagate.
         excusable = (Exception, *TRAPPED) if self._expression else TRAPPED
         with contextlib.suppress(*excusable), chance.seeded(judge.identity(0)), judge.limits(0):
             if any(difference(self._answer(first), self._answer(o), Tolerance(0)) for o in others):
@@ -38,12 +45,14 @@ class Repeats:
         return [Failure(f"All {self._count} calls gave the same answer, but it should vary.")]
 
     def _answer(self, judge: Judge) -> Any:
+        """What must vary: staff's expression, the player's result, or the result and the arguments."""
         values = judge.values
         if self._expression:
             return eval(compiled(self._expression), values.scope(self._expression, 0, 0))
         if values.reply(0).played is not None:
             return values.reply(0).played
-        # Only what is judged counts, since a constant answer could vary anything else.
+        # Count only arguments whose changes are judged, or a constant answer could pass by varying
+        # something irrelevant.
         after = values.after(0, values.reply(0))
         changed = [value for name, value in after.items() if name not in values.rule(0).kept]
         return [values.result(0, values.reply(0)), changed]

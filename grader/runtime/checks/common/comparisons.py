@@ -1,8 +1,15 @@
-"""Keeps the student's objects from deciding a comparison with plain data.
+"""Stops a student's object from deciding a comparison in staff's code with its own `__eq__`.
 
-Where a whole expression compares the student's value with something fixed, as `evens(5) == {0, 2}`
-does, only the value is asked of the sandbox. Any other comparison goes through
-`grader.worker.run.comparing`.
+An object that claims to equal everything would pass `evens(5) == {0, 2}`. There are two defences,
+both for comparisons where the reference had only *plain data* (numbers, strings, lists...):
+
+- A *split*, where the whole expression compares one student value with fixed values. Only
+`evens(5)` runs in the sandbox, and the grader does the comparing.
+- *Guarding*, for any other comparison in a check or in drivers.py. The source is rewritten to call
+`grader.worker.run.comparing`, with a *place*: a label that identifies the comparison.
+
+Building surveys the reference to learn which places had only plain data. Running a trial then uses
+the rewritten source.
 """
 
 from __future__ import annotations
@@ -30,7 +37,10 @@ _PRELUDE = "from grader.worker.run.comparing import compare as _grader_compare"
 @stored("split comparison")
 @dataclass(frozen=True)
 class Split:
-    """A comparison whose one side is asked of the sandbox. The rest is worked out outside."""
+    """A comparison in two parts: `asked` runs in the sandbox, and `rest` in the grader.
+
+    For `evens(n) == []`, `asked` is `evens(n)` and `rest` is `_asked == []`.
+    """
 
     asked: str
     rest: str  # an expression of the given names and `_asked`
@@ -50,7 +60,10 @@ class Split:
 
 
 def split(source: str, given: Collection[str], materials: Materials) -> Split | None:
-    """The split of a comparison that has a side with only given names, literals and builtins."""
+    """Splits the source if it is a comparison in which exactly one side needs the sandbox.
+
+    The other sides must be *fixed*: made only of given names, literals and builtins.
+    """
 
     defined = materials.required_names | materials.staff_names.keys()
 
@@ -108,13 +121,16 @@ def _are_known(operators: list[ast.cmpop]) -> bool:
 
 
 class _Guarding(ast.NodeTransformer):
+    """Rewrites `a < b` as `_grader_compare("label 1", ("Lt",), a, b)`, numbering the places."""
+
     def __init__(self, label: str) -> None:
         self.label = label
         self.count = 0
 
     def visit_Compare(self, node: ast.Compare) -> ast.AST:
         self.generic_visit(node)
-        # A call works out all its arguments, where a chain stops at the first false link.
+        # A chain such as `0 < n < 1 / n` stops at its first false link, but a call evaluates every
+        # argument. So leave a chain alone if a part that it might skip could raise.
         may_be_skipped = (inner for later in node.comparators[1:] for inner in ast.walk(later))
         if not _are_known(node.ops) or any(isinstance(part, _MAY_RAISE) for part in may_be_skipped):
             return node

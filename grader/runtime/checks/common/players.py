@@ -1,4 +1,9 @@
-"""The `player` key: a function of the staff's that types the input of a program or a call."""
+"""The `player` key, which `call` and `program` checks share.
+
+A *player* is a function of staff's that talks to the student's running code, where fixed input
+won't do. For a guessing game, the player reads "Too high" and types a lower guess. The player gets
+the running code as its argument `program`. A `Game` is one such conversation.
+"""
 
 from __future__ import annotations
 
@@ -13,7 +18,7 @@ if TYPE_CHECKING:
 
 
 def player_call(player: str) -> str:
-    """The expression that plays. A function's bare name stands for a call of the function."""
+    """The expression that runs the player. A bare name `play` is short for `play(program)`."""
     return f"{player}(program)" if player.isidentifier() else player
 
 
@@ -29,9 +34,15 @@ def player_clashes(player: str, given: Collection[str]) -> Iterator[tuple[str, s
 def play(
     game: Game, call: str, scope: dict[str, Any], seed: int, to_the_end: bool = False
 ) -> Failure | None:
-    """Evaluates a `player_call` in the scope. Returns the failure, if the player objects."""
-    from grader.runtime.checks.common.predicates import breach  # it imports `random`
+    """Runs the expression `call` against the game, with the names in `scope`.
 
+    Returns the failure if the player rejects what the student's code did, and otherwise None.
+    """
+    # Imported late, so that checks without a player don't pay for importing `random`.
+    from grader.runtime.checks.common.predicates import breach
+
+    # The first function is the player. The second runs the player as staff's conditions are run,
+    # with seeded random numbers, and reports a rejection.
     return game.play(
         lambda program: eval(compiled(call), scope | {"program": program}),
         lambda player: breach("player()", {"player": player}, ["player"], f"player {seed}"),

@@ -1,4 +1,8 @@
-"""Rewrites staff's source so that it calls a module of the worker's."""
+"""Helpers for rewriting the syntax tree of staff's source before it runs in the sandbox.
+
+`comparisons.py` and `record/variants.py` use them to route operations through the worker's
+functions, as when `a * b` becomes `_perturbed.nudged(a * b)`.
+"""
 
 from __future__ import annotations
 
@@ -6,10 +10,11 @@ import ast
 
 
 def rewritten(source: bytes, rewriters: list[ast.NodeTransformer], prelude: str) -> bytes:
-    """The module after each rewriter, with the prelude's statements before its own."""
+    """The module's source after each rewriter has run, with the code `prelude` added at the top."""
     module = ast.parse(source)
     for rewriter in rewriters:
         module = rewriter.visit(module)
+    # The docstring and any `from __future__` imports must stay ahead of the prelude.
     start = 0 if ast.get_docstring(module) is None else 1
     start += sum(getattr(statement, "module", "") == "__future__" for statement in module.body)
     module.body[start:start] = ast.parse(prelude).body

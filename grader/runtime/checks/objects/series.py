@@ -1,4 +1,9 @@
-"""A series: the steps that one trial takes on one or two objects, and how `cases.lock` keeps it."""
+"""Converts a series, which is one trial of an `object` check, to and from its text in `cases.lock`.
+
+The text is a JSON list with `[object, action, values]` for each step, where objects and actions are
+numbered. If action 0 is `Stack()` and action 1 is `it.push(item)`, then `[[0,0,[]],[0,1,[7]]]`
+makes a stack and pushes 7. A series may use one object or two.
+"""
 
 from __future__ import annotations
 
@@ -13,12 +18,13 @@ IT = "it"
 
 
 def case_of(steps: Iterable[Step]) -> str:
-    """A series as `cases.lock` keeps it, without observations."""
+    """The text for these steps. The caller leaves out observations, which only look at the object."""
     return "[" + ",".join(f"[{s.instance},{s.action},{s.values}]" for s in steps) + "]"
 
 
 def series_of(case: str, turn: int = 0) -> list[Step]:
-    """Undoes `case_of`. Each `turn` of `repeat` gets other seeds."""
+    """The steps for a text from `case_of`. `turn` counts the runs of a check that has `repeat`."""
+    # Each series, turn and object gets its own reproducible 32-bit seed for `random`.
     seed = zlib.crc32(case.encode(), turn)
     return [
         Step(instance, action, compact(values), seed + instance & 0xFFFFFFFF)

@@ -1,4 +1,9 @@
-"""Steps that read standard input: how their output is judged, and how a player takes part."""
+"""Handles the steps of a trial that read standard input, for `judging.py` and `running.py`.
+
+A `Dialogue` is what such a step printed and read, in order. This module compares the printed part
+with the reference's, shows the dialogue in a failure, and runs a *player*: a function of staff's
+that types input in response to what the student's code prints.
+"""
 
 from __future__ import annotations
 
@@ -24,9 +29,14 @@ if TYPE_CHECKING:
 def dialogue_mismatch(
     values: Values, place: int, reply: Reply, right_replies: list[Reply]
 ) -> Failure | None:
-    """How a step's output differs from the first of the right replies, prompts aside."""
+    """The failure if the output of the step at index `place` is wrong, or else None.
+
+    `right_replies` has the reference's reply first, and then any other replies that are as right.
+    """
     cache = values.recording.cache
     noise = values.leeway(place).text_noise
+    # An OutputJudge is made from all of the check's expected outputs, so cache it. `noise` is how
+    # much rounding error is forgiven in printed floats.
     if ("output judge", noise) not in cache:
         stored = (Reply.stored(reply_of(text)) for own in values.recording.replies for text in own)
         all_expected = list(map(_expected_output, stored))
@@ -37,10 +47,14 @@ def dialogue_mismatch(
 
 
 def with_typing(failure: Failure, mode: str, stdin: str, dialogue: Dialogue | None) -> Failure:
-    """The failure with what was typed, and the terminal of its last step if that step read."""
+    """Adds to a failure the input that was typed, and a view of the terminal if the step read.
+
+    `mode` is "call" for a `call` check, "series" for an `object` check, and otherwise examples.
+    """
     shown = failure
     if dialogue or failure.stopped or mode == "call":
-        # The dialogue has all that was printed. A stopped step has only the failure's `printed`.
+        # The dialogue already shows what was printed, so drop the failure's own copy. If the step
+        # was stopped, as by a timeout, that copy is all there is.
         bare = replace(failure, printed="") if dialogue and not failure.stopped else failure
         heading = f"{failure.session}\n>>> {failure.call.splitlines()[-1]}"
         shown = with_terminal(bare, failure.call, heading, stdin, dialogue or Dialogue())
@@ -52,7 +66,7 @@ def with_typing(failure: Failure, mode: str, stdin: str, dialogue: Dialogue | No
 
 
 def played(values: Values, job: Job) -> tuple[Reply, Failure | None]:
-    """Lets the check's player play the call that the job has started.
+    """Lets the player play the call that the job has started. Returns the reply and any failure.
 
     A call that still waits for input when the player returns counts as having returned None.
     """
@@ -66,6 +80,7 @@ def played(values: Values, job: Job) -> tuple[Reply, Failure | None]:
         return Ending(reply.dialogue or Dialogue(), 0, crash)
 
     game = Game(job, session, parse_ending)
+    # The call has not replied yet, so the player's variables are made from a placeholder.
     values.heard[0] = replies[0]
     scope = values.scope(check.player_call, 0, 0)
     failure = play(game, check.player_call, scope, values.trial.steps[0].seed)

@@ -1,4 +1,10 @@
-"""What a trial consists of, and what building stores of a check's trials."""
+"""The data types of the `call`, `object` and `examples` checks.
+
+For `call: double(n)`, the `Action` is `double(n)`, and a `Step` is that action with n = 3. A
+`Trial` is a list of steps with the reply expected of each, here `{"value":6}`. A `Rule` says what
+is judged of an action. Building stores a check's inputs, rules and expected replies as a
+`Recording`, from which grading makes the trials again.
+"""
 
 from __future__ import annotations
 
@@ -78,6 +84,7 @@ class Rule:
     changes: list[str] = field(default_factory=list)  # watched, and must be like the reference's
     kept: list[str] = field(default_factory=list)  # watched, and must be as they were before
     draws: Draws = ""
+    # Set for a comparison such as `f(n) == 0`, if only `f(n)` is to run in the sandbox.
     split: Split | None = None
     returns_input: bool = False  # the result must equal the last given value, as in a roundtrip
     leeway: Leeway = field(default_factory=Leeway)
@@ -97,7 +104,8 @@ class Recording:
     origins: dict[str, str] = field(default_factory=dict)  # the module of each name in conditions
     asserting: list[str] = field(default_factory=list)  # the predicates that only assert
     picture: str = ""  # an expression that draws a failing input as text
-    guarded: list[str] = field(default_factory=list)  # see `grader.worker.run.comparing`
+    # The comparisons in staff's code that a student's object may not decide with its own `__eq__`.
+    guarded: list[str] = field(default_factory=list)
     skipped: int = 0  # how many inputs `skip_refused` left out
 
     # Only an `object` check sets the rest.
@@ -105,7 +113,8 @@ class Recording:
     shares_state: bool = False  # the reference's objects do, so each trial needs a new process
     observing_changes: bool = False  # looking at the object changes it, so every look matters
     states: list[list[int]] = field(default_factory=list)  # a number for the state after each step
-    short_series: list[list[Any]] = field(default_factory=list)  # see `record/exploring.py`
+    # Ungraded series from which a kit, which has no reference, picks a short failure to show.
+    short_series: list[list[Any]] = field(default_factory=list)
     reference: Files = field(default_factory=dict)  # for shrinking; a kit doesn't have it
 
     @cached_property

@@ -1,4 +1,8 @@
-"""The sandbox's reply to one step, checked and parsed once."""
+"""Parses the line of JSON with which the sandbox replies to one step of a trial.
+
+For example, `{"value":6,"printed":"hi"}` becomes `Reply(value=6, printed="hi")`. Student code can
+forge a line, so its shape is checked first. The trial runner and the recorders read replies.
+"""
 
 from __future__ import annotations
 
@@ -14,6 +18,7 @@ from grader.runtime.session.replies import ERROR, OBSERVED, WRITTEN, OneOf, Wher
 NO_VALUE: Any = object()
 """Stands where a reply has no value, since None is a value."""
 
+# The fields that may come with any reply, and their types. A final `?` means optional.
 _ASIDES = {
     "repr?": str,
     "after?": object,
@@ -29,6 +34,7 @@ _ASIDES = {
     "typed?": str,
     **OBSERVED,
 }
+# A step returned, raised (in brief or in detail), gave a result that can't be sent, or was skipped.
 _SHAPE = OneOf(
     {"value": object, **_ASIDES},
     {"raised": Where([str], len), **_ASIDES},
@@ -49,7 +55,8 @@ class Reply(NamedTuple):
 
     depth: int = 0  # of the calls, at a RecursionError
     repr: str = "None"
-    after: Any = None  # the watched values
+    # The arguments that are watched for changes, as the step left them.
+    after: Any = None
     written: Written | None = None
     figure: Any = NO_VALUE
     image: str = ""
@@ -68,7 +75,8 @@ class Reply(NamedTuple):
     state: Sequence[int] = ()  # a digest and the size of the object
     read_back: Sequence[str] = ()  # the files that the step made, and also read
     of_library: bool = False  # the value holds an array, a table or the like
-    outcome: bool | None = None  # what a transcript says of a comparison; see `record/examples.py`
+    # Only in an expected reply: whether a transcript shows True or False for a comparison.
+    outcome: bool | None = None
 
     @staticmethod
     def read(line: bytes) -> Reply:

@@ -1,4 +1,12 @@
-"""Decodes the values in the replies to a trial, and gathers what a condition sees of them."""
+"""Decodes the values in a trial's replies, for comparing them and for staff's conditions.
+
+Replies hold values as *trees* of JSON data, and `Values` turns a tree back into a Python object.
+The judge of a trial (`judging.py`) uses a `Values` for that, and to get the variables of a
+*condition*: an expression of staff's such as `holds: result >= 0`.
+
+In an `object` check, each step is followed by *observations*, such as `len(it)`, which only look at
+the object. Each observation is a step of the trial too.
+"""
 
 from __future__ import annotations
 
@@ -44,7 +52,7 @@ def given_values(action: Action, step: Step, staff: StaffCode) -> dict[str, Any]
 
 
 class Done(NamedTuple):
-    """An entry of the `history` that a condition sees."""
+    """A finished step with its observations: an entry of the `history` that a condition sees."""
 
     step: str
     given: dict[str, Any]
@@ -105,6 +113,8 @@ class Values:
 
     def result(self, place: int, reply: Reply, libraries: Collection[str] | None = None) -> Any:
         """The step's result. Arrays and tables of the `libraries` become real ones."""
+        # For a comparison such as `f(2) == 4`, the expected reply may hold only True or False. If
+        # the comparison is split, the sandbox sent only `f(2)`, and the comparing is done here.
         if reply.outcome is not None:
             return reply.outcome
         if split := self.rule(place).split:
@@ -114,7 +124,7 @@ class Values:
     def after(
         self, place: int, reply: Reply, libraries: Collection[str] | None = None
     ) -> dict[str, Any]:
-        """The watched values as the step left them, by name."""
+        """The arguments that the rule watches for changes, as the step left them, by name."""
         names = self.rule(place).watched
         values = self.decoded(place, reply.after or [], libraries)
         require_shape(values, (object,) * len(names))
@@ -122,6 +132,8 @@ class Values:
 
     def decoded(self, place: int, tree: Any, libraries: Collection[str] | None = None) -> Any:
         """The value of an encoded tree from a reply to this step."""
+        # An iterator comes back as the items that it yielded. As a `YieldedList`, it counts as a
+        # list.
         allows_iterator = not self.rule(place).split and (
             self.leeway(place).iterators == "anywhere" or '{"yielded"' in self.trial.expected[place]
         )
@@ -145,6 +157,7 @@ class Values:
         staff_scope(self.session, self.recording.origins)
         for library in self.libraries(place) if self.check.has_predicates() else ():
             importlib.import_module(library)
+        # Decode the given values once, since a table among them imports its library.
         if "has imported" not in self.recording.cache:
             self.recording.cache["has imported"] = bool(self.given(place))  # they may be tables
 
@@ -155,7 +168,7 @@ class Values:
         return place
 
     def scope(self, text: str, subject: int, last: int) -> dict[str, Any]:
-        """The names that an expression uses, when it is about the step at `subject`.
+        """The variables for the expression `text`, which is about the step at the place `subject`.
 
         The replies are known up to the place `last`, which may be that of a later observation.
         """
@@ -168,6 +181,7 @@ class Values:
             if other.instance == instance and not self.action(place).is_observation
         ]
         figure = reply.tree if self.rule(subject).draws == "result" else reply.figure
+        # Decoding takes time, so only the variables that the expression uses are made.
         makers: dict[str, Callable[[], Any]] = {
             "result": lambda: self.result(subject, reply, libraries),
             "expected": lambda: self.result(subject, self.expected(subject), libraries),
@@ -183,6 +197,7 @@ class Values:
             "history": lambda: [*map(self._remembered, earlier), self._done(step, last)],
         }
         used = names_in(text).intersection(self.check.seen_by_holds)
+        # The values that the object was made with stay visible in all of its later steps.
         lasting = [n for n in earlier if self.trial.steps[n].action == FIRST]
         return {
             **staff_scope(self.session, self.recording.origins),
@@ -200,6 +215,7 @@ class Values:
         return _Raised(reply.error["text"], carried)
 
     def _remembered(self, step: int) -> Done:
+        """The history's entry for an earlier step, with all its observations. Cached."""
         if step not in self._history:
             looks = sum(action.is_observation for action in self.check.actions)
             self._history[step] = self._done(step, step + looks)
