@@ -1,4 +1,9 @@
-"""What every process that grades for another does: report errors, and leave with its parent."""
+"""Helpers for a child process that grades on behalf of a parent, such as a worker of a pool.
+
+The child sends its errors back as Faults, and calls `leave_after` once at its start so that it
+never outlives the parent. It leaves by raising `Dismissed`, so that its `with` blocks still close
+its sandboxes.
+"""
 
 from __future__ import annotations
 
@@ -21,15 +26,21 @@ def as_fault(error: Exception) -> Fault:
 
 
 def leave_after(wait_for_parent: Callable[[], object]) -> None:
-    """Raises Dismissed in the main thread on SIGTERM, or when that call returns."""
+    """Arranges for Dismissed to be raised in the main thread on SIGTERM, or once the parent is
+    gone.
+
+    `wait_for_parent` must block until the parent has exited. It runs in a background thread.
+    """
 
     def watch() -> None:
         wait_for_parent()
+        # Windows has no `pthread_kill` with which to interrupt the main thread.
         if sys.platform == "win32":
             os._exit(1)
         signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)
 
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides
+    # Ctrl-C reaches the children too, but the parent decides when they stop.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, _leave)
     threading.Thread(target=watch, daemon=True).start()
 

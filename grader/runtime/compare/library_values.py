@@ -1,4 +1,10 @@
-"""Which values of NumPy and pandas stand for which others, of theirs or of Python's own."""
+"""Decides when a NumPy or pandas value may stand for another value, such as an array for a list.
+
+Grading needs neither library. Their values arrive from the sandbox as plain records: `Array`,
+`Index`, `Time` (a date or a duration) and `Missing` (such as `pandas.NA`). Before comparing two
+values, the comparison calls `comparable`. If the reference returns `[1, 2]` and the student returns
+`numpy.array([1, 2])`, that turns the student's array into a list.
+"""
 
 from __future__ import annotations
 
@@ -16,10 +22,15 @@ from grader.wire.encode import Encoder, Unsendable
 
 
 def portable(value: Any) -> Any:
-    """A library's own object, as staff's code holds it, as plain data. Others stay as they are."""
+    """Turns a real NumPy or pandas object from staff's code into its plain record.
+
+    Other values stay as they are.
+    """
     if codecs.library_of(type(value)) not in codecs.OPTIONAL_LIBRARIES:
         return value
     try:
+        # Encode and decode the value, as if it came from the sandbox. The lookup that the decoder
+        # gets is empty, so it knows no further names.
         return Decoder(dict[str, Any]().__getitem__).decode(Encoder(()).encode(value))
     except (Malformed, Unsendable) as problem:
         return f"<a {type(value).__name__} that {problem}>"
@@ -39,6 +50,7 @@ def comparable(expected: Any, got: Any) -> tuple[Any, Any]:
         is_count = type(expected) is int and (got.library, got.unit) == ("numpy", "ns")
         # `tolist` makes ints of such times, and a stored suite may hold those.
         return (expected, got.nanoseconds) if is_count else (got.counterpart(expected), got)
+    # A missing value may stand for None or NaN. Returning `expected` twice makes the pair equal.
     if isinstance(got, Missing) and (expected is None or _is_nan(expected)):
         return expected, expected
     if isinstance(expected, Missing) and _is_nan(got):
@@ -47,6 +59,7 @@ def comparable(expected: Any, got: Any) -> tuple[Any, Any]:
 
 
 def _unwrapped(value: Any) -> Any:
+    """An Index as an array, and an array of no dimensions as its only value."""
     if isinstance(value, Index):
         return value.as_array()
     return value.cells()[0] if isinstance(value, Array) and not value.shape else value

@@ -1,4 +1,13 @@
-"""Comparing printed text, line by line or by its words and numbers."""
+"""Compares the text that a student's code printed or wrote with the reference's text.
+
+Checks call `output_mismatch`, which returns a `Failure` or None. The check's `match` key (a
+`Matching`) says whether whole lines count, or only the *items*: words and numbers. `wanted` is
+always from the reference, and `found` is from the student.
+
+Rounding *noise* in floats is forgiven, as in `0.30000000000000004` for `0.3`. The argument `noisy`
+is the size below which a printed float stands for zero. It is 0 if the reference prints no
+unrounded floats, and then no noise is forgiven.
+"""
 
 from __future__ import annotations
 
@@ -40,10 +49,11 @@ def output_mismatch(
     subject: str = "The output",
     matching: Matching = EXACT,
 ) -> Failure | None:
-    """The first difference between two texts.
+    """The first difference between two texts, or None if `got` is right.
 
-    `noisy` is the reference's `noise_level`. `alternatives` are what it prints when it rounds at a
-    tie the other way, and a number from any of them is right too.
+    `alternatives` are what the reference prints when it rounds a tie the other way, and a number
+    from any of them is right too. `returned` is the code's return value, for the hint to a student
+    who returned the text and printed nothing. `subject` begins the message.
     """
     if expected == got:
         return None
@@ -105,6 +115,7 @@ def _quoted(item: Item | None) -> str:
 
 
 def _around(items: list[Item], place: int) -> str:
+    """The items just before and after the difference at `place`, for the report."""
     start, end = max(0, place - _ITEMS_BEFORE), place + _ITEMS_AFTER + 1
     shown = [item.text[:60] for item in items[start:end]]
     return " ".join(["..." if start else "", *shown, "..." if items[end:] else ""]).strip()
@@ -117,7 +128,10 @@ def _with_forgiven_lines(
     alternatives: Sequence[str],
     matching: Matching,
 ) -> list[str]:
-    """The wanted lines, with the found line in the place of each that it is as good as."""
+    """The wanted lines, with each replaced by the student's line if that is acceptable too.
+
+    The diff then shows only the differences that count.
+    """
     others = [lines for lines in map(lines_of, alternatives) if len(lines) == len(wanted)]
     forgiven = list(wanted)
     for number, line in enumerate(found[: len(wanted)]):
@@ -126,6 +140,7 @@ def _with_forgiven_lines(
             is_same_line(choice, line, noisy) or matching.is_within_tolerance(choice, line)
             for choice in choices
         )
+        # A line is also right if each of its floats is from one of the right lines.
         if is_same or (others and is_mixture(line, choices)):
             forgiven[number] = line
     return forgiven

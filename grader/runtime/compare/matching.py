@@ -1,4 +1,10 @@
-"""The `match` key: which parts of a text count, and when two numbers in texts are the same."""
+"""The `match` key: which parts of a text count, and when two numbers in texts are the same.
+
+A check's `match` is "exact" (whole lines, see `lines.py`), "words" or "numbers". Under "words",
+`Total: 5` equals `total 5.0`. Under "numbers", it also equals `The sum is 5`. `lines.py` uses
+`Matching` to split both texts into *items* (words and numbers), and to find the first that differs.
+`wanted` is always from the reference's text, and `found` is from the student's.
+"""
 
 from __future__ import annotations
 
@@ -18,12 +24,14 @@ _MINUS = r"(?<![^\W_])(?<!\D-)[-\u2212][$€£]?"
 _FRACTION = r"\.\d+"
 _EXPONENT = r"(?:[eE][-+]\d+)?"
 _WORD = r"[^\W\d_]+(?:['\u2019][^\W\d_]+)*"
+# The part of a number before the point: plain digits, or also groups of three, as in `1,000`.
 _PLAIN = r"\d+"
 _GROUPED = r"(?<![\d,])[1-9]\d{0,2}(?:,\d{3})+(?!,?\d)|\d+"
 _SLACK = 1 + 1e-9  # as floats, 3.34 and 3.33 are a little more than 0.01 apart
 
 
 def _number_pattern(whole: str) -> str:
+    """A pattern for a number such as `-$3.50`, `.5` or `1e-07`, given that for its whole part."""
     return rf"(?:{_MINUS})?(?:(?:{whole})(?:{_FRACTION})?|(?<![\w.]){_FRACTION}){_EXPONENT}"
 
 
@@ -64,6 +72,7 @@ class Matching(NamedTuple):
         Only the writer knows whether `1,000` is one number or two, so each reading is tried.
         """
         differences = []
+        # `in_right` and `in_got` say whether commas are read as thousands separators in each text.
         for in_right in (False, True):
             choices = [self.items(text, in_right) for text in right]
             for in_got in (False, True):
@@ -72,6 +81,7 @@ class Matching(NamedTuple):
                 if difference is None:
                     return None
                 differences.append(difference)
+        # Every reading differs, so report the reading that matched for longest.
         return max(differences, key=lambda difference: difference[0])
 
     def is_within_tolerance(self, wanted: str, found: str) -> bool:
@@ -88,6 +98,9 @@ class Matching(NamedTuple):
     def _difference(
         self, choices: list[list[Item]], found: list[Item], noisy: float
     ) -> tuple[int, Item | None, Item | None] | None:
+        """The first place where `found` fits none of the `choices`, the items of the right
+        texts.
+        """
         choices = [items for items in choices if len(items) == len(choices[0])]
         for place, (wanted, item) in enumerate(zip_longest(choices[0], found)):
             is_paired = wanted is not None and item is not None
@@ -100,7 +113,7 @@ class Matching(NamedTuple):
         one, other = float(wanted), float(found)
         is_exact = not self.tolerance and wanted.lstrip("-").isdigit()
         if math.isinf(one) or (is_exact and found.lstrip("-").isdigit()):
-            # A float would lose the last digits of a long one.
+            # Compare the digits too, since a float would lose the last digits of a long integer.
             return one == other and wanted.lstrip("-0") == found.lstrip("-0")
         tolerance = self.tolerance or Tolerance()
         absolute = max(tolerance.absolute * _SLACK, noisy)
@@ -111,4 +124,5 @@ EXACT = Matching()
 
 
 def _plain_word(word: str) -> str:
+    """A word in lower case and without apostrophes, so that `Don't` equals `dont`."""
     return word.casefold().replace("'", "").replace("\u2019", "")

@@ -1,4 +1,12 @@
-"""Telling rounding noise in printed floats from rounding and formatting that were asked for."""
+"""Tells rounding noise in printed floats from rounding and formatting that were asked for.
+
+Right code may print `0.30000000000000004` where the reference prints `0.3`, only because it adds in
+another order. That difference is *noise*, and is forgiven. Printing `0.30` or `0.33` is a choice of
+format, and must match. A *raw* float is printed with all its digits, as `repr` gives it.
+
+Building calls `noise_level` on the reference's output. Grading compares lines with the other
+functions, in which `wanted` is the reference's text and `found` is the student's.
+"""
 
 from __future__ import annotations
 
@@ -12,6 +20,7 @@ _ZERO = re.compile(
     r"(?:(?<! ) +)?(?<![\w.+-])(?P<sign>[-+]?)(?P<currency>[$€£]?)(?P<late_sign>-?)0+"
     r"(?P<decimals>\.0+(?:e[-+]0+)?)?(?![.,:/]?\d) *"
 )
+# Relative differences: below the first is always noise, and above the second never is.
 _SURELY_NOISE = 1e-13
 _AT_MOST_NOISE = 1e-9
 _RAW_DIGITS = 14  # nobody rounds to this many
@@ -24,6 +33,8 @@ def noise_level(pairs: Iterable[tuple[str, str]]) -> float:
     A tiny number that the perturbation leaves nearly alone is real, and lowers the level.
     """
     is_raw = False
+    # The sizes of the numbers that the perturbation leaves alone, and of tiny numbers that it
+    # changes. The first items are defaults, so that `min` and `max` below have a value.
     steady, noise = [1.0], [0.0]
     for text, perturbed in pairs:
         numbers, others = _FLOAT.findall(text), _FLOAT.findall(perturbed)
@@ -39,11 +50,13 @@ def noise_level(pairs: Iterable[tuple[str, str]]) -> float:
                 noise.append(size)
     clear_of_noise = max(noise) * 1e6  # on some inputs, noise comes out the same by chance
     smallest = min(size for size in steady if size > clear_of_noise)
+    # Stay a thousand times below the smallest real number, but above 0, which means "no raw float".
     return max(min(_AT_MOST_NOISE, smallest / 1000), math.ulp(0)) if is_raw else 0
 
 
 def differ_by_noise(wanted: str, found: str, level: float) -> bool:
     """Whether two lines are the same but for noise in their raw floats."""
+    # `split` puts the floats at the odd indices, and the text around them at the even indices.
     wanted_parts, found_parts = _FLOAT.split(wanted), _FLOAT.split(found)
     if len(wanted_parts) != len(found_parts) or wanted_parts[1::2] == found_parts[1::2]:
         return False
@@ -80,6 +93,7 @@ def is_mixture(found: str, lines: list[str]) -> bool:
 
 
 def _is_noise(one: str, other: str, level: float) -> bool:
+    """Whether two printed floats differ only by noise. Numbers below `level` stand for zero."""
     first, second = float(one), float(other)
     if (repr(first), repr(second)) != (one, other):  # formatted, as 0.30 is
         return False

@@ -1,4 +1,11 @@
-"""Comparing the files that code wrote, changed or removed."""
+"""Compares the files that the student's code wrote, changed or removed with the reference's.
+
+After a run, the worker describes each changed file in a `Written`, such as `{"out.txt": {"kind":
+"text", "content": "42"}}`. Checks pass the reference's description and the student's to
+`written_mismatch`. Text files are compared like printed output, except that CSV and JSON may differ
+in layout, such as quoting, indentation and the order of keys. A *digest* is a hash that is sent in
+place of content that is long or binary.
+"""
 
 from __future__ import annotations
 
@@ -51,9 +58,11 @@ def written_mismatch(
     alternatives: Sequence[Written] = (),
     matching: Matching = EXACT,
 ) -> Failure | None:
-    """The first of the reference's changes that the student's lack. Further changes pass.
+    """The first of the reference's changes that the student's code didn't make.
 
-    `noisy`, `alternatives` and `matching` mean what they do for `output_mismatch`.
+    Further changes by the student pass. A float below `noisy` stands for zero. `alternatives` are
+    the files that the reference writes when it rounds a tie the other way, which are right too.
+    `matching` says whether whole lines count, or only words or numbers.
     """
     other_texts = [texts(alternative) for alternative in alternatives]
     for name, wanted in expected.items():
@@ -71,6 +80,7 @@ def written_mismatch(
 
 
 def _other_mismatch(name: str, wanted: Entry, found: Entry | None) -> Failure | None:
+    """Compares entries without two texts to read: folders, removals, digests and missing files."""
     kind = wanted["kind"]
     if kind in ("removed", "folder"):
         if found and found.get("kind") == kind:
@@ -78,6 +88,8 @@ def _other_mismatch(name: str, wanted: Entry, found: Entry | None) -> Failure | 
         action = f"remove {name}" if kind == "removed" else f"make the folder {name}"
         return Failure(f"Your code should {action}, and didn't.")
     if found is None:
+        # A `note` means that the reference rewrote the file unchanged, so leaving it alone is
+        # right.
         return None if "note" in wanted else Failure(f"Your code should write {name}, and didn't.")
     found_kind, content = found.get("kind"), found.get("content", "")
     if found_kind == "removed":
@@ -96,6 +108,7 @@ def _other_mismatch(name: str, wanted: Entry, found: Entry | None) -> Failure | 
 def _holds_mismatch(
     name: str, expected: str, got: str | None, noisy: float, matching: Matching
 ) -> Failure | None:
+    """Compares the texts that were read back from two files of a format such as zip."""
     if got is None:
         return Failure(f"The file {name} can't be read back as plain data. Did you close it?")
     failure = output_mismatch(expected, got, noisy=noisy, matching=matching)
@@ -105,6 +118,7 @@ def _holds_mismatch(
 
 
 def _as_digest(entry: Entry) -> str:
+    """The digest of a text file's words, so that a "text" can be compared with a "long text"."""
     content = entry.get("content", "")
     return words_digest(content) if entry["kind"] == "text" else content
 
@@ -112,6 +126,7 @@ def _as_digest(entry: Entry) -> str:
 def _text_mismatch(
     name: str, right: list[str], got: str, noisy: float, matching: Matching
 ) -> Failure | None:
+    """Compares a text file with the `right` texts, of which the first is the reference's own."""
     subject = f"The file {name}"
     compared = functools.partial(output_mismatch, noisy=noisy, matching=matching)
     failure = compared(right[0], got, alternatives=right[1:], subject=subject)
@@ -119,6 +134,7 @@ def _text_mismatch(
         return _form_mismatch(name, right[0], got) if matching.match != "exact" else None
     if not got.strip():
         return replace(failure, summary=f"{subject} is empty.")
+    # The texts differ, but may hold the same data. Lay them all out alike, and compare again.
     standard = _standard_csv if name.lower().endswith(".csv") else _standard_json
     try:
         standard_got, expected, *others = map(standard, [got, *right])

@@ -1,6 +1,10 @@
-"""A launcher whose every job is a fork of a student's kernel, with their live names in it.
+"""Runs checks on the variables that are live in a student's Jupyter kernel.
 
-It confines nothing, and is for Linux.
+When a student calls `selfcheck.check()` in a notebook, `live.py` grades with `KernelCopies` as its
+sandbox. Each job is a fork of the kernel, so a check sees all that the student has defined, without
+running the cells again and without changing the real kernel's variables.
+
+This runs on the student's own machine. It confines nothing, and is for Linux.
 """
 
 from __future__ import annotations
@@ -55,6 +59,8 @@ class KernelCopies(Sandbox):
 
 
 class _Copy(Job):
+    """One job: a forked child that serves requests from one pipe, and replies on another."""
+
     def __init__(self, folder: str, deadline: float, kernel: live.Kernel) -> None:
         super().__init__(folder, deadline)
         requests, self._requests = os.pipe()
@@ -66,6 +72,7 @@ class _Copy(Job):
             try:
                 os.close(self._requests)
                 os.close(self._replies)
+                # Start a process group, so that `_reap` can also end whatever the job starts.
                 os.setsid()
                 kernel.serve(requests, replies)
             finally:
@@ -77,6 +84,7 @@ class _Copy(Job):
         self._since = clock.now()
 
     def allow(self, seconds: float) -> None:
+        """Gives the job a new timeout, which counts from now."""
         super().allow(seconds)
         self._since = clock.now()
 
@@ -95,6 +103,9 @@ class _Copy(Job):
         return self._status
 
     def _read(self) -> bytes:
+        """Waits for the next bytes of a reply, and meanwhile sends the queued requests
+        (`outgoing`).
+        """
         while clock.now() < self.deadline:
             if clock.now() - self._since > self.seconds * _CLOCK_FACTOR + 2:
                 raise Stopped("time")
@@ -103,10 +114,13 @@ class _Copy(Job):
             if readable:
                 data = os.read(self._replies, 1 << 16)
                 if not data:
+                    # The pipe has closed, so the job is over. SIGKILL is what `_reap` itself sends,
+                    # and so doesn't count as a crash.
                     status = self._reap()
                     raise self._ending(0 if status == -signal.SIGKILL else status, None)
                 return data
             if writable:
-                with contextlib.suppress(BrokenPipeError):  # its replies end next
+                # If the job has died, the next read notices that.
+                with contextlib.suppress(BrokenPipeError):
                     del self.outgoing[: os.write(self._requests, self.outgoing)]
         raise Stopped("deadline")

@@ -1,7 +1,12 @@
-"""`selfcheck.check()`: the visible checks, on what a student has run in their notebook so far.
+"""Runs the visible checks on what a student has run in their notebook so far.
 
-The cells that were run are written as a notebook of their own. That is what a report quotes, and
-what is run again where the kernel can't be copied.
+The kit (what students download) has a module `selfcheck`, and `selfcheck.check("q1")` in a cell
+ends up here. `check_live` is used where the Jupyter kernel can be forked, so that checks see its
+variables. Elsewhere, `check_replayed` runs the cells again in a new process.
+
+The *history* is the code of the cells that were run, in that order. It is written as a notebook of
+its own, which the report quotes. `checker` is the path of the kit's `check.pyz`, `name` selects the
+checks, and `shell` is the kernel's IPython shell.
 """
 
 from __future__ import annotations
@@ -25,6 +30,7 @@ from grader.runtime.sandbox.job import Sandbox
 from grader.runtime.submission import Submission
 from grader.runtime.submission.notebooks import Notebook
 
+# What the report calls the notebook that is made from the history.
 _HISTORY = "This session"
 
 
@@ -35,6 +41,7 @@ def check_live(checker: str, name: str, shell: Any, modules: dict[str, ModuleTyp
     def sandbox(module: str) -> Sandbox:
         return KernelCopies(module, shell, modules, Path(checker).parent)
 
+    # IPython numbers its inputs from 1, and leaves item 0 empty.
     history = shell.history_manager.input_hist_raw[1:]
     reporting_errors(lambda: _check(Path(checker), name, history, sandbox), BEFORE_FAULT)
 
@@ -48,7 +55,8 @@ def check_replayed(checker: str, name: str, history: list[str]) -> None:
 
 def _check(checker: Path, name: str, history: list[str], sandbox: Callable[[str], Sandbox]) -> int:
     kit = Contents.read(checker)
-    # A live check sees the names as they are now, whichever cell it is tied to.
+    # `landmarks` tie checks to cells. Drop them, since a live check sees the variables as they are
+    # now.
     suite = replace(kit.suite, landmarks={})
     chosen = chosen_checks(suite, name)
     file, notebook_name = next(iter(suite.notebooks.items()))
@@ -56,7 +64,8 @@ def _check(checker: Path, name: str, history: list[str], sandbox: Callable[[str]
     as_run = Notebook(notebook_name, json.dumps({"cells": cells}).encode())
     live = work_beside(checker, kit, {notebook_name: as_run.data})
     live = replace(live, notes=[], notebooks={file: replace(as_run, name=_HISTORY)})
-    # The history also holds code that has since been rewritten, which must not break a rule.
+    # The history also holds code that has since been rewritten. So checks that only read code, such
+    # as a ban on an import, get the saved notebook.
     reading = [check for check in chosen if check.only_reads_code]
     running = [check for check in chosen if check not in reading]
 

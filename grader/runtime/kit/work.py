@@ -1,4 +1,10 @@
-"""The student's work beside the checker: what is checked, and what is packed."""
+"""Collects the student's files for the checker, and packs them into the zip to hand in.
+
+The *kit* is what students download: the handout, the starter files and the *checker*, `check.pyz`,
+which runs the visible checks on their own machine. The checker takes the files in its own folder as
+the submission, apart from the kit's own files. `Contents` describes the kit, and its `digests` are
+hashes of the files as they were handed out.
+"""
 
 from __future__ import annotations
 
@@ -30,7 +36,8 @@ def work_beside(checker: Path, kit: Contents, unsaved: Files | None = None) -> S
     not_work = (checker.name, kit.handout, PACKED, SELFCHECK)
     work = {name: data for name, data in present.items() if name.split("/")[0] not in not_work}
     submission = arrange(work | (unsaved or {}), kit.suite)
-    # The kit's own reading matter isn't handed in, unless the answer uses it.
+    # A file from the kit that is unchanged, such as an example, isn't handed in unless it is a
+    # starter file or the student's code uses it.
     needed = needed_files(submission.files, kit.suite)
     for name, data in list(submission.files.items()):
         is_as_given = kit.digests.get(name) == digest(data)
@@ -49,7 +56,9 @@ def pack(submission: Submission, suite: Suite, path: Path) -> int:
         print(f"There is nothing to pack. Put {wanted} beside check.pyz.", file=sys.stderr)
         return 1
     files = dict(submission.files)
-    for file, notebook in submission.notebooks.items():  # as saved, for staff who mark by eye
+    # Notebooks were converted to Python files for checking. Pack them as they were saved, for staff
+    # who read them.
+    for file, notebook in submission.notebooks.items():
         del files[file]
         files[suite.notebooks.get(file, notebook.name)] = notebook.data
     write_whole(path, zipped(files))
@@ -57,6 +66,7 @@ def pack(submission: Submission, suite: Suite, path: Path) -> int:
     missing = [name for name in suite.settings.submit if name in submission.problems]
     if missing:
         print(escape_controls(f"It lacks {', '.join(missing)}, and will lose points for that."))
+    # A written answer that still equals the starter's text counts as missing.
     texts = [name for name in suite.settings.submit if name.endswith(PROSE) and name in files]
     if unwritten := [name for name in texts if files[name] == suite.starter.get(name)]:
         print(escape_controls(f"It lacks {', '.join(unwritten)} with your own text in it."))

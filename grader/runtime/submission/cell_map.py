@@ -1,4 +1,14 @@
-"""Finds cells in a notebook that is written as one Python file."""
+"""Maps the lines of a converted notebook back to its cells.
+
+A notebook is graded as one Python file, with a *marker* line before each cell. A marker gives the
+cell's number, the line of the cell that comes next, and `facts` such as the notebook's name. With
+`CellMap`, a report can say `hw.ipynb, cell 2, line 3` in place of a line of that file.
+
+A *point* is a place in the notebook, as (cell, line). A *label* is a name that ties a check to a
+point, so that the check sees the variables as they are there. It comes from a cell, or from a call
+such as `grader.check("q1")`, which gets its own marker within the cell. A marker's facts "before"
+and "after" list the labels whose checks run before or after the marker's code.
+"""
 
 from __future__ import annotations
 
@@ -8,7 +18,9 @@ from dataclasses import dataclass, field
 from grader.model.records import stored
 from grader.wire.cells import SET_ASIDE, Marker, Point
 
+# The most lines that `rest_of_cell` returns. Lines and names are also cut to 200 characters.
 _MOST_LINES = 500
+# How the first marker of a converted notebook begins, after its opening quotes.
 _START = b"%% cell 0 line 1 "
 
 
@@ -17,7 +29,8 @@ _START = b"%% cell 0 line 1 "
 class Progress:
     """How a notebook or a script of variables is run for a check. Each field is by module."""
 
-    until: dict[str, list[int]] = field(default_factory=dict)  # a point; without one, to the end
+    # The point at which each module stops. A module without a point runs to its end.
+    until: dict[str, list[int]] = field(default_factory=dict)
     skipped: dict[str, list[int]] = field(default_factory=dict)  # lines that hang or crash
 
     def continues(self, earlier: Progress) -> bool:
@@ -74,6 +87,7 @@ class CellMap:
         cell = self.point(line)[0]
         ends = (n for n, marker in self.markers.items() if n > line and marker.cell != cell)
         lines = self._lines[line - 1 : next(ends, len(self._lines) + 1) - 1][:_MOST_LINES]
+        # `SET_ASIDE` is the prefix of a line that the conversion has disabled.
         return "\n".join(each[:200].removeprefix(SET_ASIDE) for each in lines)
 
     def points_of(self, label: str) -> list[Point]:
@@ -85,6 +99,7 @@ class CellMap:
         cells: list[Point] = []
         for marker in self.markers.values():
             if label in marker.facts.get("before", ()):
+                # A marker in the middle of a cell belongs to a call.
                 (calls if marker.line > 1 else cells).append(marker.point)
             if label in marker.facts.get("after", ()):
                 cells.append((marker.cell + 1, 0))

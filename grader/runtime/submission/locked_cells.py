@@ -1,6 +1,12 @@
-"""Puts back the cells that nbgrader's metadata locks, which a student can edit all the same.
+"""Restores the cells of a student's notebook that staff had locked.
 
-Code that the student wrote in such a cell, or in a copy of it, still runs.
+nbgrader is another grading tool, whose metadata gives a cell an ID (`grade_id`) and marks it as
+`locked`, as a test (`grade`) or as a place for an answer (`solution`). A student can edit a locked
+cell all the same, such as by deleting its assertions. So before grading, each locked cell gets back
+its text from the *starter*, the notebook that students were given.
+
+Code that the student wrote in such a cell, or in a copy of it, still runs. The cell's `source` then
+keeps the student's code, and its key `RESTORED` has the staff's code to run afterwards.
 """
 
 from __future__ import annotations
@@ -23,6 +29,7 @@ Cell = dict[str, Any]
 def with_locked_cells(data: bytes, name: str, materials: Materials) -> bytes:
     """A notebook with the locked cells as the staff's own starter has them. Raises NotANotebook."""
     starter = materials.starter.get(name, b"")
+    # Only a starter that staff wrote themselves (`starter: own`) with nbgrader's IDs is used.
     if materials.settings.starter != "own" or b'"grade_id"' not in starter:
         return data
     cells = cells_of(data)
@@ -38,6 +45,7 @@ def with_locked_cells(data: bytes, name: str, materials: Materials) -> bytes:
         for index in shared_lines:
             if index == original:
                 cells[index] = _restored(cells[index], locked)
+            # An edited copy loses its metadata, and so becomes an ordinary cell of the student's.
             elif source(cells[index]) != source(locked):
                 cells[index] = {**cells[index], "metadata": {}}
     try:
@@ -50,6 +58,7 @@ def _restored(cell: Cell, locked: Cell) -> Cell:
     """The staff's cell, after any code that the student wrote in it."""
     given, written = _code_lines(locked), _code_lines(cell)
     added = [line for line in set(written).difference(given) if not _only_inspects(line)]
+    # The student added no code that could be an answer, so the staff's cell replaces theirs.
     if not added or cell.get("cell_type") != "code":
         return locked
     is_test = nbgrader_facts(locked).get("grade")

@@ -1,4 +1,9 @@
-"""Names of handed-in files: what one may have been called, and how a report shows it."""
+"""Recognises a handed-in file that was renamed by accident, and shows file names in reports.
+
+Browsers and course sites add marks to names, so `task.py` may arrive as `task (1).py`, `Copy of
+task.py` or `task.py.txt`. The code that arranges a submission uses `may_be` to find the file that
+the spec asks for.
+"""
 
 from __future__ import annotations
 
@@ -6,6 +11,7 @@ import re
 from functools import lru_cache
 from posixpath import basename, splitext
 
+# Students choose these names, so each limit bounds the work on a name or the length of a message.
 MAX_NAME = 200
 _MAX_LISTED = 8
 _MAX_FORMER_NAMES = 8
@@ -21,8 +27,12 @@ def names_for(path: str) -> tuple[str, ...]:
 
 
 def former_names(path: str) -> tuple[str, ...]:
-    """What a file may have been called: its name, less one mark of a copy after another."""
+    """The names that a file may have had, with the marks of copying removed one at a time.
+
+    For `task copy (2).py`, they are that name, `task copy.py` and `task.py`.
+    """
     name = basename(path)[-MAX_NAME:].strip()
+    # Drop a second suffix, as in `task.py.py`, `task.py.txt` or `hw.ipynb.json`.
     stem, suffix = splitext(re.sub(r"(\.py|\.ipynb)(?:\1|\.txt|\.json)$", r"\1", name))
     stems = [stem, re.sub(r"(?i)^copy of ", "", stem)]
     while len(stems) < _MAX_FORMER_NAMES:

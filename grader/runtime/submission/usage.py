@@ -1,7 +1,13 @@
-"""Which files some code evidently uses, by its text.
+"""Finds which of a submission's files its code uses, by searching the code's text.
 
-A pattern can miss a use, so this never decides what a student's code can reach, except among files
-that are too large to take them all. It uses patterns, as a submission could crash the parser.
+Students hand in more than the spec asks for. If `task.py` has `import utils` and
+`open("words.txt")`, then `needed_files` keeps `utils.py` and `words.txt`, and drops `old_try.py`.
+The code that arranges a submission and the students' checker use this. `Files` maps each path to
+the file's bytes.
+
+The search uses regular expressions, since a submission could crash Python's parser. They can miss a
+use, so this never decides what a student's code can reach, except among files that are too large to
+take them all.
 """
 
 from __future__ import annotations
@@ -16,6 +22,7 @@ from posixpath import basename, dirname, splitext
 from grader.model.materials import Materials, python_file
 from grader.model.records import Files
 
+# The most source text that is searched, which bounds the time for a huge submission.
 MAX_SOURCE_MB = 10
 # No two neighbouring parts of these match the same text, so they take linear time.
 _COMMENT = re.compile(r"^[ \t]*#.*|#[^\n#'\"]*$", re.M)
@@ -24,6 +31,7 @@ _IMPORT = re.compile(
     r"|(?:__import__|import_module)\(['\"](\w+)",
     re.M,
 )
+# What follows any quote, up to a slash or another quote: possibly a file's or a folder's name.
 _QUOTED = re.compile(r"""(?=['"](?:\./)?([\w. -]{1,200}))""")
 _STRING = re.compile(r"""'[^'\n]*'|"[^"\n]*\"""")
 
@@ -72,7 +80,7 @@ def conftests_for(tests: str, files: Collection[str]) -> list[str]:
 
 
 def used_files(files: Files, roots: Iterable[str]) -> set[str]:
-    """The roots, and what they import or name, directly or through another file."""
+    """The `roots` (the files to start from), and all that they import or name, even indirectly."""
     by_import, by_name = _by_import(files), _by_name(files)
     used = set(roots)
     unread = sorted(used)
@@ -105,6 +113,7 @@ def needed_files(files: Files, materials: Materials) -> Files:
     used = used_files(files, roots)
     source = b"\n".join(files[name] for name in used if name.endswith(".py"))
     text = _COMMENT.sub("", decoded(source[: MAX_SOURCE_MB * 1_000_000]))
+    # The words and suffixes in the code's string literals, such as `table` and `.txt`.
     pieces = set(re.findall(r"\.?[^\W\d_]+", " ".join(_STRING.findall(text)).lower()))
     return {name: data for name, data in files.items() if name in used or _may_name(pieces, name)}
 
@@ -141,6 +150,7 @@ def _by_name(files: Files) -> dict[str, list[str]]:
 
 
 def _file_names_in(text: str) -> Iterator[str]:
+    """Whatever in the code may name a file: quoted texts, and words with a dot like `data.csv`."""
     yield from _QUOTED.findall(_COMMENT.sub("", text))
     for word in re.findall(r"[\w.-]+", text):
         if "." in word and not word.endswith(".py"):

@@ -1,4 +1,14 @@
-"""Lists what students must not get: answers, hidden tests, and whatever staff marked as either."""
+"""Lists what students must not get: answers, hidden tests, and whatever staff marked as either.
+
+`leaks.py` searches the files for students for each `Answer` that `answers_of` yields. If students
+must write `area`, one answer is the body of the reference's `area`.
+
+A *mark* is a comment or a cell's tag by which staff say what the starter (the code that students
+get) leaves out, such as `BEGIN SOLUTION` ... `END SOLUTION`. The mark `keep` says the opposite:
+students are meant to have this code. A *near mark* is a line that resembles a mark.
+`says_something` tells real content from placeholders, and `MarkedFile` gives each statement's mark
+and source text. A Python file is treated as a notebook of one cell.
+"""
 
 from __future__ import annotations
 
@@ -67,6 +77,7 @@ def answers_of(suite: Suite, reference: Files) -> Iterator[Answer]:
 
 def answer_outputs(suite: Suite, reference: Files) -> list[list[object]]:
     """What each cell that holds an answer showed when the reference was last saved."""
+    # Matches an assignment to a variable that students must define. `(?!)` matches nothing.
     required = re.compile("|".join(rf"\b{name} *=" for name in suite.required_names) or "(?!)")
     return [
         outputs(cell)
@@ -95,6 +106,7 @@ def _split(cells: list[Cell]) -> tuple[str, list[str]]:
         if (is_all_answer(cell) and "keep" not in tags(cell)) or "staff" in tags(cell):
             marked.append(source(cell))
             continue
+        # The lines since a "begin" mark, or None outside a marked region.
         region: list[str] | None = None
         for line in source(cell).split("\n"):
             mark = near_mark(line, is_code=is_code(cell))
@@ -164,6 +176,7 @@ def _is_work(node: ast.stmt, marks: MarkedFile) -> bool:
         return any(_is_work(each, marks) for each in node.body if isinstance(each, Definition))
     if isinstance(node, Definition):
         return any(_is_work(each, marks) for each in node.body)
+    # An annotation without a value, at the indentation of a class's field, such as `x: int`.
     is_declaration = isinstance(node, ast.AnnAssign) and node.col_offset == 4 and not node.value
     return not (is_bare_constant(node) or is_declaration) and says_something(ast.unparse(node))
 
@@ -195,6 +208,8 @@ def _hidden_tests(suite: Suite, given: str) -> Iterator[Answer]:
         if isinstance(check, PytestFile)
         for test in suite.prepared[check.name].tests
     ]
+    # A pytest ID looks like `file.py::Class::test[parameter]`. A test function is hidden only if
+    # none of its parameters is visible.
     visible = {test.id.partition("[")[0] for test in tests if test.visibility == "visible"}
     hidden = {test.id.partition("[")[0] for test in tests} - visible
     files = {each.partition("::")[0] for each in hidden} & suite.staff.keys()

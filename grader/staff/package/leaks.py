@@ -1,4 +1,13 @@
-"""The last check on what students get: it holds no answer, however the assignment was made."""
+"""Refuses to package files for students if they contain an answer or a hidden test.
+
+This is the last check on what students get, however the assignment was made. `answers.py` lists the
+secret texts, such as the body of each function that students must write. `require_no_leaks`
+searches for each text in every file, also inside notebooks and zips. Texts are compared as *tokens*
+(words and operators), so a reformatted copy is found too.
+
+A *mark* is a comment or a cell's tag with which staff declare code secret, such as `BEGIN
+SOLUTION`. A *near mark* is a line that resembles a mark.
+"""
 
 from __future__ import annotations
 
@@ -50,13 +59,17 @@ def require_no_leaks(files: Files, suite: Suite, reference: Files) -> None:
     ]
     for answer in answers_of(suite, reference):
         tokens = _TOKEN.findall(re.sub("#.*", "", answer.text))
+        # `answer.given` is the text that staff chose to show. An answer that is also there is no
+        # secret.
         if not tokens or _line_of(tokens, answer.function, _readings(answer.given)):
             continue
         for place, readings in texts:
+            # A short answer counts only in its own file. `answer.file` is empty if any file counts.
             counts_here = len(tokens) >= _DISTINCTIVE or place.startswith(answer.file)
             if counts_here and (line := _line_of(tokens, answer.function, readings)):
                 cause = f"Students would get {answer.what}."
                 raise Mistake(cause, _FIX, place=f"{place}, line {line}")
+    # The outputs that the reference notebook has saved under its answer cells.
     saved = answer_outputs(suite, reference)
     for name, data in files.items():
         if name.endswith(".py"):
@@ -74,6 +87,7 @@ def _require_clean_cell(cell: Cell, saved: list[list[object]], place: str) -> No
     if not is_code(cell):
         return
     with placed(place):
+        # The lines that remain once the marked solutions are removed. Any other line is secret.
         unmarked = set(without_solutions(source(cell), "", is_code=True).split("\n"))
     for number, line in enumerate(source(cell).split("\n"), 1):
         opens_test = "hidden" in line.lower() and near_mark(line, is_code=True) == "begin"
@@ -101,6 +115,7 @@ def _texts(name: str, data: bytes, cells: list[Cell]) -> Iterator[tuple[str, str
         f"{name}, all code cells",
         "\n".join(source(c) for c in cells if is_code(c)),
     )
+    # For JSON, such as a notebook, search the decoded strings, since escapes would hide a match.
     try:
         yield name, "\n".join(str(leaf).removesuffix("\n") for leaf in leaves(json.loads(data)))
     except (ValueError, RecursionError):

@@ -1,4 +1,10 @@
-"""Finds the files of an assignment's folder that `public.py` needs in the kit."""
+"""Finds the files of an assignment's folder that `public.py` needs in the kit.
+
+The *kit* is what students download to run the visible checks themselves. Staff's code for checks is
+in two files: `helpers.py` is secret, and `public.py` goes into the kit. If `public.py` reads
+`words.txt`, the kit needs that file too. To find such files, the checks are run on the reference
+while a Python audit hook notes each file that is opened.
+"""
 
 from __future__ import annotations
 
@@ -31,6 +37,7 @@ def _opened_by(checks: list[Check], suite: Suite) -> set[str]:
     """The names of the files beside `public.py` that the checks open, but not through helpers."""
     opened: set[str] = set()
     with Grader(suite, best_method()) as grader:
+        # `grader.staff.open()` returns the folder from which staff's code is run.
         folder = grader.staff.open() + os.sep
 
         def note(event: str, arguments: tuple[object, ...]) -> None:
@@ -43,7 +50,9 @@ def _opened_by(checks: list[Check], suite: Suite) -> set[str]:
         grader.staff.module("public")
         for check in checks:
             if isinstance(check, Generated):
-                # `run` would pass the reference's replies without judging them.
+                # Record the check again, so that staff's conditions are evaluated. `check.run`
+                # would skip them, since a reply that equals the reference's passes without being
+                # judged.
                 built = suite.prepared[check.name]
                 check.prepare_further(built, check.inputs(built), grader.reference_session(check))
     return opened

@@ -1,4 +1,10 @@
-"""Runs an autograder zip on the staff's machine, and shows its results as a student gets them."""
+"""Runs an autograder zip on the staff's machine, and shows its results as a student gets them.
+
+This lets staff try the zip before they upload it to Gradescope. `rehearse` lays out a temporary
+folder as Gradescope does, and runs the zip's own code there. `student_views` then shows the
+resulting `results.json` once for each *stage*, since Gradescope reveals some tests only after the
+due date or after grades are published.
+"""
 
 from __future__ import annotations
 
@@ -58,6 +64,7 @@ def student_views(results: dict[str, Any]) -> str:
 
 
 def _view(results: dict[str, Any], stage: Visibility) -> list[str]:
+    # `VISIBILITIES` is in order of release, so a stage also shows the tests of all earlier stages.
     released = VISIBILITIES[: VISIBILITIES.index(stage) + 1]
     shown = [test for test in results["tests"] if test["visibility"] in released]
     is_all = len(shown) == len(results["tests"])
@@ -81,6 +88,8 @@ def _total(results: dict[str, Any]) -> str:
 def _listed(tests: list[dict[str, Any]]) -> str:
     lines = []
     for test in tests:
+        # Rebuild just enough of an Outcome to reuse the terminal's headline for a passed or failed
+        # test.
         failures = [Failure("")] if test["status"] == "failed" else []
         outcome = Outcome(test["name"], "", test["max_score"], "visible", test["score"], failures)
         lines += [headline(outcome), indented(escape_controls(test["output"]))]

@@ -1,4 +1,8 @@
-"""What the kinds of check declare about their keys."""
+"""Says what a position in a spec's YAML stands for, for the code that reads and validates specs.
+
+A position is a `Key`: the path of mapping keys and list indices that leads to a value. A check's
+kind is *marked* by one of its keys, as `call` marks a check that calls a function.
+"""
 
 from __future__ import annotations
 
@@ -27,10 +31,16 @@ def possible_kinds(names: Collection[str]) -> list[type[Check]]:
 
 
 def is_strategy(key: Key) -> bool:
-    """Whether the key leads to a value under `given` or `scaled`."""
+    """Whether the key leads to a Hypothesis strategy, such as `integers()` in `given: {n: ...}`.
+
+    Strategies stand under a check's `given` or `scaled`.
+    """
     return key[-2:-1] in (("given",), ("scaled",))
 
 
 def is_written_input(key: Key) -> bool:
-    """Whether the key leads to a value of an input under `also`."""
+    """Whether the key leads to a value of an input that staff wrote out under `also`.
+
+    In `also: [{n: 0}]`, the key of the 0 ends with `("also", 0, "n")`.
+    """
     return key[-3:-2] == ("also",)

@@ -1,4 +1,7 @@
-"""Where an assignment is, given what was typed for it."""
+"""Finds an assignment's folder from the argument that staff typed on the command line.
+
+`hw1`, `assignments/hw1` and `assignments/hw1/assignment.yaml` all mean the same assignment.
+"""
 
 from __future__ import annotations
 

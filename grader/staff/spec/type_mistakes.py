@@ -1,4 +1,9 @@
-"""Turns Pydantic's errors about a YAML file's values into a Mistake that staff can act on."""
+"""Turns Pydantic's errors about a YAML file's values into a Mistake that staff can act on.
+
+The spec's reader calls `explain_invalid` when validation fails. For `points: many`, staff then read
+"`points` is 'many', but should be a number." A `Key` is the path to a value in the file, such as
+`("checks", 0, "points")`, from which the Mistake later gets its line number.
+"""
 
 from __future__ import annotations
 
@@ -13,6 +18,7 @@ from grader.model.errors import Mistake, did_you_mean
 from grader.staff.spec.check_keys import Key
 from grader.staff.spec.syntax_mistakes import USE_A_BLOCK
 
+# Pydantic's word for a type -> what staff are told to write.
 _WANTED = {
     "string": "text",
     "list": "a list, such as `[a, b]`",
@@ -26,7 +32,8 @@ def explain_invalid(kind: type, content: Any, invalid: pydantic.ValidationError)
     """The most useful of the reasons why `content` is no instance of the dataclass `kind`."""
     unknown = "unexpected_keyword_argument"
     found = [(error, _real_key(content, error["loc"][1:])) for error in invalid.errors()]
-    # A misspelt key explains a missing one, and of a union's branches the deepest came closest.
+    # Pick one error. An unknown key comes first, since a misspelling also explains a missing key.
+    # Then the deepest error wins: of a union's branches, that branch came closest to fitting.
     error, key = max(
         found,
         key=lambda pair: (pair[0]["type"] == unknown, len(pair[1]), pair[0]["type"] == "missing"),
@@ -49,6 +56,7 @@ def explain_invalid(kind: type, content: Any, invalid: pydantic.ValidationError)
 
 
 def _wanted(message: str) -> str:
+    """What a message of Pydantic's asks for: "Input should be a valid string" gives "text"."""
     wanted = re.sub(r"^Input should be (a valid )?|, (unable|got).*", "", message)
     return _WANTED.get(wanted, "keys with values" if "dictionary" in wanted else wanted)
 
@@ -66,13 +74,16 @@ def _real_key(content: Any, location: Key) -> Key:
 
 
 def _keys_at(kind: Any, key: Key) -> list[str]:
+    """The keys that are allowed at this position, found by following the fields' annotations."""
     for part in key:
         hints = {name.rstrip("_"): hint for name, hint in typing.get_type_hints(kind).items()}
         options = [hints[part]] if part in hints else [kind]
         kind = options.pop()
+        # Unwrap annotations such as `list[Check] | None` until a dataclass turns up.
         while not dataclasses.is_dataclass(kind):
             options += typing.get_args(kind)
             kind = options.pop()
-    # A check's `part` is filled in from the part that it stands in.
+    # Staff don't write a check's field `part`: it is filled in from the enclosing part of the spec.
     fields = [f for f in dataclasses.fields(kind) if (f.name, f.default) != ("part", "")]
+    # A field that is named after a Python keyword ends with `_`, which its key doesn't.
     return [field.name.rstrip("_") for field in fields]

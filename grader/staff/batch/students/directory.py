@@ -101,7 +101,7 @@ def _keys(student: Student) -> Iterator[tuple[str, str]]:
 
 
 def _id_keys(text: str) -> list[tuple[str, str]]:
-    """The keys to try for an ID, a login or an email address, with the most exact key first."""
+    """The keys to try for an ID, a login or an email address, the most exact first."""
     alias = folded(text)
     return [("id", text), ("alias", alias), ("number", _number(text)), ("mailbox", alias)]
 

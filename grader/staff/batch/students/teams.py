@@ -111,7 +111,7 @@ class Teams:
         return entries
 
     def _team_called(self, owner: Student, prefix: str) -> str:
-        """The key of the team that has this submitter's name (or ID, if nameless). Empty if none."""
+        """The key of the team with this submitter's name (or ID, if nameless). Empty if none."""
         names = [owner.name] if owner.name else [owner.id, owner.id.removeprefix(prefix)]
         for name in names:
             if _team_key(name) in self._members:
