@@ -1,4 +1,9 @@
-"""Functions as inputs. One travels as the expression that makes it, and is shown as that."""
+"""Lets a function be a check's input, such as the `key` for a student's sorting function.
+
+A function cannot be written as JSON, so it is stored and sent as source, such as `"lambda x: -x"`
+or `"math.sqrt"`, with the modules that the source needs. `function_from` evaluates the source, and
+`function_text` recovers the source for a report.
+"""
 
 from __future__ import annotations
 
@@ -7,12 +12,16 @@ from collections.abc import Callable
 from types import BuiltinFunctionType, FunctionType, MethodDescriptorType
 from typing import Any
 
+# The attributes in which a function made by `function_from` remembers its source and modules.
 _SOURCE = "__source__"
 _MODULES = "__source_modules__"
 
 
 def function_from(source: str, modules: list[str], load: Callable[[str], Any]) -> Any:
-    """Evaluates a stored input's expression. The modules are standard ones, or else provided."""
+    """Evaluates a stored input's source, and returns the function.
+
+    Each of `modules` is in the standard library, or is a staff file that `load` imports.
+    """
     scope = {}
     for module in modules:
         top = module.partition(".")[0]
@@ -21,6 +30,7 @@ def function_from(source: str, modules: list[str], load: Callable[[str], Any]) -
         scope[top] = __import__(module)
     function = eval(compile(source, "<input>", "eval", dont_inherit=True), scope)
     if type(function) is FunctionType and function.__code__.co_filename == "<input>":
+        # Only a function that the source itself defined is tagged, never a library's function.
         vars(function).update({_SOURCE: source, _MODULES: modules})
     return function
 
@@ -37,6 +47,7 @@ def importable_name(value: Any) -> tuple[str, list[str]] | None:
     """The name of a function or a class in a module, such as `math.sqrt`, and that module."""
     if type(value) not in (FunctionType, BuiltinFunctionType, MethodDescriptorType, type):
         return None
+    # A built-in method such as `str.upper` has no `__module__`, so its class is asked.
     module = getattr(value, "__objclass__", value).__module__ or ""
     for candidate in (module.removeprefix("_"), module):  # `operator` has what `_operator` defines
         found: Any = sys.modules.get(candidate)

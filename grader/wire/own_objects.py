@@ -1,7 +1,9 @@
-"""Objects of a student's own classes, carried by the fields that a check names.
+"""Sends objects of a student's own classes, as the attributes that the spec names for them.
 
-Whatever its class is called, such an object arrives as an instance of an empty class that has the
-name from the spec. So the reference's and a student's can be compared, and no code comes along.
+With the fields `{"Node": ["value", "next"]}`, any such object that has both attributes is sent as a
+"Node" with just those two, whatever its class is called. `worker/run/trials.py` encodes results
+this way. The grader rebuilds the object as an instance of an empty class from `own_class`. So the
+reference's objects and the student's can be compared, and no student code leaves the sandbox.
 """
 
 from __future__ import annotations
@@ -17,7 +19,7 @@ OWN = ":"
 
 
 class FieldsEncoder(Encoder):
-    """Encodes one value. `fields` has the attributes that matter of each kind of object."""
+    """Encodes one value. `fields` maps each *label*, such as "Node", to its attributes' names."""
 
     def __init__(self, provided: Collection[str], fields: dict[str, list[str]]) -> None:
         super().__init__(provided)
@@ -25,6 +27,7 @@ class FieldsEncoder(Encoder):
         self._labels: dict[int, str] = {}
 
     def state(self, instance: Any) -> list[Any]:
+        """Returns an object's class name and attributes, as they are sent."""
         label = self._labels.get(id(instance))
         if label is None:
             return super().state(instance)
@@ -32,6 +35,7 @@ class FieldsEncoder(Encoder):
         return [OWN + label, self.pairs(values, 0)]
 
     def _builtin(self, value: Any, depth: int) -> Any:
+        """Encodes an object that has a label as a reference, whose contents `state` supplies."""
         label = self._label(value)
         if not label:
             return super()._builtin(value, depth)
@@ -39,7 +43,11 @@ class FieldsEncoder(Encoder):
         return self.link(value)
 
     def _label(self, value: object) -> str:
-        """Of the kinds whose fields it has, that of its class's name, or else the most exact."""
+        """Chooses among the labels whose attributes the value has. Returns "" if there is none.
+
+        The label that is the name of the value's class wins, or else the label with most
+        attributes.
+        """
         kind = type(value)
         if kind.__module__.partition(".")[0] in LIBRARIES:
             return ""
@@ -54,7 +62,7 @@ class FieldsEncoder(Encoder):
 
 
 class _OwnObject:
-    """For staff's conditions, it equals another of its kind that has equal fields."""
+    """A rebuilt object. In staff's conditions, objects with the same class and fields are equal."""
 
     def __eq__(self, other: object) -> bool:
         return type(other) is type(self) and vars(other) == vars(self)

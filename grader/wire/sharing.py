@@ -1,7 +1,17 @@
-"""Values for a conversation: what is mutable keeps its identity, and changes go back and forth.
+"""Keeps mutable values in step between a pytest file's process and the student's process.
 
-Each side holds a table of the mutable objects that have crossed. A message carries the state of
-those that are new or changed, and names those that its sender no longer uses.
+If a test calls `sort_in_place(items)`, the student's function changes a copy of `items` in another
+process, and the test must see the change. A *conversation* is the exchange of messages that
+arranges this. `runtime/pytest_host/host/connection.py` subclasses `Conversation` for the test's
+side, and `worker/remote/handles.py` for the student's side.
+
+Each side has a table of the mutable objects that have been sent, under the same numbers. A message
+that carries the list `[1, 2]` looks like `{"root": {"ref": 1}, "changed": [[1, "list", [1, 2]]],
+"dropped": []}`. `root` is the value, `changed` has the *state* (class name and contents) of each
+new or changed object, and `dropped` lists the objects that the sender no longer uses.
+
+A *tree* is a value's JSON form. A value that cannot be copied, such as an object of a student's
+class, stays where it is, and the other side gets a *handle* that refers to it.
 """
 
 from __future__ import annotations
@@ -25,25 +35,29 @@ _DATA = "data"  # in place of a class's name, in the state of an array or a tabl
 Convert = Callable[[Any], Any]
 REFUND_SECONDS = 0.05
 """Time spent on messages is not the student's, and is given back in amounts of this size."""
-_SWEEP_EVERY = 64  # messages, at the longest
+# A sweep is a search for unused objects. It is due after about this many messages at most.
+_SWEEP_EVERY = 64
 
 
 class Conversation(ABC):
     """One side's table of shared objects, and the messages that keep it in step."""
 
     def __init__(self, provided: Collection[str], load: Callable[[str], Any]) -> None:
+        """`provided` names the modules that staff hand out, and `load` imports such a module."""
         self.provided = provided
         self.load = load
         self.shared: dict[int, Any] = {}
-        self.numbers: dict[int, int] = {}  # by id()
-        self._snapshots = Snapshots(self.shared)  # as the other side last knew them
+        # The reverse of `shared`: each object's number, by its `id()`.
+        self.numbers: dict[int, int] = {}
+        # What each object contained when the other side last heard of it.
+        self._snapshots = Snapshots(self.shared)
         self._count = 0
         self._until_sweep = 0.0  # parts that may cross before unused objects are looked for
         self._swept_size = 0
 
     @abstractmethod
     def handle(self, value: Any, write: Convert) -> Any:
-        """The tree for a value that stays on this side. `write` gives that of a part of it."""
+        """Returns a handle's JSON for a value that stays here. `write` encodes a nested value."""
 
     @abstractmethod
     def stays(self, value: Any) -> bool:
@@ -51,7 +65,7 @@ class Conversation(ABC):
 
     @abstractmethod
     def resolve(self, body: Any, read: Convert) -> Any:
-        """The value for the other side's handle. `read` undoes its `write`."""
+        """Returns the value that a received handle stands for. `read` decodes a nested value."""
 
     def pack(self, value: Any) -> dict[str, Any]:
         """The message that carries a value, and all changes since the last one."""
@@ -59,8 +73,10 @@ class Conversation(ABC):
         writer = _Writer(self, touched)
         try:
             root = writer.tree(value, 0)
+            # `writer.pending` grows during this loop, as states refer to further new objects.
             changed = [[number, *writer.state(self.shared[number])] for number in writer.pending]
         except BaseException:
+            # No message is sent, so forget the new objects that the other side never heard of.
             self._drop(writer.pending[len(touched) :])
             raise
         self._note(changed)
@@ -84,12 +100,16 @@ class Conversation(ABC):
         return self._count
 
     def _note(self, states: list[list[Any]]) -> None:
+        """Takes snapshots of objects just sent or received, which brings the next sweep closer."""
         for number, _, body in states:
             self._snapshots.note(number)
             self._until_sweep -= len(body) + 1
 
     def _sweep(self) -> list[int]:
-        """Drops the objects that this side no longer uses, about as often as that pays."""
+        """If a sweep is due, drops the objects that this side no longer uses and lists them.
+
+        A sweep visits the whole table, so a larger table waits for more traffic between sweeps.
+        """
         self._until_sweep -= self._swept_size / _SWEEP_EVERY
         if self._until_sweep > 0:
             return []
@@ -106,8 +126,11 @@ class Conversation(ABC):
 
 
 class _Writer(Encoder):
+    """Encodes one message. Mutable objects become references into the shared table."""
+
     def __init__(self, conversation: Conversation, touched: list[int]) -> None:
         super().__init__(conversation.provided)
+        # How many items the message may hold: twice the limit for a single value.
         self.room = 2 * MAX_ITEMS
         self.conversation = conversation
         self.pending = list(touched)  # the objects whose state has to be sent
@@ -124,12 +147,14 @@ class _Writer(Encoder):
         return super().tree(value, depth)
 
     def _can_share(self, data: Any) -> bool:
+        """Whether an array or a pandas object is already shared, or can be copied whole."""
         if id(data) in self.conversation.numbers:
             return True
         self.data[id(data)] = shared_data.whole_tree(data, self.provided)
         return self.data[id(data)] is not None
 
     def link(self, instance: object) -> Any:
+        """Returns a reference to an object, and queues the object's state if the object is new."""
         number = self.conversation.numbers.get(id(instance))
         if number is None:
             number = self.conversation.share(instance)
@@ -137,6 +162,7 @@ class _Writer(Encoder):
         return {"ref": number}
 
     def state(self, instance: Any) -> list[Any]:
+        """Returns an object's class name and encoded contents."""
         kind = type(instance)
         if shared_data.is_data(instance):
             tree = self.data.get(id(instance)) or Encoder(self.provided).encode(instance)
@@ -151,17 +177,23 @@ class _Writer(Encoder):
         return [kind.__name__, body]
 
     def foreign(self, value: Any, depth: int) -> Any:
+        """Encodes a value that cannot be copied as a handle."""
         return {"handle": self.conversation.handle(value, lambda part: self.tree(part, depth + 1))}
 
 
 class _Reader(Decoder):
+    """Decodes one message, and updates this side's shared objects in place."""
+
     def __init__(self, conversation: Conversation) -> None:
         super().__init__(conversation.load, libraries=codecs.OPTIONAL_LIBRARIES)
         self.conversation = conversation
         self.linked = conversation.shared
 
     def graph(self, root: Any, states: dict[int, list[Any]]) -> Any:
-        """Arrays and tables refer to no other shared object, and so are made whole first."""
+        """Applies the states and decodes `root`.
+
+        Arrays and pandas objects refer to no other shared object, so they are decoded first.
+        """
         for number, (name, body) in list(states.items()):
             if name == _DATA:
                 data = Decoder(self.load, libraries=self.libraries).decode(body[0])
@@ -170,12 +202,14 @@ class _Reader(Decoder):
         return super().graph(root, states)
 
     def blank(self, name: str) -> Any:
+        """Makes an empty object to `fill` later, so that objects can form cycles."""
         match name.split():
             case ["deque", limit]:
                 return deque(maxlen=int(limit))
         return _CONTAINERS[name]() if name in _CONTAINERS else super().blank(name)
 
     def fill(self, instance: Any, body: list[Any], depth: int) -> None:
+        """Replaces an object's contents with the contents in the message."""
         kind = type(instance)
         if kind in _MUTABLE:
             if kind is defaultdict:
@@ -194,7 +228,11 @@ class _Reader(Decoder):
             super().fill(instance, body, depth)
 
     def keys(self, trees: Any, depth: int) -> list[Any]:
-        """Objects with handles may share one hash: a time limit can stop their stand-ins."""
+        """Decodes a dict's keys or a set's members.
+
+        The decoder normally refuses many keys with one hash, which would make it very slow. Handles
+        are exempt, because a time limit can stop the stand-ins that they become.
+        """
         if all(type(tree) is dict and "handle" in tree for tree in trees):
             return self.items(trees, depth)
         return super().keys(trees, depth)

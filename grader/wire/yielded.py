@@ -1,4 +1,9 @@
-"""What a student's iterator or dict view yielded, as staff's conditions see it."""
+"""Stands in for a student's iterator or dict view when staff's conditions inspect a result.
+
+An iterator cannot leave the sandbox, so the worker sends the values that it yielded. If a student
+returns `map(str, [1, 2])`, a condition gets an object of a class below, with the values `["1",
+"2"]`. The class depends on whether the check accepts an iterator as the result.
+"""
 
 from __future__ import annotations
 
@@ -9,7 +14,7 @@ from typing import Any
 
 
 class Yielded:
-    """An iterator where the reference gave none. It has no length, and equals no list."""
+    """An iterator where the reference returned none. It has no length, and equals no list."""
 
     def __init__(self, kind: str, values: list[Any]) -> None:
         self.kind = kind  # the name of the student's type, such as "map"
@@ -24,13 +29,13 @@ class Yielded:
 
     @property  # type: ignore[misc]
     def __class__(self) -> type:
-        """Lets `inspect.isgenerator` say which it was."""
+        """Makes `inspect.isgenerator` true if the student returned a generator."""
         return GeneratorType if self.kind == "generator" else type(self)
 
 
 @total_ordering
 class YieldedList(Yielded, Sequence[Any]):
-    """An iterator where one is allowed. A condition may also use it as the list that it yields."""
+    """An iterator that the check accepts. A condition may also use it as a list of its values."""
 
     def __len__(self) -> int:
         return len(self.values)

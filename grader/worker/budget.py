@@ -1,7 +1,13 @@
-"""Ends a job when its CPU time is up, and says where it was.
+"""Ends a job when its CPU time (its *budget*) is used up, and reports where the code was.
 
-This limit only gives the student a line number. Code that evades it is stopped from outside the
-sandbox a moment later.
+The worker calls `allow(seconds)` before it runs student code. The process chooses at its start
+between a timer signal (`watch_by_signal`) and a polling thread (`watch_by_thread`). This limit
+exists to give the student a line number. Code that evades it is stopped from outside the sandbox a
+moment later.
+
+The timer can also detect a *hang*: one call that stays in a `while` loop from halfway through the
+budget to its end. If the same function hangs in a later job, it is stopped after a tenth of the
+budget, so that one endless loop does not cost every check its full time.
 """
 
 from __future__ import annotations
@@ -16,15 +22,23 @@ from typing import NoReturn
 
 from grader.worker import channel, hangs, tracebacks
 
+# Code that sleeps or waits is stopped after about this many times its budget in real time.
 IDLE_FACTOR = 2
+# The seconds between the polling thread's looks at the budget.
 _TICK = 0.05
-_deadline: tuple[float, float, int] | None = None  # seconds, and CPU time and ticks at their start
-_ticks = 0  # counted, since a clock would go on while the process is suspended
+# For the thread: the budget's seconds, and the CPU time and tick count when the budget began.
+_deadline: tuple[float, float, int] | None = None
+# Real time is counted in ticks, since a clock would run on while the process is suspended.
+_ticks = 0
 _by_signal = False
-_EARLY_SHARE = 0.1  # of a budget, after which a function that has hung before is stopped
+# The fraction of a budget after which a function that has hung before is stopped.
+_EARLY_SHARE = 0.1
+# The seconds that each function used up when it hung. None while hangs are not being detected.
 _known_hangs: dict[str, float] | None = None
-_seconds = _cpu_start = 0.0  # of the budget that the timer enforces
-_shares: list[float] = []  # of that budget, at which the timer has yet to fire
+# For the timer: the budget's seconds, and the CPU time when the budget began.
+_seconds = _cpu_start = 0.0
+# The fractions of the budget at which the timer has yet to fire, such as [0.5, 1].
+_shares: list[float] = []
 
 
 def watch_by_signal() -> None:
@@ -35,10 +49,10 @@ def watch_by_signal() -> None:
 
 
 def watch_for_hangs(known: dict[str, float], own_files: list[str]) -> None:
-    """From now on, a timeout names the function that hung, and a `known` one is stopped early.
+    """Makes a timeout name the function that hung, and stops `known` functions early.
 
-    `known` has the seconds that each function used up. A longer budget is never cut short, since
-    staff expect more work in it.
+    `known` has the seconds that each function used up before. A longer budget than that is never
+    cut short, since staff expect more work in it. `own_files` are the student's files.
     """
     global _known_hangs
     _known_hangs, hangs.own_files = known, own_files
@@ -71,7 +85,11 @@ def cancel() -> None:
 
 
 def _on_timer(_: int, frame: FrameType | None) -> None:
-    """Marks the calls in progress halfway to each limit, and sees at the limit which remain."""
+    """Handles the timer's signal, and sets the timer for the next fraction of the budget.
+
+    There are two limits: the early limit and the full budget. Halfway to each, the calls in
+    progress are marked. A call that is still marked at the limit has run the whole time since.
+    """
     share = _shares.pop(0) if _shares else 1
     if share == 1:
         stop("time", frame, hang=hangs.hanging_function(frame))
@@ -84,6 +102,7 @@ def _on_timer(_: int, frame: FrameType | None) -> None:
 
 
 def _watch(main_thread: int) -> None:
+    """Runs in the polling thread, and stops the job when the main thread exceeds its budget."""
     global _ticks
     while True:
         time.sleep(_TICK)
@@ -93,12 +112,13 @@ def _watch(main_thread: int) -> None:
             used, passed = process_time() - cpu_start, (_ticks - first_tick) * _TICK
             if used > seconds:
                 stop("time", sys._current_frames().get(main_thread))
+            # Code that used under 2% of the time that passed is waiting, and not just slow.
             if passed > seconds * IDLE_FACTOR + 1 and used < passed / 50:
                 stop("idle", None)
 
 
 def stop(why: str, frame: FrameType | None, **details: object) -> NoReturn:
-    """Ends the job for passing the limit `why`, at this frame."""
+    """Ends the job. Reports the limit that was passed (`why`, such as "time") and the stack."""
     try:
         frames = tracebacks.stack(frame)
         channel.send({"stopped": why, "frames": frames, **details, **tracebacks.observations()})

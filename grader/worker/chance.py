@@ -1,9 +1,15 @@
-"""Makes random numbers follow the test or the case that is running, so that a regrade agrees.
+"""Makes random numbers repeatable, so that grading a submission twice gives the same result.
 
-A job's cases have numbers for seeds (`seed`). A test, a predicate or a player has an identity,
-which is a text such as pytest's ID of the test (`begin`, or `seeded` in the grader's own process).
+This module patches `random` and `numpy.random`, so that even a generator made without a seed, such
+as `random.Random()`, takes its seed from whatever is being checked. There are two modes.
 
-Seeding costs more than most calls. So a case's seed waits until something imports `random`.
+A case (one input of a check) has a number as its seed. The worker calls `seed` or
+`seed_when_needed` before each case. Seeding costs more than most students' functions, so the latter
+waits until something imports `random`.
+
+A pytest test, or other staff code such as a condition or a game's player, has an *identity*
+instead: a string such as the test's ID. `begin` seeds from that string, so the numbers do not
+depend on which tests ran earlier. `seeded` does the same in the grader's own process.
 """
 
 from __future__ import annotations
@@ -20,19 +26,26 @@ from weakref import WeakKeyDictionary
 
 from grader.worker import import_hooks
 
+# Each forked process numbers its generators in a separate range of this size.
 _GENERATORS_PER_PROCESS = 1 << 20
+# Modules that make generators for their callers. `_next_seed` looks past their frames.
 _INTERMEDIARIES = ("random", "secrets", __name__)
 _seed_generator, _entropy = random.Random.seed, os.urandom
 _current_seed = 0
 _forks = 0  # since the last seed
 _generators_made: dict[str, int] = {}  # since the last seed, by the module that made them
+# Whether `begin` has been called, which selects the mode for tests.
 _has_identity = False
 _first_seeds: WeakKeyDictionary[Any, int] = WeakKeyDictionary()  # of generators that had no seed
 _adopted: dict[Any, int] = {}  # the first seeds of the generators that `adopt` has found
-_is_active = False  # in the grader's own process, it is true only within `seeded`
+# Whether the patches take effect. In the grader's own process they do so only within `seeded`.
+_is_active = False
+# Whether the code has imported a source of random numbers, so that seeding cannot be put off.
 _is_in_use = False
+# The seed that `seed_when_needed` has put off.
 _waiting_seed: int | None = None
 _seed_numpy: Callable[[int], None] | None = None
+# Set by `vary`, and mixed into every seed.
 _variation: int | None = None
 when_numpy_loads: list[Callable[[Any], None]] = []
 """Further functions to call with `numpy.random`."""
@@ -58,7 +71,8 @@ def install() -> None:
     random.Random.seed = seed_generator  # type: ignore[method-assign]
     random.seed = random._inst.seed
     vars(random)["_urandom"] = lambda n: random.Random().randbytes(n) if _is_active else _entropy(n)
-    if hasattr(os, "register_at_fork"):  # or each child would take the waiting seed for itself
+    # Apply a waiting seed before a fork, or each child would apply it and get the same numbers.
+    if hasattr(os, "register_at_fork"):
         os.register_at_fork(before=notice_use)
 
 
@@ -72,7 +86,7 @@ def install_outside_sandbox() -> None:
 
 
 def start() -> None:
-    """Seeds what runs on import, and watches for the libraries that draw."""
+    """Seeds the code that runs on import, and watches for imports of `random` and NumPy."""
     global _forks
     _forks = 0
     _generators_made.clear()
@@ -105,6 +119,7 @@ def begin(identity: str) -> None:
     seed(crc32(identity.encode(errors="replace")))
     _seed_generator(random._inst, identity or 0)
     for generator, first_seed in [*_first_seeds.items(), *_adopted.items()] if identity else ():
+        # Combine the generator's own seed with the test's, which takes the low 32 bits.
         number = first_seed << 32 | _current_seed
         if isinstance(generator, random.Random):
             _seed_generator(generator, number)
@@ -141,7 +156,7 @@ def seeded(identity: str) -> Iterator[None]:
 
 
 def seed_when_needed(number: int) -> None:
-    """Seeds now if the code can draw, and otherwise as soon as it imports the means to."""
+    """Seeds now if the code has imported `random` or NumPy's, and otherwise when it does."""
     global _waiting_seed
     if _is_in_use:
         seed(number)
@@ -163,7 +178,7 @@ def part_from_child() -> None:
 
 
 def notice_use(module: object = None) -> None:
-    """Has every case seeded at once from now on, since the code can draw."""
+    """Records that the code may use random numbers, so that seeding is no longer put off."""
     global _is_in_use
     _is_in_use = True
     if _waiting_seed is not None:
@@ -171,10 +186,11 @@ def notice_use(module: object = None) -> None:
 
 
 def _next_seed() -> int:
-    """The seed for a generator that was given none.
+    """Returns a new seed for a generator that was made without a seed.
 
-    A test counts each module's generators apart. A library makes some on its first use, which may
-    or may not fall in this test, and those must not shift the seeds of the test's own.
+    In a test, generators are counted separately for each module that makes them. A library may make
+    generators on its first use, in whichever test comes first, and that must not change the seeds
+    of the test's own generators.
     """
     frame, maker = sys._getframe(), ""
     if _has_identity:
@@ -183,6 +199,7 @@ def _next_seed() -> int:
         maker = str(frame.f_globals.get("__name__"))
     _generators_made[maker] = _generators_made.get(maker, 0) + 1
     count = _forks * _GENERATORS_PER_PROCESS + _generators_made[maker]
+    # The three numbers take separate bits, so that different combinations give different seeds.
     return crc32(maker.encode()) << 96 | count << 32 | _current_seed
 
 
@@ -194,6 +211,7 @@ def _watch_numpy() -> None:
 
 
 def _notice_numpy(module: Any) -> None:
+    """Patches and seeds `numpy.random` (the `module`), once it has been imported."""
     global _seed_numpy
     make_generator = module.default_rng
 

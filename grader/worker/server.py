@@ -1,10 +1,12 @@
-"""The fork server: a confined, warm Python that starts one job at a time.
+"""The fork server: a sandboxed Python that has already started up, and forks once for each job.
 
-It never reads a submission, an input or a result, so no job finds another's in its memory. All its
-jobs stay in its process group, which is how they are ended whatever they have started.
+Forking is much quicker than starting Python again. The grader's fork launcher starts this process
+at `main`, and sends its orders over the descriptor `control`. One job runs at a time. All jobs stay
+in the server's process group, so that whatever they start can be ended.
 
-Every job starts from the same heap, so that objects get the same addresses, and a set of them the
-same order. For that the server reads nothing about a job, and keeps nothing from one.
+The server never reads a submission, an input or a result, so no job can find another job's data in
+its memory. Every job also starts from the same heap. Objects therefore get the same addresses in
+each job, and a set of objects iterates in the same order.
 """
 
 from __future__ import annotations
@@ -25,17 +27,21 @@ from grader.worker.platform import kernel_files, old_kernel
 from grader.worker.platform.kernel import load_filter, prctl, require, syscall
 from grader.worker.run import spares
 
+# Linux's numbers for two options of `prctl`, and for the system call that applies a Landlock
+# ruleset (which restricts the files that a process may open).
 _PR_SET_DUMPABLE, _PR_SET_CHILD_SUBREAPER = 4, 36
 _LANDLOCK_RESTRICT_SELF = 446
-_CORES = 2  # a pool with a process for each core of a large machine would pass the job's limits
+# The core count that jobs see. A pool with a process for each real core could exceed their limits.
+_CORES = 2
 # `_ast` is a hundred classes, which every job's first `compile` would otherwise have to make.
 _PRELOADED = ["_ast", "collections", "functools", "heapq", "itertools", "math"]
 
 
 def main(control: int, handover: int, tasks: int, user: int) -> None:
-    """Takes the modules to preload from `control`, and then orders to start and end each job.
+    """Reads the names of modules to preload from `control`, and then runs jobs as ordered.
 
-    A job takes its own descriptors from `handover`. It becomes `user`, if one is given.
+    `handover` is a socket from which each new job receives its own file descriptors. `tasks` limits
+    a job's processes and threads. A job switches to the user ID `user`, unless that is 0.
     """
     _prepare()
     doorway = _socket.socket(fileno=handover)
@@ -67,11 +73,13 @@ def main(control: int, handover: int, tasks: int, user: int) -> None:
 
 
 def _prepare() -> None:
+    # Orphaned descendants become this process's children, so that it can see and wait for them.
     require(prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0))
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     resource.setrlimit(resource.RLIMIT_NOFILE, (old_kernel.MAX_OPEN_FILES,) * 2)
     if not stat.S_ISCHR(os.stat(os.devnull).st_mode):  # a jail that could not make devices
         os.devnull = os.path.join(os.environ["TMPDIR"], ".null")
+    # Point standard input and standard error at the same place as standard output.
     os.dup2(1, 0)
     os.dup2(1, 2)
     job.prepare()
@@ -89,12 +97,16 @@ def _processes() -> Any:
 
 
 def _run_jobs(control: int, become_job: Callable[[], object]) -> None:
-    """Forks each job, kills it when told to, and reports its status and whether it left a process.
+    """Forks each job, kills the job when told to, and reports how the job ended.
 
-    The order to start one is 0, or the ID of a spare that is to be the job in place of a fork.
+    The order to start is a C int. 0 asks for a fork. Any other number is the process ID of a
+    *spare* (a waiting copy of an earlier job that has already imported the submission), which
+    becomes the job. One more byte orders the kill. The report has two ints: the job's wait status,
+    and whether the job left a process behind.
 
-    The loop must leave the heap as it found it. So it frees objects in the reverse order of making
-    them, and uses the C library's `fork`, which runs no hooks. With one thread, none is needed.
+    The loop must leave the heap unchanged. So it frees objects in the reverse order of making them,
+    and uses the C library's `fork`, which skips Python's fork hooks. A process with a single thread
+    does not need those hooks.
     """
     report = (ctypes.c_int * 2)()
     order = (ctypes.c_int * 1)()
@@ -115,7 +127,11 @@ def _run_jobs(control: int, become_job: Callable[[], object]) -> None:
 
 
 def _take_over(doorway: _socket.socket) -> tuple[int, int]:
-    """Takes on what confines this job alone, and returns its channel."""
+    """In a new job, applies the job's own restrictions. Returns its request and reply descriptors.
+
+    The grader sends one message with descriptors attached. Its first line names the descriptors,
+    and the rest is an optional seccomp filter, which restricts system calls.
+    """
     message, rights = doorway.recvmsg(400, _socket.CMSG_SPACE(16))[:2]
     doorway.close()
     names, _, syscall_filter = message.partition(b"\n")
@@ -125,6 +141,7 @@ def _take_over(doorway: _socket.socket) -> tuple[int, int]:
         os.close(given[b"ruleset"])
     if syscall_filter:
         load_filter(syscall_filter)
+    # The grader sends this descriptor only when the job needs the fallback for older kernels.
     if b"proxy" in given:
         old_kernel.enable(given[b"proxy"])
     return given[b"requests"], given[b"replies"]

@@ -1,4 +1,11 @@
-"""NumPy's arrays, and those that pandas keeps its columns in."""
+"""Sends NumPy's arrays, and the arrays in which pandas keeps columns, as JSON.
+
+The encoder and the decoder find this file through `CODECS`. `np.array([[1, 2]])` is written as
+`{"array": ["numpy", [1, 2], column, None]}`: the library, the shape, the flattened values with
+their dtype, and the masked positions. Reading gives an `Array`, which the grader can compare and
+show without NumPy. Student code can forge the JSON, so `_read` validates it, and `spend` counts
+items against the limit on a value's size.
+"""
 
 from __future__ import annotations
 
@@ -10,25 +17,28 @@ from typing import Any
 from grader.wire.codecs.base import Codec, Portable, Reader, Writer, require
 from grader.wire.codecs.columns import Column, read_column, write_column
 
+# NumPy's own limit.
 _MOST_DIMENSIONS = 64
+# NumPy infers these dtypes from a list, so a report need not name them.
 _USUAL_DTYPES = ("bool", "int64", "float64", "complex128")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Array(Portable):
-    """An array, with its values in one run, row after row."""
+    """An array as plain data. `column` has all the values in one flat sequence, row after row."""
 
     shape: tuple[int, ...]
     column: Column
     library: str = "numpy"
-    masked: frozenset[int] | None = None  # places in that run, if it is a masked array
+    # For a masked array, the positions of the masked values in the flat sequence.
+    masked: frozenset[int] | None = None
 
     def cells(self) -> list[Any]:
-        """The values in one run."""
+        """Returns the values as a flat list, with None for each masked value."""
         return self._without_masked(self.column.cells)
 
     def nested(self, cells: list[Any]) -> Any:
-        """A run of values as lists within lists, in this array's shape."""
+        """Arranges a flat list of values as nested lists, in this array's shape."""
         for level in range(len(self.shape) - 1, 0, -1):
             side = self.shape[level]
             count = math.prod(self.shape[:level])
@@ -36,6 +46,7 @@ class Array(Portable):
         return cells if self.shape else cells[0]
 
     def native(self) -> Any:
+        """Builds the real array."""
         flat = self.column.native()
         if self.library == "pandas":
             is_of_numpy = isinstance(flat, import_module("numpy").ndarray)
@@ -46,9 +57,11 @@ class Array(Portable):
         return flat.reshape(self.shape)
 
     def simple(self) -> Any:
+        """Returns nested lists of built-in values, for code that does not expect NumPy."""
         return self.nested(self._without_masked(self.column.simple()))
 
     def spelled(self) -> tuple[str, list[tuple[str, Any]]]:
+        """Returns the function and arguments that a report prints, as in `np.array([1, 2])`."""
         dtype, values = self.column.dtype, self.nested(self.cells())
         if self.column.form == "codes":
             categories, ordered = self.column.detail
@@ -59,6 +72,7 @@ class Array(Portable):
         named = [] if is_usual else [("dtype=", described)]
         if self.library == "pandas":
             return "pd.array", [("", values), *named]
+        # Nested lists cannot show a shape such as (0, 3).
         if len(self.shape) > 1 and 0 in self.shape:
             return "np.empty", [("", self.shape), *named]
         return "np.array", [("", values), *named]
@@ -70,7 +84,10 @@ class Array(Portable):
 
 
 def _further_lists(shape: Any) -> int:
-    """How many more lists than values the array has once it is nested, as (1000, 0) has."""
+    """How many more lists than values the nested form has. These count against the size limit.
+
+    The shape (1000, 0) has no values, but still makes a thousand empty lists.
+    """
     lists = sum(math.prod(shape[:level]) for level in range(1, len(shape)))
     return max(int(lists - math.prod(shape)), 0)
 
@@ -82,7 +99,8 @@ def _write(value: Any, writer: Writer, depth: int) -> Any:
             value = value.to_numpy()
         return {"array": ["pandas", [len(value)], write_column(value, writer, depth), None]}
     array = numpy.asarray(value)
-    writer.require_room(array.size)  # a broadcast one may be vast
+    # Check the size before flattening: a broadcast array can be vast while using little memory.
+    writer.require_room(array.size)
     writer.spend(_further_lists(array.shape))
     masked = None
     if hasattr(value, "filled") and not array.dtype.names:

@@ -1,4 +1,12 @@
-"""What a codec is, and what it may ask of the encoder and the decoder."""
+"""Defines `Codec`, which converts one type of value to JSON and back.
+
+Each other module of this folder lists its codecs in `CODECS`, for `wire/encode.py` and
+`wire/decode.py` to use. A value's JSON form is called its *tree*. A codec's tree is usually `{tag:
+body}`, as in `{"array": [...]}`: the *tag* selects the codec that reads the *body*.
+
+A codec calls a `Writer` or a `Reader` for nested values. It passes on `depth`, the level of
+nesting, and calls `spend` to count items against the limit on a value's size.
+"""
 
 from __future__ import annotations
 
@@ -45,20 +53,27 @@ class Codec(NamedTuple):
 
 
 class Portable:
-    """A library's value as plain data, which is compared and shown without that library."""
+    """A NumPy, pandas or similar value as plain data, to compare and show without its library."""
 
     library: str
 
     def native(self) -> Any:
-        """The library's own object. Only this imports the library."""
+        """Builds the library's real object. No other method imports the library."""
         raise NotImplementedError
 
     def simple(self) -> Any:
-        """The nearest value of Python's own, for staff's code that doesn't expect the library."""
+        """Returns the nearest built-in value, such as a list for an array, or else this record.
+
+        Staff's code gets this form when it does not expect the library.
+        """
         return self
 
     def spelled(self) -> tuple[str, list[tuple[str, Any]]]:
-        """The function that makes the value, and each argument after its label, such as `tz=`."""
+        """Describes the call that a report prints for this value.
+
+        Returns the function's name, and each argument after its keyword (empty if positional).
+        `("np.array", [("", [1]), ("dtype=", "int8")])` prints as `np.array([1], dtype='int8')`.
+        """
         raise NotImplementedError
 
     def __repr__(self) -> str:
@@ -67,12 +82,12 @@ class Portable:
 
 
 def require(condition: object) -> None:
-    """Refuses a body of which this is not true."""
+    """Raises `Malformed` unless the condition holds. Student code can forge a body."""
     if not condition:
         raise Malformed("not what this tag holds")
 
 
 def short_text(value: Any) -> str:
-    """A part of a body that has to be a name or the like."""
+    """Returns a part of a body, after checking that it is a string short enough to be a name."""
     require(type(value) is str and len(value) <= 200)
     return str(value)

@@ -1,7 +1,13 @@
-"""A run of values of one dtype: all of an array, a column of a table, or a level of an index.
+"""Sends a *column* as JSON: a flat sequence of NumPy or pandas values that share one dtype.
 
-Its tree is `[dtype, values]`, with a third part where the dtype's name doesn't say enough. No name
-from a tree reaches NumPy or pandas unless it is one of those known here.
+`arrays.py` uses a column for a whole flattened array, and `tables.py` for each column of a
+DataFrame and each level of an index. `write_column` makes the JSON form, called a *tree*, such as
+`["int64", [1, 2]]`. A third item, `[form, detail]`, is added when the dtype's name does not say
+enough. `read_column` turns a tree into a `Column`, which can be compared and shown without either
+library.
+
+Student code can forge a tree. So a dtype's name reaches NumPy or pandas only if it matches the
+patterns below, and `spend` counts every item against the limit on a value's size.
 """
 
 from __future__ import annotations
@@ -25,12 +31,26 @@ _OF_NUMPY = re.compile(
 )
 _OF_PANDAS = re.compile(r"boolean|str|string|(U?Int|Float)\d\d?|period\[[\w-]{1,12}\]")
 _TEXT_WIDTH = re.compile(r"[<>|][US](\d{1,7})")
-_LETTERS_AN_ITEM = 16  # an array pads each text to its longest, which counts against the limit
+# NumPy pads each string to the dtype's width, as in "<U1000". This many characters of width count
+# as one item against the size limit, so that a short message cannot demand a vast array.
+_LETTERS_AN_ITEM = 16
 
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """The values, as they are stored for the dtype."""
+    """A column's values in the form in which they were sent. `form` says how to read `stored`.
+
+    With "", `stored` has the values themselves.
+
+    With "counts", `stored` has times as whole numbers of a unit, and `detail` is the unit.
+
+    With "codes", `stored` has positions in a column of categories, and `detail` is that column and
+    whether the categories are ordered.
+
+    With "zoned", `stored` has timestamps, and `detail` is a sample with their zone and unit.
+
+    With "fields", `stored` has a structured array's rows, and `detail` each field's name and dtype.
+    """
 
     dtype: str
     stored: Any  # a list, or a range
@@ -41,13 +61,17 @@ class Column:
 
     @cached_property
     def cells(self) -> list[Any]:
-        """The values one by one."""
+        """The values to compare and show, with counts turned into times and codes
+        into categories.
+        """
         if self.form == "counts":
             return [self._time(count) for count in self.stored]
         if self.form == "codes":
             categories = [*self.detail[0].cells, math.nan]  # a missing value's code is -1
             return [categories[code] for code in self.stored]
         dtype = self.dtype.lower()
+        # Floats of low precision, such as float32, become `Rough` numbers, which record that
+        # precision.
         if dtype in PRECISIONS:
             floats = [cell for cell in self.stored if type(cell) is float]
             largest = max(filter(math.isfinite, map(abs, floats)), default=0)
@@ -55,13 +79,13 @@ class Column:
         return self.stored if type(self.stored) is list else list(self.stored)
 
     def simple(self) -> list[Any]:
-        """The values as Python's own."""
+        """Returns the values as built-in types, for code that does not expect NumPy or pandas."""
         if self.form in ("counts", "codes"):
             return [c.simple() if isinstance(c, Time | Missing) else c for c in self.cells]
         return list(self.stored)
 
     def native(self) -> Any:
-        """A flat array of NumPy's, or of pandas's if the dtype is. An unknown dtype is `object`."""
+        """Builds the real flat array of NumPy or pandas. An unknown dtype becomes `object`."""
         if self.form == "counts":
             counts = import_module("numpy").array(self.stored, "int64")
             times = counts.view(f"{self._time_kind}[{self.detail}]")
@@ -111,9 +135,11 @@ def write_column(values: Any, writer: Writer, depth: int) -> list[Any]:
         return [name, writer.listed(list(values), depth), ["zoned", writer.tree(sample, depth)]]
     if not isinstance(dtype, import_module("numpy").dtype):
         return [name, writer.listed(values.tolist(), depth)]
+    # These kinds are NumPy's timedelta64 and datetime64.
     if dtype.kind in "mM":
         unit, counts = counted(values)
         return [name, writer.listed(counts, depth), ["counts", unit]]
+    # Many floats are sent as packed 64-bit numbers and not one by one.
     if dtype.kind == "f" and len(values) >= FEWEST_TO_PACK:
         writer.spend(len(values))
         return [name, packed(values.astype("<f8", order="C", copy=False))]
@@ -125,13 +151,13 @@ def write_column(values: Any, writer: Writer, depth: int) -> list[Any]:
 
 
 def held_array(holder: Any) -> Any:
-    """The array in a Series or an Index: NumPy's, if its dtype is."""
+    """Returns the array inside a Series or an Index: a NumPy array if the dtype is NumPy's."""
     is_of_numpy = isinstance(holder.dtype, import_module("numpy").dtype)
     return holder.to_numpy() if is_of_numpy else holder.array
 
 
 def read_column(tree: Any, reader: Reader, depth: int) -> Column:
-    """The column of a tree, which is checked so far that comparing and showing it can't fail."""
+    """Decodes a tree, and validates it so that comparing and showing the column cannot fail."""
     name, values, *rest = tree
     form: str
     detail: Any
@@ -166,6 +192,6 @@ def _are_ints(values: Any, least: int, beyond: int) -> bool:
 
 
 def _padding(count: int, dtypes: list[str]) -> int:
-    """How many items the room for that many texts of a fixed width is worth."""
+    """How many items `count` fixed-width strings of these dtypes cost against the size limit."""
     widths = [int(found[1]) for found in map(_TEXT_WIDTH.fullmatch, dtypes) if found]
     return count * (sum(widths) // _LETTERS_AN_ITEM)

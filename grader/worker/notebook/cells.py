@@ -1,6 +1,12 @@
 """Imports a notebook, or a script of variables, one statement at a time.
 
-An error ends only its cell, and what was defined stays. A script is a single cell.
+A notebook arrives as one Python file, with a *marker* before each cell: a string such as `"%% cell
+3 line 1 "` on a line of its own. As in Jupyter, an error ends only its cell, and the variables
+defined so far remain. A script counts as a single cell.
+
+The grader first requests `plan`, to say which modules run this way and how far. A check can thus
+see the variables as they were after cell 3, and a later check can continue from there. Importing
+the module runs the cells, and the request `report` returns the errors.
 """
 
 from __future__ import annotations
@@ -20,7 +26,9 @@ from grader.wire.cells import Marker, Point
 from grader.worker import budget, channel, imports, setup, tracebacks
 from grader.worker.notebook import jupyter
 
+# A position is a pair (cell, line). This position lies after every cell.
 _END = (sys.maxsize, 0)
+# Keeps the reply small when a great many cells fail.
 _MOST_ERRORS = 200
 
 
@@ -33,7 +41,7 @@ class _Piece:
 
 
 class _Stepper:
-    """One module, and how far it has been run. It is also that module's loader."""
+    """The import loader for one module, which remembers how far the module has been run."""
 
     def __init__(
         self, name: str, file: str, is_notebook: bool, as_main: bool, prelude: str
@@ -44,11 +52,14 @@ class _Stepper:
         self.as_main = as_main
         self.prelude = prelude  # runs before each cell
         self.until = _END
+        # The lines of statements that are known to hang. Reaching such a line ends the cell.
         self.skipped: list[int] = []
-        self.seconds = 0.0  # for each cell, while the grader follows the loading
+        # Each cell's CPU budget. Zero means that progress is neither limited nor reported here.
+        self.seconds = 0.0
         self.errors: list[tuple[int, dict[str, Any]]] = []
         self.module: ModuleType | None = None
         self._waiting: list[_Piece] = []
+        # The cells that have failed, whose remaining statements must not run.
         self._ended_cells: set[int] = set()
         self._flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT if is_notebook else 0
 
@@ -71,13 +82,14 @@ class _Stepper:
         self.advance()
 
     def advance(self) -> None:
-        """Runs what lies before `until` and hasn't been run yet."""
+        """Runs the statements before the position `until` that have not been run yet."""
         due = [piece for piece in self._waiting if piece.point < self.until]
         self._waiting = [piece for piece in self._waiting if piece.point >= self.until]
         for piece in due:
             cell, line = piece.point
             if line == 1:
-                # A locked cell starts twice: with the student's code, and then with the staff's.
+                # A locked cell (a cell whose code staff supply) starts twice: with the student's
+                # version, and then with staff's. An error in the first must not skip the second.
                 self._ended_cells.discard(cell)
                 exec(self.prelude, vars(self.module))
             if piece.statements and cell not in self._ended_cells:
@@ -87,6 +99,7 @@ class _Stepper:
                     jupyter.end_cell()
 
     def _pieces(self, tree: ast.Module) -> list[_Piece]:
+        """Splits the module's statements at the markers."""
         pieces = [_Piece((0, 0), [])]
         for statement in tree.body:
             match statement:
@@ -99,8 +112,9 @@ class _Stepper:
         return pieces
 
     def _run(self, piece: _Piece) -> bool:
-        """Runs the statements up to the first that fails. Returns whether none did."""
+        """Runs a piece's statements until a statement fails. Returns True if all succeeded."""
         if self.seconds:
+            # Report progress, so that the grader knows the place if the job has to be stopped.
             channel.send({"cell": piece.statements[0].lineno})
             budget.allow(self.seconds)
         for statement in piece.statements:
@@ -116,6 +130,7 @@ class _Stepper:
         return True
 
     def _execute(self, statement: ast.stmt, is_last: bool) -> None:
+        """Compiles and runs one statement. `is_last` says whether the statement ends its piece."""
         names = vars(self.module)
         if isinstance(statement, ast.Expr):
             value = ast.Expression(statement.value)
@@ -123,16 +138,19 @@ class _Stepper:
         else:
             body = ast.Module([statement], [])
             code = compile(body, self.path, "exec", self._flags, dont_inherit=True)
+        # `from __future__ import annotations` must also apply to the later statements.
         self._flags |= code.co_flags & __future__.annotations.compiler_flag
         result = eval(code, names)
+        # The statement has a top-level `await`, which notebooks allow.
         if code.co_flags & inspect.CO_COROUTINE:
             result = jupyter.wait_for(result)
         if self.is_notebook and is_last and result is not None:
+            # Jupyter stores the value of a cell's last expression in `_`.
             names["_"] = result
 
 
 class _Finder:
-    """Has every import of a planned module go through its stepper."""
+    """An import hook that has a `_Stepper` load each module named in `plan`."""
 
     def find_spec(self, name: str, path: object, target: object = None) -> ModuleSpec | None:
         stepper = _steppers.get(name)
@@ -142,6 +160,7 @@ class _Finder:
 
 
 _steppers: dict[str, _Stepper] = {}
+# Callbacks to run once, at the end of `plan`. `live.py` uses this to supply a live notebook.
 when_planned: list[Callable[[], None]] = []
 
 
@@ -150,7 +169,10 @@ def plan(
     until: dict[str, list[int]],
     skipped: dict[str, list[int]],
 ) -> None:
-    """Says which modules are run in steps, how far, and which lines are known to hang."""
+    """Sets which modules run in steps, where each stops (`until`), and which lines are `skipped`.
+
+    All three arguments are keyed by module name. `modules` has the arguments for each `_Stepper`.
+    """
     if not _steppers:
         sys.meta_path.insert(0, _Finder())
     for name, about in modules.items():
@@ -173,7 +195,7 @@ def report(module: str, seconds: float) -> None:
 
 
 def _load(name: str, seconds: float) -> None:
-    """Imports the module, or runs it further, and keeps the grader told of where it is."""
+    """Imports the module, or runs more of its cells, and reports progress to the grader."""
     stepper = _steppers[name]
     stepper.seconds = seconds
     try:

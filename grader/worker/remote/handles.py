@@ -1,7 +1,14 @@
-"""The job's table of handles: numbers that stand for objects which can't be copied as plain data.
+"""Lets a pytest file in another process refer to the student's objects, and the reverse.
 
-The student's objects stay here, and the host gets handles for them. For the test's functions, files
-and iterators it is the other way round, and student code gets proxies.
+Staff's tests run outside the sandbox, in a process called the *host*. Plain data is copied between
+the two processes, but a student's `Stack()` cannot be. The object stays in this job, and the host
+gets a *handle*: a list such as `["object", 3, ...]`, where 3 is the object's number here. The host
+builds a stand-in from the handle. When the test passes the stand-in back, the host sends `["yours",
+3]`.
+
+In the other direction, the test's functions, files and iterators stay in the host, and student code
+gets *proxies* that forward each use. The base class `Conversation` encodes and decodes the
+messages, and calls `stays`, `handle` and `resolve`.
 """
 
 from __future__ import annotations
@@ -34,6 +41,7 @@ from grader.worker.remote.lent_files import LentBytes, LentText
 _CONTAINERS = (list, dict, set, frozenset, deque)
 _ALIKE: dict[Any, type] = {Mapping: dict, Set: set, UserList: list, UserString: str}
 """For each class that imitates a built-in type, that built-in type."""
+# These could be copied as data, but a copy of a student's subclass would lose its methods.
 _SENT_AS_HANDLES = (*_CONTAINERS, *IMMUTABLE, Set, ValuesView, Enum)
 
 
@@ -41,9 +49,11 @@ class Handles(Conversation):
     """Makes handles for the student's objects, and proxies for the test's objects."""
 
     def __init__(self, callback: Callable[[int], Callable[..., Any]]) -> None:
+        """`callback(n)` makes a function that calls the test's function number `n` in the host."""
         super().__init__(setup.provided, setup.load_provided)
         self._callback = callback
-        # Indexed by number, so that a replayed job gives the same numbers.
+        # The student's objects, numbered in order of first use. A job that is restarted and given
+        # the same requests again (a replay) therefore uses the same numbers.
         self._objects: list[Any] = []
         self._numbers: dict[int, int] = {}  # each object's number, by id()
         self._traits: dict[int, list[Any]] = {}  # each class's special methods and abstract bases
@@ -60,7 +70,11 @@ class Handles(Conversation):
         )
 
     def handle(self, value: Any, write: Convert) -> Any:
-        """The handle for an object, with what the host needs to build a stand-in."""
+        """Returns an object's handle, with what the host needs to build a stand-in.
+
+        `write` encodes a value that is nested in the handle.
+        """
+        # A proxy goes back as a reference to the host's own object.
         if id(value) in self._proxy_numbers:
             return ["yours", self._proxy_numbers[id(value)]]
         if id(value) in CONSTANT_NAMES:
@@ -81,12 +95,17 @@ class Handles(Conversation):
         if isinstance(value, BaseException):
             fields = {**vars(value), "filename": getattr(value, "filename", None)}
             return ["exception", number, write((kind, value.args, tuple(fields.items())))]
+        # `held` is the built-in value inside the object, if any, such as the 3 of an `int`
+        # subclass. `code` tells the stand-in how to hash: as `held` does, by a fixed number, or not
+        # at all.
         held = value_of(value)
         try:
             is_inherited = held is not None and kind.__hash__ is type(held).__hash__
             code = "inherited" if is_inherited else hash(value)
         except Exception:
             code = None
+        # The names of a built-in type that the object is an instance of, and of a type that it
+        # imitates.
         builtin = next(
             (name for name, known in RECOGNISED_TYPES.items() if isinstance(value, known)), ""
         )
@@ -111,6 +130,7 @@ class Handles(Conversation):
         return self._proxies[number]
 
     def _new_proxy(self, body: Any, read: Convert) -> Any:
+        """Builds the local substitute for one of the test's objects, from the handle `body`."""
         match body:
             case ["exception class", _, name, bases]:
                 return type(name, read(bases), {})
@@ -175,6 +195,8 @@ def _abstract_bases(kind: type) -> list[list[str]]:
 
 
 class _Iterator:
+    """A proxy for a test's iterator. `advance` fetches the next item from the host."""
+
     def __init__(self, advance: Callable[[], Any]) -> None:
         self._advance = advance
 

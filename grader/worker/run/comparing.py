@@ -1,8 +1,14 @@
-"""Decides a comparison with plain data, in a call, a transcript or a driver, by what is held.
+"""Stops a student's object from passing a check's comparison by claiming to equal everything.
 
-`checks/common/comparisons.py` rewrites each comparison into a call of `compare`, with a name for
-its place. A place is guarded if the reference had only plain data there. An object of the student's
-then has no say: one that equals everything would pass.
+Suppose that a check has `total(items) == 6`. The grader rewrites that comparison into a call of
+`compare`, with a name for its *place* in the check's code. While the suite is built, a *survey*
+runs the reference and notes the places that meet only *plain data*: numbers, strings, containers
+and other values whose comparison no class of the solution decides. Those places are *guarded* in
+grading. There, values are compared by the data that they contain, and a student's `__eq__` or
+`__lt__` is not asked.
+
+A class is *provided* if it comes from a module that staff hand out, and is then trusted. A class is
+*foreign* if it is the student's and derives from no built-in data type.
 """
 
 from __future__ import annotations
@@ -27,11 +33,13 @@ OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
 }
 _COMPARISONS = {f"__{name}__" for name in ("eq", "ne", "lt", "le", "gt", "ge", "contains")}
 _SCALARS = frozenset({int, float, str, bool, bytes, type(None)})
+# For each type, the method that turns an instance of a subclass into the plain value.
 _SCALAR_BASES: dict[type, Any] = {int: int.__int__, float: float.__float__, str: str.__str__}
 _MAPPINGS: tuple[Any, ...] = (OrderedDict, Counter, dict)
 _CONTAINERS: tuple[Any, ...] = (list, tuple, deque, set, frozenset)
 
 _guarded: frozenset[str] = frozenset()
+# During a survey: for each place, whether it has met only plain data. Otherwise None.
 _survey: dict[str, bool] | None = None
 
 
@@ -63,6 +71,7 @@ def compare(place: str, operators: tuple[str, ...], *operands: Any) -> Any:
 
 
 def _compare(place: str, name: str, left: Any, right: Any) -> Any:
+    """Evaluates one comparison. `name` is a key of `OPERATORS`, such as "Eq"."""
     decide = OPERATORS[name]
     is_simple = type(left) in _SCALARS and type(right) in _SCALARS
     if _survey is None and (is_simple or place not in _guarded):
@@ -76,9 +85,11 @@ def _compare(place: str, name: str, left: Any, right: Any) -> Any:
     if _survey is not None:
         _survey[place] = _survey.get(place, True) and is_plain
         return decide(left, right)
+    # With a student's object on both sides, as in `Point(1) == Point(1)`, their method must decide.
     is_between_objects = any(map(_is_foreign, of_left)) and any(map(_is_foreign, of_right))
     if is_plain or is_between_objects:
         return decide(left, right)
+    # For `x in students_container`, iterate over the container and bypass its `__contains__`.
     if name.endswith("In") and _is_foreign(type(right)):
         right = list(right)
     copies: dict[int, Any] = {}
@@ -125,7 +136,7 @@ def _has_a_say(kind: type) -> bool:
 
 
 def _is_foreign(kind: type) -> bool:
-    """Whether it is the student's, and derived from no type of plain data."""
+    """Whether the class is the student's, and derives from no built-in data type."""
     is_data = issubclass(kind, (dict, type, *_SCALAR_BASES, *_CONTAINERS))
     return not (is_data or _is_of_a_library(kind) or _is_provided(kind))
 
@@ -139,7 +150,10 @@ def _is_provided(kind: type) -> bool:
 
 
 def _plain(value: Any, copies: dict[int, Any]) -> Any:
-    """A value as what it holds. `copies` has those made so far, by the original's id."""
+    """Copies a value into built-in types, which drops any comparison methods of the student's.
+
+    `copies` has the copies made so far, by the `id()` of the original.
+    """
     kind = type(value)
     if kind in _SCALARS or _is_provided(kind):
         return value

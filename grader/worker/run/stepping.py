@@ -1,4 +1,9 @@
-"""Records the lines that the student's own code runs, and how each changes their variables."""
+"""Records a line-by-line trace of the student's code, for a report to show.
+
+`trials.py` wraps a call with `Tracer.traced` when the grader asks for a trace. An entry such as
+`["lab.py", 4, "total", "n = 3"]` says that line 4, in the function `total`, set `n` to 3. In this
+file, a *step* is one such entry.
+"""
 
 from __future__ import annotations
 
@@ -11,7 +16,9 @@ from typing import Any
 
 from grader.worker import setup
 
+# A longer trace would not help a student, and is left out altogether.
 _MOST_STEPS = 300
+# The most variables that one step shows.
 _MOST_CHANGES = 4
 
 _brief = reprlib.Repr()
@@ -39,18 +46,23 @@ class Tracer:
         return run
 
     def _enter(self, frame: FrameType, event: str, value: Any) -> Any:
+        """Python calls this for each new call. Returns the function that traces its
+        lines, if any.
+        """
         code = frame.f_code
         # Comprehensions are functions only in some versions of Python.
         if code.co_filename not in self._files or code.co_name.startswith("<"):
             return None
         variables = _variables(frame)
         step = self._add(frame, code.co_firstlineno)
+        # A call's first step is its `def` line, and shows the arguments.
         step[3] = _listed(variables)
 
         def follow(frame: FrameType, event: str, value: Any) -> Any:
             nonlocal variables, step
             before, variables = variables, _variables(frame)
             changed = {name: text for name, text in variables.items() if before.get(name) != text}
+            # An event comes before its line runs, so these changes belong to the previous step.
             step[3] = _listed(changed) or step[3]
             if event == "return" and not sys.exc_info()[0]:
                 step[3] = f"gives {_text(value)}"

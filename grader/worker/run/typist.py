@@ -1,4 +1,10 @@
-"""Gives standard input to the steps of a trial, and reports the dialogue of each step."""
+"""Supplies keyboard input to a student's function that calls `input()`.
+
+`trials.py` calls `begin` before each step (one line of a check's Python) and `end` after it. In
+between, a *console* replaces `input` and standard input, and records the *dialogue*: what the code
+printed and what it read, in order. The input is either a fixed text, or comes line by line from a
+*player*, which is staff's code in the grader that answers the prompts.
+"""
 
 from __future__ import annotations
 
@@ -15,7 +21,8 @@ class Typist:
     """Puts a console in place for one step at a time. The output stays in the usual streams."""
 
     def __init__(self) -> None:
-        self.unread: str | None = ""  # None if the grader's player types each line
+        # The fixed input that no step has read yet, or None if a player types each line.
+        self.unread: str | None = ""
 
     def begin(self) -> None:
         """Lets the next step read the `unread` input."""
@@ -49,11 +56,11 @@ class Typist:
         return bytes(streams.out.kept[start:])
 
     def take_stderr(self) -> dict[str, str]:
-        """Nothing, since a call's standard error is never judged."""
+        """Returns empty fields for the console, since a call's standard error is never judged."""
         return {"stderr": "", "messages": ""}
 
     def _terminal(self) -> bytes:
-        """What a step that is stopped has shown and read, in place of its bare output."""
+        """Returns the dialogue so far, to report in place of bare output if the step is stopped."""
         shown = self._console.unreported()
         streams.out.kept.clear()
         return shown

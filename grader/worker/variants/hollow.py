@@ -1,6 +1,11 @@
-"""Hollows out the reference's functions, so that each gives one answer whatever it is asked.
+"""Turns the reference into a fake solution, to find checks that are too easy to pass.
 
-Only the references that `grader.staff.verify.hollow_answers` makes import this.
+To *hollow out* a function is to replace it with a function that ignores its arguments, like a
+student's `return 0`. `staff/verify/hollow_answers/` adds a call such as `hollow_out(globals(),
+["double"], Literal(0))` to a copy of the reference, and runs the checks on that copy.
+
+The last argument is the *way* of faking: a `Literal`, `Anything`, `Raising` or `AsOnInput`. Its
+`answer` method is called in place of each original function.
 """
 
 from __future__ import annotations
@@ -19,6 +24,7 @@ from typing import Any
 from grader.wire.inputs import InputDecoder
 from grader.worker import imports, setup, tracebacks
 
+# An iterator may be endless, so only this many of its items are remembered.
 _LONGEST_ITERATOR = 10_000
 
 
@@ -53,7 +59,11 @@ class Raising:
 
 
 class AsOnInput:
-    """Each function returns and prints what it first does when the check is run on one input."""
+    """Each function always returns and prints what the real function does for one fixed case.
+
+    This imitates a student who hard-codes the answer to an example. `expression` is the check's
+    call, `given` names its variables, and `case` has their values as JSON.
+    """
 
     def __init__(self, expression: str, given: list[str], case: str) -> None:
         self._expression, self._given, self._case = expression, given, case
@@ -78,6 +88,7 @@ class AsOnInput:
         return copy.deepcopy(result)
 
     def _learn(self) -> None:
+        """Runs the check's call on the fixed case, while `answer` records the real results."""
         self._is_learning = True
         with contextlib.suppress(Exception), contextlib.redirect_stdout(io.StringIO()):
             values = InputDecoder(setup.load_provided).decode(json.loads(self._case))
@@ -86,11 +97,15 @@ class AsOnInput:
         self._is_learning = False
 
 
-_way: Any = None  # one for all the reference's modules
+# The way of faking. The first call of `hollow_out` sets it for all the reference's modules.
+_way: Any = None
 
 
 def hollow_out(module: dict[str, Any], asked: list[str], way: Any) -> None:
-    """Replaces a module's own functions and methods, and what it imports under an `asked` name."""
+    """Replaces the functions and methods that a module defines. `module` is its `globals()`.
+
+    An imported function is replaced too if its name is in `asked`.
+    """
     global _way
     _way = _way or way
     for name, value in list(module.items()):
@@ -115,6 +130,7 @@ def _hollow_out_methods(owner: type) -> None:
 
 def _hollow(function: Callable[..., Any], returns_none: bool = False) -> Callable[..., Any]:
     def plain(*arguments: Any, **options: Any) -> Any:
+        # A call made during an import runs the real function, so that the module still loads.
         if any(place == "<module>" for _, _, place in tracebacks.stack(sys._getframe())):
             return function(*arguments, **options)  # the modules must still import
         answer = _way.answer(function, arguments, options)
