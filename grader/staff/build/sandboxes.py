@@ -1,4 +1,9 @@
-"""Chooses the sandbox for a suite, and refuses one in which its reference doesn't pass."""
+"""Chooses the sandbox for a suite, and refuses one in which its reference doesn't pass.
+
+A *method* is the name of a way to run student code, such as "wasm" for a Python compiled to
+WebAssembly. That Python lacks some modules, so the reference is tried in it once before any
+student is graded. An empty cache entry records that the reference passed.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,12 @@
-"""Draws a check's inputs with Hypothesis. An input is the encoded list of its given values."""
+"""Draws a check's inputs with Hypothesis. An input is the encoded list of its given values.
+
+For `given: {a: integers(), b: text()}`, one input (or `case`) is JSON such as `[3,"ab"]`. The
+lock stores what `draw_values` draws. Shrinking a failure uses `search` directly.
+
+A `Window` narrows Hypothesis's strategies to a few values, such as -1 to 1, so that ties and
+boundaries occur often. `Window(None)` leaves the full ranges. `salt` is mixed into the random
+seed. `StaffCode` holds staff's imported modules, such as helpers.py.
+"""
 
 from __future__ import annotations
 
@@ -27,6 +35,7 @@ from grader.staff.syntax import parsed
 from grader.wire.decode import Malformed
 from grader.wire.encode import Unsendable
 
+# Hypothesis repeats itself, so it gets this many tries for each distinct input that is wanted.
 _TRIES_FOR_EACH = 8
 
 Held = tuple[str, set[str]]
@@ -51,6 +60,9 @@ def draw_values(check: Generated, suite: Suite, salt: object, count: int) -> lis
     wide = distinct(check, suite, whole, salt, count, {})
     if not wide:
         raise nothing_drawn()
+    # Keep a third of the full-range inputs, and share the rest among the narrow windows. If fewer
+    # than `count` were found, the strategies have few values and all are kept. The dicts serve as
+    # ordered sets.
     chosen = dict.fromkeys(wide[::3] if len(wide) == count and whole.was_used else wide)
     windows = narrow_windows(suite)
     for done, window in enumerate(windows):
@@ -163,6 +175,7 @@ def distinct(
 
 
 def _strategy(check: Generated, suite: Suite, staff: StaffCode, held: Held | None) -> Any:
+    """One strategy for the list of all `given` values, of which later ones may use earlier ones."""
     makers: dict[str, Callable[[dict[str, Any]], Any]] = {}
     for name, text in check.given.items():
         with _mistakes_at("given", name):
@@ -187,6 +200,7 @@ def _always(value: Any) -> Callable[[dict[str, Any]], Any]:
 
 
 def _maker(text: str, scope: dict[str, Any], earlier: list[str]) -> Callable[[dict[str, Any]], Any]:
+    """A function from the values drawn so far to the strategy that `text` describes."""
     code = compiled(text)
 
     def make(values: dict[str, Any]) -> Any:
@@ -204,6 +218,7 @@ def _maker(text: str, scope: dict[str, Any], earlier: list[str]) -> Callable[[di
 
 
 def _scope(text: str, suite: Suite, staff: StaffCode, bound: list[str] | None = None) -> Any:
+    """The names that an expression may use. Given `bound`, any other unknown name is refused."""
     scope = {"st": st, "strategies": st, **{name: getattr(st, name) for name in st.__all__}}
     for file in reversed(TRUSTED_FILES):
         scope |= vars(staff.module(file[:-3])) if file in staff.files else {}

@@ -1,4 +1,10 @@
-"""Finds the source of a drawn function, with the values that it uses written into it."""
+"""Turns a drawn function into source text, so that it can be stored and sent to the sandbox.
+
+A strategy may draw functions, as for testing `apply_twice(f, x)`. drawing.py encodes inputs with
+`SourceEncoder`, which finds a function's source in the spec or in staff's files, and writes in
+the values that the function uses. So `lambda x: x + n`, with `n` at 3, becomes `lambda x: x +
+3`.
+"""
 
 from __future__ import annotations
 
@@ -27,6 +33,7 @@ _FIX = (
     "Draw a lambda, a `def` that only returns, or a function of a standard or provided module. "
     "It may use literals and others of these."
 )
+# How deeply functions may use other functions. This also stops a recursive function.
 _DEEPEST = 10
 _LONGEST_TABLE = 5
 
@@ -96,6 +103,9 @@ class _Writer:
         return is_standard or module in self._suite.provided_modules
 
     def _definition(self, function: FunctionType) -> ast.Lambda | None:
+        """Finds the function's source as a lambda, by comparing compiled code. None if not
+        found.
+        """
         code = function.__code__
         if code.co_filename == "<spec>":
             checks = [check for check in self._suite.checks if isinstance(check, Generated)]

@@ -1,4 +1,9 @@
-"""Draws the inputs of any kind of check: values for most, and series for an `object`."""
+"""Draws the inputs of any kind of check: values for most, and series for an `object`.
+
+The lock and `grader verify` call this so that they need not tell the kinds apart. An input is
+JSON text: the values of the check's `given` names, or a series of steps on an object. `salt` is
+mixed into the random seed. `StaffCode` holds staff's imported modules.
+"""
 
 from __future__ import annotations
 

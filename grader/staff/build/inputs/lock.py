@@ -1,4 +1,14 @@
-"""`cases.lock`: the drawn inputs, kept so that every machine and every regrade uses the same."""
+"""`cases.lock`: the drawn inputs, kept so that every machine and every regrade uses the same.
+
+Building asks a `Lock` for each check's inputs. The file is JSON, with an entry for each check:
+
+    strategies   a fingerprint of what the inputs were drawn from; a change causes a new draw
+    inputs       the inputs, one a line, compressed and in base64
+    count        how many were drawn
+    draw         the number of this draw, which varies the random seed
+    kept         how many are used, if the reference is too slow for all (optional)
+    added        inputs that were added one by one (optional)
+"""
 
 from __future__ import annotations
 
@@ -38,6 +48,7 @@ class Lock:
         }
         self._stored = self._read(assignment.files.get(LOCK))
         sources = parsed(StaffCode(suite).files)
+        # The names that each top-level statement of staff's code binds or changes.
         self._changes = {s: changed_names(s) for tree in sources.values() for s in tree.body}
         self._entries: dict[str, dict[str, Any]] = {}
         unclaimed = [entry for name, entry in self._stored.items() if name not in self._checks]
@@ -56,6 +67,7 @@ class Lock:
     def inputs(self, check: Generated) -> list[str]:
         """A check's inputs, smallest first. Draws them if the file doesn't have them."""
         if not check.draws_inputs():
+            # A check that draws nothing has one input, with no values.
             return ["[]"]
         if check.name not in self._entries:
             self.redraw(check)
@@ -155,6 +167,7 @@ class Lock:
     def _reached(self, check: Generated) -> list[Any]:
         """The trees of the strategies, and of the staff's definitions that they reach."""
         trees: list[Any] = [parse(text) for text in check.given.values()]
+        # The list grows while it is walked, so definitions that are used indirectly are found too.
         for tree in trees:
             names = mentioned_names(tree)
             trees += [
@@ -165,7 +178,7 @@ class Lock:
         return trees
 
     def _fingerprint(self, check: Generated) -> str:
-        """Of the strategies, and of the staff's definitions and data files that they reach."""
+        """A hash of the check's strategies, and of staff's definitions and data that they use."""
         trees = self._reached(check)
         meaning = [normalised(tree) for tree in trees if "Import" not in type(tree).__name__]
         text = repr((self._suite.settings.seed, check.cases, list(check.given), meaning))

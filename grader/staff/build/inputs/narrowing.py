@@ -1,7 +1,11 @@
 """Hypothesis's open-ended strategies, cut down to a few values within their own bounds.
 
-A bare `integers()` seldom gives two equal values, and most wrong code is wrong about a tie or at a
-threshold.
+A bare `integers()` seldom gives two equal values, and most wrong code is wrong about a tie or at
+a threshold.
+
+So drawing.py draws part of a check's inputs inside `Window.applied()`. Under `Window(2)`,
+`integers()` gives -2 to 2, and `integers(10, 99)` gives 10 to 12. `was_used` records whether any
+such strategy was called. In the code, `whole` is the strategy with its full range.
 """
 
 from __future__ import annotations
@@ -115,7 +119,11 @@ class Window:
         return st.sampled_from(values) if values else self._pooled(whole)
 
     def _pooled(self, whole: Any) -> Any:
-        """Equal calls give one `whole`, so two given names share a pool."""
+        """A strategy that draws a small pool of values from `whole` for each input, and repeats
+        them.
+
+        Equal calls give the same `whole`, so two `given` names can share a pool.
+        """
         assert self.reach is not None
         if whole not in self._pools:
             pool = st.lists(whole, min_size=2, max_size=self.reach + 1)
@@ -123,6 +131,7 @@ class Window:
         return self._pools[whole]
 
     def _bounds(self, low: int | None, high: int | None) -> tuple[int, int]:
+        """The window's lowest and highest whole numbers, within the strategy's own bounds."""
         assert self.reach is not None
         centre = high if high is not None and (self.at_top or high < 0) else 0
         centre = centre if low is None else max(centre, low)
@@ -139,6 +148,7 @@ def thresholds(trees: Iterable[ast.AST]) -> list[float]:
                 found.add(-n)
             case ast.Constant(value=int(n) | float(n)):
                 found.add(n)
+    # `n % 0.5` keeps small numbers such as 0.3, which the windows' steps of a half would miss.
     return sorted(n for n in found if abs(n) < 2**63 and (abs(n) >= WIDEST_REACH or n % 0.5))
 
 

@@ -1,7 +1,12 @@
-"""Draws series of steps for an `object` check.
+"""Draws the inputs of an `object` check: series of steps, such as push, push, pop.
 
-Hypothesis draws the values. The series are put together here, in phases, since steps picked evenly
-at random keep a structure small, and seldom ask for a value that is in it.
+kinds.py calls `draw_series`. Hypothesis draws only the values, into tables in which a *row* has
+a value for each `given` name. Steps picked evenly at random would keep a structure small, and
+seldom ask for a value that is in it. So a series is made of phases: build up, take apart, ask. A
+few trial series (*probes*) run on the reference first, to learn which steps do what.
+
+An *action* is the number of a line of the check, and `FIRST` is the constructor. A *move* is a
+`Step`: an action with its values, on one of the series' objects (`instance`).
 """
 
 from __future__ import annotations
@@ -42,7 +47,10 @@ class _Roles:
 
 
 def draw_series(check: ObjectCheck, suite: Suite, salt: object, count: int) -> list[str]:
-    """Distinct series, smallest first. Another `salt` gives others. No StaffCode may be open."""
+    """Distinct series, smallest first. Change `salt` for a different sample.
+
+    Close any StaffCode first, because this imports helpers.py again.
+    """
     chance = random.Random(f"{suite.settings.seed} {check.name} {salt}")
     tables = draw_tables(check, suite, salt, count)
     probes = itertools.islice(_all_series(check, tables, _Roles(), chance), _PROBES)
@@ -82,6 +90,7 @@ def _roles(check: ObjectCheck, suite: Suite, probes: list[list[Step]]) -> _Roles
             sizes: dict[int, int] = {}
             first_sizes: dict[int, int] = {}
             for move, reply in zip(moves, replies, strict=True):
+                # The second part of a reply's state is the size of the object.
                 now = (reply.state or (0, 0))[1]
                 if now > sizes.get(move.instance, now):
                     grew.add(move.action)
@@ -139,7 +148,7 @@ class _ObjectHistory:
         self._asking = [step for step in self._steps if step not in roles.changing] or self._steps
 
     def moves(self) -> list[Step]:
-        """Its making, and then one of the plans, with questions mixed in."""
+        """The constructor's call, and then the phases of a randomly chosen plan."""
         build, mix, take_apart, ask = self._build, self._mix, self._take_apart, self._ask
         plan = self._chance.choice(
             [
@@ -151,6 +160,7 @@ class _ObjectHistory:
                 [build, take_apart, build, take_apart],
             ]
         )
+        # The chance that a step which only reads follows each move.
         curiosity = self._chance.choice([0, 0, 0.1, 0.4])
         moves = [_move(self._check, self._instance, FIRST, self._making)]
         for move in itertools.chain.from_iterable(phase() for phase in plan):

@@ -1,4 +1,9 @@
-"""Looks for a smaller failing input than the stored one. It changes a report, never a score."""
+"""Looks for a smaller failing input than the stored input. This changes a report, never a score.
+
+If a student's sort fails on a list of nine numbers, Hypothesis may find that `[1, 0]` fails too.
+Each candidate is run on the reference and then on the submission. A failure's `case` is the
+index of its input, and inputs are stored smallest first, so case 0 needs no shrinking.
+"""
 
 from __future__ import annotations
 
@@ -74,8 +79,10 @@ def shrink(outcome: Outcome, submission: Submission, grader: Grader, seconds: fl
                 raise StopSearch
             failures = try_input(quick, case, submission, grader)
             found[case] = next((f for f in failures if _is_alike(f, first)), None)
+        # A failed assertion tells Hypothesis that this input fails, and so should be shrunk.
         assert found[case] is None
 
+    # Search among small values first, and then in the strategies' full ranges.
     for window in (Window(3), Window(None)):
         with contextlib.suppress(AssertionError, HypothesisException, Mistake, Fault):
             search(check, suite, window, "shrink", _TRIES // 2, visit, grader.staff)

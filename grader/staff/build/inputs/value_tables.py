@@ -1,4 +1,10 @@
-"""Draws the values from which the series of an `object` check are put together."""
+"""Draws the values from which the series of an `object` check are put together.
+
+series.py picks its steps' values from these tables. For `object: Cache(size)` with the step
+`it.put(key, value)`, a row might be `{"size": "2", "key": "7", "value": "0"}`. A name is
+*lasting* if it keeps one value for the object's life, as `size` does. A *window* narrows the
+strategies to a few values, so that equal values occur often.
+"""
 
 from __future__ import annotations
 
@@ -81,6 +87,7 @@ def draw_tables(check: ObjectCheck, suite: Suite, salt: object, count: int) -> l
     """Tables from each window, enough for `count` series. Close any StaffCode first."""
     if not check.given:
         return [ValueTable([{}], [], [])]
+    # The earlier `given` names that each name's strategy uses.
     needs = {
         name: set(expression_names(text)).intersection(list(check.given)[:index])
         for index, (name, text) in enumerate(check.given.items())
@@ -90,6 +97,7 @@ def draw_tables(check: ObjectCheck, suite: Suite, salt: object, count: int) -> l
         lasting |= needs[name] if name in lasting else set()
     used = dict.fromkeys(name for step in check.step_numbers for name in check.actions[step].names)
     step_names = [name for name in used if name not in lasting]
+    # Whether the steps' values depend on a lasting value, as `integers(0, size)` would.
     is_tied = any(needs[name] & lasting for name in needs.keys() - lasting) or lasting & used.keys()
     kinds: dict[str, list[str]] = {}
     for name in step_names:

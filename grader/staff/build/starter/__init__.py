@@ -1,7 +1,11 @@
 """The starter: the reference's required signatures, types and docstrings, and nothing else.
 
-A starter is assembled from the parts that students may see. It is never made by deleting from the
-reference, so a case that we overlook leaves code out and doesn't leak it.
+A starter is assembled from the parts that students may see. It is never made by deleting from
+the reference, so a case that we overlook leaves code out and doesn't leak it.
+
+Building calls `make_starter`. With `requires: [area(r)]`, the starter has the `def` line and the
+docstring of `area`, and the body `raise NotImplementedError`. A shared `Plan` lists the names to
+keep, and a `ModuleWriter` writes each file.
 """
 
 from __future__ import annotations
@@ -39,6 +43,7 @@ def make_starter(
     plan.wanted |= {name for name in checked if name in plan.defined or name.startswith(".")}
     writers = {source.path: ModuleWriter(source, plan) for source in sources}
     # What is kept may need further names, in this module or another.
+    # So the modules are written again until the plan stops growing.
     size = -1
     while size != plan.size():
         size = plan.size()

@@ -1,4 +1,12 @@
-"""A file of the reference: its text by statement, and the marks that staff have put on it."""
+"""A file of the reference: its text by statement, and the marks that staff have put on it.
+
+A *mark* is a comment on or right above a statement, which says what the starter gets:
+
+    LIMIT = 10  # starter: keep      Students get the statement whole.
+    def helper(x):  # starter: stub  Students get the definition without its body.
+
+module_writer.py asks a `MarkedFile` for marks and for the original text of statements.
+"""
 
 from __future__ import annotations
 
@@ -83,9 +91,11 @@ class MarkedFile:
         """Ties the mark on a line to its statement. The marks of earlier lines are known by now."""
         if word not in ("keep", "stub"):
             raise self._mistake(number, f"`starter: {word}` is not a mark.", "Use keep or stub.")
+        # A mark on a line of its own belongs to the next line that is not just a comment.
         line = number
         while line in self._comments and not self._uncommented(line):
             line += 1
+        # Descend through the classes and the function that contain that line.
         body, in_function = self.tree.body, False
         while node := next((n for n in body if first_line(n) <= line <= (n.end_lineno or 0)), None):
             if self.mark(node) == "keep":

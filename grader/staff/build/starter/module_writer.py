@@ -1,4 +1,14 @@
-"""Writes one module of the starter, from the same module of the reference."""
+"""Writes one module of the starter, from the same module of the reference.
+
+`make_starter` calls `ModuleWriter.text`. A required function or class becomes a *stub*: its
+header and docstring, with `raise NotImplementedError` for each function's body. A required
+variable becomes `name = ... # TODO`. Staff can *mark* any statement with `# starter: keep` to
+give it whole, or a definition with `# starter: stub`. Imports stay only where needed.
+
+All modules share a `Plan`. Its `wanted` names are those that students must write. `used` has the
+names that the text kept so far mentions, and `types` those that it uses as types. Writing adds
+to these sets, so `text` is called again until they stop growing.
+"""
 
 from __future__ import annotations
 
@@ -72,6 +82,9 @@ class ModuleWriter:
         return text and f"{text}\n"
 
     def _statement(self, node: ast.stmt, owner: ast.ClassDef | None, indent: str) -> list[str]:
+        """The starter's text for a statement of the module, or of the class `owner`. May be
+        empty.
+        """
         if self.source.mark(node) == "keep":
             return [self._whole(node)]
         prefix = f"{owner.name}." if owner else ""
@@ -127,6 +140,7 @@ class ModuleWriter:
         return f"{indent}{name} = {'object' if name in self.types else '...'}  # TODO"
 
     def _stub(self, node: Definition, indent: str) -> str:
+        """A function without its body, or a class with only the members that students may see."""
         inner = self.source.indentation(node.body[0]) or indent + "    "
         decorators = signatures.structural_decorators(node)
         self._mention(*decorators)
@@ -164,6 +178,7 @@ class ModuleWriter:
         return ast.unparse(public).rpartition("\n")[0]
 
     def _function_body(self, function: Function, body: list[ast.stmt], indent: str) -> list[str]:
+        """The marked statements, with one `raise` in place of the last statement that was cut."""
         kept = [node for node in body if self.source.mark(node)]
         last_cut = next((node for node in reversed(body) if node not in kept), None)
         local = [name.arg for name in ast.walk(function.args) if isinstance(name, ast.arg)]
@@ -176,6 +191,7 @@ class ModuleWriter:
         return lines or [indent + _UNWRITTEN]
 
     def _import(self, node: Import) -> list[str]:
+        """The lines that import the names which the starter needs of this statement."""
         origin = self._origin(node)
         is_whole = self.source.mark(node) or origin in ("__future__", *self.plan.provided)
         exported = self.plan.wanted if self.source.path.endswith("/__init__.py") else set()
@@ -205,6 +221,7 @@ class ModuleWriter:
             self.plan.borrow(module, dotted[len(name) + 1 :], as_type=True)
 
     def _origin(self, node: Import) -> str:
+        """The absolute name of the module in a `from` import, or "" for a plain `import`."""
         if isinstance(node, ast.Import):
             return ""
         package = dirname(self.source.path).split("/")
@@ -221,6 +238,7 @@ class ModuleWriter:
         return is_answer or origin in self.plan.secret
 
     def _is_borrowed(self, node: ast.stmt, name: str) -> bool:
+        """Whether the statement only imports a name that some submitted module defines."""
         return isinstance(node, Import) and name in self.plan.defined
 
     def _is_only_for_typing(self, node: Import) -> bool:

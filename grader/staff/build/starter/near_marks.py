@@ -1,4 +1,9 @@
-"""Recognises comments and tags that were probably meant as marks, such as `# SOLUTION (2 pts)`."""
+"""Recognises comments and tags that were probably meant as marks, such as `# SOLUTION (2 pts)`.
+
+A *mark*, such as `# BEGIN SOLUTION`, keeps an answer out of the starter. A misspelt mark would
+hide nothing, and the answer would reach students. So the starter's code asks this module about
+each remaining line and cell tag, and refuses a near miss such as `# begin soluton`.
+"""
 
 from __future__ import annotations
 

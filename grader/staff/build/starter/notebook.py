@@ -1,4 +1,12 @@
-"""The starter of a notebook: the reference's text and set-up, with no solution and no output."""
+"""The starter of a notebook: the reference's text and set-up, with no solution and no output.
+
+Staff can tag a cell `solution` (students write it), `keep` (students get it) or `staff` (it is
+removed). *Marks* such as `# BEGIN SOLUTION` hide a part of a cell. An untagged cell that sets a
+name which a check asks for counts as an answer too, and is reduced to stubs.
+
+`starter_notebooks` makes the starter. `require_clear_marks` refuses a notebook whose answers
+might leak, for instance through a *near* (misspelt) mark or tag.
+"""
 
 from __future__ import annotations
 
@@ -37,6 +45,7 @@ from grader.staff.syntax import bound_names, changed_names, mentioned_names, par
 
 _YOUR_CODE = "# Write your code here."
 _KEPT_METADATA = ("id", "tags", "nbgrader", "deletable", "editable")
+# A line with which students check their own work, such as `selfcheck.check("q1")`.
 _CHECK_LINE = re.compile(r"""(?:import selfcheck; *)?(?:selfcheck|grader)\.check\(["'].*\)\s*""")
 _IMPORTS = (ast.Import, ast.ImportFrom, ast.Pass)
 
@@ -189,6 +198,7 @@ class _Starter:
         return with_source(made, text)
 
     def _code(self, cell: Cell) -> str:
+        """The text that students get of a code cell."""
         code = without_solutions(source(cell), "...", is_code=True)
         if has_solution_marks(source(cell)) or "keep" in tags(cell):
             return code

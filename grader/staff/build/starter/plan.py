@@ -1,4 +1,8 @@
-"""What the modules of a starter must hold between them."""
+"""What the modules of a starter must hold between them.
+
+`make_starter` gives one `Plan` to the writers of all modules, since a stub in one module may
+need a type from another. It writes the modules again until the plan stops growing.
+"""
 
 from __future__ import annotations
 
@@ -17,11 +21,14 @@ class Plan:
     def __init__(
         self, requires: list[str], provided: list[str], secret: set[str], sources: list[MarkedFile]
     ) -> None:
+        # Each entry of the spec's `requires` by its name, as in {"area": "area(r)"}.
         self.calls = {call.partition("(")[0].strip(): call for call in requires}
+        # The names that students must write, such as `area` or `Stack.push`.
         self.wanted = {*self.calls, *map(required_name, requires)}
         self.wanted |= {f"{name}.__init__" for name, call in self.calls.items() if "(" in call}
         self.provided = provided
         self.secret = secret  # modules of the reference that are neither submitted nor provided
+        # The top-level names that the submitted modules bind other than by an import.
         self.defined = {
             name
             for source in sources
@@ -29,6 +36,7 @@ class Plan:
             if not isinstance(node, Import)
             for name in bound_names(node)
         }
+        # By module, the names that the kept text mentions, and those that it uses as types.
         self.used: dict[str, set[str]] = {module_name(source.path): set() for source in sources}
         self.types: dict[str, set[str]] = {module: set() for module in self.used}
         self.kept_modules: set[str] = set()

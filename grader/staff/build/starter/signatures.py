@@ -1,4 +1,9 @@
-"""Separates a definition's interface from the parts of its header that give a solution away."""
+"""Separates a definition's interface from the parts of its header that give a solution away.
+
+module_writer.py uses this to write the starter's stubs. For example, `@cache def fib(n,
+_memo={})` becomes `def fib(n)`. The callback `is_public` says whether students have a name that
+a default value uses.
+"""
 
 from __future__ import annotations
 

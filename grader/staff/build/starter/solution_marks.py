@@ -1,4 +1,10 @@
-"""Finds and removes what tags and comments mark as a solution or as a hidden test."""
+"""Finds and removes what tags and comments mark as a solution or as a hidden test.
+
+The starters of notebooks and of written answers use this. A *tag* is in a cell's metadata. A
+*mark* is in the text: `total = a + b # SOLUTION` becomes `total = ...`, and the lines from `#
+BEGIN SOLUTION` to `# END SOLUTION` become one blank to fill in. `NO PROMPT` after a mark leaves
+no blank.
+"""
 
 from __future__ import annotations
 
@@ -14,10 +20,13 @@ from grader.staff.build.starter.near_marks import near_mark
 
 YOUR_ANSWER = "*Write your answer here.*"
 _PAIR = "Pair each BEGIN with an END."
+# A BEGIN or END line. The groups are the indent, that word, the subject and the rest.
 _EDGE = re.compile(
     r"(\s*)(?:#+|=+|<!--) *(BEGIN|END) (SOLUTION|HIDDEN TESTS|MARK SCHEME)\b(.*)", re.IGNORECASE
 )
+# A line that ends in `# SOLUTION`. The groups are the indent, the code and any NO PROMPT.
 _LINE_MARK = re.compile(r"(\s*)((?:#+\s*)?[^\s#].*?)\s*# *SOLUTION( NO PROMPT)?\s*")
+# The start of a marked line that students still get: `return`, or `name =`.
 _TARGET = re.compile(r"(?:return\b|[\w, .\[\]'\"]+=(?!=))")
 # Lines that give nothing away, and that a starter shares with its reference.
 _SCAFFOLDING = re.compile(

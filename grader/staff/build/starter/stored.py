@@ -1,4 +1,9 @@
-"""starter/NAME/ on disk: which files the grader wrote there, and which are the staff's own."""
+"""starter/NAME/ on disk: which files the grader wrote there, and which are the staff's own.
+
+The starter is generated from the reference, unless the spec says `starter: own`. Staff may have
+edited a generated file by hand, and that work must not be lost. So `write_starter` records a
+digest of each file, and later overwrites only a file that still matches its digest.
+"""
 
 from __future__ import annotations
 

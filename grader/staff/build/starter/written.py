@@ -1,4 +1,9 @@
-"""The starter of a written answer, such as answers.md."""
+"""The starter of a written answer, such as answers.md.
+
+By default students get only the line "Write your answer here". If staff's file has *marks*
+(`BEGIN SOLUTION` and `END SOLUTION`), students get the text outside the marks. A file that says
+`starter: keep` is given whole. A *near mark* is a misspelt mark, which would hide nothing.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,10 @@
-"""Runs the staff's tests to find out how they call the solution, and what they leave open."""
+"""Runs the staff's tests to find out how they call the solution, and what they leave open.
+
+`grader new --from` calls `observe`, which runs spy.py in a subprocess. The first run records
+every call. Each further run applies one *variation* to the results, such as reversing each list.
+If a function's tests still pass, that function is `free` in that respect, and its drafted check
+must accept the variation too.
+"""
 
 from __future__ import annotations
 
@@ -155,6 +161,7 @@ def _discarded(nodes: list[ast.AST], source: Solution) -> set[str]:
 
 
 def _record(source: Solution, variation: str) -> Any:
+    """Runs the tests under spy.py with one variation ("" for none), and returns its JSON record."""
     order = {
         "modules": source.modules,
         "tests": source.tests,
@@ -216,4 +223,5 @@ def _state(recorded: dict[str, Any]) -> State:
 
 
 def _value(trees: list[Any]) -> Any:
+    """Decodes a value, which spy.py writes as a list of one, or as [] if it is no plain data."""
     return InputDecoder(importlib.import_module).decode(trees[0]) if trees else NotData()

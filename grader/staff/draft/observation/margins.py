@@ -1,7 +1,9 @@
-"""Finds how far off the tests let a number be, by giving them one that watches its comparisons.
+"""Measures how much error staff's tests allow in a number, to draft a check's `tolerance`.
 
-`pytest.approx`, `assertAlmostEqual` and `abs(got - wanted) < 0.001` all subtract, take the size of
-the gap, and hold that against a bound.
+spy.py passes each result through `watched`, which replaces its numbers with subclasses that
+observe what the test does to them. In `abs(got - wanted) < 0.001`, the subtraction gives a
+`_Gap`, `abs` marks the gap as a size, and `<` reports the bound 0.001 to the callback `note`.
+`pytest.approx` and `assertAlmostEqual` take the same steps.
 """
 
 from __future__ import annotations
@@ -82,7 +84,10 @@ def _gap(difference: Any, note: Note) -> Any:
 
 
 class _Gap(float):
-    """The difference between a watched number and another. Only its size meets a bound."""
+    """The difference between a watched number and another number.
+
+    A bound is reported only after `abs`, which sets `is_size`.
+    """
 
     note: Note
     is_size: bool

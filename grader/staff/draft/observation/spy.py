@@ -1,7 +1,12 @@
 """A program that runs the staff's tests on their solution, and records the calls that they make.
 
-Run it in the folder with the files. It reads its settings as JSON on standard input, and writes the
-record to the file that its argument names.
+Run it in the folder with the files. It reads its settings as JSON on standard input, and writes
+the record to the file that its argument names.
+
+calls.py starts this program for `grader new --from`. Each function and method of the solution is
+wrapped, and only calls made directly by a test are recorded. A run may apply one *variation*,
+such as reversing every returned list. The record's `free` then lists the functions whose results
+were varied without any test failing.
 """
 
 from __future__ import annotations
@@ -59,6 +64,7 @@ class _CallSpy:
         self._generators: list[tuple[GeneratorType[Any, Any, Any], Noted]] = []
         self._variation = variation
         self._varied_in_test: set[str] = set()
+        # How many recorded calls are under way. Above 0, the solution is calling itself.
         self._depth = 0
         self._mentioned = set(mentioned)
         self._files = set(map(os.path.abspath, files))
@@ -190,6 +196,9 @@ class _CallSpy:
     def _noted(
         self, name: str, arguments: tuple[Any, ...], keywords: dict[str, Any], is_method: bool
     ) -> Noted:
+        """Starts the record of a call, and marks the last call on any object it uses as
+        followed.
+        """
         given = arguments[1:] if is_method else arguments
         call: Noted = {
             "arguments": list(map(_encoded, given)),
@@ -210,6 +219,8 @@ class _CallSpy:
         return call
 
     def _varied(self, name: str, result: Any) -> Any:
+        """The result as the test gets it, with this run's variation applied."""
+
         def note(count: int) -> None:
             self.tried[name] = max(count, self.tried.get(name, 0))
 

@@ -1,6 +1,10 @@
 """Variations of a solution's results, such as another order.
 
 If the tests still pass with a variation, a drafted check must accept that variation too.
+
+For `grader new --from`, spy.py runs staff's tests once with each variation applied to what the
+solution returns or prints. For example, "order" turns `[1, 2]` into `[2, 1]`. A variation
+returns a result unchanged if it does not apply to that type.
 """
 
 from __future__ import annotations
@@ -44,6 +48,7 @@ def _only_truthy(result: Any) -> Any:
 
 
 def _otherwise_rounded(result: Any) -> Any:
+    """Rounds a float to two places, or shifts it slightly if rounding would hardly change it."""
     if type(result) is not float:
         return result
     rounded = round(result, _HUNDREDTHS)
@@ -88,7 +93,12 @@ def differs(result: Any, varied: Any) -> bool:
 
 
 def unequal(result: Any, is_of_test: Callable[[], bool], note: Callable[[int], None]) -> Any:
-    """A copy that the test finds equal to nothing. `note` gets the number of values tried."""
+    """A copy of the result that equals nothing when a test compares it.
+
+    A test that still passes doesn't ask for an exact value. `note` gets the number of different
+    values that the copy was compared with. `is_of_test` tells the test's comparisons from the
+    solution's.
+    """
     kind: Any = type(result)
     if kind not in UNEQUAL_TYPES:
         return result

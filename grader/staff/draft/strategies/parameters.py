@@ -1,4 +1,11 @@
-"""Drafts a function's `given`: a strategy for each parameter, and what holds between them."""
+"""Drafts a function's `given`: a strategy for each parameter, and what holds between them.
+
+`grader new --from` calls `draft_parameters` with the calls that staff's tests made. If the tests
+call `nth([4, 7], 1)` and `nth([5, 6, 9], 0)`, the second argument is always an index of the
+first, and so is drawn as one. A *row* maps each parameter to its value in one call.
+`context.assume` notes each guess, which becomes a comment in the spec. `Undraftable` says why no
+strategy is safe.
+"""
 
 from __future__ import annotations
 
@@ -124,6 +131,7 @@ def _given(rows: list[Row], function: Function, *, is_observed: bool) -> list[Gi
 
 
 def _rank(values: list[Any]) -> int:
+    """The order of drawing: collections first, then texts, and then other values."""
     if all(type(value) is str for value in values):
         return 1
     return 0 if all(type(value) in _COLLECTIONS for value in values) else 2

@@ -1,4 +1,9 @@
-"""Finds how one argument fits the size of another in all of the tests' calls."""
+"""Finds how one argument fits the size of another in all of the tests' calls.
+
+parameters.py turns these conditions into filters on a drafted strategy. If every test of
+`multiply(a, b)` passes matrices that fit, `fitting_sizes` yields `len(b) == len(a[0])`. Each of
+`rows` maps the parameters to their values in one call.
+"""
 
 from __future__ import annotations
 
@@ -15,13 +20,16 @@ def fitting_sizes(name: str, other: str, rows: list[dict[str, Any]]) -> Iterator
     ours, theirs = [row[name] for row in rows], [row[other] for row in rows]
     sides = _sides(other, theirs)
     for (own, sizes), (side, lengths) in product(_sides(name, ours).items(), sides.items()):
+        # A matrix's side equals another side in every call, and not just because sizes never vary.
         if "[0]" in own + side and sizes == lengths and len(set(sizes)) > 1:
             yield f"{own} == {side}"
+    # `other` is a matrix, so `name` may be a row, a column or a pair of them.
     if len(sides) > 1:
         for (own, places), (side, lengths) in product(_places(name, ours).items(), sides.items()):
             is_known = own == name and "[0]" not in side  # as an index of `other`
             if not is_known and all(map(_is_index, places, lengths)):
                 yield f"{own} < {side}"
+    # `name` may be a line width, which each word of the text must fit.
     if all(type(width) is int for width in ours) and _are_sentences(theirs):
         pairs = zip(ours, theirs, strict=True)
         if all(len(word) <= width for width, text in pairs for word in text.split()):

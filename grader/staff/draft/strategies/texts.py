@@ -1,4 +1,10 @@
-"""Finds a strategy for texts like those that the tests pass, where their form is evident."""
+"""Finds a strategy for texts like those that the tests pass, where their form is evident.
+
+`grader new --from` uses this for a string parameter. Tests that pass "listen" and "silent"
+suggest words made of those letters. Where made-up texts might be invalid, only the tests' own
+values are drawn. `constants` are the strings in the solution's code, and `has_patterns` says
+that the solution imports `re`.
+"""
 
 from __future__ import annotations
 

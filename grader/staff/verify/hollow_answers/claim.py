@@ -1,4 +1,10 @@
-"""Tries each generated check on answers that do none of the work."""
+"""Tries each generated check on answers that do none of the work.
+
+Such an answer is called *hollow*: an empty body, say, or a function that always returns True. A
+*generated* check is a `call`, `object` or `program` check. `grader verify` calls `hollow_claim`,
+which reports each check that a hollow answer passes, unless staff have listed that check under
+`dismissed` in verify.yaml.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,15 @@
-"""Hollow answers to a check that calls functions."""
+"""Tries *hollow* answers, which do none of the work, on a `call` or an `object` check.
+
+claim.py calls this for `grader verify`. A hollow answer is the reference with code appended that
+replaces its functions. A `way` is the source text that says how the replacements answer:
+
+    Literal(0)       always returns that value
+    Anything()       returns an object that equals everything
+    Raising()        always raises
+    AsOnInput(...)   always returns the reference's answer for one fixed input
+
+`attempt` returns the failures, so an empty list means that the hollow answer passed.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,8 @@
-"""Hollow answers to a check that runs a program."""
+"""Tries *hollow* answers, which do none of the work, on a `program` check.
+
+claim.py calls this for `grader verify`. Two programs are tried: an empty file, and a program
+that ignores its input. `attempt` returns the failures, so an empty list means a pass.
+"""
 
 from __future__ import annotations
 
@@ -7,6 +11,8 @@ from grader.runtime.checks.programs.records import Recordings
 from grader.runtime.engine import Grader
 from grader.staff.attempts import attempt
 
+# Runs the reference with the first run's arguments, input and files, whatever it is given. `lay`
+# puts those files in place, and `put_back` undoes that at exit.
 _FIXED_PROGRAM = """
 import atexit, io, sys
 from grader.worker.run import written as _written

@@ -1,4 +1,13 @@
-"""Tries every mutant, and reports the mutants that no check caught."""
+"""Tries every mutant, and reports the mutants that no check caught.
+
+A *mutant* is the reference with one small change, such as `<` to `<=`. `grader verify` calls
+`mutation_claim`, which puts each mutant in one of four groups:
+
+    caught      A check fails the mutant on the stored inputs.
+    dismissed   Staff have listed the mutant in verify.yaml as not mattering.
+    wrong       A check fails the mutant only on a new input, so the stored inputs have a gap.
+    survived    No input was found that fails the mutant. The change may be harmless.
+"""
 
 from __future__ import annotations
 
@@ -31,6 +40,7 @@ def mutation_claim(
     alive = run_mutants.survivors(tried, timings, coverage, pool)
     dismissed = [dismissal.mutant.strip() for dismissal in expectations.dismissed]
     suspects = [mutant for mutant in alive if mutant.name not in dismissed]
+    # The search for new inputs may also find inputs on which the reference itself fails.
     wrong, against_reference = counterexamples.search(
         assignment, suite, suspects, timings, coverage, pool
     )

@@ -1,4 +1,9 @@
-"""Searches new inputs for one on which a surviving mutant fails a check's own judgement."""
+"""Searches for new inputs that prove a surviving mutant wrong, for `grader verify`.
+
+A *mutant* is the reference with one small change, and it *survives* if it passes every check on
+the stored inputs. claim.py calls `search`, which draws further inputs from each check's own
+strategies. An input that fails the mutant is a counterexample, which staff can add to the check.
+"""
 
 from __future__ import annotations
 
@@ -23,9 +28,11 @@ from grader.staff.verify.mutation.mutants import Mutant
 from grader.staff.verify.mutation.run_mutants import CheckTiming
 from grader.staff.verify.statements import reference_files
 
+# Draw twice the check's number of cases, and at least 300, as far as time allows.
 _TIMES_AS_MANY = 2
 _AT_LEAST = 300
 _REFERENCE_SECONDS = 5  # for one check's new inputs, unless the stored inputs take longer
+# How often to try recording the reference, dropping an input on which it fails each time.
 _RETRIES = 5
 _GROUPS_FOR_EACH_PROCESS = 4
 
@@ -94,11 +101,13 @@ def search(
 
 
 def _new_inputs(grader: Grader, task: tuple[CheckTiming, list[str]]) -> _NewInputs:
+    """Draws inputs that are not stored for one check, and records the reference on them."""
     timing, stored = task
     check = timing.check
     assert isinstance(check, Generated)
     affordable = int(len(stored) * max(1, _REFERENCE_SECONDS / timing.budget))
     count = min(max(_AT_LEAST, check.cases * _TIMES_AS_MANY), affordable)
+    # Drawing imports helpers.py again, so the copy that is loaded must be closed first.
     grader.staff.close()
     known = set(stored)
     inputs = [case for case in draw(check, grader.suite, "verify", count) if case not in known]
@@ -124,6 +133,7 @@ def _new_inputs(grader: Grader, task: tuple[CheckTiming, list[str]]) -> _NewInpu
 def _counterexamples(
     grader: Grader, task: tuple[_NewInputs, list[Mutant]]
 ) -> dict[Mutant, Counterexample]:
+    """Tries a group of mutants on one check's new inputs."""
     sample, mutants = task
     check, reference = sample.check, grader.suite.reference
     found = {}

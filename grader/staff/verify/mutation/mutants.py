@@ -1,4 +1,10 @@
-"""Makes mutants: copies of the reference with one small change each."""
+"""Makes mutants: copies of the reference with one small change each.
+
+`grader verify` expects the checks to fail each mutant, such as `n < 2 -> n <= 2`. mutations.py
+says which changes suit one syntax node. This module walks the reference, applies those changes
+at every depth, and gives each mutant a readable name. Annotations, assertions and the text of
+error messages are not changed.
+"""
 
 from __future__ import annotations
 
@@ -23,6 +29,7 @@ from grader.staff.verify.statements import (
 from grader.wire.main_guard import is_main_guard
 
 _NOT_BEHAVIOUR = ("annotation", "returns", "type_params", "decorator_list", "bases", "pattern")
+# A change to such a node is shown with its parent: `n + 1 -> n + 2` says more than `1 -> 2`.
 _TOO_SMALL_TO_SHOW = (ast.Constant, ast.UnaryOp, ast.Slice, ast.keyword, ast.comprehension)
 
 
@@ -68,6 +75,7 @@ def mutants(suite: Suite) -> list[Mutant]:
 
 def _of_source(source: ReferenceFile) -> Iterator[Mutant]:
     nodes = {statement.location: statement.node for statement in source.statements}
+    # The scopes of the methods of exception classes, whose strings are taken for messages.
     errors = tuple(
         f"{statement.scope}.{statement.node.name}."
         for statement in source.statements
@@ -109,6 +117,7 @@ def _of_statement(
         for value in map(ast.Constant, (True, False)):
             yield node.test, _Change(value, node.test, value, node.lineno)
     for field, root in _expressions(node):
+        # Leaves `while True` alone.
         if isinstance(node, ast.While) and isinstance(root, ast.Constant):
             continue
         for variant in _changes(root, node.lineno, has_messages):
@@ -129,6 +138,7 @@ def _expressions(node: ast.AST) -> Iterator[tuple[str, ast.expr]]:
 
 
 def _changes(node: ast.AST, line: int, has_messages: bool) -> Iterator[_Change]:
+    """Each copy of this expression with one node changed. `has_messages` spares its strings."""
     line = getattr(node, "lineno", line)
     if has_messages and _is_text(node):
         return
@@ -166,6 +176,7 @@ def _is_text(node: ast.AST) -> bool:
 
 
 def _is_declaration(node: ast.stmt) -> bool:
+    """Whether the statement is not worth mutating, like `__all__`, a TypeVar or an `assert`."""
     match node:
         case ast.Assign(targets=[ast.Name(id="__all__" | "__slots__" | "__version__")]):
             return True

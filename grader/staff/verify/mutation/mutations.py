@@ -1,4 +1,9 @@
-"""The small changes that are tried on one expression or statement: mistakes that students make."""
+"""The small changes that are tried on one expression or statement: mistakes that students make.
+
+mutants.py calls `of_expression` and `of_statement` on each node of the reference. Each node that
+they yield makes a *mutant*: a copy of the reference that `grader verify` expects the checks to
+fail. For example, `a < b` yields `a <= b` and `a > b`.
+"""
 
 from __future__ import annotations
 
@@ -35,6 +40,7 @@ _OPERATORS: dict[type, tuple[type, ...]] = {
     ast.In: (ast.NotIn,),
     ast.NotIn: (ast.In,),
 }
+# Further changes where the right side is a whole number, as from `n == 0` to `n <= 0`.
 _AGAINST_A_NUMBER = {ast.Eq: (ast.LtE, ast.GtE), ast.NotEq: (ast.Lt, ast.Gt)}
 _FUNCTIONS = {
     **{"min": "max", "max": "min", "any": "all", "all": "any"},
@@ -44,6 +50,7 @@ _METHODS = {
     **{"popleft": "pop", "appendleft": "append", "find": "rfind", "rfind": "find"},
     **{"startswith": "endswith", "endswith": "startswith"},
 }
+# Calls that a student may leave out: `abs(x)` becomes `x`, and `s.strip()` becomes `s`.
 _FORGOTTEN_FUNCTIONS = ("abs", "list", "set", "dict", "tuple", "copy", "deepcopy")
 _FORGOTTEN_METHODS = ("copy", "lower", "upper", "casefold", "strip", "lstrip", "rstrip")
 
@@ -97,6 +104,7 @@ def of_statement(node: ast.stmt, *, is_nested: bool) -> Iterator[ast.stmt]:
             yield from (ast.Continue(), ast.Pass())
         case ast.Continue():
             yield from (ast.Break(), ast.Pass())
+        # Removing what is probably a name's first assignment would only cause a NameError.
         case ast.Assign(targets=[ast.Name()]) if not is_nested:
             return
         case ast.Assign() | ast.Expr() | ast.Raise() | ast.Delete():

@@ -1,4 +1,8 @@
-"""Runs mutants against the stored inputs, at as little cost as a verdict allows."""
+"""Runs mutants (copies of the reference with one small change) on the checks' stored inputs.
+
+claim.py calls this for `grader verify`. There are many mutants, so each is tried only on the
+checks that run its changed statement, quickest check first, until one check fails the mutant.
+"""
 
 from __future__ import annotations
 
@@ -13,7 +17,9 @@ from grader.staff.pool import Pool
 from grader.staff.verify.coverage import CoverageByCheck
 from grader.staff.verify.mutation.mutants import Mutant
 
+# The first timeout, in seconds, that is tried on the reference.
 _LEAST_BUDGET = 0.05
+# A mutant gets this many times the timeout that was enough for the reference.
 _PATIENCE = 5
 
 
