@@ -1,4 +1,9 @@
-"""Finds the files and the libraries that some code needs."""
+"""Finds the files and the libraries that some code needs.
+
+The converters of `grader new --from` use this to decide which files go with a solution or a
+test. If a test has `import shapes` and `open("data/a.csv")`, `used_by` picks shapes.py and
+data/a.csv. The code is only searched as text, and never run.
+"""
 
 from __future__ import annotations
 
@@ -11,6 +16,7 @@ from grader.runtime.sandbox.packages import installed_version
 from grader.runtime.submission.usage import imported_names, top_name
 from grader.staff.draft.solution import packages_of
 
+# A word that marks a file or a folder as staff's solution, as in `hw1_solution.py`.
 SOLUTION_NAME = re.compile(
     r"(?<![a-z])(solutions?|solved|solns?|sol|reference|ref|answers?|key|model)(?![a-z])", re.I
 )
@@ -42,6 +48,7 @@ def used_by(code: list[bytes], files: Files) -> Files:
         modules = {module for source in sources for module in imported_names(source)}
         text = b"\n".join(sources).decode(errors="replace")
         paths = {name for name in files if re.search(f"[\"'/]{re.escape(name)}[\"']", text)}
+        # Remove whole paths that were matched, so that their parts don't count as names too.
         for path in sorted(paths, key=len, reverse=True):
             text = text.replace(path, "") if "/" in path else text
         quoted = set(re.findall(r"""(?<=["'/])[^"'/\n]+(?=["'/])""", text))

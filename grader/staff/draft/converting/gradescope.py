@@ -1,4 +1,11 @@
-"""Converts a Gradescope autograder that is written with gradescope-utils."""
+"""Converts a Gradescope autograder that is written with gradescope-utils.
+
+`grader new --from` calls `convert`. Such an autograder has `run_autograder`, `run_tests.py` and
+unittest files with decorators such as `@weight`. Each test file becomes one `pytest` check. Most
+of the work is guessing which files are the model solution, since the format does not say.
+
+`root` is the folder with the autograder's scripts, and `own` has the files under that folder.
+"""
 
 from __future__ import annotations
 
@@ -67,7 +74,11 @@ def _named_files(own: Files, tests: Files) -> set[str]:
 
 
 def _solution(named: set[str], tests: Files, files: Files, root: str) -> dict[str, str]:
-    """For each file that students hand in, the path of the staff's version."""
+    """Maps each file that students hand in to the path of staff's version.
+
+    A folder with a name like `solution` is tried first. `named` has the files that the
+    autograder says are handed in. If it names none, the modules that the tests use are taken.
+    """
 
     def paths(folder: str, names: Iterable[str]) -> dict[str, str]:
         return {name: join(folder, name) for name in names}
@@ -109,7 +120,7 @@ def _version_of(name: str, files: Files, root: str) -> str:
 def _sorted_files(
     own: Files, tests: Files, solution: dict[str, str], files: Files
 ) -> tuple[Files, Files, Files]:
-    """The solution's files, those of the autograder that it uses, and those of the tests."""
+    """Returns the reference's files, the files to provide to students, and the tests' files."""
     reference = {wanted: files[path] for wanted, path in solution.items()}
     handed_in = set(map(basename, reference))
     rest = {path: data for path, data in own.items() if path not in (*_SCRIPTS, *reference)}

@@ -1,4 +1,12 @@
-"""Converts the source folder of an nbgrader assignment."""
+"""Converts the source folder of an nbgrader assignment.
+
+`grader new --from` calls `convert`. nbgrader keeps answers and tests in one notebook, and
+describes each cell in its metadata (`nbgrader_facts`): `solution` marks an answer, `grade` a
+cell with points, and `grade_id` names the cell. From that notebook come a reference, a starter
+without answers, and a check for each test cell. Graded answers become `marked_by_staff`.
+
+`given` holds the files of `--starter`. A *label* is the name by which a check finds its cell.
+"""
 
 from __future__ import annotations
 
@@ -109,6 +117,7 @@ def _is_answer(cell: Cell) -> bool:
 
 
 def _for_students(cell: Cell, notebook: str) -> Cell:
+    """The cell as the starter has it, without solutions or hidden tests."""
     blank = _YOUR_CODE if is_code(cell) else YOUR_ANSWER
     text = source(cell)
     if nbgrader_facts(cell).get("solution") and "BEGIN SOLUTION" not in text:
@@ -129,7 +138,7 @@ def _for_reference(cell: Cell, labels: dict[str, str]) -> Cell:
 
 
 def _checks(cells: list[Cell], labels: dict[str, str], notebook: str) -> list[Check]:
-    """A check for each test cell, and one without points for the public part of a hidden one."""
+    """A check for each test cell. A partly hidden cell may also get a visible check of 0 points."""
     checks = []
     unseen: list[ast.stmt] = []  # earlier hidden tests, which the student's notebook doesn't run
     for cell in filter(is_code, cells):
@@ -140,6 +149,7 @@ def _checks(cells: list[Cell], labels: dict[str, str], notebook: str) -> list[Ch
             whole = _test_code(cell, label)
             shown = set(map(ast.dump, ast.parse(public).body))
             hidden = [each for each in ast.parse(whole).body if ast.dump(each) not in shown]
+            # A test may use a name that an earlier hidden test set. Such statements go in `setup`.
             setup = needed_statements(_names_needed(whole), unseen)
             place = {"notebook": notebook} if notebook else {}
             keys: dict[str, Value] = {**place, "cell": label, "timeout": CELL_SECONDS}

@@ -1,4 +1,9 @@
-"""Reads the settings of an nbgrader course that decide what students get, without running them."""
+"""Reads the settings of an nbgrader course that decide what students get, without running them.
+
+A course can change the *delimiters* that enclose solutions and hidden tests, and can keep files
+from students with `ignore` and `include`. The nbgrader converter must follow those settings, or
+an answer could end up in the starter.
+"""
 
 from __future__ import annotations
 
@@ -29,6 +34,7 @@ class CourseConfig:
 
     def __init__(self, folder: str, files: Files) -> None:
         self._values: dict[str, Any] = dict(_DEFAULTS)
+        # The folder and its ancestors, of which 50 is more than any real path has.
         above = [normpath(join(folder, *[".."] * up)) for up in range(50)]
         for path in [normpath(join(each, name)) for each in reversed(above) for name in CONFIGS]:
             if path in files and path.endswith(".py"):
@@ -38,7 +44,9 @@ class CourseConfig:
                     self._values |= section if isinstance(section, dict) else {}
 
     def with_usual_delimiters(self, text: str) -> str:
-        """A cell's text in which each line that has a delimiter is only nbgrader's default one."""
+        """The text with each delimiter's line replaced by the default, like `### BEGIN
+        SOLUTION`.
+        """
         marks = [(self._values[key], usual) for key, usual in _DELIMITERS.items()]
         marks += [(usual, usual) for usual in _DELIMITERS.values()]
         lines = []

@@ -1,4 +1,8 @@
-"""What the converters of notebooks share: finding and writing them, and starting a draft."""
+"""What the converters of notebooks share: finding and writing them, and starting a draft.
+
+`grader new --from` converts otter-grader and nbgrader assignments. Each converter calls
+`notebook_draft` for a `Draft` (a spec and its files, not yet built), and then adds the checks.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,14 @@
-"""Converts an otter-grader assignment: a master notebook, or a solved one with its tests."""
+"""Converts an otter-grader assignment: a master notebook, or a solved one with its tests.
+
+`grader new --from` calls `convert`. A *master* is the notebook that staff give to `otter
+assign`, with questions, solutions and tests between BEGIN and END cells. A *solved* notebook has
+the answers, with its tests in tests/*.py or in its metadata. Both are read into a `Solved`:
+cells, questions and settings. Each question has test *cases*, and each case usually becomes a
+check. A *manual* question is marked by staff. otter's `grader.check("q1")` becomes
+`selfcheck.check("q1")`.
+
+`given` holds the files of `--starter`, and `beside` the files in the notebook's folder.
+"""
 
 from __future__ import annotations
 
@@ -193,7 +203,12 @@ def _draft(name: str, notebook: str, solved: Solved, beside: Files, given: Files
 
 
 def _checks(question: OtterQuestion, scale: float, unseen: str, secret: Files) -> list[Check]:
-    """A check for each case. Where all must pass, one of them all has the points."""
+    """A check for each case, or one check for all the cases of an `all_or_nothing` question.
+
+    `scale` multiplies the points, `unseen` is the visibility of hidden cases, and `secret` has
+    the files that only tests may use. A check's `fallback` is used if building refuses the
+    check.
+    """
     worth = question.case_points()
     whole = total([sum(worth) * scale])
     is_one = question.settings.get("all_or_nothing") and len(question.cases) > 1
@@ -240,6 +255,7 @@ def _case_name(question: OtterQuestion, index: int) -> str:
 
 
 def _add_untested(draft: Draft, questions: list[OtterQuestion]) -> None:
+    """Lists manual questions under `marked_by_staff`, and notes other questions without tests."""
     marks = {}
     for question in questions:
         if question.settings.get("manual"):
@@ -253,7 +269,11 @@ def _add_untested(draft: Draft, questions: list[OtterQuestion]) -> None:
 
 
 def _add_seed(draft: Draft, seed: dict[str, Any], grading: dict[str, Any]) -> None:
-    """Sets the seed variable before each cell, or else the generators. It binds no other name."""
+    """Carries over otter's random seed, as code that runs before each cell.
+
+    The code sets otter's seed variable, or else seeds the generators. It uses `__import__` so
+    that it binds no module's name in the student's notebook.
+    """
     variable = seed.get("variable") or grading.get("seed_variable")
     value = seed.get("autograder_value", grading.get("seed"))
     if value is None:

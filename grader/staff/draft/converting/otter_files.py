@@ -1,4 +1,9 @@
-"""Sorts the files beside an otter-grader notebook by who gets them."""
+"""Sorts the files beside an otter-grader notebook by who gets them.
+
+otter.py calls `sorted_files` while converting. `solved` has the notebook's cells, questions and
+otter settings, and `beside` the files in its folder. A *master* is the notebook that staff give
+to `otter assign`. `below` picks files by path, and `used_by` picks the files that code names.
+"""
 
 from __future__ import annotations
 
@@ -14,6 +19,7 @@ from grader.staff.draft.converting.notebooks import notebooks_in
 from grader.staff.draft.converting.otter_master import Solved
 from grader.staff.draft.converting.otter_tests import is_test_file
 
+# The list in `grader.export(files=[...])`, and the path of a picture in Markdown or HTML.
 _EXPORTED = re.compile(r"\.export\([^)]*\bfiles *= *\[([^\]]*)")
 _PICTURE = re.compile(r"""(?:!\[[^\]]*\]\(|\bsrc *= *["']?)(?:\./)?([^"'()>]+\.\w+)""")
 

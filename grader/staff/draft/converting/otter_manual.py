@@ -1,4 +1,8 @@
-"""Finds the questions of a solved otter-grader notebook that staff mark by eye."""
+"""Finds the questions of a solved otter-grader notebook that staff mark by eye.
+
+otter calls these *manual* questions. They have no tests, so otter.py lists them under the spec's
+`marked_by_staff`.
+"""
 
 from __future__ import annotations
 
@@ -25,6 +29,7 @@ def manual_questions(cells: list[Cell]) -> list[tuple[OtterQuestion, list[Cell]]
     is_open = False
     for cell in cells:
         text = source(cell) if cell["cell_type"] == "markdown" else ""
+        # `edges` ends with the cell's last BEGIN or END, if any, and `rest` is the text after it.
         *edges, rest = _EDGE.split(text)
         if edges[-1:] == ["BEGIN"] or (not is_open and _settings(rest).get("manual")):
             found.append((rest, []))

@@ -1,4 +1,15 @@
-"""Takes an otter-grader master notebook apart: into a solved notebook, tests and settings."""
+"""Takes an otter-grader master notebook apart: into a solved notebook, tests and settings.
+
+A *master* is the notebook that staff give to `otter assign`. Raw cells divide it into *blocks*:
+
+    # BEGIN QUESTION     (with YAML settings, such as `name: q1`)
+    # BEGIN SOLUTION ... # END SOLUTION
+    # BEGIN TESTS    ... # END TESTS
+    # END QUESTION
+
+otter.py calls `taken_apart`. Each cell of a tests block becomes a `Case`, and leaves the
+notebook.
+"""
 
 from __future__ import annotations
 
@@ -105,7 +116,7 @@ def check_cell(question: OtterQuestion) -> Cell:
 
 
 def _cross(word: str, block: str, text: str, blocks: list[str], solved: Solved) -> None:
-    """Enters or leaves a block."""
+    """Handles a BEGIN or END cell. `blocks` is the stack of the blocks that are open."""
     if word == "end" and blocks[-1:] == [block]:
         blocks.pop()
         if block == "question" and solved.questions[-1].cases:
@@ -140,6 +151,7 @@ def _unfenced(cells: list[Cell]) -> Iterator[Cell]:
 
 
 def _case(cell: Cell, question: OtterQuestion) -> Case:
+    """The test in a cell. As a doctest, it expects the output that was saved with the cell."""
     text = source(cell)
     is_hidden = bool(re.match(r".*\bhidden\b", text, re.I))
     config = _TEST_CONFIG.match(text)

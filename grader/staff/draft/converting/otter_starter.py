@@ -1,4 +1,9 @@
-"""Makes the students' notebook from a solved one that has otter-grader's marks."""
+"""Makes the students' notebook from a solved one that has otter-grader's marks.
+
+otter.py calls this when staff gave no blank notebook. A *mark* is a comment such as `#
+SOLUTION`: `x = 3 # SOLUTION` becomes `x = ...`. otter's *seed variable* has one value for
+grading, and another (`student_value`) in the students' notebook.
+"""
 
 from __future__ import annotations
 
@@ -44,7 +49,7 @@ def is_given_away(solution: list[Cell]) -> bool:
 
 
 def _without_solutions(code: str) -> str:
-    """Unlike ours, otter's `# SOLUTION` may be on a part of a statement."""
+    """The code with `...` for each solution. otter allows `# SOLUTION` on part of a statement."""
     code = _DROPPED_LINE.sub("", code)
     code = _SOLUTION_LINE.sub(lambda line: line[1] + (f"{line[2]} ..." if line[2] else "..."), code)
     return without_solutions(code, "...", is_code=True)

@@ -1,4 +1,9 @@
-"""Reads otter-grader's test files, in the OK format and in the exception format."""
+"""Reads otter-grader's test files, in the OK format and in the exception format.
+
+otter.py turns the resulting questions into checks. A file in the *OK format* defines a dict,
+`test = {"name": ..., "suites": [{"cases": [...]}]}`, whose cases are doctests. A file in the
+*exception format* has functions decorated with `@test_case`, which fail by raising.
+"""
 
 from __future__ import annotations
 
@@ -97,7 +102,11 @@ def question_in_ok_format(label: str, test: dict[str, Any]) -> OtterQuestion:
 
 
 def _question_of_functions(label: str, tree: ast.Module) -> OtterQuestion:
-    """Each case gets only what it needs of the file, so a public one shows no other."""
+    """Reads a file in the exception format.
+
+    Each case gets only the statements that it needs, so that a public case reveals no hidden
+    case.
+    """
     settings: dict[str, Any] = {}
     shared, functions = [], []
     for statement in tree.body:

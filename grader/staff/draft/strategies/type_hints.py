@@ -1,4 +1,9 @@
-"""Sample values for a type hint, for a function that no test calls."""
+"""Sample values for a type hint, for a function that no test calls.
+
+With no tested values to go by, parameters.py drafts a strategy from these samples instead. For
+`list[int]` they are `[1]`, `[12, 1]` and two longer lists. The drafted strategy keeps what the
+samples have in common, so they are chosen to be modest and to show no accidental pattern.
+"""
 
 from __future__ import annotations
 
@@ -14,6 +19,7 @@ _SCALARS: dict[str, list[Any]] = {
 _SEQUENCES = {"list": list, "List": list, "Sequence": list, "Iterable": list, "Collection": list}
 _SETS = {"set": set, "Set": set, "frozenset": frozenset}
 _MAPPINGS = ("dict", "Dict", "Mapping")
+# For each of four sample collections, the indexes of its items among the samples of their type.
 _ORDERS = [(0,), (1, 0), (2, 2, 0, 3), (3, 1, 0, 1, 2, 3)]  # unsorted, and with repeats
 
 
@@ -32,6 +38,7 @@ def values_for(hint: ast.expr | None) -> list[Any]:
 
 
 def _generic(name: str, arguments: list[ast.expr]) -> list[Any]:
+    """Samples for a hint with arguments, such as `list[int]` or `dict[str, int]`."""
     if name == "Literal":
         words = [argument.value for argument in arguments if isinstance(argument, ast.Constant)]
         return (words * 4)[: max(4, len(words))]
@@ -45,6 +52,7 @@ def _generic(name: str, arguments: list[ast.expr]) -> list[Any]:
     if make:
         return [make(parts[0][at] for at in order) for order in _ORDERS]
     if name in ("tuple", "Tuple"):
+        # Each field steps through its samples at its own pace, so that the fields differ.
         return [tuple(part[at * n % 4] for n, part in enumerate(parts, 1)) for at in range(4)]
     if name in _MAPPINGS and len(parts) == 2:
         return [{parts[0][at]: parts[1][-at] for at in order} for order in _ORDERS]

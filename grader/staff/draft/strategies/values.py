@@ -1,7 +1,12 @@
 """Turns the values that the tests pass for one parameter into a strategy for similar values.
 
-An input outside the handout's domain would fail right code. So a strategy keeps all that the values
-have in common, and stays within their range.
+An input outside the handout's domain would fail right code. So a strategy keeps all that the
+values have in common, and stays within their range.
+
+For `grader new --from`, parameters.py calls `strategy_for`, which returns source text. The
+values 3, 4 and 10 give `integers(3, 10)`. Lists that are all sorted give a strategy that ends in
+`.map(sorted)`. `context.assume` notes each such guess for a comment in the spec. `nested` means
+that the values are items of a collection.
 """
 
 from __future__ import annotations
@@ -19,9 +24,12 @@ from grader.staff.draft.strategies.texts import text_strategy
 
 _WIDEST_RANGE = 200  # right code may take time in proportion to a number, or to its square
 _LARGE = 1000  # numbers that are all this large, such as years, don't set the amount of work
+# The most items that are drawn for a collection, unless every tested one is longer.
 _LONGEST = 12
 _FEW_WORDS = 5  # within a collection, so that equal ones are common
+# Floats with at most this many decimal places are drawn with as many places.
 _MOST_PLACES = 4
+# How many different lists must share an item, or a parity of length, for that to be a rule.
 _SEVERAL_LISTS = 4
 _MANY_LISTS = 6
 _NOT_A_SIGN = re.compile(r"[\w\s'.,()!?&-]")  # what prose is made of
@@ -143,6 +151,7 @@ def _text(values: list[str], context: Context) -> str:
 
 
 def _words(values: list[str], context: Context) -> str:
+    """A strategy for the strings inside a collection, which picks among the tests' own strings."""
     distinct = list(dict.fromkeys(values))
     if len({_NOT_A_SIGN.sub("", text) for text in distinct if " " in text}) > 1:
         raise Undraftable("its items are lines of several forms, which may build on each other")
@@ -231,6 +240,7 @@ def _distinct_fields(values: list[Any]) -> list[Any]:
 
 
 def _members(values: list[Any], context: Context) -> str:
+    """A strategy for the items of these collections."""
     members = [item for value in values for item in value]
     return strategy_for(members, context, nested=True) if members else "nothing()"
 
@@ -254,6 +264,7 @@ def _are_records(values: list[Any], *, nested: bool) -> bool:
 
 
 def _records(values: list[Any], context: Context) -> str:
+    """A strategy for tuples in which each position is drawn from that position's tested values."""
     columns = list(zip(*values, strict=True))
     if any(_repeats(one, other) for one, other in permutations(columns, 2)):
         context.assume("records of the tests, since one field repeats another")

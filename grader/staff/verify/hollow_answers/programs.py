@@ -12,7 +12,7 @@ from grader.runtime.engine import Grader
 from grader.staff.attempts import attempt
 
 # Runs the reference with the first run's arguments, input and files, whatever it is given. `lay`
-# puts those files in place, and `put_back` undoes that at exit.
+# puts those files in place, and at exit `put_back` restores any that they replaced.
 _FIXED_PROGRAM = """
 import atexit, io, sys
 from grader.worker.run import written as _written
