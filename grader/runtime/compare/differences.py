@@ -1,4 +1,8 @@
-"""What a comparison finds, and what its parts may ask of it."""
+"""The records that describe how two values differ, which `values.py` and `tables.py` return.
+
+Comparing `[1, [2]]` with `[1, [3]]` gives `Difference("value", 2, 3, (("item", 1), ("item", 0)))`.
+The path leads from the whole value to the parts that differ, so that the report can point there.
+"""
 
 from __future__ import annotations
 
@@ -35,7 +39,12 @@ class TableDifference(Difference):
 
 
 class Comparing(Protocol):
-    """A comparison with its tolerance and leeway."""
+    """What `tables.py` needs of the comparison in `values.py`, which it can't import.
+
+    `first` finds the first difference between two values. `suspects` yields the indices at which
+    two sequences may differ. `unmatched` yields the members that only one collection has. The
+    attributes say what the check ignores in tables, and whether dtypes and names count.
+    """
 
     ignored: Collection[Aspect]
     same_dtype: bool

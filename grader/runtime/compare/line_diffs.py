@@ -1,4 +1,8 @@
-"""Shows how two texts differ, also where the difference can't be seen."""
+"""Shows how two texts differ, also where the difference can't be seen.
+
+`lines.py` puts this diff into a failure about printed output. `wanted` has the reference's lines,
+and `found` has the student's. A difference such as a tab for a space is also explained in words.
+"""
 
 from __future__ import annotations
 
@@ -6,6 +10,8 @@ import difflib
 import os
 import unicodedata
 
+# The lines shown before the first difference, the most rows of a diff, and the most characters
+# shown of a line.
 _CONTEXT = 3
 _SHOWN = 24
 _WIDTH = 200
@@ -15,6 +21,7 @@ def diff_text(wanted: list[str], found: list[str], first: int) -> str:
     """A diff of the lines, from a little before the `first` that differs."""
     pair = wanted[first : first + 1] + found[first : first + 1]
     column = len(os.path.commonprefix(pair)) if len(pair) == 2 else 0  # noqa: RUF071
+    # If the difference is near or beyond the right edge, scroll so that it is in the middle.
     start = column - _WIDTH // 2 if column >= _WIDTH - 10 else 0
     window = slice(max(0, first - _CONTEXT), first + _SHOWN)
     before = [_shown(line, start) for line in wanted[window]]

@@ -1,4 +1,13 @@
-"""Where an array, a Series or a DataFrame first departs from the expected one."""
+"""Finds where a NumPy array, a Series or a DataFrame first differs from the expected value.
+
+`values.py` calls this when it meets such a value, and passes itself as `comparing`.
+`comparing.first` compares two cells, and `comparing.ignored` lists what the check ignores, such as
+"row_order".
+
+Neither library is needed, since the values arrive as plain records. An `Array` has a shape and one
+flat `Column` of cells. A `Table` has `columns`, an `index` with the rows' labels, and a `header`
+with the columns' labels, which a Series lacks. A *gap* is a missing value, such as NaN.
+"""
 
 from __future__ import annotations
 
@@ -17,7 +26,7 @@ _Found = tuple[str, tuple[int, int]]  # a reason, and a position in each of the 
 
 
 def is_missing(cell: Any) -> bool:
-    """Whether it marks a gap. Which mark that is follows from the dtype, so it doesn't count."""
+    """Whether a cell is a gap. None, NaN and NA are alike, since the dtype decides among them."""
     return cell is None or type(cell) is Missing or (isinstance(cell, float) and math.isnan(cell))
 
 
@@ -25,6 +34,7 @@ def dtype_name(column: Column) -> str:
     """The dtype, less what follows from the values: a text's width and a time's unit."""
     if re.fullmatch(r"[<>|][US]\d+", column.dtype):
         return "str" if column.dtype[1] == "U" else "bytes"
+    # This is a categorical column, for which the order of the categories counts if it has any.
     if column.form == "codes":
         categories, ordered = column.detail
         if ordered:
@@ -33,7 +43,7 @@ def dtype_name(column: Column) -> str:
 
 
 def array_difference(expected: Array, got: Array, comparing: Comparing) -> TableDifference | None:
-    """The first difference. For a cell, `rows` has its place in the run of all values."""
+    """The first difference. For a cell, `rows` has its index in the flattened array."""
     if expected.shape != got.shape:
         return TableDifference("shape", expected, got)
     if comparing.same_dtype and dtype_name(expected.column) != dtype_name(got.column):
@@ -44,6 +54,7 @@ def array_difference(expected: Array, got: Array, comparing: Comparing) -> Table
         return None
     if "row_order" not in comparing.ignored:
         return TableDifference("cell", expected, got, rows=(place, place))
+    # The order of the rows is ignored, so split the flat cells into columns and pair the rows.
     width = math.prod(expected.shape[1:])
     both = ([run[column::width] for column in range(width)] for run in (wanted, cells))
     found = _unmatched_row(next(both), next(both), comparing)
@@ -53,6 +64,7 @@ def array_difference(expected: Array, got: Array, comparing: Comparing) -> Table
 def table_difference(expected: Table, got: Table, comparing: Comparing) -> TableDifference | None:
     """The first difference: in the columns' labels, then in their dtypes, then row by row."""
     partners = _partner_columns(expected, got, comparing)
+    # A tuple is the reason why the columns can't be paired.
     if isinstance(partners, tuple):
         return TableDifference(partners[0], expected, got, columns=partners[1])
     pairs = list(enumerate(partners))
@@ -78,6 +90,7 @@ def table_difference(expected: Table, got: Table, comparing: Comparing) -> Table
     if row is None or lengths[0] != lengths[1]:
         row = min(lengths) if row is None else row
         return TableDifference("length", expected, got, rows=(row, row))
+    # If the rows' labels were inserted above as a first column, they get the number -1 here.
     column = places.index(row) - (len(wanted) - len(pairs))
     if column < 0:
         return TableDifference("label", expected, got, rows=(row, row))
@@ -89,7 +102,7 @@ def _names(table: Table) -> list[Any]:
 
 
 def _labels_count(expected: Table, got: Table, comparing: Comparing) -> bool:
-    """Labels that only number the rows say what their order is, and are ignored with it."""
+    """Whether the rows' labels are compared. Default labels (0, 1, ...) only give the order."""
     if "index" in comparing.ignored:
         return False
     are_positions = expected.index.is_default and got.index.is_default
@@ -99,6 +112,7 @@ def _labels_count(expected: Table, got: Table, comparing: Comparing) -> bool:
 def _partner_columns(expected: Table, got: Table, comparing: Comparing) -> list[int] | _Found:
     """The position of each expected column among the student's, or why there is none."""
     if not (expected.header and got.header):
+        # A Series has a single column.
         return [0]
     wanted, labels = expected.header.labels, got.header.labels
     if len(wanted) == len(labels) and _first_unlike(wanted, labels, comparing) is None:
@@ -133,6 +147,7 @@ def _label_key(label: Any) -> Hashable:
 
 
 def _first_unlike(wanted: list[Any], cells: list[Any], comparing: Comparing) -> int | None:
+    """The index of the first pair of cells that differ, or None."""
     for place in comparing.suspects(wanted, cells):
         if comparing.first(_with_one_gap(wanted[place]), _with_one_gap(cells[place])):
             return place
@@ -149,7 +164,7 @@ def _with_one_gap(cell: Any) -> Any:
 def _unmatched_row(
     wanted: list[list[Any]], cells: list[list[Any]], comparing: Comparing
 ) -> _Found | None:
-    """A row, of those that these columns make up, that has no like among the others."""
+    """Given two tables as lists of columns, finds a row that only one of the tables has."""
     expected_rows, rows = (
         [_with_one_gap(row) for row in zip(*columns, strict=True)] for columns in (wanted, cells)
     )

@@ -1,4 +1,15 @@
-"""Where a student's value first departs from the expected one."""
+"""Finds the first place where a student's value differs from the expected value.
+
+Checks call `difference`. For `[1, {"a": 2}]` and `[1, {"a": 3}]`, it returns a `Difference` of 2
+and 3, with the path item 1, key "a". `Tolerance` is the spec's allowance for floats, and `Leeway`
+is the further allowance that building found, such as for rounding.
+
+Values arrive decoded from the sandbox, and some are plain records in place of the real object.
+`Yielded` has the items of an iterator, `Array` and `Table` are NumPy's and pandas's values, `Rough`
+is a number with an `error` of its own, and `Opaque` is an object that couldn't be sent. A
+*provided* class is a class that the course gives to students. Its instances are called *records*
+here, and are compared field by field.
+"""
 
 from __future__ import annotations
 
@@ -26,14 +37,17 @@ from grader.wire.encode import LIBRARIES, fields_of
 from grader.wire.yielded import Yielded
 
 _NUMBERS = (int, float, complex, Rough)
+# Types that need no conversion from a library's form, which saves time.
 _COMMON = frozenset({int, float, str, bool, type(None), list, tuple, dict, set})
-_LARGE_INT = 10**9  # from here on, the default tolerance would take in its neighbours
+# Above this, the default tolerance (1e-9) would accept the neighbouring integers too.
+_LARGE_INT = 10**9
 _NO_LEEWAY = Leeway()
+# For `change`, where even a table's dtypes and names must stay as they were.
 _UNTOUCHED = Leeway(same_dtype=True, same_names=True)
 
 
 def is_record(value: object) -> bool:
-    """Among decoded values, only instances of provided classes have attributes of their own."""
+    """Whether a decoded value is an instance of a provided class, with attributes to compare."""
     kind = type(value)
     return kind.__module__.partition(".")[0] not in LIBRARIES and not isinstance(
         value, tuple | Enum | Opaque | Yielded | Portable | Rough
@@ -69,6 +83,8 @@ def change(before: Any, after: Any) -> Difference | None:
 
 
 class _Comparison:
+    """Compares values under one tolerance and leeway."""
+
     def __init__(self, tolerance: Tolerance, leeway: Leeway) -> None:
         self.tolerance = tolerance
         self.leeway = leeway
@@ -77,7 +93,10 @@ class _Comparison:
         self.same_names = leeway.same_names
 
     def first(self, expected: Any, got: Any) -> Difference | None:
-        """With a stack of its own, since linked objects make long chains."""
+        """The first difference. This doesn't recurse, since linked objects make very long
+        chains.
+        """
+        # The pairs of records that were visited, so that a cycle ends.
         seen: set[tuple[int, int]] = set()
         path: list[Step] = []
         stack = [self._parts(expected, got, seen)]
@@ -170,7 +189,11 @@ class _Comparison:
     def unmatched(
         self, expected: Collection[Any], got: Collection[Any], partners: dict[int, Any]
     ) -> Iterator[Difference]:
-        """Pairs members by hash, and what is left (floats, objects) by trying each."""
+        """Yields each member of a set, or key of a dict, that only one side has.
+
+        Members are paired by hash, and the rest (floats, objects) by trying each candidate.
+        `partners` is filled in: the `id` of each expected member -> the student's equal member.
+        """
         by_hash: dict[int, list[Any]] = {}
         for member in got:
             by_hash.setdefault(_hash_of(member), []).append(member)
@@ -199,6 +222,7 @@ class _Comparison:
         return False
 
     def _is_as_good(self, expected: str, got: str) -> bool:
+        """Whether two unequal strings differ only in how the floats in them were rounded."""
         if got in self.leeway.alternatives.get(expected, ()):
             return True
         if "." in expected:  # a bare "-0" is a bug of whole numbers, and no float's sign
@@ -207,10 +231,12 @@ class _Comparison:
         return expected == got or (level > 0 and differ_by_noise(expected, got, level))
 
     def _is_close(self, expected: Any, got: Any) -> bool:
+        """Whether two numbers are equal within the tolerance and the leeway."""
         if expected == got:
             return True
         if type(expected) is int and (type(got) is int or self.leeway.exact_ints):
             return False
+        # `floor` is the absolute tolerance, which the rules below may raise.
         relative, floor = self.tolerance.relative, self.tolerance.absolute
         if expected == 0:  # nothing but 0 is relatively close to 0
             floor = max(floor, relative)
@@ -241,7 +267,7 @@ def _is_rounded_otherwise(expected: float, got: Any, others: list[float]) -> boo
 
 
 def _hash_of(member: Any) -> int:
-    """Its hash, or 0 if a provided `__hash__` can't take the fields that a student gave it."""
+    """A member's hash, or 0 if a provided `__hash__` fails on the fields that a student set."""
     with contextlib.suppress(Exception):
         return hash(member)
     return 0

@@ -1,4 +1,8 @@
-"""Shows a dialogue as the student would see it in a terminal."""
+"""Shows a dialogue as the student would see it in a terminal.
+
+A *dialogue* is all that one run printed and read, in *turns* that each end with a read. Checks add
+this transcript to a failure, with the typed input after each prompt, as in `Celsius? 20`.
+"""
 
 from __future__ import annotations
 
@@ -8,6 +12,8 @@ from dataclasses import replace
 from grader.model.results import Failure
 from grader.runtime.dialogue.turns import Dialogue
 
+# What a report has room for: lines of input, the first and the last lines of the transcript, and
+# characters in a line.
 _SHOWN_INPUT = 20
 _FIRST_LINES = 12
 _LAST_LINES = 18
@@ -37,6 +43,7 @@ def _with_input(command: str, lines: list[str]) -> str:
 
 def _screen(dialogue: Dialogue) -> Iterator[str]:
     """What the code showed and what was typed, in turns."""
+    # For each turn, how many lines of the input had been read by the start of the next turn.
     ends = [*(turn.line for turn in dialogue.turns[1:]), len(dialogue.typed)]
     echoed = 0  # a forged reply may name the same lines again and again
     for turn, end in zip(dialogue.turns, ends, strict=False):

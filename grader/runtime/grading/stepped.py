@@ -1,7 +1,15 @@
-"""Runs checks on code that is loaded in steps: a notebook, or a script of variables.
+"""Runs checks on code that is loaded in steps: a notebook, or a script that sets variables.
+
+A check may be tied to a cell by a *label*, such as the cell's tag. If the check for question 1 is
+tied to cell 4, then it sees the variables as they are at that cell, even if cell 9 changes them.
+The engine runs checks through `Steps`, which arranges that.
 
 Before a check, the code is loaded as far as that check's cell, in a job that knows nothing of any
-check. That finds the cells that fail, and the statements that hang, which later jobs leave out.
+check. That finds the *troubles*: cells that raise or don't parse, and statements that hang, which
+later jobs leave out. A trouble can then explain why a later check failed.
+
+A notebook is graded as one Python module, whose `CellMap` maps lines to cells. A *point* is a place
+in the notebook, as [cell, line]. The *landmarks* are the labels of the reference's cells, in order.
 """
 
 from __future__ import annotations
@@ -20,7 +28,10 @@ from grader.runtime.session.replies import ERROR, read_reply
 from grader.runtime.session.session import Session
 from grader.runtime.submission.cell_map import CellMap, Progress
 
+# The shape of the worker's reply: a line number and an error for each cell that raised.
 _ERRORS = {"errors": [(int, ERROR)]}
+# Limits for a notebook with very many failing cells: the notes that are shown, the failing cells
+# that are remembered, and the copies of one cell at which a check is tried.
 _MOST_NOTES = 10
 _MOST_TROUBLES = 200
 _MOST_COPIES = 3
@@ -45,17 +56,22 @@ class Steps:
         self._session = session
         self._files = {name: about["file"] for name, about in session.loader.stepped.items()}
         self._maps = {name: CellMap(session.files[file]) for name, file in self._files.items()}
+        # The points up to which the code has already been searched for troubles.
         self._loaded: list[Until] = []
+        # For each module, the lines of the statements that hung.
         self._skipped: dict[str, list[int]] = {}
         self._troubles: dict[tuple[str, int], Trouble] = {}
         for module, file in self._files.items():
             markers = self._maps[module].markers
+            # A cell that doesn't parse has the fact "error", with a type, a message, a line and a
+            # column.
             broken = [n for n, marker in markers.items() if len(marker.facts.get("error", ())) == 4]
             for line in broken[:_MOST_TROUBLES]:
                 self._add(module, line + 1, session.explain.set_aside(file, line, markers[line]))
 
     def run(self, check: Check, prepared: Any) -> list[Outcome]:
         """Runs a check at its cell. If several cells could be meant, the best score counts."""
+        # Cells don't matter to a check that only reads the code, or that runs it as a program.
         if not self._files or check.only_reads_code or check.scripts():
             return check.run(prepared, self._session)
         tries = []
@@ -67,7 +83,11 @@ class Steps:
         return max(tries, key=lambda outcomes: sum(outcome.score for outcome in outcomes))
 
     def look_ahead(self, checks: list[Check]) -> None:
-        """Without spares each job reruns the cells, so this finds all failing cells in one job."""
+        """Finds the troubles for all these checks in one job, if the sandbox can't fork.
+
+        Such a sandbox reruns the cells in every job, so a separate search for each check would be
+        slow.
+        """
         running = [check for check in checks if not (check.only_reads_code or check.scripts())]
         if self._files and running and not self._session.sandbox.forks:
             last = max(running, key=lambda check: cell_order(check, self._session.materials))
@@ -97,6 +117,7 @@ class Steps:
         return notes
 
     def _outcomes(self, check: Check, prepared: Any) -> list[Outcome]:
+        """Runs a check, and adds to each failure any earlier trouble that may explain it."""
         try:
             outcomes = check.run(prepared, self._session)
         except Failed as failed:
@@ -120,6 +141,7 @@ class Steps:
             if is_later or at_issue.isdisjoint(trouble.unrun_names):
                 continue
             cause = trouble.failure
+            # The name is missing because its cell ended early, so show that cell's error.
             if failure.kind == "missing":
                 general = f"{failure.summary} {cause.headline}"
                 return replace(cause, summary=f"{failure.summary} {cause.summary}", general=general)
@@ -149,6 +171,9 @@ class Steps:
         return [{}]
 
     def _load(self, until: Until) -> None:
+        """Sets the session to this point, and finds the troubles up to there unless that is
+        done.
+        """
         self._session.loader.reach(Progress(until, self._skipped))
         if not any(_is_on_the_way(until, loaded) for loaded in self._loaded):
             # The check will meet the same failure, such as the deadline, and report it.

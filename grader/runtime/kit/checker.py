@@ -1,4 +1,9 @@
-"""`python check.pyz`: the visible checks, on a student's own machine."""
+"""`python check.pyz`: the visible checks, on a student's own machine.
+
+`check.pyz` is a runnable zip in the *kit*, the files that students download, and calls `main`. The
+student's work lies in the same folder. The checks run without confinement (the sandbox "none"),
+since students run only their own code.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,9 @@
-"""What a `check.pyz` holds besides the grader's code."""
+"""The data that is stored in `check.pyz`, besides the grader's code.
+
+The *kit* is what students download. Its `check.pyz`, the *checker*, is a zip that Python can run,
+and runs the visible checks on a student's machine. Packaging writes `Contents.members` into that
+zip, and the checker gets the data back with `Contents.read`.
+"""
 
 from __future__ import annotations
 
@@ -15,6 +20,7 @@ from grader.runtime.suite import Suite, records_with_checks
 CHECKER = "check.pyz"
 SELFCHECK = "selfcheck.py"
 PROSE = (".md", ".txt", ".rst")  # a required file of these kinds is a written answer
+# Within the zip: the file with the `Contents` as JSON, and the folder of staff's public files.
 _INDEX = "kit.json"
 _STAFF = "assignment/"
 
@@ -25,16 +31,21 @@ class Contents:
     """The public part of an assignment, and what the checker says about the rest."""
 
     suite: Suite  # only what students may see
+    # The points of the checks that run only after handing in.
     later_points: float
     python: str  # the version on Gradescope
+    # The name of the handout's file in the kit.
     handout: str
-    digests: dict[str, str]  # of the kit's other files, to tell which ones a student has changed
-    sampled: list[str] = field(default_factory=list)  # checks that grading gives more inputs
+    # A hash of each other file of the kit, to tell which files a student has changed.
+    digests: dict[str, str]
+    # The checks of which the kit has only some inputs. Grading runs them on further inputs.
+    sampled: list[str] = field(default_factory=list)
 
     def members(self) -> Files:
-        """The files that hold this in the zip.
+        """The files to put into the zip, by name.
 
-        The staff's files lie in the open, so that a student can read a failed predicate.
+        Staff's public files are stored as ordinary files, so that a student can read the code of a
+        condition that failed.
         """
         index = replace(self, suite=replace(self.suite, staff={}))
         staff = {_STAFF + name: data for name, data in self.suite.staff.items()}

@@ -1,4 +1,10 @@
-"""Chooses the checks that a student asks for, runs them, and prints how they went."""
+"""Chooses the checks that a student asks for, runs them, and prints how they went.
+
+This is the output of `python check.pyz`, the checker in the *kit* that students download. By
+default it explains only the first failure, and lists the other checks with their scores. `in_full`
+explains every failure. A check whose packages aren't installed is *unrun*: it is skipped, with
+advice on what to install.
+"""
 
 from __future__ import annotations
 
@@ -29,13 +35,17 @@ from grader.runtime.sandbox.packages import installed_version, require_installed
 from grader.runtime.submission import Submission
 from grader.runtime.suite import Suite
 
+# What is printed above the error if the checker itself breaks.
 BEFORE_FAULT = f"{FAULT}\n"
 
 
 def report(
     grader: Grader, submission: Submission, kit: Contents, chosen: list[Check], *, in_full: bool
 ) -> int:
-    """Runs the chosen checks and prints how they went. Returns the exit status."""
+    """Runs the chosen checks and prints how they went.
+
+    Returns the exit status: 1 if a check failed, otherwise 2 if a check couldn't run, or else 0.
+    """
     require_installed(kit.suite.settings.packages)
     unrun = [check for check in chosen if _missing_packages(check)]
     runnable = {check.name for check in chosen if check not in unrun}
@@ -55,7 +65,11 @@ def report(
 
 
 def chosen_checks(suite: Suite, text: str) -> list[Check]:
-    """The checks that `text` names, after the gates that they depend on."""
+    """The checks that `text` names, with the earlier *gates* (checks that must pass first).
+
+    `text` may be the name of a check, of its cell or of one of its tests. If nothing has exactly
+    that name, part of a name is enough, so an empty text chooses every check.
+    """
     names = {
         check.name: [
             check.name,

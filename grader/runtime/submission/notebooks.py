@@ -1,4 +1,12 @@
-"""Reads a notebook's cells, and writes them as one file. Saved outputs are never looked at."""
+"""Reads a Jupyter notebook's cells, as the first step in turning it into one Python file.
+
+In that file, a *marker* line stands before each cell's code. `Marker(cell, line, facts)` has the
+cell's number, the line of the cell that follows, and facts such as the cell's *labels*. Labels are
+the cell's IDs and tags, by which a spec ties a check to the cell.
+
+A student's notebook may be any JSON at all, so each value's type is checked. Saved outputs are
+never looked at. nbgrader is another grading tool, whose metadata on cells is understood too.
+"""
 
 from __future__ import annotations
 
@@ -12,8 +20,10 @@ from grader.wire.cells import Marker
 
 RESTORED = "restored_source"
 """In a locked cell that a student wrote in, the key of the staff's code that runs afterwards."""
+# Limits on the cells of a notebook and on the labels of a cell, against oversized input.
 _MOST_CELLS = 5000
 _MOST_LABELS = 20
+# The tags with which otter-grader and Jupyter's own tools mark a cell that must not be run.
 _IGNORED_TAGS = ("otter_ignore", "skip-execution")
 
 
@@ -39,6 +49,7 @@ class Notebook:
             if code.strip() or labels:
                 found.append((Marker(number, 1, labels), code))
             found += [(Marker(number), text) for text in _strings([cell.get(RESTORED)]) if text]
+        # The first marker, for "cell 0", has the notebook's name and a hash of its code.
         digest = hashlib.sha256(repr(found).encode()).hexdigest()
         return [(Marker(0, 1, {"file": [self.name], "digest": [digest]}), ""), *found]
 
@@ -84,9 +95,11 @@ def nbgrader_facts(cell: dict[str, Any]) -> dict[str, Any]:
 
 
 def _labels(cell: dict[str, Any]) -> dict[str, list[str]]:
-    """A check that is tied to one of nbgrader's test cells takes its place, so comes before it.
+    """A cell's labels, under "before" or "after" according to when a check tied to them runs.
 
-    If the student wrote code in that cell, the check is tried after it too.
+    A check normally runs after its cell. A check that is tied to one of nbgrader's test cells
+    replaces that test, and so runs before the cell. If the student wrote code in a test cell, the
+    check is tried both before and after.
     """
     facts = nbgrader_facts(cell)
     ids = [facts.get("grade_id"), cell.get("id"), _within(cell, "metadata").get("id")]
@@ -97,6 +110,7 @@ def _labels(cell: dict[str, Any]) -> dict[str, list[str]]:
 
 
 def _within(owner: dict[str, Any], key: str) -> dict[str, Any]:
+    """The dict under this key, or an empty dict if the value is missing or of another type."""
     inner = owner.get(key)
     return inner if isinstance(inner, dict) else {}
 

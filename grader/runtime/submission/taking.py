@@ -1,4 +1,12 @@
-"""Takes every file that was handed in, and gives the reason for each that it can't take."""
+"""Decides which handed-in files a student's code gets, and under which names.
+
+The code that arranges a submission first calls `Taker.take` for each file that the spec asks for
+(the *answer*), and then `take_the_rest` for helpers and data. A `path` is where a file was in the
+upload, such as `hw1/Tools (1).py`. A `name` is what the code sees, such as `tools.py`. *Provided*
+files are the course's own, and always win over a student's copy.
+
+Each file is taken unless there is a reason against it, and `notes` tells the student that reason.
+"""
 
 from __future__ import annotations
 
@@ -22,6 +30,7 @@ from grader.runtime.submission.usage import (
 # Every job gets its own copy of the files, so files that no code names share a budget.
 MAX_SPARE_MB = 8
 _LEAST_FILE_BYTES = 8000  # making a file costs about as much as writing this
+# These reasons complete the sentence "Left out: FILE, since it ...".
 _UNUSED = "is among too many or too large files that your code doesn't name"
 _BAD_NAME = "has a name that some systems can't hold. Rename it"
 _CLASH = "has the name of another file, folder or module of the assignment"
@@ -47,7 +56,9 @@ class Taker:
         self._folders: set[str] = set()
         self._left_out: dict[str, list[str]] = defaultdict(list)  # paths, by the reason
         self._changed: list[str] = []  # provided files of which the student has another version
-        self._restored: dict[str, str] = {}  # the path of each file that got a former name back
+        # The files that got a former name back, as `data.txt` for `data-1.txt`: that name -> the
+        # path.
+        self._restored: dict[str, str] = {}
 
     def take(self, name: str, path: str, code: bytes | None = None) -> None:
         """Takes the file at `path` as `name`, or notes why not. `code` stands for a notebook."""
@@ -89,6 +100,11 @@ class Taker:
         return notes
 
     def _take_beside(self, rest: list[str], roots: list[str], answer: dict[str, str]) -> None:
+        """Takes the `rest` of the paths, named relative to the answer's folder.
+
+        `answer` maps the name of each asked file to its path.
+        """
+
         def rank(path: str) -> tuple[bool, bool]:
             """Where names clash, what lies beside the answer wins, and then code over data."""
             return not path.startswith(tuple(roots)), not path.endswith(".py")
@@ -108,6 +124,7 @@ class Taker:
 
         That is a helper saved as `Tools (1).py`, or the answer under the name that it came with.
         """
+        # For each name that a top-level file may once have had, in lower case, that file's path.
         copies = {
             former: path
             for name, path in reversed((answer | self._origins).items())
@@ -141,6 +158,7 @@ class Taker:
         code = decoded(sources[: MAX_SOURCE_MB * 1_000_000])
         words = set(_WORD.findall(code))
         lists_files = _LISTS_A_FOLDER.search(code)  # such code must find each file only once
+        # Whether an asked file came with a suffix of copying that the spec's name for it lacks.
         is_marked = any(
             names_for(path)[-1] != names_for(path)[0] != names_for(name)[0]
             for name, path in answer.items()
@@ -162,10 +180,15 @@ class Taker:
             if is_free and name in self.files and (is_in_code(former) or may_be_built):
                 self._restored[former] = self._origins[name]
                 self.take(former, self._origins[name])
+                # Rename the file, where it would otherwise be copied.
                 if lists_files:
                     del self.files[name]
 
     def _keep_within_budget(self) -> None:
+        """Drops files that the code doesn't need, if their names or their sizes are a problem.
+
+        An *unholdable* name can't be stored on some disk. The smallest files are kept first.
+        """
         needed = needed_files(self.files, self._materials)
         require_little_source(needed)
         for name in unholdable([*needed, *self.files]):

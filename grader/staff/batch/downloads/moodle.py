@@ -2,6 +2,12 @@
 
 `Name_NUMBER_assignsubmission_file` is either a folder, or a prefix of each file's name. The name
 and the number may be a participant's or a group's, and only the roster can tell which.
+
+The download is Moodle's zip of all submissions, with names such as `Ann
+Lee_123_assignsubmission_file/task.py`. `read` makes a `Cohort` (the class) with an `Entry` for each
+submission, whose `parts` map its names in the download to its names in the submission.
+`is_numbered` records that a student's ID is only Moodle's own number. `hints.enrolled` is empty if
+staff gave no roster.
 """
 
 from __future__ import annotations

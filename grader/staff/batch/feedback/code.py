@@ -1,4 +1,11 @@
-"""Renders a submission's source as HTML: whole files, or just the lines that a failure is about."""
+"""Renders a submission's source as HTML: whole files, or just the lines that a failure is about.
+
+Students' feedback pages and the class report show these listings. If `area(2)` gave a wrong value,
+the *excerpt* is the student's `area`, followed by the functions that `area` calls.
+
+A notebook arrives here as one Python file, with a *marker* line before each cell. A failure's
+`frames` are its traceback, and its `steps` are lines that ran.
+"""
 
 from __future__ import annotations
 
@@ -24,6 +31,7 @@ from grader.wire.cells import Marker
 _MAX_BYTES = 100_000  # of all files together
 _MAX_LINES = 45  # of an excerpt
 _MAX_COLUMNS = 200  # of an excerpt
+# The lines that are shown around a failing line outside the wanted definitions.
 _CONTEXT_LINES = 6
 
 
@@ -130,6 +138,7 @@ def _with_plain_marker(line: str) -> str:
 
 
 def _wanted(failure: Failure, checked: list[str]) -> list[str]:
+    """The names of the definitions that a failure may be about, the likeliest first."""
     return [*failure.names, *names_called(failing_line(failure)), *checked]
 
 
@@ -143,6 +152,7 @@ def _html(numbers: Iterable[int], lines: list[str], marked: Collection[int]) -> 
     previous = 0
     for number, line in zip(numbers, escaped, strict=True):
         tag = "mark" if number in marked else "span"
+        # Where an excerpt skips lines, reset the style sheet's line counter.
         jump = f' style="counter-set:line {number}"' if number != previous + 1 else ""
         elements.append(f"<{tag}{jump}>{line}\n</{tag}>")
         previous = number

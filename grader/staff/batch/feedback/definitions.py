@@ -2,6 +2,9 @@
 
 It uses regular expressions, because a hostile file could crash Python's parser. No score depends on
 the result.
+
+Feedback pages and the class report use this to show the function that a failure is about. A
+definition ends where the indentation returns to that of its header.
 """
 
 from __future__ import annotations
@@ -11,8 +14,10 @@ from typing import NamedTuple
 
 from grader.model.results import Failure
 
+# The groups are the indentation, the keyword and the name.
 _HEADER = re.compile(r"([ \t]*)(?:async +)?(def|class) +(\w+)")
 _CALLED = re.compile(r"\b(\w+)\(")
+# Definitions that are nested more deeply than this are not listed.
 _MAX_DEPTH = 3
 
 
@@ -33,13 +38,16 @@ def source_lines(data: bytes) -> list[str]:
 def definitions(lines: list[str]) -> list[Definition]:
     """Each definition, from its header to its last line of code."""
     found = []
+    # The definitions that are still open, each as its header's match and line number.
     enclosing: list[tuple[re.Match[str], int]] = []
     last_code = 0
+    # The extra, unindented line "end" closes the definitions that are open at the end of the file.
     for number, line in enumerate([*lines, "end"], 1):
         code = line.lstrip()
         if not code or code[0] == "#":
             continue
         indent = len(line) - len(code)
+        # A line that starts with `)` only ends a header of several lines.
         while enclosing and indent <= len(enclosing[-1][0][1]) and code[0] != ")":
             ended, first = enclosing.pop()
             span = range(first, last_code + 1)
@@ -59,6 +67,7 @@ def names_called(code: str) -> list[str]:
 def failing_line(failure: Failure) -> str:
     """The last statement of a failure's transcript, or a program's command with its typed input."""
     lines = failure.call.split("\n")
+    # In `failure.call`, `< ` starts a line of typed input, and `>>> ` starts a statement.
     typed = [line.removeprefix("< ") for line in lines[1:] if line.startswith("< ")]
     if typed:
         return f"{lines[0]} {', '.join(typed)}"

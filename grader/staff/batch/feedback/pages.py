@@ -1,4 +1,10 @@
-"""Renders feedback/ID.html, the self-contained page that staff can send to one student."""
+"""Renders feedback/ID.html, the self-contained page that staff can send to one student.
+
+The batch's pipeline calls `Pages.render` for each student. A `Grade` has the student's points, and
+a `Work` has the result with the submitted code (it is None if there is no submission). The `Viewer`
+selects what the reader may see, since staff also see hidden checks, and Jinja templates make the
+HTML.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,10 @@
-"""The grades of a whole class, and how they differ from the last run's."""
+"""The grades of a whole class, and how they differ from the last run's.
+
+`grader batch` makes the `Gradebook` after grading, and the tables of grades and the report are
+written from it. The `Cohort` is the class: its submissions (`entries`) and its absent students.
+`Automatic` is a student's scores from the checks. The `Scheme` combines those with staff's *marks*
+(points given by hand) and any late penalty into a grade.
+"""
 
 from __future__ import annotations
 
@@ -44,6 +50,7 @@ class Gradebook:
     def changes(self, earlier: Scores | None) -> list[Change]:
         """The students whose total has changed, who have joined or left, or who have a warning."""
         now = self.scores()
+        # On a first run there are no earlier scores, so nothing counts as changed.
         before = now if earlier is None else earlier
         warnings = {grade.student: " ".join(grade.warnings) for grade in self.grades}
         warnings |= {Student(gone): "" for gone in before if gone not in now}

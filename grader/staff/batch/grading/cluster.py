@@ -1,6 +1,10 @@
 """Runs a batch on a Dask cluster.
 
 All files are read and written locally; only grading is remote.
+
+`grader batch --scheduler ADDRESS` uses `Cluster` as its `Runner`. A *step*, such as
+`Pipeline.grade`, handles one *task*, such as a submission, in a local thread. When the step needs a
+Grader, it calls `Cluster._call`, which sends that work to `remote.py` on one of Dask's workers.
 """
 
 from __future__ import annotations
@@ -21,6 +25,8 @@ from grader.staff.batch.grading.pipeline import Call
 from grader.staff.batch.grading.runners import setting_of
 from grader.staff.pool import Done, Task
 
+# Bounds on the tasks under way at once. Between the bounds, there are two for each of the workers'
+# threads, so that a worker has its next task waiting.
 _MIN_IN_FLIGHT, _MAX_IN_FLIGHT = 16, 1024
 
 
@@ -73,7 +79,9 @@ class Cluster:
             threads.shutdown(wait=False, cancel_futures=True)
 
     def settings(self) -> list[str]:
-        """Asks each worker for its `setting_of`, since its Python and sandbox may differ."""
+        """The distinct hashes of the workers' set-ups (Python, sandbox), on which scores may
+        depend.
+        """
         ask = partial(self._call, _worker_setting, None)
         try:
             with ThreadPoolExecutor(_MIN_IN_FLIGHT) as threads:
@@ -99,6 +107,9 @@ class Cluster:
         return int(sum(threads.values()))
 
     def _call(self, work: Callable[[Grader, Any], Any], argument: Any, worker: str = "") -> Any:
+        """Runs `work(grader, argument)` on the cluster, preferably on the named `worker`."""
+        # The work is pickled separately, so that a worker can check the version before unpickling
+        # it.
         request = pickle.dumps((VERSION, self._trusted, pickle.dumps((work, argument))))
         where = {"workers": [worker], "allow_other_workers": True} if worker else {}
         try:

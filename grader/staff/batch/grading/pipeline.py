@@ -1,6 +1,13 @@
-"""The pipeline for one submission: read it, grade it, and write its result and feedback page.
+"""Takes one submission of a class through `grader batch`: read, grade, and write the feedback.
 
-This code runs in the processes or threads of a `Runner`.
+A `Runner` calls these methods in parallel, in local processes or in threads that talk to a cluster.
+The `Store` is the batch's output folder. It also caches each result under a *key*, a hash of the
+submission, so that a second run grades only what has changed. To *publish* is to write a student's
+result and feedback page into that folder.
+
+An `Entry` is one submission in the class's download, and has several students if it is a team's.
+The `Scheme` turns scores into grades. `Automatic` is a student's status and scores from the checks
+alone, and `Work` is a result together with the code that earned it.
 """
 
 from __future__ import annotations
@@ -40,16 +47,18 @@ class Graded(NamedTuple):
     automatic: list[Automatic]  # for each of its students
     html: list[str]  # for each of its students, what the report shows
     verdicts: tuple[Verdict, ...]  # for each check
+    # A short form of each failure, by which the report groups similar mistakes.
     symptoms: list[Symptom]
     sandbox: str
     key: str = ""
     seconds: float = 0
     reused: bool = False
+    # The submission's size in bytes. The report prefers short code for its examples.
     size: int = 0
 
 
 class ToShrink(NamedTuple):
-    """A failure whose input should be shrunk, and the time allowed for that."""
+    """A failure for which a smaller failing input is wanted, and the time allowed for that."""
 
     key: str
     entry: int
@@ -83,6 +92,8 @@ class Pipeline:
             submission, names = self._read(entry)
         except Fault as fault:
             return self.publish_fault(entry, fault)
+        # The key covers the files' bytes, and all else about the submission, such as names and
+        # notes.
         all_but_contents = replace(submission, files=dict.fromkeys(submission.files, b""))
         key = digest(ascii(all_but_contents).encode(), *submission.files.values())
         self.store.refresh()  # another student may have handed in identical files
@@ -155,6 +166,7 @@ class Pipeline:
         if result.fault:
             on_time = Automatic(FAULT, result.fault, (None,) * len(scores))
 
+        # The late penalty is for each student, since only one member may have an extension.
         policy, submitted = self.suite.settings.late, self._entries[entry].submitted
         automatic, html = [], []
         for student in self._entries[entry].students:

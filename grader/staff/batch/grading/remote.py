@@ -3,6 +3,9 @@
 Each task runs in a new process, because a Grader needs a process to itself and a Dask worker has
 many threads. Pickles pass only between the grader's own processes. Nothing from the sandbox is ever
 unpickled.
+
+`cluster.py` submits `in_own_process` to Dask. That starts this module as a program, whose `_main`
+reads the suite and the request from standard input, and writes the answer to standard output.
 """
 
 from __future__ import annotations
@@ -41,6 +44,10 @@ def in_own_process(suite: bytes, request: bytes) -> bytes:
 
 
 def _answer(suite: bytes, request: bytes) -> Any:
+    """Does the requested `work(grader, argument)`, and returns its result or its error.
+
+    `trusted` means that staff allow submissions to run without confinement.
+    """
     version, trusted, task = pickle.loads(request)
     try:
         if version != VERSION:  # this worker joined after the batch began
@@ -62,7 +69,8 @@ def _answer(suite: bytes, request: bytes) -> Any:
 
 def _main() -> None:
     answers = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # staff's code may print
+    # Staff's code may print, so send that to standard error, where it can't spoil the answer.
+    os.dup2(2, 1)
     suite, request = pickle.load(sys.stdin.buffer)
     leave_after(lambda: os.read(0, 1))  # the read returns when the Dask worker has exited
     with contextlib.suppress(BrokenPipeError, Dismissed), answers:

@@ -1,4 +1,11 @@
-"""The `Runner` interface, which runs a batch's work in parallel, and its local implementation."""
+"""The `Runner` interface, which runs a batch's work in parallel, and its local implementation.
+
+`grader batch` grades a class by mapping a *step*, such as `Pipeline.grade`, over *tasks*, such as
+the submissions' indices. A step reads and writes files itself, but grades through the `Call` that
+it is given: `call(function, argument)` runs `function(grader, argument)` wherever the Grader is.
+For `Local`, that is the same process. For `cluster.Cluster`, it is another machine. `method` names
+the kind of sandbox.
+"""
 
 from __future__ import annotations
 
@@ -41,6 +48,7 @@ def setting_of(method: str) -> str:
     if sys.platform != "win32":
         import resource
 
+        # The hard limits on memory, CPU time, file size, open files and stack, which jobs inherit.
         kinds = ("AS", "CPU", "DATA", "FSIZE", "NOFILE", "STACK")
         limits += [resource.getrlimit(getattr(resource, f"RLIMIT_{kind}"))[1] for kind in kinds]
     return cache_key(repr((method, system, variables, limits)))
@@ -71,4 +79,5 @@ class Local:
 
 
 def _beside_grader(step: Callable[[Call, Any], Done], grader: Grader, task: Any) -> Done:
+    """Runs a step in a process of the pool, with a `Call` that uses that process's Grader."""
     return step(lambda work, argument: work(grader, argument), task)

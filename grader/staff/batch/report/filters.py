@@ -1,4 +1,9 @@
-"""The filters of the report's list of students, such as "failed check 2" or "score from 5 to 6"."""
+"""The filters of the report's list of students, such as "failed check 2" or "score from 5 to 6".
+
+In report.html, a click on a bar of the histogram or on a check's count narrows the list to those
+students. Each `Filter` is computed here and stored in the page. A *place* is a student's index in
+the gradebook. An *entry* is a submission's index, and a team's entry has several places.
+"""
 
 from __future__ import annotations
 
@@ -13,6 +18,7 @@ from grader.staff.batch.grades.gradebook import Gradebook
 from grader.staff.batch.grading.collected import ClassResults
 from grader.staff.batch.students.people import Student
 
+# The most bars that the histogram has, besides the bar for full marks.
 _BARS = 10
 
 
@@ -104,6 +110,9 @@ class Filters:
         label.
         """
         most = self._book.scheme.out_of
+        # Bars are a whole number of points wide. With under 5 points in all, there are five
+        # narrower bars. The rounding below keeps floating-point error from moving a score to the
+        # next bar.
         width = math.ceil(most / _BARS) if most >= _BARS / 2 else (most or 1) / (_BARS / 2)
         count = math.ceil(round(most / width, 6))
         members: list[list[int]] = [[] for _ in range(count + 1)]

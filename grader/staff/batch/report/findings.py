@@ -1,4 +1,11 @@
-"""What staff are told about a batch. Both the terminal summary and report.html render this."""
+"""What staff are told about a batch. Both the terminal summary and report.html render this.
+
+A *batch* is one run of `grader batch` over a class. In its `Findings`, `groups` are the sets of
+submissions that fail in the same way, `doubts` are inputs on which most of the class disagrees with
+the reference, and `changes` compare the totals with the last run's. A grade's `entry` is the index
+of the student's submission, or None for an absent student. *Marks* are points that staff give by
+hand.
+"""
 
 from __future__ import annotations
 
@@ -16,6 +23,7 @@ from grader.staff.batch.report.doubts import Doubt
 from grader.staff.batch.report.examples import GroupExample
 from grader.staff.batch.students.people import Student
 
+# The key of the banner for marks that may be outdated.
 MARKS_TO_CHECK = "marks-to-check"
 
 
@@ -67,6 +75,8 @@ class Findings:
     def banners(self) -> list[Banner]:
         """The students and files that need staff's attention, with one banner for each reason."""
         book = self.book
+        # Once staff have begun to mark by hand, list each item that still lacks points, except a
+        # bonus.
         unmarked = [
             Line(grade.student, item.name)
             for grade in book.grades

@@ -78,7 +78,7 @@ class Directory:
         return ""
 
     def _first(self, *keys: tuple[str, str]) -> list[Student]:
-        """The students under the first of these keys that has any. A key with no text is skipped."""
+        """The students under the first of these keys that has any. Empty keys are skipped."""
         return next((self._by_key[key] for key in keys if key[1] and key in self._by_key), [])
 
 
