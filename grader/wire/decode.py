@@ -1,4 +1,13 @@
-"""Trees back to values. A tree may be hostile: nothing in it is evaluated or called."""
+"""Turns a *tree*, the JSON form that `encode.py` writes, back into a Python value.
+
+`[1, {"tuple": [2, 3]}]` becomes `[1, (2, 3)]`. In `{tag: body}`, the tag usually selects a codec
+from `codecs/`. A *provided* class comes from a module that staff hand out. Its instances appear as
+`{"ref": number}`, and a table beside the tree has each instance's *state*: its class name and
+attributes.
+
+The grader decodes replies from the sandbox, which student code can forge. So nothing in a tree is
+evaluated, sizes and depth are limited, and a bad tree raises `Malformed`.
+"""
 
 from __future__ import annotations
 
@@ -16,6 +25,7 @@ from grader.wire.limits import Malformed as Malformed
 from grader.wire.own_objects import OWN, own_class
 from grader.wire.yielded import Yielded, YieldedList
 
+# The most keys of one dict or set that may have the same hash.
 _MAX_COLLISIONS = 200
 _ROOM = 4 * MAX_ITEMS  # more than an encoder allows, since it doesn't count a range's items
 _SCALARS = frozenset({int, float, str, bool, type(None)})
@@ -55,10 +65,12 @@ def find_class(name: str, load: Callable[[str], Any]) -> type:
 
 
 class Decoder:
-    """Decodes one value. `load` imports a provided module, and refuses any other.
+    """Decodes one value. `load` imports a provided module, and refuses any other module.
 
-    An array or the like comes as a `Portable`, to be compared and shown. For staff's code, name the
-    `libraries` whose values come as themselves. Those of others then come as Python's nearest.
+    By default, a NumPy or pandas value is decoded as a `Portable`: a plain record that can be
+    compared and shown without the library. For staff's code, pass `libraries`. Values of those
+    libraries then become real objects, and values of other libraries become the nearest built-in
+    value, such as a list. `yielded` is the class that stands for a student's iterator.
     """
 
     def __init__(
@@ -73,8 +85,11 @@ class Decoder:
         self.met_libraries: set[str] = set()
         self.yielded = yielded
         self.classes: dict[str, Any] = {}
+        # The table's instances by number, and the states of the instances that have no attributes
+        # yet.
         self.linked: dict[int, Any] = {}
         self.unfilled: dict[int, list[Any]] = {}
+        # Above zero while decoding a dict's keys or a set's members.
         self.hashing = 0
 
     def decode(self, tree: Any) -> Any:
@@ -91,6 +106,7 @@ class Decoder:
 
     def graph(self, root: Any, states: dict[int, list[Any]]) -> Any:
         """The value of a tree that refers to objects, whose `states` are given by number."""
+        # Make every instance empty first, so that instances can refer to each other in cycles.
         for number, (name, _) in states.items():
             if number not in self.linked:
                 self.linked[number] = self.blank(name)
@@ -112,7 +128,8 @@ class Decoder:
             slot = getattr(type(instance), name, None)
             if isinstance(slot, MemberDescriptorType):
                 slot.__set__(instance, value)
-            elif not isinstance(slot, FunctionType):  # staff's methods stay staff's
+            # A forged attribute must not hide a method of staff's class.
+            elif not isinstance(slot, FunctionType):
                 vars(instance)[name] = value
 
     def value(self, tree: Any, depth: int) -> Any:
@@ -137,7 +154,7 @@ class Decoder:
         return [tree if type(tree) in _SCALARS else value(tree, depth + 1) for tree in trees]
 
     def spend(self, count: int) -> None:
-        """Counts items that a few bytes may stand for, before room is made for them."""
+        """Counts items against the size limit, as a short tree can describe a huge value."""
         self.room -= count
         if self.room < 0:
             raise Malformed("too many items")
@@ -157,7 +174,7 @@ class Decoder:
         return keys
 
     def mapping(self, body: Any, depth: int) -> dict[Any, Any]:
-        """The dict of a list in which keys and values take turns."""
+        """Decodes a dict from the flat list `[key, value, key, value, ...]`."""
         return dict(zip(self.keys(body[::2], depth), self.items(body[1::2], depth), strict=True))
 
     def tagged(self, tag: str, body: Any, depth: int) -> Any:
@@ -174,7 +191,8 @@ class Decoder:
                     raise Malformed("not an enum")
                 return kind(int(member)) if issubclass(kind, Flag) else kind[member]
             case "ref":
-                # What is about to be hashed needs its fields now. The rest wait, to stay shallow.
+                # An instance that is about to be hashed needs its attributes now. Other instances
+                # are filled later by `graph`, so that a long chain causes no deep recursion.
                 if self.hashing and body in self.unfilled:
                     self.fill(self.linked[body], self.unfilled.pop(body)[1], depth)
                 return self.linked[body]

@@ -1,8 +1,13 @@
-"""Values to trees of JSON's types. Runs on both sides of the sandbox's wall.
+"""Turns a Python value into a *tree*: data that JSON can hold. `decode.py` does the reverse.
 
-A list is a list and a scalar is itself. Anything else is `{tag: body}`, as its codec writes it.
-Instances of provided classes stand in a table beside the tree, so that cycles survive and a long
-chain isn't deep.
+The worker encodes a student's result this way, and the grader encodes inputs. Lists, strings and
+ordinary numbers stay as they are. Any other value becomes `{tag: body}`, as written by the *codec*
+for its type in `codecs/`. So `[1, (2, 3)]` becomes `[1, {"tuple": [2, 3]}]`.
+
+A *provided* class is a class from a module that staff hand out, such as a linked list's `Node`.
+Each instance becomes `{"ref": number}`, and its *state* (class name and attributes) goes into a
+flat table: `{"graph": [tree, states]}`. Cycles therefore survive, and a long chain of nodes does
+not nest deeply.
 """
 
 from __future__ import annotations
@@ -60,9 +65,12 @@ class Encoder:
 
     def __init__(self, provided: Collection[str]) -> None:
         self.provided = provided
+        # How many more items the value may have.
         self.room = MAX_ITEMS
+        # The instances in the table, and each instance's position there by its `id()`.
         self.linked: list[Any] = []
         self.numbers: dict[int, int] = {}
+        # The type of the last *opaque* value, which is a value that can only be sent as its `repr`.
         self.met_opaque = ""
         self.met_library = False  # whether it met a value of NumPy's or the like
         self._iterator_error: Exception | None = None
@@ -106,7 +114,7 @@ class Encoder:
         return [tree(value, depth + 1) for value in values]
 
     def listed(self, values: list[Any], depth: int) -> Any:
-        """The tree of a list. A long one of one simple type is not gone through item by item."""
+        """Encodes a list, with a shortcut for a long list whose items have one simple type."""
         if len(values) < FEWEST_TO_PACK:
             return self.items(values, depth)
         self.require_room(len(values))
@@ -129,7 +137,7 @@ class Encoder:
         self.room -= count
 
     def pairs(self, mapping: dict[Any, Any], depth: int) -> list[Any]:
-        """The trees of a dict's keys and values, in turns."""
+        """Encodes a dict as the flat list `[key, value, key, value, ...]`."""
         # An OrderedDict keeps an order of its own.
         items = mapping.items() if issubclass(type(mapping), OrderedDict) else None
         return self.items((part for pair in items or dict.items(mapping) for part in pair), depth)
@@ -147,7 +155,7 @@ class Encoder:
         return [f"{kind.__module__}:{kind.__qualname__}", self.pairs(fields_of(instance), 0)]
 
     def foreign(self, value: Any, depth: int) -> Any:
-        """What has no plain form of its own."""
+        """Encodes a value without a codec: an iterator by its items, anything else by `repr`."""
         kind = type(value)
         if hasattr(kind, "__next__"):
             return {"yielded": [kind.__name__, self.items(self._yields(value), depth)]}
@@ -166,12 +174,15 @@ class Encoder:
             raise
 
     def _provided(self, value: Any, depth: int) -> Any:
+        """Encodes an instance of a provided class. Returns None to leave the value to a codec."""
         kind = type(value)
         name = f"{kind.__module__}:{kind.__qualname__}"
         if isinstance(value, Enum):
             return {"enum": [name, value._value_ if isinstance(value, Flag) else value._name_]}
         if isinstance(value, tuple) and hasattr(kind, "_fields"):
             return {"named": [name, *self.items(tuple(tuple.__iter__(value)), depth)]}
+        # The decoder could not look up a class that was defined inside a function, and a subclass
+        # of a built-in type keeps its contents outside its attributes.
         if "<locals>" in name or isinstance(value, int | float | str | list | tuple | dict | set):
             return None
         return self.link(value)

@@ -1,7 +1,12 @@
-"""Drawn inputs as trees and back. An input arrives as the very type that was drawn, or is refused.
+"""Converts a check's generated inputs to JSON and back, keeping their exact types.
 
-A result is judged by its plain value, so the plain encoder makes a dict of a Counter. Here such a
-value is `{"typed": [name, part, ...]}`. Only staff's inputs are decoded with this, never a reply.
+The ordinary `Encoder` sends a `Counter` as a dict, which is enough to judge a result. But a
+student's function must receive the very type that staff's strategy generated. So this encoder
+writes `{"typed": ["Counter", contents]}`, and likewise for other such types. Building encodes the
+inputs, and refuses a type that cannot be kept. The worker decodes them before a call.
+
+`InputDecoder` can evaluate source code, so it is only for staff's inputs and never for a reply. A
+*tree* is a value's JSON form, and a *provided* class comes from a module that staff hand out.
 """
 
 from __future__ import annotations
@@ -16,6 +21,7 @@ from grader.wire.decode import Decoder, find_class
 from grader.wire.encode import Encoder, fields_of
 from grader.wire.functions import function_from
 
+# By library, the types that the ordinary encoder already keeps exactly.
 _PLAIN = {
     "builtins": "dict set frozenset bytes bytearray complex range slice",
     "collections": "deque",
@@ -25,6 +31,7 @@ _PLAIN = {
     "pathlib": "PosixPath WindowsPath",
     "numpy": "ndarray MaskedArray datetime64 timedelta64",
 }
+# The built-in types from which a provided class may derive and still be an input.
 _BASES = (int, float, str, list, tuple, dict, set, frozenset)
 _SCALAR_KINDS = "biufcUS"  # NumPy's letters for numbers and text
 
@@ -33,7 +40,7 @@ class InputEncoder(Encoder):
     """Encodes one input. `met_opaque` names a type that can't arrive as it is."""
 
     def listed(self, values: list[Any], depth: int) -> Any:
-        """Never in bulk: inputs that are plain JSON reach the sandbox without being decoded."""
+        """Never packs a list, since a plain JSON input can be used without being decoded."""
         return self.items(values, depth)
 
     def _builtin(self, value: Any, depth: int) -> Any:
@@ -48,12 +55,13 @@ class InputEncoder(Encoder):
         return super()._builtin(value, depth)
 
     def _typed_parts(self, value: Any) -> list[Any]:
-        """The name and plain parts of a value whose plain form would lose something."""
+        """Returns `[name, part, ...]` if ordinary encoding would lose something, or else `[]`."""
         kind = type(value)
         library = codecs.library_of(kind)
         if kind in (Counter, OrderedDict):
             return [kind.__name__, dict(value)]
         if kind is defaultdict:
+            # Only a built-in factory, such as `list`, can be restored from its name.
             factory = getattr(value.default_factory, "__name__", "None")
             is_builtin = getattr(builtins, factory, Ellipsis) is value.default_factory
             return ["defaultdict", factory, dict(value)] if is_builtin else []
@@ -64,6 +72,7 @@ class InputEncoder(Encoder):
         if library == "datetime" and getattr(getattr(value, "tzinfo", None), "key", None):
             return ["zoned", value.replace(tzinfo=None), value.tzinfo.key, value.fold]
         if library == "numpy" and _is_simple_scalar(value):
+            # A NumPy scalar goes as an array of shape (). True tells the decoder to unwrap it.
             return ["array", value.dtype.str, (), [value.item()], True]
         if kind.__module__ in self.provided and "<locals>" not in kind.__qualname__:
             for base in _BASES:
@@ -113,7 +122,7 @@ def _is_simple_scalar(value: Any) -> bool:
 
 
 def _is_short(iterator: Any) -> bool:
-    """Whether it knows its length, as those of lists do, or is one of Hypothesis's `iterables`."""
+    """Whether an iterator surely ends: it knows its length, or is from Hypothesis's `iterables`."""
     return hasattr(iterator, "__length_hint__") or type(iterator).__name__ == "PrettyIter"
 
 

@@ -1,4 +1,10 @@
-"""What both ends of a conversation know of special methods and of built-in classes."""
+"""Lists the special methods and built-in classes that work across the sandbox's wall.
+
+A pytest file runs outside the sandbox, and gets a *stand-in* for each of the student's objects.
+`len(stack)` on a stand-in is forwarded to the real object, because "len" is in `OPERATORS`. Both
+sides (`runtime/pytest_host/` and `worker/remote/`) import these tables, so that they agree on what
+each name in a message means. Special methods are listed without their underscores.
+"""
 
 import types
 from collections import Counter, OrderedDict, defaultdict, deque
@@ -7,6 +13,7 @@ from typing import Any
 COMPARISONS = ("eq", "ne", "lt", "le", "gt", "ge")
 BINARY = "add sub mul matmul truediv floordiv mod divmod pow and or xor lshift rshift".split()  # noqa: SIM905
 _INHERITED = ("init", "str", "repr", "format", "hash")
+# Each binary operator with its reflected and in-place forms, as in add, radd and iadd.
 ARITHMETIC = tuple(side + name for name in BINARY for side in ("", "r", "i"))
 OPERATORS = (
     *("len", "iter", "next", "reversed", "contains", "getitem", "setitem", "delitem", "call"),
@@ -58,7 +65,10 @@ IMMUTABLE: tuple[Any, ...] = (int, float, str, tuple)
 
 
 def value_of(instance: Any) -> Any:
-    """The plain value of such an instance, whatever its class overrides; or else None."""
+    """Returns the built-in value in an instance of an `IMMUTABLE` type, or None for other objects.
+
+    For `class Money(int)`, `Money(3)` gives 3, whatever methods the class overrides.
+    """
     for base in IMMUTABLE:
         if issubclass(type(instance), base):
             return base.__getnewargs__(instance)[0]

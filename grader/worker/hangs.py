@@ -1,8 +1,9 @@
-"""Names the function in which a job hangs, so that a later job can be stopped sooner in it.
+"""Names the function in which a job hangs, so that a later job can be stopped sooner there.
 
-A function hangs if one call of it lasted from `mark_calls` until the time was up, and has reached
-a `while`. Code that is only slow mostly looks otherwise: it makes many short calls, recurses, or
-has only `for` loops. Code that misleads this module harms nothing but its own score.
+`budget.py` calls `mark_calls` halfway to a time limit, and `hanging_function` at the limit. A
+function *hangs* if a single call lasted that whole time, and has reached a `while` loop. Code that
+is merely slow usually looks different: it makes many short calls, recurses, or has only `for`
+loops. Student code that misleads this module harms only its own score.
 """
 
 from __future__ import annotations
@@ -14,7 +15,8 @@ from types import FrameType
 from grader.worker import tracebacks
 
 _DEEPEST_STACK = 200  # a deeper stack is a recursion, and walking it would take memory
-own_files: list[str] = []  # the student's. A loop in a driver serves many functions.
+# The student's files. A loop in staff's driver does not count, since it serves many functions.
+own_files: list[str] = []
 _mark: object = object()
 
 

@@ -1,4 +1,8 @@
-"""Acts when a library is first imported, so that code which doesn't use it pays nothing."""
+"""Runs a callback when a library is first imported, so code that never imports it pays nothing.
+
+For example, `chance.py` calls `after_import("numpy.random", ...)` to seed NumPy. A job whose code
+does not use NumPy then never spends time importing it.
+"""
 
 from __future__ import annotations
 
@@ -21,9 +25,10 @@ def install() -> None:
 
 
 def after_import(name: str, action: Action) -> None:
-    """Calls `action` with the library of this name, once something has imported it.
+    """Calls `action` with the library of this name, once something has imported the library.
 
-    One that is loaded already is set aside until then, or its import would go unnoticed.
+    A library that is already loaded is taken out of `sys.modules` until then, because Python runs
+    no import hook for a module that it finds there.
     """
     _actions[name] = action
     if name in sys.modules:

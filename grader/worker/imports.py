@@ -1,4 +1,13 @@
-"""Imports what a check needs, and gathers its names in a namespace that is not the student's."""
+"""Imports the student's modules, and finds the names that a check uses.
+
+For the check `double(n)`, the grader requests `load` with `wanted={"double": ["lab"]}`. That
+imports `lab.py` and puts its `double` into `namespace`, the globals in which the check's code runs.
+`namespace` is separate from the student's modules and has its own copy of the builtins. The reply
+is `{"ready": true}`, or says which import failed or which name is missing.
+
+Many students leave a call of `input()` at the top level of a file. Nobody types during an import,
+so the import ends at that call, and the functions defined so far are still graded.
+"""
 
 from __future__ import annotations
 
@@ -20,7 +29,8 @@ namespace: dict[str, Any] = {"__builtins__": dict(vars(builtins)), "__name__": "
 stepped: dict[str, Callable[[str, float], None]] = {}
 """What loads each module that is run in steps, given its name and the seconds for a cell."""
 _failed: dict[str, dict[str, Any]] = {}  # the reply for each module that can't be imported
-_asked_for_input: dict[str, dict[str, Any]] = {}  # and for each that was imported in part
+# The error reply for each module whose import ended early because the module asked for input.
+_asked_for_input: dict[str, dict[str, Any]] = {}
 _MISSING = object()
 _MOST_READS = 100  # a module that asks for input this often on import is caught in a loop
 
@@ -33,10 +43,11 @@ def load(
     seconds: float,
     borrowed: dict[str, str],
 ) -> None:
-    """Finds each name in the first of its modules that has it. A `lenient` one may be missing.
+    """Puts each `wanted` name into `namespace`, from the first of its modules that has the name.
 
-    A name that isn't `required` may be the module's own. `borrowed` names are taken from another
-    module and put in place of the student's.
+    A `lenient` name may be missing. A name that is not `required` may also mean the module of that
+    name. `stuck` lists modules known to hang on import, and `seconds` is the CPU budget. `borrowed`
+    maps a name to another module, whose definition replaces the student's.
     """
     _begin(stuck, seconds)
     for name, modules in wanted.items():
@@ -53,6 +64,8 @@ def load(
             near = [
                 found for module in modules if module not in _failed for found in _names_in(module)
             ]
+            # `near` has the names that do exist, so that the grader can suggest a likely
+            # misspelling.
             channel.send({"missing": name, "near": near[:400]})
             channel.finish()
     for name, source in borrowed.items():
@@ -81,6 +94,7 @@ def _begin(stuck: list[str], seconds: float) -> None:
     """Blocks the modules that are known to hang, and runs the cells that are due."""
     budget.allow(seconds)
     for name in stuck:
+        # None in `sys.modules` makes an import of that name fail at once.
         sys.modules[name] = None  # type: ignore[assignment]
     for name in stepped:
         if name not in stuck:
@@ -88,7 +102,11 @@ def _begin(stuck: list[str], seconds: float) -> None:
 
 
 def unmet(requires: list[str], seconds: float) -> None:
-    """Replies with each required call that the loaded names don't accept, and what they take."""
+    """Replies with the requirements, such as `Stack.push(item)`, that the student's code fails.
+
+    Nothing is called: only signatures are checked. Each problem is the requirement and the
+    parameters that the student's function takes, or "" if the attribute is missing.
+    """
     import ast
     import inspect
 
@@ -183,7 +201,7 @@ def _unimportable(name: str, error: BaseException) -> dict[str, Any]:
 
 
 def _execute(name: str) -> None:
-    """What `import` does with a file whose place is known, without the cost of a search."""
+    """Imports a file at the top of the job's folder directly, which saves searching `sys.path`."""
     path = f"{setup.folder}{os.sep}{name}.py"
     module = ModuleType(name)
     module.__file__, module.__package__ = path, ""
@@ -226,7 +244,11 @@ def _run_top_level(code: CodeType, module: ModuleType) -> None:
 
 
 def _raise_from_handler(top_level: CodeType) -> None:
-    """Leaves a loop that catches `NoInput` and asks again, by raising it again at the `except`."""
+    """Breaks out of a loop that keeps catching the error from `input()` and asking again.
+
+    An example is `while True:` around `try: input()` and `except: pass`. A trace function raises
+    `NoInput` on the next line that runs. That line is the `except`, which is outside the `try`.
+    """
 
     def trace(frame: FrameType, event: str, _: object) -> Any:
         if event == "line":

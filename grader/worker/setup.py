@@ -1,4 +1,9 @@
-"""The job's surroundings: its folder, the modules in it, and its limits."""
+"""Sets up a new job, and records facts about the job that other worker modules read.
+
+The grader requests `start` before any student code runs. After that, `folder` is the job's
+temporary folder, which has the student's files, and `provided` names the modules there that staff
+hand out with the assignment.
+"""
 
 from __future__ import annotations
 
@@ -27,6 +32,7 @@ def set_limits() -> None:
         hard = resource.getrlimit(resource.RLIMIT_FSIZE)[1]
         most = MAX_FILE_MB << 20 if hard < 0 else min(hard, MAX_FILE_MB << 20)
         resource.setrlimit(resource.RLIMIT_FSIZE, (most, most))
+        # Lift any inherited soft limit on memory as far as the hard limit allows.
         for limit in (resource.RLIMIT_AS, resource.RLIMIT_DATA):
             hard = resource.getrlimit(limit)[1]
             resource.setrlimit(limit, (hard, hard))
@@ -39,7 +45,11 @@ def start(
     memory_mb: int,
     preload: list[str],
 ) -> None:
-    """Enters the job's folder, makes its `entries` importable, and greets the grader."""
+    """Enters the job's folder, `scratch`, and tells the grader that the job has started.
+
+    `entries` are the names at the top of that folder, which become importable. `preload` lists
+    libraries to import now, so that they cost the student no CPU time.
+    """
     global folder, provided
     if preload:
         preloading.import_all(preload)
@@ -53,6 +63,7 @@ def start(
         name = entry.removesuffix(".py")
         if name != "grader":
             sys.modules.pop(name, None)
+            # The entry ended in ".py", and no package of the same name would take precedence.
             if name not in entries:
                 modules.append(name)
     channel.send_line(b'{"started":true}\n')

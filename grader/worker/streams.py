@@ -1,4 +1,10 @@
-"""The student's standard streams: output is kept up to a limit, and nobody is there to type."""
+"""Replaces `sys.stdin`, `sys.stdout` and `sys.stderr` for the student's code.
+
+`job.py` calls `install` once. Output then goes into two *sinks*, which are buffers in memory, and
+`printed` collects it for a reply, as in `{"printed": "hi"}`. Reading input raises `NoInput`, unless
+the check supplies input. The same streams serve every case in a job, so they survive being closed
+or detached by student code.
+"""
 
 from __future__ import annotations
 
@@ -7,6 +13,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
+# A sink stops keeping output once it has more than this many bytes.
 MAX_KEPT = 1_000_000
 
 
@@ -21,7 +28,9 @@ class Sink(io.RawIOBase):
         self.descriptor = descriptor
         self.name = "<stdout>" if descriptor == 1 else "<stderr>"
         self.kept = bytearray()
-        self.elsewhere: Callable[[], bytes] | None = None  # gives a program's output
+        # While a console records a program's output, this function fetches the output from the
+        # console.
+        self.elsewhere: Callable[[], bytes] | None = None
 
     def writable(self) -> bool:
         return True
@@ -45,6 +54,8 @@ class Sink(io.RawIOBase):
 
 
 class _Silence(io.RawIOBase):
+    """Standard input. Reading raises `NoInput` unless a check has set `keyboard`."""
+
     name = "<stdin>"
     keyboard: io.RawIOBase | io.BytesIO | None = None  # for a check that has `stdin` or a `player`
     on_read: Callable[[], None] | None = None  # set while a module is being imported
@@ -92,7 +103,10 @@ def restore() -> None:
 
 
 def settle() -> None:
-    """Keeps a `sys.stdout` that the code set on import, unless its output bypasses the sink."""
+    """Makes a `sys.stdout` that student code set on import the stream that each case starts with.
+
+    A stream opened directly on descriptor 1 would bypass the sink, so ours is put back instead.
+    """
     global _usual
     beneath = getattr(sys.stdout, "buffer", None)
     beneath = getattr(beneath, "raw", beneath)

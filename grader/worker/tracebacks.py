@@ -1,4 +1,10 @@
-"""Exceptions and stacks as plain data."""
+"""Turns exceptions and call stacks into JSON data, for the replies that the worker sends.
+
+When student code raises, `describe` gives, for example, `{"names": ["KeyError", ...], "text":
+"'a'", "frames": [["lab.py", 4, "lookup"]]}`. When it runs out of time, `stack` gives just the
+frames. Only frames of files in the job's folder are kept, so students see no code of the grader or
+of libraries. The grader words the failure from this data.
+"""
 
 from __future__ import annotations
 
@@ -12,6 +18,8 @@ from grader.worker import setup, shown_calls, streams
 from grader.worker.platform import refusals
 
 _ENDS = 200  # frames kept at each end of a stack
+# A driver (staff's code in the sandbox) can log calls for the report to show. A long log is cut to
+# this many lines: the first `_FIRST_SHOWN`, and the rest from the end.
 _MOST_SHOWN = 60
 _FIRST_SHOWN = 10
 _BUILTINS_SINCE_3_11 = ("BaseExceptionGroup", "ExceptionGroup", "PythonFinalizationError")
@@ -57,6 +65,7 @@ def describe(error: BaseException) -> dict[str, Any]:
         described.update(text=str(error.msg), syntax=[file, line, column])
     elif isinstance(error, AttributeError | NameError) and isinstance(error.name, str):
         described.update(name=error.name, near=_names_near(error, places))
+    # Note any sign that the sandbox's restrictions, and not the student, caused the error.
     if suspects := refusals.suspects(error):
         described["suspects"] = suspects
     if _may_need_newer_python(error):
@@ -65,7 +74,7 @@ def describe(error: BaseException) -> dict[str, Any]:
 
 
 def _may_need_newer_python(error: BaseException) -> bool:
-    """Whether a later Python may have the syntax, the name or the argument that this one lacks."""
+    """Whether the code might have worked on a newer Python than the Python that runs it."""
     if isinstance(error, SyntaxError | ImportError):
         return True
     link = _last_own_link(error.__traceback__)
@@ -80,6 +89,9 @@ def _may_need_newer_python(error: BaseException) -> bool:
     if isinstance(error, TypeError):
         import opcode
 
+        # A failed call may have used a newer argument. In some versions, a call's position points
+        # at the CACHE slots after the instruction. Outside functions, an annotation may have
+        # failed.
         step = opcode.opname[code.co_code[link.tb_lasti]]
         return "CALL" in step or step == "CACHE" or not code.co_flags & _IN_A_FUNCTION
     return False
@@ -117,7 +129,10 @@ def stack(frame: FrameType | None) -> list[list[Any]]:
 
 
 def _line_before(frame: FrameType) -> int:
-    """The jump back to a loop's start, where signals are handled, may have no line of its own."""
+    """Returns the nearest earlier line, for a frame whose instruction has no line number.
+
+    A timeout's signal is often handled at the jump back to a loop's start, which may have none.
+    """
     lines = (line for start, _, line in frame.f_code.co_lines() if line and start <= frame.f_lasti)
     return [frame.f_code.co_firstlineno, *lines][-1]
 
@@ -147,6 +162,7 @@ def path_in_folder(filename: str) -> str:
 
 
 def _names_near(error: Exception, places: list[tuple[FrameType, int]]) -> list[str]:
+    """Lists the names that exist where a lookup failed, so a report can suggest a spelling."""
     names: list[str] = []
     if isinstance(error, AttributeError):
         owner = error.obj

@@ -1,4 +1,8 @@
-"""Long lists of floats as one block of bytes, which is far quicker than their digits."""
+"""Sends a long list of floats as one block of bytes, which is far quicker than decimal digits.
+
+The encoder calls this for lists and arrays of at least `FEWEST_TO_PACK` floats. The JSON form (the
+*tree*) is `{"floats": text}`, where the text is the floats' bytes in Base64.
+"""
 
 from __future__ import annotations
 
@@ -10,7 +14,9 @@ from typing import Any
 from grader.wire.codecs.base import Codec, Reader, Writer
 
 FEWEST_TO_PACK = 256
+# The bytes in one float.
 _WIDTH = 8
+# How many floats are packed in one call.
 _AT_ONCE = 2048
 
 

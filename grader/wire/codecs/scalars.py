@@ -1,4 +1,13 @@
-"""The single values of NumPy and pandas: numbers, missing values, periods and intervals."""
+"""Sends NumPy's and pandas's single values as JSON: numbers, NA, NaT, periods and intervals.
+
+The encoder and the decoder find this file through `CODECS`. Most NumPy numbers are sent as Python
+numbers. A *narrow* float (float32 or float16) keeps its dtype, as in `{"narrow": ["float32",
+0.5]}`, so that comparison can allow for its low precision.
+
+The other values are read as `Portable` records, which need neither library. A record's `native`
+builds the real object, `simple` gives the nearest built-in value, and `spelled` gives the function
+and arguments that a report prints.
+"""
 
 from __future__ import annotations
 
@@ -20,7 +29,7 @@ class Rough(float):
 
     @staticmethod
     def of(number: float, dtype: str, largest: float = 0) -> Rough:
-        """The float as one of that dtype, in a column whose largest magnitude is given."""
+        """Wraps a number of this dtype. `largest` is the greatest magnitude in its column."""
         own_share, column_share = PRECISIONS[dtype]
         rough = Rough(number)
         rough.error = own_share * abs(number) + column_share * largest
@@ -31,7 +40,7 @@ class Rough(float):
 
 @dataclass(frozen=True, repr=False)
 class Missing(Portable):
-    """`pd.NA` or a NaT. All are equal."""
+    """A missing value: `pd.NA`, or a NaT ("not a time"). All missing values compare equal."""
 
     name: str = field(compare=False)
     library: str = field(default="pandas", compare=False)
@@ -94,6 +103,7 @@ def _write_number(value: Any, writer: Writer, depth: int) -> Any:
 def _read_narrow(body: Any, reader: Reader, depth: int) -> float:
     dtype, number = reader.items(body, depth)
     require(type(number) is float)
+    # `libraries` is None when decoding for comparison. Staff's code gets an ordinary float.
     return Rough.of(number, dtype) if reader.libraries is None else float(number)
 
 
@@ -114,7 +124,8 @@ def _write_interval(value: Any, writer: Writer, depth: int) -> Any:
 
 def _read_interval(body: Any, reader: Reader, depth: int) -> Interval:
     left, right, closed = reader.items(body, depth)
-    hash((left, right))  # so neither holds a list, which could loop back
+    # Hashing raises if either end contains a list, which a forged value could use to form a cycle.
+    hash((left, right))
     return Interval(left, right, short_text(closed))
 
 

@@ -1,4 +1,10 @@
-"""The dates and durations of NumPy and pandas, which are finer than Python's own."""
+"""Sends NumPy's and pandas's dates and durations as JSON, to the nanosecond.
+
+The encoder and the decoder find this file through `CODECS`. `np.timedelta64(5, "s")` is written as
+`{"instant": ["timedelta64", 5, "s", None, "", "numpy"]}`: the kind, a count, its unit, the time
+zone's offset and name, and the library. Reading gives a `Time`, which the grader can compare and
+show without either library. Student code can forge the JSON, so `_read` checks it.
+"""
 
 from __future__ import annotations
 
@@ -26,7 +32,7 @@ _MICROSECOND = datetime.timedelta(microseconds=1)
 
 @dataclass(frozen=True, repr=False)
 class Time(Portable):
-    """A moment or a duration. It is equal to the same one in another unit or library."""
+    """A moment or a duration. Equality ignores the unit, the zone's name and the library."""
 
     kind: str  # "datetime64" or "timedelta64"
     nanoseconds: int  # a moment's are since 1970, in UTC if it has a zone
@@ -36,7 +42,11 @@ class Time(Portable):
     library: str = field(default="numpy", compare=False)
 
     def counterpart(self, other: Any) -> Any:
-        """A value of Python's own as a Time, if it can stand for this one. Otherwise as it is."""
+        """Converts a `datetime` or `timedelta` to a `Time`, for comparison with this `Time`.
+
+        A `date` is converted only if this `Time` counts whole days. Other values come back
+        unchanged.
+        """
         if type(other) is datetime.date and self.unit == "D":
             other = datetime.datetime(other.year, other.month, other.day)
         if type(other) is datetime.timedelta:
@@ -49,6 +59,7 @@ class Time(Portable):
         return Time("datetime64", since // _MICROSECOND * 1000, seconds, library="pandas")
 
     def native(self) -> Any:
+        """Builds the real NumPy or pandas object."""
         count = self.nanoseconds // NANOSECONDS[self.unit]
         value = getattr(import_module("numpy"), self.kind)(count, self.unit)
         if self.library == "numpy":
@@ -59,11 +70,14 @@ class Time(Portable):
         moment = pandas.Timestamp(value)
         if self.offset is None:
             return moment
-        if self.zone:  # pandas would take some other texts for the path of a file
+        # Raise unless this is a real zone's name. pandas would treat some forged names as file
+        # paths.
+        if self.zone:
             import_module("zoneinfo").ZoneInfo(self.zone)
         return moment.tz_localize("UTC").tz_convert(self.zone or self._timezone())
 
     def simple(self) -> Any:
+        """Returns the nearest `datetime` module value, or this record if it is out of range."""
         try:
             span = datetime.timedelta(microseconds=self.nanoseconds // 1000)
             if self.kind == "timedelta64":
@@ -74,6 +88,7 @@ class Time(Portable):
         return moment.date() if self.unit == "D" else moment.replace(tzinfo=self._timezone())
 
     def spelled(self) -> tuple[str, list[tuple[str, Any]]]:
+        """Returns the function and arguments that a report prints, as in `pd.Timestamp(...)`."""
         if self.simple() is self or (self.library, self.kind) == ("numpy", "timedelta64"):
             count = self.nanoseconds // NANOSECONDS[self.unit]
             return f"np.{self.kind}", [("", count), ("", self.unit)]
@@ -91,6 +106,7 @@ class Time(Portable):
         if self.kind == "timedelta64":
             return f"{self.nanoseconds}ns"
         whole, _, fraction = simple.isoformat(" ", "microseconds").partition(".")
+        # Insert the nanoseconds between the six digits of microseconds and the zone's offset.
         return f"{whole}.{fraction[:6]}{rest:03}{fraction[6:]}"
 
     def _timezone(self) -> datetime.timezone | None:
@@ -100,7 +116,7 @@ class Time(Portable):
 
 
 def counted(times: Any) -> tuple[str, Any]:
-    """A unit of `NANOSECONDS`, and NumPy's times, one or an array, as counts of it."""
+    """Converts a NumPy time, or an array of times, to a unit and whole counts of that unit."""
     unit = import_module("numpy").datetime_data(times.dtype)[0]
     if unit not in NANOSECONDS:
         unit = "D" if unit in ("Y", "M", "W") else "ns"
@@ -108,6 +124,7 @@ def counted(times: Any) -> tuple[str, Any]:
 
 
 def _write(value: Any, writer: Writer, depth: int) -> Any:
+    # `asm8` is pandas's name for the NumPy value inside a Timestamp or a Timedelta.
     is_of_pandas = hasattr(value, "asm8")
     time = value.asm8 if is_of_pandas else value
     kind = type(time).__name__

@@ -1,4 +1,10 @@
-"""File formats in which the same content can be many different bytes, and what such files hold."""
+"""Recognises written files that cannot be compared byte by byte, such as archives and images.
+
+Two right programs can write different bytes for the same zip archive, because of timestamps or
+compression. So `written.py` calls `described` for each file that the code wrote. The result names
+the format, as in `{"kind": "format", "content": "a PNG image"}`. For archives, databases and
+pickles, the key "holds" adds the contents as text in a fixed order, which can be compared.
+"""
 
 from __future__ import annotations
 
@@ -9,12 +15,13 @@ from typing import Any
 
 from grader.wire.digests import words_digest
 
-_MOST_READ = 1_000_000  # bytes of one member
+# These limits keep a huge archive or database cheap: bytes per member, and rows or members.
+_MOST_READ = 1_000_000
 _MOST_ROWS = 10_000
 
 
 def described(path: str, content: bytes) -> dict[str, str] | None:
-    """The entry for a file in one of these formats. It has `holds` if the file can be read back."""
+    """Returns the report's entry for a file in a known format, or None for any other file."""
     for name, (start, reader) in _FORMATS.items():
         if re.match(start, content[:1000], re.DOTALL):
             entry = {"kind": "format", "content": name}
@@ -74,6 +81,7 @@ def _rows(path: str) -> Iterator[str]:
 
 
 def _unpickled(path: str) -> Iterator[str]:
+    """Yields each pickled value as text. Unpickling can run code, but this is in the sandbox."""
     import pickle
 
     with open(path, "rb") as file:
@@ -82,7 +90,7 @@ def _unpickled(path: str) -> Iterator[str]:
 
 
 def _plain_text(value: Any) -> str:
-    """Like `repr`, with one order for a mapping or a set. An object's insides are no answer."""
+    """Like `repr`, but sorts dicts and sets. Raises for objects that are not plain data."""
     if isinstance(value, dict):
         pairs = (f"{_plain_text(key)}: {_plain_text(item)}" for key, item in value.items())
         return "{" + ", ".join(sorted(pairs)) + "}"
@@ -95,8 +103,9 @@ def _plain_text(value: Any) -> str:
     raise ValueError("not plain data")
 
 
+# A tar archive has the word "ustar" at byte 257.
 _TAR = rb".{257}ustar[\x00 ]"
-# By name: how such a file starts, and what reads it back.
+# For each format: a pattern for its first bytes, and the function that lists its contents, if any.
 _FORMATS: dict[str, tuple[bytes, Callable[[str], Iterator[str]] | None]] = {
     "a PNG image": (rb"\x89PNG", None),
     "a JPEG image": (rb"\xff\xd8\xff", None),

@@ -1,4 +1,12 @@
-"""Finds what the code did to the files in its folder, and puts them back as they were."""
+"""Reports which files the student's code wrote, and restores the job's folder for the next case.
+
+The code that runs a check calls `snapshot` first, and `take` after each run of the student's code.
+If that code wrote "hi" to `out.txt`, `take` returns `{"out.txt": {"kind": "text", "content":
+"hi"}}` and deletes the file. The grader compares that report with the reference's.
+
+A file's *stamp* is its modification time, size and inode number. Comparing stamps saves reading
+every file after every case.
+"""
 
 from __future__ import annotations
 
@@ -21,6 +29,7 @@ _CLOCK_TICK_NS = 50_000_000  # two writes within this time may leave the same st
 # The folder is also the job's home and its place for temporary files. Those get a prefix that no
 # file of an assignment has, so that `tmp_results.txt` is not taken for one.
 tempfile.template = "tmp~"
+# Files that Python and libraries make by themselves. They are neither reported nor removed.
 _CLUTTER = re.compile(
     r"__pycache__|\.cache|\.config|\.matplotlib|tmp~.*|.*\.(db|sqlite3?)-(journal|wal|shm)"
 )
@@ -51,6 +60,8 @@ class _Original:
 
     def _note_stamp(self) -> None:
         self.stamp = _stamp(self.path)
+        # A file written just now could be written again without its time changing. Until the file
+        # is older than one clock tick, `is_touched` must compare contents too.
         self.stamp_is_proof = time.time_ns() - self.stamp[0] > _CLOCK_TICK_NS
 
 
@@ -64,9 +75,10 @@ def snapshot() -> Snapshot:
 
 
 def take(before: Snapshot) -> dict[str, dict[str, str]]:
-    """What was written, changed or removed since the snapshot, which is then restored.
+    """Reports what was written, changed or removed since the snapshot, and undoes those changes.
 
-    `grader.runtime.compare.written` describes the result.
+    The report has an entry for each path. An entry's "kind" is "removed", "folder", "text", "long
+    text", "bytes" or "format". Long text and bytes are sent as checksums.
     """
     now = dict(_entries())
     was_folder = {name: original is None for name, original in before.items()}
@@ -85,6 +97,7 @@ def take(before: Snapshot) -> dict[str, dict[str, str]]:
         changes[name] = _described(name, content, room)
         room -= sum(map(len, changes[name].values()))
         if original and original.content == content:
+            # The code wrote the file, but with the content that the file already had.
             changes[name]["note"] = "as before"
 
     _restore(before, [(name, now[name]) for name in added], [*removed, *touched])
@@ -92,7 +105,10 @@ def take(before: Snapshot) -> dict[str, dict[str, str]]:
 
 
 def lay(files: dict[str, str | bytes | None], original: Snapshot) -> Snapshot:
-    """Puts the folder back as it was, adds one input's files, and returns a new snapshot."""
+    """Restores the `original` folder, writes one case's input files, and returns a new snapshot.
+
+    A file whose content is None is deleted.
+    """
     take(original)
     for name, content in files.items():
         path = _path(name)
@@ -110,6 +126,7 @@ def note_reads(paths: set[str]) -> None:
     """From now on, adds to `paths` each file that is opened to be read, and each listed folder."""
 
     def note(event: str, arguments: tuple[Any, ...]) -> None:
+        # The third argument of Python's audit event "open" has the flags.
         is_read = event == "open" and not arguments[2] & os.O_WRONLY
         if (is_read or event in ("os.listdir", "os.scandir")) and not isinstance(arguments[0], int):
             paths.add(os.path.abspath(os.fsdecode(arguments[0] or ".")))
@@ -118,7 +135,9 @@ def note_reads(paths: set[str]) -> None:
 
 
 def new_among(paths: set[str], before: Snapshot) -> list[str]:
-    """The entries that were made since the snapshot, and that are among the paths or in one."""
+    """Lists what was created since the snapshot and is in `paths`, or directly in a
+    folder there.
+    """
     return [
         name
         for name, _ in _entries()
@@ -133,6 +152,7 @@ def put_back(names: Iterable[str], before: Snapshot) -> None:
 
 def _described(name: str, content: bytes, room: int) -> dict[str, str]:
     """The entry for a file, with at most `room` characters of text."""
+    # For a known format, such as a zip archive, "holds" is a text that describes the contents.
     entry = formats.described(_path(name), content)
     if entry:
         if "holds" in entry and len(entry["holds"]) > room:

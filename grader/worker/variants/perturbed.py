@@ -1,6 +1,13 @@
-"""Changes the accidents that a reference may depend on: chance, the clock, order and rounding.
+"""Reruns the reference under slightly different conditions, to see what its answers depend on.
 
-Only the references that `record/variants.py` rewrites import this, while building.
+An *accident* is something that may differ between two right solutions or two runs: random numbers,
+the clock, the order of a set, or the last digits of a float. Building must know if an answer
+depends on an accident, or right code would lose points. So `record/variants.py` makes *variants*:
+copies of the reference, rewritten to call this module. For example, a set passes through
+`reordered`, and a float through `nudged`. Student code never runs with this module.
+
+A variant runs in several *turns*, numbered from 0, and each turn perturbs differently. Here, a
+*stand-in* is a class that replaces a built-in class, as `Set` replaces `set`.
 """
 
 from __future__ import annotations
@@ -22,8 +29,11 @@ from grader.worker.variants.perturbed_data import errors, largest, with_floats
 
 # 37 years and some months, days, hours, minutes and seconds, so that each part of a date moves.
 _LATER = datetime.timedelta(days=37 * 365 + 137, hours=7, minutes=23, seconds=19)
+# Rounding noise is taken to be at most this many units in a float's last binary place.
 _MOST_PLACES_OFF = 8
+# The relative change that moves a float such as 2.5 off a rounding tie.
 _NEAR_A_TIE = 1e-12
+# A float counts as a short decimal if about this many significant digits describe it.
 _EXACT_DIGITS = 11
 _TINY, _HUGE = 1e-100, 1e9  # beyond these, no float stands for a short decimal
 _alternating = itertools.cycle((0, 1))
@@ -32,9 +42,10 @@ _applied: set[str] = set()
 
 
 def apply(accidents: list[str], turn: int) -> None:
-    """Puts the accidents in force for this process. Each `turn` perturbs in another way.
+    """Switches on the named accidents for this process, in the manner of this `turn`.
 
-    "same clock" and "same order" put only the stand-ins in place, and change nothing else.
+    "same clock" and "same order" are controls. They install the stand-ins but perturb nothing,
+    which shows whether the stand-ins alone change the answer.
     """
     global _turn
     _turn = turn
@@ -71,6 +82,7 @@ class _Impostor(type):
 
 
 def _change_clock(later: datetime.timedelta) -> None:
+    """Patches `time` and `datetime` so that the present seems `later` than it is."""
     real_time, real_date, real_datetime = time.time, datetime.date, datetime.datetime
 
     def now() -> float:
@@ -80,6 +92,7 @@ def _change_clock(later: datetime.timedelta) -> None:
         return lambda seconds=None: convert(now() if seconds is None else seconds)
 
     def from_parts(convert: Callable[..., str], usual: int) -> Callable[..., str]:
+        # `usual` is the full number of arguments. A missing last argument becomes the shifted time.
         return lambda *parts: convert(*(*parts, time.localtime())[:usual])
 
     def impostor(real: Any, **methods: Any) -> Any:
@@ -88,6 +101,7 @@ def _change_clock(later: datetime.timedelta) -> None:
         return _Impostor(real.__name__, (real,), {**members, "__module__": __name__})
 
     drivers = vars(sys.modules[DRIVERS]) if DRIVERS in sys.modules else {}
+    # Staff's drivers may already have run `from time import time`.
     drivers.update({name: now for name, value in drivers.items() if value is real_time})
     vars(time).update(
         time=now,
@@ -116,7 +130,7 @@ def _change_order() -> None:
 
 
 def _hide_stand_ins() -> None:
-    """The check and its drivers know `set` as it is, so their `type` must give that."""
+    """Makes `type(value)` give the real `set` in the check's code and in staff's drivers."""
     namespace["__builtins__"]["type"] = _real_type
     if DRIVERS in sys.modules:
         _hide_stand_ins_from(sys.modules[DRIVERS])
@@ -134,6 +148,7 @@ def _real_type(*arguments: Any) -> type:
 
 
 def _in_other_order(members: list[Any]) -> list[Any]:
+    """Rotates the members on odd turns and reverses them on even turns, except in a control."""
     if "order" in _applied:
         return members[1:] + members[:1] if _turn % 2 else members[::-1]
     _require_steady_order(members)
@@ -141,7 +156,10 @@ def _in_other_order(members: list[Any]) -> list[Any]:
 
 
 def _require_steady_order(members: Iterable[Any]) -> None:
-    """A variant that raises shows nothing, which is right where its addresses decide an order."""
+    """Raises if a set's order depends on memory addresses, which a control cannot reproduce.
+
+    Building draws no conclusion from a variant that raises.
+    """
     if any(map(_hashes_by_address, members)):
         raise RuntimeError("The same order can't be had.")
 
@@ -185,7 +203,7 @@ Set.__name__, FrozenSet.__name__ = "set", "frozenset"
 
 
 def stand_in_for(kind: type) -> type:
-    """What the reference knows a type as, so that `type(value) is set` stays true there."""
+    """Returns a type's stand-in, if any, so that `type(value) is set` stays true in a variant."""
     stand_ins: dict[type, type] = {set: Set, frozenset: FrozenSet}
     return stand_ins.get(kind, kind)
 
@@ -201,7 +219,10 @@ def reordered(value: Any) -> Any:
 
 
 def distinct_backwards(candidates: Iterable[Any]) -> list[Any]:
-    """Stands for what `min` or `max` picks from. Repeats go, or the last could be the first."""
+    """Reverses the candidates of `min` or `max`, so that a tie is won by another candidate.
+
+    Duplicates are dropped first, or a repeat of the first candidate could win again.
+    """
     return list({repr(candidate): candidate for candidate in candidates}.values())[::-1]
 
 
@@ -211,16 +232,17 @@ def rehashed(value: Any) -> int:
 
 
 def nudged(value: Any) -> Any:
-    """The value, or if it is a float, one that is a few places off in its last digit."""
+    """Adds rounding noise to a float, or to the floats in an array. Other values are unchanged."""
     if not isinstance(value, float):
         return with_floats(value, lambda floats: floats + floats * _errors(floats))
+    # The checksum picks the size and sign, so equal floats get equal noise within a turn.
     choice = zlib.crc32(f"{_turn} {value.hex()}".encode())
     places = (choice % _MOST_PLACES_OFF + 1) * (1 if choice & 1 << 16 else -1)
     return value * (1 + places * sys.float_info.epsilon)
 
 
 def blurred(value: Any) -> Any:
-    """The result of a sum or a solver, with each item off in the last digit of the largest."""
+    """Adds noise to the result of a sum or a solver, in proportion to its largest item."""
     if type(value) is tuple:
         return tuple(map(blurred, value))
     if isinstance(value, float):
@@ -249,7 +271,7 @@ def off_the_tie(value: Any) -> Any:
 
 
 def exactly(name: str, left: Any, right: Any) -> Any:
-    """Does an operation of the module `operator`, and takes the noise out of its result."""
+    """Does the arithmetic `operator.<name>` as if on exact decimals: 0.1 + 0.2 gives 0.3."""
     result = getattr(operator, name)(left, right)
     if not isinstance(result, float):
         return result

@@ -1,4 +1,8 @@
-"""Moves the floats in an array or a table, as `perturbed.py` moves a single one."""
+"""Adds rounding noise to the floats in a NumPy array or a pandas object.
+
+While a suite is built, `perturbed.py` changes the last digits of the reference's floats, to learn
+how far a right answer may differ through rounding. These helpers do that for whole arrays.
+"""
 
 from __future__ import annotations
 
@@ -12,7 +16,10 @@ _MIXER = 0x9E3779B97F4A7C15  # odd, so that a product's high bits depend on all 
 
 
 def with_floats(value: Any, change: Callable[[Any], Any]) -> Any:
-    """A copy in which each array or column of doubles is changed. Anything else as it is."""
+    """Returns a copy with `change` applied to each array or column of double-precision numbers.
+
+    Any other value is returned unchanged.
+    """
     if not is_data(value):
         return value
     if type(value).__name__ == "DataFrame":
@@ -32,7 +39,11 @@ def with_floats(value: Any, change: Callable[[Any], Any]) -> Any:
 
 
 def errors(numbers: Any, turn: int, most_places: int) -> Any:
-    """For each number a small multiple of a float's precision, which depends only on it."""
+    """Returns a relative error for each number: from 1 to `most_places` epsilons, of either sign.
+
+    The error is a hash of the number's bits and of `turn` (the number of the run), so equal numbers
+    get equal noise within a run.
+    """
     numpy = sys.modules["numpy"]
     bits = numpy.array(numbers.real, ndmin=1).view("uint64")
     choices = ((bits + numpy.uint64(turn + 1)) * numpy.uint64(_MIXER) >> numpy.uint64(32)).astype(
@@ -44,6 +55,6 @@ def errors(numbers: Any, turn: int, most_places: int) -> Any:
 
 
 def largest(numbers: Any) -> Any:
-    """The greatest finite magnitude among them."""
+    """Returns the greatest finite magnitude in an array, or 0 if there is none."""
     numpy = sys.modules["numpy"]
     return numpy.abs(numbers[numpy.isfinite(numbers)]).max(initial=0)
