@@ -1,4 +1,10 @@
-"""Makes the right and the faulty solutions that a student's own tests or property are run on."""
+"""Prepares the checks that grade a student's own tests (`student_tests`) or own property.
+
+Such tests must pass on every right solution, and fail on each faulty solution. A faulty solution is
+the reference with one of the bugs under the spec's `faults` key edited in. Building calls `record`,
+which makes both lists of solutions. A student's *property* is a test that is run on generated
+inputs, and concerns the functions that the spec lists under `about`.
+"""
 
 from __future__ import annotations
 
@@ -24,6 +30,7 @@ from grader.runtime.submission.usage import (
     used_files,
 )
 
+# The prefix for the names of a solution's helper modules: `util.py` becomes `_staff_util.py`.
 _PRIVATE = "_staff_"
 
 
@@ -55,7 +62,7 @@ def record_further(
 
 
 def _file_under_test(about: list[str], solutions: list[Files], materials: Materials) -> str:
-    """The one file that defines the functions in `about`. It must work without its neighbours."""
+    """The one file that defines the functions in `about`. It may import no other submitted file."""
     modules = {materials.module_of.get(name) for name in about}
     file = f"{modules.pop()}.py" if len(modules) == 1 else ""
     if file not in materials.reference:
@@ -90,7 +97,7 @@ def _without_model_tests(solutions: list[Files], tests: str, reference: Session)
 
 
 def _disguised(files: Files, materials: Materials) -> Files:
-    """A solution without comments or layout, which would tell an edited file from the others.
+    """A solution without comments or layout, from which a test could spot an edited file.
 
     Its helper modules get private names, since a student's tests may have a `util.py` too.
     """
@@ -120,6 +127,7 @@ class _Renamer(ast.NodeTransformer):
         for alias in node.names:
             private, top = self._private(alias.name), alias.name.partition(".")[0]
             aliases.append(ast.alias(private, alias.asname))
+            # `import util` must still bind `util`, so add `import _staff_util as util`.
             if private != alias.name and not alias.asname:
                 aliases.append(ast.alias(_PRIVATE + top, top))
         return ast.Import(aliases)

@@ -1,4 +1,11 @@
-"""Records an `object` check: learns from the reference what is judged, and stores its replies."""
+"""Records an `object` check by running its series on the reference. Building calls `record`.
+
+A series makes an object and takes steps on it, as in `it = Stack()`, `it.push(3)`, `it.pop()`.
+After each step come the *observations*, such as `len(it)`, which only look at the object. Actions
+are numbered in that order: `FIRST` (0) makes the object, then the steps, then the observations.
+
+A survey of the reference shows which results, effects and exceptions are asked of students.
+"""
 
 from __future__ import annotations
 
@@ -24,6 +31,8 @@ from grader.runtime.session.session import Session
 from grader.runtime.submission import Submission
 from grader.worker.imports import DRIVERS
 
+# An exception of the reference's is normally a right answer, as for popping an empty stack. But the
+# first set always means a bug, and so does the second unless it comes from a `raise` statement.
 _NEVER_MEANT = {"NameError", "RecursionError", "MemoryError", "NoInput", "SystemExit"}
 _MEANT_ONLY_IF_RAISED = {"AttributeError", "TypeError"}
 
@@ -38,12 +47,15 @@ def recorder_for(check: ObjectCheck, inputs: list[str], reference: Session) -> R
 
 
 def record(check: ObjectCheck, inputs: list[str], reference: Session) -> Recording:
-    """All that grading needs of the check."""
+    """Returns the series, the expected replies and the rules for judging a student's replies."""
     recorder = recorder_for(check, inputs, reference)
     survey = recorder.replies(recorder.trials, survey=True)
-    if _differ(recorder, recorder.trials[::-1], survey[::-1]):  # as a count of the objects would
+    # If running the series in reverse order changes a reply, the reference's objects share state,
+    # such as a count of instances. Each series then needs its own process.
+    if _differ(recorder, recorder.trials[::-1], survey[::-1]):
         recorder.note(shares_state=True)
         survey = recorder.replies(recorder.trials, survey=True)
+    # The reference can never make the object, so the check would test nothing.
     if all(reply.error for reply in recorder.replies_to(FIRST, survey)):
         failure = reference.explain.raised(survey[0][0].error or {})
         raise recorder.failed(replace(failure, kind="wrong"), recorder.trials[0], [])
@@ -58,6 +70,7 @@ def record(check: ObjectCheck, inputs: list[str], reference: Session) -> Recordi
     recorder.learn_comparisons(survey)
     recorder.note(exceptions=sorted({r.raised[0] for own in survey for r in own if r.raised}))
     survey = recorder.replies(recorder.trials, survey=True)
+    # The kit has no reference, so it needs stored states and short series to shrink a failure.
     is_in_kit = check.visibility == "visible"
     recorder.note(states=_states(check, survey) if is_in_kit else [])
     trials = _recorded(recorder, recorder.trials)
@@ -86,6 +99,7 @@ def record_for_shrinking(runner: Runner, trials: list[Trial]) -> list[Trial]:
 
 
 def _settled(recorder: Recorder, trials: list[Trial]) -> list[Trial]:
+    """The trials with their expected replies, each cut before any step that rounding decides."""
     return with_rounding(recorder, _recorded(recorder, trials), fixed=())
 
 
@@ -94,7 +108,7 @@ def _recorded(recorder: Recorder, trials: list[Trial]) -> list[Trial]:
 
 
 def _differ(recorder: Recorder, trials: list[Trial], expected: Replies) -> bool:
-    """Whether the reference replies otherwise to these trials than is expected."""
+    """Whether the reference's replies to these trials differ from the `expected` replies."""
     pairs = zip(
         paired(trials, recorder.replies_so_far(trials)), paired(trials, expected), strict=False
     )
@@ -106,7 +120,7 @@ def _differ(recorder: Recorder, trials: list[Trial], expected: Replies) -> bool:
 
 
 def _changing_the_object(recorder: Recorder, survey: Replies) -> set[int]:
-    """The actions that sometimes leave the object in another state, or in an unknown one."""
+    """The actions that sometimes change the object's state, or leave its state unknown."""
     changing = set()
     states: dict[int, Any] = {}
     for step, reply in paired(recorder.trials, survey):
@@ -117,7 +131,11 @@ def _changing_the_object(recorder: Recorder, survey: Replies) -> set[int]:
 
 
 def _does_observing_change(check: ObjectCheck, recorder: Recorder, survey: Replies) -> bool:
-    """Whether a series goes otherwise if only one observation is made, at its end."""
+    """Whether observing changes the object.
+
+    Each series is run again with no observation but one at its end, and the replies are compared.
+    The series take turns in which observation they keep.
+    """
     quiet, expected = [], []
     for number, trial in enumerate(recorder.trials if check.observe else []):
         places = [n for n, step in enumerate(trial.steps) if step.action <= len(check.steps)]
@@ -128,8 +146,9 @@ def _does_observing_change(check: ObjectCheck, recorder: Recorder, survey: Repli
 
 
 def _states(check: ObjectCheck, survey: Replies) -> list[list[int]]:
-    """For each series, a number for the object's state after each step. 0 if it is unknown."""
+    """For each series, a number for the object's state after each step. 0 means unknown."""
     numbers: dict[tuple[int, ...], int] = {(): 0}
+    # The replies come in groups of one step and its observations. Take each group's last state.
     stride = 1 + len(check.observe)
     return [
         [
@@ -141,7 +160,7 @@ def _states(check: ObjectCheck, survey: Replies) -> list[list[int]]:
 
 
 def _unmeant(recorder: Recorder, step: Step, reply: Reply) -> Failure | None:
-    """The failure for an exception that is a bug of the reference or the spec, and no refusal."""
+    """The failure if the reference's exception is a bug, or None if it is a right answer."""
     source, reference = recorder.check.actions[step.action].source, recorder.reference
     if not reply.error or not _is_a_bug(source, reply.error, reference.files):
         return None
@@ -155,11 +174,14 @@ def _is_a_bug(source: str, error: dict[str, Any], files: Files) -> bool:
     name, frames = error["names"][0], error["frames"]
     if _NEVER_MEANT.intersection(error["names"]):
         return True
+    # A failed `assert` in a driver is staff's own verdict against the reference.
     if name == "AssertionError":
         return bool(frames) and frames[-1][0] == f"{DRIVERS}.py"
     if name not in _MEANT_ONLY_IF_RAISED:
         return False
-    if not frames:  # an operator or an assignment may be refused by Python itself
+    # With no frames, Python itself raised on the spec's line. That may be meant for an operator or
+    # an assignment, but for a call or an attribute it means that the spec doesn't fit the class.
+    if not frames:
         value = getattr(ast.parse(source).body[0], "value", None)
         return isinstance(value, ast.Call | ast.Attribute)
     file, line, _ = frames[-1]

@@ -118,7 +118,7 @@ def _is_one_request(group: list[_Read]) -> bool:
 
 
 def _reads(dialogue: Dialogue, source: Files) -> Iterator[_Read]:
-    """Each turn of a dialogue, with its target and how it relates to earlier reads of the target."""
+    """Each turn of a dialogue, with its target and how it relates to the target's earlier reads."""
     counts: Counter[frozenset[str]] = Counter()
     first_patterns: dict[frozenset[str], str] = {}
     for turn in dialogue.turns:

@@ -137,7 +137,7 @@ class Recorder:
         return self._latest[1]
 
     def refuse_undescribed(self, trials: list[Trial], replies: Replies) -> None:
-        """Raises Failed if encoding one of the reference's values raised an error in the sandbox."""
+        """Raises Failed if encoding one of the reference's values raised an error."""
         for trial, own in zip(trials, replies, strict=False):
             for place, reply in enumerate(own):
                 if reply.unsendable.startswith(UNDESCRIBED):
@@ -254,7 +254,7 @@ class Recorder:
             raise Mistake(mistake.cause, mistake.fix, key=(key,)) from None
 
     def failed(self, failure: Failure, trial: Trial, earlier: list[Reply]) -> Failed:
-        """The error that reports the reference's failure at the step after the `earlier` replies."""
+        """The error for the reference's failure at the step after the `earlier` replies."""
         # The failing step has no reply, so a placeholder lets the trial be shown up to that step.
         expected = [*map(self.judged_part, trial.steps, earlier), '{"value":null}']
         shown = trial._replace(expected=expected).up_to(len(expected))
@@ -262,12 +262,12 @@ class Recorder:
         return Failed(replace(failure, call=failure.call or call, case=trial.case))
 
     def _has_own_test(self, step: Step, reply: Reply) -> bool:
-        """Whether the step is tested in some way besides comparing it with the reference's reply."""
+        """Whether the step has a test besides the comparison with the reference's reply."""
         rule = self.recording.rules[step.action]
         return bool(reply.unsendable or rule.kept or rule.returns_input)
 
     def _refuse_opaque(self, step: Step, expected: str, has_failed: bool) -> None:
-        """Raises a Mistake if judging needs an opaque object, which can't leave the sandbox."""
+        """Raises a Mistake if judging needs an object that can't leave the sandbox."""
         action, opaque = self.check.actions[step.action], _OPAQUE.search(expected)
         if opaque and (has_failed or self.check.is_compared(action)):
             other_way = "observe it in `call`, or move its class to a provided file"
@@ -301,7 +301,7 @@ class Recorder:
         return [[with_output(reply) if reply.dialogue else reply for reply in own] for own in heard]
 
     def _stdin(self, case: str) -> str:
-        """The standard input for one case. Only in a `call` check can `stdin` use given values."""
+        """The standard input for one case. Only a `call` check's `stdin` sees given values."""
         first = self.check.steps_of(case)[0][0]
         values = given_values(self.check.actions[FIRST], first, self.reference.staff)
         seen = values if self.check.mode == "call" else {}

@@ -1,4 +1,13 @@
-"""Builds a check of growth: makes inputs of growing sizes, for as long as the reference copes."""
+"""Records a `scaled` check, which tests how a function's time grows with its input's size `n`.
+
+    scaled: {items: list(range(n))}
+    call: has_duplicates(items)
+    grows_at_most: n
+
+Building calls `record`, which makes an input for each size and stores the reference's reply. The
+sizes grow until the reference gets too slow, or its input or result too large. `check.each_call` is
+the ordinary `call` check that judges the answer at a single size.
+"""
 
 from __future__ import annotations
 
@@ -26,19 +35,26 @@ from grader.wire.encode import Unsendable
 from grader.wire.inputs import InputEncoder
 from grader.worker import chance
 
-# Close at first, so that exponential time shows before it is long.
+# The first sizes are close together, so that exponential time shows before a run gets very long.
 _SIZES = [4, 6, 8, 10, 12, 16, 20, 24, 32, 48, *(2**power for power in range(6, 19))]
-_TINY = 16  # up to here an expression may make no sense, as `range(n // 10)` doesn't
+# Up to this size an input's expression may fail, as a choice from `range(n // 10)` does.
+_TINY = 16
+# The size that must be reached to tell linear time from quadratic time.
 _TO_TELL_QUADRATIC = 4096
+# What one size may cost: the reference's time, and the length of the stored input or reply.
 _MOST_SECONDS = 1.5
 _MOST_CHARACTERS = 2_000_000
-_SLOWEST_FACTOR = 1000  # code may be so many times slower than the reference
-_HUGE_INTEGER = re.compile(r'\{"int":"[^"]{100}')  # arithmetic on it takes no constant time
+# Right code may be this many times slower than the reference. A size beyond `SMALL` is required of
+# students only if such code would still finish within the timeout.
+_SLOWEST_FACTOR = 1000
+# Arithmetic on huge integers is not constant time, so the sizes end once a result has such a
+# number.
+_HUGE_INTEGER = re.compile(r'\{"int":"[^"]{100}')
 _MODULES = {"random": random, "math": math, "string": string}
 
 
 def record(check: ScaledKeys, _: list[str], reference: Session) -> list[Size]:
-    """The sizes to run. Refuses a check whose sizes end too soon to tell anything."""
+    """Returns the sizes to run. Refuses a check whose sizes end too soon to show its growth."""
     inputs = _inputs(check, reference)
     built = None
     sizes: list[Size] = []
@@ -47,6 +63,8 @@ def record(check: ScaledKeys, _: list[str], reference: Session) -> list[Size]:
     for n, case in inputs:
         built = built or check.each_call.prepare([FixedInput(case)], reference)
         recording = _recorded(check, built, n, case, reference)
+        # The reference is recursive and can go no further. The bound is then about repeated work in
+        # the recursion, which small sizes are enough to show.
         if recording is None:
             needed = SMALL  # the bound is then about repeated work in a recursion
             break
@@ -79,10 +97,12 @@ def _recorded(
 
 
 def _next_costs_too_much(costs: list[list[float]]) -> bool:
-    """Whether a cost would pass its limit, if it grew once more as it last did."""
+    """Whether a cost would pass its limit at the next size, if it grew by the same factor again."""
     if len(costs) < 2:
         return False
     pairs = zip(costs[-2], costs[-1], strict=True)
+    # The limit is 1, and the next cost is `last * last / before`. Costs below 0.1 are too small to
+    # extrapolate from.
     return any(last > 0.1 and last * last > before for before, last in pairs)
 
 
@@ -101,7 +121,7 @@ def _require_size(check: ScaledKeys, reached: int, needed: int) -> None:
 
 
 def _inputs(check: ScaledKeys, reference: Session) -> Iterator[tuple[int, str]]:
-    """Each size with its input, as that is stored."""
+    """Yields each size with its input as JSON. Skips tiny first sizes that have no valid input."""
     scope = _scope(check, reference)
     has_begun = False
     for n in _SIZES:
@@ -118,6 +138,7 @@ def _inputs(check: ScaledKeys, reference: Session) -> Iterator[tuple[int, str]]:
 
 
 def _scope(check: ScaledKeys, reference: Session) -> dict[str, Any]:
+    """The modules and staff's names that the `scaled` expressions may use."""
     scope: dict[str, Any] = dict(_MODULES)
     known = ["n", *_MODULES]
     for name, text in check.scaled.items():
@@ -131,6 +152,7 @@ def _scope(check: ScaledKeys, reference: Session) -> dict[str, Any]:
 
 
 def _values(check: ScaledKeys, n: int, scope: dict[str, Any], reference: Session) -> list[Any]:
+    """Evaluates the `scaled` expressions in order, with seeded random numbers. `n` comes first."""
     values: dict[str, Any] = {"n": n}
     try:
         with chance.seeded(f"{reference.materials.settings.seed} {n}"):

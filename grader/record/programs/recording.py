@@ -1,4 +1,12 @@
-"""Records what the reference program does on each run, as far as students must do it too."""
+"""Records what the reference program does on each run, as far as students must do it too.
+
+`runs.py` makes the runs of a `program` check, and hands them to `Recorder`. A *run* is the
+arguments, input and files for one start of the program. Its `Ending` is what the program printed,
+read, wrote and exited with. A `Recorded` is the part of that which is asked of students.
+
+A *fixed* run is written out in the spec, and the other runs come from *drawn* (generated) inputs.
+Variants of the reference show what depends on rounding, chance, the clock or a set's order.
+"""
 
 from __future__ import annotations
 
@@ -24,7 +32,9 @@ from grader.runtime.dialogue.ending import Ending
 from grader.runtime.dialogue.output import ExpectedOutput
 from grader.runtime.session.session import Session
 
-_ENOUGH_RUNS = 10  # to show which prompts depend on the input
+# Fewer runs than this can't show which prompts depend on the input. Up to `_PROBED_RUNS` of them
+# are then repeated with altered input. These *probes* are never graded.
+_ENOUGH_RUNS = 10
 _PROBED_RUNS = 3
 _AGAINST_ACCIDENTS = (
     "Let it take a seed or the date from its input, and sort what it prints. Or leave that part "
@@ -33,7 +43,7 @@ _AGAINST_ACCIDENTS = (
 
 
 class Recorder:
-    """Runs the reference, and the variants of it that show its accidents."""
+    """Runs the reference and its variants on a check's runs."""
 
     def __init__(self, check: ProgramKeys, runs: list[Run], reference: Session) -> None:
         self._check = check
@@ -76,7 +86,10 @@ class Recorder:
             raise Mistake(mistake.cause, _AGAINST_ACCIDENTS, key=("program",)) from None
 
     def _find_leftovers(self) -> set[str]:
-        """The files in the reference's folder that are only the output of an earlier run."""
+        """The files in the reference's folder that are only the output of an earlier run.
+
+        A file counts if the program, started without that file, writes the file and doesn't crash.
+        """
         settings = self._reference.materials.settings
         extra = {
             name
@@ -120,7 +133,8 @@ class Recorder:
         for run in reading[:_PROBED_RUNS]:
             for altered in _altered(run):
                 with contextlib.suppress(Failed):
-                    # Up to a crash for want of input, its prompts are as good as any.
+                    # Even if the altered input makes the program crash, the prompts so far are
+                    # useful.
                     probes.append(self._execute(altered, self._reference))
         return probes
 
@@ -140,7 +154,10 @@ class Recorder:
         )
 
     def _asked_files(self, ending: Ending) -> Written:
-        """The files of a run, less those ignored and those it only opened before giving up."""
+        """The written files that students must write too.
+
+        Leaves out `ignore_files`, and any file left empty by a run that exits with an error.
+        """
         return {
             name: entry
             for name, entry in ending.written.items()
@@ -149,6 +166,7 @@ class Recorder:
         }
 
     def _noise(self, recorded: list[Recorded]) -> float:
+        """How far printed floats move when the reference's arithmetic is off in the last place."""
         pairs: list[tuple[str, str]] = []
         for variant in nudged_variants(self._reference):
             others = self._recorded_runs(self._variant_endings(variant), variant)
@@ -157,9 +175,10 @@ class Recorder:
         return noise_level(pairs)
 
     def _with_rounding(self, recordings: Recordings, may_keep_all: bool) -> Recordings:
-        """Leaves out each drawn input on which rounding decides. A fixed run accepts either answer.
+        """Leaves out each drawn input whose output depends on rounding, as at a tie like 2.5.
 
-        `grader.record.rounding` explains the rule.
+        A fixed run stays, and accepts the variants' outputs (`ties`) too. With `may_keep_all`, so
+        does every run if too few inputs would be left.
         """
         output = output_judge(recordings, self._check.matching)
         provided, runs = self._reference.materials.provided, list(recordings.runs)
@@ -177,7 +196,7 @@ class Recorder:
         return recordings.with_cases(kept)
 
     def _variant_endings(self, variant: Session) -> list[Ending]:
-        """What a variant does on each run. Where it hangs or raises, what the reference does."""
+        """A variant's ending of each run, or the reference's where the variant hangs or raises."""
         pairs = zip(self._runs, self._endings, strict=True)
         return [self._attempt(run, variant) or ending for run, ending in pairs]
 
@@ -201,6 +220,7 @@ def _altered(run: Run) -> list[Run]:
     def next_numbers(text: str) -> str:
         return re.sub(r"\d{1,9}", lambda number: str(int(number[0]) + 1), text)
 
+    # The last line stays last when lines are reordered, since it often ends the program.
     *lines, last = run.stdin.splitlines(keepends=True) or [""]
     candidates = [
         replace(run, args=list(map(next_numbers, run.args))),

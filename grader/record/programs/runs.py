@@ -1,4 +1,10 @@
-"""Builds a program check: makes its runs, and finds what judging them needs."""
+"""Records a `program` check, which runs a student's script. Building calls `record`.
+
+A *run* is the arguments, standard input and files for one start of the program. The spec gives
+*fixed* runs under `runs`, and other runs are made from *drawn* (generated) inputs. This module
+makes the runs, and has `recording.py` store what the reference does on each. If the check has
+*predicates* (staff's `holds` or `player`), it also stores what those need.
+"""
 
 from __future__ import annotations
 
@@ -26,7 +32,7 @@ from grader.runtime.session.session import Session
 
 
 def record(check: ProgramKeys, inputs: list[str], reference: Session) -> Recordings:
-    """Prepares the check when the assignment is built."""
+    """Returns the check's runs, each with what is expected of it."""
     return _recordings(check, inputs, reference, is_whole_check=True)
 
 
@@ -46,10 +52,12 @@ def _recordings(
         fix = "Name a file of the reference that is listed in `submit`."
         raise Mistake(f"There is no {check.program} to run.", fix, key=("program",))
     runs = [_fixed(check, run, reference) for run in check.runs]
+    # For each run, the number of the drawn input that it comes from. None for a fixed run.
     cases: list[int | None] = [None] * len(runs)
     if check.args or check.stdin or check.given or not runs:
         runs += [_drawn(check, case, reference) for case in inputs]
         cases += range(len(inputs))
+    # Does the check compare with the reference? If not, only its predicates judge a run.
     if check.compares:
         recorder = Recorder(check, runs, reference)
         recordings = recorder.recordings(inputs, cases, is_whole_check)
@@ -62,7 +70,8 @@ def _recordings(
     if not check.has_predicates():
         return recordings
     recordings = _with_staff_names(check, recordings, reference)
-    if not is_whole_check:  # building itself runs a whole check on the reference
+    # Make sure that the reference passes. For a whole check, building does that afterwards.
+    if not is_whole_check:
         for failure in Judge(check, recordings, reference).failures()[0]:
             raise Failed(failure)
     if check.compares and not is_whole_check:
@@ -71,6 +80,7 @@ def _recordings(
 
 
 def _with_staff_names(check: ProgramKeys, recordings: Recordings, reference: Session) -> Recordings:
+    """Notes the module of each name in the predicates, and which functions judge by `assert`."""
     origins: dict[str, str] = {}
     secret = check.visibility != "visible"
     for key, text, bound in check.trusted_texts():

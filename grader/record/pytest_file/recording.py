@@ -1,4 +1,9 @@
-"""Runs a check's test files on the reference, to learn which tests exist and what they need."""
+"""Runs a `pytest` check's files on the reference, to learn which tests exist and what they need.
+
+Building calls `record`. Tests normally run outside the sandbox, and reach the code under test
+through stand-ins. The spec's `inside` key moves all the tests, or the listed tests, into the
+sandbox. An `Order` is a request for one run of pytest, and an *ending* is one test's result.
+"""
 
 from __future__ import annotations
 
@@ -37,6 +42,7 @@ def record(check: PytestFile, inputs: list[str], reference: Session) -> Tests:
         inside_run, inside_files = _passing_run(
             replace(check, inside=True), reference, splitting.with_only_tests(test_files, listed)
         )
+        # The sandbox's copy may keep unlisted tests that other code refers to. Count those once.
         inside_passed = [test for test in inside_run.passed() if test.id not in run.endings]
     passed = run.passed() + inside_passed
     if not passed:
@@ -93,6 +99,7 @@ def _passing_run(
     """Requires the reference to pass these tests. Returns the run, and the files that it needs."""
     usable = usable_files(reference.materials.staff, reference.files) | test_files
     run = _run_all(check, reference, usable)
+    # Start from the test files, and the files of staff's that the run opened.
     names = sorted({*check.paths, *usable.keys() & run.opened})
     if not check.inside:
         code = [usable[name] for name in names if name.endswith(".py")]
@@ -120,6 +127,7 @@ def _run_all(check: PytestFile, reference: Session, files: Files) -> PytestRun:
         check.paths, files, None, check.timeout, exports=exports, detector=patch_detector.__name__
     )
     run = check.run_pytest(order, reference, {})
+    # A blocker is a failure that ended the whole run. Charge it to the test that was running.
     if run.blocker and (run.running or not run.endings):
         run.endings[run.running or check.paths[0]] = run.blocker
     return run

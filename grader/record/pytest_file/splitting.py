@@ -1,6 +1,8 @@
-"""Splits test files by `inside`: the listed tests run in the sandbox, and the others in a host.
+"""Makes two copies of a `pytest` check's test files, according to the spec's `inside` key.
 
-Student code can read the files in the sandbox, so the other tests are cut out of that copy.
+Tests normally run in the host, a trusted process outside the sandbox. The tests listed under
+`inside` run in the sandbox, beside the student's code. Building gives the host `without_tests`, and
+the sandbox `with_only_tests`, since student code can read the files in the sandbox.
 """
 
 from __future__ import annotations
@@ -27,6 +29,8 @@ def without_tests(files: Files, names: list[str]) -> Files:
 def with_only_tests(files: Files, names: list[str]) -> Files:
     """The test files with only the named tests, and any test that other code in them refers to."""
     nodes = [node for data in files.values() for node in ast.walk(ast.parse(data))]
+    # Every variable, attribute and parameter name in the files. A test with such a name may be
+    # called by other code, so it has to stay.
     kept = {getattr(node, field, None) for node in nodes for field in ("id", "attr", "arg")}
     kept.update(names)
     return {path: _without(data, kept.isdisjoint) for path, data in files.items()}
@@ -34,6 +38,7 @@ def with_only_tests(files: Files, names: list[str]) -> Files:
 
 def name_of(test_id: str, files: Files) -> str:
     """The shortest name by which `inside` can list a test. Empty if the files don't define it."""
+    # pytest's id `test_a.py::StackTest::test_pop[3]` gives `["StackTest", "test_pop"]`.
     parts = test_id.partition("[")[0].split("::")[1:]
     namesakes = [
         spellings

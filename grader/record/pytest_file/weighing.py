@@ -1,4 +1,9 @@
-"""Shares a check's points among the tests that pytest collected."""
+"""Shares a `pytest` check's points among its tests, when the assignment is built.
+
+Tests may have Gradescope's decorators, such as `@weight(2)` and `@visibility("hidden")`. With
+`points: 6`, weights of 1 and 2 give 2 and 4 points. Without `points`, the weights are the points.
+If no test has a weight, the shares are equal. If only some have, the others are worth nothing.
+"""
 
 from __future__ import annotations
 
@@ -32,6 +37,7 @@ def weighed(check: Check, passed: list[CollectedTest], defined: set[str]) -> lis
     if min(weights) < 0 or (check.points and not max(weights)):
         raise Mistake("The tests' weights can't share the points.", "Use weights above 0.")
     points = weights if check.points is None else shares(check.points, weights)
+    # A test is shown by its title, or its id without the file. A repeated name gets the full id.
     names = [test.title or test.id.partition("::")[2] for test in passed]
     repeated = {name for name, count in Counter(names).items() if count > 1}
     tests = []
@@ -40,6 +46,7 @@ def weighed(check: Check, passed: list[CollectedTest], defined: set[str]) -> lis
         if visibility not in VISIBILITIES:
             cause = f"{test.id} has the visibility {visibility!r}."
             raise Mistake(cause, f"Use one of {', '.join(VISIBILITIES)}.", key=("pytest",))
+        # `@hide_errors` replaces a failure's text with its own message, or with this default.
         hidden = "Test failed" if test.hide_errors is True else test.hide_errors or ""
         tests.append(
             Test(

@@ -1,4 +1,9 @@
-"""The keys and the scoring that all checks with a `holds` share."""
+"""`Conditional`, the base class that gives `call`, `object` and `program` checks their `holds` key.
+
+`holds` has *conditions*: expressions that must be true of what the student's code did. A condition
+may have a name and points of its own, so that a sort can earn 1 point for "is ordered" and 2 for
+"keeps the items". A failure whose `condition` is "" loses all of the conditions.
+"""
 
 from __future__ import annotations
 
@@ -40,6 +45,7 @@ class Conditional(Generated):
             fix = "Give each a name of its own, 0 or more points, and its `holds`."
             raise Mistake("A named condition is incomplete or repeated.", fix, key=("holds",))
         if named and self.points is None:
+            # `points` defaults to the conditions' sum. The class is frozen, so set it this way.
             object.__setattr__(self, "points", total(condition.points for condition in named))
         super().validate()
         if named and not math.isclose(whole := total(c.points for c in named), self.points or 0):
@@ -56,7 +62,10 @@ class Conditional(Generated):
     def scored(
         self, shown: list[Failure], lost: set[tuple[str, int | None]], count: int
     ) -> list[Outcome]:
-        """The outcome with these failures. `lost` has each condition and input that failed."""
+        """The check's outcome, which reports the failures in `shown`.
+
+        `lost` has a (condition's name, input's number) pair for each failure, among `count` inputs.
+        """
         parts = {c.name: c.points for c in self.conditions if c.name} or {"": self.points or 0}
         earned = []
         for name, points in parts.items():

@@ -1,4 +1,9 @@
-"""Makes a call's failure one that the student can repeat, and shows which of their lines ran."""
+"""Improves the failure of a `call` check before it is reported. The check calls `explained`.
+
+The failing call is run again alone. If it still fails, the report gets a *trace*: the student's
+lines that ran. If it passes alone, the code keeps state between calls, so the report lists the
+earlier calls that are needed to repeat the failure.
+"""
 
 from __future__ import annotations
 
@@ -12,7 +17,8 @@ from grader.runtime.checks.trials.replies import Reply
 from grader.runtime.checks.trials.running import Found, Runner
 from grader.runtime.session.failures import strip_addresses
 
-_SMALL_INPUT = 120  # characters of its stored form
+# Only a call with at most this many characters of stored input is traced, to keep traces readable.
+_SMALL_INPUT = 120
 _SHOWN_CALLS = 6
 _FEWEST_LINES = 2  # a `def` and a `return` tell nothing new
 _MOST_LINES = 300
@@ -26,9 +32,12 @@ def explained(check: DrawnTrials, runner: Runner, found: Found) -> Failure:
     """The failure with a trace of its call, or else with the earlier calls that it depends on."""
     failure = found.failure
     wants_trace = failure.kind != "raised" and len(found.trial.steps[0].values) <= _SMALL_INPUT
+    # Don't rerun a call that hit a limit or that depends on chance. Nor is there anything to learn
+    # from the check's first call (number 0), unless a trace is wanted.
     if failure.stopped or check.repeat > 1 or not (wants_trace or found.number):
         return runner.presented(found)
     traced = [name for name in runner.session.submission.files if name.endswith(".py")]
+    # Skip the other conditions, so that the second run fails for the same reason.
     others = {condition.name for condition in check.conditions} - {failure.condition}
     with contextlib.suppress(Failed):
         alone = runner.alone(found.trial, others, traced=traced if wants_trace else [])
@@ -41,7 +50,7 @@ def explained(check: DrawnTrials, runner: Runner, found: Found) -> Failure:
 
 
 def _trace(reply: Reply, runner: Runner) -> list[Frame]:
-    """The lines that ran, with their source. A driver's many calls would drown the failing one."""
+    """The lines that ran, with their source. Empty if a driver shows calls of its own."""
     lines = [
         replace(frame, effect=strip_addresses(effect, 200))
         for *place, effect in reply.trace[:_MOST_LINES]
@@ -51,7 +60,7 @@ def _trace(reply: Reply, runner: Runner) -> list[Frame]:
 
 
 def _after_earlier_calls(runner: Runner, found: Found) -> Failure:
-    """The failure after as few of the earlier calls as it needs. Each round tries half of them."""
+    """The failure with the earlier calls that cause it, which are found by repeated halving."""
 
     def after(earlier: list[Trial]) -> Found | None:
         again = runner.first_failure([*earlier, found.trial])

@@ -45,7 +45,7 @@ class Repeats:
         return [Failure(f"All {self._count} calls gave the same answer, but it should vary.")]
 
     def _answer(self, judge: Judge) -> Any:
-        """What must vary: staff's expression, the player's result, or the result and the arguments."""
+        """What must vary: staff's expression, the player's result, or the call's answer."""
         values = judge.values
         if self._expression:
             return eval(compiled(self._expression), values.scope(self._expression, 0, 0))

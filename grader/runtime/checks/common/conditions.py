@@ -1,4 +1,9 @@
-"""A `holds` as staff write it, and what is refused in one."""
+"""Conditions: the expressions under a check's `holds` key, such as `result == sorted(items)`.
+
+Checks call `validate_condition` when the spec is read, to refuse a condition that could never fail.
+A *predicate* is a function of staff's that a condition calls. Testing a condition on a student's
+result is the job of `predicates.py`.
+"""
 
 from __future__ import annotations
 
@@ -10,6 +15,7 @@ from grader.model.errors import Mistake
 from grader.model.records import Files, stored
 from grader.runtime.checks.common.expressions import expression_names, parse
 
+# The variables through which a condition sees what the student's code did.
 _OF_THE_STUDENT = (
     "result",
     "printed",
@@ -27,7 +33,7 @@ _OF_THE_STUDENT = (
 @stored("condition")
 @dataclass(frozen=True)
 class Condition:
-    """One entry of `holds`. A named one has points of its own."""
+    """One entry of `holds`. A condition with a name has points of its own."""
 
     name: str
     points: float
@@ -35,7 +41,10 @@ class Condition:
 
 
 def validate_condition(holds: str, seen: Collection[str], *key: str | int) -> None:
-    """Refuses what Python takes for true whatever the student's code does."""
+    """Refuses a condition that is true whatever the student's code does, such as `(a, b)`.
+
+    `seen` has the variables that the condition may use, and `key` is its place in the spec.
+    """
     for node in conjuncts(parse(holds, *key)):
         if isinstance(node, ast.Tuple | ast.List):
             fix = "Join conditions with `and`. For a message, use `assert` in a predicate."
@@ -59,7 +68,10 @@ def validate_condition(holds: str, seen: Collection[str], *key: str | int) -> No
 
 
 def procedures(sources: Files) -> list[str]:
-    """Predicates that only assert. They pass by returning, where others must return true."""
+    """The names of staff's functions that judge by `assert` and return no value.
+
+    Such a function passes by returning at all, whereas other predicates must return true.
+    """
     candidates = [
         node
         for name, source in sources.items()
@@ -67,7 +79,8 @@ def procedures(sources: Files) -> list[str]:
         if isinstance(node, ast.FunctionDef) and not _gives_value(node)
     ]
     found = [f.name for f in candidates if any(isinstance(n, ast.Assert) for n in ast.walk(f))]
-    for name in found:  # and those that leave the asserting to another
+    # Add the functions that call an asserting function. The list grows as the loop goes.
+    for name in found:
         found += [
             function.name
             for function in candidates
@@ -78,6 +91,7 @@ def procedures(sources: Files) -> list[str]:
 
 
 def _gives_value(node: ast.AST) -> bool:
+    """Whether a function returns or yields a value. Nested functions don't count."""
     return any(
         (isinstance(child, ast.Return | ast.Yield | ast.YieldFrom) and child.value is not None)
         or (not isinstance(child, ast.FunctionDef) and _gives_value(child))

@@ -1,4 +1,8 @@
-"""Python text in a spec: parsed, its names found, and shown with values in place."""
+"""Helpers for the Python expressions in a spec, such as `call: double(n)`. All kinds use them.
+
+They parse and compile an expression, list the names that it needs, find those names in staff's
+modules, and write a call with its values for a report, as in `double(3)`.
+"""
 
 from __future__ import annotations
 
@@ -16,15 +20,17 @@ from grader.model.errors import Mistake, did_you_mean
 if TYPE_CHECKING:
     from grader.runtime.session.session import Session
 
+# The most characters that a value may have and still be written in place of its name.
 _INLINE = 70
 UNREADABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 """What Python's parser raises for text that it can't take."""
 
 
 def parse(text: str, *key: str | int) -> ast.expr:
-    """The tree of an expression. Raises a Mistake, with this key, if it is none."""
+    """The syntax tree of an expression. Raises a Mistake at the spec's `key` for other text."""
     try:
-        # In other brackets too, so that `a) + (b` doesn't pass for one expression.
+        # Parentheses let the text span lines, but would also make `a) + (b` valid. Parsing the text
+        # in square brackets first catches that, and an empty text.
         if getattr(ast.parse(f"[\n{text}\n]", mode="eval").body, "elts", None) == []:
             raise SyntaxError("it is empty")
         compiled(text)  # the parser alone lets `await`, `yield` and a repeated argument through
@@ -86,7 +92,12 @@ def names_in(text: str) -> frozenset[str]:
 def trusted_origins(
     text: str, bound: Collection[str], session: Session, *, secret: bool, key: tuple[str | int, ...]
 ) -> dict[str, str]:
-    """The staff's module for each name in the text. Only a `secret` text may use helpers.py."""
+    """Maps each name that the text needs to the module of staff's that defines the name.
+
+    The text is *trusted*: it runs outside the sandbox, so it can't use the student's names. `bound`
+    has the names that the check supplies. Students get public.py but not helpers.py, so only a
+    `secret` text, which stays out of the kit, may use helpers.py.
+    """
     materials = session.materials
     own = [name for name in ("public", "helpers") if f"{name}.py" in materials.staff]
     origins = {}
@@ -139,6 +150,7 @@ def call_text(call: str, values: dict[str, Any], named: Collection[str] = ()) ->
     for name, value in values.items():
         text = display(value)
         places = [node for node in uses if node.id == name]
+        # Write a value in place only if it is short and is used once, as a whole argument.
         fits = len(places) == 1 and len(text) <= _INLINE and id(places[0]) in arguments
         if fits and name not in named:
             places[0].id = text

@@ -1,4 +1,9 @@
-"""The `files` key: files that are made from a check's input, and laid in the folder for its run."""
+"""Evaluates the keys that make a run's input from a check's given values: `files`, `stdin`, `args`.
+
+For example, `files: {in.txt: words}` puts a file in the code's folder, with a line for each item of
+the given list `words`. Building evaluates these expressions and stores the results. Grading uses
+`listing` to show the files in a failure.
+"""
 
 from __future__ import annotations
 
@@ -21,6 +26,7 @@ FilesKey = dict[str, str] | str
 InputFiles = dict[str, str | bytes | None]
 """Each file's content by its name. None stands for a file that must not be there."""
 
+# How much a failure shows: lines of each file, files, and characters of each line.
 _SHOWN_LINES = 12
 _SHOWN_FILES = 4
 _WIDTH = 200
@@ -130,6 +136,7 @@ def _expressions(files: FilesKey) -> list[tuple[tuple[str, ...], str]]:
 
 
 def _content(name: str, value: object) -> str | bytes | None:
+    """A file's content from its expression's value. Sets are refused, as they have no order."""
     if value is None or isinstance(value, str | bytes):
         return value
     if isinstance(value, Iterable) and not isinstance(value, dict | set | frozenset):

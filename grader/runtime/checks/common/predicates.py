@@ -1,4 +1,9 @@
-"""Tests a `holds` condition outside the sandbox, and says why it is false."""
+"""Tests a condition, which is an expression of staff's under `holds`, and says why it is false.
+
+The judges of trials and programs call `breach`, outside the sandbox. If the condition is `result >
+0 and len(items) == 3`, the failure names the false clause and shows its values, as in "len(items)
+is 2". A *predicate* is a function of staff's that a condition calls.
+"""
 
 from __future__ import annotations
 
@@ -24,6 +29,8 @@ from grader.worker import chance
 
 @dataclass(frozen=True)
 class _Clause:
+    """One of the parts that `and` joins. If it is false, its `operands`' values are shown."""
+
     text: str
     code: CodeType
     operands: list[str]
@@ -31,6 +38,7 @@ class _Clause:
 
 
 def _true_on_return(procedure: Callable[..., object]) -> Callable[..., bool]:
+    """Wraps a predicate that judges by `assert`, so that returning None counts as true."""
     return lambda *arguments, **keywords: procedure(*arguments, **keywords) is None
 
 
@@ -49,10 +57,12 @@ def breach(
     identity: str,
     reference_scope: Callable[[], dict[str, Any]] | None = None,
 ) -> Failure | None:
-    """Why the condition is false, or None. The `identity` seeds any random numbers that it draws.
+    """The failure if the condition `holds` is false with the variables in `scope`, or else None.
 
-    A condition that raises is tested again on what `reference_scope` gives. If it raises there too,
-    the student's value is not the cause, and that is a Fault.
+    `asserting` names the predicates that judge by `assert`. `identity` seeds any random numbers.
+
+    A condition that raises is tested again on the reference's values, from `reference_scope`. If it
+    raises there too, the student's value is not the cause, and that is a Fault.
     """
     with chance.seeded(identity):
         failure = _breach(holds, scope, asserting)
@@ -90,7 +100,7 @@ def _breach(holds: str, scope: dict[str, Any], asserting: Collection[str]) -> Fa
 
 
 def _is_missing_from_assignment(error: BaseException) -> bool:
-    """Whether a predicate failed for want of a module, or of a file that lies beside it."""
+    """Whether a predicate lacks a module, or a data file from the assignment's own folder."""
     if isinstance(error, OSError) and isinstance(error.filename, str):
         frames = traceback.extract_tb(error.__traceback__)
         beside = [os.path.dirname(f.filename) for f in frames if f.filename.endswith(TRUSTED_FILES)]
@@ -106,6 +116,7 @@ def _clauses(holds: str) -> list[_Clause]:
         sides = [node.left, *node.comparators] if isinstance(node, ast.Compare) else []
         operands = [ast.unparse(side) for side in sides if not isinstance(side, ast.Constant)]
         text = ast.unparse(node)
+        # The report shows the result anyway.
         shown = [operand for operand in operands if operand != "result"]
         clauses.append(_Clause(text, compiled(text), shown, expression_names(text)))
     return clauses

@@ -1,4 +1,8 @@
-"""Picks the lines of a transcript that a student needs in order to repeat a failure."""
+"""Picks the lines of an `examples` check that a student needs in order to repeat a failure.
+
+If the lines are `s = Stack()`, `q = Queue()`, `s.push(1)` and the failing `s.pop()`, the report
+shows all but `q = Queue()`. The check calls `leading_to` with the lines up to the failing line.
+"""
 
 from __future__ import annotations
 
@@ -6,6 +10,7 @@ import ast
 
 from grader.runtime.checks.common.expressions import free_names
 
+# The most lines that a report shows.
 _SHOWN_BEFORE = 12
 
 
@@ -14,11 +19,14 @@ def leading_to(sources: list[str], is_silent: list[bool]) -> str:
 
     A line `is_silent` if the transcript shows nothing under it.
     """
+    # Names that the transcript never binds, such as `Stack`, don't link one line to another.
     outside = set(free_names("\n".join(sources)))
     needed = _mentioned(sources[-1]) - outside
     lines = [sources[-1]]
     for source, shows_nothing in reversed(list(zip(sources, is_silent, strict=True))[:-1]):
         own = _mentioned(source) - outside
+        # Going backwards, keep a line that shares a variable with the kept lines. Also keep a
+        # silent line with no variables, such as `reset()`, which can only be there for its effect.
         if not _only_looks(source) and (own & needed or (not own and shows_nothing)):
             needed |= own
             lines.insert(0, source)
@@ -28,6 +36,7 @@ def leading_to(sources: list[str], is_silent: list[bool]) -> str:
 
 
 def _mentioned(source: str) -> set[str]:
+    """The names that a line uses or defines, except for the variables of comprehensions."""
     nodes = list(ast.walk(ast.parse(source)))
     names = (getattr(node, key, None) for node in nodes for key in ("id", "name", "asname"))
     loops = (node.target for node in nodes if isinstance(node, ast.comprehension))

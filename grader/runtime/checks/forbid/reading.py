@@ -1,4 +1,10 @@
-"""Has an answer's text read in the sandbox, since a submission could crash Python's parser."""
+"""Has the sandbox analyse a student's source code, for checks such as `forbid` and `must_use`.
+
+The code is parsed but never run. Even parsing happens in the sandbox, since a submission could
+crash Python's parser. The *answer* is the files that the spec asks for, with the student's modules
+that they import. A *rule* names something to look for, such as `sorted` or `while`. `within` lists
+the functions to which a check is limited.
+"""
 
 from __future__ import annotations
 
@@ -48,7 +54,10 @@ def read_answer(
     within: Sequence[str] = (),
     cell: str = "",
 ) -> Reading:
-    """Fails for an answer that is missing, doesn't parse, or is still only the starter."""
+    """Finds where the answer uses the `rules`, and which rules it certainly doesn't use.
+
+    Raises Failed for an answer that is missing, doesn't parse, or is still only the starter.
+    """
     materials, traits = session.materials, traits or ReferenceTraits()
     required = materials.required_names
     reply = _read_in_sandbox(
@@ -61,11 +70,12 @@ def read_answer(
         rules=list(rules),
         within=list(within),
         required=sorted(required),
-        # The reference's `main` is for trying its code out, and so is a student's.
+        # The names that the answer is expected to define. `main` only tries the code out.
         expected=sorted(required | (materials.module_of.keys() - {"main"})),
         as_script=bool(materials.scripts or materials.notebooks)
         or (traits.is_script and not required),
-        # A check at a notebook's cell may be about a definition that a later cell replaces.
+        # Normally a later definition replaces an earlier definition of the same name. But a check
+        # at a notebook's cell may be about the earlier definition.
         replacing=not cell,
         gets_data=traits.gets_data,
     )

@@ -1,4 +1,8 @@
-"""The names and constructs that `forbid` and `must_use` take."""
+"""Validates and words the *rules* that a `forbid` or `must_use` check lists.
+
+A rule is a construct (`while`), a builtin (`sorted`), a method (`.sort`), a module (`import heapq`)
+or a module's function (`math.sqrt`).
+"""
 
 from __future__ import annotations
 
@@ -8,6 +12,7 @@ import sys
 
 from grader.model.errors import Mistake, did_you_mean
 
+# Each construct's name in a spec, and its wording in a report.
 _CONSTRUCTS = {
     "for": "a `for` loop",
     "while": "a `while` loop",
@@ -21,6 +26,7 @@ _CONSTRUCTS = {
         for word in ("lambda", "class", "global", "try", "yield", "break", "continue")
     },
 }
+# A method, a module, or a module's function.
 _RULE = re.compile(r"\.\w+|import [\w.]+|\w+(\.\w+)+")
 
 
@@ -45,7 +51,10 @@ def worded(rule: str) -> str:
 
 
 def _standard_rule(rule: str) -> str:
-    """The standard spelling of a rule, which may be written `sorted()`, `heapq` or `list.sort`."""
+    """The standard spelling: `sorted()` gives `sorted`, and `list.sort` gives `.sort`.
+
+    A standard module's bare name, such as `heapq`, gives `import heapq`.
+    """
     rule = rule.removesuffix("()")
     owner, dot, method = rule.partition(".")
     if dot and hasattr(builtins, owner):

@@ -1,4 +1,9 @@
-"""What the three kinds of test on a notebook's names share."""
+"""`NotebookTest`, the base class of the `test_cell`, `test_function` and `doctest` checks.
+
+These kinds run staff's test code in the sandbox, in the process that has run the student's
+notebook, so the test sees the notebook's variables. A subclass names the `worker_function` that
+runs its tests, and judges the replies. Its first `transcript_keys` entry is the key with the tests.
+"""
 
 from __future__ import annotations
 
@@ -21,6 +26,8 @@ from grader.runtime.session.replies import ERROR, OBSERVED, OneOf
 from grader.runtime.session.session import Session
 from grader.wire.protocol import Entry
 
+# The reply to one test: its value as text, or its exception with the test's line and the
+# traceback's last line (`last_words`). `OBSERVED` adds fields such as what was printed.
 REPLY = OneOf(
     {"value": str, **OBSERVED}, {"error": ERROR, "line": int, "last_words": str, **OBSERVED}
 )
@@ -29,7 +36,7 @@ REPLY = OneOf(
 @stored("notebook test subject")
 @dataclass(frozen=True)
 class Subject:
-    """What building learnt of a test."""
+    """What a test is about, as building found: the notebook's module, and names from it."""
 
     module: str
     names: list[str]  # of the notebook's, that the test mentions
@@ -68,6 +75,8 @@ class NotebookTest(Check):
                 cause = f"There is no {name} in the assignment's folder."
                 raise Mistake(cause, "Put it there.", key=("files",))
         tree = ast.parse(materials.reference[python_file(fitting[0])])
+        # Find the notebook's names that the tests mention. Imported names, such as `np`, and
+        # builtins are not the student's work, so they are left out.
         aliases = [node for node in ast.walk(tree) if isinstance(node, ast.alias)]
         borrowed = {alias.asname or alias.name.partition(".")[0] for alias in aliases}
         words = set(re.findall(r"(?<![\w.])\w+", " ".join(self.tests)))
@@ -78,7 +87,7 @@ class NotebookTest(Check):
         return prepared.names
 
     def asked_names(self) -> list[str]:
-        """Every word, since such a test may also take a name as a parameter, or from `env`."""
+        """Every word of the tests, since a test may name a variable in a parameter or a string."""
         code = " ".join(str(getattr(self, key)) for key in self.transcript_keys)
         return re.findall(r"(?<![\w.])\w+", code)
 

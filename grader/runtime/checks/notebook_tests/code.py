@@ -1,4 +1,9 @@
-"""`test_cell` and `test_function`: code that fails by raising an exception."""
+"""Two kinds of check on a notebook, whose test code fails by raising an exception.
+
+A `test_cell` is code such as `assert total == 6`, which runs like one more cell. A `test_function`
+is a function such as `def test(total): ...`, which is called with the notebook's variables of those
+names. They follow nbgrader and otter-grader, two other graders of notebooks.
+"""
 
 from __future__ import annotations
 
@@ -34,6 +39,7 @@ class CellTest(NotebookTest):
 
     def prepare(self, inputs: list[str], reference: Session) -> Subject:
         subject = super().prepare(inputs, reference)
+        # If the reference itself writes to stderr in this test, students may too.
         return replace(subject, allows_stderr="stderr" in self._reply(subject, reference))
 
     def run(self, prepared: Subject, session: Session) -> list[Outcome]:
@@ -43,6 +49,8 @@ class CellTest(NotebookTest):
         if "stderr" in reply and not prepared.allows_stderr:
             failure = Failure("Your code wrote a warning or an error message during the test.")
             return self.verdict([session.explain.observed(failure, reply)])
+        # A last value that is a number from 0 up to the points is partial credit. Any other last
+        # value earns all the points.
         try:
             score = float(reply["value"])
         except ValueError:

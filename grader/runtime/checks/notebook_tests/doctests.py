@@ -1,4 +1,8 @@
-"""`doctest`: a transcript that is judged by its text, as Python's doctest judges it."""
+"""The `doctest` check: runs `>>>` lines against a notebook's variables, and compares the output.
+
+The sandbox gets only the lines to run. The grader compares the text that comes back with the
+expected text, by the rules of Python's doctest, including flags such as `+ELLIPSIS`.
+"""
 
 from __future__ import annotations
 
@@ -16,6 +20,7 @@ from grader.runtime.session.replies import read_reply
 from grader.runtime.session.session import Session
 from grader.wire.protocol import Entry
 
+# NumPy 2 shows `np.True_` and `np.float64(0.5)` where NumPy 1 shows `True` and `0.5`.
 _NUMPY_SCALAR = re.compile(r"\bnp\.(?:(True|False)_|(?:float\d+|u?int\d+|str_)\(([^()]*)\))")
 
 
@@ -79,10 +84,11 @@ def _failure(example: doctest.Example, reply: dict[str, Any], session: Session) 
 
 
 def _plain(output: str) -> str:
-    """Whole lines, with NumPy's scalars as its first version shows them: `True` for `np.True_`."""
+    """The output with a final line break, and with NumPy's scalars as NumPy 1 shows them."""
     output = _NUMPY_SCALAR.sub(lambda found: found[1] or found[2], output)
     return output.removesuffix("\n") + "\n" if output else ""
 
 
 def _exception_name(last_words: str) -> str:
+    """The class's name in a traceback's last line: `Empty` in `queue.Empty: no items`."""
     return last_words.partition(":")[0].strip().rpartition(".")[2]

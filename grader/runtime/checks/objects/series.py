@@ -18,7 +18,7 @@ IT = "it"
 
 
 def case_of(steps: Iterable[Step]) -> str:
-    """The text for these steps. The caller leaves out observations, which only look at the object."""
+    """The text for these steps, which must not include observations of the object."""
     return "[" + ",".join(f"[{s.instance},{s.action},{s.values}]" for s in steps) + "]"
 
 

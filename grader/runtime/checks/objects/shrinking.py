@@ -1,4 +1,15 @@
-"""Shrinks a failing series to the shortest one that fails on its own. It never changes a score."""
+"""Shrinks a failing series of an `object` check, to show the student a short example.
+
+A failure after 40 pushes and pops may come down to `Stack()`, `it.push(1)`, `it.pop()`. The check
+calls `explained` once a series has failed. Shrinking never changes a score.
+
+A candidate must fail *alone*, with no other series run before it, so that the student can repeat
+it. Each candidate needs expected replies. The stored series have those already, and other
+candidates need the reference, which a kit doesn't have.
+
+*Observations*, such as `len(it)`, follow each step and only look at the object. An `instance` is
+the number of an object within a series.
+"""
 
 from __future__ import annotations
 
@@ -17,11 +28,15 @@ from grader.runtime.checks.trials.records import FIRST, Step, Trial
 from grader.runtime.checks.trials.running import Found, Runner
 from grader.runtime.sandbox import clock
 
+# Shrinking only improves a message, so its time and its number of tries are limited.
 _SECONDS = 10
 _SECONDS_FOR_A_JOB = 1.0
 _MOST_TRIES = 300
+# How many candidates are sent to one job.
 _TRIED_AT_ONCE = 400
+# How many of the preceding series are tried, one by one, as the cause of a failure.
 _NEAREST_EARLIER = 10
+# Dropping every pair of steps takes quadratic time, so it is tried only up to this length.
 _FEW_STEPS = 12
 _SHARED = (
     "The lines for `it` are right on their own, and go wrong once another object is used. So your "
@@ -44,7 +59,7 @@ def explained(check: ObjectKeys, runner: Runner, found: Found) -> Failure:
 
 
 class _Shrinker:
-    """Holds the best failure so far. It has been seen to fail alone, unless `note` says not."""
+    """Holds the shortest failure so far in `best`, and any remark for the student in `note`."""
 
     def __init__(self, check: ObjectKeys, runner: Runner, found: Found) -> None:
         self.best = found
@@ -52,9 +67,11 @@ class _Shrinker:
         self._check = check
         self._recording = runner.recording
         self._stored = check.trials(runner.recording)
+        # `_patient` has the check's full timeout, and `_runner` has a short timeout for candidates.
         self._patient = runner
         hurried = replace(check, timeout=min(check.timeout, _SECONDS_FOR_A_JOB))
         self._runner = runner._replace(check=hurried)
+        # Test only the condition that failed, so that the example shows the same mistake.
         self._skipped = {each.name for each in check.conditions} - {found.failure.condition}
         self._stride = 1 + len(check.observe)  # a step and its observations
         self._tries = 0
@@ -77,6 +94,7 @@ class _Shrinker:
         if quiet and not quiet.failure.stopped:
             self.best = quiet
         trial = self.best.trial
+        # If the failing object's steps pass without the other objects, the objects share state.
         if len(instances_of(trial)) > 1 and not self._recording.shares_state:
             own = self._runner.alone(_of_objects(trial, [trial.steps[-1].instance]), self._skipped)
             self.best, self.note = (own, "") if own else (self.best, _SHARED)
@@ -91,7 +109,7 @@ class _Shrinker:
         return trial.only([*steps, len(trial.steps) - 1])
 
     def _after_earlier_series(self) -> Found | None:
-        """The failure of a series that goes wrong only because of what earlier ones left behind."""
+        """Puts earlier series before the failing series, in case they left state behind."""
         earlier = self._stored[: self.best.number]
         singles = [[each] for each in reversed(earlier[-_NEAREST_EARLIER:])]
         for chosen in [*singles, earlier] if earlier else []:
@@ -111,6 +129,7 @@ class _Shrinker:
             yield trials[-1]
 
     def _try_shorter(self, trials: Iterable[Trial]) -> None:
+        """Tries those of the trials that are shorter than the best, shortest first."""
         most = self._length(self.best.trial)
         shorter = sorted(
             (each for each in trials if 0 < self._length(each) < most), key=self._length
@@ -139,7 +158,7 @@ class _Shrinker:
         self._try([trial.only(n for n in range(len(trial.steps)) if n // self._stride in steps)])
 
     def _try_fewer_objects(self) -> bool:
-        """Leaves out objects, or the last steps of one. Neither changes the others' replies."""
+        """Leaves out other objects, or their last steps. The remaining replies stay valid."""
         trial = self.best.trial
         if self._recording.shares_state:
             return False
@@ -188,8 +207,9 @@ class _Shrinker:
         return False
 
     def _try(self, trials: list[Trial]) -> bool:
-        """Takes the first trial that fails alone as the best, and says whether there was one."""
-        # Code that shares state may fail a trial because of the trials before it.
+        """Makes the first trial that fails alone the best. Returns False if none fails."""
+        # To save time, the trials run together to find a suspect, which is then run alone. But a
+        # failure with several objects suggests shared state, so then each trial runs alone.
         is_apart = len(instances_of(self.best.trial)) > 1
         while trials and not self._is_spent():
             self._tries += 1
@@ -210,6 +230,7 @@ class _Shrinker:
 
     def _length(self, trial: Trial) -> int:
         """How many of the trial's steps are not observations."""
+        # Divide and round up, since the last step may lack some of its observations.
         return -(-len(trial.steps) // self._stride)
 
     def _is_spent(self) -> bool:
@@ -230,7 +251,7 @@ def _after(trial: Trial, earlier: Trial) -> Trial:
 
 
 def _with_fewer_steps(steps: list[Step]) -> Iterator[list[list[Step]]]:
-    """Rounds of series that lack some of the steps: first long runs of them, and then any two."""
+    """Yields batches of candidates: first without runs of steps, then without any two steps."""
     places = [n for n, step in enumerate(steps) if step.action != FIRST]
 
     def without(dropped: Iterable[int]) -> list[Step]:

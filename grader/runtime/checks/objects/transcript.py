@@ -1,4 +1,9 @@
-"""Writes a series as lines of Python that a student can paste."""
+"""Writes a series of an `object` check as lines of Python, for a failure's message.
+
+The student can paste the lines to repeat the failure. A short value replaces its name, so the step
+`it.push(item)` is shown as `it.push(3)`. A long value gets a line of its own, `item = ...`. The
+object of the last step is called `it`, and any others are `other`, `other2` and so on.
+"""
 
 from __future__ import annotations
 
@@ -15,22 +20,25 @@ from grader.runtime.checks.trials.values import given_values
 from grader.runtime.compare.display import display
 from grader.runtime.session.staff_code import StaffCode
 
+# The most characters that a value may have and still be written in place of its name.
 _INLINE = 70
+# Immutable types, whose values can be written out twice without changing what the steps do.
 _UNCHANGING = (int, float, str, bytes, bool, type(None))
 
 
 def transcript(
     check: ObjectKeys, trial: Trial, staff: StaffCode, named: Collection[str] = ()
 ) -> str:
-    """The trial's steps. One that is meant to raise is caught, unless it is the last.
+    """The trial's lines. A step that is meant to raise is put in a `try`, unless it is the last.
 
-    The last step's values that are `named` keep their names.
+    The last step's values that are `named` keep their names, since the message refers to them.
     """
     last = trial.steps[-1].instance
     others = [instance for instance in instances_of(trial) if instance != last]
     labels = {other: f"other{n}" if n > 1 else "other" for n, other in enumerate(others, 1)}
     writers = {n: _Writer(check, labels.get(n, IT)) for n in instances_of(trial)}
     lines: list[str] = []
+    # The last real step. Actions with higher numbers are observations, which follow each step.
     last_step = max(n for n, m in enumerate(trial.steps, 1) if m.action <= len(check.steps))
     for place, (step, expected) in enumerate(zip(trial.steps, trial.expected, strict=True), 1):
         reply, writer = Reply.stored(reply_of(expected)), writers[step.instance]
@@ -79,7 +87,11 @@ class _Writer(ast.NodeTransformer):
         return ast.Name(self._label) if node.id == IT else self._replacements.get(node.id, node)
 
     def _can_inline(self, name: str, value: Any, step: Step) -> bool:
-        """Not if the name is also bound, or if several places must share one value."""
+        """Whether the value can be written in place of its name.
+
+        It can't if an action assigns to the name, or if several uses must share one mutable value.
+        A *lasting* name keeps its value through the whole series, so all actions count for it.
+        """
         check = self._check
         is_lasting = name in check.lasting_names
         numbers = (

@@ -1,4 +1,13 @@
-"""Takes a submission through a program check's runs, and finds the failures of each."""
+"""Runs a student's program on each run of a `program` check, and collects the failures.
+
+`check.py` calls `Judge.failures`, and turns the result into points. A run can fail by differing
+from the reference's recorded run (`wanted`), or by breaking a *condition*: an expression of staff's
+under `holds`. A failure whose `condition` is "" loses every condition.
+
+A *reading* is the variables that a condition sees of one run, such as `printed` and `status`. It is
+not always clear which printed text is a prompt, so a run may have several readings, and a condition
+need only hold in one. A `turn` is the number of a repeat, under the `repeat` key.
+"""
 
 from __future__ import annotations
 
@@ -55,10 +64,11 @@ class Judge:
         return runs if runs > 1 else self._check.repeat
 
     def failures(self) -> tuple[list[Failure], set[tuple[str, int | None]]]:
-        """The first failure of each condition, and each condition and part that failed."""
+        """The first failure of each condition, and the (condition, part) pairs that failed."""
         check, runs = self._check, self._recordings.runs
         firsts: dict[str, Failure] = {}
         lost: set[tuple[str, int | None]] = set()
+        # With `credit: share` each part earns its own points, so every run must be tried.
         is_shared = check.credit == "share"
         stops = 0
         for number, wanted in enumerate(runs):
@@ -81,7 +91,7 @@ class Judge:
         return list(firsts.values()), lost
 
     def with_observations(self) -> Recordings:
-        """The recordings with what the reference writes, and with what `holds` sees of it."""
+        """For building: adds the files that the reference writes, and the reference's readings."""
         names: set[str] = set()
         runs = list(self._recordings.runs)
         for number, wanted in enumerate(runs):
@@ -147,6 +157,7 @@ class Judge:
     def _breaches(
         self, wanted: Recorded, turn: int, readings: list[dict[str, Any]], skipped: Collection[str]
     ) -> Iterator[Failure]:
+        """Yields a failure for each condition that is false and is not `skipped`."""
         for condition in self._check.conditions:
             if condition.name in skipped:
                 continue
@@ -164,7 +175,7 @@ class Judge:
     def _breach(
         self, holds: str, wanted: Recorded, turn: int, readings: list[dict[str, Any]]
     ) -> Failure | None:
-        """Why a condition is false in the likeliest reading, unless it is true in any."""
+        """None if the condition is true in any reading. Otherwise, the first reading's failure."""
         case = f"{self._check.name} {self._runner.seed_of(wanted.run, turn)}"
 
         def scopes(all_seen: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
@@ -172,6 +183,7 @@ class Judge:
                 yield self._scope(wanted) | seen | {"written": _Written(seen.get("written", {}))}
 
         def reference_scope() -> dict[str, Any]:
+            """The variables of the reference's first reading in which the condition holds."""
             known, asserting = ast.literal_eval(wanted.seen), self._recordings.asserting
             outcomes = [bool(breach(holds, scope, asserting, case)) for scope in scopes(known)]
             return next(scopes(known[outcomes.index(min(outcomes)) :]))
@@ -200,12 +212,14 @@ class Judge:
         return self._with_run(Failure(summary), wanted, None)
 
     def _with_run(self, failure: Failure, wanted: Recorded, ending: Ending | None) -> Failure:
+        """The failure with the run's command and dialogue, so that the student can repeat it."""
         failure = replace(failure, case=wanted.case)
         return self._runner.illustrated(
             failure, wanted.run, ending.dialogue if ending else Dialogue()
         )
 
     def _scope(self, wanted: Recorded) -> dict[str, Any]:
+        """The names that staff's expressions see on a run: staff's own, and the given values."""
         if wanted.case is None:
             return self._staff_scope
         values = self._session.staff.inputs(self._recordings.inputs[wanted.case])
@@ -221,6 +235,7 @@ def _by_chance(failure: Failure) -> Failure:
 
 
 def _seen(ending: Ending, printed: str) -> dict[str, Any]:
+    """One reading of a run, with Windows line endings made plain."""
     written = {name: text.replace("\r\n", "\n") for name, text in texts(ending.written).items()}
     return {"printed": printed.replace("\r\n", "\n"), "status": ending.status, "written": written}
 

@@ -1,4 +1,9 @@
-"""What a suite stores of a program: its runs, and what the reference does on each."""
+"""What a suite stores for a `program` check. `record/programs/` writes it, and grading reads it.
+
+A `Run` says how to start the program, a `Recorded` adds what the reference did on that run, and
+`Recordings` holds all of a check's runs. A *fixed* run is written out in the spec, and any other
+run comes from a *drawn* (generated) input.
+"""
 
 from __future__ import annotations
 
@@ -35,8 +40,11 @@ class Recorded:
     messages: str = ""  # the lines on standard error, if their wording counts
     written: Written = field(default_factory=dict)
     ignored: list[str] = field(default_factory=list)  # the other files that it changes
-    ties: list[Recorded] = field(default_factory=list)  # also right, where rounding decides
-    seen: str = "[]"  # a literal: the values that `holds` sees of the reference, under each reading
+    # Other endings that are just as right, since they only round differently.
+    ties: list[Recorded] = field(default_factory=list)
+    # The `repr` of a list of the variables that `holds` saw on the reference's run. The list has an
+    # entry for each way of telling prompts from output.
+    seen: str = "[]"
 
 
 @stored("recorded runs")
@@ -46,9 +54,12 @@ class Recordings:
 
     inputs: list[str]
     runs: list[Recorded]
-    noise: float = 0  # the `noise_level` of its floats
-    outputs: list[str] = field(default_factory=list)  # the files that it writes, if uncompared
-    origins: dict[str, str] = field(default_factory=dict)  # of the names in `holds` and `player`
+    # How much rounding error is forgiven in printed floats.
+    noise: float = 0
+    # The files that the reference writes, if the check doesn't compare with the reference.
+    outputs: list[str] = field(default_factory=list)
+    # The module that defines each name in `holds` and `player`.
+    origins: dict[str, str] = field(default_factory=dict)
     asserting: list[str] = field(default_factory=list)  # the predicates that only assert
 
     def with_cases(self, cases: list[int]) -> Recordings:

@@ -1,4 +1,9 @@
-"""Runs a program once in the sandbox."""
+"""Starts the script of a `program` check in the sandbox, once. Building and grading both use this.
+
+A `Run` has the arguments, standard input and files. The `Ending` is what the program then printed,
+wrote and exited with. `turn` numbers the repeats of a run, each of which gets its own random seed.
+With `watch_files`, the ending includes the files that the program changed.
+"""
 
 from __future__ import annotations
 
@@ -50,13 +55,14 @@ class Runner:
     ) -> AbstractContextManager[Job]:
         """Starts the session's program, `without` some of the files that were handed in.
 
-        A `live` program asks for each line of its input.
+        A `live` program asks the grader for each line of input, so that staff's code can respond.
         """
         files = session.files
         if any(name in session.submission.files for name in without):
             files = {name: data for name, data in files.items() if name not in without}
             files |= session.materials.provided
         if run.files:
+            # The run's files replace files of the same name. None means that the file is absent.
             files = {name: data for name, data in files.items() if name not in run.files}
             files |= {name: as_bytes(data) for name, data in run.files.items() if data is not None}
         request = {
@@ -74,7 +80,7 @@ class Runner:
         return self.seed(repr(given), turn)
 
     def illustrated(self, failure: Failure, run: Run, dialogue: Dialogue) -> Failure:
-        """The failure with the run's command, input files and terminal."""
+        """The failure with the run's command, its input files, and what a terminal would show."""
         command = shlex.join(["python", self.program, *run.args])[:1000]
         heading = f"{listing(run.files)}\n$ {command}"
         return with_terminal(failure, command, heading, run.stdin, dialogue)

@@ -1,4 +1,9 @@
-"""Reaches the verdict on one run of a program."""
+"""Compares one run of a student's program with the reference's recorded run.
+
+Grading calls `mismatch`, and so does building, for variants of the reference. `wanted` is the
+reference's run, and `ending` is what the student's program printed, wrote and exited with. The
+*ties* of `wanted` are other endings that are just as right, since they only round differently.
+"""
 
 from __future__ import annotations
 
@@ -21,7 +26,7 @@ def output_judge(recordings: Recordings, matching: Matching) -> OutputJudge:
 def mismatch(
     wanted: Recorded, ending: Ending, recordings: Recordings, provided: Files, output: OutputJudge
 ) -> Failure | None:
-    """The most basic way in which a run differs from the reference's, and from each of its ties."""
+    """The most basic difference from the reference's run. None if the run or a tie matches."""
     failure = _mismatch(wanted, ending, recordings, provided, output)
     ties = (_mismatch(tie, ending, recordings, provided, output) for tie in wanted.ties)
     return failure if failure and all(ties) else None
@@ -51,7 +56,7 @@ def _wrong_status(wanted: Recorded, ending: Ending) -> Failure | None:
 def _wrong_messages(
     wanted: Recorded, ending: Ending, recordings: Recordings, matching: Matching
 ) -> Failure | None:
-    """Compares standard error. Lines unlike any of the reference's are debugging, and pass."""
+    """Compares standard error. A line unlike any of the reference's is ignored as debugging."""
     if wanted.complains and not ending.dialogue.stderr.strip():
         summary = "Your program should write a message to standard error, and wrote none."
         return Failure(summary, expected=wanted.messages.strip()[:200])
@@ -62,6 +67,7 @@ def _wrong_messages(
     messages = [line for line in lines if line_pattern(line, matching) in known]
     if wanted.complains and not wanted.messages:  # a library worded it, so any words will do
         return None
+    # No line resembles the expected message, so show all the lines in the failure.
     if wanted.messages and not messages:
         messages = lines
     expected, *alternatives = (
@@ -84,9 +90,9 @@ def _filled_lines(text: str) -> list[str]:
 def _spoiled_files(
     wanted: Recorded, ending: Ending, recordings: Recordings, provided: Files
 ) -> Failure | None:
-    """A program must leave alone the run's files that the reference does.
+    """Fails if the program changed or removed an input file that the reference leaves alone.
 
-    The same goes for provided files, where it is to change or remove some of them.
+    Provided files count as input files too, if the reference changes any of them on some run.
     """
     given = {name: as_bytes(data) for name, data in wanted.run.files.items() if data is not None}
     if recordings.changed_files.intersection(provided):

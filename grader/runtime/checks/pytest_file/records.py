@@ -1,4 +1,8 @@
-"""What building stores for a `pytest` check."""
+"""What building stores for a `pytest` check, after running its test files on the reference.
+
+`record/pytest_file/` makes a `Tests`, and `check.py` grades with it. Tests run outside the sandbox,
+on stand-ins for the student's objects, unless the spec's `inside` key puts them in the sandbox.
+"""
 
 from __future__ import annotations
 
@@ -42,7 +46,8 @@ class Tests:
 
     tests: list[Test]
     files: list[str]  # the files of the assignment's folder that the tests use
-    operators: dict[str, list[str]]  # see `Order.permitted`
+    # The operators that the tests applied to the reference's objects. See `Order.permitted`.
+    operators: dict[str, list[str]]
     exports: dict[str, list[str]] = field(default_factory=dict)  # see `Order.exports`
     starred: list[list[str]] = field(default_factory=list)  # see `Order.starred`
     leaderboard: list[LeaderboardTest] = field(default_factory=list)

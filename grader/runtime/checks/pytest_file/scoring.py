@@ -1,4 +1,9 @@
-"""Turns a test's `Ending` into its points and, if it lost any, the failure that students see."""
+"""Scores one test of a `pytest` check, and words its failure. `check.py` calls `outcome_of`.
+
+An `Ending` is pytest's report on the test: passed, failed or skipped, with details. A test earns
+its weight by passing, unless it sets its own score by calling `set_score`, as Gradescope's
+`@partial_credit` allows. The earned weight is then converted to the check's points.
+"""
 
 from __future__ import annotations
 
@@ -51,11 +56,13 @@ def failure_of(ending: Ending, session: Session) -> Failure:
         _row("Test:", line if calls and line != calls else ""),
         _row("Subtest:", strip_addresses(ending.subtest).strip()),
     ]
+    # The grader has already worded this failure.
     if ending.failure:
         detail = "\n".join(filter(None, [*place, ending.failure.detail]))
         return replace(ending.failure, call=calls or line, detail=detail)
     error, notes = ending.error, strip_addresses(ending.notes, 2000)
     student_frames = error and session.explain.frames(error["frames"])
+    # Explain an exception that points at the student's code. Otherwise show pytest's own text.
     if error and (student_frames or "syntax" in error or "near" in error):
         failure = session.explain.raised(error)
     else:

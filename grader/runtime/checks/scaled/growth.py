@@ -1,9 +1,12 @@
-"""Decides from the times at growing sizes whether code keeps to a bound.
+"""Decides from the times at growing input sizes whether code keeps to a bound such as `n log n`.
 
-Only ratios of the code's own times count, so its constant factor doesn't. From one size to the next
-the time may grow as the bound does. Whatever it grows beyond that is multiplied up as its *excess*,
-and code fails when that passes `_MOST_EXCESS`. Caches and noise stay well below this, while the
-next power of n doubles the excess with each doubling of the size.
+`running.py` times the student's code at each size, and asks a `Growth` what time is allowed. Only
+ratios of the code's own times count, so a slow machine or a constant factor doesn't matter.
+
+A *step* is the measured time divided by the time that the bound predicts from the previous size.
+The *excess* is the product of the steps so far, and code fails when that passes `_MOST_EXCESS`.
+Under the bound `n`, quadratic code has a step of nearly 2 each time the size doubles, so it fails
+after about three doublings. CPU caches and noise add far less.
 """
 
 from __future__ import annotations
@@ -16,6 +19,7 @@ POWERS = {"n": 1, "n log n": 1, "n^2": 2, "n^2 log n": 2, "n^3": 3}
 _MOST_EXCESS = 5
 _MOST_IN_ONE_STEP = 2.5  # so one jump, as when a table or a cache runs out, can't fail code
 _LEAST_FAILING_STEP = 1.5  # code that outgrows the caches slows down, but more gently than this
+# Code above both of these is under suspicion, and is tried at larger sizes to settle the matter.
 _SUSPECT_EXCESS = 2
 _SUSPECT_STEP = 1.3
 _ENOUGH_SIZE = 1 << 17  # for code that is under no suspicion
@@ -38,7 +42,7 @@ class Growth:
         return (self.times[last] + _NOISE_SECONDS) * factor
 
     def allowed(self, size: int) -> float:
-        """The seconds at this size beyond which the code fails. Infinite if no time would do."""
+        """The seconds at this size beyond which the code fails. Infinite if it can't fail yet."""
         room = max(_MOST_EXCESS / self._excess, _LEAST_FAILING_STEP)
         return self.expected(size) * room if room < _MOST_IN_ONE_STEP else math.inf
 

@@ -1,4 +1,9 @@
-"""Takes a submission through the sizes, and words what stopped it."""
+"""Grades a `scaled` check: times the student's call on inputs of growing size `n`.
+
+The check calls `failure_of`. A submission fails if an answer is wrong, or if its time grows faster
+than the spec's bound. `Growth` says how many seconds each size allows, and a `Stopwatch` is a job
+that times calls. `check.each_call` is the ordinary `call` check that judges one answer.
+"""
 
 from __future__ import annotations
 
@@ -15,11 +20,14 @@ from grader.runtime.sandbox.job import Stopped
 from grader.runtime.session.session import Session
 
 _TRIES = 3  # noise only ever adds time, so the best try counts
-_BEYOND_NOISE = 10  # times the expected seconds
+# A call that takes this many times the expected seconds is not retried.
+_BEYOND_NOISE = 10
+# How many earlier times the failure's table shows.
 _SHOWN_SIZES = 6
-# Right code may recurse a few calls deep for each item. Any deeper, and the recursion doesn't end.
+# Right code may recurse this many calls deep for each item. Deeper recursion is taken as endless.
 _DEPTH_FOR_ONE = 8
-_LEAST_DEPTH = 200  # no Python gives up sooner
+# No Python raises RecursionError at a smaller depth than this.
+_LEAST_DEPTH = 200
 
 
 class _TooSlow(Exception):
@@ -36,6 +44,8 @@ def failure_of(check: ScaledKeys, sizes: list[Size], session: Session) -> Failur
 
 
 class _Run:
+    """One submission's progress through the sizes."""
+
     def __init__(self, check: ScaledKeys, sizes: list[Size], session: Session) -> None:
         self.check = check
         self.sizes = sizes
@@ -43,7 +53,7 @@ class _Run:
         self.growth = Growth(check.grows_at_most)
 
     def failure(self) -> Failure | None:
-        """A size that takes too long is tried again in a new job, where nothing is remembered."""
+        """Times all sizes. A slow size is retried in a new job, so no cached answer helps."""
         slow_sizes = []
         while True:
             try:
@@ -68,6 +78,9 @@ class _Run:
             judge = runner.judge(trial)
             try:
                 reply, seconds = watch.time(size, budget)
+                # `reply` is None if it equals the reference's. `depth` is set by a RecursionError.
+                # Recursion in proportion to n is no mistake, so the code passes with the sizes so
+                # far.
                 if (
                     reply
                     and size.n > SMALL

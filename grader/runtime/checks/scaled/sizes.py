@@ -1,4 +1,7 @@
-"""What building records for a check of growth."""
+"""What building stores for a `scaled` check, which times a call on inputs of growing size `n`.
+
+`record/scaled.py` makes a list of `Size`, smallest first, and `running.py` goes through the list.
+"""
 
 from __future__ import annotations
 
@@ -18,4 +21,5 @@ class Size:
 
     n: int
     recording: Recording
-    is_required: bool = False  # or code that is slow but keeps to the bound may stop before it
+    # A size that isn't required may be skipped for code that is slow but keeps to the bound.
+    is_required: bool = False

@@ -1,4 +1,8 @@
-"""Makes a call at one size after another in one job, and measures its CPU time."""
+"""Measures the CPU time of a `scaled` check's call, at one input size after another in one job.
+
+Building times the reference with `stopwatch`, and grading times the student's code. The job answers
+each call with two lines: the reply, and the time that the job measured itself.
+"""
 
 from __future__ import annotations
 
@@ -18,6 +22,7 @@ from grader.runtime.sandbox.job import Job
 from grader.runtime.session.replies import Where, read_reply
 from grader.runtime.session.session import Session
 
+# The shape of the job's second line.
 _OWN_TIME = {"seconds": Where(float, lambda seconds: 0 <= seconds < math.inf)}
 
 
@@ -43,15 +48,17 @@ class Stopwatch:
         reply = None if line == request.passing[0][0] else Reply.read(line)
         seconds = read_reply(job.line(), _OWN_TIME)["seconds"]
         passed, after = time.perf_counter() - started, job.cpu_seconds()
+        # Student code could forge the job's own figure, so prefer a measurement from outside.
         if before is not None and after is not None:
             seconds = max(after - before, 0)
-        # Where the CPU clock is coarse, as on Windows, the time by the wall is the closer bound.
+        # A coarse CPU clock, as on Windows, may read one tick too low, so add a tick. The elapsed
+        # real time is an upper bound too, and may be the closer bound.
         return reply, min(seconds + _cpu_clock_step(), passed)
 
 
 @contextlib.contextmanager
 def stopwatch(check: Property, smallest: Size, session: Session) -> Iterator[Stopwatch]:
-    """A new job. Its first call isn't timed, since code may set itself up in that."""
+    """Starts a job and makes one untimed call, since code may set itself up on its first call."""
     names = smallest.recording.names
     arguments, files = _request(check, smallest, session).arguments, guarded_files(session, names)
     with session.lease("run.timing.run", arguments, check.timeout, names=names, files=files) as job:

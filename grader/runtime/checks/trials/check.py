@@ -1,4 +1,8 @@
-"""Runs a check that is made of trials, and reports its first failure."""
+"""`TrialCheck`, the base class of the checks that run trials: `call`, `object` and `examples`.
+
+The engine calls `run`, which runs the recorded trials on a submission and reports the first
+failure. A subclass may override `explained` to improve that failure, as by shrinking it.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,10 @@
-"""A check whose trials are made from drawn inputs: a `call` or an `object`."""
+"""`DrawnTrials`, the base class of the `call` and `object` checks.
+
+Both kinds make their trials from *drawn* inputs, which are generated from the spec's `given` key.
+This class has the spec keys that they share, validates those keys, and runs and scores the trials.
+A *condition* is an expression under `holds`. Conditions and the other *trusted texts* are staff's
+expressions that run in the grader, outside the sandbox.
+"""
 
 from __future__ import annotations
 
@@ -88,9 +94,12 @@ class DrawnTrials(TrialCheck, Conditional):
         runner = Runner(self, prepared, session)
         firsts: dict[str, Found] = {}  # by the condition that failed
         lost: set[tuple[str, int | None]] = set()
+        # With `credit: share` each input earns its own points, so every input must be tried.
+        # Otherwise, a condition is skipped as soon as it is in `firsts`.
         is_shared = self.credit == "share"
         failures = runner.failures(None, () if is_shared else firsts, self.across_trials())
-        # Ending the job may raise a Fault, which would be lost if that were left to the collector.
+        # Close the generator here. Ending its job may raise a Fault, which would be lost if the
+        # garbage collector closed the generator.
         with contextlib.closing(failures):
             for found in failures:
                 firsts.setdefault(found.failure.condition, found)
@@ -106,6 +115,7 @@ class DrawnTrials(TrialCheck, Conditional):
 
     def with_cases(self, recording: Recording, cases: Sequence[int]) -> Recording:
         """The recording with just the inputs that have these numbers."""
+        # Each input has `repeat` trials, and `replies` and `states` have a row for each trial.
         rows = [case * self.repeat + turn for case in cases for turn in range(self.repeat)]
         return replace(
             recording,
@@ -117,6 +127,8 @@ class DrawnTrials(TrialCheck, Conditional):
         )
 
     def for_kit(self, prepared: Any) -> Any:
+        # The kit's recording already holds each input's files and typed text, so drop their
+        # expressions.
         check = super().for_kit(prepared)
         return check and replace(check, files={}, stdin="")  # type: ignore[call-arg]
 

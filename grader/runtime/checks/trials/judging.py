@@ -1,4 +1,12 @@
-"""Reaches the verdict on each reply to one trial."""
+"""`Judge` decides whether each reply to one trial is right. The trial runner feeds it replies.
+
+A reply is first compared with the reference's, as far as the action's rule asks. Then the
+*conditions* are tested: staff's expressions, such as `holds: result >= 0`. A named condition has
+its own points. A failure with no condition's name loses the whole trial.
+
+A `place` is the index of a step in the trial. In an `object` check, *observations* such as
+`len(it)` follow each step, and have places too. A condition's `subject` is the place it is about.
+"""
 
 from __future__ import annotations
 
@@ -27,9 +35,9 @@ _PICTURE_LINES = 80
 
 
 class Judge:
-    """Judges the replies to one trial, which it must get in order.
+    """Judges the replies to one trial, in order.
 
-    It need not get those at the start that are exactly the expected ones.
+    The caller may skip the first replies, as long as they are exactly the expected replies.
     """
 
     def __init__(
@@ -45,6 +53,7 @@ class Judge:
     def hear(self, place: int, line: bytes, skipped: Collection[str] = ()) -> list[Failure]:
         """The failures in a line from the job. Raises Stopped if the line is no reply."""
         same = reply_of(self.trial.expected[place]).encode()
+        # The check has conditions, which may look back at an earlier reply that differed.
         if self.check.trusted_texts():
             # A condition may look back at an earlier reply that differed.
             is_passing = line == same and not self.values.heard
@@ -62,6 +71,7 @@ class Judge:
         try:
             with self.limits(place):
                 found = list(self._failures(place, reply, {*skipped, *self._lost}))
+        # The student's value was too costly to judge within the grader's limits.
         except TRAPPED:
             found = [UNCHECKABLE]
             del self.values.heard[place]
@@ -69,7 +79,10 @@ class Judge:
         return [self.session.explain.observed(failure, reply._asdict()) for failure in found]
 
     def picture(self, place: int) -> str:
-        """The check's `picture` of a step. One that fails on the result is drawn without it."""
+        """Draws a step as text with the check's `picture` expression.
+
+        If the expression fails on the student's result, it is tried again with a blank reply.
+        """
         text = self.values.recording.picture
         blank = Values(self.check, self.values.recording, self.session, self.trial)
         blank.heard[place] = Reply()
@@ -104,6 +117,7 @@ class Judge:
             return failure or reply_mismatch(values, place, reply, right)
 
         failure = mismatch(expected)
+        # `others` has further right replies, which differ from the reference's only by rounding.
         if failure and all(mismatch(Reply.stored(text)) for text in values.leeway(place).others):
             yield failure
             return
@@ -136,13 +150,15 @@ class Judge:
             yield from ((c, step) for c in self.check.conditions_after(action, bool(has_raised)))
 
     def _breach(self, condition: Condition, subject: int, place: int) -> Failure | None:
+        """The failure if the condition is false for the step at `subject`, or else None."""
         values, text = self.values, condition.holds
 
         def reference_scope() -> dict[str, Any]:
             reference = Values(self.check, values.recording, self.session, self.trial)
             return reference.scope(text, subject, place)
 
-        # The reference's exceptions are stored only by name, so they can't stand in for a real one.
+        # `breach` may test the condition on the reference's reply too. That needs a value, since
+        # the reference's exceptions are stored only by name.
         can_retest = not self.is_building and values.expected(subject).has_value
         dialogue = values.reply(subject).dialogue if values.recording.stdin else None
         sees_output = "printed" in names_in(text)

@@ -1,4 +1,12 @@
-"""The keys of every check that is made of trials, and what the engine asks of each kind."""
+"""`TrialKeys`: the spec keys that `call`, `object` and `examples` checks share, and their hooks.
+
+The fields are the keys. The methods are what the trial runner, the judge and the recorder ask of a
+check, and each kind overrides some. For `call: double(n)`, `actions` is the one line `double(n)`,
+and `steps_of` turns a stored input into a step with a value for `n`.
+
+A *condition* is an expression of staff's under `holds`. A *player* is a function of staff's that
+types the input. An *observation* is a step that only looks at an object, such as `len(it)`.
+"""
 
 from __future__ import annotations
 
@@ -78,7 +86,7 @@ class TrialKeys(Check):
         return False
 
     def is_right_exception(self, expected: str, names: Collection[str]) -> bool:
-        """Whether an exception with these names along its bases will do for the expected one."""
+        """Whether an exception is accepted. `names` has the names of its class and its bases."""
         return expected in names
 
     @property
@@ -110,6 +118,8 @@ class TrialKeys(Check):
         """The trials for all of the recording's inputs. A series may have been cut short."""
         if "trials" not in recording.cache:
             replies, files = iter(recording.replies), recording.files
+            # A trial keeps only the steps that have expected replies. Before anything has been
+            # recorded, `expected` is empty and the trial keeps all its steps.
             recording.cache["trials"] = [
                 Trial(
                     steps[: len(expected) or None], expected, case, files[case] if files else None

@@ -1,4 +1,10 @@
-"""Compares what one step did with what it should have done, and words the first difference."""
+"""Compares a student's reply to one step with a right reply, and words the first difference.
+
+`judging.py` calls `exception_mismatch` and then `reply_mismatch`. Each returns a Failure or None.
+In all the functions here, `place` is the step's index in its trial, `reply` is the student's reply,
+and `right` is the reference's or an equally right reply. `values` decodes the replies, and gives
+the step's `rule`, which says what is compared.
+"""
 
 from __future__ import annotations
 
@@ -61,6 +67,7 @@ def shown_result(values: Values, place: int, reply: Reply) -> str:
 
 
 def _changed_argument(values: Values, place: int, reply: Reply) -> Failure | None:
+    """Fails if the step changed an argument that must be left alone (`rule.kept`)."""
     kept = values.rule(place).kept
     if not kept:
         return None
@@ -75,6 +82,7 @@ def _changed_argument(values: Values, place: int, reply: Reply) -> Failure | Non
 
 
 def _wrong_change(values: Values, place: int, reply: Reply, right: Reply) -> Failure | None:
+    """Fails if an argument that must change (`rule.changes`) differs from the reference's."""
     rule = values.rule(place)
     # A step that is there to change its arguments may leave them half done when it raises.
     if not rule.changes or (right.raised and not rule.has_result):
@@ -113,6 +121,7 @@ def _wrong_text(values: Values, place: int, reply: Reply, right: Reply) -> Failu
 
 
 def _wrong_result(values: Values, place: int, reply: Reply, right: Reply) -> Failure | None:
+    """Fails if the step's figure, repr or returned value is wrong."""
     check, rule = values.check, values.rule(place)
     if rule.draws == "result" and _has_tag(right, "figure") and not _has_tag(reply, "figure"):
         return Failure(f"{check.subject} should draw a figure, but it drew none.")
@@ -127,13 +136,14 @@ def _wrong_result(values: Values, place: int, reply: Reply, right: Reply) -> Fai
             return None
     expected, got = _right_result(values, place, right), values.result(place, reply)
     failure = _difference(values, place, expected, got, check.result_subject)
+    # The call is a comparison such as `f(n) == 3`, so also say what `f(n)` was.
     if failure and rule.split:
         return replace(failure, detail=rule.split.explained(values.decoded(place, reply.tree)))
     return failure
 
 
 def _wrong_repr(values: Values, place: int, reply: Reply, right: Reply) -> Failure | None:
-    """Compares the text that a transcript shows. An equal value passes too, if one is known."""
+    """Compares the result's repr with a transcript's text. An equal value passes too."""
     failure = output_mismatch(right.repr, reply.repr, noisy=values.leeway(place).text_noise)
     if failure and right.tree is not None and reply.has_value:
         expected, got = values.result(place, right), values.result(place, reply)

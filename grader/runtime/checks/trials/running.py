@@ -1,4 +1,12 @@
-"""Runs trials on a submission, and finds the steps that fail."""
+"""`Runner` sends a check's trials to a job in the sandbox, and finds the steps that fail.
+
+The `call`, `object` and `examples` checks grade with a Runner, and building runs the reference with
+one. The job replies with a line of JSON for each step. A line with the same bytes as the
+reference's passes at once, and any other line goes to a `Judge`.
+
+A `place` is the index of a step in its trial. A job *stops* when it hits a limit or dies. A
+*player* is a function of staff's that types input in response to what the code prints.
+"""
 
 from __future__ import annotations
 
@@ -24,8 +32,10 @@ if TYPE_CHECKING:
     from grader.runtime.checks.trials.judging import Judge
     from grader.runtime.checks.trials.replies import Reply
 
-_MOST_STOPS = 3  # each costs a whole `timeout`
-# Values with no other tags than these can be decoded here, once for all submissions.
+# Each stop may cost a whole `timeout`, so after this many the remaining inputs fail unrun.
+_MOST_STOPS = 3
+# Finds an encoded value with a tag other than these plain tags. The worker must decode such a
+# value. Other values are decoded here, once for all submissions.
 _NEEDS_DECODING = re.compile(r'\{"(?!(?:tuple|dict|bytes|int|float)":)')
 
 AcrossTrials = Callable[["Judge"], list[Failure]] | None
@@ -140,7 +150,7 @@ class Runner(NamedTuple):
         return with_typing(failure, self.check.mode, self._stdin(trial) or "", dialogue)
 
     def request(self, trials: list[Trial]) -> Request:
-        """The request for these trials. That for the stored trials is made only once."""
+        """The request for these trials. The request for the check's stored trials is cached."""
         cache, is_stored = self.recording.cache, trials is self.check.trials(self.recording)
         if is_stored and "request" in cache:
             request: Request = cache["request"]
@@ -197,7 +207,10 @@ class Runner(NamedTuple):
         across_trials: AcrossTrials,
         options: dict[str, Any],
     ) -> Generator[Found, None, Found | None]:
-        """Yields the failures. If one of them stopped the job, it is also returned."""
+        """Yields the failures, and also returns the failure that stopped the job, if any.
+
+        `first` is the number of the first of these trials among all that are being run.
+        """
         request = self.request(trials)
         with self.started(request, **options) as job:
             for number, (trial, passing) in enumerate(zip(trials, request.passing, strict=True)):
@@ -209,6 +222,8 @@ class Runner(NamedTuple):
                             failures = judge.failures(place, self._played(trial, job), skipped)
                         else:
                             line = job.line()
+                            # Once a line has differed, the judge must see the trial's later lines
+                            # too.
                             if line == same and not (judge or across_trials):
                                 continue
                             judge = judge or self.judge(trial)
@@ -271,9 +286,11 @@ class Runner(NamedTuple):
     def _worker_action(self, action: Action, rule: Rule) -> dict[str, Any]:
         """The arguments of the worker's `_Action`."""
         source = rule.split.asked if rule.split else action.source
+        # A call is sent as a function of its given names: `lambda n: (double(n))`.
         if self.check.mode == "call":
             source = f"lambda {', '.join(action.names)}: (\n{source}\n)"
         return {
+            # Comparisons are rewritten so that a student's `__eq__` can't decide them.
             "source": guarded_text(source, " ".join(map(str, action.key))),
             "names": action.names,
             "has_result": rule.has_result,
