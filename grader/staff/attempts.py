@@ -1,4 +1,9 @@
-"""Runs checks on the reference, or on a variant of it such as a mutant, to see what fails."""
+"""Runs checks on the reference, or on a variant of it such as a mutant, to see what fails.
+
+Building, verifying and packaging an assignment use this. A *mutant* is the reference with one small
+bug put in, which a good check should catch. A *gate* is a check that must pass before later checks
+run. A *partial* failure is a test that passed but gave only some of its points.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,14 @@
-"""Values as a student would write them, cut short around the part that matters."""
+"""Shows values in a student's report as Python text, cut short around the part that matters.
+
+`display` is like `repr` with a limit on length. `mismatch` turns a `Difference` into a `Failure`.
+If two long lists differ at index 500, it shows the items near that index, and explains "At [500]:
+expected 3, got 4." A *path*, or *focus*, is the steps from a whole value to one part, such as
+`(("item", 500),)`.
+
+Values arrive decoded from the sandbox, so some are plain records in place of the real object:
+`Array`, `Table` and `Time` for NumPy and pandas, `Yielded` for an iterator's items, and `Opaque`
+for an object that couldn't be sent.
+"""
 
 from __future__ import annotations
 
@@ -23,7 +33,9 @@ from grader.wire.decode import Opaque
 from grader.wire.functions import function_text
 from grader.wire.yielded import Yielded
 
-_FOCUS = "\0"  # no repr holds one
+# Written into the text at the difference, to find its column afterwards. No repr contains it.
+_FOCUS = "\0"
+# The most characters that are shown of each of the two values.
 _LINE = 100
 _KIND_NAMES = {Array: "array", Rough: "float", Missing: "missing value"}
 _Entry = tuple[Step, str | None, Any]  # how to reach a part, its label (None: its key), the part
@@ -41,6 +53,7 @@ def mismatch(expected: Any, got: Any, found: Difference, subject: str = "The res
         expected_text, got_text = table_display.excerpts(found, display)
         return Failure(summary, expected=expected_text, got=got_text, detail=_explain(found))
     path = found.path
+    # Point more exactly: at the end of the shorter sequence, or at the first differing character.
     if found.reason == "length":
         path += (("item", min(len(found.expected), len(found.got))),)
     elif type(found.expected) is str and type(found.got) is str:
@@ -57,9 +70,11 @@ def mismatch(expected: Any, got: Any, found: Difference, subject: str = "The res
 
 
 def _around(value: Any, path: tuple[Step, ...]) -> tuple[str, int | None]:
+    """One line of a value around the part at `path`, and the column at which that part starts."""
     text = _Writer(_LINE * 2).write(value, path, 0)
     column = text.find(_FOCUS)
     text = text.replace(_FOCUS, "")
+    # The difference is near or beyond the line's end, so scroll until it is in the middle.
     if column > _LINE - 30 and len(text) > _LINE:
         text, column = "..." + text[column - 47 :], 50
     if len(text) > _LINE:
@@ -68,6 +83,7 @@ def _around(value: Any, path: tuple[Step, ...]) -> tuple[str, int | None]:
 
 
 def _explain(found: Difference) -> str:
+    """A sentence on where and how the values differ. It shows the path's last 12 steps at most."""
     steps = [f".{at}" if how == "field" else f"[{display(at, 40)}]" for how, at in found.path[-12:]]
     if len(found.path) > len(steps):
         steps.insert(0, "...")
@@ -94,6 +110,7 @@ def _explain(found: Difference) -> str:
 
 
 def _kind(value: Any) -> str:
+    """A value's type with its article, such as "an int" or "a list"."""
     if value is None:
         return "None"
     name = _KIND_NAMES.get(type(value), type(value).__name__)
@@ -103,11 +120,17 @@ def _kind(value: Any) -> str:
 
 
 class _Writer:
+    """Writes a value within a budget of characters, `room`.
+
+    `open` has the ids of the containers that are being written, so that a cycle ends in "...".
+    """
+
     def __init__(self, room: int, within: Iterable[int] = ()) -> None:
         self.room = room
         self.open = set(within)
 
     def write(self, value: Any, focus: tuple[Step, ...] | None, depth: int) -> str:
+        """The value as text. `focus` is the rest of the path: empty at its end, and None off it."""
         if focus == ():
             self.room = _LINE
             return _FOCUS + self.write(value, None, depth)
@@ -127,6 +150,7 @@ class _Writer:
             target = next((n for n, entry in enumerate(entries) if entry[0] == focus[0]), None)
         past_end = bool(focus) and target is None and isinstance(value, Sequence)
         anchor = len(entries) if past_end else target
+        # If the entry with the difference (`anchor`) is far in, start three entries before it.
         first = anchor - 3 if anchor is not None and anchor > 12 else 0
         shown = ["..."] if first else []
         self.room -= len(opening)
@@ -150,6 +174,7 @@ class _Writer:
         if isinstance(value, Enum):
             kind, name = type(value).__name__, value.name or ""  # combined flags have no one name
             return f"{kind}.{name}" if name.isidentifier() else f"{kind}({value.value!r})"
+        # Python refuses to convert a very long integer to text.
         if type(value) is int and value.bit_length() > 10_000:
             return f"<an int of {value.bit_length():,} bits>"
         if type(value) is str and focus:
@@ -165,6 +190,7 @@ class _Writer:
 
 
 def _parts_of(value: Any) -> tuple[str, list[_Entry], str] | None:
+    """A container's opening text, entries and closing text. None for a value without parts."""
     name = type(value).__name__
     if isinstance(value, Yielded):
         items: list[_Entry] = [(("item", n), "", item) for n, item in enumerate(value.values)]

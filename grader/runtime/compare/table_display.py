@@ -1,4 +1,13 @@
-"""Says where two arrays or tables differ, and shows the few rows around that place."""
+"""Says where two arrays or tables differ, and shows the few rows around that place.
+
+`display.py` calls this to word a `TableDifference` for a student, as in "in row 2, column 'age':
+expected 31, got 30." `excerpts` gives the nearby rows of both tables, with `>` before the row that
+differs.
+
+`Array` and `Table` are plain records for NumPy's and pandas's values. A table's `index` has the
+rows' labels, and its `header` has the columns' labels. *Side* 0 is the expected value, and side 1
+is the student's.
+"""
 
 from __future__ import annotations
 
@@ -18,9 +27,11 @@ from grader.wire.codecs.times import Time
 Show = Callable[[Any, int], str]
 """Gives a value as text of about that length."""
 
+# The size of an excerpt, and the most characters in a cell.
 _ROWS = 5
 _COLUMNS = 6
 _CELL_WIDTH = 24
+# The reasons for a difference that point to one row, which the excerpt then marks.
 _ABOUT_A_ROW = ("cell", "label", "length", "missing row", "extra row")
 
 
@@ -47,6 +58,7 @@ def excerpts(found: TableDifference, show: Show) -> tuple[str, str]:
     texts = []
     for side, value in enumerate((found.expected, found.got)):
         row, column = _place(found, side)
+        # An extra row is not in the expected value, and a missing row is not in the student's.
         has_it = found.reason != ("extra row", "missing row")[side]
         if isinstance(value, Array) and (len(value.shape) > 2 or 0 in value.shape):
             texts.append(show(value, 200))
@@ -105,6 +117,7 @@ def _cell_place(found: TableDifference, show: Show) -> str:
     value = found.got
     row, column = _place(found, 1)
     if isinstance(value, Array) and len(value.shape) != 2:
+        # Turn the index in the flattened array into an index for each dimension.
         rest, indices = found.rows[1], list[int]()
         for side in reversed(value.shape):
             rest, index = divmod(rest, side)
@@ -142,6 +155,7 @@ def _excerpt(grid: _Grid, row: int, column: int, is_marked: bool, show: Show) ->
 
 
 def _window(middle: int, length: int, most: int) -> range:
+    """At most `most` indices below `length`, centred on `middle` as far as they can be."""
     start = max(0, min(middle - most // 2, length - most))
     return range(start, min(start + most, length))
 

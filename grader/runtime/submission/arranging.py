@@ -1,4 +1,15 @@
-"""Decides which of the files handed in is which of the files asked for."""
+"""Decides which handed-in file is which of the files that the spec asks for.
+
+Every way of grading calls `arrange` first. If the spec wants `task.py` and the student uploads
+`hw1/Task (1).py`, the `Submission` has that file as `task.py`, with a note that says so. The search
+tries the exact name, then that name with marks of copying (`may_be`), then a file of any name, and
+a notebook in place of a Python file or the reverse. If several different files fit equally well,
+the student is told so, and none is graded.
+
+`wanted` is a name from the spec's `submit` or `optional`, and `path` is a name in the upload.
+`Taker` collects the chosen files and all the others. A file that couldn't be read has a placeholder
+such as `OUTSIDE` for its content, and `UNREAD` has the reason for each placeholder.
+"""
 
 from __future__ import annotations
 
@@ -17,8 +28,10 @@ from grader.runtime.submission.reading import OUTSIDE, UNREAD, Refused, why_unre
 from grader.runtime.submission.taking import Taker, require_little_source
 from grader.runtime.submission.usage import decoded, imported_names
 
+# The name in a top-level `def`, `class` or assignment.
 _DEFINITION = re.compile(r"^(?:(?:async +)?def +|class +|(?=\w+ *=))(\w+)", re.M)
 _ARCHIVE = "is an archive that can't be opened here. Hand in the files themselves, or a zip"
+# The first bytes of files that are no Python source, with what to tell the student.
 _NOT_SOURCE = {
     **UNREAD,
     **dict.fromkeys((b"\x1f\x8b", b"Rar!\x1a", b"7z\xbc\xaf"), _ARCHIVE),
@@ -42,6 +55,7 @@ class Submission:
     # Each notebook, by the name of the Python file that holds its cells. That file may not parse
     # until a session has translated the notebook's magics.
     notebooks: dict[str, Notebook] = field(default_factory=dict)
+    # How far a notebook is run for the current check.
     progress: Progress = field(default_factory=Progress)
 
 
@@ -95,6 +109,7 @@ class _Arranger:
             candidates, alike, exact = converted, [], []
         if not candidates:
             return self._missing(wanted)
+        # Among files with a fitting name, those in the shallowest folder win.
         if alike:
             nearest = min(path.count("/") for path in candidates)
             candidates = [path for path in candidates if path.count("/") == nearest]
@@ -192,6 +207,8 @@ class _Arranger:
         sources = self._sources()
         if len(sources) > 1:
             require_little_source({path: self.handed_in[path] for path in sources})
+            # Prefer the files that define a required name, and among those the files that no other
+            # imports.
             required = self.materials.required_names
             sources = [
                 path

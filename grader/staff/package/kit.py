@@ -1,4 +1,10 @@
-"""The students' kit: the handout, the starter, the provided files and the visible checks."""
+"""The students' kit: the handout, the starter, the provided files and the visible checks.
+
+The kit is the folder that students download. The *starter* is the code that they fill in, and
+*provided* files are the course's own modules and data. The *checker*, `check.pyz`, is a runnable
+zip with the grader's runtime and a *public suite*: a copy of the suite without the reference, the
+hidden checks and staff's secret files.
+"""
 
 from __future__ import annotations
 
@@ -27,7 +33,9 @@ from grader.staff.package.template_files import template
 from grader.staff.spec.course import Assignment
 
 _HANDOUT = "README.md"
+# The files of staff's code that students always get, since the visible checks run them.
 _FOR_STUDENTS = ("public.py", "drivers.py")
+# A link to an image in the handout, in Markdown or in HTML.
 _IMAGE = re.compile(r"""(?:\]\(<?|src=["'])([^()<>"']+\.(?:png|jpe?g|gif|svg|webp))""", re.I)
 
 
@@ -44,11 +52,14 @@ class Kit:
 
         `grader starter`, `grader kit` and `grader verify` all come through here.
         """
+        # `for_kit` returns the students' version of a check, or None if they don't get the check.
         given_out = [check for check in suite.checks if check.for_kit(suite.prepared[check.name])]
         for_students = [*_FOR_STUDENTS, *public_files(suite, given_out)]
         readable = {name: suite.staff[name] for name in for_students if name in suite.staff}
         public = _public_suite(suite, readable)
+        # The checks of which the kit has only a share of the inputs.
         sampled = [name for name, share in public.prepared.items() if share != suite.prepared[name]]
+        # The points of the checks that run only after handing in.
         later = total(
             outcome.max_score
             for check in suite.checks
@@ -109,7 +120,8 @@ def _public_suite(suite: Suite, readable: Files) -> Suite:
         reference={},
         starter=suite.starter,
         starter_cells=suite.starter_cells,
-        # The rest are the names of the reference's own helpers.
+        # `module_of` says which module defines each name. Keep only the names that students already
+        # see, since the others would reveal the reference's own helpers.
         module_of={
             name: module
             for name, module in suite.module_of.items()
@@ -125,7 +137,7 @@ def _public_suite(suite: Suite, readable: Files) -> Suite:
 
 
 def _public_landmarks(suite: Suite, checks: list[Check]) -> dict[str, list[list[str]]]:
-    """The labels that students have in the starter anyway, or that a check of theirs names."""
+    """The labels of notebook cells that the starter shows anyway, or that a visible check names."""
     starter = b"".join(suite.starter.values())
     named = {check.cell for check in checks}
     return {
@@ -150,6 +162,7 @@ def _handout_name(suite: Suite) -> str:
 
 
 def _handout_files(suite: Suite, name: str) -> Files:
+    """The handout under this name, with the images that it links to."""
     if _HANDOUT not in suite.staff:
         return {}
     text = suite.staff[_HANDOUT]

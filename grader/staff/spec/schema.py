@@ -2,6 +2,10 @@
 
 An editor reads the spec with YAML's own guesses at types, where grader takes each scalar as text.
 So the schema allows more types than the dataclasses declare.
+
+`grader schema` prints this. Pydantic derives a schema from the dataclasses: `Document` is the whole
+spec, a `Part` is a named group of checks, and each kind of check has its own class. The rest of
+this file adjusts that schema.
 """
 
 from __future__ import annotations
@@ -25,6 +29,7 @@ _SCALAR = {"type": ["string", "number", "boolean", "null"]}
 def json_schema() -> dict[str, Any]:
     """The schema of assignment.yaml, with every registered kind of check."""
     checks = list(dict.fromkeys(kinds().values()))
+    # This is `tuple[Document, Part, ...]`, made only so that Pydantic defines all classes at once.
     everything: Any = GenericAlias(tuple, (Document, Part, *checks))
     definitions = pydantic.TypeAdapter(everything, config=CONFIG).json_schema()["$defs"]
     for definition in definitions.values():
@@ -51,6 +56,7 @@ def json_schema() -> dict[str, Any]:
 
 
 def _allow_guessed_types(described: dict[str, Any]) -> None:
+    """Lets a list of texts hold any scalar, and a tolerance be written like `1e-6`."""
     if described.get("items") == {"type": "string"}:
         described["items"] = _SCALAR
     options = described.get("anyOf", [])
@@ -59,7 +65,9 @@ def _allow_guessed_types(described: dict[str, Any]) -> None:
 
 
 def _adapt_check(check: type[Check], properties: dict[str, Any]) -> None:
+    """Fits a check's properties to what staff may write, where that differs from its fields."""
     del properties["part"]  # it is filled in from the part that the check stands in
+    # YAML reads a Python expression such as `[1, 2]` as a list.
     for key in check.expression_keys:
         properties[key]["type"] = ["string", "array"]
     if issubclass(check, Generated):

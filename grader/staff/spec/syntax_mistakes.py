@@ -1,4 +1,9 @@
-"""Explains a YAML syntax error, with advice for the mistakes that are common in a spec."""
+"""Explains a YAML syntax error, with advice for the mistakes that are common in a spec.
+
+The spec's reader calls `explain_syntax_error` when PyYAML can't parse the file. Specs contain
+Python, which often clashes with YAML: in `call: f({'a': 1})`, YAML takes the second `: ` for a new
+key. PyYAML's message doesn't say that, so the cause is guessed from the error and the line.
+"""
 
 from __future__ import annotations
 
@@ -23,7 +28,9 @@ def explain_syntax_error(error: yaml.YAMLError, text: str) -> tuple[int, str, st
 
 
 def _line_index(error: yaml.YAMLError, text: str) -> int:
-    """Where the trouble began, which for an open bracket or quote is before it showed."""
+    """The index of the line where the error began. For an unclosed bracket or quote, that is the
+    line that opened it, although PyYAML reports a later line.
+    """
     mark = getattr(error, "problem_mark", None)
     index: int = mark.line if mark else text[: getattr(error, "position", 0)].count("\n")
     opening = getattr(error, "context_mark", None)
@@ -40,6 +47,8 @@ def _cause_and_fix(error: yaml.YAMLError, line: str, text: str) -> tuple[str, st
         return "YAML reads the second `: ` here as a new key.", USE_A_BLOCK
     if line.startswith("```"):
         return "This line is Markdown, not YAML.", "Remove it."
+    # A *transcript* is a Python session with `>>>` prompts. YAML reads a leading `>` as its own
+    # syntax.
     if re.search(r"(^ *|: )>>>", line):
         blocks = [f"`{key}: |`" for kind in kinds().values() for key in kind.transcript_keys]
         return f"A transcript must stand under {' or '.join(blocks)}.", "Add `|`."

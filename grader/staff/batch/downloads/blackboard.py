@@ -2,6 +2,11 @@
 
 Files are named `Title_USER_attempt_TIME_FILE`, and each attempt has a receipt
 `Title_USER_attempt_TIME.txt`.
+
+An example is `HW1_alee_attempt_2026-03-01-22-15-07_task.py`. Its *owner* is the part before
+`_attempt_`, here `HW1_alee`. `read` makes an `Entry` for each attempt, whose `parts` map its names
+in the download to its names in the submission. The returned `Cohort` (the class) keeps each
+student's latest attempt.
 """
 
 from __future__ import annotations
@@ -32,6 +37,7 @@ def read(download: Download, hints: Hints) -> Cohort | None:
         by_owner[found["owner"]].append(found)
     if not by_owner:
         return None
+    # The assignment's title is the start that all owners share, up to an underscore.
     shared = os.path.commonprefix(list(by_owner))  # noqa: RUF071
     title = shared[: shared.rfind("_") + 1]
     attempts_of_each, all_receipts = [], []

@@ -2,6 +2,11 @@
 
 An attempt is named `USER-TASK - Full Name - Oct 10, 2025 1022 AM`. That is either a folder, or a
 prefix that is followed by ` - FILE`.
+
+USER and TASK are Brightspace's numbers for the student and the assignment. `read` makes an `Entry`
+for each attempt, whose `parts` map its names in the download to its names in the submission. The
+returned `Cohort` (the class) keeps each student's latest attempt. `is_numbered` records that a
+student's ID is only Brightspace's own number.
 """
 
 from __future__ import annotations
@@ -19,6 +24,8 @@ from grader.staff.batch.students.people import Cohort, Entry, Student
 
 NAME = "Brightspace"
 _INDEX = "index.html"
+# The time's format depends on the account's language, so any text counts that has a year, two more
+# digits after that, and no ` - `.
 _FORM = re.compile(
     r"(?P<attempt>(?P<user>\d+)-(?P<task>\d+) - (?P<name>.+?) ?- "
     r"(?P<time>(?:(?! - ).)*\b20\d\d\b(?:(?! - ).)*\d\d(?:(?! - ).)*))(?: - (?P<file>.+))?"

@@ -5,6 +5,11 @@ USER and ATTACHMENT are numbers.
 
 A group appears once, under the group's name and one member's number. If the group is graded
 individually, each member appears with the same attachments.
+
+For example, `leeann_LATE_123_4567_task.py` is the file `task.py` of user 123. Since NAME and FILE
+may contain numbers too, a file name can have several *readings*, and `_likeliest` picks among them.
+`read` returns a `Cohort` (the class) with an `Entry` for each submission. `hints` has the IDs on
+the roster (`enrolled`), the files that the spec asks for (`wanted`) and the value of `--layout`.
 """
 
 from __future__ import annotations
@@ -20,11 +25,13 @@ from grader.staff.batch.downloads.hints import PLAIN, Hints
 from grader.staff.batch.students.people import Cohort, Entry, Student
 
 NAME = "Canvas"
+# With anonymous grading, USER is like `anon_a1B2c`. A typed text or a link has no attachment.
 _AFTER_NAME = (
     r"(?P<user>\d+|anon_[0-9A-Za-z]{5})_"
     r"(?:(?P<attachment>\d+)_(?P<file>.+)|(?P<page>text|link)\.html)$"
 )
 _FORM = re.compile(rf"(?:.*_)?{_AFTER_NAME}", re.DOTALL)
+# Matches, without consuming anything, at each position where USER could start.
 _EACH_READING = re.compile(rf"(?:^|(?<=_))(?={_AFTER_NAME})", re.DOTALL)
 _FEW_DIGITS = 2  # a number this short is more likely a team's than Canvas's
 _MANY_DIGITS = 5  # a number this long is Canvas's, and not a team's
@@ -33,6 +40,8 @@ _MANY_DIGITS = 5  # a number this long is Canvas's, and not a team's
 class _Upload(NamedTuple):
     """One way to parse a file name in the download."""
 
+    # The whole file name in the download. `name` is the student's name, and `file` is the file's
+    # own.
     whole: str
     name: str
     is_late: bool
@@ -91,6 +100,7 @@ def _likeliest(
 
     `users` and `digits` come from the names that can be parsed in only one way.
     """
+    # Each clue keeps the readings for which it is true, unless that would leave none.
     clues: list[Callable[[_Upload], object]] = [
         lambda upload: upload.is_late or upload.user.startswith("anon"),
         lambda upload: upload.name,
@@ -117,6 +127,7 @@ def _is_canvas(uploads: list[_Upload], download: Download, hints: Hints) -> bool
     students = _by_student(uploads)
     users = {user for _, user in students}
     multi_file = [own for own in students.values() if len(own) > 1]
+    # The students who seem to have the same file twice, which suggests several real students.
     repeating = [own for own in multi_file if len({upload.file for upload in own}) < len(own)]
     is_minority = 2 * len(uploads) < sum(not name.startswith(".") for name in download.names)
     is_unlike_canvas = is_minority or len(users) < len(students) or _breaks_the_form(uploads)
@@ -173,6 +184,8 @@ def _entry(uploads: list[_Upload]) -> Entry:
     if any(upload.is_late for upload in uploads):
         student.notes = ("Canvas marks it late.",)
     entry = Entry(f"{name}_{user}".lstrip("_"), [student])
+    # Take the newest upload, with the highest attachment number, first. `parts` maps each name in
+    # the download to the file's name in the submission.
     for upload in sorted(uploads, key=lambda upload: -int(upload.attachment or 0)):
         is_older = upload.file in entry.parts.values()
         entry.parts[upload.whole] = (

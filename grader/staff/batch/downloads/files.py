@@ -1,4 +1,9 @@
-"""Gives the same interface to a class's download, whether it is a folder or a zip."""
+"""Gives the same interface to a class's download, whether it is a folder or a zip.
+
+The *download* is the folder or zip of all submissions that staff give to `grader batch`. The
+platforms' readers look at its `names` to decide whose each file is. Later, `read` fetches one
+submission's files through a `Reader`, which applies the limits on a submission.
+"""
 
 from __future__ import annotations
 
@@ -19,8 +24,11 @@ from grader.model.errors import Fault, Mistake
 from grader.model.records import Files
 from grader.runtime.submission.reading import Reader, Refused, Unreadable
 
+# The bit in a zip member's flags that says that its name is UTF-8. Without it, `zipfile` reads the
+# name as code page 437.
 _UTF8_NAME = 0x800
 _READ_ERRORS = (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
+# A member of a zip, with its path relative to the current folder.
 _Member = tuple[str, zipfile.ZipInfo]
 
 

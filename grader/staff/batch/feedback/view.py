@@ -1,6 +1,11 @@
 """One student's result as plain data for a template, for the student or for staff.
 
 What a student must not see is left out here, so that no template can show it.
+
+`pages.py` calls `Viewer.view`, and renders the `View` as a student's feedback page or as part of
+the staff's report. A view lists *items*: the checks, what staff mark by hand, the late penalty and
+the total. A check's item holds its tests, and a test holds its failures. *Marks* are the points and
+comments that staff entered by hand, and a `Grade` has the points after those were applied.
 """
 
 from __future__ import annotations
@@ -78,6 +83,8 @@ class Viewer:
     def __init__(self, suite: Suite, scheme: Scheme) -> None:
         self.suite = suite
         self.scheme = scheme
+        # For each check, the names that it tests among those that students must define. They decide
+        # which code is shown beside a failure.
         self.checked_names = {
             check.name: [
                 name
@@ -141,6 +148,8 @@ class Viewer:
             name, has_passed = check.name, check.name not in failed
             if check.visibility == "hidden":
                 name = f"{name} (hidden)" if for_staff else "Hidden check"
+            # Judge by the points alone if staff changed them, or if the outcomes are missing or
+            # secret.
             if was or not outcomes or (check.visibility == "hidden" and not for_staff):
                 has_passed = score is not None and score >= most
             state = "passed" if has_passed else "failed"
@@ -152,6 +161,7 @@ class Viewer:
     ) -> set[tuple[str, int]]:
         """Puts each outcome under its check, and returns the places of the failing lines."""
         by_name = dict(zip(self.scheme.points, checks, strict=True))
+        # For each distinct failure, the first test that has it. Only that test shows it in full.
         explained: dict[str, str] = {}
         failing = set()
         for at, outcome in enumerate(outcomes):
@@ -165,6 +175,8 @@ class Viewer:
                 test.failures.append(shown)
                 test.hint = outcome.hint.strip()
                 first = explained.setdefault(repr(failure), outcome.name)
+                # A "gated" check never ran, since an earlier check had to pass first, so it has no
+                # code to show.
                 if failure.kind == "gated" or len(explained) > _MAX_IN_FULL:
                     shown.failure = Failure(failure.summary, condition=failure.condition)
                 elif first != outcome.name:

@@ -1,4 +1,13 @@
-"""Computes a grade: the checks' points, minus the late penalty, with staff's marks applied."""
+"""Computes a grade: the checks' points, minus the late penalty, with staff's marks applied.
+
+`grader batch` calls `Scheme.grade` for each student. *Marks* are what staff enter by hand in the
+sheet `--marks`. Each mark is for an *item*, a pair of a kind and a name: a check, something that
+staff mark themselves (`BY_STAFF`), the late penalty or the total. A mark either overrides the
+item's points or adds a change to them.
+
+For example, 8 points from the checks, a late penalty of 25% and 3 points from staff make 9. The
+penalty applies only to the checks' points.
+"""
 
 from __future__ import annotations
 
@@ -11,6 +20,7 @@ from grader.runtime.suite import Suite
 from grader.staff.batch.grades.marks import BY_STAFF, CHECK, LATE, TOTAL, Item, Marks, check_points
 from grader.staff.batch.students.people import Student
 
+# A student's status. "not run" means that the submission had nothing to grade.
 GRADED, ABSENT, NOT_RUN, FAULT = "graded", "no submission", "not run", "fault"
 
 
@@ -31,6 +41,7 @@ class Grade:
     student: Student
     entry: int | None  # the index of their submission; None if they handed in nothing
     automatic: Automatic
+    # The points for each check and for each item that staff mark, after the marks are applied.
     checks: tuple[float | None, ...]
     by_staff: tuple[float | None, ...]
     late_percent: float
@@ -92,6 +103,7 @@ class Scheme:
         def marked(item: Item, earned: float | None, most: float) -> float | None:
             """An item's final value: Points replace what was earned, and each Change is added."""
             value, unit = earned, "%" if item == LATE else ""
+            # Apply overrides first, so that changes are added to the overridden value.
             for mark in sorted(marks.get(item, ()), key=lambda mark: mark.points is None):
                 amount = ""
                 if mark.points is not None:
@@ -100,6 +112,8 @@ class Scheme:
                         amount += f" (was {points_text(earned)}{unit})"
                         # Without a due date there is no automatic penalty, so staff's penalty
                         # overrides nothing.
+                        # Warn if an override leaves the student worse off, as may happen after a
+                        # regrade.
                         if (student.due and value > earned) if item == LATE else value < earned:
                             warnings.append(
                                 f"An override holds `{item[1]}` at {points_text(value)}{unit}, "

@@ -1,4 +1,10 @@
-"""Writes report.html, the self-contained page for staff."""
+"""Writes report.html, the self-contained page for staff.
+
+`grader batch` calls `write_report` with the `Findings` about a graded class. The page has a
+histogram, the commonest mistakes and a list of students, which a *filter* (a named set of students)
+narrows down. A *place* is a student's index in that list. Each student's feedback is embedded in
+compressed `blocks`, which the page's script, `report.js`, unpacks on demand.
+"""
 
 from __future__ import annotations
 
@@ -32,6 +38,7 @@ def write_report(findings: Findings, file: IO[bytes]) -> None:
     script = asset("report.js")
     pieces = template("report.html").generate(
         script=script,
+        # The page's content security policy allows only the script with this hash.
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         findings=findings,
         book=book,
@@ -67,6 +74,8 @@ def _students(findings: Findings) -> list[list[Any]]:
                 "" if status == GRADED else status,
                 [escape_controls(note) for note in grade.notes],
                 [escape_controls(note) for note in student.notes],
+                # Where the student's feedback is: the index of its block, and its index in the
+                # block.
                 findings.collected.places[student],
             ]
         )
@@ -74,9 +83,10 @@ def _students(findings: Findings) -> list[list[Any]]:
 
 
 def _groups(findings: Findings, filters: Filters) -> list[list[Any]]:
-    """A row for each group.
+    """A row for each group of submissions that fail in the same way, as the script reads it.
 
-    The page's script takes the example from the sample student's result.
+    The last two items locate the group's example: a student, and a failure in that student's
+    result.
     """
     rows = []
     for group in findings.groups:

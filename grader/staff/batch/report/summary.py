@@ -1,4 +1,9 @@
-"""What the command prints of a batch."""
+"""The summary that `grader batch` prints in the terminal after grading a class.
+
+It has the mean and the median, any *doubts* (inputs on which most of the class disagrees with the
+reference), the commonest mistakes, and the *banners* (lists of students who need staff's
+attention). All of that comes from `Findings`, which report.html shows in full.
+"""
 
 from __future__ import annotations
 
@@ -11,6 +16,7 @@ from grader.staff.batch.report.doubts import ADVICE
 from grader.staff.batch.report.examples import commonest
 from grader.staff.batch.report.findings import MARKS_TO_CHECK, Findings
 
+# The most lines that are printed of a banner, and the most characters in such a line.
 _LISTED = 10
 _LINE = 220
 
@@ -38,6 +44,7 @@ def terminal_lines(findings: Findings) -> Iterator[str]:
         yield f"\nNot attempted, in part or at all: {counted(len(unfinished), 'submission')}."
     for key, title, lines in findings.banners():
         yield f"\n{title} ({len(lines):,}):"
+        # Marks that may be outdated are always listed in full.
         listed = lines if key == MARKS_TO_CHECK else lines[:_LISTED]
         for student, text in listed:
             parts = (student.label if student else "", text)
