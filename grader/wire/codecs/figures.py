@@ -1,4 +1,13 @@
-"""Matplotlib's figures, as what they show. Drawings that look alike give the same data."""
+"""Reduces a Matplotlib figure to the data that it shows, so that figures can be compared.
+
+The encoder and the decoder find this file through `CODECS`. In the sandbox, `_write` extracts
+titles, labels and points. In the grader, `_read` validates that data and builds a `Figure` of
+`Plot`s of `Series`, without Matplotlib. `plt.plot([1, 2], [3, 4])` gives one series of the kind
+"line", with x = [1, 2] and y = [3, 4].
+
+Drawings that look alike give the same data, whether pyplot or pandas made them. An *artist* is
+Matplotlib's word for anything drawn, and a *tick* is a labelled position on an axis.
+"""
 
 from __future__ import annotations
 
@@ -14,8 +23,12 @@ from grader.wire.codecs.base import Codec, Reader, Writer, require
 
 _ONLY_IF_GIVEN = {"only_if_given": True}
 """Marks a field that is compared only where the reference has filled it in."""
+# How near to a tick a point must be to take the tick's label. Bars may be further off, since
+# grouped bars stand on both sides of their tick.
 _ON_A_TICK = 1e-9
-_BESIDE_A_TICK = 0.5  # as the bars of a group are
+# Half the usual distance between ticks.
+_BESIDE_A_TICK = 0.5
+# Matplotlib's spellings of "draw no line".
 _NO_STYLE = ("None", "none", "", " ")
 
 
@@ -43,7 +56,7 @@ class Plot:
 
     @property
     def kind(self) -> str:
-        """That of its series. Several kinds are joined, as in "line+scatter"."""
+        """The kind of the plot's series. Several kinds are joined, as in "line+scatter"."""
         return "+".join(sorted({series.kind for series in self.series}))
 
 
@@ -76,12 +89,14 @@ def _write(value: Any, writer: Writer, depth: int) -> Any:
     heading = figure._suptitle.get_text() if figure._suptitle else ""
     shown = [axes for axes in figure.axes if axes.get_label() != "<colorbar>"]
     plots = [_plot(axes) for axes in shown if axes.get_visible()]
-    if len(plots) == 1:  # whose title may have been set either way
+    # With a single plot, the figure's heading counts as the plot's title (the plot's item 0).
+    if len(plots) == 1:
         plots[0][0], heading = plots[0][0] or heading, ""
     return {"figure": writer.tree([heading, plots], depth + 1)}
 
 
 def _plot(axes: Any) -> list[Any]:
+    """Returns the fields of a `Plot` for one pair of axes. A series without y values is dropped."""
     titles = [axes.get_title(place) for place in ("center", "left", "right")]
     legends = [axes.get_legend(), *axes.figure.legends]
     return [
@@ -96,9 +111,10 @@ def _plot(axes: Any) -> list[Any]:
 
 
 def _all_series(axes: Any) -> Iterator[list[Any]]:
-    """The kind, label, x and y of each, in the order in which they were drawn."""
+    """Yields `[kind, label, x, y]` for each series, in the order of drawing."""
     patches = import_module("matplotlib.patches")
     groups = [group for group in axes.containers if hasattr(group, "patches")]
+    # Each bar or pie wedge is a separate artist. A whole group is reported at its first artist.
     bars_from = {id(group.patches[0]): group for group in groups if group.patches}
     wedges = [patch for patch in axes.patches if isinstance(patch, patches.Wedge)]
     for artist in axes.get_children():
@@ -133,7 +149,7 @@ def _points(axes: Any, kind: str, artist: Any, points: Any) -> list[Any]:
 
 
 def _bars(axes: Any, bars: Any) -> list[Any]:
-    """Whichever way they lie, x says which bar and y how long it is."""
+    """Returns a series of bars. Even for horizontal bars, x is the position and y the length."""
     if bars.orientation == "horizontal":
         kind, axis = "barh", axes.yaxis
         sizes = [(bar.get_y() + bar.get_height() / 2, bar.get_width()) for bar in bars]
@@ -146,14 +162,15 @@ def _bars(axes: Any, bars: Any) -> list[Any]:
 
 
 def _label(artist: Any) -> str:
+    """Returns an artist's label, or "" for an automatic label such as "_child0"."""
     label = str(artist.get_label() or "")
     return "" if label.startswith("_") or label == "None" else label
 
 
 def _as_read(axis: Any, places: list[Any], reach: float) -> list[Any]:
-    """Places as a reader takes them from the axis: as dates, as names, or as numbers.
+    """Converts coordinates to what a reader sees on the axis: dates, ticks' labels or numbers.
 
-    They take the names that were given to ticks if each is within `reach` of such a tick.
+    Labels are used only if every coordinate is within the distance `reach` of a labelled tick.
     """
     if not places or not all(type(place) is float and abs(place) < 1e18 for place in places):
         return places
@@ -168,6 +185,7 @@ def _as_read(axis: Any, places: list[Any], reach: float) -> list[Any]:
         return [date.replace(tzinfo=None) for date in dates]
     if "StrCategoryLocator" in kinds:
         reach = max(reach, _ON_A_TICK)
+    # Only categories, and ticks that the code labelled by hand, have labels worth using.
     elif not (reach and "FixedLocator" in kinds and kinds & {"FuncFormatter", "FixedFormatter"}):
         return places
     ticks = [float(tick) for tick in axis.get_majorticklocs()]
@@ -184,7 +202,10 @@ def _as_read(axis: Any, places: list[Any], reach: float) -> list[Any]:
 
 
 def _meaning(name: str) -> Any:
-    """pandas puts bars at 0, 1, 2 and names them "2020", where pyplot puts them at 2020."""
+    """Turns a tick's label into a number or a date if it is either, and otherwise keeps the text.
+
+    pandas draws a bar at 0 and labels it "2020", while pyplot draws it at 2020. Both must agree.
+    """
     with contextlib.suppress(ValueError):
         return float(name) if name[-1:].isdigit() else name
     with contextlib.suppress(ValueError):

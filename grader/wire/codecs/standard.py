@@ -1,6 +1,12 @@
-"""The types of Python and its standard library.
+"""Sends Python's built-in and standard-library types as JSON: tuples, sets, dates and so on.
 
-A subclass is read through its base's own methods, whatever it overrides.
+The encoder and the decoder look types up in `CODECS`. A `Codec` has a tag, the types that it
+handles, a function that writes `{tag: body}`, and a function that reads the body back. For example,
+`(1, 2)` is `{"tuple": [1, 2]}`. The helpers below each build the codec for a family of types.
+Student code can forge a body, so readers check it with `require`.
+
+A subclass of a built-in container or scalar is read through the base type's methods, as in
+`list.copy(value)`, so that a student's overrides have no effect.
 """
 
 from __future__ import annotations
@@ -13,6 +19,7 @@ from grader.wire.codecs.base import Codec, Reader, Writer, require
 from grader.wire.codecs.floats import FLOATS
 from grader.wire.limits import MAX_ITEMS, Unsendable
 
+# The most digits of a Fraction or a Decimal. A forged, huge number could stall the grader.
 _MAX_NUMBER_TEXT = 20_000
 
 
@@ -22,7 +29,10 @@ def _text(body: Any) -> str:
 
 
 def _scalar(kind: type, plain: Callable[[Any], Any], parse: Callable[[str], Any]) -> Codec:
-    """The encoder writes a scalar itself, and uses the tag only for one that JSON can't hold."""
+    """Builds the codec for int, float or str. `plain` turns a subclass's instance into that type.
+
+    Only a value that JSON cannot hold, such as infinity, gets a tag, and `parse` reads its text.
+    """
     return Codec(
         kind.__name__,
         (f"builtins.{kind.__name__}",),
@@ -42,6 +52,7 @@ def _ordered(kind: Any) -> Codec:
 
 
 def _unordered(kind: Any) -> Codec:
+    """Builds a set type's codec. Members are sorted, so that their order does not matter."""
     tag = kind.__name__
 
     def write(value: Any, writer: Writer, depth: int) -> Any:
@@ -63,6 +74,7 @@ def _binary(kind: Any) -> Codec:
 
 
 def _by_fields(name: str, fields: tuple[str, ...], make: Callable[..., Any]) -> Codec:
+    """Builds a codec that sends these attributes, and passes them to `make` on reading."""
     tag = name.partition(".")[2]
 
     def write(value: Any, writer: Writer, depth: int) -> Any:
@@ -72,7 +84,7 @@ def _by_fields(name: str, fields: tuple[str, ...], make: Callable[..., Any]) -> 
 
 
 def _by_text(name: str, parse: Callable[[Any, str], Any]) -> Codec:
-    """`parse` gets the type's module, which is imported only then, and the text."""
+    """Builds a codec that sends `str(value)`. `parse` gets the type's module and that text."""
     module, _, tag = name.partition(".")
     return Codec(
         tag,
@@ -83,7 +95,8 @@ def _by_text(name: str, parse: Callable[[Any, str], Any]) -> Codec:
 
 
 def _write_range(value: range, writer: Writer, depth: int) -> Any:
-    if value[MAX_ITEMS:]:  # a few bytes, that the other side may loop over
+    # A huge range is short to send, but the receiver may loop over it. `len` could overflow.
+    if value[MAX_ITEMS:]:
         raise Unsendable(f"has more than {MAX_ITEMS:,} items")
     return {"range": writer.items((value.start, value.stop, value.step), depth)}
 
@@ -104,7 +117,7 @@ def _read_yielded(body: Any, reader: Reader, depth: int) -> Any:
 
 
 def _fraction(fractions: Any, text: str) -> Any:
-    """Not `Fraction(text)`, which would work out "1e999999999"."""
+    """Parses a text such as "3/4". `Fraction(text)` would stall on a forged "1e999999999"."""
     require(len(text) < _MAX_NUMBER_TEXT)
     above, _, below = text.partition("/")
     return fractions.Fraction(int(above), int(below or 1))
@@ -113,6 +126,7 @@ def _fraction(fractions: Any, text: str) -> Any:
 def _decimal(decimal: Any, text: str) -> Any:
     require(len(text) < _MAX_NUMBER_TEXT)
     number = decimal.Decimal(text)
+    # A signalling NaN raises when it is compared, and a huge exponent makes arithmetic slow.
     require(not number.is_snan() and abs(number.adjusted()) < _MAX_NUMBER_TEXT)
     return number
 

@@ -1,4 +1,10 @@
-"""What a notebook's code expects around it: `display`, magics, an event loop, and its checker."""
+"""Imitates enough of Jupyter for a notebook's code to run as an ordinary module.
+
+`cells.py` calls these functions while it runs a notebook. They supply `display`, top-level `await`,
+and `get_ipython()`, through which *magics* such as `%time` work. They also disable the notebook's
+*checker*: a module such as `otter` that students call in a cell to test their work, and that would
+otherwise start grading again inside the grader.
+"""
 
 from __future__ import annotations
 
@@ -90,6 +96,7 @@ def _shell() -> Any:
                 return super().run_line_magic(magic_name, line, _stack_depth + 1)
 
     settings = Config(HistoryManager={"enabled": False})
+    # Starting IPython replaces these two, so they are put back afterwards.
     hooks = sys.excepthook, sys.modules["__main__"]
     Shell.clear_instance()
     shell = Shell.instance(
@@ -112,7 +119,7 @@ class _Nothing(ModuleType):
 
 
 class _CheckerFinder:
-    """Finds and loads the stand-ins. The real ones would grade, or export, all over again."""
+    """An import hook that supplies a `_Nothing` for each checker module."""
 
     def find_spec(self, name: str, path: object, target: object = None) -> ModuleSpec | None:
         if name.partition(".")[0] not in _CHECKERS:

@@ -1,4 +1,10 @@
-"""Types the input of a program or a function, and notes what was shown before each read."""
+"""Feeds prepared input to student code, and records what was printed before each read.
+
+A `Console` is installed by `program_streams.py` for a whole program, and by `typist.py` for a
+function call. If the code prints "Hi", calls `input("Name? ")` and prints "Bye", then `transcript`
+has the pieces `["Hi", "Bye"]` (with their newlines) and one read, with the prompt "Name? ". Keeping
+prompts apart lets the grader treat them differently from other output.
+"""
 
 from __future__ import annotations
 
@@ -11,8 +17,10 @@ from typing import Any, Protocol
 
 from grader.worker import budget, tracebacks
 
-_MAX_READS = 10_000  # later reads are served, and not noted
-_MAX_READS_AT_END = 1000  # code that goes on reading after these is asking again and again
+# Reads beyond this number still get input, but are not recorded.
+_MAX_READS = 10_000
+# Code that reads this often after the input has ended is stuck in a retry loop, and is stopped.
+_MAX_READS_AT_END = 1000
 _MAX_PROMPT = 5000
 
 
@@ -64,9 +72,11 @@ class Console:
 
     def note_read(self, prompt: str = "") -> None:
         """Notes that the program reads now. `prompt`, from `input`, is kept apart from output."""
+        # `input` has already recorded the read that it is making.
         if self._is_in_input or len(self._reads) == _MAX_READS:
             return
         self._cuts.append(self._cuts[-1] + len(self.screen.printed(self._cuts[-1])))
+        # Record where the read happened: the four innermost calls in the job's own files.
         frames = tracebacks.stack(sys._getframe())[-4:]
         self._reads.append(
             {
@@ -103,7 +113,7 @@ class Console:
 
 
 class _Keyboard(io.RawIOBase):
-    """Gives a line at a time, so that no buffer above it reads ahead."""
+    """Raw standard input. It gives a line at a time, so that buffering cannot hide later reads."""
 
     name = "<stdin>"
 

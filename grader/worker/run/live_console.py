@@ -1,4 +1,9 @@
-"""A console at which the grader types each line only once it has seen what the program showed."""
+"""Standard input for a check with a *player*: staff's code that answers the program's prompts.
+
+In a guessing game, the right input depends on what the program has printed, so the input cannot be
+typed ahead as `Console` does. Whenever student code waits for input, `LiveConsole` sends the new
+output to the grader, as in `{"shown": "Guess? "}`, and waits for the player's line.
+"""
 
 from __future__ import annotations
 
@@ -13,9 +18,10 @@ from grader.worker.run.console import Console, Screen
 
 
 class LiveConsole(Console):
-    """Sends what was shown whenever the program waits for input, and takes the answer.
+    """A console that asks the grader for each line. `stop` ends the code that is running.
 
-    An answer is a request with `text`. An empty text ends the input, and none ends the program.
+    The grader answers with a request that has `text`. An empty text means the end of the input, and
+    a missing text means that the program must stop.
     """
 
     def __init__(self, screen: Screen, stop: Callable[[], NoReturn]) -> None:
@@ -59,7 +65,7 @@ class LiveConsole(Console):
 
 
 class _Typing(io.RawIOBase):
-    """What is typed, asked for when all that was typed before has been read."""
+    """Raw standard input that calls `ask` for more text once the earlier text has been read."""
 
     def __init__(self, ask: Callable[[], bytes]) -> None:
         self._ask = ask

@@ -1,4 +1,10 @@
-"""A program's standard streams, which are real files so that child processes can use them too."""
+"""Sets up standard input, output and error for a check that runs a whole program.
+
+The descriptors 0, 1 and 2 become temporary files, so that `os.write(1, ...)` and child processes
+work too. Reads go through a `Console`, which supplies the check's input and records the prompts.
+The console in turn calls `printed` and `take_stderr` here, to learn what the program wrote before
+each read.
+"""
 
 from __future__ import annotations
 
@@ -14,7 +20,7 @@ from grader.worker.run.console import Console
 
 
 class ProgramStreams:
-    """Takes over the process's streams for good, with `input` and all ways to read descriptor 0."""
+    """Replaces the process's streams for the rest of its life. `typed` is the program's input."""
 
     def __init__(self, typed: str) -> None:
         self._files = [_file_at(0, typed.encode(errors="replace")), _file_at(1), _file_at(2)]
@@ -68,6 +74,7 @@ class _Messages(io.TextIOWrapper):
         self._own_room = streams.MAX_KEPT
 
     def write(self, text: str, /) -> int:
+        # A message is the program's own if the code that writes it is in the job's folder.
         if sys._getframe(1).f_code.co_filename.startswith(setup.folder):
             return self.write_own(text)
         return super().write(text)

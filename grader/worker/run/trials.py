@@ -1,4 +1,14 @@
-"""Takes the steps of a check's trials, and replies to each with one line of JSON."""
+"""Runs a check's lines of Python on the student's code, and replies with what each line did.
+
+`runtime/checks/trials/running.py` requests `run`, after the student's names have been loaded into
+`namespace`. An *action* is one line from the spec, such as `double(n)`. A *step* is an action with
+values for its names, such as n = 3. A *trial* is a list of steps that share their variables. Each
+step gets one line of JSON in reply, such as `{"value":6}`. This module never judges a reply, since
+student code can forge replies.
+
+There are three modes. In "call", each trial is one call. In "series", a trial makes an object named
+`it` and then uses the object. In "transcript", the lines run as at Python's interactive prompt.
+"""
 
 from __future__ import annotations
 
@@ -19,12 +29,14 @@ from grader.worker.run import comparing, stateless, stepping
 if TYPE_CHECKING:
     from grader.worker.run.typist import Typist
 
-_FIRST = 0  # the action that starts with fresh variables
+# The number of the action that begins a trial, with fresh variables and a new random seed.
+_FIRST = 0
 _TOP_LEVEL_AWAIT = 0x2000  # ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, without importing ast
 _SMALL = 1 << 150  # an int below this is sent as a plain JSON number
 _SHORT_LIST = 100
 _ONLY_INT = frozenset({int})
-_UNJUDGED_OUTPUT = 2000  # characters
+# How many characters of output a reply carries when the check does not judge printing.
+_UNJUDGED_OUTPUT = 2000
 _CONSTANT_LINES = {
     None: b'{"value":null}\n',
     True: b'{"value":true}\n',
@@ -46,12 +58,17 @@ def run(
     traced: list[str] | None = None,
     **reporting: Any,
 ) -> None:
-    """Takes each of the marshalled `steps`. `files` are laid before the step with their number.
+    """Runs each of the marshalled `steps`, and replies to each.
 
-    In the `mode` "call", an action is a function of the step's values. In a "series" or a
-    "transcript", the values become variables, which last until the first action is taken again.
-    From the step with its number on, an entry of `stdin` is the input. None stands for a player.
-    The lines that run in the `traced` files are reported. For `reporting`, see `_Reporter`.
+    A step is `(instance, number, values, seed)`: which set of variables it uses, the index of its
+    action, the values for the action's names, and a random seed.
+
+    `files` and `stdin` are keyed by a step's index. The files are written before that step, and the
+    input applies from that step on. An input of None means that a player (staff's code in the
+    grader) types each line. `guarded` names the comparisons at which a student's `__eq__` is
+    ignored. `seconds` is the CPU budget. A `survey` is a run of the reference, whose replies add
+    facts that building needs. Lines that run in the `traced` files are reported. `reporting` has
+    options for `_Reporter`.
     """
     namespace["_grader_compare"] = comparing.compare
     comparing.guard(guarded, survey)
@@ -66,6 +83,7 @@ def run(
     budget.allow(seconds)
     for index, (instance, number, values, seed) in enumerate(marshal.loads(steps)):
         action = table[number]
+        # Plain values arrive as a list. A tuple wraps values that still need decoding.
         if type(values) is tuple:
             values = _decoded(values[0])
         if files and index in files:
@@ -79,7 +97,8 @@ def run(
                 scopes[instance] = dict(namespace)
                 _drop_output()
             scope = scopes[instance]
-            if mode == "series" and number != _FIRST and "it" not in scope:  # making it raised
+            # The step that should have made the object raised, so skip the rest of the trial.
+            if mode == "series" and number != _FIRST and "it" not in scope:
                 send_line(b"{}\n")
                 continue
             if values:
@@ -138,19 +157,25 @@ class _Action:
             self.code = compile(f"{source}\n", "<check>", "single", _TOP_LEVEL_AWAIT, True)
         stateless.note(self.code)
         self.function = eval(self.code, namespace) if mode == "call" else None
+        # `watched` has the positions of the arguments to report after the step, which shows
+        # mutation. `draws` is non-empty if the step's figure is judged, and "result" if the figure
+        # counts as the step's value.
         self.names, self.watched, self.draws = names, watched, draws
+        # Whether to report the value, its `repr`, the printed output and the written files.
         self.has_result, self.has_repr = has_result, has_repr
         self.prints, self.writes = prints, writes
         # A bare name in a transcript only looks at an iterator, which later lines will use.
         self.only_looks = mode == "transcript" and source.strip().isidentifier()
+        # A plain action reports only its value, so `run` can take a shortcut.
         self.is_plain = not (survey or has_repr or prints or writes or watched or draws)
 
 
 class _Reporter:
-    """Makes the full reply to a step.
+    """Builds and sends the full reply to a step.
 
-    A reply that `is_brief` has only what is judged, and just the names of any of the `exceptions`.
-    The student's own objects are sent by their `fields`. A `survey` adds what building needs.
+    With `is_brief`, a reply has only what is judged, and an exception whose class is named in
+    `exceptions` is reported by name alone. `fields` names the attributes to send for objects of the
+    student's own classes.
     """
 
     def __init__(
@@ -265,6 +290,7 @@ class _Reporter:
             reply.update(comparing.report_survey())
             reply.update(_state(scope["it"]) if self._mode == "series" and "it" in scope else {})
         value = reply.get("value")
+        # A packed list of floats can be megabytes long, so it bypasses the JSON encoder.
         if len(reply) == 1 and type(value) is dict and "floats" in value:
             parts = ['{"value":{"floats":"', value["floats"], '"}}\n']  # nothing needs escaping
         else:
@@ -337,7 +363,9 @@ def _drop_output() -> None:
 
 
 def _state(instance: object) -> dict[str, list[int]]:
-    """A digest and the size of all that an object holds, as fields of a reply, if it can be had."""
+    """Returns the checksum and size of a pickled object, by which building sees the
+    object change.
+    """
     import pickle
 
     try:

@@ -1,7 +1,12 @@
-"""Ends the job as a fault when its code meets something that only a native Python has.
+"""Detects when code fails only because the WebAssembly Python lacks a feature.
 
-Each exception is looked at as it reaches the student's code or the worker's, before either can
-catch it. One that a library handles for itself is no matter.
+One kind of sandbox runs student code in a Python built for WebAssembly (WASI), which has no threads
+and lacks many compiled modules. A *lack* is such a missing feature. Right code that starts a thread
+must not lose points, so this module calls `host.lack("threads")`, which ends the job as a fault of
+grading. Here the *host* is the process that runs the WebAssembly Python.
+
+`watch` inspects each exception as it reaches the student's code or the worker's, before either can
+catch it. An exception that a library handles by itself is ignored.
 """
 
 from __future__ import annotations
@@ -21,11 +26,13 @@ PACKAGES = "/packages"
 LACKING = "lacking"
 """The host's word for a module that only a native Python would find."""
 _LIBRARY_FILES = ("/python/", f"{PACKAGES}/", "<frozen ", "<grader.worker.wasi.files>")
-_TOOL = 4  # one that `sys.monitoring` doesn't set aside
+# A tool ID for `sys.monitoring` that Python does not reserve for debuggers or profilers.
+_TOOL = 4
+# Standard modules that exist under WASI, but without some of their functions.
 _OF_THE_SYSTEM = ("errno", "hashlib", "os", "posix", "select", "signal", "socket", "time")
 _NATIVE_DEVICES = ("/dev/random", "/dev/stdin", "/dev/urandom", "/dev/zero")
-# These differ from the errors that any Python raises only in their text, which is that of the one
-# CPython that the sandbox is built from.
+# For each exception type: a pattern for the message that reveals a lack, and the lack's name.
+# Only the wording sets these apart from ordinary errors. It is that of the sandbox's CPython.
 _BY_TEXT: dict[type, tuple[str, str]] = {
     MemoryError: ("stack overflowed", "a deeper stack"),
     OverflowError: (r"size_t|C (unsigned )?long|index-sized|too (many|long)", "64-bit sizes"),
@@ -37,7 +44,10 @@ _lacking_modules: set[str] = set()
 
 
 def watch(host: Any, adapt: Callable[[BaseException], None]) -> None:
-    """Starts to import installed packages, and to look at exceptions. `adapt` gets the others."""
+    """Makes installed packages importable, and starts to inspect exceptions.
+
+    `adapt` may adjust each exception that reveals no lack.
+    """
 
     def on_exception(code: CodeType, _offset: int, error: BaseException) -> None:
         if is_library(code) or _is_optional_import(code):
@@ -83,12 +93,15 @@ class _PackageFinder:
 
 
 def _is_optional_import(code: CodeType) -> bool:
-    """A worker's module may try an import. If it doesn't catch the error, its importer is seen."""
+    """Whether this is the top level of a worker's module, which may try an import and go on.
+
+    If the module does not catch the error, the error is inspected in the importer's frame.
+    """
     return code.co_name == "<module>" and code.co_filename.startswith("<grader.")
 
 
 def _lack_behind(error: BaseException) -> str:
-    """What is lacking, or nothing if a native Python would have raised this too."""
+    """Names the lack that caused an error, or returns "" if a native Python would raise too."""
     if isinstance(error, ModuleNotFoundError) and error.name in _lacking_modules:
         return f"the module `{_failed_library(error) or error.name}`"
     library = _failed_library(error)

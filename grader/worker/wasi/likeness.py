@@ -1,4 +1,9 @@
-"""Makes what ordinary coursework uses behave as it does in a sandbox on Linux."""
+"""Makes the WebAssembly Python behave like Python on Linux, for things that coursework uses.
+
+One kind of sandbox runs student code in a Python built for WASI, WebAssembly's system interface.
+That Python is 32-bit, has no threads, and numbers its errors differently. A grade must not depend
+on the kind of sandbox, so `install` patches those differences at start-up.
+"""
 
 from __future__ import annotations
 
@@ -12,9 +17,12 @@ from typing import Any
 from grader.worker import import_hooks
 from grader.worker.wasi.lacks import is_library
 
+# What `os.system` returns when a command is not found: the exit code 127, as a wait status.
 _COMMAND_NOT_FOUND = 127 << 8
+# Seconds to sleep for a wait that never ends. The job's time limit comes long before.
 _FOR_EVER = 1e6
 _OWN_MAXSIZE = sys.maxsize
+# Linux's number for each of WASI's common error numbers.
 _ON_LINUX = {
     errno.ENOENT: 2,
     errno.EBADF: 9,
@@ -30,6 +38,7 @@ def install() -> None:
     """Fills in `os.system`, `sys.maxsize`, waiting for an event, and asyncio's loop."""
     vars(os)["system"] = lambda command: _COMMAND_NOT_FOUND  # no sandbox has a shell
     threading.Condition.wait = _wait_in_vain  # type: ignore[method-assign]
+    # Without the attribute, each use calls `_attribute_of_sys`, which can see who is asking.
     del sys.maxsize
     vars(sys)["__getattr__"] = _attribute_of_sys
     import_hooks.after_import("asyncio", _adapt_asyncio)
@@ -64,7 +73,10 @@ def _attribute_of_sys(name: str) -> int:
 
 
 def _wait_in_vain(self: object, timeout: float | None = None) -> bool:
-    """No other thread could end the wait. WASI's own would return at once."""
+    """Sleeps for the whole timeout, since no other thread exists to end the wait.
+
+    WASI's own wait would return at once.
+    """
     time.sleep(_FOR_EVER if timeout is None else min(max(timeout, 0), _FOR_EVER))
     return False
 
