@@ -25,6 +25,7 @@ _TEST_RUNNERS = (  # packages that run the tests, and that tests may configure f
     *("grader", "__main__", "gradescope_utils"),
     *("pytest", "_pytest", "pluggy", "unittest", "hypothesis"),
 )
+# Patches of these do reach the student's code, so they are allowed.
 _FORWARDED_TO_JOB = {
     *("builtins.input", "builtins.print", "os.environ"),
     *("sys.stdin", "sys.stdout", "sys.stderr", "sys.argv"),
@@ -33,11 +34,14 @@ _HARMLESS = {  # changes that don't matter; pytest makes most of them
     *("sys.path", "sys.meta_path", "sys.last_exc", "sys.last_type", "sys.last_value"),
     *("sys.last_traceback", "sys.unraisablehook", "threading.excepthook", "pdb.set_trace"),
 }
+# Ways to watch running code, which would see only the host. Each has a function that reads its
+# state.
 _WATCHERS: dict[str, Callable[[], object]] = {
     "use sys.settrace": sys.gettrace,
     "use sys.setprofile": sys.getprofile,
     "use tracemalloc": tracemalloc.is_tracing,
 }
+# How many calls from one line of a test are always checked. See `interference`.
 _FIRST_VISITS = 16
 _ABSENT = object()
 
@@ -102,6 +106,7 @@ class PatchDetector:
         place = (test, *self._lines(sys._getframe()))
         self._visits[place] += 1
         visits = self._visits[place]
+        # A number with a single set bit is a power of two.
         if visits > _FIRST_VISITS and visits.bit_count() > 1:
             return ""
         for name, look in _WATCHERS.items():
@@ -110,6 +115,7 @@ class PatchDetector:
         return next((f"patch {name}" for name in self._patched()), "")
 
     def _lines(self, frame: FrameType | None) -> Iterator[tuple[str, int]]:
+        """The file and line of each frame on the stack that is in the tests' folder."""
         while frame:
             if frame.f_code.co_filename.startswith(self._folder):
                 yield frame.f_code.co_filename, frame.f_lineno
@@ -163,6 +169,7 @@ class PatchDetector:
             self._namespaces.append(_Namespace(path, module, vars(owner), dict(vars(owner))))
 
     def _patched(self) -> Iterator[str]:
+        """Yields the name of each module or attribute that a test has replaced."""
         for name in sys.modules.keys() - self._known:
             if not issubclass(type(sys.modules[name]), ModuleType) and "." not in name:
                 yield f"sys.modules[{name!r}]"
@@ -186,11 +193,13 @@ class PatchDetector:
             return True
         old = namespace.before.get(name, _ABSENT)
         is_special_method = name.endswith("__") and callable(old)
+        # A new or a private attribute is taken for the library's own doing.
         if old is _ABSENT or (name.startswith("_") and not is_special_method):
             return False
         is_class_attribute = namespace.now is not vars(namespace.module)
         if is_class_attribute and callable(old):
             return True
+        # If none of the module's own functions assigns to this name, the test must have done so.
         return name not in _assigned(
             namespace.module, "STORE_ATTR" if is_class_attribute else "STORE_GLOBAL"
         )

@@ -1,4 +1,9 @@
-"""What building learns by parsing the test files, the reference and the provided modules."""
+"""What building learns for a `pytest` check by parsing code, without running any of it.
+
+`recording.py` calls these functions on the test files, the reference, and the *provided* modules,
+which staff hand to students. Most concern `from solution import *` in a test, or state that a test
+can't see because it runs in the host, a process apart from the student's job.
+"""
 
 from __future__ import annotations
 
@@ -124,6 +129,8 @@ def _changed_variables(module: str, tree: ast.Module) -> set[str]:
     for top in tree.body:
         if not isinstance(top, ast.ClassDef | ast.FunctionDef):
             continue
+        # First find the `target` that a node changes, as in `x.n = 1`, `x[k] = 1` or `x.append(1)`.
+        # Then work out the target's name.
         for node in ast.walk(top):
             match node:
                 case ast.Global(names):

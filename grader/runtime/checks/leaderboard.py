@@ -1,4 +1,8 @@
-"""A column of Gradescope's leaderboard: the value of an expression, on the submission."""
+"""The `leaderboard` check, which fills a column of Gradescope's leaderboard and earns no points.
+
+For `leaderboard: len(best_tour())`, the expression is evaluated on the student's code, and its
+value becomes the student's *standing* in the column with the check's name.
+"""
 
 from __future__ import annotations
 
@@ -38,6 +42,7 @@ class Leaderboard(Check):
 
     def run(self, prepared: None, session: Session) -> list[Outcome]:
         session.report_to("visible")  # everyone sees the value
+        # Evaluate the expression as a `call` check with one input, which has no values ("[]").
         call = Property(name=self.name, call=self.leaderboard, timeout=self.timeout)
         runner = Runner(call, call.unrecorded(["[]"]), session)
         (reply,) = runner.replies(call.trials(runner.recording))

@@ -1,4 +1,14 @@
-"""The `call` check, also called a property: one call, made on many drawn inputs."""
+"""The `call` check, whose class is `Property`: one call, made on many drawn (generated) inputs.
+
+    given: {n: integers()}
+    call: double(n)
+
+The result must equal the reference's, or satisfy the conditions under `holds`. A `roundtrip` of
+`[encode, decode]` stands for the call `decode(encode(x))`, which must give `x` back.
+
+The fields are the check's keys in the spec. Most methods are hooks that `trials/keys.py` describes,
+and the code in `trials/` does the running and judging.
+"""
 
 from __future__ import annotations
 
@@ -130,6 +140,7 @@ class Property(DrawnTrials):
         return [*super().trusted_texts(), *texts]
 
     def affordable(self, inputs: list[str], reference: Session) -> int:
+        """How many of the inputs the reference can answer in time. Only building calls this."""
         count: int = importlib.import_module(self.recorder).affordable(self, inputs, reference)
         return count
 
@@ -153,9 +164,11 @@ class Property(DrawnTrials):
 
     def for_kit(self, prepared: Any) -> Any:
         check = super().for_kit(prepared)
+        # These edits quote the reference's source, which students must not get.
         return check and replace(check, skip_disputed=[])
 
     def validate(self) -> None:
+        # Put the keys into a standard form. The class is frozen, hence `object.__setattr__`.
         switch = {"true": True, "yes": True, "false": False, "no": False}
         object.__setattr__(self, "varies", switch.get(str(self.varies).lower(), self.varies))
         object.__setattr__(self, "raises", self.raises.strip().rpartition(".")[2])

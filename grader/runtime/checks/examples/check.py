@@ -1,4 +1,12 @@
-"""Examples: a doctest transcript, judged by value wherever it shows one."""
+"""The `examples` check: a transcript in the style of doctest.
+
+    >>> sorted_set([2, 1, 2])
+    {1, 2}
+
+Unlike doctest, the check compares values where it can, so `{2, 1}` is right too.
+`record/examples.py` works out what each line expects, and `trials/` runs the lines. Methods without
+a docstring are hooks of the base classes.
+"""
 
 from __future__ import annotations
 
@@ -19,6 +27,7 @@ from grader.runtime.checks.trials.records import Action, Step, Trial
 from grader.runtime.checks.trials.running import Found, Runner
 from grader.runtime.session.staff_code import StaffCode
 
+# A `>>>` line with the `...` lines that continue it.
 _STATEMENT = re.compile(r"^ *>>>.*(?:\n *\.\.\..*)*", re.MULTILINE)
 _PROMPT = re.compile(r"^ *(?:>>>|\.\.\.) ?", re.MULTILINE)
 _BLANK = re.compile(r" *(#.*)?\n")
@@ -51,9 +60,11 @@ class Examples(TrialCheck):
 
     def shown(self, trial: Trial, staff: StaffCode, named: Collection[str] = ()) -> str:
         sources = [self.actions[step.action].source for step in trial.steps]
+        # A line whose expected reply is a bare None shows nothing in the transcript.
         return leading_to(sources, [expected == '{"value":null}' for expected in trial.expected])
 
     def explained(self, runner: Runner, found: Found) -> Failure:
+        # There is only one input, so the failing statement's number identifies the failure.
         return replace(runner.presented(found), case=len(found.trial.steps) - 1)
 
     def validate(self) -> None:

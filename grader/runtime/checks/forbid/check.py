@@ -1,4 +1,9 @@
-"""The checks that an answer does without, or makes use of, certain names and constructs."""
+"""The `forbid` and `must_use` checks, which read a student's code without running it.
+
+`forbid: [sorted, .sort]` fails code that uses either, and `must_use: [recursion]` fails code with
+no recursion. Each entry is a *rule*. `read_answer` has the sandbox parse the code, and returns
+where rules are used (`uses`) and which rules are certainly not used (`lacks`).
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,9 @@
-"""The `object` check: a class is tested by drawn series of steps on its objects."""
+"""The `object` check, which tests a class by random series of steps on its objects.
+
+A series such as `it = Stack()`, `it.push(3)`, `it.pop()` must give the same results as it does with
+the reference. The keys are in `keys.py`, and `trials/` runs the series. This class adds how a
+series is shown, and shrinks a failing series for the report.
+"""
 
 from __future__ import annotations
 
@@ -25,7 +30,9 @@ class ObjectCheck(ObjectKeys):
         return transcript(self, trial, staff, named)
 
     def shown_input(self, case: str, staff: StaffCode, room: int) -> str:
+        """A stored series on one line, cut off after `room` characters."""
         steps = series_of(case)
+        # The replies are not known here, so each step gets a placeholder that says it returns None.
         text = self.shown(Trial(steps, ['{"value":null}'] * len(steps)), staff).replace("\n", "; ")
         return text if len(text) <= room else f"{text[:room]}..."
 

@@ -1,4 +1,14 @@
-"""The keys of an `object` check in the spec, and the actions and series that they stand for."""
+"""The spec keys of an `object` check, their validation, and the actions that they stand for.
+
+    object: Stack()
+    given: {item: integers()}
+    steps: [it.push(item), it.pop()]
+    observe: [len(it)]
+
+A series *makes* the object as `it`, and then takes randomly drawn steps. After each step come all
+the *observations*, which only look at the object. `ObjectCheck` in `check.py` derives from
+`ObjectKeys`. Methods without a docstring are hooks that `trials/keys.py` describes.
+"""
 
 from __future__ import annotations
 
@@ -16,7 +26,9 @@ from grader.runtime.checks.objects.series import IT, series_of
 from grader.runtime.checks.trials.drawn import DrawnTrials
 from grader.runtime.checks.trials.records import FIRST, Action, Step
 
+# Besides an expression, a step may be one of these statements, such as `it[key] = value`.
 _STATEMENTS = (ast.Assign, ast.AugAssign, ast.Delete)
+# A condition that uses one of these variables is not tested on the step that makes the object.
 _NOT_KNOWN_AT_MAKING = {"result", "expected", "before"}
 
 
@@ -60,7 +72,8 @@ class ObjectKeys(DrawnTrials):
         """Making the object, then the steps, then the observations."""
         looks = [_action(look, "observe", n) for n, look in enumerate(self.observe)]
         making = Action(("object",), f"{IT} = {ast.unparse(parse(self.object, 'object'))}", [])
-        # An observation draws nothing itself, so each step also draws the names that it uses.
+        # An observation gets no values of its own, so each step also gets those that observations
+        # use.
         looked_at = {name for look in looks for name in self._given_in(look)}
 
         def with_names(action: Action, fixed: Collection[str]) -> Action:

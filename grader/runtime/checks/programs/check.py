@@ -1,4 +1,8 @@
-"""A program: run as a script on arguments, input and files, and judged by all that it does."""
+"""The `program` check: runs a student's script, and judges its output, exit status and files.
+
+The spec's keys are in `keys.py`. Building prepares the reference's runs as `Recordings`, and
+`judging.py` compares the student's runs with those. The other methods are hooks of `Check`.
+"""
 
 from __future__ import annotations
 
@@ -36,8 +40,10 @@ class Program(ProgramKeys):
         return self.repeat > 1 or bool(self.player)
 
     def for_kit(self, prepared: Any) -> Any:
+        """The check without its input expressions, since the kit's runs are stored ready-made."""
         check = super().for_kit(prepared)
         return check and replace(check, args="", stdin="", files={})  # type: ignore[call-arg]
 
     def kit_share(self, prepared: Recordings) -> Recordings:
+        """The runs that students get. Some inputs are held back, so memorised answers fail."""
         return prepared.with_cases(self.kit_cases(len(prepared.inputs)))

@@ -1,4 +1,13 @@
-"""A program check's keys in the spec, and which of them go together."""
+"""The spec keys of a `program` check, which runs a student's script, and their validation.
+
+    program: greet.py
+    given: {name: text()}
+    stdin: "[name]"
+
+By default the script must print, write and exit as the reference does. Staff may instead judge it
+by *conditions* (expressions under `holds`), or by a *player*: a function that types input in
+response to what the script prints. `Program` in `check.py` derives from `ProgramKeys`.
+"""
 
 from __future__ import annotations
 
@@ -17,6 +26,7 @@ from grader.runtime.checks.programs.records import Run
 from grader.runtime.compare.matching import Match, Matching
 from grader.runtime.compare.tolerance import Tolerance
 
+# The variables through which a condition sees a run. `result` is what the player returned.
 SEEN_BY_HOLDS = ("printed", "status", "written", "result")
 
 
@@ -84,7 +94,7 @@ class ProgramKeys(Conditional):
         return texts
 
     def asked_names(self) -> list[str]:
-        """None, since its expressions are worked out outside the sandbox."""
+        """No names, since this check's expressions run outside the sandbox."""
         return []
 
     def validate(self) -> None:

@@ -72,6 +72,7 @@ class PytestFile(Check):
                 _subject(test) for test in group if test.id in endings and endings[test.id].failure
             )
             remaining = [test for test in remaining if test.id not in endings]
+        # `scale` is the points for each unit of a test's `@weight`.
         weights = total(test.weight for test in prepared.tests)
         scale = total(test.points for test in prepared.tests) / weights if weights else 1
         outcomes = self.unscored_outcomes(prepared)
@@ -119,6 +120,8 @@ class PytestFile(Check):
             prepared.starred,
         )
         run = check.run_pytest(order, session, hangs)
+        # The run broke off during this test. The blocker, if any, is the failure that ended the
+        # run.
         if run.running in wanted:
             run.endings[run.running] = run.blocker or Ending("failed", text="The test did not end.")
         return run.endings or dict.fromkeys(wanted, run.blocker or Ending("missing"))

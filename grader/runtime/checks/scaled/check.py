@@ -1,4 +1,9 @@
-"""A bound on how the time of a call grows with the size of its input."""
+"""The `scaled` check: a bound, such as `n log n`, on how a call's time grows with its input.
+
+The keys are in `keys.py`. Building prepares a `Size` for each value of n, with an input and the
+reference's reply. `running.py` times the student's code on those sizes. `diagnosed` adds a hint to
+the failure if a function has the wrong signature.
+"""
 
 from __future__ import annotations
 

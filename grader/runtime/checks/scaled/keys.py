@@ -1,4 +1,11 @@
-"""The keys of a check of growth."""
+"""The spec keys of a `scaled` check, which bounds how a call's time grows with the input size `n`.
+
+    scaled: {items: list(range(n))}
+    call: has_duplicates(items)
+    grows_at_most: n log n
+
+The keys from `holds` on mean what they mean in a `call` check, and are passed on to `each_call`.
+"""
 
 from __future__ import annotations
 
@@ -39,7 +46,7 @@ class ScaledKeys(Check):
 
     @cached_property
     def each_call(self) -> Property:
-        """The property that says whether the call is right at one size."""
+        """The `call` check that judges whether the answer is right at one size."""
         return Property(
             name=self.name,
             points=self.points,
@@ -62,6 +69,7 @@ class ScaledKeys(Check):
         try:
             self.each_call.validate()
         except Mistake as mistake:
+            # What the `call` check knows as `given` is under `scaled` in the spec.
             key = tuple("scaled" if part == "given" else part for part in mistake.key)
             raise Mistake(mistake.cause, mistake.fix, key=key) from None
 

@@ -1,6 +1,11 @@
-"""The student's own tests or property, judged by the planted bugs that they catch.
+"""The `student_tests` and `student_property` checks, which grade a student's own testing.
 
-The reference is in the sandbox with the student's code, so no text is read back from there.
+The student hands in a pytest file, or a *property*: a function that is true of right code on any
+input. Either must pass on staff's right solutions. It then earns a share of the points for each
+planted bug that it catches, by failing on a copy of the reference with that bug.
+
+The reference shares the sandbox with the student's code here. So only pass or fail is read back,
+since any text could leak the reference.
 """
 
 from __future__ import annotations
@@ -82,7 +87,10 @@ class _CatchingBugs(Check):
     def _scored(
         self, what: str, code: Implementations, passes: Callable[[Files], bool], session: Session
     ) -> list[Outcome]:
-        """The share of the bugs caught, or nothing if `passes` rejects a right solution."""
+        """The share of the bugs caught, or no points if the tests reject a right solution.
+
+        `passes` runs the student's tests on one solution. `what` names those tests in a message.
+        """
         summary = f"{what} must accept right code, but failed on a right solution."
         advice = "Check only what the handout promises, and finish within the time limit."
         rejection = self.verdict([Failure(summary, detail=advice)])
@@ -124,7 +132,8 @@ class StudentTests(_CatchingBugs):
 
     def run(self, prepared: Implementations, session: Session) -> list[Outcome]:
         session.require_file(self.student_tests)
-        require_parsable(self.student_tests, session)  # a syntax error may be told
+        # This job has no reference in it, so a syntax error can be reported in full.
+        require_parsable(self.student_tests, session)
         handed_in = session.submission.files
         setup = {name: handed_in[name] for name in conftests_for(self.student_tests, handed_in)}
         folder = dirname(self.student_tests)
@@ -167,13 +176,15 @@ class StudentProperty(_CatchingBugs, Generated):
 
     def run(self, prepared: Implementations, session: Session) -> list[Outcome]:
         names = expression_names(self.student_property, self.given)
-        # No reference is in this job, so what goes wrong may be told.
+        # Fail early if the property's names are missing. This job has no reference, so details are
+        # safe.
         unmet(session, names, [])
         call = Property(
             name=self.name, given=self.given, call=self.student_property, timeout=self.timeout
         )
         runner = Runner(call, call.unrecorded(prepared.inputs), session)
         request = runner.request(call.trials(runner.recording))
+        # In the job, the functions under `about` are taken from staff's solution.
         borrowed = dict.fromkeys(self.about, STAFF_MODULE)
         # A property that only asserts returns None. So None passes, once right code has given it.
         accepted: list[Any] = [True]

@@ -1,4 +1,9 @@
-"""Style, by those of Ruff's rules that the spec names."""
+"""The `style` check: lints a student's code with the rules of Ruff's that the spec names.
+
+With `style: [E, F]` and `per_finding: 0.5`, each *finding* (one complaint of Ruff's) costs half a
+point. Findings that were already in the starter code may be *excused*, and then cost nothing.
+`record/style.py` chooses those, and stores them with Ruff's options as a `Linter`.
+"""
 
 from __future__ import annotations
 
@@ -21,8 +26,10 @@ from grader.runtime.submission.usage import asked_files
 from grader.wire.cells import SET_ASIDE, is_marker
 
 _MAX_KB = 300
+# How many findings a report lists.
 _SHOWN = 20
 _UNREADABLE = "invalid-syntax"  # the code of what Ruff can't parse; it then skips most rules
+# Rules that are ignored in a notebook.
 _NOT_FOR_CELLS = {
     *("B015", "B018", "E703"),  # a cell shows its last value
     *("D100", "E402", "I001", "F704", "PLE1142"),  # a cell is not a module
@@ -116,7 +123,9 @@ def findings_in(files: Files, options: list[str], session: Session) -> list[Find
 def _applies_to_cells(finding: Finding) -> bool:
     """Whether a finding in a notebook is about what the student wrote there."""
     line = finding.source
+    # These lines come from turning the notebook into a module, and are not the student's.
     is_translated = is_marker(line) or line.startswith(SET_ASIDE) or "get_ipython()" in line
+    # F821 is an undefined name, but Jupyter defines `display`.
     is_predefined = finding.code == "F821" and finding.flagged == "display"
     return not (is_translated or is_predefined or finding.code in _NOT_FOR_CELLS)
 
