@@ -1,4 +1,10 @@
-"""Grades one submission, with as little waiting as can be."""
+"""Grades one submission, with as little waiting as can be.
+
+`grader grade` calls `result_of`. Most imports are inside the functions, so that the sandbox can
+start while they load. With `shrink`, a failing input is replaced by a smaller input that fails too.
+With `unconfined`, the user allows the submission to run without a confining sandbox. A *predicate*
+is staff's code that judges a student's value.
+"""
 
 from __future__ import annotations
 

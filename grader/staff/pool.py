@@ -1,4 +1,10 @@
-"""Spreads work on one suite over processes, each with a warm sandbox of its own."""
+"""Spreads work on one suite over processes, each with a warm sandbox of its own.
+
+Commands that run many checks or submissions use `parallel_map` or a `Pool`. Each worker process
+makes one `Grader`, whose sandbox stays started (*warm*), and calls `work(grader, task)` for each
+task that it is sent. `method` names the kind of sandbox. Unlike in `multiprocessing.Pool`, a worker
+that dies or hangs costs only its own task, whose answer is then a Fault.
+"""
 
 from __future__ import annotations
 
@@ -27,6 +33,8 @@ from grader.staff.progress import with_progress
 Task = TypeVar("Task")
 Done = TypeVar("Done")
 
+# A *chunk* is the tasks that a worker is sent at once. A worker hands back the rest of a chunk
+# after this many seconds, so that slow tasks don't pile up behind each other.
 _CHUNK_SECONDS = 0.2
 _LARGEST_CHUNK = 16
 _DIED = (
@@ -80,12 +88,14 @@ class _Waiting(Generic[Task]):
             answers = Answers([Fault(_DIED)] if len(chunk) == 1 else [], math.inf)
         done = len(answers.values)
         self._returned.extend(chunk[done:])
+        # Size the next chunk to take half of `_CHUNK_SECONDS`, but let it grow by only one task.
         fitting = done * _CHUNK_SECONDS / 2 / max(answers.seconds, 1e-6)
         self._size = max(1, min(int(fitting), self._size + 1, _LARGEST_CHUNK))
         return list(zip(chunk, answers.values, strict=False))
 
 
 def _do_numbered(grader: Grader, numbered: tuple[int, Callable[[Grader, Any], Any], Any]) -> Any:
+    """The `work` of a pool for `run_all`, where each task brings its own function."""
     _, work, task = numbered
     return work(grader, task)
 
@@ -113,6 +123,8 @@ class Pool:
         self._job = work, suite, method
         self._fills_every_core = processes == core_count()
         self._patience = patience
+        # All keyed by, or listing, the workers' pipes: each worker's process, the idle workers, the
+        # time at which a worker is overdue, and the chunk that it is working on.
         self._workers: dict[Any, Any] = {}
         self._idle: list[Any] = []
         self._due: dict[Any, float] = {}

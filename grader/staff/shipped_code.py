@@ -1,4 +1,8 @@
-"""The grader's own source files, as they go into a kit or an autograder."""
+"""The grader's own source files, as they go into a kit or an autograder.
+
+Neither students nor Gradescope install the grader. So the *kit* (what students download) and
+autograder.zip each carry a copy of the folders that run on a bare Python.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,9 @@
-"""What staff's Python code binds, uses and imports, read without running it."""
+"""What staff's Python code binds, uses and imports, read without running it.
+
+These are small helpers over Python's `ast`, shared by the code that builds, drafts, verifies and
+packages an assignment. To *bind* a name is to define, assign or import it. The *main guard* is `if
+__name__ == "__main__":`, whose body doesn't run on import and so binds nothing.
+"""
 
 from __future__ import annotations
 
@@ -86,8 +91,10 @@ def variable_names(node: ast.AST) -> set[str]:
 
 def needed_statements(names: Iterable[str], statements: list[ast.stmt]) -> list[ast.stmt]:
     """The statements that give these names their values, directly or not, in their order."""
+    # "*" is the name that `from module import *` binds, and such an import may supply any name.
     wanted = {*names, "*"}
     needed: list[ast.stmt] = []
+    # Repeat until the needed statements mention no further names.
     while needed != (found := [each for each in statements if changed_names(each) & wanted]):
         needed = found
         wanted.update(*map(variable_names, found))
@@ -151,6 +158,7 @@ def first_line(node: ast.stmt) -> int:
 
 def header_lines(node: ast.stmt) -> range:
     """The lines of a statement up to its body, or all of its lines if it has no body."""
+    # `ast.walk` yields the statement itself first, which `[1:]` drops.
     inside = [first_line(inner) for inner in ast.walk(node) if isinstance(inner, ast.stmt)][1:]
     last = max(node.lineno, min(inside) - 1) if inside else node.end_lineno or 0
     return range(first_line(node), last + 1)

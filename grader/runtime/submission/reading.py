@@ -1,4 +1,10 @@
-"""Reads a file, a folder or a zip into memory, within limits. Clutter and links are left out."""
+"""Reads a file, a folder or a zip into memory, within limits. Clutter and links are left out.
+
+This is the first step in grading a submission: `read_files` returns a dict from each path to its
+bytes. The limits protect against a huge upload or a zip bomb. *Clutter* is hidden files and what
+tools leave behind, such as `__pycache__`. A file that can't be read safely keeps its name, but gets
+a placeholder such as `LINK` for its content, so that the report can say why it is missing.
+"""
 
 from __future__ import annotations
 
@@ -34,6 +40,7 @@ UNREAD = {
 _CODE = (".py", ".ipynb")
 _CLUTTER = {"__macosx", "__pycache__", "site-packages", "node_modules", "thumbs.db", "desktop.ini"}
 _ENCRYPTED = 0x1  # among the flags of a zip's member
+# A folder with one of these is a virtual environment, which is left out.
 _ENVIRONMENT_MARKS = {"pyvenv.cfg", "conda-meta"}
 
 
@@ -149,6 +156,8 @@ class Reader:
         import zipfile
 
         self._size -= len(data)
+        # These bytes start each entry of a zip's directory. Count them before `zipfile` loads them
+        # all.
         if data.count(b"PK\x01\x02") > MAX_ZIP_ENTRIES:
             raise Refused(f"{name} has more than {MAX_ZIP_ENTRIES:,} entries.")
         try:
@@ -162,6 +171,7 @@ class Reader:
     def _member(self, archive: ZipFile, info: ZipInfo, name: str, any_compression: bool) -> bytes:
         import zipfile
 
+        # The upper 16 bits hold the member's Unix file mode.
         if stat.S_ISLNK(info.external_attr >> 16):
             return LINK
         if info.flag_bits & _ENCRYPTED:

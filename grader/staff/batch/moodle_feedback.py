@@ -1,4 +1,14 @@
-"""moodle_feedback.zip: the students' pages, in folders named as Moodle's import reads them."""
+"""Writes moodle_feedback.zip, with which staff upload all feedback pages to Moodle at once.
+
+Moodle finds a page's recipient by the number in its folder's name, as in
+`Feedback_123_assignsubmission_file/feedback.html`. That is a participant's number, or a group's for
+group work. The numbers come from the names in Moodle's download, or from the *worksheet*, Moodle's
+list of participants, which also covers absent students.
+
+An *entry* is one submission. A student `is_numbered` if they were read from the download under
+Moodle's number, unlike a group's members, whom the roster added. *Marks* are points that staff give
+by hand.
+"""
 
 from __future__ import annotations
 
@@ -61,6 +71,7 @@ class MoodleFeedback:
             for entry in from_moodle.values()
         )
         if self._worksheet and not is_group_work:
+            # A student with several submissions has several grades, and gets no page.
             rows = Counter(grade.student.roster_id for grade in self._book.grades)
             for grade in self._book.grades:
                 number = self._worksheet.participant_number(grade.student.roster_id)
@@ -74,6 +85,7 @@ class MoodleFeedback:
                 self.notices.append(
                     f"Moodle's zip can't take feedback for {name}: it has no number."
                 )
+            # A submission whose grading broke has no summary, and gets no page.
             elif at in self._collected.summaries:
                 yield number, self._own_page(owners[0]) if owners else self._group_page(at, name)
 

@@ -1,4 +1,15 @@
-"""Runs one batch: grades every submission, and writes the files in the output folder."""
+"""Runs one batch: grades every submission, and writes the files in the output folder.
+
+The command `grader batch` reads the class and makes a `Batch`. The `Download` has the submissions'
+files, the `Cohort` says whose they are, and the `Scheme` turns scores and staff's hand-given
+*marks* into grades. `canvas` and `worksheet` say how to write grades for Canvas or Moodle, if the
+class is from there.
+
+`run` has a `Runner` put each submission through the `Pipeline` in parallel. It then works out the
+`Findings`, such as common mistakes, and writes the files about the whole class. The `Store` is the
+output folder, and caches results unless the run is `fresh`. The *spool* is a temporary file that
+holds each student's HTML until the report is written.
+"""
 
 from __future__ import annotations
 

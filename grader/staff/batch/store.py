@@ -4,6 +4,14 @@ The state is in `.grader-batch/`: cached results, the digests of the files that 
 and the last scores. The digests keep a rerun from overwriting a file that staff have edited.
 
 Each process appends to its own log files, so killing a batch loses at most the line being written.
+
+`grader batch` uses one `Store` for a run. It calls `claim` with the names that it will write,
+`write` for each file, and `finish` at the end. `remember` and `recall` cache results. A *digest* is
+a short hash. `cache_key` stands for the suite and the machine, and a record's own `key` stands for
+what was graded.
+
+A log is named `KIND.RUN.PID.log`. KIND is either "written", for a log of files' digests, or the
+`cache_key`, for a log whose lines are `KEY CHECKSUM RECORD`.
 """
 
 from __future__ import annotations
@@ -29,6 +37,7 @@ RESULTS, FEEDBACK = "results", "feedback"
 _PIECE = 65_536  # bytes
 _LOCK_PATIENCE = 3  # seconds to wait for the workers of a killed run to exit
 
+# Each student's total, by ID. It is None if grading broke.
 Scores = dict[str, float | None]
 
 
@@ -118,6 +127,7 @@ class Store:
         self.earlier_scores: Scores | None = (
             saved["scores"] if saved.get("assignment") == assignment else None
         )
+        # The digest of every file that the grader has written here, also in a run that was killed.
         self._written = set(saved.get("written", ())) | self._logged_writes("*")
         self._present: dict[str, str] = {}  # the digests of the grader's files that exist, by name
         self._places: dict[str, tuple[str, int]] = {}  # by key: a log's name and an offset
@@ -217,6 +227,7 @@ class Store:
             for line in log:
                 if not line.endswith(b"\n"):
                     break
+                # A line starts with its key, which is a digest of 32 characters.
                 self._places[line[:32].decode(errors="replace")] = name, offset
                 offset += len(line)
         self._bytes_read[name] = offset
@@ -239,6 +250,7 @@ class Store:
         return True
 
     def _saved(self) -> dict[str, Any]:
+        """The content of state.json from the last finished run. Empty if there was none."""
         path = self._state / "state.json"
         try:
             saved: dict[str, Any] = json.loads(path.read_bytes())

@@ -1,4 +1,9 @@
-"""The zip that Gradescope takes."""
+"""Makes autograder.zip, which staff upload to Gradescope.
+
+Gradescope runs the zip's `setup.sh` once to install Python and the packages, and then its
+`run_autograder` for each submission. Both scripts come from templates, in which `@python` and
+`@deadline` are filled in. The zip also holds the built suite and the grader's own code.
+"""
 
 from __future__ import annotations
 
@@ -35,6 +40,7 @@ def autograder_zip(suite: Suite) -> bytes:
         SUITE_IN_ZIP: replace(suite, settings=settings).dumps(),
     }
     files = {name: text.encode() for name, text in texts.items()}
+    # A ready-made result that reports a fault, for a run in which grading doesn't finish.
     files["fault.json"] = results_json(Result(settings.title, fault=UNFINISHED))
     return zipped(files | shipped_code.for_gradescope(), executable=_SCRIPTS)
 
@@ -57,7 +63,11 @@ def _packages(suite: Suite) -> list[str]:
 
 
 def _requirements(packages: list[str], pinned: dict[str, str]) -> str:
-    """Where the spec asks for a version of one of the grader's own, the spec wins."""
+    """The text of requirements.txt: the grader's own packages, and then the spec's.
+
+    `pinned` has the exact versions that the checks need. If the spec asks for a version of one of
+    those packages, the spec wins.
+    """
     wanted = [parse_requirement(package) for package in packages]
     chosen = {canonicalize_name(r.name) for r in wanted if r.specifier or r.url}
     own = template("requirements.txt").splitlines()

@@ -1,4 +1,10 @@
-"""Finds an assignment in a course folder, and reads its files."""
+"""Finds an assignment in a course folder, and reads its files.
+
+For an assignment `hw1`, a course has `assignments/hw1/` with the spec and staff's files,
+`reference/hw1/` with the model solution, and perhaps `starter/hw1/` with the code that students
+begin from. Commands start with `Assignment.find`. *Clutter* is hidden files and what tools leave
+behind, such as `__pycache__`.
+"""
 
 from __future__ import annotations
 
@@ -47,6 +53,7 @@ class Assignment(NamedTuple):
 
     def build_inputs(self) -> list[Files]:
         """The files that a built suite may depend on. To be quick, it doesn't parse the spec."""
+        # The stored starter matters only to a spec that has the key `starter`.
         if re.search(rb"\bstarter\b['\"]?\s*:", self.files[SPEC]):
             return [self.files, self.reference, self.stored_starter()]
         return [self.files, self.reference]
@@ -74,6 +81,7 @@ class Assignment(NamedTuple):
 
 
 def _read(folder: Path, text_suffixes: tuple[str, ...] = _TEXT) -> Files:
+    """All files below a folder. Text files lose any byte order mark, and get LF line ends."""
     files = {}
     for parent, folders, names in os.walk(folder, followlinks=True):
         folders[:] = [name for name in folders if not is_clutter(name)]

@@ -1,4 +1,10 @@
-"""An assignment's spec: read and validated."""
+"""Reads an assignment's `assignment.yaml` into validated settings and checks.
+
+`Spec(assignment)` is the first step of building. It validates the top level as a `Document`, and
+then each entry under `checks`. An entry is a `Part` if it has `checks` of its own. Otherwise one of
+its keys, such as `call`, *marks* its kind. A `Key` is the path to a value, such as `("checks", 0,
+"points")`, by which a Mistake gets its line number.
+"""
 
 from __future__ import annotations
 
@@ -44,6 +50,7 @@ class Spec:
     def __init__(self, assignment: Assignment) -> None:
         self.file = YamlFile(str(assignment.folder / SPEC), assignment.files[SPEC])
         self.checks: list[Check] = []
+        # Where each check stands in the file, by the check's name.
         self.keys: dict[str, Key] = {}
         self.written: dict[str, set[str]] = {}  # the keys that each check gives itself
         document = self.file.validated(Document, self.file.content)
@@ -61,6 +68,7 @@ class Spec:
         return self.file.placed(mistake, self.keys[check.name])
 
     def _add(self, entries: list[Any], base: Key, defaults: dict[str, Any]) -> None:
+        """Validates and adds the entries of the list at `base`. `defaults` come from their part."""
         if not entries:
             raise Mistake("There are no checks.", "Add one.", key=base)
         for index, entry in enumerate(entries):
@@ -101,6 +109,11 @@ class Spec:
             raise Mistake(cause, "Make them agree.", key=(*key, "points"))
 
     def _validate_gates(self) -> None:
+        """Refuses a gate that is less visible than a check after it.
+
+        A gate is a check whose failure zeroes all later checks, so students must be able to see
+        why.
+        """
         for index, gate in enumerate(self.checks):
             for later in self.checks[index + 1 :] if gate.gate else ():
                 if VISIBILITIES.index(later.visibility) < VISIBILITIES.index(gate.visibility):
@@ -112,6 +125,7 @@ class Spec:
 
 
 def _kind_of(entry: dict[str, Any], key: Key) -> type[Check]:
+    """The class of check that an entry's keys select. Raises a Mistake if none or several fit."""
     marks = [mark for mark in KINDS if mark in entry]
     for kind in map(kind_of_check, marks):
         own_keys = {field.name for field in dataclasses.fields(kind)}

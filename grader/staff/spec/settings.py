@@ -1,4 +1,10 @@
-"""Validates the top level of a spec: its paths, its `requires` and its ranges."""
+"""Validates the top level of a spec: its paths, its `requires` and its ranges.
+
+`reading.py` calls this after Pydantic has checked the types. `submit` and `optional` list the files
+that students hand in, and `provided` lists the files that the course gives them. `requires` lists
+what students must define, such as `area(r)`. A Mistake's `key` is the path to the wrong value, from
+which it later gets a line number.
+"""
 
 from __future__ import annotations
 
@@ -28,11 +34,13 @@ def with_checked_paths(settings: Settings, assignment: Assignment) -> Settings:
                 cause = f"`{written}` is listed twice, or leads out of the folder."
                 raise Mistake(cause, "Give each file once, by its plain name.", key=key)
             seen.add(path)
+            # `TRUSTED_FILES` are the modules of staff's own code for checks.
             if group == "provided" and path in TRUSTED_FILES and path in assignment.files:
                 cause = f"The assignment's folder has a {path} too, and only one can be imported."
                 raise Mistake(cause, "Rename the provided one.", key=key)
             if any(name.startswith(f"{path}/") for name in files):
                 path += "/"
+            # The reference may lack an optional file, and a README that students write.
             elif path not in files and (
                 group == "provided" or (group == "submit" and "readme" not in path.lower())
             ):
@@ -57,6 +65,7 @@ def validate_settings(settings: Settings) -> None:
         parse(picture, "pictures", name)
     if settings.python and not re.fullmatch(r"3\.[1-9]\d(\.\d+)?", settings.python):
         raise Mistake("`python` is not a version from 3.10 on.", "Write `3.12`.", key=("python",))
+    # For each group of settings, the lowest and the highest value of each of its keys.
     ranges: dict[str, dict[str, tuple[float, float]]] = {
         "limits": {
             "memory_mb": (64, 1e6),

@@ -1,4 +1,13 @@
-"""Reads YAML that holds Python text: every scalar stays text, and each value knows its line."""
+"""Reads YAML that holds Python text: every scalar stays text, and each value knows its line.
+
+`reading.py` opens a spec with `YamlFile`. Ordinary YAML loading would turn `no` into False, and
+`[1, 2]` into a list where staff mean Python source. So this module walks PyYAML's nodes itself, and
+refuses the *traps* in which YAML would silently change Python text.
+
+A `Key` is the path to a value, such as `("checks", 0, "call")`. In YAML's terms, a *plain* scalar
+has no quotes, *flow* style is `[...]` or `{...}` on a line, and `<<` merges in another mapping. A
+*transcript* is a Python session with `>>>` prompts.
+"""
 
 from __future__ import annotations
 
@@ -24,15 +33,18 @@ from grader.staff.spec.type_mistakes import explain_invalid
 
 T = TypeVar("T")
 
+# A field that is named after a Python keyword ends with `_`, which its key in the spec doesn't.
 CONFIG = pydantic.ConfigDict(
     extra="forbid",
     allow_inf_nan=False,
     use_attribute_docstrings=True,
     alias_generator=lambda name: name.rstrip("_"),
 )
+# The keys whose values are ordinary words, and not Python.
 _PROSE = ("title", "name", "part", "hint", "reason")
 _STRING = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
 _SWITCHES = ("true", "false", "yes", "no", "on", "off")
+# Limits that stop YAML's aliases from expanding without end.
 _MAX_DEPTH = 30
 _MAX_VALUES = 100_000
 
@@ -87,6 +99,7 @@ class YamlFile:
         return Mistake(cause, fix, place=f"{self.path}:{line}")
 
     def _plain(self, node: yaml.Node, key: Key, depth: int) -> Any:
+        """A node as lists, dicts and text. Notes the line of each key on the way."""
         line = self._lines.setdefault(key, node.start_mark.line + 1)
         self._values += 1
         if depth > _MAX_DEPTH or self._values > _MAX_VALUES:
@@ -147,6 +160,7 @@ class YamlFile:
         return any(key[-1] in kind.transcript_keys for kind in self._kinds.get(key[:-1], ()))
 
     def _refuse_traps(self, node: yaml.ScalarNode, key: Key) -> None:
+        """Raises a Mistake if YAML has read this text differently from what staff surely meant."""
         line = node.start_mark.line + 1
         is_folded = node.style == ">" or node.end_mark.line > node.start_mark.line
         if self._is_transcript(key) and node.style != "|" and is_folded:
@@ -162,6 +176,8 @@ class YamlFile:
         if _is_plain(node) and node.value and re.match(r"[ \t]+#", rest):
             is_prose = key[-1:] and key[-1] in _PROSE
             is_cut = re.search("['\"]", _STRING.sub("", node.value)) or _is_unbalanced(node.value)
+            # A comment follows. It is taken for a part of the text in prose such as `Question #1`,
+            # and in code that it leaves with an open quote or bracket.
             if re.match(r" #\S", rest) if is_prose else is_cut:
                 cause = f"YAML takes ` #` for a comment, and cuts this text to `{node.value}`."
                 raise self._at(line, cause, "Put the text in quotes." if is_prose else USE_A_BLOCK)
@@ -191,5 +207,6 @@ def _is_plain(node: yaml.Node) -> bool:
 
 
 def _is_unbalanced(text: str) -> bool:
+    """Whether code opens more brackets than it closes, a sign that YAML has cut it short."""
     code = _STRING.sub("", text)
     return sum(map(code.count, "([{")) > sum(map(code.count, ")]}"))

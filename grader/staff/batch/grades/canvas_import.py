@@ -2,6 +2,10 @@
 
 An imported row overwrites the existing grade, even `EX` (excused), and does so for the student's
 whole group. So only students with a grade get a row.
+
+If staff give an export of Canvas's gradebook as the roster, `find_column` finds the assignment's
+column in it. That export's row "Points Possible" (`maxima`) gives the maximum to which totals are
+scaled. `title` is the spec's title, and `chosen` is the value of `--canvas-column`.
 """
 
 from __future__ import annotations
@@ -18,6 +22,7 @@ from grader.staff.batch.students.people import Cohort
 from grader.staff.batch.students.roster import Roster
 from grader.staff.batch.students.sheets import Row
 
+# An assignment's heading in the export: its title and Canvas's number, as in `Homework 1 (4321)`.
 _ASSIGNMENT = re.compile(r"(?P<title>.+) \(\d+\)")
 
 

@@ -1,4 +1,10 @@
-"""Reads the sheets of --marks: staff's own marks, and overrides of a check, penalty or total."""
+"""Reads the sheets of --marks: staff's own marks, and overrides of a check, penalty or total.
+
+A *mark* is one row that staff fill in by hand, such as `ID: ann, Item: Style, Points: 3`. Points
+replaces an item's value, and Change adds to it. An item is a check, an entry of the spec's
+`marked_by_staff`, the late penalty or the total. `read_marks` validates the rows before `grader
+batch` grades, and `scheme.py` applies them.
+"""
 
 from __future__ import annotations
 
@@ -51,6 +57,7 @@ def check_points(suite: Suite) -> dict[str, float]:
 
 def read_marks(paths: list[Path], cohort: Cohort, suite: Suite) -> Marks:
     """Merges the sheets of --marks, and refuses a row that can't be applied."""
+    # The most points that each item can have. The late penalty is a percentage.
     most: dict[Item, float] = {(CHECK, name): p for name, p in check_points(suite).items()}
     most |= {(BY_STAFF, mark.name): mark.points for mark in suite.settings.marked_by_staff}
     most |= {TOTAL: total(most.values()), LATE: 100}
@@ -74,10 +81,12 @@ def _read_one_sheet(
     path: Path, directory: Directory, most: dict[Item, float]
 ) -> dict[tuple[Student, Item], list[Mark]]:
     found = defaultdict(list)
+    # The sheet must have one column from each of these sets.
     needed = {"item"}, {"points", "change"}, {"reason", "comment"}
     for row in read_sheet(path, "marks", "ID,Item,Points,Reason,Comment", *needed):
         is_mark = bool(row["points"] or row["change"] or row["reason"])
         if is_mark or row["comment"]:  # any other row is not marked yet
+            # A comment that names no item is a comment on the total.
             item = _item(row, most) if row["item"] or is_mark else TOTAL
             points, change = _numbers(row, item, most[item]) if is_mark else (None, None)
             words = f"{row['reason']} {row['comment']}".strip()

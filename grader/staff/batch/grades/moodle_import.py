@@ -1,6 +1,10 @@
 """Writes moodle.csv: Moodle's exported grading worksheet, with the grades filled in.
 
 Moodle silently ignores a grade that is out of range, so each grade is clamped to the range.
+
+The *worksheet* is a CSV file that staff download from Moodle, with a row for each participant, and
+give to `grader batch` as the roster. A student's `roster_id` identifies their row. A grade
+`is_exported` if there is a total, and the student has a submission or a mark from staff.
 """
 
 from __future__ import annotations
@@ -44,6 +48,7 @@ class Worksheet:
 def find_worksheet(roster: Roster) -> Worksheet | None:
     """The roster as a worksheet, if it has the columns that Moodle's import needs."""
     first = next(iter(roster.values()), None)
+    # A filled column Scale means that the assignment is graded in words, and not in points.
     if not first or not first.as_written.keys() >= _NEEDED or first["scale"]:
         return None
     rows = {student.roster_id: row for student, row in roster.items()}
@@ -65,6 +70,7 @@ def moodle_csv(book: Gradebook, worksheet: Worksheet) -> tuple[bytes, list[str]]
             for heading, text in row.as_written.items()
         }
         own = found[roster_id]
+        # A student with several submissions has several grades, and staff must choose.
         if len(own) == 1 and own[0].is_exported:
             scaled = book.scheme.scaled(own[0].total or 0, most)
             cells[_GRADE] = min(max(scaled, 0), worksheet.maximum or max(scaled, 0))

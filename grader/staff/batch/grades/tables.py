@@ -1,4 +1,9 @@
-"""The grades as CSV files for a spreadsheet."""
+"""The grades as CSV files for a spreadsheet.
+
+`grader batch` writes these files into its output folder. Names and messages may come from students,
+and a spreadsheet would run a cell such as `=1+1` as a formula. So `csv_bytes` puts an apostrophe
+before such text. *Marks* are the points that staff give by hand.
+"""
 
 from __future__ import annotations
 
@@ -17,6 +22,7 @@ from grader.staff.batch.students.sheets import BEFORE_FORMULA
 Cell = str | float | None
 # Where Excel's list separator is a semicolon, a cell also starts after one.
 _FORMULA = re.compile(f"(^|;){BEFORE_FORMULA}")
+# A cell in Excel holds at most 32,767 characters.
 _MAX_CELL = 30_000
 
 

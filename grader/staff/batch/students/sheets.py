@@ -1,4 +1,9 @@
-"""Reads the tables that staff keep in a spreadsheet, by the headings of their columns."""
+"""Reads the tables that staff keep in a spreadsheet, by the headings of their columns.
+
+The roster, the extensions and the marks are all read with `read_sheet`, from CSV or .xlsx. Staff's
+headings vary, so each is normalised: a column "E-mail Address" is read as `row["email"]`. The
+header need not be the first row, and a CSV file's encoding and delimiter are detected.
+"""
 
 from __future__ import annotations
 
@@ -21,6 +26,7 @@ _IDS = (
     *("id", "sid", "studentid", "idnumber", "studentnumber", "sisuserid", "userid", "identifier"),
     *("sisloginid", "login", "username", "githubusername", "orgdefinedid", "submission"),
 )
+# Each heading that the code asks for, with the other headings that mean the same.
 _SYNONYMS = {
     "email": ("emailaddress",),
     "name": ("student", "studentname", "fullname"),
@@ -34,12 +40,15 @@ _SYNONYMS = {
     "due": ("duedate", "deadline"),
 }
 _MEANINGS = {other: heading for heading, others in _SYNONYMS.items() for other in others}
+# The headings that can identify a student, and all the headings that are recognised.
 _IDENTITY = {*_IDS, "email", "name", "lastname"}
 _READ = {*_IDS, *_SYNONYMS, "team", "days", "hours", "change"}
 _Records = Iterable[tuple[int, list[str]]]  # rows, each with its number
+# The header is looked for in this many rows, since a title may stand above it.
 _MAX_TITLE_ROWS = 20
 _MAX_MB = 50
 _SAVE_AS = "Save it from the spreadsheet as .xlsx or as CSV."
+# The first bytes of a zip, and so of an .xlsx file.
 _ZIP = b"PK\x03\x04"
 # What spreadsheets write: Unicode, or the code page of the Windows that they run on.
 _ENCODINGS = (
@@ -47,6 +56,8 @@ _ENCODINGS = (
     *(f"cp{page}" for page in range(1250, 1259)),
 )
 _NUMBER = re.compile(r"[-+]?(\d{1,9}([.,]\d*)?|[.,]\d+)")
+# Matches where a spreadsheet would see a formula begin: at `-`, `=`, `+` or `@`, also in their
+# full-width forms.
 BEFORE_FORMULA = r"(?=[\s\"]*[-=+@\uff0b\uff0d\uff1d\uff20])"
 # Matches the apostrophe that the grader's own CSV files put before text that looks like a formula.
 _GUARD = re.compile(f"(^|;)'{BEFORE_FORMULA}")
@@ -56,6 +67,7 @@ _GUARD = re.compile(f"(^|;)'{BEFORE_FORMULA}")
 class Row:
     """One row of a sheet. `row[heading]` is a cell's text, or empty if there is none."""
 
+    # The file and the row's number, such as `marks.csv:7`.
     place: str
     cells: dict[str, str]  # by normalised heading
     as_written: dict[str, str]  # by the original heading
@@ -202,6 +214,7 @@ def _rows(path: Path, table: _Table, records: _Records) -> Iterator[Row]:
                 "This row has more cells than the header.",
                 f"Put a cell that holds `{table.name}` in double quotes.",
             )
+        # A spreadsheet shows a long number as `1.23E+11`, and saves it so in a CSV file.
         rounded = [cell for cell in row.ids if re.fullmatch(r"\d[.,]\d+E\+\d+", cell)]
         if rounded:
             raise row.mistake(

@@ -1,4 +1,9 @@
-"""Reads an Excel workbook as the text that its cells show."""
+"""Reads an Excel workbook as the text that its cells show.
+
+`sheets.py` calls this when a roster or a sheet of marks is an .xlsx file, and then treats the rows
+like those of a CSV file. So 0.25 in a percentage format is read as `25%`, and 123 in the format
+`00000` as `00123`.
+"""
 
 from __future__ import annotations
 
@@ -14,6 +19,7 @@ from grader.model.errors import Mistake
 
 Records = list[tuple[int, list[str]]]
 """The rows of a table, each with its number."""
+# Finds the range of each merged cell, such as `A2:A5`, in a tab's XML.
 _MERGED = re.compile(rb"""<(?:\w+:)?mergeCell\s+ref=["']([A-Z\d:]+)""")
 
 
@@ -60,6 +66,7 @@ def _records(tab: Any) -> Records:
 
 
 def _text(value: object, number_format: str) -> str:
+    """A cell's value as text, following the parts of Excel's number format that change meaning."""
     codes = re.sub(r'"[^"]*"|\\.|\[[^\]]*\]', "", number_format).lower()  # without quoted text
     if isinstance(value, datetime):
         is_a_day = value.time() == datetime.min.time() and "h" not in codes
