@@ -1,4 +1,13 @@
-"""Reads a student's answer for the checks that ask how it is written. It runs nothing."""
+"""Checks a student's source against `forbid` and `must_use` rules, without running the source.
+
+The grader requests `read`, `parses` or `describe_reference`. Parsing happens in the sandbox because
+a student's text can crash Python's parser. A *rule* names a construct or a function, such as
+`sorted`. The *answer* is the student's code that checks call, with all that it uses.
+
+A *unit* is a function, a class or a top-level statement. `Meanings` resolves names, and `Reach`
+collects the units that some starting units use. Doubt favours the student: a forbidden thing is
+reported only if it is certainly used, and a required thing only if it cannot be in use.
+"""
 
 from __future__ import annotations
 
@@ -41,9 +50,17 @@ def read(
     gets_data: bool,
     seconds: float,
 ) -> None:
-    """Replies with what the answer uses and lacks of the rules. See `forbid.reading.Reading`.
+    """Replies with the `rules` that the answer certainly uses, and the rules that it lacks.
 
-    `roots` are the files that are asked for. `expected` has the names that checks may call.
+    `sources` has the student's files, of which `roots` are the files that the spec asks for.
+    `starter` has the code that students began with, and `provided` names staff's files. `within`
+    limits the rules to the named functions. Without it, the answer is the `required` names and the
+    `expected` names, which checks may call. `as_script` includes top-level code. `replacing` is
+    passed to `Scopes`, and `gets_data` says that checks pass in only plain data.
+
+    The reply's "uses" has `[file, line, rule]` entries, and "lacks" has `[subject, rule]` entries,
+    where the subject is a name from `within`, or "" for the whole answer. If the student has
+    written nothing there yet, the reply is `{"unwritten": subject}`.
     """
     modules = _parse_all(sources, roots, as_script, seconds)
     given = _statements(starter)
@@ -76,7 +93,11 @@ def read(
 
 
 def describe_reference(sources: dict[str, bytes], roots: list[str], seconds: float) -> None:
-    """Replies with the fields of `forbid.reading.ReferenceTraits`."""
+    """Replies with two facts about the reference, which decide how answers are read.
+
+    "gets_data" is false if the reference seems to be passed objects of its own classes. "is_script"
+    is true if its top level does more than import, define and assign.
+    """
     modules = _parse_all(sources, roots, True, seconds)
     meanings = Meanings(Scopes(modules, replacing=False), gets_data=False)
     takes_objects = any(
@@ -166,7 +187,10 @@ def _statements(starter: list[bytes]) -> set[str]:
 
 
 def _drop_main_guard(module: ast.Module) -> None:
-    """Empties the main guard: what a student runs to try their code is not their answer."""
+    """Empties `if __name__ == "__main__":`, since code for trying an answer is not the answer.
+
+    The block stays if the module assigns to `__name__`, which could make the block run on import.
+    """
     names = (node for node in ast.walk(module) if isinstance(node, ast.Name))
     if not any(node.id == "__name__" and isinstance(node.ctx, ast.Store) for node in names):
         for statement in module.body:

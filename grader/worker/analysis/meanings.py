@@ -1,4 +1,14 @@
-"""What an expression in a student's code may stand for, as far as the text tells."""
+"""Works out what an expression in a student's code may refer to, without running the code.
+
+Rules such as "do not use `math.sqrt`" or "use recursion" need this, and `answer_text.py` builds a
+`Meanings` to check them. After `from math import sqrt as root`, the name `root` has the *meaning*
+"math.sqrt". After `bag = Bag()`, `bag` means an `Instance` of the student's class. An expression
+has a set of meanings, since a name may be assigned in several places.
+
+`Scopes` supplies the *bindings*: the places that give a name a value, such as an assignment, an
+import or a `def`. A binding's `value` is an expression, a dotted name (for an import) or None if
+unknown. Its `unit` is the definition or top-level statement that the binding belongs to.
+"""
 
 from __future__ import annotations
 
@@ -27,7 +37,7 @@ _CLASS_WORDS = ("cls", "type", "__class__")  # other ways for a method to name i
 
 
 class Value(Enum):
-    """A value that has no name."""
+    """A meaning that says only whether the value could be an object of the student's classes."""
 
     DATA = "certainly not an instance of the student's classes"
     UNKNOWN = "anything"
@@ -47,7 +57,11 @@ UNKNOWN: frozenset[Meaning] = frozenset([Value.UNKNOWN])
 
 
 class Meanings:
-    """Follows names, imports and attributes. With `gets_data`, checks pass in only plain data."""
+    """Finds the meanings of expressions, by following names, imports and attributes.
+
+    `gets_data` says that checks pass only plain data, such as lists, to the student's functions.
+    Then `items.sort()` on such an argument is the list's method, and not a student's own `sort`.
+    """
 
     def __init__(self, scopes: Scopes, gets_data: bool) -> None:
         self.scopes = scopes
@@ -55,7 +69,8 @@ class Meanings:
         self.imported = set(scopes.imported)  # grows as calls of `__import__` are met
         self._gets_data = gets_data
         self._known: dict[ast.AST | str | None, frozenset[Meaning]] = {None: UNKNOWN}
-        self._mentions: dict[str, list[ast.AST]] = defaultdict(list)  # by word
+        # For each identifier, every node that uses it as a name or an attribute, or renames it.
+        self._mentions: dict[str, list[ast.AST]] = defaultdict(list)
         for node in scopes.scope:
             if isinstance(node, ast.Name | ast.Attribute):
                 self._mentions[word_of(node)].append(node)
@@ -83,11 +98,15 @@ class Meanings:
         at: Position | None = THE_END,
         seen: tuple[ast.AST, ...] = (),
     ) -> list[Binding]:
-        """A scope's bindings of a name, followed through imports from the student's modules."""
+        """Returns a scope's bindings of a name, following imports from the student's own modules.
+
+        `at` is the position in the code where the name is read. `seen` stops circular imports.
+        """
         if scope in seen:
             return []
         own = self.scopes.bindings(scope, name, at)
         found = []
+        # A name with no binding of its own may come from `from module import *`.
         for binding in own or self.scopes.bindings(scope, "*"):
             path = binding.value if isinstance(binding.value, str) else ""
             owner, _, member = path.replace("*", name).rpartition(".")
@@ -129,10 +148,11 @@ class Meanings:
         return {binding.unit for each in classes for binding in self.members(each, name)}
 
     def _may_be(self, owner: ast.ClassDef, method: str) -> bool:
-        """Whether an unknown object whose method is called may be an instance of this class.
+        """Whether an unknown object on which `method` is called may be an instance of `owner`.
 
-        A list's method on an unknown object is the student's only if instances get around: the
-        checks pass some in, or the code makes some, or hands `self` on.
+        Normally it may. But a name such as `append` more likely belongs to a list, unless instances
+        of `owner` can exist: checks pass objects in, or the code makes or copies an instance, or
+        passes `self` to other code.
         """
         if not self._gets_data or method not in BUILT_IN_METHODS or method.endswith("__"):
             return True
@@ -152,6 +172,7 @@ class Meanings:
         return frozenset().union(*map(self.of, values))
 
     def _find(self, node: ast.AST | str | None) -> Iterable[Meaning]:
+        """Computes the meanings that `of` caches. A string stands for an imported dotted name."""
         match node:
             case str():
                 return [node.removeprefix("builtins.").removeprefix("__builtins__.")]
@@ -164,6 +185,7 @@ class Meanings:
                     scope, ast.Module
                 )
                 is_own = any(not isinstance(meaning, str) for meaning in found)
+                # A name that the student has not bound may be a builtin, whose meaning is the name.
                 return found if is_bound or is_own else found | {name}
             case ast.Attribute(value, name):
                 return [
@@ -196,8 +218,10 @@ class Meanings:
         return self._union([*values, *self.scopes.fields.get(name, [])] or [None])
 
     def _result(self, callee: Meaning, call: ast.Call) -> Iterable[Meaning]:
+        """Returns the meanings of a call's result, given one meaning of the function called."""
         if isinstance(callee, ast.ClassDef):
             return [Instance(callee)]
+        # `super()` means the ancestors of the class around the calling method.
         if callee == "super":
             return self.lineage(self.scopes.scope.get(self.scopes.scope[call], call))[1:] or DATA
         if callee in _IMPORTERS and call.args:
@@ -227,6 +251,7 @@ class Meanings:
         ]
         for mention in (node for word in callers for node in self._mentions[word]):
             call = self.scopes.parent[mention]
+            # The function is passed around, so its callers cannot all be seen.
             if not isinstance(call, ast.Call) or call.func is not mention:
                 return UNKNOWN
             arguments += [*call.args, *(keyword.value for keyword in call.keywords)]
@@ -239,5 +264,5 @@ def word_of(node: ast.Name | ast.Attribute) -> str:
 
 
 def _is_property(meaning: Meaning) -> bool:
-    """Whether it is a decorated function, whose name may then stand for any value."""
+    """Whether this is a decorated function, whose name may then stand for any value."""
     return isinstance(meaning, ast.FunctionDef) and bool(meaning.decorator_list)

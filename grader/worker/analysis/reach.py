@@ -1,4 +1,13 @@
-"""Finds the code that some definitions reach, and whether any of that code calls itself."""
+"""Finds all the code that a student's function uses, and whether any of that code recurses.
+
+A rule such as "no loops in `total`" must also cover the helpers that `total` calls, but not
+unrelated functions. So `answer_text.py` builds a `Reach` that starts from `total`. Nothing is run.
+A *unit* is a function, a lambda, a class or a top-level statement. `Meanings` says which
+definitions a name may refer to, and a *binding* is a place that gives a name a value.
+
+There are two call graphs, so that doubt favours the student. Forbidding recursion uses only the
+calls that are certain. Requiring recursion also accepts calls that are merely possible.
+"""
 
 from __future__ import annotations
 
@@ -30,10 +39,10 @@ Edges = dict[ast.AST, set[ast.AST]]
 
 
 class Reach:
-    """The `units` that `starts` mention, directly or not, and the `nodes` of those units.
+    """Collects in `units` all that the units `starts` use, and in `nodes` their syntax nodes.
 
-    A method that is mentioned on an unknown object is reached only if its class is reached too,
-    or is among the classes that checks may make instances of, which are `made`.
+    `x.size()` on an object of unknown class could be any class's `size`. Such a method is included
+    only if its class is reached too, or is in `made`: the classes that checks may instantiate.
     """
 
     def __init__(
@@ -43,7 +52,8 @@ class Reach:
         self.units: set[ast.AST] = set()
         self.nodes: list[ast.AST] = []
         self._scopes, self._starts, self._made = meanings.scopes, starts, made
-        self._calls: Edges = defaultdict(set)  # by the caller
+        # The certain calls and the possible calls. Each maps a caller to the units that it calls.
+        self._calls: Edges = defaultdict(set)
         self._possible_calls: Edges = defaultdict(set)
         self._call_sites: list[tuple[ast.AST, ast.AST, ast.AST]] = []  # caller, callee and node
         mentioned: set[ast.AST] = set(starts)
@@ -74,7 +84,9 @@ class Reach:
         return any(unit in self._called_from(unit, self._possible_calls) for unit in functions)
 
     def _named(self, node: ast.AST) -> set[ast.AST]:
-        """The units that a node holds or names, with the top-level statements that set the name."""
+        """Returns the units that a node contains or names, and the statements that
+        change the name.
+        """
         found: set[ast.AST] = {
             part for part in ast.iter_child_nodes(node) if isinstance(part, ast.Lambda)
         }
@@ -90,7 +102,10 @@ class Reach:
         return found
 
     def _implicit_methods(self, owner: ast.ClassDef) -> set[ast.AST]:
-        """The methods that Python, or a base class from a library, may call unasked."""
+        """Returns the methods that Python, or a library's base class, may call implicitly.
+
+        `__str__` and `__repr__` are left out. They count only where the code formats an object.
+        """
         bases = [meaning for base in owner.bases for meaning in self.meanings.of(base)]
         has_library_base = any(isinstance(base, str) and "." in base for base in bases)
         return {
@@ -112,11 +127,11 @@ class Reach:
         }
 
     def _can_stop(self, method: ast.AST, name: str) -> bool:
-        """Whether a special method could recurse: it has a base case, or `within` names it.
+        """Whether an operator inside the special method `name` may be a recursive call.
 
-        A base case takes a branch, or a method of the same name in another class. So in
-        `__eq__`, a lone `self.x == other.x` is not recursion. Nor is any comparison in a helper
-        class, where it compares stored values.
+        Real recursion needs a base case: a branch, or a method of the same name in another class.
+        So a lone `self.x == other.x` in `__eq__` is not recursion, unless the rule is about that
+        very method. A comparison in a helper class never counts, since it compares stored values.
         """
         if name in _COMPARISONS and self._scopes.scope[method] not in self._made:
             return False
@@ -133,9 +148,11 @@ class Reach:
             each for each in mentioned if not isinstance(each, ast.ClassDef | ast.Expr)
         )
         self._possible_calls[unit].update(callable_units)
+        # A lambda counts as called by the unit in which it is written.
         self._calls[unit] |= {each for each in mentioned if self._scopes.parent[each] is node}
         if not isinstance(node, ast.Call):
             return
+        # `map(f, items)` and `filter(f, items)` count as calls of `f`.
         is_mapping = node.args and self.meanings.of(node.func) & {"map", "filter"}
         callee = node.args[0] if is_mapping else node.func
         meanings = self.meanings.of(callee)
@@ -144,6 +161,7 @@ class Reach:
         if len(functions) == 1 and not may_be_built_in:
             self._calls[unit].add(functions[0])
             self._call_sites.append((unit, functions[0], callee))
+            # The called function may in turn call any function that is passed to it.
             passed = (each for argument in node.args for each in self.meanings.of(argument))
             self._possible_calls[functions[0]].update(
                 each for each in passed if isinstance(each, FUNCTIONS)
@@ -154,6 +172,7 @@ class Reach:
         self._possible_calls[unit].update(binding.unit for binding in constructors)
 
     def _called_from(self, start: ast.AST, calls: Edges) -> set[ast.AST]:
+        """Returns every unit that `start` calls, directly or not, in the graph `calls`."""
         found: set[ast.AST] = set()
         latest = {start}
         while latest:
@@ -163,7 +182,10 @@ class Reach:
 
 
 def _implicit_calls(node: ast.AST) -> list[tuple[ast.AST, str]]:
-    """The methods that a node may call without naming them, each with its receiver."""
+    """Lists the special methods that a node may call, each with the object that it is called on.
+
+    For example, `a + b` gives `(a, "__add__")`. The name "*" stands for any method.
+    """
     operands: list[ast.expr]
     match node:
         case ast.Call(ast.Name("getattr"), [owner, *_]):

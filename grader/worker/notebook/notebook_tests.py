@@ -1,6 +1,9 @@
-"""Runs tests on a notebook's own names, in the ways of otter-grader and nbgrader.
+"""Runs tests written for otter-grader or nbgrader on the variables of a student's notebook.
 
-Each function runs `setup` first, and reports nothing of it. What a test should print stays outside.
+The grader imports the notebook as `module`, and then requests the function for the style of test:
+`doctests` (`>>>` transcripts), `cells` (code such as `assert x == 3`) or `functions`. Each first
+runs the `setup` code without reporting on it, and then replies with each test's value or error, and
+its output. Expected output is never sent to the sandbox: the grader does the comparing.
 """
 
 from __future__ import annotations
@@ -62,7 +65,11 @@ def _reply_to_each(
 
 
 def _begin(module: str, seeding: list[str], seconds: float) -> None:
-    """`seeding` has the check's identity and `before_each_cell`, which may set staff's own seed."""
+    """Starts the CPU budget, and seeds random numbers.
+
+    `seeding` is empty, or has two strings: a name for the check, from which the seed is derived,
+    and the code of the spec's `before_each_cell`, which may set staff's own seed.
+    """
     budget.allow(seconds)
     if seeding:
         chance.begin(seeding[0])
@@ -73,12 +80,14 @@ def _begin(module: str, seeding: list[str], seconds: float) -> None:
 
 
 def _attempt(run: _Run, code: str, names: dict[str, Any]) -> dict[str, Any]:
+    """Runs one piece of a test's code, and returns the reply to send."""
     reply: dict[str, Any]
     try:
         reply = {"value": run(code, names)}
     except BaseException as error:
         places = traceback.walk_tb(error.__traceback__)
         lines = [line for frame, line in places if frame.f_code.co_filename == _FILE]
+        # The end of a traceback, such as "ValueError: bad", without its indented source lines.
         last_words = traceback.format_exception_only(error)
         reply = {
             "error": tracebacks.describe(error),
@@ -109,6 +118,10 @@ def _run_cell(code: str, names: dict[str, Any]) -> str:
 
 
 def _call_function(code: str, names: dict[str, Any]) -> str:
+    """Calls the last function in `code`, with the notebook's variables as its arguments.
+
+    Each parameter gets the variable of the same name, except that `env` gets all the variables.
+    """
     tree = ast.parse(code, _FILE)
     own: dict[str, Any] = {}
     exec(compile(tree, _FILE, "exec", dont_inherit=True), own)

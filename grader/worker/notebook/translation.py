@@ -1,6 +1,13 @@
-"""Turns a notebook's cells into valid Python, line for line. It runs none of them.
+"""Turns a notebook's cells into valid Python, keeping line numbers and running nothing.
 
-IPython reads its own syntax. A cell that still doesn't parse is set aside as comments.
+The grader requests `reply`, and joins the translated cells into one module. Each cell begins with a
+*marker*: a string such as `"%% cell 3 line 1 "`, whose `facts` carry notes about the cell.
+
+*Magics* (`%time f()`) and shell commands (`!ls`) are not Python. IPython rewrites them as calls of
+`get_ipython()`, and this module then simplifies the common calls: `%time f()` becomes `f()`, and
+`%matplotlib inline` becomes `pass`. Without IPython, such lines are dropped and their numbers noted
+in `dropped`. A cell that still does not parse is *set aside*: turned into comments, under a marker
+that records the error.
 """
 
 from __future__ import annotations
@@ -17,7 +24,7 @@ from typing import Any
 from grader.wire.cells import Marker, set_aside
 from grader.worker import budget, channel
 
-# These serve the person at the screen, and define nothing.
+# Magics that only affect the display or the student's setup, and can be replaced by `pass`.
 _IDLE_MAGICS = {
     *("matplotlib", "config", "pip", "conda", "mamba", "uv", "pinfo", "pinfo2", "timeit"),
     *("autoreload", "aimport", "autosave", "html", "javascript", "js", "markdown", "latex", "svg"),
@@ -46,7 +53,9 @@ def translated(marker: Marker, source: str) -> str:
         label = _checked_label(statement)
         first, last = statement.lineno, statement.end_lineno or 0
         if label and (following is None or following.lineno > last):
-            # The marker takes the call's place, and says at which line the cell goes on.
+            # A call such as `grader.check("q1")` shows where q1 is to be checked. Replace the call
+            # by a marker with that label and the line at which the cell continues. Keep any code
+            # that comes before the call on its line.
             before = lines[first - 1].encode()[: statement.col_offset].decode().rstrip("; ")
             place = Marker(marker.cell, last + 1, {"before": [label]}).written()
             lines[first - 1 : last] = [""] * (last - first + 1)
@@ -71,12 +80,14 @@ def _checked_label(statement: ast.stmt) -> str:
 
 
 def _as_python(source: str, dropped: list[str]) -> str:
+    """Returns a cell as Python. Adds to `dropped` the number of each line that had to go."""
     try:
         ast.parse(source)
     except SyntaxError:
         transformer = _transformer()
         if transformer is None:
             return _without_magics(textwrap.dedent(source), dropped)
+        # IPython strips leading blank lines. They are put back to keep the line numbers.
         blank = re.match(r"(?:[ \t]*\n)*", source)
         assert blank is not None
         python = transformer.transform_cell(source[blank.end() :])
@@ -86,10 +97,10 @@ def _as_python(source: str, dropped: list[str]) -> str:
 
 @functools.cache
 def _transformer() -> Any:
-    """IPython's reader of cells, or None without IPython.
+    """Returns IPython's translator of cells, or None if IPython is not installed.
 
-    The package's own start-up takes a hundred times as long as a notebook's translation, and the
-    reader needs none of it. So the package is there only as a path, while the reader is imported.
+    Importing the `IPython` package is far slower than translating, and the translator needs none of
+    it. So an empty module stands in for the package while the translator is imported.
     """
     package = importlib.util.find_spec("IPython")
     if package is None:
@@ -124,7 +135,7 @@ def _simplified(python: str, dropped: list[str]) -> str:
 
 
 def _plain_form(method: str, texts: list[Any], dropped: list[str]) -> str | None:
-    """What can stand for this call of IPython's shell. None if it has to be made."""
+    """Returns plain Python to replace `get_ipython().method(*texts)`, or None to keep the call."""
     match method, texts:
         case "run_line_magic" | "run_cell_magic", [name, *_] if name in _IDLE_MAGICS:
             return "pass"

@@ -1,6 +1,13 @@
-"""Performs on the student's objects what a test in the host does to their stand-ins.
+"""Does to the student's real objects whatever a pytest test does to their stand-ins.
 
-`act` is the entry point. `runtime/pytest_host/host/connection.py` is the other side.
+Staff's tests run outside the sandbox, in a process called the *host*. When a test calls
+`stack.push(1)` on a stand-in, `runtime/pytest_host/host/connection.py` requests `act` with an
+action from `_ACTIONS`, such as "method". `act` performs the action and replies with the result or
+the exception. `Handles` encodes those values, and numbers the objects that cannot be copied.
+
+A request also carries the test's *surroundings*: process-wide state that a test may change, such as
+the working folder or a patched `input`. Each `_follow_...` function copies one such change into
+this process, so that student code behaves as if it ran inside the test.
 """
 
 from __future__ import annotations
@@ -38,6 +45,7 @@ class _CpuBudget:
     """A test's CPU budget. Time spent encoding and decoding values is refunded."""
 
     def __init__(self) -> None:
+        # The CPU time at which the budget ends, and the seconds that have yet to be refunded.
         self._runs_out = self._owed = 0.0
 
     def open(self, seconds: float) -> None:
@@ -52,6 +60,7 @@ class _CpuBudget:
         yield
         now = process_time()
         self._owed += now - start
+        # Restarting the timer has a cost, so small refunds are saved up.
         if self._owed > REFUND_SECONDS and self._runs_out + self._owed > now:
             self.open(self._runs_out + self._owed - now)
 
@@ -65,7 +74,7 @@ def _import(name: str, how: str) -> Any:
 
 
 def _attribute(target: Any, name: str) -> Any:
-    # A copy, so that the two sides don't have to sync it.
+    # Return a copy of the namespace, so that the two processes need not keep the real dict in step.
     if name == "__dict__" and isinstance(target, type | ModuleType):
         return {key: value for key, value in vars(target).items() if key != "__builtins__"}
     return getattr(target, name)
@@ -76,6 +85,7 @@ def _call_method(target: Any, name: str, arguments: Any, keywords: Any) -> Any:
 
 
 def _special(target: Any, name: str, *operands: Any) -> Any:
+    """Calls a special method, such as `__add__`, looked up on the class as an operator would."""
     if name == "__contains__":
         return operands[0] in target
     method = getattr(type(target), name, None)
@@ -213,6 +223,7 @@ def _unpack(message: dict[str, Any] | tuple[Any, ...]) -> Any:
 
 
 def _send(reply: dict[str, Any], value: Any) -> None:
+    # Shortcut: with a simple result, no shared objects and no output, nothing else needs sending.
     if not reply and not _handles.shared and is_simple(value):
         reply = descriptors.printed()
         if not reply:
@@ -231,9 +242,10 @@ def _send(reply: dict[str, Any], value: Any) -> None:
 
 
 def _callback(target: int | str) -> Callable[..., Any]:
-    """A proxy for a function of the test's.
+    """Makes a function that calls back into the host, and returns or raises what the host did.
 
-    While it waits, it serves the test's nested requests.
+    `target` is the number of a test's function, or "print", "input" or "stdin". The test's function
+    may itself use the student's objects, so requests are served while waiting.
     """
 
     def function(*arguments: Any, **keywords: Any) -> Any:
