@@ -1,4 +1,8 @@
-"""Exceptions that are made anew at the other end of a conversation."""
+"""Rebuilds an exception that was raised in another process, from its class and its `args`.
+
+A pytest file and the student's code run in separate processes. When either side raises, the other
+side must raise an equivalent exception, so that `pytest.raises` and `except` work.
+"""
 
 from __future__ import annotations
 

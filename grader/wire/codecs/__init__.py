@@ -1,7 +1,9 @@
-"""Finds the codec for a type or a tag.
+"""Finds the *codec* for a value: the pair of functions that write it as JSON and read it back.
 
-Each file here has a tuple `CODECS`. A further type is a further file, named in `_FILES`. No file
-imports its library at the top, and only that of the standard types is loaded before it is needed.
+A codec writes `{tag: body}`, such as `{"tuple": [1, 2]}`. The encoder calls `for_type`, and the
+decoder calls `for_tag`. To support a new type, add a file with a tuple `CODECS`, and name the file
+in `_FILES`. Those files are loaded only when needed, and none imports its library at the top, so
+that NumPy and the others stay optional.
 """
 
 from __future__ import annotations

@@ -1,7 +1,12 @@
-"""Splits code into units, and finds where each name is bound, by Python's own rules of scope.
+"""Finds where each name in a student's code gets its value, by Python's own rules of scope.
 
-A *unit* is the node of a function, a lambda, a class or a top-level statement. It is the smallest
-piece of code that is either reached or not.
+The checks for `forbid` and `must_use` use this index through `meanings.py`, to tell whether `sum`
+is the builtin or the student's own function. Nothing is run.
+
+A *binding* is one place that gives a name a value, such as `x = 1`, an import or a `def`. A *scope*
+is the node of a module, a function, a class or a comprehension. A *unit* is the node of a function,
+a lambda, a class or a top-level statement: the smallest piece of code that counts as either used or
+unused by an answer.
 """
 
 from __future__ import annotations
@@ -19,7 +24,9 @@ COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 LOOPS = (ast.For, ast.AsyncFor, ast.While, *COMPREHENSIONS)
 
 Position = tuple[int, int]  # a line and a column
+# The `since` of a binding whose time is unknown, such as an assignment under `global`.
 _ANY_TIME = (0, 0)
+# A position after all the code.
 THE_END = (1 << 30, 0)
 
 
@@ -29,12 +36,17 @@ class Binding(NamedTuple):
     value: ast.AST | str | None  # an expression, a definition, a parameter or an imported name
     scope: ast.AST
     unit: ast.AST
+    # The position from which the binding holds.
     since: Position
     replaces: bool  # whether earlier bindings of the name are certainly gone after this one
 
 
 class Scopes:
-    """An index of some modules. Without `replacing`, no binding hides an earlier one."""
+    """An index of the bindings in some parsed modules.
+
+    With `replacing`, `x = 1` followed by `x = 2` leaves only the second binding. Without it, both
+    bindings remain possible.
+    """
 
     def __init__(self, modules: dict[str, ast.Module], replacing: bool) -> None:
         self.modules = modules
@@ -47,7 +59,9 @@ class Scopes:
         self._changed: dict[ast.AST, set[str]] = defaultdict(set)  # the variables, by unit
         self.imported: set[str] = set()  # the first name of each imported module
         self._bindings: dict[tuple[ast.AST, str], list[Binding]] = defaultdict(list)
-        self._declared: dict[tuple[ast.AST, str], ast.AST] = {}  # by `global` or `nonlocal`
+        # For a name declared `global` or `nonlocal` in a scope, the scope to which the name
+        # belongs.
+        self._declared: dict[tuple[ast.AST, str], ast.AST] = {}
         self._replacing = replacing
         self.changers = functools.cache(self._find_changers)
         for file, module in modules.items():
@@ -65,12 +79,17 @@ class Scopes:
         return [binding for binding in found if not _ANY_TIME < binding.since < last]
 
     def lookup(self, name: ast.Name) -> tuple[ast.AST, Position | None]:
-        """The scope in which a name is found, or else its module, and when it is looked up."""
+        """Returns the scope in which Python finds a name, and the position at which it is read.
+
+        A name that is bound nowhere gets its module. The position is None for a variable of an
+        enclosing function, which may be read at any time.
+        """
         scope = self.scope[name]
         at = name.lineno, name.col_offset
         while not isinstance(scope, ast.Module):
             if not isinstance(scope, ast.ClassDef) and self.bindings(scope, name.id, None):
                 return scope, None if at == THE_END else at
+            # A class's variables are visible only to code directly in the class's body.
             if scope is self.scope[name] and self.bindings(scope, name.id, at):
                 break
             if isinstance(scope, FUNCTIONS):  # which runs after the code around it has run
@@ -79,6 +98,9 @@ class Scopes:
         return scope, at
 
     def _index(self, node: ast.AST, scope: ast.AST, unit: ast.AST, file: str) -> None:
+        """Records the parent, scope, unit and file of a node and its descendants, except
+        annotations.
+        """
         scope = self.scope.setdefault(node, scope)
         unit = node if isinstance(node, DEFINITIONS) else unit
         self.file[node] = file
@@ -99,6 +121,7 @@ class Scopes:
         assigned = getattr(parent, "value", None) if is_assigned else None
         match node:
             case ast.Name(name, ast.Store()):
+                # `:=` inside a comprehension binds in the scope around the comprehension.
                 while isinstance(parent, ast.NamedExpr) and isinstance(scope, COMPREHENSIONS):
                     scope = self.scope[scope]
                 self._bind(name, assigned, parent if assigned else node, scope, unit)
@@ -107,6 +130,7 @@ class Scopes:
             case ast.Attribute(_, name, ast.Store()) if not isinstance(parent, ast.AugAssign):
                 self.fields[name].append(assigned)
                 self._changed[unit].add(ast.unparse(node.value))
+            # `SimpleNamespace(size=1)` creates an attribute `size`.
             case ast.keyword(str(name)) if "Namespace" in ast.dump(getattr(parent, "func", node)):
                 self.fields[name].append(None)
             case ast.FunctionDef(name) | ast.AsyncFunctionDef(name) | ast.ClassDef(name):
@@ -123,12 +147,14 @@ class Scopes:
             case ast.alias(name, renamed):
                 top, full = name.partition(".")[0], imported_name(parent, node, self.file[node])
                 self.imported.add(full.partition(".")[0])
+                # `import os.path` binds just `os`, unless it has an `as`.
                 value = top if top != name and not renamed else full
                 self._bind(renamed or top, value, parent, scope, unit)
             case ast.Global(names) | ast.Nonlocal(names):
                 is_global = isinstance(node, ast.Global)
                 home = self.modules[self.file[node]] if is_global else self.scope[scope]
                 self._declared |= {(scope, name): home for name in names}
+            # `table.sort()` and `table[1] = 2` change `table` without binding the name.
             case ast.Expr(ast.Call(ast.Attribute(changed))) | ast.Subscript(
                 changed, _, ast.Store()
             ):

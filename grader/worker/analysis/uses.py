@@ -1,7 +1,12 @@
-"""Lists the builtins, methods, imports and constructs that reached code uses.
+"""Lists the builtins, methods, imports and constructs that a student's answer uses.
 
-Where the text can't tell, a use is *possible* but not *certain*. `forbid` counts only certain uses
-and `must_use` counts both, so a doubt never costs a student points.
+`answer_text.py` passes in a `Reach`, which has all the code that the answer can run. Each use is
+named as a *rule*, in the spec's spelling: `for x in sorted(xs): out.append(x)` gives "for",
+"loops", "sorted" and ".append". `Meanings` says what each expression may refer to: a dotted name
+such as "math.sqrt", a student's definition, plain data (`DATA`), or something unknown.
+
+Where the source cannot tell, a use is *possible* but not *certain*. `forbid` counts only certain
+uses and `must_use` counts both kinds, so a doubt never costs a student points.
 """
 
 from __future__ import annotations
@@ -73,6 +78,7 @@ def _rules(
         yield name
         parts = name.split(".")
         if parts[0] in meanings.imported and not is_builtin and is_library(name, files):
+            # `os.path.join` comes under "import os", "import os.path" and "import os.path.join".
             yield from (f"import {'.'.join(parts[: last + 1])}" for last in range(len(parts)))
             yield "import"
 
@@ -84,13 +90,16 @@ def _is_foreign_method(node: ast.Attribute, meanings: Meanings, classes: set[ast
     """
     scopes, owners = meanings.scopes, meanings.of(node.value)
     is_called = getattr(scopes.parent[node], "func", None) is node
+    # A field is an attribute that the student's code assigns somewhere, as in `self.count = 0`.
     is_field = node.attr in scopes.fields
     is_standard = all(owner == "os.path" or owner in sys.stdlib_module_names for owner in owners)
     if meanings.sources(node) or (owners and is_standard):  # `itertools.count` is not `.count`
         return False
+    # The object is plain data or a library's, so the method cannot be the student's.
     if owners and all(owner in DATA or isinstance(owner, str) for owner in owners):
         return is_called or not is_field
     if not is_called or (is_field and meanings.of(node) != DATA):
         return False
+    # The object is unknown. The method is foreign only if no class in use defines that name.
     namesakes = meanings.methods(node.value, node.attr)
     return classes.isdisjoint(scopes.scope[method] for method in namesakes)

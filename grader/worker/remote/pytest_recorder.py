@@ -1,6 +1,11 @@
 """A pytest plugin that reports which tests exist and how each test ends.
 
-It sends plain dicts, which `runtime/pytest_host/results.py` parses.
+It runs in the *host* (the trusted process that runs staff's tests outside the sandbox), or in the
+job itself through `testing.py`. The caller runs `prepare_pytest`, `ResultPlugin.take` and
+`run_pytest`, in that order. Each test gets its own CPU budget and random seed.
+
+The plugin sends plain dicts, such as `{"begin": id, "seconds": 2}` and then `{"end": id, "outcome":
+"passed"}`, which `runtime/pytest_host/results.py` parses.
 """
 
 from __future__ import annotations
@@ -30,6 +35,7 @@ _DISABLED_PLUGINS = (
     *("cacheprovider", "faulthandler", "warnings", "unraisableexception", "threadexception"),
     *("debugging", "pastebin", "setuponly", "setupplan"),
 )
+# The attribute in which Hypothesis keeps a test's settings.
 _SETTINGS = "_hypothesis_internal_use_settings"
 
 
@@ -51,9 +57,12 @@ class ResultPlugin:
         self.send = send
         self.describe = describe
         self.allow = allow
+        # Whether to stop at the first failure, with one CPU budget for the whole run.
         self.stop_early = False
-        self.starred: list[list[str]] = []  # see `Order.starred` in runtime/pytest_host
+        # The names that tests expect from `import *`. `take` describes the entries.
+        self.starred: list[list[str]] = []
         self.submitted: list[str] = []  # the student's modules
+        # The message that will report the end of the running test.
         self.ending: dict[str, Any] = {}
         self._file = Path()  # the file of the running test
         self._subtests: list[tuple[Any, Any]] = []  # the `subTest` blocks that are running
@@ -71,7 +80,9 @@ class ResultPlugin:
     ) -> None:
         """Sets what to run. Call this before any test file is imported.
 
-        The arguments are those of `Order` in runtime/pytest_host.
+        `tests` has the wanted tests' IDs, or is None for all tests. `seconds` is each test's CPU
+        budget. `starred` has `[test file, module, name]` for each name that a test expects from
+        `from module import *`. `handed_in` lists the student's files.
         """
         self.tests, self.seconds, self.starred = tests, seconds, starred
         gradescope_utils.install(handed_in)
@@ -137,6 +148,7 @@ class ResultPlugin:
             self.allow(seconds)
         self.seed(item.nodeid)
         done = yield
+        # Gradescope's decorators let a test set a partial score, or a value for a leaderboard.
         if gradescope_utils.scores:
             self.ending["score"] = gradescope_utils.scores[-1]
         if gradescope_utils.standings:

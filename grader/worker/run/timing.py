@@ -1,4 +1,8 @@
-"""Makes a call whose time is measured."""
+"""Runs a student's function for a check that measures speed.
+
+The grader requests `run` in place of `trials.run`, which makes the calls and replies with their
+results. This wrapper makes the timing fairer, and adds a last reply such as `{"seconds": 0.2}`.
+"""
 
 from __future__ import annotations
 
@@ -10,8 +14,10 @@ from typing import Any
 from grader.worker import budget, channel
 from grader.worker.run import trials
 
+# Garbage collection is made rare, since its pauses would distort the times.
 _ALLOCATIONS_BEFORE_COLLECTING = 1_000_000
-# Elsewhere an older Python would overrun its stack.
+# The least recursion limit. Outside Linux, a Python before 3.12 would overflow its C stack at
+# 20,000.
 _DEPTH = 20_000 if sys.platform == "linux" or sys.version_info >= (3, 12) else 2000
 _SECONDS_BETWEEN_CALLS = 60
 _set_limit = sys.setrecursionlimit
@@ -30,5 +36,6 @@ def run(**arguments: Any) -> None:
     trials.run(**arguments)
     seconds = time.process_time() - start
     budget.allow(_SECONDS_BETWEEN_CALLS)
-    time.sleep(0.0001)  # at which Linux brings the time that others see up to date
+    # Sleeping makes Linux update the CPU time that the grader reads from outside.
+    time.sleep(0.0001)
     channel.send({"seconds": seconds})

@@ -1,4 +1,9 @@
-"""`os.dup2`, which WASI lacks and the worker needs to capture a program's output."""
+"""Imitates `os.dup2` in the WebAssembly Python, whose system interface (WASI) lacks it.
+
+The worker captures a program's output with `os.dup2(temporary_file, 1)`. The imitation closes
+descriptor 1 and opens the temporary file again by name. A newly opened file gets the lowest free
+descriptor, which is then 1. `entry.py` calls `install` at start-up.
+"""
 
 from __future__ import annotations
 
@@ -22,7 +27,9 @@ def _temporary_file(*arguments: Any, **options: Any) -> Any:
 
 
 def _dup2(descriptor: int, target: int, inheritable: bool = True) -> int:
-    """Opens the same file as a standard stream, since a new descriptor is the lowest free one."""
+    """Makes a standard stream (`target`) refer to the file in `DEVICES` that
+    `descriptor` has open.
+    """
     inode = os.fstat(descriptor).st_ino
     paths = [f"{DEVICES}/{name}" for name in os.listdir(DEVICES)]
     same = [path for path in paths if os.stat(path).st_ino == inode]

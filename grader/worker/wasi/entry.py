@@ -1,4 +1,9 @@
-"""The worker's entries in the WebAssembly Python: `main` once, and `serve` for each job."""
+"""Starts the worker inside the WebAssembly (WASI) Python: `main` once, and `serve` for each job.
+
+That Python has no pipes to the grader. It calls the *host*, the process that runs it, through the
+module `wit_world`. So this file routes requests, replies, exits and the CPU clock through the host.
+The host's functions carry strings, so bytes travel as Latin-1, one character each.
+"""
 
 from __future__ import annotations
 
@@ -14,7 +19,7 @@ _arrived = bytearray()
 
 def main() -> None:
     """Connects the channel to the host, and fills in what WASI does differently."""
-    # First, since the worker's modules keep their own references to these.
+    # Patch these before importing the worker's modules, which keep their own references to them.
     vars(os).update(_exit=_exit, abort=lambda: wit_world.end(-_SIGABRT))
     vars(time).update(
         process_time=wit_world.cpu_seconds,
@@ -38,6 +43,7 @@ def serve() -> None:
     from grader.worker.wasi import lacks, likeness
 
     lacks.watch(wit_world, likeness.renumber)
+    # There are no descriptors, since `main` has replaced the channel's reading and writing.
     job.serve(requests=-1, replies=-1)
 
 

@@ -1,4 +1,10 @@
-"""Makes files and paths behave as they do on Linux, where WASI's C library differs."""
+"""Makes files and paths in the WebAssembly Python behave as they do on Linux.
+
+One kind of sandbox runs student code in a Python built for WASI, WebAssembly's system interface,
+and `entry.py` calls `install` there at start-up. `wit_world` has the functions of the process that
+runs that Python. Where Linux cannot be imitated, `wit_world.lack` ends the job as a fault of
+grading, so that the student loses no points.
+"""
 
 from __future__ import annotations
 
@@ -34,7 +40,11 @@ def install() -> None:
 
 
 def _with_linux_errors(function: Callable[..., Any]) -> Callable[..., Any]:
-    """WASI takes an empty path for the working folder, and forbids a path that leads nowhere."""
+    """Wraps a function of `os` to raise `FileNotFoundError` where Linux would.
+
+    WASI treats an empty path as the working folder, and may raise `PermissionError` for a path
+    whose folder does not exist.
+    """
 
     @functools.wraps(function)
     def call(*arguments: Any, **options: Any) -> Any:
@@ -51,7 +61,10 @@ def _with_linux_errors(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _chmod(*_arguments: Any, **_options: Any) -> None:
-    """WASI has no permissions. Only a library that sets them in passing, as in a copy, goes on."""
+    """Replaces `os.chmod`, since WASI has no file permissions.
+
+    A library's incidental call, as in `shutil.copy`, does nothing. A deliberate call ends the job.
+    """
     caller = sys._getframe(1).f_code
     if not is_library(caller) or caller.co_name == "chmod":  # as in pathlib
         wit_world.lack("`os.chmod`")
@@ -91,6 +104,7 @@ class FileIO(io.FileIO):
         return _repeat_until_done(len if is_discarded else super().write, data)
 
     def _forget_the_end(self) -> None:
+        """Seeks away and back, so that WASI notices data added since it reached the end."""
         if self.seekable():
             self.seek(1, os.SEEK_CUR)  # a seek to the same place would be skipped
             self.seek(-1, os.SEEK_CUR)
