@@ -5,24 +5,20 @@ from __future__ import annotations
 import argparse
 import contextlib
 import sys
+from dataclasses import fields
 from pathlib import Path
+from typing import Any
 
 from grader.cli import options
-from grader.model.errors import Mistake
 from grader.runtime.suite import Suite
-from grader.staff.batch.downloads import LAYOUTS, find_class
-from grader.staff.batch.downloads.files import open_download
-from grader.staff.batch.downloads.hints import Hints
-from grader.staff.batch.grades.canvas_import import find_column
-from grader.staff.batch.grades.marks import read_marks
-from grader.staff.batch.grades.moodle_import import find_worksheet
-from grader.staff.batch.grades.scheme import Scheme
+from grader.staff.batch.downloads import LAYOUTS
 from grader.staff.batch.grading.runners import Local, Runner
+from grader.staff.batch.options import REMEMBERED, Options
+from grader.staff.batch.preparing import prepare
 from grader.staff.batch.run import Batch
-from grader.staff.batch.students.deadlines import set_deadlines
-from grader.staff.batch.students.roster import add_roster, read_roster
 from grader.staff.build import load_suite
 from grader.staff.build.sandboxes import grading_method
+from grader.staff.spec.places import folder_of
 
 _SHEETS = {
     "roster": "everyone enrolled: ID, Name, Email and optionally Team",
@@ -65,6 +61,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="TIME",
         help='for the late policy: "2026-03-01 23:59 Europe/Paris", or none',
     )
+    parser.add_argument(
+        "--forget",
+        choices=REMEMBERED,
+        action="append",
+        default=[],
+        help="go without an option that DIR remembers from the last run",
+    )
     parser.add_argument("--fresh", action="store_true", help="reuse no result of an earlier run")
     parser.add_argument("--scheduler", metavar="ADDRESS", help="grade on this Dask cluster")
     options.add_unconfined(parser)
@@ -84,34 +87,17 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _prepared(arguments: argparse.Namespace) -> Batch:
-    """Reads the download and the sheets, so that every mistake shows before any grading."""
-    source: Path = arguments.source
-    if arguments.output.resolve() == source.resolve():
-        raise Mistake("The output would be taken for submissions.", "Give -o a folder of its own.")
-    sheets = [path for name in _SHEETS if (path := getattr(arguments, name))] + arguments.marks
-    download = open_download(source, [arguments.output, *sheets])
+    """The batch for these arguments and for those that the output folder remembers."""
     suite = load_suite(arguments.assignment)
-    settings = suite.settings
-    roster, maxima = read_roster(arguments.roster) if arguments.roster else ({}, None)
-    enrolled = {student.id for student in roster}
-    hints = Hints(settings.submit, settings.submission_limit, enrolled, arguments.layout or "")
-    download, cohort = find_class(download, hints)
-    if not cohort.entries:
-        left_out = "".join(f"\n  {name}: {why}" for name, why in [*cohort.left_out.items()][:10])
-        raise Mistake(
-            f"There is no submission in {source}.{left_out}", "Give the class's folder or zip."
-        )
-    if arguments.roster:
-        add_roster(cohort, roster, arguments.roster)
-    canvas = find_column(cohort, roster, maxima, settings.title, arguments.canvas_column)
-    cohort.make_ids_unique()
-    notices = set_deadlines(cohort, settings.late, arguments.due, arguments.extensions)
-    if settings.submission_limit:
-        notices.append(cohort.limit_notice)
-    marks = read_marks(arguments.marks, cohort, suite)
-    worksheet = find_worksheet(roster)
-    notices = [*cohort.notices, *notices]
-    return Batch(suite, download, cohort, Scheme(suite, marks), canvas, worksheet, notices)
+    given: dict[str, Any] = {
+        each.name: getattr(arguments, each.name, None) for each in fields(Options)
+    }
+    place = folder_of(arguments.assignment) or Path(arguments.assignment)
+    chosen = Options(**given | {"name": suite.name, "assignment": place})
+    chosen, in_use = chosen.completed(arguments.output, arguments.forget)
+    batch = prepare(chosen, suite, arguments.output)
+    batch.notices[:0] = in_use
+    return batch
 
 
 def _runner(arguments: argparse.Namespace, suite: Suite) -> Runner:

@@ -37,6 +37,7 @@ from grader.staff.batch.grading.feedback_spool import FeedbackSpool
 from grader.staff.batch.grading.pipeline import Pipeline, result_name
 from grader.staff.batch.grading.runners import Runner
 from grader.staff.batch.moodle_feedback import MoodleFeedback
+from grader.staff.batch.options import Options
 from grader.staff.batch.report.doubts import find_doubts
 from grader.staff.batch.report.examples import group_examples
 from grader.staff.batch.report.findings import Findings
@@ -63,6 +64,7 @@ class Batch:
     canvas: CanvasColumn | None
     worksheet: Worksheet | None
     notices: list[str]
+    options: Options
 
     def run(self, runner: Runner, folder: Path, *, fresh: bool) -> bool:
         """Grades, writes the files and prints a summary.
@@ -77,6 +79,7 @@ class Batch:
         with locked(folder), tempfile.TemporaryFile(dir=folder / STATE) as spool:
             store = Store(folder, self.suite.name, key)
             store.claim([*self._class_files(), *student_files])
+            self.options.save(folder)
             if fresh:
                 store.forget()
             store.refresh()

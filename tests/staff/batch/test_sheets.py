@@ -133,7 +133,7 @@ def test_lateness_follows_each_members_own_deadline(strict_course, export, tmp_p
     assert "Student Two (002): 8 -> 9" in run.printed
     assert Results(run.out / "results/004.json").score == 4
 
-    run = Run(strict_course, export, "--due", "2026-03-03T06:31+01:00")
+    run = Run(strict_course, export, "--due", "2026-03-03T06:31+01:00", "--forget", "extensions")
     assert run.totals == {"001": "10", "002": "10", "003": "10", "004": "4"}
 
 

@@ -22,7 +22,7 @@ def set_deadlines(
     """Sets each student's due date. Returns notices for staff about how lateness is applied."""
     has_times = any(entry.submitted for entry in cohort.entries)
     if due in (None, NO_DUE_DATE):
-        if extensions:
+        if extensions and not due:
             raise Mistake("Extensions need a due date.", f"Add {_EXAMPLE}.")
         if policy and has_times and not due:
             raise Mistake(
@@ -32,7 +32,8 @@ def set_deadlines(
         why = f"--due is {NO_DUE_DATE}" if has_times else "the download has no submission times"
         return [f"The late policy is not applied: {why}."] if policy else []
     if not policy:
-        raise Mistake("The spec has no late policy for --due to apply.", "Add `late` to the spec.")
+        fix = f"Add `late` to the spec, or give --due {NO_DUE_DATE}."
+        raise Mistake("The spec has no late policy for --due to apply.", fix)
     if not has_times:
         raise Mistake(
             "This download has no submission times to compare with --due.",
