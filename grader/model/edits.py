@@ -7,6 +7,9 @@ from dataclasses import dataclass
 from grader.model.errors import Mistake
 from grader.model.records import Files
 
+ACCEPTED = "accepted"
+"""The assignment's folder of the solutions that `grader accept` has stored."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class Edit:
@@ -43,9 +46,14 @@ class Edit:
 
 def right_solutions(staff: Files, reference: Files) -> dict[str, Files]:
     """Each folder of `right/`, laid over the reference."""
+    return {name: reference | files for name, files in solutions_in("right", staff).items()}
+
+
+def solutions_in(folder: str, staff: Files) -> dict[str, Files]:
+    """The files of each subfolder of one of the assignment's folders, by the subfolder's name."""
     solutions: dict[str, Files] = {}
     for path, data in staff.items():
         match path.split("/", 2):
-            case ["right", name, file]:
-                solutions.setdefault(name, dict(reference))[file] = data
+            case [top, name, file] if top == folder:
+                solutions.setdefault(name, {})[file] = data
     return solutions

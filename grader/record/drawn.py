@@ -6,6 +6,7 @@ simply be dropped, unlike a *fixed* input, which staff wrote out in the spec.
 
 from __future__ import annotations
 
+from grader.record.accepted import undisputed_trials
 from grader.record.recorder import Recorder
 from grader.record.rounding import with_rounding
 from grader.runtime.checks.base import FixedInput
@@ -14,13 +15,14 @@ from grader.runtime.checks.trials.records import Trial
 
 
 def store(recorder: Recorder, trials: list[Trial], is_whole_check: bool) -> None:
-    """Puts the trials into the recording, without the drawn inputs whose answer rounding decides.
+    """Puts the trials into the recording, without drawn inputs that have several right answers.
 
     `is_whole_check` is False when the trials are only extra inputs for a check that is built.
     """
     inputs = recorder.recording.inputs
     fixed = {number for number, case in enumerate(inputs) if isinstance(case, FixedInput)}
-    keep(recorder, with_rounding(recorder, trials, fixed, may_keep_all=is_whole_check))
+    trials = with_rounding(recorder, trials, fixed, may_keep_all=is_whole_check)
+    keep(recorder, undisputed_trials(recorder, trials, fixed, is_whole_check))
 
 
 def keep(recorder: Recorder, trials: list[Trial]) -> None:

@@ -14,6 +14,7 @@ from typing import Any
 
 from grader.model.errors import Mistake
 from grader.model.results import Failed
+from grader.record.accepted import undisputed_runs
 from grader.record.programs.recording import Recorder
 from grader.runtime.checks.common.conditions import procedures
 from grader.runtime.checks.common.expressions import trusted_origins
@@ -33,7 +34,8 @@ from grader.runtime.session.session import Session
 
 def record(check: ProgramKeys, inputs: list[str], reference: Session) -> Recordings:
     """Returns the check's runs, each with what is expected of it."""
-    return _recordings(check, inputs, reference, is_whole_check=True)
+    recordings = _recordings(check, inputs, reference, is_whole_check=True)
+    return undisputed_runs(check, recordings, reference, is_whole_check=True)
 
 
 def record_further(
@@ -41,7 +43,8 @@ def record_further(
 ) -> Recordings:
     """Prepares further inputs, as for shrinking. Staff are asked nothing about these."""
     check = replace(check, prompts=bool(check.prompts))
-    return _recordings(check, inputs, reference, is_whole_check=False)
+    recordings = _recordings(check, inputs, reference, is_whole_check=False)
+    return undisputed_runs(check, recordings, reference, is_whole_check=False)
 
 
 def _recordings(

@@ -172,7 +172,7 @@ def usable_files(staff: Files, taken: Files) -> Files:
     return {
         name: data
         for name, data in staff.items()
-        if name not in taken and not name.startswith("right/")
+        if name not in taken and not name.startswith(("right/", "accepted/"))
     }
 
 

@@ -104,7 +104,9 @@ class Runner(NamedTuple):
                 first = next((n for n in later if trials[n].case != stop.trial.case), len(trials))
                 stops += 1
             if stop and stops == _MOST_STOPS:
-                yield from (stop._replace(trial=trial) for trial in trials[first:])
+                yield from (
+                    stop._replace(trial=trials[n], number=n) for n in range(first, len(trials))
+                )
                 return
 
     def replies(self, trials: list[Trial], **options: Any) -> Iterator[Reply]:

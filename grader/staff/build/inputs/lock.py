@@ -198,7 +198,8 @@ class Lock:
         return [
             data
             for path, data in self._suite.staff.items()
-            if not path.endswith(".py") and names.intersection(path.split("/")) - {"right"}
+            if not path.endswith(".py")
+            and names.intersection(path.split("/")) - {"right", "accepted"}
         ]
 
 
