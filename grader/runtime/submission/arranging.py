@@ -254,6 +254,7 @@ class _Arranger:
         candidates = [f for f in candidates if basename(f) == basename(wanted)] or candidates
         if not candidates and len(self.materials.submitted_modules) == 1:
             candidates = [folder for folder in packages if not self._is_other(f"{folder}/", "")]
+        candidates = candidates or self._holding_files_of(wanted, sources)
         if not candidates:
             return self._missing(f"{wanted}/")
         nearest = min(map(_depth, candidates))
@@ -264,9 +265,15 @@ class _Arranger:
         self.roots.append(folder.removesuffix(basename(folder)))
         prefix = f"{folder}/" if folder else ""
         for path in self.handed_in:
-            if path.startswith(prefix):
+            if path.startswith(prefix) and (folder or path not in self.known):
                 self.taker.take(f"{wanted}/{path.removeprefix(prefix)}", path)
         return ""
+
+    def _holding_files_of(self, wanted: str, sources: list[str]) -> list[str]:
+        """The folders that hold a module of the wanted folder, as when its files come loose."""
+        expected = self.materials.reference.keys() | self.materials.starter.keys()
+        found = [path for path in sources if f"{wanted}/{basename(path)}" in expected]
+        return sorted({dirname(path) for path in found if not self._is_other(path, wanted)})
 
 
 def _has_notebook_name(path: str) -> bool:

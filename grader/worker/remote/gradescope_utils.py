@@ -110,6 +110,8 @@ def install(handed_in: list[str]) -> None:
         "gradescope_utils": {},
         root: {},
         f"{root}.decorators": {decorator.__name__: decorator for decorator in decorators},
+        # A test file may import the runner for its `__main__` block, which never runs here.
+        f"{root}.json_test_runner": {"JSONTestRunner": None},
         f"{root}.files": {
             "check_submitted_files": lambda paths, base="": [
                 p for p in paths if not is_handed_in(p)

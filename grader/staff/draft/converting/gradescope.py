@@ -40,6 +40,7 @@ def convert(name: str, files: Files) -> Draft | None:
     tests = _test_files(own, runner)
     others = {p: data for p, data in files.items() if not _is_of_tests(p, root, tests)}
     solution = _solution(_named_files(own, tests), tests, others, root)
+    solution = _where_tests_import_it(solution, tests, root)
     if not solution and not scripts:
         return None  # perhaps a solution under another name, with tests that have weights
     if not solution or not tests:
@@ -97,6 +98,20 @@ def _solution(named: set[str], tests: Files, files: Files, root: str) -> dict[st
         return paths(root, [name for name in tested if not SOLUTION_NAME.search(name)] or tested)
     versions = {name: _version_of(name, files, root) for name in named}
     return {name: path for name, path in versions.items() if path}
+
+
+def _where_tests_import_it(solution: dict[str, str], tests: Files, root: str) -> dict[str, str]:
+    """Keeps a file in its folder if the tests import it from there, as `solution.stack`.
+
+    Otherwise the folder would go with the tests, which would then test staff's own copy.
+    """
+    imported = {name for data in tests.values() for name in imported_names(data)}
+    placed = {}
+    for wanted, path in solution.items():
+        inner = path.removeprefix(f"{root}/")
+        is_in_package = top_name(inner) in imported and top_name(wanted) not in imported
+        placed[inner if is_in_package else wanted] = path
+    return placed
 
 
 def _version_of(name: str, files: Files, root: str) -> str:

@@ -21,7 +21,7 @@ from typing import Any
 
 from grader.model.errors import Mistake
 from grader.model.records import Files
-from grader.model.results import shares, total
+from grader.model.results import shares
 from grader.runtime.submission.notebooks import source, tags
 from grader.staff.build.cells import Cell, is_code, with_source
 from grader.staff.build.starter.solution_marks import has_solution_marks
@@ -187,11 +187,11 @@ def _draft(name: str, notebook: str, solved: Solved, beside: Files, given: Files
         draft.starter[notebook] = written(cells, beside[notebook])
         draft.settings["starter"] = "own"
     tested = [question for question in solved.questions if question.cases]
-    whole = sum(sum(question.case_points()) for question in tested)
-    scale = grading["points_possible"] / whole if grading.get("points_possible") and whole else 1
+    weights = [sum(question.case_points()) for question in tested]
+    points = shares(grading.get("points_possible") or sum(weights), weights)
     unseen = "after_published" if grading.get("show_hidden") else "hidden"
-    for question in tested:
-        draft.checks += _checks(question, scale, unseen, secret)
+    for question, whole in zip(tested, points, strict=True):
+        draft.checks += _checks(question, whole, unseen, secret)
     _add_untested(draft, [question for question in solved.questions if not question.cases])
     _add_seed(draft, config.get("seed") or {}, grading)
     draft.left_out += [
@@ -202,15 +202,14 @@ def _draft(name: str, notebook: str, solved: Solved, beside: Files, given: Files
     return draft
 
 
-def _checks(question: OtterQuestion, scale: float, unseen: str, secret: Files) -> list[Check]:
+def _checks(question: OtterQuestion, whole: float, unseen: str, secret: Files) -> list[Check]:
     """A check for each case, or one check for all the cases of an `all_or_nothing` question.
 
-    `scale` multiplies the points, `unseen` is the visibility of hidden cases, and `secret` has
+    `whole` is the question's points, `unseen` is the visibility of hidden cases, and `secret` has
     the files that only tests may use. A check's `fallback` is used if building refuses the
     check.
     """
     worth = question.case_points()
-    whole = total([sum(worth) * scale])
     is_one = question.settings.get("all_or_nothing") and len(question.cases) > 1
 
     def check(name: str, points: float, cases: list[Case], earlier: list[Case]) -> Check:
