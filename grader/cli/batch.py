@@ -23,6 +23,7 @@ from grader.staff.spec.places import folder_of
 _SHEETS = {
     "roster": "everyone enrolled: ID, Name, Email and optionally Team",
     "extensions": "later due dates: ID, and Due, Days or Hours",
+    "submitted": "times of handing in, which override any others: ID and Submitted",
 }
 
 

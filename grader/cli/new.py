@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import keyword
+import os
 import re
 import sys
 import tempfile
@@ -17,6 +18,22 @@ from grader.runtime.reports.text import escape_controls
 from grader.staff import template
 from grader.staff.build import built
 from grader.staff.spec.course import LOCK, Assignment
+
+_GITIGNORE = b"""\
+# Students' work and records. The output folder of `grader batch` ignores itself.
+/submissions/
+/*.zip
+/*.csv
+/*.xlsx
+
+# What `grader kit` and `grader gradescope` write.
+/dist/
+/kit/
+
+__pycache__/
+.ipynb_checkpoints/
+.venv/
+"""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -81,6 +98,8 @@ def _module_for(name: str) -> str:
 
 
 def _write(files: Files) -> None:
+    if not os.path.lexists(".gitignore"):
+        files = {**files, ".gitignore": _GITIGNORE}
     write_folder(Path(), files)
     for path in files:
         print(f"Wrote {escape_controls(path)}")

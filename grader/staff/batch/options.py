@@ -19,8 +19,8 @@ from grader.model.files import write_whole
 from grader.staff.batch.store import STATE
 
 # The options that a later run takes over, as they are spelled on the command line.
-REMEMBERED = ("roster", "marks", "extensions", "due", "canvas-column")
-_PATHS = ("assignment", "source", "roster", "marks", "extensions")
+REMEMBERED = ("roster", "marks", "extensions", "submitted", "due", "canvas-column")
+_PATHS = ("assignment", "source", "roster", "marks", "extensions", "submitted")
 _FILE = f"{STATE}/options.json"
 
 
@@ -35,13 +35,16 @@ class Options:
     roster: Path | None = None
     marks: list[Path] = field(default_factory=list)
     extensions: Path | None = None
+    submitted: Path | None = None
     due: str | None = None
     canvas_column: str | None = None
 
     @property
     def sheets(self) -> list[Path]:
         """The paths of all sheets."""
-        return [path for path in (self.roster, self.extensions, *self.marks) if path]
+        return [
+            path for path in (self.roster, self.extensions, self.submitted, *self.marks) if path
+        ]
 
     @staticmethod
     def saved_in(folder: Path) -> Options | None:

@@ -10,6 +10,7 @@ from pathlib import Path
 from grader.model.errors import Mistake
 from grader.runtime.suite import Suite
 from grader.staff.batch.downloads import find_class
+from grader.staff.batch.downloads.clones import add_commit_times
 from grader.staff.batch.downloads.files import open_download
 from grader.staff.batch.downloads.hints import Hints
 from grader.staff.batch.grades.canvas_import import find_column
@@ -18,7 +19,7 @@ from grader.staff.batch.grades.moodle_import import find_worksheet
 from grader.staff.batch.grades.scheme import Scheme
 from grader.staff.batch.options import Options
 from grader.staff.batch.run import Batch
-from grader.staff.batch.students.deadlines import set_deadlines
+from grader.staff.batch.students.deadlines import NO_DUE_DATE, set_deadlines
 from grader.staff.batch.students.roster import add_roster, read_roster
 
 
@@ -42,7 +43,10 @@ def prepare(options: Options, suite: Suite, folder: Path) -> Batch:
         add_roster(cohort, roster, options.roster)
     canvas = find_column(cohort, roster, maxima, settings.title, options.canvas_column)
     cohort.make_ids_unique()
-    notices = set_deadlines(cohort, settings.late, options.due, options.extensions)
+    notices = []
+    if options.due not in (None, NO_DUE_DATE) and not cohort.platform:
+        notices += add_commit_times(cohort.entries, download)
+    notices += set_deadlines(cohort, settings.late, options, roster)
     if settings.submission_limit:
         notices.append(cohort.limit_notice)
     marks = read_marks(options.marks, cohort, suite)

@@ -80,6 +80,7 @@ class Batch:
             store = Store(folder, self.suite.name, key)
             store.claim([*self._class_files(), *student_files])
             self.options.save(folder)
+            _hide_from_git(folder, self._class_files())
             if fresh:
                 store.forget()
             store.refresh()
@@ -104,7 +105,7 @@ class Batch:
             names.append(_CANVAS)
         if self.worksheet:
             names.append(_MOODLE)
-        if self.cohort.platform == moodle.NAME:
+        if self.worksheet or self.cohort.platform == moodle.NAME:
             names.append(_MOODLE_FEEDBACK)
         return names
 
@@ -151,7 +152,7 @@ class Batch:
         for name, data in files.items():
             store.write(name, data)
         names = list(files)
-        if self.cohort.platform == moodle.NAME:
+        if self.worksheet or self.cohort.platform == moodle.NAME:
             feedback = MoodleFeedback(book, self.worksheet, findings.collected, pipeline)
             store.write_large(_MOODLE_FEEDBACK, feedback.write)
             names.append(_MOODLE_FEEDBACK)
@@ -174,3 +175,12 @@ class Batch:
         return [
             f"The totals lack the points that staff mark: fill in {path}, and give it as --marks."
         ]
+
+
+def _hide_from_git(folder: Path, class_files: list[str]) -> None:
+    """Writes a .gitignore, unless there is one, so that `git add -A` commits nobody's grades."""
+    patterns = ["*"]
+    if (folder / "assignments").is_dir():  # the output goes into the course's own folder
+        patterns = [f"/{name}" for name in (*class_files, _MARKS, STATE, RESULTS, FEEDBACK)]
+    if not os.path.lexists(folder / ".gitignore"):
+        write_whole(folder / ".gitignore", "".join(f"{each}\n" for each in patterns).encode())

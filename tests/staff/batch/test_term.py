@@ -1,9 +1,20 @@
 """A term without Gradescope: lateness, one row for each student, and regrades."""
 
-from harness import write
-from staff.batch.classes import RIGHT, SQUARES, Run, gradescope_export, refusal
+import os
+import shutil
+import subprocess
+import zipfile
+from pathlib import Path
+
+import pytest
+from harness import grader, write
+from staff.batch.classes import RIGHT, SQUARES, Run, gradescope_export, refusal, sheet, table
 
 DUE = "2026-03-01 23:59 America/New_York"  # 04:59 on the 2nd in UTC
+WORKSHEET = (
+    "Identifier,Full name,ID number,Grade,Last modified (grade),Last modified (submission),"
+    "Email address\n"
+)
 
 
 def test_folder_remembers_its_sheets_and_due_date(strict_course, tmp_path):
@@ -32,3 +43,106 @@ def test_folder_remembers_its_sheets_and_due_date(strict_course, tmp_path):
     without = Run(strict_course, term / "class", "--forget", "marks", "--due", "none")
     assert without.totals == {"1": "10", "2": "4", "3": "0"}
     assert "No longer using --marks" in without.printed
+
+
+def git(folder, *arguments, **variables):
+    command = ["git", "-c", "user.name=Test", "-c", "user.email=test@example.com", *arguments]
+    env = {**os.environ, **variables}
+    return subprocess.run(command, cwd=folder, env=env, check=True, capture_output=True).stdout
+
+
+def clone(folder, code, committed):
+    git(write(folder, {"task.py": code}), "init", "--template=")
+    git(folder, "add", "task.py")
+    dates = {"GIT_AUTHOR_DATE": "2026-01-01T00:00Z", "GIT_COMMITTER_DATE": committed}
+    git(folder, "commit", "-m", "Done", **dates)
+    return folder
+
+
+@pytest.fixture
+def clones(tmp_path):
+    """`one` is on time, and `two` is late by a day and a bit."""
+    clone(tmp_path / "class/hw1-one", RIGHT, "2026-03-02T13:58:00+09:00")
+    git(clone(tmp_path / "class/hw1-two", RIGHT, "2026-03-03T05:30:00Z"), "gc")
+    return tmp_path / "class"
+
+
+@pytest.mark.slow
+def test_clone_is_timed_by_its_last_commit_and_runs_nothing(strict_course, clones, tmp_path):
+    # Git fetches a missing commit of a partial clone, with the program that the config names.
+    broken = clone(clones / "hw1-three", SQUARES, "2026-03-09T00:00:00Z")
+    settings = {
+        "core.repositoryformatversion": "1",
+        "extensions.partialClone": "origin",
+        "remote.origin.url": str(clones / "hw1-one"),
+        "remote.origin.uploadpack": f"touch {tmp_path / 'ran'}; false",
+    }
+    for setting in settings.items():
+        git(broken, "config", *setting)
+    write(broken, {".git/HEAD": "1" * 40 + "\n"})
+
+    for source in (clones, Path(shutil.make_archive(tmp_path / "class", "zip", clones))):
+        run = Run(strict_course, source, "--due", DUE)
+        assert run.totals == {"hw1-one": "10", "hw1-two": "8", "hw1-three": "4"}
+        assert "hw1-three: Has no submission time" in run.printed
+    assert not (tmp_path / "ran").exists()
+
+    times = sheet(tmp_path, "ID,Submitted\nhw1-one,2026-03-05 00:00\nhw1-two,\n")
+    run = Run(strict_course, clones, "--submitted", times)
+    assert run.totals == {"hw1-one": "6", "hw1-two": "8", "hw1-three": "4"}
+
+
+def test_moodle_work_is_timed_by_the_worksheet(strict_course, tmp_path):
+    files = {f"Student {n}_{n}_assignsubmission_file/task.py": RIGHT for n in (1, 2, 3)}
+    rows = """\
+Participant 1,Student 1,101,,-,"Sunday, 1 March 2026, 11:59 PM",one@example.com
+Participant 2,Student 2,102,,-,"Monday, 2 March 2026, 9:05 AM",two@example.com
+Participant 3,Student 3,103,,-,"Monday, 9 March 2026, 9:05 AM",three@example.com
+Participant 4,Student 4,104,,-,-,four@example.com
+"""
+    write(tmp_path, {"times.csv": "ID,Submitted\n103,2026-03-02T04:00:00Z\n"})
+    flags = "--roster", sheet(tmp_path, WORKSHEET + rows), "--submitted", tmp_path / "times.csv"
+    run = Run(strict_course, write(tmp_path / "class", files), "--due", DUE, *flags)
+    assert run.totals == {"101": "10", "102": "9", "103": "10", "104": "0"}
+
+
+def test_late_in_canvas_without_a_time_is_listed(strict_course, tmp_path):
+    names = ("one_501_9001", "two_LATE_502_9002", "three_LATE_503_9003")
+    source = write(tmp_path / "class", {f"{name}_task.py": RIGHT for name in names})
+    assert "times: three (503); two (502)." in Run(strict_course, source, "--due", DUE).printed
+    times = sheet(tmp_path, "ID,Submitted\n502,2026-03-02 12:00\n")
+    run = Run(strict_course, source, "--submitted", times)
+    assert run.totals == {"501": "10", "502": "9", "503": "10"}
+    assert "their times: three (503)." in run.printed
+
+
+@pytest.mark.slow
+def test_clones_get_the_rosters_ids_and_its_sites_import(course, clones, tmp_path):
+    export = "Student,ID,SIS User ID,SIS Login ID,Section,Doubling (77)\nPoints Possible,,,,,20\n"
+    export += "S One,501,1,one,A,\nS Two,502,2,two@example.com,A,\n"
+    run = Run(course, clones, "--roster", sheet(tmp_path, export))
+    assert run.column("Submission") == {"501": "hw1-one", "502": "hw1-two"}
+    imported = table(run.out / "canvas.csv")[2:]
+    assert [(row[1], row[-1]) for row in imported] == [("501", "20"), ("502", "20")]
+
+    rows = "Participant 7,S One,101,,-,-,one@example.com\nParticipant 8,S Two,102,,-,-,two@a.test"
+    run = Run(course, clones, "--roster", sheet(tmp_path, WORKSHEET + rows), out=tmp_path / "other")
+    assert run.column("Email") == {"101": "one@example.com", "102": "two@a.test"}
+    assert [row[3] for row in table(run.out / "moodle.csv")[1:]] == ["10", "10"]
+    with zipfile.ZipFile(run.out / "moodle_feedback.zip") as pages:
+        assert [name.split("_")[1] for name in pages.namelist()] == ["7", "8"]
+
+
+@pytest.mark.slow
+def test_git_adds_the_course_but_no_grades(tmp_path):
+    git(tmp_path, "init")
+    grader("new", "task", cwd=tmp_path)
+    write(tmp_path, {"submissions/one/task.py": RIGHT, "roster.csv": "ID\none\n"})
+    grader("batch", "task", "submissions", "-o", "graded/week1", cwd=tmp_path)
+    git(tmp_path, "add", "-A")
+    added = {name.partition("/")[0] for name in git(tmp_path, "ls-files").decode().split()}
+    assert added - {"starter"} == {".gitignore", "assignments", "reference"}
+
+    write(tmp_path, {".gitignore": "mine\n"})
+    grader("new", "other", cwd=tmp_path)
+    assert (tmp_path / ".gitignore").read_text() == "mine\n"

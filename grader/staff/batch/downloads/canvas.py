@@ -181,9 +181,10 @@ def _entry(uploads: list[_Upload]) -> Entry:
     """
     name, user = uploads[0].name, uploads[0].user
     student = Student(user, name, canvas_id=user if user.isdigit() else "")
-    if any(upload.is_late for upload in uploads):
-        student.notes = ("Canvas marks it late.",)
     entry = Entry(f"{name}_{user}".lstrip("_"), [student])
+    entry.is_late_in_canvas = any(upload.is_late for upload in uploads)
+    if entry.is_late_in_canvas:
+        student.notes = ("Canvas marks it late.",)
     # Take the newest upload, with the highest attachment number, first. `parts` maps each name in
     # the download to the file's name in the submission.
     for upload in sorted(uploads, key=lambda upload: -int(upload.attachment or 0)):

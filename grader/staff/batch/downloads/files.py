@@ -109,7 +109,7 @@ class Folder(Download):
     """A download, or a part of one, that is a folder on disk."""
 
     def __init__(self, path: Path, not_submissions: set[Path], prefix: str = "") -> None:
-        self._path, self._not_submissions, self.prefix = path, not_submissions, prefix
+        self.path, self._not_submissions, self.prefix = path, not_submissions, prefix
         skipped = {other.name for other in not_submissions if other.parent == path}
         self.names = {}
         with contextlib.suppress(OSError), os.scandir(path) as listing:  # `read` reports it
@@ -120,13 +120,13 @@ class Folder(Download):
             }
 
     def inside(self, name: str) -> Download:
-        return Folder(self._path / name, self._not_submissions, f"{self.prefix}{name}/")
+        return Folder(self.path / name, self._not_submissions, f"{self.prefix}{name}/")
 
     def _open(self, name: str) -> IO[bytes]:
-        return open(self._path / name, "rb")
+        return open(self.path / name, "rb")
 
     def _add(self, reader: Reader, name: str, new_name: str) -> None:
-        path = self._path / name
+        path = self.path / name
         if path.is_symlink() and path.exists():  # a dangling link is reported as unreadable
             raise Refused(f"{name} is a link, and links are not followed.")
         reader.add_path(path, new_name)

@@ -11,6 +11,7 @@ scaled. `title` is the spec's title, and `chosen` is the value of `--canvas-colu
 from __future__ import annotations
 
 import re
+from collections import Counter
 from typing import NamedTuple
 
 from grader.model.errors import Mistake
@@ -42,7 +43,10 @@ def find_column(
     """
     if not any(student.canvas_id for student in cohort.students):
         if chosen:
-            raise Mistake("--canvas-column needs a download from Canvas.", "Leave it out.")
+            raise Mistake(
+                "--canvas-column needs Canvas's download or its export as --roster.",
+                "Leave it out, and add --forget canvas-column.",
+            )
         return None
     headings = next(iter(roster.values())).as_written if roster else {}
     columns = list(filter(None, map(_ASSIGNMENT.fullmatch, headings)))
@@ -75,9 +79,12 @@ def canvas_csv(book: Gradebook, column: CanvasColumn) -> bytes:
         ["Student", "ID", "SIS User ID", "SIS Login ID", "Section", column.heading],
         ["Points Possible", "", "", "", "", column.maximum or book.scheme.out_of],
     ]
+    # A student with several submissions has several grades, and staff must choose.
+    counts = Counter(grade.student.canvas_id for grade in book.grades)
     for grade in book.grades:
         student = grade.student
-        if student.canvas_id and grade.is_exported and not student.is_excused:
+        has_one_row = student.canvas_id and counts[student.canvas_id] == 1
+        if has_one_row and grade.is_exported and not student.is_excused:
             points = book.scheme.scaled(grade.total or 0, column.maximum)
             rows.append([student.name, student.canvas_id, "", "", "", points])
     return csv_bytes(rows, "utf-8")
@@ -96,6 +103,13 @@ def canvas_notices(book: Gradebook, column: CanvasColumn) -> list[str]:
         notices.append(
             f"canvas.csv fills the column `{column.heading}`, which Canvas creates if no "
             "assignment has just that title. To name another, use --canvas-column."
+        )
+    counts = Counter(student.canvas_id for student in book.cohort.students)
+    unclear = [s.label for s in book.cohort.students if counts[s.canvas_id] > 1 or not s.canvas_id]
+    if unclear:
+        notices.append(
+            "canvas.csv has no row for those with several submissions, or with no Canvas ID: "
+            f"{'; '.join(unclear)}."
         )
     if book.cohort.absent:
         notices.append("canvas.csv has no row for those with neither a submission nor a mark.")

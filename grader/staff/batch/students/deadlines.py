@@ -1,59 +1,127 @@
-"""Each student's due date, from --due and a sheet of extensions."""
+"""When each student handed in, and when their work was due, given any extension."""
 
 from __future__ import annotations
 
-from datetime import datetime, timedelta, timezone
+from datetime import datetime, timedelta, timezone, tzinfo
 from pathlib import Path
 
 from grader.model.errors import Mistake
 from grader.model.materials import LatePolicy
+from grader.staff.batch.options import Options
 from grader.staff.batch.students.directory import Directory
-from grader.staff.batch.students.people import Cohort, Student
+from grader.staff.batch.students.people import Cohort, Entry, Student
+from grader.staff.batch.students.roster import Roster
 from grader.staff.batch.students.sheets import Row, read_sheet
 from grader.staff.batch.students.times import parse_time
 
 NO_DUE_DATE = "none"
+_MOODLE_TIME = "lastmodifiedsubmission"  # the heading in Moodle's grading worksheet, normalised
 _EXAMPLE = '--due "2026-03-01 23:59 America/New_York"'
 
 
 def set_deadlines(
-    cohort: Cohort, policy: LatePolicy | None, due: str | None, extensions: Path | None
+    cohort: Cohort, policy: LatePolicy | None, options: Options, roster: Roster
 ) -> list[str]:
-    """Sets each student's due date. Returns notices for staff about how lateness is applied."""
-    has_times = any(entry.submitted for entry in cohort.entries)
-    if due in (None, NO_DUE_DATE):
-        if extensions and not due:
-            raise Mistake("Extensions need a due date.", f"Add {_EXAMPLE}.")
-        if policy and has_times and not due:
-            raise Mistake(
-                "The spec has a late policy, but the download doesn't say when the work was due.",
-                f"Add {_EXAMPLE}, or --due {NO_DUE_DATE} to grade without penalties.",
-            )
-        why = f"--due is {NO_DUE_DATE}" if has_times else "the download has no submission times"
-        return [f"The late policy is not applied: {why}."] if policy else []
+    """Sets the times of handing in and the due dates. Returns notices for staff about lateness."""
+    if options.due in (None, NO_DUE_DATE):
+        return _without_deadline(cohort, policy, options)
     if not policy:
         fix = f"Add `late` to the spec, or give --due {NO_DUE_DATE}."
         raise Mistake("The spec has no late policy for --due to apply.", fix)
-    if not has_times:
-        raise Mistake(
-            "This download has no submission times to compare with --due.",
-            "Leave --due out, and give penalties as the item `Late penalty` in --marks.",
-        )
     try:
-        deadline = parse_time(str(due))
+        deadline = parse_time(str(options.due))
     except ValueError as error:
         raise Mistake(f"--due: {error}", f"Write it like {_EXAMPLE}, or with +01:00.") from None
-    extended = _extensions(extensions, cohort, deadline) if extensions else {}
-    notices = []
+    notices = _set_times(cohort, options.submitted, roster, deadline.tzinfo)
+    if not any(entry.submitted or _is_from_canvas(entry) for entry in cohort.entries):
+        raise Mistake(
+            "This download has no submission times to compare with --due.",
+            f"Give a sheet of them as --submitted, or give --due {NO_DUE_DATE}. "
+            "To read the times of clones, git must be installed.",
+        )
+    extended = _extensions(options.extensions, cohort, deadline) if options.extensions else {}
     for entry in cohort.entries:
-        if entry.submitted and not entry.submitted.tzinfo:
-            entry.submitted = entry.submitted.replace(tzinfo=deadline.tzinfo)
-            notices = [f"The download's times name no zone, and are read as {deadline.tzinfo}."]
         for student in entry.students:
             student.due = extended.get(student, deadline).astimezone(timezone.utc)
-            if not entry.submitted:
+            if not entry.submitted and not _is_from_canvas(entry):  # Canvas says who is late
                 student.notes += ("Has no submission time, so no late penalty.",)
-    return notices
+    return notices + _late_without_time(cohort)
+
+
+def _without_deadline(cohort: Cohort, policy: LatePolicy | None, options: Options) -> list[str]:
+    """Says that the late policy is not applied, or raises a Mistake if --due was forgotten."""
+    if options.due:
+        return [f"The late policy is not applied: --due is {NO_DUE_DATE}."] if policy else []
+    if options.extensions or options.submitted:
+        raise Mistake("--extensions and --submitted need a due date.", f"Add {_EXAMPLE}.")
+    if not policy:
+        return []
+    if any(entry.submitted for entry in cohort.entries):
+        raise Mistake(
+            "The spec has a late policy, but the download doesn't say when the work was due.",
+            f"Add {_EXAMPLE}, or --due {NO_DUE_DATE} to grade without penalties.",
+        )
+    return ["The late policy is not applied: there is no --due.", *_late_without_time(cohort)]
+
+
+def _is_from_canvas(entry: Entry) -> bool:
+    return entry.is_late_in_canvas is not None
+
+
+def _late_without_time(cohort: Cohort) -> list[str]:
+    """A notice that names everyone whom Canvas calls late, but who has no time of handing in."""
+    late = [entry for entry in cohort.entries if entry.is_late_in_canvas and not entry.submitted]
+    names = "; ".join(student.label for entry in late for student in entry.students)
+    notice = "Late in Canvas, but without a penalty until --submitted gives their times"
+    return [f"{notice}: {names}."] if late else []
+
+
+def _set_times(
+    cohort: Cohort, sheet: Path | None, roster: Roster, zone: tzinfo | None
+) -> list[str]:
+    """Times each submission by the sheet, or else by the download, or else by Moodle's worksheet.
+
+    A team's time is the latest of its members' times. Returns any notice for staff.
+    """
+    given = _submitted(sheet, cohort, zone) if sheet else {}
+    rows = {enrolled.roster_id: row for enrolled, row in roster.items()}
+    unzoned = set()
+    for entry in cohort.entries:
+        times = [given[student] for student in entry.students if student in given]
+        own_rows = {s: rows[s.roster_id] for s in entry.students if s.roster_id in rows}
+        if times:
+            entry.submitted = max(times)
+        elif not entry.submitted:
+            timed = [row for row in own_rows.values() if row[_MOODLE_TIME].strip("-")]
+            entry.submitted = max((_time(row, _MOODLE_TIME, zone) for row in timed), default=None)
+            if timed:
+                unzoned.add("worksheet")
+        elif not entry.submitted.tzinfo:
+            entry.submitted = entry.submitted.replace(tzinfo=zone)
+            unzoned.add("download")
+        for student, row in own_rows.items():
+            if "extension" in row["status"].lower():
+                student.notes += ("Has an extension in Moodle; only --extensions counts here.",)
+    return [f"The {each}'s times name no zone, and are read as {zone}." for each in sorted(unzoned)]
+
+
+def _submitted(path: Path, cohort: Cohort, zone: tzinfo | None) -> dict[Student, datetime]:
+    """Reads the sheet of --submitted. A row without a time is skipped."""
+    directory = Directory(cohort.students)
+    times: dict[Student, datetime] = {}
+    for row in read_sheet(path, "submitted", "ID,Submitted", {"submitted"}):
+        if row["submitted"].strip("-"):
+            student, time = directory.named_in(row), _time(row, "submitted", zone)
+            if times.setdefault(student, time) != time:
+                raise row.mistake(f"{student.label} has two times.", "Keep one.")
+    return times
+
+
+def _time(row: Row, heading: str, zone: tzinfo | None) -> datetime:
+    try:
+        return parse_time(row[heading], zone)
+    except ValueError as error:
+        raise row.mistake(str(error), "Write it like 2026-03-04 23:59.") from None
 
 
 def _extensions(path: Path, cohort: Cohort, deadline: datetime) -> dict[Student, datetime]:

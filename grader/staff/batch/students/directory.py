@@ -93,7 +93,8 @@ def _keys(student: Student) -> Iterator[tuple[str, str]]:
     for text in (student.id, student.roster_id, student.email, *student.aliases):
         yield "alias", folded(text)
         yield "number", _number(text)
-    yield "mailbox", folded(student.email.partition("@")[0])
+        if "@" in text:
+            yield "mailbox", folded(text.partition("@")[0])
     written, *reordered = spellings(student.name)
     yield "name", written
     for spelling in reordered:

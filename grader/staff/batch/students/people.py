@@ -25,13 +25,14 @@ _MAX_ID_BYTES = 200
 class Student:
     """A student. It may also stand for a group, until the roster supplies the group's members."""
 
-    # Identifies the student in the batch's output. It comes from the download, or else the roster.
+    # Identifies the student in the batch's output. It comes from the roster, or else the download.
     id: str
     name: str = ""
     email: str = ""
     aliases: tuple[str, ...] = ()  # further IDs, such as a login
     # The ID in the roster's row for this student. Empty if no row was matched.
     roster_id: str = ""
+    download_id: str = ""  # the ID in the download, where the roster's ID has replaced it
     # Canvas's own number for the student, which Canvas needs to import a grade.
     canvas_id: str = ""
     is_numbered: bool = False  # the platform assigned the ID, which may be a group's
@@ -55,6 +56,7 @@ class Entry:
     # The submission's files and folders: each name in the download -> its name in the submission.
     parts: dict[str, str] = field(default_factory=dict)
     submitted: datetime | None = None  # without a zone, if the download gives none
+    is_late_in_canvas: bool | None = None  # None unless the submission is from Canvas
 
 
 @dataclass
@@ -84,7 +86,8 @@ class Cohort:
     def make_ids_unique(self) -> None:
         """Changes IDs so that each can name a file, also on a disk that ignores letter case."""
         sharing: dict[str, list[Student]] = defaultdict(list)
-        for student in self.students:
+        # A student on the roster keeps an ID that a stranger's submission has too.
+        for student in sorted(self.students, key=lambda student: not student.roster_id):
             usable = _NOT_IN_A_FILE_NAME.sub("_", student.id)
             if os.name == "nt":
                 usable = DEVICE_ON_WINDOWS.sub(r"\1_", usable)

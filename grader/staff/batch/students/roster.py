@@ -4,7 +4,7 @@ The roster is staff's sheet of enrolled students (`grader batch --roster`). The 
 class's submissions from a course platform, which were read into a `Cohort` with an `Entry` for each
 submission. So one person has two `Student` objects: the *submitter* from the download, and the
 *enrolled* student from the roster. `add_roster` pairs them, and copies the roster's details to the
-submitter, whose `roster_id` then holds the ID of the roster's row.
+submitter. The roster's ID replaces the submitter's, which sheets may still use.
 """
 
 from __future__ import annotations
@@ -22,15 +22,17 @@ from grader.staff.batch.students.teams import Teams
 # Each enrolled student, with the row of the sheet that lists them.
 Roster = dict[Student, Row]
 _BLIND = "Participant"  # Moodle's name for everyone, when marking is anonymous
+_CANVAS_HEADINGS = {"name", "id", "sisloginid", "section"}
 
 
 def add_roster(cohort: Cohort, rows: Roster, path: Path) -> None:
     """Fills in each submitter's details, adds team members, and lists the absent students."""
     teams = Teams(cohort, rows)
     matches = _matches(cohort, rows, teams)
-    # If one submitter's Canvas ID is their ID on the roster, then the roster uses Canvas's IDs.
-    # Absent students need that ID too, for the file of grades that Canvas imports.
-    if any(student.canvas_id == row.id for student, row in matches.items()):
+    # The roster has Canvas's IDs if it is Canvas's export, or if a submitter's Canvas ID is their
+    # ID on the roster. Every student needs that ID for the file of grades that Canvas imports.
+    is_export = any(row.cells.keys() >= _CANVAS_HEADINGS for row in rows.values())
+    if is_export or any(student.canvas_id == row.id for student, row in matches.items()):
         for enrolled in rows:
             enrolled.canvas_id = enrolled.id if enrolled.id.isdigit() else ""
     handed_in: dict[Student, list[Entry]] = defaultdict(list)
@@ -51,6 +53,9 @@ def add_roster(cohort: Cohort, rows: Roster, path: Path) -> None:
             f"Give it a column with IDs such as `{cohort.students[0].id}`.",
         )
     for student in cohort.students:
+        if student.roster_id not in ("", student.id):
+            student.aliases += (student.id,)
+            student.download_id, student.id = student.id, student.roster_id
         if student in matches and len(handed_in[matches[student]]) > 1:
             student.notes += ("Has more than one submission.",)
         elif not student.roster_id:

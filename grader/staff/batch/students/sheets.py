@@ -38,6 +38,7 @@ _SYNONYMS = {
     "reason": (),
     "comment": ("comments",),
     "due": ("duedate", "deadline"),
+    "submitted": ("submittedat", "submissiontime", "submissiondate"),
 }
 _MEANINGS = {other: heading for heading, others in _SYNONYMS.items() for other in others}
 # The headings that can identify a student, and all the headings that are recognised.
