@@ -8,10 +8,11 @@ from pathlib import Path
 from grader.cli import options
 from grader.model.errors import Mistake
 from grader.model.results import points_text
-from grader.runtime.kit.contents import CHECKER
+from grader.runtime.kit.contents import CHECKER, PAGE, RUNNER
 from grader.staff.build import built
 from grader.staff.build.starter.stored import files_left_behind, require_no_staff_work
 from grader.staff.package.kit import Kit
+from grader.staff.package.kit_tools import SERVICES
 from grader.staff.spec.course import Assignment
 
 
@@ -19,6 +20,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declares the command's arguments."""
     options.add_assignment(parser)
     parser.add_argument("-o", "--output", metavar="DIR", type=Path, required=True)
+    parser.add_argument(
+        "--for",
+        dest="service",
+        choices=SERVICES,
+        help="add the file that runs the visible checks there on each push",
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -28,10 +35,11 @@ def run(arguments: argparse.Namespace) -> int:
         raise Mistake("The kit can't go into the starter's folder.", "Give another with -o.")
     suite = built(assignment)
     require_no_staff_work(assignment, suite)
-    kit = Kit.of(assignment, suite)
+    kit = Kit.of(assignment, suite, arguments.service or "")
     others = kit.write(arguments.output)
     public = kit.contents.suite
-    rest = (CHECKER, *suite.starter, *suite.provided, *public.staff)
+    tools = [RUNNER, PAGE, *([SERVICES[arguments.service][0]] if arguments.service else [])]
+    rest = (CHECKER, *tools, *suite.starter, *suite.provided, *public.staff)
     handout = [name for name in kit.files if name not in rest]
     withheld = [
         check.name
@@ -46,6 +54,7 @@ def run(arguments: argparse.Namespace) -> int:
         "Handout": ", ".join(handout) or "none, since the assignment has no README.md",
         "Starter": ", ".join(suite.starter),
         "Provided": ", ".join(suite.provided),
+        "To run the checks": ", ".join(tools),
         f"Staff's files in {CHECKER}": ", ".join(public.staff) or "none",
         f"Checks in {CHECKER}": f"{len(public.checks)} of {len(suite.checks)}, which leaves "
         f"{points_text(kit.contents.later_points)} points for later",
@@ -58,4 +67,6 @@ def run(arguments: argparse.Namespace) -> int:
     }
     print(f"Wrote {arguments.output}. Students can read all of this:")
     print("\n".join(f"  {label}: {text}" for label, text in rows.items() if text))
+    if arguments.service == "classroom50":
+        print(f"Copy autograder.py and {CHECKER} to CLASSROOM/autograders/ASSIGNMENT/.")
     return 0

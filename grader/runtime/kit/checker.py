@@ -10,14 +10,22 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
+from grader.model.errors import Fault, Mistake
 from grader.runtime.engine import Grader
 from grader.runtime.kit.contents import Contents
 from grader.runtime.kit.report import BEFORE_FAULT, chosen_checks, report
-from grader.runtime.kit.work import PACKED, pack, work_beside
+from grader.runtime.kit.work import PACKED, pack, work_in
+from grader.runtime.reports import services
 from grader.runtime.reports.command import prepare_streams, reporting_errors
 from grader.runtime.reports.text import (
     escape_controls,
 )
+
+_FORMATS = {
+    "--junit": "the result as JUnit XML",
+    "--markdown": "the report as Markdown",
+    "--classroom50": "Classroom 50's result.json",
+}
 
 
 def main(checker: str) -> int:
@@ -30,6 +38,9 @@ def main(checker: str) -> int:
     parser.add_argument("--all", action="store_true", help="explain every failure in full")
     parser.add_argument("--list", action="store_true", help="list the checks")
     parser.add_argument("--pack", action="store_true", help=f"write {PACKED}, to hand in")
+    parser.add_argument("--folder", type=Path, metavar="DIR", help="check the work in this folder")
+    for option, content in _FORMATS.items():
+        parser.add_argument(option, type=Path, metavar="FILE", help=f"also write {content}")
     return reporting_errors(lambda: _run(parser.parse_args(), Path(checker)), BEFORE_FAULT)
 
 
@@ -39,10 +50,29 @@ def _run(arguments: argparse.Namespace, checker: Path) -> int:
         for check in kit.suite.checks:
             print(escape_controls(check.name))
         return 0
-    submission = work_beside(checker, kit)
+    folder = arguments.folder or checker.parent
+    submission = work_in(folder, kit)
     if arguments.pack:
-        return pack(submission, kit.suite, checker.with_name(PACKED))
+        return pack(submission, kit.suite, folder / PACKED)
     chosen = chosen_checks(kit.suite, " ".join(arguments.name))
     in_full = arguments.all or bool(arguments.name)
     with Grader(kit.suite, "none") as grader:
-        return report(grader, submission, kit, chosen, in_full=in_full)
+        done = report(grader, submission, kit, chosen, in_full=in_full)
+    if arguments.junit:
+        _write(arguments.junit, services.junit_xml(done.result, done.unrun), b"<testsuites")
+    if arguments.markdown:
+        _write(arguments.markdown, services.markdown(done.result, done.text), b"## Score on")
+    if arguments.classroom50:
+        if done.unrun:
+            raise Fault("Some checks could not run, so there is no score.")
+        _write(arguments.classroom50, services.classroom50_json(done.result), b"classroom50/")
+    return done.status
+
+
+def _write(path: Path, data: bytes, mark: bytes) -> None:
+    """Writes a file, but never over a student's work. An earlier file has `mark` near its start."""
+    earlier = path.read_bytes() if path.is_file() else b""
+    if earlier.strip() and mark not in earlier[:200]:
+        raise Mistake(f"{path} exists, and the checker didn't write it.", "Give another name.")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(data)

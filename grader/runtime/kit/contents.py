@@ -18,6 +18,8 @@ from grader.model.records import Files, stored
 from grader.runtime.suite import Suite, records_with_checks
 
 CHECKER = "check.pyz"
+RUNNER = "check.py"  # starts the checker from an editor's Run button
+PAGE = "HOW_TO_CHECK.md"
 SELFCHECK = "selfcheck.py"
 PROSE = (".md", ".txt", ".rst")  # a required file of these kinds is a written answer
 # Within the zip: the file with the `Contents` as JSON, and the folder of staff's public files.
@@ -40,6 +42,8 @@ class Contents:
     digests: dict[str, str]
     # The checks of which the kit has only some inputs. Grading runs them on further inputs.
     sampled: list[str] = field(default_factory=list)
+    # The service that runs the checks on each push, if students hand in by pushing.
+    service: str = ""
 
     def members(self) -> Files:
         """The files to put into the zip, by name.

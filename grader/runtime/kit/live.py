@@ -23,7 +23,7 @@ from grader.runtime.checks.base import Check
 from grader.runtime.engine import Grader
 from grader.runtime.kit.contents import Contents
 from grader.runtime.kit.report import BEFORE_FAULT, chosen_checks, report
-from grader.runtime.kit.work import work_beside
+from grader.runtime.kit.work import work_in
 from grader.runtime.reports.command import reporting_errors
 from grader.runtime.sandbox import open_sandbox
 from grader.runtime.sandbox.job import Sandbox
@@ -62,7 +62,7 @@ def _check(checker: Path, name: str, history: list[str], sandbox: Callable[[str]
     file, notebook_name = next(iter(suite.notebooks.items()))
     cells = [{"cell_type": "code", "source": code.lstrip("\n")} for code in history]
     as_run = Notebook(notebook_name, json.dumps({"cells": cells}).encode())
-    live = work_beside(checker, kit, {notebook_name: as_run.data})
+    live = work_in(checker.parent, kit, {notebook_name: as_run.data})
     live = replace(live, notes=[], notebooks={file: replace(as_run, name=_HISTORY)})
     # The history also holds code that has since been rewritten. So checks that only read code, such
     # as a ban on an import, get the saved notebook.
@@ -77,5 +77,5 @@ def _check(checker: Path, name: str, history: list[str], sandbox: Callable[[str]
         show(live, running, sandbox(module_name(file)))
     if reading:
         print("\nThese checks read the saved file, so save your notebook first.\n")
-        show(work_beside(checker, kit), reading, open_sandbox("none"))
+        show(work_in(checker.parent, kit), reading, open_sandbox("none"))
     return 0

@@ -11,6 +11,7 @@ from __future__ import annotations
 import importlib.util
 import sys
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from grader.model.errors import Fault, Mistake, did_you_mean
 from grader.model.results import Result
@@ -39,13 +40,25 @@ from grader.runtime.suite import Suite
 BEFORE_FAULT = f"{FAULT}\n"
 
 
+class Report(NamedTuple):
+    """How the chosen checks went."""
+
+    result: Result
+    text: str  # as it was printed
+    unrun: list[str]  # the names of the checks that lack a package
+
+    @property
+    def status(self) -> int:
+        """The exit status: 1 if a check failed, otherwise 2 if a check couldn't run, or else 0."""
+        if not all(outcome.passed for outcome in self.result.outcomes):
+            return 1
+        return 2 if self.unrun else 0
+
+
 def report(
     grader: Grader, submission: Submission, kit: Contents, chosen: list[Check], *, in_full: bool
-) -> int:
-    """Runs the chosen checks and prints how they went.
-
-    Returns the exit status: 1 if a check failed, otherwise 2 if a check couldn't run, or else 0.
-    """
+) -> Report:
+    """Runs the chosen checks and prints how they went."""
     require_installed(kit.suite.settings.packages)
     unrun = [check for check in chosen if _missing_packages(check)]
     runnable = {check.name for check in chosen if check not in unrun}
@@ -58,10 +71,9 @@ def report(
         *_verdicts(result, in_full=in_full),
         "\n".join(filter(None, _summary(result, kit, unrun, is_whole))),
     ]
-    print("\n\n".join(filter(None, paragraphs)))
-    if not all(outcome.passed for outcome in result.outcomes):
-        return 1
-    return 2 if unrun else 0
+    text = "\n\n".join(filter(None, paragraphs))
+    print(text)
+    return Report(result, text, [check.name for check in unrun])
 
 
 def chosen_checks(suite: Suite, text: str) -> list[Check]:
@@ -119,7 +131,8 @@ def _summary(result: Result, kit: Contents, unrun: list[Check], is_whole: bool) 
     if sys.version_info[:2] > tuple(map(int, kit.python.split(".")[:2])):
         yield f"Grading uses Python {kit.python}, which is older than yours. Use nothing newer."
     if is_whole and not unrun and all(outcome.passed for outcome in result.outcomes):
-        yield "To make the file to hand in: python check.pyz --pack"
+        packing = "To make the file to hand in: python check.pyz --pack"
+        yield "To hand in, commit your work and push it." if kit.service else packing
 
 
 def _missing_packages(check: Check) -> list[str]:

@@ -15,7 +15,7 @@ from grader.model.errors import Mistake
 from grader.model.files import write_whole
 from grader.model.records import Files
 from grader.runtime.kit.archive import zipped
-from grader.runtime.kit.contents import PROSE, SELFCHECK, Contents, digest
+from grader.runtime.kit.contents import CHECKER, PROSE, SELFCHECK, Contents, digest
 from grader.runtime.reports.text import (
     escape_controls,
 )
@@ -26,14 +26,14 @@ from grader.runtime.suite import Suite
 PACKED = "submission.zip"
 
 
-def work_beside(checker: Path, kit: Contents, unsaved: Files | None = None) -> Submission:
-    """The submission in the checker's folder, with the `unsaved` files laid over it."""
+def work_in(folder: Path, kit: Contents, unsaved: Files | None = None) -> Submission:
+    """The submission in a folder, with the `unsaved` files laid over it."""
     try:
-        present = read_files(checker.parent)
+        present = read_files(folder)
     except Refused as refusal:
-        fix = f"Keep {checker.name} and your work in a folder of their own."
-        raise Mistake(f"{checker.parent} can't be checked. {refusal}", fix) from None
-    not_work = (checker.name, kit.handout, PACKED, SELFCHECK)
+        fix = f"Keep {CHECKER} and your work in a folder of their own."
+        raise Mistake(f"{folder} can't be checked. {refusal}", fix) from None
+    not_work = (CHECKER, kit.handout, PACKED, SELFCHECK)
     work = {name: data for name, data in present.items() if name.split("/")[0] not in not_work}
     submission = arrange(work | (unsaved or {}), kit.suite)
     # A file from the kit that is unchanged, such as an example, isn't handed in unless it is a

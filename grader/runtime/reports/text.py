@@ -12,8 +12,10 @@ FAULT = (
     "Grading failed, through a fault of the autograder and not of the submission. "
     "This is not a grade. Please tell the course staff."
 )
-# Controls, the marks that reorder a line, and halves of surrogate pairs.
-_UNSAFE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+# Controls, the marks that reorder a line, halves of surrogate pairs, and what XML forbids.
+_UNSAFE = re.compile(
+    "[\0-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
 _LABEL = 10
 _FRAMES = 6
 _STEPS = 12

@@ -24,7 +24,7 @@ from grader.runtime.submission.cell_map import Progress
 from grader.runtime.submission.locked_cells import with_locked_cells
 from grader.runtime.submission.naming import listed, may_be, names_for, shown
 from grader.runtime.submission.notebooks import NotANotebook, Notebook, is_notebook
-from grader.runtime.submission.reading import OUTSIDE, UNREAD, Refused, why_unread
+from grader.runtime.submission.reading import OUTSIDE, TOOL_MARK, UNREAD, Refused, why_unread
 from grader.runtime.submission.taking import Taker, require_little_source
 from grader.runtime.submission.usage import decoded, imported_names
 
@@ -61,6 +61,12 @@ class Submission:
 
 def arrange(handed_in: Files, materials: Materials) -> Submission:
     """Finds the files that the spec asks for, and takes all others along."""
+    asked = [*materials.settings.submit, *materials.settings.optional]
+    handed_in = {
+        path: data
+        for path, data in handed_in.items()
+        if not data.startswith(TOOL_MARK) or any(may_be(path, wanted) for wanted in asked)
+    }
     if not handed_in:
         return Submission(refusal="The submission is empty.")
     if all(data == OUTSIDE for data in handed_in.values()):

@@ -36,6 +36,8 @@ UNREAD = {
     OUTSIDE: "leads out of the zip. Make the zip from inside the folder that has your files",
 }
 """What stands for the content of a file that wasn't read, and the reason that a report gives."""
+TOOL_MARK = b"# This file comes with the checker. It is no part of your work, and is not graded."
+"""The first line of `check.py` and of a replayed case. Rules and style checks must not see them."""
 
 _CODE = (".py", ".ipynb")
 _CLUTTER = {"__macosx", "__pycache__", "site-packages", "node_modules", "thumbs.db", "desktop.ini"}

@@ -35,7 +35,7 @@ def autograder_zip(suite: Suite) -> bytes:
         "setup.sh": template("setup.sh").replace("@python", settings.python),
         "run_autograder": template("run_autograder").replace("@deadline", str(deadline(settings))),
         "install_python.py": template("install_python.txt"),
-        "requirements.txt": _requirements(_packages(suite), suite.pinned_packages()),
+        "requirements.txt": _requirements(spec_packages(suite), suite.pinned_packages()),
         "__main__.py": template("autograder_main.txt"),
         SUITE_IN_ZIP: replace(suite, settings=settings).dumps(),
     }
@@ -55,7 +55,7 @@ def deadline(settings: Settings) -> int:
     return math.ceil(settings.limits.total_seconds) + _SECONDS_TO_START_AND_END
 
 
-def _packages(suite: Suite) -> list[str]:
+def spec_packages(suite: Suite) -> list[str]:
     """The spec's packages, and IPython for the magics in a notebook."""
     packages = suite.settings.packages
     names = {canonicalize_name(parse_requirement(package).name) for package in packages}

@@ -27,6 +27,7 @@ from grader.runtime.submission.reading import is_clutter
 from grader.runtime.suite import Suite
 from grader.staff import shipped_code
 from grader.staff.package.autograder import python_version
+from grader.staff.package.kit_tools import tools
 from grader.staff.package.leaks import require_no_leaks
 from grader.staff.package.public_files import public_files
 from grader.staff.package.template_files import template
@@ -47,10 +48,11 @@ class Kit:
     contents: Contents
 
     @staticmethod
-    def of(assignment: Assignment, suite: Suite) -> Kit:
+    def of(assignment: Assignment, suite: Suite, service: str = "") -> Kit:
         """Puts the kit together from what students may see, and refuses it if it holds an answer.
 
-        `grader starter`, `grader kit` and `grader verify` all come through here.
+        `grader starter`, `grader kit` and `grader verify` all come through here. `service` is a
+        key of `SERVICES`, if the kit is to run on each push.
         """
         # `for_kit` returns the students' version of a check, or None if they don't get the check.
         given_out = [check for check in suite.checks if check.for_kit(suite.prepared[check.name])]
@@ -70,11 +72,12 @@ class Kit:
         files = _handout_files(suite, handout) | readable | suite.starter | suite.provided
         if suite.notebooks:
             files[SELFCHECK] = template("selfcheck.txt").encode()
-        digests = {name: digest(data) for name, data in files.items()}
         python = python_version(suite.settings)
-        contents = Contents(public, later, python, handout, digests, sampled)
+        contents = Contents(public, later, python, handout, {}, sampled, service)
         packed = {f"{CHECKER}/{name}": data for name, data in contents.members().items()}
         require_no_leaks(files | packed, suite, assignment.reference)
+        files |= tools(contents, files)
+        contents = replace(contents, digests={name: digest(data) for name, data in files.items()})
         main = {"__main__.py": template("kit_main.txt").encode()}
         checker = zipped(shipped_code.for_students() | main | contents.members())
         return Kit({**files, CHECKER: checker}, contents)

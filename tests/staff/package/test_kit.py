@@ -43,8 +43,10 @@ def small(tmp_path_factory):
 
 def test_making_it_lists_what_goes_in(kit, made):
     names = [
+        "HOW_TO_CHECK.md",
         "README.md",
         "box.svg",
+        "check.py",
         "check.pyz",
         "drivers.py",
         "public.py",
