@@ -64,10 +64,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--forget",
-        choices=REMEMBERED,
+        choices=(*REMEMBERED, "scores"),
         action="append",
         default=[],
-        help="go without an option that DIR remembers from the last run",
+        help="go without an option, or the scores, that DIR remembers from the last run",
+    )
+    parser.add_argument(
+        "--dry-run", action="store_true", help="show who would gain and lose, and write nothing"
+    )
+    parser.add_argument(
+        "--keep-higher", action="store_true", help="let no total fall below the last run's"
     )
     parser.add_argument("--fresh", action="store_true", help="reuse no result of an earlier run")
     parser.add_argument("--scheduler", metavar="ADDRESS", help="grade on this Dask cluster")
@@ -79,7 +85,8 @@ def run(arguments: argparse.Namespace) -> int:
     batch = _prepared(arguments)
     try:
         with contextlib.closing(_runner(arguments, batch.suite)) as runner:
-            is_whole = batch.run(runner, arguments.output, fresh=arguments.fresh)
+            grade = batch.preview if arguments.dry_run else batch.run
+            is_whole = grade(runner, arguments.output, fresh=arguments.fresh)
     except KeyboardInterrupt:
         without = " without --fresh" if arguments.fresh else ""
         print(f"Interrupted. Run it again{without} to resume.", file=sys.stderr)
@@ -98,6 +105,7 @@ def _prepared(arguments: argparse.Namespace) -> Batch:
     chosen, in_use = chosen.completed(arguments.output, arguments.forget)
     batch = prepare(chosen, suite, arguments.output)
     batch.notices[:0] = in_use
+    batch.forgets_scores = "scores" in arguments.forget
     return batch
 
 

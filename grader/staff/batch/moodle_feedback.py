@@ -100,7 +100,10 @@ class MoodleFeedback:
         members, scheme = self._book.cohort.entries[entry].students, self._book.scheme
         work = self._pipeline.recall(entry, self._collected.summaries[entry].key)
         grade = self._grade_of[members[0]]
-        if any(scheme.marks.get(each) != scheme.marks.get(members[0]) for each in members):
+        histories = {tuple(self._grade_of[each].standing.notes()) for each in members}
+        if len(histories) > 1 or any(
+            scheme.marks.get(each) != scheme.marks.get(members[0]) for each in members
+        ):
             grade = scheme.grade(Student(name), entry, grade.automatic)
             work = replace(
                 work, result=replace(work.result, notes=[_OWN_MARKS, *work.result.notes])

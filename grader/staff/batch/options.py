@@ -7,6 +7,7 @@ again. `Options.saved_in` also tells other commands which assignment and class a
 from __future__ import annotations
 
 import contextlib
+import csv
 import json
 import os
 from collections.abc import Collection, Iterator
@@ -19,7 +20,7 @@ from grader.model.files import write_whole
 from grader.staff.batch.store import STATE
 
 # The options that a later run takes over, as they are spelled on the command line.
-REMEMBERED = ("roster", "marks", "extensions", "submitted", "due", "canvas-column")
+REMEMBERED = ("roster", "marks", "extensions", "submitted", "due", "canvas-column", "keep-higher")
 _PATHS = ("assignment", "source", "roster", "marks", "extensions", "submitted")
 _FILE = f"{STATE}/options.json"
 
@@ -38,6 +39,7 @@ class Options:
     submitted: Path | None = None
     due: str | None = None
     canvas_column: str | None = None
+    keep_higher: bool = False
 
     @property
     def sheets(self) -> list[Path]:
@@ -68,16 +70,22 @@ class Options:
     def completed(self, folder: Path, forget: Collection[str]) -> tuple[Options, list[str]]:
         """Fills in what the folder remembers. Also returns a line about each option in use."""
         earlier = Options.saved_in(folder)
+        for option in () if earlier else _unrecorded_sheets(folder):
+            if not getattr(self, option) and option not in forget:
+                raise Mistake(
+                    f"The last run into {folder} used --{option}, but did not record the sheet.",
+                    f"Give --{option} once more, or add --forget {option} to go without it.",
+                )
         taken_over, lines = {}, []
         for option in REMEMBERED:
             key = option.replace("-", "_")
             given = _values(getattr(self, key))
             before = getattr(earlier, key) if earlier and earlier.name == self.name else None
             if given or option in forget:
-                lines += [f"Using --{option} {value}." for value in given]
+                lines += [f"Using {_spelled(option, value)}." for value in given]
                 kept = list(map(_comparable, given))
                 dropped = [value for value in _values(before) if _comparable(value) not in kept]
-                lines += [f"No longer using --{option} {value}." for value in dropped]
+                lines += [f"No longer using {_spelled(option, value)}." for value in dropped]
             elif before:
                 taken_over[key] = before
                 lines += _reminders(option, _values(before))
@@ -92,7 +100,24 @@ def _reminders(option: str, values: list[Any]) -> Iterator[str]:
                 f"The last run used --{option} {value}, which is no longer there.",
                 f"Give --{option} with its new place, or add --forget {option} to go without it.",
             )
-        yield f"Using --{option} {value}, as in the last run."
+        yield f"Using {_spelled(option, value)}, as in the last run."
+
+
+def _spelled(option: str, value: object) -> str:
+    return f"--{option}" if value is True else f"--{option} {value}"
+
+
+def _unrecorded_sheets(folder: Path) -> Iterator[str]:
+    """The options whose sheets show in the notes of a folder that has no record of its options."""
+    if not (folder / STATE / "state.json").exists() or not (folder / "grades.csv").exists():
+        return
+    with open(folder / "grades.csv", encoding="utf-8-sig", errors="replace", newline="") as file:
+        for row in csv.DictReader(file):
+            for note in (row.get("Notes") or "").split(" | "):
+                if note.startswith(tuple(f"{item}: " for item in (*row, "Late penalty"))):
+                    yield "marks"
+                elif note.startswith("Extension to "):
+                    yield "extensions"
 
 
 def _values(value: object) -> list[Any]:

@@ -15,12 +15,15 @@ from __future__ import annotations
 
 import contextlib
 import os
+import shutil
 import tempfile
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 
 from grader.model.errors import Fault
 from grader.model.files import write_whole
+from grader.model.wording import counted
 from grader.runtime.gradescope.attempts import version_of
 from grader.runtime.reports.text import escape_controls
 from grader.runtime.suite import Suite
@@ -30,6 +33,7 @@ from grader.staff.batch.feedback.pages import page_name
 from grader.staff.batch.grades import tables
 from grader.staff.batch.grades.canvas_import import CanvasColumn, canvas_csv, canvas_notices
 from grader.staff.batch.grades.gradebook import Gradebook
+from grader.staff.batch.grades.history import History
 from grader.staff.batch.grades.moodle_import import NO_WORKSHEET, Worksheet, moodle_csv
 from grader.staff.batch.grades.scheme import Scheme
 from grader.staff.batch.grading.collected import ClassResults
@@ -50,7 +54,7 @@ from grader.staff.progress import with_progress
 
 _GRADES, _REPORT, _CHANGES, _LEFT_OUT = "grades.csv", "report.html", "changes.csv", "left_out.csv"
 _CANVAS, _MOODLE, _MOODLE_FEEDBACK = "canvas.csv", "moodle.csv", "moodle_feedback.zip"
-_MARKS = "marks.csv"
+_MARKS, _HISTORY = "marks.csv", "history.csv"
 
 
 @dataclass
@@ -65,6 +69,7 @@ class Batch:
     worksheet: Worksheet | None
     notices: list[str]
     options: Options
+    forgets_scores: bool = False  # the earlier totals were drafts, so nothing counts as a change
 
     def run(self, runner: Runner, folder: Path, *, fresh: bool) -> bool:
         """Grades, writes the files and prints a summary.
@@ -73,11 +78,8 @@ class Batch:
         """
         student_files = [result_name(s) for entry in self.cohort.entries for s in entry.students]
         student_files += map(page_name, self.cohort.students)
-        # The key covers everything that a result depends on, except the submission. Lateness is
-        # applied later.
-        key = cache_key(f"batch {version_of(self.suite)} {runner.settings()}")
         with locked(folder), tempfile.TemporaryFile(dir=folder / STATE) as spool:
-            store = Store(folder, self.suite.name, key)
+            store = self._open_store(runner, folder)
             store.claim([*self._class_files(), *student_files])
             self.options.save(folder)
             _hide_from_git(folder, self._class_files())
@@ -91,16 +93,44 @@ class Batch:
             names = self._write_class_files(findings, pipeline)
             store.drop_all_but({*names, *student_files})
             lines = list(terminal_lines(findings))
-            if store.earlier_scores == findings.book.scores():
+            if self.scheme.history.scores == findings.book.scores():
                 lines.append("\nNo score changed since the last run.")
             lines.append(f"\nIn {folder}: {', '.join(names)}, {FEEDBACK}/ and {RESULTS}/.")
             print(escape_controls("\n".join(lines)), flush=True)
             store.finish(findings.book.scores())
         return len(collected.summaries) == len(self.cohort.entries)
 
+    def preview(self, runner: Runner, folder: Path, *, fresh: bool) -> bool:
+        """Like `run`, but only prints who would gain and lose. The folder stays as it is."""
+        with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryFile() as spool:
+            copy = Path(scratch)
+            (copy / STATE).mkdir()
+            if (folder / STATE).is_dir():
+                shutil.copytree(folder / STATE, copy / STATE, dirs_exist_ok=True)
+            store = self._open_store(runner, copy)
+            store.claim([])
+            if fresh:
+                store.forget()
+            pipeline = Pipeline(self.suite, self.scheme, self.download, self.cohort.entries, store)
+            collected = self._grade(pipeline, runner, FeedbackSpool(spool))
+        book = Gradebook(self.scheme, self.cohort, collected.automatic)
+        print(escape_controls("\n".join([*self.notices, *book.preview(), "Nothing was written."])))
+        return len(collected.summaries) == len(self.cohort.entries)
+
+    def _open_store(self, runner: Runner, folder: Path) -> Store:
+        """Opens the output folder, and gives its earlier totals to the scheme."""
+        version = version_of(self.suite)
+        # The key covers everything that a result depends on, except the submission. Lateness is
+        # applied later.
+        store = Store(folder, self.suite.name, cache_key(f"batch {version} {runner.settings()}"))
+        self.scheme.history = History(version, keep_higher=self.options.keep_higher)
+        if store.earlier_scores is not None and not self.forgets_scores:
+            self.scheme.history.load(store.earlier_scores, store.standings, self.cohort.students)
+        return store
+
     def _class_files(self) -> list[str]:
         """The files about the whole class that this run may write."""
-        names = [_GRADES, _REPORT, _CHANGES, _LEFT_OUT]
+        names = [_GRADES, _REPORT, _CHANGES, _LEFT_OUT, _HISTORY]
         if self.canvas:
             names.append(_CANVAS)
         if self.worksheet:
@@ -131,7 +161,7 @@ class Batch:
             groups,
             examples=group_examples(groups, collected, pipeline, runner),
             doubts=find_doubts(self.suite, collected),
-            changes=book.changes(pipeline.store.earlier_scores),
+            changes=book.changes(),
             notices=list(self.notices),
         )
 
@@ -149,6 +179,13 @@ class Batch:
             files[_LEFT_OUT] = tables.left_out_csv(self.cohort.left_out)
         if findings.changes:
             files[_CHANGES] = tables.changes_csv(findings.changes)
+        now = datetime.now().astimezone().isoformat(" ", "seconds")
+        store.history += [[now, *row] for row in book.history()]
+        store.standings = book.standings()
+        if store.history:
+            files[_HISTORY] = tables.history_csv(store.history)
+        if held := sum(grade.standing.is_held for grade in book.grades):
+            notices.append(f"--keep-higher keeps the earlier total of {counted(held, 'student')}.")
         for name, data in files.items():
             store.write(name, data)
         names = list(files)

@@ -109,6 +109,8 @@ def _check_shape(saved: dict[str, Any]) -> None:
     """Raises unless this is what `Store.finish` writes."""
     texts = [saved["assignment"], *saved["written"]]
     scores = [score for score in saved["scores"].values() if score is not None]
+    scores += [total for total, *_ in saved.get("standings", {}).values()]
+    texts += [cell for row in saved.get("history", []) for cell in row]
     if not all(isinstance(text, str) for text in texts) or not all(map(math.isfinite, scores)):
         raise ValueError(saved)
 
@@ -127,6 +129,9 @@ class Store:
         self.earlier_scores: Scores | None = (
             saved["scores"] if saved.get("assignment") == assignment else None
         )
+        # What the totals rested on, by ID, and the rows of history.csv. See grades/history.py.
+        self.standings: dict[str, list[Any]] = saved.get("standings", {})
+        self.history: list[list[Any]] = saved.get("history", [])
         # The digest of every file that the grader has written here, also in a run that was killed.
         self._written = set(saved.get("written", ())) | self._logged_writes("*")
         self._present: dict[str, str] = {}  # the digests of the grader's files that exist, by name
@@ -212,6 +217,7 @@ class Store:
         """Saves the scores for the next run to compare with, and removes outdated logs."""
         written = sorted({*self._present.values(), *self._logged_writes(self._run)})
         saved = {"format": FORMAT, "assignment": self._assignment, "scores": scores}
+        saved |= {"standings": self.standings, "history": self.history}
         write_whole(self._state / "state.json", json.dumps({**saved, "written": written}).encode())
         for path in (*self._state.glob("*.log"), *self._state.glob("*.partial")):
             if not path.name.startswith(self._cache_key):

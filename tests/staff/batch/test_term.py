@@ -7,8 +7,19 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from harness import grader, write
-from staff.batch.classes import RIGHT, SQUARES, Run, gradescope_export, refusal, sheet, table
+from harness import REPOSITORY, grader, write
+from staff.batch.classes import (
+    LATE,
+    RIGHT,
+    SPEC,
+    SQUARES,
+    Run,
+    gradescope_export,
+    new_course,
+    refusal,
+    sheet,
+    table,
+)
 
 DUE = "2026-03-01 23:59 America/New_York"  # 04:59 on the 2nd in UTC
 WORKSHEET = (
@@ -146,3 +157,70 @@ def test_git_adds_the_course_but_no_grades(tmp_path):
     write(tmp_path, {".gitignore": "mine\n"})
     grader("new", "other", cwd=tmp_path)
     assert (tmp_path / ".gitignore").read_text() == "mine\n"
+
+
+def everything_in(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.mark.slow
+def test_regrade_is_previewed_explained_and_need_lower_no_score(tmp_path):
+    course = new_course(tmp_path / "course", SPEC + LATE)
+    source = write(tmp_path / "class", {"one.py": RIGHT, "two.py": SQUARES, "three.py": ""})
+    out = Run(course, source).out
+    write(course.folder, {"reference/task/task.py": SQUARES})
+
+    before = everything_in(out)
+    printed = Run(course, source, "--dry-run").printed
+    assert "Would gain (1):\n  two: 4 -> 10, as the checks changed" in printed
+    assert "Would lose (1):\n  one: 10 -> 4, as the checks changed" in printed
+    assert everything_in(out) == before
+
+    def page(student):
+        return (out / f"feedback/{student}.html").read_text("utf-8")
+
+    assert Run(course, source, "--keep-higher").totals == {"one": "10", "two": "10", "three": "0"}
+    # The kept total outlasts a fault, and the choice to keep it is remembered.
+    assert Run(course, source, "--fresh", env={"BREAK": "raise"}, status=3).totals["one"] == ""
+    write(source, {"three.py": SQUARES})
+    assert Run(course, source).totals == {"one": "10", "two": "10", "three": "10"}
+    assert "You keep your earlier score" in page("one")
+    assert "Your score changed" not in page("one")
+    assert "Your score changed from 4 to 10: the checks changed." in page("two")
+
+    write(
+        tmp_path,
+        {
+            "marks.csv": "ID,Item,Points,Reason\ntwo,Total,0,Copied\n",
+            "times.csv": "ID,Submitted\nthree,2026-03-02 08:00\n",
+        },
+    )
+    Run(course, source, "--marks", tmp_path / "marks.csv")
+    flags = "--due", DUE, "--submitted", tmp_path / "times.csv", "--forget", "keep-higher"
+    Run(course, source, *flags)
+    assert [[row[1], *row[3:]] for row in table(out / "history.csv")[1:]] == [
+        ["two", "4", "10", "the checks changed"],
+        ["one", "10", "no grade", "grading broke"],
+        ["one", "no grade", "10", "the work was graded after a fault"],
+        ["three", "0", "10", "the submission changed"],
+        ["two", "10", "0", "the staff's marks changed"],
+        ["one", "10", "4", "the earlier score is no longer kept"],
+        ["three", "10", "9", "the late penalty went from 0% to 10%"],
+    ]
+    Run(course, source, "--forget", "scores")
+    assert "Your score changed" not in page("two")
+    assert len(table(out / "history.csv")) == 8
+
+
+@pytest.mark.slow
+def test_released_folder_keeps_its_marks_under_the_rosters_ids(strict_course, tmp_path):
+    """The folder is as commit 517f125 wrote it, with this roster and its own marks.csv."""
+    stored = REPOSITORY / "tests/staff/batch/data/format_1_with_marks"
+    out = shutil.copytree(stored, tmp_path / "out")
+    source = write(tmp_path / "class", {"hw-one/task.py": RIGHT, "hw-two/task.py": SQUARES})
+    roster = "--roster", sheet(tmp_path, "ID,Login\n1,one\n2,two\n")
+    assert "Give --marks once more" in refusal(strict_course, source, *roster)
+    run = Run(strict_course, source, *roster, "--marks", out / "marks.csv")
+    assert run.totals == {"1": "15", "2": "7"}
+    assert "No score changed" in run.printed
+    assert sorted(os.listdir(out / "results")) == ["1.json", "2.json"]

@@ -100,7 +100,9 @@ class Viewer:
         by_staff = self._by_staff(grade, marks)
         if not work:
             checks = [item for item in self._checks(grade, marks, [], for_staff) if item.marks]
-            return View(["Nothing was handed in."], by_staff, checks, [], [])
+            return View(
+                ["Nothing was handed in.", *grade.standing.notes()], by_staff, checks, [], []
+            )
         outcomes = work.result.outcomes
         checks = self._checks(grade, marks, outcomes, for_staff)
         shown = [each for each in outcomes if for_staff or each.visibility != "hidden"]
@@ -113,6 +115,7 @@ class Viewer:
             checks = [item for item in checks if item.marks]
         if grade.automatic.late_note and grade.late_percent == grade.automatic.late_percent:
             notes.append(grade.automatic.late_note)
+        notes += grade.standing.notes()
         names = work.file_names[:_MAX_FILE_NAMES]
         if len(work.file_names) > len(names):
             names.append("...")

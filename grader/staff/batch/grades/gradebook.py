@@ -8,13 +8,21 @@ written from it. The `Cohort` is the class: its submissions (`entries`) and its 
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
 
 from grader.model.results import points_text
 from grader.staff.batch.grades.scheme import Automatic, Scheme
 from grader.staff.batch.store import Scores
 from grader.staff.batch.students.people import Cohort, Student
+
+_NO_GRADE, _NOT_LISTED = "no grade", "not listed"
+# The cause of a change from or to something other than a number.
+_FROM = {
+    _NO_GRADE: "the work was graded after a fault",
+    _NOT_LISTED: "the student joined the class",
+}
+_TO = {_NO_GRADE: "grading broke", _NOT_LISTED: "the student left the class"}
 
 
 class Change(NamedTuple):
@@ -47,9 +55,50 @@ class Gradebook:
         """Each student's total, by ID."""
         return {grade.student.id: grade.total for grade in self.grades}
 
-    def changes(self, earlier: Scores | None) -> list[Change]:
+    def standings(self) -> dict[str, list[Any]]:
+        """Each student's latest standing that has a total, as the output folder keeps it."""
+        latest = [*self.scheme.history.standings.items()]
+        latest += [(grade.student.id, grade.standing) for grade in self.grades]
+        return {key: list(standing) for key, standing in latest if standing.total is not None}
+
+    def history(self) -> list[list[str]]:
+        """The ID, the name, both totals and the cause, for each total that has changed."""
+        causes = {grade.student: grade.standing.cause for grade in self.grades}
+        return [
+            [
+                student.id,
+                student.name,
+                before,
+                after,
+                _TO.get(after) or _FROM.get(before) or causes[student],
+            ]
+            for student, before, after, _ in self.changes()
+            if before != after
+        ]
+
+    def preview(self) -> Iterator[str]:
+        """Lines that say who gains, who loses and who keeps an earlier total."""
+        if self.scheme.history.scores is None:
+            yield "There are no earlier scores to compare with."
+            return
+        lists: dict[str, list[str]] = {"Would gain": [], "Would lose": [], "Other changes": []}
+        for key, name, before, after, cause in self.history():
+            title = "Other changes"
+            if {before, after}.isdisjoint((_NO_GRADE, _NOT_LISTED)):
+                title = "Would gain" if float(after) > float(before) else "Would lose"
+            lists[title].append(f"  {Student(key, name).label}: {before} -> {after}, as {cause}")
+        lists["Would keep an earlier total"] = [
+            f"  {grade.student.label}" for grade in self.grades if grade.standing.is_held
+        ]
+        for title, lines in lists.items():
+            if lines:
+                yield from (f"{title} ({len(lines):,}):", *lines)
+        if not any(lists.values()):
+            yield "No score would change."
+
+    def changes(self) -> list[Change]:
         """The students whose total has changed, who have joined or left, or who have a warning."""
-        now = self.scores()
+        now, earlier = self.scores(), self.scheme.history.scores
         # On a first run there are no earlier scores, so nothing counts as changed.
         before = now if earlier is None else earlier
         warnings = {grade.student: " ".join(grade.warnings) for grade in self.grades}
@@ -64,5 +113,5 @@ class Gradebook:
 def _score_in(scores: Scores, student: Student) -> str:
     score = scores.get(student.id)
     if score is None:
-        return "no grade" if student.id in scores else "not listed"
+        return _NO_GRADE if student.id in scores else _NOT_LISTED
     return points_text(score)

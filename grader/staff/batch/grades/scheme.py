@@ -17,7 +17,9 @@ from typing import NamedTuple
 from grader.model.results import points_text, total
 from grader.runtime.reports.text import out_of
 from grader.runtime.suite import Suite
+from grader.staff.batch.grades.history import History, Standing
 from grader.staff.batch.grades.marks import BY_STAFF, CHECK, LATE, TOTAL, Item, Marks, check_points
+from grader.staff.batch.store import digest
 from grader.staff.batch.students.people import Student
 
 # A student's status. "not run" means that the submission had nothing to grade.
@@ -30,6 +32,7 @@ class Automatic(NamedTuple):
     status: str
     problem: str  # why there was nothing to run, or why grading broke
     scores: tuple[float | None, ...]  # for each check; None after a fault
+    submission: str = ""  # a digest of the files that were handed in
     late_percent: float = 0
     late_note: str = ""
 
@@ -47,6 +50,7 @@ class Grade:
     late_percent: float
     added_up: float | None  # the total, before any override of it
     total: float | None  # None after a fault
+    standing: Standing  # how the total has changed
     notes: tuple[str, ...]  # for staff
     has_marks: bool
     warnings: list[str]  # about marks that a regrade may have outdated
@@ -77,6 +81,7 @@ class Scheme:
         self.full_marks = total([*self.points.values(), *by_staff])
         # Until staff hand in their marks, the total is the automatic one.
         self.out_of = self.full_marks if self.has_staff_marks else total(self.points.values())
+        self.history = History()  # a batch sets this once it has locked its folder
         self.absent = Automatic(ABSENT, "", (0,) * len(self.points))
 
     def scaled(self, points: float, maximum: float | None) -> float:
@@ -140,9 +145,25 @@ class Scheme:
         less_penalty = earned if earned < 0 else total([earned * (100 - late) / 100])
         added_up = None if None in checks else total([less_penalty, *filter(None, by_staff)])
         final = marked(TOTAL, added_up, self.full_marks)
-        has_marks = any(
-            (mark.points, mark.change) != (None, None) for own in marks.values() for mark in own
+        numbers = sorted(
+            repr((item, mark.points, mark.change))
+            for item, own in marks.items()
+            for mark in own
+            if (mark.points, mark.change) != (None, None)
         )
+        has_marks = bool(numbers)
+        standing = Standing(
+            final,
+            self.history.version,
+            automatic.submission,
+            scores=digest(repr([float(each or 0) for each in automatic.scores]).encode()),
+            late_percent=late,
+            marks=digest(*map(str.encode, numbers)),
+        )
+        is_set_by_staff = any(mark.points is not None for mark in marks.get(TOTAL, ()))
+        standing = self.history.settled(student, standing, is_final=is_set_by_staff)
+        if standing.is_held:
+            notes.append(f"Keeps the earlier total, in place of {points_text(final or 0)}.")
         return Grade(
             student,
             entry,
@@ -151,7 +172,8 @@ class Scheme:
             by_staff,
             late,
             added_up,
-            final,
+            standing.total,
+            standing,
             tuple(notes),
             has_marks,
             warnings,

@@ -93,6 +93,11 @@ def changes_csv(changes: list[Change]) -> bytes:
     return csv_bytes(rows if has_warnings else [row[:-1] for row in rows], "utf-8-sig")
 
 
+def history_csv(history: list[list[Cell]]) -> bytes:
+    """history.csv: every change of a total in any run so far, the oldest first."""
+    return csv_bytes([["Time", "ID", "Name", "Before", "After", "Cause"], *history], "utf-8-sig")
+
+
 def csv_bytes(rows: Iterable[list[Cell]], encoding: str) -> bytes:
     """A CSV file in which no text can be taken for a formula."""
     text = io.StringIO()

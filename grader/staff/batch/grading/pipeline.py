@@ -83,6 +83,7 @@ class Pipeline:
         self.pages = Pages(suite, scheme)
         self._download = download
         self._entries = entries
+        self._digests: dict[int, str] = {}  # of the files of each entry that has been read
         self._unattempted = Unattempted(suite, self.pages.viewer.checked_names)
         self._random_checks = {check.name for check in suite.checks if check.has_chance()}
 
@@ -135,6 +136,7 @@ class Pipeline:
         """A submission arranged as the spec asks, and the original names of its files."""
         try:
             files = self._download.read(self._entries[entry].parts)
+            self._digests[entry] = digest(ascii(list(files)).encode(), *files.values())
             submission = arrange(files, self.suite)
         except Refused as refusal:
             return Submission(refusal=str(refusal)), []
@@ -165,6 +167,8 @@ class Pipeline:
         on_time = Automatic(NOT_RUN if problem else GRADED, problem, scores)
         if result.fault:
             on_time = Automatic(FAULT, result.fault, (None,) * len(scores))
+
+        on_time = on_time._replace(submission=self._digests.pop(entry, ""))
 
         # The late penalty is for each student, since only one member may have an extension.
         policy, submitted = self.suite.settings.late, self._entries[entry].submitted
