@@ -18,6 +18,7 @@ _COMMANDS = {
     "new": "make a small working assignment in the current folder",
     "grade": "grade one submission and print the report",
     "batch": "grade a class",
+    "similar": "find submissions that may have been copied",
     "accept": "take a submission as right too, and leave out the inputs on which it differs",
     "verify": "test an assignment itself before release",
     "starter": "write starter/NAME/ from the reference",

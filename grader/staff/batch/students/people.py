@@ -57,6 +57,7 @@ class Entry:
     parts: dict[str, str] = field(default_factory=dict)
     submitted: datetime | None = None  # without a zone, if the download gives none
     is_late_in_canvas: bool | None = None  # None unless the submission is from Canvas
+    team: str = ""  # the roster's team, whose members may each have handed in a submission
 
 
 @dataclass

@@ -73,6 +73,8 @@ class Teams:
             if not entries[team] and not any(_team_key(self._rows[m]["team"]) for m in members):
                 continue
             entries[team] |= {e.label: e for member in members for e in handed_in.get(member, ())}
+            for entry in entries[team].values():
+                entry.team = team
             for member in members:
                 if member in handed_in or not entries[team]:
                     continue
