@@ -101,8 +101,8 @@ def _prepared(arguments: argparse.Namespace) -> Batch:
         each.name: getattr(arguments, each.name, None) for each in fields(Options)
     }
     place = folder_of(arguments.assignment) or Path(arguments.assignment)
-    chosen = Options(**given | {"name": suite.name, "assignment": place})
-    chosen, in_use = chosen.completed(arguments.output, arguments.forget)
+    given |= {"name": suite.name, "assignment": place}
+    chosen, in_use = Options(**given).completed(arguments.output, arguments.forget)
     batch = prepare(chosen, suite, arguments.output)
     batch.notices[:0] = in_use
     batch.forgets_scores = "scores" in arguments.forget

@@ -51,6 +51,7 @@ def run(arguments: argparse.Namespace) -> int:
         )
     ]
     rows = {
+        "Version": kit.contents.version(),
         "Handout": ", ".join(handout) or "none, since the assignment has no README.md",
         "Starter": ", ".join(suite.starter),
         "Provided": ", ".join(suite.provided),

@@ -37,6 +37,7 @@ def main(checker: str) -> int:
     parser.add_argument("name", metavar="NAME", nargs="*", help="a check's name, or part of it")
     parser.add_argument("--all", action="store_true", help="explain every failure in full")
     parser.add_argument("--list", action="store_true", help="list the checks")
+    parser.add_argument("--version", action="store_true", help="say which kit this is")
     parser.add_argument("--pack", action="store_true", help=f"write {PACKED}, to hand in")
     parser.add_argument("--folder", type=Path, metavar="DIR", help="check the work in this folder")
     for option, content in _FORMATS.items():
@@ -46,6 +47,9 @@ def main(checker: str) -> int:
 
 def _run(arguments: argparse.Namespace, checker: Path) -> int:
     kit = Contents.read(checker)
+    if arguments.version:
+        print(escape_controls(f"{kit.suite.settings.title}: kit version {kit.version()}"))
+        return 0
     if arguments.list:
         for check in kit.suite.checks:
             print(escape_controls(check.name))

@@ -14,6 +14,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from grader.model import records
+from grader.model.installation import VERSION
 from grader.model.records import Files, stored
 from grader.runtime.suite import Suite, records_with_checks
 
@@ -54,6 +55,11 @@ class Contents:
         index = replace(self, suite=replace(self.suite, staff={}))
         staff = {_STAFF + name: data for name, data in self.suite.staff.items()}
         return {_INDEX: records.dumps(index).encode(), **staff}
+
+    def version(self) -> str:
+        """A short name for this kit, which changes with its files, its checks or the grader."""
+        parts = [f"{name} {digest(data)}" for name, data in sorted(self.members().items())]
+        return digest(" ".join([VERSION, *parts]).encode())[:8]
 
     @staticmethod
     def read(checker: Path) -> Contents:

@@ -1,8 +1,10 @@
 """A term without Gradescope: lateness, one row for each student, and regrades."""
 
 import os
+import re
 import shutil
 import subprocess
+import sys
 import zipfile
 from pathlib import Path
 
@@ -224,3 +226,22 @@ def test_released_folder_keeps_its_marks_under_the_rosters_ids(strict_course, tm
     assert run.totals == {"1": "15", "2": "7"}
     assert "No score changed" in run.printed
     assert sorted(os.listdir(out / "results")) == ["1.json", "2.json"]
+
+
+@pytest.mark.slow
+def test_kit_says_which_version_it_is(tmp_path):
+    course = new_course(
+        tmp_path, SPEC.replace("    points:", "    visibility: visible\n    points:")
+    )
+
+    def version():
+        written = re.search(r"Version: (\w+)", course.run("kit", "task", "-o", "kit").stdout)[1]
+        command = [sys.executable, tmp_path / "kit/check.pyz", "--version"]
+        said = subprocess.check_output(command, text=True)
+        assert said == f"Doubling: kit version {written}\n"
+        return written
+
+    first = version()
+    assert version() == first
+    write(tmp_path, {"reference/task/task.py": SQUARES})
+    assert version() != first
