@@ -20,6 +20,7 @@ _COMMANDS = {
     "batch": "grade a class",
     "similar": "find submissions that may have been copied",
     "accept": "take a submission as right too, and leave out the inputs on which it differs",
+    "mark": "mark a graded class by hand, in the browser",
     "verify": "test an assignment itself before release",
     "starter": "write starter/NAME/ from the reference",
     "kit": "write what students download",

@@ -143,6 +143,15 @@ class Outcome:
         return not self.failures
 
 
+@stored("rubric entry")
+@dataclass(frozen=True)
+class RubricEntry:
+    """Something that a marker may find in an answer, and the points that it adds or takes off."""
+
+    name: str
+    points: float
+
+
 @stored("staff mark")
 @dataclass(frozen=True)
 class StaffMark:
@@ -151,6 +160,10 @@ class StaffMark:
     name: str
     points: float
     bonus: bool = False
+    answer: str = ""
+    """What the marker sees: a file, a function or a notebook's cell."""
+    rubric: list[RubricEntry] = field(default_factory=list)
+    """Markers may add entries as they go."""
 
 
 @stored("result")

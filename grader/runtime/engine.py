@@ -14,6 +14,7 @@ from grader.runtime.checks.base import Check
 from grader.runtime.grading import contention
 from grader.runtime.grading.stepped import Steps, cell_order
 from grader.runtime.grading.turns import Turn, require_evidence, seconds_lost, share_of
+from grader.runtime.reports.one_line import mistake_key
 from grader.runtime.reports.text import failure_text
 from grader.runtime.sandbox import clock, open_sandbox
 from grader.runtime.sandbox.job import Sandbox
@@ -137,7 +138,9 @@ class _Run:
             found = self._run_within(index, seconds)
         if check.gate and not all(outcome.passed for outcome in found):
             self._closed_gates[index] = gate or check.name
-        self._outcomes[index] = found
+        self._outcomes[index] = (
+            [_with_hints(each, check) for each in found] if check.hints else found
+        )
 
     def _run_within(self, index: int, seconds: float) -> list[Outcome]:
         check, session = self._checks[index], self._session
@@ -162,6 +165,13 @@ class _Run:
     def _all_failed(self, check: Check, failure: Failure) -> list[Outcome]:
         unscored = check.unscored_outcomes(self._prepared[check.name])
         return [replace(outcome, failures=[failure]) for outcome in unscored]
+
+
+def _with_hints(outcome: Outcome, check: Check) -> Outcome:
+    """Adds the hints that staff have kept for exactly the mistakes that this outcome shows."""
+    keys = [mistake_key(each, outcome.name, check.has_chance()) for each in outcome.failures]
+    hints = [*map(check.hints.get, keys), outcome.hint]
+    return replace(outcome, hint="\n".join(filter(None, hints)))
 
 
 def _require_python_for(outcomes: list[Outcome], promised: str) -> None:

@@ -57,6 +57,8 @@ class Check:
     timeout: float = 5
     """CPU seconds."""
     hint: str = ""
+    hints: dict[str, str] = field(default_factory=dict)
+    """A hint for each particular mistake, by its key. `grader mark` keeps these in hints.yaml."""
     gate: bool = False
     """A failure zeroes the checks after this one."""
     part: str = ""

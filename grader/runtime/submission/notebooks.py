@@ -94,6 +94,16 @@ def nbgrader_facts(cell: dict[str, Any]) -> dict[str, Any]:
     return _within(_within(cell, "metadata"), "nbgrader")
 
 
+def labels_of(cell: dict[str, Any]) -> list[str]:
+    """A cell's IDs and tags."""
+    ids = [
+        nbgrader_facts(cell).get("grade_id"),
+        cell.get("id"),
+        _within(cell, "metadata").get("id"),
+    ]
+    return [label[:200] for label in _strings([*ids, *tags(cell)])[:_MOST_LABELS] if label]
+
+
 def _labels(cell: dict[str, Any]) -> dict[str, list[str]]:
     """A cell's labels, under "before" or "after" according to when a check tied to them runs.
 
@@ -101,9 +111,7 @@ def _labels(cell: dict[str, Any]) -> dict[str, list[str]]:
     replaces that test, and so runs before the cell. If the student wrote code in a test cell, the
     check is tried both before and after.
     """
-    facts = nbgrader_facts(cell)
-    ids = [facts.get("grade_id"), cell.get("id"), _within(cell, "metadata").get("id")]
-    labels = [label[:200] for label in _strings([*ids, *tags(cell)])[:_MOST_LABELS] if label]
+    facts, labels = nbgrader_facts(cell), labels_of(cell)
     is_test = facts.get("grade") and not facts.get("solution")
     sides = {"before": is_test, "after": not is_test or RESTORED in cell}
     return {side: labels for side, applies in sides.items() if applies and labels}

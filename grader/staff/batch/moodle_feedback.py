@@ -101,10 +101,8 @@ class MoodleFeedback:
         work = self._pipeline.recall(entry, self._collected.summaries[entry].key)
         grade = self._grade_of[members[0]]
         histories = {tuple(self._grade_of[each].standing.notes()) for each in members}
-        if len(histories) > 1 or any(
-            scheme.marks.get(each) != scheme.marks.get(members[0]) for each in members
-        ):
-            grade = scheme.grade(Student(name), entry, grade.automatic)
+        if len(histories) > 1 or any(self._grade_of[each].marks != grade.marks for each in members):
+            grade = scheme.grade(Student(name), entry, grade.automatic._replace(mistakes=()))
             work = replace(
                 work, result=replace(work.result, notes=[_OWN_MARKS, *work.result.notes])
             )

@@ -38,10 +38,12 @@ def prepare(options: Options, suite: Suite, folder: Path) -> Batch:
     notices += set_deadlines(cohort, settings.late, options, roster)
     if settings.submission_limit:
         notices.append(cohort.limit_notice)
-    marks = read_marks(options.marks, cohort, suite)
+    marks = read_marks(options.marks, folder, cohort, suite)
     worksheet = find_worksheet(roster)
     notices = [*cohort.notices, *notices]
-    return Batch(suite, download, cohort, Scheme(suite, marks), canvas, worksheet, notices, options)
+    return Batch(
+        suite, download, cohort, Scheme(suite, *marks), canvas, worksheet, notices, options
+    )
 
 
 def read_class(

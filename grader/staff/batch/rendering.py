@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import base64
 import functools
+import hashlib
+import re
 from pathlib import Path
 
 import jinja2
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from grader.model.results import points_text
 from grader.model.wording import counted
@@ -27,6 +30,17 @@ def asset(name: str) -> Markup:
     return Markup((_FOLDER / name).read_text("utf-8"))
 
 
+def script_hash(name: str) -> str:
+    """The hash by which a page's content security policy allows this script, and no other."""
+    return base64.b64encode(hashlib.sha256(asset(name).encode()).digest()).decode()
+
+
+def _prose(text: str) -> Markup:
+    """A message as HTML, in which a name between backticks is set as code."""
+    escaped = str(escape(escape_controls(text)))
+    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", escaped))
+
+
 @functools.cache
 def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
@@ -44,6 +58,7 @@ def _environment() -> jinja2.Environment:
         "thousands": "{:,}".format,
         "where": trace_text,
         "steps": steps_text,
+        "prose": _prose,
     }
     environment.globals["asset"] = asset
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}

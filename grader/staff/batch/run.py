@@ -40,6 +40,7 @@ from grader.staff.batch.grading.collected import ClassResults
 from grader.staff.batch.grading.feedback_spool import FeedbackSpool
 from grader.staff.batch.grading.pipeline import Pipeline, result_name
 from grader.staff.batch.grading.runners import Runner
+from grader.staff.batch.marking.snapshot import save_snapshot
 from grader.staff.batch.moodle_feedback import MoodleFeedback
 from grader.staff.batch.options import Options
 from grader.staff.batch.report.doubts import find_doubts
@@ -91,6 +92,7 @@ class Batch:
             store.refresh()
             findings = self._findings(pipeline, runner, collected)
             names = self._write_class_files(findings, pipeline)
+            save_snapshot(findings.book, collected, pipeline)
             store.drop_all_but({*names, *student_files})
             lines = list(terminal_lines(findings))
             if self.scheme.history.scores == findings.book.scores():
@@ -210,7 +212,8 @@ class Batch:
         if self.scheme.has_staff_marks:
             return []
         return [
-            f"The totals lack the points that staff mark: fill in {path}, and give it as --marks."
+            f"The totals lack the points that staff mark: fill in {path}, and give it as --marks.",
+            f"Or mark in the browser: grader mark {path.parent} --as YOUR_NAME",
         ]
 
 

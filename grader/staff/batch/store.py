@@ -66,7 +66,7 @@ def locked(folder: Path) -> Iterator[None]:
     (folder / STATE).mkdir(parents=True, exist_ok=True)
     with open(folder / STATE / "lock", "a") as lock:
         deadline = time.monotonic() + _LOCK_PATIENCE
-        while not _takes_lock(lock.fileno()):
+        while not takes_lock(lock.fileno()):
             if time.monotonic() > deadline:
                 cause = f"Another batch is writing to {folder}."
                 raise Mistake(cause, "Wait for it, or choose another folder.")
@@ -74,7 +74,7 @@ def locked(folder: Path) -> Iterator[None]:
         yield
 
 
-def _takes_lock(descriptor: int) -> bool:
+def takes_lock(descriptor: int) -> bool:
     """Locks a file until it is closed. False if another process has done so."""
     if sys.platform == "win32":
         import msvcrt
@@ -123,7 +123,7 @@ class Store:
 
     def __init__(self, folder: Path, assignment: str, cache_key: str) -> None:
         self.folder, self._state = folder, folder / STATE
-        self._assignment, self._cache_key = assignment, cache_key
+        self._assignment, self.cache_key = assignment, cache_key
         self._run = f"{time.time_ns():x}"
         saved = self._saved()
         self.earlier_scores: Scores | None = (
@@ -177,7 +177,7 @@ class Store:
     def remember(self, key: str, record: object) -> None:
         """Caches a record. `key` must be a `digest`."""
         text = records.dumps(record)
-        self._append(self._cache_key, f"{key} {digest(key.encode(), text.encode())} {text}")
+        self._append(self.cache_key, f"{key} {digest(key.encode(), text.encode())} {text}")
 
     def recall(self, key: str) -> Any:
         """The record cached under this key, as of the last `refresh`.
@@ -192,19 +192,23 @@ class Store:
             checksum, _, text = log.readline().removesuffix(b"\n").partition(b" ")
         return records.loads(text) if checksum == digest(key.encode(), text).encode() else None
 
+    def __contains__(self, key: str) -> bool:
+        """Whether a record was cached under this key, as of the last `refresh`."""
+        return key in self._places
+
     def refresh(self) -> None:
         """Indexes the records that any process has cached so far."""
         for name in sorted(os.listdir(self._state)):
-            if name.startswith(f"{self._cache_key}.") and name.endswith(".log"):
+            if name.startswith(f"{self.cache_key}.") and name.endswith(".log"):
                 self._index_new_lines(name)
 
     def is_of_this_run(self, key: str) -> bool:
         """Whether the record under this key was cached during this run."""
-        return self._places[key][0].startswith(f"{self._cache_key}.{self._run}.")
+        return self._places[key][0].startswith(f"{self.cache_key}.{self._run}.")
 
     def forget(self) -> None:
         """Deletes all cached records."""
-        for path in self._state.glob(f"{self._cache_key}.*.log"):
+        for path in self._state.glob(f"{self.cache_key}.*.log"):
             path.unlink()
 
     def drop_all_but(self, names: Collection[str]) -> None:
@@ -220,7 +224,7 @@ class Store:
         saved |= {"standings": self.standings, "history": self.history}
         write_whole(self._state / "state.json", json.dumps({**saved, "written": written}).encode())
         for path in (*self._state.glob("*.log"), *self._state.glob("*.partial")):
-            if not path.name.startswith(self._cache_key):
+            if not path.name.startswith(self.cache_key):
                 path.unlink()
 
     def _index_new_lines(self, name: str) -> None:

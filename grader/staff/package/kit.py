@@ -116,7 +116,14 @@ def _public_suite(suite: Suite, readable: Files) -> Suite:
     known = _words(checks, staff | suite.starter) | suite.required_names
     return Suite(
         name=suite.name,
-        settings=replace(suite.settings, pictures={}, seed=0, before_each_cell=""),
+        settings=replace(
+            suite.settings,
+            pictures={},
+            seed=0,
+            before_each_cell="",
+            # A rubric may give an answer away.
+            marked_by_staff=[replace(item, rubric=[]) for item in suite.settings.marked_by_staff],
+        ),
         checks=checks,
         provided=suite.provided,
         staff=staff,

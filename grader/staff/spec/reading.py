@@ -20,6 +20,7 @@ from grader.runtime.checks import KINDS, kind_of_check
 from grader.runtime.checks.base import Check
 from grader.staff.spec.check_keys import Key, kinds
 from grader.staff.spec.course import SPEC, Assignment
+from grader.staff.spec.hints import read_hints
 from grader.staff.spec.settings import require_range, validate_settings, with_checked_paths
 from grader.staff.spec.yaml_file import YamlFile
 
@@ -53,6 +54,7 @@ class Spec:
         # Where each check stands in the file, by the check's name.
         self.keys: dict[str, Key] = {}
         self.written: dict[str, set[str]] = {}  # the keys that each check gives itself
+        self._hints = read_hints(assignment)
         document = self.file.validated(Document, self.file.content)
         fields = {f.name: getattr(document, f.name) for f in dataclasses.fields(Settings)}
         try:
@@ -96,7 +98,8 @@ class Spec:
                 check.validate()
             except Mistake as mistake:
                 raise self.placed(mistake, check) from None
-            self.checks.append(check)
+            hints = self._hints.get(check.name, {}) | check.hints
+            self.checks.append(dataclasses.replace(check, hints=hints))
 
     def _add_part(self, part: Part, key: Key) -> None:
         first = len(self.checks)

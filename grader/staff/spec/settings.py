@@ -80,6 +80,11 @@ def validate_settings(settings: Settings) -> None:
             require_range(name, getattr(getattr(settings, group), name), low, high, (group,))
     for index, mark in enumerate(settings.marked_by_staff):
         require_range("points", mark.points, 0, 1e6, ("marked_by_staff", index))
+        for at, entry in enumerate(mark.rubric):
+            key = ("marked_by_staff", index, "rubric", at)
+            require_range("points", entry.points, -1e6, 1e6, key)
+            if not entry.name.strip() or entry.name in [each.name for each in mark.rubric[:at]]:
+                raise Mistake("This entry has no name of its own.", "Give it one.", key=key)
 
 
 def require_range(name: str, value: float, low: float, high: float, base: Key = ()) -> None:

@@ -91,7 +91,7 @@ def test_page_has_nothing_of_a_hidden_check_or_of_a_teammate(visit, run):
         assert secret not in text
     for_staff = visit(run.out / "report.html", "#student=001").locator("#tests")
     expect(for_staff).to_contain_text("negate(7654321)")
-    expect(for_staff.locator(".file mark").last).to_have_text("def negate(n):")
+    expect(for_staff.locator(".file mark")).to_have_text([f"raise ValueError({MARKUP!r})"])
 
 
 def test_hidden_test_of_a_pytest_file_and_the_line_for_a_program(tmp_path):

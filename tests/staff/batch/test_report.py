@@ -59,6 +59,8 @@ def test_groups_come_largest_first_with_input_picture_and_code(page):
     expect(page.locator("#group-4 summary")).to_contain_text("1 other check")
     page.locator("#group-2").get_by_text("List these students").press("Enter")
     assert listed(page) == ["unbound_a", "unbound_bb", "unbound_ccc"]
+    expect(page.locator("#mistake")).to_contain_text("double(0) raised NameError")
+    page.keyboard.press("Tab")
     page.keyboard.press("Tab")
     expect(page.locator("#rows a").first).to_be_focused()
 
@@ -74,6 +76,7 @@ def test_spread_and_pass_rates_list_their_students(page):
     expect(page.locator("#found")).to_have_text("11 of 95")
     page.get_by_role("link", name="2 not attempted").click()
     assert listed(page) == ["blank", "stub"]
+    expect(page.locator("#rows tr").last).to_contain_text("Not attempted: Negates")
     page.select_option("#show", label="Status: no submission")
     assert listed(page) == ["Student Two"]
 
@@ -89,6 +92,21 @@ def test_every_group_has_an_address_and_its_members(visit, run):
     page.click("#more-groups")
     expect(page.locator("#group-11 summary")).to_be_focused()
     expect(page.locator(".group:visible")).to_have_count(35)
+
+
+def test_address_names_the_opened_group_and_back_keeps_the_place(visit, run, page):
+    page.click("#group-5 summary")
+    assert page.url.endswith("#group-5")
+    expect(page.locator("#group-1 mark")).to_have_count(0)  # a wrong value has no line to blame
+    expect(page.locator("#group-2")).to_contain_text("raised at the highlighted line")
+    page.select_option("#sort", "highest")
+    page.click("#more")
+    last = page.locator("#rows tr", has_text="unbound_ccc")
+    last.get_by_role("link", name="2", exact=True).click()
+    page.go_back()
+    expect(last).to_be_in_viewport()
+    page = visit(run.out / "report.html", "#student=nobody")
+    expect(page.locator("#whose")).to_have_text("No student has the ID nobody.")
 
 
 def test_controls_list_and_student_follow_the_address(page):

@@ -13,7 +13,7 @@ from __future__ import annotations
 import hashlib
 import random
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from posixpath import dirname
 from typing import Any, ClassVar
 
@@ -205,7 +205,10 @@ class StudentProperty(_CatchingBugs, Generated):
                 return False
             return True
 
-        return self._scored("Your property", prepared, passes, session)
+        (outcome,) = self._scored("Your property", prepared, passes, session)
+        # Feedback pages show the functions that a failure names.
+        failures = [replace(failure, names=names) for failure in outcome.failures]
+        return [replace(outcome, failures=failures)]
 
 
 def secret_order(code: Implementations, submitted: Files) -> list[int | None]:

@@ -4,25 +4,25 @@ Students' feedback pages and the class report show these listings. If `area(2)` 
 the *excerpt* is the student's `area`, followed by the functions that `area` calls.
 
 A notebook arrives here as one Python file, with a *marker* line before each cell. A failure's
-`frames` are its traceback, and its `steps` are lines that ran.
+`frames` are its traceback.
 """
 
 from __future__ import annotations
 
 import functools
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from markupsafe import Markup, escape
 
 from grader.model.records import Files
-from grader.model.results import Failure
+from grader.model.results import Failure, Frame
+from grader.runtime.reports.one_line import failing_line
 from grader.runtime.reports.text import escape_controls
 from grader.runtime.submission.cell_map import has_cells
 from grader.staff.batch.feedback.definitions import (
     Definition,
     definitions,
-    failing_line,
     names_called,
     source_lines,
 )
@@ -40,6 +40,7 @@ class Listing(NamedTuple):
 
     file: str
     html: Markup
+    has_highlight: bool
     is_cut: bool = False
 
 
@@ -73,26 +74,22 @@ class Code:
         """What each Python file defines."""
         return {name: definitions(own) for name, own in self.lines.items() if name.endswith(".py")}
 
-    def whole_files(self, failing: Collection[tuple[str, int]]) -> list[Listing]:
-        """Every file, with these lines marked."""
+    def whole_files(
+        self, failing: Collection[tuple[str, int]], comments: Mapping[tuple[str, int], list[str]]
+    ) -> list[Listing]:
+        """Every file, with the `failing` lines highlighted and staff's comments under theirs."""
         listings = []
         for file, lines in self.lines.items():
             marked = {number for name, number in failing if name == file}
-            html = _html(range(1, len(lines) + 1), lines, marked)
-            listings.append(Listing(self._notebooks.get(file, file), html, file in self._cut))
+            own = {number: texts for (name, number), texts in comments.items() if name == file}
+            html = lines_html(range(1, len(lines) + 1), _escaped(lines), marked, own)
+            name = self._notebooks.get(file, file)
+            listings.append(Listing(name, html, bool(marked), file in self._cut))
         return listings
 
-    def failing_place(self, failure: Failure, checked: list[str]) -> tuple[str, int] | None:
-        """The line that raised or ran last, or else the header of the function at issue."""
-        for frame in reversed(failure.frames or failure.steps):
-            if 0 < frame.line <= len(self.lines.get(frame.file, ())):
-                return frame.file, frame.line
-        for name in _wanted(failure, checked):
-            for file, own in self.definitions.items():
-                headers = [each.lines[0] for each in own if each.name == name]
-                if headers:
-                    return file, headers[-1]
-        return None
+    def failing_place(self, failure: Failure) -> tuple[str, int] | None:
+        """The student's line at which an error was raised. A wrong value has no such line."""
+        return None if failure.stopped else self._last_of(failure.frames)
 
     def excerpt(self, failure: Failure, checked: list[str]) -> Listing | None:
         """The definitions that a failure is about, followed by the definitions that they call.
@@ -100,18 +97,34 @@ class Code:
         `checked` has the names that the failed check uses. If the failure can't be located, the
         excerpt is the start of the first file.
         """
+        wanted = _wanted(failure, checked)
+        headers = (
+            (file, each.lines[0])
+            for name in wanted
+            for file, own in self.definitions.items()
+            for each in reversed(own)
+            if each.name == name
+        )
         first_file = next(iter(self.definitions), "")
-        file, blamed = self.failing_place(failure, checked) or (first_file, 0)
-        if not file or (file in self._notebooks and not blamed):
+        file, line = self._last_of(failure.frames) or next(headers, (first_file, 0))
+        if not file or (file in self._notebooks and not line):
             return None
-        lines = self.lines[file]
-        numbers = self._defining(file, _wanted(failure, checked))
-        if blamed not in numbers:
-            first = max(1, blamed - _CONTEXT_LINES)
-            last = blamed + _CONTEXT_LINES if failure.frames else first + _MAX_LINES - 1
+        lines, numbers = self.lines[file], self._defining(file, wanted)
+        if line not in numbers:
+            first = max(1, line - _CONTEXT_LINES)
+            last = line + _CONTEXT_LINES if failure.frames else first + _MAX_LINES - 1
             numbers = list(range(first, min(len(lines), last) + 1))
-        shown = [lines[number - 1][:_MAX_COLUMNS] for number in numbers]
-        return Listing(self._notebooks.get(file, file), _html(numbers, shown, {blamed}))
+        shown = _escaped([lines[number - 1][:_MAX_COLUMNS] for number in numbers])
+        marked = [line] if self.failing_place(failure) else []
+        html = lines_html(numbers, shown, marked, {})
+        return Listing(self._notebooks.get(file, file), html, bool(marked))
+
+    def _last_of(self, frames: list[Frame]) -> tuple[str, int] | None:
+        """The innermost place of a traceback that is in the student's files."""
+        for frame in reversed(frames):
+            if 0 < frame.line <= len(self.lines.get(frame.file, ())):
+                return frame.file, frame.line
+        return None
 
     def _defining(self, file: str, wanted: list[str]) -> list[int]:
         """The line numbers of the `wanted` definitions, and then of the functions they call."""
@@ -142,12 +155,20 @@ def _wanted(failure: Failure, checked: list[str]) -> list[str]:
     return [*failure.names, *names_called(failing_line(failure)), *checked]
 
 
-def _html(numbers: Iterable[int], lines: list[str], marked: Collection[int]) -> Markup:
+def _escaped(lines: list[str]) -> list[str]:
+    return str(escape(escape_controls("\n".join(lines)))).split("\n")
+
+
+def lines_html(
+    numbers: Iterable[int],
+    escaped: list[str],
+    marked: Collection[int],
+    comments: Mapping[int, list[str]],
+) -> Markup:
     """An HTML element for each line, which the style sheet numbers.
 
-    A template would be too slow.
+    The lines must be `escaped` already. A template would be too slow.
     """
-    escaped = str(escape(escape_controls("\n".join(lines)))).split("\n")
     elements = []
     previous = 0
     for number, line in zip(numbers, escaped, strict=True):
@@ -155,5 +176,7 @@ def _html(numbers: Iterable[int], lines: list[str], marked: Collection[int]) -> 
         # Where an excerpt skips lines, reset the style sheet's line counter.
         jump = f' style="counter-set:line {number}"' if number != previous + 1 else ""
         elements.append(f"<{tag}{jump}>{line}\n</{tag}>")
+        for comment in comments.get(number, ()):
+            elements.append(f'<q class="remark">{escape(escape_controls(comment))}</q>')
         previous = number
     return Markup("".join(elements))

@@ -12,8 +12,6 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from grader.model.results import Failure
-
 # The groups are the indentation, the keyword and the name.
 _HEADER = re.compile(r"([ \t]*)(?:async +)?(def|class) +(\w+)")
 _CALLED = re.compile(r"\b(\w+)\(")
@@ -62,14 +60,3 @@ def definitions(lines: list[str]) -> list[Definition]:
 def names_called(code: str) -> list[str]:
     """The names that are followed by a bracket, in their order."""
     return _CALLED.findall(code)
-
-
-def failing_line(failure: Failure) -> str:
-    """The last statement of a failure's transcript, or a program's command with its typed input."""
-    lines = failure.call.split("\n")
-    # In `failure.call`, `< ` starts a line of typed input, and `>>> ` starts a statement.
-    typed = [line.removeprefix("< ") for line in lines[1:] if line.startswith("< ")]
-    if typed:
-        return f"{lines[0]} {', '.join(typed)}"
-    prompted = [line.removeprefix(">>> ") for line in lines if line.startswith(">>> ")]
-    return (prompted or lines)[-1]

@@ -12,9 +12,11 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+from grader.model.records import Files
 from grader.model.results import Failure, Outcome, Result, points_text, total
 from grader.runtime.reports.text import FAULT, out_of
 from grader.runtime.suite import Suite
+from grader.staff.batch.feedback.answers import answer_parts, numbered_lines
 from grader.staff.batch.feedback.code import Code, Listing
 from grader.staff.batch.grades.marks import BY_STAFF, CHECK, LATE, TOTAL, Item, Mark
 from grader.staff.batch.grades.scheme import Grade, Scheme
@@ -30,6 +32,7 @@ class Work:
     result: Result
     code: Code
     file_names: list[str]  # as they were handed in
+    files: Files  # what markers read
 
 
 @dataclass
@@ -64,6 +67,8 @@ class ShownItem:
     marks: list[Mark] | None = None
     was: str = ""  # the original points, if staff changed them
     tests: list[ShownTest] = field(default_factory=list)
+    # For each line of the answer that has a comment: the file, the number there, and the text.
+    quotes: dict[Mark, tuple[str, int, str]] = field(default_factory=dict)
 
 
 @dataclass
@@ -96,7 +101,7 @@ class Viewer:
 
     def view(self, grade: Grade, work: Work | None, *, for_staff: bool) -> View:
         """The view of a grade. A student's view gives only the points of hidden tests."""
-        marks = self.scheme.marks.get(grade.student, {})
+        marks = grade.marks
         by_staff = self._by_staff(grade, marks)
         if not work:
             checks = [item for item in self._checks(grade, marks, [], for_staff) if item.marks]
@@ -119,7 +124,26 @@ class Viewer:
         names = work.file_names[:_MAX_FILE_NAMES]
         if len(work.file_names) > len(names):
             names.append("...")
-        return View(notes, by_staff, checks, names, work.code.whole_files(failing))
+        comments = self._quote_lines(by_staff, grade, work)
+        return View(notes, by_staff, checks, names, work.code.whole_files(failing, comments))
+
+    def _quote_lines(
+        self, by_staff: list[ShownItem], grade: Grade, work: Work
+    ) -> dict[tuple[str, int], list[str]]:
+        """Finds the lines that markers commented on, and returns the comments by file and line.
+
+        A comment on an answer that has changed since is shown without a line.
+        """
+        comments: dict[tuple[str, int], list[str]] = {}
+        items = self.suite.settings.marked_by_staff
+        for item, shown, answer in zip(items, by_staff, grade.automatic.answers, strict=False):
+            marks = [mark for mark in shown.marks or () if mark.line and mark.work == answer]
+            lines = list(numbered_lines(answer_parts(item, work.files))) if marks else []
+            for mark in marks:
+                if mark.line <= len(lines):
+                    shown.quotes[mark] = lines[mark.line - 1]
+                    comments.setdefault(shown.quotes[mark][:2], []).append(mark.comment)
+        return comments
 
     def _by_staff(self, grade: Grade, marks: dict[Item, list[Mark]]) -> list[ShownItem]:
         """The items besides checks: staff's marks, the late penalty and an overridden total."""
@@ -186,7 +210,7 @@ class Viewer:
                     shown.same_as = first
                 else:
                     shown.code = work.code.excerpt(failure, checked)
-                    failing.add(work.code.failing_place(failure, checked))
+                    failing.add(work.code.failing_place(failure))
         return set(filter(None, failing))
 
     def _add_hidden_points(self, checks: list[ShownItem], outcomes: list[Outcome]) -> None:

@@ -16,6 +16,7 @@ from pathlib import Path
 from grader.model.errors import Mistake, did_you_mean
 from grader.model.results import points_text, total
 from grader.runtime.suite import Suite
+from grader.staff.batch.grades.decisions import Decisions, Subject, as_cell, marker_files, read_log
 from grader.staff.batch.students.directory import Directory
 from grader.staff.batch.students.people import Cohort, Student
 from grader.staff.batch.students.sheets import Row, read_sheet
@@ -40,9 +41,14 @@ class Mark:
     reason: str = field(default="", compare=False)
     comment: str = field(default="", compare=False)
     place: str = field(default="", compare=False)
+    # From `grader mark`: the `answer_key` of what the marker saw, and any line of that answer.
+    work: str = ""
+    line: int = 0
 
 
 Marks = dict[Student, dict[Item, list[Mark]]]
+# The marks on groups of students who made the same mistake, and the exceptions to those marks.
+MistakeMarks = dict[Subject, Mark]
 
 
 def check_points(suite: Suite) -> dict[str, float]:
@@ -55,16 +61,27 @@ def check_points(suite: Suite) -> dict[str, float]:
     }
 
 
-def read_marks(paths: list[Path], cohort: Cohort, suite: Suite) -> Marks:
-    """Merges the sheets of --marks, and refuses a row that can't be applied."""
+def read_marks(
+    paths: list[Path], folder: Path, cohort: Cohort, suite: Suite
+) -> tuple[Marks, MistakeMarks]:
+    """Merges the sheets of --marks with the markers' files in the batch's `folder`.
+
+    Refuses a row that can't be applied.
+    """
     # The most points that each item can have. The late penalty is a percentage.
     most: dict[Item, float] = {(CHECK, name): p for name, p in check_points(suite).items()}
     most |= {(BY_STAFF, mark.name): mark.points for mark in suite.settings.marked_by_staff}
     most |= {TOTAL: total(most.values()), LATE: 100}
     directory = Directory(cohort.students)
     merged: dict[tuple[Student, Item], Counter[Mark]] = defaultdict(Counter)
+    sheets, on_mistakes = _read_decisions(folder, cohort, suite)
+    # A sheet must have one column from each of these sets.
+    needed = {"item"}, {"points", "change"}, {"reason", "comment"}
     for path in paths:
-        for (student, item), own in _read_one_sheet(path, directory, most).items():
+        if path.resolve() not in map(Path.resolve, marker_files(folder)):
+            sheets[path] = list(read_sheet(path, "marks", "ID,Item,Points,Reason,Comment", *needed))
+    for path, rows in sheets.items():
+        for (student, item), own in _read_one_sheet(rows, directory, most).items():
             is_changed_again = all(_has_change(each) for each in (own, merged[student, item]))
             merged[student, item] |= Counter(own)  # a row that is in two sheets counts once
             if is_changed_again:
@@ -74,24 +91,53 @@ def read_marks(paths: list[Path], cohort: Cohort, suite: Suite) -> Marks:
     for (student, item), counts in merged.items():
         marks[student][item] = list(counts.elements())
         _require_agreement(student, item, marks[student][item])
-    return dict(marks)
+    return dict(marks), on_mistakes
+
+
+def _read_decisions(
+    folder: Path, cohort: Cohort, suite: Suite
+) -> tuple[dict[Path, list[Row]], MistakeMarks]:
+    """What was decided in `grader mark`: a sheet for each marker, and the marks on mistakes."""
+    paths = {path.stem: path for path in marker_files(folder)}
+    logs = {marker: read_log(path) for marker, path in paths.items()}
+    decisions = Decisions(logs, suite.settings.marked_by_staff)
+    ids = {as_cell(student.id) for student in cohort.students}
+    sheets: dict[Path, list[Row]] = {path: [] for path in paths.values()}
+    on_mistakes: MistakeMarks = {}
+    gone = set()
+    for subject, own in decisions.on.items():
+        if subject.id and subject.id not in ids and own[0].row["time"]:
+            gone.add(subject.id)
+            continue
+        decisions.require_agreement(subject)
+        if subject.mistake:
+            # Markers who agree on the credit give it once.
+            credit = max(decisions.points(each) or 0 for each in own) or None
+            comment = "\n".join(dict.fromkeys(filter(None, (row["comment"] for _, row in own))))
+            mark = Mark(None, credit, as_cell(comment), comment=comment, place=own[0].row.place)
+            on_mistakes[subject] = mark
+        elif not subject.entry:
+            for marker, row in decisions.sheet_rows(subject):
+                sheets[paths[marker]].append(row)
+    if gone:
+        cohort.notices.append(f"Marked, but no longer in the class: {', '.join(sorted(gone))}.")
+    return sheets, on_mistakes
 
 
 def _read_one_sheet(
-    path: Path, directory: Directory, most: dict[Item, float]
+    rows: list[Row], directory: Directory, most: dict[Item, float]
 ) -> dict[tuple[Student, Item], list[Mark]]:
     found = defaultdict(list)
-    # The sheet must have one column from each of these sets.
-    needed = {"item"}, {"points", "change"}, {"reason", "comment"}
-    for row in read_sheet(path, "marks", "ID,Item,Points,Reason,Comment", *needed):
+    for row in rows:
         is_mark = bool(row["points"] or row["change"] or row["reason"])
         if is_mark or row["comment"]:  # any other row is not marked yet
             # A comment that names no item is a comment on the total.
             item = _item(row, most) if row["item"] or is_mark else TOTAL
             points, change = _numbers(row, item, most[item]) if is_mark else (None, None)
-            words = f"{row['reason']} {row['comment']}".strip()
+            words = as_cell(f"{row['reason']} {row['comment']}")
             reason, comment = row.paragraphs("reason"), row.paragraphs("comment")
-            mark = Mark(points, change, words, reason, comment, row.place)
+            line = int(row["line"]) if row["line"].isdecimal() else 0
+            mark = Mark(points, change, words, reason, comment, row.place, row["work"], line)
             found[directory.named_in(row), item].append(mark)
     return found
 

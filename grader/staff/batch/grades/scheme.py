@@ -11,14 +11,25 @@ penalty applies only to the checks' points.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from grader.model.results import points_text, total
 from grader.runtime.reports.text import out_of
 from grader.runtime.suite import Suite
+from grader.staff.batch.grades.decisions import Subject, as_cell
 from grader.staff.batch.grades.history import History, Standing
-from grader.staff.batch.grades.marks import BY_STAFF, CHECK, LATE, TOTAL, Item, Marks, check_points
+from grader.staff.batch.grades.marks import (
+    BY_STAFF,
+    CHECK,
+    LATE,
+    TOTAL,
+    Item,
+    Mark,
+    Marks,
+    MistakeMarks,
+    check_points,
+)
 from grader.staff.batch.store import digest
 from grader.staff.batch.students.people import Student
 
@@ -35,6 +46,8 @@ class Automatic(NamedTuple):
     submission: str = ""  # a digest of the files that were handed in
     late_percent: float = 0
     late_note: str = ""
+    answers: tuple[str, ...] = ()  # for each item that staff mark, the `answer_key`
+    mistakes: tuple[tuple[str, str], ...] = ()  # each is a check's name and a `mistake_key`
 
 
 @dataclass(slots=True)
@@ -54,6 +67,7 @@ class Grade:
     notes: tuple[str, ...]  # for staff
     has_marks: bool
     warnings: list[str]  # about marks that a regrade may have outdated
+    marks: dict[Item, list[Mark]]  # the student's own, and those on the student's mistakes
 
     @property
     def is_exported(self) -> bool:
@@ -67,9 +81,10 @@ class Grade:
 class Scheme:
     """What an assignment's items are worth, and the marks that staff gave."""
 
-    def __init__(self, suite: Suite, marks: Marks) -> None:
+    def __init__(self, suite: Suite, marks: Marks, on_mistakes: MistakeMarks) -> None:
         self.settings = suite.settings
         self.marks = marks
+        self.on_mistakes = on_mistakes
         self.points = check_points(suite)
         self.has_staff_marks = any(
             kind == BY_STAFF and mark.points is not None
@@ -102,8 +117,12 @@ class Scheme:
     def grade(self, student: Student, entry: int | None, automatic: Automatic) -> Grade:
         """Applies a student's lateness and marks."""
         notes = [*student.notes, *filter(None, [automatic.late_note])]
-        marks = self.marks.get(student, {})
-        warnings = []
+        marks = self._marks_of(student, automatic)
+        warnings = [
+            f"The answer to `{item.name}` has changed since it was marked."
+            for item, answer in zip(self.settings.marked_by_staff, automatic.answers, strict=False)
+            if any(mark.work not in ("", answer) for mark in marks.get((BY_STAFF, item.name), ()))
+        ]
 
         def marked(item: Item, earned: float | None, most: float) -> float | None:
             """An item's final value: Points replace what was earned, and each Change is added."""
@@ -177,4 +196,25 @@ class Scheme:
             tuple(notes),
             has_marks,
             warnings,
+            marks,
         )
+
+    def _marks_of(self, student: Student, automatic: Automatic) -> dict[Item, list[Mark]]:
+        """A student's own marks, with the marks on each mistake that the student made.
+
+        Credit for a mistake never takes a check above its worth, and never adds to an override.
+        """
+        marks = dict(self.marks.get(student, {}))
+        scores = dict(zip(self.points, automatic.scores, strict=True))
+        for check, key in automatic.mistakes:
+            group = Subject(as_cell(check), mistake=key)
+            exception = self.on_mistakes.get(group._replace(id=as_cell(student.id)))
+            if mark := exception or self.on_mistakes.get(group):
+                own = marks.get((CHECK, check), [])
+                so_far = total(filter(None, [scores[check], *(each.change for each in own)]))
+                is_overridden = any(each.points is not None for each in own)
+                room = 0 if is_overridden else max(total([self.points[check], -so_far]), 0)
+                mark = replace(mark, change=min(mark.change or 0, room) or None)
+                if mark.change or mark.comment:
+                    marks[CHECK, check] = [*own, mark]
+        return marks

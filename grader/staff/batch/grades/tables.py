@@ -74,6 +74,7 @@ def marks_csv(book: Gradebook) -> bytes:
             rows += [
                 [*start, mark.points, worth.get(item), mark.reason, mark.comment, mark.change]
                 for mark in marks
+                if not mark.work  # the marker's own file has that mark
             ]
     return csv_bytes(rows, "utf-8-sig")
 

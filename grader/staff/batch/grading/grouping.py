@@ -14,14 +14,13 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from grader.model.results import Failure, Result
-from grader.staff.batch.grading.one_line import one_line
-from grader.staff.batch.store import digest
+from grader.runtime.reports.one_line import mistake_key, one_line
 
 
 class Symptom(NamedTuple):
     """One failure of one submission.
 
-    `behaviour` is a hash that is equal for equal mistakes. `outcome` and `failure` are indices into
+    `behaviour` is a text that is equal for equal mistakes. `outcome` and `failure` are indices into
     the result, and `line` describes the failure in one line.
     """
 
@@ -32,6 +31,7 @@ class Symptom(NamedTuple):
     check: str
     line: str
     is_on_an_input: bool
+    mistake: tuple[str, str]  # the check's name and the `mistake_key`, by which staff mark it
 
 
 class Sample(NamedTuple):
@@ -68,16 +68,23 @@ def symptoms(
             if failure.kind == "gated" or at in unattempted:
                 continue
             line = one_line(failure, outcome.name)
-            traits = [failure.headline]
+            key = mistake_key(failure, outcome.name, outcome.check in random_checks)
             # A failure such as a syntax error repeats in many checks, and is grouped by its
             # headline alone. Any other failure must also agree in its outcome, input and result.
-            if not (_precedes_any_call(failure) and repeats[repr(failure)] > 1):
-                got = "" if outcome.check in random_checks else failure.got or line
-                traits += [str(at), failure.condition, str(failure.case), got]
-            behaviour = digest(*(trait.encode(errors="replace") for trait in traits))
+            is_repeated = _precedes_any_call(failure) and repeats[repr(failure)] > 1
+            behaviour = failure.headline if is_repeated else key
             clarity = (not failure.picture, not failure.call)
             is_on_an_input = failure.case is not None
-            yield Symptom(behaviour, at, index, clarity, outcome.name, line, is_on_an_input)
+            yield Symptom(
+                behaviour,
+                at,
+                index,
+                clarity,
+                outcome.name,
+                line,
+                is_on_an_input,
+                (outcome.check, key),
+            )
 
 
 def _precedes_any_call(failure: Failure) -> bool:

@@ -25,6 +25,7 @@ from grader.runtime.reports.gradescope import results_json
 from grader.runtime.submission import Refused, Submission, arrange
 from grader.runtime.suite import Suite
 from grader.staff.batch.downloads.files import Download
+from grader.staff.batch.feedback.answers import answer_key, readable_files
 from grader.staff.batch.feedback.code import Code
 from grader.staff.batch.feedback.pages import Pages, page_name
 from grader.staff.batch.feedback.view import Work
@@ -71,6 +72,11 @@ def result_name(student: Student) -> str:
     return f"{RESULTS}/{student.id}.json"
 
 
+def files_key(key: str) -> str:
+    """Where the store has the files that markers read, for the result that is under `key`."""
+    return digest(b"files", key.encode())
+
+
 class Pipeline:
     """The operations on a submission. Each identifies the submission by its index in `entries`."""
 
@@ -104,7 +110,10 @@ class Pipeline:
         if not stored and not result.fault:
             self.store.remember(key, [result, round(seconds, 4)])
         problem = self._why_nothing_ran(submission)
-        graded = self._publish(entry, self._work(result, submission, names), problem)
+        work = self._work(result, submission, names)
+        if files_key(key) not in self.store:
+            self.store.remember(files_key(key), work.files)
+        graded = self._publish(entry, work, problem)
         size = sum(map(len, submission.files.values()))
         return graded._replace(key=key, seconds=seconds, reused=is_from_earlier_run, size=size)
 
@@ -155,7 +164,8 @@ class Pipeline:
 
     def _work(self, result: Result, submission: Submission, names: list[str]) -> Work:
         asked_for = [*self.suite.settings.submit, *self.suite.settings.optional]
-        return Work(result, Code(submission.files, asked_for), names)
+        files = readable_files(submission, self.suite.settings)
+        return Work(result, Code(submission.files, asked_for), names, files)
 
     def _publish(self, entry: int, work: Work, problem: str) -> Graded:
         """Writes the result and the page of each of a submission's students."""
@@ -164,7 +174,18 @@ class Pipeline:
         for at, outcome in enumerate(result.outcomes):
             by_check[outcome.check][at] = outcome
         scores = tuple(total(o.score for o in own.values()) for own in by_check.values())
-        on_time = Automatic(NOT_RUN if problem else GRADED, problem, scores)
+        everything = range(len(result.outcomes))
+        unattempted = everything if problem else self._unattempted.outcomes(result, work.code)
+        found = list(symptoms(result, self._random_checks, unattempted))
+        on_time = Automatic(
+            NOT_RUN if problem else GRADED,
+            problem,
+            scores,
+            answers=tuple(
+                answer_key(item, work.files) for item in self.suite.settings.marked_by_staff
+            ),
+            mistakes=tuple(dict.fromkeys(symptom.mistake for symptom in found)),
+        )
         if result.fault:
             on_time = Automatic(FAULT, result.fault, (None,) * len(scores))
 
@@ -182,10 +203,7 @@ class Pipeline:
             automatic.append(on_time._replace(late_percent=own.late_percent, late_note=late_note))
             html.append(self.publish_page(student, entry, automatic[-1], work))
 
-        everything = range(len(result.outcomes))
-        unattempted = everything if problem else self._unattempted.outcomes(result, work.code)
         verdicts = tuple(_verdict(own, unattempted) for own in by_check.values())
-        found = list(symptoms(result, self._random_checks, unattempted))
         return Graded(automatic, html, verdicts, found, result.sandbox)
 
 

@@ -13,9 +13,10 @@ import re
 from collections import defaultdict
 
 from grader.model.results import Failure, Result
+from grader.runtime.reports.one_line import failing_line
 from grader.runtime.suite import Suite
 from grader.staff.batch.feedback.code import Code
-from grader.staff.batch.feedback.definitions import failing_line, names_called
+from grader.staff.batch.feedback.definitions import names_called
 
 # The end of a `def` header: the closing bracket, any return annotation, and the colon.
 _HEADER_END = re.compile(r"\)\s*(?:->[^:\n]{0,200})?:")

@@ -13,12 +13,12 @@ from dataclasses import dataclass, replace
 
 from grader.model.errors import Fault
 from grader.model.results import Failure, Outcome
+from grader.runtime.reports.one_line import failing_line, one_line
 from grader.runtime.suite import Suite
 from grader.staff.batch.feedback.code import Listing
-from grader.staff.batch.feedback.definitions import failing_line, names_called
+from grader.staff.batch.feedback.definitions import names_called
 from grader.staff.batch.grading.collected import ClassResults
 from grader.staff.batch.grading.grouping import Group
-from grader.staff.batch.grading.one_line import one_line
 from grader.staff.batch.grading.pipeline import Pipeline, ToShrink
 from grader.staff.batch.grading.runners import Runner
 from grader.staff.batch.store import digest

@@ -8,17 +8,18 @@ compressed `blocks`, which the page's script, `report.js`, unpacks on demand.
 
 from __future__ import annotations
 
-import base64
-import hashlib
 from typing import IO, Any
 
+from grader.runtime.reports.one_line import cut
 from grader.runtime.reports.text import escape_controls
 from grader.staff.batch.grades.scheme import GRADED
-from grader.staff.batch.rendering import asset, template
+from grader.staff.batch.rendering import script_hash, template
 from grader.staff.batch.report.doubts import ADVICE
 from grader.staff.batch.report.examples import commonest
 from grader.staff.batch.report.filters import Filters
 from grader.staff.batch.report.findings import Findings
+
+_STATUS_WIDTH = 120
 
 
 def write_report(findings: Findings, file: IO[bytes]) -> None:
@@ -35,11 +36,8 @@ def write_report(findings: Findings, file: IO[bytes]) -> None:
     unfinished = findings.unfinished()
     filters.add("unattempted", "Not attempted: any check", filters.places(unfinished))
     checks, bars = filters.add_checks(collected), filters.add_bars()
-    script = asset("report.js")
     pieces = template("report.html").generate(
-        script=script,
-        # The page's content security policy allows only the script with this hash.
-        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        script_hash=script_hash("report.js"),
         findings=findings,
         book=book,
         graded=len(collected.summaries),
@@ -67,6 +65,11 @@ def _students(findings: Findings) -> list[list[Any]]:
         student, status = grade.student, grade.automatic.status
         others = " ".join(sorted({student.roster_id, *student.aliases} - {student.id}))
         label = "" if grade.entry is None else findings.book.cohort.entries[grade.entry].label
+        summary = None if grade.entry is None else findings.collected.summaries.get(grade.entry)
+        if status == GRADED and summary and "not attempted" in summary.verdicts:
+            verdicts = zip(findings.book.scheme.points, summary.verdicts, strict=True)
+            names = [name for name, verdict in verdicts if verdict == "not attempted"]
+            status = escape_controls(cut(f"Not attempted: {'; '.join(names)}", _STATUS_WIDTH))
         rows.append(
             [
                 *map(escape_controls, (student.id, student.name, student.email, others, label)),

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 
 from grader.model.results import points_text
 from grader.model.wording import counted
-from grader.staff.batch.grading.one_line import cut
+from grader.runtime.reports.one_line import cut
 from grader.staff.batch.report.doubts import ADVICE
 from grader.staff.batch.report.examples import commonest
 from grader.staff.batch.report.findings import MARKS_TO_CHECK, Findings

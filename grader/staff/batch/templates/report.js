@@ -40,6 +40,9 @@ function element(tag, children, properties = {}) {
 
 const unbroken = (text) => element("span", text, { className: "whole" });
 
+/** The nodes of a message, in which a name between backticks is set as code. */
+const prose = (text) => text.split(/`([^`]+)`/).map((part, at) => (at % 2 ? element("code", part) : part));
+
 // The address
 
 function state() {
@@ -51,7 +54,13 @@ function addressWith(changes) {
   return `#${String(new URLSearchParams(wanted.filter(([, value]) => value))) || "students"}`;
 }
 
+/** Notes how far the list is unfolded and scrolled, so that Back returns to that place. */
+function rememberPlace() {
+  history.replaceState({ rows: byId("rows").children.length, top: scrollY }, "");
+}
+
 function go(address, { replace = false } = {}) {
+  rememberPlace();
   history[replace ? "replaceState" : "pushState"](null, "", address);
   follow();
 }
@@ -69,7 +78,7 @@ function follow() {
     if (byId(id).selectedIndex < 0) byId(id).selectedIndex = 0;
   }
   listStudents();
-  showStudent(students.find((student) => student.id === wanted.get("student")));
+  showStudent(wanted.get("student"));
   const number = Number(location.hash.match(/^#group-(\d+)$/)?.[1]);
   if (groups[number - 1]) Object.assign(groupElement(number), { hidden: false, open: true });
   labelMoreGroups();
@@ -103,7 +112,7 @@ function row(student) {
     element("td", student.name ? unbroken(student.id) : []),
     element("td", String(student.total ?? ""), { className: "count" }),
     element("td", student.groups.map((n) => element("a", String(n), { href: `#group-${n}` }))),
-    element("td", [student.status, ...student.notes].filter(Boolean).join(" · ")),
+    element("td", prose([student.status, ...student.notes].filter(Boolean).join(" · "))),
   ]);
 }
 
@@ -118,6 +127,9 @@ function listStudents() {
   const sign = sort === "lowest" ? 1 : -1;
   if (sort) matches.sort((a, b) => sign * ((a.total ?? -1e9) - (b.total ?? -1e9)));
   byId("found").textContent = `${matches.length} of ${students.length}`;
+  const group = groups[Number(show.match(/^group-(\d+)$/)?.[1]) - 1];
+  byId("mistake").hidden = !group;
+  if (group) byId("mistake").replaceChildren(element("a", prose(group.line), { href: `#${show}` }), ` in "${group.check}"`);
   byId("rows").replaceChildren();
   addRows();
 }
@@ -140,19 +152,21 @@ async function resultOf({ place: [block, index] }) {
   return element("div", [], { innerHTML: (await new Response(unpacked).json())[index] });
 }
 
-async function showStudent(student) {
+async function showStudent(id) {
   const dialog = byId("feedback");
-  if (!student) return dialog.close();
-  const who = student.name ? [`${student.name} `, unbroken(`(${student.id})`)] : [unbroken(student.id)];
-  byId("whose").replaceChildren(...who, ": ", unbroken(String(student.total ?? "no grade")));
+  if (!id) return dialog.close();
+  const student = students.find((each) => each.id === id);
   byId("tests").replaceChildren();
   if (!dialog.open) dialog.showModal();
+  if (!student) return byId("whose").replaceChildren("No student has the ID ", unbroken(id), ".");
+  const who = student.name ? [`${student.name} `, unbroken(`(${student.id})`)] : [unbroken(student.id)];
+  byId("whose").replaceChildren(...who, ": ", unbroken(String(student.total ?? "no grade")));
   const result = await resultOf(student);
   if (state().get("student") !== student.id) return;
   const from = student.submission ? ["In the download: ", unbroken(student.submission)] : [];
   byId("tests").replaceChildren(
     element("p", from, { className: "quiet" }),
-    ...student.staffNotes.map((note) => element("p", note, { className: "notice" })),
+    ...student.staffNotes.map((note) => element("p", prose(note), { className: "notice" })),
     result,
   );
 }
@@ -165,7 +179,7 @@ function groupElement(number) {
   const { line, check, size, sample, failure } = groups[number - 1];
   const summary = element("summary", [
     element("span", String(number), { className: "number" }),
-    element("span", [element("strong", line), element("span", check, { className: "quiet" })], { className: "what" }),
+    element("span", [element("strong", prose(line)), element("span", check, { className: "quiet" })], { className: "what" }),
     element("span", [String(size), element("small", size === 1 ? " submission" : " submissions")], { className: "count" }),
   ]);
   const list = element("p", element("a", "List these students", { href: `#show=group-${number}` }));
@@ -210,17 +224,24 @@ byId("feedback").addEventListener("close", () => {
   go(addressWith({ student: "" }));
 });
 document.addEventListener("click", (event) => {
+  const group = event.target.closest(".group > summary")?.parentElement;
+  // The click has yet to open or close the group.
+  if (group && !group.open) history.replaceState(null, "", `#${group.id}`);
+  else if (group && location.hash === `#${group.id}`) history.replaceState(null, "", "#groups");
   const link = event.target.closest("a[href]");
   if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
   const address = link.dataset.id ? addressWith({ student: link.dataset.id }) : link.hash;
+  rememberPlace();
   if (address !== location.hash) history.pushState(null, "", address);
   arrive();
 });
 window.addEventListener("hashchange", () => {
   isTyping = false;
   follow();
-  byId(location.hash.match(/^#(group-\d+)$/)?.[1])?.scrollIntoView();
+  if (!history.state) return byId(location.hash.match(/^#(group-\d+)$/)?.[1])?.scrollIntoView();
+  while (byId("rows").children.length < Math.min(history.state.rows, matches.length)) addRows();
+  scrollTo(0, history.state.top);
 });
 for (const link of document.querySelectorAll("[data-student]")) {
   studentLink(students[link.dataset.student], link);

@@ -1,16 +1,16 @@
 """Summarises a failure in one line, such as `double(2) gave 5, not 4`.
 
 The class report and the terminal summary of `grader batch` use this line as the title of a group of
-students who made the same mistake.
+students who made the same mistake. `mistake_key` says which failures are the same mistake.
 """
 
 from __future__ import annotations
 
+import hashlib
 import os
 import re
 
 from grader.model.results import Failure
-from grader.staff.batch.feedback.definitions import failing_line
 
 # The most characters that are shown of a message, of a call and of a value.
 _LINE = 110
@@ -37,6 +37,29 @@ def one_line(failure: Failure, check: str) -> str:
     if call and failure.got and len(failure.got) <= _VALUE:
         subject += f" gave {cut(failure.got, _VALUE)}"
     return ": ".join(filter(None, (subject, difference)))
+
+
+def mistake_key(failure: Failure, test: str, has_chance: bool) -> str:
+    """A hash that is equal for failures of one test on the same call, with the same result.
+
+    Staff's marks and hints are stored under this key, so the key must not depend on the order of
+    the checks or of their inputs. With `has_chance`, the result varies and is ignored.
+    """
+    got = "" if has_chance else failure.got or one_line(failure, test)
+    call = "" if failure.case is None else failure.call
+    traits = [test, failure.headline, failure.condition, call, got]
+    return hashlib.sha256(ascii(traits).encode()).hexdigest()[:16]
+
+
+def failing_line(failure: Failure) -> str:
+    """The last statement of a failure's transcript, or a program's command with its typed input."""
+    lines = failure.call.split("\n")
+    # In `failure.call`, `< ` starts a line of typed input, and `>>> ` starts a statement.
+    typed = [line.removeprefix("< ") for line in lines[1:] if line.startswith("< ")]
+    if typed:
+        return f"{lines[0]} {', '.join(typed)}"
+    prompted = [line.removeprefix(">>> ") for line in lines if line.startswith(">>> ")]
+    return (prompted or lines)[-1]
 
 
 def cut(text: str, room: int) -> str:

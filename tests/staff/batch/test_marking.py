@@ -1,0 +1,221 @@
+"""`grader mark`, through the real server and a real browser."""
+
+import contextlib
+import http.client
+import json
+import shutil
+import subprocess
+import sys
+import zipfile
+from urllib.parse import urlsplit
+
+import pytest
+from harness import Course, write
+from playwright.sync_api import expect
+from staff.batch.classes import RIGHT, SQUARES, Run, refusal
+
+pytestmark = pytest.mark.slow
+
+SPEC = """\
+title: Doubling
+submit: [task.py]
+requires: [double(n), negate(n)]
+marked_by_staff:
+  - name: Design
+    points: 5
+    answer: negate
+    rubric:
+      - {name: Magic numbers, points: -1}
+      - {name: No docstring, points: -0.5}
+  - {name: Why, points: 2, answer: answers.md}
+  - {name: Plot, points: 1, answer: plot}
+checks:
+  - name: Doubles
+    points: 6
+    visibility: visible
+    given:
+      n: integers(0, 5)
+    call: double(n)
+  - {name: Secret, points: 4, visibility: hidden, examples: ">>> double(70)\\n140"}
+"""
+SCRIPT = "<script>document.title='ran'</script><img src=x onerror=\"document.title='ran'\">"
+SVG = (
+    '<svg xmlns="http://www.w3.org/2000/svg" width="90" height="40" onload="top.document.title=1">'
+    '<circle cx="20" cy="20" r="15"/></svg>'
+)
+OUTPUTS = [
+    {"data": {"image/svg+xml": SVG}},
+    {"data": {"text/html": f"<b>table</b>{SCRIPT}"}},
+    {"data": 7},
+]
+CELLS = [
+    {"cell_type": "code", "source": "other = 1"},
+    {"cell_type": "code", "source": "draw()", "metadata": {"tags": ["plot"]}, "outputs": OUTPUTS},
+]
+CLASS = {
+    "ann/task.py": RIGHT,
+    "bob/task.py": "# By Bob\n" + SQUARES,
+    "cat/task.py": SQUARES,
+    "dan/task.py": RIGHT.replace("-n", "0 - n").replace("2 * n", "2 * n if n != 3 else None"),
+    "dan/answers.md": f"It is **linear**. [Go](javascript:alert(1)) ![p](p.svg)\n\n{SCRIPT}",
+    "dan/p.svg": SVG,
+    "dan/work.ipynb": json.dumps({"cells": CELLS}),
+}
+
+
+@pytest.fixture(scope="module")
+def graded(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("marking")
+    Run(Course(folder, SPEC, RIGHT), write(folder / "class", CLASS))
+    return folder
+
+
+class Marking:
+    """A copy of the graded class, with the markers' servers and pages."""
+
+    def __init__(self, folder, browser, stack):
+        self.folder, self.course = folder, Course.existing(folder)
+        self.browser, self.stack, self.servers = browser, stack, {}
+
+    def serve(self, marker):
+        command = [sys.executable, "-m", "grader", "mark", "out", "--as", marker, "--no-browser"]
+        server = subprocess.Popen(command, cwd=self.folder, stdout=subprocess.PIPE, text=True)
+        self.servers[marker] = self.stack.enter_context(server)
+        self.stack.callback(server.kill)
+        return server.stdout.readline().split()[-1]
+
+    def open(self, marker):
+        page = self.stack.enter_context(self.browser.new_page())
+        page.goto(self.serve(marker))
+        return press(page)
+
+    def batch(self):
+        return Run(self.course, self.folder / "class")
+
+    def feedback(self, student):
+        return (self.folder / f"out/feedback/{student}.html").read_text()
+
+
+@pytest.fixture
+def marking(graded, browser, tmp_path):
+    with contextlib.ExitStack() as stack:
+        yield Marking(shutil.copytree(graded, tmp_path / "course"), browser, stack)
+
+
+def press(page, keys=""):
+    """Types without waiting between the keys, and then waits for the last reply."""
+    page.keyboard.type(keys.partition("\t")[0])
+    for rest in keys.split("\t")[1:]:
+        page.keyboard.press("Tab")
+        page.keyboard.type(rest)
+    expect(page.locator("body")).to_have_attribute("aria-busy", "false", timeout=120_000)
+    return page
+
+
+def test_rubric_and_comments_reach_totals_and_pages_and_survive_a_kill(marking):
+    page = marking.open("Ada")
+    expect(page.locator("#who")).to_contain_text("3 students, with identical answers")
+    expect(page.locator("#answer")).not_to_contain_text("double")
+    press(page, "12l2\t=Say why, <b>\nhj")
+    expect(page.locator("#who .name")).to_be_hidden()
+    press(page, "r-2\tRoundabout\n3r-3\tMagic numbers\n")
+    expect(page.locator("#progress")).to_contain_text("2 of 2 marked")
+    expect(page.locator("#status")).to_have_text("Saved.")
+    marking.servers["Ada"].kill()
+    marking.servers["Ada"].wait()
+    expect(press(page, "f").locator("#error")).to_contain_text("Not saved")
+    assert marking.batch().column("Design") == {
+        "ann": "1.5",
+        "bob": "1.5",
+        "cat": "1.5",
+        "dan": "3",
+    }
+    assert "Magic numbers (-3)" in marking.feedback("ann")
+    assert "task.py, line 7:" in marking.feedback("bob")
+    assert 'return -n\n</span><q class="remark">=Say why, &lt;b&gt;' in marking.feedback("bob")
+
+    page = press(marking.open("Ada"), "u")
+    expect(page.locator("#points")).to_have_text("3.5 / 5")
+    expect(press(page, "p9\n").locator("#error")).to_contain_text("from 0 to 5")
+    page.keyboard.press("Escape")
+    write(marking.folder / "class", {"dan/task.py": RIGHT.replace("-n", "-1 * n")})
+    expect(press(page, "g").locator("#output")).to_contain_text("has changed since it was marked")
+    page.keyboard.press("Escape")
+    expect(press(page, "n").locator("#marks")).to_contain_text("has changed since it was marked")
+    expect(press(page, "m").locator("#progress")).to_contain_text("2 of 2 marked")
+
+
+def test_two_markers_share_the_class_and_settle_a_disagreement(marking):
+    ada, ben = marking.open("Ada"), marking.open("Ben")
+    press(ada, "s1/2\n1")
+    press(ben, "s2/2\n2")
+    expect(ben.locator("#progress")).to_contain_text("1 of 1 marked in your share, and 2 of 2")
+    press(ada, "s1/1\np4.25\n")
+    press(ben, "s1/1\np2\n")
+    expect(ben.locator("#progress")).to_contain_text("Markers disagree: 1")
+    assert "Ada gives 4.25" in refusal(marking.course, marking.folder / "class")
+    expect(press(ben, "t").locator("#progress")).not_to_contain_text("disagree")
+    expect(press(ben, "u").locator("#progress")).to_contain_text("disagree")
+    press(ben, "m")
+    assert marking.batch().column("Design")["ann"] == "2"
+
+
+def test_a_mistake_is_marked_once_also_for_late_work_and_becomes_a_hint(marking):
+    page = press(marking.open("Ada"), "[cOnly for staff\ni[p2\ncYou squared it\niox0\tSee me\n")
+    expect(page.locator("#answer h2")).to_have_text("double(1) gave 1, not 2")
+    write(marking.folder / "class", {"eve/task.py": RIGHT.replace("2 * n", "n**2")})
+    assert marking.batch().column("Doubles") == {
+        "ann": "6",
+        "bob": "2",
+        "cat": "0",
+        "dan": "0",
+        "eve": "2",
+    }
+    assert "See me" in marking.feedback("cat")
+    assert "You squared it" not in marking.feedback("dan")
+    marking.course.run("kit", "task", "-o", "kit")
+    write(marking.folder / "kit", {"task.py": SQUARES})
+    kit = marking.folder / "kit"
+    done = subprocess.run([sys.executable, "check.pyz"], cwd=kit, capture_output=True, text=True)
+    assert "You squared it" in done.stdout
+    with zipfile.ZipFile(kit / "check.pyz") as checker:
+        shipped = b"".join(map(checker.read, checker.namelist()))
+    assert b"Only for staff" not in shipped
+    assert b"No docstring" not in shipped
+
+
+def test_accepting_an_answer_first_shows_who_gains(marking):
+    page = press(marking.open("Ada"), "]]]ja")
+    expect(page.locator("#output")).to_contain_text("1 of 4:\n  dan: 4 -> 10")
+    assert not (marking.folder / "assignments/task/accepted").exists()
+    page.click("#accept")
+    expect(press(page).locator("#output")).to_contain_text("dan: 4 -> 10")
+    assert marking.batch().totals["dan"] == "10"
+
+
+def test_students_files_run_no_script_and_only_the_address_gives_access(marking):
+    page = marking.open("Ada")
+    for text in ("It is linear.", "table"):
+        press(page, "]")
+        for _ in range(3):
+            if text not in page.inner_text("#answer") or page.locator("#answer .notice").count():
+                press(page, "j")
+        expect(page.locator("#answer .rendered", has_text=text)).to_be_visible()
+        expect(page.locator("#answer img").first).to_have_js_property("naturalWidth", 90)
+        assert page.locator("#answer :is(script, svg, [onerror], a[href])").count() == 0
+    expect(page.locator("#answer")).not_to_contain_text("other = 1")
+    assert page.title() == "Doubling: marking"
+
+    address = urlsplit(page.url)
+
+    def status(path, **headers):
+        with contextlib.closing(http.client.HTTPConnection(address.netloc, timeout=60)) as server:
+            server.request("POST", path, "{}", {"Content-Type": "application/json", **headers})
+            return server.getresponse().status
+
+    assert status(address.path) == 200
+    assert (status("/"), status("/guess/")) == (404, 403)
+    assert status(address.path, Origin="http://other.example") == 403
+    assert status(address.path, Host="other.example") == 400
+    done = marking.course.run("mark", "out", "--as", "ada", "--no-browser", status=2)
+    assert "already marking" in done.stderr
