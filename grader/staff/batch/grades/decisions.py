@@ -72,10 +72,22 @@ def starting_points(item: StaffMark) -> float:
 class Decisions:
     """What all markers have decided so far."""
 
-    def __init__(self, logs: Mapping[str, list[Row]], items: list[StaffMark]) -> None:
+    def __init__(
+        self, logs: Mapping[str, list[Row]], items: list[StaffMark], renamed: Mapping[str, str]
+    ) -> None:
+        """`renamed` has each student's present ID by the download's, where a roster changed it."""
         self._items = {as_cell(item.name): item for item in items}
         rows = [
-            (Subject(*[row[column] for column in Subject._fields]), Decision(marker, row))
+            (
+                Subject(
+                    row["item"],
+                    renamed.get(row["id"], row["id"]),
+                    row["mistake"],
+                    row["entry"],
+                    row["line"],
+                ),
+                Decision(marker, row),
+            )
             for marker, log in logs.items()
             for row in log
         ]
@@ -131,7 +143,7 @@ class Decisions:
         rubric = self.rubrics[subject.item]
         for decision in self.on[subject]:
             row, names = decision.row, decision.entries
-            cells = {"id": row.paragraphs("id")}
+            cells = {"id": row.paragraphs("id") if subject.id == row["id"] else subject.id}
             if names:
                 points = self.points(decision)
                 if points is None:

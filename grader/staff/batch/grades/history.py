@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from grader.model.results import points_text
 from grader.staff.batch.store import Scores
-from grader.staff.batch.students.people import Student
+from grader.staff.batch.students.people import Student, renamed_ids
 
 
 class Standing(NamedTuple):
@@ -52,8 +52,7 @@ class History:
         self, scores: Scores, standings: Mapping[str, list[Any]], students: Collection[Student]
     ) -> None:
         """Takes in what the last run saved, under the IDs that the students have now."""
-        ids = {student.id for student in students}
-        renamed = {s.download_id: s.id for s in students if s.download_id not in ids}
+        renamed = renamed_ids(students)
 
         def by_current_id(values: Mapping[str, Any]) -> dict[str, Any]:
             # Where both IDs of a student have a value, the value under the download's ID wins.

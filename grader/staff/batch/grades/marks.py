@@ -18,7 +18,7 @@ from grader.model.results import points_text, total
 from grader.runtime.suite import Suite
 from grader.staff.batch.grades.decisions import Decisions, Subject, as_cell, marker_files, read_log
 from grader.staff.batch.students.directory import Directory
-from grader.staff.batch.students.people import Cohort, Student
+from grader.staff.batch.students.people import Cohort, Student, renamed_ids
 from grader.staff.batch.students.sheets import Row, read_sheet
 
 # An item is something that can be marked, as (kind, name). The kind lets a check be called "Total".
@@ -100,7 +100,7 @@ def _read_decisions(
     """What was decided in `grader mark`: a sheet for each marker, and the marks on mistakes."""
     paths = {path.stem: path for path in marker_files(folder)}
     logs = {marker: read_log(path) for marker, path in paths.items()}
-    decisions = Decisions(logs, suite.settings.marked_by_staff)
+    decisions = Decisions(logs, suite.settings.marked_by_staff, renamed_ids(cohort.students))
     ids = {as_cell(student.id) for student in cohort.students}
     sheets: dict[Path, list[Row]] = {path: [] for path in paths.values()}
     on_mistakes: MistakeMarks = {}

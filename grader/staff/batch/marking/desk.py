@@ -117,7 +117,7 @@ class Desk:
         if not self.questions:
             cause = "There is nothing to mark: no attempt fails a check, and no item is for staff."
             raise Mistake(cause, "Add `marked_by_staff` to the spec, and run the batch again.")
-        self.log = Log(self.folder, self.marker, self.snapshot.settings.marked_by_staff)
+        self.log = Log(self.folder, self.marker, self.snapshot)
         self._store = Store(self.folder, self.snapshot.name, self.snapshot.cache_key)
         self._store.refresh()
 

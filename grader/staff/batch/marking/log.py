@@ -10,7 +10,6 @@ from collections.abc import Collection, Iterable
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
 
-from grader.model.results import StaffMark
 from grader.staff.batch.grades.decisions import (
     MARKS,
     Decisions,
@@ -20,6 +19,7 @@ from grader.staff.batch.grades.decisions import (
     read_log,
 )
 from grader.staff.batch.grades.tables import Verbatim, csv_bytes
+from grader.staff.batch.marking.snapshot import Snapshot
 from grader.staff.batch.students.sheets import Row
 
 _COLUMNS = (
@@ -31,9 +31,9 @@ _COLUMNS = (
 class Log:
     """The markers' files of one batch. Only the file of `marker` is ever written."""
 
-    def __init__(self, folder: Path, marker: str, items: list[StaffMark]) -> None:
+    def __init__(self, folder: Path, marker: str, snapshot: Snapshot) -> None:
         self.marker = marker
-        self._folder, self._items = folder, items
+        self._folder, self._snapshot = folder, snapshot
         self._path = folder / MARKS / f"{marker}.csv"
         self._rows: dict[str, list[Row]] = {}
         self._versions: dict[str, tuple[int, int]] = {}  # of each file, when it was last read
@@ -50,7 +50,8 @@ class Log:
                 marker: self._rows[marker] if marker in unchanged else read_log(path)
                 for marker, path in paths.items()
             }
-            self._decisions, self._versions = Decisions(self._rows, self._items), versions
+            items, renamed = self._snapshot.settings.marked_by_staff, self._snapshot.renamed
+            self._decisions, self._versions = Decisions(self._rows, items, renamed), versions
         return self._decisions
 
     def add(self, changes: dict[Subject, dict[str, str]], overruled: Collection[str] = ()) -> None:

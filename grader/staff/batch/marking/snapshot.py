@@ -16,6 +16,7 @@ from grader.staff.batch.grades.gradebook import Gradebook
 from grader.staff.batch.grading.collected import ClassResults
 from grader.staff.batch.grading.pipeline import Pipeline
 from grader.staff.batch.store import STATE
+from grader.staff.batch.students.people import renamed_ids
 
 SNAPSHOT = f"{STATE}/marking.json"
 
@@ -45,6 +46,7 @@ class Snapshot:
     points: list[tuple[str, float]]  # each check's name and worth
     checked_names: list[list[str]]  # for each check, the functions that it tests
     authors: list[Author]
+    renamed: dict[str, str]  # see `renamed_ids`
 
 
 def save_snapshot(book: Gradebook, collected: ClassResults, pipeline: Pipeline) -> None:
@@ -69,6 +71,7 @@ def save_snapshot(book: Gradebook, collected: ClassResults, pipeline: Pipeline) 
         list(book.scheme.points.items()),
         list(pipeline.pages.viewer.checked_names.values()),
         authors,
+        renamed_ids(book.cohort.students),
     )
     write_whole(pipeline.store.folder / SNAPSHOT, records.dumps(snapshot).encode())
 

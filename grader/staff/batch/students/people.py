@@ -10,6 +10,7 @@ from __future__ import annotations
 import os
 import re
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -45,6 +46,12 @@ class Student:
     def label(self) -> str:
         """The name and the ID, for a message."""
         return f"{self.name} ({self.id})" if self.name not in ("", self.id) else self.id
+
+
+def renamed_ids(students: Collection[Student]) -> dict[str, str]:
+    """Each student's present ID by their ID in the download, where a roster has changed it."""
+    taken = {"", *(student.id for student in students)}
+    return {each.download_id: each.id for each in students if each.download_id not in taken}
 
 
 @dataclass(slots=True)
