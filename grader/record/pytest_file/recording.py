@@ -31,7 +31,7 @@ def record(check: PytestFile, inputs: list[str], reference: Session) -> Tests:
     """
     materials = reference.materials
     static_checks.require_files(check.paths, materials.staff)
-    test_files = {path: materials.staff[path] for path in check.paths}
+    test_files = _test_files(check, materials.staff)
     listed = check.inside if isinstance(check.inside, list) else []
     main = replace(check, inside=check.inside is True)
     main_files = splitting.without_tests(test_files, listed) if listed else test_files
@@ -74,23 +74,30 @@ def record(check: PytestFile, inputs: list[str], reference: Session) -> Tests:
     return tests
 
 
-def failing_outside(check: PytestFile, reference: Session) -> list[str]:
-    """The names to list under `inside`: the tests that the reference fails through stand-ins.
+def failing_tests(check: PytestFile, reference: Session) -> dict[str, Failure]:
+    """How the reference fails each test that it fails, by the name that `inside` would list.
 
-    The list is empty if every test fails, or if the cause lies in no single test.
+    A failure that lies in no single test goes by the path of its file.
     """
     usable = usable_files(reference.materials.staff, reference.files)
-    test_files = {path: reference.materials.staff[path] for path in check.paths}
-    names: list[str] = []
+    test_files = _test_files(check, reference.materials.staff)
+    failures: dict[str, Failure] = {}
     while True:  # A refused test ends its run, so later failures need another run.
-        run = _run_all(check, reference, usable | splitting.without_tests(test_files, names))
-        failed = [test_id for test_id, outcome in run.outcomes().items() if outcome == "failed"]
-        if not failed:
-            return names if run.passed() else []
-        found = list(dict.fromkeys(splitting.name_of(test_id, test_files) for test_id in failed))
-        if "" in found or set(found) <= set(names):
-            return []
-        names += found
+        run = _run_all(check, reference, usable | splitting.without_tests(test_files, [*failures]))
+        found = {
+            splitting.name_of(test_id, test_files) or test_id.partition("::")[0]: ending
+            for test_id, ending in run.endings.items()
+            if ending.outcome == "failed"
+        }
+        is_last = found.keys() <= failures.keys() or any(name.endswith(".py") for name in found)
+        failures |= {name: failure_of(ending, reference) for name, ending in found.items()}
+        if is_last:
+            return failures
+
+
+def _test_files(check: PytestFile, staff: Files) -> Files:
+    files = {path: staff[path] for path in check.paths}
+    return splitting.without_tests(files, check.without, "without") if check.without else files
 
 
 def _passing_run(

@@ -8,6 +8,7 @@ the sandbox `with_only_tests`, since student code can read the files in the sand
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Callable, Iterator
 
 from grader.model.errors import Mistake, did_you_mean
@@ -16,13 +17,13 @@ from grader.model.records import Files
 _Definition = ast.FunctionDef | ast.AsyncFunctionDef
 
 
-def without_tests(files: Files, names: list[str]) -> Files:
+def without_tests(files: Files, names: list[str], key: str = "inside") -> Files:
     """The test files with the named tests removed. Raises a Mistake for an unknown name."""
     known = {name for data in files.values() for spellings, _ in _tests(data) for name in spellings}
     for name in names:
         if name not in known:
             fix = did_you_mean(name, known) or "Write it like `test_pop` or `StackTest.test_pop`."
-            raise Mistake(f"There is no test {name}.", fix, key=("inside",))
+            raise Mistake(f"There is no test {name}.", fix, key=(key,))
     return {path: _without(data, set(names).intersection) for path, data in files.items()}
 
 
@@ -50,6 +51,15 @@ def name_of(test_id: str, files: Files) -> str:
     if len(namesakes) > 1 and any(qualified in spellings for spellings in namesakes):
         return qualified
     return parts[-1] if namesakes else ""
+
+
+def without_assertions(files: Files) -> set[str]:
+    """The names of the tests that neither assert nor raise anything themselves."""
+    tests = [test for data in files.values() for test in _tests(data)]
+    asserting = [
+        names for names, node in tests if re.search("assert|raise|fail", ast.unparse(node))
+    ]
+    return {name for names, _ in tests for name in names}.difference(*asserting)
 
 
 def _tests(source: bytes) -> Iterator[tuple[list[str], _Definition]]:

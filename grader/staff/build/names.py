@@ -18,6 +18,7 @@ from collections.abc import Collection
 from grader.model.errors import Mistake
 from grader.model.materials import module_name
 from grader.model.records import Files
+from grader.runtime.submission.usage import asked_files
 from grader.runtime.suite import Suite
 from grader.staff.build.notebooks import names_in_starter_notebooks
 from grader.staff.syntax import bindings, imports, parsed
@@ -42,12 +43,27 @@ def _first_modules(files: Files, never_imported: set[str]) -> dict[str, str]:
     return imported | {module: module for module in trees} | defined
 
 
+def _asked_files(reference: Files, suite: Suite) -> Files:
+    """The submitted modules, and each module of a submitted package that defines a required name.
+
+    A name that the package itself exports is taken from there, wherever a student defines it.
+    """
+    roots = {p: data for p, data in reference.items() if module_name(p) in suite.submitted_modules}
+    exported = {name for tree in parsed(roots).values() for name, _ in bindings(tree)}
+    missing = set() if "*" in exported else suite.required_names - exported
+    inner = {path: reference[path] for path in asked_files(reference, suite)} if missing else {}
+    homes = {
+        module for name, module in _first_modules(inner, {*missing}).items() if name in missing
+    }
+    return roots | {path: data for path, data in inner.items() if module_name(path) in homes}
+
+
 def student_modules(reference: Files, suite: Suite) -> dict[str, str]:
     """The module of each name that a check takes from the student's code.
 
     Only submitted modules count, since students needn't split their code as the reference does.
     """
-    roots = {p: data for p, data in reference.items() if module_name(p) in suite.submitted_modules}
+    roots = _asked_files(reference, suite)
     modules = {module_name(path): module_name(path) for path in reference if module_name(path)}
     inner = {m: m for m in modules if m.partition(".")[0] in suite.submitted_modules}
     return inner | _first_modules(roots, set())
@@ -55,7 +71,7 @@ def student_modules(reference: Files, suite: Suite) -> dict[str, str]:
 
 def _borrowed_names(reference: Files, suite: Suite) -> dict[str, str]:
     """Maps each borrowed name to its source, as in `{"sqrt": "math.sqrt"}`."""
-    roots = {p: data for p, data in reference.items() if module_name(p) in suite.submitted_modules}
+    roots = _asked_files(reference, suite)
     own = {module_name(path).partition(".")[0] for path in reference}
     trees = parsed(roots).values()
     bound = [pair for tree in trees for pair in bindings(tree)]

@@ -10,10 +10,12 @@ from __future__ import annotations
 
 import ast
 import re
+from dataclasses import replace
 
 from grader.model.errors import Mistake, ReferenceFails
 from grader.model.materials import module_name
 from grader.model.records import Files
+from grader.runtime.checks.notebook_tests.base import NotebookTest
 from grader.runtime.engine import Grader
 from grader.runtime.grading.stepped import Steps
 from grader.runtime.reports.terminal import indented
@@ -113,13 +115,16 @@ def require_loads(grader: Grader) -> None:
     suite = grader.suite
     if not suite.notebooks and not suite.variable_scripts:
         return
+    # A notebook's own tests say what they expect, so they fail by themselves if a name is lacking.
+    recorded = [check for check in suite.checks if not isinstance(check, NotebookTest)]
+    needed = asked_names(replace(suite, checks=recorded))
     steps = Steps(grader.reference_session())
     # With no label to stop at, this runs to the end. A *trouble* is a piece that failed: `stopped`
     # means that a limit ended it, and `unrun_names` are what it would have defined.
     steps.reach("")
     for trouble in steps.troubles():
         is_a_script = trouble.module not in suite.landmarks
-        if is_a_script or trouble.failure.stopped or trouble.unrun_names & asked_names(suite):
+        if is_a_script or trouble.failure.stopped or trouble.unrun_names & needed:
             cause = f"The reference can't be used:\n{indented(failure_text(trouble.failure))}"
             slow = " A slow cell needs more `import_seconds` under `limits`."
             fix = "Mend the reference." + (slow if trouble.failure.stopped else "")

@@ -8,6 +8,10 @@
        beyond what staff's tests cover, such as a None that no test ever gets.
     3. No check fails a *rival* that passes staff's tests. A rival is the solution with one
        arbitrary choice changed, such as how a tie is broken, so it may be just as right.
+    4. No check of staff's own tests gives points to code that does no work.
+
+A test of staff's that the solution fails is *set aside*: the spec keeps it, switched off, for
+staff to mend.
 
 Each drafted `Check` brings its own callbacks: `doubt` finds a doubt, `narrowed` makes a check
 that avoids the doubt, and `yielding` makes a check that the rivals pass.
@@ -17,6 +21,7 @@ from __future__ import annotations
 
 import bisect
 import json
+import sys
 import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -24,9 +29,11 @@ from pathlib import Path
 from grader.model.errors import Mistake, Question
 from grader.model.files import write_tree
 from grader.model.records import Files
-from grader.record.pytest_file.recording import failing_outside
+from grader.model.wording import counted
+from grader.record.pytest_file.recording import failing_tests
 from grader.runtime.checks.pytest_file.check import PytestFile
 from grader.runtime.engine import Grader
+from grader.runtime.reports.text import failure_text
 from grader.runtime.sandbox import best_method
 from grader.runtime.suite import Suite
 from grader.staff.build import built
@@ -35,6 +42,7 @@ from grader.staff.draft.rivals import disputes
 from grader.staff.draft.spec_text import Check, Rival, Value, as_value, spec_text
 from grader.staff.spec.course import LOCK, SPEC, Assignment
 from grader.staff.spec.reading import Spec
+from grader.staff.verify.hollow_answers.functions import unearned
 
 _INSIDE = "Tests `inside` need the student's own process, where a student could read or fake them."
 
@@ -51,6 +59,7 @@ class Draft:
     notes: list[str] = field(default_factory=list)
     starter: Files = field(default_factory=dict)  # for `starter: own`
     rivals: list[Rival] = field(default_factory=list)  # not yet tried
+    aside: list[Check] = field(default_factory=list)
 
 
 def settle(name: str, draft: Draft) -> tuple[Files, Suite]:
@@ -76,10 +85,11 @@ def settle(name: str, draft: Draft) -> tuple[Files, Suite]:
 
 def _try_to_build(draft: Draft, folder: Path) -> Suite | None:
     """Builds once. Returns the suite, or None if a check had to be changed or dropped."""
-    if not draft.checks:
+    if not (draft.checks or draft.settings.get("marked_by_staff")):
         cause = "\n".join(["Nothing could be drafted.", *draft.left_out])
         raise Mistake(cause, "Add a few tests, docstring examples or type hints.")
-    text, starts = spec_text(draft.settings, draft.checks, draft.left_out)
+    text, starts = spec_text(draft.settings, draft.checks, draft.left_out, draft.aside)
+    print(f"Trying {counted(len(draft.checks), 'check')} on the solution.", file=sys.stderr)
     write_tree(folder, {SPEC: text.encode()})
     try:
         suite = built(Assignment.find(str(folder)))
@@ -99,7 +109,23 @@ def _try_to_build(draft: Draft, folder: Path) -> Suite | None:
             _replace(draft, check, narrower, doubt)
     if any(doubt for _, doubt in doubts) or _yield_to_rivals(draft, suite):
         return None
-    return suite
+    return None if _withhold_unearned_points(draft, suite) else suite
+
+
+def _withhold_unearned_points(draft: Draft, suite: Suite) -> bool:
+    """Takes the points from tests that code can pass without work. Returns whether any changed."""
+    before = len(draft.left_out)
+    with Grader(suite, best_method()) as grader:
+        for check, built_check in zip(list(draft.checks), suite.checks, strict=True):
+            if check.must_need_work and check.points:
+                check.must_need_work = False
+                answer, idle = unearned(built_check, grader)
+                if answer:
+                    check.points = 0
+                    draft.left_out.append(f'"{check.name}" has no points: {answer} passes it.')
+                elif idle:
+                    _leave_out_tests(draft, check, dict.fromkeys(idle, "It asserts nothing."))
+    return len(draft.left_out) > before
 
 
 def _yield_to_rivals(draft: Draft, suite: Suite) -> bool:
@@ -118,21 +144,43 @@ def _mend(draft: Draft, check: Check, mistake: Mistake, folder: Path) -> None:
 
     If building asked staff a Question, the check gets the answer that asks least of students.
     """
-    reason = " ".join(mistake.cause.split())[:300]
-    cause = "\n".join([mistake.cause, *draft.left_out])  # one may name a file that the check needs
+    reason = _one_line(mistake.cause)
     answer = mistake.lenient_answer if isinstance(mistake, Question) else {}
     if answer.keys() - check.keys.keys():
         check.keys |= {key: as_value(value) for key, value in answer.items()}
         lines = ", ".join(f"`{key}: {json.dumps(value)}`" for key, value in answer.items())
         draft.notes.append(f'"{check.name}" has {lines}, which asks least of students. {reason}')
-    elif check.is_essential and not check.fallback:
-        raise Mistake(cause, "See that the solution passes its tests on this machine.")
     elif check.fallback or "pytest" not in check.keys:
         _replace(draft, check, check.fallback, reason)
-    elif check.keys.get("inside") == "true":
-        raise Mistake(cause, "See that the solution passes its tests.")
-    else:
+    elif check.keys.get("inside") != "true":
         _move_inside(draft, check, reason, folder)
+    elif failures := _failing_tests(check, folder):
+        # These fail in the student's own process too. The other tests may not need to run there.
+        del check.keys["inside"]
+        check.remark = ""
+        _forget_notes(draft, check)
+        _leave_out_tests(draft, check, failures)
+    else:
+        _replace(draft, check, None, reason)
+
+
+def _leave_out_tests(draft: Draft, check: Check, reasons: dict[str, str]) -> None:
+    """Lists tests under a pytest check's `without`, and removes whole files from the check."""
+    paths = [path for path in _listed(check, "pytest") if path not in reasons]
+    known = _listed(check, "without")
+    names = [name for name in reasons if not name.endswith(".py") and name not in known]
+    if not paths or (not names and paths == _listed(check, "pytest")):
+        _replace(draft, check, None, " ".join(reasons.values()))
+        return
+    draft.left_out += [f"{name} was set aside. {reason}" for name, reason in reasons.items()]
+    check.keys |= {"pytest": paths, "without": known + names}
+    if isinstance(check.keys.get("inside"), list):
+        check.keys["inside"] = [name for name in _listed(check, "inside") if name not in names]
+
+
+def _listed(check: Check, key: str) -> list[str]:
+    value = check.keys.get(key, [])
+    return [value] if isinstance(value, str) else list(map(str, value))
 
 
 def _move_inside(draft: Draft, check: Check, reason: str, folder: Path) -> None:
@@ -140,24 +188,37 @@ def _move_inside(draft: Draft, check: Check, reason: str, folder: Path) -> None:
 
     The first call lists only the tests that fail outside. If that is not enough, all tests move.
     """
-    names = [] if "inside" in check.keys else _failing_outside(check, folder)
+    names = [] if "inside" in check.keys else list(_failing_tests(check, folder))
+    if any(name.endswith(".py") for name in names):
+        names = []
     check.keys["inside"] = names or "true"
-    opening = f'In "{check.name}", '
     which = ", ".join(names) or "all tests"
-    draft.notes = [note for note in draft.notes if not note.startswith(opening)]
-    draft.notes.append(f"{opening}{which} must run `inside`. {_INSIDE} {reason}")
+    _forget_notes(draft, check)
+    draft.notes.append(f'In "{check.name}", {which} must run `inside`. {_INSIDE} {reason}')
     if _INSIDE not in check.remark:
         check.remark = f"{check.remark} {_INSIDE}".strip()
 
 
-def _failing_outside(check: Check, folder: Path) -> list[str]:
-    """The names of the tests that the reference fails when they run outside its process."""
+def _forget_notes(draft: Draft, check: Check) -> None:
+    draft.notes = [note for note in draft.notes if not note.startswith(f'In "{check.name}", ')]
+
+
+def _failing_tests(check: Check, folder: Path) -> dict[str, str]:
+    """Why the reference fails each test that it fails, with the check as the spec now has it."""
     assignment = Assignment.find(str(folder))
     suite = unprepared(assignment, Spec(assignment))
     (tests,) = [each for each in suite.checks if each.name == check.name]
     assert isinstance(tests, PytestFile)
     with Grader(suite, best_method()) as grader:
-        return failing_outside(tests, grader.reference_session(tests))
+        failures = failing_tests(tests, grader.reference_session(tests))
+    return {
+        name: _one_line(f"The solution fails it: {failure_text(failure)}")
+        for name, failure in failures.items()
+    }
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())[:300]
 
 
 def _replace(draft: Draft, check: Check, replacement: Check | None, reason: str) -> None:
@@ -166,4 +227,6 @@ def _replace(draft: Draft, check: Check, replacement: Check | None, reason: str)
         draft.checks[draft.checks.index(check)] = replacement
     else:
         draft.checks.remove(check)
-        draft.left_out.append(f'"{check.name}" was left out. {reason}')
+        draft.aside += [check] if check.is_essential else []
+        fate = "set aside" if check.is_essential else "left out"
+        draft.left_out.append(f'"{check.name}" was {fate}. {reason}')

@@ -9,12 +9,15 @@ staff.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from functools import partial
 
 from grader.staff.draft.classes import draft_object
+from grader.staff.draft.converting.examples import example_runs, ok_checks
 from grader.staff.draft.drafts import Draft
 from grader.staff.draft.functions import draft_property
+from grader.staff.draft.given_starter import with_example_arguments_kept
 from grader.staff.draft.handout import handout
 from grader.staff.draft.interface import Function, Interface, transcript_of
 from grader.staff.draft.observation.calls import Observations, observe
@@ -28,6 +31,9 @@ from grader.staff.syntax import is_exception_class
 
 _EXAMPLE_POINTS = 1
 _TEST_POINTS = 10
+# A right answer may be this many times slower than the solution, as when it doesn't prune a search.
+_SLOWER = 50
+_USUAL_SECONDS, _MOST_SECONDS = 5, 300
 
 
 def draft_from_solution(name: str, source: Solution) -> Draft:
@@ -35,18 +41,20 @@ def draft_from_solution(name: str, source: Solution) -> Draft:
     interface = Interface.of(source.solution, source.modules)
     seen = observe(source)
     asked = _asked(interface, source, seen)
+    helpers = [path for path in source.provided if path.endswith(".py")]
     settings: dict[str, Value] = {
         "title": name,
         "submit": [path.rstrip("/") for path in source.submit],
         "provided": sorted(source.provided),
-        "packages": packages_of(source.solution),
+        "packages": packages_of(source.solution | {p: source.provided[p] for p in helpers}),
         "requires": _requires(asked, interface, seen, has_tests=bool(source.tests)),
     }
     readme = handout(name, source.submit, interface, asked).encode()
     staff = {**source.beside_tests, "README.md": readme}
-    draft = Draft(
-        settings, _fixed_checks(asked, interface, source), staff, source.provided | source.solution
-    )
+    reference = source.provided | source.solution
+    for path, module in interface.modules.items():
+        reference[path] = with_example_arguments_kept(reference[path], module)
+    draft = Draft(settings, _fixed_checks(asked, interface, source, seen), staff, reference)
     # A rival is the solution with one arbitrary choice changed, such as how a tie is broken. Later,
     # a drafted check is loosened if it fails a rival that passes the tests.
     draft.rivals = rivals_of(source.solution, interface, seen)
@@ -58,7 +66,10 @@ def draft_from_solution(name: str, source: Solution) -> Draft:
         elif interface.methods[each] and not is_exception_class(interface.classes[each]):
             makers[each] = partial(draft_object, each, asked[each], interface, seen)
     for path, module in interface.modules.items():
-        if is_script(module) and (not asked or b"input(" in source.solution[path]):
+        runs, problems = example_runs(path, source) if is_script(module) else ([], [])
+        draft.checks += runs
+        draft.left_out += problems
+        if not runs and is_script(module) and (not asked or b"input(" in source.solution[path]):
             makers[path] = partial(draft_program, path, source)
             draft.rivals.append(reworded_script(path, source))
     for subject, make in makers.items():
@@ -130,9 +141,9 @@ def _requires(
 
 
 def _fixed_checks(
-    asked: dict[str, list[str]], interface: Interface, source: Solution
+    asked: dict[str, list[str]], interface: Interface, source: Solution, seen: Observations
 ) -> list[Check]:
-    """The checks that draw no inputs: the docstrings' examples, and staff's pytest files."""
+    """The checks that draw no inputs: the docstrings' examples, and staff's test files."""
     transcripts = {path: transcript_of(module) for path, module in interface.modules.items()}
     transcripts |= {name: interface.transcript(name) for name in asked}
     checks = [
@@ -142,7 +153,12 @@ def _fixed_checks(
         for name, text in transcripts.items()
         if text
     ]
+    checks += ok_checks(source.beside_tests)
     if source.tests:
-        check = Check("The tests", _TEST_POINTS, {"pytest": sorted(source.tests)})
-        checks.append(check)
+        checks.append(Check("The tests", _TEST_POINTS, {"pytest": sorted(source.tests)}))
+    seconds = math.ceil(seen.slowest * _SLOWER)
+    for check in checks:
+        check.is_essential = check.must_need_work = True
+        if seconds > _USUAL_SECONDS:
+            check.keys["timeout"] = str(min(seconds, _MOST_SECONDS))
     return checks

@@ -8,12 +8,19 @@ under those paths.
 
 from __future__ import annotations
 
+import ast
+import builtins
+import contextlib
 from posixpath import basename, splitext
 
 from grader.model.errors import Mistake
 from grader.model.records import Files
+from grader.runtime.checks.common.expressions import free_names
 from grader.staff.draft.converting.companions import below
 from grader.staff.draft.drafts import Draft
+from grader.staff.syntax import Definition, bindings, bound_names, examples_in
+
+_KEEP = b"  # starter: keep"
 
 
 def use_starter(draft: Draft, given: Files, *, is_complete: bool) -> None:
@@ -60,3 +67,30 @@ def _under_submitted_names(given: Files, submit: list[str], provided: Files) -> 
         if len(choices) == 1:
             renamed[wanted] = renamed.pop(choices[0])
     return renamed
+
+
+def with_example_arguments_kept(source: bytes, module: ast.Module) -> bytes:
+    """Marks for a generated starter each variable that the examples only pass as an argument.
+
+    In `>>> twice(cube, 2)`, students are to write `twice`, and need staff's `cube = ...` to try it.
+    """
+    documented = [node for node in ast.walk(module) if isinstance(node, ast.Module | Definition)]
+    nodes: list[ast.AST] = []
+    for example in (example for node in documented for example in examples_in(node)):
+        with contextlib.suppress(SyntaxError):
+            nodes += ast.walk(ast.parse(example.source))
+    calls = [
+        n for n in nodes if isinstance(n, ast.Call) and ast.unparse(n.func) not in dir(builtins)
+    ]
+    passed = {argument for call in calls for argument in call.args}
+    names = [node for node in nodes if isinstance(node, ast.Name)]
+    kept = {name.id for name in names} - {name.id for name in names if name not in passed}
+    defined = {name for name, binder in bindings(module) if not isinstance(binder, ast.alias)}
+    lines = source.splitlines(keepends=True)
+    for node in module.body:
+        if isinstance(node, ast.Assign) and kept.intersection(bound_names(node)):
+            line = lines[node.lineno - 1].rstrip()
+            is_given = defined.isdisjoint(free_names(ast.unparse(node.value)))
+            if is_given and node.lineno == node.end_lineno and b"starter:" not in line:
+                lines[node.lineno - 1] = lines[node.lineno - 1].replace(line, line + _KEEP)
+    return b"".join(lines)

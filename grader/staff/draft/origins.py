@@ -38,7 +38,7 @@ def draft_assignment(name: str, path: Path, starter: Path | None) -> tuple[Files
     """The files to write into the course, and the lines to print for staff."""
     files, given = _read(path, starter)
     conversion = converted(name, files, given)
-    draft = conversion or draft_from_solution(name, sorted_out(files))
+    draft = conversion or draft_from_solution(name, sorted_out(files, given))
     if starter:
         use_starter(draft, given, is_complete=starter.is_dir() or starter.suffix == ".zip")
     course, suite = settle(name, draft)

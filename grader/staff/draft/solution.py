@@ -2,11 +2,12 @@
 
 `grader new --from` calls `sorted_out`. Given `stack.py`, `test_stack.py` and `words.txt`, the
 first is the solution, the second is its tests, and the third is provided to students if the
-solution's text names that file.
+solution's text names that file. Running the tests later shows which other files are needed.
 """
 
 from __future__ import annotations
 
+import re
 import sys
 from dataclasses import dataclass
 from functools import cached_property
@@ -20,6 +21,9 @@ from grader.staff.syntax import mentioned_names, parsed
 
 _TEST_FOLDERS = ("test", "tests")
 _NOT_OF_THE_SOLUTION = ("setup.py", "run_tests.py", "noxfile.py")
+# A module that imports one of these is there to test other code.
+_TEST_TOOLS = {"unittest", "pytest", "importlib", "gradescope_utils"}
+_PROMPTED = re.compile(rb"^[ \t]*>>> (.*)", re.M)
 
 
 @dataclass(frozen=True)
@@ -30,12 +34,14 @@ class Solution:
     submit: list[str]  # files, and package folders with their slash
     tests: list[str]
     beside_tests: Files  # the tests, and what they may need
-    provided: Files  # the data that the solution names
+    provided: Files  # staff's helper modules, and the data that the solution names
+    spare: Files  # the data that no code names
 
     @property
     def modules(self) -> list[str]:
-        """The names under which what is handed in is imported."""
-        return [name for name in map(module_name, self.submit) if name]
+        """The names of the modules that are handed in, with those inside each package."""
+        paths = [path for path in sorted(self.solution) if path.startswith(tuple(self.submit))]
+        return [name for name in map(module_name, paths) if name and "__main__" not in name]
 
     @cached_property
     def mentioned_by_tests(self) -> set[str]:
@@ -46,28 +52,41 @@ class Solution:
     @property
     def files(self) -> Files:
         """All of it, as it lies when the tests run."""
-        return self.beside_tests | self.provided | self.solution
+        return self.spare | self.beside_tests | self.provided | self.solution
+
+    def take_opened(self, by_solution: list[str], by_tests: list[str]) -> None:
+        """Takes the spare files that were opened while the tests ran, as by a computed name."""
+        self.provided.update({p: self.spare[p] for p in by_solution if p in self.spare})
+        self.beside_tests.update({p: self.spare[p] for p in by_tests if p in self.spare})
 
 
-def sorted_out(files: Files) -> Solution:
+def sorted_out(files: Files, starter: Files) -> Solution:
     """Tells the solution from its tests by their names, and by what the tests import."""
     code = {name: data for name, data in files.items() if name.endswith(".py")}
     of_tests = {name: data for name, data in code.items() if _is_of_tests(name)}
+    imported = {module for data in of_tests.values() for module in imported_names(data)}
+    # A `src` folder only holds the modules, unless the tests name it as a package.
+    is_package = "src" in imported or any(re.search(rb"[\"']src\.", s) for s in of_tests.values())
+    imported |= {"src"} if is_package else set()
     solution = {
-        name.removeprefix("src/"): data
+        name if is_package else name.removeprefix("src/"): data
         for name, data in code.items()
         if name not in of_tests and name not in _NOT_OF_THE_SOLUTION
     }
     if not solution:
         fix = "Give a .py file, or a folder with the solution and its tests."
         raise Mistake("There is no solution among these files.", fix)
-    imported = {module for data in of_tests.values() for module in imported_names(data)}
-    solution = _under_imported_name(solution, imported - set(map(top_name, of_tests)))
+    tools = {top_name(n) for n, data in solution.items() if _TEST_TOOLS & {*imported_names(data)}}
+    if imported.intersection(map(top_name, solution)) - tools:
+        tools &= imported - _imported_by_others(solution) - {"src"}
+        of_tests |= _taken_from(solution, tools)
+    helpers = _taken_from(solution, _helpers(solution, imported, starter))
+    solution = _under_imported_name(solution, imported - set(map(top_name, of_tests | helpers)))
     data = {name: content for name, content in files.items() if name not in code}
-    provided = {
+    provided = helpers | {
         name: content
         for name, content in data.items()
-        if any(basename(name).encode() in source for source in solution.values())
+        if any(basename(name).encode() in source for source in (solution | helpers).values())
     }
     tests = [name for name, source in of_tests.items() if _holds_tests(name, source)]
     named_by_tests = {
@@ -75,9 +94,41 @@ def sorted_out(files: Files) -> Solution:
         for name, content in data.items()
         if _is_of_tests(name) or any(basename(name).encode() in s for s in of_tests.values())
     }
-    return Solution(
-        solution, _submit(solution, imported), tests, of_tests | named_by_tests, provided
-    )
+    spare = {name: data[name] for name in data.keys() - provided.keys() - named_by_tests.keys()}
+    submit = _submit(solution, imported)
+    return Solution(solution, submit, tests, of_tests | named_by_tests, provided, spare)
+
+
+def _helpers(solution: Files, imported_by_tests: set[str], starter: Files) -> set[str]:
+    """The modules that staff provide, which are no part of a student's work.
+
+    The starter has such a module unchanged, or else only another module's examples import it.
+    """
+    in_examples = {
+        module
+        for name, data in solution.items()
+        for module in imported_names(b"\n".join(_PROMPTED.findall(data)))
+        if module != top_name(name)
+    }
+    every = set(map(top_name, solution))
+    changed = {top_name(name) for name, data in solution.items() if starter.get(name) != data}
+    helpers = (every - changed) | (in_examples - imported_by_tests - _imported_by_others(solution))
+    return helpers if every - helpers else set()
+
+
+def _taken_from(code: Files, modules: set[str]) -> Files:
+    """Removes the files of these top-level modules and packages from `code`, and returns them."""
+    return {name: code.pop(name) for name in list(code) if top_name(name) in modules}
+
+
+def _imported_by_others(code: Files) -> set[str]:
+    """The top-level names that the code imports, apart from a package's imports of itself."""
+    return {
+        module
+        for name, data in code.items()
+        for module in imported_names(data)
+        if module != top_name(name)
+    }
 
 
 def _is_of_tests(path: str) -> bool:
@@ -92,7 +143,7 @@ def _is_of_tests(path: str) -> bool:
 
 
 def _holds_tests(path: str, source: bytes) -> bool:
-    return basename(path) != "conftest.py" and b"def test" in source
+    return _is_of_tests(path) and basename(path) != "conftest.py" and b"def test" in source
 
 
 def _under_imported_name(solution: Files, imported: set[str]) -> Files:
@@ -116,12 +167,7 @@ def _submit(solution: Files, imported_by_tests: set[str]) -> list[str]:
     entries = {
         top_name(name): name if "/" not in name else f"{top_name(name)}/" for name in solution
     }
-    inner = {
-        module
-        for name, data in solution.items()
-        for module in imported_names(data)
-        if module != top_name(name)
-    }
+    inner = _imported_by_others(solution)
     asked = entries.keys() & imported_by_tests or entries.keys() - inner or entries.keys()
     return sorted(entries[name] for name in asked)
 

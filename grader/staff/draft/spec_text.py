@@ -28,6 +28,10 @@ _WIDTH = 100
 Value = str | list[str] | dict[str, str] | list[dict[str, str]]
 
 
+class Quoted(str):
+    """A text that is written in quotes, since each of its spaces and line ends counts."""
+
+
 @dataclass(frozen=True)
 class Rival:
     """The solution with one arbitrary choice changed, such as `>` to `>=` in breaking a tie.
@@ -78,7 +82,8 @@ class Check:
     narrowed: Callable[[Any], Check | None] | None = None  # makes a safer check after a doubt
     yielding: Callable[[Check, list[Rival]], Check | None] | None = None  # one that rivals pass
     fallback: Check | None = None  # replaces this check if building refuses it
-    is_essential: bool = False  # if building refuses it and there is no fallback, drafting ends
+    is_essential: bool = False  # staff's own test: if refused, it stays in the spec as a comment
+    must_need_work: bool = False  # it loses its points if code that does no work passes it
 
 
 def as_value(data: object) -> Value:
@@ -89,18 +94,24 @@ def as_value(data: object) -> Value:
 
 
 def spec_text(
-    settings: dict[str, Value], checks: list[Check], left_out: list[str]
+    settings: dict[str, Value], checks: list[Check], left_out: list[str], aside: list[Check]
 ) -> tuple[str, list[int]]:
-    """The YAML, and the line on which each check starts."""
+    """The YAML, and the line on which each check starts. The checks `aside` become comments."""
     lines = [line for key, value in settings.items() if value for line in _entry(key, value)]
-    lines.append("checks:")
+    lines.append("checks:" if checks else "checks: []")
     starts = []
     for check in checks:
         starts.append(len(lines) + 1)
-        first, *rest = _check_lines(check)
-        lines += [f"  - {first}", *(f"    {line}" if line.strip() else "" for line in rest), ""]
+        lines += [*_listed(check), ""]
+    for check in aside:
+        lines += [*(f"#{line}" for line in _listed(check)), ""]
     lines += [line for sentence in left_out for line in _comment(sentence, indent=0)]
     return "\n".join(lines).rstrip() + "\n", starts
+
+
+def _listed(check: Check) -> list[str]:
+    first, *rest = _check_lines(check)
+    return [f"  - {first}", *(f"    {line}" if line.strip() else "" for line in rest)]
 
 
 def _check_lines(check: Check) -> list[str]:
@@ -124,6 +135,8 @@ def _entry(key: str, value: Value) -> list[str]:
         if words == value and key != "steps":
             return [f"{key}: [{', '.join(words)}]"]
         return [f"{key}:", *(f"  {line}" for item in value for line in _item(item))]
+    if isinstance(value, Quoted):
+        return [f"{key}: {json.dumps(value, ensure_ascii=False)}"]
     if _PLAIN.fullmatch(value) or re.fullmatch(r"[\d.e-]+", value):
         return [f"{key}: {value}"]
     if key in ("name", "title", "cell", "notebook", "replace", "with"):

@@ -71,7 +71,7 @@ class Spec:
 
     def _add(self, entries: list[Any], base: Key, defaults: dict[str, Any]) -> None:
         """Validates and adds the entries of the list at `base`. `defaults` come from their part."""
-        if not entries:
+        if not entries and (defaults or not self.settings.marked_by_staff):
             raise Mistake("There are no checks.", "Add one.", key=base)
         for index, entry in enumerate(entries):
             key = (*base, index)

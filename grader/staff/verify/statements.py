@@ -2,7 +2,8 @@
 
 Left out are statements marked `# pragma: no cover`, those that never run or do nothing (such as
 docstrings and code under `if TYPE_CHECKING:`), and notebook cells that no check grades. Code
-under `if __name__ == "__main__":` is listed, but checks need not run it.
+under `if __name__ == "__main__":` is listed, but checks need not run it. Nor need they run what a
+notebook's starter has too, such as a demonstration.
 """
 
 from __future__ import annotations
@@ -46,8 +47,14 @@ class Statement:
 class ReferenceFile:
     """One parsed file of the reference, with the statements that count."""
 
-    def __init__(self, file: str, data: bytes, marked_by_staff: Collection[str]) -> None:
-        """`marked_by_staff` has the names of the questions that no check grades."""
+    def __init__(
+        self, file: str, data: bytes, marked_by_staff: Collection[str], starter: bytes = b""
+    ) -> None:
+        """`marked_by_staff` has the names of the questions that no check grades.
+
+        `starter` is the code of the notebook that students start from.
+        """
+        self._given = set(map(ast.unparse, ast.parse(starter).body))
         self.file = file
         text = importlib.util.decode_source(data)
         self.lines = text.split("\n")
@@ -84,10 +91,11 @@ class ReferenceFile:
                 if _does_nothing(node) or node.lineno in self._unchecked or self._is_marked(node):
                     continue
                 location = (self.file, node.lineno, node.col_offset)
-                yield Statement(node, location, scope, parent, needed)
+                is_needed = needed and (bool(parent) or ast.unparse(node) not in self._given)
+                yield Statement(node, location, scope, parent, is_needed)
                 inner = f"{scope}.{node.name}" if isinstance(node, Definition) else scope
                 if not decorator_names(node) & {"abstractmethod", "overload"}:  # which never run
-                    yield from self._within(node, inner, location, must_run=needed)
+                    yield from self._within(node, inner, location, must_run=is_needed)
 
     def _is_marked(self, node: ast.stmt) -> bool:
         """Whether a pragma excludes the statement. On an `if` it excludes only one branch."""
@@ -109,7 +117,7 @@ def reference_files(suite: Suite) -> list[ReferenceFile]:
     tests = suite.student_test_files
     marked_by_staff = {mark.name for mark in suite.settings.marked_by_staff}
     return [
-        ReferenceFile(file, data, marked_by_staff)
+        ReferenceFile(file, data, marked_by_staff, suite.starter_cells.get(file, b""))
         for file, data in suite.reference.items()
         if file.endswith(".py") and file not in tests and file not in suite.provided
     ]

@@ -35,3 +35,115 @@ def test_an_autograder_that_copies_loose_files_into_a_folder(tmp_path, copied):
     course, _ = drafted(tmp_path, files)
     assert course.grade({"halves.py": "def half(n): return n >> 1"}).score == 3
     assert course.grade({"halves.py": "def half(n): return n / 2"}).score == 0
+
+
+def test_a_package_in_src_with_computed_file_names_and_broken_tests(tmp_path):
+    solution = '''
+        def rate(zone: int) -> int:
+            """The rate of a zone.
+
+            >>> rate(1)
+            7
+            """
+            with open(f"rates/zone{zone % 2}.txt") as file:
+                return int(file.read()) * zone
+    '''
+    tests = """
+        from post.rates import rate
+        def test_rates(): assert [rate(1), rate(2), rate(5)] == [7, 6, 35]
+        def test_outdated(): assert rate(1) == 8
+        def test_prints(): print(rate(3) == 21)
+    """
+    data = {"rates/zone0.txt": "3", "rates/zone1.txt": "7", "unused.txt": ""}
+    files = {"src/post/__init__.py": "", "src/post/rates.py": solution, "test_post.py": tests}
+    course, printed = drafted(tmp_path, files | data)
+    assert "test_outdated was set aside. The solution fails it" in printed
+    assert "test_prints was set aside. It asserts nothing" in printed
+    assert "get post/__init__.py, post/rates.py, rates/zone0.txt, rates/zone1.txt." in printed
+    right = course.grade({"rates.py": "def rate(zone): return zone * (3, 7)[zone % 2]"})
+    assert right.score == 16
+    table = course.grade({"post/rates.py": "def rate(zone): return {1: 7, 2: 6, 5: 35}.get(zone)"})
+    assert table.failed == ["rate on drawn inputs"]
+
+
+def test_ok_tests_and_a_helper_that_only_examples_import(tmp_path):
+    solution = '''
+        negate = lambda n: -n
+
+        def apply(function, n):
+            """
+            >>> apply(negate, 2)
+            -2
+            """
+            return function(n)
+
+        def is_small(n):
+            """
+            >>> from sizes import TINY
+            >>> is_small(TINY)
+            True
+            """
+            return n < 3
+    '''
+    case = {"code": ">>> from lab import *\n>>> is_small(2), is_small(3)\n(True, False)"}
+    test = {"name": "edge", "points": 4, "suites": [{"type": "doctest", "cases": [case]}]}
+    files = {"lab.py": solution, "sizes.py": "TINY = 1", "tests/edge.py": f"test = {test}"}
+    course, printed = drafted(tmp_path, files)
+    assert '"The examples of is_small" has no points' in printed
+    course.run("starter", "task")
+    assert "negate = lambda n: -n" in (tmp_path / "starter/task/lab.py").read_text()
+    answer = "negate = lambda n: -n\ndef apply(f, n): return f(n)\ndef is_small(n): return n <= "
+    assert course.grade({"lab.py": answer + "2"}).failed == []
+    assert course.grade({"lab.py": answer + "3"}).tests["edge - 1"]["score"] == 0
+
+
+def test_example_files_become_fixed_runs(tmp_path):
+    files = {"width.py": "print(len(input()))", "input1.txt": b"  a\n", "output1.txt": "3\n"}
+    files |= {"2.in": "ab", "2.out": "2", "3.in": "abc", "3.out": "4"}
+    course, printed = drafted(tmp_path, files)
+    assert "3.in was left out" in printed
+    assert course.grade({"width.py": "print(sum(1 for _ in input()))"}).score == 10
+    assert course.grade({"width.py": "print(len(input().strip()))"}).score == 0
+
+
+def notebook(*cells):
+    """Texts that start with `md ` are Markdown cells, and the others are code."""
+    made = [
+        {"cell_type": "markdown", "metadata": {}, "source": text.removeprefix("md ")}
+        if text.startswith("md ")
+        else {"cell_type": "code", "metadata": {}, "source": text, "outputs": []}
+        for text in cells
+    ]
+    return json.dumps({"cells": made, "metadata": {}, "nbformat": 4, "nbformat_minor": 4})
+
+
+def question(settings):
+    return f"md Answer this.\n\n```\nBEGIN QUESTION\n{settings}\n```"
+
+
+def test_an_older_master_keeps_its_total_and_names_each_failing_test(tmp_path):
+    cells = ["md ```\nBEGIN ASSIGNMENT\ngenerate: {points_possible: 100}\n```", "x0 = 1 / 0"]
+    for number in range(3):
+        test = f"# HIDDEN TEST\nassert x{number} == 17"
+        cells += [question(f"name: q{number}"), f"x{number} = 17 # SOLUTION", test]
+    for name in ("stale", "older"):
+        cells += [
+            question(f"name: {name}\npoints: 0"),
+            "y = 1 # SOLUTION",
+            "## Test ##\nassert not y",
+        ]
+    cells += ["def shown():\n    return 1\nprint('A demonstration')"]
+    course, printed = drafted(tmp_path, {"hw.ipynb": notebook(*cells)})
+    assert '"stale - 1" was set aside' in printed and '"older - 1" was set aside' in printed
+    assert "#  - name: stale - 1" in (tmp_path / "assignments/task/assignment.yaml").read_text()
+    assert "17" not in (tmp_path / "starter/task/hw.ipynb").read_text()
+    assert course.grade({"hw.ipynb": notebook("x0 = x1 = x2 = 17")}).score == 100
+
+
+def test_an_assignment_that_is_all_marked_by_eye(tmp_path):
+    cells = [question("name: why\nmanual: true\npoints: 5"), "md **SOLUTION:** Because of tides."]
+    cells = ["md ```\nBEGIN ASSIGNMENT\n```", *cells, "print('A demonstration')"]
+    course, _ = drafted(tmp_path, {"hw.ipynb": notebook(*cells)})
+    assert "tides" not in (tmp_path / "starter/task/hw.ipynb").read_text()
+    assert course.grade({"hw.ipynb": notebook("md The moon.")}).score == 0
+    course.run("verify", "task", "--quick")

@@ -6,7 +6,7 @@ Building is in `record/pytest_file/`, and running pytest itself is in `runtime/p
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import ClassVar
 
@@ -38,6 +38,8 @@ class PytestFile(Check):
     """Test files in the assignment's folder. `timeout` is for each test."""
     inside: bool | list[str] = False
     """Run all, or those named, in the sandbox, where students can read them and fake a verdict."""
+    without: list[str] = field(default_factory=list)
+    """Tests of those files that are not run, and earn nothing."""
     in_kit: bool = True
     """With `false`, students see the results of visible tests, but don't get the files."""
 

@@ -197,7 +197,9 @@ def _check(path: str, staff: Files, visibility: str) -> Check:
         "pytest": path,
         "in_kit": "false",  # Gradescope shows a visible test's result, and never its code
     }
-    check = Check(basename(path).removesuffix(".py"), None if is_weighted else 0, keys)
+    check = Check(
+        basename(path).removesuffix(".py"), None if is_weighted else 0, keys, is_essential=True
+    )
     if [basename(each) for each in staff].count(basename(path)) > 1:
         check.name = path.removesuffix(".py")
     return check

@@ -77,6 +77,7 @@ def convert(name: str, files: Files, given: Files) -> Draft | None:
         )
     (path,) = candidates
     beside = within(dirname(path), files)
+    unmarked = ""
     if masters:
         solved = taken_apart(notebooks[path], partial(_config_file, path, files))
         for question in solved.questions:
@@ -86,22 +87,27 @@ def convert(name: str, files: Files, given: Files) -> Draft | None:
         questions = [_question(*test) for test in _tests_of(path, files).items()]
         config = {"generate": settings_in(beside.get("otter_config.json", b"").decode())}
         solved = Solved(_with_check_cells(notebooks[path], questions), questions, config)
-        _add_manual_questions(solved, path, has_starter=bool(given))
+        unmarked = _add_manual_questions(solved)
     draft = _draft(name, basename(path), solved, beside, given)
+    if unmarked and not given:
+        draft.starter = {basename(path): written([], files[path])}
+        draft.settings["starter"] = "own"
+        question = unmarked_answers(path, unmarked)
+        draft.left_out.append(f"{question.cause} The starter is therefore empty. {question.fix}")
     _adapt_starter(given, [question for question in solved.questions if question.cases])
     return draft
 
 
-def _add_manual_questions(solved: Solved, notebook: str, *, has_starter: bool) -> None:
-    """Without a starter, also makes sure that the notebook says which cells are answers."""
-    if not has_starter and not any(map(_is_answer, solved.cells)):
-        raise unmarked_answers(notebook, "which cells are answers")
+def _add_manual_questions(solved: Solved) -> str:
+    """Also returns what the notebook fails to say about where its answers are, if anything."""
+    unmarked = "" if any(map(_is_answer, solved.cells)) else "which cells are answers"
     for question, cells in manual_questions(solved.cells):
-        if not has_starter and not any(map(_is_answer, cells)):
-            raise unmarked_answers(notebook, f"which cell answers {question.name}")
+        if not any(map(_is_answer, cells)):
+            unmarked = unmarked or f"which cell answers {question.name}"
         solved.questions.append(question)
         for cell in cells:  # `verify` asks no check to run a cell that is named after it
             cell["metadata"] = {**cell.get("metadata", {}), "tags": [*tags(cell), question.name]}
+    return unmarked
 
 
 def _is_answer(cell: Cell) -> bool:

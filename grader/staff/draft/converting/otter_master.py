@@ -7,6 +7,8 @@ A *master* is the notebook that staff give to `otter assign`. Raw cells divide i
     # BEGIN TESTS    ... # END TESTS
     # END QUESTION
 
+An older master has no such cells, and `_in_blocks` adds them.
+
 otter.py calls `taken_apart`. Each cell of a tests block becomes a `Case`, and leaves the
 notebook.
 """
@@ -30,6 +32,11 @@ SOLUTION_TAG = "otter_assign_solution_cell"
 _EDGE = re.compile(r"#\s+(begin|end)\s+(question|solution|tests|prompt)", re.I)
 _CONFIG = re.compile(r"#\s+assignment\s+config", re.I)
 _FENCE = re.compile(r"^ *```otter *\n(.*?)\n *``` *$", re.M | re.S)
+_OLDER_FENCE = re.compile(
+    r"^ *``` *\n\s*BEGIN (QUESTION|ASSIGNMENT) *\n(.*?)^ *``` *$", re.M | re.S
+)
+_OLDER_TEST = re.compile(r"#+ *(hidden *)?test\b[ #]*$|.*# *BEGIN TEST CONFIG", re.I | re.M)
+_OLDER_ANSWER = re.compile(r"^\s*(<strong>|\*\*)solution:?(</strong>|\*\*)", re.I | re.M)
 _IGNORED_CELL = re.compile(r"##\s*ignore\s*##|#\s*ignore", re.I)
 _IGNORED_LINES = re.compile(
     r"^\s*#\s*(?i:BEGIN\s*IGNORE)(?s:.*?)# END IGNORE *$\n?|^.*# IGNORE *$\n?", re.M
@@ -50,16 +57,15 @@ class Solved:
 
 def is_master(cells: list[Cell]) -> bool:
     """Whether a notebook has otter's blocks."""
-    return any(
-        cell["cell_type"] == "raw" and _EDGE.match(source(cell)) for cell in _unfenced(cells)
-    )
+    cells = list(_unfenced(_in_blocks(cells)))
+    return any(cell["cell_type"] == "raw" and _EDGE.match(source(cell)) for cell in cells)
 
 
 def taken_apart(cells: list[Cell], read: Callable[[str], bytes]) -> Solved:
     """What `otter assign` would make of a master notebook. `read` gives its `config_file`."""
     solved = Solved(config={"files": []})
     blocks: list[str] = []
-    for cell in _unfenced(cells):
+    for cell in _unfenced(_in_blocks(cells)):
         text, is_raw = source(cell), cell["cell_type"] == "raw"
         edge = _EDGE.match(text) if is_raw else None
         if _IGNORED_CELL.match(text):
@@ -134,6 +140,44 @@ def _cross(word: str, block: str, text: str, blocks: list[str], solved: Solved) 
         place = f" after the start of {solved.questions[-1].name}" if solved.questions else ""
         cause = f"A `# {word.upper()} {block.upper()}`{place} is out of place."
         raise Mistake(cause, "Pair each BEGIN with an END.")
+
+
+def _in_blocks(cells: list[Cell]) -> list[Cell]:
+    """Rewrites a master in otter's older format with blocks, and leaves any other notebook alone.
+
+    There, a question's text has a code fence with `BEGIN QUESTION`. The next cell is its solution,
+    and its tests start with a comment such as `## Test ##`.
+    """
+    fences = [None if is_code(cell) else _OLDER_FENCE.search(source(cell)) for cell in cells]
+    is_test = [is_code(cell) and bool(_OLDER_TEST.match(source(cell))) for cell in cells]
+    kinds = {fence[1] for fence in fences if fence}
+    if "QUESTION" not in kinds or not (any(is_test) or "ASSIGNMENT" in kinds):
+        return cells
+
+    def edge(text: str) -> Cell:
+        return {"cell_type": "raw", "metadata": {}, "source": f"# {text}"}
+
+    made: list[Cell] = []
+    end = None  # where in `made` the open question ends: after its solution or its last test
+    for index, (cell, fence) in enumerate(zip(cells, fences, strict=True)):
+        previous = fences[index - 1] if index else None
+        is_answer = not is_code(cell) and _OLDER_ANSWER.search(source(cell))
+        if fence and fence[1] == "ASSIGNMENT":
+            made.append(edge(f"ASSIGNMENT CONFIG\n{fence[2]}"))
+        elif fence:
+            made.append(edge(f"BEGIN QUESTION\n{fence[2]}"))
+            made += [with_source(cell, source(cell).replace(fence[0], "")), edge("END QUESTION")]
+            end = len(made) - 1
+        elif end and (is_test[index] or is_answer or (previous and previous[1] == "QUESTION")):
+            block = "TESTS" if is_test[index] else "SOLUTION"
+            made += [edge(f"BEGIN {block}"), cell, edge(f"END {block}")]
+            made.append(made.pop(end))
+            end = len(made) - 1
+        elif is_answer:
+            made.append({**cell, "metadata": {"tags": [SOLUTION_TAG]}})
+        else:
+            made.append(cell)
+    return made
 
 
 def _unfenced(cells: list[Cell]) -> Iterator[Cell]:

@@ -94,7 +94,8 @@ def question_in_ok_format(label: str, test: dict[str, Any]) -> OtterQuestion:
     """The question of the dict that such a test is."""
     cases = []
     for suite in test["suites"]:
-        for case in suite["cases"]:
+        # OK's other types, such as `wwpp` and `concept`, are quizzes that run no student's code.
+        for case in suite["cases"] if suite.get("type", "doctest") == "doctest" else ():
             parts = (suite.get("setup"), case["code"], suite.get("teardown"))
             code = "\n\n".join(textwrap.dedent(part).lstrip() for part in parts if part)
             cases.append(Case.of(code if ">>>" in code else ">>> pass", case, is_hidden=True))

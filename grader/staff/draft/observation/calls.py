@@ -86,6 +86,7 @@ class Observations:
     tried: dict[str, int]  # the most values that a test compares one result with
     literals: list[Any]  # the values that the tests spell out
     discarded: set[str]  # names that the tests only ever call as a statement
+    slowest: float  # the CPU seconds of the slowest test
     is_approximate: bool
     margins: dict[str, list[tuple[float, float]]]  # numbers in results, with their allowed errors
 
@@ -99,9 +100,13 @@ class Observations:
 
 
 def observe(source: Solution) -> Observations:
-    """Runs the tests once as they are, and once for each variation that changes a result."""
-    recorded = _record(source, "")["calls"]
-    calls = {name: list(map(_call, made)) for name, made in recorded.items()}
+    """Runs the tests once as they are, and once for each variation that changes a result.
+
+    `source` also gets the data files that the first run turns out to need.
+    """
+    plain = _record(source, "")
+    source.take_opened(**plain["opened"])
+    calls = {name: list(map(_call, made)) for name, made in plain["calls"].items()}
     variations = _effective_variations(calls)
     text = b" ".join(source.beside_tests.values())
     if _ROUGH_WORDS.search(text):
@@ -115,6 +120,7 @@ def observe(source: Solution) -> Observations:
         tried={label: count for record in records for label, count in record["tried"].items()},
         literals=_literals(nodes),
         discarded=_discarded(nodes, source),
+        slowest=plain["slowest"],
         is_approximate=bool(re.search(rb"approx|AlmostEqual|isclose|allclose", text)),
         margins={label: each for record in records for label, each in record["margins"].items()},
     )

@@ -25,6 +25,7 @@ import reprlib
 import signal
 import sys
 import time
+import traceback
 from collections.abc import Callable, Iterable, Iterator
 from types import FunctionType, GeneratorType, ModuleType
 from typing import Any
@@ -46,7 +47,7 @@ from grader.worker.remote import gradescope_utils
 
 _MOST_CALLS = 2000  # of one function
 _MOST_PRINTED = 1000  # characters of one call
-_TEST_SECONDS = 20
+_TEST_SECONDS = 60
 _PLAIN = (int, float, str)
 
 Noted = dict[str, Any]
@@ -61,6 +62,9 @@ class _CallSpy:
         self.noticed: set[str] = set()  # functions whose varied result made a test fail
         self.tried: dict[str, int] = {}  # the most values that one result was compared with
         self.margins: dict[str, list[tuple[float, float]]] = {}  # a number, and its allowed error
+        self.opened: dict[str, set[str]] = {"by_solution": set(), "by_tests": set()}
+        self.slowest = 0.0  # the CPU seconds of the slowest test, or of one docstring's examples
+        self._folder = os.getcwd() + os.sep
         self._generators: list[tuple[GeneratorType[Any, Any, Any], Noted]] = []
         self._variation = variation
         self._varied_in_test: set[str] = set()
@@ -246,11 +250,33 @@ class _CallSpy:
         for generator, call in self._generators:
             call["is_unfinished"] = generator.gi_frame is not None
 
-    def pytest_runtest_setup(self) -> None:
+    def note_opened(self, event: str, arguments: tuple[Any, ...]) -> None:
+        """An audit hook, which notes each file that is opened, and whether the solution did so."""
+        if event == "open" and not isinstance(arguments[0], int):
+            path = os.path.abspath(os.fsdecode(arguments[0])).removeprefix(self._folder)
+            callers = {
+                frame.f_code.co_filename for frame, _ in traceback.walk_stack(sys._getframe())
+            }
+            opener = "by_solution" if callers & self._files else "by_tests"
+            self.opened[opener].add(path.replace(os.sep, "/"))
+
+    @contextlib.contextmanager
+    def _one_test(self) -> Iterator[None]:
+        """Times a test, and fails a test that doesn't end."""
         self._varied_in_test = set()
-        if hasattr(signal, "alarm"):
-            signal.signal(signal.SIGALRM, _give_up)
-            signal.alarm(_TEST_SECONDS)
+        start = time.process_time()
+        alarm = getattr(signal, "alarm", lambda _: 0)  # Windows has none
+        alarm(_TEST_SECONDS)
+        try:
+            yield
+        finally:
+            alarm(0)
+            self.slowest = max(self.slowest, time.process_time() - start)
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_protocol(self) -> Iterator[None]:
+        with self._one_test():
+            yield
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if report.failed:
@@ -258,14 +284,15 @@ class _CallSpy:
 
     def run_doctests(self, module: ModuleType) -> None:
         for test in doctest.DocTestFinder().find(module):
-            self._varied_in_test = set()
-            has_failed = doctest.DocTestRunner(verbose=False).run(test, out=lambda _: None).failed
+            with self._one_test():
+                runner = doctest.DocTestRunner(verbose=False)
+                has_failed = runner.run(test, out=lambda _: None).failed
             if has_failed or self._variation == UNEQUAL:  # an example compares the whole text
                 self.noticed |= self._varied_in_test
 
 
 def _give_up(*_: object) -> None:
-    pytest.fail("The test took too long.")
+    raise TimeoutError("The test took too long.")
 
 
 def _state(instance: object) -> dict[str, tuple[float, str]]:
@@ -304,6 +331,10 @@ def main() -> None:
     spy = _CallSpy(order["variation"], order["mentioned"], order["files"])
     if order["variation"] == margins.MARGIN:
         vars(math)["isclose"] = margins.isclose
+    if not order["variation"]:
+        sys.addaudithook(spy.note_opened)
+    if hasattr(signal, "alarm"):
+        signal.signal(signal.SIGALRM, _give_up)
     for name in order["modules"]:
         with contextlib.suppress(Exception, SystemExit):  # a script that wants input, say
             module = importlib.import_module(name)
@@ -317,6 +348,8 @@ def main() -> None:
         "calls": {} if order["variation"] else spy.calls,
         "free": sorted(spy.varied - spy.noticed),
         "tried": spy.tried,
+        "opened": {opener: sorted(paths) for opener, paths in spy.opened.items()},
+        "slowest": spy.slowest,
         "margins": spy.margins,
     }
     with open(sys.argv[1], "w", encoding="utf-8") as file:

@@ -13,13 +13,19 @@ replaces its functions. A `way` is the source text that says how the replacement
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from grader.model.records import Files
 from grader.model.results import Failure
+from grader.record.pytest_file.splitting import name_of, without_assertions
+from grader.runtime.checks.base import Check
 from grader.runtime.checks.calls.check import Property
 from grader.runtime.checks.objects.check import ObjectCheck
+from grader.runtime.checks.pytest_file.check import PytestFile
 from grader.runtime.checks.trials.records import Recording, reply_of
 from grader.runtime.compare.display import display
 from grader.runtime.engine import Grader
+from grader.runtime.submission import Submission
 from grader.runtime.suite import Suite
 from grader.staff.attempts import attempt
 from grader.wire.cells import Marker
@@ -45,6 +51,36 @@ def passing_class(check: ObjectCheck, recorded: Recording, grader: Grader) -> st
         if not attempt(check, _hollowed(grader.suite, recorded.names, way), grader):
             return words
     return ""
+
+
+def unearned(check: Check, grader: Grader) -> tuple[str, list[str]]:
+    """What a check of staff's own tests gives away, for `grader new --from`.
+
+    Returns a description of a hollow answer that passes the whole check, if there is one. For
+    pytest files, also returns the tests that assert nothing and pass with empty bodies.
+    """
+    suite = grader.suite
+    is_pytest = isinstance(check, PytestFile)
+    hurried = replace(check, timeout=1)  # a hollow answer takes no time, unless a test waits for it
+
+    def failures(way: str) -> list[Failure]:
+        return attempt(hurried, _hollowed(suite, [], way), grader)
+
+    # A check of a constant calls no function, and so has no work to ask for.
+    if not suite.required_names or not (is_pytest or failures("Raising()")):
+        return "", []
+    for value in (None, True, False):
+        if not failures(f"Literal({value})"):
+            return f"code that always answers {value}", []
+    if not isinstance(check, PytestFile):
+        return "", []
+    files = {path: suite.staff[path] for path in check.paths}
+    prepared, silent = suite.prepared[check.name], without_assertions(files)
+    tests = [test for test in prepared.tests if name_of(test.id, files) in silent]
+    session = grader.session(Submission(_hollowed(suite, [], "Literal(None)")), hurried)
+    outcomes = hurried.run(replace(prepared, tests=tests), session) if tests else []
+    results = [(name_of(t.id, files), o.passed) for t, o in zip(tests, outcomes, strict=True)]
+    return "", sorted({name for name, _ in results if (name, False) not in results})
 
 
 class _Functions:
