@@ -30,10 +30,13 @@ def load_suite(argument: str) -> Suite:
     return built(Assignment.find(argument))
 
 
-def built(assignment: Assignment, *, runs_here: bool = True) -> Suite:
+def built(
+    assignment: Assignment, *, runs_here: bool = True, refusals: list[Mistake] | None = None
+) -> Suite:
     """The assignment's suite, from the cache if it is there.
 
     With `runs_here`, the spec's `packages` must be installed. Gradescope installs its own.
+    `refusals` gets the mistake of each check that can't be built.
     """
     if cached := recall(_key_of(assignment)):
         suite = Suite.loads(cached)
@@ -47,7 +50,7 @@ def built(assignment: Assignment, *, runs_here: bool = True) -> Suite:
 
         if runs_here:
             require_packages(Spec(assignment).settings.packages)
-        suite = build(assignment, sandbox)
+        suite = build(assignment, sandbox, refusals)
     # Building may have written cases.lock, which is part of the key, so read the files again.
     with_new_lock = Assignment.find(str(assignment.folder))
     remember(_key_of(with_new_lock), suite.dumps().encode())

@@ -37,8 +37,11 @@ from grader.staff.spec.reading import Spec
 from grader.staff.syntax import parsed
 
 
-def build(assignment: Assignment, sandbox: Sandbox) -> Suite:
-    """Builds the assignment's suite, and stores newly drawn inputs in its lock."""
+def build(assignment: Assignment, sandbox: Sandbox, refusals: list[Mistake] | None = None) -> Suite:
+    """Builds the assignment's suite, and stores newly drawn inputs in its lock.
+
+    Given `refusals`, it tries every check, and lists each mistake there before it raises the first.
+    """
     spec = Spec(assignment)
     suite = unprepared(assignment, spec)
     require_usable_staff_files(assignment, suite)
@@ -59,7 +62,11 @@ def build(assignment: Assignment, sandbox: Sandbox) -> Suite:
                     inputs[check.name] = _affordable_inputs(check, inputs[check.name], lock, grader)
                 suite.prepared[check.name] = prepared_check(check, inputs[check.name], grader)
             except Mistake as mistake:
-                raise spec.placed(mistake, check) from None
+                if refusals is None:
+                    raise spec.placed(mistake, check) from None
+                refusals.append(spec.placed(mistake, check))
+    if refusals:
+        raise refusals[0]
     lock.save()
     return suite
 

@@ -91,16 +91,19 @@ def _try_to_build(draft: Draft, folder: Path) -> Suite | None:
     text, starts = spec_text(draft.settings, draft.checks, draft.left_out, draft.aside)
     print(f"Trying {counted(len(draft.checks), 'check')} on the solution.", file=sys.stderr)
     write_tree(folder, {SPEC: text.encode()})
+    refusals: list[Mistake] = []
     try:
-        suite = built(Assignment.find(str(folder)))
-    except Mistake as mistake:
-        # The mistake's line in the spec tells which check was refused, counting from 1. The number
-        # is 0 if the mistake lies outside all checks, where nothing can be mended.
-        file, _, line = mistake.place.rpartition(":")
-        number = bisect.bisect(starts, int(line)) if file.endswith(SPEC) else 0
-        if not number:
-            raise Mistake(mistake.cause, mistake.fix) from None
-        _mend(draft, draft.checks[number - 1], mistake, folder)
+        suite = built(Assignment.find(str(folder)), refusals=refusals)
+    except Mistake as first:
+        checks = list(draft.checks)
+        for mistake in refusals or [first]:
+            # The mistake's line in the spec tells which check was refused, counting from 1. The
+            # number is 0 if the mistake lies outside all checks, where nothing can be mended.
+            file, _, line = mistake.place.rpartition(":")
+            number = bisect.bisect(starts, int(line)) if file.endswith(SPEC) else 0
+            if not number:
+                raise Mistake("\n".join([mistake.cause, *draft.left_out]), mistake.fix) from None
+            _mend(draft, checks[number - 1], mistake, folder)
         return None
     doubts = [(c, c.doubt(suite.prepared[c.name])) for c in draft.checks if c.doubt]
     for check, doubt in doubts:

@@ -23,6 +23,7 @@ _TEST_FOLDERS = ("test", "tests")
 _NOT_OF_THE_SOLUTION = ("setup.py", "run_tests.py", "noxfile.py")
 # A module that imports one of these is there to test other code.
 _TEST_TOOLS = {"unittest", "pytest", "importlib", "gradescope_utils"}
+_REPLACED = {"gradescope_utils", "otter", "selfcheck"}  # which grading does without
 _PROMPTED = re.compile(rb"^[ \t]*>>> (.*)", re.M)
 
 
@@ -180,3 +181,16 @@ def packages_of(code: Files) -> list[str]:
     libraries = imported - sys.stdlib_module_names - set(map(top_name, code))
     known = packages_distributions() if libraries else {}
     return sorted({known[module][0] for module in libraries if module in known})
+
+
+def missing_libraries(code: Files) -> list[str]:
+    """A sentence for each module that the code imports, and that is nowhere to be found."""
+    from importlib.util import find_spec
+
+    imported = {module for data in code.values() for module in imported_names(data)}
+    own = {part.removesuffix(".py") for path in code for part in path.split("/")}
+    return [
+        f"The code imports {name}, which isn't installed here. Install it, and start again."
+        for name in sorted(imported - own - sys.stdlib_module_names - _REPLACED)
+        if name.isidentifier() and not find_spec(name)
+    ]

@@ -397,13 +397,16 @@ def solved_beside_blank():
     }
 
 
+@pytest.mark.slow
 def test_a_solved_notebook_without_marks_needs_the_blank_one(tmp_path):
     files = solved_beside_blank()
-    _, said = convert(tmp_path, files, "hw_solution.ipynb", status=2)
+    _, said = convert(tmp_path / "unmarked", files, "hw_solution.ipynb")
     assert "which cells are answers" in said and "--starter" in said
     marked = files["hw_solution.ipynb"].replace(b"7001", b"7001 # SOLUTION")
-    _, said = convert(tmp_path, {"marked.ipynb": marked}, "marked.ipynb", status=2)
+    _, said = convert(tmp_path / "half", {"marked.ipynb": marked}, "marked.ipynb")
     assert "which cell answers q2" in said
+    starters = tmp_path.glob("*/starter/task/*.ipynb")
+    assert [json.loads(path.read_bytes())["cells"] for path in starters] == [[], []]
     master = notebook(*question("name: q3", cell("size = 3"), cell("size", shows="3")))
     _, said = convert(tmp_path, {"master.ipynb": master}, "master.ipynb", status=2)
     assert "which lines answer q3" in said

@@ -18,6 +18,7 @@ from grader.model.records import Files
 from grader.runtime.submission.usage import imported_names, top_name
 from grader.staff.draft.converting.companions import SOLUTION_NAME, packages, used_by, within
 from grader.staff.draft.drafts import Draft
+from grader.staff.draft.solution import missing_libraries
 from grader.staff.draft.spec_text import Check, Value
 
 _SCRIPTS = ("run_autograder", "run_tests.py", "setup.sh", "requirements.txt")
@@ -182,7 +183,7 @@ def _draft(
     checks = [_check(path, staff, default[1] if default else "visible") for path in tests]
     handout = f"# {name}\n\nHand in {', '.join(f'`{path}`' for path in submit)}.\n"
     staff["README.md"] = handout.encode()
-    draft = Draft(settings, checks, staff, reference, notes=notes)
+    draft = Draft(settings, checks, staff, reference, missing_libraries(code), notes)
     if "post_processor" in runner:
         draft.left_out.append("The `post_processor` of run_tests.py was not converted.")
     return draft

@@ -17,6 +17,7 @@ from grader.staff.build import cells as notebook_cells
 from grader.staff.build.cells import Cell, notebook_file
 from grader.staff.draft.converting.companions import packages
 from grader.staff.draft.drafts import Draft
+from grader.staff.draft.solution import missing_libraries
 from grader.staff.draft.spec_text import Value
 
 CELL_SECONDS = "30"
@@ -72,7 +73,8 @@ def notebook_draft(
         "As in the other grader, each test runs in the notebook's own process, where a student's "
         "code could read it or fake its result."
     )
-    return Draft(settings, [], {"README.md": handout.encode()}, handed_in | provided, notes=notes)
+    staff = {"README.md": handout.encode()}
+    return Draft(settings, [], staff, handed_in | provided, missing_libraries(code), notes)
 
 
 def staff_marks(points: dict[str, float]) -> list[dict[str, str]]:

@@ -63,9 +63,11 @@ def is_master(cells: list[Cell]) -> bool:
 
 def taken_apart(cells: list[Cell], read: Callable[[str], bytes]) -> Solved:
     """What `otter assign` would make of a master notebook. `read` gives its `config_file`."""
-    solved = Solved(config={"files": []})
+    rewritten = _in_blocks(cells)
+    # An older master may have no list of the students' files, which otter then took as arguments.
+    solved = Solved(config={"files": []} if rewritten is cells else {})
     blocks: list[str] = []
-    for cell in _unfenced(_in_blocks(cells)):
+    for cell in _unfenced(rewritten):
         text, is_raw = source(cell), cell["cell_type"] == "raw"
         edge = _EDGE.match(text) if is_raw else None
         if _IGNORED_CELL.match(text):
@@ -93,6 +95,10 @@ def taken_apart(cells: list[Cell], read: Callable[[str], bytes]) -> Solved:
             solved.cells.append(kept)
     if blocks:
         raise Mistake(f"A `# BEGIN {blocks[-1].upper()}` has no END.", "Add a raw cell with it.")
+    code = [cell for cell in solved.cells if is_code(cell)]
+    if not any(SOLUTION_TAG in tags(cell) or "SOLUTION" in source(cell) for cell in code):
+        for cell in code:  # every answer is a text, so students are meant to get all the code
+            cell["metadata"] = {**cell["metadata"], "tags": [*tags(cell), "keep"]}
     return solved
 
 

@@ -138,7 +138,7 @@ class _CallSpy:
     ) -> Callable[..., Any]:
         @functools.wraps(function)
         def recording(*arguments: Any, **keywords: Any) -> Any:
-            if not self._is_called_by_test():
+            if len(self.calls.get(name, ())) >= _MOST_CALLS or not self._is_called_by_test():
                 return function(*arguments, **keywords)
             return self._call(name, function, arguments, keywords, is_method)
 
