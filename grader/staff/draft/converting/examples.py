@@ -29,7 +29,8 @@ _SECONDS = 60
 def example_runs(script: str, source: Solution) -> tuple[list[Check], list[str]]:
     """A check with a fixed run for each example, and a sentence for each that the script fails."""
     files = source.files
-    runs, problems = [], []
+    runs: list[dict[str, str]] = []
+    problems = []
     with tempfile.TemporaryDirectory(prefix="grader-draft-") as folder:
         write_tree(Path(folder), files)
         for typed, shown in _pairs(files).items():
@@ -39,7 +40,7 @@ def example_runs(script: str, source: Solution) -> tuple[list[Check], list[str]]
                 problems.append(
                     f"{typed} was left out, since {script} doesn't print {shown} for it."
                 )
-    keys: dict[str, Value] = {"program": script, "runs": [dict(run) for run in runs]}
+    keys: dict[str, Value] = {"program": script, "runs": runs}
     return [Check(f"{script} on the examples", _POINTS, keys)] if runs else [], problems
 
 

@@ -96,7 +96,8 @@ def taken_apart(cells: list[Cell], read: Callable[[str], bytes]) -> Solved:
     if blocks:
         raise Mistake(f"A `# BEGIN {blocks[-1].upper()}` has no END.", "Add a raw cell with it.")
     code = [cell for cell in solved.cells if is_code(cell)]
-    if not any(SOLUTION_TAG in tags(cell) or "SOLUTION" in source(cell) for cell in code):
+    is_answered = any(SOLUTION_TAG in tags(cell) or "SOLUTION" in source(cell) for cell in code)
+    if not is_answered and not any(question.cases for question in solved.questions):
         for cell in code:  # every answer is a text, so students are meant to get all the code
             cell["metadata"] = {**cell["metadata"], "tags": [*tags(cell), "keep"]}
     return solved
