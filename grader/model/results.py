@@ -82,6 +82,8 @@ class Failure:
     frames: list[Frame] = field(default_factory=list)  # the innermost last
     steps: list[Frame] = field(default_factory=list)  # a trace of the call, line by line
     names: list[str] = field(default_factory=list)  # in the student's code or the call, at issue
+    # The expected picture and then the student's, each as a `data:` URL.
+    images: list[str] = field(default_factory=list)
     condition: str = ""
     case: int | None = None
     version_dependent: bool = False  # a newer Python may have the syntax or the name that it lacks

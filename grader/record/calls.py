@@ -211,7 +211,8 @@ def _learn_figures(check: Property, recorder: Recorder) -> None:
 
 def _gives_only_its_drawing(reply: Reply) -> bool:
     """Whether the call returned nothing, the figure, or parts of it such as `plt.plot` returns."""
-    return reply.tree in (None, reply.figure) or '{"opaque":' in compact(reply.tree)
+    text = compact(reply.tree)
+    return reply.tree is None or text.startswith('{"figure":') or '{"opaque":' in text
 
 
 def _learn_split(check: Property, recorder: Recorder, survey: Replies) -> None:

@@ -24,6 +24,7 @@ from grader.model.errors import Mistake
 from grader.model.results import Failed, Failure
 from grader.record.accidents import refuse_accidents
 from grader.record.leeway import general_leeway
+from grader.record.pictures import refuse_unread
 from grader.record.prompts import expected_outputs
 from grader.runtime.checks.common.comparisons import plain_places
 from grader.runtime.checks.common.conditions import procedures
@@ -269,6 +270,8 @@ class Recorder:
     def _refuse_opaque(self, step: Step, expected: str, has_failed: bool) -> None:
         """Raises a Mistake if judging needs an object that can't leave the sandbox."""
         action, opaque = self.check.actions[step.action], _OPAQUE.search(expected)
+        if self.check.is_compared(action):
+            refuse_unread(expected, action.key)
         if opaque and (has_failed or self.check.is_compared(action)):
             other_way = "observe it in `call`, or move its class to a provided file"
             if self.check.mode == "series":

@@ -28,7 +28,7 @@ def is_data(value: Any) -> bool:
 def stays(kind: type) -> bool:
     """Whether objects of this class must stay in their process and be used through a stand-in.
 
-    That holds for figures, and for subclasses of arrays or tables defined outside NumPy and pandas.
+    That holds for figures and images, and for subclasses of arrays or tables defined outside NumPy and pandas.
     A copy of such an object would lack methods that a test may call.
     """
     if kind.__module__ == "builtins":
@@ -36,7 +36,7 @@ def stays(kind: type) -> bool:
     codec = codecs.for_type(kind)
     if codec and codec.tag in ("array", "table"):
         return codecs.library_of(kind) not in codecs.OPTIONAL_LIBRARIES
-    return bool(codec and codec.tag == "figure")
+    return bool(codec and codec.tag in ("figure", "pixels"))
 
 
 def whole_tree(data: Any, provided: Collection[str]) -> Any:
@@ -51,7 +51,7 @@ def whole_tree(data: Any, provided: Collection[str]) -> Any:
         return None
     text = json.dumps(tree, separators=(",", ":"))
     # An opaque value is a value that the encoder could only describe, not copy.
-    is_whole = not encoder.met_opaque and '{"figure":' not in text
+    is_whole = not encoder.met_opaque and '{"figure":' not in text and '{"pixels":' not in text
     # A tenth of the size limit is left for the rest of the message.
     return tree if is_whole and len(text) < MAX_BYTES * 0.9 else None
 

@@ -6,6 +6,7 @@ does not use NumPy then never spends time importing it.
 
 from __future__ import annotations
 
+import contextlib
 import sys
 from collections.abc import Callable
 from importlib.machinery import ModuleSpec
@@ -13,9 +14,11 @@ from types import ModuleType
 from typing import Any
 
 Action = Callable[[Any], object]
+Context = Callable[[], contextlib.AbstractContextManager[None]]
 
 _LIBRARY_FOLDERS = tuple(sys.path)  # before the job's folder is added
 _actions: dict[str, Action] = {}
+_contexts: dict[str, Context] = {}
 _set_aside: dict[str, ModuleType] = {}
 
 
@@ -24,13 +27,13 @@ def install() -> None:
     sys.meta_path.insert(0, _Finder())
 
 
-def after_import(name: str, action: Action) -> None:
+def after_import(name: str, action: Action, context: Context = contextlib.nullcontext) -> None:
     """Calls `action` with the library of this name, once something has imported the library.
 
     A library that is already loaded is taken out of `sys.modules` until then, because Python runs
-    no import hook for a module that it finds there.
+    no import hook for a module that it finds there. The library's own code runs inside `context()`.
     """
-    _actions[name] = action
+    _actions[name], _contexts[name] = action, context
     if name in sys.modules:
         _set_aside[name] = sys.modules.pop(name)
 
@@ -68,6 +71,7 @@ class _Loader:
         name = self._spec.name
         module.__loader__ = self._spec.loader = self._usual
         if _set_aside.pop(name, None) is None:
-            self._usual.exec_module(module)
+            with _contexts[name]():
+                self._usual.exec_module(module)
         if name in _actions:
             _actions.pop(name)(module)

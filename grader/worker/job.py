@@ -8,6 +8,7 @@ import sys
 from typing import Any, NoReturn
 
 from grader.worker import budget, chance, channel, import_hooks, imports, setup, streams
+from grader.worker.pictures import watching
 from grader.worker.platform import stacks
 from grader.worker.run import trials
 
@@ -26,6 +27,7 @@ def prepare() -> None:
     import_hooks.install()
     sys.path_hooks.insert(0, imports.finder_for)
     chance.install()
+    watching.install()
     stacks.install()
     streams.install()
 

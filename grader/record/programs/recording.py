@@ -18,6 +18,7 @@ from fnmatch import fnmatchcase
 from grader.model.errors import Mistake
 from grader.model.results import Failed
 from grader.record.accidents import refuse_accidents
+from grader.record.pictures import refuse_unread
 from grader.record.prompts import expected_outputs
 from grader.record.rounding import leaves_too_few
 from grader.record.variants import deciding_variants, nudged_variants
@@ -47,7 +48,7 @@ class Recorder:
 
     def __init__(self, check: ProgramKeys, runs: list[Run], reference: Session) -> None:
         self._check = check
-        self._runner = Runner(check.program, check.timeout, check.seed)
+        self._runner = Runner(check.program, check.timeout, check.seed, watch_figures=True)
         self._runs = runs
         self._reference = reference
         self._leftovers = self._find_leftovers()
@@ -57,6 +58,8 @@ class Recorder:
         self, inputs: list[str], cases: list[int | None], is_whole_check: bool
     ) -> Recordings:
         """What is asked of students on each run. `cases` says which input each was made from."""
+        for ending in self._endings:
+            refuse_unread(ending.figure, ("program",))
         own = self._recorded_runs(self._endings + self._probes(), self._reference, may_ask=True)
         recorded = [replace(one, case=case) for one, case in zip(own, cases, strict=True)]
         has_decimals = any(re.search(r"\d[.e]", text) for one in own for text in _texts(one))
@@ -151,6 +154,7 @@ class Recorder:
             messages=dialogue.messages if self._check.stderr == "exact" else "",
             written=written,
             ignored=sorted(ending.written.keys() - written.keys()),
+            figure=ending.figure,
         )
 
     def _asked_files(self, ending: Ending) -> Written:

@@ -38,6 +38,11 @@ class TableDifference(Difference):
     columns: tuple[int, int] = (0, 0)
 
 
+@dataclass(frozen=True)
+class PictureDifference(Difference):
+    """A difference between two figures or two images. Its reason is a sentence for the student."""
+
+
 class Comparing(Protocol):
     """What `tables.py` needs of the comparison in `values.py`, which it can't import.
 

@@ -21,7 +21,7 @@ from typing import Any
 from grader.model.results import Failure
 from grader.model.wording import counted
 from grader.runtime.compare import table_display
-from grader.runtime.compare.differences import Difference, Step, TableDifference
+from grader.runtime.compare.differences import Difference, PictureDifference, Step, TableDifference
 from grader.runtime.compare.library_values import portable
 from grader.runtime.compare.values import compared_fields, is_record, member_order
 from grader.wire.codecs.arrays import Array
@@ -49,6 +49,10 @@ def display(value: Any, room: int = 1500) -> str:
 def mismatch(expected: Any, got: Any, found: Difference, subject: str = "The result") -> Failure:
     """The failure for a difference, with both values shown around it."""
     summary = f"{subject} is not what was expected."
+    if isinstance(found, PictureDifference):
+        from grader.runtime.compare.pictures.failures import picture_failure  # rarely needed
+
+        return picture_failure(found.reason, found.expected, found.got)
     if isinstance(found, TableDifference):
         expected_text, got_text = table_display.excerpts(found, display)
         return Failure(summary, expected=expected_text, got=got_text, detail=_explain(found))

@@ -23,17 +23,20 @@ from enum import Enum
 from itertools import compress, count
 from typing import Any
 
-from grader.runtime.compare.differences import Difference, Step
+from grader.runtime.compare.differences import Difference, PictureDifference, Step
 from grader.runtime.compare.library_values import comparable, portable
+from grader.runtime.compare.pictures.pixels import pixel_difference
 from grader.runtime.compare.printed_floats import differ_by_noise, without_signs_of_zero
 from grader.runtime.compare.tables import array_difference, table_difference
 from grader.runtime.compare.tolerance import Aspect, Leeway, Tolerance
 from grader.wire.codecs.arrays import Array
 from grader.wire.codecs.base import Portable
+from grader.wire.codecs.images import Pixels
 from grader.wire.codecs.scalars import Rough
 from grader.wire.codecs.tables import Table
 from grader.wire.decode import Opaque
 from grader.wire.encode import LIBRARIES, fields_of
+from grader.wire.pictures.model import Figure, Reading
 from grader.wire.yielded import Yielded
 
 _NUMBERS = (int, float, complex, Rough)
@@ -50,7 +53,7 @@ def is_record(value: object) -> bool:
     """Whether a decoded value is an instance of a provided class, with attributes to compare."""
     kind = type(value)
     return kind.__module__.partition(".")[0] not in LIBRARIES and not isinstance(
-        value, tuple | Enum | Opaque | Yielded | Portable | Rough
+        value, tuple | Enum | Opaque | Yielded | Portable | Rough | Figure | Reading
     )
 
 
@@ -58,11 +61,7 @@ def compared_fields(record: Any) -> dict[str, Any]:
     """An object's attributes, less those that its dataclass doesn't compare."""
     fields = fields_of(record)
     if dataclasses.is_dataclass(record):
-        names = [
-            each.name
-            for each in dataclasses.fields(record)
-            if each.compare and (fields.get(each.name) or not each.metadata.get("only_if_given"))
-        ]
+        names = [each.name for each in dataclasses.fields(record) if each.compare]
         return {name: fields[name] for name in names if name in fields}
     return fields
 
@@ -141,6 +140,14 @@ class _Comparison:
             yield Difference("type", expected, got)
         elif kind is Table:
             yield from filter(None, [table_difference(expected, got, self)])
+        elif kind is Figure:
+            from grader.runtime.compare.pictures.figures import figure_difference  # rarely needed
+
+            if words := figure_difference(expected, got, self.tolerance):
+                yield PictureDifference(words, expected, got)
+        elif kind is Pixels:
+            if words := pixel_difference(expected, got, self.tolerance):
+                yield PictureDifference(words, expected, got)
         elif kind is Array:
             yield from filter(None, [array_difference(expected, got, self)])
         elif isinstance(expected, list | tuple | deque):

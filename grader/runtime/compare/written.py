@@ -19,6 +19,8 @@ from dataclasses import replace
 from grader.model.results import Failure
 from grader.runtime.compare.lines import output_mismatch
 from grader.runtime.compare.matching import EXACT, Matching
+from grader.runtime.compare.pictures.pixels import file_difference
+from grader.runtime.compare.tolerance import Tolerance
 from grader.wire.digests import words_digest
 
 Entry = dict[str, str]
@@ -35,7 +37,8 @@ Written = dict[str, Entry]
 | removed   |                                                             |
 
 A format that can be read back, such as a zip's, also has the text that it `holds`. A file that
-was written anew with the content that it had also has a `note`.
+was written anew with the content that it had also has a `note`. An image has its `size`, a
+`checksum` of its pixels, and the `pixels` themselves, which are reduced if there are many.
 """
 
 _TEXTS = ("text", "long text")
@@ -57,12 +60,13 @@ def written_mismatch(
     noisy: float = 0,
     alternatives: Sequence[Written] = (),
     matching: Matching = EXACT,
+    tolerance: float | Tolerance | None = None,
 ) -> Failure | None:
     """The first of the reference's changes that the student's code didn't make.
 
     Further changes by the student pass. A float below `noisy` stands for zero. `alternatives` are
     the files that the reference writes when it rounds a tie the other way, which are right too.
-    `matching` says whether whole lines count, or only words or numbers.
+    `matching` says whether whole lines count, or only words or numbers. `tolerance` is for pixels.
     """
     other_texts = [texts(alternative) for alternative in alternatives]
     for name, wanted in expected.items():
@@ -72,6 +76,10 @@ def written_mismatch(
             failure = _text_mismatch(name, right, found.get("content", ""), noisy, matching)
         elif found and "holds" in wanted and wanted["content"] == found.get("content"):
             failure = _holds_mismatch(name, wanted["holds"], found.get("holds"), noisy, matching)
+        elif found and "checksum" in wanted and wanted["content"] == found.get("content"):
+            words = file_difference(wanted, found, Tolerance.of(tolerance))
+            summary = f"The file {name} doesn't show what it should."
+            failure = Failure(summary, detail=words) if words else None
         else:
             failure = _other_mismatch(name, wanted, found)
         if failure:

@@ -69,10 +69,13 @@ def _test(outcome: Outcome, room: int) -> dict[str, Any]:
         "visibility": outcome.visibility,
         "output": outcome_text(outcome)[:room],
     }
-    if outcome.image:
+    images = [(f"data:image/png;base64,{outcome.image}", "The figure")] if outcome.image else []
+    for failure in outcome.failures:
+        images += zip(failure.images, ("The expected picture", "Your picture"), strict=False)
+    if images:
         import html
 
-        picture = f'<img src="data:image/png;base64,{outcome.image}" alt="The figure">'
+        picture = "".join(f'<img src="{url}" alt="{words}">' for url, words in images)
         words = f"<pre>{html.escape(str(test['output']))}</pre>" if test["output"] else ""
         test |= {"output": words + picture, "output_format": "html"}
     if outcome.number:

@@ -21,6 +21,7 @@ _FILES = {
     "arrays": ("numpy",),
     "tables": ("pandas",),
     "figures": ("matplotlib",),
+    "images": ("PIL",),
 }
 """The libraries whose types each file has."""
 OPTIONAL_LIBRARIES = frozenset(library for names in _FILES.values() for library in names)

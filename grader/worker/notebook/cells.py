@@ -25,6 +25,7 @@ from typing import Any
 from grader.wire.cells import Marker, Point
 from grader.worker import budget, channel, imports, setup, tracebacks
 from grader.worker.notebook import jupyter
+from grader.worker.pictures import watching
 
 # A position is a pair (cell, line). This position lies after every cell.
 _END = (sys.maxsize, 0)
@@ -173,6 +174,7 @@ def plan(
 
     All three arguments are keyed by module name. `modules` has the arguments for each `_Stepper`.
     """
+    watching.state.is_watching = True  # a check may ask for the figure that a cell drew
     if not _steppers:
         sys.meta_path.insert(0, _Finder())
     for name, about in modules.items():

@@ -9,15 +9,19 @@ pickles, the key "holds" adds the contents as text in a fixed order, which can b
 from __future__ import annotations
 
 import contextlib
+import importlib
+import math
 import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from grader.wire.digests import words_digest
+from grader.wire.digests import digest, words_digest
+from grader.worker.pictures import watching
 
 # These limits keep a huge archive or database cheap: bytes per member, and rows or members.
 _MOST_READ = 1_000_000
 _MOST_ROWS = 10_000
+_MOST_SIDE = 256  # a larger image is sent reduced, beside a checksum of all its pixels
 
 
 def described(path: str, content: bytes) -> dict[str, str] | None:
@@ -28,8 +32,25 @@ def described(path: str, content: bytes) -> dict[str, str] | None:
             with contextlib.suppress(Exception):  # it is damaged, or holds more than plain data
                 if reader:
                     entry["holds"] = "\n".join(reader(path))
+                # A saved chart is judged as a figure, since its pixels depend on fonts and colours.
+                elif name.endswith(" image") and not watching.is_saved_chart(path):
+                    entry |= _pixels(path)
             return entry
     return None
+
+
+def _pixels(path: str) -> dict[str, str]:
+    """Describes an image's pixels. Raises ImportError where Pillow is not installed."""
+    from grader.wire.codecs.images import Pixels
+
+    with importlib.import_module("PIL.Image").open(path) as image:
+        pixels = Pixels.of(image)
+    entry = {"size": "{} by {}".format(*pixels.size), "checksum": digest(pixels.data)}
+    if (factor := math.ceil(max(pixels.size) / _MOST_SIDE)) > 1:
+        pixels = Pixels.of(
+            pixels.native().convert("F" if pixels.mode == "F" else "RGBA").reduce(factor)
+        )
+    return entry | {"pixels": pixels.packed()}
 
 
 def _zip_members(path: str) -> Iterator[str]:

@@ -12,6 +12,7 @@ from types import ModuleType
 from typing import Any, NoReturn
 
 from grader.worker import budget, channel, setup, streams, tracebacks
+from grader.worker.pictures import watching
 from grader.worker.run import written
 from grader.worker.run.console import Console
 from grader.worker.run.live_console import LiveConsole
@@ -27,6 +28,7 @@ def run(
     seed: int,
     seconds: float,
     watch_files: bool = False,
+    watch_figures: bool = False,
 ) -> None:
     """Runs `file` as `python file args` would, replies, and ends the process.
 
@@ -49,9 +51,11 @@ def run(
             dialogue = console.transcript(printed)
             dialogue["stderr"] += screen.low_level_stderr()
             reply = {"status": status & 0xFF, "error": error, "dialogue": dialogue}
+            reply |= watching.report_all() if watch_figures else {}
             channel.send({**reply, "written": {} if before is None else written.take(before)})
         channel.finish()
 
+    watching.state.is_watching, watching.state.show_closes = watch_figures, True
     os._exit = finish
     sys.argv[:] = [file, *args]
     atexit._clear()

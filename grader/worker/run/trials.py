@@ -24,6 +24,7 @@ from grader.wire.inputs import InputDecoder
 from grader.wire.own_objects import FieldsEncoder
 from grader.worker import budget, chance, channel, setup, shown_calls, streams, tracebacks
 from grader.worker.imports import namespace
+from grader.worker.pictures import watching
 from grader.worker.run import comparing, stateless, stepping
 
 if TYPE_CHECKING:
@@ -207,9 +208,7 @@ class _Reporter:
             if survey:
                 written.note_reads(self._read)
         if actions[0].draws:
-            from grader.worker.run.drawn import FigureWatcher
-
-            self._figures = FigureWatcher(wants_image)
+            watching.state.is_watching, watching.state.wants_image = True, wants_image
 
     def add_typist(self, actions: list[_Action]) -> None:
         """Lets the steps read standard input."""
@@ -233,13 +232,12 @@ class _Reporter:
             _drop_output()
         if self.typist:
             self.typist.begin()
-        # A check such as `plt.gcf()` asks for a figure that the student's module drew on import.
-        if action.draws and (action.names or {"gcf", "gca"}.isdisjoint(_names_used(action))):
-            self._figures.begin()
+        if action.draws and not _asks_for_current_figure(action):
+            watching.begin()
 
     def returned(self, action: _Action, result: Any) -> dict[str, Any]:
         """The start of the reply to a step that returned."""
-        drawn = self._figures.report(result) if action.draws else {}
+        drawn = watching.report(result, _asks_for_current_figure(action)) if action.draws else {}
         if drawn and action.draws == "result":
             return {"value": drawn.pop("figure"), **drawn}
         if self._mode == "transcript":
@@ -333,8 +331,10 @@ def _decoded(tree: Any) -> list[Any]:
     return values
 
 
-def _names_used(action: _Action) -> set[str]:
-    return {name for part in action.code.co_consts for name in getattr(part, "co_names", ())}
+def _asks_for_current_figure(action: _Action) -> bool:
+    """Whether the call is like `plt.gcf()`, and so is about what was drawn before the call."""
+    used = {name for part in action.code.co_consts for name in getattr(part, "co_names", ())}
+    return not action.names and bool(used & {"gcf", "gca"})
 
 
 def _depth_of(error: BaseException) -> int:

@@ -155,9 +155,8 @@ def _described(name: str, content: bytes, room: int) -> dict[str, str]:
     # For a known format, such as a zip archive, "holds" is a text that describes the contents.
     entry = formats.described(_path(name), content)
     if entry:
-        if "holds" in entry and len(entry["holds"]) > room:
-            del entry["holds"]
-        return entry
+        large = [key for key in ("holds", "pixels") if len(entry.get(key, "")) > room]
+        return {key: text for key, text in entry.items() if key not in large}
     try:
         text = content.decode("utf-8-sig")
     except UnicodeDecodeError:

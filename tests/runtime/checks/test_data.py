@@ -217,7 +217,9 @@ def test_figures(tmp_path):
     course = Course(tmp_path, FIGURES_SPEC, FIGURES)
     results = graded(course, FIGURES, other, wrong)
     assert "it drew none" in results["wrong"].output("bars")
-    assert ".series[0].y[2]: expected 9.0, got 8.0." in results["wrong"].output("line")
+    assert "The line from (2025-01-02, 4) to (2025-01-03, 9) is missing." in results[
+        "wrong"
+    ].output("line")
     for result in results.values():
         image = re.search(r'base64,([^"]+)"', result.output("line"))[1]
         assert base64.b64decode(image).startswith(b"\x89PNG")

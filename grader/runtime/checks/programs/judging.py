@@ -49,7 +49,8 @@ class Judge:
         self._check = check
         self._recordings = recordings
         self._session = session
-        self._runner = Runner(check.program, check.timeout, check.seed)
+        draws = "figure" in check.seen_by_holds or any(run.figure for run in recordings.runs)
+        self._runner = Runner(check.program, check.timeout, check.seed, watch_figures=draws)
         self._output = output_judge(recordings, check.matching)
         # What the student's own trial runs left in their folder must not spoil the check's runs.
         settings = session.materials.settings
@@ -180,7 +181,12 @@ class Judge:
 
         def scopes(all_seen: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
             for seen in all_seen:  # each gets its own copy of the values, which `holds` may change
-                yield self._scope(wanted) | seen | {"written": _Written(seen.get("written", {}))}
+                scope = self._scope(wanted) | seen | {"written": _Written(seen.get("written", {}))}
+                if "figure" in self._check.seen_by_holds:  # few checks need this import
+                    from grader.runtime.compare.pictures.failures import decoded_figure
+
+                    scope["figure"] = decoded_figure(seen["figure"])
+                yield scope
 
         def reference_scope() -> dict[str, Any]:
             """The variables of the reference's first reading in which the condition holds."""
@@ -237,7 +243,12 @@ def _by_chance(failure: Failure) -> Failure:
 def _seen(ending: Ending, printed: str) -> dict[str, Any]:
     """One reading of a run, with Windows line endings made plain."""
     written = {name: text.replace("\r\n", "\n") for name, text in texts(ending.written).items()}
-    return {"printed": printed.replace("\r\n", "\n"), "status": ending.status, "written": written}
+    return {
+        "printed": printed.replace("\r\n", "\n"),
+        "status": ending.status,
+        "written": written,
+        "figure": ending.figure,
+    }
 
 
 class _Written(dict[str, str]):

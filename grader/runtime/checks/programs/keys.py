@@ -27,7 +27,7 @@ from grader.runtime.compare.matching import Match, Matching
 from grader.runtime.compare.tolerance import Tolerance
 
 # The variables through which a condition sees a run. `result` is what the player returned.
-SEEN_BY_HOLDS = ("printed", "status", "written", "result")
+SEEN_BY_HOLDS = ("printed", "status", "written", "figure", "result")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -45,6 +45,7 @@ class Recorded:
     # The `repr` of a list of the variables that `holds` saw on the reference's run. The list has an
     # entry for each way of telling prompts from output.
     seen: str = "[]"
+    figure: str = ""  # what it draws, as `Ending` has it
 
 
 @stored("recorded runs")

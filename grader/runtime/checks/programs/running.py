@@ -29,6 +29,7 @@ class Runner:
     program: str
     seconds: float
     seed: Callable[[str, int], int]  # gives the seed of `random`, from a run's text and repeat
+    watch_figures: bool = False  # whether an ending includes what the program drew
 
     def execute(
         self,
@@ -71,6 +72,7 @@ class Runner:
             "stdin": None if live else run.stdin,
             "seed": self.seed_of(run, turn),
             "watch_files": watch_files,
+            "watch_figures": self.watch_figures,
         }
         return session.lease("run.script.run", request, self.seconds, files=files)
 

@@ -42,9 +42,20 @@ def _mismatch(
         or output.mismatch(wanted.output, ending.dialogue, [tie.output for tie in wanted.ties])
         or _wrong_status(wanted, ending)
         or _wrong_messages(wanted, ending, recordings, matching)
-        or written_mismatch(wanted.written, ending.written, noise, other_files, matching)
+        or written_mismatch(
+            wanted.written, ending.written, noise, other_files, matching, matching.tolerance
+        )
         or _spoiled_files(wanted, ending, recordings, provided)
+        or _wrong_picture(wanted, ending, matching)
     )
+
+
+def _wrong_picture(wanted: Recorded, ending: Ending, matching: Matching) -> Failure | None:
+    if not wanted.figure or wanted.figure == ending.figure:
+        return None
+    from grader.runtime.compare.pictures.failures import drawing_mismatch  # few checks need it
+
+    return drawing_mismatch(wanted.figure, ending.figure, matching.tolerance)
 
 
 def _wrong_status(wanted: Recorded, ending: Ending) -> Failure | None:

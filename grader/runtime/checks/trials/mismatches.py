@@ -116,7 +116,9 @@ def _wrong_text(values: Values, place: int, reply: Reply, right: Reply) -> Failu
     if rule.writes and not failure:
         files = [other.written or {} for other in others]
         expected, got = right.written or {}, reply.written or {}
-        failure = written_mismatch(expected, got, leeway.text_noise, files, matching)
+        failure = written_mismatch(
+            expected, got, leeway.text_noise, files, matching, values.check.tolerance
+        )
     return failure
 
 

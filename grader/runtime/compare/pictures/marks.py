@@ -1,0 +1,98 @@
+"""Breaks a plot's layers into single marks, so that it doesn't matter which call drew which."""
+
+from __future__ import annotations
+
+import datetime
+import math
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+from grader.wire.pictures.model import Layer, Plot
+
+_SAME_AS = {"path": "line", "outline": "area", "scatter": "point", "pie": "slice"}
+
+
+class Mark(NamedTuple):
+    """A point, a bar, a box, a slice, or one straight stroke of a line or of an area's edge."""
+
+    kind: str
+    # The readings on each axis. A bar has its base and its end in `y`, whichever way it lies.
+    x: tuple[Any, ...]
+    y: tuple[Any, ...]
+    look: str = ""
+    name: str = ""  # in the legend
+    layer: int = 0
+
+    def __str__(self) -> str:
+        """The mark in a reader's words, such as "bar for 'b'"."""
+        places = [f"({said(x)}, {said(y)})" for x, y in zip(self.x, self.y, strict=False)]
+        match self.kind:
+            case "line" | "area":
+                what = "line" if self.kind == "line" else "edge of a filled area"
+                return f"{what} from {places[0]} to {places[1]}"
+            case "level" | "upright":
+                return (
+                    f"line across the plot at {'x' if self.x else 'y'} = {said(*self.x, *self.y)}"
+                )
+            case "slice":
+                return f"slice for {said(self.name)}" if self.name else f"slice of {self.size}"
+            case "point" | "outlier":
+                return f"{self.kind} at {places[0]}"
+        noun = {"barh": "horizontal bar", "boxh": "horizontal box"}.get(self.kind, self.kind)
+        return f"{noun} {'for' if isinstance(self.x[0], str) else 'at'} {said(self.x[0])}"
+
+    @property
+    def size(self) -> str:
+        """How large a bar, a box or a slice is."""
+        if self.kind == "slice":
+            return f"{self.y[0] * 100:.6g}%"
+        if self.kind.startswith("box"):
+            return "at {}, {}, {}, {} and {}".format(*map(said, self.y))
+        low, high = self.y
+        if low and high:
+            return f"from {said(low)} to {said(high)}"
+        return f"{said(low or high)} {'high' if self.kind == 'bar' else 'long'}"
+
+
+def said(reading: Any) -> str:
+    """A reading as a report words it."""
+    if isinstance(reading, datetime.datetime):
+        return str(reading).removesuffix(" 00:00:00")
+    return f"{round(reading, 12) + 0:.8g}" if isinstance(reading, float) else repr(reading)[:80]
+
+
+def marks_of(plot: Plot) -> list[Mark]:
+    """The marks that can be seen. A line's own markers have the kind "marker"."""
+    return [
+        mark
+        for number, layer in enumerate(plot.layers)
+        if not layer.is_part and layer.kind != "image"
+        for mark in _marks(layer, number)
+        if all(not isinstance(n, float) or math.isfinite(n) for n in mark.x + mark.y)
+    ]
+
+
+def _marks(layer: Layer, number: int) -> Iterator[Mark]:
+    kind = _SAME_AS.get(layer.kind, layer.kind)
+    points = list(zip(layer.x, layer.y, strict=True))
+
+    def mark(kind: str, x: tuple[Any, ...], y: tuple[Any, ...], n: int = 0) -> Mark:
+        look, name = layer.looks[n % len(layer.looks)], layer.names[n % len(layer.names)]
+        return Mark(kind, x, y, look, name, number)
+
+    if kind in ("line", "area"):
+        yield from (mark(kind, (a[0], b[0]), (a[1], b[1])) for a, b in pairwise(points) if a != b)
+        yield from (mark("marker", (x,), (y,)) for x, y in points if layer.has_markers)
+    elif kind in ("level", "upright"):
+        yield from (
+            mark(kind, *(((), (y,)) if kind == "level" else ((x,), ()))) for x, y in points[:1]
+        )
+    else:
+        for n, (x, y) in enumerate(points):
+            if layer.base and y:
+                yield mark(kind, (x,), tuple(sorted((layer.base[n], layer.base[n] + y))), n)
+            elif kind == "slice" and y:
+                yield mark(kind, (), (y,), n)
+            elif not layer.base and kind != "slice":
+                yield mark(kind, (x,), tuple(y) if isinstance(y, list) else (y,), n)

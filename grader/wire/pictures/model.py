@@ -1,0 +1,103 @@
+"""What a reader sees in a picture: marks in data coordinates, and texts.
+
+`plt.plot([1, 2], [3, 4])` gives a `Figure` with one `Plot`, which has one `Layer` of the kind
+"line". A turtle's drawing gives the same records. Staff's conditions read these records, and
+`runtime/compare/pictures/` compares them.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field
+from typing import Any
+
+SERIES_KINDS = ("line", "scatter", "bar", "barh", "pie", "area", "image")
+"""The kinds of layer that conditions see as `series`."""
+OTHER_KINDS = ("path", "outline", "box", "boxh", "outlier", "level", "upright")
+"""A path is compared as a line, and an outline as an area. A level or an upright spans the plot."""
+
+
+class Reading(float):
+    """A number that was read from a picture. `==` forgives noise in its last digits."""
+
+    __hash__ = float.__hash__
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, int | float) and math.isclose(self, other, abs_tol=1e-12)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+
+@dataclass(frozen=True)
+class Layer:
+    """Marks of one kind, such as a line or a set of bars.
+
+    A coordinate is a number, a date or a category's name. For bars and boxes, whichever way they
+    lie, `x` is the place. A bar's `y` is its length, and a box's `y` lists its five numbers.
+    """
+
+    kind: str
+    label: str
+    x: list[Any]
+    y: list[Any]
+    # Where each bar starts.
+    base: list[float] = field(default_factory=list, compare=False)
+    # The colour and symbol, and the legend's name for them: once for all marks, or once for each.
+    looks: list[str] = field(default_factory=lambda: [""], compare=False)
+    names: list[str] = field(default_factory=lambda: [""], compare=False)
+    has_markers: bool = field(default=False, compare=False)
+    # An image whose first row is at the bottom.
+    is_flipped: bool = field(default=False, compare=False)
+    # Part of a mark that another layer describes, such as a box's whisker. It is not compared.
+    is_part: bool = field(default=False, compare=False)
+
+
+@dataclass(frozen=True)
+class Plot:
+    """One pair of axes, or a turtle's window."""
+
+    title: str = ""
+    xlabel: str = ""
+    ylabel: str = ""
+    xscale: str = "linear"  # "turtle" for a turtle's window
+    yscale: str = "linear"
+    legend: list[str] = field(default_factory=list)
+    layers: list[Layer] = field(default_factory=list)
+    texts: list[str] = field(default_factory=list, compare=False)
+    # For the x axis and the y axis: the names of the ticks by rising position, and whether the axis
+    # runs backwards.
+    ticks: list[list[Any]] = field(default_factory=lambda: [[], []], compare=False)
+    inverted: list[bool] = field(default_factory=lambda: [False, False], compare=False)
+    # Maps the last day of each period that pandas shows, such as a month, to the first day.
+    periods: dict[Any, Any] = field(default_factory=dict, compare=False)
+    # Whether some bars stand in front of others.
+    has_overlap: bool = field(default=False, compare=False)
+    # Matplotlib's names for whatever is drawn that this model can't describe.
+    unread: list[str] = field(default_factory=list, compare=False)
+
+    @property
+    def series(self) -> list[Layer]:
+        """The lines, sets of points, sets of bars and so on, in the order of drawing."""
+        return [layer for layer in self.layers if layer.kind in SERIES_KINDS]
+
+    @property
+    def kind(self) -> str:
+        """The kind of the plot's series. Several kinds are joined, as in "line+scatter"."""
+        return "+".join(sorted({series.kind for series in self.series}))
+
+
+@dataclass(frozen=True)
+class Figure:
+    """All the plots of a figure. It also has the attributes of the first."""
+
+    heading: str  # over several plots
+    plots: list[Plot]
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or name == "plots":
+            raise AttributeError(name)
+        return getattr(self.plots[0] if self.plots else Plot(), name)
+
+    def __repr__(self) -> str:
+        return f"<a figure: {', '.join(plot.kind or 'empty' for plot in self.plots)}>"

@@ -1,0 +1,91 @@
+"""Recognises the charts that Matplotlib keeps only as loose lines and polygons.
+
+These are box plots, histograms that are drawn as one outline, and groups of bars. Every function
+expects an upright chart, so the caller swaps x and y to try a chart that lies on its side.
+"""
+
+from __future__ import annotations
+
+import math
+from itertools import combinations, pairwise, takewhile
+from typing import NamedTuple
+
+Points = list[list[float]]
+
+
+class Bar(NamedTuple):
+    """One bar, in the coordinates of the axes."""
+
+    middle: float
+    width: float
+    base: float
+    length: float
+
+
+def box(paths: list[Points]) -> tuple[float, list[float], int] | None:
+    """The place and five numbers of the box that these paths start with, and how many paths it has.
+
+    Matplotlib draws the box, then two whiskers, perhaps two caps, and the median.
+    """
+    if len(paths) < 4 or len(paths[0]) < 5 or not len(paths[1]) == len(paths[2]) == 2:
+        return None
+    xs = [x for x, _ in paths[0]]
+    middle = (min(xs) + max(xs)) / 2
+
+    def is_centred(path: Points) -> bool:
+        return len(path) == 2 and math.isclose((path[0][0] + path[1][0]) / 2, middle, abs_tol=1e-9)
+
+    whiskers = list(
+        takewhile(lambda path: is_centred(path) and path[0][0] == path[1][0], paths[1:3])
+    )
+    across = list(takewhile(lambda path: is_centred(path) and path[0][0] != path[1][0], paths[3:]))
+    if len(whiskers) < 2 or not across:
+        return None
+    (first, low), (third, high) = ([y for _, y in whisker] for whisker in whiskers)
+    if not {first, third} <= {y for _, y in paths[0]}:
+        return None
+    median = 2 if len(across) > 2 else 0
+    return middle, [low, first, across[median][0][1], third, high], 4 + median
+
+
+def histogram(outline: Points) -> list[Bar]:
+    """The bars under an outline that climbs in steps from left to right. Empty for other shapes."""
+    steps = [(a, b) for a, b in pairwise(outline) if a[0] != b[0]]
+    if len(outline) < 4 or outline[0][0] != outline[1][0] or any(a[1] != b[1] for a, b in steps):
+        return []
+    tops = list(takewhile(lambda step: step[0][0] < step[1][0], steps))
+    bottoms = steps[len(tops) :]
+    if any(a[0] < b[0] for a, b in bottoms):
+        return []
+    bases = {b[0]: b[1] for _, b in bottoms}
+    return [
+        Bar((left + right) / 2, right - left, base := bases.get(left, outline[0][1]), top - base)
+        for (left, top), (right, _) in tops
+    ]
+
+
+def centred(sets: list[list[Bar]]) -> list[list[Bar]]:
+    """Moves bars that stand in groups to the middle of their group, so that widths don't count."""
+    if len(sets) < 2 or len(set(map(len, sets))) > 1 or len(sets[0]) < 2:
+        return sets
+    groups = [sorted(group) for group in zip(*sets, strict=True)]
+    within = max(b.middle - a.middle for group in groups for a, b in pairwise(group))
+    between = min(b[0].middle - a[-1].middle for a, b in pairwise(sorted(groups)))
+    widest = max(bar.width for group in groups for bar in group)
+    is_touching = math.isclose(within, widest) and between > within * 1.001
+    if not (is_touching or 0 < within < min(between * 0.999, widest * 1.5)):
+        return sets
+    middles = [(group[0].middle + group[-1].middle) / 2 for group in groups]
+    return [
+        [bar._replace(middle=at) for bar, at in zip(bars, middles, strict=True)] for bars in sets
+    ]
+
+
+def has_overlap(bars: list[Bar]) -> bool:
+    """Whether a bar stands in front of another at the same place."""
+    spans: dict[float, list[list[float]]] = {}
+    for bar in bars:
+        ends = sorted(float(f"{end:.9g}") for end in (bar.base, bar.base + bar.length))
+        spans.setdefault(round(bar.middle, 9), []).append(ends)
+    pairs = (pair for ends in spans.values() for pair in combinations(ends, 2))
+    return any(max(a[0], b[0]) < min(a[1], b[1]) for a, b in pairs)

@@ -1,0 +1,1 @@
+"""Lets code draw without a screen, and catches what it draws with Matplotlib or a turtle."""

@@ -1,0 +1,182 @@
+"""The same data, drawn in different ways, give equal pictures. Different data give unequal ones."""
+
+import json
+import random
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import pytest
+import seaborn as sns
+
+from grader.runtime.compare.pictures.figures import figure_difference
+from grader.runtime.compare.pictures.sketches import sketch
+from grader.runtime.compare.tolerance import Tolerance
+from grader.wire.decode import Decoder
+from grader.wire.encode import Encoder
+
+# `x` rises, `y` and `z` are positive, and `c` has the names of categories. A chart has the ways to
+# draw it, and then charts of the same data that a reader would tell apart from it.
+CHARTS = {
+    "line": (
+        [
+            "plt.plot(x, y)",
+            "plt.plot(x[::-1], y[::-1], 'ro--', lw=3, label='unseen')",
+            "for n in range(4): plt.plot(x[n : n + 2], y[n : n + 2])",
+            "S(y, x).plot()",
+            "sns.lineplot(x=x, y=y)",
+            "fine = np.union1d(x, np.linspace(x[0], x[-1])); plt.plot(fine, np.interp(fine, x, y))",
+        ],
+        ["plt.scatter(x, y)", "plt.step(x, y)", "plt.plot(x[1:], y[1:])", "plt.semilogy(x, y)"],
+    ),
+    "lines with a legend": (
+        [
+            "plt.plot(x, y, label='y'); plt.plot(x, z, label='z'); plt.legend()",
+            "plt.plot(x, z, 'k--', x, y, 'k'); plt.legend(['z', 'y'])",
+            "D({'y': y, 'z': z}, x).plot()",
+            "sns.lineplot(x=x * 2, y=y + z, hue=['y'] * 5 + ['z'] * 5)",
+        ],
+        ["plt.plot(x, y, x, z); plt.legend(['z', 'y'])", "plt.plot(x, y, x, z)"],
+    ),
+    "points in groups": (
+        [
+            "plt.scatter(x[:2], y[:2]); plt.scatter(x[2:], y[2:])",
+            "plt.scatter(x, y, c=[7, 7, 3, 3, 3])",
+            "for n in (4, 0, 3, 1, 2): plt.plot(x[n], y[n], 'ro' if n < 2 else 'go')",
+            "sns.scatterplot(x=x, y=y, hue=list('aabbb'), legend=False)",
+        ],
+        ["plt.scatter(x, y)", "plt.scatter(x, y, c=[1, 2, 1, 2, 2])", "plt.scatter(x, y, c=x)"],
+    ),
+    "bars": (
+        [
+            "plt.bar(c, y)",
+            "for name, height in zip(c, y): plt.bar(name, height, 0.3)",
+            "S(y, c).plot.bar()",
+            "sns.barplot(x=c, y=y)",
+        ],
+        ["plt.barh(c, y)", "plt.bar(c[::-1], y[::-1])", "plt.bar(c, y, bottom=1)"],
+    ),
+    "lying bars": (["plt.barh(c, y)", "S(y, c).plot.barh()", "sns.barplot(y=c, x=y)"], []),
+    "stacked bars": (
+        ["plt.bar(c, y); plt.bar(c, z, bottom=y)", "D({1: y, 2: z}, c).plot.bar(stacked=True, legend=False)"],
+        ["plt.bar(c, y); plt.bar(c, z)", "plt.bar(c, z); plt.bar(c, y, bottom=z)"],
+    ),
+    "grouped bars": (
+        [
+            "D({'y': y, 'z': z}, c).plot.bar()",
+            "at = np.arange(5); plt.bar(at, y, 0.3, label='y'); plt.bar(at + 0.3, z, 0.3, label='z')"
+            "; plt.xticks(at, c); plt.legend()",
+            "sns.barplot(x=c * 2, y=y + z, hue=['y'] * 5 + ['z'] * 5)",
+        ],
+        ["plt.bar(c, y, label='y'); plt.bar(c, z, label='z'); plt.legend()"],
+    ),
+    "histogram": (
+        [
+            "plt.hist(y + z, 4)",
+            "plt.hist(y + z, 4, histtype='step')",
+            "plt.hist(y + z, 4, histtype='stepfilled')",
+            "plt.hist(y + z, 4, rwidth=0.8)",
+            "plt.stairs(*np.histogram(y + z, 4))",
+            "sns.histplot(y + z, bins=4).set(ylabel='')",
+        ],
+        ["plt.hist(y + z, 5)", "plt.hist(y + z, 4, density=True)"],
+    ),
+    "boxes": (
+        [
+            "plt.boxplot([y + [900], z]); plt.xticks([1, 2], c[:2])",
+            "plt.boxplot([y + [900], z], notch=True, patch_artist=True, showcaps=False)"
+            "; plt.xticks([1, 2], c[:2])",
+            "D({'a': S(y + [900]), 'b': S(z)}).plot.box()",
+            "sns.boxplot({'a': y + [900], 'b': z})",
+        ],
+        ["plt.boxplot([y + [800], z]); plt.xticks([1, 2], c[:2])"],
+    ),
+    "error bars": (
+        [
+            "plt.errorbar(x, y, z, fmt='o')",
+            "plt.errorbar(x, y, z, fmt='s', capsize=4)",
+            "plt.scatter(x, y); plt.vlines(x, np.subtract(y, z), np.add(y, z))",
+        ],
+        ["plt.plot(x, y, 'o')", "plt.errorbar(x, y, xerr=z, fmt='o')"],
+    ),
+    "pie": (
+        [
+            "plt.pie(y, labels=c)",
+            "plt.pie(y[::-1], labels=c[::-1], startangle=90, shadow=True, explode=[0.1] * 5)",
+            "S(y, c).plot.pie()",
+        ],
+        ["plt.pie(y, labels=c[::-1])", "plt.pie(y)"],
+    ),
+    "heat map": (
+        ["plt.imshow([y, z])", "sns.heatmap([y, z])", "plt.pcolormesh([z, y]); plt.colorbar()"],
+        ["plt.imshow([z, y])", "plt.imshow(np.transpose([y, z]))"],
+    ),
+    "area": (
+        ["plt.fill_between(x, y)", "plt.stackplot(x, y)", "S(y, x).plot.area()"],
+        ["plt.plot(x, y)", "plt.fill_between(x, y, 1)"],
+    ),
+    "months": (
+        ["plt.plot(months, y)", "S(y, months).plot()", "sns.lineplot(x=list(months), y=y)"],
+        ["plt.plot(months.shift(1), y)"],
+    ),
+    "a level": (
+        ["plt.axhline(sum(y))", "plt.axhline(sum(y), 0.1, 0.9, color='red')"],
+        ["plt.axvline(sum(y))"],
+    ),
+}  # fmt: skip
+
+
+def drawn(source, **data):
+    plt.switch_backend("Agg")
+    months = pd.date_range("2024-01-31", periods=5, freq="ME")
+    names = {"plt": plt, "np": np, "sns": sns, "S": pd.Series, "D": pd.DataFrame}
+    exec(source, {**names, "c": list("abcde"), "months": months, **data})
+    tree = json.loads(json.dumps(Encoder(()).encode(plt.gcf())))
+    plt.close("all")
+    return Decoder({}.__getitem__).decode(tree)
+
+
+def sample(seed):
+    numbers = [n / 4 for n in random.Random(seed).sample(range(8, 200), 15)]
+    return {"x": sorted(numbers[:5]), "y": numbers[5:10], "z": numbers[10:]}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("chart", CHARTS)
+def test_pictures_are_equal_just_when_a_reader_sees_the_same(chart):
+    ways, others = CHARTS[chart]
+    data = sample(chart)
+    changed = data | {"y": [max(data["y"] + data["z"]) + 3, *data["y"][1:]]}
+    first, *rest = (drawn(way, **data) for way in ways)
+    assert not first.unread
+    sketch(first, "Expected")
+    for way, figure in zip(ways[1:], rest, strict=True):
+        assert not figure_difference(first, figure, Tolerance()), way
+        assert not figure_difference(figure, first, Tolerance()), way
+    for way in ways:
+        assert figure_difference(first, drawn(way, **changed), Tolerance()), way
+    for way in [*others, "plt.subplots()"]:
+        assert figure_difference(first, drawn(way, **data), Tolerance()), way
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "plt.contour([y, z])",
+        "plt.hexbin(y, z)",
+        "plt.quiver(y, z)",
+        "plt.tripcolor(y, z, x)",
+        "plt.table([c])",
+        "plt.gca().add_patch(plt.Circle((0, 0)))",
+        "plt.subplot(projection='3d').plot(x, y, z)",
+    ],
+)
+def test_what_the_model_cannot_read_is_listed(source):
+    assert drawn(source, **sample(0)).unread
+
+
+def test_a_difference_is_in_a_readers_words():
+    expected, got = (drawn(f"plt.bar(c[:2], [1, {height}])") for height in (3, 4))
+    words = figure_difference(expected, got, Tolerance())
+    assert words == "The bar for 'b' is 4 high, and should be 3 high."
+    assert not figure_difference(expected, got, Tolerance(absolute=1.5))

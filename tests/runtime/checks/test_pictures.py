@@ -1,0 +1,100 @@
+"""Programs, cells, turtles and images are judged by what they show, through the real command."""
+
+import base64
+import re
+from xml.etree import ElementTree
+
+import pytest
+from harness import Course
+
+TURTLE_SPEC = """
+    title: T
+    submit: [task.py]
+    checks:
+      - {name: program, points: 1, program: task.py, runs: [{stdin: "40\\n"}]}
+      - {name: call, points: 1, cases: 3, given: {size: 'integers(20, 90)'}, call: badge(size)}
+"""
+TURTLE = """
+import turtle
+pen = turtle.Turtle()
+def badge(size):
+    {}
+if __name__ == "__main__":
+    badge(int(input()))
+    turtle.done()
+"""
+
+
+def test_turtles(tmp_path):
+    reference = "pen.circle(size); pen.forward(size); pen.dot(); pen.write('Hi')"
+    answers = {
+        "right": "turtle.tracer(0); t = turtle.Turtle(); t.color('red'); t.goto(size / 3, 0);"
+        " t.goto(size, 0); t.dot(9); t.write('Hi'); t.up(); t.goto(size, size); t.down();"
+        " t.left(90); t.circle(size); t.forward(50); t.undo()",
+        "short": reference.replace("forward(size)", "forward(size - 2)"),
+        "dotless": reference.replace("pen.dot()", "pass"),
+        "nothing": "pen.up(); pen.forward(size)",
+    }
+    course = Course(tmp_path, TURTLE_SPEC, TURTLE.format(reference))
+    results = course.batch({name: TURTLE.format(body) for name, body in answers.items()})
+    assert [results[name].score for name in answers] == [2, 0, 0, 0]
+    assert "The point at (40, 0) is missing." in results["dotless"].output("program")
+    assert "Nothing is drawn." in results["nothing"].output("program")
+    sketches = re.findall(r'svg\+xml;base64,([^"]+)"', results["short"].output("call"))
+    captions = [ElementTree.fromstring(base64.b64decode(each))[1].text for each in sketches]
+    assert captions == ["Expected", "Yours"]
+
+
+@pytest.mark.slow
+def test_charts_of_a_program(tmp_path):
+    spec = """
+        title: T
+        packages: [matplotlib]
+        submit: [task.py]
+        checks:
+          - {name: same, points: 1, program: task.py}
+          - {name: holds, points: 1, program: task.py, holds: 'figure.series[0].y == [0.3, 1]'}
+    """
+    start = "import matplotlib.pyplot as plt\n"
+    reference = start + "plt.plot([0.3, 1]); plt.savefig('a.png'); plt.figure(); plt.bar('a', 2)"
+    right = (
+        "plt.switch_backend('TkAgg'); plt.plot([0.1 + 0.2, 1], 'r'); plt.savefig('a.png', dpi=20)\n"
+        "plt.show(); plt.bar('a', 2); plt.show()"
+    )
+    wrong = "plt.plot([0.4, 1]); plt.bar('a', 2); plt.savefig('a.png')"
+    results = Course(tmp_path, spec, reference).batch({"r": start + right, "w": start + wrong})
+    assert (results["r"].score, results["w"].score) == (2, 0)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("check", ["call: draw()", "program: task.py"])
+def test_a_reference_that_cannot_be_read_is_refused(tmp_path, check):
+    spec = f"""
+        title: T
+        packages: [matplotlib]
+        submit: [task.py]
+        checks: [{{name: map, points: 1, {check}}}]
+    """
+    reference = "import matplotlib.pyplot as plt\ndef draw(): plt.contour([[1, 2], [3, 5]])\ndraw()"
+    assert "marked_by_staff" in Course(tmp_path, spec, reference).refusal()
+
+
+@pytest.mark.slow
+def test_images(tmp_path):
+    spec = """
+        title: T
+        packages: [pillow]
+        submit: [task.py]
+        checks:
+          - {name: result, points: 1, call: grey(5)}
+          - {name: near, points: 1, call: grey(5), tolerance: {absolute: 2}}
+          - {name: holds, points: 1, call: grey(5), holds: 'result.convert("L").getpixel((1, 1)) == 99'}
+          - {name: file, points: 1, call: 'grey(300).save("a.png")'}
+          - {name: near file, points: 1, call: 'grey(5).save("a.png")', tolerance: {absolute: 2}}
+    """
+    source = "from PIL import Image\ndef grey(n): return Image.new('L', (n, n), {}).convert({!r})"
+    answers = {"right": (99, "RGB"), "near": (98, "L"), "far": (90, "L")}
+    course = Course(tmp_path, spec, source.format(99, "L"))
+    results = course.batch({name: source.format(*values) for name, values in answers.items()})
+    assert [results[name].score for name in answers] == [5, 2, 0]
+    assert "The pixel at (0, 0) is (90, 90, 90, 255)" in results["far"].output("result")
