@@ -28,8 +28,8 @@ def is_data(value: Any) -> bool:
 def stays(kind: type) -> bool:
     """Whether objects of this class must stay in their process and be used through a stand-in.
 
-    That holds for figures and images, and for subclasses of arrays or tables defined outside NumPy and pandas.
-    A copy of such an object would lack methods that a test may call.
+    That holds for figures and images, and for subclasses of arrays or tables defined outside NumPy
+    and pandas. A copy of such an object would lack methods that a test may call.
     """
     if kind.__module__ == "builtins":
         return False

@@ -58,14 +58,17 @@ CHARTS = {
     ),
     "lying bars": (["plt.barh(c, y)", "S(y, c).plot.barh()", "sns.barplot(y=c, x=y)"], []),
     "stacked bars": (
-        ["plt.bar(c, y); plt.bar(c, z, bottom=y)", "D({1: y, 2: z}, c).plot.bar(stacked=True, legend=False)"],
+        [
+            "plt.bar(c, y); plt.bar(c, z, bottom=y)",
+            "D({1: y, 2: z}, c).plot.bar(stacked=True, legend=False)",
+        ],
         ["plt.bar(c, y); plt.bar(c, z)", "plt.bar(c, z); plt.bar(c, y, bottom=z)"],
     ),
     "grouped bars": (
         [
             "D({'y': y, 'z': z}, c).plot.bar()",
-            "at = np.arange(5); plt.bar(at, y, 0.3, label='y'); plt.bar(at + 0.3, z, 0.3, label='z')"
-            "; plt.xticks(at, c); plt.legend()",
+            "at = np.arange(5); plt.bar(at, y, 0.3); plt.bar(at + 0.3, z, 0.3)"
+            "; plt.xticks(at, c); plt.legend(['y', 'z'])",
             "sns.barplot(x=c * 2, y=y + z, hue=['y'] * 5 + ['z'] * 5)",
         ],
         ["plt.bar(c, y, label='y'); plt.bar(c, z, label='z'); plt.legend()"],

@@ -6,6 +6,7 @@ The body is the figure's heading and its plots. A plot or a layer is a dict of i
 from __future__ import annotations
 
 import datetime
+from dataclasses import replace
 from typing import Any
 
 from grader.wire.codecs.base import Codec, Reader, Writer, require
@@ -50,7 +51,7 @@ def _layer(fields: dict[str, Any]) -> Layer:
         require(_all_of(layer.y, float, *(() if layer.base else (str, datetime.datetime))))
     require(len(layer.x) == count)
     x, y = ([Reading(n) if type(n) is float else n for n in each] for each in (layer.x, layer.y))
-    return Layer(**fields | {"x": x, "y": y})
+    return replace(layer, x=x, y=y)
 
 
 def _all_of(values: Any, *kinds: type) -> bool:

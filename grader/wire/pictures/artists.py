@@ -11,6 +11,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 from importlib import import_module
+from itertools import pairwise
 from typing import Any
 
 from grader.wire.pictures import shapes
@@ -86,8 +87,8 @@ class _Reader:
         texts = [text.get_text().strip() for text in axes.texts if text.get_visible()]
         return Plot(
             title=next(filter(None, map(axes.get_title, ("center", "left", "right"))), ""),
-            xlabel=_axis_label(axes, axes.xaxis, axes.figure._supxlabel),
-            ylabel=_axis_label(axes, axes.yaxis, axes.figure._supylabel),
+            xlabel=_axis_label(axes, axes.xaxis, axes.get_xlabel(), axes.figure._supxlabel),
+            ylabel=_axis_label(axes, axes.yaxis, axes.get_ylabel(), axes.figure._supylabel),
             xscale="polar" if axes.name == "polar" else axes.get_xscale(),
             yscale=axes.get_yscale(),
             legend=[name for name, _ in self._legend],
@@ -179,7 +180,7 @@ class _Reader:
             points = [points[n] for n in kept]
         x, y = [point[0] for point in points], [point[1] for point in points]
         # Upright strokes, such as error bars, may stand beside their tick as their bars do.
-        moves = (b - a for a, b in zip(x, x[1:], strict=False))
+        moves = (b - a for a, b in pairwise(x))
         is_upright = kind != "scatter" and not any(abs(move) > 0 for move in moves)
         in_data = kind == "scatter" or artist.get_transform().contains_branch(self._axes.transData)
         if in_data or kind == "upright":
@@ -244,7 +245,7 @@ class _Reader:
     def _boxes(self) -> Iterator[tuple[Layer, list[Any]]]:
         """Each box of a box plot, and each box's outliers."""
         artists = [each for each in self._artists if class_names(each) & {"Line2D", "PathPatch"}]
-        paths = list(map(_points, artists))
+        paths = list(map(_points, artists)) if len(artists) > 3 else []  # a box takes four
         for kind, axis in (("box", self._x), ("boxh", self._y)):
             turned = paths if kind == "box" else list(map(_swapped, paths))
             boxes = {n: box for n in range(len(paths)) if (box := shapes.box(turned[n : n + 6]))}
@@ -259,10 +260,10 @@ class _Reader:
                     yield Layer("outlier", "", place * len(values), values), [artists[n]]
 
 
-def _axis_label(axes: Any, axis: Any, shared: Any) -> str:
+def _axis_label(axes: Any, axis: Any, text: str, shared: Any) -> str:
     """An axis's label if it can be seen, or else the label that the whole figure has."""
     is_seen = axes.axison and axis.get_visible() and axis.label.get_visible()
-    return str(is_seen and axis.get_label_text() or (shared.get_text() if shared else ""))
+    return str((is_seen and text) or (shared.get_text() if shared else ""))
 
 
 def _label(artist: Any) -> str:

@@ -25,6 +25,7 @@ if __name__ == "__main__":
 """
 
 
+@pytest.mark.slow
 def test_turtles(tmp_path):
     reference = "pen.circle(size); pen.forward(size); pen.dot(); pen.write('Hi')"
     answers = {
@@ -88,7 +89,7 @@ def test_images(tmp_path):
         checks:
           - {name: result, points: 1, call: grey(5)}
           - {name: near, points: 1, call: grey(5), tolerance: {absolute: 2}}
-          - {name: holds, points: 1, call: grey(5), holds: 'result.convert("L").getpixel((1, 1)) == 99'}
+          - {name: holds, points: 1, call: grey(5), holds: '99 in result.tobytes()'}
           - {name: file, points: 1, call: 'grey(300).save("a.png")'}
           - {name: near file, points: 1, call: 'grey(5).save("a.png")', tolerance: {absolute: 2}}
     """

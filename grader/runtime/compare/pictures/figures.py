@@ -111,7 +111,8 @@ class _Comparison:
                 place = self._place(mark)
                 covering = [theirs[n] for n in strokes.covering(place)]
                 if not covering and not edges.covering(place):
-                    yield f"The {mark} {'is missing' if own is self._wanted else 'should not be there'}."
+                    verdict = "is missing" if own is self._wanted else "should not be there"
+                    yield f"The {mark} {verdict}."
                 elif covering and own is self._wanted:
                     yield from self._wrong_name(mark, covering)
                     seen = {each.look for each in covering}
@@ -216,7 +217,8 @@ class _Comparison:
             for row, cells in enumerate(zip(right, own, strict=True), 1):
                 for column, (a, b) in enumerate(zip(*cells, strict=True), 1):
                     if a != b and not _is_close(a, b, relative, absolute):
-                        yield f"The cell in row {row}, column {column} is {said(b)}, and should be {said(a)}."
+                        cell = f"The cell in row {row}, column {column}"
+                        yield f"{cell} is {said(b)}, and should be {said(a)}."
 
     def _order(self) -> Iterator[str]:
         """Compares the order of the names along each axis."""
