@@ -162,20 +162,40 @@ def test_pictures_are_equal_just_when_a_reader_sees_the_same(chart):
         assert figure_difference(first, drawn(way, **data), Tolerance()), way
 
 
+# One call for each kind of plot in Matplotlib's overview, "Plot types". `g` is a grid of numbers.
+READ = """
+    plot(x,y) scatter(x,y) bar(x,y) stem(x,y) fill_between(x,y,z) stackplot(x,y,z) stairs(y)
+    hist(y) boxplot(y) errorbar(x,y,z) violinplot(y) eventplot(y) hist2d(y,z) pie(y) ecdf(y)
+    imshow(g) pcolormesh(g) triplot(y,z)
+"""
+UNREAD = """
+    hexbin(y,z) contour(g) contourf(g) barbs(g,g) quiver(g,g)
+    streamplot(*np.indices((5,5))[::-1],g,g)
+    tricontour(y,z,x) tricontourf(y,z,x) tripcolor(y,z,x) table([c])
+"""
+IN_3D = """
+    bar3d(x,y,z,1,1,1) plot(x,y,z) quiver(x,y,z,x,y,z) scatter(x,y,z) stem(x,y,z) voxels(g[None]>0)
+    plot_surface(g,g.T,g) plot_trisurf(x,y,z) plot_wireframe(g,g.T,g) fill_between(x,y,z,x,z,y)
+"""
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize(
-    "source",
-    [
-        "plt.contour([y, z])",
-        "plt.hexbin(y, z)",
-        "plt.quiver(y, z)",
-        "plt.tripcolor(y, z, x)",
-        "plt.table([c])",
-        "plt.gca().add_patch(plt.Circle((0, 0)))",
-        "plt.subplot(projection='3d').plot(x, y, z)",
-    ],
+    ("calls", "projection"),
+    [(READ, None), (UNREAD, None), (IN_3D, "3d")],
+    ids=["read", "unread", "3d"],
 )
-def test_what_the_model_cannot_read_is_listed(source):
-    assert drawn(source, **sample(0)).unread
+def test_every_plot_type_differs_from_empty_axes_or_is_listed_as_unread(calls, projection):
+    data, empty = sample(0), drawn("plt.subplots()")
+    for call in calls.split():
+        figure = drawn(
+            f"plt.subplot(projection={projection!r}).{call}",
+            g=np.outer(data["y"], data["z"]),
+            **data,
+        )
+        assert bool(figure.unread) == (calls != READ), call
+        assert figure.unread or figure_difference(figure, empty, Tolerance()), call
+        assert not figure_difference(figure, figure, Tolerance()), call
 
 
 def test_a_difference_is_in_a_readers_words():

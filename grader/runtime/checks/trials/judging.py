@@ -102,15 +102,15 @@ class Judge:
     def _failures(self, place: int, reply: Reply, skipped: set[str]) -> Iterator[Failure]:
         values = self.values
         expected = values.expected(place)
+        if reply.unsendable and not values.rule(place).by_repr:
+            yield Failure(f"The result {strip_addresses(reply.unsendable)}.")
+            return
         if expected.was_skipped and expected.outcome is None:
             return  # making the object had to raise, and that has been judged
         if reply.was_skipped:
             if self.check.mode == "series" and "error" in self.check.sees:
                 return  # a condition has allowed making the object to raise
             raise Stopped("garbled")
-        if reply.unsendable and not values.rule(place).by_repr:
-            yield Failure(f"The result {strip_addresses(reply.unsendable)}.")
-            return
 
         def mismatch(right: Reply) -> Failure | None:
             failure = exception_mismatch(values, place, reply, right)
