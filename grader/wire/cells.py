@@ -57,6 +57,11 @@ class Marker:
         return f'"%% cell {self.cell} line {self.line} {facts}"\n'
 
 
+def has_cells(data: bytes) -> bool:
+    """Whether this Python file was written from a notebook, and so begins with a marker."""
+    return data[:40].lstrip(b"\"'").startswith(b"%% cell 0 line 1 ")
+
+
 def is_marker(line: str) -> bool:
     """Whether this line of a file is a marker, and so none of the student's."""
     return Marker.read(line.strip()) is not None

@@ -28,14 +28,14 @@ def is_data(value: Any) -> bool:
 def stays(kind: type) -> bool:
     """Whether objects of this class must stay in their process and be used through a stand-in.
 
-    That holds for figures and images, and for subclasses of arrays or tables defined outside NumPy
+    That holds for figures and images, and for arrays or tables whose class is from outside NumPy
     and pandas. A copy of such an object would lack methods that a test may call.
     """
     if kind.__module__ == "builtins":
         return False
     codec = codecs.for_type(kind)
     if codec and codec.tag in ("array", "table"):
-        return codecs.library_of(kind) not in codecs.OPTIONAL_LIBRARIES
+        return codecs.library_of(kind) not in _TYPES.values()
     return bool(codec and codec.tag in ("figure", "pixels"))
 
 

@@ -13,6 +13,7 @@ from dataclasses import replace
 from typing import Any
 
 from grader.model.errors import Mistake
+from grader.model.materials import python_file
 from grader.model.results import Failed
 from grader.record.accepted import undisputed_runs
 from grader.record.programs.recording import Recorder
@@ -51,7 +52,7 @@ def _recordings(
     check: ProgramKeys, inputs: list[str], reference: Session, *, is_whole_check: bool
 ) -> Recordings:
     """The fixed runs and a run for each drawn input, with what is asked of students on each."""
-    if check.program not in reference.files:
+    if python_file(check.program) not in reference.files:
         fix = "Name a file of the reference that is listed in `submit`."
         raise Mistake(f"There is no {check.program} to run.", fix, key=("program",))
     runs = [_fixed(check, run, reference) for run in check.runs]

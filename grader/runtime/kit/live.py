@@ -12,6 +12,7 @@ checks, and `shell` is the kernel's IPython shell.
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -29,6 +30,7 @@ from grader.runtime.sandbox import open_sandbox
 from grader.runtime.sandbox.job import Sandbox
 from grader.runtime.submission import Submission
 from grader.runtime.submission.notebooks import Notebook
+from grader.runtime.suite import Suite
 
 # What the report calls the notebook that is made from the history.
 _HISTORY = "This session"
@@ -53,6 +55,16 @@ def check_replayed(checker: str, name: str, history: list[str]) -> None:
     )
 
 
+def _needs_saved_file(check: Check) -> bool:
+    """Whether the kernel's variables and history can't serve a check.
+
+    The history holds code that has since been rewritten, which would count against a rule or spoil
+    a program's run. And Jupyter has closed the figure that `plt.gcf()` asks for.
+    """
+    wants_figure = re.search(r"\bgc[fa]\(", repr(check))
+    return bool(check.only_reads_code or check.scripts() or wants_figure)
+
+
 def _check(checker: Path, name: str, history: list[str], sandbox: Callable[[str], Sandbox]) -> int:
     kit = Contents.read(checker)
     # `landmarks` tie checks to cells. Drop them, since a live check sees the variables as they are
@@ -64,18 +76,16 @@ def _check(checker: Path, name: str, history: list[str], sandbox: Callable[[str]
     as_run = Notebook(notebook_name, json.dumps({"cells": cells}).encode())
     live = work_in(checker.parent, kit, {notebook_name: as_run.data})
     live = replace(live, notes=[], notebooks={file: replace(as_run, name=_HISTORY)})
-    # The history also holds code that has since been rewritten. So checks that only read code, such
-    # as a ban on an import, get the saved notebook.
-    reading = [check for check in chosen if check.only_reads_code]
+    reading = [check for check in chosen if _needs_saved_file(check)]
     running = [check for check in chosen if check not in reading]
 
-    def show(work: Submission, checks: list[Check], box: Sandbox) -> None:
+    def show(suite: Suite, work: Submission, checks: list[Check], box: Sandbox) -> None:
         with Grader(suite, box) as grader:
             report(grader, work, kit, checks, in_full=True)
 
     if running:
-        show(live, running, sandbox(module_name(file)))
+        show(suite, live, running, sandbox(module_name(file)))
     if reading:
         print("\nThese checks read the saved file, so save your notebook first.\n")
-        show(work_in(checker.parent, kit), reading, open_sandbox("none"))
+        show(kit.suite, work_in(checker.parent, kit), reading, open_sandbox("none"))
     return 0

@@ -38,6 +38,7 @@ def environment(scratch: str) -> dict[str, str]:
         **dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP"), scratch),
         # A thread and an arena for each core would count against the job's limits.
         **dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MALLOC_ARENA_MAX"), "1"),
+        "POLARS_MAX_THREADS": "1",
         **dict.fromkeys(("USER", "USERNAME"), "student"),
         "PATH": os.path.dirname(sys.executable),
         "PYTHONHASHSEED": "0",

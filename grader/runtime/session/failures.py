@@ -18,8 +18,8 @@ from grader.model.records import Files
 from grader.model.results import Failure, Frame
 from grader.runtime.sandbox.job import Stopped
 from grader.runtime.session.replies import LastWords, Raised
-from grader.runtime.submission.cell_map import CellMap, has_cells
-from grader.wire.cells import SET_ASIDE, Marker
+from grader.runtime.submission.cell_map import CellMap
+from grader.wire.cells import SET_ASIDE, Marker, has_cells
 from grader.worker.imports import DRIVERS
 
 _STOPS = {

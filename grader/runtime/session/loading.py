@@ -14,7 +14,8 @@ from grader.runtime.sandbox.job import Job, Stopped
 from grader.runtime.session.failures import Explainer, strip_addresses, suggestion
 from grader.runtime.session.replies import ERROR, OBSERVED, OneOf, read_reply
 from grader.runtime.submission import Submission
-from grader.runtime.submission.cell_map import Progress, has_cells
+from grader.runtime.submission.cell_map import Progress
+from grader.wire.cells import has_cells
 from grader.worker.imports import DRIVERS
 
 _LOADING = OneOf(

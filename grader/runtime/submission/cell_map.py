@@ -16,12 +16,10 @@ from bisect import bisect_left
 from dataclasses import dataclass, field
 
 from grader.model.records import stored
-from grader.wire.cells import SET_ASIDE, Marker, Point
+from grader.wire.cells import SET_ASIDE, Marker, Point, has_cells
 
 # The most lines that `rest_of_cell` returns. Lines and names are also cut to 200 characters.
 _MOST_LINES = 500
-# How the first marker of a converted notebook begins, after its opening quotes.
-_START = b"%% cell 0 line 1 "
 
 
 @stored("progress")
@@ -39,11 +37,6 @@ class Progress:
             module in earlier.until and earlier.until[module] <= point
             for module, point in self.until.items()
         )
-
-
-def has_cells(data: bytes) -> bool:
-    """Whether this Python file was written from a notebook."""
-    return data[:40].lstrip(b"\"'").startswith(_START)
 
 
 def place_for_staff(file: str, data: bytes, line: int) -> str:

@@ -113,7 +113,8 @@ def require_loads(grader: Grader) -> None:
     A notebook may have a cell that raises on purpose, to show an error.
     """
     suite = grader.suite
-    if not suite.notebooks and not suite.variable_scripts:
+    is_loaded = not all(check.scripts() or check.only_reads_code for check in suite.checks)
+    if not (is_loaded and (suite.notebooks or suite.variable_scripts)):
         return
     # A notebook's own tests say what they expect, so they fail by themselves if a name is lacking.
     recorded = [check for check in suite.checks if not isinstance(check, NotebookTest)]

@@ -15,7 +15,7 @@ import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
-from grader.runtime.submission.cell_map import CellMap, has_cells
+from grader.runtime.submission.cell_map import CellMap
 from grader.runtime.suite import Suite
 from grader.staff.syntax import (
     Definition,
@@ -24,6 +24,7 @@ from grader.staff.syntax import (
     header_lines,
     is_bare_constant,
 )
+from grader.wire.cells import has_cells
 from grader.wire.main_guard import is_main_guard
 
 _PRAGMA = re.compile(r"#\s*pragma:?\s*no\s*cover", re.IGNORECASE)

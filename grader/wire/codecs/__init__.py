@@ -19,7 +19,7 @@ _FILES = {
     "times": ("numpy", "pandas"),
     "scalars": ("numpy", "pandas"),
     "arrays": ("numpy",),
-    "tables": ("pandas",),
+    "tables": ("pandas", "polars", "datascience", "babypandas"),
     "figures": ("matplotlib",),
     "images": ("PIL",),
 }

@@ -19,11 +19,14 @@ its keyword (empty if positional). Reports print the value as that call.
 A `Column` is a flat sequence of values with one dtype. Its `stored` has the values as they were
 sent (such as category codes), and its `cells` has the values that they stand for. `depth` counts
 how deeply the current value is nested, so that nesting can be limited.
+
+Tables of Polars, `datascience` and `babypandas` are written as if they were pandas's.
 """
 
 from __future__ import annotations
 
 import contextlib
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from importlib import import_module
@@ -194,6 +197,27 @@ def _write_table(table: Any, writer: Writer, depth: int) -> Any:
     return {"table": body}
 
 
+def _write_converted(table: Any, writer: Writer, depth: int) -> Any:
+    """Encodes a table of `datascience` or `babypandas` as the pandas object that it converts to."""
+    return _write_table(table.to_df() if hasattr(table, "to_df") else table.to_ser(), writer, depth)
+
+
+def _write_polars(table: Any, writer: Writer, depth: int) -> Any:
+    """Encodes a Polars Series or DataFrame as pandas's with numbered rows, without using pandas."""
+
+    def index(dtype: str, labels: Any) -> list[Any]:
+        return [[[dtype, writer.tree(labels, depth + 1)]], [None], False, ""]
+
+    writer.require_room(math.prod(table.shape))
+    is_series = len(table.shape) == 1
+    columns = [
+        [str(series.dtype)[:200], writer.listed(series.to_list(), depth + 1)]
+        for series in ([table] if is_series else table.get_columns())
+    ]
+    header, name = (None, table.name) if is_series else (index("str", table.columns), None)
+    return {"table": [index("int64", range(len(table))), columns, header, name]}
+
+
 def _read_table(body: Any, reader: Reader, depth: int) -> Table:
     """Decodes a table's body, whose columns must fit both the header and the index."""
     index_body, trees, header_body, name = body
@@ -214,4 +238,11 @@ CODECS = (
         _read_index,
     ),
     Codec("table", ("pandas.Series", "pandas.DataFrame"), _write_table, _read_table),
+    Codec("table", ("polars.Series", "polars.DataFrame"), _write_polars, _read_table),
+    Codec(
+        "table",
+        ("datascience.Table", "babypandas.Series", "babypandas.DataFrame"),
+        _write_converted,
+        _read_table,
+    ),
 )

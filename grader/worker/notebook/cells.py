@@ -6,15 +6,16 @@ defined so far remain. A script counts as a single cell.
 
 The grader first requests `plan`, to say which modules run this way and how far. A check can thus
 see the variables as they were after cell 3, and a later check can continue from there. Importing
-the module runs the cells, and the request `report` returns the errors.
+the module runs the cells, and the request `report` returns the errors. A `program` check
+runs all the cells with `run_as_program`.
 """
 
 from __future__ import annotations
-import __future__
 
 import ast
-import inspect
+import contextlib
 import os
+import re
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -31,6 +32,7 @@ from grader.worker.pictures import watching
 _END = (sys.maxsize, 0)
 # Keeps the reply small when a great many cells fail.
 _MOST_ERRORS = 200
+_COLAB = re.compile(r"""google(\.| import )colab|["'](/content\b|g?drive/My ?Drive)""")
 
 
 @dataclass
@@ -62,42 +64,47 @@ class _Stepper:
         self._waiting: list[_Piece] = []
         # The cells that have failed, whose remaining statements must not run.
         self._ended_cells: set[int] = set()
-        self._flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT if is_notebook else 0
+        # The names that imports from Google Colab would have bound, and names derived from them.
+        self._colab_names: set[str] = set()
+        self.is_program = False
 
     def create_module(self, spec: ModuleSpec) -> None:
         return None
 
     def exec_module(self, module: ModuleType) -> None:
         with open(self.path, "rb") as file:
-            tree = ast.parse(file.read(), self.path)
+            source = file.read()
+        tree = ast.parse(source, self.path)
+        self._lines = source.decode(errors="replace").split("\n")
         module.__file__ = self.path
         if not self.is_notebook:
             module.__doc__ = ast.get_docstring(tree, clean=False)
         if self.as_main:
             module.__name__ = "__main__"
             sys.modules["__main__"] = module
-        if self.is_notebook:
-            jupyter.serve(module)
+        self._shell = (
+            jupyter.shell_for(module) if self.is_notebook else jupyter.PlainShell(vars(module))
+        )
         self.module, self._waiting = module, self._pieces(tree)
         self.errors, self._ended_cells = [], set()
         self.advance()
 
     def advance(self) -> None:
         """Runs the statements before the position `until` that have not been run yet."""
-        due = [piece for piece in self._waiting if piece.point < self.until]
-        self._waiting = [piece for piece in self._waiting if piece.point >= self.until]
-        for piece in due:
+        while self._waiting and self._waiting[0].point < self.until:
+            piece = self._waiting.pop(0)
             cell, line = piece.point
             if line == 1:
                 # A locked cell (a cell whose code staff supply) starts twice: with the student's
                 # version, and then with staff's. An error in the first must not skip the second.
                 self._ended_cells.discard(cell)
                 exec(self.prelude, vars(self.module))
-            if piece.statements and cell not in self._ended_cells:
-                if not self._run(piece):
-                    self._ended_cells.add(cell)
-                if self.is_notebook and all(later.point[0] != cell for later in self._waiting):
-                    jupyter.end_cell()
+            with self._shell.running_cells():
+                if piece.statements and cell not in self._ended_cells:
+                    self._run(piece)
+                if self.is_notebook and all(later.point[0] != cell for later in self._waiting[:1]):
+                    with contextlib.suppress(Exception):  # the notebook may have broken pyplot
+                        self._shell.end_cell()
 
     def _pieces(self, tree: ast.Module) -> list[_Piece]:
         """Splits the module's statements at the markers."""
@@ -112,42 +119,67 @@ class _Stepper:
                     pieces[-1].statements.append(statement)
         return pieces
 
-    def _run(self, piece: _Piece) -> bool:
-        """Runs a piece's statements until a statement fails. Returns True if all succeeded."""
+    def _run(self, piece: _Piece) -> None:
+        """Runs a piece: in the event loop for a notebook, and without any loop for a script."""
         if self.seconds:
             # Report progress, so that the grader knows the place if the job has to be stopped.
             channel.send({"cell": piece.statements[0].lineno})
             budget.allow(self.seconds)
+        running = self._run_statements(piece)
+        has_finished = False
+        try:
+            # A script can't await, so a single `send` runs it to its end.
+            has_finished = jupyter.wait_for(running) if self.is_notebook else running.send(None)
+        except StopIteration as end:
+            has_finished = end.value
+        except BaseException as error:  # the cell has stopped the loop, or cancelled its own task
+            if self.is_program:
+                raise
+            self.errors.append((piece.statements[0].lineno, tracebacks.describe(error)))
+        if not has_finished:
+            self._ended_cells.add(piece.point[0])
+
+    async def _run_statements(self, piece: _Piece) -> bool:
+        """Runs a piece's statements. Returns False if a statement has ended the cell."""
+        first, last = piece.statements[0].lineno, piece.statements[-1].end_lineno
+        await self._shell.begin_cell("\n".join(self._lines[first - 1 : last]))
         for statement in piece.statements:
             if statement.lineno in self.skipped:
                 return False
             if self.seconds:
                 channel.send_line(b'{"statement":%d}\n' % statement.lineno)
-            try:
-                self._execute(statement, is_last=statement is piece.statements[-1])
-            except BaseException as error:
-                self.errors.append((statement.lineno, tracebacks.describe(error)))
+            is_last = statement is piece.statements[-1]
+            error = await self._shell.run_statement(statement, self.path, is_last)
+            if error is None:
+                continue
+            described = tracebacks.describe(error)
+            self.errors.append((statement.lineno, described))
+            if self.is_program:
+                if isinstance(error, SystemExit | EOFError):
+                    raise error
+                kind, text = described["names"][0], described["text"]
+                print(f"Cell {piece.point[0]} raised {kind}: {text}", file=sys.stderr)
+            if not (self.is_notebook and self._needs_colab(statement, error)):
                 return False
         return True
 
-    def _execute(self, statement: ast.stmt, is_last: bool) -> None:
-        """Compiles and runs one statement. `is_last` says whether the statement ends its piece."""
-        names = vars(self.module)
-        if isinstance(statement, ast.Expr):
-            value = ast.Expression(statement.value)
-            code = compile(value, self.path, "eval", self._flags, dont_inherit=True)
-        else:
-            body = ast.Module([statement], [])
-            code = compile(body, self.path, "exec", self._flags, dont_inherit=True)
-        # `from __future__ import annotations` must also apply to the later statements.
-        self._flags |= code.co_flags & __future__.annotations.compiler_flag
-        result = eval(code, names)
-        # The statement has a top-level `await`, which notebooks allow.
-        if code.co_flags & inspect.CO_COROUTINE:
-            result = jupyter.wait_for(result)
-        if self.is_notebook and is_last and result is not None:
-            # Jupyter stores the value of a cell's last expression in `_`.
-            names["_"] = result
+    def _needs_colab(self, statement: ast.stmt, error: BaseException) -> bool:
+        """Whether a statement failed only because this isn't Google Colab. Its cell then goes on.
+
+        The statement imports from Colab, names Colab's folder `/content`, or lacks a name that an
+        earlier such statement would have bound.
+        """
+        text = "\n".join(self._lines[statement.lineno - 1 : statement.end_lineno])
+        lacks_name = isinstance(error, NameError) and error.name in self._colab_names
+        if not (lacks_name or (isinstance(error, ImportError | OSError) and _COLAB.search(text))):
+            return False
+        for node in ast.walk(statement):
+            match node:
+                case ast.alias(name, alias):
+                    self._colab_names.add(alias or name.partition(".")[0])
+                case ast.Name(name, ast.Store()):
+                    self._colab_names.add(name)
+        return True
 
 
 class _Finder:
@@ -188,6 +220,13 @@ def plan(
             jupyter.install()
     while when_planned:
         when_planned.pop()()
+
+
+def run_as_program(path: str, main: ModuleType) -> None:
+    """Runs all of a notebook's cells in `main`. Only an exit or a lack of input ends the run."""
+    stepper = next(each for each in _steppers.values() if each.path == path)
+    stepper.until, stepper.skipped, stepper.is_program = _END, [], True
+    stepper.exec_module(main)
 
 
 def report(module: str, seconds: float) -> None:

@@ -1,109 +1,135 @@
-"""Imitates enough of Jupyter for a notebook's code to run as an ordinary module.
+"""What a notebook's cells have around them: a shell, an event loop and the figures that they show.
 
-`cells.py` calls these functions while it runs a notebook. They supply `display`, top-level `await`,
-and `get_ipython()`, through which *magics* such as `%time` work. They also disable the notebook's
-*checker*: a module such as `otter` that students call in a cell to test their work, and that would
-otherwise start grading again inside the grader.
+The shell is IPython's own (`shell.py`). Scripts, and notebooks where IPython isn't installed, get a
+`PlainShell`. This module also disables the notebook's *checker*: a module such as `otter` that
+students call in a cell to test their work, and that would otherwise start grading again inside the
+grader.
 """
 
 from __future__ import annotations
+import __future__
 
+import ast
 import builtins
 import contextlib
+import contextvars
 import functools
-import os
+import inspect
 import sys
+from collections.abc import Coroutine
 from importlib.machinery import ModuleSpec
 from types import ModuleType
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from grader.worker.notebook.shell import Shell
 
 _CHECKERS = ("otter", "selfcheck")
-_notebook = ModuleType("__main__")
+_last_figure: Any = None
 
 
 @functools.cache
 def install() -> None:
-    """Gives the job Jupyter's builtins, and makes calls of a notebook's checker do nothing."""
-    vars(builtins).update(display=_display, get_ipython=_shell)
+    """Makes calls of a notebook's checker do nothing."""
+    # Translation removes `import selfcheck`. IPython, if there is one, replaces `display`.
+    vars(builtins).update(selfcheck=_Nothing("selfcheck"))
+    vars(builtins).setdefault("display", print)
     sys.meta_path.insert(0, _CheckerFinder())
-    os.environ["MPLBACKEND"] = "Agg"
 
 
-def serve(module: ModuleType) -> None:
-    """Makes magics read and bind the names of this module."""
-    global _notebook
-    _notebook = module
-    _shell.cache_clear()
+def shell_for(module: ModuleType) -> Shell | PlainShell:
+    """Starts the shell that runs a notebook's cells in this module."""
+    try:
+        from grader.worker.notebook.shell import Shell
+    except ImportError:
+        return PlainShell(vars(module), ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
+    return Shell.start(module, _note_figure)
 
 
-def end_cell() -> None:
-    """Closes the figures, as Jupyter does once it has shown them, so the next cell starts anew."""
-    pyplot = sys.modules.get("matplotlib.pyplot")
-    if pyplot:
-        with contextlib.suppress(Exception):  # the notebook may have broken it
+class PlainShell:
+    """Runs statements without IPython, on the variables `names`. It has the methods of `Shell`."""
+
+    running_cells = contextlib.nullcontext
+
+    def __init__(self, names: dict[str, Any], compiler_flags: int = 0) -> None:
+        self._names = names
+        self._flags = compiler_flags
+
+    async def begin_cell(self, code: str) -> None:
+        """There is no history to keep."""
+
+    async def run_statement(
+        self, statement: ast.stmt, path: str, is_last: bool
+    ) -> BaseException | None:
+        """Runs a statement of the file `path`, and returns the error that it raised, if any."""
+        try:
+            result, awaits = self.evaluate(statement, path)
+            if awaits:
+                await result
+        except BaseException as error:
+            return error
+        return None
+
+    def evaluate(self, statement: ast.stmt, path: str) -> tuple[Any, bool]:
+        """Runs a statement. Returns its value, and whether that is still to be awaited."""
+        if isinstance(statement, ast.Expr):
+            code = compile(ast.Expression(statement.value), path, "eval", self._flags, True)
+        else:
+            code = compile(ast.Module([statement], []), path, "exec", self._flags, True)
+        # `from __future__ import annotations` must also apply to the later statements.
+        self._flags |= code.co_flags & __future__.annotations.compiler_flag
+        return eval(code, self._names), bool(code.co_flags & inspect.CO_COROUTINE)
+
+    def end_cell(self) -> None:
+        """Closes the figures, so that the next cell starts anew."""
+        pyplot = sys.modules.get("matplotlib.pyplot")
+        if pyplot and pyplot.get_fignums():
+            _note_figure(pyplot.gcf())
             pyplot.close("all")
 
 
-def wait_for(coroutine: Any) -> Any:
-    """Runs a statement that awaits. A task that it starts can outlast its cell.
+def _note_figure(figure: Any) -> None:
+    global _last_figure
+    # A call such as `plt.savefig()` after `plt.show()` opens a further, blank figure.
+    if figure.axes:
+        _last_figure = figure
 
-    The loop is closed whenever it has no task, since an open one can't be shared by forks.
-    """
-    import asyncio
 
+def reopen_figure() -> None:
+    """Makes the last figure that a cell showed the current figure, unless another is open."""
+    if _last_figure and not sys.modules["matplotlib.pyplot"].get_fignums():
+        sys.modules["matplotlib.pyplot"].figure(_last_figure)
+
+
+def wait_for(coroutine: Coroutine[Any, Any, Any]) -> Any:
+    """Runs a coroutine in the notebook's event loop. A task that it starts can outlast it."""
+
+    async def with_context() -> tuple[Any, contextvars.Context]:
+        return await coroutine, contextvars.copy_context()
+
+    # The loop has its socket pair only while it runs, since forks of the job must share no socket.
     loop = _event_loop()
+    loop._make_self_pipe()
     try:
-        return loop.run_until_complete(coroutine)
+        result, context = loop.run_until_complete(with_context())
     finally:
-        if not asyncio.all_tasks(loop):
-            loop.close()
-            _event_loop.cache_clear()
+        loop._close_self_pipe()
+    # A task works on a copy of the context. Settings that live there, such as the precision of
+    # `decimal` and NumPy's print options, must reach later cells and the checks.
+    for variable, value in context.items():
+        variable.set(value)
+    return result
 
 
 @functools.cache
 def _event_loop() -> Any:
     import asyncio
+    import selectors
 
-    return asyncio.new_event_loop()
-
-
-def _display(*objects: object, **options: object) -> None:
-    for each in objects:
-        print(repr(each))
-
-
-@functools.cache
-def _shell() -> Any:
-    """IPython's shell over the notebook's names. It is slow to start, so only a magic starts it."""
-    from IPython.core.interactiveshell import InteractiveShell
-    from IPython.utils.text import SList
-    from traitlets.config import Config
-
-    class Shell(InteractiveShell):
-        def enable_gui(self, gui: object = None) -> None:
-            """There is no screen."""
-
-        def system(self, cmd: str) -> None:
-            """A sandbox starts no program, and the kit must agree with it."""
-
-        def getoutput(self, cmd: str, split: bool = True, depth: int = 0) -> Any:
-            return SList()
-
-        def run_line_magic(self, magic_name: str, line: str, _stack_depth: int = 1) -> Any:
-            """An extension that only the student's machine has must not end the cell."""
-            harmless = (ImportError,) if magic_name in ("load_ext", "reload_ext") else ()
-            with contextlib.suppress(*harmless):
-                return super().run_line_magic(magic_name, line, _stack_depth + 1)
-
-    settings = Config(HistoryManager={"enabled": False})
-    # Starting IPython replaces these two, so they are put back afterwards.
-    hooks = sys.excepthook, sys.modules["__main__"]
-    Shell.clear_instance()
-    shell = Shell.instance(
-        user_module=_notebook, config=settings, ipython_dir=os.path.abspath(".ipython")
-    )
-    sys.excepthook, sys.modules["__main__"] = hooks
-    return shell
+    # Unlike the default selector, this selector holds no file descriptor.
+    loop: Any = asyncio.SelectorEventLoop(selectors.SelectSelector())
+    loop._close_self_pipe()
+    return loop
 
 
 class _Nothing(ModuleType):

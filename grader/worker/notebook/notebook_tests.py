@@ -104,15 +104,10 @@ def _run_statement(code: str, names: dict[str, Any]) -> str:
 
 def _run_cell(code: str, names: dict[str, Any]) -> str:
     """Returns the text of the value that Jupyter would show under the cell."""
-    value = None
+    value, shell = None, jupyter.PlainShell(names, ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
     for statement in ast.parse(code, _FILE).body:
-        flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
-        if isinstance(statement, ast.Expr):
-            compiled = compile(ast.Expression(statement.value), _FILE, "eval", flags, True)
-        else:
-            compiled = compile(ast.Module([statement], []), _FILE, "exec", flags, True)
-        value = eval(compiled, names)
-        if compiled.co_flags & inspect.CO_COROUTINE:
+        value, awaits = shell.evaluate(statement, _FILE)
+        if awaits:
             value = jupyter.wait_for(value)
     return "" if value is None or code.rstrip().endswith(";") else repr(value)[:1000]
 

@@ -18,17 +18,17 @@ import importlib.util
 import re
 import sys
 import textwrap
-from itertools import zip_longest
 from typing import Any
 
 from grader.wire.cells import Marker, set_aside
 from grader.worker import budget, channel
 
-# Magics that only affect the display or the student's setup, and can be replaced by `pass`.
-_IDLE_MAGICS = {
-    *("matplotlib", "config", "pip", "conda", "mamba", "uv", "pinfo", "pinfo2", "timeit"),
-    *("autoreload", "aimport", "autosave", "html", "javascript", "js", "markdown", "latex", "svg"),
+IDLE_MAGICS = {
+    *("pip", "conda", "mamba", "micromamba", "uv", "bash", "sh", "script", "system", "sx"),
+    *("matplotlib", "pinfo", "pinfo2", "autoreload", "aimport", "autosave", "tensorflow_version"),
+    *("html", "javascript", "js", "markdown", "latex", "svg", "clear"),
 }
+"""Magics that do nothing here: they install, start a program, or only change what is shown."""
 _UNREADABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 
 
@@ -48,19 +48,24 @@ def translated(marker: Marker, source: str) -> str:
     except _UNREADABLE as error:
         return set_aside(marker, source, error)
     facts = {**marker.facts, "dropped": dropped}
-    lines = [f"{line}\n" for line in python.removesuffix("\n").split("\n")] if python else []
-    for statement, following in zip_longest(tree.body, tree.body[1:]):
+    lines = python.removesuffix("\n").split("\n") if python else []
+    # Lines that call the checker aren't the student's code, so they are emptied. A call such as
+    # `grader.check("q1")` shows where q1 is to be checked, and leaves a marker with that label.
+    places: dict[int, str] = {}
+    next_kept = 0  # the line of the next statement that stays
+    for statement in reversed(tree.body):
         label = _checked_label(statement)
         first, last = statement.lineno, statement.end_lineno or 0
-        if label and (following is None or following.lineno > last):
-            # A call such as `grader.check("q1")` shows where q1 is to be checked. Replace the call
-            # by a marker with that label and the line at which the cell continues. Keep any code
-            # that comes before the call on its line.
-            before = lines[first - 1].encode()[: statement.col_offset].decode().rstrip("; ")
+        if last == next_kept or not (label or _is_of_selfcheck(statement)):
+            next_kept = first
+            continue
+        before = lines[first - 1].encode()[: statement.col_offset].decode().rstrip("; ")
+        lines[first - 1 : last] = [before] + [""] * (last - first)
+        if label:
             place = Marker(marker.cell, last + 1, {"before": [label]}).written()
-            lines[first - 1 : last] = [""] * (last - first + 1)
-            lines[first - 1] = f"{before}\n{place}" if before else place
-    return Marker(marker.cell, 1, facts).written() + "".join(lines)
+            places[last] = place + places.get(last, "")
+    body = (f"{line}\n{places.get(number, '')}" for number, line in enumerate(lines, 1))
+    return Marker(marker.cell, 1, facts).written() + "".join(body)
 
 
 def _read(text: str) -> Marker:
@@ -77,6 +82,16 @@ def _checked_label(statement: ast.stmt) -> str:
         ) if owner in ("grader", "selfcheck", "otter"):
             return question.rpartition("/")[2].removesuffix(".py")
     return ""
+
+
+def _is_of_selfcheck(statement: ast.stmt) -> bool:
+    """Whether a statement only imports `selfcheck`, or only calls a function of that module."""
+    match statement:
+        case ast.Import([ast.alias("selfcheck", None)]):
+            return True
+        case ast.Expr(ast.Call(ast.Attribute(ast.Name("selfcheck")))):
+            return True
+    return False
 
 
 def _as_python(source: str, dropped: list[str]) -> str:
@@ -137,7 +152,7 @@ def _simplified(python: str, dropped: list[str]) -> str:
 def _plain_form(method: str, texts: list[Any], dropped: list[str]) -> str | None:
     """Returns plain Python to replace `get_ipython().method(*texts)`, or None to keep the call."""
     match method, texts:
-        case "run_line_magic" | "run_cell_magic", [name, *_] if name in _IDLE_MAGICS:
+        case "run_line_magic" | "run_cell_magic", [name, *_] if name in (*IDLE_MAGICS, "timeit"):
             return "pass"
         case "run_line_magic", ["load_ext" | "reload_ext", "autoreload"]:
             return "pass"

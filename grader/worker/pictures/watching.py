@@ -80,6 +80,14 @@ def begin() -> None:
         state.turtles.begin()
 
 
+def reopen_last() -> None:
+    """Makes the last figure that was drawn current again, after a notebook's cell has closed it."""
+    pyplot = sys.modules.get("matplotlib.pyplot")
+    for figure in list(filter(_has_data, _made))[-1:]:
+        if pyplot and not pyplot.get_fignums() and not isinstance(figure, _Cleared):
+            pyplot.figure(figure)
+
+
 def report(result: Any, is_current_figure: bool) -> dict[str, Any]:
     """The figure that a call returned, or else the last that was drawn, as fields of a reply.
 

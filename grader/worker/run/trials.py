@@ -167,8 +167,11 @@ class _Action:
         self.prints, self.writes = prints, writes
         # A bare name in a transcript only looks at an iterator, which later lines will use.
         self.only_looks = mode == "transcript" and source.strip().isidentifier()
+        # Whether the first call that it makes is for pyplot's current figure or axes.
+        self.begins_with_figure = source.partition(")")[0].endswith(("gcf(", "gca("))
         # A plain action reports only its value, so `run` can take a shortcut.
         self.is_plain = not (survey or has_repr or prints or writes or watched or draws)
+        self.is_plain &= not self.begins_with_figure
 
 
 class _Reporter:
@@ -232,6 +235,8 @@ class _Reporter:
             _drop_output()
         if self.typist:
             self.typist.begin()
+        if action.begins_with_figure:
+            watching.reopen_last()
         if action.draws and not _asks_for_current_figure(action):
             watching.begin()
 

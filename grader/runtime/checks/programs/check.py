@@ -9,6 +9,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
+from grader.model.materials import python_file
 from grader.model.records import stored
 from grader.model.results import Outcome
 from grader.runtime.checks.programs.judging import Judge
@@ -31,7 +32,7 @@ class Program(ProgramKeys):
         return self.scored(shown, lost, judge.count)
 
     def scripts(self) -> list[str]:
-        return [self.program]
+        return [python_file(self.program)]
 
     def has_predicates(self) -> bool:
         return bool(self.conditions or self.player)

@@ -38,7 +38,7 @@ class ProgramKeys(Conditional):
     nonempty_keys: ClassVar[tuple[str, ...]] = ("holds", "player", "files")
 
     program: str
-    """The submitted file to run."""
+    """The submitted script or notebook to run."""
     args: str = ""
     """An expression for the list of arguments."""
     stdin: str = ""

@@ -12,6 +12,7 @@ from collections.abc import Callable, Collection
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
+from grader.model.materials import python_file
 from grader.model.results import Failure
 from grader.runtime.checks.common.input_files import as_bytes, listing
 from grader.runtime.checks.programs.records import Run
@@ -67,7 +68,7 @@ class Runner:
             files = {name: data for name, data in files.items() if name not in run.files}
             files |= {name: as_bytes(data) for name, data in run.files.items() if data is not None}
         request = {
-            "file": self.program,
+            "file": python_file(self.program),
             "args": run.args,
             "stdin": None if live else run.stdin,
             "seed": self.seed_of(run, turn),
@@ -84,5 +85,7 @@ class Runner:
     def illustrated(self, failure: Failure, run: Run, dialogue: Dialogue) -> Failure:
         """The failure with the run's command, its input files, and what a terminal would show."""
         command = shlex.join(["python", self.program, *run.args])[:1000]
+        if self.program.endswith(".ipynb"):
+            command = f"Run All Cells of {self.program}"
         heading = f"{listing(run.files)}\n$ {command}"
         return with_terminal(failure, command, heading, run.stdin, dialogue)

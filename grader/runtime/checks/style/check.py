@@ -21,9 +21,8 @@ from grader.runtime.checks.style import ruff
 from grader.runtime.checks.style.ruff import Finding
 from grader.runtime.sandbox.job import Stopped
 from grader.runtime.session.session import Session
-from grader.runtime.submission.cell_map import has_cells
 from grader.runtime.submission.usage import asked_files
-from grader.wire.cells import SET_ASIDE, is_marker
+from grader.wire.cells import SET_ASIDE, has_cells, is_marker
 
 _MAX_KB = 300
 # How many findings a report lists.
@@ -125,8 +124,10 @@ def _applies_to_cells(finding: Finding) -> bool:
     line = finding.source
     # These lines come from turning the notebook into a module, and are not the student's.
     is_translated = is_marker(line) or line.startswith(SET_ASIDE) or "get_ipython()" in line
-    # F821 is an undefined name, but Jupyter defines `display`.
-    is_predefined = finding.code == "F821" and finding.flagged == "display"
+    # These rules are about undefined and unused names. Jupyter defines `display`, `In` and `Out`,
+    # and translation removes most lines that import or use `selfcheck`.
+    is_predefined = finding.code == "F821" and finding.flagged in ("display", "In", "Out")
+    is_predefined |= finding.code in ("F401", "F811", "F821") and finding.flagged == "selfcheck"
     return not (is_translated or is_predefined or finding.code in _NOT_FOR_CELLS)
 
 

@@ -19,14 +19,13 @@ from grader.model.records import Files
 from grader.model.results import Failure, Frame
 from grader.runtime.reports.one_line import failing_line
 from grader.runtime.reports.text import escape_controls
-from grader.runtime.submission.cell_map import has_cells
 from grader.staff.batch.feedback.definitions import (
     Definition,
     definitions,
     names_called,
     source_lines,
 )
-from grader.wire.cells import Marker
+from grader.wire.cells import Marker, has_cells
 
 _MAX_BYTES = 100_000  # of all files together
 _MAX_LINES = 45  # of an excerpt

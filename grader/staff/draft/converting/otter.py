@@ -56,9 +56,12 @@ from grader.staff.draft.drafts import Draft
 from grader.staff.draft.spec_text import Check, Value
 
 _CHECK_CALL = re.compile(r"""^grader\.check\(["'](?:.*/)?(.+?)(?:\.py)?["']\)""", re.M)
-_OTHER_CALL = re.compile(
-    r"^(import otter|grader = otter\.Notebook\(.*\)|grader\.(export|check_all)\(.*\)) *$\n?", re.M
-)
+_FINAL_CALL = re.compile(r"^grader\.(export|check_all)\(.*\) *$", re.M)
+_IN_ITS_PLACE = {
+    "check_all": "import selfcheck; selfcheck.check()",
+    "export": "import selfcheck; selfcheck.pack()",
+}
+_OTHER_CALL = re.compile(r"^(import otter|grader = otter\.Notebook\(.*\)) *$\n?", re.M)
 _NOT_CONVERTED = ("score_threshold", "plugins", "grade_from_log", "environment")
 
 
@@ -83,6 +86,12 @@ def convert(name: str, files: Files, given: Files) -> Draft | None:
         for question in solved.questions:
             if not given and is_given_away(question.solution):
                 raise unmarked_answers(path, f"which lines answer {question.name}")
+        # `otter assign` ends the notebook with these calls. By default, only with the export.
+        solved.cells += [
+            with_source({"cell_type": "code", "metadata": {}}, line)
+            for call, line in _IN_ITS_PLACE.items()
+            if solved.config.get(f"{call}_cell", call == "export") is not False
+        ]
     else:
         questions = [_question(*test) for test in _tests_of(path, files).items()]
         config = {"generate": settings_in(beside.get("otter_config.json", b"").decode())}
@@ -161,6 +170,7 @@ def _with_check_cells(cells: list[Cell], questions: list[OtterQuestion]) -> list
         text = source(cell)
         if is_code(cell):
             text = _CHECK_CALL.sub(r'import selfcheck; selfcheck.check("\1")', text)
+            text = _FINAL_CALL.sub(lambda call: _IN_ITS_PLACE[call[1]], text)
         made.append(with_source(cell, text))
         attached = cell.get("metadata", {}).get("otter", {}).get("tests", [])
         made += [check_cell(unplaced.pop(label)) for label in attached if label in unplaced]

@@ -27,15 +27,16 @@ exec(compile({source!r}, __file__, "exec", dont_inherit=True))
 def passing_program(check: Program, recordings: Recordings, grader: Grader) -> str:
     """Describes a hollow program that passes the check. Empty if none does."""
     reference = grader.suite.reference
-    if check.program not in reference:  # it is provided, and runs the student's functions
+    (file,) = check.scripts()
+    if file not in reference:  # it is provided, and runs the student's functions
         return ""
     programs = {"an empty program": ""}
     first, *others = (recorded.run for recorded in recordings.runs)
     if any(run != first for run in others):
         programs["a program that always does the same"] = _FIXED_PROGRAM.format(
-            args=first.args, stdin=first.stdin, files=first.files, source=reference[check.program]
+            args=first.args, stdin=first.stdin, files=first.files, source=reference[file]
         )
     for words, source in programs.items():
-        if not attempt(check, {**reference, check.program: source.encode()}, grader):
+        if not attempt(check, {**reference, file: source.encode()}, grader):
             return words
     return ""
