@@ -16,6 +16,7 @@ from types import ModuleType
 from typing import Any
 
 from IPython.core.displayhook import DisplayHook
+from IPython.core.error import UsageError
 from IPython.core.interactiveshell import ExecutionResult, InteractiveShell
 from IPython.utils.text import SList
 from traitlets.config import Config
@@ -39,6 +40,7 @@ class Shell(InteractiveShell):
     """The shell of one notebook. It runs a cell by statements, so that a hang has a known line."""
 
     _result: ExecutionResult  # of the cell that is running
+    _lacks_extension = False
 
     @classmethod
     def start(cls, module: ModuleType, on_figure: Callable[[Any], None]) -> Shell:
@@ -129,7 +131,13 @@ class Shell(InteractiveShell):
         return SList()
 
     def run_line_magic(self, magic_name: str, line: str, _stack_depth: int = 1) -> Any:
-        """An extension that only the student's machine has must not end the cell."""
-        harmless = (ImportError,) if magic_name in ("load_ext", "reload_ext") else ()
-        with contextlib.suppress(*harmless):
+        """An extension that only the student's machine has ends no cell, nor do its magics."""
+        try:
             return super().run_line_magic(magic_name, line, _stack_depth + 1)
+        except ImportError:
+            if magic_name not in ("load_ext", "reload_ext"):
+                raise
+            self._lacks_extension = True
+        except UsageError:
+            if not self._lacks_extension or self.find_line_magic(magic_name):
+                raise

@@ -44,6 +44,20 @@ RIGHT = {
         "'ada'.upper()",
         "if __name__ == '__main__':\n    name = _.lower()",
     ],
+    "shell": [
+        SET_UP + "\n%load_ext only_on_my_machine\n%its_magic on\nimport asyncio, decimal",
+        "decimal.getcontext().prec = 3\nloop = asyncio.get_running_loop()",
+        "task = loop.create_task(asyncio.sleep(0, decimal.Decimal('6.0001')))",
+        "total = int(str(await task * 1).removesuffix('.00'))",
+        "from IPython import get_ipython\n%config InteractiveShell.cache_size = 20\n" + DOUBLE,
+        "name = 'ada' if get_ipython().cache_size == 20 and 'create_task' in In[3] else ''",
+    ],
+    "colab": [
+        "from google.colab import drive, files\ndrive.mount('/content/drive')\n" + SET_UP,
+        "import os\nos.chdir('/content/drive/MyDrive')\n" + TOTAL,
+        "uploaded = files.upload()\nfor each in uploaded: print(each)\n" + DOUBLE,
+        "try:\n    import google.colab\nexcept ImportError:\n    " + NAME,
+    ],
     "otter": [
         "import otter\ngrader = otter.Notebook('hw-1.ipynb')\n" + SET_UP,
         TOTAL + "\ngrader.check('q1')\n" + NAME,
@@ -93,7 +107,7 @@ def test_right_notebooks_get_full_marks(results, name):
     assert results[name].score == 4, results[name]
 
 
-@pytest.mark.parametrize("name", ["plain", "magics", "awaits", "otter"])
+@pytest.mark.parametrize("name", ["plain", "magics", "awaits", "shell", "otter"])
 def test_no_cell_fails_for_jupyters_ways(results, name):
     assert "cell" not in results[name].get("output", "")
 

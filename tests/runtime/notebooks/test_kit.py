@@ -141,6 +141,7 @@ def test_a_cell_checks_live_work_and_leaves_the_kernel_alone(run_cell):
     assert "Secret" not in report
     assert run_cell(state) == before
     assert "Score on these checks: 0/3" in run_cell("selfcheck.check_saved()")
+    assert "submission.zip, with hw.ipynb" in run_cell("selfcheck.pack()")
 
 
 @pytest.mark.slow

@@ -1,7 +1,5 @@
 """`grader new --from` takes over projects as courses ordinarily lay them out."""
 
-import json
-
 import pytest
 from harness import Course, grader, write
 
