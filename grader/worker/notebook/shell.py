@@ -68,12 +68,13 @@ class Shell(InteractiveShell):
         )
         os.environ["MPLBACKEND"] = f"module://{_INLINE}"
         if "matplotlib" in sys.modules:  # it was preloaded, and has read that variable already
-            sys.modules["matplotlib"].use(f"module://{_INLINE}")
+            sys.modules["matplotlib"].rcParams["backend"] = f"module://{_INLINE}"
         return shell  # type: ignore[no-any-return]
 
     async def begin_cell(self, code: str) -> None:
         """Adds a cell to the history and tells extensions of it, but runs none of its code."""
         self._result = await self.run_cell_async(code, store_history=True, transformed_cell="pass")
+        self.history_manager.input_hist_parsed[-1] = code  # which cells know as `In`
 
     async def run_statement(
         self, statement: ast.stmt, path: str, is_last: bool

@@ -17,7 +17,8 @@ READ, SHOUT = "word = input()", "print(word.upper())"
 
 @pytest.mark.slow
 def test_a_notebook_runs_as_a_program(tmp_path):
-    course = Course(tmp_path, PROGRAM, {"hw.ipynb": notebook(READ, SHOUT)})
+    reference = notebook(READ, code(SHOUT, tags=["solution"]))
+    course = Course(tmp_path, PROGRAM, {"hw.ipynb": reference})
     checking = ["import selfcheck; selfcheck.check('q1')", "import selfcheck\nselfcheck.pack()"]
     cells = {
         "checks_itself": [READ, *checking, SHOUT, "word"],
