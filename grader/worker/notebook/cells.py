@@ -226,6 +226,7 @@ def run_as_program(path: str, main: ModuleType) -> None:
     """Runs all of a notebook's cells in `main`. Only an exit or a lack of input ends the run."""
     stepper = next(each for each in _steppers.values() if each.path == path)
     stepper.until, stepper.skipped, stepper.is_program = _END, [], True
+    watching.state.show_closes = False  # the inline backend does that
     stepper.exec_module(main)
 
 

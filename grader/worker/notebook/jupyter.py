@@ -1,4 +1,4 @@
-"""What a notebook's cells have around them: a shell, an event loop and the figures that they show.
+"""What a notebook's cells have around them: a shell and a running event loop.
 
 The shell is IPython's own (`shell.py`). Scripts, and notebooks where IPython isn't installed, get a
 `PlainShell`. This module also disables the notebook's *checker*: a module such as `otter` that
@@ -25,7 +25,6 @@ if TYPE_CHECKING:
     from grader.worker.notebook.shell import Shell
 
 _CHECKERS = ("otter", "selfcheck")
-_last_figure: Any = None
 
 
 @functools.cache
@@ -43,7 +42,7 @@ def shell_for(module: ModuleType) -> Shell | PlainShell:
         from grader.worker.notebook.shell import Shell
     except ImportError:
         return PlainShell(vars(module), ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
-    return Shell.start(module, _note_figure)
+    return Shell.start(module)
 
 
 class PlainShell:
@@ -83,22 +82,8 @@ class PlainShell:
     def end_cell(self) -> None:
         """Closes the figures, so that the next cell starts anew."""
         pyplot = sys.modules.get("matplotlib.pyplot")
-        if pyplot and pyplot.get_fignums():
-            _note_figure(pyplot.gcf())
+        if pyplot:
             pyplot.close("all")
-
-
-def _note_figure(figure: Any) -> None:
-    global _last_figure
-    # A call such as `plt.savefig()` after `plt.show()` opens a further, blank figure.
-    if figure.axes:
-        _last_figure = figure
-
-
-def reopen_figure() -> None:
-    """Makes the last figure that a cell showed the current figure, unless another is open."""
-    if _last_figure and not sys.modules["matplotlib.pyplot"].get_fignums():
-        sys.modules["matplotlib.pyplot"].figure(_last_figure)
 
 
 def wait_for(coroutine: Coroutine[Any, Any, Any]) -> Any:

@@ -11,7 +11,7 @@ import ast
 import contextlib
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from types import ModuleType
 from typing import Any
 
@@ -43,8 +43,8 @@ class Shell(InteractiveShell):
     _lacks_extension = False
 
     @classmethod
-    def start(cls, module: ModuleType, on_figure: Callable[[Any], None]) -> Shell:
-        """Starts a shell over the module's variables. `on_figure` gets each figure that's shown."""
+    def start(cls, module: ModuleType) -> Shell:
+        """Starts a shell over the module's variables."""
         settings = Config(
             HistoryManager={"enabled": False}, DisplayFormatter={"active_types": ["text/plain"]}
         )
@@ -63,8 +63,9 @@ class Shell(InteractiveShell):
             vars(module).pop(name, None)
         for name in IDLE_MAGICS:
             shell.register_magic_function(lambda line, cell=None: None, "line_cell", name)
+        # Showing a figure prints nothing.
         shell.display_formatter.ipython_display_formatter.for_type_by_name(
-            "matplotlib.figure", "Figure", on_figure
+            "matplotlib.figure", "Figure", lambda figure: None
         )
         os.environ["MPLBACKEND"] = f"module://{_INLINE}"
         if "matplotlib" in sys.modules:  # it was preloaded, and has read that variable already
