@@ -26,7 +26,7 @@ from grader.worker.notebook.translation import IDLE_MAGICS
 _INLINE = "matplotlib_inline.backend_inline"
 
 
-class _SilentHook(DisplayHook):
+class _SilentHook(DisplayHook):  # type: ignore[misc]
     """Stores the value of a cell in `_` and `Out`, and spends no time on showing the value."""
 
     def write_output_prompt(self) -> None:
@@ -36,7 +36,7 @@ class _SilentHook(DisplayHook):
         return {}, {}
 
 
-class Shell(InteractiveShell):
+class Shell(InteractiveShell):  # type: ignore[misc]
     """The shell of one notebook. It runs a cell by statements, so that a hang has a known line."""
 
     _result: ExecutionResult  # of the cell that is running
@@ -51,7 +51,7 @@ class Shell(InteractiveShell):
         # Starting IPython replaces these two, so they are put back afterwards.
         hooks = sys.excepthook, sys.modules["__main__"]
         cls.clear_instance()
-        shell: Any = cls.instance(
+        shell: Shell = cls.instance(
             user_module=module,
             config=settings,
             displayhook_class=_SilentHook,
@@ -70,7 +70,7 @@ class Shell(InteractiveShell):
         os.environ["MPLBACKEND"] = f"module://{_INLINE}"
         if "matplotlib" in sys.modules:  # it was preloaded, and has read that variable already
             sys.modules["matplotlib"].rcParams["backend"] = f"module://{_INLINE}"
-        return shell  # type: ignore[no-any-return]
+        return shell
 
     async def begin_cell(self, code: str) -> None:
         """Adds a cell to the history and tells extensions of it, but runs none of its code."""
@@ -87,7 +87,8 @@ class Shell(InteractiveShell):
             await self.run_ast_nodes(
                 nodes, path, "last_expr" if is_last else "none", self.compile, result
             )
-        return result.error_before_exec or result.error_in_exec
+        error: BaseException | None = result.error_before_exec or result.error_in_exec
+        return error
 
     def end_cell(self) -> None:
         """Shows and closes the cell's figures, and tells extensions that the cell has ended."""
