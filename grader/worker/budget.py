@@ -1,7 +1,7 @@
 """Ends a job when its CPU time (its *budget*) is used up, and reports where the code was.
 
-The worker calls `allow(seconds)` before it runs student code. The process chooses at its start
-between a timer signal (`watch_by_signal`) and a polling thread (`watch_by_thread`). This limit
+The worker calls `allow(seconds)` before it runs student code. The process starts a timer signal
+(`watch_by_signal`), a polling thread (`watch_by_thread`) or both. This limit
 exists to give the student a line number. Code that evades it is stopped from outside the sandbox a
 moment later.
 
@@ -66,8 +66,8 @@ def watch_by_thread() -> None:
 def allow(seconds: float) -> None:
     """Starts a new CPU budget."""
     global _deadline, _seconds, _cpu_start, _shares
+    _deadline = seconds, process_time(), _ticks
     if not _by_signal:
-        _deadline = seconds, process_time(), _ticks
         return
     _seconds, _cpu_start = seconds, process_time()
     _shares = [1] if _known_hangs is None else [0.5, 1]
@@ -110,11 +110,11 @@ def _watch(main_thread: int) -> None:
         if _deadline:
             seconds, cpu_start, first_tick = _deadline
             used, passed = process_time() - cpu_start, (_ticks - first_tick) * _TICK
-            if used > seconds:
+            if used > seconds and not _by_signal:
                 stop("time", sys._current_frames().get(main_thread))
             # Code that used under 2% of the time that passed is waiting, and not just slow.
             if passed > seconds * IDLE_FACTOR + 1 and used < passed / 50:
-                stop("idle", None)
+                stop("idle", sys._current_frames().get(main_thread))
 
 
 def stop(why: str, frame: FrameType | None, **details: object) -> NoReturn:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import signal
 import site
 import sys
 from typing import Any, NoReturn
@@ -66,6 +67,9 @@ def main() -> None:
     # joblib starts a further Python with this one's flags, of which `-S` hides the packages.
     os.environ["PYTHONPATH"] = os.pathsep.join(sys.path)
     prepare()
+    # A signal also interrupts a long step, such as huge arithmetic, during which no thread runs.
+    if hasattr(signal, "setitimer"):
+        budget.watch_by_signal()
     budget.watch_by_thread()
     os.write(replies, b"\n")
     serve(requests, replies)

@@ -21,6 +21,14 @@ class NoInput(EOFError):
     """The code asked for input where none is given."""
 
 
+class Breakpoint(Exception):
+    """The code called `breakpoint()`. A debugger would take the check's input for its commands."""
+
+
+def _refuse_breakpoint(*_: object, **__: object) -> None:
+    raise Breakpoint
+
+
 class Sink(io.RawIOBase):
     """Keeps the start of what is written. A flood costs time, but no memory."""
 
@@ -95,6 +103,7 @@ def install() -> None:
     _replaced.extend((sys.stdin, sys.stdout, sys.stderr))
     restore()
     vars(sys).update(__stdin__=stdin, __stdout__=stdout, __stderr__=stderr)
+    sys.breakpointhook = _refuse_breakpoint
 
 
 def restore() -> None:

@@ -20,6 +20,7 @@ from grader.record.programs.recording import Recorder
 from grader.runtime.checks.common.conditions import procedures
 from grader.runtime.checks.common.expressions import trusted_origins
 from grader.runtime.checks.common.input_files import (
+    as_typed,
     input_files,
     require_usable_names,
     text_or_list,
@@ -28,7 +29,7 @@ from grader.runtime.checks.common.input_files import (
 )
 from grader.runtime.checks.programs.judging import Judge
 from grader.runtime.checks.programs.keys import ProgramKeys
-from grader.runtime.checks.programs.records import Recorded, Recordings, Run
+from grader.runtime.checks.programs.records import FixedRun, Recorded, Recordings, Run
 from grader.runtime.dialogue.output import ExpectedOutput
 from grader.runtime.session.session import Session
 
@@ -93,11 +94,11 @@ def _with_staff_names(check: ProgramKeys, recordings: Recordings, reference: Ses
     return replace(recordings, origins=origins, asserting=asserting)
 
 
-def _fixed(check: ProgramKeys, run: Run, reference: Session) -> Run:
+def _fixed(check: ProgramKeys, run: FixedRun, reference: Session) -> Run:
     """A fixed run, with those of the check's files that need no given value."""
     require_usable_names(run.files, reference, "runs")
     shared = input_files(without_given(check.files, check.given), {}, reference)
-    return replace(run, files=shared | run.files)
+    return Run(run.args, as_typed(run.stdin), shared | run.files)
 
 
 def _drawn(check: ProgramKeys, case: str, reference: Session) -> Run:

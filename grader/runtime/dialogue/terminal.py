@@ -18,18 +18,30 @@ _SHOWN_INPUT = 20
 _FIRST_LINES = 12
 _LAST_LINES = 18
 _WIDTH = 200
+_INPUT_ENDED = (
+    "The input had ended when your code tried to read a line, as if Ctrl-D had been pressed. "
+    "`input()` then raises EOFError."
+)
 
 
 def with_terminal(
-    failure: Failure, command: str, heading: str, stdin: str, dialogue: Dialogue
+    failure: Failure, command: str, heading: str, stdin: str | None, dialogue: Dialogue
 ) -> Failure:
     """The failure with the command, its input, and the terminal's picture under `heading`.
 
-    A run that was stopped has an empty dialogue, and its last output is in the failure.
+    A run that was stopped has an empty dialogue, and its last output is in the failure. `stdin`
+    is None if a player typed the input.
     """
     screen = _shortened("".join(_screen(dialogue)) + failure.printed)
-    call = _with_input(command, stdin.splitlines() or dialogue.typed)
-    return replace(failure, call=call, session=f"{heading}\n{screen}".strip("\n"), printed="")
+    call = _with_input(command, (stdin or "").splitlines() or dialogue.typed)
+    detail = failure.detail
+    # Reading to the end of a given input is usual, as in `for line in sys.stdin`. So only a read
+    # that shows a prompt, or that finds no input at all, is pointed out.
+    late_reads = [turn for turn in dialogue.turns if turn.line >= len(dialogue.typed)]
+    if stdin is not None and late_reads and (late_reads[0].prompt or not stdin):
+        detail = f"{detail}\n{_INPUT_ENDED}".strip()
+    session = f"{heading}\n{screen}".strip("\n")
+    return replace(failure, call=call, detail=detail, session=session, printed="")
 
 
 def _with_input(command: str, lines: list[str]) -> str:

@@ -19,7 +19,7 @@ _UNSAFE = re.compile(
 _LABEL = 10
 _FRAMES = 6
 _STEPS = 12
-_SOURCE_WIDTH = 40
+_SOURCE_WIDTH = 48
 
 
 def escape_controls(text: str) -> str:

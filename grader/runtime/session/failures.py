@@ -49,6 +49,22 @@ _ADVICE = {
     "NotImplementedError": "This part is not written yet.",
     "PermissionError": "Graded code can use only the files in its own folder, and no network.",
 }
+# `breakpoint()` raises the first, and quitting `pdb.set_trace()` raises the second.
+_DEBUGGER_STOPS = ("Breakpoint", "BdbQuit")
+_AT_BREAKPOINT = (
+    "Your code stopped for a debugger, which a check doesn't have. "
+    "Remove the call of `breakpoint()` or `pdb.set_trace()`."
+)
+# Python's messages for a text that is used as a number.
+_TEXT_AS_NUMBER = (
+    r"(operand|supported between).*'str'|concatenate str \(not .(int|float)|multiply sequence"
+    r"|'str' object cannot be interp|not all arguments converted|(number|slices), not str"
+    r"|str doesn't define __round__|format code .* 'str'"
+)
+_INPUT_IS_TEXT = (
+    "`input()` gives text, even if digits are typed. To calculate with it, convert it first, as in "
+    "`int(input())` or `float(input())`. To join a number to a text, use `str(number)`."
+)
 _ENDING_ACTIONS = {
     "NoInput": "asks for input, but grading gives none",
     "SystemExit": "calls exit()",
@@ -120,6 +136,10 @@ class Explainer:
             summary = _STOPS["memory"].format(limits=self._limits)
         elif name in ("NoInput", "SystemExit"):
             summary, advice = advice, ""
+        elif name in _DEBUGGER_STOPS:
+            summary = _AT_BREAKPOINT
+        elif re.search(_TEXT_AS_NUMBER, text) and self._calls_input(frames):
+            advice = _INPUT_IS_TEXT
         elif name == "RecursionError":  # its text names whichever operation came last
             summary = f"{subject} raised {name}."
         elif error.name:
@@ -127,6 +147,9 @@ class Explainer:
         return Failure(
             summary, general, detail=advice, kind="raised", frames=self.frames(frames), names=meant
         )
+
+    def _calls_input(self, frames: list[list[Any]]) -> bool:
+        return any(b"input(" in self._sources.get(file, b"") for file in {f[0] for f in frames})
 
     def unimportable(self, module: str, error: dict[str, Any]) -> Failure:
         """Words an exception that importing a module raised."""
@@ -183,7 +206,7 @@ class Explainer:
             call=calls or failure.call,
         )
 
-    def frames(self, reported: Sequence[list[Any]]) -> list[Frame]:
+    def frames(self, reported: Sequence[list[Any]], *, indented: bool = False) -> list[Frame]:
         """The reported frames that are in the submission. A recursion is listed only once."""
         own = [frame for frame in reported[:400] if frame[0] in self._sources]
         runs = [(frame, len(list(same))) for frame, same in groupby(own)]
@@ -191,7 +214,7 @@ class Explainer:
             Frame(
                 *self._place(file, line),
                 function="" if function == "<module>" else strip_addresses(function, 100),
-                source=self._line(file, line).strip(),
+                source=self._line(file, line).expandtabs(4).lstrip("" if indented else None),
                 recurs=count > 3,
             )
             for (file, line, function), count in runs[-_KEPT_FRAMES:]

@@ -174,7 +174,13 @@ class Loader:
     def _missing(self, name: str, near: list[str]) -> Failure:
         name = strip_addresses(name, 100)
         home = self._file_of(self.materials.module_of.get(name, "Your code"))
-        advice, meant = suggestion(name, near)
+        if not self.files.get(home, b"absent").strip():
+            return Failure(f"{home} is empty.", kind="missing")
+        others = [other for other in near if other not in self.materials.required_names]
+        _, meant = suggestion(name, others)
+        advice = "".join(
+            f"It has `{own}`. If that is meant, rename it to `{name}`." for own in meant
+        )
         return Failure(
             f"{home} doesn't define `{name}`.", detail=advice, kind="missing", names=meant
         )

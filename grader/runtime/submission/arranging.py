@@ -135,8 +135,23 @@ class _Arranger:
             self.notes.append(f"{shown(path)} was graded, and not {listed(others)}.")
         elif (alike or is_one_of_several or converted) and basename(path) != basename(wanted):
             self.notes.append(f"{shown(path)} was graded as {wanted}.")
+        if wanted in self.settings.submit and wanted.endswith(".py"):
+            self._note_if_unwritten(wanted, path)
         self.roots.append(path.removesuffix(wanted if exact else basename(path)))
         return ""
+
+    def _note_if_unwritten(self, wanted: str, path: str) -> None:
+        """Notes a file that is empty, or is still the starter while the work may be elsewhere."""
+        code, starter = self.handed_in[path].split(), self.materials.starter.get(wanted, b"")
+        elsewhere = [other for other in self._sources() if other != path]
+        if basename(wanted) == "__init__.py" or (code and code != starter.split()):
+            return
+        state = "is still the starter, with none of your work" if code else "is empty"
+        if elsewhere:
+            advice = f"If your work is in {listed(elsewhere)}, save it as {wanted}."
+            self.notes.append(f"{shown(path)} {state}. {advice}")
+        elif not code:
+            self.notes.append(f"{shown(path)} {state}. Did you save your work?")
 
     def _take(self, wanted: str, path: str) -> str:
         """Takes a file as the wanted one, or returns what is wrong with it."""

@@ -90,7 +90,7 @@ class Console:
     def unreported(self) -> bytes:
         """What a terminal would show of a run that is stopped: output, prompts and input."""
         *pieces, closing = self._pieces(self.screen.printed())
-        typed = self._typed.splitlines(keepends=True)
+        typed = [f"{line}\n" for line in self._typed.splitlines()]
         ends = [*(read["line"] for read in self._reads[1:]), self.keyboard.lines_read]
         shown = (
             piece + read["prompt"] + ("".join(typed[read["line"] : end]) or "^D\n")

@@ -170,7 +170,9 @@ def test_replaces_an_earlier_kit_but_nobodys_work(small, kit):
     assert "no part of the kit: notes.txt" in small.run("kit", "task", "-o", kit).stdout
     assert sorted(os.listdir(kit)) == [
         "HANDOUT.md",
+        "HOW_TO_CHECK.md",
         "README.md",
+        "check.py",
         "check.pyz",
         "notes.txt",
         "task.py",

@@ -54,7 +54,7 @@ def _trace(reply: Reply, runner: Runner) -> list[Frame]:
     lines = [
         replace(frame, effect=strip_addresses(effect, 200))
         for *place, effect in reply.trace[:_MOST_LINES]
-        for frame in runner.session.explain.frames([place])
+        for frame in runner.session.explain.frames([place], indented=True)
     ]
     return lines if len(lines) > _FEWEST_LINES and not reply.shown else []
 

@@ -64,8 +64,12 @@ def text_or_list(
 
 
 def typed_input(stdin: str, values: dict[str, Any], reference: Session) -> str:
-    """The text that the expression under `stdin` gives. A list has a line for each item."""
-    lines = text_or_list(stdin, values, reference, "stdin")
+    """The text that the expression under `stdin` gives."""
+    return as_typed(text_or_list(stdin, values, reference, "stdin"))
+
+
+def as_typed(lines: str | list[str]) -> str:
+    """Standard input as a text. A list has a line for each item."""
     return lines if isinstance(lines, str) else "".join(f"{line}\n" for line in lines)
 
 

@@ -221,7 +221,10 @@ class Judge:
         """The failure with the run's command and dialogue, so that the student can repeat it."""
         failure = replace(failure, case=wanted.case)
         return self._runner.illustrated(
-            failure, wanted.run, ending.dialogue if ending else Dialogue()
+            failure,
+            wanted.run,
+            ending.dialogue if ending else Dialogue(),
+            live=bool(self._check.player),
         )
 
     def _scope(self, wanted: Recorded) -> dict[str, Any]:

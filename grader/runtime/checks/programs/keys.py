@@ -22,7 +22,7 @@ from grader.runtime.checks.common.expressions import expression_names, parse
 from grader.runtime.checks.common.input_files import FilesKey, validate_files
 from grader.runtime.checks.common.players import player_call, player_clashes
 from grader.runtime.checks.conditional import Conditional
-from grader.runtime.checks.programs.records import Run
+from grader.runtime.checks.programs.records import FixedRun
 from grader.runtime.compare.matching import Match, Matching
 from grader.runtime.compare.tolerance import Tolerance
 
@@ -45,7 +45,7 @@ class ProgramKeys(Conditional):
     """An expression for the input: a text, or a list of lines."""
     files: FilesKey = field(default_factory=dict)
     """An expression for each file that is laid in its folder for a run."""
-    runs: list[Run] = field(default_factory=list)
+    runs: list[FixedRun] = field(default_factory=list)
     """Fixed runs, with literal `args`, `stdin` and `files`."""
     cases: int = 50
     match: Match | None = None

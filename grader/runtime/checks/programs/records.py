@@ -27,6 +27,16 @@ class Run:
     files: InputFiles = field(default_factory=dict)
 
 
+@stored("fixed run")
+@dataclass(frozen=True)
+class FixedRun:
+    """A run as the spec gives it. Its input is a text, or a list of lines."""
+
+    args: list[str] = field(default_factory=list)
+    stdin: str | list[str] = ""
+    files: InputFiles = field(default_factory=dict)
+
+
 @stored("recorded run")
 @dataclass(frozen=True)
 class Recorded:

@@ -82,10 +82,12 @@ class Runner:
         given = (run.args, run.stdin, run.files) if run.files else (run.args, run.stdin)
         return self.seed(repr(given), turn)
 
-    def illustrated(self, failure: Failure, run: Run, dialogue: Dialogue) -> Failure:
+    def illustrated(
+        self, failure: Failure, run: Run, dialogue: Dialogue, *, live: bool = False
+    ) -> Failure:
         """The failure with the run's command, its input files, and what a terminal would show."""
         command = shlex.join(["python", self.program, *run.args])[:1000]
         if self.program.endswith(".ipynb"):
             command = f"Run All Cells of {self.program}"
         heading = f"{listing(run.files)}\n$ {command}"
-        return with_terminal(failure, command, heading, run.stdin, dialogue)
+        return with_terminal(failure, command, heading, None if live else run.stdin, dialogue)

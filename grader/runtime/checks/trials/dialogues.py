@@ -46,7 +46,9 @@ def dialogue_mismatch(
     return judge.mismatch(expected, reply.dialogue or Dialogue(closing=reply.printed), also)
 
 
-def with_typing(failure: Failure, mode: str, stdin: str, dialogue: Dialogue | None) -> Failure:
+def with_typing(
+    failure: Failure, mode: str, stdin: str | None, dialogue: Dialogue | None
+) -> Failure:
     """Adds to a failure the input that was typed, and a view of the terminal if the step read.
 
     `mode` is "call" for a `call` check, "series" for an `object` check, and otherwise examples.

@@ -22,6 +22,11 @@ from grader.runtime.compare.written import written_mismatch
 from grader.runtime.session.failures import strip_addresses
 from grader.wire.yielded import Yielded
 
+_PRINTED_ANSWER = (
+    "Your code printed the answer, but it must return it. `print` only shows a value, and the "
+    "caller gets None. Use `return` in place of `print`."
+)
+
 
 def exception_mismatch(values: Values, place: int, reply: Reply, right: Reply) -> Failure | None:
     """Fails unless the step raises where the `right` reply does, and nowhere else."""
@@ -39,6 +44,9 @@ def exception_mismatch(values: Values, place: int, reply: Reply, right: Reply) -
     failure = values.session.explain.raised(error)
     if name:
         return replace(failure, detail=f"It should raise {name}. {failure.detail}".strip())
+    if check.mode == "series" and failure.kind == "raised":
+        detail = f"No exception was expected at this step. {failure.detail}"
+        failure = replace(failure, detail=detail.strip())
     if rule.has_result and check.is_compared(action) and check.mode != "transcript":
         return replace(failure, expected=display(_right_result(values, place, right), 100))
     return failure
@@ -141,6 +149,16 @@ def _wrong_result(values: Values, place: int, reply: Reply, right: Reply) -> Fai
     # The call is a comparison such as `f(n) == 3`, so also say what `f(n)` was.
     if failure and rule.split:
         return replace(failure, detail=rule.split.explained(values.decoded(place, reply.tree)))
+    return failure and _noting_printed_answer(failure, reply, expected)
+
+
+def _noting_printed_answer(failure: Failure, reply: Reply, expected: object) -> Failure:
+    """Says so if the step returned None, and the last thing that it printed is the answer."""
+    answer = expected if isinstance(expected, str) else display(expected, len(reply.printed))
+    before, found, after = reply.printed.rpartition(answer.strip() or "''")
+    is_whole = not (after.strip() or before[-1:].isalnum() or before.endswith(("-", ".")))
+    if reply.tree is None and found and is_whole:
+        return replace(failure, detail=_PRINTED_ANSWER)
     return failure
 
 
@@ -155,7 +173,8 @@ def _wrong_repr(values: Values, place: int, reply: Reply, right: Reply) -> Failu
     if "\n" in right.repr:
         return replace(failure, summary="The result's repr is not what was expected.")
     shown = display(reply.repr, 200) if "\n" in reply.repr else strip_addresses(reply.repr, 200)
-    return Failure("The result is not what was expected.", expected=right.repr, got=shown)
+    failure = Failure("The result is not what was expected.", expected=right.repr, got=shown)
+    return _noting_printed_answer(failure, reply, right.repr.strip("'\n"))
 
 
 def _right_result(values: Values, place: int, right: Reply) -> Any:

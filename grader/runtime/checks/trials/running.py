@@ -149,7 +149,7 @@ class Runner(NamedTuple):
 
         reply = found.judge.values.heard.get(len(trial.steps) - 1)
         dialogue = reply.dialogue if reply else None
-        return with_typing(failure, self.check.mode, self._stdin(trial) or "", dialogue)
+        return with_typing(failure, self.check.mode, self._stdin(trial), dialogue)
 
     def request(self, trials: list[Trial]) -> Request:
         """The request for these trials. The request for the check's stored trials is cached."""

@@ -1,0 +1,90 @@
+"""What a beginner reads after each common slip."""
+
+import pytest
+from harness import Course
+
+SPEC = """
+    title: Slips
+    submit: [task.py, ask.py]
+    requires: [total(numbers), Box()]
+    checks:
+      - {name: call, points: 1, call: "total([1, 2])"}
+      - {name: example, points: 1, examples: ">>> total([4, 5])\\n9"}
+      - {name: object, points: 1, object: Box(), steps: [it.size()], cases: 2}
+      - {name: lines, points: 1, program: ask.py, runs: [{stdin: [3, "4"]}]}
+      - {name: unended, points: 1, timeout: 0.3, program: ask.py, runs: [{stdin: "3\\n4"}]}
+      - {name: no input, points: 1, program: ask.py, runs: [{stdin: []}]}
+"""
+TASK = """
+def total(numbers):
+    found = 0
+    for number in numbers:
+        found += number
+    return found
+class Box:
+    def size(self):
+        return 0
+"""
+ASK = """
+try:
+    print(int(input("A? ")) * int(input("B? ")))
+except EOFError:
+    print("Bye")
+"""
+RIGHT = {"task.py": TASK, "ask.py": ASK}
+SPINS = "import time\nprint('Done')\nwhile time.process_time() < 20: pass\n"
+# Each slip: a text of the reference, what replaces it, a check, and what its report must have.
+SLIPS = {
+    "early": ("    return found", "        return found", "call", "  5          return found"),
+    "prints": ("return found", "print('Total:', found)", "call", "printed the answer"),
+    "prints2": ("return found", "print(found)", "example", "printed the answer"),
+    "prints3": ("return 0", "print(0)", "object", "printed the answer"),
+    "debugs": ("return found", "print(found + 10)", "call", "is a `return` missing?"),
+    "typo": ("def total", "def totla", "call", "It has `totla`. If that is meant, rename it to"),
+    "empty": (TASK, "\n", "call", "task.py is empty."),
+    "pauses": ("found = 0", "breakpoint()", "call", "Remove the call of `breakpoint()`"),
+    "pauses2": ("try:", "breakpoint()\ntry:", "lines", "ask.py, line 1"),
+    "raises": ("return 0", "return [][0]", "object", "No exception was expected at this step."),
+    "text": ('int(input("A? ")) *', 'input("A? ") /', "lines", "`input()` gives text"),
+    "ended": ("Bye", "No", "no input", "The input had ended"),
+}
+
+
+@pytest.fixture(scope="module")
+def course(tmp_path_factory):
+    return Course(tmp_path_factory.mktemp("slips"), SPEC, RIGHT)
+
+
+@pytest.fixture(scope="module")
+def results(course):
+    return course.batch(
+        {
+            name: {file: code.replace(old, new) for file, code in RIGHT.items()}
+            for name, (old, new, _, _) in SLIPS.items()
+        }
+    )
+
+
+@pytest.mark.parametrize("name", SLIPS)
+def test_the_report_says_what_to_change(results, name):
+    _, _, check, wanted = SLIPS[name]
+    assert wanted in results[name].output(check)
+
+
+def test_input_that_is_left_unread_has_not_ended(results):
+    assert "< 3\n          < 4" in results["text"].output("lines")
+    assert "had ended" not in results["text"].output("lines")
+
+
+@pytest.mark.slow
+def test_a_stopped_run_shows_its_last_line_of_input_whole(course):
+    output = course.grade(RIGHT | {"ask.py": f"input()\ninput('B? ')\n{SPINS}"}).output("unended")
+    assert "B? 4\n          Done" in output
+
+
+@pytest.mark.slow
+def test_work_beside_the_untouched_starter_is_named(course):
+    course.run("starter", "task")
+    starter = (course.folder / "starter/task/task.py").read_bytes()
+    results = course.grade(RIGHT | {"task.py": starter, "my homework.py": TASK})
+    assert "If your work is in my homework.py, save it as task.py." in results["output"]
