@@ -232,6 +232,14 @@ def try_kit(windows: Windows) -> None:
     ):
         (windows.course / "kit/warmup.py").write_text(answer)
         expect(windows.python("check.pyz", status=status, cwd="kit"), expected)
+    (windows.course / "kit/types.py").unlink()  # it would break the replay, as any script beside it
+    (windows.course / "kit/warmup.py").write_text(WRONG)
+    options = ("--replay", "kit/replay.py", "--junit", "report.xml")
+    expect(windows.python("kit/check.py", *options, status=1), "From list → list", "Wrote")
+    expect((windows.course / "report.xml").read_text("utf-8"), 'failures="2"')
+    expect(windows.python("kit/replay.py", status=1), "still fails")
+    (windows.course / "kit/warmup.py").write_text(RIGHT)
+    expect(windows.python("kit/replay.py"), "The case passes.")
 
 
 def try_batch(windows: Windows) -> None:

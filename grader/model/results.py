@@ -87,6 +87,8 @@ class Failure:
     condition: str = ""
     case: int | None = None
     version_dependent: bool = False  # a newer Python may have the syntax or the name that it lacks
+    # Only in the kit: a plain script that repeats the case, if one can.
+    replay: str = field(default="", repr=False, compare=False)
 
     @property
     def stopped(self) -> bool:

@@ -36,6 +36,7 @@ class Grader:
         for_checks = {name for check in suite.checks for name in check.worker_modules()}
         self.sandbox.preload = [*worth_preloading(suite), *sorted(for_checks)]
         self.staff = StaffCode(suite)
+        self.writes_replays = False
 
     def __enter__(self) -> Grader:
         return self
@@ -63,6 +64,7 @@ class Grader:
     def session(self, submission: Submission, check: Check | None = None) -> Session:
         """A session in which checks can run a submission, at the cell of `check` if given."""
         session = Session(self.suite, submission, self.sandbox, self.staff)
+        session.writes_replays = self.writes_replays
         if check and check.cell:
             Steps(session).reach(check.cell)
         return session

@@ -8,9 +8,15 @@ since students run only their own code.
 from __future__ import annotations
 
 import argparse
+import contextlib
+import os
+import subprocess
+import sys
+import tempfile
 from pathlib import Path
 
 from grader.model.errors import Fault, Mistake
+from grader.model.results import Result
 from grader.runtime.engine import Grader
 from grader.runtime.kit.contents import Contents
 from grader.runtime.kit.report import BEFORE_FAULT, chosen_checks, report
@@ -20,8 +26,10 @@ from grader.runtime.reports.command import prepare_streams, reporting_errors
 from grader.runtime.reports.text import (
     escape_controls,
 )
+from grader.runtime.submission.reading import TOOL_MARK
 
 _FORMATS = {
+    "--replay": "the first failing case as a script, to step through in a debugger",
     "--junit": "the result as JUnit XML",
     "--markdown": "the report as Markdown",
     "--classroom50": "Classroom 50's result.json",
@@ -61,6 +69,7 @@ def _run(arguments: argparse.Namespace, checker: Path) -> int:
     chosen = chosen_checks(kit.suite, " ".join(arguments.name))
     in_full = arguments.all or bool(arguments.name)
     with Grader(kit.suite, "none") as grader:
+        grader.writes_replays = True
         done = report(grader, submission, kit, chosen, in_full=in_full)
     if arguments.junit:
         _write(arguments.junit, services.junit_xml(done.result, done.unrun), b"<testsuites")
@@ -70,7 +79,38 @@ def _run(arguments: argparse.Namespace, checker: Path) -> int:
         if done.unrun:
             raise Fault("Some checks could not run, so there is no score.")
         _write(arguments.classroom50, services.classroom50_json(done.result), b"classroom50/")
+    if arguments.replay:
+        _replay(done.result, arguments.replay, folder)
     return done.status
+
+
+def _replay(result: Result, path: Path, folder: Path) -> None:
+    """Writes the first failing case that a plain script can repeat, and says so."""
+    for outcome in result.outcomes:
+        for failure in outcome.failures:
+            if failure.replay and (failure.stopped or _fails(failure.replay, folder)):
+                _write(path, _located(failure.replay, folder, path), TOOL_MARK)
+                case = escape_controls(f'Wrote {path}, with the failing case of "{outcome.name}".')
+                print(f"\n{case} Run it, or step through it in your debugger.")
+                return
+    print(f"\n{path} was not written, since no failing case can be repeated as a plain script.")
+
+
+def _located(script: str, folder: Path, path: Path) -> bytes:
+    """The script as a file at `path`. Inside the work's folder, it can move with the work."""
+    work, place = folder.resolve(), path.resolve().parent
+    way = os.path.relpath(work, place) if place.is_relative_to(work) else str(work)
+    return TOOL_MARK + b"\n" + script.replace("@folder", repr(way), 1).encode(errors="replace")
+
+
+def _fails(script: str, folder: Path) -> bool:
+    """Runs a script. It compares more simply than the check does, so it may miss the failure."""
+    with tempfile.TemporaryDirectory() as scratch, contextlib.suppress(subprocess.TimeoutExpired):
+        path = Path(scratch, "replay.py")
+        path.write_bytes(_located(script, folder, path))
+        command = [sys.executable, str(path)]
+        return bool(subprocess.run(command, input=b"", capture_output=True, timeout=60).returncode)
+    return True
 
 
 def _write(path: Path, data: bytes, mark: bytes) -> None:

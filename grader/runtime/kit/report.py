@@ -114,6 +114,8 @@ def _verdicts(result: Result, *, in_full: bool) -> Iterator[str]:
         yield "\n".join(outcome_lines(result.outcomes, details=False))
     if len(failed) > 1 and not in_full:
         yield "To see why the others fail: python check.pyz --all"
+    if any(failure.replay for outcome in failed for failure in outcome.failures):
+        yield "To debug the failing case as a script: python check.pyz --replay replay.py"
 
 
 def _summary(result: Result, kit: Contents, unrun: list[Check], is_whole: bool) -> Iterator[str]:

@@ -49,6 +49,7 @@ class Session:
         self.require_file = self.loader.require_file
         self.require_module = self.loader.require_module
         self.require_time = self.jobs.require_time
+        self.writes_replays = False  # whether a failure is to get its `replay`
         self._visibility: Visibility = "visible"
 
     @property

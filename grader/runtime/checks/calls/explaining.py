@@ -78,7 +78,7 @@ def _after_earlier_calls(runner: Runner, found: Found) -> Failure:
     calls = [runner.check.shown(trial, runner.session.staff) for trial in earlier[-_SHOWN_CALLS:]]
     if len(earlier) > _SHOWN_CALLS:
         calls.insert(0, f"# after {len(earlier) - _SHOWN_CALLS} other calls")
-    failure = runner.presented(best)
+    failure = runner.presented(best, earlier)
     why = _REMEMBERS.format(calls="one" if len(earlier) == 1 else "ones")
     detail = f"{failure.detail}\n{why}".strip()
     return replace(failure, call="\n".join([*calls, failure.call]), detail=detail)

@@ -119,6 +119,12 @@ class Judge:
             failures = [failed.failure]
         if self._check.repeat > 1:
             failures = [_by_chance(failure) for failure in failures]
+        if self._session.writes_replays and failures:
+            from grader.runtime.checks.programs.replay import replay
+
+            seed, was_stopped = self._runner.seed_of(wanted.run, turn), failures[0].stopped
+            script = replay(self._check, self._recordings, wanted, self._session, seed, was_stopped)
+            failures = [replace(failure, replay=script) for failure in failures]
         return [self._with_run(failure, wanted, ending) for failure in failures]
 
     def _attempt(self, wanted: Recorded, turn: int, watch_files: bool) -> _Attempt:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from grader.model.results import Failure
 from grader.runtime.checks.common.players import play
-from grader.runtime.checks.trials.records import reply_of
+from grader.runtime.checks.trials.records import Recording, reply_of
 from grader.runtime.checks.trials.replies import Reply
 from grader.runtime.compare.display import display
 from grader.runtime.dialogue.ending import Ending
@@ -38,11 +38,10 @@ def dialogue_mismatch(
     # An OutputJudge is made from all of the check's expected outputs, so cache it. `noise` is how
     # much rounding error is forgiven in printed floats.
     if ("output judge", noise) not in cache:
-        stored = (Reply.stored(reply_of(text)) for own in values.recording.replies for text in own)
-        all_expected = list(map(_expected_output, stored))
+        all_expected = all_outputs(values.recording)
         cache["output judge", noise] = OutputJudge(all_expected, values.check.matching, noise)
     judge: OutputJudge = cache["output judge", noise]
-    expected, *also = map(_expected_output, right_replies)
+    expected, *also = map(expected_output, right_replies)
     return judge.mismatch(expected, reply.dialogue or Dialogue(closing=reply.printed), also)
 
 
@@ -92,5 +91,12 @@ def played(values: Values, job: Job) -> tuple[Reply, Failure | None]:
     ), failure
 
 
-def _expected_output(reply: Reply) -> ExpectedOutput:
+def all_outputs(recording: Recording) -> list[ExpectedOutput]:
+    """What the reference prints in each step of a check."""
+    stored = (Reply.stored(reply_of(text)) for own in recording.replies for text in own)
+    return list(map(expected_output, stored))
+
+
+def expected_output(reply: Reply) -> ExpectedOutput:
+    """What the reference prints in the step with this reply."""
     return ExpectedOutput(**reply.output) if reply.output else ExpectedOutput(closing=reply.printed)

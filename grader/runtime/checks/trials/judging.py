@@ -121,7 +121,7 @@ class Judge:
         if failure and all(mismatch(Reply.stored(text)) for text in values.leeway(place).others):
             yield failure
             return
-        for condition, subject in self._conditions_due(place):
+        for condition, subject in self.conditions_due(place):
             if condition.name in skipped or not (
                 failure := self._breach(condition, subject, place)
             ):
@@ -131,7 +131,7 @@ class Judge:
             if not condition.name:
                 return
 
-    def _conditions_due(self, place: int) -> Iterator[tuple[Condition, int]]:
+    def conditions_due(self, place: int) -> Iterator[tuple[Condition, int]]:
         """The conditions to test at this place, each with the place of the step that it is about.
 
         A condition that sees the observations after a step has to wait for the last of them.

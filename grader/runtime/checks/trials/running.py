@@ -14,7 +14,7 @@ import contextlib
 import json
 import marshal
 import re
-from collections.abc import Callable, Collection, Generator, Iterator
+from collections.abc import Callable, Collection, Generator, Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -128,14 +128,22 @@ class Runner(NamedTuple):
 
         return Judge(self.check, self.recording, self.session, trial)
 
-    def presented(self, found: Found) -> Failure:
-        """The failure with the lines that repeat it, the files that they had, and any picture."""
+    def presented(self, found: Found, earlier: Sequence[Trial] = ()) -> Failure:
+        """The failure with the lines that repeat it, the files that they had, and any picture.
+
+        `earlier` has the trials that must run first for this one to fail.
+        """
         failure, trial, cache = found.failure, found.trial, self.recording.cache
         key = ("shown", *trial.steps, *failure.names)
         if key not in cache:
             cache[key] = self.check.shown(trial, self.session.staff, failure.names)
         if failure.session:  # a player's verdict has been presented already
             return failure
+        if self.session.writes_replays:
+            from grader.runtime.checks.trials.replay import replay
+
+            judges = [self.judge(each) for each in (*earlier, trial)]
+            failure = replace(failure, replay=replay(judges, was_stopped=failure.stopped))
         failure = replace(
             failure,
             case=trial.case,
