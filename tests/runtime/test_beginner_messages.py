@@ -40,7 +40,7 @@ SLIPS = {
     "prints2": ("return found", "print(found)", "example", "printed the answer"),
     "prints3": ("return 0", "print(0)", "object", "printed the answer"),
     "debugs": ("return found", "print(found + 10)", "call", "is a `return` missing?"),
-    "typo": ("def total", "def totla", "call", "It has `totla`. If that is meant, rename it to"),
+    "typo": ("def total", "def totla", "call", "It has `totla`. If that is a misspelling"),
     "empty": (TASK, "\n", "call", "task.py is empty."),
     "pauses": ("found = 0", "breakpoint()", "call", "Remove the call of `breakpoint()`"),
     "pauses2": ("try:", "breakpoint()\ntry:", "lines", "ask.py, line 1"),

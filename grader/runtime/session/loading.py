@@ -177,10 +177,10 @@ class Loader:
         if not self.files.get(home, b"absent").strip():
             return Failure(f"{home} is empty.", kind="missing")
         others = [other for other in near if other not in self.materials.required_names]
-        _, meant = suggestion(name, others)
-        advice = "".join(
-            f"It has `{own}`. If that is meant, rename it to `{name}`." for own in meant
-        )
+        advice, meant = suggestion(name, others)
+        # The reference has this name, so the typo is in the student's code and not in the spec.
+        if meant and name in self.materials.module_of:
+            advice = f"It has `{meant[0]}`. If that is a misspelling, rename it to `{name}`."
         return Failure(
             f"{home} doesn't define `{name}`.", detail=advice, kind="missing", names=meant
         )

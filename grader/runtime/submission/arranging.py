@@ -142,10 +142,11 @@ class _Arranger:
 
     def _note_if_unwritten(self, wanted: str, path: str) -> None:
         """Notes a file that is empty, or is still the starter while the work may be elsewhere."""
-        code, starter = self.handed_in[path].split(), self.materials.starter.get(wanted, b"")
-        elsewhere = [other for other in self._sources() if other != path]
-        if basename(wanted) == "__init__.py" or (code and code != starter.split()):
+        versions = self.handed_in[path], self.materials.starter.get(wanted, b"")
+        code, starter = (data.strip().replace(b"\r", b"") for data in versions)
+        if basename(wanted) == "__init__.py" or (code and code != starter):
             return
+        elsewhere = [other for other in self._sources() if other != path]
         state = "is still the starter, with none of your work" if code else "is empty"
         if elsewhere:
             advice = f"If your work is in {listed(elsewhere)}, save it as {wanted}."

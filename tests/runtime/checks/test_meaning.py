@@ -189,7 +189,7 @@ WRONG = {
               "The result is not what was expected.\nCall:     double(1)\nExpected: 2\n"
               "Got:      1\nPrinted:  n is 1\nHint:     Twice, not squared."),
     "no_return": ("def double(n): print(2 * n)", "plain", "is a `return` missing?"),
-    "misnamed": ("doubel = double\ndel double", "plain", "Did you mean `doubel`?"),
+    "misnamed": ("doubel = double\ndel double", "plain", "rename it to `double`"),
     "signature": ("def double(n, m): pass", "plain", "`double(n)`, but yours takes `(n, m)`"),
     "typo": ("def double(number): return numbr", "plain", "Did you mean `number`?"),
     "trace": ("def double(n): return random.choice([])", "plain",

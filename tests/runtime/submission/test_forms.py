@@ -124,7 +124,7 @@ REFUSED = {
     "latin1": ({"search.py": b"name = '\xe9'\n" + GOOD}, "Save the file as UTF-8"),
     "binary": ({"search.py": b"\x7fELF\0"}, "not a text file"),
     "shell_session": ({"search.py": b">>> search(1)\n"}, "syntax error on line 1"),
-    "blank": ({"search.py": b""}, "doesn't define `search`"),
+    "blank": ({"search.py": b""}, "search.py is empty"),
     "only_clutter": ({".DS_Store": b""}, "The submission is empty"),
     "other_files": ({"a.txt": b"", "b.txt": b""}, "The submission has: a.txt, b.txt"),
     "helper_left_out": ({"search.py": VIA_HELPER}, "Hand that module in too"),
