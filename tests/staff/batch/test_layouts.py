@@ -163,4 +163,5 @@ def test_limit_that_cannot_be_applied_is_said(limited_course, tmp_path):
     assert "limit on submissions is not applied" in run.printed
     assert "Over the limit on submissions" in run.rows["1"]["Notes"]
     plain = write(tmp_path / "plain", {"a.py": RIGHT})
-    assert "limit on submissions is not applied" in Run(limited_course, plain).printed
+    run = Run(limited_course, plain, "--forget", "due")
+    assert "limit on submissions is not applied" in run.printed

@@ -9,6 +9,7 @@ submitter. The roster's ID replaces the submitter's, which sheets may still use.
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from pathlib import Path
 
@@ -22,7 +23,8 @@ from grader.staff.batch.students.teams import Teams
 # Each enrolled student, with the row of the sheet that lists them.
 Roster = dict[Student, Row]
 _BLIND = "Participant"  # Moodle's name for everyone, when marking is anonymous
-_CANVAS_HEADINGS = {"name", "id", "sisloginid", "section"}
+# The headings of Canvas's gradebook export, joined by commas. Only some staff get the SIS columns.
+_CANVAS_HEADER = re.compile(r"(.*,)?ID,SIS (User|Login) ID|Student,ID,.* \(\d+\)")
 
 
 def add_roster(cohort: Cohort, rows: Roster, path: Path) -> None:
@@ -31,7 +33,7 @@ def add_roster(cohort: Cohort, rows: Roster, path: Path) -> None:
     matches = _matches(cohort, rows, teams)
     # The roster has Canvas's IDs if it is Canvas's export, or if a submitter's Canvas ID is their
     # ID on the roster. Every student needs that ID for the file of grades that Canvas imports.
-    is_export = any(row.cells.keys() >= _CANVAS_HEADINGS for row in rows.values())
+    is_export = any(_CANVAS_HEADER.match(",".join(row.as_written)) for row in rows.values())
     if is_export or any(student.canvas_id == row.id for student, row in matches.items()):
         for enrolled in rows:
             enrolled.canvas_id = enrolled.id if enrolled.id.isdigit() else ""
