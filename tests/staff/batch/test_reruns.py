@@ -70,7 +70,7 @@ def test_identical_submissions_are_graded_once(course, tmp_path):
     results = contents(run.out / "results")
     assert results["a.json"] == results["c.json"] != results["b.json"] == results["d.json"]
     (log,) = (run.out / ".grader-batch").glob("*.log")
-    assert len(log.read_bytes().splitlines()) == 2
+    assert log.read_bytes().count(b'"/":"result"') == 2
 
 
 @pytest.mark.parametrize("stop", ["Ctrl-C", "kill", "kill the group"])
@@ -127,7 +127,8 @@ def test_batch_that_is_suspended_beyond_its_time_limit_gives_right_grades(tmp_pa
 def test_stored_line_that_was_cut_short_or_changed_is_graded_again(course, source):
     first = Run(course, source, "-j", "1")
     (log,) = first.out.glob(".grader-batch/*.log")
-    log.write_bytes(log.read_bytes()[:-20].replace(b'"score":6', b'"score":5', 1))
+    results = [line for line in log.read_bytes().splitlines() if b'"/":"result"' in line]
+    log.write_bytes(b"\n".join(results)[:-20].replace(b'"score":6', b'"score":5', 1))
     run = Run(course, source)
     assert "(1 kept" in run.printed
     assert run.totals == first.totals
