@@ -44,6 +44,12 @@ _CUT_SHORT = (
 )
 _ADVICE = {
     "NoInput": "Your code asked for input, but this check gives none. Use the arguments instead.",
+    "IndexError": "The positions in a sequence go from 0 to its length minus 1, and an empty "
+    "sequence has none. Which position does this line ask for?",
+    "UnboundLocalError": "No line has given this variable a value yet. A `for` loop over nothing "
+    "never sets its variable, and a line under an `if` may have been skipped.",
+    "NameError": "Nothing has this name here. Check its spelling, and the names of this function's "
+    "parameters. A function can't see another function's variables.",
     "RecursionError": "The calls went too deep. Does each one get closer to a base case?",
     "SystemExit": "Your code called exit(), which ends the program. Use `return` instead.",
     "NotImplementedError": "This part is not written yet.",
@@ -143,7 +149,8 @@ class Explainer:
         elif name == "RecursionError":  # its text names whichever operation came last
             summary = f"{subject} raised {name}."
         elif error.name:
-            advice, meant = suggestion(strip_addresses(error.name, 100), error.near)
+            guess, meant = suggestion(strip_addresses(error.name, 100), error.near)
+            advice = f"{advice} {guess}".strip()
         return Failure(
             summary, general, detail=advice, kind="raised", frames=self.frames(frames), names=meant
         )

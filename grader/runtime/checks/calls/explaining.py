@@ -22,6 +22,7 @@ _SMALL_INPUT = 120
 _SHOWN_CALLS = 6
 _FEWEST_LINES = 2  # a `def` and a `return` tell nothing new
 _MOST_LINES = 300
+_NO_RETURN = "the function ends without `return`, so it gives None"
 _REMEMBERS = (
     "The last call is right on its own. It goes wrong after the earlier {calls}, so your code "
     "keeps something between calls: in a default argument such as `[]`, or in a global."
@@ -44,19 +45,23 @@ def explained(check: DrawnTrials, runner: Runner, found: Found) -> Failure:
         if not alone:
             return _after_earlier_calls(runner, found)
         if not alone.failure.stopped:  # tracing may have made it too slow
-            trace = _trace(alone.judge.values.reply(0), runner)
+            trace = _trace(alone.judge.values.reply(0), runner, alone.failure.got == "None")
             return replace(runner.presented(alone), steps=trace)
     return runner.presented(found)
 
 
-def _trace(reply: Reply, runner: Runner) -> list[Frame]:
+def _trace(reply: Reply, runner: Runner, is_wrongly_none: bool) -> list[Frame]:
     """The lines that ran, with their source. Empty if a driver shows calls of its own."""
     lines = [
         replace(frame, effect=strip_addresses(effect, 200))
         for *place, effect in reply.trace[:_MOST_LINES]
         for frame in runner.session.explain.frames([place], indented=True)
     ]
-    return lines if len(lines) > _FEWEST_LINES and not reply.shown else []
+    if reply.shown or not lines:
+        return []
+    if is_wrongly_none and lines[-1].effect == "gives None" and "return" not in lines[-1].source:
+        return [*lines[:-1], replace(lines[-1], effect=_NO_RETURN)]
+    return lines if len(lines) > _FEWEST_LINES else []
 
 
 def _after_earlier_calls(runner: Runner, found: Found) -> Failure:
