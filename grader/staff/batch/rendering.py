@@ -35,7 +35,7 @@ def script_hash(name: str) -> str:
     return base64.b64encode(hashlib.sha256(asset(name).encode()).digest()).decode()
 
 
-def _prose(text: str) -> Markup:
+def prose(text: str) -> Markup:
     """A message as HTML, in which a name between backticks is set as code."""
     escaped = str(escape(escape_controls(text)))
     return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", escaped))
@@ -58,7 +58,7 @@ def _environment() -> jinja2.Environment:
         "thousands": "{:,}".format,
         "where": trace_text,
         "steps": steps_text,
-        "prose": _prose,
+        "prose": prose,
     }
     environment.globals["asset"] = asset
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}

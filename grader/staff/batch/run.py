@@ -164,7 +164,7 @@ class Batch:
             examples=group_examples(groups, collected, pipeline, runner),
             doubts=find_doubts(self.suite, collected),
             changes=book.changes(),
-            notices=list(self.notices),
+            notices=[*self.notices, *book.scheme.unused_mark_notices(book.grades)],
         )
 
     def _write_class_files(self, findings: Findings, pipeline: Pipeline) -> list[str]:
@@ -212,8 +212,8 @@ class Batch:
         if self.scheme.has_staff_marks:
             return []
         return [
-            f"The totals lack the points that staff mark: fill in {path}, and give it as --marks.",
-            f"Or mark in the browser: grader mark {path.parent} --as YOUR_NAME",
+            f"The totals lack the points that staff mark: fill in {path}, and give it as --marks. "
+            f"Or mark in the browser, with `grader mark {path.parent} --as YOUR_NAME`."
         ]
 
 

@@ -89,8 +89,8 @@ class Marking:
         page.goto(self.serve(marker))
         return press(page)
 
-    def batch(self):
-        return Run(self.course, self.folder / "class")
+    def batch(self, *flags):
+        return Run(self.course, self.folder / "class", *flags)
 
     def feedback(self, student):
         return (self.folder / f"out/feedback/{student}.html").read_text()
@@ -157,7 +157,11 @@ def test_two_markers_share_the_class_and_settle_a_disagreement(marking):
     expect(press(ben, "t").locator("#progress")).not_to_contain_text("disagree")
     expect(press(ben, "u").locator("#progress")).to_contain_text("disagree")
     press(ben, "m")
-    assert marking.batch().column("Design")["ann"] == "2"
+    # Marks follow a student whose ID a roster changes, and rows may be typed into a file.
+    write(marking.folder, {"roster.csv": "ID,Submission\n0017,ann\n"})
+    write(marking.folder, {"out/marks/Cy.csv": "Name,Item,Points\nbob,Why,1\ncat,Why,2\n"})
+    run = marking.batch("--roster", "roster.csv")
+    assert (run.rows["0017"]["Design"], run.rows["cat"]["Why"]) == ("2", "2")
 
 
 def test_a_mistake_is_marked_once_also_for_late_work_and_becomes_a_hint(marking):

@@ -25,6 +25,7 @@ from grader.staff.batch.feedback.definitions import (
     names_called,
     source_lines,
 )
+from grader.staff.batch.rendering import prose
 from grader.wire.cells import Marker, has_cells
 
 _MAX_BYTES = 100_000  # of all files together
@@ -176,6 +177,6 @@ def lines_html(
         jump = f' style="counter-set:line {number}"' if number != previous + 1 else ""
         elements.append(f"<{tag}{jump}>{line}\n</{tag}>")
         for comment in comments.get(number, ()):
-            elements.append(f'<q class="remark">{escape(escape_controls(comment))}</q>')
+            elements.append(f'<q class="remark">{prose(comment)}</q>')
         previous = number
     return Markup("".join(elements))

@@ -20,7 +20,7 @@ from grader.staff.batch.students.sheets import Row, read_sheet
 
 MARKS = "marks"
 # The columns that hold what was decided. A row with none of them only takes an earlier row back.
-CONTENT = ("points", "change", "rubric", "reason", "comment")
+_CONTENT = ("points", "change", "rubric", "reason", "comment")
 
 
 class Subject(NamedTuple):
@@ -38,6 +38,11 @@ class Decision(NamedTuple):
 
     marker: str
     row: Row
+
+    @property
+    def time(self) -> str:
+        """How a later row refers to this row. A row that was typed into the file has no time."""
+        return self.row["time"] or f"typed-by-{'-'.join(self.marker.split())}"
 
     @property
     def entries(self) -> list[str]:
@@ -77,25 +82,23 @@ class Decisions:
     ) -> None:
         """`renamed` has each student's present ID by the download's, where a roster changed it."""
         self._items = {as_cell(item.name): item for item in items}
-        rows = [
-            (
-                Subject(
+        rows = []
+        for marker, log in logs.items():
+            for row in log:
+                # A row that was typed into the file may name its student as any sheet does.
+                who = row["id"] or " ".join([*row.ids, row["email"], row.name]).strip()
+                about = (
                     row["item"],
-                    renamed.get(row["id"], row["id"]),
+                    renamed.get(who, who),
                     row["mistake"],
                     row["entry"],
                     row["line"],
-                ),
-                Decision(marker, row),
-            )
-            for marker, log in logs.items()
-            for row in log
-        ]
+                )
+                rows.append((Subject(*about), Decision(marker, row)))
         replaced = {(about, time) for about, (_, row) in rows for time in row["replaces"].split()}
         self.on: dict[Subject, list[Decision]] = {}
         for subject, decision in rows:
-            row = decision.row
-            if (subject, row["time"]) not in replaced and any(row[each] for each in CONTENT):
+            if (subject, decision.time) not in replaced and any(decision.row[c] for c in _CONTENT):
                 self.on.setdefault(subject, []).append(decision)
         # For each item, what each entry of its rubric is worth. The spec's entries come first.
         self.rubrics: dict[str, dict[str, float]] = defaultdict(dict)
@@ -135,7 +138,7 @@ class Decisions:
             about = subject.id or subject.entry or "a mistake"
             raise given[0][0].row.mistake(
                 f"Markers disagree about {about} in `{subject.item}`: {sides}.",
-                "Settle it in `grader mark`, which lists every disagreement.",
+                "Settle it in `grader mark`, which lists all disagreements, or delete a row.",
             )
 
     def sheet_rows(self, subject: Subject) -> Iterator[tuple[str, Row]]:
@@ -143,7 +146,7 @@ class Decisions:
         rubric = self.rubrics[subject.item]
         for decision in self.on[subject]:
             row, names = decision.row, decision.entries
-            cells = {"id": row.paragraphs("id") if subject.id == row["id"] else subject.id}
+            cells = {"id": row.paragraphs("id")}
             if names:
                 points = self.points(decision)
                 if points is None:

@@ -114,6 +114,15 @@ class Scheme:
             f"to {whose} maximum of {points_text(maximum or 0)}."
         ]
 
+    def unused_mark_notices(self, grades: list[Grade]) -> list[str]:
+        """Tells staff of marks on mistakes that nobody makes any more, as after a check changed."""
+        made = {key for grade in grades for _, key in grade.automatic.mistakes}
+        return [
+            f"{mark.place}: this mark is unused, as nobody now fails `{subject.item}` that way."
+            for subject, mark in self.on_mistakes.items()
+            if subject.mistake not in made and not subject.id
+        ]
+
     def grade(self, student: Student, entry: int | None, automatic: Automatic) -> Grade:
         """Applies a student's lateness and marks."""
         notes = [*student.notes, *filter(None, [automatic.late_note])]
@@ -121,7 +130,10 @@ class Scheme:
         warnings = [
             f"The answer to `{item.name}` has changed since it was marked."
             for item, answer in zip(self.settings.marked_by_staff, automatic.answers, strict=False)
-            if any(mark.work not in ("", answer) for mark in marks.get((BY_STAFF, item.name), ()))
+            if any(
+                mark.work not in ("", answer) and not mark.line
+                for mark in marks.get((BY_STAFF, item.name), ())
+            )
         ]
 
         def marked(item: Item, earned: float | None, most: float) -> float | None:

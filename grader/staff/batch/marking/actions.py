@@ -1,7 +1,7 @@
 """Carries out what the page asks for: one key press or one form, as a `Request`.
 
-Each marker's marks are their own. Only "settle" and a change to the rubric replace another marker's
-rows, and only the rows that the page had shown.
+Each marker's marks are their own. Another marker's rows are replaced only by settling, by changing
+the rubric or an exception, or by marking changed work again, and only if the page had shown them.
 """
 
 from __future__ import annotations
@@ -48,6 +48,8 @@ def perform(desk: Desk, request: Request) -> dict[str, Any]:
         output = commands.update(desk)
     elif request.answer != position.answer.key:
         raise Mistake("A batch has changed this answer since it was shown.", "Reload the page.")
+    elif request.action in ("preview", "accept", "hint") and position.question.item:
+        raise Mistake("That key is for a mistake in a check.", "Choose one of those questions.")
     elif request.action == "preview":
         output = commands.preview_accepting(desk, position.author)
     elif request.action == "accept":
@@ -122,7 +124,8 @@ def _decide(desk: Desk, position: Position, request: Request) -> None:
         desk.log.add({Subject(question.name, entry=text): {"change": worth}}, request.seen)
     elif action == "line" and question.item:
         count = len(list(numbered_lines(answer_parts(question.item, desk.files_of(author)))))
-        if not request.number.isdecimal() or not 1 <= int(request.number) <= count:
+        # A comment can also be removed from a line that only an earlier answer had.
+        if not request.number.isdecimal() or (text and not 1 <= int(request.number) <= count):
             raise Mistake("The answer has no such line.", f"Give a line from 1 to {count}.")
         line = str(int(request.number))
         desk.log.add({each._replace(line=line): work | {"comment": text} for each in subjects})
@@ -134,13 +137,20 @@ def _decide(desk: Desk, position: Position, request: Request) -> None:
         desk.log.add({exception: {"change": credit, "comment": text}}, request.seen)
     else:
         verdict = _verdict(desk, position, request) | work
-        desk.log.add(dict.fromkeys(subjects, verdict), request.seen if action == "settle" else ())
+        outdated = {each.time for each in desk.marks_on(answer) if answer.has_changed_since(each)}
+        is_marked_again = action in ("points", "toggle")
+        overruled = [
+            time
+            for time in request.seen
+            if action == "settle" or (is_marked_again and time in outdated)
+        ]
+        desk.log.add(dict.fromkeys(subjects, verdict), overruled)
 
 
 def _verdict(desk: Desk, position: Position, request: Request) -> dict[str, str]:
     """The marker's mark on an answer after this request. "settle" may adopt another marker's."""
     question, answer, _, _ = position
-    action, shown = request.action, desk.decisions_on(answer.subjects)
+    action, shown = request.action, desk.marks_on(answer)
     whose = request.text if action == "settle" and request.text else desk.marker
     old = next((each for each in shown if each.marker == whose), None)
     cells = {heading: old.row[heading] if old else "" for heading in _VERDICT}

@@ -62,8 +62,6 @@ def keep_as_hint(desk: Desk, position: Position) -> str:
     """Stores the comment on a mistake in the assignment, or removes the hint if there is none."""
     comments = (row["comment"] for _, row in desk.decisions_on(position.answer.subjects))
     hint = " ".join(dict.fromkeys(filter(None, comments)))
-    if position.question.item:
-        raise Mistake("Only a mistake in a check can have a hint.", "Choose a check.")
     check, _ = desk.snapshot.points[position.question.check_index]
     path = save_hint(_assignment(desk), check, position.answer.key, hint)
     return (

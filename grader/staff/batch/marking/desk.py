@@ -51,8 +51,12 @@ class Desk:
     def decisions_on(self, subjects: list[Subject]) -> list[Decision]:
         """The decisions on these subjects, once for each action of a marker."""
         on = self.log.decisions().on
-        found = {(d.marker, d.row["time"]): d for each in subjects for d in on.get(each, ())}
+        found = {(d.marker, d.time): d for each in subjects for d in on.get(each, ())}
         return list(found.values())
+
+    def marks_on(self, answer: Answer) -> list[Decision]:
+        """The marks on an answer. Marks that were given to a student's earlier work come last."""
+        return sorted(self.decisions_on(answer.subjects), key=answer.has_changed_since)
 
     def line_comments(self, position: Position) -> list[Subject]:
         """The subjects of the comments on this answer's lines."""
@@ -67,7 +71,7 @@ class Desk:
         question, answer, author, share = position
         decisions = self.log.decisions()
         states = {each.key: question.state(each, decisions) for each in question.answers}
-        shown = self.decisions_on(answer.subjects)
+        shown = self.marks_on(answer)
         on_lines = self.decisions_on(self.line_comments(position))
         exception = answer.subjects[0]._replace(id=as_cell(author.id))
         exceptions = [] if question.item else self.decisions_on([exception])
@@ -105,7 +109,7 @@ class Desk:
             "regions": {name: "".join(block(context)) for name, block in regions.blocks.items()},
             "at": {"question": self.questions.index(question), "answer": answer.key},
             "student": author.id,
-            "seen": [row["time"] for _, row in seen],
+            "seen": [each.time for each in seen],
             "kind": "item" if question.item else "mistake",
             "comment": own.row["comment"] if own else "",
         }

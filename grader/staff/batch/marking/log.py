@@ -68,9 +68,9 @@ class Log:
         own, added = self._rows.get(self.marker, []), []
         for subject, content in changes.items():
             replaced = " ".join(
-                row["time"]
-                for marker, row in decisions.on.get(subject, ())
-                if marker == self.marker or row["time"] in overruled
+                each.time
+                for each in decisions.on.get(subject, ())
+                if each.marker == self.marker or each.time in overruled
             )
             written = subject._asdict() | content | {"time": time, "replaces": replaced}
             cells = {heading: as_cell(text) for heading, text in written.items()}

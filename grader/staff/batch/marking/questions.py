@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from grader.model.results import StaffMark
-from grader.staff.batch.grades.decisions import Decisions, Subject, as_cell
+from grader.staff.batch.grades.decisions import Decision, Decisions, Subject, as_cell
 from grader.staff.batch.marking.snapshot import Author, Snapshot
 
 
@@ -21,6 +21,10 @@ class Answer(NamedTuple):
     key: str
     authors: list[Author]
     subjects: list[Subject]  # one for each student, or just one for a mistake
+
+    def has_changed_since(self, decision: Decision) -> bool:
+        """Whether the marker saw other work than this answer."""
+        return decision.row["work"] not in ("", self.key)
 
 
 @dataclass
@@ -49,12 +53,15 @@ class Question:
             ]
         if any(map(decisions.is_disputed, subjects)):
             return "disputed"
-        found = [[row for _, row in decisions.on.get(each, ())] for each in answer.subjects]
-        if any(row["work"] not in ("", answer.key) for rows in found for row in rows):
-            return "changed"
-        if self.item:  # a comment alone gives no points
-            found = [[row for row in rows if row["points"] or row["rubric"]] for rows in found]
-        return "marked" if all(found) else "unmarked"
+        state = "marked"
+        for subject in answer.subjects:
+            found = decisions.on.get(subject, ())
+            if any(map(answer.has_changed_since, found)):
+                return "changed"
+            # A comment is enough for a mistake, but an item needs points.
+            if not any(not self.item or row["points"] or row["rubric"] for _, row in found):
+                state = "unmarked"
+        return state
 
 
 def questions_of(snapshot: Snapshot) -> list[Question]:

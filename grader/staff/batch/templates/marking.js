@@ -80,7 +80,9 @@ function enter(control) {
   const field = control.querySelector("input") ?? control;
   if (control.dataset.action === "comment" && !waiting) field.value = page.comment;
   if (control.dataset.action === "line") for (const each of document.querySelectorAll(".source")) each.open = true;
+  control.classList.add("opening");
   field.focus();
+  control.classList.remove("opening");
   field.select();
 }
 
@@ -91,7 +93,7 @@ document.addEventListener("keydown", (event) => {
     return;
   }
   const key = ALIASES[event.key] ?? event.key;
-  const control = [...document.querySelectorAll("[data-key]")].find((each) => each.dataset.key === key && each.offsetParent);
+  const control = [...document.querySelectorAll("[data-key]")].find((each) => each.dataset.key === key);
   // A digit is sent even if the rubric isn't shown yet, as just after an entry was added.
   if (/^[1-9]$/.test(key)) send({ action: "toggle", number: String(key - 1) });
   else if (!control) return;
