@@ -8,6 +8,8 @@ import sys
 
 from grader.worker import chance, streams
 
+SHELL = "grader.worker.notebook.shell"
+"""The module that imports IPython."""
 _SECONDS_FOR_A_THREAD = 1
 
 
@@ -21,6 +23,8 @@ def import_all(modules: list[str]) -> None:
     """Imports what can be imported. A failure is left for the code that needs the module."""
     os.environ["JE_ARROW_MALLOC_CONF"] = "background_thread:false"  # or pyarrow starts one
     for name in modules:
+        if name == SHELL and sys.platform == "wasi":  # see `shell_for` in notebook/jupyter.py
+            continue
         with contextlib.suppress(Exception):
             __import__(name)
     streams.printed()

@@ -14,10 +14,9 @@ from grader.model.records import Files
 from grader.runtime.sandbox.interpreter import import_path
 from grader.runtime.submission.usage import imported_names
 from grader.wire.cells import has_cells
-from grader.worker.preloading import is_third_party
+from grader.worker.preloading import SHELL, is_third_party
 
 _SLOW_TO_IMPORT = {"asyncio", "dataclasses", "datetime", "decimal", "fractions", "pathlib"}
-_SHELL = "grader.worker.notebook.shell"  # imports IPython
 _FOR_INPUTS = {"numpy", "pandas"}  # needed to make an input, though no file imports them
 _NEVER = {"ipykernel", "otter", "grader", "pytest", "hypothesis"}
 _CUSTOMARY_PARTS = {
@@ -37,7 +36,7 @@ def worth_preloading(materials: Materials) -> list[str]:
     if materials.notebooks or materials.variable_scripts:
         modules += ["grader.worker.notebook.cells", "grader.worker.notebook.translation"]
     if materials.notebooks:
-        modules.append(_SHELL)
+        modules.append(SHELL)
     if materials.settings.packages:
         private = [*_sources(materials.reference), *_sources(materials.staff)]
         used = (_imported_by(public + private) | _FOR_INPUTS) - _NEVER
@@ -51,7 +50,7 @@ def needed_by(files: Files, preload: Sequence[str]) -> list[str]:
     """The modules of `preload` that a job with these files is likely to import."""
     modules = [name for name in preload if is_third_party(name)]
     imported = _imported_by(_sources(files)) if modules else set()
-    shell = [_SHELL] if any(map(has_cells, files.values())) else []
+    shell = [SHELL] if any(map(has_cells, files.values())) else []
     return shell + [name for name in modules if name.partition(".")[0] in imported]
 
 

@@ -83,7 +83,9 @@ class _Stepper:
             module.__name__ = "__main__"
             sys.modules["__main__"] = module
         self._shell = (
-            jupyter.shell_for(module) if self.is_notebook else jupyter.PlainShell(vars(module))
+            jupyter.shell_for(module, source)
+            if self.is_notebook
+            else jupyter.PlainShell(vars(module))
         )
         self.module, self._waiting = module, self._pieces(tree)
         self.errors, self._ended_cells = [], set()

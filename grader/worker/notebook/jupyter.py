@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from grader.worker.notebook.shell import Shell
 
 _CHECKERS = ("otter", "selfcheck")
+_IS_WASM = sys.platform == "wasi"
 
 
 @functools.cache
@@ -36,13 +37,16 @@ def install() -> None:
     sys.meta_path.insert(0, _CheckerFinder())
 
 
-def shell_for(module: ModuleType) -> Shell | PlainShell:
+def shell_for(module: ModuleType, source: bytes) -> Shell | PlainShell:
     """Starts the shell that runs a notebook's cells in this module."""
-    try:
-        from grader.worker.notebook.shell import Shell
-    except ImportError:
-        return PlainShell(vars(module), ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
-    return Shell.start(module)
+    # In WebAssembly, a library that can't be imported is a fault of grading, so IPython is tried
+    # only for a notebook that needs it.
+    if not _IS_WASM or b"ipython" in source.lower():
+        with contextlib.suppress(ImportError):
+            from grader.worker.notebook.shell import Shell
+
+            return Shell.start(module)
+    return PlainShell(vars(module), ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
 
 
 class PlainShell:
@@ -64,9 +68,12 @@ class PlainShell:
         try:
             result, awaits = self.evaluate(statement, path)
             if awaits:
-                await result
+                result = await result
         except BaseException as error:
             return error
+        # Jupyter stores the value of a cell's last expression in `_`.
+        if is_last and result is not None and self._flags & ast.PyCF_ALLOW_TOP_LEVEL_AWAIT:
+            self._names["_"] = result
         return None
 
     def evaluate(self, statement: ast.stmt, path: str) -> tuple[Any, bool]:
@@ -111,8 +118,8 @@ def _event_loop() -> Any:
     import asyncio
     import selectors
 
-    # Unlike the default selector, this selector holds no file descriptor.
-    loop: Any = asyncio.SelectorEventLoop(selectors.SelectSelector())
+    # Unlike Linux's default selector, this selector holds no file descriptor.
+    loop: Any = asyncio.SelectorEventLoop(None if _IS_WASM else selectors.SelectSelector())
     loop._close_self_pipe()
     return loop
 

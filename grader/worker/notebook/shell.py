@@ -55,7 +55,7 @@ class Shell(InteractiveShell):  # type: ignore[misc]
             user_module=module,
             config=settings,
             displayhook_class=_SilentHook,
-            ipython_dir=os.path.abspath(".ipython"),
+            ipython_dir=os.path.abspath(os.path.join(".config", "ipython")),
         )
         sys.excepthook, sys.modules["__main__"] = hooks
         # IPython's own versions would hide the builtins from a test that patches them.
