@@ -84,6 +84,10 @@ CHARTS = {
         ],
         ["plt.hist(y + z, 5)", "plt.hist(y + z, 4, density=True)"],
     ),
+    "stacked histogram": (
+        ["plt.hist([y, z], stacked=True)", "plt.hist([y, z], stacked=True, histtype='stepfilled')"],
+        ["plt.hist([y, z])"],
+    ),
     "boxes": (
         [
             "plt.boxplot([y + [900], z]); plt.xticks([1, 2], c[:2])",
@@ -123,9 +127,14 @@ CHARTS = {
         ["plt.plot(months.shift(1), y)"],
     ),
     "a level": (
-        ["plt.axhline(sum(y))", "plt.axhline(sum(y), 0.1, 0.9, color='red')"],
+        ["plt.axhline(sum(y))", "plt.axhline(sum(y), 0.1, 0.9, color='red')", "plt.hlines(sum(y), 0, 9)"],
         ["plt.axvline(sum(y))"],
     ),
+    "a line over many names": (
+        ["plt.plot(list('abcdefghijklmnopqrst'), y * 4)", "S(y * 4, list('abcdefghijklmnopqrst')).plot()"],
+        ["S(y * 4, list('ABCDEFGHIJKLMNOPQRST')).plot()"],
+    ),
+    "lying error bars": (["plt.barh(c, y, xerr=z)", "S(y, c).plot.barh(xerr=z, capsize=3)"], ["plt.barh(c, y)"]),
 }  # fmt: skip
 
 

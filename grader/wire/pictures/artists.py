@@ -78,6 +78,7 @@ class _Reader:
         ]
         self._unread = [type(axes).__name__] if axes.name not in ("rectilinear", "polar") else []
         self._has_overlap = False
+        self._labels: dict[int, str] = {}  # of the lines whose label is kept by a container
 
     def plot(self) -> Plot:
         """All that the axes show."""
@@ -112,6 +113,7 @@ class _Reader:
         for container in self._axes.containers:
             if "ErrorbarContainer" in class_names(container):
                 parts.update(map(id, container.lines[1]))  # the caps
+                self._labels[id(container.lines[0])] = _label(container)
         for artist in self._artists:
             if id(artist) in wholes:
                 yield wholes[id(artist)]
@@ -187,8 +189,12 @@ class _Reader:
             x = self._x.read(x, BESIDE_A_TICK if is_upright else ON_A_TICK)
         if in_data or kind == "level":
             # Ticks that were named along y, such as "30%", don't change what was plotted.
-            y = self._y.read(y, 0)
-        return self._named(Layer(kind, _label(artist), x, y, looks=looks))
+            # The error bars of horizontal bars do take their bars' names.
+            sets = (getattr(each, "orientation", "") for each in self._axes.containers)
+            y = self._y.read(y, BESIDE_A_TICK if kind != "scatter" and "horizontal" in sets else 0)
+        return self._named(
+            Layer(kind, self._labels.get(id(artist)) or _label(artist), x, y, looks=looks)
+        )
 
     def _named(self, layer: Layer) -> Layer:
         """Adds the legend's name for each mark: the layer's label, or an entry that looks alike."""
@@ -215,10 +221,11 @@ class _Reader:
                 if patches and (group.orientation == "horizontal") == (kind == "barh"):
                     found.append(([_bar(patch, kind) for patch in patches], patches, _label(group)))
             for artist in self._artists:
-                if class_names(artist) & {"Polygon", "StepPatch"}:
+                if id(artist) in shown and class_names(artist) & {"Polygon", "StepPatch"}:
                     points = _points(artist)
                     if bars := shapes.histogram(points if kind == "bar" else _swapped(points)):
                         found.append((bars, [artist], ""))
+                        shown.remove(id(artist))  # a staircase could be read both ways
             sets = [bars for bars, _, _ in found]
             self._has_overlap |= shapes.has_overlap([bar for bars in sets for bar in bars])
             for bars, (_, artists, label) in zip(shapes.centred(sets), found, strict=True):

@@ -13,13 +13,14 @@ from collections.abc import Iterator
 from typing import Any
 
 from grader.runtime.compare.pictures.geometry import Scale, Strokes
-from grader.runtime.compare.pictures.marks import Mark, marks_of, said
+from grader.runtime.compare.pictures.marks import Mark, in_terms_of, said
 from grader.runtime.compare.tolerance import Tolerance
 from grader.wire.pictures.model import Figure, Layer, Plot
 
 _TEXTS = {"title": "title", "xlabel": "label of the x axis", "ylabel": "label of the y axis"}
 _LYING = ("barh", "boxh")
 _SIZED = ("bar", "barh", "box", "boxh", "slice")
+_MOST_GROUPS = 12
 
 
 def figure_difference(expected: Figure, got: Figure, tolerance: Tolerance) -> str:
@@ -38,7 +39,8 @@ def figure_difference(expected: Figure, got: Figure, tolerance: Tolerance) -> st
 
 
 def _shows(plot: Plot) -> bool:
-    return bool(plot.layers or plot.unread or plot.texts)
+    layers = [layer for layer in plot.layers if layer.kind != "line" or len(layer.y) > 1]
+    return bool(layers or plot.unread or plot.texts)
 
 
 def _wrong_text(what: str, expected: str, got: str) -> Iterator[str]:
@@ -51,7 +53,7 @@ class _Comparison:
 
     def __init__(self, expected: Plot, got: Plot, tolerance: Tolerance) -> None:
         self._expected, self._got, self._tolerance = expected, got, tolerance
-        self._wanted, self._found = marks_of(expected), marks_of(got)
+        self._wanted, self._found = in_terms_of(expected, got), in_terms_of(got, expected)
         readings: tuple[list[Any], list[Any]] = [], []
         for mark in self._wanted:
             readings[mark.kind in _LYING].extend(mark.x)
@@ -189,9 +191,10 @@ class _Comparison:
     def _groups(self, pairs: list[tuple[Mark, Mark]]) -> Iterator[str]:
         """Where the reference's colours sort marks into groups, the student's must do the same.
 
-        A single colour forms no groups, and nor do colours that are mostly used only once.
+        A single colour forms no groups, and nor do colours that are mostly used only once, or the
+        many shades of a colour scale.
         """
-        if not 1 < len({right.look for right, _ in pairs}) <= len(pairs) * 0.75:
+        if not 1 < len({right.look for right, _ in pairs}) <= min(len(pairs) * 0.75, _MOST_GROUPS):
             return
         for side, verdict in ((0, "the same colour"), (1, "different colours")):
             firsts: dict[str, tuple[Mark, Mark]] = {}

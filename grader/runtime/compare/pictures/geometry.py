@@ -9,6 +9,7 @@ from __future__ import annotations
 import datetime
 import math
 from collections.abc import Iterable, Sequence
+from itertools import product
 from typing import Any
 
 from grader.runtime.compare.tolerance import Tolerance
@@ -61,8 +62,12 @@ class Strokes:
 
     def covering(self, stroke: tuple[float, ...]) -> list[int]:
         """The numbers of the strokes that together cover this stroke. Empty if a gap is left."""
-        if same := self._exact.get(_rounded(stroke)):
-            return same
+        if not self._strokes:
+            return []
+        # Nearly always the other side has the very same stroke. Noise may round it either way.
+        for nudged in product(*({round(n - 0.1), round(n + 0.1)} for n in stroke)):
+            if same := self._exact.get(_rounded(nudged)):
+                return same
         if not self._strips:
             for number, other in enumerate(self._strokes):
                 for strip in self._strips_of(other):

@@ -73,6 +73,32 @@ def marks_of(plot: Plot) -> list[Mark]:
     ]
 
 
+def in_terms_of(plot: Plot, other: Plot) -> list[Mark]:
+    """The plot's marks, described as the other plot describes the same thing.
+
+    pandas draws a line over names at 0, 1, 2 and labels only some of those places, so the names are
+    taken from the other plot. And a long, flat line counts as a line across the plot.
+    """
+    marks, (own, names) = marks_of(plot), (plot.ticks[0], other.ticks[0])
+    if own and own != names and own == [name for name in names if name in own]:
+        named = dict(enumerate(names))
+        marks = [mark._replace(x=tuple(named.get(x, x) for x in mark.x)) for mark in marks]
+    kinds = [{layer.kind for layer in each.layers} for each in (other, plot)]
+    for kind, along, across in (("level", "x", "y"), ("upright", "y", "x")):
+        if kind not in kinds[0] - kinds[1]:
+            continue
+        numbers = [n for mark in marks for n in getattr(mark, along) if isinstance(n, float)] or [0]
+        least = (max(numbers) - min(numbers)) / 2
+        for number, mark in enumerate(marks):
+            ends, heights = getattr(mark, along), getattr(mark, across)
+            if mark.kind != "line" or heights[0] != heights[1] or plot.layers[mark.layer].y[3:]:
+                continue
+            if not all(isinstance(end, float) for end in ends) or abs(ends[1] - ends[0]) >= least:
+                flat: dict[str, Any] = {along: (), across: heights[:1]}
+                marks[number] = mark._replace(kind=kind, **flat)
+    return marks
+
+
 def _marks(layer: Layer, number: int) -> Iterator[Mark]:
     kind = _SAME_AS.get(layer.kind, layer.kind)
     points = list(zip(layer.x, layer.y, strict=True))
