@@ -127,14 +127,20 @@ CHARTS = {
         ["plt.plot(months.shift(1), y)"],
     ),
     "a level": (
-        ["plt.axhline(sum(y))", "plt.axhline(sum(y), 0.1, 0.9, color='red')", "plt.hlines(sum(y), 0, 9)"],
+        ["plt.axhline(sum(y))", "plt.axhline(sum(y), 0.1, 0.9)", "plt.hlines(sum(y), 0, 9)"],
         ["plt.axvline(sum(y))"],
     ),
     "a line over many names": (
-        ["plt.plot(list('abcdefghijklmnopqrst'), y * 4)", "S(y * 4, list('abcdefghijklmnopqrst')).plot()"],
+        [
+            "plt.plot(list('abcdefghijklmnopqrst'), y * 4)",
+            "S(y * 4, list('abcdefghijklmnopqrst')).plot()",
+        ],
         ["S(y * 4, list('ABCDEFGHIJKLMNOPQRST')).plot()"],
     ),
-    "lying error bars": (["plt.barh(c, y, xerr=z)", "S(y, c).plot.barh(xerr=z, capsize=3)"], ["plt.barh(c, y)"]),
+    "lying error bars": (
+        ["plt.barh(c, y, xerr=z)", "S(y, c).plot.barh(xerr=z, capsize=3)"],
+        ["plt.barh(c, y)"],
+    ),
 }  # fmt: skip
 
 
