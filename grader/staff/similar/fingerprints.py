@@ -10,6 +10,7 @@ errors or may crash Python's parser.
 
 from __future__ import annotations
 
+import functools
 import keyword
 import re
 from collections.abc import Iterator
@@ -52,9 +53,8 @@ def fingerprints(text: str) -> Iterator[tuple[int, range]]:
         parts, variables = _shape(statement.tokens, defined)
         shape, lines = hash(parts), statement.lines
         yield shape, lines
-        unnumbered = [part if isinstance(part, str) else "" for part in parts]
-        for start in range(len(parts) - _RUN + 1):
-            yield hash(tuple(unnumbered[start : start + _RUN])), lines
+        for run in _runs(parts):
+            yield run, lines
         if statement.tokens[0] in ("def", "class"):
             last_use.clear()  # so that the order of functions doesn't matter
         # Every statement uses the imaginary variable "", which links it to the statement before.
@@ -74,6 +74,13 @@ def written_lines(text: str) -> Iterator[tuple[int, range]]:
     for number, line in enumerate(text.split("\n")):
         if written := "".join(line.split()):
             yield hash(written), range(number, number + 1)
+
+
+@functools.lru_cache(maxsize=4096)  # a class writes the same shapes again and again
+def _runs(shape: tuple[str | int, ...]) -> list[int]:
+    """The hash of each run of tokens in a shape, in which all of the student's names are alike."""
+    tokens = tuple(part if isinstance(part, str) else "" for part in shape)
+    return [hash(tokens[start : start + _RUN]) for start in range(len(tokens) - _RUN + 1)]
 
 
 def _statements(text: str) -> Iterator[Statement]:

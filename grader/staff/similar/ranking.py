@@ -17,9 +17,9 @@ from grader.staff.similar.answers import Answer
 # A fingerprint is common if more than this share of the answers have it, and more than this number.
 _COMMON_SHARE, _COMMON_COUNT = 0.25, 4
 # An answer is compared in full with this many others: those that share most of its rarest code.
-_CANDIDATES = 20
+_CANDIDATES = 8
 # The search for an answer's candidates ends after this many matches, so a class takes linear time.
-_MAX_MATCHES = 3000
+_MAX_MATCHES = 1500
 # This weight is added to what a pair could share, so that a short match never scores highly.
 _DOUBT = 8
 # Answers with less weight than this, which is about eight rare statements, often match by chance.
