@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import contextlib
 import json
+import re
 from typing import Any
 
 from grader.model.records import Files
@@ -13,6 +14,8 @@ from grader.wire.cells import Marker, is_marker
 from grader.worker.notebook.translation import translated
 
 Cell = dict[str, Any]
+# What `%config` is translated to. It is set-up, and never part of an answer.
+_CONFIG = re.compile(r"get_ipython\(\)\.run_line_magic\('config', .*")
 
 
 def notebooks_in(files: Files) -> dict[str, list[Cell]]:
@@ -55,7 +58,7 @@ def notebook_file(cells: list[Cell], original: bytes) -> bytes:
 
 def as_python(code: str) -> str:
     """A cell's code with its magics in plain Python. A cell that is invalid becomes comments."""
-    lines = translated(Marker(0), code).split("\n")
+    lines = _CONFIG.sub("pass", translated(Marker(0), code)).split("\n")
     return "\n".join(line for line in lines if not is_marker(line)).strip()
 
 

@@ -29,7 +29,10 @@ SPEC = """
       - {name: Rules, points: 1, visibility: visible, forbid: [eval]}
       - {name: Secret, points: 1, call: double(count)}
 """
-SET_UP = "%matplotlib inline\nimport math\nwords = open('words.txt').read().split()"
+SET_UP = """%config InlineBackend.figure_format = "svg"
+%matplotlib inline
+import math
+words = open('words.txt').read().split()"""
 CHECK = 'import selfcheck; selfcheck.check("q1")'
 OUTPUT = {"outputs": [{"output_type": "stream", "name": "stdout", "text": "SECRET_OUTPUT"}]}
 REFERENCE = [
@@ -157,7 +160,7 @@ def test_without_ipython_magics_are_left_out(kit, tmp_path):
     copy = shutil.copytree(kit, tmp_path / "kit")
     (copy / "hw.ipynb").write_bytes(notebook(SET_UP, "!ls\ncount = len(words)"))
     printed = check(copy, "q1", python=[bare_python(tmp_path), "-I"], status=0)
-    assert "were left out of hw.ipynb, cell 2." in printed
+    assert "were left out of hw.ipynb, cell 1, 2." in printed
 
 
 def test_the_notebook_is_packed_as_it_was_saved(kit):
