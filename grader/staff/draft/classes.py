@@ -25,11 +25,11 @@ from grader.staff.draft.interface import Function, Interface
 from grader.staff.draft.layouts import showing_layout
 from grader.staff.draft.observation.calls import Call, Observations
 from grader.staff.draft.observation.variations import ANY_ERROR
-from grader.staff.draft.results import compared, tolerance, unseen_forms
+from grader.staff.draft.results import compared, tolerance, transparent_calls, unseen_forms
 from grader.staff.draft.spec_text import Check, Rival, Value
-from grader.staff.draft.states import lowers_a_count, require_evidence
 from grader.staff.draft.strategies.parameters import Given, Parameters, draft_parameters
 from grader.staff.draft.strategies.values import Undraftable
+from grader.staff.syntax import after_docstring
 
 # The step that uses each special method. `{}` stands for the arguments.
 _SPECIAL = {
@@ -54,25 +54,21 @@ class _Step:
     calls: list[Call]  # that the tests make
 
     def is_unexpected(self, reply: dict[str, Any]) -> bool:
-        """Whether the reference's reply is an exception, or a None, that the tests never met."""
+        """Whether the reference's reply is an exception, a None or a negative as in no test."""
         if "raised" in reply:
             return not {call.raises for call in self.calls}.issuperset(reply["raised"])
+        if type(reply.get("value")) in (int, float) and reply["value"] < 0:
+            return "expected < 0" in unseen_forms(self.calls)
         given = {call.gives for call in self.calls if not call.raises}
         is_compared = not self.source.startswith("_ =")
         return reply == {"value": None} and is_compared and bool(given) and "NoneType" not in given
-
-    def is_oddly_negative(self, reply: dict[str, Any]) -> bool:
-        """Whether the reference's reply is below 0, though no result in the tests is."""
-        value = reply.get("value")
-        is_negative = isinstance(value, int | float) and value < 0
-        return is_negative and "expected < 0" in unseen_forms(self.calls)
 
 
 def draft_object(name: str, methods: list[str], interface: Interface, seen: Observations) -> Check:
     """Drafts a check of the class's `methods`, and of the attributes that the tests read."""
     own = interface.methods[name]
     # The tests' calls of the constructor, from which its arguments' strategies are drafted.
-    makings = seen.calls.get(f"{name}.__init__", [])
+    makings = transparent_calls(f"{name}.__init__", seen)
     members = [label.partition(".")[2] for label in seen.calls if label.startswith(f"{name}.")]
     if "__init__" in own and members and not makings:
         raise Undraftable("no test makes one by calling the class")
@@ -95,9 +91,20 @@ def draft_object(name: str, methods: list[str], interface: Interface, seen: Obse
         except Undraftable as why:
             remarks.append(f"`{member}` is left to the tests: {why}.")
     # A lone step with no drawn value would make every series alike.
-    if not steps or (not making.given and len(steps) == 1 and not steps[0].given):
-        raise Undraftable(" ".join(["there is nothing to draw.", *remarks]).removesuffix("."))
+    if not _shows_anything(steps) or not (making.given or steps[1:] or steps[0].given):
+        raise Undraftable(
+            " ".join(["there is nothing to draw and compare.", *remarks]).removesuffix(".")
+        )
     return _Series(name, making, steps, remarks, interface, seen).check()
+
+
+def _shows_anything(steps: list[_Step]) -> bool:
+    """Whether some step may give a result or print, so that empty methods fail."""
+    return any(
+        not step.source.startswith("_ =")
+        and (not step.calls or any(call.gives != "NoneType" or call.printed for call in step.calls))
+        for step in steps
+    )
 
 
 def _step(
@@ -105,7 +112,7 @@ def _step(
 ) -> _Step:
     """Drafts the step for a member of the class `owner`. `taken` has the names already drawn."""
     label = f"{owner}.{member}"
-    calls = seen.calls.get(label, [])
+    calls = transparent_calls(label, seen)
     source, parameters = f"it.{member}", Parameters([], "")
     method = interface.methods[owner].get(member)
     if member not in _SPECIAL and _gives_own_object(method, calls, interface):
@@ -113,20 +120,32 @@ def _step(
     if method:
         if method.takes_any_number:
             raise Undraftable("it takes any number of arguments")
-        # Raises Undraftable if the tests don't show what the method does to the object.
-        require_evidence(owner, member, interface, seen)
+        for has_raised in (False, True):
+            changing = [each for each in calls if each.changed and bool(each.raises) == has_raised]
+            if changing and not any(call.is_followed for call in changing):
+                raise Undraftable(
+                    "it changes the object, and no test looks at the object after that"
+                )
         prefix = f"{member.strip('_')}_" if taken.intersection(method.parameters) else ""
         parameters = draft_parameters(method, calls, prefix)
         if member in _SPECIAL:
             source = _SPECIAL[member].format(parameters.arguments)
         elif not method.decorators & {"property", "cached_property"}:
             source = f"it.{member}({parameters.arguments})"
-    if seen.is_result_ignored(label):
+    if seen.is_result_ignored(label) or (method and not calls and not _promises_result(method)):
         # An assignment runs the step without comparing its result.
         source = f"_ = {source}"
     elif member not in ("__len__", "__bool__", "__contains__"):  # Python converts their results
         source, _ = compared(source, label, seen)
     return _Step(member, source, parameters.given, calls)
+
+
+def _promises_result(method: Function) -> bool:
+    """Whether a method that no test calls is meant to give a result, and doesn't just happen to."""
+    node = method.node
+    is_getter = [type(statement) for statement in after_docstring(node)] == [ast.Return]
+    is_stated = node.returns or "return" in (ast.get_docstring(node) or "").lower()
+    return bool(is_getter or is_stated or method.name in _SPECIAL)
 
 
 def _gives_own_object(method: Function | None, calls: list[Call], interface: Interface) -> bool:
@@ -194,17 +213,14 @@ class _Series:
         done = [(steps[action], json.loads(reply)) for action, reply in heard]
         members = sorted({step.member for step, reply in done if step.is_unexpected(reply)})
         if members:
-            return members, "in some series it raises or gives None as no test expects"
+            return (
+                members,
+                "in some series it raises, or gives None or a number below 0, as in no test",
+            )
         # These members reveal how content is arranged inside, as a tree's height does. Right
         # answers may arrange the same content differently.
         members = showing_layout({step.member: step.calls for step in self.steps}, recorded)
-        if members:
-            return members, "it differs for the same content, and no test asks after each change"
-        # If `balance` goes below 0, blame the method that lowers it, such as `withdraw`.
-        negative = sorted({step.member for step, reply in done if step.is_oddly_negative(reply)})
-        lowering = [s.member for s in self.steps if lowers_a_count(self.name, s.member, self.seen)]
-        members = (lowering or negative) if negative else []
-        return members, "in some series it leads to a number below 0, which no test does"
+        return members, "it differs for the same content, and no test asks after each change"
 
     def _doubt(self, recorded: Recording) -> str:
         """A sentence on why the check may be unfair, or "" if there is no such sign."""
@@ -233,10 +249,10 @@ class _Series:
     def _without(self, members: list[str], why: str) -> Check | None:
         """The check without these members.
 
-        Returns None if the constructor is among them, no step would remain, or none is named.
+        Returns None if the constructor is among them, nothing is left to compare, or none is named.
         """
         rest = [step for step in self.steps if step.member not in members]
-        if "__init__" in members or not rest or not members:
+        if "__init__" in members or not _shows_anything(rest) or not members:
             return None
         remarks = [f"`{member}` is left to the tests: {why}." for member in members]
         return replace(self, steps=rest, remarks=self.remarks + remarks).check()

@@ -27,6 +27,7 @@ from grader.staff.draft.results import (
     compared,
     printing,
     tolerance,
+    transparent_calls,
     unseen_forms,
 )
 from grader.staff.draft.spec_text import Check, Rival, Value
@@ -43,7 +44,7 @@ def draft_property(function: Function, seen: Observations) -> Check:
     """A comparison with the reference, which leaves open what the tests leave open."""
     if function.takes_any_number:
         raise Undraftable("it takes any number of arguments")
-    calls = seen.calls.get(function.name, [])
+    calls = transparent_calls(function.name, seen)
     parameters = draft_parameters(function, calls)
     if not parameters.given:
         raise Undraftable("it has no argument to draw")

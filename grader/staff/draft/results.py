@@ -14,7 +14,7 @@ from __future__ import annotations
 
 import contextlib
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from grader.staff.draft.interface import Function
@@ -32,6 +32,37 @@ _USUAL_SHARE, _USUAL_ERROR = 1e-6, 5e-8
 # The absolute tolerance where the tests accept results that are rounded differently.
 _HUNDREDTH = 0.01
 _ONE_OF_SEVERAL = "valid, and others may be too"
+
+
+def transparent_calls(label: str, seen: Observations) -> list[Call]:
+    """The tests' calls of a function, less those with an *opaque* argument.
+
+    A function's results are opaque if the tests pass them to another function and never write one
+    out, as in `width(span(1, 4))`. Students may represent such a value as they like. Raises
+    Undraftable if the function gives opaque values, or takes one in every call.
+    """
+    passed = _arguments([call for calls in seen.calls.values() for call in calls])
+    written, opaque = _forms(seen.literals), set()
+    for name, calls in seen.calls.items():
+        # What a function merely hands back is the tests' own value.
+        given = _forms(_results(calls)) - _arguments(calls)
+        if given.isdisjoint(written) and given & passed:
+            if name == label:
+                raise Undraftable("the tests only pass its result on, so its form is left open")
+            opaque |= given
+    calls = [call for call in seen.calls.get(label, []) if opaque.isdisjoint(_arguments([call]))]
+    if seen.calls.get(label) and not calls:
+        raise Undraftable("the tests only pass it what another of the student's functions gave")
+    return calls
+
+
+def _arguments(calls: list[Call]) -> set[str]:
+    return _forms(value for call in calls for value in (*call.arguments, *call.keywords.values()))
+
+
+def _forms(values: Iterable[Any]) -> set[str]:
+    """The `repr` of each text and collection. Numbers and empty values are equal by chance."""
+    return {repr(value) for value in values if type(value) in (str, dict, *_SEQUENCES) and value}
 
 
 def compared(call: str, label: str, seen: Observations) -> tuple[str, str]:

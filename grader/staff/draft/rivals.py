@@ -14,7 +14,6 @@ import ast
 import contextlib
 import copy
 from collections.abc import Iterator
-from itertools import pairwise
 
 from grader.model.edits import Edit
 from grader.model.errors import Mistake
@@ -122,7 +121,7 @@ def _with_sorted_arguments(
 
 
 def _searches(node: ast.AST) -> Iterator[_Change]:
-    """Changes that run a loop backwards, or swap two adjacent appends to the same list."""
+    """Changes that run a loop backwards."""
     match node:
         case ast.For(iter=items) | ast.DictComp(generators=[ast.comprehension(iter=items), *_]):
             # These iterators of itertools never end, so they can't be reversed.
@@ -131,11 +130,6 @@ def _searches(node: ast.AST) -> Iterator[_Change]:
         case ast.Call(ast.Name("next"), [ast.GeneratorExp(generators=[first, *_]), *_]):
             if called_name(first.iter) not in ("count", "cycle"):
                 yield first.iter, first.iter, _backwards(first.iter)
-    for pair in pairwise(node.body if isinstance(node, ast.If | ast.For | ast.While) else []):
-        match pair:
-            case ast.Expr(ast.Call() as one), ast.Expr(ast.Call() as two):
-                if called_name(one) == "append" and ast.dump(one.func) == ast.dump(two.func):
-                    yield one, two, f"{ast.unparse(two)}; {ast.unparse(one)}"
 
 
 def _ties(node: ast.AST) -> Iterator[_Change]:

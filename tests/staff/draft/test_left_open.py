@@ -247,12 +247,11 @@ def test_inputs_keep_the_shapes_and_the_distinct_parts_of_the_tests(tmp_path):
 
 
 @pytest.mark.slow
-def test_printing_places_widths_and_precision_are_as_open_as_in_the_tests(tmp_path):
+def test_printing_places_and_precision_are_as_open_as_in_the_tests(tmp_path):
     solution = """
         def table(n): print("".join(f"{k * n:4}" for k in range(1, 4)))
         def report(name, n): print(f"{name} has {n} points")
         def above(grid, r, c): return sum(sum(row[c : c + 1]) for row in grid[:r])
-        def lines(sentence, width): return 1 + len(sentence.replace(" ", "")) // width
         def winner(board): return next((row[0] for row in board if len(set(row)) == 1), "")
         def root(x):
             guess = max(x, 1)
@@ -275,8 +274,6 @@ def test_printing_places_widths_and_precision_are_as_open_as_in_the_tests(tmp_pa
         def test_above():
             assert above([[1, 0, 2, 1], [0, 1, 1, 2], [2, 2, 0, 0]], 2, 3) == 3
             assert above([[1]], 0, 0) == 0 and above([[1, 2], [0, 0]], 1, 1) == 2
-        def test_lines():
-            assert lines("the quick brown fox", 10) == 2 and lines("a b c", 3) == 2
         def test_winner():
             assert winner([list("OO "), list("XXX"), list(" O ")]) == "X"
             assert winner([list("XX "), list("X O"), list("OOO")]) == "O"
@@ -288,9 +285,6 @@ def test_printing_places_widths_and_precision_are_as_open_as_in_the_tests(tmp_pa
         def table(n): print(n, 2 * n, 3 * n)
         def report(name, n): print(f"Score of {name}: {n}")
         def above(grid, r, c): return sum([row[c] for row in grid][:r])
-        def lines(sentence, width):
-            assert max(map(len, sentence.split())) <= width
-            return 1 + len("".join(sentence.split())) // width
         def winner(board): return "X" if list("XXX") in board else "O" * (list("OOO") in board)
         def root(x): return x**0.5
     """
@@ -301,36 +295,33 @@ def test_printing_places_widths_and_precision_are_as_open_as_in_the_tests(tmp_pa
     said, failed = graded(tmp_path, solution, tests, right=right, wrong=wrong)
     assert failed == {"right": [], "wrong": ["table on drawn inputs", "root on drawn inputs"]}
     assert "for report: the tests leave open the words that it prints" in said
-    assert "above on drawn inputs" in said and "lines on drawn inputs" in said
+    assert "above on drawn inputs" in said
 
 
 @pytest.mark.slow
-def test_a_script_whose_tests_look_only_for_its_number_may_word_it_otherwise(tmp_path):
-    tests = """
-        import subprocess, sys
-        def test_double():
-            done = subprocess.run([sys.executable, "task.py"], input=b"4", stdout=subprocess.PIPE)
-            assert b"8" in done.stdout
+def test_a_value_that_the_tests_only_pass_on_may_have_any_form(tmp_path):
+    solution = """
+        def fraction(top, bottom): return [top, bottom]
+        def is_whole(f): return f[0] % f[1] == 0
+        def shout(word): return word + "x"
+        def hush(word): return word[:-1]
     """
-    script = "print('Twice that is', 2 * int(input()))"
-    write(tmp_path / "mine", {"task.py": script, "test_task.py": tests})
-    grader("new", "task", "--from", "mine", cwd=tmp_path)
-    answers = {"right": "print(f'Doubled: {2 * int(input())}')", "wrong": "print(4 + int(input()))"}
-    results = Course.existing(tmp_path).batch(answers)
-    assert (results["right"].failed, results["wrong"].failed) == ([], ["task.py as a program"])
-
-
-@pytest.mark.slow
-def test_a_script_meets_its_own_thresholds(tmp_path):
-    script = "score = int(input())\nprint('A' if score >= 90 else 'B' if score >= 80 else 'F')\n"
-    write(tmp_path / "mine", {"task.py": script})
-    grader("new", "task", "--from", "mine", cwd=tmp_path)
-    answers = {
-        "right": "print('FFFFFFFFBAA'[int(input()) // 10])",
-        "wrong": script.replace(">= 80", "> 80"),
-    }
-    results = Course.existing(tmp_path).batch(answers)
-    assert (results["right"].failed, results["wrong"].failed) == ([], ["task.py as a program"])
+    tests = """
+        from task import *
+        def test_whole():
+            assert is_whole(fraction(4, 2)) and not is_whole(fraction(1, 3))
+        def test_words():
+            assert shout("cab") == "cabx" and shout("bread") == "breadx"
+            assert hush("cabx") == "cab" and hush("breadx") == "bread"
+    """
+    right = """
+        def fraction(top, bottom): return divmod(top, bottom)
+        def is_whole(f): return not f[1]
+    """
+    wrong = "def shout(word): return word + 'x' * (len(word) != 4)"
+    said, failed = graded(tmp_path, solution, tests, right=right, wrong=wrong)
+    assert failed == {"right": [], "wrong": ["shout on drawn inputs"]}
+    assert "for fraction: the tests only pass its result on" in said
 
 
 @pytest.mark.slow
@@ -349,7 +340,7 @@ def test_a_class_is_held_only_to_what_its_tests_have_seen(tmp_path):
                 self.size -= 1
                 return self.items.pop()
             def clear(self):
-                self.items = []
+                self.items, self.size = [], 0
             def drain(self):
                 items, self.items, self.size = self.items, [], 0
                 return items
@@ -395,7 +386,6 @@ def test_a_class_is_held_only_to_what_its_tests_have_seen(tmp_path):
     """
     said, failed = graded(tmp_path, solution, tests, right=right, wrong=wrong)
     assert failed == {"right": [], "wrong": ["Stack in drawn series"]}
-    assert "`clear` is left to the tests: it ignores `size`" in said
     assert "`drain` is left to the tests: it changes the object, and no test looks" in said
 
 

@@ -35,10 +35,11 @@ from grader.staff.draft.observation.variations import (
     differs,
 )
 from grader.staff.draft.solution import Solution
-from grader.staff.syntax import nodes_in, parsed
+from grader.staff.syntax import examples_in, nodes_in, parsed
 from grader.wire.inputs import InputDecoder
 
 _SECONDS = 300
+_DOCUMENTED = (ast.Module, ast.ClassDef, ast.FunctionDef)
 _ROUGH_WORDS = re.compile(rb"approx|AlmostEqual|isclose|abs|round")
 
 State = dict[str, tuple[float, str]]
@@ -118,7 +119,7 @@ def observe(source: Solution) -> Observations:
         calls,
         free={name: record["free"] for name, record in zip(variations, records, strict=True)},
         tried={label: count for record in records for label, count in record["tried"].items()},
-        literals=_literals(nodes),
+        literals=_literals(nodes + _example_nodes(source)),
         discarded=_discarded(nodes, source),
         slowest=plain["slowest"],
         is_approximate=bool(re.search(rb"approx|AlmostEqual|isclose|allclose", text)),
@@ -146,10 +147,22 @@ def _effective_variations(calls: dict[str, list[Call]]) -> list[str]:
     return sorted(variations)
 
 
+def _example_nodes(source: Solution) -> list[ast.AST]:
+    """The syntax of the examples in the solution's docstrings, and of what they expect."""
+    owners = [n for n in nodes_in(parsed(source.solution).values()) if isinstance(n, _DOCUMENTED)]
+    nodes: list[ast.AST] = []
+    for text in (
+        t for node in owners for each in examples_in(node) for t in (each.source, each.want)
+    ):
+        with contextlib.suppress(SyntaxError, ValueError):
+            nodes += ast.walk(ast.parse(text))
+    return nodes
+
+
 def _literals(nodes: list[ast.AST]) -> list[Any]:
     values = []
     for node in nodes:
-        if isinstance(node, ast.List | ast.Tuple | ast.Set | ast.Dict):
+        if isinstance(node, ast.List | ast.Tuple | ast.Set | ast.Dict | ast.Constant):
             with contextlib.suppress(ValueError, TypeError):
                 values.append(ast.literal_eval(node))
     return values

@@ -10,18 +10,16 @@ strategy is safe.
 from __future__ import annotations
 
 import ast
-from collections import Counter
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import combinations
+from itertools import product
 from typing import Any
 
 from grader.staff.draft.interface import Function
 from grader.staff.draft.observation.calls import Call, NotData
-from grader.staff.draft.strategies.sizes import fitting_sizes
 from grader.staff.draft.strategies.type_hints import values_for
 from grader.staff.draft.strategies.values import (
-    RELATIONS,
     Context,
     Undraftable,
     integer_bounds,
@@ -30,7 +28,20 @@ from grader.staff.draft.strategies.values import (
 from grader.staff.plain_data import leaves
 
 _SLOW_SECONDS = 0.01
-_COLLECTIONS = (list, tuple, str, set, frozenset, dict)
+_MOST_MIXED = 60
+_COLLECTIONS = (list, tuple, set, frozenset, dict)
+_DRAWING_ORDER = {**dict.fromkeys(_COLLECTIONS, 0), str: 1}
+# What may hold between an argument `a` and an earlier argument `b`. Each entry says which values it
+# is about, and then lists conditions, of which the first that every call meets is kept.
+_RELATIONS = [
+    ("{type(a), type(b)} <= {int, float}", ["a < b", "a > b", "a <= b", "a >= b", "a != b"]),
+    ("str not in (type(a), type(b))", ["set(a) <= set(b)", "set(a) >= set(b)"]),
+    ("True", ["len(a) == len(b)"]),
+    # Matrices that fit each other, and a column or a cell of a matrix.
+    ("type(b[0]) is list", ["len(a[0]) == len(b[0])"]),
+    ("type(b[0]) is list", ["len(a) == len(b[0])", "a < len(b[0])"]),
+    ("type(b[0]) is list", ["len(a[0]) == len(b)", "a[0] < len(b) and a[1] < len(b[0])"]),
+]
 # A `given` name from this set would shadow a strategy or a builtin that later entries use.
 _TAKEN = {
     *("result", "expected", "printed", "after", "error", "it"),
@@ -110,143 +121,73 @@ def _free_name(name: str, function: Function) -> str:
 
 
 def _given(rows: list[Row], function: Function, *, is_observed: bool) -> list[Given]:
-    # Collections come first, since a number or a word may depend on one.
-    names = sorted(rows[0], key=lambda name: _rank([row[name] for row in rows]))
+    # Collections come first and texts next, since a number or a word may depend on them.
+    names = sorted(rows[0], key=lambda n: _DRAWING_ORDER.get(type(rows[0][n]), len(_DRAWING_ORDER)))
     nodes = list(ast.walk(function.module))
     constants = {n.value for n in nodes if isinstance(n, ast.Constant) and type(n.value) is str}
     has_patterns = any(getattr(node, "name", "") == "re" for node in nodes)
-    word_counts = Counter(_words_in(rows))
     given = []
     for position, name in enumerate(names):
-        context = Context(constants, has_patterns, word_counts, function.is_method)
+        context = Context(
+            constants, has_patterns, [] if is_observed else ["by its type hint alone"]
+        )
         earlier = names[:position] if is_observed else []
         try:
-            strategy = _related(name, earlier, rows, context)
+            strategy = _strategy(name, earlier, rows, context, function.is_method)
         except Undraftable as why:
             raise Undraftable(f"of `{name}`, {why}") from None
-        if not is_observed:
-            context.assumed.insert(0, "by its type hint alone")
+        if conditions := [each for other in earlier for each in _relations(name, other, rows)]:
+            context.assumed += conditions
+            whole = f"({strategy})" if " | " in strategy else strategy
+            strategy = f"{whole}.filter(lambda {name}: {' and '.join(conditions)})"
         given.append(Given(name, strategy, context.assumed))
     return given
 
 
-def _rank(values: list[Any]) -> int:
-    """The order of drawing: collections first, then texts, and then other values."""
-    if all(type(value) is str for value in values):
-        return 1
-    return 0 if all(type(value) in _COLLECTIONS for value in values) else 2
-
-
-def _words_in(value: Any) -> list[str]:
-    return [leaf for leaf in leaves(value) if type(leaf) is str]
-
-
-def _related(name: str, earlier: list[str], rows: list[Row], context: Context) -> str:
-    """A parameter's strategy, which keeps what holds between it and the earlier ones."""
-    strategy = _strategy_among(name, earlier, rows, context)
-    conditions = list(_conditions(name, earlier, rows, context))
-    if not conditions:
-        return strategy
-    whole = f"({strategy})" if " | " in strategy else strategy
-    return f"{whole}.filter(lambda {name}: {' and '.join(conditions)})"
-
-
-def _strategy_among(name: str, earlier: list[str], rows: list[Row], context: Context) -> str:
-    """The strategy, less the comparisons with earlier values that only a filter can keep."""
+def _strategy(
+    name: str, earlier: list[str], rows: list[Row], context: Context, is_of_a_step: bool
+) -> str:
+    """A parameter's strategy. An item or an index of an earlier collection is drawn as such."""
     values = [row[name] for row in rows]
-    collections = [o for o in earlier if all(type(row[o]) in _COLLECTIONS for row in rows)]
-    for other in collections:
-        strategy = _taken_from(other, [(row[name], row[other]) for row in rows], context)
-        if strategy:
-            return strategy
-    wholes = [row[other] for other in collections for row in rows if type(row[other]) is not str]
-    if all(type(value) is str for value in values) and set(_words_in(wholes)) & set(values):
-        context.assume("one of these")
-        return f"sampled_from({list(dict.fromkeys(values))!r})"
-    # The steps of a series must meet the same key or name again.
-    is_a_key = context.is_of_a_step and all(type(v) is str and v.isalnum() for v in values)
-    strategy = strategy_for(values, context, nested=is_a_key)
-    are_collections = all(type(value) in _COLLECTIONS for value in values)
-    for other in collections if are_collections else []:
-        lengths = [(len(row[name]), len(row[other])) for row in rows]
-        if all(one == two for one, two in lengths) and len(set(lengths)) > 1:
-            context.assume(f"as long as {other}")
-            return _with_length_of(other, strategy)
-    return strategy
-
-
-def _taken_from(other: str, pairs: list[tuple[Any, Any]], context: Context) -> str:
-    """A strategy for a value that is always an item of a collection, or a place in it."""
-    values = [value for value, _ in pairs]
-    if all(type(whole) is not str and _is_in(value, whole) for value, whole in pairs):
-        context.assume(f"one of {other}")
-        is_ordered = all(type(whole) not in (set, frozenset) for _, whole in pairs)
-        return f"sampled_from({'list' if is_ordered else 'sorted'}({other}))"
-    if not all(type(value) is int and 0 <= value <= len(whole) for value, whole in pairs):
-        return ""
-    low, high = integer_bounds(values)
-    is_index = all(value < len(whole) for value, whole in pairs)
-    context.assume(f"an index of {other}" if is_index else f"at most the length of {other}")
-    spare = 1 if is_index else 0
-    last = f"len({other}) - 1" if is_index else f"len({other})"
-    if high < max(len(whole) for _, whole in pairs) - spare:  # it may be a small code, not a place
-        context.assume(f"at most {high}")
-        last = f"min({last}, {high})"
-    return f"integers({low}, {last})"
-
-
-def _is_within(name: str, other: str, rows: list[Row]) -> bool:
-    """Whether one collection's items or keys are, in every call, among the other's."""
-    pairs = [(row[name], row[other]) for row in rows]
-    if not all(type(value) in (list, tuple, set, dict) for pair in pairs for value in pair):
-        return False
-    is_flat = all(type(item) in (int, str) for pair in pairs for value in pair for item in value)
-    return is_flat and any(part for part, _ in pairs) and all(set(a) <= set(b) for a, b in pairs)
-
-
-def _is_in(value: Any, whole: Any) -> bool:
-    return any(type(item) is type(value) and item == value for item in whole)
-
-
-def _with_length_of(other: str, strategy: str) -> str:
-    """The strategy, with the sizes of its outermost list or text set to another value's length."""
-    tree = ast.parse(strategy, mode="eval")
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Call) and getattr(node.func, "id", "") in ("lists", "text"):
-            length = ast.parse(f"len({other})", mode="eval").body
-            node.keywords = [k for k in node.keywords if k.arg not in ("min_size", "max_size")]
-            node.keywords += [ast.keyword(size, length) for size in ("min_size", "max_size")]
-            return ast.unparse(tree)
-    return f"({strategy}).filter(lambda drawn: len(drawn) == len({other}))"
-
-
-def _conditions(name: str, earlier: list[str], rows: list[Row], context: Context) -> Iterator[str]:
-    """Comparisons with earlier values that every call keeps, and that a draw could break."""
     for other in earlier:
-        if _is_within(name, other, rows):
-            context.assume(f"has only what {other} has")
-            yield f"set({name}) <= set({other})"
-        elif _is_within(other, name, rows):
-            context.assume(f"has all that {other} has")
-            yield f"set({name}) >= set({other})"
-        for condition in fitting_sizes(name, other, rows):
-            context.assume(condition)
-            yield condition
-    numbers = [n for n in (*earlier, name) if all(type(row[n]) in (int, float) for row in rows)]
-    for other, own in combinations(numbers, 2):
-        ours, theirs = [row[own] for row in rows], [row[other] for row in rows]
-        if own != name or max(ours) < min(theirs) or max(theirs) < min(ours):
-            continue
-        for sign, (holds, words) in RELATIONS.items():
-            is_likely = sign != "!=" or all(type(value) is int for value in (*ours, *theirs))
-            if is_likely and all(map(holds, ours, theirs)):
-                context.assume(f"{words} {other}")
-                yield f"{name} {sign} {other}"
-                break
-        gaps = {one - two for one, two in zip(ours, theirs, strict=True)}
-        if all(type(gap) is int for gap in gaps) and max(gaps) == 1 and min(gaps) < -1:
-            context.assume(f"at most one more than {other}")
-            yield f"{name} <= {other} + 1"
-        elif all(type(gap) is int for gap in gaps) and min(gaps) == -1 and max(gaps) > 1:
-            context.assume(f"at least one less than {other}")
-            yield f"{name} >= {other} - 1"
+        wholes = [row[other] for row in rows]
+        if all(type(whole) in _COLLECTIONS for whole in wholes) and _holds(
+            "a in b", values, wholes
+        ):
+            context.assume(f"one of {other}")
+            is_ordered = all(type(whole) not in (set, frozenset) for whole in wholes)
+            return f"sampled_from({'list' if is_ordered else 'sorted'}({other}))"
+        if _holds("type(a) is int and 0 <= a <= len(b)", values, wholes):
+            spare = 1 if _holds("a < len(b)", values, wholes) else 0
+            context.assume(f"an index of {other}" if spare else f"at most the length of {other}")
+            low, high = integer_bounds(values)
+            last = f"len({other}) - 1" if spare else f"len({other})"
+            # A number that stays well below the length may be a small code, and no index.
+            is_small = high < max(map(len, wholes)) - spare
+            return f"integers({low}, {f'min({last}, {high})' if is_small else last})"
+    # A key must be met again, in a later step or in an earlier collection, so none is made up.
+    known = [row[other] for row in rows for other in earlier if type(row[other]) in _COLLECTIONS]
+    words = {leaf for leaf in leaves(known) if type(leaf) is str}
+    is_a_key = all(type(value) is str for value in values) and (
+        is_of_a_step or not words.isdisjoint(values)
+    )
+    return strategy_for(values, context, nested=is_a_key)
+
+
+def _relations(name: str, other: str, rows: list[Row]) -> Iterator[str]:
+    """The conditions of `_RELATIONS` that all calls meet, and that drawn values might not."""
+    ours, theirs = [row[name] for row in rows], [row[other] for row in rows]
+    # To see whether a draw could break a condition, values of different calls are put together.
+    mixed = list(zip(*product(ours[:_MOST_MIXED], theirs[:_MOST_MIXED]), strict=True))
+    for applies, conditions in _RELATIONS:
+        held = (each for each in conditions if _holds(f"{applies} and {each}", ours, theirs))
+        if (condition := next(held, "")) and not _holds(condition, *mixed):
+            yield re.sub(r"\b[ab]\b", lambda found: name if found[0] == "a" else other, condition)
+
+
+def _holds(condition: str, ours: Iterable[Any], theirs: Iterable[Any]) -> bool:
+    """Whether a condition on `a` and `b` is true of each pair of these values."""
+    try:
+        return all(map(eval(f"lambda a, b: {condition}"), ours, theirs))
+    except (TypeError, LookupError, ValueError):  # it is not about such values
+        return False
