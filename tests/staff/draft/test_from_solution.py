@@ -132,13 +132,8 @@ def test_the_spec_says_what_it_assumes_and_what_it_lacks(drafted):
             "def longest(words): return sorted(words, key=len)[-1]",
             "def longest(words): return max(words)",
         ),
-        (
-            'a, b = int(input("A: ")), int(input("B: "))\nprint("Larger:", max(a, b))',
-            'print("larger", sorted([int(input()), int(input())])[1])',
-            'print("Larger:", int(input()) + 0 * int(input()))',
-        ),
     ],
-    ids=["type hints", "ties", "script"],
+    ids=["type hints", "ties"],
 )
 def test_a_lone_file(tmp_path, solution, right, wrong):
     write(tmp_path, {"task.py": solution})
@@ -149,11 +144,38 @@ def test_a_lone_file(tmp_path, solution, right, wrong):
 
 @pytest.mark.slow
 def test_a_question_of_the_build_gets_its_lenient_answer(tmp_path):
-    solution = 'a = int(input("A: "))\nb = int(input(f"Add to {a}: "))\nprint(a + b)'
+    solution = "def largest(xs: list[int]) -> int:\n    xs.sort()\n    return xs[-1]"
     write(tmp_path, {"task.py": solution})
     printed = grader("new", "task", "--from", "task.py", cwd=tmp_path).stdout
-    assert "has `prompts: false`, which asks least of students" in printed
-    assert "    prompts: false\n" in (tmp_path / "assignments/task/assignment.yaml").read_text()
+    assert "has `changes: []`, which asks least of students" in printed
+    assert "    changes: []\n" in (tmp_path / "assignments/task/assignment.yaml").read_text()
+
+
+def test_a_bare_script_gets_a_place_for_examples_and_no_invented_input(tmp_path):
+    write(tmp_path, {"task.py": "input()\nprint(input().upper())"})
+    printed = grader("new", "task", "--from", "task.py", cwd=tmp_path).stdout
+    assert "No input was invented for task.py" in printed
+    course, spec = Course.existing(tmp_path), tmp_path / "assignments/task/assignment.yaml"
+    assert "given:" not in spec.read_text()
+    spec.write_text(spec.read_text().replace("checks: []", "checks:").replace("\n#  ", "\n  "))
+    assert course.grade("input()\nprint(input()[0].upper())").failed == ["task.py as a program"]
+
+
+@pytest.mark.slow
+def test_a_result_that_nothing_promises_is_not_compared(tmp_path):
+    solution = """
+        class Lamp:
+            def __init__(self, level: int): self._level = level
+            def dim(self):
+                self._level //= 2
+                return True
+            def level(self): return self._level
+    """
+    write(tmp_path, {"task.py": solution})
+    grader("new", "task", "--from", "task.py", cwd=tmp_path)
+    answers = {"right": solution.replace("True", "self"), "wrong": solution.replace("//=", "-=")}
+    results = Course.existing(tmp_path).batch(answers)
+    assert (results["right"].score, results["wrong"].score) == (5, 0)
 
 
 def test_nothing_is_written_where_nothing_can_be_drafted(tmp_path):
