@@ -60,12 +60,13 @@ class Draft:
     starter: Files = field(default_factory=dict)  # for `starter: own`
     rivals: list[Rival] = field(default_factory=list)  # not yet tried
     aside: list[Check] = field(default_factory=list)
+    awaits_examples: bool = False  # staff must fill in a check that is `aside`
 
 
-def settle(name: str, draft: Draft) -> tuple[Files, Suite]:
+def settle(name: str, draft: Draft) -> tuple[Files, Suite | None]:
     """Mends the draft until it builds, and returns the course's files and their suite.
 
-    Only a temporary folder is written to.
+    There is no suite if the only check awaits examples. Only a temporary folder is written to.
     """
     with tempfile.TemporaryDirectory(prefix="grader-draft-") as scratch:
         folder = Path(scratch, "assignments", name)
@@ -74,6 +75,11 @@ def settle(name: str, draft: Draft) -> tuple[Files, Suite]:
         write_tree(Path(scratch, "starter", name), draft.starter)
         suite = None
         while suite is None:
+            if draft.awaits_examples and not draft.checks:
+                text, _ = spec_text(draft.settings, [], draft.left_out, draft.aside)
+                # With nothing after the key, staff only have to remove the signs of the comment.
+                write_tree(folder, {SPEC: text.replace("checks: []", "checks:").encode()})
+                break
             suite = _try_to_build(draft, folder)
         own = {**draft.staff, SPEC: (folder / SPEC).read_bytes()}
         if (folder / LOCK).exists():

@@ -22,7 +22,7 @@ from grader.staff.draft.handout import handout
 from grader.staff.draft.interface import Function, Interface, transcript_of
 from grader.staff.draft.observation.calls import Observations, observe
 from grader.staff.draft.rivals import rivals_of
-from grader.staff.draft.scripts import draft_program, is_script, reworded_script
+from grader.staff.draft.scripts import add_program, is_script
 from grader.staff.draft.solution import Solution, packages_of
 from grader.staff.draft.spec_text import Check, Value
 from grader.staff.draft.strategies.parameters import passed_by_position
@@ -65,18 +65,17 @@ def draft_from_solution(name: str, source: Solution) -> Draft:
             makers[each] = partial(draft_property, function, seen)
         elif interface.methods[each] and not is_exception_class(interface.classes[each]):
             makers[each] = partial(draft_object, each, asked[each], interface, seen)
-    for path, module in interface.modules.items():
-        runs, problems = example_runs(path, source) if is_script(module) else ([], [])
-        draft.checks += runs
-        draft.left_out += problems
-        if not runs and is_script(module) and (not asked or b"input(" in source.solution[path]):
-            makers[path] = partial(draft_program, path, source)
-            draft.rivals.append(reworded_script(path, source))
     for subject, make in makers.items():
         try:
             draft.checks.append(make())
         except Undraftable as why:
             draft.left_out.append(f"No check was drafted for {subject}: {why}.")
+    for path, module in interface.modules.items():
+        runs, problems = example_runs(path, source) if is_script(module) else ([], [])
+        draft.checks += runs
+        draft.left_out += problems
+        if not runs and is_script(module) and (not asked or b"input(" in source.solution[path]):
+            add_program(draft, path)
     return draft
 
 

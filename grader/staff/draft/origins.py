@@ -43,6 +43,8 @@ def draft_assignment(name: str, path: Path, starter: Path | None) -> tuple[Files
         use_starter(draft, given, is_complete=starter.is_dir() or starter.suffix == ".zip")
     course, suite = settle(name, draft)
     spec = f"assignments/{name}/assignment.yaml"
+    if suite is None:
+        return course, [*draft.left_out, f"Nothing can be graded until {spec} has examples."]
     if conversion:
         advice = f"Converted into {counted(len(suite.checks), 'check')}, which {spec} has."
     else:

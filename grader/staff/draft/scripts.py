@@ -37,15 +37,14 @@ def add_program(draft: Draft, path: str) -> None:
         # Staff's own tests say better than this check what the script must print.
         draft.checks += [] if draft.checks else [check]
         return
-    keys["runs"] = [{"stdin": Quoted("first line\nsecond line\n")}]
+    example: str = Quoted("first line\nsecond line\n")
+    keys["runs"] = [{"stdin": example}]
     draft.aside.append(check)
+    draft.awaits_examples = True
     draft.left_out.append(
         f"No input was invented for {path}. Write examples under `runs` in its check, and remove "
         "the # before that check. Or draft again with files such as 1.in and 1.out beside it."
     )
-    if not draft.checks:  # A spec must grade something.
-        draft.settings["marked_by_staff"] = [{"name": "The program", "points": str(POINTS)}]
-        draft.notes.append("Staff mark the program for now. Remove `marked_by_staff` once it has a check.")
 
 
 def _is_call_of(node: ast.AST, names: tuple[str, ...]) -> bool:

@@ -157,7 +157,8 @@ def test_a_bare_script_gets_a_place_for_examples_and_no_invented_input(tmp_path)
     assert "No input was invented for task.py" in printed
     course, spec = Course.existing(tmp_path), tmp_path / "assignments/task/assignment.yaml"
     assert "given:" not in spec.read_text()
-    spec.write_text(spec.read_text().replace("checks: []", "checks:").replace("\n#  ", "\n  "))
+    assert "checks" in course.refusal()
+    spec.write_text(spec.read_text().replace("\n#  ", "\n  "))
     assert course.grade("input()\nprint(input()[0].upper())").failed == ["task.py as a program"]
 
 

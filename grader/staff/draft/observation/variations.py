@@ -74,7 +74,7 @@ VARIATIONS: dict[str, Callable[[Any], Any]] = {
 }
 
 
-def reworded(text: str, kept: str = "") -> str:
+def _reworded(text: str, kept: str) -> str:
     """The text with each word replaced, except the words that occur in `kept`."""
     return _WORD.sub(lambda word: word[0] if word[0] in kept else "other", text)
 
@@ -82,7 +82,7 @@ def reworded(text: str, kept: str = "") -> str:
 PRINTING: dict[str, Callable[[str, str], str]] = {
     "spacing": lambda text, _: re.sub(r"(?<=\S) +(?=\S)", r"\g<0> ", text),
     "case": lambda text, _: text.swapcase(),
-    "wording": reworded,
+    "wording": _reworded,
 }
 """Changes to what a call prints. Each gets that text, and the text of the call's arguments."""
 

@@ -30,7 +30,7 @@ from grader.staff.plain_data import leaves
 _SLOW_SECONDS = 0.01
 _MOST_MIXED = 60
 _COLLECTIONS = (list, tuple, set, frozenset, dict)
-_DRAWING_ORDER = {**dict.fromkeys(_COLLECTIONS, 0), str: 1}
+_DRAWING_ORDER: dict[object, int] = {**dict.fromkeys(_COLLECTIONS, 0), str: 1}
 # What may hold between an argument `a` and an earlier argument `b`. Each entry says which values it
 # is about, and then lists conditions, of which the first that every call meets is kept.
 _RELATIONS = [
