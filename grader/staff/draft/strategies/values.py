@@ -4,7 +4,7 @@ An input outside the handout's domain would fail right code, so only evidence is
 
     Numbers      keep their range, their step and their decimal places.
     Texts        are made of the tests' letters or words, unless their order may have a meaning.
-    Records      such as `("May", 4)` are the tests' own, whole.
+    Records      such as `("May", 4)` are the tests' own, unless the tests mix their words.
     Collections  keep their type and sizes, and are sorted, distinct or rectangular if all were.
 
 parameters.py calls `strategy_for`, which returns source text: the values 3, 4 and 10 give
@@ -28,8 +28,8 @@ _WIDEST_RANGE = 200  # right code may take time in proportion to a number, or to
 _LARGE = 1000  # numbers that are all this large, such as years, don't set the amount of work
 # The most items that are drawn for a collection or a text, unless every tested one is longer.
 _LONGEST = 12
-# The most words or records to choose from. With few, equal items are common.
-_MOST_CHOICES = 12
+_MOST_CHOICES = 12  # of the tests' own words or records
+_FEW_WORDS = 5  # for a field of a record, so that records often agree in that field
 _MOST_PLACES = 4  # floats with more decimal places are drawn with any number of places
 _LONGEST_CODE = 2  # a text this short, such as a card or a day, is no word
 # Letters may come in any order if the texts have this share of all possible pairs of neighbours.
@@ -100,12 +100,12 @@ def _of_one_type(kind: type, values: list[Any], context: Context, nested: bool) 
     raise Undraftable("the tests pass it something other than numbers, texts and their collections")
 
 
-def _own(values: Sequence[Any], context: Context) -> str:
+def _own(values: Sequence[Any], context: Context, most: int = _MOST_CHOICES) -> str:
     """A strategy that picks among the commonest of the tests' own values."""
     if any(type(leaf) not in (int, float, str, bool, type(None)) for leaf in leaves(values)):
         raise Undraftable("its records hold something other than numbers and texts")
     context.assume("values of the tests")
-    commonest = Counter(map(repr, values)).most_common(_MOST_CHOICES)
+    commonest = Counter(map(repr, values)).most_common(most)
     return f"sampled_from([{', '.join(text for text, _ in commonest)}])"
 
 
@@ -164,7 +164,7 @@ def _texts(values: list[str], context: Context) -> str:
 def _sequences(values: list[Any], context: Context, nested: bool) -> str:
     """A strategy for lists, or for tuples if the values are tuples."""
     if _are_records(values, nested):
-        return _own(values, context)
+        return _records(values, context)
     items = [item for value in values for item in value]
     texts = [item for item in items if type(item) is str]
     if any(" " in text and not _PROSE.fullmatch(text) for text in texts):
@@ -183,6 +183,19 @@ def _are_records(values: list[Any], nested: bool) -> bool:
     is_flat = all(type(item) not in (list, tuple) for item in values[0])
     is_tuple, is_pair = type(values[0]) is tuple, len(values[0]) <= 2
     return is_mixed or (is_flat and (is_tuple or (nested and is_pair)))
+
+
+def _records(values: list[Any], context: Context) -> str:
+    """The tests' own records, or their words in new combinations if the tests combine them too."""
+    distinct = {repr(value): value for value in values}.values()
+    columns = list(zip(*distinct, strict=True))
+    if all(type(item) is str for value in values for item in value):
+        # No field may tell the records apart, as a name does, nor share words with another field.
+        counts = [len(set(column)) for column in columns]
+        if max(counts) < len(distinct) and sum(counts) == len(set(leaves(values))):
+            fields = ", ".join(_own(column, context, _FEW_WORDS) for column in columns)
+            return f"tuples({fields})" + (".map(list)" if type(values[0]) is list else "")
+    return _own(values, context)
 
 
 def _lists(values: list[Any], context: Context, items: str = "") -> str:
