@@ -28,6 +28,8 @@ DRIVERS = "_drivers"
 namespace: dict[str, Any] = {"__builtins__": dict(vars(builtins)), "__name__": "__check__"}
 stepped: dict[str, Callable[[str, float], None]] = {}
 """What loads each module that is run in steps, given its name and the seconds for a cell."""
+notebooks: dict[str, Callable[[ModuleType], None]] = {}
+"""By a notebook's path, what runs its cells as a program in the given module."""
 _failed: dict[str, dict[str, Any]] = {}  # the reply for each module that can't be imported
 # The error reply for each module whose import ended early because the module asked for input.
 _asked_for_input: dict[str, dict[str, Any]] = {}

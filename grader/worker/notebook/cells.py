@@ -91,6 +91,12 @@ class _Stepper:
         self.errors, self._ended_cells = [], set()
         self.advance()
 
+    def run_as_program(self, main: ModuleType) -> None:
+        """Runs all the cells in `main`. Only an exit or a lack of input ends the run."""
+        self.until, self.skipped, self.is_program = _END, [], True
+        watching.state.show_closes = False  # the inline backend does that
+        self.exec_module(main)
+
     def advance(self) -> None:
         """Runs the statements before the position `until` that have not been run yet."""
         while self._waiting and self._waiting[0].point < self.until:
@@ -220,16 +226,9 @@ def plan(
         stepper.until, stepper.skipped = (cell, line), skipped.get(name, [])
         if stepper.is_notebook:
             jupyter.install()
+            imports.notebooks[stepper.path] = stepper.run_as_program
     while when_planned:
         when_planned.pop()()
-
-
-def run_as_program(path: str, main: ModuleType) -> None:
-    """Runs all of a notebook's cells in `main`. Only an exit or a lack of input ends the run."""
-    stepper = next(each for each in _steppers.values() if each.path == path)
-    stepper.until, stepper.skipped, stepper.is_program = _END, [], True
-    watching.state.show_closes = False  # the inline backend does that
-    stepper.exec_module(main)
 
 
 def report(module: str, seconds: float) -> None:

@@ -11,8 +11,7 @@ import sys
 from types import ModuleType
 from typing import Any, NoReturn
 
-from grader.wire.cells import has_cells
-from grader.worker import budget, channel, setup, streams, tracebacks
+from grader.worker import budget, channel, imports, setup, streams, tracebacks
 from grader.worker.pictures import watching
 from grader.worker.run import written
 from grader.worker.run.console import Console
@@ -72,14 +71,12 @@ def _execute(path: str, screen: ProgramStreams) -> tuple[int, dict[str, Any] | N
     try:
         main = sys.modules["__main__"] = ModuleType("__main__")
         main.__file__ = path
-        with open(path, "rb") as source:
-            code = source.read()
-        if has_cells(code):
-            from grader.worker.notebook.cells import run_as_program
-
-            run_as_program(path, main)
+        if path in imports.notebooks:
+            imports.notebooks[path](main)
         else:
-            exec(compile(code, path, "exec", dont_inherit=True), vars(main))
+            with open(path, "rb") as source:
+                code = compile(source.read(), path, "exec", dont_inherit=True)
+            exec(code, vars(main))
     except SystemExit as request:
         if isinstance(request.code, int):
             status = request.code

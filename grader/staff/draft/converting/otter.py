@@ -101,8 +101,8 @@ def convert(name: str, files: Files, given: Files) -> Draft | None:
     if unmarked and not given:
         draft.starter = {basename(path): written([], files[path])}
         draft.settings["starter"] = "own"
-        question = unmarked_answers(path, unmarked)
-        draft.left_out.append(f"{question.cause} The starter is therefore empty. {question.fix}")
+        doubt = unmarked_answers(path, unmarked)
+        draft.left_out.append(f"{doubt.cause} The starter is therefore empty. {doubt.fix}")
     _adapt_starter(given, [question for question in solved.questions if question.cases])
     return draft
 
