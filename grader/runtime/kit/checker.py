@@ -109,7 +109,9 @@ def _fails(script: str, folder: Path) -> bool:
         path = Path(scratch, "replay.py")
         path.write_bytes(_located(script, folder, path))
         command = [sys.executable, str(path)]
-        return bool(subprocess.run(command, input=b"", capture_output=True, timeout=60).returncode)
+        # No pipes, since a process that the script leaves behind would keep them open.
+        null = subprocess.DEVNULL
+        return bool(subprocess.call(command, stdin=null, stdout=null, stderr=null, timeout=60))
     return True
 
 

@@ -188,7 +188,7 @@ WRONG = {
     "value": ("def double(n): print('n is', n); return n * n", "plain",
               "The result is not what was expected.\nCall:     double(1)\nExpected: 2\n"
               "Got:      1\nPrinted:  n is 1\nHint:     Twice, not squared."),
-    "no_return": ("def double(n): print(2 * n)", "plain", "is a `return` missing?"),
+    "no_return": ("def double(n): print(2 * n)", "plain", "printed the answer"),
     "misnamed": ("doubel = double\ndel double", "plain", "rename it to `double`"),
     "signature": ("def double(n, m): pass", "plain", "`double(n)`, but yours takes `(n, m)`"),
     "typo": ("def double(number): return numbr", "plain", "Did you mean `number`?"),
@@ -226,7 +226,7 @@ WRONG = {
     "repr": ("del Stack.__repr__", "transcript",
              "Call:     stack = Stack()\n          stack.push(1)\n          stack\n"
              "Expected: <Stack 1>\nGot:      [1]"),
-    "printed_value": ("def half(n): print(n / 2)", "transcript", "missing?\nPrinted:  1.5"),
+    "printed_value": ("def half(n): print(n / 2)", "transcript", "`print`.\nPrinted:  1.5"),
     "silent": ("def announce(n): return 'done'", "transcript", "Nothing was printed."),
     "lenient": ("def half(n): return 0 if n == 'x' else n / 2", "transcript", "raise TypeError"),
     "forgets": ("def recall(): return 0", "transcript", "remember(7)\n          recall()"),

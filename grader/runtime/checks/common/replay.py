@@ -13,7 +13,7 @@ from typing import Any
 
 from grader.runtime.checks.common.expressions import names_in
 from grader.runtime.checks.common.input_files import InputFiles
-from grader.runtime.checks.common.replay_helpers import HELPERS, OPENING, TEXT_PARTS
+from grader.runtime.checks.common.replay_pieces import HELPERS, OPENING, TEXT_PARTS
 from grader.runtime.compare.display import display
 from grader.runtime.compare.matching import Matching
 from grader.runtime.compare.tolerance import Tolerance
@@ -74,7 +74,7 @@ class Script:
 
     def literal(self, value: Any) -> str:
         """Python for a value of staff's. The text is evaluated here, to make sure of it."""
-        text, scope = display(value, _LONGEST_VALUE), {}  # type: ignore[var-annotated]
+        text, scope = display(value, _LONGEST_VALUE), {}
         try:
             for name in names_in(text):
                 for module in self._session.materials.provided_modules:
