@@ -26,6 +26,12 @@ class Mistake(Exception):
 class ReferenceFails(Mistake):
     """The reference doesn't pass its own assignment. For `verify` that is a finding."""
 
+    def __init__(
+        self, cause: str, fix: str = "", *, key: tuple[str | int, ...] = (), limit: str = ""
+    ) -> None:
+        super().__init__(cause, fix, key=key)
+        self.limit = limit  # the limit that stopped the reference, such as "time"
+
 
 class Question(Mistake):
     """Only the handout can say what is right here, so staff must add one line to the check."""

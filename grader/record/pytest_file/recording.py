@@ -152,4 +152,5 @@ def _reference_fails(check: PytestFile, test_id: str, failure: Failure) -> Mista
         f"The reference doesn't pass {test_id}{how}:\n{indented(failure_text(failure))}",
         fix,
         key=("pytest",),
+        limit=failure.limit,
     )

@@ -53,6 +53,11 @@ def name_of(test_id: str, files: Files) -> str:
     return parts[-1] if namesakes else ""
 
 
+def has_tests(files: Files) -> bool:
+    """Whether any of the files defines a test."""
+    return any(any(_tests(data)) for data in files.values())
+
+
 def without_assertions(files: Files) -> set[str]:
     """The names of the tests that neither assert nor raise anything themselves."""
     tests = [test for data in files.values() for test in _tests(data)]

@@ -161,4 +161,6 @@ def _refusal(cause: str, failure: Failure, *key: str) -> Mistake:
     fix = "Mend the reference or the spec."
     if failure.kind == "raised" and failure.call and not key:
         fix += " An intended exception goes under `raises`, or in a transcript under `Traceback`."
-    return ReferenceFails(f"{cause}:\n{indented(failure_text(failure))}", fix, key=key)
+    return ReferenceFails(
+        f"{cause}:\n{indented(failure_text(failure))}", fix, key=key, limit=failure.limit
+    )

@@ -129,4 +129,4 @@ def require_loads(grader: Grader) -> None:
             cause = f"The reference can't be used:\n{indented(failure_text(trouble.failure))}"
             slow = " A slow cell needs more `import_seconds` under `limits`."
             fix = "Mend the reference." + (slow if trouble.failure.stopped else "")
-            raise ReferenceFails(cause, fix)
+            raise ReferenceFails(cause, fix, limit=trouble.failure.limit)

@@ -31,10 +31,12 @@ from grader.model.files import write_tree
 from grader.model.records import Files
 from grader.model.wording import counted
 from grader.record.pytest_file.recording import failing_tests
+from grader.record.pytest_file.splitting import has_tests, without_tests
 from grader.runtime.checks.pytest_file.check import PytestFile
 from grader.runtime.engine import Grader
 from grader.runtime.reports.text import failure_text
 from grader.runtime.sandbox import best_method
+from grader.runtime.submission import Submission
 from grader.runtime.suite import Suite
 from grader.staff.build import built
 from grader.staff.build.builder import unprepared
@@ -43,8 +45,10 @@ from grader.staff.draft.spec_text import Check, Rival, Value, as_value, spec_tex
 from grader.staff.spec.course import LOCK, SPEC, Assignment
 from grader.staff.spec.reading import Spec
 from grader.staff.verify.hollow_answers.functions import unearned
+from grader.staff.verify.solutions import hurried
 
 _INSIDE = "Tests `inside` need the student's own process, where a student could read or fake them."
+_LONG_SECONDS, _LONG_TOTAL_SECONDS = "300", "2000"
 
 
 @dataclass
@@ -61,6 +65,7 @@ class Draft:
     rivals: list[Rival] = field(default_factory=list)  # not yet tried
     aside: list[Check] = field(default_factory=list)
     awaits_examples: bool = False  # staff must fill in a check that is `aside`
+    may_be_slow: bool = False  # its time limits are a guess, and may be raised once
 
 
 def settle(name: str, draft: Draft) -> tuple[Files, Suite | None]:
@@ -101,6 +106,9 @@ def _try_to_build(draft: Draft, folder: Path) -> Suite | None:
     try:
         suite = built(Assignment.find(str(folder)), refusals=refusals)
     except Mistake as first:
+        is_slow = any(getattr(each, "limit", "") == "time" for each in refusals or [first])
+        if is_slow and _allow_more_time(draft):
+            return None
         checks = list(draft.checks)
         for mistake in refusals or [first]:
             # The mistake's line in the spec tells which check was refused, counting from 1. The
@@ -118,7 +126,30 @@ def _try_to_build(draft: Draft, folder: Path) -> Suite | None:
             _replace(draft, check, narrower, doubt)
     if any(doubt for _, doubt in doubts) or _yield_to_rivals(draft, suite):
         return None
-    return None if _withhold_unearned_points(draft, suite) else suite
+    if _withhold_unearned_points(draft, suite):
+        return None
+    return None if draft.may_be_slow and _is_slow(suite) and _allow_more_time(draft) else suite
+
+
+def _is_slow(suite: Suite) -> bool:
+    """Whether the reference needs more of some time limit than `grader verify` allows it."""
+    with Grader(hurried(suite), best_method()) as grader:
+        outcomes = grader.grade(Submission(suite.reference)).outcomes
+    return any(failure.limit == "time" for each in outcomes for failure in each.failures)
+
+
+def _allow_more_time(draft: Draft) -> bool:
+    """Gives a converted assignment long time limits. Returns False if it has those already."""
+    if not draft.may_be_slow:
+        return False
+    draft.may_be_slow = False
+    limits = draft.settings.get("limits")
+    longer = {"import_seconds": _LONG_SECONDS, "total_seconds": _LONG_TOTAL_SECONDS}
+    draft.settings["limits"] = (limits if isinstance(limits, dict) else {}) | longer
+    for check in draft.checks + [each.fallback for each in draft.checks if each.fallback]:
+        check.keys["timeout"] = _LONG_SECONDS
+    draft.notes.append(f"The solution is slow, so each cell and test has {_LONG_SECONDS} seconds.")
+    return True
 
 
 def _withhold_unearned_points(draft: Draft, suite: Suite) -> bool:
@@ -198,7 +229,8 @@ def _move_inside(draft: Draft, check: Check, reason: str, folder: Path) -> None:
     The first call lists only the tests that fail outside. If that is not enough, all tests move.
     """
     names = [] if "inside" in check.keys else list(_failing_tests(check, folder))
-    if any(name.endswith(".py") for name in names):
+    files = {path: draft.staff[path] for path in _listed(check, "pytest")}
+    if any(name.endswith(".py") for name in names) or not has_tests(without_tests(files, names)):
         names = []
     check.keys["inside"] = names or "true"
     which = ", ".join(names) or "all tests"

@@ -39,6 +39,7 @@ def draft_assignment(name: str, path: Path, starter: Path | None) -> tuple[Files
     files, given = _read(path, starter)
     conversion = converted(name, files, given)
     draft = conversion or draft_from_solution(name, sorted_out(files, given))
+    draft.may_be_slow = bool(conversion)
     if starter:
         use_starter(draft, given, is_complete=starter.is_dir() or starter.suffix == ".zip")
     course, suite = settle(name, draft)

@@ -113,7 +113,7 @@ def _surprises(wrong: WrongSolution, result: Result, place: str) -> Iterator[Fin
         )
 
 
-def _hurried(suite: Suite) -> Suite:
+def hurried(suite: Suite) -> Suite:
     """The suite with its time limits divided by HEADROOM."""
     limits = suite.settings.limits
     limits = replace(
@@ -133,7 +133,7 @@ def _grade(grader: Grader, files: Files) -> Result:
 
 
 def _grade_hurried(grader: Grader, files: Files) -> Result:
-    with grader.using(_hurried(grader.suite)):
+    with grader.using(hurried(grader.suite)):
         return _grade(grader, files)
 
 

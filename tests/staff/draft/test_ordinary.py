@@ -145,3 +145,10 @@ def test_an_assignment_that_is_all_marked_by_eye(tmp_path):
     assert "tides" not in (tmp_path / "starter/task/hw.ipynb").read_text()
     assert course.grade({"hw.ipynb": notebook("md The moon.")}).score == 0
     course.run("verify", "task", "--quick")
+
+
+def test_a_slow_solution_gets_longer_limits(tmp_path):
+    answer = "import time\nwhile time.process_time() < 7: pass\nx = 1 # SOLUTION"
+    cells = [question("name: q"), answer, "## Test ##\nassert x"]
+    drafted(tmp_path, {"hw.ipynb": notebook(*cells)})
+    assert "import_seconds: 300" in (tmp_path / "assignments/task/assignment.yaml").read_text()
