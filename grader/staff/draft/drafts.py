@@ -36,8 +36,8 @@ from grader.runtime.checks.pytest_file.check import PytestFile
 from grader.runtime.engine import Grader
 from grader.runtime.reports.text import failure_text
 from grader.runtime.sandbox import best_method
-from grader.runtime.submission import Submission
 from grader.runtime.suite import Suite
+from grader.staff.attempts import reference_failure
 from grader.staff.build import built
 from grader.staff.build.builder import unprepared
 from grader.staff.draft.rivals import disputes
@@ -133,9 +133,7 @@ def _try_to_build(draft: Draft, folder: Path) -> Suite | None:
 
 def _is_slow(suite: Suite) -> bool:
     """Whether the reference needs more of some time limit than `grader verify` allows it."""
-    with Grader(hurried(suite), best_method()) as grader:
-        outcomes = grader.grade(Submission(suite.reference)).outcomes
-    return any(failure.limit == "time" for each in outcomes for failure in each.failures)
+    return bool(reference_failure(hurried(suite), best_method()))
 
 
 def _allow_more_time(draft: Draft) -> bool:

@@ -403,7 +403,7 @@ def test_a_solved_notebook_without_marks_needs_the_blank_one(tmp_path):
     _, said = convert(tmp_path / "unmarked", files, "hw_solution.ipynb")
     assert "which cells are answers" in said and "--starter" in said
     marked = files["hw_solution.ipynb"].replace(b"7001", b"7001 # SOLUTION")
-    _, said = convert(tmp_path / "half", {"marked.ipynb": marked}, "marked.ipynb")
+    _, said = convert(tmp_path / "half", files | {"marked.ipynb": marked}, "marked.ipynb")
     assert "which cell answers q2" in said
     starters = tmp_path.glob("*/starter/task/*.ipynb")
     assert [json.loads(path.read_bytes())["cells"] for path in starters] == [[], []]

@@ -1,5 +1,7 @@
 """`grader new --from` takes over projects as courses ordinarily lay them out."""
 
+import json
+
 import pytest
 from harness import Course, grader, write
 
