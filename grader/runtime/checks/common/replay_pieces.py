@@ -17,7 +17,8 @@ WORK = os.path.normpath(os.path.join(os.path.dirname(os.path.abspath(__file__)),
 sys.path.insert(0, WORK)
 sys.dont_write_bytecode = True
 scratch = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
-shutil.copytree(WORK, scratch.name, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".*", "venv"))
+unneeded = shutil.ignore_patterns(".*", "venv")
+shutil.copytree(WORK, scratch.name, False, unneeded, shutil.copyfile, dirs_exist_ok=True)
 os.chdir(scratch.name)
 
 
