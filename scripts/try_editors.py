@@ -30,6 +30,8 @@ def watch(root: tkinter.Misc, shell_text: Callable[[], str], end: float) -> None
     root.update()
     print(text := shell_text(), flush=True)
     is_clean = "Traceback" not in text and "\x1b" not in text
+    if "thonny" in sys.modules:  # its shell's process would stay
+        sys.modules["thonny"].get_runner().destroy_backend()
     os._exit(0 if "Score on these checks" in text and is_clean else 1)
 
 
