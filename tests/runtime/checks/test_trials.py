@@ -1,4 +1,4 @@
-"""The rules that `call`, `object` and `examples` share: rounding, effects, and each other's keys."""
+"""The rules that `call`, `object` and `examples` share: rounding, effects and common keys."""
 
 import pytest
 from harness import Course
