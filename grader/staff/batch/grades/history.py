@@ -84,7 +84,8 @@ def _causes(before: Standing, now: Standing) -> Iterator[str]:
     """The differences between two standings that bear on the total, in words for the student."""
     if not before.version:
         return
-    if now.scores != before.scores:
+    # A mark on a group of mistakes comes and goes with the checks, even where no score moves.
+    if now.scores != before.scores or now.marks != before.marks:
         if now.submission != before.submission:
             yield "the submission changed"
         if now.version != before.version:
