@@ -61,7 +61,13 @@ def with_rounding(
     # For each variant, a map from a trial's number to the step at which the trial must end.
     ends = [first_disputed(recorder, trials, replies, own) for replies in others]
     doubtful = {number for found in ends for number in found}
-    emptied = {number for found in ends for number in found if found[number] == 0}
+    # Cut short, these trials would at most make an object, and take no step on it.
+    emptied = {
+        number
+        for found in ends
+        for number, end in found.items()
+        if not any(check.actions[s.action].key[0] == "steps" for s in trials[number].steps[:end])
+    }
     keeps_all = may_keep_all and leaves_too_few(len(emptied), len(trials))
     if emptied and may_keep_all and not keeps_all:
         # Keep the doubtful trials if only they catch code that never calls `round`.

@@ -150,7 +150,9 @@ def _code_answers(suite: Suite, reference: Files) -> Iterator[Answer]:
                 last = [each for each in tree.body if label in changed_names(each)][-1]
                 if _is_work(last, marks):
                     yield Answer(f"the answer for `{label}`", _text([last], marks), kept, file=name)
-        is_an_answer = cells or file in programs or suite.settings.submit == [file]
+        unkept = (source(cell) for cell in cells if is_code(cell) and "keep" not in tags(cell))
+        is_whole = not cells and (file in programs or suite.settings.submit == [file])
+        is_an_answer = is_whole or any(map(says_something, unkept))
         if is_an_answer and any(_is_work(statement, marks) for statement in tree.body):
             code = [source(cell) for cell in cells if is_code(cell)]
             text = "\n".join(code) or own[file].decode(errors="replace")

@@ -54,6 +54,7 @@ def answer():
     try:
         parallel(joblib.delayed(divmod)(1, n) for n in range(4))
     except ZeroDivisionError:
+        parallel = joblib.Parallel(n_jobs=2)  # joblib itself may keep tasks of the failed call
         assert parallel(joblib.delayed(abs)(-n) for n in range(3)) == [0, 1, 2]
         return len(set(KMeans(2, n_init=1).fit_predict(rows)))
 """
