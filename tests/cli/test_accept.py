@@ -36,6 +36,7 @@ def stored(course):
     return {str(path.relative_to(course.folder)): path.read_text() for path in paths}
 
 
+@pytest.mark.slow
 def test_another_valid_choice_passes_once_staff_have_confirmed_it(tmp_path):
     course = Course(tmp_path, SPEC, FIRST)
     shown = accept(course, LAST, status=1).stdout

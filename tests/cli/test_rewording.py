@@ -6,6 +6,7 @@ import itertools
 import re
 import shutil
 
+import pytest
 from harness import REPOSITORY, Course
 
 SPEC = """
@@ -54,6 +55,7 @@ def graded(folder, **options):
     return repr((results, rows, len(re.findall(r'id="group-\d+"', page.read_text("utf-8")))))
 
 
+@pytest.mark.slow
 def test_a_batch_comes_out_the_same_but_for_the_words(tmp_path):
     shutil.copytree(REPOSITORY / "grader", tmp_path / "copy/grader")
     reword(tmp_path / "copy")

@@ -52,6 +52,7 @@ def test_only_a_loop_gives_a_race_and_visited_stays_right(rats, text, cells, rac
     assert board.true_claims > cells if races else board.true_claims == cells
 
 
+@pytest.mark.slow
 def test_the_report_names_a_claim_that_is_not_awaited(tmp_path):
     source = (REFERENCE / "rats.py").read_text("utf-8")
     forgetful = source.replace("if await self.board.claim", "if self.board.claim")

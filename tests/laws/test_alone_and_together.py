@@ -32,6 +32,7 @@ def check_on(function, inputs):
 
 
 @pytest.mark.parametrize("seed", DRAWS)
+@pytest.mark.slow
 def test_code_that_passes_each_input_alone_passes_them_together(tmp_path, seed):
     chance, size = chance_and_size(seed)
     # The reference rounds both ties beside each of these to the same number of cents.

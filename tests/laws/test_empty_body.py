@@ -47,6 +47,7 @@ def module_of(bodies):
 
 
 @pytest.mark.parametrize("seed", DRAWS)
+@pytest.mark.slow
 def test_an_empty_body_passes_no_check(tmp_path, seed):
     chance, size = chance_and_size(seed)
     checks, bodies = {}, {}

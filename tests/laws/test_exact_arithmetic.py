@@ -75,6 +75,7 @@ def keys_of(kind, name):
 @pytest.mark.parametrize(
     "kind", ["call", "object", pytest.param("program", marks=pytest.mark.slow)]
 )
+@pytest.mark.slow
 def test_exact_arithmetic_passes_against_floats(tmp_path, kind, seed):
     chance, size = chance_and_size(seed)
     tasks = {

@@ -47,6 +47,7 @@ class Machine:
         return done.stdout + done.stderr
 
 
+@pytest.mark.slow
 def test_grading_follows_the_installed_packages(tmp_path):
     course, machine = Course(tmp_path, NEEDS_A_PACKAGE, USES_IT), Machine(tmp_path / "python")
     right = write(tmp_path / "class/one", {"task.py": f"{USES_IT}  # mine"})
@@ -117,6 +118,7 @@ PLAIN = """
 NUMBER = "def number(): return 424242"
 
 
+@pytest.mark.slow
 def test_a_damaged_cache_is_built_anew(tmp_path):
     course, env = Course(tmp_path, PLAIN, NUMBER), {"GRADER_CACHE": str(tmp_path / "cache")}
     course.grade(NUMBER, env=env)
@@ -129,6 +131,7 @@ def test_a_damaged_cache_is_built_anew(tmp_path):
         assert cached.read_bytes() == intact
 
 
+@pytest.mark.slow
 def test_a_damaged_zip_gets_a_message(tmp_path):
     course = Course(tmp_path, PLAIN, NUMBER)
     course.run("gradescope", "task")
@@ -148,6 +151,7 @@ def test_a_damaged_zip_gets_a_message(tmp_path):
     assert "damaged" in refusal and "a field `t`" in refusal and "Upgrade grader" in refusal
 
 
+@pytest.mark.slow
 def test_staffs_data_and_modules_lie_beside_their_code(tmp_path):
     spec = """
         title: Data
@@ -192,6 +196,7 @@ def test_staffs_data_and_modules_lie_beside_their_code(tmp_path):
     assert shipped == {"public.py", "distances.py", "data/open.txt"}
 
 
+@pytest.mark.slow
 def test_a_check_that_is_cut_off_leaves_time_and_gets_what_is_left(tmp_path):
     spec = """
         title: Shares
@@ -215,6 +220,7 @@ def test_a_check_that_is_cut_off_leaves_time_and_gets_what_is_left(tmp_path):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs to choose a core")
+@pytest.mark.slow
 def test_time_that_a_busy_machine_took_costs_no_points(tmp_path):
     spec = PLAIN.replace("checks:", "limits: {total_seconds: 2}\n    checks:")
     course = Course(tmp_path, spec, NUMBER)
@@ -235,6 +241,7 @@ def test_time_that_a_busy_machine_took_costs_no_points(tmp_path):
     assert "the machine was busy" in Results(tmp_path / "results.json").output("Fault")
 
 
+@pytest.mark.slow
 def test_a_predicate_stuck_in_a_builtin_does_not_stall_grade(tmp_path):
     spec = """
         title: Sums

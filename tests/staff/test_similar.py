@@ -155,6 +155,7 @@ def test_given_and_common_code_is_no_evidence(course, tmp_path):
     assert "too much of the class has it to rank them: s0; s1; s2; s3; s4." in printed
 
 
+@pytest.mark.slow
 def test_a_starter_notebook_is_no_evidence(tmp_path):
     given = "%matplotlib inline", BEST
     write(tmp_path / "starter/task", {"hw.ipynb": notebook(*given)})

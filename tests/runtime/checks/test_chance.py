@@ -127,6 +127,7 @@ def test_the_kit_and_the_zip_have_the_same_trials(course, trials, tmp_path):
     assert trials_of(container.run(solution("False"))) == trials
 
 
+@pytest.mark.slow
 def test_the_students_code_draws_anew_in_each_test_and_follows_the_tests_own_seed(tmp_path):
     tests = """
         import numpy as np, pytest, task
@@ -154,6 +155,7 @@ def test_the_students_code_draws_anew_in_each_test_and_follows_the_tests_own_see
     assert Course(tmp_path, spec, code, {"test_a.py": tests}).grade(code).score == 21
 
 
+@pytest.mark.slow
 def test_a_students_random_trials_catch_a_fault(tmp_path):
     spec = """
         title: Halves
@@ -175,6 +177,7 @@ def test_a_students_random_trials_catch_a_fault(tmp_path):
     assert Course(tmp_path, spec, files).grade(files).score == 1
 
 
+@pytest.mark.slow
 def test_a_notebooks_trials_do_not_depend_on_what_it_drew(tmp_path):
     spec = """
         title: Notebook

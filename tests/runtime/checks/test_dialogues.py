@@ -130,6 +130,7 @@ def test_a_failure_shows_the_terminal(graded):
     assert lines[start + 1 : start + 3] == ["Size: 3", "Area: 9"]
 
 
+@pytest.mark.slow
 def test_a_calls_prompt_that_depends_on_the_input_counts_if_staff_say_so(tmp_path):
     spec = """
     title: Asking

@@ -1,3 +1,4 @@
+import pytest
 from harness import Course
 
 SPEC = """
@@ -9,6 +10,7 @@ checks:
 NOISY = "import math\ndef zeros(n): return [math.sin(math.pi * k) for k in range(n)]\n"
 
 
+@pytest.mark.slow
 def test_the_noise_of_a_long_result_is_forgiven_from_a_stored_suite(tmp_path):
     course = Course(tmp_path, SPEC, NOISY)
     course.grade(NOISY)

@@ -354,6 +354,7 @@ def test_a_faulty_check_is_refused(tmp_path, steps, words):
     assert words in Course(tmp_path, spec, reference).refusal()
 
 
+@pytest.mark.slow
 def test_many_objects_are_tried_though_the_steps_values_depend_on_the_object(tmp_path):
     spec = """
     title: Shelves

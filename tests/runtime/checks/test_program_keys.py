@@ -261,6 +261,7 @@ if __name__ == "__main__":
 """
 
 
+@pytest.mark.slow
 def test_shares_prompts_and_a_calls_files(tmp_path):
     prompting = COUNTER.replace("input()", "print('1 number: ', end='') or input('> ')")
     graded = Course(tmp_path, SHARE_SPEC, COUNTER).batch(

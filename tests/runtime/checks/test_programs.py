@@ -106,6 +106,7 @@ def test_grade_shrinks_a_programs_input(course):
     assert "< -1\n" in course.grade(WRONG["negatives"][0]).output("Generated")
 
 
+@pytest.mark.slow
 def test_a_table_of_the_kits_runs_fails_on_those_held_back(tmp_path):
     spec = """
         title: Squares
@@ -142,6 +143,7 @@ checks:
 """
 
 
+@pytest.mark.slow
 def test_output_between_reads_is_no_prompt(tmp_path):
     reference = "print('Numbers ', end='')\nfor _ in 'abc': print(int(input()) * 2, end=' ')"
     graded = Course(tmp_path, ONE_LINE, reference).batch(

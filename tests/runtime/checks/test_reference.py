@@ -254,6 +254,7 @@ def course_of(folder, reference, checks, staff=None, submit=("task.py",)):
     return Course(folder, spec, reference, staff or {})
 
 
+@pytest.mark.slow
 def test_asking_for_the_type_of_a_set_or_a_date_is_no_accident(tmp_path):
     reference = textwrap.dedent("""
         import datetime
@@ -275,6 +276,7 @@ def test_asking_for_the_type_of_a_set_or_a_date_is_no_accident(tmp_path):
     assert "order of a set" in course_of(tmp_path / "ordered", reference, both).refusal()
 
 
+@pytest.mark.slow
 def test_a_subclass_that_compares_in_its_own_way_is_asked(tmp_path):
     reference = textwrap.dedent("""
         class Bag(list):
@@ -303,6 +305,7 @@ def test_a_subclass_that_compares_in_its_own_way_is_asked(tmp_path):
     assert course.grade(reference + wrong).score == 0
 
 
+@pytest.mark.slow
 def test_a_driver_compares_as_python_does(tmp_path):
     reference = textwrap.dedent("""
         from collections import Counter, OrderedDict
@@ -350,6 +353,7 @@ def test_a_driver_compares_as_python_does(tmp_path):
     assert failed == {"right": [], "swapped": ["c0", "c1"], "unmoved": ["c1"], "always": ["c1"]}
 
 
+@pytest.mark.slow
 def test_code_that_only_notices_the_stand_ins_for_sets_and_time_is_not_refused(tmp_path):
     reference = textwrap.dedent("""
         import collections, pprint, time
@@ -381,6 +385,7 @@ def test_rounding_as_the_subject_is_judged_by_holds(tmp_path):
     assert (results["right"].score, results["zero"].score) == (1, 0)
 
 
+@pytest.mark.slow
 def test_a_word_of_a_check_is_not_taken_for_a_variable_of_a_script(tmp_path):
     files = {"task.py": "def double(n): return 2 * n", "ask.py": "n = int(input())\nprint(n + 1)"}
     checks = [

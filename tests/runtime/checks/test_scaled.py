@@ -102,6 +102,7 @@ def test_linear_is_told_from_quadratic(tmp_path):
 @pytest.mark.parametrize(
     ("bound", "sandbox"), [("O(n)", ""), pytest.param("n**2", "none", marks=pytest.mark.slow)]
 )
+@pytest.mark.slow
 def test_polynomial_is_told_from_exponential(tmp_path, bound, sandbox):
     course = course_of(tmp_path, FIBONACCI, "n", bound)
     answers = {"memo": f"import functools\n@functools.cache\n{RECURSIVE}", "naive": RECURSIVE}
@@ -129,6 +130,7 @@ def test_what_cannot_be_told_is_refused(tmp_path, keys, words):
     assert words in course_of(tmp_path, DISTINCT, **keys).refusal()
 
 
+@pytest.mark.slow
 def test_a_reference_that_breaks_its_bound_is_refused(tmp_path):
     assert "the reference is too slow" in course_of(tmp_path, RECURSIVE, "n").refusal()
 

@@ -204,11 +204,13 @@ def test_points_that_staff_mark_are_shown_and_not_counted(course):
     assert "Score: 9/9" in results.printed
 
 
+@pytest.mark.slow
 def test_model_tests_that_miss_a_fault_are_refused(tmp_path):
     message = Course(tmp_path, SPEC, answer(FULL, SIGN, "[-1, 0]")).refusal()
     assert 'The reference fails "Tests"' in message and "Missed: Three is refused" in message
 
 
+@pytest.mark.slow
 def test_staff_code_that_would_lean_on_a_students_module_is_refused(tmp_path):
     reference = answer(FULL, f"import tools\n{SIGN}") | {"tools.py": ""}
     assert "task.py imports `tools`" in Course(tmp_path, SPEC, reference).refusal()
@@ -226,6 +228,7 @@ checks:
 """
 
 
+@pytest.mark.slow
 def test_the_students_fixtures_and_helpers_are_used_and_not_the_references(tmp_path):
     reference = {
         "task.py": "import util\ndef double(n): return util.times(n)",

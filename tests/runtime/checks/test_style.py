@@ -84,6 +84,7 @@ def test_the_kit_and_the_zip_ask_for_the_same_ruff(course):
     assert f"python -m pip install {pin}" in without_packages
 
 
+@pytest.mark.slow
 def test_staff_say_whether_the_starters_findings_are_to_be_fixed(tmp_path):
     documented = CLEAN.replace("(xs):\n", '(xs):\n    """Count."""\n')
 
@@ -124,6 +125,7 @@ def test_ruff_tells_the_submissions_modules_from_libraries(tmp_path):
     assert [result.score for result in results.values()] == [2, 2, 1, 1]
 
 
+@pytest.mark.slow
 def test_a_notebook_is_checked_cell_by_cell(tmp_path):
     spec = """
         title: T

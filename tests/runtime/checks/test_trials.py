@@ -133,6 +133,7 @@ def one_call(folder, body, line=""):
     ],
     ids=["changes", "prints", "writes"],
 )
+@pytest.mark.slow
 def test_staff_are_asked_about_a_further_effect(tmp_path, body, without_it, must, need_not):
     question = one_call(tmp_path, body).refusal()
     assert must in question and need_not in question
@@ -143,11 +144,13 @@ def test_staff_are_asked_about_a_further_effect(tmp_path, body, without_it, must
         assert graded.score == score
 
 
+@pytest.mark.slow
 def test_nobody_is_asked_about_a_scratch_file(tmp_path):
     course = one_call(tmp_path, "print(xs, file=open('x', 'w'), flush=True); return [*open('x')]")
     assert course.grade("def f(xs): return [f'{xs}\\n']").score == 1
 
 
+@pytest.mark.slow
 def test_a_file_that_is_named_like_a_temporary_one_counts(tmp_path):
     course = one_call(tmp_path, "import tempfile; tempfile.mkstemp(); open('tmp_abcdefg', 'w')")
     assert course.grade("def f(xs): pass", "--no-shrink").score == 0

@@ -129,6 +129,7 @@ def test_comparison(results, n):
     assert len(output) < 600
 
 
+@pytest.mark.slow
 def test_provided_types_are_inputs(tmp_path):
     spec = """
         title: T

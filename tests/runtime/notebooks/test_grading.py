@@ -169,6 +169,7 @@ TIED = [
 LABELLED = [cell for cell in TIED if isinstance(cell, dict)]
 
 
+@pytest.mark.slow
 def test_a_tied_check_sees_the_names_at_its_cell(tmp_path):
     tests = {"test_hw.py": "import hw\ndef test_four():\n    assert hw.x == 4"}
     course = Course(tmp_path, TIES, {"hw.ipynb": notebook(*TIED)}, tests)
@@ -196,6 +197,7 @@ def test_a_tied_check_sees_the_names_at_its_cell(tmp_path):
     assert results["right_too_late"].failed == ["tag"]
 
 
+@pytest.mark.slow
 def test_an_unknown_cell_is_refused(tmp_path):
     spec = "{title: T, submit: [hw.ipynb], checks: [{name: a, points: 1, cell: frist, call: x}]}"
     refusal = Course(tmp_path, spec, {"hw.ipynb": notebook(*TIED)}).refusal()
@@ -203,6 +205,7 @@ def test_an_unknown_cell_is_refused(tmp_path):
     assert "`first`" in refusal
 
 
+@pytest.mark.slow
 def test_a_script_of_variables_and_a_notebook_in_its_place(tmp_path):
     spec = """
         title: Script

@@ -56,6 +56,7 @@ def course_with(folder, cells):
     return Course(folder, SPEC, {"hw.ipynb": notebook(*cells), "words.txt": "a b c"})
 
 
+@pytest.mark.slow
 def test_the_starter_has_the_text_and_the_set_up(tmp_path):
     assert starter_cells(course_with(tmp_path, REFERENCE)) == [
         "# Words",
@@ -66,6 +67,7 @@ def test_the_starter_has_the_text_and_the_set_up(tmp_path):
     ]
 
 
+@pytest.mark.slow
 def test_marks_say_what_the_starter_keeps(tmp_path):
     cells = [
         "given = 3",

@@ -2,6 +2,7 @@
 
 import csv
 
+import pytest
 from harness import Course
 
 SPEC = """
@@ -33,6 +34,7 @@ class Tests(unittest.TestCase):
 """
 
 
+@pytest.mark.slow
 def test_bonuses_and_deductions_reach_the_total(tmp_path):
     course = Course(tmp_path, SPEC, "def level(): return 1", {"test_task.py": TESTS})
     graded = course.batch({"more": "def level(): return 2", "less": "def level(): return -1"})

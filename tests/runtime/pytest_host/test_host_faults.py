@@ -48,6 +48,7 @@ def test_double(): assert task.double(2) == 4
 """
 
 
+@pytest.mark.slow
 def test_a_hang_leaves_time_for_other_tests_and_checks(tmp_path):
     spec = """
     title: Hangs

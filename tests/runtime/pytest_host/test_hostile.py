@@ -146,6 +146,7 @@ def test_building_refuses_what_stand_ins_cannot_do(tmp_path, tests, why):
     assert "inside: true" in refusal
 
 
+@pytest.mark.slow
 def test_such_files_run_inside_the_sandbox(tmp_path):
     spec = SPEC.replace("test_task.py", "[test_a.py, test_b.py]\n    inside: true")
     course = Course(tmp_path, spec, DICE, {"test_a.py": PATCHES_IT, "test_b.py": STARTS_IT})
@@ -203,6 +204,7 @@ class Tests(unittest.TestCase):
 '''
 
 
+@pytest.mark.slow
 def test_the_decorators_of_gradescope_utils(tmp_path):
     spec = SPEC.replace("points: 8", "visibility: visible")
     course = Course(tmp_path, spec, "def double(n): return 2 * n", {"test_task.py": DECORATED})

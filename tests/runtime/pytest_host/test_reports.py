@@ -150,6 +150,7 @@ def start(is_slow):
 """
 
 
+@pytest.mark.slow
 def test_the_same_hang_is_waited_for_once(tmp_path):
     spec = """
     title: Hangs

@@ -2,6 +2,7 @@
 
 from textwrap import dedent
 
+import pytest
 from harness import Course
 
 SPEC = """
@@ -41,6 +42,7 @@ SUBMISSIONS = {
 }
 
 
+@pytest.mark.slow
 def test_quick_calls_are_watched_too(tmp_path):
     course = Course(tmp_path, SPEC, "def same(n): return n\nsize = len", {"test_task.py": TESTS})
     graded = course.batch({name: dedent(code) + "size = len" for name, code in SUBMISSIONS.items()})

@@ -40,6 +40,7 @@ def test_sqrt(): assert sqrt(4) == 2
 OWN_BUILTINS = "def max(xs): return sorted(xs)[-1]\ndef sqrt(x): return x ** 0.5\n"
 
 
+@pytest.mark.slow
 def test_a_builtin_does_not_stand_in_for_missing_code(tmp_path):
     spec = """
     title: Asked
@@ -84,6 +85,7 @@ STAFF = {
 }
 
 
+@pytest.mark.slow
 def test_each_test_has_the_files_that_it_uses_and_the_kit_no_others(tmp_path):
     course = Course(tmp_path, FILES, "def size(): return 1", STAFF)
     assert course.grade("def size(): return 2").score == 2

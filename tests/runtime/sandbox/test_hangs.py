@@ -1,5 +1,6 @@
 """After a timeout, a later test is stopped early if it is in the function that hung."""
 
+import pytest
 from harness import Course
 
 EARLY = "stopped early"
@@ -36,6 +37,7 @@ def outer(seconds, depth=3):
 }
 
 
+@pytest.mark.slow
 def test_only_the_function_that_hung_is_stopped_early(tmp_path, require_sandbox):
     hangs = "def outer(seconds): return inner(seconds)"
     submissions = {name: INNER + code for name, code in {"hangs": hangs, **ONLY_SLOW}.items()}
@@ -54,6 +56,7 @@ def test_many_short_calls(): assert all(task.inner(0.01) == 0 for _ in range(25)
 """
 
 
+@pytest.mark.slow
 def test_later_tests_of_a_pytest_file_are_stopped_early_too(tmp_path, require_sandbox):
     spec = """
     title: Loops

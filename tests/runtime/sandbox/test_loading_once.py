@@ -185,6 +185,7 @@ def test_no_check_sees_what_another_did(platform):
     assert "SIGKILL" in graded["kills_itself"].output("first")
 
 
+@pytest.mark.slow
 def test_a_spare_has_the_heap_of_a_job_that_loaded_anew(tmp_path):
     if subprocess.run("setarch --addr-no-randomize true", shell=True).returncode:
         platforms.unavailable("address randomisation can't be switched off here")

@@ -69,6 +69,7 @@ def test_code_that_kills_itself_under_pytest_just_fails(tmp_path, sandbox, requi
     assert "SIGKILL" in results.output("test_first")
 
 
+@pytest.mark.slow
 def test_time_spent_suspended_does_not_count(tmp_path, require_sandbox):
     require_sandbox("landlock")
     spec = SPEC.replace("import_seconds: 1", "total_seconds: 3").replace("0.5", "2")

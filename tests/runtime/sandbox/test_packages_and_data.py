@@ -48,6 +48,7 @@ def look():
 """
 
 
+@pytest.mark.slow
 def test_a_large_file_is_whole_for_each_check_whatever_the_last_did_to_it(tmp_path):
     course = Course(tmp_path, LARGE, {"task.py": LOOKS.format(""), "data.bin": b"ab" * 1_000_000})
     deeds = [

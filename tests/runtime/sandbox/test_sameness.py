@@ -4,6 +4,7 @@ import re
 import subprocess
 
 import platforms
+import pytest
 from harness import Course
 
 SPEC = """
@@ -25,6 +26,7 @@ def look():
 """
 
 
+@pytest.mark.slow
 def test_sets_of_objects_and_the_folder_are_alike_in_every_job(tmp_path):
     if subprocess.run("setarch --addr-no-randomize true", shell=True).returncode:
         platforms.unavailable("address randomisation can't be switched off here")

@@ -74,6 +74,7 @@ def test_the_words_fit(graded):
     assert len(graded["miscounts"].output("long")) < 2500
 
 
+@pytest.mark.slow
 def test_a_small_reply_cannot_trap_the_grader(tmp_path):
     spec = """
     title: Traps

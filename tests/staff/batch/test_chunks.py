@@ -1,5 +1,6 @@
 """Quick submissions go to a worker several at a time."""
 
+import pytest
 from harness import Course
 
 SPEC = """
@@ -16,6 +17,7 @@ def is_small(n):
 """
 
 
+@pytest.mark.slow
 def test_a_worker_that_dies_costs_only_the_submission_that_it_died_of(tmp_path):
     course = Course(tmp_path, SPEC, "def number(): return 0", {"helpers.py": HELPERS})
     submissions = {f"s{n:02}": f"def number(): return {n}" for n in range(40)}

@@ -94,6 +94,7 @@ def test_page_has_nothing_of_a_hidden_check_or_of_a_teammate(visit, run):
     expect(for_staff.locator(".file mark")).to_have_text([f"raise ValueError({MARKUP!r})"])
 
 
+@pytest.mark.slow
 def test_hidden_test_of_a_pytest_file_and_the_line_for_a_program(tmp_path):
     spec = """
         title: Echo

@@ -48,6 +48,7 @@ def test_tutorial_group_or_no_team_shares_no_submission(course, tmp_path):
     assert Run(course, source, "--roster", roster).totals == {"1": "10", "2": "0"}
 
 
+@pytest.mark.slow
 def test_canvas_groups_and_what_its_import_must_leave_alone(course, tmp_path):
     files = {
         "team_1_501_9001_task.py": RIGHT,

@@ -17,6 +17,7 @@ def marks_flags(folder, **sheets):
     return [part for name in sheets for part in ("--marks", folder / f"{name}.csv")]
 
 
+@pytest.mark.slow
 def test_sheets_are_merged_and_must_agree(strict_course, source, tmp_path):
     flags = marks_flags(
         tmp_path,

@@ -105,6 +105,7 @@ def test_canvas_gradebook_as_roster_with_teams(course, tmp_path):
     assert run.totals["503"] == "0"
 
 
+@pytest.mark.slow
 def test_moodle_is_matched_by_name_and_never_by_its_number(course, tmp_path):
     files = {
         "Student One_2_assignsubmission_file/task.py": RIGHT,
@@ -122,6 +123,7 @@ def test_moodle_is_matched_by_name_and_never_by_its_number(course, tmp_path):
     assert Run(course, source, "--roster", settled).totals["5"] == "10"
 
 
+@pytest.mark.slow
 def test_lateness_follows_each_members_own_deadline(strict_course, export, tmp_path):
     run = Run(strict_course, export, "--due", DUE)
     assert run.totals == {"001": "10", "002": "8", "003": "8", "004": "3.6"}
@@ -138,6 +140,7 @@ def test_lateness_follows_each_members_own_deadline(strict_course, export, tmp_p
     assert run.totals == {"001": "10", "002": "10", "003": "10", "004": "4"}
 
 
+@pytest.mark.slow
 def test_late_policy_is_never_skipped_in_silence(course, strict_course, export, tmp_path):
     assert "Add --due" in refusal(strict_course, export)
     assert "no time zone" in refusal(strict_course, export, "--due", "2026-03-01 23:59")
@@ -148,6 +151,7 @@ def test_late_policy_is_never_skipped_in_silence(course, strict_course, export, 
     assert "policy is not applied" in Run(strict_course, plain, out=tmp_path / "new").printed
 
 
+@pytest.mark.slow
 def test_marks_and_overrides(strict_course, export, tmp_path):
     marks = """Student;Item;Points;Reason
 student.one@example.com;style;4,5;=Tidy
@@ -164,6 +168,7 @@ Student Two;Late penalty;0;Server was down
     assert "Not marked by staff yet (2)" in run.printed
 
 
+@pytest.mark.slow
 def test_sheet_of_marks_is_offered_once_and_read_back(strict_course, tmp_path):
     source = write(tmp_path / "class", {"007.py": RIGHT, "=two.py": SQUARES})
     offered = Run(strict_course, source).out / "marks.csv"

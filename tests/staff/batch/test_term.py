@@ -30,6 +30,7 @@ WORKSHEET = (
 )
 
 
+@pytest.mark.slow
 def test_folder_remembers_its_sheets_and_due_date(strict_course, tmp_path):
     late = "2026-03-03 05:30:00"
     export = gradescope_export([(RIGHT, late, ("One", "1")), (SQUARES, late, ("Two", "2"))])

@@ -106,6 +106,7 @@ def test_the_numbers_of_the_reference_and_the_bounds_are_met_from_both_sides(tmp
     assert [0.3] in drawn(tmp_path, {"x": "floats(0, 1)"}, 100)
 
 
+@pytest.mark.slow
 def test_bare_integers_catch_code_that_is_wrong_only_about_a_tie(tmp_path):
     spec = """
         title: Rank

@@ -257,6 +257,7 @@ def test_a_shared_config_file_and_a_rehearsal_of_the_zip(tmp_path):
     ]
 
 
+@pytest.mark.slow
 def test_otters_tests_in_a_notebooks_metadata(tmp_path):
     cases = [{"code": ">>> size > 0\nTrue", "hidden": False}, {"code": ">>> size\n7001"}]
     solved = json.loads(notebook("size = 7001 # SOLUTION", 'grader.check("q1")'))
@@ -267,6 +268,7 @@ def test_otters_tests_in_a_notebooks_metadata(tmp_path):
     assert "suites" not in (tmp_path / "reference/task/hw.ipynb").read_text()
 
 
+@pytest.mark.slow
 def test_a_test_that_cannot_be_converted_stops_the_command(tmp_path):
     answer = cell("size = 1", solution=True, grade_id="size")
     failing = notebook(answer, cell("assert size == 2", grade=True, grade_id="q", points=1))

@@ -135,6 +135,7 @@ def test_the_spec_says_what_it_assumes_and_what_it_lacks(drafted):
     ],
     ids=["type hints", "ties"],
 )
+@pytest.mark.slow
 def test_a_lone_file(tmp_path, solution, right, wrong):
     write(tmp_path, {"task.py": solution})
     grader("new", "task", "--from", "task.py", cwd=tmp_path)
@@ -151,6 +152,7 @@ def test_a_question_of_the_build_gets_its_lenient_answer(tmp_path):
     assert "    changes: []\n" in (tmp_path / "assignments/task/assignment.yaml").read_text()
 
 
+@pytest.mark.slow
 def test_a_bare_script_gets_a_place_for_examples_and_no_invented_input(tmp_path):
     write(tmp_path, {"task.py": "input()\nprint(input().upper())"})
     printed = grader("new", "task", "--from", "task.py", cwd=tmp_path).stdout
@@ -186,6 +188,7 @@ def test_nothing_is_written_where_nothing_can_be_drafted(tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["task.py"]
 
 
+@pytest.mark.slow
 def test_constants_that_the_tests_use_by_name_may_have_other_values(tmp_path):
     solution = """
         NORTH, EAST, SOUTH, WEST = range(4)

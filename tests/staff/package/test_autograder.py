@@ -57,6 +57,7 @@ def test_the_zip_is_the_same_after_a_cold_cache(every_kind, archive, tmp_path):
     assert (tmp_path / "again.zip").read_bytes() == archive.read_bytes()
 
 
+@pytest.mark.slow
 def test_a_zip_grades_and_shrinks_where_no_cache_can_be_made(tmp_path):
     spec = """
         title: Shrunk

@@ -71,6 +71,7 @@ def test_holds_nothing_secret(kit):
     assert re.findall(leak, b"\n".join(texts)) == []
 
 
+@pytest.mark.slow
 def test_every_kind_passes_on_a_bare_python(kit, tmp_path):
     write(kit, REFERENCE)
     printed = check(kit, python=[bare_python(tmp_path), "-I"], status=2)
@@ -79,6 +80,7 @@ def test_every_kind_passes_on_a_bare_python(kit, tmp_path):
     assert "More checks, worth 10 points" in printed
 
 
+@pytest.mark.slow
 def test_every_kind_fails_in_gradescopes_words(every_kind, kit, tmp_path):
     write(kit, WRONG)
     printed = check(kit, "--all", python=[bare_python(tmp_path)], status=1)
@@ -89,6 +91,7 @@ def test_every_kind_fails_in_gradescopes_words(every_kind, kit, tmp_path):
 
 
 @pytest.mark.parametrize("loop", ["while True: pass", "sum(range(10**11))"])
+@pytest.mark.slow
 def test_stops_an_endless_loop_without_signals(kit, tmp_path, loop):
     # Bounded, should the kit fail to stop it.
     start = "import faulthandler\nfaulthandler.dump_traceback_later(40, exit=True, file=2)\n"
@@ -182,6 +185,7 @@ def test_replaces_an_earlier_kit_but_nobodys_work(small, kit):
     assert (kit / "task.py").read_text() == "# A night's work"
 
 
+@pytest.mark.slow
 def test_a_table_copied_from_the_kit_passes_only_the_kit(tmp_path):
     spec = """
         title: Cubes

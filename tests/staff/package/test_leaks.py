@@ -125,12 +125,14 @@ def test_which_comments_are_nearly_marks(line, is_near):
     assert bool(near_mark(line, is_code=True)) == is_near
 
 
+@pytest.mark.slow
 def test_a_question_that_staff_mark_needs_a_marked_answer(tmp_path):
     spec = NOTEBOOK_SPEC + "    marked_by_staff: [{name: Why, points: 1}]"
     course = Course(tmp_path, spec, {"hw.ipynb": notebook(SOLVED, prose("Why?"), prose(ESSAY))})
     assert 'which text cell answers "Why"' in refusal(course)
 
 
+@pytest.mark.slow
 def test_one_marked_answer_does_not_settle_two_questions(tmp_path):
     spec = NOTEBOOK_SPEC + "    marked_by_staff: [{name: Why, points: 1}, {name: How, points: 1}]"
     cells = [SOLVED, prose("Because.") | {"metadata": {"tags": ["solution"]}}, prose(ESSAY)]
@@ -150,6 +152,7 @@ def test_the_empty_start_of_an_answer_is_no_secret(tmp_path):
     assert "append" not in (tmp_path / "kit/hw.ipynb").read_text()
 
 
+@pytest.mark.slow
 def test_the_saved_output_of_an_answer_is_found(tmp_path):
     shown = {"outputs": [{"output_type": "stream", "name": "stdout", "text": "6"}]}
     reference = {"hw.ipynb": notebook(SOLVED | shown)}

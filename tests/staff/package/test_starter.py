@@ -239,6 +239,7 @@ ONE_FUNCTION = """
 STAFFS = b"def f(x):\r\n    return 0  # TODO\r\n\r\ndef try_it(): print(sorted([f(1)]))\r\n"
 
 
+@pytest.mark.slow
 def test_only_what_the_grader_wrote_is_replaced(tmp_path):
     course = Course(tmp_path, ONE_FUNCTION, "def f(x): return x")
     file = tmp_path / "starter/task/task.py"
@@ -257,6 +258,7 @@ def test_only_what_the_grader_wrote_is_replaced(tmp_path):
     assert file.with_name(".task.py.1.old").read_bytes() == STAFFS
 
 
+@pytest.mark.slow
 def test_an_own_starter_is_shipped_as_it_is_and_is_not_the_students_work(tmp_path):
     course = Course(tmp_path, ONE_FUNCTION + "    starter: own", "def f(x): return x")
     files = {"task.py": STAFFS, "data/words.txt": b"one", "sketch.py": b"def g(???"}

@@ -54,6 +54,7 @@ def test_a_suite_of_format_1_loses_no_value():
     assert (len(suite.checks), suite.student_test_files) == (12, ["test_mine.py"])
 
 
+@pytest.mark.slow
 def test_a_zip_of_format_1_still_grades(tmp_path):
     write(tmp_path / "class/right", REFERENCE)
     write(tmp_path / "class/wrong", WRONG)
@@ -63,6 +64,7 @@ def test_a_zip_of_format_1_still_grades(tmp_path):
     assert (wrong.score, len(wrong.failed)) == (5, 10)
 
 
+@pytest.mark.slow
 def test_a_lock_of_format_1_keeps_its_inputs_and_grades(tmp_path):
     course = copy_every_kind(tmp_path)
     lock = course.folder / "assignments/task/cases.lock"
@@ -152,6 +154,7 @@ def format_2(request, tmp_path_factory):
     return grade
 
 
+@pytest.mark.slow
 def test_format_2_keeps_its_checks_and_scores(format_2, tmp_path):
     silent = "def count_down(start): return list(range(start, 0, -1))"
     graded = format_2({"right": with_code(REFERENCE), "wrong": with_code(WRONG, silent)}, tmp_path)

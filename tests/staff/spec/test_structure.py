@@ -59,6 +59,7 @@ def test_a_report_prints_on_any_console(course):
     assert printed.startswith("Gr\\xf6\\xdfen")
 
 
+@pytest.mark.slow
 def test_visible_checks_run_before_the_time_is_used_up(tmp_path):
     spec = """
         title: T
@@ -72,6 +73,7 @@ def test_visible_checks_run_before_the_time_is_used_up(tmp_path):
     assert Course(tmp_path, spec, REFERENCE).grade(sleepy).score == 2
 
 
+@pytest.mark.slow
 def test_a_new_assignment_works(tmp_path):
     grader("new", "demo", cwd=tmp_path)
     grader("grade", "demo", "reference/demo", "-o", "results.json", cwd=tmp_path)
