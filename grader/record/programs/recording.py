@@ -21,7 +21,7 @@ from grader.record.accidents import refuse_accidents
 from grader.record.pictures import refuse_unread
 from grader.record.prompts import expected_outputs
 from grader.record.rounding import leaves_too_few
-from grader.record.variants import deciding_variants, nudged_variants
+from grader.record.variants import deciding_variants, nudged_variants, variant
 from grader.runtime.checks.base import FixedInput
 from grader.runtime.checks.programs.keys import ProgramKeys
 from grader.runtime.checks.programs.records import Recorded, Recordings, Run
@@ -172,8 +172,8 @@ class Recorder:
     def _noise(self, recorded: list[Recorded]) -> float:
         """How far printed floats move when the reference's arithmetic is off in the last place."""
         pairs: list[tuple[str, str]] = []
-        for variant in nudged_variants(self._reference):
-            others = self._recorded_runs(self._variant_endings(variant), variant)
+        for nudged in nudged_variants(self._reference):
+            others = self._recorded_runs(self._variant_endings(nudged), nudged)
             for one, other in zip(recorded, others, strict=True):
                 pairs.append(("\n".join(_texts(one)), "\n".join(_texts(other))))
         return noise_level(pairs)
@@ -182,14 +182,14 @@ class Recorder:
         """Leaves out each drawn input whose output depends on rounding, as at a tie like 2.5.
 
         A fixed run stays, and accepts the variants' outputs (`ties`) too. With `may_keep_all`, so
-        does every run if too few inputs would be left.
+        does every run if too few inputs would be left, or none that needs rounding.
         """
         output = output_judge(recordings, self._check.matching)
         provided, runs = self._reference.materials.provided, list(recordings.runs)
         has_float_inputs = bool(re.search(r"\d\.\d", repr(self._runs)))
-        for variant in deciding_variants(self._reference, has_float_inputs):
-            endings = self._variant_endings(variant)
-            for number, other in enumerate(self._recorded_runs(endings, variant)):
+        for rival in deciding_variants(self._reference, has_float_inputs):
+            endings = self._variant_endings(rival)
+            for number, other in enumerate(self._recorded_runs(endings, rival)):
                 if mismatch(runs[number], endings[number], recordings, provided, output):
                     runs[number] = replace(runs[number], ties=[*runs[number].ties, other])
         doubtful = {run.case for run in runs if run.ties}
@@ -197,6 +197,13 @@ class Recorder:
         kept = [n for n, case in enumerate(inputs) if n not in doubtful or type(case) is FixedInput]
         if may_keep_all and leaves_too_few(len(inputs) - len(kept), len(inputs)):
             return recordings
+        if may_keep_all and len(kept) < len(inputs):
+            # Where only the ties need any rounding, code that never rounds would pass without them.
+            endings = self._variant_endings(variant(self._reference, ["unrounded"], 0))
+            pairs = zip(runs, endings, strict=True)
+            caught = [run for run, end in pairs if mismatch(run, end, recordings, provided, output)]
+            if caught and all(run.ties for run in caught):
+                return recordings
         return recordings.with_cases(kept)
 
     def _variant_endings(self, variant: Session) -> list[Ending]:

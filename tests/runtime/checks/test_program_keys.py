@@ -291,3 +291,24 @@ def test_keys_that_would_mislead_are_refused(tmp_path, keys, words):
         f"title: T\nsubmit: [task.py]\nchecks: [{{name: a, points: 1, program: task.py, {keys}}}]"
     )
     assert words in Course(tmp_path, spec, "print('hello')").refusal()
+
+
+@pytest.mark.slow
+def test_ties_stay_where_nothing_else_needs_rounding(tmp_path):
+    spec = """
+        title: Tip
+        submit: [task.py]
+        checks:
+          - name: Tip
+            points: 1
+            program: task.py
+            match: numbers
+            cases: 20
+            given: {n: "integers(1, 40)"}
+            args: "[n / 2]"
+    """
+    start = "import sys\nprice = float(sys.argv[1])\n"
+    course = Course(tmp_path, spec, start + "print(round(price * 0.15, 2))")
+    answers = {"right": "print(round(price * 15 / 100, 2))", "unrounded": "print(price * 0.15)"}
+    results = course.batch({name: start + text for name, text in answers.items()})
+    assert (results["right"].score, results["unrounded"].score) == (1, 0)
