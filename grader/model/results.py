@@ -89,6 +89,8 @@ class Failure:
     version_dependent: bool = False  # a newer Python may have the syntax or the name that it lacks
     # Only in the kit: a plain script that repeats the case, if one can.
     replay: str = field(default="", repr=False, compare=False)
+    # Only in the kit: what the code does on ordinary inputs, if this failure's input is empty.
+    aside: str = field(default="", repr=False, compare=False)
 
     @property
     def stopped(self) -> bool:

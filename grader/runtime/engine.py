@@ -20,7 +20,7 @@ from grader.runtime.sandbox import clock, open_sandbox
 from grader.runtime.sandbox.job import Sandbox
 from grader.runtime.session.preloading import worth_preloading
 from grader.runtime.session.refusals import require_no_refusal
-from grader.runtime.session.session import Session
+from grader.runtime.session.session import Reader, Session
 from grader.runtime.session.staff_code import StaffCode
 from grader.runtime.submission import Submission
 from grader.runtime.suite import Suite
@@ -29,14 +29,14 @@ from grader.runtime.suite import Suite
 class Grader:
     """Grades any number of submissions, one at a time, in a sandbox that it keeps warm."""
 
-    def __init__(self, suite: Suite, sandbox: Sandbox | str) -> None:
+    def __init__(self, suite: Suite, sandbox: Sandbox | str, reader: Reader = "staff") -> None:
         """Takes over a sandbox, or opens one by its method's name."""
         self.suite = suite
         self.sandbox = open_sandbox(sandbox) if isinstance(sandbox, str) else sandbox
         for_checks = {name for check in suite.checks for name in check.worker_modules()}
         self.sandbox.preload = [*worth_preloading(suite), *sorted(for_checks)]
         self.staff = StaffCode(suite)
-        self.writes_replays = False
+        self.reader = reader
 
     def __enter__(self) -> Grader:
         return self
@@ -64,7 +64,7 @@ class Grader:
     def session(self, submission: Submission, check: Check | None = None) -> Session:
         """A session in which checks can run a submission, at the cell of `check` if given."""
         session = Session(self.suite, submission, self.sandbox, self.staff)
-        session.writes_replays = self.writes_replays
+        session.reader = self.reader
         if check and check.cell:
             Steps(session).reach(check.cell)
         return session

@@ -11,7 +11,7 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Callable
-from types import FrameType, ModuleType, TracebackType
+from types import CodeType, FrameType, ModuleType, TracebackType
 from typing import Any
 
 from grader.worker import setup, shown_calls, streams
@@ -65,6 +65,8 @@ def describe(error: BaseException) -> dict[str, Any]:
         described.update(text=str(error.msg), syntax=[file, line, column])
     elif isinstance(error, AttributeError | NameError) and isinstance(error.name, str):
         described.update(name=error.name, near=_names_near(error, places))
+        if isinstance(error, NameError) and places:
+            described["unused"] = _unused_parameters(places[-1][0].f_code)
     # Note any sign that the sandbox's restrictions, and not the student, caused the error.
     if suspects := refusals.suspects(error):
         described["suspects"] = suspects
@@ -171,3 +173,14 @@ def _names_near(error: Exception, places: list[tuple[FrameType, int]]) -> list[s
         frame = places[-1][0]
         names = [*frame.f_code.co_varnames, *frame.f_globals, *frame.f_builtins]
     return [name for name in names if isinstance(name, str) and name[:2] != "__"][:400]
+
+
+def _unused_parameters(code: CodeType) -> list[str]:
+    """The parameters that a function never mentions. An unknown name may be meant for one."""
+    import dis
+
+    used = {"self", "cls", *code.co_cellvars}
+    for step in dis.get_instructions(code):
+        if "FAST" in step.opname:  # from Python 3.13 on, one instruction may have two variables
+            used.update(step.argval if isinstance(step.argval, tuple) else [step.argval])
+    return [name for name in code.co_varnames[: code.co_argcount] if name not in used]

@@ -39,7 +39,14 @@ SLIPS = {
     "prints": ("return found", "print('Total:', found)", "call", "printed the answer"),
     "prints2": ("return found", "print(found)", "example", "printed the answer"),
     "prints3": ("return 0", "print(0)", "object", "printed the answer"),
-    "debugs": ("return found", "print(found + 10)", "call", "is a `return` missing?"),
+    "debugs": ("return found", "print(found + 10)", "call", "ends without `return` after line 5"),
+    "bare": ("return found", "return", "call", "The `return` on line 5 has nothing after it"),
+    "method": ("return found", "return numbers.sort()", "call", "`sort` or `append` gives None"),
+    "rounds": ("in numbers", "in numbers[2:]", "call", "# the loop ran 0 times"),
+    "inner": ("found += number", "for _ in 'ab':\n            pass", "call", "loop ran 2 times"),
+    "extends": ("found = 0", "found = []", "call", "`items.append(value)`"),
+    "parameter": ("(numbers)", "(values)", "call", "never uses its parameter `values`"),
+    "spelling": ("return found", "return fuond", "call", "Did you mean `found`?"),
     "falls off": ("    return found", "", "call", "the function ends without `return`"),
     "index": ("return found", "return numbers[2]", "call", "from 0 to its length minus 1"),
     "unbound": ("found = 0", "pass", "call", "No line has given this variable a value"),
@@ -72,6 +79,18 @@ def results(course):
 def test_the_report_says_what_to_change(results, name):
     _, _, check, wanted = SLIPS[name]
     assert wanted in results[name].output(check)
+
+
+def test_a_loop_that_starts_again_counts_from_0(results):
+    assert "4 times" not in results["inner"].output("call")
+
+
+@pytest.mark.slow
+def test_one_student_gets_steps_for_crashes_and_examples(course, results):
+    graded = course.grade(RIGHT | {"task.py": TASK.replace("return found", "return numbers[2]")})
+    for check in ("call", "example"):
+        assert "# raises IndexError" in graded.output(check)
+        assert "Steps:" not in results["index"].output(check)
 
 
 def test_input_that_is_left_unread_has_not_ended(results):

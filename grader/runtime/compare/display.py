@@ -37,6 +37,7 @@ from grader.wire.yielded import Yielded
 _FOCUS = "\0"
 # The most characters that are shown of each of the two values.
 _LINE = 100
+NONE_RESULT = "The result is None. If you didn't mean it to be, is a `return` missing?"
 _KIND_NAMES = {Array: "array", Rough: "float", Missing: "missing value"}
 _Entry = tuple[Step, str | None, Any]  # how to reach a part, its label (None: its key), the part
 
@@ -98,7 +99,7 @@ def _explain(found: Difference) -> str:
     expected, got = display(found.expected, 60), display(found.got, 60)
     match found.reason:
         case "type" if found.got is None and not steps:
-            return "The result is None. If you didn't mean it to be, is a `return` missing?"
+            return NONE_RESULT
         case "type":
             text = f"expected {_kind(found.expected)}, got {_kind(found.got)}."
         case "length":

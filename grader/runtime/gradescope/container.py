@@ -105,7 +105,7 @@ def _grade(suite: Suite, root: Path, submission: Path, unconfined: bool) -> None
         return save(kept, refused=True, graded_at=graded_at)
     try:
         require_packages(settings.packages)
-        with Grader(suite, _methods(unconfined)[0]) as grader:
+        with Grader(suite, _methods(unconfined)[0], "student") as grader:
             result = grader.grade(read_submission(submission, suite))
     except Exception as error:
         traceback.print_exc()

@@ -68,8 +68,7 @@ def _run(arguments: argparse.Namespace, checker: Path) -> int:
         return pack(submission, kit.suite, folder / PACKED)
     chosen = chosen_checks(kit.suite, " ".join(arguments.name))
     in_full = arguments.all or bool(arguments.name)
-    with Grader(kit.suite, "none") as grader:
-        grader.writes_replays = True
+    with Grader(kit.suite, "none", "kit") as grader:
         done = report(grader, submission, kit, chosen, in_full=in_full)
     if arguments.junit:
         _write(arguments.junit, services.junit_xml(done.result, done.unrun), b"<testsuites")

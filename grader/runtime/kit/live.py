@@ -80,7 +80,7 @@ def _check(checker: Path, name: str, history: list[str], sandbox: Callable[[str]
     running = [check for check in chosen if check not in reading]
 
     def show(suite: Suite, work: Submission, checks: list[Check], box: Sandbox) -> None:
-        with Grader(suite, box) as grader:
+        with Grader(suite, box, "student") as grader:
             report(grader, work, kit, checks, in_full=True)
 
     if running:

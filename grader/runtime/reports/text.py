@@ -42,7 +42,7 @@ def outcome_text(outcome: Outcome) -> str:
         text = text[:MAX_OUTPUT] + "\n..."
     if outcome.hint:
         text += "\n" + _labelled("Hint", escape_controls(outcome.hint.strip()))
-    return text
+    return "\n\n".join([text, *(failure.aside for failure in outcome.failures if failure.aside)])
 
 
 def failure_text(failure: Failure) -> str:

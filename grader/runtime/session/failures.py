@@ -71,6 +71,15 @@ _INPUT_IS_TEXT = (
     "`input()` gives text, even if digits are typed. To calculate with it, convert it first, as in "
     "`int(input())` or `float(input())`. To join a number to a text, use `str(number)`."
 )
+# For a TypeError: a pattern for Python's message, a newline and the student's line, and the advice.
+_TYPE_ADVICE = {
+    r"not iterable\n.*(\+=|\.extend\()": "`+=` and `extend` add each item of another list. To add "
+    "one value to a list, write `items.append(value)` or `items += [value]`.",
+    "'(int|float)' object is not iterable": "This line goes through the items of a value, but a "
+    "number has no items. To count up to a number, use `range(number)`.",
+    "only concatenate (list|tuple)": "`+` joins a list to a list, or a tuple to a tuple. Write one "
+    "value as `[value]` for a list, or as `(value,)` for a tuple.",
+}
 _ENDING_ACTIONS = {
     "NoInput": "asks for input, but grading gives none",
     "SystemExit": "calls exit()",
@@ -132,7 +141,8 @@ class Explainer:
             return self._syntax(name, text, *error.syntax)
         summary = f"{subject} raised {name}: {text}" if text else f"{subject} raised {name}."
         advice = _ADVICE.get(name, "")
-        general = ""
+        general, own = "", self.frames(frames)
+        line = own[-1].source if own else ""
         meant: list[str] = []
         if name in ("NameError", "UnboundLocalError"):
             general = f"{subject} raised {name}."
@@ -148,12 +158,13 @@ class Explainer:
             advice = _INPUT_IS_TEXT
         elif name == "RecursionError":  # its text names whichever operation came last
             summary = f"{subject} raised {name}."
+        elif name == "TypeError":
+            seen = f"{text}\n{line}"
+            advice = next((say for key, say in _TYPE_ADVICE.items() if re.search(key, seen)), "")
         elif error.name:
-            guess, meant = suggestion(strip_addresses(error.name, 100), error.near)
-            advice = f"{advice} {guess}".strip()
-        return Failure(
-            summary, general, detail=advice, kind="raised", frames=self.frames(frames), names=meant
-        )
+            guess, meant = _name_advice(error, line)
+            advice = guess or advice
+        return Failure(summary, general, detail=advice, kind="raised", frames=own, names=meant)
 
     def _calls_input(self, frames: list[list[Any]]) -> bool:
         return any(b"input(" in self._sources.get(file, b"") for file in {f[0] for f in frames})
@@ -267,6 +278,20 @@ def suggestion(unknown: str, existing: Sequence[str]) -> tuple[str, list[str]]:
     """A "Did you mean" for an unknown name, and the names that it offers."""
     candidates = [name[:100] for name in existing[:400]]
     return did_you_mean(unknown, candidates), nearest(unknown, candidates)
+
+
+def _name_advice(error: Raised, line: str) -> tuple[str, list[str]]:
+    """What an unknown name on this line may stand for, and the name that is offered for it."""
+    unknown = strip_addresses(error.name, 100)
+    guess, meant = suggestion(unknown, error.near)
+    # A similar name that the line already has is a worse guess than a forgotten parameter.
+    if error.unused and set(meant) <= set(re.findall(r"\w+", line)):
+        unused = " or ".join(f"`{name[:100]}`" for name in error.unused[:3])
+        return (
+            f"Nothing is called `{unknown}` here, and this function never uses its parameter "
+            f"{unused}. If they are meant to be the same, use one name in both places."
+        ), []
+    return guess, meant
 
 
 def _signal_name(number: int) -> str:

@@ -60,6 +60,7 @@ ERROR = {
     "syntax?": (str, int, int),
     "name?": str,
     "near?": [str],
+    "unused?": [str],
     "version_dependent?": bool,
     "suspects?": [str],
 }
@@ -84,6 +85,7 @@ class Raised(NamedTuple):
     syntax: tuple[str, int, int] | None = None  # a syntax error's file, line and column
     name: str = ""  # the variable or attribute that wasn't found
     near: Sequence[str] = ()  # the names that exist in its place
+    unused: Sequence[str] = ()  # the parameters that the function with the unknown name never uses
     version_dependent: bool = False  # a newer Python might not have raised it
     suspects: Sequence[str] = ()  # the libraries' functions in which an OSError arose
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+from typing import Literal
 
 from grader.model.materials import Materials
 from grader.model.results import VISIBILITIES, Visibility
@@ -13,6 +14,10 @@ from grader.runtime.session.loading import Loader
 from grader.runtime.session.staff_code import StaffCode
 from grader.runtime.session.translating import in_python
 from grader.runtime.submission import Submission
+
+Reader = Literal["staff", "student", "kit"]
+"""Who reads the failures. Staff grade many submissions, and so get the explanations that are quick.
+One student gets more traces, and in the kit also a second failing input and a `replay`."""
 
 _JUDGED_BYTES_A_SECOND = 200_000
 _JUDGING_MB = 512
@@ -49,7 +54,7 @@ class Session:
         self.require_file = self.loader.require_file
         self.require_module = self.loader.require_module
         self.require_time = self.jobs.require_time
-        self.writes_replays = False  # whether a failure is to get its `replay`
+        self.reader: Reader = "staff"
         self._visibility: Visibility = "visible"
 
     @property

@@ -1,18 +1,20 @@
 """Records a line-by-line trace of the student's code, for a report to show.
 
-`trials.py` wraps a call with `Tracer.traced` when the grader asks for a trace. An entry such as
-`["lab.py", 4, "total", "n = 3"]` says that line 4, in the function `total`, set `n` to 3. In this
-file, a *step* is one such entry.
+`trials.py` starts a `Tracer` before a call when the grader asks for a trace. An entry such as
+`["lab.py", 4, "total", "n = 3"]` says that line 4, in the function `total`, set `n` to 3. The entry
+of an `if` or a loop also says which way the code went. In this file, a *step* is one such entry.
 """
 
 from __future__ import annotations
 
+import contextlib
 import os
 import reprlib
 import sys
-from collections.abc import Callable
+from collections.abc import Iterator
 from types import FrameType
-from typing import Any
+from typing import Any, NamedTuple
+from warnings import catch_warnings
 
 from grader.worker import setup
 
@@ -20,10 +22,29 @@ from grader.worker import setup
 _MOST_STEPS = 300
 # The most variables that one step shows.
 _MOST_CHANGES = 4
+_ONLY_AST = 0x400  # ast.PyCF_ONLY_AST, without importing ast
 
 _brief = reprlib.Repr()
 _brief.maxlist = _brief.maxtuple = _brief.maxset = _brief.maxdict = 10
 _brief.maxstring = _brief.maxother = 40
+
+
+class _Branch(NamedTuple):
+    """An `if`, a `while` or a `for`, by its lines."""
+
+    kind: str
+    heading: range
+    body: range
+
+    def outcome(self, line: int, rounds: dict[range, int]) -> str:
+        """What it means that `line` runs after the heading. `rounds` counts each loop's rounds."""
+        is_taken = line in self.body
+        if self.kind == "If":
+            return str(is_taken)
+        count = rounds[self.body] = rounds.get(self.body, 0) + is_taken
+        if is_taken:
+            return "" if self.kind == "For" else "True"
+        return f"the loop ran {count} time{'s' * (count != 1)}"
 
 
 class Tracer:
@@ -31,46 +52,58 @@ class Tracer:
 
     def __init__(self, files: list[str]) -> None:
         self._files = {os.path.join(setup.folder, *name.split("/")): name for name in files}
+        self._branches: dict[str, dict[int, _Branch]] = {}  # by file, and by a heading's line
         self.steps: list[list[Any]] = []
 
-    def traced(self, function: Callable[..., Any]) -> Callable[..., Any]:
-        """The function, with its steps recorded."""
-
-        def run(*arguments: Any) -> Any:
-            sys.settrace(self._enter)
-            try:
-                return function(*arguments)
-            finally:
-                sys.settrace(None)
-
-        return run
-
-    def _enter(self, frame: FrameType, event: str, value: Any) -> Any:
-        """Python calls this for each new call. Returns the function that traces its
-        lines, if any.
-        """
+    def enter(self, frame: FrameType, event: str, value: Any) -> Any:
+        """The argument for `sys.settrace`. Returns the function that traces a new call's lines."""
         code = frame.f_code
         # Comprehensions are functions only in some versions of Python.
         if code.co_filename not in self._files or code.co_name.startswith("<"):
             return None
+        branches = self._branches_of(code.co_filename)
+        rounds: dict[range, int] = {}
+        is_raising = False
         variables = _variables(frame)
         step = self._add(frame, code.co_firstlineno)
         # A call's first step is its `def` line, and shows the arguments.
         step[3] = _listed(variables)
 
         def follow(frame: FrameType, event: str, value: Any) -> Any:
-            nonlocal variables, step
+            nonlocal variables, step, is_raising
             before, variables = variables, _variables(frame)
             changed = {name: text for name, text in variables.items() if before.get(name) != text}
             # An event comes before its line runs, so these changes belong to the previous step.
             step[3] = _listed(changed) or step[3]
-            if event == "return" and not sys.exc_info()[0]:
-                step[3] = f"gives {_text(value)}"
-            elif event == "line" and frame.f_lineno != step[1]:
-                step = self._add(frame, frame.f_lineno)
+            if event == "exception" and value[0] is not StopIteration:
+                is_raising, step[3] = True, f"raises {value[0].__name__}"
+            line = frame.f_lineno if event == "line" else 0
+            branch = None if is_raising or event == "exception" else branches.get(step[1])
+            if branch and line not in branch.heading:
+                step[3] = _joined(step[3], branch.outcome(line, rounds))
+            if event == "return" and not is_raising:
+                step[3] = _joined(step[3], f"gives {_text(value)}")
+            elif line and line != step[1]:
+                # A loop that is reached from outside counts from 0 again.
+                if (ahead := branches.get(line)) and not line <= step[1] < ahead.body.stop:
+                    rounds.pop(ahead.body, 0)
+                is_raising, step = False, self._add(frame, line)
             return follow
 
         return follow
+
+    def _branches_of(self, path: str) -> dict[int, _Branch]:
+        if path not in self._branches:
+            found = self._branches[path] = {}
+            # The code may have changed its own file. The import has already given any warning.
+            with (
+                contextlib.suppress(Exception),
+                open(path, "rb") as file,
+                catch_warnings(record=True),
+            ):
+                for branch in _branches_in(compile(file.read(), path, "exec", _ONLY_AST)):
+                    found.update(dict.fromkeys(branch.heading, branch))
+        return self._branches[path]
 
     def _add(self, frame: FrameType, line: int) -> list[Any]:
         code = frame.f_code
@@ -82,6 +115,21 @@ class Tracer:
     def report(self) -> dict[str, Any]:
         """The steps as fields of a reply, unless there were too many."""
         return {"trace": self.steps} if len(self.steps) <= _MOST_STEPS else {}
+
+
+def _branches_in(node: Any) -> Iterator[_Branch]:
+    """The branches in a syntax tree. A branch whose body shares its line has an empty heading."""
+    if (kind := type(node).__name__) in ("If", "While", "For"):
+        body = range(node.body[0].lineno, node.body[-1].end_lineno + 1)
+        last = (node.iter if kind == "For" else node.test).end_lineno
+        yield _Branch(kind, range(node.lineno, body.start if last < body.start else 0), body)
+    for field in ("body", "orelse", "handlers", "finalbody", "cases"):
+        for inner in getattr(node, field, ()):
+            yield from _branches_in(inner)
+
+
+def _joined(*effects: str) -> str:
+    return "; ".join(filter(None, effects))
 
 
 def _variables(frame: FrameType) -> dict[str, str]:

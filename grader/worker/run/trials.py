@@ -68,13 +68,16 @@ def run(
     input applies from that step on. An input of None means that a player (staff's code in the
     grader) types each line. `guarded` names the comparisons at which a student's `__eq__` is
     ignored. `seconds` is the CPU budget. A `survey` is a run of the reference, whose replies add
-    facts that building needs. Lines that run in the `traced` files are reported. `reporting` has
-    options for `_Reporter`.
+    facts that building needs. The last step reports the lines that it runs in the `traced` files.
+    `reporting` has options for `_Reporter`.
     """
     namespace["_grader_compare"] = comparing.compare
     comparing.guard(guarded, survey)
     table = [_Action(mode, survey, **action) for action in actions]
-    reporter = _Reporter(table, mode, survey, traced, bool(files), **reporting)
+    reporter = _Reporter(table, mode, survey, bool(files), **reporting)
+    if traced:
+        last = table[marshal.loads(steps)[-1][1]]
+        last.tracer, last.is_plain = stepping.Tracer(traced), False
     if stdin:
         reporter.add_typist(table)
     is_brief, send_line = reporter.is_brief, channel.send_line
@@ -129,6 +132,8 @@ def run(
                     continue
             reply = reporter.returned(action, result)
         except BaseException as error:
+            if action.tracer:
+                sys.settrace(None)
             reply = reporter.raised(error)
         reporter.send(action, reply, values, scope)
         if stops_at_error and "value" not in reply:
@@ -172,6 +177,7 @@ class _Action:
         # A plain action reports only its value, so `run` can take a shortcut.
         self.is_plain = not (survey or has_repr or prints or writes or watched or draws)
         self.is_plain &= not self.begins_with_figure
+        self.tracer: stepping.Tracer | None = None
 
 
 class _Reporter:
@@ -187,7 +193,6 @@ class _Reporter:
         actions: list[_Action],
         mode: str,
         survey: bool,
-        traced: list[str] | None,
         lays_files: bool,
         *,
         is_brief: bool,
@@ -198,10 +203,6 @@ class _Reporter:
         self.is_brief, self._exceptions, self._fields = is_brief, exceptions, fields
         self._mode, self._survey = mode, survey
         self.typist: Typist | None = None
-        self._tracer = stepping.Tracer(traced) if traced else None
-        if self._tracer and actions[0].function:
-            actions[0].function = self._tracer.traced(actions[0].function)
-            actions[0].is_plain = False
         if lays_files or any(action.writes for action in actions):
             from grader.worker.run import written
 
@@ -239,9 +240,13 @@ class _Reporter:
             watching.reopen_last()
         if action.draws and not _asks_for_current_figure(action):
             watching.begin()
+        if action.tracer:
+            sys.settrace(action.tracer.enter)
 
     def returned(self, action: _Action, result: Any) -> dict[str, Any]:
         """The start of the reply to a step that returned."""
+        if action.tracer:
+            sys.settrace(None)
         drawn = watching.report(result, _asks_for_current_figure(action)) if action.draws else {}
         if drawn and action.draws == "result":
             return {"value": drawn.pop("figure"), **drawn}
@@ -287,8 +292,8 @@ class _Reporter:
         if action.prints or not self.is_brief:
             limit = streams.MAX_KEPT if action.prints else _UNJUDGED_OUTPUT
             reply.update(tracebacks.observations(limit), **dialogue)
-        if self._tracer:
-            reply.update(self._tracer.report())
+        if action.tracer:
+            reply.update(action.tracer.report())
         if self._survey:
             reply.update(comparing.report_survey())
             reply.update(_state(scope["it"]) if self._mode == "series" and "it" in scope else {})

@@ -11,6 +11,7 @@ a docstring are hooks of the base classes.
 from __future__ import annotations
 
 import ast
+import contextlib
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, replace
@@ -19,7 +20,7 @@ from typing import Any, ClassVar, Literal
 
 from grader.model.errors import Mistake
 from grader.model.records import stored
-from grader.model.results import Failure
+from grader.model.results import Failed, Failure
 from grader.runtime.checks.common.expressions import UNREADABLE, free_names
 from grader.runtime.checks.examples.transcript import leading_to
 from grader.runtime.checks.trials.check import TrialCheck
@@ -64,8 +65,13 @@ class Examples(TrialCheck):
         return leading_to(sources, [expected == '{"value":null}' for expected in trial.expected])
 
     def explained(self, runner: Runner, found: Found) -> Failure:
+        from grader.runtime.checks.calls.explaining import traced  # right answers don't need it
+
+        failure = None
+        with contextlib.suppress(Failed):
+            failure = None if found.failure.stopped else traced(runner, found)
         # There is only one input, so the failing statement's number identifies the failure.
-        return replace(runner.presented(found), case=len(found.trial.steps) - 1)
+        return replace(failure or runner.presented(found), case=len(found.trial.steps) - 1)
 
     def validate(self) -> None:
         super().validate()

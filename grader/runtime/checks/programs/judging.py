@@ -119,7 +119,7 @@ class Judge:
             failures = [failed.failure]
         if self._check.repeat > 1:
             failures = [_by_chance(failure) for failure in failures]
-        if self._session.writes_replays and failures:
+        if self._session.reader == "kit" and failures:
             from grader.runtime.checks.programs.replay import replay
 
             seed, was_stopped = self._runner.seed_of(wanted.run, turn), failures[0].stopped

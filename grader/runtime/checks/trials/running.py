@@ -139,7 +139,7 @@ class Runner(NamedTuple):
             cache[key] = self.check.shown(trial, self.session.staff, failure.names)
         if failure.session:  # a player's verdict has been presented already
             return failure
-        if self.session.writes_replays:
+        if self.session.reader == "kit":
             from grader.runtime.checks.trials.replay import replay
 
             judges = [self.judge(each) for each in (*earlier, trial)]
