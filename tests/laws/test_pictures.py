@@ -61,8 +61,10 @@ CHARTS = {
         [
             "plt.bar(c, y); plt.bar(c, z, bottom=y)",
             "D({1: y, 2: z}, c).plot.bar(stacked=True, legend=False)",
+            "plt.bar(c, np.add(y, z)); plt.bar(c, y)",
         ],
-        ["plt.bar(c, y); plt.bar(c, z)", "plt.bar(c, z); plt.bar(c, y, bottom=z)"],
+        ["plt.bar(c, y); plt.bar(c, z)", "plt.bar(c, y); plt.bar(c, np.add(y, z))",
+         "plt.bar(c, z); plt.bar(c, y, bottom=z)"],
     ),
     "grouped bars": (
         [
@@ -71,7 +73,36 @@ CHARTS = {
             "; plt.xticks(at, c); plt.legend(['y', 'z'])",
             "sns.barplot(x=c * 2, y=y + z, hue=['y'] * 5 + ['z'] * 5)",
         ],
-        ["plt.bar(c, y, label='y'); plt.bar(c, z, label='z'); plt.legend()"],
+        [
+            "plt.bar(c, y, label='y'); plt.bar(c, z, label='z'); plt.legend()",
+            "D({'y': y, 'z': z}, c).plot.bar(); plt.legend(['z', 'y'])",
+        ],
+    ),
+    "more groups than colours": (
+        [
+            "D([(y + z + x)[:12]] * 2).plot.bar(color=sns.color_palette('husl', 12))",
+            "D([(y + z + x)[:12]] * 2).add_prefix('n').plot.bar().legend([*map(str, range(12))])",
+        ],
+        [],
+    ),
+    "bars for dates": (["plt.bar(months, y)", "plt.bar(months.astype(str), y)"], []),
+    "bars with error bars": (
+        [
+            "plt.bar('a', np.mean(y), yerr=np.std(y, ddof=1))",
+            "sns.barplot(x=['a'] * 5, y=y, errorbar='sd', capsize=0.2)",
+        ],
+        [],
+    ),
+    "two plots": (
+        [
+            "a, b = plt.subplots(2)[1]; a.plot(y); b.plot(z)",
+            "plt.axes((0, 0, 1, 0.4)).plot(z); plt.axes((0, 0.5, 1, 0.4)).plot(y)",
+        ],
+        ["plt.plot(y); plt.twinx().plot(z)"],
+    ),
+    "boxes without names": (
+        ["plt.boxplot([y, z])", "sns.boxplot([y, z])"],
+        ["plt.boxplot([z, y])"],
     ),
     "histogram": (
         [
@@ -81,6 +112,8 @@ CHARTS = {
             "plt.hist(y + z, 4, rwidth=0.8)",
             "plt.stairs(*np.histogram(y + z, 4))",
             "sns.histplot(y + z, bins=4).set(ylabel='')",
+            "sns.histplot(y + z, bins=4, element='step').set(ylabel='')",
+            "sns.histplot(y + z, bins=4, element='step', fill=False).set(ylabel='')",
         ],
         ["plt.hist(y + z, 5)", "plt.hist(y + z, 4, density=True)"],
     ),
@@ -110,12 +143,12 @@ CHARTS = {
         [
             "plt.pie(y, labels=c)",
             "plt.pie(y[::-1], labels=c[::-1], startangle=90, shadow=True, explode=[0.1] * 5)",
-            "S(y, c).plot.pie()",
+            "S(y, c).plot.pie().add_patch(plt.Circle((0, 0), 0.5, color='white'))",
         ],
         ["plt.pie(y, labels=c[::-1])", "plt.pie(y)"],
     ),
     "heat map": (
-        ["plt.imshow([y, z])", "sns.heatmap([y, z])", "plt.pcolormesh([z, y]); plt.colorbar()"],
+        ["plt.imshow([y, z])", "sns.heatmap([y, z])", "plt.pcolor([z, y]); plt.colorbar()"],
         ["plt.imshow([z, y])", "plt.imshow(np.transpose([y, z]))"],
     ),
     "area": (
@@ -127,7 +160,8 @@ CHARTS = {
         ["plt.plot(months.shift(1), y)"],
     ),
     "a level": (
-        ["plt.axhline(sum(y))", "plt.axhline(sum(y), 0.1, 0.9)", "plt.hlines(sum(y), 0, 9)"],
+        ["plt.axhline(sum(y))", "plt.axhline(sum(y), 0.1, 0.9)", "plt.hlines(sum(y), 0, 9)",
+         "plt.plot(x, [sum(y)] * 5)"],
         ["plt.axvline(sum(y))"],
     ),
     "a line over many names": (
@@ -167,7 +201,7 @@ def test_pictures_are_equal_just_when_a_reader_sees_the_same(chart):
     changed = data | {"y": [max(data["y"] + data["z"]) + 3, *data["y"][1:]]}
     first, *rest = (drawn(way, **data) for way in ways)
     assert not first.unread
-    sketch(first, "Expected")
+    assert sketch(first, rest[0], "Expected")
     for way, figure in zip(ways[1:], rest, strict=True):
         assert not figure_difference(first, figure, Tolerance()), way
         assert not figure_difference(figure, first, Tolerance()), way

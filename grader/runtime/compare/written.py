@@ -36,9 +36,10 @@ Written = dict[str, Entry]
 | folder    |                                                             |
 | removed   |                                                             |
 
-A format that can be read back, such as a zip's, also has the text that it `holds`. A file that
-was written anew with the content that it had also has a `note`. An image has its `size`, a
-`checksum` of its pixels, and the `pixels` themselves, which are reduced if there are many.
+A format that can be read back, such as a zip's, also has the text that it `holds`, or a digest if
+that text is long. If reading fails, the kind is "bytes" and `error` says why. A file that was
+written anew with the content that it had also has a `note`. An image has its `size`, a `checksum`
+of its pixels, and the `pixels` themselves, which are reduced if there are many.
 """
 
 _TEXTS = ("text", "long text")
@@ -109,7 +110,9 @@ def _other_mismatch(name: str, wanted: Entry, found: Entry | None) -> Failure | 
     if is_same:
         return None
     if kind == "format":
-        return Failure(f"The file {name} should be {wanted['content']}, and isn't.")
+        error = found.get("error", "")[:200]
+        detail = error and f"Reading it back gave {error}"
+        return Failure(f"The file {name} should be {wanted['content']}, and isn't.", detail=detail)
     return Failure(f"The file {name} doesn't have the content that it should.")
 
 
@@ -118,9 +121,9 @@ def _holds_mismatch(
 ) -> Failure | None:
     """Compares the texts that were read back from two files of a format such as zip."""
     if got is None:
-        return Failure(f"The file {name} can't be read back as plain data. Did you close it?")
+        return Failure(f"The file {name} can't be read back as plain data.")
     failure = output_mismatch(expected, got, noisy=noisy, matching=matching)
-    if not failure:
+    if not failure or words_digest(expected) == got or words_digest(got) == expected:
         return None
     return replace(failure, summary=f"The file {name} doesn't hold what it should.")
 

@@ -48,7 +48,8 @@ def _layer(fields: dict[str, Any]) -> Layer:
     if layer.kind.startswith("box"):
         require(all(_all_of(numbers, float) and len(numbers) == 5 for numbers in layer.y))
     else:
-        require(_all_of(layer.y, float, *(() if layer.base else (str, datetime.datetime))))
+        has_sizes = layer.base or layer.kind == "pie"
+        require(_all_of(layer.y, float, *(() if has_sizes else (str, datetime.datetime))))
     require(len(layer.x) == count)
     x, y = ([Reading(n) if type(n) is float else n for n in each] for each in (layer.x, layer.y))
     return replace(layer, x=x, y=y)

@@ -11,12 +11,12 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 from importlib import import_module
-from itertools import pairwise
+from itertools import cycle, pairwise
 from typing import Any
 
 from grader.wire.pictures import shapes
 from grader.wire.pictures.axis import BESIDE_A_TICK, ON_A_TICK, Axis, class_names
-from grader.wire.pictures.model import Figure, Layer, Plot
+from grader.wire.pictures.model import SERIES_KINDS, Figure, Layer, Plot
 from grader.wire.pictures.shapes import Bar, Points
 
 # Matplotlib's spellings of "no line" and "no marker".
@@ -47,10 +47,11 @@ def read_figure(part: Any) -> Figure:
     return Figure(heading, plots)
 
 
-def _place_in_figure(axes: Any) -> tuple[float, float]:
+def _place_in_figure(axes: Any) -> tuple[float, ...]:
+    """Sorts the cells of a grid by row and column, and then any other axes from the top left."""
     cell = axes.get_subplotspec() if hasattr(axes, "get_subplotspec") else None
-    cell = cell and cell.get_topmost_subplotspec()
-    return (cell.rowspan.start, cell.colspan.start) if cell else (math.inf, 0)
+    cell, box = cell and cell.get_topmost_subplotspec(), axes.get_position(original=True)
+    return (cell.rowspan.start, cell.colspan.start) if cell else (math.inf, -box.y1, box.x0)
 
 
 class _Reader:
@@ -76,6 +77,12 @@ class _Reader:
             for legend in legends
             for text, handle in zip(legend.get_texts(), legend.legend_handles, strict=False)
         ]
+        self._labelled_lines = {
+            (_label(line), _colour(_looks(line)[0]))
+            for line in axes.lines
+            if self._legend and len(line.get_xdata())
+        }
+        self._turns: dict[str, Iterator[str]] = {}
         self._unread = [type(axes).__name__] if axes.name not in ("rectilinear", "polar") else []
         self._has_overlap = False
         self._labels: dict[int, str] = {}  # of the lines whose label is kept by a container
@@ -99,6 +106,7 @@ class _Reader:
             inverted=[bool(axes.xaxis_inverted()), bool(axes.yaxis_inverted())],
             periods=self._x.periods,
             has_overlap=self._has_overlap,
+            is_twin=len(axes._twinned_axes.get_siblings(axes)) > 1,
             unread=self._unread,
         )
 
@@ -130,7 +138,7 @@ class _Reader:
         elif "PathCollection" in kinds:
             points = [_GAP if None in point else point for point in artist.get_offsets().tolist()]
             yield self._layer("scatter", artist, points)
-        elif kinds & {"AxesImage", "QuadMesh"}:
+        elif kinds & {"AxesImage", "QuadMesh", "PolyQuadMesh"}:
             bottom, top = artist.get_extent()[2:] if "AxesImage" in kinds else (0, 1)
             rises = (bottom < top) == (getattr(artist, "origin", "lower") == "lower")
             is_flipped = bool(rises != self._axes.yaxis_inverted())
@@ -159,7 +167,7 @@ class _Reader:
             self._unread.append(type(artist).__name__)
 
     def _line(self, line: Any) -> Iterator[Layer]:
-        points = _points(line)
+        points = shapes.without_caps(_points(line))
         has_markers = line.get_marker() not in _NOTHING
         has_line = line.get_linestyle() not in _NOTHING and line.get_linewidth() > 0
         if has_markers and (not has_line or len(points) == 1):
@@ -197,19 +205,23 @@ class _Reader:
         )
 
     def _named(self, layer: Layer) -> Layer:
-        """Adds the legend's name for each mark: the layer's label, or an entry that looks alike."""
-        if not self._legend:
-            return replace(layer, names=[""] * len(layer.looks))
-        by_look = {look.split(" ")[0]: name for name, look in reversed(self._legend)}
-        by_look |= {look: name for name, look in reversed(self._legend)}
-        if layer.label in dict(self._legend) and len(set(layer.looks)) == 1:
-            return replace(layer, names=[layer.label])
-        if layer.kind not in ("line", "scatter", "bar", "barh", "pie", "area"):
-            return layer
+        """Adds the legend's name for each mark."""
+        if len(set(layer.looks)) == 1:
+            return replace(layer, names=[self._name(layer, layer.looks[0], layer.label)])
+        return replace(layer, names=[self._name(layer, look, "") for look in layer.looks])
+
+    def _name(self, layer: Layer, look: str, label: str) -> str:
+        """The legend's entry that a reader would take to stand for marks with this look."""
+        alike = [entry for entry in self._legend if _colour(entry[1]) == _colour(look)]
+        if label in dict(alike or self._legend):
+            return label
         # An entry that labels another line says nothing of this layer, even in the same colour.
-        taken = {_label(line) for line in self._axes.lines if len(line.get_xdata())}
-        names = [by_look.get(look) or by_look.get(look.split(" ")[0], "") for look in layer.looks]
-        return replace(layer, names=["" if name in taken else name for name in names])
+        alike = [entry for entry in alike if entry[1] == look] or alike
+        names = [name for name, _ in alike if (name, _colour(look)) not in self._labelled_lines]
+        if not names or layer.kind not in SERIES_KINDS:
+            return ""
+        # Matplotlib's colours repeat after ten, so entries that look alike are taken in turn.
+        return next(self._turns.setdefault(look, cycle(names)))
 
     def _bars(self) -> Iterator[tuple[Layer, list[Any]]]:
         """Each set of bars with its artists, which may be one outline around all the bars."""
@@ -221,11 +233,9 @@ class _Reader:
                 if patches and (group.orientation == "horizontal") == (kind == "barh"):
                     found.append(([_bar(patch, kind) for patch in patches], patches, _label(group)))
             for artist in self._artists:
-                if id(artist) in shown and class_names(artist) & {"Polygon", "StepPatch"}:
-                    points = _points(artist)
-                    if bars := shapes.histogram(points if kind == "bar" else _swapped(points)):
-                        found.append((bars, [artist], ""))
-                        shown.remove(id(artist))  # a staircase could be read both ways
+                if id(artist) in shown and (bars := shapes.histogram(_outline(artist, kind))):
+                    found.append((bars, [artist], ""))
+                    shown.remove(id(artist))  # a staircase could be read both ways
             sets = [bars for bars, _, _ in found]
             self._has_overlap |= shapes.has_overlap([bar for bars in sets for bar in bars])
             for bars, (_, artists, label) in zip(shapes.centred(sets), found, strict=True):
@@ -241,13 +251,14 @@ class _Reader:
 
     def _pie(self) -> Iterator[tuple[Layer, list[Any]]]:
         wedges = [artist for artist in self._artists if "Wedge" in class_names(artist)]
-        shadows = [artist for artist in self._artists if "Shadow" in class_names(artist)]
+        # A circle on top of a pie is the hole of a doughnut.
+        trim = [artist for artist in self._artists if class_names(artist) & {"Shadow", "Circle"}]
         if wedges:
             shares = [round(float(wedge.theta2 - wedge.theta1) / 360, 6) for wedge in wedges]
             looks = [_looks(wedge)[0] for wedge in wedges]
             layer = self._named(Layer("pie", "", list(map(_label, wedges)), shares, looks=looks))
             names = [label or name for label, name in zip(layer.x, layer.names, strict=True)]
-            yield replace(layer, names=names), wedges + shadows
+            yield replace(layer, names=names), wedges + trim
 
     def _boxes(self) -> Iterator[tuple[Layer, list[Any]]]:
         """Each box of a box plot, and each box's outliers."""
@@ -256,6 +267,9 @@ class _Reader:
         for kind, axis in (("box", self._x), ("boxh", self._y)):
             turned = paths if kind == "box" else list(map(_swapped, paths))
             boxes = {n: box for n in range(len(paths)) if (box := shapes.box(turned[n : n + 6]))}
+            # seaborn numbers boxes that have no names from 0, and pyplot numbers them from 1.
+            if boxes and list(axis.names.values()) == list(range(len(axis.names))):
+                axis.names = {place: number + 1 for place, number in axis.names.items()}
             for start, (middle, numbers, count) in boxes.items():
                 # Each library has its own idea of where a lone box goes.
                 place = axis.read([middle], BESIDE_A_TICK) if len(boxes) > 1 else [1.0]
@@ -300,6 +314,10 @@ def _looks(artist: Any) -> list[str]:
     return [""]
 
 
+def _colour(look: str) -> str:
+    return look.partition(" ")[0]
+
+
 def _symbol(artist: Any) -> str:
     """Tells markers apart by their first corners, which `plot` and `scatter` have in common."""
     if "Line2D" in class_names(artist):
@@ -322,6 +340,21 @@ def _points(artist: Any) -> Points:
     if "Line2D" in class_names(artist):
         return list(artist.get_xydata().tolist())
     return _corners(artist.get_patch_transform().transform_path(artist.get_path()))
+
+
+def _outline(artist: Any, kind: str) -> Points:
+    """The corners of what may be a histogram in one piece, turned upright. Otherwise empty."""
+    kinds, turn = class_names(artist), list if kind == "bar" else _swapped
+    if kinds & {"Polygon", "StepPatch"}:
+        return turn(_points(artist))
+    # seaborn draws an ordinary area or line, but pins the axis of the counts to (0, infinity).
+    if math.inf not in (artist.sticky_edges.y if kind == "bar" else artist.sticky_edges.x):
+        return []
+    if "Line2D" in kinds:
+        points = turn(artist.get_path().vertices.tolist())
+        return [[x, 0.0] for x, _ in points[:1]] + points
+    paths = artist.get_paths() if "PolyCollection" in kinds else []
+    return turn(_corners(paths[0])) if len(paths) == 1 else []
 
 
 def _corners(path: Any) -> Points:

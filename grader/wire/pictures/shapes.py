@@ -55,13 +55,26 @@ def histogram(outline: Points) -> list[Bar]:
         return []
     tops = list(takewhile(lambda step: step[0][0] < step[1][0], steps))
     bottoms = steps[len(tops) :]
-    if any(a[0] < b[0] for a, b in bottoms):
+    if len(tops) < 2 or any(a[0] < b[0] for a, b in bottoms):
         return []
     bases = {b[0]: b[1] for _, b in bottoms}
-    return [
-        Bar((left + right) / 2, right - left, base := bases.get(left, outline[0][1]), top - base)
-        for (left, top), (right, _) in tops
-    ]
+    bars = []
+    for (left, height), (right, _) in tops:
+        # The outline may run along the base first.
+        base, top = sorted((height, bases.get(left, outline[0][1])), key=abs)
+        bars.append(Bar((left + right) / 2, right - left, base, top - base))
+    return bars
+
+
+def without_caps(line: Points) -> Points:
+    """The stem of an error bar that seaborn draws as one line: cap, gap, stem, gap and cap."""
+    has_caps = len(line) == 8 and all(
+        math.isnan(line[gap][n])
+        and math.isclose((line[cap][n] + line[cap + 1][n]) / 2, line[end][n], abs_tol=1e-9)
+        for cap, gap, end in ((0, 2, 3), (6, 5, 4))
+        for n in (0, 1)
+    )
+    return line[3:5] if has_caps else line
 
 
 def centred(sets: list[list[Bar]]) -> list[list[Bar]]:

@@ -33,6 +33,9 @@ _END = (sys.maxsize, 0)
 # Keeps the reply small when a great many cells fail.
 _MOST_ERRORS = 200
 _COLAB = re.compile(r"""google(\.| import )colab|["'](/content\b|g?drive/My ?Drive)""")
+_LOADS_EXTENSION = re.compile(r"\b(re)?load_ext\b")
+# Stands for the magics of an extension that isn't installed, whose names can't be known.
+_ANY_MAGIC = "%"
 
 
 @dataclass
@@ -64,8 +67,8 @@ class _Stepper:
         self._waiting: list[_Piece] = []
         # The cells that have failed, whose remaining statements must not run.
         self._ended_cells: set[int] = set()
-        # The names that imports from Google Colab would have bound, and names derived from them.
-        self._colab_names: set[str] = set()
+        # The names that failed set-up lines would have bound, and names derived from them.
+        self._lacking: set[str] = set()
         self.is_program = False
 
     def create_module(self, spec: ModuleSpec) -> None:
@@ -167,26 +170,30 @@ class _Stepper:
                     raise error
                 kind, text = described["names"][0], described["text"]
                 print(f"Cell {piece.point[0]} raised {kind}: {text}", file=sys.stderr)
-            if not (self.is_notebook and self._needs_colab(statement, error)):
+            if not (self.is_notebook and self._is_set_up(statement, error)):
                 return False
         return True
 
-    def _needs_colab(self, statement: ast.stmt, error: BaseException) -> bool:
-        """Whether a statement failed only because this isn't Google Colab. Its cell then goes on.
+    def _is_set_up(self, statement: ast.stmt, error: BaseException) -> bool:
+        """Whether a statement failed only because this isn't the student's machine.
 
-        The statement imports from Colab, names Colab's folder `/content`, or lacks a name that an
-        earlier such statement would have bound.
+        Its cell then goes on. The statement imports from Google Colab, names Colab's folder
+        `/content` or loads an extension. Or it lacks a name or a magic that an earlier such
+        statement would have made.
         """
         text = "\n".join(self._lines[statement.lineno - 1 : statement.end_lineno])
-        lacks_name = isinstance(error, NameError) and error.name in self._colab_names
-        if not (lacks_name or (isinstance(error, ImportError | OSError) and _COLAB.search(text))):
+        follows = isinstance(error, NameError) and error.name in self._lacking
+        follows |= type(error).__name__ == "UsageError" and _ANY_MAGIC in self._lacking
+        if isinstance(error, ImportError) and _LOADS_EXTENSION.search(text):
+            self._lacking.add(_ANY_MAGIC)
+        elif not (follows or (isinstance(error, ImportError | OSError) and _COLAB.search(text))):
             return False
         for node in ast.walk(statement):
             match node:
                 case ast.alias(name, alias):
-                    self._colab_names.add(alias or name.partition(".")[0])
+                    self._lacking.add(alias or name.partition(".")[0])
                 case ast.Name(name, ast.Store()):
-                    self._colab_names.add(name)
+                    self._lacking.add(name)
         return True
 
 

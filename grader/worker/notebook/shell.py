@@ -16,7 +16,6 @@ from types import ModuleType
 from typing import Any
 
 from IPython.core.displayhook import DisplayHook
-from IPython.core.error import UsageError
 from IPython.core.interactiveshell import ExecutionResult, InteractiveShell
 from IPython.utils.text import SList
 from traitlets.config import Config
@@ -40,7 +39,6 @@ class Shell(InteractiveShell):  # type: ignore[misc]
     """The shell of one notebook. It runs a cell by statements, so that a hang has a known line."""
 
     _result: ExecutionResult  # of the cell that is running
-    _lacks_extension = False
 
     @classmethod
     def start(cls, module: ModuleType) -> Shell:
@@ -132,15 +130,3 @@ class Shell(InteractiveShell):  # type: ignore[misc]
 
     def getoutput(self, cmd: str, split: bool = True, depth: int = 0) -> Any:
         return SList()
-
-    def run_line_magic(self, magic_name: str, line: str, _stack_depth: int = 1) -> Any:
-        """An extension that only the student's machine has ends no cell, nor do its magics."""
-        try:
-            return super().run_line_magic(magic_name, line, _stack_depth + 1)
-        except ImportError:
-            if magic_name not in ("load_ext", "reload_ext"):
-                raise
-            self._lacks_extension = True
-        except UsageError:
-            if not self._lacks_extension or self.find_line_magic(magic_name):
-                raise

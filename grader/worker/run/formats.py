@@ -11,6 +11,7 @@ from __future__ import annotations
 import contextlib
 import importlib
 import math
+import os
 import re
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -24,19 +25,38 @@ _MOST_ROWS = 10_000
 _MOST_SIDE = 256  # a larger image is sent reduced, beside a checksum of all its pixels
 
 
+class _FormatOnly(Exception):
+    """The file is sound, but only its format counts: right programs may differ in the rest."""
+
+
 def described(path: str, content: bytes) -> dict[str, str] | None:
-    """Returns the report's entry for a file in a known format, or None for any other file."""
-    for name, (start, reader) in _FORMATS.items():
-        if re.match(start, content[:1000], re.DOTALL):
-            entry = {"kind": "format", "content": name}
-            with contextlib.suppress(Exception):  # it is damaged, or holds more than plain data
-                if reader:
-                    entry["holds"] = "\n".join(reader(path))
-                # A saved chart is judged as a figure, since its pixels depend on fonts and colours.
-                elif name.endswith(" image") and not watching.is_saved_chart(path):
-                    entry |= _pixels(path)
-            return entry
-    return None
+    """Returns the report's entry for a file in a known format, or None for any other file.
+
+    A file that can't be read back is described by its bytes, with the reason under "error".
+    """
+    name = _format_of(content)
+    if not name:
+        return None
+    entry = {"kind": "format", "content": name}
+    try:
+        if reader := _FORMATS[name][1]:
+            entry["holds"] = "\n".join(reader(path))
+        # A saved chart is judged as a figure, since its pixels depend on fonts and colours.
+        elif name in _BITMAPS and not watching.is_saved_chart(path):
+            entry |= _pixels(path)
+    except _FormatOnly:
+        pass
+    except Exception as error:  # each library has its own errors for a damaged file
+        reason = f"{type(error).__name__}: {error}".replace(path, os.path.basename(path))
+        return {"kind": "bytes", "content": digest(content), "error": reason[:200]}
+    return entry
+
+
+def _format_of(content: bytes) -> str:
+    matches = (
+        name for name, (start, _) in _FORMATS.items() if re.match(start, content[:1000], re.S)
+    )
+    return next(matches, "")
 
 
 def _pixels(path: str) -> dict[str, str]:
@@ -57,7 +77,7 @@ def _zip_members(path: str) -> Iterator[str]:
     import zipfile
 
     if not path.lower().endswith(".zip"):
-        raise ValueError("a spreadsheet or the like, whose members are a library's choice")
+        raise _FormatOnly  # a spreadsheet or the like, whose members are a library's choice
     with zipfile.ZipFile(path) as archive:
         for name in sorted(archive.namelist())[:_MOST_ROWS]:
             if not name.endswith("/"):
@@ -84,10 +104,13 @@ def _unzipped(path: str) -> Iterator[str]:
 
     with gzip.open(path) as file:
         content = file.read(_MOST_READ)
-    if re.match(_TAR, content, re.DOTALL):
-        yield from _tar_members(path)
-    else:
-        yield content.decode()
+    match _format_of(content):
+        case "a tar archive":
+            yield from _tar_members(path)
+        case "":
+            yield content.decode(errors="backslashreplace")
+        case _:
+            raise _FormatOnly
 
 
 def _rows(path: str) -> Iterator[str]:
@@ -106,8 +129,11 @@ def _unpickled(path: str) -> Iterator[str]:
     import pickle
 
     with open(path, "rb") as file:
-        while file.peek(1):
-            yield _plain_text(pickle.load(file))
+        try:
+            while file.peek(1):
+                yield _plain_text(pickle.load(file))
+        except (AttributeError, ImportError, RecursionError) as error:
+            raise _FormatOnly from error  # its class was the program's own, or it contains itself
 
 
 def _plain_text(value: Any) -> str:
@@ -121,25 +147,27 @@ def _plain_text(value: Any) -> str:
         return "[" + ", ".join(map(_plain_text, value)) + "]"
     if value is None or isinstance(value, str | bytes | int | float):
         return repr(value)
-    raise ValueError("not plain data")
+    raise _FormatOnly
 
 
-# A tar archive has the word "ustar" at byte 257.
-_TAR = rb".{257}ustar[\x00 ]"
+# The first bytes of the images whose pixels count.
+_BITMAPS = {
+    "a PNG image": rb"\x89PNG",
+    "a JPEG image": rb"\xff\xd8\xff",
+    "a GIF image": rb"GIF8[79]a",
+    "a TIFF image": rb"II\*\x00|MM\x00\*",
+    "a BMP image": rb"BM....\x00{4}",
+    "a WebP image": rb"RIFF....WEBP",
+}
 # For each format: a pattern for its first bytes, and the function that lists its contents, if any.
 _FORMATS: dict[str, tuple[bytes, Callable[[str], Iterator[str]] | None]] = {
-    "a PNG image": (rb"\x89PNG", None),
-    "a JPEG image": (rb"\xff\xd8\xff", None),
-    "a GIF image": (rb"GIF8[79]a", None),
-    "a TIFF image": (rb"II\*\x00|MM\x00\*", None),
-    "a BMP image": (rb"BM....\x00{4}", None),
-    "a WebP image": (rb"RIFF....WEBP", None),
+    **{name: (start, None) for name, start in _BITMAPS.items()},
     "an SVG image": (rb"(<[?!][^>]*>\s*)*<svg\b", None),
     "a PDF file": (rb"%PDF-", None),
     "a NumPy array": (rb"\x93NUMPY", None),
     "a bzip2 or xz file": (rb"BZh\d1AY|\xfd7zXZ", None),
     "a zip archive": (rb"PK\x03\x04|PK\x05\x06", _zip_members),
-    "a tar archive": (_TAR, _tar_members),
+    "a tar archive": (rb".{257}ustar[\x00 ]", _tar_members),
     "a gzip file": (rb"\x1f\x8b", _unzipped),
     "an SQLite database": (rb"SQLite format 3\x00", _rows),
     "a pickle": (rb"\x80[\x02-\x05]", _unpickled),

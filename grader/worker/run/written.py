@@ -155,8 +155,9 @@ def _described(name: str, content: bytes, room: int) -> dict[str, str]:
     # For a known format, such as a zip archive, "holds" is a text that describes the contents.
     entry = formats.described(_path(name), content)
     if entry:
-        large = [key for key in ("holds", "pixels") if len(entry.get(key, "")) > room]
-        return {key: text for key, text in entry.items() if key not in large}
+        if len(entry.get("holds", "")) > room:
+            entry["holds"] = words_digest(entry["holds"])
+        return {key: text for key, text in entry.items() if key != "pixels" or len(text) <= room}
     try:
         text = content.decode("utf-8-sig")
     except UnicodeDecodeError:

@@ -6,6 +6,11 @@ from xml.etree import ElementTree
 
 import pytest
 from harness import Course
+from PIL import Image
+
+from grader.runtime.compare.pictures.pixels import file_difference
+from grader.runtime.compare.tolerance import Tolerance
+from grader.worker.run.formats import described
 
 TURTLE_SPEC = """
     title: T
@@ -99,3 +104,15 @@ def test_images(tmp_path):
     results = course.batch({name: source.format(*values) for name, values in answers.items()})
     assert [results[name].score for name in answers] == [5, 2, 0]
     assert "The pixel at (0, 0) is (90, 90, 90, 255)" in results["far"].output("result")
+
+
+def test_a_jpeg_may_be_compressed_otherwise_but_not_lack_a_part(tmp_path):
+    def written(quality, box):
+        image = Image.radial_gradient("L").convert("RGB")
+        image.paste("red", box)
+        image.save(path := tmp_path / "a.jpg", quality=quality)
+        return described(str(path), path.read_bytes())
+
+    expected = written(75, (20, 20, 60, 60))
+    assert not file_difference(expected, written(40, (20, 20, 60, 60)), Tolerance())
+    assert file_difference(expected, written(75, (20, 30, 60, 70)), Tolerance())

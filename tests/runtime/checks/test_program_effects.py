@@ -143,6 +143,8 @@ PACKED = """
 import gzip, sqlite3, tarfile, zipfile
 with zipfile.ZipFile("a.zip", "w") as archive: archive.writestr("a.txt", "zipped")
 with gzip.open("a.gz", "wt", 9) as file: file.write("squeezed")
+with gzip.open("b.gz", "wb") as file: file.write(bytes([255, 1]))
+open("damaged.zip", "wb").write(b"PK\\3\\4 cut short")
 with tarfile.open("a.tgz", "w:gz") as archive: archive.add("keep.txt")
 database = sqlite3.connect("a.db")
 database.execute("CREATE TABLE t (n)")
@@ -320,6 +322,9 @@ EXERCISES = ADDING | {
         {
             "zip": (PACKED.replace("zipped", "other"), "a.zip doesn't hold what it should"),
             "gzip": (PACKED.replace("squeezed", "other"), "- squeezed"),
+            "binary": (PACKED.replace("255, 1", "254, 1"), "b.gz doesn't hold what it should"),
+            "other damage": (PACKED.replace("cut short", "cut"), "damaged.zip doesn't have the"),
+            "damaged": (PACKED + "open('a.zip', 'r+b').truncate(9)", "gave BadZipFile"),
             "tar": (PACKED.replace("keep.txt", "old.txt"), "+ old.txt"),
             "no commit": (PACKED.replace("database.commit()", ""), "- t: (1,)"),
         },

@@ -32,7 +32,7 @@ RIGHT = {
         "!pip install nothing-at-all\n%load_ext autoreload\nlen?",
         "%%time\ntotal = 6",
         "if True:\n    %time double = lambda n: n + n\n%timeit double(1)",
-        "%load_ext only_on_my_machine\n%env WHO=ada\nfiles = !ls\nname = %env WHO",
+        "%env WHO=ada\nfiles = !ls\nname = %env WHO",
         "%%capture seen\nprint(name)",
         "name = seen.stdout.strip()",
     ],
@@ -45,7 +45,7 @@ RIGHT = {
         "if __name__ == '__main__':\n    name = _.lower()",
     ],
     "shell": [
-        SET_UP + "\n%load_ext only_on_my_machine\n%its_magic on\nimport asyncio, decimal",
+        SET_UP + "\nimport asyncio, decimal",
         "decimal.getcontext().prec = 3\nloop = asyncio.get_running_loop()",
         "task = loop.create_task(asyncio.sleep(0, decimal.Decimal('6.0001')))",
         "total = int(str(await task * 1).removesuffix('.00'))",
@@ -58,6 +58,7 @@ RIGHT = {
         "uploaded = files.upload()\nfor each in uploaded: print(each)\n" + DOUBLE,
         "try:\n    import google.colab\nexcept ImportError:\n    " + NAME,
     ],
+    "extension": ["%load_ext only_on_my_machine\n%its_magic on\n" + SET_UP, TOTAL, DOUBLE, NAME],
     "otter": [
         "import otter\ngrader = otter.Notebook('hw-1.ipynb')\n" + SET_UP,
         TOTAL + "\ngrader.check('q1')\n" + NAME,
@@ -110,6 +111,10 @@ def test_right_notebooks_get_full_marks(results, name):
 @pytest.mark.parametrize("name", ["plain", "magics", "awaits", "shell", "otter"])
 def test_no_cell_fails_for_jupyters_ways(results, name):
     assert "cell" not in results[name].get("output", "")
+
+
+def test_a_missing_extension_is_reported_as_in_jupyter(results):
+    assert "cell 1, line 1 raised ModuleNotFoundError" in results["extension"]["output"]
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,8 @@ _WRONG = "The picture is not what was expected."
 
 def picture_failure(words: str, expected: Any, got: Any) -> Failure:
     """The failure for the difference that `words` describes."""
-    images = [sketch(expected, "Expected"), sketch(got, "Yours")] if type(got) is Figure else []
+    sides = ((expected, got, "Expected"), (got, expected, "Yours")) if type(got) is Figure else ()
+    images = [sketch(*side) for side in sides]
     return Failure(words, general=_WRONG, images=images if all(images) else [])
 
 

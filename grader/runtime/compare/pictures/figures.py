@@ -13,19 +13,26 @@ from collections.abc import Iterator
 from typing import Any
 
 from grader.runtime.compare.pictures.geometry import Scale, Strokes
-from grader.runtime.compare.pictures.marks import Mark, in_terms_of, said
+from grader.runtime.compare.pictures.marks import (
+    Mark,
+    grids_of,
+    in_terms_of,
+    is_stacked,
+    said,
+    with_dates,
+)
 from grader.runtime.compare.tolerance import Tolerance
-from grader.wire.pictures.model import Figure, Layer, Plot
+from grader.wire.pictures.model import Figure, Plot
 
 _TEXTS = {"title": "title", "xlabel": "label of the x axis", "ylabel": "label of the y axis"}
 _LYING = ("barh", "boxh")
 _SIZED = ("bar", "barh", "box", "boxh", "slice")
-_MOST_GROUPS = 12
+_MOST_GROUPS = 10  # beyond that, Matplotlib's colours repeat
 
 
 def figure_difference(expected: Figure, got: Figure, tolerance: Tolerance) -> str:
     """The most basic difference between the figures, or "" if they show the same."""
-    wanted, found = ([plot for plot in each.plots if _shows(plot)] for each in (expected, got))
+    wanted, found = (list(map(with_dates, filter(_shows, each.plots))) for each in (expected, got))
     if not wanted:  # empty axes, which may still have labels
         wanted, found = expected.plots[:1], found or got.plots[:1] or [Plot()]
     if len(wanted) != len(found):
@@ -33,6 +40,9 @@ def figure_difference(expected: Figure, got: Figure, tolerance: Tolerance) -> st
             return "Nothing is drawn."
         return f"The number of plots is {len(found)}, and should be {len(wanted)}."
     for number, (right, own) in enumerate(zip(wanted, found, strict=True), 1):
+        if wanted[1:] and {right.is_twin, own.is_twin} == {True, False}:
+            place = "share its frame with another plot" if right.is_twin else "have its own frame"
+            return f"Plot {number} should {place}."
         if text := next(_Comparison(right, own, tolerance).differences(), ""):
             return f"Plot {number}: {text}" if wanted[1:] else text
     return next(_wrong_text("heading", expected.heading, got.heading), "")
@@ -79,7 +89,7 @@ class _Comparison:
             elif kind != "marker":
                 yield from self._single_marks(kind, pairs)
         yield from self._cells()
-        if got.has_overlap and not expected.has_overlap:
+        if got.has_overlap and not (expected.has_overlap or is_stacked(expected)):
             yield "Some bars hide others. They should stand side by side."
         yield from self._order()
         for key, what in _TEXTS.items():
@@ -175,11 +185,9 @@ class _Comparison:
         for mark in missing[:1]:
             twins = [other for other in extra if kind in _SIZED and str(other) == str(mark)]
             twins.sort(key=lambda other: other.name != mark.name)
-            yield (
-                f"The {mark} is {twins[0].size}, and should be {mark.size}."
-                if twins
-                else f"The {mark} is missing."
-            )
+            series = f" in {said(mark.name)}" if mark.name and kind != "slice" else ""
+            verdict = f"{twins[0].size}, and should be {mark.size}" if twins else "missing"
+            yield f"The {mark}{series} is {verdict}."
         for mark in extra[:1]:
             yield f"The {mark} should not be there."
 
@@ -194,7 +202,9 @@ class _Comparison:
         A single colour forms no groups, and nor do colours that are mostly used only once, or the
         many shades of a colour scale.
         """
-        if not 1 < len({right.look for right, _ in pairs}) <= min(len(pairs) * 0.75, _MOST_GROUPS):
+        looks = {right.look for right, _ in pairs}
+        groups = {(right.look, right.name) for right, _ in pairs}
+        if len(looks) < 2 or len(looks) > len(pairs) * 0.75 or len(groups) > _MOST_GROUPS:
             return
         for side, verdict in ((0, "the same colour"), (1, "different colours")):
             firsts: dict[str, tuple[Mark, Mark]] = {}
@@ -205,10 +215,7 @@ class _Comparison:
 
     def _cells(self) -> Iterator[str]:
         """Compares heat maps and images cell by cell, from the top left."""
-        wanted, found = (
-            [_rows(layer) for layer in plot.layers if layer.kind == "image"]
-            for plot in (self._expected, self._got)
-        )
+        wanted, found = grids_of(self._expected), grids_of(self._got)
         if len(wanted) != len(found):
             yield f"The number of heat maps or images is {len(found)}, and should be {len(wanted)}."
         relative = max(self._tolerance.relative, 1e-6)
@@ -245,11 +252,6 @@ class _Comparison:
             if wanted != found and not (is_turned and wanted == found[::-1]):
                 own, right = (", ".join(map(said, names[:20])) for names in (found, wanted))
                 yield f"The {letter} axis reads {own or 'no names'}, and should read {right}."
-
-
-def _rows(layer: Layer) -> list[list[Any]]:
-    rows = [row if isinstance(row, list) else [row] for row in layer.y]
-    return rows[::-1] if layer.is_flipped else rows
 
 
 def _is_close(a: Any, b: Any, relative: float, absolute: float) -> bool:

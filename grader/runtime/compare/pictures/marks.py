@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import datetime
 import math
 from collections.abc import Iterator
-from itertools import pairwise
+from dataclasses import replace
+from itertools import groupby, pairwise
 from typing import Any, NamedTuple
 
 from grader.wire.pictures.model import Layer, Plot
@@ -73,30 +75,74 @@ def marks_of(plot: Plot) -> list[Mark]:
     ]
 
 
+def grids_of(plot: Plot) -> list[list[list[Any]]]:
+    """The cells of each heat map or image, in rows from the top."""
+    return [
+        [row if isinstance(row, list) else [row] for row in layer.y][
+            :: -1 if layer.is_flipped else 1
+        ]
+        for layer in plot.layers
+        if layer.kind == "image"
+    ]
+
+
+def with_dates(plot: Plot) -> Plot:
+    """The plot, with each name on an axis that is a date, such as "2024-01-31", as a date."""
+    dates: dict[Any, Any] = {}
+    for name in plot.ticks[0] + plot.ticks[1]:
+        with contextlib.suppress(TypeError, ValueError):
+            dates[name] = datetime.datetime.fromisoformat(name)
+
+    def read(names: list[Any]) -> list[Any]:
+        return [dates.get(name, name) if isinstance(name, str) else name for name in names]
+
+    layers = [replace(layer, x=read(layer.x), y=read(layer.y)) for layer in plot.layers]
+    return replace(plot, layers=layers, ticks=list(map(read, plot.ticks)))
+
+
+def is_stacked(plot: Plot) -> bool:
+    """Whether some bars start above 0, and none hides another."""
+    return not plot.has_overlap and any(any(layer.base) for layer in plot.layers)
+
+
 def in_terms_of(plot: Plot, other: Plot) -> list[Mark]:
     """The plot's marks, described as the other plot describes the same thing.
 
     pandas draws a line over names at 0, 1, 2 and labels only some of those places, so the names are
-    taken from the other plot. And a long, flat line counts as a line across the plot.
+    taken from the other plot. A short bar in front of a tall bar looks like a stack, which is how
+    seaborn's users stack bars. And a long, flat line counts as a line across the plot.
     """
     marks, (own, names) = marks_of(plot), (plot.ticks[0], other.ticks[0])
     if own and own != names and own == [name for name in names if name in own]:
         named = dict(enumerate(names))
         marks = [mark._replace(x=tuple(named.get(x, x) for x in mark.x)) for mark in marks]
+    if plot.has_overlap and is_stacked(other):
+        hidden_up_to: dict[Any, float] = {}
+        for number, mark in reversed(list(enumerate(marks))):
+            if mark.kind.startswith("bar"):
+                low, high = mark.y
+                if low < (start := hidden_up_to.get(mark.x, low)) < high:
+                    marks[number] = mark._replace(y=(start, high))
+                hidden_up_to[mark.x] = max(start, high)
     kinds = [{layer.kind for layer in each.layers} for each in (other, plot)]
     for kind, along, across in (("level", "x", "y"), ("upright", "y", "x")):
         if kind not in kinds[0] - kinds[1]:
             continue
-        numbers = [n for mark in marks for n in getattr(mark, along) if isinstance(n, float)] or [0]
-        least = (max(numbers) - min(numbers)) / 2
-        for number, mark in enumerate(marks):
-            ends, heights = getattr(mark, along), getattr(mark, across)
-            if mark.kind != "line" or heights[0] != heights[1] or plot.layers[mark.layer].y[3:]:
-                continue
-            if not all(isinstance(end, float) for end in ends) or abs(ends[1] - ends[0]) >= least:
-                flat: dict[str, Any] = {along: (), across: heights[:1]}
-                marks[number] = mark._replace(kind=kind, **flat)
+        numbers = [n for mark in marks for n in getattr(mark, along) if isinstance(n, float)]
+        least, lines = _span(numbers) / 2, groupby(marks, lambda mark: (mark.layer, mark.kind))
+        marks = []
+        for line in (list(group) for _, group in lines):
+            heights = {n for mark in line for n in getattr(mark, across)}
+            ends = [n for mark in line for n in getattr(mark, along)]
+            is_long = not all(isinstance(end, float) for end in ends) or _span(ends) >= least
+            flat: dict[str, Any] = {along: (), across: tuple(heights)}
+            is_across = line[0].kind == "line" and len(heights) == 1 and is_long
+            marks += [line[0]._replace(kind=kind, **flat)] if is_across else line
     return marks
+
+
+def _span(numbers: list[float]) -> float:
+    return max(numbers, default=0) - min(numbers, default=0)
 
 
 def _marks(layer: Layer, number: int) -> Iterator[Mark]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator
 import zlib
+from collections import Counter
 
 from grader.runtime.compare.tolerance import Tolerance
 from grader.wire.codecs.images import Pixels
@@ -11,6 +12,8 @@ from grader.wire.limits import Malformed
 
 # How far a JPEG's channels may be off on average, since each quality setting gives other pixels.
 _JPEG_NOISE = 6
+# Compression keeps the mean colour of each small square, and a misplaced part of an image doesn't.
+_SQUARE_SIDE, _SQUARE_NOISE = 16, 20
 
 
 def pixel_difference(expected: Pixels, got: Pixels, tolerance: Tolerance) -> str:
@@ -49,12 +52,24 @@ def file_difference(expected: dict[str, str], got: dict[str, str], tolerance: To
         right, own = Pixels.unpacked(expected["pixels"]), Pixels.unpacked(got["pixels"])
     except (KeyError, ValueError, zlib.error, Malformed):
         return "Some pixels are not what they should be."
-    if "JPEG" in expected["content"] and tolerance == Tolerance() and right.size == own.size:
-        gaps = sum(map(abs, map(operator.sub, right.data, own.data)))
-        if gaps <= _JPEG_NOISE * len(right.data) * 3 / 4:
-            return ""
+    if "JPEG" in expected["content"] and tolerance == Tolerance() and _is_noise(right, own):
+        return ""
     words = pixel_difference(right, own, tolerance)
     is_reduced = expected["size"] != "{} by {}".format(*right.size)
     if is_reduced and (words or tolerance == Tolerance()):
         return "Some pixels are not what they should be."
     return words
+
+
+def _is_noise(expected: Pixels, got: Pixels) -> bool:
+    """Whether JPEG's compression could explain all that differs between the images."""
+    gaps = list(map(operator.sub, expected.data, got.data))
+    squares: Counter[tuple[int, ...]] = Counter()
+    for place, gap in enumerate(gaps):
+        y, x = divmod(place // 4, expected.size[0])
+        squares[y // _SQUARE_SIDE, x // _SQUARE_SIDE, place % 4] += gap
+    return (
+        expected.size == got.size
+        and sum(map(abs, gaps)) <= _JPEG_NOISE * len(gaps) * 3 / 4
+        and max(map(abs, squares.values())) <= _SQUARE_NOISE * _SQUARE_SIDE**2
+    )
