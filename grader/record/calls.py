@@ -10,7 +10,6 @@ expressions of staff's, such as `holds`, that judge a result. `check.sees` has t
 from __future__ import annotations
 
 import contextlib
-import functools
 import random
 from dataclasses import replace
 
@@ -26,7 +25,7 @@ from grader.runtime.checks.base import REFERENCE_SHARE
 from grader.runtime.checks.calls.check import Property
 from grader.runtime.checks.common.comparisons import compares_plain_data, split
 from grader.runtime.checks.common.conditions import procedures
-from grader.runtime.checks.trials.records import FIRST, Recording, Rule, Step, Trial, compact
+from grader.runtime.checks.trials.records import FIRST, Recording, Rule, Trial, compact
 from grader.runtime.checks.trials.replies import NO_VALUE, Reply
 from grader.runtime.session.session import Session
 
@@ -53,16 +52,17 @@ def record(check: Property, inputs: list[str], reference: Session) -> Recording:
     recorder = _accepted(check, Recorder.starting(check, inputs, names, [rule], reference))
     _learn_figures(check, recorder)
     survey = recorder.replies(recorder.trials, survey=True)
-    # Called only to raise early if the reference fails its own check.
-    recorder.with_replies(recorder.trials, functools.partial(_unmeant, check, reference))
+    # If the reference raises by mistake, say so before asking staff any question.
+    if any(_unmeant(check, reference, reply) for (reply,) in survey):
+        _with_replies(check, recorder)
     if check.raises and not any(reply.raised for (reply,) in survey):
         cause = f"The reference never raises {check.raises} on these inputs."
         raise Mistake(cause, "Give inputs on which it must, or mend it.", key=("raises",))
     learn_effects(recorder, survey, [FIRST], busy=[FIRST] if _asserts(check, reference) else [])
     # If the rule has changed, the replies have other fields now, so survey again.
-    recorder.learn_comparisons(
-        survey if rule == recorder.recording.rules[FIRST] else _again(recorder)
-    )
+    if rule != recorder.recording.rules[FIRST]:
+        survey = recorder.replies(recorder.trials, survey=True)
+    recorder.learn_comparisons(survey)
     if compares_plain_data(reply.plain for (reply,) in survey):
         _learn_split(check, recorder, survey)
     _record_replies(check, recorder, is_whole_check=True)
@@ -104,22 +104,28 @@ def affordable(check: Property, inputs: list[str], reference: Session) -> int:
     return max(count, 1)
 
 
-def _again(recorder: Recorder) -> Replies:
-    """A new survey of the reference."""
-    return recorder.replies(recorder.trials, survey=True)
+def _with_replies(check: Property, recorder: Recorder) -> list[Trial]:
+    """The trials with their expected replies. Raises Failed if the reference fails one."""
+    return recorder.with_replies(
+        recorder.trials, lambda step, reply: _unmeant(check, recorder.reference, reply)
+    )
 
 
 def _record_replies(check: Property, recorder: Recorder, is_whole_check: bool) -> None:
     """Stores the expected replies, and drops the inputs that have no single right answer."""
-    refusal = functools.partial(_unmeant, check, recorder.reference)
-    store(recorder, recorder.with_replies(recorder.trials, refusal), is_whole_check)
+    store(recorder, _with_replies(check, recorder), is_whole_check)
     if check.skip_refused:
         _leave_out_disputed(check, recorder)
-    if not recorder.recording.inputs:
+    _require_some(recorder.recording.inputs)
+
+
+def _require_some(inputs: list[str]) -> list[str]:
+    if not inputs:
         raise Mistake("The reference refuses every input.", "Mend `given`.", key=("given",))
+    return inputs
 
 
-def _unmeant(check: Property, reference: Session, step: Step, reply: Reply) -> Failure | None:
+def _unmeant(check: Property, reference: Session, reply: Reply) -> Failure | None:
     """The failure for an exception of the reference's, unless the check names it under `raises`."""
     if check.raises in reply.raised or not reply.error:
         return None
@@ -145,10 +151,8 @@ def _accepted(check: Property, recorder: Recorder) -> Recorder:
                 kept.append(recorder.recording.inputs[trial.case])
         # Skip the input that stopped the job, and go on with the rest.
         left = left[len(replies) + 1 :]
-    if not kept:
-        raise Mistake("The reference refuses every input.", "Mend `given`.", key=("given",))
     recorder.note(skipped=len(recorder.recording.inputs) - len(kept))
-    return recorder.on_inputs(kept)
+    return recorder.on_inputs(_require_some(kept))
 
 
 def _is_wanted(check: Property, recorder: Recorder, trial: Trial, reply: Reply) -> bool:

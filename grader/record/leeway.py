@@ -19,6 +19,7 @@ import math
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 from grader.model.records import Files
@@ -79,16 +80,17 @@ def with_noise(general: Leeway, tree: Any, nudged: list[Any], inputs: Any) -> Le
     most = max(_MOST_NOISE, _MOST_NOISE_OF_INPUTS * max(sizes, default=0))
     noise: dict[str, float] = {}
     zeros = []
-    for value, moved in paired_leaves(tree, nudged):
-        if type(value) is float and moved != value and abs(moved - value) <= most:
-            distance = min(_NOISE_FACTOR * abs(moved - value), 10 * most)
-            # A relative tolerance is useless near zero, so its figure (1e-9) serves as a distance.
-            if abs(value) <= _ALL_NOISE_FACTOR * abs(moved - value):
-                distance = max(distance, Tolerance.relative)
-                zeros.append(abs(value))
-            # Store only a distance that the default tolerance does not already allow.
-            if distance > Tolerance.relative * abs(value):
-                noise[repr(value)] = max(distance, noise.get(repr(value), 0))
+    for value, moved in paired_leaves(tree, nudged, float):
+        if not 0 < (move := abs(moved - value)) <= most:
+            continue
+        size, distance = abs(value), min(_NOISE_FACTOR * move, 10 * most)
+        # A relative tolerance is useless near zero, so its figure (1e-9) serves as a distance.
+        if size <= _ALL_NOISE_FACTOR * move:
+            distance = max(distance, Tolerance.relative)
+            zeros.append(size)
+        # Store only a distance that the default tolerance does not already allow.
+        if distance > Tolerance.relative * size and distance > noise.get(text := repr(value), 0):
+            noise[text] = distance
     # Among many near-zero floats, some will not have moved because their nudges cancelled out. Give
     # the same allowance to every nonzero float that is as small.
     if len(zeros) >= _MANY_ZEROS:
@@ -107,10 +109,11 @@ def with_ties(leeway: Leeway, tree: Any, others: list[Any]) -> Leeway:
     """
     ties: dict[str, list[float]] = {}
     alternatives: dict[str, list[str]] = {}
-    for value, other in paired_leaves(tree, others):
-        if type(value) is float and not math.isclose(value, other):
+    for value, other in paired_leaves(tree, others, float):
+        if not math.isclose(value, other):
             ties.setdefault(repr(value), []).append(other)
-        elif type(value) is str and other != value:
+    for value, other in paired_leaves(tree, others, str):
+        if other != value:
             alternatives.setdefault(value, []).append(other)
     return replace(leeway, ties=ties, alternatives=alternatives)
 
@@ -119,13 +122,14 @@ def _has_floats(tree: Any) -> bool:
     return any(type(leaf) is float and math.isfinite(leaf) for leaf in leaves(tree))
 
 
-def paired_leaves(tree: Any, others: list[Any]) -> Iterator[tuple[Any, Any]]:
-    """Pairs each leaf of `tree` with the leaf at the same position in each tree of `others`.
+def paired_leaves(tree: Any, others: list[Any], kind: type) -> Iterator[tuple[Any, Any]]:
+    """Pairs each leaf of `tree` of this type with the leaf at its position in each of `others`.
 
     A tree whose leaves differ in number or in type can't be lined up, and is skipped.
     """
-    own = list(leaves(tree))
-    for other in others:
-        theirs = list(leaves(other))
-        if list(map(type, own)) == list(map(type, theirs)):
-            yield from zip(own, theirs, strict=True)
+    own = leaves(tree)
+    types = list(map(type, own))
+    is_wanted = [each is kind for each in types]
+    for theirs in map(leaves, others) if any(is_wanted) else ():
+        if types == list(map(type, theirs)):
+            yield from compress(zip(own, theirs, strict=True), is_wanted)

@@ -15,12 +15,12 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Set
 from dataclasses import replace
 
 from grader.record.leeway import paired_leaves, with_noise, with_ties
 from grader.record.recorder import Recorder, Replies
-from grader.record.variants import deciding_variants, nudged_variants, variant
+from grader.record.variants import deciding_variants, nudged_variants, unrounded_variant
 from grader.runtime.checks.trials.records import Trial, expectation, leeway_of, reply_of
 from grader.runtime.compare.printed_floats import noise_level
 
@@ -36,6 +36,20 @@ def leaves_too_few(left_out: int, count: int) -> bool:
     That happens where each input has many numbers to round, so that nearly all meet a tie.
     """
     return count - left_out < _LEAST_SHARE * count
+
+
+def must_doubtful_stay(
+    doubtful: Set[int], left_out: int, count: int, unrounded_fails: Callable[[], Set[int]]
+) -> bool:
+    """Whether the check needs its doubtful trials or runs, of which it has `count` in all.
+
+    It does if too few others would be left, or if no other catches code that never rounds.
+    `unrounded_fails` gives the numbers of the trials or runs that such code fails.
+    """
+    if not left_out or leaves_too_few(left_out, count):
+        return bool(left_out)
+    caught = unrounded_fails()
+    return bool(caught) and caught <= doubtful
 
 
 def with_rounding(
@@ -54,10 +68,12 @@ def with_rounding(
     own = _judged_parts(recorder, trials, recorder.replies(trials))
     trials = _with_noise(recorder, trials, own)
     inputs = " ".join(step.values for trial in trials for step in trial.steps)
-    others = [
-        recorder.replies_so_far(trials, each)
-        for each in deciding_variants(recorder.reference, bool(_DECIMALS.search(inputs)))
-    ]
+    variants = deciding_variants(
+        recorder.reference,
+        bool(_DECIMALS.search(inputs)),
+        lambda probe: len(recorder.replies_so_far(trials, probe)) == len(trials),
+    )
+    others = [recorder.replies_so_far(trials, each) for each in variants]
     # For each variant, a map from a trial's number to the step at which the trial must end.
     ends = [first_disputed(recorder, trials, replies, own) for replies in others]
     doubtful = {number for found in ends for number in found}
@@ -68,12 +84,14 @@ def with_rounding(
         for number, end in found.items()
         if not any(check.actions[s.action].key[0] == "steps" for s in trials[number].steps[:end])
     }
-    keeps_all = may_keep_all and leaves_too_few(len(emptied), len(trials))
-    if emptied and may_keep_all and not keeps_all:
-        # Keep the doubtful trials if only they catch code that never calls `round`.
-        unrounded = recorder.replies_so_far(trials, variant(recorder.reference, ["unrounded"], 0))
-        caught = first_disputed(recorder, trials, unrounded, own).keys()
-        keeps_all = bool(caught) and caught <= doubtful
+
+    def unrounded_fails() -> Set[int]:
+        unrounded = recorder.replies_so_far(trials, unrounded_variant(recorder.reference))
+        return first_disputed(recorder, trials, unrounded, own).keys()
+
+    keeps_all = may_keep_all and must_doubtful_stay(
+        doubtful, len(emptied), len(trials), unrounded_fails
+    )
     settled = list(trials)
     for number in doubtful:
         trial = trials[number]
@@ -127,11 +145,10 @@ def _with_noise(recorder: Recorder, trials: list[Trial], own: list[list[str]]) -
         for others in [[each[number] for each in variants if number < len(each)]]
     ]
     text_noise = noise_level(
-        (text, other)
+        pair
         for steps in trees
         for tree, *nudged in steps
-        for text, other in paired_leaves(tree, nudged)
-        if type(text) is str
+        for pair in paired_leaves(tree, nudged, str)
     )
     for number, rule in enumerate(recorder.recording.rules):
         if text_noise > rule.leeway.text_noise:

@@ -13,6 +13,7 @@ example, `a * b` becomes `_perturbed.nudged(a * b)`. The accidents are named as 
 - "rounding": each float result is *nudged*, which means changed in its last place.
 - "exact": arithmetic gives the float nearest to the exact result.
 - "ties": a value halfway between two roundings, as in `round(2.5)`, is pushed to one side.
+- "no floats": beside "ties" and "exact", ends the job as soon as either meets a float.
 - "unrounded": `round` does nothing. This variant alone is meant to be wrong.
 - "choice": of equally good candidates, the last is taken instead of the first.
 """
@@ -23,6 +24,7 @@ import ast
 import functools
 import math
 import re
+from collections.abc import Callable
 from dataclasses import replace
 
 from grader.model.records import Files
@@ -71,21 +73,33 @@ def nudged_variants(reference: Session) -> list[Session]:
     return [variant(reference, ["rounding"], turn) for turn in range(2)]
 
 
-def deciding_variants(reference: Session, has_float_inputs: bool) -> list[Session]:
+def deciding_variants(
+    reference: Session, has_float_inputs: bool, gets_through: Callable[[Session], bool]
+) -> list[Session]:
     """References that are just as right, and that differ only where rounding decides an answer.
 
-    One computes as exact arithmetic would. Three round ties down, up, and each way in turn.
+    One computes as exact arithmetic would. Three round ties down, up, and each way in turn. All
+    four are needless if a variant that stops at the first float `gets_through` the check.
     """
     sources = [data for name, data in reference.submission.files.items() if name.endswith(".py")]
-    has_floats = has_float_inputs or any(map(_MAKES_FLOATS.search, sources))
-    exact = [variant(reference, ["exact"], 0)] if has_floats else []
-    ties = range(3 if has_floats and any(map(_rounds, sources)) else 0)
-    return [*exact, *(variant(reference, ["ties"], turn) for turn in ties)]
+    if not (has_float_inputs or any(map(_MAKES_FLOATS.search, sources))):
+        return []
+    exact = variant(reference, ["exact"], 0)
+    if not any(map(_rounds, sources)):
+        return [exact]
+    if gets_through(variant(reference, ["ties", "exact", "no floats"], 0)):
+        return []
+    return [exact, *(variant(reference, ["ties"], turn) for turn in range(3))]
 
 
 def choice_variant(reference: Session) -> Session:
     """A reference that takes the last of equally good candidates where it took the first."""
     return variant(reference, ["choice"], 0)
+
+
+def unrounded_variant(reference: Session) -> Session:
+    """A reference in which `round` does nothing. This variant alone is meant to be wrong."""
+    return variant(reference, ["unrounded"], 0)
 
 
 def variant(reference: Session, accidents: list[str], turn: int) -> Session:

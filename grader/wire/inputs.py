@@ -117,6 +117,11 @@ class InputDecoder(Decoder):
         raise ValueError("unknown type of input")
 
 
+def step_values(tree: Any, decode: Callable[[Any], Any]) -> list[Any]:
+    """The given values of a step, which are encoded one by one unless they refer to each other."""
+    return list(map(decode, tree) if isinstance(tree, list) else decode(tree))
+
+
 def _is_simple_scalar(value: Any) -> bool:
     return isinstance(value, __import__("numpy").generic) and value.dtype.kind in _SCALAR_KINDS
 

@@ -20,8 +20,8 @@ from grader.model.results import Failed
 from grader.record.accidents import refuse_accidents
 from grader.record.pictures import refuse_unread
 from grader.record.prompts import expected_outputs
-from grader.record.rounding import leaves_too_few
-from grader.record.variants import deciding_variants, nudged_variants, variant
+from grader.record.rounding import must_doubtful_stay
+from grader.record.variants import deciding_variants, nudged_variants, unrounded_variant
 from grader.runtime.checks.base import FixedInput
 from grader.runtime.checks.programs.keys import ProgramKeys
 from grader.runtime.checks.programs.records import Recorded, Recordings, Run
@@ -187,7 +187,12 @@ class Recorder:
         output = output_judge(recordings, self._check.matching)
         provided, runs = self._reference.materials.provided, list(recordings.runs)
         has_float_inputs = bool(re.search(r"\d\.\d", repr(self._runs)))
-        for rival in deciding_variants(self._reference, has_float_inputs):
+        rivals = deciding_variants(
+            self._reference,
+            has_float_inputs,
+            lambda probe: all(self._attempt(run, probe) for run in self._runs),
+        )
+        for rival in rivals:
             endings = self._variant_endings(rival)
             for number, other in enumerate(self._recorded_runs(endings, rival)):
                 if mismatch(runs[number], endings[number], recordings, provided, output):
@@ -195,15 +200,16 @@ class Recorder:
         doubtful = {run.case for run in runs if run.ties}
         inputs, recordings = recordings.inputs, replace(recordings, runs=runs)
         kept = [n for n, case in enumerate(inputs) if n not in doubtful or type(case) is FixedInput]
-        if may_keep_all and leaves_too_few(len(inputs) - len(kept), len(inputs)):
+
+        def unrounded_fails() -> set[int]:
+            endings = self._variant_endings(unrounded_variant(self._reference))
+            pairs = enumerate(zip(runs, endings, strict=True))
+            return {n for n, pair in pairs if mismatch(*pair, recordings, provided, output)}
+
+        tied = {number for number, run in enumerate(runs) if run.ties}
+        left_out = len(inputs) - len(kept)
+        if may_keep_all and must_doubtful_stay(tied, left_out, len(inputs), unrounded_fails):
             return recordings
-        if may_keep_all and len(kept) < len(inputs):
-            # Where only the ties need any rounding, code that never rounds would pass without them.
-            endings = self._variant_endings(variant(self._reference, ["unrounded"], 0))
-            pairs = zip(runs, endings, strict=True)
-            caught = [run for run, end in pairs if mismatch(run, end, recordings, provided, output)]
-            if caught and all(run.ties for run in caught):
-                return recordings
         return recordings.with_cases(kept)
 
     def _variant_endings(self, variant: Session) -> list[Ending]:

@@ -16,7 +16,10 @@ from grader.runtime.submission.usage import imported_names
 from grader.wire.cells import has_cells
 from grader.worker.preloading import SHELL, is_third_party
 
-_SLOW_TO_IMPORT = {"asyncio", "dataclasses", "datetime", "decimal", "fractions", "pathlib"}
+_SLOW_TO_IMPORT = {
+    *("argparse", "asyncio", "csv", "dataclasses", "datetime", "decimal", "enum", "fractions"),
+    *("json", "pathlib", "re", "typing"),
+}
 _FOR_INPUTS = {"numpy", "pandas"}  # needed to make an input, though no file imports them
 _NEVER = {"ipykernel", "otter", "grader", "pytest", "hypothesis"}
 _CUSTOMARY_PARTS = {
@@ -44,6 +47,12 @@ def worth_preloading(materials: Materials) -> list[str]:
             parts = [*_CUSTOMARY_PARTS.get(package, []), *_parts_named(package, public)]
             modules += [package, *(f"{package}.{part}" for part in dict.fromkeys(parts))]
     return modules
+
+
+def worth_preloading_for_building(materials: Materials) -> list[str]:
+    """The slow imports of the reference and its variants. No student may run in such a sandbox."""
+    slow = _SLOW_TO_IMPORT & _imported_by(_sources(materials.reference))
+    return [*sorted(slow), "grader.worker.variants.perturbed"]
 
 
 def needed_by(files: Files, preload: Sequence[str]) -> list[str]:

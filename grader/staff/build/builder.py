@@ -18,6 +18,7 @@ from grader.runtime.reports.terminal import indented
 from grader.runtime.reports.text import failure_text
 from grader.runtime.sandbox.job import Sandbox
 from grader.runtime.session import signatures
+from grader.runtime.session.preloading import worth_preloading_for_building
 from grader.runtime.submission import arrange, needed_files
 from grader.runtime.suite import Suite
 from grader.staff.attempts import attempt
@@ -53,6 +54,7 @@ def build(assignment: Assignment, sandbox: Sandbox, refusals: list[Mistake] | No
         except Mistake as mistake:
             raise (spec.placed(mistake, check) if mistake.key else mistake) from None
     with Grader(suite, sandbox) as grader:
+        sandbox.preload = [*sandbox.preload, *worth_preloading_for_building(suite)]
         require_loads(grader)
         _require_reference_meets_requires(grader, spec)
         for check in suite.checks:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import struct
 from binascii import a2b_base64, b2a_base64
-from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 from grader.wire.codecs.base import Codec, Reader, Writer
@@ -31,15 +31,14 @@ def unpacked(text: str) -> list[float]:
     return list(struct.unpack(f"<{len(data) // _WIDTH}d", data))
 
 
-def leaves(tree: Any) -> Iterator[Any]:
+def leaves(tree: Any) -> list[Any]:
     """Each scalar of a tree, with the floats that were packed."""
     if isinstance(tree, dict) and type(tree.get("floats")) is str:
-        yield from unpacked(tree["floats"])
-    elif isinstance(tree, list | tuple | dict):
-        for part in tree.values() if isinstance(tree, dict) else tree:
-            yield from leaves(part)
-    else:
-        yield tree
+        return unpacked(tree["floats"])
+    if isinstance(tree, list | tuple | dict):
+        parts = tree.values() if isinstance(tree, dict) else tree
+        return list(chain.from_iterable(map(leaves, parts)))
+    return [tree]
 
 
 def _write(values: list[float], writer: Writer, depth: int) -> Any:

@@ -20,7 +20,7 @@ from typing import TYPE_CHECKING, Any
 
 from grader.wire.encode import MAX_BYTES, Encoder, Unsendable, fields_of, safe_repr
 from grader.wire.functions import without_functions
-from grader.wire.inputs import InputDecoder
+from grader.wire.inputs import InputDecoder, step_values
 from grader.wire.own_objects import FieldsEncoder
 from grader.worker import budget, chance, channel, setup, shown_calls, streams, tracebacks
 from grader.worker.imports import namespace
@@ -334,11 +334,7 @@ class _Reporter:
 
 
 def _decoded(tree: Any) -> list[Any]:
-    """A step's values. They are encoded one by one, unless they refer to one another."""
-    if isinstance(tree, list):
-        return [InputDecoder(setup.load_provided).decode(part) for part in tree]
-    values: list[Any] = InputDecoder(setup.load_provided).decode(tree)
-    return values
+    return step_values(tree, lambda part: InputDecoder(setup.load_provided).decode(part))
 
 
 def _asks_for_current_figure(action: _Action) -> bool:

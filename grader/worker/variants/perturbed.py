@@ -17,13 +17,14 @@ import itertools
 import math
 import operator
 import os
+import struct
 import sys
 import time
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from grader.worker import chance, import_hooks
+from grader.worker import chance, channel, import_hooks
 from grader.worker.imports import DRIVERS, namespace
 from grader.worker.variants.perturbed_data import errors, largest, with_floats
 
@@ -31,6 +32,12 @@ from grader.worker.variants.perturbed_data import errors, largest, with_floats
 _LATER = datetime.timedelta(days=37 * 365 + 137, hours=7, minutes=23, seconds=19)
 # Rounding noise is taken to be at most this many units in a float's last binary place.
 _MOST_PLACES_OFF = 8
+_FACTORS = [
+    1 + sign * places * sys.float_info.epsilon
+    for places in range(1, _MOST_PLACES_OFF + 1)
+    for sign in (1, -1)
+]
+_bytes_of = struct.Struct("<d").pack
 # The relative change that moves a float such as 2.5 off a rounding tie.
 _NEAR_A_TIE = 1e-12
 # A float counts as a short decimal if about this many significant digits describe it.
@@ -55,6 +62,7 @@ def apply(accidents: list[str], turn: int) -> None:
         "same clock": lambda: _change_clock(datetime.timedelta()),
         "order": _change_order,
         "same order": _hide_stand_ins,
+        "no floats": lambda: None,
     }
     for accident in accidents:
         if accident in changes and accident not in _applied:
@@ -233,12 +241,12 @@ def rehashed(value: Any) -> int:
 
 def nudged(value: Any) -> Any:
     """Adds rounding noise to a float, or to the floats in an array. Other values are unchanged."""
-    if not isinstance(value, float):
-        return with_floats(value, lambda floats: floats + floats * _errors(floats))
-    # The checksum picks the size and sign, so equal floats get equal noise within a turn.
-    choice = zlib.crc32(f"{_turn} {value.hex()}".encode())
-    places = (choice % _MOST_PLACES_OFF + 1) * (1 if choice & 1 << 16 else -1)
-    return value * (1 + places * sys.float_info.epsilon)
+    if isinstance(value, float):
+        # The checksum picks the size and sign, so equal floats get equal noise within a turn.
+        return value * _FACTORS[zlib.crc32(_bytes_of(value), _turn) % len(_FACTORS)]
+    if type(value) is int:  # the commonest other value, which this spares a slower test
+        return value
+    return with_floats(value, lambda floats: floats + floats * _errors(floats))
 
 
 def blurred(value: Any) -> Any:
@@ -265,9 +273,13 @@ def off_the_tie(value: Any) -> Any:
     Turn 0 moves every float down, turn 1 moves it up, and turn 2 goes each way in turn.
     """
     factor = 1 + _NEAR_A_TIE if (next(_alternating) if _turn == 2 else _turn) else 1 - _NEAR_A_TIE
-    if isinstance(value, float):
-        return value * factor
-    return with_floats(value, lambda floats: floats * factor)
+
+    def moved(floats: Any) -> Any:
+        if "no floats" in _applied:
+            channel.finish()
+        return floats * factor
+
+    return moved(value) if isinstance(value, float) else with_floats(value, moved)
 
 
 def exactly(name: str, left: Any, right: Any) -> Any:
@@ -287,7 +299,12 @@ def cleaned(value: Any, scale: float = 0) -> Any:
 
     Any other value is returned as it is. Noise is relative to the value, or to a larger `scale`.
     """
-    if not isinstance(value, float) or not _TINY < (scale := max(scale, abs(value))) < _HUGE:
+    if not isinstance(value, float):
         return value
-    short = round(value, _EXACT_DIGITS - math.ceil(math.log10(scale)))
+    if "no floats" in _applied:
+        channel.finish()
+    if not _TINY < (scale := max(scale, abs(value))) < _HUGE:
+        return value
+    unit = 10 ** (_EXACT_DIGITS - math.ceil(math.log10(scale)))
+    short = round(value * unit) / unit  # far quicker than rounding to decimal places
     return short if abs(short - value) <= _MOST_PLACES_OFF * math.ulp(scale) else value

@@ -11,7 +11,7 @@ from __future__ import annotations
 import binascii
 import json
 import zlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Any, Literal, NamedTuple
@@ -123,9 +123,8 @@ class Recording:
         return {}
 
 
-def compact(tree: Any) -> str:
-    """JSON exactly as the worker writes it."""
-    return json.dumps(tree, separators=(",", ":"))
+compact: Callable[[Any], str] = json.JSONEncoder(separators=(",", ":")).encode
+"""Gives JSON exactly as the worker writes it."""
 
 
 def expectation(reply: str, leeway: Leeway | None = None) -> str:

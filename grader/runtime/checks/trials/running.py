@@ -11,6 +11,7 @@ A `place` is the index of a step in its trial. A job *stops* when it hits a limi
 from __future__ import annotations
 
 import contextlib
+import functools
 import json
 import marshal
 import re
@@ -114,12 +115,13 @@ class Runner(NamedTuple):
         from grader.runtime.checks.trials.replies import Reply  # a right answer's aren't parsed
 
         options = {"is_brief": False, "stops_at_error": False, **options}
+        read = functools.cache(Reply.read)  # many steps have the same reply
         for group in [[trial] for trial in trials] if self._needs_a_job_per_trial() else [trials]:
             with self.started(self.request(group), **options) as job:
                 if self.check.player_call:
                     yield self._played(group[0], job)
                     continue
-                yield from (Reply.read(job.line()) for trial in group for _ in trial.steps)
+                yield from (read(job.line()) for trial in group for _ in trial.steps)
 
     def judge(self, trial: Trial) -> Judge:
         """A judge for the replies to one trial."""
@@ -168,6 +170,7 @@ class Runner(NamedTuple):
         steps: list[tuple[int, int, Any, int]] = []
         files = {}
         stdin: dict[int, str | None] = {}
+        packed = functools.cache(self._packed)  # marshalling gives each step a copy of its own
         for trial in trials:
             if trial.files is not None:
                 files[len(steps)] = trial.files
@@ -175,7 +178,7 @@ class Runner(NamedTuple):
                 # Each step of a series gets all the input, so that any step can be left out.
                 count = len(trial.steps) if self.check.mode == "series" else 1
                 stdin |= dict.fromkeys(range(len(steps), len(steps) + count), self._stdin(trial))
-            steps += [(s.instance, s.action, self._packed(s.values), s.seed) for s in trial.steps]
+            steps += [(s.instance, s.action, packed(s.values), s.seed) for s in trial.steps]
         arguments = {**self._settings(), "steps": marshal.dumps(steps, PLAIN_MARSHAL)}
         request = Request(
             {**arguments, "files": files, "stdin": stdin},

@@ -37,17 +37,13 @@ from grader.runtime.session.staff_code import StaffCode
 from grader.wire.decode import Decoder, libraries_in
 from grader.wire.encode import Encoder
 from grader.wire.functions import without_functions
-from grader.wire.inputs import InputDecoder
+from grader.wire.inputs import InputDecoder, step_values
 from grader.wire.yielded import Yielded, YieldedList
 
 
 def given_values(action: Action, step: Step, staff: StaffCode) -> dict[str, Any]:
     """A fresh copy of the step's values, by name."""
-    tree = json.loads(step.values)
-    if isinstance(tree, list):
-        values = [staff.decode(part, InputDecoder) for part in tree]
-    else:  # the values refer to one another
-        values = staff.decode(tree, InputDecoder)
+    values = step_values(json.loads(step.values), lambda tree: staff.decode(tree, InputDecoder))
     return dict(zip(action.names, values, strict=True))
 
 
