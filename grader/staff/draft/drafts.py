@@ -44,7 +44,7 @@ from grader.staff.draft.rivals import disputes
 from grader.staff.draft.spec_text import Check, Rival, Value, as_value, spec_text
 from grader.staff.spec.course import LOCK, SPEC, Assignment
 from grader.staff.spec.reading import Spec
-from grader.staff.verify.hollow_answers.functions import unearned
+from grader.staff.verify.hollow_answers.answers import unearned
 from grader.staff.verify.solutions import hurried
 
 _INSIDE = "Tests `inside` need the student's own process, where a student could read or fake them."

@@ -2,10 +2,10 @@
 
 To *hollow out* a function is to replace it with a function that ignores its arguments, like a
 student's `return 0`. `staff/verify/hollow_answers/` adds a call such as `hollow_out(globals(),
-["double"], Literal(0))` to a copy of the reference, and runs the checks on that copy.
+["double"], lambda *_: 0)` to a copy of the reference, and runs the checks on that copy.
 
-The last argument is the *way* of faking: a `Literal`, `Anything`, `Raising` or `AsOnInput`. Its
-`answer` method is called in place of each original function.
+The last argument is the *way* of faking. It is called in place of each original function, with
+that function's call bound to its arguments. This module has the ways that need more than a lambda.
 """
 
 from __future__ import annotations
@@ -28,18 +28,11 @@ from grader.worker import imports, setup, tracebacks
 _LONGEST_ITERATOR = 10_000
 
 
-class Literal:
-    """Each function returns this value."""
-
-    def __init__(self, value: Any) -> None:
-        self.value = value
-
-    def answer(self, function: Any, arguments: Any, options: Any) -> Any:
-        return copy.deepcopy(self.value)
-
-
 class Anything:
     """Each function returns an object that is equal to everything."""
+
+    def __init__(self, call: object) -> None:
+        """Ignores the call."""
 
     def __eq__(self, other: object) -> bool:
         return True
@@ -47,15 +40,10 @@ class Anything:
     def __hash__(self) -> int:
         return 0
 
-    def answer(self, function: Any, arguments: Any, options: Any) -> Any:
-        return self
 
-
-class Raising:
+def raising(call: object) -> None:
     """Each function raises, which shows whether a check calls any."""
-
-    def answer(self, function: Any, arguments: Any, options: Any) -> Any:
-        raise BaseException("hollow")
+    raise BaseException("hollow")
 
 
 class AsOnInput:
@@ -70,25 +58,25 @@ class AsOnInput:
         self._answers: dict[Any, tuple[Any, str]] | None = None
         self._is_learning = False
 
-    def answer(self, function: Any, arguments: Any, options: Any) -> Any:
+    def __call__(self, call: functools.partial[Any]) -> Any:
         if self._answers is None:
             self._answers = {}
             self._learn()
         if self._is_learning:
             with contextlib.redirect_stdout(io.StringIO()) as printed:
-                result = function(*arguments, **options)
+                result = call()
                 if isinstance(result, Iterator):
                     result = iter(list(itertools.islice(result, _LONGEST_ITERATOR)))
             # A recursive function's outermost call is the last to return.
-            self._answers[function] = copy.deepcopy(result), printed.getvalue()
+            self._answers[call.func] = copy.deepcopy(result), printed.getvalue()
             print(printed.getvalue(), end="")
             return result
-        result, text = self._answers.get(function, (None, ""))
+        result, text = self._answers.get(call.func, (None, ""))
         print(text, end="")
         return copy.deepcopy(result)
 
     def _learn(self) -> None:
-        """Runs the check's call on the fixed case, while `answer` records the real results."""
+        """Runs the check's call on the fixed case, while `__call__` records the real results."""
         self._is_learning = True
         with contextlib.suppress(Exception), contextlib.redirect_stdout(io.StringIO()):
             values = InputDecoder(setup.load_provided).decode(json.loads(self._case))
@@ -133,7 +121,7 @@ def _hollow(function: Callable[..., Any], returns_none: bool = False) -> Callabl
         # A call made during an import runs the real function, so that the module still loads.
         if any(place == "<module>" for _, _, place in tracebacks.stack(sys._getframe())):
             return function(*arguments, **options)  # the modules must still import
-        answer = _way.answer(function, arguments, options)
+        answer = _way(functools.partial(function, *arguments, **options))
         return None if returns_none else answer
 
     async def awaitable(*arguments: Any, **options: Any) -> Any:

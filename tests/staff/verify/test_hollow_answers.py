@@ -33,15 +33,15 @@ CHECKS = {
     "Method": (f"{SMALL}, call: Box(n).is_empty()", "code that always answers False"),
     "Bound": (
         f"{SMALL}, call: square(n), holds: n <= result < 12 * n - 25",
-        "code that always gives the reference's answer for n = 3",
+        "code that always gives the reference's answer for n=3",
     ),
     "Bound in the call": (
         f"{SMALL}, call: square(n) > 8 * n - 20",
-        "code that always gives the reference's answer for n = 9",
+        "code that always gives the reference's answer for n=9",
     ),
     "Same banner": (
         f"{SMALL}, call: banner(n), prints: true",
-        "code that always gives the reference's answer for n = 3",
+        "code that always gives the reference's answer for n=3",
     ),
     "Inside the sandbox": (
         f"{SMALL}, call: 'agrees(square, n)'",

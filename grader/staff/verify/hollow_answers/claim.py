@@ -8,39 +8,28 @@ which reports each check that a hollow answer passes, unless staff have listed t
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import replace
-from typing import Any
-
-from grader.runtime.checks.base import Check
 from grader.runtime.checks.calls.check import Property
 from grader.runtime.checks.objects.check import ObjectCheck
 from grader.runtime.checks.programs.check import Program
-from grader.runtime.engine import Grader
 from grader.runtime.suite import Suite
 from grader.staff.pool import Pool
 from grader.staff.verify.expectations import FILE, Expectations
 from grader.staff.verify.findings import Claim, Finding, with_one_fix
-from grader.staff.verify.hollow_answers.functions import passing_class, passing_functions
-from grader.staff.verify.hollow_answers.programs import passing_program
-from grader.staff.verify.solutions import HEADROOM
+from grader.staff.verify.hollow_answers.answers import passing_answer
+from grader.staff.verify.solutions import hurried
 
 _FIX = (
     "Make the check need the work, with more varied inputs or a stricter `holds`, or join it to "
     f"one that does. If it is meant so, list the check under `dismissed` in {FILE}."
 )
-# For each kind of check that has hollow answers, what finds one that passes.
-_FINDERS: dict[type[Check], Callable[[Any, Any, Grader], str]] = {
-    Property: passing_functions,
-    ObjectCheck: passing_class,
-    Program: passing_program,
-}
+_KINDS = (Property, ObjectCheck, Program)
 
 
 def hollow_claim(suite: Suite, expectations: Expectations, pool: Pool) -> Claim:
     """Reports the checks that give full marks to an answer which does no work."""
-    checks = [check for check in suite.checks if type(check) in _FINDERS and check.points]
-    answers = pool.run_all("Hollow answers", _passing_answer, checks)
+    # The hurried time limits are enough for the reference.
+    checks = [check for check in hurried(suite).checks if type(check) in _KINDS and check.points]
+    answers = pool.run_all("Hollow answers", passing_answer, checks)
     weak = {check.name: answer for check, answer in zip(checks, answers, strict=True) if answer}
     dismissed = [dismissal.check for dismissal in expectations.dismissed]
     findings = [
@@ -58,9 +47,3 @@ def hollow_claim(suite: Suite, expectations: Expectations, pool: Pool) -> Claim:
     if count := len(weak.keys() & dismissed):
         counts_text += f", {count} dismissed"
     return Claim(f"No generated check passes an answer that does no work ({counts_text})", findings)
-
-
-def _passing_answer(grader: Grader, check: Check) -> str:
-    """Describes a hollow answer that passes the check. Empty if none does."""
-    check = replace(check, timeout=check.timeout / HEADROOM)  # which is enough for the reference
-    return _FINDERS[type(check)](check, grader.suite.prepared[check.name], grader)

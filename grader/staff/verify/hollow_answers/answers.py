@@ -1,0 +1,148 @@
+"""Tries *hollow* answers, which do none of the work, on one check.
+
+For a `call` or an `object` check, a hollow answer is the reference with code appended that replaces
+its functions. A `way` is the source of the function that answers in their place, such as
+`lambda *_: 0`. For a `program` check, a hollow answer replaces the program's file.
+
+`attempt` returns the failures, so an empty list means that the hollow answer passed.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+
+from grader.model.records import Files
+from grader.model.results import Failure
+from grader.record.pytest_file.splitting import name_of, without_assertions
+from grader.runtime.checks.base import Check
+from grader.runtime.checks.calls.check import Property
+from grader.runtime.checks.programs.check import Program
+from grader.runtime.checks.pytest_file.check import PytestFile
+from grader.runtime.engine import Grader
+from grader.runtime.submission import Submission
+from grader.runtime.suite import Suite
+from grader.staff.attempts import attempt
+from grader.wire.cells import Marker
+
+_EMPTY = "lambda *_: None"
+_RAISING = "_hollow.raising"
+_LITERALS = ("True", "False", "0", "1", "[]", "''")
+_MOST_INPUTS_TRIED = 16
+# Runs the reference with the first run's arguments, input and files, whatever it is given. `lay`
+# puts those files in place, and at exit `put_back` restores any that they replaced.
+_FIXED_PROGRAM = """
+import atexit, io, sys
+from grader.worker.run import written as _written
+_own = _written.snapshot()
+_written.lay({files!r}, _own)
+atexit.register(_written.put_back, {files!r}, _own)
+sys.argv[1:], sys.stdin = {args!r}, io.StringIO({stdin!r})
+exec(compile({source!r}, __file__, "exec", dont_inherit=True))
+"""
+
+_Tries = Iterator[tuple[str, list[Failure]]]
+"""A description of each hollow answer that was tried, with its failures."""
+
+
+def passing_answer(grader: Grader, check: Check) -> str:
+    """Describes a hollow answer that passes the check. Empty if none does."""
+    tries = _programs(check, grader) if isinstance(check, Program) else _functions(check, grader)
+    return next((description for description, failures in tries if not failures), "")
+
+
+def _programs(check: Program, grader: Grader) -> _Tries:
+    """Tries an empty file, and a program that ignores its input."""
+    reference = grader.suite.reference
+    (file,) = check.scripts()
+    if file not in reference:  # it is provided, and runs the student's functions
+        return
+    yield "an empty program", attempt(check, reference | {file: b""}, grader)
+    first, *others = (recorded.run for recorded in grader.suite.prepared[check.name].runs)
+    if any(run != first for run in others):
+        fixed = _FIXED_PROGRAM.format(
+            args=first.args, stdin=first.stdin, files=first.files, source=reference[file]
+        )
+        files = reference | {file: fixed.encode()}
+        yield "a program that always does the same", attempt(check, files, grader)
+
+
+def _functions(check: Check, grader: Grader) -> _Tries:
+    """Tries functions that ignore their arguments, the simplest first."""
+    # A check on a constant or an enumeration calls no function, so it has none to hollow.
+    if not _failures(check, _RAISING, grader):
+        return
+    yield "an empty body", _failures(check, _EMPTY, grader)
+    yield "an object that is equal to everything", _failures(check, "_hollow.Anything", grader)
+    if len(grader.suite.prepared[check.name].inputs) > 1:  # one input has one answer
+        for value in _LITERALS:
+            failures = _failures(check, f"lambda *_: {value}", grader)
+            yield f"code that always answers {value}", failures
+        if isinstance(check, Property):
+            yield from islice(_copied_answers(check, grader), _MOST_INPUTS_TRIED)
+
+
+def _copied_answers(check: Property, grader: Grader) -> _Tries:
+    """Tries code that always gives the reference's answer for one input.
+
+    That input is first the smallest, then the largest, and then each on which a try failed.
+    """
+    inputs = grader.suite.prepared[check.name].inputs
+    numbers = [0, len(inputs) - 1]
+    for number in numbers:  # grows as tries fail
+        way = f"_hollow.AsOnInput({check.expression!r}, {[*check.given]!r}, {inputs[number]!r})"
+        failures = _failures(check, way, grader)
+        shown = check.shown_input(inputs[number], grader.staff, 60)
+        yield f"code that always gives the reference's answer for {shown}", failures
+        if failures[0].stopped:  # the other tries would be as slow
+            return
+        if failures[0].case is not None and failures[0].case not in numbers:
+            numbers.append(failures[0].case)
+
+
+def unearned(check: Check, grader: Grader) -> tuple[str, list[str]]:
+    """What a check of staff's own tests gives away, for `grader new --from`.
+
+    Returns a description of a hollow answer that passes the whole check, if there is one. For
+    pytest files, also returns the tests that assert nothing and pass with empty bodies.
+    """
+    suite = grader.suite
+    check = replace(check, timeout=1)  # a hollow answer takes no time, unless a test waits for it
+    # A check of a constant calls no function, and so has no work to ask for.
+    if not suite.required_names or not (
+        isinstance(check, PytestFile) or attempt(check, _hollowed(suite, [], _RAISING), grader)
+    ):
+        return "", []
+    for value in (None, True, False):
+        if not attempt(check, _hollowed(suite, [], f"lambda *_: {value}"), grader):
+            return f"code that always answers {value}", []
+    if not isinstance(check, PytestFile):
+        return "", []
+    files = {path: suite.staff[path] for path in check.paths}
+    prepared, silent = suite.prepared[check.name], without_assertions(files)
+    tests = [test for test in prepared.tests if name_of(test.id, files) in silent]
+    session = grader.session(Submission(_hollowed(suite, [], _EMPTY)), check)
+    outcomes = check.run(replace(prepared, tests=tests), session) if tests else []
+    results = [(name_of(t.id, files), o.passed) for t, o in zip(tests, outcomes, strict=True)]
+    return "", sorted({name for name, _ in results if (name, False) not in results})
+
+
+def _failures(check: Check, way: str, grader: Grader) -> list[Failure]:
+    """How the reference fails the check if each of its functions answers in that way."""
+    names = grader.suite.prepared[check.name].names
+    return attempt(check, _hollowed(grader.suite, names, way), grader)
+
+
+def _hollowed(suite: Suite, names: list[str], way: str) -> Files:
+    """The reference's files, in which each function answers in that way."""
+    asked = sorted(suite.required_names | suite.module_of.keys() & set(names))
+    ending = (
+        f"\n\n{Marker(0).written()}"  # in a notebook, a cell that no check stops short of
+        "import grader.worker.variants.hollow as _hollow\n"
+        f"_hollow.hollow_out(globals(), {asked!r}, {way})\n"
+    ).encode("ascii", "backslashreplace")
+    return {
+        name: data + ending if name.endswith(".py") else data
+        for name, data in suite.reference.items()
+    }
