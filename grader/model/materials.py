@@ -1,4 +1,7 @@
-"""An assignment's settings and files: all of it but the checks."""
+"""An assignment's settings and files: all of it but the checks.
+
+A field's `metadata` has the bounds (`ge` and `le`) that Pydantic enforces when a spec is read.
+"""
 
 from __future__ import annotations
 
@@ -19,11 +22,11 @@ _LIBRARIES = ("matplotlib", "numpy", "otter", "pandas", "scipy", "seaborn", "skl
 class Limits:
     """What one submission may use."""
 
-    memory_mb: int = 512
+    memory_mb: int = field(default=512, metadata={"ge": 64, "le": 1_000_000})
     """Memory for the student's code."""
-    import_seconds: float = 5
+    import_seconds: float = field(default=5, metadata={"ge": 0.01, "le": 600})
     """CPU seconds for importing the student's files."""
-    total_seconds: float = 480
+    total_seconds: float = field(default=480, metadata={"ge": 1, "le": 100_000})
     """Seconds by the clock for a whole submission."""
 
 
@@ -32,11 +35,11 @@ class Limits:
 class LatePolicy:
     """What late work loses."""
 
-    penalty: float
+    penalty: float = field(metadata={"ge": 0, "le": 100})
     """Percent of the score that is taken off for each started day or hour."""
     per: Literal["day", "hour"] = "day"
-    grace_minutes: float = 0
-    at_most: float = 100
+    grace_minutes: float = field(default=0, metadata={"ge": 0, "le": 1_000_000})
+    at_most: float = field(default=100, metadata={"ge": 0, "le": 100})
     """The greatest penalty, in percent."""
 
 
@@ -45,8 +48,8 @@ class LatePolicy:
 class SubmissionLimit:
     """How many submissions are graded within some hours."""
 
-    count: int
-    hours: float = 24
+    count: int = field(metadata={"ge": 1, "le": 1_000_000})
+    hours: float = field(default=24, metadata={"ge": 0.01, "le": 1_000_000})
 
 
 @stored("settings")

@@ -155,7 +155,7 @@ class RubricEntry:
     """Something that a marker may find in an answer, and the points that it adds or takes off."""
 
     name: str
-    points: float
+    points: float = field(metadata={"ge": -1_000_000, "le": 1_000_000})
 
 
 @stored("staff mark")
@@ -164,7 +164,7 @@ class StaffMark:
     """Points that staff give by reading. They are kept out of the automatic total."""
 
     name: str
-    points: float
+    points: float = field(metadata={"ge": 0, "le": 1_000_000})
     bonus: bool = False
     answer: str = ""
     """What the marker sees: a file, a function or a notebook's cell."""

@@ -37,7 +37,10 @@ class Check:
     """True where the check reads the code, so that it covers none of it."""
 
     expression_keys: ClassVar[tuple[str, ...]] = ()
-    """The keys that hold a Python expression, where `[1, 2]` is Python's list and not YAML's."""
+    """The keys that hold a Python expression, where `[1, 2]` is Python's list and not YAML's.
+
+    A key that is listed here or in `transcript_keys` must mean the same in every kind that has it.
+    """
 
     transcript_keys: ClassVar[tuple[str, ...]] = ()
     """The keys that hold several lines, which YAML must not fold."""
@@ -52,9 +55,9 @@ class Check:
     """The module of `grader.record` whose `record` function prepares this kind, if it has one."""
 
     name: str
-    points: float | None = None
+    points: float | None = field(default=None, metadata={"ge": 0, "le": 1_000_000})
     visibility: Visibility = "after_published"
-    timeout: float = 5
+    timeout: float = field(default=5, metadata={"ge": 0.01, "le": 2400})
     """CPU seconds."""
     hint: str = ""
     hints: dict[str, str] = field(default_factory=dict)

@@ -8,7 +8,7 @@ may have a name and points of its own, so that a sort can earn 1 point for "is o
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import ClassVar
 
@@ -27,7 +27,7 @@ class Conditional(Generated):
 
     holds: str | list[str | Condition] = ""
     """What must be true. Without it, the code must do what the reference does."""
-    repeat: int = 1
+    repeat: int = field(default=1, metadata={"ge": 1, "le": 10_000})
     """How often each input is tried, each time under another seed."""
 
     @cached_property
@@ -51,8 +51,6 @@ class Conditional(Generated):
         if named and not math.isclose(whole := total(c.points for c in named), self.points or 0):
             fix = f"Write `points: {whole:g}`, or leave it out."
             raise Mistake("`points` is not the sum of the conditions'.", fix, key=("points",))
-        if not 0 < self.repeat <= 10_000:
-            raise Mistake("`repeat` is out of range.", "Use 1 to 10000.", key=("repeat",))
 
     def is_all_lost(self, failures: list[Failure]) -> bool:
         """Whether these failures, of which there is at least one, leave no condition to be met."""

@@ -6,8 +6,6 @@ kind is *marked* by one of its keys, as `call` marks a check that calls a functi
 
 from __future__ import annotations
 
-from collections.abc import Collection
-
 from grader.runtime.checks import KINDS, kind_of_check
 from grader.runtime.checks.base import Check
 
@@ -23,11 +21,6 @@ def kinds() -> dict[str, type[Check]]:
 def is_check(key: Key) -> bool:
     """Whether the key leads to an entry of a list of checks."""
     return len(key) >= 2 and key[-2] == "checks" and isinstance(key[-1], int)
-
-
-def possible_kinds(names: Collection[str]) -> list[type[Check]]:
-    """The kinds that a check with these keys may be of: all of them, if none is marked."""
-    return [kind_of_check(name) for name in names if name in KINDS] or list(kinds().values())
 
 
 def is_strategy(key: Key) -> bool:

@@ -21,7 +21,7 @@ from grader.runtime.checks.base import Check
 from grader.staff.spec.check_keys import Key, kinds
 from grader.staff.spec.course import SPEC, Assignment
 from grader.staff.spec.hints import read_hints
-from grader.staff.spec.settings import require_range, validate_settings, with_checked_paths
+from grader.staff.spec.settings import validate_settings, with_checked_paths
 from grader.staff.spec.yaml_file import YamlFile
 
 
@@ -93,8 +93,6 @@ class Spec:
             self.keys[check.name] = key
             self.written[check.name] = set(entry)
             try:
-                require_range("points", check.points or 0, 0, 1e6)
-                require_range("timeout", check.timeout, 0.01, 2400)
                 check.validate()
             except Mistake as mistake:
                 raise self.placed(mistake, check) from None

@@ -1,9 +1,9 @@
-"""Validates the top level of a spec: its paths, its `requires` and its ranges.
+"""Validates the top level of a spec: its paths, its `requires` and its rubrics.
 
-`reading.py` calls this after Pydantic has checked the types. `submit` and `optional` list the files
-that students hand in, and `provided` lists the files that the course gives them. `requires` lists
-what students must define, such as `area(r)`. A Mistake's `key` is the path to the wrong value, from
-which it later gets a line number.
+`reading.py` calls this after Pydantic has checked types and bounds. `submit` and `optional` list
+the files that students hand in, and `provided` lists the files that the course gives them.
+`requires` lists what students must define, such as `area(r)`. A Mistake's `key` is the path to the
+wrong value, from which it later gets a line number.
 """
 
 from __future__ import annotations
@@ -17,7 +17,6 @@ from grader.model.errors import Mistake, did_you_mean
 from grader.model.materials import Settings, required_name
 from grader.runtime.checks.common.expressions import parse
 from grader.runtime.session.staff_code import TRUSTED_FILES
-from grader.staff.spec.check_keys import Key
 from grader.staff.spec.course import Assignment
 
 
@@ -65,30 +64,8 @@ def validate_settings(settings: Settings) -> None:
         parse(picture, "pictures", name)
     if settings.python and not re.fullmatch(r"3\.[1-9]\d(\.\d+)?", settings.python):
         raise Mistake("`python` is not a version from 3.10 on.", "Write `3.12`.", key=("python",))
-    # For each group of settings, the lowest and the highest value of each of its keys.
-    ranges: dict[str, dict[str, tuple[float, float]]] = {
-        "limits": {
-            "memory_mb": (64, 1e6),
-            "import_seconds": (0.01, 600),
-            "total_seconds": (1, 1e5),
-        },
-        "late": {"penalty": (0, 100), "at_most": (0, 100), "grace_minutes": (0, 1e6)},
-        "submission_limit": {"count": (1, 1e6), "hours": (0.01, 1e6)},
-    }
-    for group, bounds in ranges.items():
-        for name, (low, high) in bounds.items() if getattr(settings, group) else ():
-            require_range(name, getattr(getattr(settings, group), name), low, high, (group,))
     for index, mark in enumerate(settings.marked_by_staff):
-        require_range("points", mark.points, 0, 1e6, ("marked_by_staff", index))
         for at, entry in enumerate(mark.rubric):
-            key = ("marked_by_staff", index, "rubric", at)
-            require_range("points", entry.points, -1e6, 1e6, key)
             if not entry.name.strip() or entry.name in [each.name for each in mark.rubric[:at]]:
+                key = ("marked_by_staff", index, "rubric", at)
                 raise Mistake("This entry has no name of its own.", "Give it one.", key=key)
-
-
-def require_range(name: str, value: float, low: float, high: float, base: Key = ()) -> None:
-    """Raises a Mistake unless the value of the key `name` lies within the bounds."""
-    if not low <= value <= high:
-        fix = f"Use a number from {low:g} to {high:,.0f}."
-        raise Mistake(f"`{name}` is {value:g}, which is out of range.", fix, key=(*base, name))

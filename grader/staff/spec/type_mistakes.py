@@ -48,6 +48,9 @@ def explain_invalid(kind: type, content: Any, invalid: pydantic.ValidationError)
     subject = next((f"`{part}`" for part in reversed(key) if isinstance(part, str)), "The file")
     if key and isinstance(key[-1], int):
         subject = f"An entry of {subject}"
+    if error["type"].startswith(("greater_than", "less_than")):
+        cause = f"{subject} is {error['input']}, which is out of range."
+        return Mistake(cause, f"Use a number that is {_wanted(error['msg'])}.", key=key)
     choices = dict.fromkeys(_wanted(other["msg"]) for other, at in found if at == key)
     wanted = " or ".join(choices)
     shown = repr(error["input"])[:60] if error["input"] != "" else "empty"

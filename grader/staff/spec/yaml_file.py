@@ -20,14 +20,8 @@ import pydantic
 import yaml
 
 from grader.model.errors import Mistake
-from grader.runtime.checks.base import Check
-from grader.staff.spec.check_keys import (
-    Key,
-    is_check,
-    is_strategy,
-    is_written_input,
-    possible_kinds,
-)
+from grader.runtime.checks import KINDS, kind_of_check
+from grader.staff.spec.check_keys import Key, is_check, is_strategy, is_written_input
 from grader.staff.spec.syntax_mistakes import NO_BREAK_SPACE, USE_A_BLOCK, explain_syntax_error
 from grader.staff.spec.type_mistakes import explain_invalid
 
@@ -55,13 +49,16 @@ class YamlFile:
     def __init__(self, path: str, data: bytes) -> None:
         self.path = path
         self._lines: dict[Key, int] = {(): 1}
-        self._kinds: dict[Key, list[type[Check]]] = {}  # by the key of a check
         self._values = 0
         try:
             self._text = data.decode("utf-8-sig")
         except UnicodeDecodeError as error:
             line = data[: error.start].count(b"\n") + 1
             raise self._at(line, "This file is not UTF-8.", "Save it as UTF-8.") from None
+        # Only the kinds that the text mentions are imported, which keeps building quick.
+        kinds = [kind_of_check(mark) for mark in KINDS if mark in self._text]
+        self._expression_keys = {name for kind in kinds for name in kind.expression_keys}
+        self._transcript_keys = {name for kind in kinds for name in kind.transcript_keys}
         try:
             root = yaml.compose(self._text, yaml.BaseLoader)
         except yaml.YAMLError as error:
@@ -129,8 +126,6 @@ class YamlFile:
     def _mapping(self, node: yaml.Node, key: Key, depth: int) -> dict[str, Any]:
         merged: dict[str, Any] = {}
         own: dict[str, Any] = {}
-        if is_check(key) and key not in self._kinds:  # what `<<` merges has the same key
-            self._kinds[key] = possible_kinds(_names_in(node))
         for name_node, value in node.value:
             name, line = name_node.value, name_node.start_mark.line + 1
             if not isinstance(name, str) or _is_unbalanced(name):
@@ -150,20 +145,19 @@ class YamlFile:
 
     def _is_expression(self, key: Key) -> bool:
         """Whether `[1, 2]` is Python's list here, and not YAML's."""
-        if is_strategy(key) or is_written_input(key):
-            return True
-        if key[-2:-1] == ("files",) and is_check(key[:-2]):
-            return True
-        return any(key[-1] in kind.expression_keys for kind in self._kinds.get(key[:-1], ()))
-
-    def _is_transcript(self, key: Key) -> bool:
-        return any(key[-1] in kind.transcript_keys for kind in self._kinds.get(key[:-1], ()))
+        return (
+            is_strategy(key)
+            or is_written_input(key)
+            or (is_check(key[:-2]) and key[-2] == "files")
+            or (is_check(key[:-1]) and key[-1] in self._expression_keys)
+        )
 
     def _refuse_traps(self, node: yaml.ScalarNode, key: Key) -> None:
         """Raises a Mistake if YAML has read this text differently from what staff surely meant."""
         line = node.start_mark.line + 1
         is_folded = node.style == ">" or node.end_mark.line > node.start_mark.line
-        if self._is_transcript(key) and node.style != "|" and is_folded:
+        is_transcript = is_check(key[:-1]) and key[-1] in self._transcript_keys
+        if is_transcript and node.style != "|" and is_folded:
             cause = "YAML folds the lines of this transcript into one."
             raise self._at(line, cause, f"Write `{key[-1]}: |`.")
         if re.search("[\ud800-\udfff]", node.value):
@@ -187,19 +181,6 @@ class YamlFile:
 def _adapter(kind: Any) -> pydantic.TypeAdapter[Any]:
     """An adapter for a list of `kind`, since Pydantic takes no config for a bare dataclass."""
     return pydantic.TypeAdapter(list[kind], config=CONFIG)
-
-
-def _names_in(mapping: yaml.Node) -> list[str]:
-    """The keys of a mapping, with those that it merges in by `<<`."""
-    names = []
-    nodes = [mapping]
-    for node in nodes:
-        for name, value in node.value:
-            if name.value == "<<" and isinstance(value, yaml.MappingNode) and value not in nodes:
-                nodes.append(value)
-            elif isinstance(name.value, str):
-                names.append(name.value)
-    return names
 
 
 def _is_plain(node: yaml.Node) -> bool:

@@ -8,10 +8,9 @@ point. Findings that were already in the starter code may be *excused*, and then
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import ClassVar
 
-from grader.model.errors import Mistake
 from grader.model.records import Files, stored
 from grader.model.results import Failed, Failure, Outcome, total
 from grader.model.wording import counted
@@ -59,19 +58,11 @@ class Style(Check):
 
     style: list[str]
     """Ruff's rules, by code (D103) or by the start of one (E, N)."""
-    per_finding: float | None = None
+    per_finding: float | None = field(default=None, metadata={"gt": 0, "le": 1_000_000})
     """The points that each finding costs. Without it, one costs them all."""
-    line_length: int = 88
+    line_length: int = field(default=88, metadata={"ge": 1, "le": 320})
     fix_starter: bool | None = None
     """Whether students must fix the findings of the starter that the reference has fixed."""
-
-    def validate(self) -> None:
-        super().validate()
-        if self.per_finding is not None and not 0 < self.per_finding < 1e6:
-            fix = "Use a number above 0, or leave it out."
-            raise Mistake("`per_finding` is out of range.", fix, key=("per_finding",))
-        if not 0 < self.line_length <= 320:
-            raise Mistake("`line_length` is out of range.", "Use 1 to 320.", key=("line_length",))
 
     def pinned_packages(self, prepared: Linter) -> dict[str, str]:
         return {"ruff": prepared.version}
