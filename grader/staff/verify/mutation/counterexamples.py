@@ -34,7 +34,6 @@ _AT_LEAST = 300
 _REFERENCE_SECONDS = 5  # for one check's new inputs, unless the stored inputs take longer
 # How often to try recording the reference, dropping an input on which it fails each time.
 _RETRIES = 5
-_GROUPS_FOR_EACH_PROCESS = 4
 
 
 @dataclass(frozen=True)
@@ -52,8 +51,7 @@ class _NewInputs:
 
     check: Generated
     hurried: Generated  # the check with a shorter time limit
-    inputs: list[str]
-    prepared: Any
+    prepared: Any  # None if there are no new inputs
     against_reference: Counterexample | None
 
 
@@ -77,7 +75,7 @@ def search(
     lock = Lock(assignment, suite)
     orders = [
         (timing, stored)
-        for timing in timings
+        for timing in sorted(timings, key=lambda timing: suite.checks.index(timing.check))
         if isinstance(check := timing.check, Generated)
         if check.draws_inputs() and check.runs_submitted_code
         if any(mutant.scope in entered[check.name] for mutant in mutants)
@@ -85,17 +83,11 @@ def search(
         if len(stored := lock.inputs(check)) >= check.cases
     ]
     samples = pool.run_all("New inputs", _new_inputs, orders)
-    found: dict[Mutant, Counterexample] = {}
-    for sample in sorted(samples, key=lambda sample: suite.checks.index(sample.check)):
-        scopes_entered = entered[sample.check.name] if sample.inputs else set()
-        left = [m for m in mutants if m not in found and m.scope in scopes_entered]
-        # The inputs are large, so they travel with a group of mutants and not with each mutant.
-        groups = min(len(left), pool.processes * _GROUPS_FOR_EACH_PROCESS)
-        tasks = [(sample, left[start::groups]) for start in range(groups)]
-        for counterexamples in pool.run_all("Survivors", _counterexamples, tasks):
-            found |= counterexamples
+    usable = [sample for sample in samples if sample.prepared is not None]
+    tasks = [(m, [s for s in usable if m.scope in entered[s.check.name]]) for m in mutants]
+    found = pool.run_all("Survivors", _counterexample, tasks)
     return (
-        {mutant: found[mutant] for mutant in mutants if mutant in found},
+        {mutant: example for mutant, example in zip(mutants, found, strict=True) if example},
         [sample.against_reference for sample in samples if sample.against_reference],
     )
 
@@ -118,7 +110,7 @@ def _new_inputs(grader: Grader, task: tuple[CheckTiming, list[str]]) -> _NewInpu
         try:
             built = grader.suite.prepared[check.name]
             prepared = hurried.prepare_further(built, inputs, grader.reference_session(check))
-            return _NewInputs(check, hurried, hurried.inputs(prepared), prepared, against)
+            return _NewInputs(check, hurried, prepared, against)
         except Failed as failed:
             if failed.failure.case is None:
                 break
@@ -127,23 +119,19 @@ def _new_inputs(grader: Grader, task: tuple[CheckTiming, list[str]]) -> _NewInpu
                 against = Counterexample(check.name, case, failed.failure)
         except Mistake:
             break
-    return _NewInputs(check, hurried, [], None, against)
+    return _NewInputs(check, hurried, None, against)
 
 
-def _counterexamples(
-    grader: Grader, task: tuple[_NewInputs, list[Mutant]]
-) -> dict[Mutant, Counterexample]:
-    """Tries a group of mutants on one check's new inputs."""
-    sample, mutants = task
-    check, reference = sample.check, grader.suite.reference
-    found = {}
-    for mutant in mutants:
-        files = mutant.applied(reference)
+def _counterexample(grader: Grader, task: tuple[Mutant, list[_NewInputs]]) -> Counterexample | None:
+    """Tries a mutant on the new inputs of each check in turn, until one input fails it."""
+    mutant, samples = task
+    files = mutant.applied(grader.suite.reference)
+    for sample in samples:
         failures = attempt(sample.hurried, files, grader, sample.prepared)
         if failures and failures[0].case is not None:
             # Confirm with the real time limit, since being slower than the reference is no fault.
-            case = sample.inputs[failures[0].case]
+            check, case = sample.check, sample.check.inputs(sample.prepared)[failures[0].case]
             confirmed = try_input(check, case, Submission(files), grader)
-            if confirmed and not try_input(check, case, Submission(reference), grader):
-                found[mutant] = Counterexample(check.name, case, confirmed[0])
-    return found
+            if confirmed and not try_input(check, case, Submission(grader.suite.reference), grader):
+                return Counterexample(check.name, case, confirmed[0])
+    return None
