@@ -62,17 +62,11 @@ class MarkedFile:
         """The statement's text, from its first character to its last."""
         return ast.get_source_segment(self._text, node) or ""
 
-    def header(self, node: ast.stmt) -> str:
+    def header(self, node: Definition) -> str:
         """The text from `def` or `class` to its colon, as it was laid out, less any comment."""
-        lines = [self._uncommented(n) for n in range(node.lineno, (node.end_lineno or 0) + 1)]
-        depth = 0
-        for token in tokenize.generate_tokens(io.StringIO("\n".join(lines)).readline):
-            if token.type == tokenize.OP:
-                depth += (token.string in "([{") - (token.string in ")]}")
-                if token.string == ":" and not depth:
-                    break
-        row, column = token.end
-        return "\n".join(filter(str.strip, [*lines[: row - 1], lines[row - 1][:column]])).lstrip()
+        lines = [self._uncommented(n) for n in range(node.lineno, first_line(node.body[0]))]
+        before_body = "\n".join(filter(str.strip, [*lines, self._before(node.body[0])]))
+        return before_body.lstrip().rpartition(":")[0] + ":"
 
     def docstring(self, node: ast.Module | Definition) -> str:
         """The docstring as it was written, with its quotes. Empty if there is none."""
@@ -80,8 +74,11 @@ class MarkedFile:
 
     def indentation(self, node: ast.stmt) -> str | None:
         """The space before a statement. None if it doesn't start its line."""
-        before = self._lines[node.lineno - 1].encode()[: node.col_offset].decode()
-        return None if before.strip() else before
+        return None if self._before(node).strip() else self._before(node)
+
+    def _before(self, node: ast.stmt) -> str:
+        """The text of a statement's first line, up to the statement."""
+        return self._lines[node.lineno - 1].encode()[: node.col_offset].decode()
 
     def _uncommented(self, number: int) -> str:
         line, comment = self._lines[number - 1], self._comments.get(number)

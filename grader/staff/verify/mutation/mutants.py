@@ -9,6 +9,7 @@ error messages are not changed.
 from __future__ import annotations
 
 import ast
+import copy
 import importlib.util
 import io
 import tokenize
@@ -23,7 +24,6 @@ from grader.staff.verify.mutation import mutations
 from grader.staff.verify.statements import (
     Location,
     ReferenceFile,
-    Statement,
     reference_files,
 )
 from grader.wire.main_guard import is_main_guard
@@ -62,10 +62,17 @@ class Mutant:
 
 @dataclass(frozen=True)
 class _Change:
-    whole: ast.AST  # the tree that was searched, with the change in it
-    before: ast.AST  # enough of it to show the change
-    after: ast.AST
-    line: int
+    """The node `new` in the place of the node `old`."""
+
+    old: ast.AST
+    new: ast.AST
+    shown: ast.AST  # enough of the code around `old` to name the change
+    target: ast.stmt | ast.expr  # the statement or outermost expression whose text is replaced
+
+    def text_of(self, tree: ast.AST) -> str:
+        """The source of a tree, with the change made."""
+        # `deepcopy` looks each node up in its memo first, and so takes `new` for the copy of `old`.
+        return ast.unparse(copy.deepcopy(tree, {id(self.old): self.new}))
 
 
 def mutants(suite: Suite) -> list[Mutant]:
@@ -86,82 +93,67 @@ def _of_source(source: ReferenceFile) -> Iterator[Mutant]:
         is_nested = bool(statement.parent and not isinstance(nodes[statement.parent], Definition))
         has_messages = isinstance(statement.node, ast.Raise) or statement.scope.startswith(errors)
         made = set()
-        for target, variant in _of_statement(statement, is_nested, has_messages):
-            text = ast.unparse(variant.whole)
+        for change in _changes(statement.node, is_nested, has_messages):
+            target, text = change.target, change.text_of(change.target)
             if (target, text) in made or text == ast.unparse(target):
                 continue
             made.add((target, text))
-            change = f"{ast.unparse(variant.before)} -> {ast.unparse(variant.after)}"
-            occurrences[statement.scope, change] += 1
+            words = f"{ast.unparse(change.shown)} -> {change.text_of(change.shown)}"
+            occurrences[statement.scope, words] += 1
             yield Mutant(
                 scope=statement.scope,
-                change=change,
-                occurrence=occurrences[statement.scope, change],
-                line=variant.line,
+                change=words,
+                occurrence=occurrences[statement.scope, words],
+                line=getattr(change.old, "lineno", target.lineno),
                 location=statement.location,
                 span=source.span(target),
                 text=f"({text})" if isinstance(target, ast.expr) else text,
             )
 
 
-def _of_statement(
-    statement: Statement, is_nested: bool, has_messages: bool
-) -> Iterator[tuple[ast.stmt | ast.expr, _Change]]:
-    """Each variant, with the node whose text it replaces."""
-    node = statement.node
-    if _is_declaration(node):
+def _changes(statement: ast.stmt, is_nested: bool, has_messages: bool) -> Iterator[_Change]:
+    """Each change to a statement or to its own expressions. `has_messages` spares its strings."""
+    # Leaves `while True` alone.
+    is_endless = isinstance(statement, ast.While) and isinstance(statement.test, ast.Constant)
+    if is_endless or _is_declaration(statement):
         return
-    for other in mutations.of_statement(node, is_nested=is_nested):
-        yield node, _Change(other, node, other, node.lineno)
-    if isinstance(node, ast.If):
-        for value in map(ast.Constant, (True, False)):
-            yield node.test, _Change(value, node.test, value, node.lineno)
-    for field, root in _expressions(node):
-        # Leaves `while True` alone.
-        if isinstance(node, ast.While) and isinstance(root, ast.Constant):
-            continue
-        for variant in _changes(root, node.lineno, has_messages):
-            if variant.before is root and isinstance(root, ast.Constant) and field == "value":
-                after = mutations.changed(node, value=variant.whole)
-                yield root, _Change(variant.whole, node, after, variant.line)
-            else:
-                yield root, variant
+    for new in mutations.of_statement(statement, is_nested=is_nested):
+        yield _Change(statement, new, statement, statement)
+    if isinstance(statement, ast.If):
+        for value in (True, False):
+            yield _Change(statement.test, ast.Constant(value), statement.test, statement.test)
+    for root in _expressions(statement):
+        # `x = 0 -> x = 1` says more than `0 -> 1`.
+        is_value = isinstance(root, ast.Constant) and root is getattr(statement, "value", None)
+        for old, shown in _parts(root, statement if is_value else root, has_messages):
+            yield from (_Change(old, new, shown, root) for new in mutations.of_expression(old))
 
 
-def _expressions(node: ast.AST) -> Iterator[tuple[str, ast.expr]]:
+def _expressions(node: ast.AST) -> Iterator[ast.expr]:
     """A statement's outermost expressions, without those of the statements nested in it."""
-    for field, _, child in _children(node):
+    for child in _children(node):
         if isinstance(child, ast.expr):
-            yield field, child
+            yield child
         elif not isinstance(child, ast.stmt):
             yield from _expressions(child)
 
 
-def _changes(node: ast.AST, line: int, has_messages: bool) -> Iterator[_Change]:
-    """Each copy of this expression with one node changed. `has_messages` spares its strings."""
-    line = getattr(node, "lineno", line)
-    if has_messages and _is_text(node):
+def _parts(node: ast.AST, shown: ast.AST, has_messages: bool) -> Iterator[tuple[ast.AST, ast.AST]]:
+    """Each node of an expression that may be changed, with the code that shows its change."""
+    is_strict = isinstance(node, ast.keyword) and node.arg == "strict"
+    if is_strict or (has_messages and _is_text(node)):
         return
-    if isinstance(node, ast.keyword) and node.arg == "strict":
-        return
-    for other in mutations.of_expression(node):
-        yield _Change(other, node, other, line)
-    for field, index, child in _children(node):
-        for inner in _changes(child, line, has_messages):
-            old = getattr(node, field)
-            new = inner.whole if index is None else [*old[:index], inner.whole, *old[index + 1 :]]
-            whole = mutations.changed(node, **{field: new})
-            if inner.before is child and isinstance(child, _TOO_SMALL_TO_SHOW):
-                yield _Change(whole, node, whole, inner.line)
-            else:
-                yield _Change(whole, inner.before, inner.after, inner.line)
+    yield node, shown
+    for child in _children(node):
+        is_small = isinstance(child, _TOO_SMALL_TO_SHOW)
+        yield from _parts(child, shown if is_small else child, has_messages)
 
 
-def _children(node: ast.AST) -> Iterator[tuple[str, int | None, ast.AST]]:
+def _children(node: ast.AST) -> Iterator[ast.AST]:
     for field, value in ast.iter_fields(node):
-        pairs = enumerate(value) if isinstance(value, list) else [(None, value)]
         if field not in (*_NOT_BEHAVIOUR, "format_spec"):
-            yield from ((field, n, child) for n, child in pairs if isinstance(child, ast.AST))
+            values = value if isinstance(value, list) else [value]
+            yield from (child for child in values if isinstance(child, ast.AST))
 
 
 def _is_text(node: ast.AST) -> bool:

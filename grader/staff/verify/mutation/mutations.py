@@ -55,7 +55,7 @@ _FORGOTTEN_FUNCTIONS = ("abs", "list", "set", "dict", "tuple", "copy", "deepcopy
 _FORGOTTEN_METHODS = ("copy", "lower", "upper", "casefold", "strip", "lstrip", "rstrip")
 
 
-def changed(node: Node, **fields: Any) -> Node:
+def _changed(node: Node, **fields: Any) -> Node:
     """A copy of a node with other values in these fields."""
     twin = copy.copy(node)
     vars(twin).update(fields)
@@ -77,7 +77,7 @@ def of_expression(node: ast.AST) -> Iterator[ast.AST]:
             yield from _other_operators(node)
             for index in range(len(values)):
                 rest = values[:index] + values[index + 1 :]
-                yield changed(node, values=rest) if rest[1:] else rest[0]
+                yield _changed(node, values=rest) if rest[1:] else rest[0]
         case ast.UnaryOp(op=ast.Not() | ast.USub() | ast.Invert()):
             yield node.operand
         case ast.Compare():
@@ -85,7 +85,7 @@ def of_expression(node: ast.AST) -> Iterator[ast.AST]:
         case ast.IfExp():
             yield from (node.body, node.orelse)
         case ast.comprehension(ifs=[_, *_]):
-            yield changed(node, ifs=[])
+            yield _changed(node, ifs=[])
         case ast.Subscript(slice=ast.Slice(), ctx=ast.Load()):
             yield node.value
         case ast.Call():
@@ -117,7 +117,7 @@ def _number(value: float) -> ast.expr:
 
 def _other_operators(node: Node) -> Iterator[Node]:
     for operator in _OPERATORS.get(type(vars(node)["op"]), ()):
-        yield changed(node, op=operator())
+        yield _changed(node, op=operator())
 
 
 def _comparisons(node: ast.Compare) -> Iterator[ast.expr]:
@@ -126,16 +126,16 @@ def _comparisons(node: ast.Compare) -> Iterator[ast.expr]:
         if isinstance(right, ast.Constant) and type(right.value) is int:
             others += _AGAINST_A_NUMBER.get(type(operator), ())
         for other in others:
-            yield changed(node, ops=[*node.ops[:index], other(), *node.ops[index + 1 :]])
+            yield _changed(node, ops=[*node.ops[:index], other(), *node.ops[index + 1 :]])
 
 
 def _calls(node: ast.Call) -> Iterator[ast.expr]:
     match node:
         case ast.Call(func=ast.Name(id=name)) if name in _FUNCTIONS:
             keywords = [] if name == "sorted" else node.keywords
-            yield changed(node, func=ast.Name(_FUNCTIONS[name]), keywords=keywords)
+            yield _changed(node, func=ast.Name(_FUNCTIONS[name]), keywords=keywords)
         case ast.Call(func=ast.Attribute(attr=name) as method) if name in _METHODS:
-            yield changed(node, func=changed(method, attr=_METHODS[name]))
+            yield _changed(node, func=_changed(method, attr=_METHODS[name]))
         case ast.Call(func=ast.Attribute(attr=name, value=owner), args=[]):
             if name in _FORGOTTEN_METHODS:
                 yield owner
