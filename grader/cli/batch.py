@@ -73,7 +73,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--dry-run", action="store_true", help="show who would gain and lose, and write nothing"
     )
     parser.add_argument(
-        "--keep-higher", action="store_true", help="let no total fall below the last run's"
+        "--keep-higher", action="store_true", help="let only the staff's marks lower a total"
     )
     parser.add_argument("--fresh", action="store_true", help="reuse no result of an earlier run")
     parser.add_argument("--scheduler", metavar="ADDRESS", help="grade on this Dask cluster")

@@ -129,6 +129,27 @@ def test_hidden_test_of_a_pytest_file_and_the_line_for_a_program(tmp_path):
     assert "python task.py, with this input: 7: wrote '49', not '14'" in run.printed
 
 
+@pytest.mark.slow
+def test_failed_property_is_shown_beside_its_own_function(visit, tmp_path):
+    spec = """
+        title: Doubling
+        submit: [task.py]
+        checks:
+          - name: Catches
+            points: 1
+            given: {n: 'integers(0, 5)'}
+            student_property: is_doubled(n)
+            about: [double]
+            faults: [{name: Squares, replace: 2 * n, with: n * n}]
+    """
+    right = RIGHT + "# filler\n" * 50 + "def is_doubled(n):\n    return double(n) == n + n\n"
+    source = write(tmp_path / "class", {"one.py": right.replace("== n + n", ">= 0")})
+    page = visit(Run(Course(tmp_path, spec, right), source).out / "feedback/one.html")
+    excerpt = page.locator(".pair .code")
+    expect(excerpt.locator("span").first).to_have_text("def is_doubled(n):")
+    expect(excerpt).not_to_contain_text("filler")
+
+
 def pages_for_moodle(run):
     with zipfile.ZipFile(run.out / "moodle_feedback.zip") as archive:
         return {name: archive.read(name).decode() for name in archive.namelist()}

@@ -1,7 +1,9 @@
 """`grader mark`, through the real server and a real browser."""
 
+import base64
 import contextlib
 import http.client
+import io
 import json
 import shutil
 import subprocess
@@ -11,6 +13,7 @@ from urllib.parse import urlsplit
 
 import pytest
 from harness import Course, write
+from PIL import Image
 from playwright.sync_api import expect
 from staff.batch.classes import RIGHT, SQUARES, Run, refusal
 
@@ -29,6 +32,7 @@ marked_by_staff:
       - {name: No docstring, points: -0.5}
   - {name: Why, points: 2, answer: answers.md}
   - {name: Plot, points: 1, answer: plot}
+  - {name: Proof, points: 1, answer: proof.pdf}
 checks:
   - name: Doubles
     points: 6
@@ -50,14 +54,27 @@ OUTPUTS = [
 ]
 CELLS = [
     {"cell_type": "code", "source": "other = 1"},
+    {"cell_type": "markdown", "source": "A circle", "metadata": {"tags": ["plot"]}},
     {"cell_type": "code", "source": "draw()", "metadata": {"tags": ["plot"]}, "outputs": OUTPUTS},
 ]
+# One page, whose left half is black. A viewer would run the script on opening it.
+PDF = """%PDF-1.4
+1 0 obj <</Type/Catalog/Pages 2 0 R/OpenAction <</S/JavaScript/JS(app.alert(1))>> >> endobj
+2 0 obj <</Type/Pages/Kids[3 0 R]/Count 1>> endobj
+3 0 obj <</Type/Page/Parent 2 0 R/MediaBox[0 0 200 100]/Contents 4 0 R>> endobj
+4 0 obj <</Length 16>> stream
+0 0 100 100 re f
+endstream endobj
+trailer <</Root 1 0 R>>
+"""
 CLASS = {
     "ann/task.py": RIGHT,
     "bob/task.py": "# By Bob\n" + SQUARES,
     "cat/task.py": SQUARES,
     "dan/task.py": RIGHT.replace("-n", "0 - n").replace("2 * n", "2 * n if n != 3 else None"),
     "dan/answers.md": f"It is **linear**. [Go](javascript:alert(1)) ![p](p.svg)\n\n{SCRIPT}",
+    "dan/a/proof.pdf": PDF,
+    "dan/b/proof.pdf": "%PDF-1.4 damaged",
     "dan/p.svg": SVG,
     "dan/work.ipynb": json.dumps({"cells": CELLS}),
 }
@@ -116,7 +133,16 @@ def test_rubric_and_comments_reach_totals_and_pages_and_survive_a_kill(marking):
     page = marking.open("Ada")
     expect(page.locator("#who")).to_contain_text("3 students, with identical answers")
     expect(page.locator("#answer")).not_to_contain_text("double")
-    press(page, "12l2\t=Say why, <b>\nhj")
+    # The lines are numbered as in the file of the student shown, and Bob's has one more.
+    expect(press(page, "l2\tNo\n").locator("#error")).to_contain_text("no such line")
+    page.keyboard.press("Escape")
+    press(page, "o").locator("#answer .code > span").last.click()
+    expect(page.locator("[data-action=line] [name=number]")).to_have_value("7")
+    page.keyboard.press("Escape")
+    press(page, "12l7\t=Say why, <b>\n")
+    expect(page.locator("#answer .code > :nth-child(3)")).to_have_text("=Say why, <b>")
+    expect(page.locator("#comments option")).to_have_attribute("value", "=Say why, <b>")
+    press(page, "hj")
     expect(page.locator("#who .name")).to_be_hidden()
     press(page, "r-2\tRoundabout\n3r-3\tMagic numbers\n")
     expect(page.locator("#progress")).to_contain_text("2 of 2 marked")
@@ -131,6 +157,8 @@ def test_rubric_and_comments_reach_totals_and_pages_and_survive_a_kill(marking):
         "dan": "3",
     }
     assert "Magic numbers (-3)" in marking.feedback("ann")
+    assert "Your score changed" not in marking.feedback("ann")
+    assert "task.py, line 6:" in marking.feedback("ann")
     assert "task.py, line 7:" in marking.feedback("bob")
     assert 'return -n\n</span><q class="remark">=Say why, &lt;b&gt;' in marking.feedback("bob")
 
@@ -164,6 +192,18 @@ def test_two_markers_share_the_class_and_settle_a_disagreement(marking):
     assert (run.rows["0017"]["Design"], run.rows["cat"]["Why"]) == ("2", "2")
 
 
+def test_one_of_several_identical_answers_can_be_an_exception(marking):
+    ada, ben = marking.open("Ada"), marking.open("Ben")
+    press(ada, "1ox0\tCopied\nox2\t\n2")
+    expect(ada.locator("#who")).to_contain_text("bob (exception)")
+    press(ben, "p3.5\n")  # agrees with Ada, and leaves the exceptions alone
+    expect(ben.locator("#progress")).not_to_contain_text("disagree")
+    expect(press(ada, "x\t\n").locator("#who")).to_contain_text("including 1 exception")
+    assert marking.batch().column("Design") == {"ann": "3.5", "bob": "0", "cat": "3.5", "dan": ""}
+    assert "Copied" in marking.feedback("bob")
+    assert "Copied" not in marking.feedback("ann") + marking.feedback("cat")
+
+
 def test_a_mistake_is_marked_once_also_for_late_work_and_becomes_a_hint(marking):
     page = press(marking.open("Ada"), "[cOnly for staff\ni[p2\ncYou squared it\niox0\tSee me\n")
     expect(page.locator("#answer h2")).to_have_text("double(1) gave 1, not 2")
@@ -182,6 +222,8 @@ def test_a_mistake_is_marked_once_also_for_late_work_and_becomes_a_hint(marking)
     kit = marking.folder / "kit"
     done = subprocess.run([sys.executable, "check.pyz"], cwd=kit, capture_output=True, text=True)
     assert "You squared it" in done.stdout
+    marking.course.run("package", "task", "-o", "autograder.zip")
+    assert "You squared it" in marking.course.run("grade", "autograder.zip", "kit/task.py").stdout
     with zipfile.ZipFile(kit / "check.pyz") as checker:
         shipped = b"".join(map(checker.read, checker.namelist()))
     assert b"Only for staff" not in shipped
@@ -189,7 +231,7 @@ def test_a_mistake_is_marked_once_also_for_late_work_and_becomes_a_hint(marking)
 
 
 def test_accepting_an_answer_first_shows_who_gains(marking):
-    page = press(marking.open("Ada"), "]]]ja")
+    page = press(marking.open("Ada"), "[[ja")
     expect(page.locator("#output")).to_contain_text("1 of 4:\n  dan: 4 -> 10")
     assert not (marking.folder / "assignments/task/accepted").exists()
     page.click("#accept")
@@ -208,6 +250,21 @@ def test_students_files_run_no_script_and_only_the_address_gives_access(marking)
         expect(page.locator("#answer img").first).to_have_js_property("naturalWidth", 90)
         assert page.locator("#answer :is(script, svg, [onerror], a[href])").count() == 0
     expect(page.locator("#answer")).not_to_contain_text("other = 1")
+    expect(press(page, "l1\tWhich?\n").locator("#error")).to_contain_text("write 2:1")
+    page.keyboard.press("Escape")
+    press(page, "l2:1\tLabel the axes\n")
+    expect(page.locator("#answer .code", has_text="draw()")).to_contain_text("Label the axes")
+
+    press(page, "]")
+    while not page.locator("#answer section", has_text="a/proof.pdf").count() or (
+        page.locator("#answer > .notice").count()
+    ):
+        expect(press(page, "j").locator("#status")).to_be_empty()
+    expect(page.locator("#answer .notice")).to_contain_text("can't be shown", timeout=60_000)
+    drawn = page.locator("#answer img").get_attribute("src").partition(",")[2]
+    picture = Image.open(io.BytesIO(base64.b64decode(drawn))).convert("L")
+    assert (picture.getpixel((300, 300)), picture.getpixel((900, 300))) == (0, 255)
+    assert page.locator("iframe, embed, object").count() == 0
     assert page.title() == "Doubling: marking"
 
     address = urlsplit(page.url)
@@ -218,7 +275,7 @@ def test_students_files_run_no_script_and_only_the_address_gives_access(marking)
             return server.getresponse().status
 
     assert status(address.path) == 200
-    assert (status("/"), status("/guess/")) == (404, 403)
+    assert {status("/"), status("/guess/"), status("/guess/pdf")} == {403}
     assert status(address.path, Origin="http://other.example") == 403
     assert status(address.path, Host="other.example") == 400
     done = marking.course.run("mark", "out", "--as", "ada", "--no-browser", status=2)

@@ -194,11 +194,13 @@ def test_regrade_is_previewed_explained_and_need_lower_no_score(tmp_path):
     write(
         tmp_path,
         {
-            "marks.csv": "ID,Item,Points,Reason\ntwo,Total,0,Copied\n",
+            "marks.csv": "ID,Item,Points,Reason\ntwo,Total,0,Copied\none,Style,3,\n",
             "times.csv": "ID,Submitted\nthree,2026-03-02 08:00\n",
         },
     )
-    Run(course, source, "--marks", tmp_path / "marks.csv")
+    # Marks move a kept total, and are no regrade.
+    assert Run(course, source, "--marks", tmp_path / "marks.csv").totals["one"] == "13"
+    assert "Your score changed" not in page("one") + page("two")
     flags = "--due", DUE, "--submitted", tmp_path / "times.csv", "--forget", "keep-higher"
     Run(course, source, *flags)
     assert [[row[1], *row[3:]] for row in table(out / "history.csv")[1:]] == [
@@ -206,13 +208,14 @@ def test_regrade_is_previewed_explained_and_need_lower_no_score(tmp_path):
         ["one", "10", "no grade", "grading broke"],
         ["one", "no grade", "10", "the work was graded after a fault"],
         ["three", "0", "10", "the submission changed"],
+        ["one", "10", "13", "the staff's marks changed"],
         ["two", "10", "0", "the staff's marks changed"],
-        ["one", "10", "4", "the earlier score is no longer kept"],
+        ["one", "13", "7", "the earlier score is no longer kept"],
         ["three", "10", "9", "the late penalty went from 0% to 10%"],
     ]
     Run(course, source, "--forget", "scores")
-    assert "Your score changed" not in page("two")
-    assert len(table(out / "history.csv")) == 8
+    assert "Your score changed" not in page("three")
+    assert len(table(out / "history.csv")) == 9
 
 
 @pytest.mark.slow

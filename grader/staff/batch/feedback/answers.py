@@ -1,14 +1,14 @@
 """Finds what a marker reads of a submission: a file, a function or a notebook's cell.
 
-The spec names that under `answer`. An answer is a list of `Part`s, whose lines are numbered
-through from 1, so that a comment on a line fits every student who gave the same answer.
+The spec names that under `answer`. An answer is a list of `Part`s. People always see the student's
+own line numbers. A comment is stored with its line's position in the whole answer, from 1, so that
+it fits every student who gave the same answer.
 """
 
 from __future__ import annotations
 
 import contextlib
 import json
-from collections.abc import Iterator
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
@@ -48,6 +48,20 @@ class Part(NamedTuple):
             return []
         cut = ["... (The file is too long to show whole.)"] if self.data[_MAX_BYTES:] else []
         return source_lines(self.data[:_MAX_BYTES]) + cut
+
+    @property
+    def numbers(self) -> range:
+        """The numbers that `lines` have in the student's file or cell."""
+        return range(self.first_line, self.first_line + len(self.lines))
+
+
+class Line(NamedTuple):
+    """A line of an answer."""
+
+    part: int  # the part's position in the answer, from 1
+    number: int  # in the student's file or cell
+    name: str  # the part's
+    text: str
 
 
 def readable_files(submission: Submission, settings: Settings) -> Files:
@@ -103,11 +117,13 @@ def answer_key(item: StaffMark, files: Files) -> str:
     return digest(*pieces)[:16]
 
 
-def numbered_lines(parts: list[Part]) -> Iterator[tuple[str, int, str]]:
-    """For each line of an answer: the part's name, the line's number there, and its text."""
-    for part in parts:
-        for number, text in enumerate(part.lines, part.first_line):
-            yield part.name, number, text
+def lines_of(parts: list[Part]) -> list[Line]:
+    """All lines of an answer."""
+    return [
+        Line(position, number, part.name, text)
+        for position, part in enumerate(parts, 1)
+        for number, text in enumerate(part.lines, part.first_line)
+    ]
 
 
 def _suffix(name: str) -> str:

@@ -16,7 +16,7 @@ from grader.model.records import Files
 from grader.model.results import Failure, Outcome, Result, points_text, total
 from grader.runtime.reports.text import FAULT, out_of
 from grader.runtime.suite import Suite
-from grader.staff.batch.feedback.answers import answer_parts, numbered_lines
+from grader.staff.batch.feedback.answers import Line, answer_parts, lines_of
 from grader.staff.batch.feedback.code import Code, Listing
 from grader.staff.batch.grades.marks import BY_STAFF, CHECK, LATE, TOTAL, Item, Mark
 from grader.staff.batch.grades.scheme import Grade, Scheme
@@ -67,8 +67,8 @@ class ShownItem:
     marks: list[Mark] | None = None
     was: str = ""  # the original points, if staff changed them
     tests: list[ShownTest] = field(default_factory=list)
-    # For each line of the answer that has a comment: the file, the number there, and the text.
-    quotes: dict[Mark, tuple[str, int, str]] = field(default_factory=dict)
+    # The line of the answer that each comment is about.
+    quotes: dict[Mark, Line] = field(default_factory=dict)
 
 
 @dataclass
@@ -138,11 +138,11 @@ class Viewer:
         items = self.suite.settings.marked_by_staff
         for item, shown, answer in zip(items, by_staff, grade.automatic.answers, strict=False):
             marks = [mark for mark in shown.marks or () if mark.line and mark.work == answer]
-            lines = list(numbered_lines(answer_parts(item, work.files))) if marks else []
+            lines = lines_of(answer_parts(item, work.files)) if marks else []
             for mark in marks:
                 if mark.line <= len(lines):
-                    shown.quotes[mark] = lines[mark.line - 1]
-                    comments.setdefault(shown.quotes[mark][:2], []).append(mark.comment)
+                    line = shown.quotes[mark] = lines[mark.line - 1]
+                    comments.setdefault((line.name, line.number), []).append(mark.comment)
         return comments
 
     def _by_staff(self, grade: Grade, marks: dict[Item, list[Mark]]) -> list[ShownItem]:

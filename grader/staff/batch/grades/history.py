@@ -2,16 +2,28 @@
 
 A `Standing` is a total together with all that it was computed from. The output folder keeps each
 student's last standing, and comparing it with the new standing gives the causes of a change.
+
+A *regrade* is any change of a total that the staff's marks don't account for. Only a regrade is
+mentioned on the student's page, and only a regrade is held back by --keep-higher.
 """
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from grader.model.results import points_text
 from grader.staff.batch.store import Scores
 from grader.staff.batch.students.people import Student, renamed_ids
+
+
+class Earned(NamedTuple):
+    """What a student's total is computed from, besides the staff's marks."""
+
+    scores: Mapping[str, float | None]  # by the check's name; None after a fault
+    mistakes: Collection[tuple[str, str]] = ()  # each is a check's name and a `mistake_key`
+    late_percent: float = 0
+    rest: float = 0  # points of a kept total whose origin wasn't recorded
 
 
 class Standing(NamedTuple):
@@ -25,7 +37,8 @@ class Standing(NamedTuple):
     marks: str = ""  # a digest of the points that staff gave or changed
     is_held: bool = False  # --keep-higher has raised the total to the earlier total
     cause: str = ""  # why the total last changed
-    changed_from: float | None = None  # the total before that change
+    changed_from: float | None = None  # the total before that change, if that was a regrade
+    earned: Collection[Any] = ()  # the fields of the `Earned` that counts
 
     def notes(self) -> list[str]:
         """What the student's page says about a change of the total."""
@@ -34,7 +47,7 @@ class Standing(NamedTuple):
             before, after = points_text(self.changed_from), points_text(self.total)
             notes.append(f"Your score changed from {before} to {after}: {self.cause}.")
         if self.is_held:
-            notes.append("You keep your earlier score, though the points below add up to less.")
+            notes.append("You keep your earlier score from the checks, which now give you less.")
         return notes
 
 
@@ -64,20 +77,29 @@ class History:
         for key, fields in by_current_id(standings).items():
             self.standings[key] = Standing(*fields)
 
-    def settled(self, student: Student, now: Standing, *, is_final: bool) -> Standing:
-        """Adds how the total has changed, and keeps the earlier total if staff asked for that.
+    def settled(
+        self, student: Student, now: Standing, with_marks: Callable[[Earned], float]
+    ) -> Standing:
+        """Adds how the total has changed, and keeps the earlier results if staff asked for that.
 
-        A total `is_final` if staff set it themselves, and then it may go down in any case.
+        `with_marks` computes a total with the student's present marks.
         """
         before = self.standings.get(student.id)
         if not before or before.total is None or now.total is None:
             return now
-        if self._keep_higher and now.total < before.total and not is_final:
-            now = now._replace(total=before.total, is_held=True)
+        earlier = Earned(*before.earned or ({}, (), 0, before.total - with_marks(Earned({}))))
+        without_regrade = with_marks(earlier)
+        if self._keep_higher:
+            # An extension counts for the kept results too.
+            penalty = min(earlier.late_percent, Earned(*now.earned).late_percent)
+            kept = earlier._replace(late_percent=penalty)
+            if with_marks(kept) > now.total:
+                now = now._replace(total=with_marks(kept), is_held=True, earned=kept)
         if now.total == before.total:
             return now._replace(cause=before.cause, changed_from=before.changed_from)
         cause = ", and ".join(_causes(before, now)) or "the work was graded again"
-        return now._replace(cause=cause, changed_from=before.total)
+        is_regrade = now.total != without_regrade
+        return now._replace(cause=cause, changed_from=before.total if is_regrade else None)
 
 
 def _causes(before: Standing, now: Standing) -> Iterator[str]:
@@ -95,5 +117,5 @@ def _causes(before: Standing, now: Standing) -> Iterator[str]:
         yield f"the late penalty went from {earlier}% to {later}%"
     if now.marks != before.marks:
         yield "the staff's marks changed"
-    if before.is_held and (now.total or 0) < (before.total or 0):
+    if before.is_held and not now.is_held and (now.total or 0) < (before.total or 0):
         yield "the earlier score is no longer kept"

@@ -18,7 +18,7 @@ from grader.model.results import points_text, total
 from grader.runtime.reports.text import out_of
 from grader.runtime.suite import Suite
 from grader.staff.batch.grades.decisions import Subject, as_cell
-from grader.staff.batch.grades.history import History, Standing
+from grader.staff.batch.grades.history import Earned, History, Standing
 from grader.staff.batch.grades.marks import (
     BY_STAFF,
     CHECK,
@@ -35,6 +35,7 @@ from grader.staff.batch.students.people import Student
 
 # A student's status. "not run" means that the submission had nothing to grade.
 GRADED, ABSENT, NOT_RUN, FAULT = "graded", "no submission", "not run", "fault"
+_UNKNOWN = Standing(None)
 
 
 class Automatic(NamedTuple):
@@ -63,11 +64,11 @@ class Grade:
     late_percent: float
     added_up: float | None  # the total, before any override of it
     total: float | None  # None after a fault
-    standing: Standing  # how the total has changed
-    notes: tuple[str, ...]  # for staff
-    has_marks: bool
+    notes: list[str]  # for staff
     warnings: list[str]  # about marks that a regrade may have outdated
     marks: dict[Item, list[Mark]]  # the student's own, and those on the student's mistakes
+    standing: Standing = _UNKNOWN  # how the total has changed
+    has_marks: bool = False
 
     @property
     def is_exported(self) -> bool:
@@ -125,8 +126,39 @@ class Scheme:
 
     def grade(self, student: Student, entry: int | None, automatic: Automatic) -> Grade:
         """Applies a student's lateness and marks."""
+        scores = dict(zip(self.points, automatic.scores, strict=True))
+        earned = Earned(scores, automatic.mistakes, automatic.late_percent)
+        grade = self._marked(student, entry, automatic, earned)
+        numbers = sorted(
+            repr((item, mark.points, mark.change))
+            for item, own in grade.marks.items()
+            for mark in own
+            if (mark.points, mark.change) != (None, None)
+        )
+        now = Standing(
+            grade.total,
+            self.history.version,
+            automatic.submission,
+            scores=digest(repr([float(each or 0) for each in automatic.scores]).encode()),
+            late_percent=grade.late_percent,
+            marks=digest(*map(str.encode, numbers)),
+            earned=earned,
+        )
+        standing = self.history.settled(
+            student, now, lambda other: self._marked(student, entry, automatic, other).total or 0
+        )
+        if standing.is_held:
+            grade.notes.append(
+                f"Keeps the earlier total, in place of {points_text(now.total or 0)}."
+            )
+        return replace(grade, total=standing.total, standing=standing, has_marks=bool(numbers))
+
+    def _marked(
+        self, student: Student, entry: int | None, automatic: Automatic, results: Earned
+    ) -> Grade:
+        """The grade for these results, which may be an earlier run's, with the present marks."""
         notes = [*student.notes, *filter(None, [automatic.late_note])]
-        marks = self._marks_of(student, automatic)
+        marks = self._marks_of(student, results)
         warnings = [
             f"The answer to `{item.name}` has changed since it was marked."
             for item, answer in zip(self.settings.marked_by_staff, automatic.answers, strict=False)
@@ -163,38 +195,20 @@ class Scheme:
                 warnings.append(f"The marks take `{item[1]}` to {out_of(value, most)}.")
             return value
 
-        checks = automatic.scores
-        if marks:
-            worths = zip(self.points.items(), checks, strict=True)
-            checks = tuple(marked((CHECK, name), score, most) for (name, most), score in worths)
-        late = marked(LATE, automatic.late_percent, 100) or 0
+        checks = tuple(
+            marked((CHECK, name), score, self.points.get(name, 0))
+            for name, score in results.scores.items()
+        )
+        late = marked(LATE, results.late_percent, 100) or 0
         by_staff = tuple(
             marked((BY_STAFF, item.name), None, item.points)
             for item in self.settings.marked_by_staff
         )
         earned = total(filter(None, checks))
         less_penalty = earned if earned < 0 else total([earned * (100 - late) / 100])
-        added_up = None if None in checks else total([less_penalty, *filter(None, by_staff)])
+        parts = [less_penalty, results.rest, *filter(None, by_staff)]
+        added_up = None if None in checks else total(parts)
         final = marked(TOTAL, added_up, self.full_marks)
-        numbers = sorted(
-            repr((item, mark.points, mark.change))
-            for item, own in marks.items()
-            for mark in own
-            if (mark.points, mark.change) != (None, None)
-        )
-        has_marks = bool(numbers)
-        standing = Standing(
-            final,
-            self.history.version,
-            automatic.submission,
-            scores=digest(repr([float(each or 0) for each in automatic.scores]).encode()),
-            late_percent=late,
-            marks=digest(*map(str.encode, numbers)),
-        )
-        is_set_by_staff = any(mark.points is not None for mark in marks.get(TOTAL, ()))
-        standing = self.history.settled(student, standing, is_final=is_set_by_staff)
-        if standing.is_held:
-            notes.append(f"Keeps the earlier total, in place of {points_text(final or 0)}.")
         return Grade(
             student,
             entry,
@@ -203,29 +217,28 @@ class Scheme:
             by_staff,
             late,
             added_up,
-            standing.total,
-            standing,
-            tuple(notes),
-            has_marks,
+            final,
+            notes,
             warnings,
             marks,
         )
 
-    def _marks_of(self, student: Student, automatic: Automatic) -> dict[Item, list[Mark]]:
+    def _marks_of(self, student: Student, results: Earned) -> dict[Item, list[Mark]]:
         """A student's own marks, with the marks on each mistake that the student made.
 
         Credit for a mistake never takes a check above its worth, and never adds to an override.
         """
         marks = dict(self.marks.get(student, {}))
-        scores = dict(zip(self.points, automatic.scores, strict=True))
-        for check, key in automatic.mistakes:
+        for check, key in results.mistakes:
             group = Subject(as_cell(check), mistake=key)
             exception = self.on_mistakes.get(group._replace(id=as_cell(student.id)))
             if mark := exception or self.on_mistakes.get(group):
                 own = marks.get((CHECK, check), [])
-                so_far = total(filter(None, [scores[check], *(each.change for each in own)]))
+                so_far = total(
+                    filter(None, [results.scores[check], *(each.change for each in own)])
+                )
                 is_overridden = any(each.points is not None for each in own)
-                room = 0 if is_overridden else max(total([self.points[check], -so_far]), 0)
+                room = 0 if is_overridden else max(total([self.points.get(check, 0), -so_far]), 0)
                 mark = replace(mark, change=min(mark.change or 0, room) or None)
                 if mark.change or mark.comment:
                     marks[CHECK, check] = [*own, mark]

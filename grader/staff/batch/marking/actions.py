@@ -13,7 +13,7 @@ import pydantic
 
 from grader.model.errors import Mistake
 from grader.model.results import points_text
-from grader.staff.batch.feedback.answers import answer_parts, numbered_lines
+from grader.staff.batch.feedback.answers import answer_parts, lines_of
 from grader.staff.batch.grades.decisions import Subject, as_cell
 from grader.staff.batch.marking import commands
 from grader.staff.batch.marking.desk import Desk, Position
@@ -123,18 +123,13 @@ def _decide(desk: Desk, position: Position, request: Request) -> None:
         worth = _points(request.number, -question.points, question.points)
         desk.log.add({Subject(question.name, entry=text): {"change": worth}}, request.seen)
     elif action == "line" and question.item:
-        count = len(list(numbered_lines(answer_parts(question.item, desk.files_of(author)))))
-        # A comment can also be removed from a line that only an earlier answer had.
-        if not request.number.isdecimal() or (text and not 1 <= int(request.number) <= count):
-            raise Mistake("The answer has no such line.", f"Give a line from 1 to {count}.")
-        line = str(int(request.number))
+        line = _line(desk, position, request)
         desk.log.add({each._replace(line=line): work | {"comment": text} for each in subjects})
-    elif action == "exception" and not question.item:
-        credit = (
-            _points(request.number or "0", 0, question.points) if request.number or text else ""
-        )
-        exception = subjects[0]._replace(id=as_cell(author.id))
-        desk.log.add({exception: {"change": credit, "comment": text}}, request.seen)
+    elif action == "exception":
+        exception = {answer.subject_of(author): _exception(desk, position, request) | work}
+        desk.log.add(exception, request.seen)
+    elif not (subjects := desk.together(answer)):
+        raise Mistake("Every student here is an exception.", "Change or remove one with `x`.")
     else:
         verdict = _verdict(desk, position, request) | work
         outdated = {each.time for each in desk.marks_on(answer) if answer.has_changed_since(each)}
@@ -145,6 +140,44 @@ def _decide(desk: Desk, position: Position, request: Request) -> None:
             if action == "settle" or (is_marked_again and time in outdated)
         ]
         desk.log.add(dict.fromkeys(subjects, verdict), overruled)
+
+
+def _line(desk: Desk, position: Position, request: Request) -> str:
+    """The position in the whole answer of a line such as `7`, or `2:7` in the answer's second part.
+
+    `earlier:7` is already such a position, in work that has changed. Its comment can be removed.
+    """
+    assert position.question.item
+    part, _, number = request.number.replace(" ", "").rpartition(":")
+    if part == "earlier" and not request.text:
+        return number
+    lines = lines_of(answer_parts(position.question.item, desk.files_of(position.author)))
+    found = [
+        str(at)
+        for at, line in enumerate(lines, 1)
+        if number == str(line.number) and part in ("", str(line.part))
+    ]
+    if not found:
+        raise Mistake("The answer has no such line.", "Give a number that stands beside a line.")
+    if found[1:]:
+        raise Mistake(f"Several parts have a line {number}.", f"For part 2, write 2:{number}.")
+    return found[0]
+
+
+def _exception(desk: Desk, position: Position, request: Request) -> dict[str, str]:
+    """The mark of a student who is set apart. An empty request puts the student back."""
+    question, answer, _, _ = position
+    cells = dict.fromkeys(_VERDICT, "")
+    if question.item:  # each student has a row, which starts as a copy of the others' mark
+        marks = desk.marks_on(answer)
+        marks.sort(key=lambda d: (not (d.row["points"] or d.entries), d.marker != desk.marker))
+        cells = {heading: marks[0].row[heading] for heading in _VERDICT} if marks else cells
+    if request.number or (request.text and not question.item):
+        points = _points(request.number or "0", 0, question.points)
+        cells |= {"points" if question.item else "change": points, "rubric": ""}
+    if request.number or request.text:
+        cells |= {"comment": as_cell(request.text), "exception": answer.key}
+    return cells
 
 
 def _verdict(desk: Desk, position: Position, request: Request) -> dict[str, str]:

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 from grader.model.errors import Mistake
 from grader.model.records import Files
 from grader.runtime.reports.one_line import mistake_key, one_line
-from grader.staff.batch.feedback.answers import named_parts, whole_submission
+from grader.staff.batch.feedback.answers import lines_of, named_parts, whole_submission
 from grader.staff.batch.feedback.code import Code
-from grader.staff.batch.grades.decisions import Decision, Subject, as_cell, starting_points
+from grader.staff.batch.grades.decisions import Decision, Subject, starting_points
 from grader.staff.batch.grading.pipeline import files_key
 from grader.staff.batch.marking.display import shown_parts
 from grader.staff.batch.marking.log import Log
@@ -22,7 +22,7 @@ from grader.staff.batch.store import Store
 
 
 class Position(NamedTuple):
-    """Where a marker is. For a mistake, `author` is the member whose code is shown."""
+    """Where a marker is. `author` is the student whose work is shown."""
 
     question: Question
     answer: Answer
@@ -54,9 +54,14 @@ class Desk:
         found = {(d.marker, d.time): d for each in subjects for d in on.get(each, ())}
         return list(found.values())
 
+    def together(self, answer: Answer) -> list[Subject]:
+        """The subjects that a mark on this answer goes to: all but the exceptions."""
+        on = self.log.decisions().on
+        return [each for each in answer.subjects if not answer.is_exception(on.get(each, ()))]
+
     def marks_on(self, answer: Answer) -> list[Decision]:
         """The marks on an answer. Marks that were given to a student's earlier work come last."""
-        return sorted(self.decisions_on(answer.subjects), key=answer.has_changed_since)
+        return sorted(self.decisions_on(self.together(answer)), key=answer.has_changed_since)
 
     def line_comments(self, position: Position) -> list[Subject]:
         """The subjects of the comments on this answer's lines."""
@@ -73,8 +78,12 @@ class Desk:
         states = {each.key: question.state(each, decisions) for each in question.answers}
         shown = self.marks_on(answer)
         on_lines = self.decisions_on(self.line_comments(position))
-        exception = answer.subjects[0]._replace(id=as_cell(author.id))
-        exceptions = [] if question.item else self.decisions_on([exception])
+        excepted = [
+            each
+            for each in answer.authors
+            if answer.is_exception(decisions.on.get(answer.subject_of(each), ()))
+        ]
+        exceptions = decisions.on[answer.subject_of(author)] if author in excepted else []
         entries = {
             name: Subject(question.name, entry=name) for name in decisions.rubrics[question.name]
         }
@@ -87,6 +96,7 @@ class Desk:
         )
         values = {
             **position._asdict(),
+            "me": self.marker,
             "questions": self.questions,
             "decisions": decisions,
             "disputes": Counter(each.item for each in decisions.on if decisions.is_disputed(each)),
@@ -96,7 +106,7 @@ class Desk:
             "own": own,
             "on_lines": on_lines,
             "exceptions": exceptions,
-            "excepted": {s.id for s in decisions.on if s.mistake == answer.key and s.id},
+            "excepted": {each.id for each in excepted},
             "entries": entries,
             "start": starting_points(question.item) if question.item else 0,
             "comments": [text for text, _ in comments.most_common(200) if text],
@@ -135,13 +145,14 @@ class Desk:
         """What the template shows of an answer to an item that staff mark."""
         assert position.question.item
         files = self.files_of(position.author)
-        parts = named_parts(position.question.item, files)
-        comments: dict[int, list[str]] = {}
+        named = named_parts(position.question.item, files)
+        parts = named or whole_submission(files)
+        lines = dict(enumerate(lines_of(parts), 1))
+        comments: dict[tuple[int, int], list[str]] = {}
         for _, row in on_lines:
-            if row["work"] == position.answer.key:
-                comments.setdefault(int(row["line"]), []).append(row["comment"])
-        shown = shown_parts(parts or whole_submission(files), files, comments)
-        return {"is_found": bool(parts), "parts": list(shown)}
+            if row["work"] == position.answer.key and (line := lines.get(int(row["line"]))):
+                comments.setdefault((line.part, line.number), []).append(row["comment"])
+        return {"is_found": bool(named), "parts": list(shown_parts(parts, files, comments))}
 
     def _mistake(self, position: Position) -> dict[str, Any]:
         """What the template shows of a mistake: the failure, and one member's code."""

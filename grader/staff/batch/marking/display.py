@@ -26,6 +26,7 @@ from grader.model.records import Files
 from grader.runtime.reports.text import escape_controls
 from grader.staff.batch.feedback.answers import MEDIA, Part
 from grader.staff.batch.feedback.code import lines_html
+from grader.staff.batch.marking.pdf import pdf_pages
 
 _MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 _COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
@@ -40,6 +41,7 @@ class ShownPart(NamedTuple):
     source: Markup  # the numbered lines
     outputs: list[Markup]
     has_comments: bool
+    first_line: int
 
 
 def highlighting_css() -> str:
@@ -52,15 +54,23 @@ def highlighting_css() -> str:
     return media.format("light", light) + media.format("dark", dark)
 
 
+def pdf_html(data: bytes) -> Markup:
+    """The pages of a PDF as pictures."""
+    pages, is_whole = pdf_pages(data)
+    html = Markup().join(_embedded(f"data:image/png;base64,{page}") for page in pages)
+    what = "The rest of this PDF" if pages else "This PDF"
+    notice = Markup('<p class="notice">{} can\'t be shown. It is damaged, locked or too large.</p>')
+    return html if is_whole else html + notice.format(what)
+
+
 def shown_parts(
-    parts: list[Part], files: Files, comments: Mapping[int, list[str]]
+    parts: list[Part], files: Files, comments: Mapping[tuple[int, int], list[str]]
 ) -> Iterator[ShownPart]:
-    """Renders an answer. `comments` are by the line's number within the whole answer."""
-    start = 1
-    for part in parts:
+    """Renders an answer. `comments` are by the part's position and the student's line number."""
+    for position, part in enumerate(parts, 1):
         lines, cell = part.lines, part.cell or {}
-        text, numbers = escape_controls("\n".join(lines)), range(start, start + len(lines))
-        start += len(lines)
+        text = escape_controls("\n".join(lines))
+        own = {number: texts for (at, number), texts in comments.items() if at == position}
         lexer = (PythonLexer if part.suffix == ".py" else TextLexer)(stripnl=False)
         coloured = highlight(f"{text}\n", lexer, HtmlFormatter(nowrap=True)).split("\n")
         rendered = Markup()
@@ -75,9 +85,10 @@ def shown_parts(
         yield ShownPart(
             part.name,
             rendered,
-            lines_html(numbers, coloured[: len(lines)], (), comments),
+            lines_html(part.numbers, coloured[: len(lines)], (), own),
             [_output(_as_dict(each)) for each in outputs] if isinstance(outputs, list) else [],
-            any(number in numbers for number in comments),
+            bool(own),
+            part.first_line,
         )
 
 
@@ -111,9 +122,9 @@ def _address(name: str, data: bytes) -> str:
 
 
 def _embedded(address: str) -> Markup:
-    """A picture, or a frame that the page's script fills with the browser's PDF viewer."""
+    """A picture, or the place of a PDF. The page's script fills that from `pdf_html`."""
     if address.startswith(f"data:{MEDIA['.pdf']}"):
-        return Markup('<iframe title="PDF" data-pdf="{}"></iframe>').format(address.split(",")[1])
+        return Markup('<div data-pdf="{}">Drawing the PDF...</div>').format(address.split(",")[1])
     return Markup('<img src="{}" alt="The student\'s picture">').format(address)
 
 

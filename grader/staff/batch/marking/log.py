@@ -24,7 +24,7 @@ from grader.staff.batch.students.sheets import Row
 
 _COLUMNS = (
     *("ID", "Item", "Points", "Change", "Rubric", "Reason", "Comment", "Line"),
-    *("Mistake", "Entry", "Work", "Time", "Replaces"),
+    *("Mistake", "Entry", "Exception", "Work", "Time", "Replaces"),
 )
 
 

@@ -7,6 +7,7 @@ who gave an identical answer to the item, or who fail the check in the same way.
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -25,6 +26,16 @@ class Answer(NamedTuple):
     def has_changed_since(self, decision: Decision) -> bool:
         """Whether the marker saw other work than this answer."""
         return decision.row["work"] not in ("", self.key)
+
+    def subject_of(self, author: Author) -> Subject:
+        """What a row is about that marks just this student."""
+        return self.subjects[0]._replace(id=as_cell(author.id))
+
+    def is_exception(self, decisions: Iterable[Decision]) -> bool:
+        """Whether the decisions on a student set that student apart from the others."""
+        return any(
+            row["exception"] == self.key or (row["mistake"] and row["id"]) for _, row in decisions
+        )
 
 
 @dataclass
@@ -47,10 +58,7 @@ class Question:
         """How far an answer is: "disputed", "changed", "unmarked" or "marked"."""
         subjects = answer.subjects
         if not self.item:  # add the exceptions
-            subjects = [
-                *subjects,
-                *(subjects[0]._replace(id=as_cell(a.id)) for a in answer.authors),
-            ]
+            subjects = [*subjects, *map(answer.subject_of, answer.authors)]
         if any(map(decisions.is_disputed, subjects)):
             return "disputed"
         state = "marked"

@@ -10,6 +10,7 @@ let page = { at: { question: Number(address.get("question")) || 0, answer: addre
 let share = address.get("share") ?? "1/1";
 let queue = Promise.resolve();
 let waiting = 0;
+let drawing = Promise.resolve();
 
 /** Queues a request. `fields` may be a function, which is called when the request's turn comes. */
 function send(fields) {
@@ -34,7 +35,7 @@ async function exchange(fields) {
     reply = { error: "The server gave no answer. Earlier marks are safe. Run grader mark again, and open the new address." };
   }
   if (reply.error) {
-    byId("error").firstChild.textContent = `Not saved. ${reply.error}`;
+    byId("error").firstChild.innerHTML = `Not saved. ${reply.error}`;
     byId("error").hidden = false;
     return;
   }
@@ -52,7 +53,7 @@ function show(next) {
     const html = next.regions[region.dataset.region];
     if (html !== page.regions[region.dataset.region]) region.innerHTML = html;
   }
-  for (const frame of document.querySelectorAll("[data-pdf]:not([src])")) showPdf(frame);
+  for (const frame of document.querySelectorAll("[data-pdf]")) drawing = drawing.then(() => showPdf(frame));
   for (const link of byId("answer").querySelectorAll("a")) link.target = "_blank";
   if (next.at.answer !== page.at.answer) scrollTo(0, 0);
   page = next;
@@ -60,13 +61,14 @@ function show(next) {
   keepAddress();
 }
 
-/** Gives the browser's viewer a PDF under an address of its own, which lacks the page's secret. */
-function showPdf(frame) {
+/** Has the server draw a PDF, unless the marker has moved on. Keys don't wait for this. */
+async function showPdf(frame) {
+  if (!frame.isConnected) return;
   try {
-    const bytes = Uint8Array.from(atob(frame.dataset.pdf), (letter) => letter.charCodeAt(0));
-    frame.src = URL.createObjectURL(new Blob([bytes], { type: "application/pdf" }));
+    const body = Uint8Array.from(atob(frame.dataset.pdf), (letter) => letter.charCodeAt(0));
+    frame.outerHTML = await (await fetch("pdf", { method: "POST", body })).text();
   } catch {
-    frame.replaceWith("This PDF is damaged.");
+    frame.replaceWith("This PDF can't be shown.");
   }
 }
 
@@ -106,7 +108,9 @@ document.addEventListener("click", (event) => {
   const line = event.target.closest("[data-kind=item] #answer .code > span");
   if (line && getSelection().isCollapsed) {
     const form = document.querySelector("form[data-action=line]");
-    form.elements.number.value = [...byId("answer").querySelectorAll(".code > span")].indexOf(line) + 1;
+    const part = line.closest("[data-part]");
+    const offset = [...part.querySelectorAll(".code > span")].indexOf(line);
+    form.elements.number.value = `${part.dataset.part}${Number(part.dataset.firstLine) + offset}`;
     form.elements.text.focus();
   }
   const { action, number, text, answer, student } = event.target.closest("button")?.dataset ?? {};
@@ -125,6 +129,7 @@ document.querySelector("aside").addEventListener("submit", (event) => {
   send({ action: form.dataset.action, ...typed });
   form.reset();
   document.activeElement.blur();
+  event.currentTarget.scrollTop = 0;
   // What could not be saved goes back into its fields.
   queue.then(() => {
     if (!byId("error").hidden) for (const name in typed) form.elements[name].value = typed[name];
