@@ -131,7 +131,7 @@ def press(page, keys=""):
 
 def test_rubric_and_comments_reach_totals_and_pages_and_survive_a_kill(marking):
     page = marking.open("Ada")
-    expect(page.locator("#who")).to_contain_text("3 students, with identical answers")
+    expect(page.locator("#who")).to_contain_text("3 students with identical answers")
     expect(page.locator("#answer")).not_to_contain_text("double")
     # The lines are numbered as in the file of the student shown, and Bob's has one more.
     expect(press(page, "l2\tNo\n").locator("#error")).to_contain_text("no such line")
@@ -222,7 +222,7 @@ def test_a_mistake_is_marked_once_also_for_late_work_and_becomes_a_hint(marking)
     kit = marking.folder / "kit"
     done = subprocess.run([sys.executable, "check.pyz"], cwd=kit, capture_output=True, text=True)
     assert "You squared it" in done.stdout
-    marking.course.run("package", "task", "-o", "autograder.zip")
+    marking.course.run("gradescope", "task", "-o", "autograder.zip")
     assert "You squared it" in marking.course.run("grade", "autograder.zip", "kit/task.py").stdout
     with zipfile.ZipFile(kit / "check.pyz") as checker:
         shipped = b"".join(map(checker.read, checker.namelist()))
