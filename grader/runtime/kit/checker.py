@@ -28,6 +28,10 @@ from grader.runtime.reports.text import (
 )
 from grader.runtime.submission.reading import TOOL_MARK
 
+_NO_SCRIPT = (
+    "A script can't judge a figure, a speed, a test file or a test cell, or a condition on earlier "
+    "steps, and can't hold a very large value. Use the call that the report shows."
+)
 _FORMATS = {
     "--replay": "the first failing case as a script, to step through in a debugger",
     "--junit": "the result as JUnit XML",
@@ -92,7 +96,10 @@ def _replay(result: Result, path: Path, folder: Path) -> None:
                 case = escape_controls(f'Wrote {path}, with the failing case of "{outcome.name}".')
                 print(f"\n{case} Run it, or step through it in your debugger.")
                 return
-    print(f"\n{path} was not written, since no failing case can be repeated as a plain script.")
+        if outcome.failures:
+            print(escape_controls(f'\nNo plain script can repeat the failure of "{outcome.name}".'))
+    has_failed = any(outcome.failures for outcome in result.outcomes)
+    print(f"\n{path} was not written. {_NO_SCRIPT if has_failed else 'No check fails.'}")
 
 
 def _located(script: str, folder: Path, path: Path) -> bytes:
@@ -103,14 +110,20 @@ def _located(script: str, folder: Path, path: Path) -> bytes:
 
 
 def _fails(script: str, folder: Path) -> bool:
-    """Runs a script. It compares more simply than the check does, so it may miss the failure."""
+    """Runs a script. It compares more simply than the check does, so it may miss the failure.
+
+    The status 2 means that the script could not try the case.
+    """
     with tempfile.TemporaryDirectory() as scratch, contextlib.suppress(subprocess.TimeoutExpired):
         path = Path(scratch, "replay.py")
         path.write_bytes(_located(script, folder, path))
         command = [sys.executable, str(path)]
         # No pipes, since a process that the script leaves behind would keep them open.
         null = subprocess.DEVNULL
-        return bool(subprocess.call(command, stdin=null, stdout=null, stderr=null, timeout=60))
+        return subprocess.call(command, stdin=null, stdout=null, stderr=null, timeout=60) not in (
+            0,
+            2,
+        )
     return True
 
 

@@ -119,12 +119,7 @@ class Judge:
             failures = [failed.failure]
         if self._check.repeat > 1:
             failures = [_by_chance(failure) for failure in failures]
-        if self._session.reader == "kit" and failures:
-            from grader.runtime.checks.programs.replay import replay
-
-            seed, was_stopped = self._runner.seed_of(wanted.run, turn), failures[0].stopped
-            script = replay(self._check, self._recordings, wanted, self._session, seed, was_stopped)
-            failures = [replace(failure, replay=script) for failure in failures]
+        failures = [self._with_replay(failure, wanted, turn) for failure in failures]
         return [self._with_run(failure, wanted, ending) for failure in failures]
 
     def _attempt(self, wanted: Recorded, turn: int, watch_files: bool) -> _Attempt:
@@ -221,7 +216,16 @@ class Judge:
 
     def _lack_of_variety(self, wanted: Recorded) -> Failure:
         summary = f"All {len(self._answers)} runs went the same way, but they should vary."
-        return self._with_run(Failure(summary), wanted, None)
+        return self._with_run(self._with_replay(Failure(summary), wanted, 0), wanted, None)
+
+    def _with_replay(self, failure: Failure, wanted: Recorded, turn: int) -> Failure:
+        if self._session.reader != "kit":
+            return failure
+        from grader.runtime.checks.programs.replay import replay
+
+        seed = self._runner.seed_of(wanted.run, turn)
+        script = replay(self._check, self._recordings, wanted, self._session, seed, failure.stopped)
+        return replace(failure, replay=script)
 
     def _with_run(self, failure: Failure, wanted: Recorded, ending: Ending | None) -> Failure:
         """The failure with the run's command and dialogue, so that the student can repeat it."""

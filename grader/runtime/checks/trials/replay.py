@@ -4,39 +4,46 @@ from __future__ import annotations
 
 import ast
 import builtins
-import contextlib
 import json
 
 from grader.runtime.checks.common.expressions import names_in
-from grader.runtime.checks.common.replay import Script, Unreplayable
+from grader.runtime.checks.common.replay import Script, Unreplayable, renamed, scripted
 from grader.runtime.checks.trials.dialogues import all_outputs, expected_output
 from grader.runtime.checks.trials.judging import Judge
-from grader.runtime.checks.trials.records import FIRST
 from grader.runtime.checks.trials.values import Values
-from grader.runtime.compare.tolerance import Tolerance
 from grader.wire.yielded import Yielded
 
 
 def replay(judges: list[Judge], *, was_stopped: bool) -> str:
     """The script for the judges' trials, in order. Empty if no plain script can repeat them."""
-    check, session = judges[0].check, judges[0].session
+    check, session, recording = judges[0].check, judges[0].session, judges[0].values.recording
     materials = session.materials
-    script = Script(session, check.matching, Tolerance.of(check.tolerance))
-    with contextlib.suppress(Unreplayable):
-        if check.player_call or getattr(check, "varies", False):
-            raise Unreplayable
-        for name in judges[0].values.recording.names:
+
+    def write(script: Script) -> None:
+        for name in recording.names:
             if name in materials.required_names or not hasattr(builtins, name):
                 home = materials.staff_names.get(name) or materials.module_of.get(name)
                 script.import_name(name, home or materials.submitted_modules[0])
-        if was_stopped:
-            script.add(f"limit_cpu_time({check.timeout:g})")
         for judge in judges:
-            script.lay(judge.trial.files or {})
-            for place in range(len(judge.trial.steps)):
-                _Step(script, judge, place).add()
-        return script.text()
-    return ""
+            with script.seeded(judge.trial.steps[0].seed, _varying(script, judge)):
+                script.lay(judge.trial.files or {})
+                for place in range(len(judge.trial.steps)):
+                    _Step(script, judge, place).add()
+
+    return scripted(check, session, was_stopped, write)
+
+
+def _varying(script: Script, judge: Judge) -> str:
+    """An expression for what must vary among a call's repeats. Empty if nothing must."""
+    varies, values = getattr(judge.check, "varies", False), judge.values
+    if not varies or values.expected(0).raised:
+        return ""
+    if varies is True:
+        changed = [f"after.{n}" for n in values.rule(0).watched if n not in values.rule(0).kept]
+        played = ["terminal.result"] * bool(judge.check.player_call)
+        return f"[{', '.join([*played, 'result', *changed])}]"
+    script.import_used(varies, values.recording.origins)
+    return f"({str(varies).strip()})"
 
 
 class _Step:
@@ -56,14 +63,11 @@ class _Step:
         if self.right.was_skipped and self.right.outcome is None:
             return
         shares_values = not isinstance(json.loads(self.step.values), list)
-        if self.rule.draws or shares_values or (self.rule.has_result and check.fields):
+        if self.rule.draws or shares_values:
             raise Unreplayable
-        leeway = values.leeway(self.place)
+        leeway = script.leeway = values.leeway(self.place)
         script.noise = max([script.noise, *leeway.noise.values()])
         script.text_noise = max(script.text_noise, leeway.text_noise)
-        script.has_exact_ints = leeway.exact_ints or check.tolerance is None
-        if check.has_chance() and self.step.action == FIRST:
-            script.add(f"random.seed({self.step.seed})")
         self._set_given()
         with script.block(self._terminal()):
             self._run()
@@ -78,6 +82,9 @@ class _Step:
 
     def _terminal(self) -> str:
         recording = self.values.recording
+        if self.judge.check.player_call:
+            self.script.add("result = None  # in case the player finishes first")
+            return self.script.player(recording.origins, ends_input=False)
         if not (recording.stdin or self.rule.prints or "printed" in self.judge.check.sees):
             return ""
         typed = recording.stdin[self.judge.trial.case] if recording.stdin else ""
@@ -132,18 +139,21 @@ class _Step:
         return self.script.literal(list(value.values) if isinstance(value, Yielded) else value)
 
     def _test_conditions(self) -> None:
-        script, recording = self.script, self.values.recording
-        for condition, subject in self.judge.conditions_due(self.place):
-            used = names_in(condition.holds).intersection(self.judge.check.seen_by_holds)
-            if subject != self.place or used - {"result", "expected", "printed", "error", "after"}:
-                raise Unreplayable
-            if "expected" in used:
-                script.add(f"expected = {self._expected()}")
-            if "printed" in used:
-                script.add("printed = terminal.printed")
-            if "after" in used:
-                fields = ", ".join(f"{name}={name}" for name in self.rule.watched)
-                script.add(f"after = types.SimpleNamespace({fields})")
+        script, recording, check = self.script, self.values.recording, self.judge.check
+        due = list(self.judge.conditions_due(self.place))
+        used = {"after", *check.sees} if getattr(check, "varies", False) else set()
+        used.update(*(names_in(each.holds).intersection(check.seen_by_holds) for each, _ in due))
+        is_late = any(subject != self.place for _, subject in due)
+        if is_late or used - {"result", "expected", "printed", "error", "after"}:
+            raise Unreplayable
+        if "expected" in used:
+            script.add(f"expected = {self._expected()}")
+        if "printed" in used:
+            script.add("printed = terminal.printed")
+        if "after" in used:
+            fields = ", ".join(f"{name}={name}" for name in self.rule.watched)
+            script.add(f"after = types.SimpleNamespace({fields})")
+        for condition, _ in due:
             if not names_in(condition.holds).isdisjoint(self.action.names):
                 self._set_given()  # a condition sees the values as they were before the step
             holds = self._own(condition.holds.strip())
@@ -153,12 +163,6 @@ class _Step:
         """The source with the variables of this step's object: `it2` for a second object's `it`."""
         instances = list(dict.fromkeys(step.instance for step in self.judge.trial.steps))
         number = instances.index(self.step.instance)
-        if not number:
-            return source
         actions = self.judge.check.actions
         variables = {"it", *(name for action in actions for name in action.names)}
-        tree = ast.parse(source)
-        for node in ast.walk(tree):
-            if isinstance(node, ast.Name) and node.id in variables:
-                node.id += str(number + 1)
-        return ast.unparse(tree)
+        return renamed(source, {name: f"{name}{number + 1}" for name in variables if number})
