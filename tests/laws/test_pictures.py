@@ -85,6 +85,10 @@ CHARTS = {
         ],
         [],
     ),
+    "two levels": (
+        ["plt.axhline(y[0]); plt.axhline(y[1])", "plt.hlines(y[:2], 0, 9)"],
+        ["plt.axhline(y[0])"],
+    ),
     "bars for dates": (["plt.bar(months, y)", "plt.bar(months.astype(str), y)"], []),
     "bars with error bars": (
         [
@@ -245,6 +249,14 @@ def test_every_plot_type_differs_from_empty_axes_or_is_listed_as_unread(calls, p
         assert bool(figure.unread) == (calls != READ), call
         assert figure.unread or figure_difference(figure, empty, Tolerance()), call
         assert not figure_difference(figure, figure, Tolerance()), call
+
+
+def test_names_for_ticks_count_only_where_the_reference_has_them():
+    plain, named = (
+        drawn("plt.plot([1, 2], [3, 4])" + end) for end in ("", "; plt.xticks([1, 2], c[:2])")
+    )
+    assert not figure_difference(plain, named, Tolerance())
+    assert figure_difference(named, plain, Tolerance())
 
 
 def test_a_difference_is_in_a_readers_words():

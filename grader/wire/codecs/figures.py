@@ -31,6 +31,7 @@ def _read(body: Any, reader: Reader, depth: int) -> Figure:
         require(len(plot.ticks) == len(plot.inverted) == 2 and _all_of(plot.inverted, bool))
         require(all(_all_of(ticks, float, str, datetime.datetime) for ticks in plot.ticks))
         require(_all_of([*plot.periods, *plot.periods.values()], datetime.datetime))
+        require(_all_of([*plot.places.values()], float))
     return Figure(heading, plots)
 
 

@@ -104,6 +104,12 @@ class _Reader:
             texts=[text for text in texts if text and text not in slices],
             ticks=[list(self._x.names.values()), list(self._y.names.values())],
             inverted=[bool(axes.xaxis_inverted()), bool(axes.yaxis_inverted())],
+            places={
+                name: place
+                for axis in (self._y, self._x)
+                for place, name in axis.names.items()
+                if isinstance(name, str)
+            },
             periods=self._x.periods,
             has_overlap=self._has_overlap,
             is_twin=len(axes._twinned_axes.get_siblings(axes)) > 1,

@@ -69,6 +69,8 @@ class Plot:
     # runs backwards.
     ticks: list[list[Any]] = field(default_factory=lambda: [[], []], compare=False)
     inverted: list[bool] = field(default_factory=lambda: [False, False], compare=False)
+    # The position on its axis of each name that is a text.
+    places: dict[str, float] = field(default_factory=dict, compare=False)
     # Maps the last day of each period that pandas shows, such as a month, to the first day.
     periods: dict[Any, Any] = field(default_factory=dict, compare=False)
     # Whether some bars stand in front of others.

@@ -19,7 +19,7 @@ from grader.runtime.compare.pictures.marks import (
     in_terms_of,
     is_stacked,
     said,
-    with_dates,
+    without_names,
 )
 from grader.runtime.compare.tolerance import Tolerance
 from grader.wire.pictures.model import Figure, Plot
@@ -32,7 +32,7 @@ _MOST_GROUPS = 10  # beyond that, Matplotlib's colours repeat
 
 def figure_difference(expected: Figure, got: Figure, tolerance: Tolerance) -> str:
     """The most basic difference between the figures, or "" if they show the same."""
-    wanted, found = (list(map(with_dates, filter(_shows, each.plots))) for each in (expected, got))
+    wanted, found = (list(filter(_shows, each.plots)) for each in (expected, got))
     if not wanted:  # empty axes, which may still have labels
         wanted, found = expected.plots[:1], found or got.plots[:1] or [Plot()]
     if len(wanted) != len(found):
@@ -62,6 +62,7 @@ class _Comparison:
     """Compares two plots. Its methods yield sentences, of which only the first is used."""
 
     def __init__(self, expected: Plot, got: Plot, tolerance: Tolerance) -> None:
+        expected, got = without_names(expected, expected), without_names(got, expected)
         self._expected, self._got, self._tolerance = expected, got, tolerance
         self._wanted, self._found = in_terms_of(expected, got), in_terms_of(got, expected)
         readings: tuple[list[Any], list[Any]] = [], []

@@ -86,15 +86,21 @@ def grids_of(plot: Plot) -> list[list[list[Any]]]:
     ]
 
 
-def with_dates(plot: Plot) -> Plot:
-    """The plot, with each name on an axis that is a date, such as "2024-01-31", as a date."""
-    dates: dict[Any, Any] = {}
+def without_names(plot: Plot, expected: Plot) -> Plot:
+    """The plot, with the names on its axes turned into dates or numbers where they stand for those.
+
+    A name such as "2024-01-31" is a date. Any other name, such as "May" at 5, is only a further
+    text if the expected plot has no names.
+    """
+    meanings: dict[Any, Any] = dict(plot.places)
+    if any(isinstance(name, str) for names in expected.ticks for name in names):
+        meanings.clear()
     for name in plot.ticks[0] + plot.ticks[1]:
         with contextlib.suppress(TypeError, ValueError):
-            dates[name] = datetime.datetime.fromisoformat(name)
+            meanings[name] = datetime.datetime.fromisoformat(name)
 
     def read(names: list[Any]) -> list[Any]:
-        return [dates.get(name, name) if isinstance(name, str) else name for name in names]
+        return [meanings.get(name, name) if isinstance(name, str) else name for name in names]
 
     layers = [replace(layer, x=read(layer.x), y=read(layer.y)) for layer in plot.layers]
     return replace(plot, layers=layers, ticks=list(map(read, plot.ticks)))
@@ -132,12 +138,16 @@ def in_terms_of(plot: Plot, other: Plot) -> list[Mark]:
         least, lines = _span(numbers) / 2, groupby(marks, lambda mark: (mark.layer, mark.kind))
         marks = []
         for line in (list(group) for _, group in lines):
-            heights = {n for mark in line for n in getattr(mark, across)}
+            heights = {getattr(mark, across) for mark in line}
             ends = [n for mark in line for n in getattr(mark, along)]
             is_long = not all(isinstance(end, float) for end in ends) or _span(ends) >= least
-            flat: dict[str, Any] = {along: (), across: tuple(heights)}
-            is_across = line[0].kind == "line" and len(heights) == 1 and is_long
-            marks += [line[0]._replace(kind=kind, **flat)] if is_across else line
+            if line[0].kind == "line" and is_long and all(a == b for a, b in heights):
+                flats: list[Any] = [
+                    {along: (), across: pair[:1]} for pair in sorted(heights, key=str)
+                ]
+                marks += [line[0]._replace(kind=kind, **flat) for flat in flats]
+            else:
+                marks += line
     return marks
 
 
