@@ -14,7 +14,6 @@ from grader.runtime.suite import Suite
 from grader.staff.batch.downloads import LAYOUTS
 from grader.staff.batch.grading.runners import Local, Runner
 from grader.staff.batch.options import REMEMBERED, Options
-from grader.staff.batch.preparing import prepare
 from grader.staff.batch.run import Batch
 from grader.staff.build import load_suite
 from grader.staff.build.sandboxes import grading_method
@@ -86,7 +85,7 @@ def run(arguments: argparse.Namespace) -> int:
     try:
         with contextlib.closing(_runner(arguments, batch.suite)) as runner:
             grade = batch.preview if arguments.dry_run else batch.run
-            is_whole = grade(runner, arguments.output, fresh=arguments.fresh)
+            is_whole = grade(runner, fresh=arguments.fresh)
     except KeyboardInterrupt:
         without = " without --fresh" if arguments.fresh else ""
         print(f"Interrupted. Run it again{without} to resume.", file=sys.stderr)
@@ -103,10 +102,7 @@ def _prepared(arguments: argparse.Namespace) -> Batch:
     place = folder_of(arguments.assignment) or Path(arguments.assignment)
     given |= {"name": suite.name, "assignment": place}
     chosen, in_use = Options(**given).completed(arguments.output, arguments.forget)
-    batch = prepare(chosen, suite, arguments.output)
-    batch.notices[:0] = in_use
-    batch.forgets_scores = "scores" in arguments.forget
-    return batch
+    return Batch(chosen, suite, arguments.output, in_use, "scores" in arguments.forget)
 
 
 def _runner(arguments: argparse.Namespace, suite: Suite) -> Runner:

@@ -11,7 +11,7 @@ from grader.model.wording import counted
 from grader.runtime.reports.text import escape_controls
 from grader.staff.batch.downloads import LAYOUTS
 from grader.staff.batch.options import Options
-from grader.staff.batch.preparing import read_class
+from grader.staff.batch.reading import read_class
 from grader.staff.batch.students.roster import read_roster
 from grader.staff.build import load_suite
 from grader.staff.similar.answers import given_hashes, read_answer

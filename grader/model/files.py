@@ -8,16 +8,22 @@ from collections.abc import Mapping
 from pathlib import Path
 
 
-def write_whole(path: Path | str, data: bytes, scratch: Path | None = None) -> None:
+def write_whole(
+    path: Path | str, data: bytes, scratch: Path | None = None, *, syncs: bool = False
+) -> None:
     """Replaces a file in one step, so that no reader or kill meets half of it.
 
-    The data is first written beside the file, or in the folder `scratch` on the same disk.
+    The data is first written beside the file, or in the folder `scratch` on the same disk. With
+    `syncs`, the data reaches the disk before it replaces the file.
     """
     folder, name = os.path.split(path)
     partial = os.path.join(scratch or folder, f".{name}.{os.getpid()}.partial")
     try:
         with open(partial, "wb") as file:
             file.write(data)
+            if syncs:
+                file.flush()
+                os.fsync(file.fileno())
         os.replace(partial, path)
     except BaseException:
         Path(partial).unlink(missing_ok=True)

@@ -13,17 +13,15 @@ by hand.
 from __future__ import annotations
 
 import zipfile
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import IO
 
 from grader.staff.batch.downloads import moodle
-from grader.staff.batch.feedback.pages import page_name
-from grader.staff.batch.grades.gradebook import Gradebook
+from grader.staff.batch.feedback.pages import page_name, render_result
 from grader.staff.batch.grades.moodle_import import Worksheet
-from grader.staff.batch.grading.collected import ClassResults
 from grader.staff.batch.grading.pipeline import Pipeline
+from grader.staff.batch.report.findings import Findings
 from grader.staff.batch.students.people import Student
 
 _OWN_MARKS = (
@@ -32,78 +30,61 @@ _OWN_MARKS = (
 )
 
 
-class MoodleFeedback:
-    """Zips the feedback pages, each under the participant or group number that Moodle expects."""
+def write_moodle_feedback(
+    file: IO[bytes], findings: Findings, worksheet: Worksheet | None, pipeline: Pipeline
+) -> list[str]:
+    """Zips the pages, each under the number that Moodle expects. Returns notices for staff.
 
-    def __init__(
-        self,
-        book: Gradebook,
-        worksheet: Worksheet | None,
-        collected: ClassResults,
-        pipeline: Pipeline,
-    ) -> None:
-        self._book = book
-        self._worksheet = worksheet
-        self._collected = collected
-        self._pipeline = pipeline
-        self._grade_of = {grade.student: grade for grade in book.grades}
-        self.notices: list[str] = []  # what staff must know, once the zip is written
+    The zip's entries have no dates, so that a rerun gives the same bytes.
+    """
+    notices: list[str] = []
+    folder_end = moodle.folder_end(findings.book.cohort)
+    with zipfile.ZipFile(file, "w") as archive:
+        for number, recipient in _recipients(findings, worksheet, notices):
+            if isinstance(recipient, Student):
+                page = (pipeline.store.folder / page_name(recipient)).read_bytes()
+            else:
+                page = _group_page(findings, pipeline, *recipient)
+            entry = zipfile.ZipInfo(f"Feedback_{number}_{folder_end}/feedback.html")
+            archive.writestr(entry, page, zipfile.ZIP_DEFLATED)
+    return notices
 
-    def write(self, file: IO[bytes]) -> None:
-        """Writes the zip. Its entries have no dates, so that a rerun gives the same bytes."""
-        folder_end = moodle.folder_end(self._book.cohort)
-        with zipfile.ZipFile(file, "w") as archive:
-            for number, page in self._pages():
-                entry = zipfile.ZipInfo(f"Feedback_{number}_{folder_end}/feedback.html")
-                archive.writestr(entry, page, zipfile.ZIP_DEFLATED)
 
-    def _pages(self) -> Iterator[tuple[str, bytes]]:
-        """Yields each page with its number.
+def _recipients(
+    findings: Findings, worksheet: Worksheet | None, notices: list[str]
+) -> Iterator[tuple[str, Student | tuple[int, str]]]:
+    """Yields each of Moodle's numbers with its student, or with its group's entry and name.
 
-        The pages are all for groups or all for participants, since the two kinds of number can
-        collide.
-        """
-        entries = self._book.cohort.entries
-        from_moodle = {at: each for at, each in enumerate(entries) if moodle.owner_of(each)}
-        # For group work, the roster has replaced the numbered group by its members.
-        is_group_work = any(
-            not any(student.is_numbered for student in entry.students)
-            for entry in from_moodle.values()
-        )
-        if self._worksheet and not is_group_work:
-            # A student with several submissions has several grades, and gets no page.
-            rows = Counter(grade.student.roster_id for grade in self._book.grades)
-            for grade in self._book.grades:
-                number = self._worksheet.participant_number(grade.student.roster_id)
-                if number and grade.is_exported and rows[grade.student.roster_id] == 1:
-                    yield number, self._own_page(grade.student)
-            return
-        for at, entry in from_moodle.items():
-            name, number = moodle.owner_of(entry) or ("", "")
-            owners = [student for student in entry.students if student.is_numbered]
-            if not number:
-                self.notices.append(
-                    f"Moodle's zip can't take feedback for {name}: it has no number."
-                )
-            # A submission whose grading broke has no summary, and gets no page.
-            elif at in self._collected.summaries:
-                yield number, self._own_page(owners[0]) if owners else self._group_page(at, name)
+    The numbers are all groups' or all participants', since the two kinds of number can collide.
+    """
+    entries = findings.book.cohort.entries
+    from_moodle = {at: owner for at, each in enumerate(entries) if (owner := moodle.owner_of(each))}
+    # For group work, the roster has replaced the numbered group by its members.
+    numbered = {
+        at: [each for each in entries[at].students if each.is_numbered] for at in from_moodle
+    }
+    if worksheet and all(numbered.values()):
+        for roster_id, grade in findings.book.only_grades(lambda each: each.roster_id).items():
+            if number := worksheet.participant_number(roster_id):
+                yield number, grade.student
+        return
+    for at, (name, number) in from_moodle.items():
+        if not number:
+            notices.append(f"Moodle's zip can't take feedback for {name}: it has no number.")
+        # A submission whose grading broke has no summary, and gets no page.
+        elif at in findings.collected.summaries:
+            yield number, numbered[at][0] if numbered[at] else (at, name)
 
-    def _own_page(self, student: Student) -> bytes:
-        return (self._pipeline.store.folder / page_name(student)).read_bytes()
 
-    def _group_page(self, entry: int, name: str) -> bytes:
-        """One page for a whole group.
-
-        It shows staff's marks only if all members have the same marks.
-        """
-        members, scheme = self._book.cohort.entries[entry].students, self._book.scheme
-        work = self._pipeline.recall(entry, self._collected.summaries[entry].key)
-        grade = self._grade_of[members[0]]
-        histories = {tuple(self._grade_of[each].standing.notes()) for each in members}
-        if len(histories) > 1 or any(self._grade_of[each].marks != grade.marks for each in members):
-            grade = scheme.grade(Student(name), entry, grade.automatic._replace(mistakes=()))
-            work = replace(
-                work, result=replace(work.result, notes=[_OWN_MARKS, *work.result.notes])
-            )
-        return self._pipeline.pages.render(grade, work, heading=Student(name))[0]
+def _group_page(findings: Findings, pipeline: Pipeline, entry: int, name: str) -> bytes:
+    """One page for a whole group. It shows staff's marks only if all members have the same."""
+    work = pipeline.recall(entry, findings.collected.summaries[entry].key)
+    grades = {each.student: each for each in findings.book.grades if each.entry == entry}
+    grade, *others = (grades[member] for member in findings.book.cohort.entries[entry].students)
+    if any(
+        (each.marks, each.standing.notes()) != (grade.marks, grade.standing.notes())
+        for each in others
+    ):
+        grade = pipeline.scheme.grade(Student(name), entry, grade.automatic._replace(mistakes=()))
+        work = replace(work, result=replace(work.result, notes=[_OWN_MARKS, *work.result.notes]))
+    return render_result(pipeline.viewer, replace(grade, student=Student(name)), work)[0]

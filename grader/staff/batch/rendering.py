@@ -19,12 +19,6 @@ _FOLDER = Path(__file__).with_name("templates")
 
 
 @functools.cache
-def template(name: str) -> jinja2.Template:
-    """The template of this name, compiled once."""
-    return _environment().get_template(name)
-
-
-@functools.cache
 def asset(name: str) -> Markup:
     """A style sheet or a script, to be put into a page as it is."""
     return Markup((_FOLDER / name).read_text("utf-8"))
@@ -41,25 +35,23 @@ def prose(text: str) -> Markup:
     return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", escaped))
 
 
-@functools.cache
-def _environment() -> jinja2.Environment:
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(_FOLDER),
-        auto_reload=False,
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        finalize=lambda value: escape_controls(value) if type(value) is str else value,
-    )
-    environment.filters |= {
-        "points": points_text,
-        "counted": counted,
-        "thousands": "{:,}".format,
-        "where": trace_text,
-        "steps": steps_text,
-        "prose": prose,
-    }
-    environment.globals["asset"] = asset
-    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    return environment
+_ENVIRONMENT = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(_FOLDER),
+    auto_reload=False,
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    finalize=lambda value: escape_controls(value) if type(value) is str else value,
+)
+_ENVIRONMENT.filters |= {
+    "points": points_text,
+    "counted": counted,
+    "thousands": "{:,}".format,
+    "where": trace_text,
+    "steps": steps_text,
+    "prose": prose,
+}
+_ENVIRONMENT.globals["asset"] = asset
+_ENVIRONMENT.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+template = _ENVIRONMENT.get_template  # compiles each template once

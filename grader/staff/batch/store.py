@@ -19,26 +19,22 @@ from __future__ import annotations
 import contextlib
 import hashlib
 import json
-import math
 import os
 import sys
 import time
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import IO, Any
 
 from grader.model import records
 from grader.model.errors import Mistake
 from grader.model.files import write_whole
+from grader.staff.batch.state import FORMAT, Scores, Standing, State
 
-FORMAT = 1
 STATE = ".grader-batch"
 RESULTS, FEEDBACK = "results", "feedback"
 _PIECE = 65_536  # bytes
 _LOCK_PATIENCE = 3  # seconds to wait for the workers of a killed run to exit
-
-# Each student's total, by ID. It is None if grading broke.
-Scores = dict[str, float | None]
 
 
 def digest(*parts: bytes) -> str:
@@ -105,16 +101,6 @@ def _replacing(path: Path | str) -> Iterator[None]:
         ) from None
 
 
-def _check_shape(saved: dict[str, Any]) -> None:
-    """Raises unless this is what `Store.finish` writes."""
-    texts = [saved["assignment"], *saved["written"]]
-    scores = [score for score in saved["scores"].values() if score is not None]
-    scores += [total for total, *_ in saved.get("standings", {}).values()]
-    texts += [cell for row in saved.get("history", []) for cell in row]
-    if not all(isinstance(text, str) for text in texts) or not all(map(math.isfinite, scores)):
-        raise ValueError(saved)
-
-
 class Store:
     """Writes files into a `locked` folder, and caches results between runs.
 
@@ -125,15 +111,9 @@ class Store:
         self.folder, self._state = folder, folder / STATE
         self._assignment, self.cache_key = assignment, cache_key
         self._run = f"{time.time_ns():x}"
-        saved = self._saved()
-        self.earlier_scores: Scores | None = (
-            saved["scores"] if saved.get("assignment") == assignment else None
-        )
-        # What the totals rested on, by ID, and the rows of history.csv. See grades/history.py.
-        self.standings: dict[str, list[Any]] = saved.get("standings", {})
-        self.history: list[list[Any]] = saved.get("history", [])
+        self.saved = self._saved()
         # The digest of every file that the grader has written here, also in a run that was killed.
-        self._written = set(saved.get("written", ())) | self._logged_writes("*")
+        self._written = set(self.saved.written) | self._logged_writes("*")
         self._present: dict[str, str] = {}  # the digests of the grader's files that exist, by name
         self._places: dict[str, tuple[str, int]] = {}  # by key: a log's name and an offset
         self._bytes_read: dict[str, int] = {}  # by the log's name
@@ -165,11 +145,12 @@ class Store:
             with _replacing(path):
                 write_whole(path, data, scratch=self._state)
 
-    def write_large(self, name: str, fill: Callable[[IO[bytes]], None]) -> None:
-        """Like `write`, for content too large for memory, which `fill` streams into a file."""
+    @contextlib.contextmanager
+    def writing_large(self, name: str) -> Iterator[IO[bytes]]:
+        """Like `write`, for content too large for memory, which is streamed into a file."""
         draft = self._state / f"{name}.partial"
         with open(draft, "wb") as file:
-            fill(file)
+            yield file
         if self._prepare_to_replace(name, _file_digest(name, draft)):
             with _replacing(self.folder / name):
                 draft.replace(self.folder / name)
@@ -217,12 +198,12 @@ class Store:
             if self._own_digest(name):
                 (self.folder / name).unlink()
 
-    def finish(self, scores: Scores) -> None:
+    def finish(self, scores: Scores, standings: dict[str, Standing]) -> None:
         """Saves the scores for the next run to compare with, and removes outdated logs."""
         written = sorted({*self._present.values(), *self._logged_writes(self._run)})
-        saved = {"format": FORMAT, "assignment": self._assignment, "scores": scores}
-        saved |= {"standings": self.standings, "history": self.history}
-        write_whole(self._state / "state.json", json.dumps({**saved, "written": written}).encode())
+        changed = {"assignment": self._assignment, "scores": scores, "standings": standings}
+        state = vars(self.saved) | changed | {"written": written}
+        write_whole(self._state / "state.json", json.dumps(state).encode())
         for path in (*self._state.glob("*.log"), *self._state.glob("*.partial")):
             if not path.name.startswith(self.cache_key):
                 path.unlink()
@@ -259,24 +240,21 @@ class Store:
         self._append("written", checksum)
         return True
 
-    def _saved(self) -> dict[str, Any]:
-        """The content of state.json from the last finished run. Empty if there was none."""
+    def _saved(self) -> State:
+        """The state after the last finished run."""
         path = self._state / "state.json"
         try:
-            saved: dict[str, Any] = json.loads(path.read_bytes())
-            is_newer = saved["format"] > FORMAT
-            if not is_newer:
-                _check_shape(saved)
+            saved = json.loads(path.read_bytes())
+            if saved["format"] <= FORMAT:
+                return State.from_json(saved)
         except FileNotFoundError:
-            return {}
+            return State()
         except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError):
             raise Mistake(f"{path} is damaged.", "Choose another output folder.") from None
-        if is_newer:
-            raise Mistake(
-                f"{self.folder} has format {saved['format']}; this grader reads up to {FORMAT}.",
-                "Upgrade grader, or choose another output folder.",
-            )
-        return saved
+        raise Mistake(
+            f"{self.folder} has format {saved['format']}; this grader reads up to {FORMAT}.",
+            "Upgrade grader, or choose another output folder.",
+        )
 
     def _logged_writes(self, run: str) -> set[str]:
         logs = self._state.glob(f"written.{run}.*.log")

@@ -11,16 +11,16 @@ student's ID is only Brightspace's own number.
 
 from __future__ import annotations
 
-import contextlib
 import re
 from collections import defaultdict
-from datetime import datetime
+from datetime import datetime, timezone
 
 from grader.model.errors import Mistake
 from grader.staff.batch.downloads.attempts import latest_attempts
 from grader.staff.batch.downloads.files import Download
 from grader.staff.batch.downloads.hints import Hints
 from grader.staff.batch.students.people import Cohort, Entry, Student
+from grader.staff.batch.students.times import parse_time
 
 NAME = "Brightspace"
 _INDEX = "index.html"
@@ -30,10 +30,7 @@ _FORM = re.compile(
     r"(?P<attempt>(?P<user>\d+)-(?P<task>\d+) - (?P<name>.+?) ?- "
     r"(?P<time>(?:(?! - ).)*\b20\d\d\b(?:(?! - ).)*\d\d(?:(?! - ).)*))(?: - (?P<file>.+))?"
 )
-_TIME = re.compile(
-    r"(?P<date>.+ 20\d\d) (?P<hour>\d\d?)[:_]?(?P<minute>\d\d) ?(?P<half>[AP]M)?", re.IGNORECASE
-)
-_DATE_FORMS = ("%b %d %Y", "%B %d %Y", "%d %b %Y", "%d %B %Y")
+_TIME_OF_DAY = re.compile(r" (\d\d?)[:_]?(\d\d) ?([AP]M)?$", re.IGNORECASE)
 
 
 def read(download: Download, hints: Hints) -> Cohort | None:
@@ -73,14 +70,8 @@ def _time(text: str) -> datetime | None:
 
     None unless the month is in English.
     """
-    found = _TIME.fullmatch(" ".join(re.sub("[,.]", "", text).split()))
-    if not found:
+    spaced = " ".join(re.sub("[,.]", "", text).split())
+    try:
+        return parse_time(_TIME_OF_DAY.sub(r" \1:\2 \3", spaced), timezone.utc).replace(tzinfo=None)
+    except ValueError:
         return None
-    hour = int(found["hour"])
-    if found["half"]:
-        hour = hour % 12 + (12 if found["half"].upper() == "PM" else 0)
-    for form in _DATE_FORMS:
-        with contextlib.suppress(ValueError):
-            day = datetime.strptime(found["date"].replace("Sept ", "Sep "), form)
-            return day.replace(hour=hour, minute=int(found["minute"]))
-    return None

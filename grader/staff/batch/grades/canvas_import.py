@@ -79,14 +79,11 @@ def canvas_csv(book: Gradebook, column: CanvasColumn) -> bytes:
         ["Student", "ID", "SIS User ID", "SIS Login ID", "Section", column.heading],
         ["Points Possible", "", "", "", "", column.maximum or book.scheme.out_of],
     ]
-    # A student with several submissions has several grades, and staff must choose.
-    counts = Counter(grade.student.canvas_id for grade in book.grades)
-    for grade in book.grades:
-        student = grade.student
-        has_one_row = student.canvas_id and counts[student.canvas_id] == 1
-        if has_one_row and grade.is_exported and not student.is_excused:
-            points = book.scheme.scaled(grade.total or 0, column.maximum)
-            rows.append([student.name, student.canvas_id, "", "", "", points])
+    rows += [
+        [grade.student.name, key, "", "", "", book.scheme.scaled(grade.total or 0, column.maximum)]
+        for key, grade in book.only_grades(lambda student: student.canvas_id).items()
+        if not grade.student.is_excused
+    ]
     return csv_bytes(rows, "utf-8")
 
 

@@ -8,12 +8,13 @@ written from it. The `Cohort` is the class: its submissions (`entries`) and its 
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from typing import NamedTuple
 
 from grader.model.results import points_text
-from grader.staff.batch.grades.scheme import Automatic, Scheme
-from grader.staff.batch.store import Scores
+from grader.staff.batch.grades.scheme import Automatic, Grade, Scheme
+from grader.staff.batch.state import Scores, Standing
 from grader.staff.batch.students.people import Cohort, Student
 
 _NO_GRADE, _NOT_LISTED = "no grade", "not listed"
@@ -32,6 +33,7 @@ class Change(NamedTuple):
     before: str
     after: str
     warning: str
+    cause: str  # empty if the total is the same
 
 
 class Gradebook:
@@ -50,31 +52,26 @@ class Gradebook:
         ]
         self.grades += [scheme.grade(student, None, scheme.absent) for student in cohort.absent]
         self.grades.sort(key=lambda grade: (grade.student.name or grade.student.id).casefold())
+        self.changes = list(self._changes())
+
+    def only_grades(self, key: Callable[[Student], str]) -> dict[str, Grade]:
+        """The grades to export to a course site, by the ID that `key` gives for that site.
+
+        A student with several submissions has several grades, and is left for staff to settle.
+        """
+        counts = Counter(key(grade.student) for grade in self.grades)
+        exported = {key(grade.student): grade for grade in self.grades if grade.is_exported}
+        return {each: grade for each, grade in exported.items() if each and counts[each] == 1}
 
     def scores(self) -> Scores:
         """Each student's total, by ID."""
         return {grade.student.id: grade.total for grade in self.grades}
 
-    def standings(self) -> dict[str, list[Any]]:
+    def standings(self) -> dict[str, Standing]:
         """Each student's latest standing that has a total, as the output folder keeps it."""
         latest = [*self.scheme.history.standings.items()]
         latest += [(grade.student.id, grade.standing) for grade in self.grades]
-        return {key: list(standing) for key, standing in latest if standing.total is not None}
-
-    def history(self) -> list[list[str]]:
-        """The ID, the name, both totals and the cause, for each total that has changed."""
-        causes = {grade.student: grade.standing.cause for grade in self.grades}
-        return [
-            [
-                student.id,
-                student.name,
-                before,
-                after,
-                _TO.get(after) or _FROM.get(before) or causes[student],
-            ]
-            for student, before, after, _ in self.changes()
-            if before != after
-        ]
+        return {key: standing for key, standing in latest if standing.total is not None}
 
     def preview(self) -> Iterator[str]:
         """Lines that say who gains, who loses and who keeps an earlier total."""
@@ -82,11 +79,11 @@ class Gradebook:
             yield "There are no earlier scores to compare with."
             return
         lists: dict[str, list[str]] = {"Would gain": [], "Would lose": [], "Other changes": []}
-        for key, name, before, after, cause in self.history():
+        for student, before, after, _, cause in filter(lambda each: each.cause, self.changes):
             title = "Other changes"
             if {before, after}.isdisjoint((_NO_GRADE, _NOT_LISTED)):
                 title = "Would gain" if float(after) > float(before) else "Would lose"
-            lists[title].append(f"  {Student(key, name).label}: {before} -> {after}, as {cause}")
+            lists[title].append(f"  {student.label}: {before} -> {after}, as {cause}")
         lists["Would keep an earlier total"] = [
             f"  {grade.student.label}" for grade in self.grades if grade.standing.is_held
         ]
@@ -96,18 +93,21 @@ class Gradebook:
         if not any(lists.values()):
             yield "No score would change."
 
-    def changes(self) -> list[Change]:
+    def _changes(self) -> Iterator[Change]:
         """The students whose total has changed, who have joined or left, or who have a warning."""
         now, earlier = self.scores(), self.scheme.history.scores
         # On a first run there are no earlier scores, so nothing counts as changed.
-        before = now if earlier is None else earlier
-        warnings = {grade.student: " ".join(grade.warnings) for grade in self.grades}
-        warnings |= {Student(gone): "" for gone in before if gone not in now}
-        changes = (
-            Change(student, _score_in(before, student), _score_in(now, student), warning)
-            for student, warning in warnings.items()
-        )
-        return [change for change in changes if change.warning or change.before != change.after]
+        earlier = now if earlier is None else earlier
+        everyone = [(g.student, " ".join(g.warnings), g.standing.cause) for g in self.grades]
+        everyone += [(Student(gone), "", "") for gone in earlier if gone not in now]
+        for student, warning, cause in everyone:
+            before, after = _score_in(earlier, student), _score_in(now, student)
+            if before != after:
+                yield Change(
+                    student, before, after, warning, _TO.get(after) or _FROM.get(before) or cause
+                )
+            elif warning:
+                yield Change(student, before, after, warning, "")
 
 
 def _score_in(scores: Scores, student: Student) -> str:

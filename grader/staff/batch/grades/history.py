@@ -10,45 +10,11 @@ mentioned on the student's page, and only a regrade is held back by --keep-highe
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 from grader.model.results import points_text
-from grader.staff.batch.store import Scores
+from grader.staff.batch.state import Earned, Scores, Standing, State
 from grader.staff.batch.students.people import Student, renamed_ids
-
-
-class Earned(NamedTuple):
-    """What a student's total is computed from, besides the staff's marks."""
-
-    scores: Mapping[str, float | None]  # by the check's name; None after a fault
-    mistakes: Collection[tuple[str, str]] = ()  # each is a check's name and a `mistake_key`
-    late_percent: float = 0
-    rest: float = 0  # points of a kept total whose origin wasn't recorded
-
-
-class Standing(NamedTuple):
-    """A student's total, and what it rests on. An empty `version` means that this is unknown."""
-
-    total: float | None  # None after a fault
-    version: str = ""  # a digest of the assignment
-    submission: str = ""  # a digest of the files, or empty if nothing was handed in
-    scores: str = ""  # a digest of the checks' points
-    late_percent: float = 0
-    marks: str = ""  # a digest of the points that staff gave or changed
-    is_held: bool = False  # --keep-higher has raised the total to the earlier total
-    cause: str = ""  # why the total last changed
-    changed_from: float | None = None  # the total before that change, if that was a regrade
-    earned: Collection[Any] = ()  # the fields of the `Earned` that counts
-
-    def notes(self) -> list[str]:
-        """What the student's page says about a change of the total."""
-        notes = []
-        if self.total is not None and self.changed_from is not None:
-            before, after = points_text(self.changed_from), points_text(self.total)
-            notes.append(f"Your score changed from {before} to {after}: {self.cause}.")
-        if self.is_held:
-            notes.append("You keep your earlier score from the checks, which now give you less.")
-        return notes
 
 
 class History:
@@ -61,9 +27,7 @@ class History:
         self.standings: dict[str, Standing] = {}
         self.scores: Scores | None = None  # None before the first run
 
-    def load(
-        self, scores: Scores, standings: Mapping[str, list[Any]], students: Collection[Student]
-    ) -> None:
+    def load(self, saved: State, students: Collection[Student]) -> None:
         """Takes in what the last run saved, under the IDs that the students have now."""
         renamed = renamed_ids(students)
 
@@ -72,10 +36,9 @@ class History:
             ordered = sorted(values, key=lambda key: key in renamed)
             return {renamed.get(key, key): values[key] for key in ordered}
 
-        self.scores = by_current_id(scores)
+        self.scores = by_current_id(saved.scores)
         self.standings = {key: Standing(total) for key, total in self.scores.items()}
-        for key, fields in by_current_id(standings).items():
-            self.standings[key] = Standing(*fields)
+        self.standings |= by_current_id(saved.standings)
 
     def settled(
         self, student: Student, now: Standing, with_marks: Callable[[Earned], float]
@@ -87,11 +50,11 @@ class History:
         before = self.standings.get(student.id)
         if not before or before.total is None or now.total is None:
             return now
-        earlier = Earned(*before.earned or ({}, (), 0, before.total - with_marks(Earned({}))))
+        earlier = before.earned or Earned({}, rest=before.total - with_marks(Earned({})))
         without_regrade = with_marks(earlier)
-        if self._keep_higher:
+        if self._keep_higher and now.earned:
             # An extension counts for the kept results too.
-            penalty = min(earlier.late_percent, Earned(*now.earned).late_percent)
+            penalty = min(earlier.late_percent, now.earned.late_percent)
             kept = earlier._replace(late_percent=penalty)
             if with_marks(kept) > now.total:
                 now = now._replace(total=with_marks(kept), is_held=True, earned=kept)

@@ -10,13 +10,11 @@ give to `grader batch` as the roster. A student's `roster_id` identifies their r
 from __future__ import annotations
 
 import re
-from collections import defaultdict
 from dataclasses import dataclass
 
 from grader.model.results import points_text
 from grader.model.wording import counted
 from grader.staff.batch.grades.gradebook import Gradebook
-from grader.staff.batch.grades.scheme import Grade
 from grader.staff.batch.grades.tables import Cell, Verbatim, csv_bytes
 from grader.staff.batch.students.roster import Roster
 from grader.staff.batch.students.sheets import Row
@@ -57,29 +55,23 @@ def find_worksheet(roster: Roster) -> Worksheet | None:
 
 def moodle_csv(book: Gradebook, worksheet: Worksheet) -> tuple[bytes, list[str]]:
     """The file to import, and notices for staff. A student without a grade keeps their old row."""
-    found: dict[str, list[Grade]] = defaultdict(list)
-    for grade in book.grades:
-        found[grade.student.roster_id].append(grade)
+    grades = book.only_grades(lambda student: student.roster_id)
     most = worksheet.maximum or book.scheme.out_of
     rows: list[list[Cell]] = [list(next(iter(worksheet.rows.values())).as_written)]
-    untouched = out_of_range = 0
+    out_of_range = 0
     zeros = []
     for roster_id, row in worksheet.rows.items():
         cells: dict[str, Cell] = {
             heading: Verbatim(text) if heading in _IMPORTED or text == "-" else text
             for heading, text in row.as_written.items()
         }
-        own = found[roster_id]
-        # A student with several submissions has several grades, and staff must choose.
-        if len(own) == 1 and own[0].is_exported:
-            scaled = book.scheme.scaled(own[0].total or 0, most)
+        if grade := grades.get(roster_id):
+            scaled = book.scheme.scaled(grade.total or 0, most)
             cells[_GRADE] = min(max(scaled, 0), worksheet.maximum or max(scaled, 0))
             if cells[_GRADE] != scaled:
                 out_of_range += 1
             if cells[_GRADE] == 0:
-                zeros.append(own[0].student.label)
-        else:
-            untouched += 1
+                zeros.append(grade.student.label)
         rows.append(list(cells.values()))
     notices = book.scheme.scaling_notices("moodle.csv", most, "the worksheet's")
     if zeros:
@@ -92,7 +84,7 @@ def moodle_csv(book: Gradebook, worksheet: Worksheet) -> tuple[bytes, list[str]]
             f"Moodle takes only 0 to {points_text(most)}, so moodle.csv has the nearest of those "
             f"for {counted(out_of_range, 'total')}."
         )
-    if untouched:
+    if untouched := len(worksheet.rows.keys() - grades.keys()):
         notices.append(
             f"moodle.csv leaves the grade of {counted(untouched, 'student')} as it is: those with "
             "a fault, with several submissions, or with neither a submission nor a mark."

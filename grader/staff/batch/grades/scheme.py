@@ -18,7 +18,7 @@ from grader.model.results import points_text, total
 from grader.runtime.reports.text import out_of
 from grader.runtime.suite import Suite
 from grader.staff.batch.grades.decisions import Subject, as_cell
-from grader.staff.batch.grades.history import Earned, History, Standing
+from grader.staff.batch.grades.history import History
 from grader.staff.batch.grades.marks import (
     BY_STAFF,
     CHECK,
@@ -30,6 +30,7 @@ from grader.staff.batch.grades.marks import (
     MistakeMarks,
     check_points,
 )
+from grader.staff.batch.state import Earned, Standing
 from grader.staff.batch.store import digest
 from grader.staff.batch.students.people import Student
 

@@ -11,6 +11,7 @@ import csv
 import io
 import re
 from collections.abc import Callable, Iterable, Iterator
+from datetime import datetime
 
 from grader.model.results import points_text
 from grader.runtime.reports.text import escape_controls
@@ -20,6 +21,7 @@ from grader.staff.batch.grades.scheme import Grade
 from grader.staff.batch.students.sheets import BEFORE_FORMULA
 
 Cell = str | float | None
+HISTORY_HEADER = ("Time", "ID", "Name", "Before", "After", "Cause")
 # Where Excel's list separator is a semicolon, a cell also starts after one.
 _FORMULA = re.compile(f"(^|;){BEFORE_FORMULA}")
 # A cell in Excel holds at most 32,767 characters.
@@ -57,7 +59,7 @@ def grades_csv(book: Gradebook) -> bytes:
                 " | ".join(filter(None, (grade.automatic.problem, *grade.notes))),
             ]
 
-    return csv_bytes(rows(), "utf-8-sig")  # Excel needs the byte order mark to detect UTF-8
+    return csv_bytes(rows())
 
 
 def marks_csv(book: Gradebook) -> bytes:
@@ -76,31 +78,32 @@ def marks_csv(book: Gradebook) -> bytes:
                 for mark in marks
                 if not mark.work  # the marker's own file has that mark
             ]
-    return csv_bytes(rows, "utf-8-sig")
-
-
-def left_out_csv(left_out: dict[str, str]) -> bytes:
-    """left_out.csv: the files in the download that belong to no submission, and why."""
-    rows: list[list[Cell]] = [["Name", "Why"]]
-    rows += [[name, why] for name, why in sorted(left_out.items())]
-    return csv_bytes(rows, "utf-8-sig")
+    return csv_bytes(rows)
 
 
 def changes_csv(changes: list[Change]) -> bytes:
     """changes.csv: the totals that differ from the last run's, and any warnings about marks."""
     rows: list[list[Cell]] = [["ID", "Name", "Before", "After", "Warning"]]
-    rows += [[each.student.id, each.student.name, *each[1:]] for each in changes]
+    rows += [[each.student.id, each.student.name, *each[1:4]] for each in changes]
     has_warnings = any(change.warning for change in changes)
-    return csv_bytes(rows if has_warnings else [row[:-1] for row in rows], "utf-8-sig")
+    return csv_bytes(rows if has_warnings else [row[:-1] for row in rows])
 
 
-def history_csv(history: list[list[Cell]]) -> bytes:
-    """history.csv: every change of a total in any run so far, the oldest first."""
-    return csv_bytes([["Time", "ID", "Name", "Before", "After", "Cause"], *history], "utf-8-sig")
+def history_rows(changes: list[Change]) -> list[list[str]]:
+    """What a run adds to history.csv, which has every change of a total so far."""
+    now = datetime.now().astimezone().isoformat(" ", "seconds")
+    return [
+        [now, student.id, student.name, before, after, cause]
+        for student, before, after, _, cause in changes
+        if before != after
+    ]
 
 
-def csv_bytes(rows: Iterable[list[Cell]], encoding: str) -> bytes:
-    """A CSV file in which no text can be taken for a formula."""
+def csv_bytes(rows: Iterable[Iterable[Cell]], encoding: str = "utf-8-sig") -> bytes:
+    """A CSV file in which no text can be taken for a formula.
+
+    By default it starts with a byte order mark, which Excel needs to detect UTF-8.
+    """
     text = io.StringIO()
     csv.writer(text).writerows(map(_cell, row) for row in rows)
     return text.getvalue().encode(encoding)

@@ -14,7 +14,7 @@ import pickle
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 from grader.model.errors import Fault, Mistake
 from grader.model.installation import VERSION
@@ -30,8 +30,8 @@ from grader.staff.pool import Done, Task
 _MIN_IN_FLIGHT, _MAX_IN_FLIGHT = 16, 1024
 
 
-class _Broken(Exception):
-    """The cluster has failed. This stops the batch, whereas a Fault affects only one submission."""
+class _Broken(Fault):
+    """The cluster has failed. This stops the batch, whereas other faults affect one submission."""
 
 
 def _worker_setting(grader: Grader, _: None) -> str:
@@ -72,9 +72,8 @@ class Cluster:
             pending = {threads.submit(step, self._call, task): task for task in tasks}
             for future in as_completed(pending):
                 error = future.exception()
-                yield pending.pop(future), error if isinstance(error, Fault) else future.result()
-        except _Broken as error:
-            raise Fault(f"The cluster failed ({error}). Run this again to resume.") from None
+                is_own = isinstance(error, Fault) and not isinstance(error, _Broken)
+                yield pending.pop(future), cast(Fault, error) if is_own else future.result()
         finally:
             threads.shutdown(wait=False, cancel_futures=True)
 
@@ -83,11 +82,8 @@ class Cluster:
         depend.
         """
         ask = partial(self._call, _worker_setting, None)
-        try:
-            with ThreadPoolExecutor(_MIN_IN_FLIGHT) as threads:
-                return sorted(set(threads.map(ask, self._client.nthreads())))
-        except _Broken as error:
-            raise Fault(f"The cluster failed ({error}). Run this again.") from None
+        with ThreadPoolExecutor(_MIN_IN_FLIGHT) as threads:
+            return sorted(set(threads.map(ask, self._client.nthreads())))
 
     def close(self) -> None:
         """Disconnects from the scheduler."""
@@ -120,7 +116,8 @@ class Cluster:
         except self._dask.KilledWorker:
             raise Fault("Each worker that took it died.") from None
         except Exception as error:  # Dask has many types for a lost scheduler
-            raise _Broken(f"{type(error).__name__}: {error}") from error
+            cause = f"{type(error).__name__}: {error}"
+            raise _Broken(f"The cluster failed ({cause}). Run this again to resume.") from None
         if isinstance(answer, Exception):
             raise answer
         return answer

@@ -18,6 +18,7 @@ from dataclasses import replace
 from typing import Any, Literal, NamedTuple
 
 from grader.model.errors import Fault
+from grader.model.records import Files
 from grader.model.results import Outcome, Result, total
 from grader.runtime.engine import Grader
 from grader.runtime.grading.lateness import with_penalty
@@ -27,11 +28,12 @@ from grader.runtime.suite import Suite
 from grader.staff.batch.downloads.files import Download
 from grader.staff.batch.feedback.answers import answer_key, readable_files
 from grader.staff.batch.feedback.code import Code
-from grader.staff.batch.feedback.pages import Pages, page_name
-from grader.staff.batch.feedback.view import Work
+from grader.staff.batch.feedback.pages import page_name, render_result
+from grader.staff.batch.feedback.view import Viewer, Work
 from grader.staff.batch.grades.scheme import FAULT, GRADED, NOT_RUN, Automatic, Scheme
 from grader.staff.batch.grading.grouping import Symptom, symptoms
 from grader.staff.batch.grading.unattempted import Unattempted
+from grader.staff.batch.rendering import template
 from grader.staff.batch.store import RESULTS, Store, digest
 from grader.staff.batch.students.people import Entry, Student
 from grader.staff.build.inputs.shrinking import shrink
@@ -39,6 +41,7 @@ from grader.staff.build.inputs.shrinking import shrink
 Call = Callable[[Callable[[Grader, Any], Any], Any], Any]
 """`call(function, argument)` runs `function(grader, argument)`, locally or on a cluster."""
 
+SECONDS_TO_SHRINK = 1.0  # for one failure
 Verdict = Literal["passed", "failed", "not attempted"]
 
 
@@ -59,12 +62,11 @@ class Graded(NamedTuple):
 
 
 class ToShrink(NamedTuple):
-    """A failure for which a smaller failing input is wanted, and the time allowed for that."""
+    """A failure for which a smaller failing input is wanted."""
 
     key: str
     entry: int
     outcome: Outcome
-    seconds: float
 
 
 def result_name(student: Student) -> str:
@@ -86,17 +88,18 @@ class Pipeline:
         self.suite = suite
         self.scheme = scheme
         self.store = store
-        self.pages = Pages(suite, scheme)
+        self.viewer = Viewer(suite, scheme)
         self._download = download
         self._entries = entries
-        self._digests: dict[int, str] = {}  # of the files of each entry that has been read
-        self._unattempted = Unattempted(suite, self.pages.viewer.checked_names)
+        self._unattempted = Unattempted(suite, self.viewer.checked_names)
         self._random_checks = {check.name for check in suite.checks if check.has_chance()}
+        for name in ("macros.html", "result.html", "feedback.html"):
+            template(name)  # compiled once, before the workers are forked
 
     def grade(self, call: Call, entry: int) -> Graded:
         """Grades a submission, unless its result is cached, and writes its students' files."""
         try:
-            submission, names = self._read(entry)
+            submission, handed_in = self._read(entry)
         except Fault as fault:
             return self.publish_fault(entry, fault)
         # The key covers the files' bytes, and all else about the submission, such as names and
@@ -109,24 +112,25 @@ class Pipeline:
         result, seconds = stored or call(_timed_grade, submission)
         if not stored and not result.fault:
             self.store.remember(key, [result, round(seconds, 4)])
-        problem = self._why_nothing_ran(submission)
-        work = self._work(result, submission, names)
+        work = self._work(result, submission, handed_in)
         if files_key(key) not in self.store:
             self.store.remember(files_key(key), work.files)
-        graded = self._publish(entry, work, problem)
+        graded = self._publish(entry, work, self._why_nothing_ran(submission), handed_in)
         size = sum(map(len, submission.files.values()))
         return graded._replace(key=key, seconds=seconds, reused=is_from_earlier_run, size=size)
 
     def publish_fault(self, entry: int, fault: Fault) -> Graded:
         """Writes the files of a submission that could not be graded."""
         result = Result(self.suite.settings.title, fault=str(fault))
-        return self._publish(entry, self._work(result, Submission(), []), "")
+        return self._publish(entry, self._work(result, Submission(), {}), "", {})
 
     def publish_page(
         self, student: Student, entry: int | None, automatic: Automatic, work: Work | None
     ) -> str:
         """Writes a student's feedback page, and returns their HTML for the staff's report."""
-        page, for_staff = self.pages.render(self.scheme.grade(student, entry, automatic), work)
+        page, for_staff = render_result(
+            self.viewer, self.scheme.grade(student, entry, automatic), work
+        )
         self.store.write(page_name(student), page)
         return for_staff
 
@@ -137,19 +141,17 @@ class Pipeline:
     def shrink(self, call: Call, task: ToShrink) -> Outcome:
         """Looks for a smaller input that fails in the same way, and stores it."""
         submission, _ = self._read(task.entry)
-        smaller: Outcome = call(_shrink, (task.outcome, submission, task.seconds))
+        smaller: Outcome = call(_shrink, (task.outcome, submission))
         self.store.remember(task.key, smaller)
         return smaller
 
-    def _read(self, entry: int) -> tuple[Submission, list[str]]:
-        """A submission arranged as the spec asks, and the original names of its files."""
+    def _read(self, entry: int) -> tuple[Submission, Files]:
+        """A submission arranged as the spec asks, and its files as they were handed in."""
         try:
             files = self._download.read(self._entries[entry].parts)
-            self._digests[entry] = digest(ascii(list(files)).encode(), *files.values())
-            submission = arrange(files, self.suite)
+            return arrange(files, self.suite), files
         except Refused as refusal:
-            return Submission(refusal=str(refusal)), []
-        return submission, sorted(files)
+            return Submission(refusal=str(refusal)), {}
 
     def _why_nothing_ran(self, submission: Submission) -> str:
         """Why a submission has nothing to grade, as a message for staff.
@@ -162,12 +164,12 @@ class Pipeline:
         is_blank = submission.files and not any(map(bytes.strip, submission.files.values()))
         return "The submission is empty." if is_blank else ""
 
-    def _work(self, result: Result, submission: Submission, names: list[str]) -> Work:
+    def _work(self, result: Result, submission: Submission, handed_in: Files) -> Work:
         asked_for = [*self.suite.settings.submit, *self.suite.settings.optional]
         files = readable_files(submission, self.suite.settings)
-        return Work(result, Code(submission.files, asked_for), names, files)
+        return Work(result, Code(submission.files, asked_for), sorted(handed_in), files)
 
-    def _publish(self, entry: int, work: Work, problem: str) -> Graded:
+    def _publish(self, entry: int, work: Work, problem: str, handed_in: Files) -> Graded:
         """Writes the result and the page of each of a submission's students."""
         result = work.result
         by_check: dict[str, dict[int, Outcome]] = {check.name: {} for check in self.suite.checks}
@@ -181,6 +183,7 @@ class Pipeline:
             NOT_RUN if problem else GRADED,
             problem,
             scores,
+            digest(ascii(list(handed_in)).encode(), *handed_in.values()),
             answers=tuple(
                 answer_key(item, work.files) for item in self.suite.settings.marked_by_staff
             ),
@@ -188,8 +191,6 @@ class Pipeline:
         )
         if result.fault:
             on_time = Automatic(FAULT, result.fault, (None,) * len(scores))
-
-        on_time = on_time._replace(submission=self._digests.pop(entry, ""))
 
         # The late penalty is for each student, since only one member may have an extension.
         policy, submitted = self.suite.settings.late, self._entries[entry].submitted
@@ -219,6 +220,5 @@ def _timed_grade(grader: Grader, submission: Submission) -> tuple[Result, float]
     return grader.grade(submission), time.monotonic() - start
 
 
-def _shrink(grader: Grader, task: tuple[Outcome, Submission, float]) -> Outcome:
-    outcome, submission, seconds = task
-    return shrink(outcome, submission, grader, seconds)
+def _shrink(grader: Grader, task: tuple[Outcome, Submission]) -> Outcome:
+    return shrink(*task, grader, SECONDS_TO_SHRINK)

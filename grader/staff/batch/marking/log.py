@@ -5,11 +5,11 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Collection, Iterable
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
 
+from grader.model.files import write_whole
 from grader.staff.batch.grades.decisions import (
     MARKS,
     Decisions,
@@ -97,12 +97,7 @@ class Log:
     def _save(self, rows: list[Row], data: bytes) -> None:
         """Replaces the file in one step, once the data has reached the disk."""
         self._path.parent.mkdir(exist_ok=True)
-        partial = self._path.with_name(f".{self._path.name}.partial")
-        with open(partial, "wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(self._path)
+        write_whole(self._path, data, syncs=True)
         self._rows[self.marker], self._versions[self.marker] = rows, _version(self._path)
         self._decisions = None
 
@@ -122,5 +117,5 @@ def _encoded(rows: Iterable[Row], *, with_header: bool = False) -> bytes:
         )
 
     table = ([cell(row, title.lower()) for title in _COLUMNS] for row in rows)
-    header = csv_bytes([list(_COLUMNS)], "utf-8-sig") if with_header else b""
-    return header + csv_bytes(map(list, table), "utf-8")
+    header = csv_bytes([_COLUMNS]) if with_header else b""
+    return header + csv_bytes(table, "utf-8")

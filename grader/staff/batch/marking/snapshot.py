@@ -69,7 +69,7 @@ def save_snapshot(book: Gradebook, collected: ClassResults, pipeline: Pipeline) 
         pipeline.store.cache_key,
         book.settings,
         list(book.scheme.points.items()),
-        list(pipeline.pages.viewer.checked_names.values()),
+        list(pipeline.viewer.checked_names.values()),
         authors,
         renamed_ids(book.cohort.students),
     )

@@ -19,22 +19,18 @@ from grader.staff.batch.feedback.code import Listing
 from grader.staff.batch.feedback.definitions import names_called
 from grader.staff.batch.grading.collected import ClassResults
 from grader.staff.batch.grading.grouping import Group
-from grader.staff.batch.grading.pipeline import Pipeline, ToShrink
+from grader.staff.batch.grading.pipeline import SECONDS_TO_SHRINK, Pipeline, ToShrink
 from grader.staff.batch.grading.runners import Runner
 from grader.staff.batch.store import digest
 from grader.staff.build.inputs.shrinking import can_shrink
 
 # How many groups get an example.
 _SHOWN = 30
-# Shrinking gets this long for one group, this share of the grading time in all, and at most this
-# many groups.
-_SECONDS_FOR_EACH = 1.0
+# Shrinking gets this share of the grading time in all, and at most this many groups.
 _SHARE_OF_GRADING = 0.1
 _MOST_SHRUNK = 10
-_ALWAYS_SHRUNK, _MIN_MEMBERS_TO_SHRINK = (
-    3,
-    5,
-)  # the 3 largest groups are always shrunk if they have 5 members
+# The 3 largest groups are always shrunk if they have 5 members.
+_ALWAYS_SHRUNK, _MIN_MEMBERS_TO_SHRINK = 3, 5
 # Two groups count as the same students if they share this part of the larger group.
 _NEARLY_ALL = 0.8
 _ERRORS_ALIKE_EVERYWHERE = ("NameError", "UnboundLocalError", "RecursionError")
@@ -77,7 +73,8 @@ def _shrink_inputs(
     examples: list[GroupExample], collected: ClassResults, pipeline: Pipeline, runner: Runner
 ) -> None:
     """Shrinks the inputs of the largest groups, in about a tenth of the time that grading took."""
-    affordable = min(int(collected.seconds * _SHARE_OF_GRADING / _SECONDS_FOR_EACH), _MOST_SHRUNK)
+    seconds = sum(graded.seconds for graded in collected.summaries.values())
+    affordable = min(int(seconds * _SHARE_OF_GRADING / SECONDS_TO_SHRINK), _MOST_SHRUNK)
     waiting: dict[str, tuple[ToShrink, GroupExample]] = {}
     for rank, example in enumerate(examples):
         size = len(example.members)
@@ -96,8 +93,7 @@ def _shrink_inputs(
         if smaller:
             example.failure = smaller.failures[0]
         else:
-            task = ToShrink(key, example.sample, example.outcome, _SECONDS_FOR_EACH)
-            waiting[key] = task, example
+            waiting[key] = ToShrink(key, example.sample, example.outcome), example
     with contextlib.closing(
         runner.map(pipeline.shrink, [t for t, _ in waiting.values()])
     ) as answers:
@@ -115,7 +111,7 @@ def _example(group: Group, collected: ClassResults, pipeline: Pipeline) -> Group
     failure = whole.failures[symptom.failure]
     outcome = replace(whole, failures=[failure])
     others = [result.outcomes[at].name for at in sorted(group.outcomes - {symptom.outcome})]
-    code = work.code.excerpt(failure, pipeline.pages.viewer.checked_names[outcome.check])
+    code = work.code.excerpt(failure, pipeline.viewer.checked_names[outcome.check])
     return GroupExample(group.members, sample, outcome, failure, others, code)
 
 

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -31,24 +31,6 @@ class Filter(NamedTuple):
     key: str
     label: str
     members: list[int]
-
-
-class Bar(NamedTuple):
-    """A bar of the histogram."""
-
-    lowest: str
-    students: Filter
-
-
-class CheckRow(NamedTuple):
-    """How a class did on one check. The counts are of submissions."""
-
-    name: str
-    passed_count: int
-    failed_count: int  # includes the submissions that didn't attempt the check
-    unattempted_count: int
-    failed: Filter
-    unattempted: Filter
 
 
 class Filters:
@@ -81,33 +63,26 @@ class Filters:
         for status, own in sorted(members.items()):
             self.add(f"status-{status.replace(' ', '-')}", f"Status: {status}", own)
 
-    def add_checks(self, collected: ClassResults) -> list[CheckRow]:
-        """For each check, makes a filter of who failed it and a filter of who didn't attempt it."""
-        rows = []
+    def add_checks(self, collected: ClassResults) -> Iterator[tuple[str, int, int]]:
+        """For each check, makes a filter of who failed it and a filter of who didn't attempt it.
+
+        Yields the check's name and both numbers of submissions. The first includes the second.
+        """
         for at, name in enumerate(self._book.scheme.points):
             verdicts = {
                 entry: summary.verdicts[at] for entry, summary in collected.summaries.items()
             }
             failed = [entry for entry, verdict in verdicts.items() if verdict != "passed"]
             unattempted = [entry for entry in failed if verdicts[entry] == "not attempted"]
-            row = CheckRow(
-                name,
-                len(verdicts) - len(failed),
-                len(failed),
-                len(unattempted),
-                self.add(f"failed-{at + 1}", f"Failed: {name}", self.places(failed)),
-                self.add(
-                    f"unattempted-{at + 1}", f"Not attempted: {name}", self.places(unattempted)
-                ),
-            )
-            rows.append(row)
-        return rows
+            self.add(f"failed-{at + 1}", f"Failed: {name}", self.places(failed))
+            self.add(f"unattempted-{at + 1}", f"Not attempted: {name}", self.places(unattempted))
+            yield name, len(failed), len(unattempted)
 
-    def add_bars(self) -> list[Bar]:
+    def add_bars(self) -> list[tuple[str, Filter]]:
         """Makes the histogram of scores, for the students who handed something in.
 
-        Full marks get their own bar. Every other bar runs from its label up to the next bar's
-        label.
+        Returns each bar's label and filter. Full marks get their own bar. Every other bar runs
+        from its label up to the next bar's label.
         """
         most = self._book.scheme.out_of
         # Bars are a whole number of points wide. With under 5 points in all, there are five
@@ -123,6 +98,6 @@ class Filters:
         edges = [points_text(edge) for edge in (*(n * width for n in range(count)), most)]
         labels = [f"Score from {low} to under {high}" for low, high in pairwise(edges)]
         return [
-            Bar(edge, self.add(f"score-{edge}", label, own))
+            (edge, self.add(f"score-{edge}", label, own))
             for edge, label, own in zip(edges, [*labels, "Full marks"], members, strict=True)
         ]

@@ -2,7 +2,7 @@
 
 A *batch* is one run of `grader batch` over a class. In its `Findings`, `groups` are the sets of
 submissions that fail in the same way, `doubts` are inputs on which most of the class disagrees with
-the reference, and `changes` compare the totals with the last run's. A grade's `entry` is the index
+the reference. A grade's `entry` is the index
 of the student's submission, or None for an absent student. *Marks* are points that staff give by
 hand.
 """
@@ -11,16 +11,16 @@ from __future__ import annotations
 
 import statistics
 from collections import defaultdict
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from grader.model.results import points_text
-from grader.staff.batch.grades.gradebook import Change, Gradebook
+from grader.staff.batch.grades.gradebook import Gradebook
 from grader.staff.batch.grades.scheme import ABSENT, FAULT, NOT_RUN
 from grader.staff.batch.grading.collected import ClassResults
-from grader.staff.batch.grading.grouping import Group
-from grader.staff.batch.report.doubts import Doubt
-from grader.staff.batch.report.examples import GroupExample
+from grader.staff.batch.grading.pipeline import Pipeline
+from grader.staff.batch.grading.runners import Runner
+from grader.staff.batch.report.doubts import find_doubts
+from grader.staff.batch.report.examples import group_examples
 from grader.staff.batch.students.people import Student
 
 # The key of the banner for marks that may be outdated.
@@ -42,17 +42,22 @@ class Banner(NamedTuple):
     lines: list[Line]
 
 
-@dataclass
 class Findings:
     """A graded class, and what stands out in it."""
 
-    book: Gradebook
-    collected: ClassResults
-    groups: list[Group]
-    examples: list[GroupExample]  # only for the largest groups
-    doubts: list[Doubt]
-    changes: list[Change]
-    notices: list[str]
+    def __init__(
+        self,
+        book: Gradebook,
+        collected: ClassResults,
+        pipeline: Pipeline,
+        runner: Runner,
+        notices: list[str],
+    ) -> None:
+        self.book, self.collected = book, collected
+        self.groups = collected.grouper.groups()
+        self.examples = group_examples(self.groups, collected, pipeline, runner)  # of the largest
+        self.doubts = find_doubts(pipeline.suite, collected)
+        self.notices = [*notices, *book.scheme.unused_mark_notices(book.grades)]
 
     def figures(self) -> dict[str, str]:
         """The mean, the median and the count of full marks, among students who handed in work."""
@@ -87,10 +92,10 @@ class Findings:
         noted = [Line(g.student, " ".join(g.student.notes)) for g in book.grades if g.student.notes]
         changed = [
             Line(student, f"{before} -> {after}")
-            for student, before, after, _ in self.changes
+            for student, before, after, *_ in book.changes
             if before != after
         ]
-        warned = [Line(each.student, each.warning) for each in self.changes if each.warning]
+        warned = [Line(each.student, each.warning) for each in book.changes if each.warning]
         found = [
             Banner("broke", "No grade, since grading broke", self._with_status(FAULT)),
             Banner("empty", "Empty or unreadable", self._with_status(NOT_RUN)),

@@ -35,7 +35,7 @@ def write_report(findings: Findings, file: IO[bytes]) -> None:
         filters.add(f"doubt-{number}", f"In doubt: {doubt.check}", filters.places(doubt.members))
     unfinished = findings.unfinished()
     filters.add("unattempted", "Not attempted: any check", filters.places(unfinished))
-    checks, bars = filters.add_checks(collected), filters.add_bars()
+    checks, bars = list(filters.add_checks(collected)), filters.add_bars()
     pieces = template("report.html").generate(
         script_hash=script_hash("report.js"),
         findings=findings,

@@ -54,14 +54,14 @@ def terminal_lines(findings: Findings) -> Iterator[str]:
 
 
 def _opening(findings: Findings) -> str:
-    collected, cohort = findings.collected, findings.book.cohort
-    graded, count = len(collected.summaries), len(cohort.entries)
+    summaries, cohort = findings.collected.summaries.values(), findings.book.cohort
+    graded, count = len(summaries), len(cohort.entries)
     text = "Graded " if graded == count else f"Graded {graded:,} of "
     text += counted(count, "submission")
     if cohort.platform:
         text += f" from {cohort.platform}"
-    if "wasm" in collected.sandboxes:
+    if any(each.sandbox == "wasm" for each in summaries):
         text += " in the wasm sandbox"
-    if collected.reused:
-        text += f" ({collected.reused:,} kept from an earlier run)"
+    if reused := sum(each.reused for each in summaries):
+        text += f" ({reused:,} kept from an earlier run)"
     return f"{text}."

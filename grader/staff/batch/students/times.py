@@ -23,6 +23,7 @@ _TIME = re.compile(
 _DATE_FORMS = (
     *("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %m %y", "%m %d %y", "%y %m %d"),
     *("%d %b %Y", "%b %d %Y", "%Y %b %d", "%d %b %y", "%b %d %y"),
+    *("%d %B %Y", "%B %d %Y", "%Y %B %d", "%d %B %y", "%B %d %y"),
 )
 
 
@@ -41,8 +42,8 @@ def parse_time(text: str, zone: tzinfo | None = None, hour: time | None = None) 
 
 def _date(text: str) -> date:
     """Parses a date. Raises ValueError unless exactly one day fits the text."""
-    # Month names are cut to the three letters that `%b` reads. The "th" of "4th" is dropped.
-    parts = [part if part.isdigit() else part[:3] for part in re.findall(r"\d+|[A-Za-z]{3,}", text)]
+    # The "th" of "4th" is dropped.
+    parts = re.findall(r"\d+|[a-z]{3,}", re.sub(r"sept\b", "sep", text.lower()))
     readings = set()
     for form in _DATE_FORMS:
         with contextlib.suppress(ValueError):
