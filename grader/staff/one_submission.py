@@ -50,7 +50,7 @@ def _grade(
     method = grading_method(suite, trusted=unconfined or is_reference(submission, suite))
     work = partial(_result, shrink=shrink)
     if not _has_predicates(suite):
-        with Grader(suite, sandbox if sandbox.method == method else method, "student") as grader:
+        with Grader(suite, sandbox if sandbox.method == method else method) as grader:
             return work(grader, submission)
     # In a process of its own, which can be ended if a predicate is stuck inside a builtin.
     from grader.staff.pool import parallel_map
@@ -68,6 +68,7 @@ def _has_predicates(suite: Suite) -> bool:
 
 
 def _result(grader: Grader, submission: Submission, *, shrink: bool) -> Result:
+    grader.reader = "student"  # so that the report is the one that Gradescope gives
     result = grader.grade(submission)
     if not shrink or all(outcome.passed for outcome in result.outcomes):
         return result
