@@ -233,6 +233,15 @@ def test_released_folder_keeps_its_marks_under_the_rosters_ids(strict_course, tm
 
 
 @pytest.mark.slow
+def test_marks_move_a_total_that_is_kept_from_a_released_folder(course, tmp_path):
+    shutil.copytree(REPOSITORY / "tests/staff/batch/data/format_1", tmp_path / "out")
+    source = write(tmp_path / "class", {"two.py": SQUARES})
+    assert Run(course, source, "--keep-higher").totals == {"two": "10"}
+    marks = sheet(tmp_path, "ID,Item,Change,Reason\ntwo,Total,-1,No name\n")
+    assert Run(course, source, "--marks", marks).totals == {"two": "9"}
+
+
+@pytest.mark.slow
 def test_kit_says_which_version_it_is(tmp_path):
     course = new_course(
         tmp_path, SPEC.replace("    points:", "    visibility: visible\n    points:")
