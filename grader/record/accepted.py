@@ -8,6 +8,7 @@ input says nothing about a student. A *fixed* input, which staff wrote in the sp
 from __future__ import annotations
 
 import contextlib
+import json
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
@@ -17,10 +18,11 @@ from grader.model.results import Failed
 from grader.record.recorder import Recorder
 from grader.record.rounding import leaves_too_few
 from grader.runtime.checks.base import FixedInput
+from grader.runtime.checks.objects.keys import ObjectKeys
 from grader.runtime.checks.programs.judging import Judge
 from grader.runtime.checks.programs.keys import ProgramKeys
 from grader.runtime.checks.programs.records import Recordings
-from grader.runtime.checks.trials.records import Trial
+from grader.runtime.checks.trials.records import Trial, reply_of
 from grader.runtime.checks.trials.running import Runner
 from grader.runtime.grading.stepped import Steps
 from grader.runtime.session.session import Session
@@ -32,8 +34,11 @@ def undisputed_trials(
 ) -> list[Trial]:
     """The trials, each cut short before its first disputed step. Some may have no step left.
 
-    `fixed` has the numbers of the inputs whose trials must stay whole.
+    Under an `object` check's `skip_refused`, a step at which the reference raises counts as
+    disputed. `fixed` has the numbers of the inputs whose trials must stay whole.
     """
+    if isinstance(recorder.check, ObjectKeys) and recorder.check.skip_refused:
+        trials = [trial if trial.case in fixed else _until_refused(trial) for trial in trials]
     settled = list(trials)
     drawn = [n for n, trial in enumerate(trials) if trial.steps and trial.case not in fixed]
     for folder, session in _accepted(recorder.reference, recorder.check.cell):
@@ -47,6 +52,12 @@ def undisputed_trials(
             )
             _require_enough(before, after, folder, action.source)
     return settled
+
+
+def _until_refused(trial: Trial) -> Trial:
+    """The trial up to the first step at which the reference raises."""
+    raised = (n for n, each in enumerate(trial.expected) if "raised" in json.loads(reply_of(each)))
+    return trial.up_to(next(raised, len(trial.steps)))
 
 
 def disputed_steps(runner: Runner, trials: list[Trial]) -> dict[int, int]:

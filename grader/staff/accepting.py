@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from grader.model.edits import ACCEPTED
-from grader.model.errors import Fault, Mistake
+from grader.model.errors import Mistake
 from grader.model.records import Files
 from grader.model.wording import counted
 from grader.record.accepted import disputed_cases, disputed_steps
@@ -37,6 +37,7 @@ from grader.staff.build.builder import build
 from grader.staff.build.notebooks import translated_files
 from grader.staff.build.sandboxes import grading_method
 from grader.staff.spec.course import Assignment
+from grader.staff.verify.solutions import lost_on_results
 from grader.wire.cells import Marker
 
 # Of each check's disputed inputs, how many are shown with both answers, and how many are listed.
@@ -62,10 +63,8 @@ def propose(assignment: Assignment, path: Path, *, unconfined: bool = False) -> 
     files = _anonymous_copy(submission, suite)
     # The folder is named after the code, so accepting the same answer twice changes nothing.
     folder = f"{ACCEPTED}/{hashlib.sha256(repr(sorted(files.items())).encode()).hexdigest()[:8]}"
-    # Staff need not loosen a rule of style, or the like, to say that the results are right.
-    checks = [c for c in suite.checks if c.runs_submitted_code and not c.only_reads_code]
     with Grader(suite, method) as grader:
-        rows = [row for check in checks for row in _differences(check, submission, grader)]
+        rows = [row for check in suite.checks for row in _differences(check, submission, grader)]
     differences = escape_controls("\n".join(rows)) or "It differs on no drawn input."
     with_copy = assignment.files | {f"{folder}/{name}": data for name, data in files.items()}
     try:
@@ -75,10 +74,7 @@ def propose(assignment: Assignment, path: Path, *, unconfined: bool = False) -> 
         cause = mistake.cause.replace(f"The solution in {folder}", "This answer")
         raise Mistake(f"{cause}\n{differences}", mistake.fix, place=mistake.place) from None
     with Grader(loosened, method) as grader:
-        result = grader.grade(submission, only=[check.name for check in checks])
-    if result.fault:
-        raise Fault(result.fault)
-    lost = [o for o in result.outcomes if any(not failure.partial for failure in o.failures)]
+        lost = lost_on_results(grader, submission)
     if lost:
         failures = "\n".join(f"{each.name}\n{indented(outcome_text(each))}" for each in lost)
         raise Mistake(
@@ -91,9 +87,9 @@ def propose(assignment: Assignment, path: Path, *, unconfined: bool = False) -> 
 
 def _differences(check: Check, submission: Submission, grader: Grader) -> Iterator[str]:
     """Lines that show a check's disputed inputs."""
-    prepared = grader.suite.prepared[check.name]
-    if not (isinstance(check, Generated) and check.draws_inputs()):
+    if not (isinstance(check, Generated) and check.draws_inputs() and check.runs_submitted_code):
         return
+    prepared = grader.suite.prepared[check.name]
     session, cases = grader.session(submission, check), []
     if isinstance(check, DrawnTrials):
         trials = check.trials(prepared)

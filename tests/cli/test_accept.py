@@ -51,6 +51,12 @@ def test_another_valid_choice_passes_once_staff_have_confirmed_it(tmp_path):
     results = course.batch({"ann": LAST, "bo": ALSO_LAST, "cy": FIRST, "di": WRONG})
     assert [each.score for each in results.values()] == [2, 2, 2, 0]
 
+    # An example that is added later contradicts the decision.
+    example = """  - {name: Tie, points: 1, examples: ">>> longest(['a', 'b'])\\n'a'"}\n"""
+    (tmp_path / "assignments/task/assignment.yaml").write_text(SPEC + example)
+    said = course.run("verify", "task", "--quick", "-j", "1", status=1).stdout
+    assert "FAIL Accepted solutions pass (1)" in said and "0/1  Tie" in said
+
 
 @pytest.mark.slow
 @pytest.mark.parametrize(

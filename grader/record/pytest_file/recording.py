@@ -97,6 +97,8 @@ def failing_tests(check: PytestFile, reference: Session) -> dict[str, Failure]:
 
 def _test_files(check: PytestFile, staff: Files) -> Files:
     files = {path: staff[path] for path in check.paths}
+    if check.rules:
+        splitting.without_tests(files, check.rules, "rules")  # which refuses an unknown name
     return splitting.without_tests(files, check.without, "without") if check.without else files
 
 

@@ -195,6 +195,8 @@ class _Series:
         keys.update(tolerance(labels, self.seen))
         if set(labels).intersection(self.seen.free.get(ANY_ERROR, ())):
             keys["any_exception"] = "true"
+        if not any(call.raises for step in self.steps for call in step.calls):
+            keys["skip_refused"] = "true"
         given = [*self.making.given, *(each for step in self.steps for each in step.given)]
         check = Check(f"{self.name} in drawn series", POINTS, keys, given, " ".join(self.remarks))
         check.doubt, check.narrowed = self._doubt, self._narrowed

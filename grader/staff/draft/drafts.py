@@ -23,6 +23,7 @@ import bisect
 import json
 import sys
 import tempfile
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -44,11 +45,36 @@ from grader.staff.draft.rivals import disputes
 from grader.staff.draft.spec_text import Check, Rival, Value, as_value, spec_text
 from grader.staff.spec.course import LOCK, SPEC, Assignment
 from grader.staff.spec.reading import Spec
+from grader.staff.verify.expectations import FILE as VERIFY_FILE
 from grader.staff.verify.hollow_answers.answers import unearned
 from grader.staff.verify.solutions import hurried
 
 _INSIDE = "Tests `inside` need the student's own process, where a student could read or fake them."
 _LONG_SECONDS, _LONG_TOTAL_SECONDS = "300", "2000"
+# No input is invented to reach code that staff's tests miss, so a draft may leave such code.
+_EXPECTATIONS = b"""\
+# `grader verify` lists the code of the reference that no check runs, where a student's bug would
+# go unnoticed. Once you have added checks for that code, delete this line to keep it so.
+require_coverage: false
+"""
+
+
+def _withhold_unearned_points(draft: Draft, grader: Grader) -> None:
+    """Takes the points from staff's tests that code can pass without work."""
+    for check, built_check in zip(list(draft.checks), grader.suite.checks, strict=True):
+        if check.is_essential and check.points != 0:
+            answer, silent, rules = unearned(built_check, grader)
+            if answer:
+                check.points = 0
+                draft.left_out.append(f'"{check.name}" has no points: {answer} passes it.')
+            if silent:
+                _leave_out_tests(draft, check, dict.fromkeys(silent, "It asserts nothing."))
+            if rules:
+                check.keys["rules"] = rules
+                draft.left_out.append(
+                    f'In "{check.name}", the starter passes {", ".join(rules)}. Under `rules`, '
+                    "such a test counts only once another test passes."
+                )
 
 
 @dataclass
@@ -64,14 +90,15 @@ class Draft:
     starter: Files = field(default_factory=dict)  # for `starter: own`
     rivals: list[Rival] = field(default_factory=list)  # not yet tried
     aside: list[Check] = field(default_factory=list)
-    awaits_examples: bool = False  # staff must fill in a check that is `aside`
     may_be_slow: bool = False  # its time limits are a guess, and may be raised once
+    # Takes the points from checks that need no work, and says so in `left_out`. It is called once.
+    withhold: Callable[[Draft, Grader], None] | None = _withhold_unearned_points
 
 
 def settle(name: str, draft: Draft) -> tuple[Files, Suite | None]:
     """Mends the draft until it builds, and returns the course's files and their suite.
 
-    There is no suite if the only check awaits examples. Only a temporary folder is written to.
+    There is no suite if every check is set aside. Only a temporary folder is written to.
     """
     with tempfile.TemporaryDirectory(prefix="grader-draft-") as scratch:
         folder = Path(scratch, "assignments", name)
@@ -80,13 +107,13 @@ def settle(name: str, draft: Draft) -> tuple[Files, Suite | None]:
         write_tree(Path(scratch, "starter", name), draft.starter)
         suite = None
         while suite is None:
-            if draft.awaits_examples and not draft.checks:
+            if draft.aside and not (draft.checks or draft.settings.get("marked_by_staff")):
                 text, _ = spec_text(draft.settings, [], draft.left_out, draft.aside)
                 # With nothing after the key, staff only have to remove the signs of the comment.
                 write_tree(folder, {SPEC: text.replace("checks: []", "checks:").encode()})
                 break
             suite = _try_to_build(draft, folder)
-        own = {**draft.staff, SPEC: (folder / SPEC).read_bytes()}
+        own = {VERIFY_FILE: _EXPECTATIONS, **draft.staff, SPEC: (folder / SPEC).read_bytes()}
         if (folder / LOCK).exists():
             own[LOCK] = (folder / LOCK).read_bytes()
     files = {f"assignments/{name}/{path}": data for path, data in own.items()}
@@ -107,7 +134,8 @@ def _try_to_build(draft: Draft, folder: Path) -> Suite | None:
         suite = built(Assignment.find(str(folder)), refusals=refusals)
     except Mistake as first:
         is_slow = any(getattr(each, "limit", "") == "time" for each in refusals or [first])
-        if is_slow and _allow_more_time(draft):
+        if is_slow and draft.may_be_slow:
+            _allow_more_time(draft)
             return None
         checks = list(draft.checks)
         for mistake in refusals or [first]:
@@ -126,20 +154,20 @@ def _try_to_build(draft: Draft, folder: Path) -> Suite | None:
             _replace(draft, check, narrower, doubt)
     if any(doubt for _, doubt in doubts) or _yield_to_rivals(draft, suite):
         return None
-    if _withhold_unearned_points(draft, suite):
+    # `grader verify` allows the reference only a part of each time limit.
+    if draft.may_be_slow and reference_failure(hurried(suite), best_method()):
+        _allow_more_time(draft)
         return None
-    return None if draft.may_be_slow and _is_slow(suite) and _allow_more_time(draft) else suite
+    withhold, before = draft.withhold, len(draft.left_out)
+    draft.withhold, draft.may_be_slow = None, False
+    if withhold:
+        with Grader(suite, best_method()) as grader:
+            withhold(draft, grader)
+    return suite if len(draft.left_out) == before else None
 
 
-def _is_slow(suite: Suite) -> bool:
-    """Whether the reference needs more of some time limit than `grader verify` allows it."""
-    return bool(reference_failure(hurried(suite), best_method()))
-
-
-def _allow_more_time(draft: Draft) -> bool:
-    """Gives a converted assignment long time limits. Returns False if it has those already."""
-    if not draft.may_be_slow:
-        return False
+def _allow_more_time(draft: Draft) -> None:
+    """Gives a converted assignment long time limits."""
     draft.may_be_slow = False
     limits = draft.settings.get("limits")
     longer = {"import_seconds": _LONG_SECONDS, "total_seconds": _LONG_TOTAL_SECONDS}
@@ -147,23 +175,6 @@ def _allow_more_time(draft: Draft) -> bool:
     for check in draft.checks + [each.fallback for each in draft.checks if each.fallback]:
         check.keys["timeout"] = _LONG_SECONDS
     draft.notes.append(f"The solution is slow, so each cell and test has {_LONG_SECONDS} seconds.")
-    return True
-
-
-def _withhold_unearned_points(draft: Draft, suite: Suite) -> bool:
-    """Takes the points from tests that code can pass without work. Returns whether any changed."""
-    before = len(draft.left_out)
-    with Grader(suite, best_method()) as grader:
-        for check, built_check in zip(list(draft.checks), suite.checks, strict=True):
-            if check.must_need_work and check.points:
-                check.must_need_work = False
-                answer, idle = unearned(built_check, grader)
-                if answer:
-                    check.points = 0
-                    draft.left_out.append(f'"{check.name}" has no points: {answer} passes it.')
-                elif idle:
-                    _leave_out_tests(draft, check, dict.fromkeys(idle, "It asserts nothing."))
-    return len(draft.left_out) > before
 
 
 def _yield_to_rivals(draft: Draft, suite: Suite) -> bool:

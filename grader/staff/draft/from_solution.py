@@ -61,8 +61,7 @@ def draft_from_solution(name: str, source: Solution) -> Draft:
     makers: dict[str, Callable[[], Check]] = {}
     for each in asked:
         if each in interface.functions:
-            function = interface.functions[each]
-            makers[each] = partial(draft_property, function, seen)
+            makers[each] = partial(draft_property, interface.functions[each], seen)
         elif interface.methods[each] and not is_exception_class(interface.classes[each]):
             makers[each] = partial(draft_object, each, asked[each], interface, seen)
     for subject, make in makers.items():
@@ -157,7 +156,7 @@ def _fixed_checks(
         checks.append(Check("The tests", _TEST_POINTS, {"pytest": sorted(source.tests)}))
     seconds = math.ceil(seen.slowest * _SLOWER)
     for check in checks:
-        check.is_essential = check.must_need_work = True
+        check.is_essential = True
         if seconds > _USUAL_SECONDS:
             check.keys["timeout"] = str(min(seconds, _MOST_SECONDS))
     return checks

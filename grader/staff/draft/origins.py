@@ -12,7 +12,7 @@ import contextlib
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from posixpath import basename, dirname, join, normpath
+from posixpath import basename, dirname, join
 
 from grader.model.errors import Mistake
 from grader.model.records import Files
@@ -23,15 +23,13 @@ from grader.runtime.submission.reading import Refused, is_clutter, read_files, w
 from grader.runtime.suite import Suite
 from grader.staff.draft.converting import converted
 from grader.staff.draft.converting.companions import SOLUTION_NAME
-from grader.staff.draft.converting.nbgrader_config import CONFIGS
+from grader.staff.draft.converting.notebooks import shared_configs
 from grader.staff.draft.drafts import settle
 from grader.staff.draft.from_solution import draft_from_solution
 from grader.staff.draft.given_starter import use_starter
 from grader.staff.draft.solution import sorted_out
 
 _SHOWN_INPUTS = 3
-# Finds otter-grader's `config_file: PATH` at the start of a line in a notebook's raw JSON.
-_CONFIG_FILE = re.compile(rb"""(?:"|\\n)config_file: *(?:'|\\")?([\w./-]+)""")
 
 
 def draft_assignment(name: str, path: Path, starter: Path | None) -> tuple[Files, list[str]]:
@@ -45,7 +43,7 @@ def draft_assignment(name: str, path: Path, starter: Path | None) -> tuple[Files
     course, suite = settle(name, draft)
     spec = f"assignments/{name}/assignment.yaml"
     if suite is None:
-        return course, [*draft.left_out, f"Nothing can be graded until {spec} has examples."]
+        return course, [*draft.left_out, f"Nothing can be graded until {spec} has a check."]
     if conversion:
         advice = f"Converted into {counted(len(suite.checks), 'check')}, which {spec} has."
     else:
@@ -62,7 +60,7 @@ def _read(path: Path, starter: Path | None) -> tuple[Files, Files]:
         folder = path if path.is_dir() else path.parent
         if path.suffix == ".ipynb" and path.is_file():
             files |= _beside(path)
-        files |= _shared_configs(folder, files)
+        files |= shared_configs(folder, files)
         given = read_files(starter) if starter else {}
     except Refused as refusal:
         raise Mistake(f"The files can't be used. {refusal}") from None
@@ -107,7 +105,11 @@ def _beside(notebook: Path) -> Files:
     text = notebook.read_bytes() + b" tests otter_config.json requirements.txt"
     while text:
         found: Files = {}
-        for name in [name for name in waiting if _is_mentioned(name, text)]:
+        for name in [
+            name
+            for name in waiting
+            if re.search(rb"(?<![\w-])%s(?![\w-])" % re.escape(name.encode()), text)
+        ]:
             entry = waiting.pop(name)
             if entry.is_dir():
                 found |= {
@@ -118,28 +120,6 @@ def _beside(notebook: Path) -> Files:
         files |= {name: data for name, data in found.items() if not name.endswith(".ipynb")}
         text = b" ".join(data for name, data in found.items() if name.endswith((".py", ".yml")))
     return files
-
-
-def _shared_configs(folder: Path, files: Files) -> Files:
-    """The files that notebooks name as otter-grader's `config_file`, which may lie further up.
-
-    Also the settings files of an nbgrader course, from all the folders above.
-    """
-    paths = {
-        normpath(join(dirname(name), found.decode()))
-        for name, data in files.items()
-        if name.endswith(".ipynb")
-        for found in _CONFIG_FILE.findall(data)
-    }
-    # `grade_id` in a cell's metadata marks an nbgrader notebook.
-    if any(b'"grade_id"' in data for name, data in files.items() if name.endswith(".ipynb")):
-        folder = folder.resolve()
-        paths |= {"../" * (up + 1) + name for up in range(len(folder.parents)) for name in CONFIGS}
-    return {path: (folder / path).read_bytes() for path in paths if (folder / path).is_file()}
-
-
-def _is_mentioned(name: str, text: bytes) -> bool:
-    return bool(re.search(rb"(?<![\w-])%s(?![\w-])" % re.escape(name.encode()), text))
 
 
 def _drawn_inputs(suite: Suite) -> Iterator[str]:

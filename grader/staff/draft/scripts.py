@@ -9,6 +9,7 @@ from __future__ import annotations
 import ast
 import re
 
+from grader.runtime.checks.common.rewriting import called_name
 from grader.staff.draft.drafts import Draft
 from grader.staff.draft.functions import POINTS
 from grader.staff.draft.spec_text import Check, Quoted, Value
@@ -23,7 +24,7 @@ def is_script(module: ast.Module) -> bool:
     return any(
         is_main_guard(statement)
         or isinstance(statement, ast.For | ast.While | ast.With)
-        or any(_is_call_of(node, ("input", "print", "main")) for node in ast.walk(statement))
+        or not {"input", "print", "main"}.isdisjoint(map(called_name, ast.walk(statement)))
         for statement in module.body
         if not isinstance(statement, Definition)
     )
@@ -40,12 +41,7 @@ def add_program(draft: Draft, path: str) -> None:
     example: str = Quoted("first line\nsecond line\n")
     keys["runs"] = [{"stdin": example}]
     draft.aside.append(check)
-    draft.awaits_examples = True
     draft.left_out.append(
         f"No input was invented for {path}. Write examples under `runs` in its check, and remove "
         "the # before that check. Or draft again with files such as 1.in and 1.out beside it."
     )
-
-
-def _is_call_of(node: ast.AST, names: tuple[str, ...]) -> bool:
-    return isinstance(node, ast.Call) and getattr(node.func, "id", "") in names

@@ -83,7 +83,6 @@ class Check:
     yielding: Callable[[Check, list[Rival]], Check | None] | None = None  # one that rivals pass
     fallback: Check | None = None  # replaces this check if building refuses it
     is_essential: bool = False  # staff's own test: if refused, it stays in the spec as a comment
-    must_need_work: bool = False  # it loses its points if code that does no work passes it
 
 
 def as_value(data: object) -> Value:

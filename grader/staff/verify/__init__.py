@@ -55,9 +55,11 @@ def _running_claims(
     if not reference.holds:
         return
     yield solutions.right_claim(suite, pool)
+    yield from solutions.accepted_claims(suite, pool)
     yield from solutions.starter_and_wrong_claims(suite, expectations, pool)
     yield hollow_claim(suite, expectations, pool)
     coverage = measure_coverage(suite, pool.processes)
-    yield coverage_claim(suite, coverage, assignment.reference_folder)
+    folder = assignment.reference_folder
+    yield coverage_claim(suite, coverage, folder, fails=expectations.require_coverage)
     if not quick:
         yield mutation_claim(assignment, suite, coverage, expectations, pool)

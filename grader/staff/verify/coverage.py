@@ -53,8 +53,8 @@ def measure_coverage(suite: Suite, jobs: int) -> CoverageByCheck:
         return dict(pool.run_all("Coverage", _reached, checks))
 
 
-def coverage_claim(suite: Suite, coverage: CoverageByCheck, folder: Path) -> Claim:
-    """Reports the statements of the reference that no check runs."""
+def coverage_claim(suite: Suite, coverage: CoverageByCheck, folder: Path, *, fails: bool) -> Claim:
+    """Reports the statements of the reference that no check runs, as advice unless it `fails`."""
     reached = set().union(*coverage.values())
     findings, count, missing = [], 0, 0
     for source in reference_files(suite):
@@ -71,9 +71,10 @@ def coverage_claim(suite: Suite, coverage: CoverageByCheck, folder: Path) -> Cla
                 first, last = run[0].node.lineno, run[-1].node.end_lineno or 0
                 place = place_for_staff(source.file, suite.reference[source.file], first)
                 summary = f"{folder / place}: No check runs this, in {run[0].scope}."
-                findings.append(Finding(summary, _excerpt(source, first, last)))
+                findings.append(Finding(summary, _excerpt(source, first, last), fails=fails))
     fix = "Add a check or an `also` input that gets there, or mark it `# pragma: no cover`."
-    claim = f"The checks run all of the reference ({count - missing}/{count} statements)"
+    extent = "part" if missing and not fails else "all"
+    claim = f"The checks run {extent} of the reference ({count - missing}/{count} statements)"
     return Claim(claim, with_one_fix(findings, fix))
 
 

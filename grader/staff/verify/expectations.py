@@ -9,7 +9,8 @@
 
 Here the edited reference must fail the check "Sums" and no other. Under `dismissed`, staff
 excuse a *mutant* (a copy of the reference with a small automatic change) that no check catches,
-or a check that passes an answer which does no work.
+or a check that passes an answer which does no work. With `require_coverage: false`, code that no
+check runs is listed, and is no failure.
 """
 
 from __future__ import annotations
@@ -49,6 +50,7 @@ class Dismissal:
 class _Content:
     wrong: list[WrongSolution] = field(default_factory=list)
     dismissed: list[Dismissal] = field(default_factory=list)
+    require_coverage: bool = True
 
 
 class Expectations:
@@ -57,7 +59,7 @@ class Expectations:
     def __init__(self, assignment: Assignment, suite: Suite) -> None:
         self._file = YamlFile(str(assignment.folder / FILE), assignment.files.get(FILE, b""))
         content = self._file.validated(_Content, self._file.content)
-        self.dismissed = content.dismissed
+        self.dismissed, self.require_coverage = content.dismissed, content.require_coverage
         try:
             self.wrong = [(w, _edited(w, n, suite)) for n, w in enumerate(content.wrong)]
             for index, dismissal in enumerate(self.dismissed):

@@ -10,18 +10,18 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
-from grader.model.edits import right_solutions
+from grader.model.edits import ACCEPTED, right_solutions, solutions_in
 from grader.model.errors import Fault
 from grader.model.records import Files
 from grader.model.results import Outcome, Result
 from grader.runtime.engine import Grader
 from grader.runtime.reports.terminal import indented
 from grader.runtime.reports.text import failure_text, out_of
-from grader.runtime.submission import arrange
+from grader.runtime.submission import Submission, arrange
 from grader.runtime.suite import Suite
 from grader.staff.pool import Pool
 from grader.staff.verify.expectations import Expectations, WrongSolution
-from grader.staff.verify.findings import Claim, Finding
+from grader.staff.verify.findings import Claim, Finding, with_one_fix
 
 # A right solution must pass with each time limit divided by this, to allow for slower machines.
 HEADROOM = 5
@@ -66,6 +66,30 @@ def right_claim(suite: Suite, pool: Pool) -> Claim:
             fix = "Raise the check's `timeout` (or `limits`), or give it fewer or smaller inputs."
             findings.append(Finding(summary, _report(lost), fix))
     return Claim(f"Right solutions pass in a fifth of each time limit ({len(named)})", findings)
+
+
+def accepted_claims(suite: Suite, pool: Pool) -> Iterator[Claim]:
+    """Grades the copies that `grader accept` has stored, if there are any."""
+    copies = solutions_in(ACCEPTED, suite.staff)
+    if copies:
+        submissions = list(map(Submission, copies.values()))
+        results = pool.run_all("Accepted solutions", lost_on_results, submissions)
+        findings = [
+            Finding(f"{ACCEPTED}/{name} loses points.", _report(lost))
+            for name, lost in zip(copies, results, strict=True)
+            if lost
+        ]
+        fix = "If it is right, loosen those tests or examples. If not, delete its folder."
+        yield Claim(f"Accepted solutions pass ({len(copies)})", with_one_fix(findings, fix))
+
+
+def lost_on_results(grader: Grader, submission: Submission) -> list[Outcome]:
+    """What a submission fails, apart from rules that only read its code, such as `style`."""
+    names = [c.name for c in grader.suite.checks if c.runs_submitted_code and not c.only_reads_code]
+    result = grader.grade(submission, only=names)
+    if result.fault:
+        raise Fault(result.fault)
+    return [o for o in result.outcomes if any(not failure.partial for failure in o.failures)]
 
 
 def starter_and_wrong_claims(

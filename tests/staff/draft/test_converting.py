@@ -124,7 +124,7 @@ def test_a_solved_notebook_beside_tests_in_both_of_otters_formats(tmp_path):
         "hw.ipynb": notebook(
             "import otter\ngrader = otter.Notebook()",
             "def half(n):\n    if n % 2:\n        raise ValueError('odd')\n    return n // 2",
-            'grader.check("q1")',
+            cell('grader.check("q1")', "markdown"),
             "words = ['a', 'b']",
         ),
         "tests/q1.py": '''
@@ -229,7 +229,8 @@ def test_verify_asks_no_check_to_run_test_cells_or_what_is_marked_by_eye(tmp_pat
         )
     }
     course, _ = convert(tmp_path, files)
-    said = course.run("verify", "task", "--quick", "-j", "1", status=1).stdout
+    said = course.run("verify", "task", "--quick", "-j", "1").stdout
+    assert "PASS The checks run part of the reference" in said
     assert said.count("No check runs this") == 1 and "def forgotten" in said
 
 
@@ -271,9 +272,6 @@ def test_otters_tests_in_a_notebooks_metadata(tmp_path):
 @pytest.mark.slow
 def test_a_test_that_cannot_be_converted_stops_the_command(tmp_path):
     answer = cell("size = 1", solution=True, grade_id="size")
-    failing = notebook(answer, cell("assert size == 2", grade=True, grade_id="q", points=1))
-    _, said = convert(tmp_path, {"hw.ipynb": failing}, status=2)
-    assert "assert size == 2" in said
     generated = notebook(answer, cell("### AUTOTEST size", grade=True, grade_id="q", points=1))
     _, said = convert(tmp_path, {"hw.ipynb": generated}, status=2)
     assert "AUTOTEST" in said
@@ -325,9 +323,11 @@ def test_a_gradescope_zip_goes_inside_only_where_it_must(tmp_path):
         {
             "right": {"twice.py": "def twice(n):\n    return n + n\n"},
             "wrong": {"twice.py": "def twice(n):\n    return n ** 2\n"},
+            "power": {"twice.py": "def twice(n):\n    return n * 2**1\n"},
+            "blank": {"twice.py": "def twice(n):\n    pass\n"},
         }
     )
-    assert (results["right"].score, results["wrong"].score) == (15, 1)
+    assert [results[name].score for name in ("right", "wrong", "power", "blank")] == [15, 1, 11, 0]
     kit = kit_text(course)
     assert not [secret for secret in ("7001", "7002", "7003", "test_three") if secret in kit]
 

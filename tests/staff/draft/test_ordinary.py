@@ -3,6 +3,7 @@
 import json
 
 import pytest
+import yaml
 from harness import Course, grader, write
 
 pytestmark = pytest.mark.slow
@@ -26,11 +27,16 @@ def test_an_autograder_that_copies_loose_files_into_a_folder(tmp_path, copied):
             @weight(3)
             def test_half(self):
                 self.assertEqual(half(9), 4)
+
+            @weight(2)
+            def test_only_prints(self):
+                print(half(2) == 1)
     """
     files = {
         "run_autograder": f"cp /autograder/submission/{copied} /autograder/source/solution/",
         "solution/halves.py": "def half(n): return n // 2",
         "tests/test_halves.py": tests,
+        "tests/test_lax.py": tests.replace("assertEqual(half(9), 4)", "assertTrue(half(9))"),
     }
     course, _ = drafted(tmp_path, files)
     assert course.grade({"halves.py": "def half(n): return n >> 1"}).score == 3
@@ -53,12 +59,14 @@ def test_a_package_in_src_with_computed_file_names_and_broken_tests(tmp_path):
         def test_rates(): assert [rate(1), rate(2), rate(5)] == [7, 6, 35]
         def test_outdated(): assert rate(1) == 8
         def test_prints(): print(rate(3) == 21)
+        def test_exists(): assert callable(rate)
     """
     data = {"rates/zone0.txt": "3", "rates/zone1.txt": "7", "unused.txt": ""}
     files = {"src/post/__init__.py": "", "src/post/rates.py": solution, "test_post.py": tests}
     course, printed = drafted(tmp_path, files | data)
     assert "test_outdated was set aside. The solution fails it" in printed
     assert "test_prints was set aside. It asserts nothing" in printed
+    assert "the starter passes test_exists" in printed
     assert "get post/__init__.py, post/rates.py, rates/zone0.txt, rates/zone1.txt." in printed
     right = course.grade({"rates.py": "def rate(zone): return zone * (3, 7)[zone % 2]"})
     assert right.score == 16
@@ -85,7 +93,8 @@ def test_ok_tests_and_a_helper_that_only_examples_import(tmp_path):
             """
             return n < 3
     '''
-    case = {"code": ">>> from lab import *\n>>> is_small(2), is_small(3)\n(True, False)"}
+    code = ">>> from lab import *\n>>> is_small(2), is_small(3)\n(True, False)"
+    case = {"code": f"{code}\n>>> is_small(None)\nTypeError"}
     test = {"name": "edge", "points": 4, "suites": [{"type": "doctest", "cases": [case]}]}
     files = {"lab.py": solution, "sizes.py": "TINY = 1", "tests/edge.py": f"test = {test}"}
     course, printed = drafted(tmp_path, files)
@@ -132,12 +141,14 @@ def test_an_older_master_keeps_its_total_and_names_each_failing_test(tmp_path):
             "y = 1 # SOLUTION",
             "## Test ##\nassert not y",
         ]
-    cells += ["def shown():\n    return 1\nprint('A demonstration')"]
+    cells += ["def shown():\n    return 1\nprint('A demonstration')", "import not_a_library"]
     course, printed = drafted(tmp_path, {"hw.ipynb": notebook(*cells)})
     assert '"stale - 1" was set aside' in printed and '"older - 1" was set aside' in printed
     assert "#  - name: stale - 1" in (tmp_path / "assignments/task/assignment.yaml").read_text()
     assert "17" not in (tmp_path / "starter/task/hw.ipynb").read_text()
     assert course.grade({"hw.ipynb": notebook("x0 = x1 = x2 = 17")}).score == 100
+    assert "imports not_a_library, which isn't installed here. Install it" in printed
+    assert "shown" not in course.run("verify", "task", "--quick", "-j", "1").stdout
 
 
 def test_an_assignment_that_is_all_marked_by_eye(tmp_path):
@@ -154,3 +165,69 @@ def test_a_slow_solution_gets_longer_limits(tmp_path):
     cells = [question("name: q"), answer, "## Test ##\nassert x"]
     drafted(tmp_path, {"hw.ipynb": notebook(*cells)})
     assert "import_seconds: 300" in (tmp_path / "assignments/task/assignment.yaml").read_text()
+
+
+def test_a_slow_test_gets_a_timeout_from_what_the_solution_needs(tmp_path):
+    solution = """
+        import time
+        def answer():
+            end = time.process_time() + 0.2
+            while time.process_time() < end: pass
+            return 42
+    """
+    tests = "from slow import answer\ndef test_answer(): assert answer() == 42"
+    drafted(tmp_path, {"slow.py": solution, "test_slow.py": tests})
+    spec = yaml.safe_load((tmp_path / "assignments/task/assignment.yaml").read_text())
+    assert spec["checks"][0]["timeout"] >= 10
+
+
+def test_a_notebooks_points_move_away_from_checks_that_need_no_work(tmp_path):
+    def function(name):
+        return f"def {name}(n):\n    return n + 1 # SOLUTION"
+
+    def tests(*lines):
+        return [f"## Test ##\n{line}" for line in lines]
+
+    cells = [question("name: q1\npoints: 6"), function("after")]
+    cells += tests("assert callable(after)", "assert after(1) != 1", "assert after(2) == 3")
+    cells += [question("name: q2\npoints: 4"), function("lax"), *tests("assert lax(1)")]
+    course, printed = drafted(tmp_path, {"hw.ipynb": notebook(*cells)})
+    assert '"q2 - 1" has no points: code that always answers True passes it' in printed
+    spec = yaml.safe_load((tmp_path / "assignments/task/assignment.yaml").read_text())
+    assert [check["points"] for check in spec["checks"]] == [0, 0, 6, 0]
+    assert spec["marked_by_staff"] == [{"name": "q2 - 1 (by eye)", "points": 4}]
+    hollow = notebook("def after(n): pass\ndef lax(n): return True")
+    assert course.grade({"hw.ipynb": hollow}).score == 0
+
+
+def test_the_assignment_is_written_though_its_only_example_fails(tmp_path):
+    solution = 'def twice(n):\n    """\n    >>> twice(2)\n    5\n    """\n    return 2 * n'
+    _, printed = drafted(tmp_path, {"twice.py": solution})
+    assert '"The examples of twice" was set aside' in printed
+    assert "#      >>> twice(2)" in (tmp_path / "assignments/task/assignment.yaml").read_text()
+
+
+def test_a_series_ends_where_the_solution_raises_as_in_no_test(tmp_path):
+    tank = """
+        class Tank:
+            def __init__(self): self.level = 0
+            def fill(self, litres):
+                if self.level + litres > 9:
+                    raise ValueError
+                self.level += litres
+    """
+    tests = """
+        import importlib, tank as module
+        def test_filling():
+            tank = importlib.reload(module).Tank()
+            tank.fill(1)
+            tank.fill(4)
+            assert tank.level == 5
+    """
+    course, _ = drafted(tmp_path, {"tank.py": tank, "test_tank.py": tests})
+    answers = {
+        "spills": tank.replace("raise ValueError", "return"),
+        "wrong": tank.replace("+= litres", "+= litres + (litres == 3)"),
+    }
+    results = course.batch({name: {"tank.py": code} for name, code in answers.items()})
+    assert [each.failed for each in results.values()] == [[], ["Tank in drawn series"]]

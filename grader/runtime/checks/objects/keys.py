@@ -64,6 +64,8 @@ class ObjectKeys(DrawnTrials):
     """What is looked at after every step."""
     any_exception: bool = False
     """Where the reference raises, an exception of any name is right."""
+    skip_refused: bool = False
+    """A drawn series ends before the first step at which the reference raises."""
     cases: int = 150
     """How many distinct series to draw."""
 

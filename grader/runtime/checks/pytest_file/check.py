@@ -11,7 +11,7 @@ from functools import cached_property
 from typing import ClassVar
 
 from grader.model.records import Files, stored
-from grader.model.results import VISIBILITIES, Outcome, Standing, Visibility, total
+from grader.model.results import VISIBILITIES, Failure, Outcome, Standing, Visibility, total
 from grader.runtime.checks.base import Check
 from grader.runtime.checks.common.standings import standings_for
 from grader.runtime.checks.pytest_file.records import (
@@ -40,6 +40,8 @@ class PytestFile(Check):
     """Run all, or those named, in the sandbox, where students can read them and fake a verdict."""
     without: list[str] = field(default_factory=list)
     """Tests of those files that are not run, and earn nothing."""
+    rules: list[str] = field(default_factory=list)
+    """Tests that a starter passes. They count only if another test of their visibility passes."""
     in_kit: bool = True
     """With `false`, students see the results of visible tests, but don't get the files."""
 
@@ -80,8 +82,22 @@ class PytestFile(Check):
         outcomes = self.unscored_outcomes(prepared)
         for index, test in enumerate(prepared.tests):
             outcomes[index] = outcome_of(outcomes[index], test, endings[test.id], scale, session)
+        self._withhold_rules(prepared, outcomes)
         outcomes[0] = replace(outcomes[0], standings=self._standings(prepared, session))
         return outcomes
+
+    def _withhold_rules(self, prepared: Tests, outcomes: list[Outcome]) -> None:
+        """Fails the tests under `rules` where no other test shows any work."""
+        # A test's id is like `test_a.py::StackTest::test_pop[3]`.
+        endings = tuple("::" + name.replace(".", "::") for name in self.rules)
+        is_rule = [test.id.partition("[")[0].endswith(endings) for test in prepared.tests]
+        others = [outcome for outcome, rule in zip(outcomes, is_rule, strict=True) if not rule]
+        for index, outcome in enumerate(outcomes):
+            # A visible result must not depend on a hidden test.
+            work = [o.passed or o.score > 0 for o in others if o.visibility == outcome.visibility]
+            if is_rule[index] and outcome.score > 0 and work and not any(work):
+                failure = Failure("This test counts once another test of its check passes.")
+                outcomes[index] = replace(outcome, score=0, failures=[failure])
 
     def _standings(self, prepared: Tests, session: Session) -> list[Standing]:
         """Runs the leaderboard's tests separately, since every student sees their values."""

@@ -22,6 +22,8 @@ from grader.staff.draft.spec_text import Check, Quoted, Value
 
 _INPUT_WORD = re.compile(r"(?<![a-z])in(?:put)?(s?)(?![a-z])", re.I)
 _OUTPUT_WORDS = ("out", "output", "ans", "answer", "expected")
+# OK writes an expected exception as its bare name, where a doctest has a traceback.
+_RAISED = re.compile(r"^((?:>>>|\.\.\.).*\n)(?=[A-Z]\w*Error$)", re.M)
 _POINTS = 10
 _SECONDS = 60
 
@@ -77,6 +79,7 @@ def ok_checks(files: Files) -> list[Check]:
             for index, points in enumerate(shares(sum(weights), weights)):
                 case = question.cases[index]
                 visibility = "after_published" if case.is_hidden else "visible"
-                keys: dict[str, Value] = {"visibility": visibility, "examples": case.code}
+                code = _RAISED.sub(r"\1Traceback (most recent call last):\n", case.code)
+                keys: dict[str, Value] = {"visibility": visibility, "examples": code}
                 checks.append(Check(f"{question.name} - {index + 1}", points, keys))
     return checks

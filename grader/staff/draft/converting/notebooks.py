@@ -7,18 +7,28 @@
 from __future__ import annotations
 
 import json
+import re
+from pathlib import Path
+from posixpath import dirname, join, normpath
+from typing import cast
 
 from grader.model.errors import Mistake
 from grader.model.materials import python_file
 from grader.model.records import Files
-from grader.model.results import points_text
+from grader.model.results import points_text, shares
+from grader.runtime.engine import Grader
 from grader.runtime.submission.notebooks import Notebook
 from grader.staff.build import cells as notebook_cells
 from grader.staff.build.cells import Cell, notebook_file
 from grader.staff.draft.converting.companions import packages
+from grader.staff.draft.converting.nbgrader_config import CONFIGS
 from grader.staff.draft.drafts import Draft
 from grader.staff.draft.solution import missing_libraries
 from grader.staff.draft.spec_text import Value
+from grader.staff.verify.hollow_answers.notebooks import unearned_checks
+
+# Finds otter-grader's `config_file: PATH` at the start of a line in a notebook's raw JSON.
+_CONFIG_FILE = re.compile(rb"""(?:"|\\n)config_file: *(?:'|\\")?([\w./-]+)""")
 
 CELL_SECONDS = "30"
 """What nbgrader allows a cell. otter-grader sets no limit."""
@@ -27,6 +37,24 @@ CELL_SECONDS = "30"
 def notebooks_in(files: Files) -> dict[str, list[Cell]]:
     """The cells of each .ipynb file."""
     return notebook_cells.notebooks_in({n: files[n] for n in files if n.endswith(".ipynb")})
+
+
+def shared_configs(folder: Path, files: Files) -> Files:
+    """The files that notebooks name as otter-grader's `config_file`, which may lie further up.
+
+    Also the settings files of an nbgrader course, from all the folders above.
+    """
+    paths = {
+        normpath(join(dirname(name), found.decode()))
+        for name, data in files.items()
+        if name.endswith(".ipynb")
+        for found in _CONFIG_FILE.findall(data)
+    }
+    # `grade_id` in a cell's metadata marks an nbgrader notebook.
+    if any(b'"grade_id"' in data for name, data in files.items() if name.endswith(".ipynb")):
+        folder = folder.resolve()
+        paths |= {"../" * (up + 1) + name for up in range(len(folder.parents)) for name in CONFIGS}
+    return {path: (folder / path).read_bytes() for path in paths if (folder / path).is_file()}
 
 
 def written(cells: list[Cell], original: bytes) -> bytes:
@@ -74,9 +102,33 @@ def notebook_draft(
         "code could read it or fake its result."
     )
     staff = {"README.md": handout.encode()}
-    return Draft(settings, [], staff, handed_in | provided, missing_libraries(code), notes)
+    missing = missing_libraries(code)
+    return Draft(settings, [], staff, handed_in | provided, missing, notes, withhold=_move_points)
 
 
 def staff_marks(points: dict[str, float]) -> list[dict[str, str]]:
     """The entries of `marked_by_staff` for these questions."""
     return [{"name": name, "points": points_text(worth)} for name, worth in points.items()]
+
+
+def _move_points(draft: Draft, grader: Grader) -> None:
+    """Takes the points from the checks that pass without work, and keeps the total.
+
+    The points go to the other checks of the same cell. If there are none, staff award them.
+    """
+    hollow = unearned_checks(grader)
+    for check in [check for check in draft.checks if check.name in hollow]:
+        points, check.points, cell = check.points or 0, 0, check.keys["cell"]
+        heirs = [c for c in draft.checks if c.keys["cell"] == cell and c.name not in hollow]
+        heirs = [heir for heir in heirs if heir.points]
+        weights = [heir.points or 0 for heir in heirs]
+        for heir, share in zip(heirs, shares(points + sum(weights), weights), strict=True):
+            heir.points = share
+        if not heirs:
+            mark = {"name": f"{check.name} (by eye)", "points": points_text(points)}
+            marks = cast(list[dict[str, str]], draft.settings["marked_by_staff"])
+            marks.append(mark)
+        place = f"the other checks of {cell}" if heirs else "`marked_by_staff`"
+        draft.left_out.append(
+            f'"{check.name}" has no points: {hollow[check.name]} passes it. They went to {place}.'
+        )

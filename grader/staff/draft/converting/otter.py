@@ -163,7 +163,14 @@ def _question(label: str, test: Any) -> OtterQuestion:
 
 def _with_check_cells(cells: list[Cell], questions: list[OtterQuestion]) -> list[Cell]:
     """A solved notebook's cells, with our checker in otter's place and a call for each question."""
-    called = {label for cell in cells for label in _CHECK_CALL.findall(source(cell))}
+    # A call that was switched off, by making its cell a text cell, still marks the place.
+    cells = [
+        with_source({"cell_type": "code", "metadata": {}}, source(cell))
+        if not is_code(cell) and _CHECK_CALL.fullmatch(source(cell).strip())
+        else cell
+        for cell in cells
+    ]
+    called = {label for c in cells if is_code(c) for label in _CHECK_CALL.findall(source(c))}
     unplaced = {question.label: question for question in questions if question.label not in called}
     made = []
     for cell in cells:

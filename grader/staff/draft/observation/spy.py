@@ -84,6 +84,15 @@ class _CallSpy:
             elif is_own and not isinstance(value, type) and callable(value):
                 setattr(module, name, self._recording(name, value))
 
+    def reload(
+        self, module: ModuleType, usual: Callable[..., ModuleType] = importlib.reload
+    ) -> Any:
+        """Takes the place of `importlib.reload`, which would undo the wrapping."""
+        usual(module)
+        if module.__file__ in self._files:
+            self.wrap(module)
+        return module
+
     def _wrap_class(self, class_name: str, kind: type) -> None:
         self._note_constants(kind)
         for name, member in list(vars(kind).items()):
@@ -329,6 +338,7 @@ def main() -> None:
     sys.path.insert(0, "")
     gradescope_utils.install([])
     spy = _CallSpy(order["variation"], order["mentioned"], order["files"])
+    vars(importlib)["reload"] = spy.reload
     if order["variation"] == margins.MARGIN:
         vars(math)["isclose"] = margins.isclose
     if not order["variation"]:
@@ -342,7 +352,8 @@ def main() -> None:
             spy.run_doctests(module)
     if order["tests"]:
         options = ["-q", "--tb=no", "--assert=plain", "-p", "no:cacheprovider", "--rootdir=."]
-        pytest.main([*options, *order["tests"]], plugins=[spy])
+        # With `sys`, tests can read `sys.stdout.getvalue()`, as under `unittest --buffer`.
+        pytest.main([*options, "--capture=sys", *order["tests"]], plugins=[spy])
     spy.note_unfinished_generators()
     record = {
         "calls": {} if order["variation"] else spy.calls,

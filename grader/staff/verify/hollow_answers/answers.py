@@ -9,21 +9,23 @@ its functions. A `way` is the source of the function that answers in their place
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import contextlib
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from itertools import islice
 
 from grader.model.records import Files
-from grader.model.results import Failure
+from grader.model.results import Failed, Failure
 from grader.record.pytest_file.splitting import name_of, without_assertions
 from grader.runtime.checks.base import Check
 from grader.runtime.checks.calls.check import Property
 from grader.runtime.checks.programs.check import Program
 from grader.runtime.checks.pytest_file.check import PytestFile
 from grader.runtime.engine import Grader
-from grader.runtime.submission import Submission
+from grader.runtime.submission import Submission, arrange
 from grader.runtime.suite import Suite
 from grader.staff.attempts import attempt
+from grader.staff.verify.hollow_answers.notebooks import with_bodies
 from grader.wire.cells import Marker
 
 _EMPTY = "lambda *_: None"
@@ -101,31 +103,48 @@ def _copied_answers(check: Property, grader: Grader) -> _Tries:
             numbers.append(failures[0].case)
 
 
-def unearned(check: Check, grader: Grader) -> tuple[str, list[str]]:
+def unearned(check: Check, grader: Grader) -> tuple[str, list[str], list[str]]:
     """What a check of staff's own tests gives away, for `grader new --from`.
 
     Returns a description of a hollow answer that passes the whole check, if there is one. For
-    pytest files, also returns the tests that assert nothing and pass with empty bodies.
+    pytest files, also returns the two lists of `_idle_tests`.
     """
     suite = grader.suite
-    check = replace(check, timeout=1)  # a hollow answer takes no time, unless a test waits for it
-    # A check of a constant calls no function, and so has no work to ask for.
-    if not suite.required_names or not (
-        isinstance(check, PytestFile) or attempt(check, _hollowed(suite, [], _RAISING), grader)
-    ):
-        return "", []
-    for value in (None, True, False):
-        if not attempt(check, _hollowed(suite, [], f"lambda *_: {value}"), grader):
-            return f"code that always answers {value}", []
-    if not isinstance(check, PytestFile):
-        return "", []
+    hurried = replace(check, timeout=1)  # a hollow answer takes no time, unless a test waits for it
+
+    def failures(way: str) -> list[Failure]:
+        return attempt(hurried, _hollowed(suite, [], way), grader)
+
+    # A check of a constant, or of which files were handed in, calls no function. Test files that
+    # are known to be about functions may still pass here, by catching every exception.
+    if (isinstance(check, PytestFile) and suite.required_names) or failures(_RAISING):
+        for value in (None, True, False):
+            if not failures(f"lambda *_: {value}"):
+                return f"code that always answers {value}", [], []
+    return ("", *_idle_tests(hurried, grader)) if isinstance(hurried, PytestFile) else ("", [], [])
+
+
+def _idle_tests(check: PytestFile, grader: Grader) -> tuple[list[str], list[str]]:
+    """The tests that assert nothing, and the others that the starter passes without any call."""
+    suite = grader.suite
     files = {path: suite.staff[path] for path in check.paths}
-    prepared, silent = suite.prepared[check.name], without_assertions(files)
-    tests = [test for test in prepared.tests if name_of(test.id, files) in silent]
-    session = grader.session(Submission(_hollowed(suite, [], _EMPTY)), check)
-    outcomes = check.run(replace(prepared, tests=tests), session) if tests else []
-    results = [(name_of(t.id, files), o.passed) for t, o in zip(tests, outcomes, strict=True)]
-    return "", sorted({name for name, _ in results if (name, False) not in results})
+    prepared = suite.prepared[check.name]
+
+    def passed(names: Collection[str], submission: Submission) -> set[str]:
+        tests = [test for test in prepared.tests if name_of(test.id, files) in names]
+        session = grader.session(submission, check)
+        with contextlib.suppress(Failed):
+            outcomes = check.run(replace(prepared, tests=tests), session) if tests else []
+            pairs = [(name_of(t.id, files), o.passed) for t, o in zip(tests, outcomes, strict=True)]
+            return {name for name, _ in pairs if (name, False) not in pairs}
+        return set()
+
+    free = passed({name_of(t.id, files) for t in prepared.tests}, arrange(suite.starter, suite))
+    # A test may read the source, so nothing is appended to it here.
+    raising = with_bodies(suite.reference, {}, suite.provided, "raise BaseException")
+    free = passed(free - {""}, Submission(raising or suite.reference))
+    silent = passed(without_assertions(files), Submission(_hollowed(suite, [], _EMPTY)))
+    return sorted(silent), sorted(free - silent)
 
 
 def _failures(check: Check, way: str, grader: Grader) -> list[Failure]:
