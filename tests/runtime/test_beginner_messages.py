@@ -43,6 +43,7 @@ SLIPS = {
     "bare": ("return found", "return", "call", "The `return` on line 5 has nothing after it"),
     "method": ("return found", "return numbers.sort()", "call", "`sort` or `append` gives None"),
     "rounds": ("in numbers", "in numbers[2:]", "call", "# the loop ran 0 times"),
+    "short": ("found = 0", "for _ in []:\n        pass\ndef rest():", "call", "ran 0 times"),
     "inner": ("found += number", "for _ in 'ab':\n            pass", "call", "loop ran 2 times"),
     "extends": ("found = 0", "found = []", "call", "`items.append(value)`"),
     "parameter": ("(numbers)", "(values)", "call", "never uses its parameter `values`"),

@@ -92,8 +92,9 @@ def traced(runner: Runner, found: Found, skipped: Collection[str] = ()) -> Failu
     ]
     if reply.shown or not lines:  # a driver shows calls of its own
         return failure
-    detail = _cause(alone, lines) or failure.detail
-    return replace(failure, detail=detail, steps=lines if len(lines) > _FEWEST_LINES else [])
+    cause = _cause(alone, lines)
+    is_telling = len(lines) > _FEWEST_LINES or (cause and "return" not in lines[-1].source)
+    return replace(failure, detail=cause or failure.detail, steps=lines if is_telling else [])
 
 
 def _cause(found: Found, lines: list[Frame]) -> str:

@@ -11,12 +11,13 @@ import contextlib
 import functools
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from grader.runtime.checks.common.expressions import names_in
 from grader.runtime.checks.common.input_files import InputFiles
 from grader.runtime.checks.common.replay_pieces import DATA_RULE, HELPERS, OPENING, TEXT_PARTS
 from grader.runtime.compare.display import display
+from grader.runtime.compare.matching import Matching
 from grader.runtime.compare.tolerance import Leeway, Tolerance
 from grader.runtime.compare.values import change
 from grader.runtime.compare.written import Written
@@ -25,10 +26,6 @@ from grader.runtime.session.session import Session
 from grader.runtime.submission.cell_map import CellMap
 from grader.wire.cells import has_cells
 from grader.wire.own_objects import OWN, own_class
-
-if TYPE_CHECKING:
-    from grader.runtime.checks.programs.keys import ProgramKeys
-    from grader.runtime.checks.trials.keys import TrialKeys
 
 _LONGEST_VALUE = 100_000
 _MOST_OUTPUT_LINES = 40
@@ -47,12 +44,26 @@ _STANDARD = {
 }
 
 
+class Replayed(Protocol):
+    """What a script needs to know of a check."""
+
+    @property
+    def timeout(self) -> float: ...
+    @property
+    def tolerance(self) -> float | Tolerance | None: ...
+    @property
+    def matching(self) -> Matching: ...
+    @property
+    def player_call(self) -> str: ...
+    def has_chance(self) -> bool: ...
+
+
 class Unreplayable(Exception):
     """A plain script can't repeat or judge this case."""
 
 
 def scripted(
-    check: TrialKeys | ProgramKeys,
+    check: Replayed,
     session: Session,
     was_stopped: bool,
     write: Callable[[Script], None],
@@ -79,7 +90,7 @@ def renamed(source: str, names: dict[str, str]) -> str:
 class Script:
     """The lines of a replay so far. `text` adds the imports and helpers that the lines need."""
 
-    def __init__(self, check: TrialKeys | ProgramKeys, session: Session) -> None:
+    def __init__(self, check: Replayed, session: Session) -> None:
         self._check, self._session = check, session
         self._imports: dict[str, None] = {}
         self._lines: list[str] = []
