@@ -1,0 +1,3 @@
+submit: [task.py]
+checks:
+  - {name: Doubles, points: 1, visibility: visible, call: double(2)}
