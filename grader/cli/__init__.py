@@ -15,20 +15,20 @@ from grader.model.installation import VERSION
 from grader.runtime.reports.command import prepare_streams, reporting_errors
 
 _COMMANDS = {
-    "new": "make a small working assignment in the current folder",
-    "grade": "grade one submission and print the report",
-    "batch": "grade a class",
-    "similar": "find submissions that may have been copied",
-    "accept": "take a submission as right too, and leave out the inputs on which it differs",
-    "mark": "mark a graded class by hand, in the browser",
-    "verify": "test an assignment itself before release",
-    "starter": "write starter/NAME/ from the reference",
-    "kit": "write what students download",
-    "gradescope": "write the zip that Gradescope takes",
-    "rehearse": "run that zip here, and show what a student will see",
-    "cases": "list an assignment's drawn inputs, or draw them anew",
-    "doctor": "show how student code is confined on this machine",
-    "schema": "print the JSON Schema of assignment.yaml",
+    "new": "Make a new assignment, from a working example or from your own solution.",
+    "grade": "Grade one submission and print the report.",
+    "batch": "Grade a whole class, and write the grades and each student's feedback.",
+    "similar": "Find submissions that may have been copied.",
+    "accept": "Accept a submission as right, and drop the inputs on which it differs.",
+    "mark": "Mark a graded class by hand, in the browser.",
+    "verify": "Test an assignment itself before you release it.",
+    "starter": "Write the students' starter files in starter/NAME/ from the reference.",
+    "kit": "Write the kit: the handout, starter files and checks that students download.",
+    "gradescope": "Write the autograder's zip to upload to Gradescope.",
+    "rehearse": "Run the Gradescope autograder here, and show what a student will see.",
+    "cases": "List an assignment's generated inputs, or generate new inputs.",
+    "doctor": "Show how student code is sandboxed on this machine.",
+    "schema": "Print the JSON Schema of assignment.yaml, for an editor to use.",
 }
 
 

@@ -16,9 +16,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declares the command's arguments."""
     options.add_assignment(parser)
     parser.add_argument(
-        "submission", metavar="SUBMISSION", type=options.existing_path, help="a file, folder or zip"
+        "submission",
+        metavar="SUBMISSION",
+        type=options.existing_path,
+        help="The submission to accept, as a file, a folder or a zip.",
     )
-    parser.add_argument("--yes", action="store_true", help="don't ask for confirmation")
+    parser.add_argument(
+        "--yes", action="store_true", help="Accept the submission without asking for confirmation."
+    )
     options.add_unconfined(parser)
 
 

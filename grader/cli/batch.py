@@ -20,9 +20,11 @@ from grader.staff.build.sandboxes import grading_method
 from grader.staff.spec.places import folder_of
 
 _SHEETS = {
-    "roster": "everyone enrolled: ID, Name, Email and optionally Team",
-    "extensions": "later due dates: ID, and Due, Days or Hours",
-    "submitted": "times of handing in, which override any others: ID and Submitted",
+    "roster": "A sheet of the enrolled students, with the columns ID, Name, Email and "
+    "optionally Team.",
+    "extensions": "A sheet of later due dates, with the column ID and one of Due, Days or Hours.",
+    "submitted": "A sheet of the times of handing in, with the columns ID and Submitted. "
+    "These times override any in the download.",
 }
 
 
@@ -33,18 +35,31 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "source",
         metavar="CLASS",
         type=options.existing_path,
-        help="a download of Gradescope, Canvas, Moodle, Blackboard or Brightspace, "
-        "or a submission for each student; a folder or a zip",
+        help="A folder or zip with the class's work. It is either a download from Gradescope, "
+        "Canvas, Moodle, Blackboard or Brightspace, or holds one submission for each "
+        "student.",
     )
     parser.add_argument(
-        "-o", "--output", metavar="DIR", type=Path, required=True, help="where the results go"
+        "-o",
+        "--output",
+        metavar="DIR",
+        type=Path,
+        required=True,
+        help="The folder for the grades, the report and the feedback. Use the same folder to "
+        "regrade.",
     )
     options.add_jobs(parser)
-    parser.add_argument("--layout", choices=LAYOUTS, help="default: told by the names in CLASS")
+    parser.add_argument(
+        "--layout",
+        choices=LAYOUTS,
+        help="How the files in CLASS are arranged. By default, the layout is recognised from the "
+        "files' names.",
+    )
     parser.add_argument(
         "--canvas-column",
         metavar="HEADING",
-        help="the gradebook column that canvas.csv fills; default: the one with the spec's title",
+        help="The gradebook column that canvas.csv fills. By default, it is the column with the "
+        "assignment's title.",
     )
     for name, text in _SHEETS.items():
         parser.add_argument(f"--{name}", metavar="SHEET", type=options.existing_path, help=text)
@@ -54,28 +69,43 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=options.existing_path,
         action="append",
         default=[],
-        help="staff's marks: ID, Item, Points or Change, Reason, Comment; repeat it for each sheet",
+        help="A sheet of marks from staff, with the columns ID, Item, Points or Change, Reason "
+        "and Comment. Repeat the option for each sheet.",
     )
     parser.add_argument(
         "--due",
         metavar="TIME",
-        help='for the late policy: "2026-03-01 23:59 Europe/Paris", or none',
+        help="The due date for the late penalty, such as '2026-03-01 23:59 Europe/Paris'. Give "
+        "`none` for no due date.",
     )
     parser.add_argument(
         "--forget",
         choices=(*REMEMBERED, "scores"),
         action="append",
         default=[],
-        help="go without an option, or the scores, that DIR remembers from the last run",
+        help="Drop an option, or the scores, that the output folder remembers from the last run.",
     )
     parser.add_argument(
-        "--dry-run", action="store_true", help="show who would gain and lose, and write nothing"
+        "--dry-run",
+        action="store_true",
+        help="Show who would gain or lose points, and write nothing.",
     )
     parser.add_argument(
-        "--keep-higher", action="store_true", help="let only the staff's marks lower a total"
+        "--keep-higher",
+        action="store_true",
+        help="Keep a student's earlier score if the new score is lower. Marks from staff can "
+        "still lower a total.",
     )
-    parser.add_argument("--fresh", action="store_true", help="reuse no result of an earlier run")
-    parser.add_argument("--scheduler", metavar="ADDRESS", help="grade on this Dask cluster")
+    parser.add_argument(
+        "--fresh",
+        action="store_true",
+        help="Grade every submission again, and reuse no result of an earlier run.",
+    )
+    parser.add_argument(
+        "--scheduler",
+        metavar="ADDRESS",
+        help="Grade on the Dask cluster whose scheduler has this address.",
+    )
     options.add_unconfined(parser)
 
 

@@ -22,9 +22,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declares the command's arguments."""
     options.add_assignment(parser)
     parser.add_argument(
-        "check", metavar="CHECK", nargs="?", help="list this check's inputs in full"
+        "check",
+        metavar="CHECK",
+        nargs="?",
+        help="The name of a check whose inputs are listed in full.",
     )
-    parser.add_argument("--redraw", action="store_true", help="draw other inputs")
+    parser.add_argument(
+        "--redraw",
+        action="store_true",
+        help="Generate different inputs, and store them in cases.lock.",
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -13,7 +13,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declares the command's arguments."""
     options.add_submission(parser)
     parser.add_argument(
-        "--no-shrink", action="store_true", help="don't search for smaller failing inputs"
+        "--no-shrink",
+        action="store_true",
+        help="Don't search for smaller failing inputs to show. The score is the same either way.",
     )
     options.add_unconfined(parser)
 

@@ -24,12 +24,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "assignment",
         metavar="ASSIGNMENT",
         nargs="?",
-        help="a name under ./assignments, or an assignment's folder",
+        help="The assignment's name under ./assignments, or the path of its folder.",
     )
     what.add_argument(
-        "--dockerfile", action="store_true", help="print a Dockerfile that makes an image of a zip"
+        "--dockerfile",
+        action="store_true",
+        help="Print a Dockerfile that builds an image from an autograder's zip.",
     )
-    parser.add_argument("-o", "--output", metavar="FILE", type=Path, help="default: autograder.zip")
+    parser.add_argument(
+        "-o",
+        "--output",
+        metavar="FILE",
+        type=Path,
+        help="The zip to write. The default is autograder.zip.",
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:

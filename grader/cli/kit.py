@@ -19,12 +19,19 @@ from grader.staff.spec.course import Assignment
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declares the command's arguments."""
     options.add_assignment(parser)
-    parser.add_argument("-o", "--output", metavar="DIR", type=Path, required=True)
+    parser.add_argument(
+        "-o",
+        "--output",
+        metavar="DIR",
+        type=Path,
+        required=True,
+        help="The folder to write the kit to.",
+    )
     parser.add_argument(
         "--for",
         dest="service",
         choices=SERVICES,
-        help="add the file that runs the visible checks there on each push",
+        help="Add the files that make this service run the visible checks on each push.",
     )
 
 

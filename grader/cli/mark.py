@@ -18,7 +18,10 @@ from grader.staff.batch.store import STATE, takes_lock
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declares the command's arguments."""
     parser.add_argument(
-        "folder", metavar="OUT", type=options.existing_path, help="the output of `grader batch`"
+        "folder",
+        metavar="OUT",
+        type=options.existing_path,
+        help="The folder that `grader batch` wrote.",
     )
     parser.add_argument(
         "--as",
@@ -26,9 +29,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="MARKER",
         type=_marker,
         required=True,
-        help="your name; your marks go to OUT/marks/MARKER.csv",
+        help="Your name as a marker. Your marks are saved in OUT/marks/MARKER.csv.",
     )
-    parser.add_argument("--no-browser", action="store_true", help="only print the address")
+    parser.add_argument(
+        "--no-browser",
+        action="store_true",
+        help="Print the address of the marking page without opening a browser.",
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:

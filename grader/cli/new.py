@@ -38,23 +38,33 @@ __pycache__/
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declares the command's arguments."""
-    parser.add_argument("name", metavar="NAME")
+    parser.add_argument(
+        "name",
+        metavar="NAME",
+        help="The new assignment's name, which its folders under ./assignments and ./reference "
+        "get.",
+    )
     origin = parser.add_mutually_exclusive_group()
     origin.add_argument(
         "--from",
         dest="source",
         metavar="PATH",
         type=options.existing_path,
-        help="a solution, a folder with it and its tests, or another grader's assignment",
+        help="Draft the assignment from what you already have: a solution, a folder with a "
+        "solution and its tests, or an assignment for another grader.",
     )
     origin.add_argument(
-        "--like", choices=template.kinds(), default="function", help="the kind of example"
+        "--like",
+        choices=template.kinds(),
+        default="function",
+        help="The kind of example to start from. The default is `function`.",
     )
     parser.add_argument(
         "--starter",
         metavar="PATH",
         type=options.existing_path,
-        help="with --from: the file or folder that students already get, such as a blank notebook",
+        help="The file or folder that students already get, such as a blank notebook. This option"
+        " needs --from.",
     )
 
 

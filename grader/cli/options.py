@@ -15,9 +15,9 @@ if TYPE_CHECKING:
 
 def add_assignment(parser: argparse.ArgumentParser, *, or_zip: bool = False) -> None:
     """Adds the argument that names one assignment."""
-    text = "a name under ./assignments, or an assignment's folder"
+    text = "The assignment's name under ./assignments, or the path of its folder."
     if or_zip:
-        text += ", or autograder.zip"
+        text += " The path of an autograder.zip works too."
     parser.add_argument("assignment", metavar="ASSIGNMENT", help=text)
 
 
@@ -25,9 +25,18 @@ def add_submission(parser: argparse.ArgumentParser) -> None:
     """Adds the arguments of a command that grades one submission."""
     add_assignment(parser, or_zip=True)
     parser.add_argument(
-        "submission", metavar="SUBMISSION", type=existing_path, help="a file, folder or zip"
+        "submission",
+        metavar="SUBMISSION",
+        type=existing_path,
+        help="One student's work, as a file, a folder or a zip.",
     )
-    parser.add_argument("-o", "--output", metavar="FILE", type=Path, help="write Gradescope's JSON")
+    parser.add_argument(
+        "-o",
+        "--output",
+        metavar="FILE",
+        type=Path,
+        help="Also write the result to this file, in Gradescope's JSON format.",
+    )
 
 
 def write_output(path: Path, data: bytes) -> None:
@@ -40,7 +49,13 @@ def write_output(path: Path, data: bytes) -> None:
 
 def add_assignments(parser: argparse.ArgumentParser) -> None:
     """Adds the argument that names any number of assignments."""
-    parser.add_argument("assignments", metavar="ASSIGNMENT", nargs="*", help="default: all")
+    parser.add_argument(
+        "assignments",
+        metavar="ASSIGNMENT",
+        nargs="*",
+        help="The assignments' names under ./assignments, or the paths of their folders. The "
+        "default is every assignment of the course.",
+    )
 
 
 def chosen_assignments(arguments: argparse.Namespace) -> list[Assignment]:
@@ -58,7 +73,7 @@ def add_unconfined(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--unconfined",
         action="store_true",
-        help="where nothing can confine the code, run it all the same; only for code you trust",
+        help="Allow code to run without a sandbox. Use this only for code that you trust.",
     )
 
 
@@ -74,7 +89,12 @@ def add_jobs(parser: argparse.ArgumentParser) -> None:
     from grader.staff.pool import core_count
 
     parser.add_argument(
-        "-j", "--jobs", metavar="N", type=_positive, default=core_count(), help="default: all cores"
+        "-j",
+        "--jobs",
+        metavar="N",
+        type=_positive,
+        default=core_count(),
+        help="How many processes work at once. The default is one for each core.",
     )
 
 

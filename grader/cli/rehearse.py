@@ -19,10 +19,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_submission(parser)
     when = parser.add_mutually_exclusive_group()
     when.add_argument(
-        "--late", metavar="HOURS", type=_hours, default=0, help="hand in this long after it is due"
+        "--late",
+        metavar="HOURS",
+        type=_hours,
+        default=0,
+        help="Pretend that the work was handed in this many hours after the due date.",
     )
     when.add_argument(
-        "--metadata", metavar="FILE", type=options.existing_path, help="a submission_metadata.json"
+        "--metadata",
+        metavar="FILE",
+        type=options.existing_path,
+        help="Use this submission_metadata.json from Gradescope, for example to try the limit on "
+        "submissions.",
     )
     options.add_unconfined(parser)
 

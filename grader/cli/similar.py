@@ -23,7 +23,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declares the options of `grader similar`."""
     options.add_assignment(parser, or_zip=True)
     parser.add_argument(
-        "source", metavar="CLASS", type=options.existing_path, help="as for `grader batch`"
+        "source",
+        metavar="CLASS",
+        type=options.existing_path,
+        help="A folder or zip with the class's work, in any layout that `grader batch` reads.",
     )
     parser.add_argument(
         "-o",
@@ -31,7 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="DIR",
         type=Path,
         required=True,
-        help="where similar.html and similar.csv go",
+        help="The folder to write similar.html and similar.csv to.",
     )
     parser.add_argument(
         "--earlier",
@@ -39,12 +42,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=options.existing_path,
         action="append",
         default=[],
-        help="a past term's submissions; repeat it for each term",
+        help="The submissions of a past term, to compare with too. Repeat the option for each "
+        "term.",
     )
     parser.add_argument(
-        "--roster", metavar="SHEET", type=options.existing_path, help="gives names and teams"
+        "--roster",
+        metavar="SHEET",
+        type=options.existing_path,
+        help="A sheet of the enrolled students, which gives their names and teams.",
     )
-    parser.add_argument("--layout", choices=LAYOUTS, help="default: told by the names in CLASS")
+    parser.add_argument(
+        "--layout",
+        choices=LAYOUTS,
+        help="How the files in CLASS are arranged. By default, the layout is recognised from the "
+        "files' names.",
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:

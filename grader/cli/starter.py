@@ -16,7 +16,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--replace",
         action="store_true",
-        help="also replace files that the grader has no record of writing, and keep a copy of each",
+        help="Also replace starter files that the grader has no record of writing. A copy of each"
+        " is kept.",
     )
 
 

@@ -25,11 +25,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declares the command's arguments."""
     options.add_assignments(parser)
     depth = parser.add_mutually_exclusive_group()
-    depth.add_argument("--quick", action="store_true", help="leave out the mutants")
+    depth.add_argument(
+        "--quick",
+        action="store_true",
+        help="Skip the slowest step, which tests whether the checks catch small bugs put into the"
+        " reference.",
+    )
     depth.add_argument(
         "--add-inputs",
         action="store_true",
-        help="add the inputs that catch wrong mutants to cases.lock, without asking",
+        help="When an input is found that catches a bug which the checks miss, add it to "
+        "cases.lock without asking.",
     )
     options.add_jobs(parser)
 

@@ -16,10 +16,12 @@ class Edit:
     """A change to one place in the reference."""
 
     replace: str
-    """Text that occurs once in the reference."""
+    """The text to replace. It must occur exactly once in the reference, or in `file` if that is
+    given."""
     with_: str
+    """The text that takes the place of `replace`."""
     file: str = ""
-    """Where to look, if the text is in several files."""
+    """The file of the reference to edit. It is needed only if the text occurs in several files."""
 
     def apply(self, files: Files, *key: str | int) -> Files:
         """The files after the change. `key` is the edit's place in its YAML, for a Mistake."""

@@ -1,7 +1,9 @@
-"""This copy of the grader: its version, and where it lies."""
+"""This copy of the grader: its name, its version, and where it lies."""
 
 import os
 
-VERSION = "0.1.0"
+DISTRIBUTION = "coursework-grader"
+"""The name that pip knows. The distribution `grader` is an unrelated package."""
+VERSION = "0.2.0"
 PACKAGE_FOLDER = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 """The folder `grader`. In a kit, that is a path within `check.pyz`."""

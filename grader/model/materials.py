@@ -23,11 +23,11 @@ class Limits:
     """What one submission may use."""
 
     memory_mb: int = field(default=512, metadata={"ge": 64, "le": 1_000_000})
-    """Memory for the student's code."""
+    """The memory that the student's code may use, in megabytes."""
     import_seconds: float = field(default=5, metadata={"ge": 0.01, "le": 600})
-    """CPU seconds for importing the student's files."""
+    """The CPU seconds that importing the student's files may take."""
     total_seconds: float = field(default=480, metadata={"ge": 1, "le": 100_000})
-    """Seconds by the clock for a whole submission."""
+    """The seconds, by the clock, that grading one whole submission may take."""
 
 
 @stored("late policy")
@@ -36,11 +36,15 @@ class LatePolicy:
     """What late work loses."""
 
     penalty: float = field(metadata={"ge": 0, "le": 100})
-    """Percent of the score that is taken off for each started day or hour."""
+    """The percentage of the automatic score that is taken off for each day or hour that has begun
+    since the due date."""
     per: Literal["day", "hour"] = "day"
+    """Whether the penalty is charged for each `day` or for each `hour`."""
     grace_minutes: float = field(default=0, metadata={"ge": 0, "le": 1_000_000})
+    """How many minutes late work may be without a penalty. After that, lateness counts from the due
+    date."""
     at_most: float = field(default=100, metadata={"ge": 0, "le": 100})
-    """The greatest penalty, in percent."""
+    """The greatest total penalty, as a percentage."""
 
 
 @stored("submission limit")
@@ -49,7 +53,9 @@ class SubmissionLimit:
     """How many submissions are graded within some hours."""
 
     count: int = field(metadata={"ge": 1, "le": 1_000_000})
+    """How many of a student's submissions are graded within `hours`."""
     hours: float = field(default=24, metadata={"ge": 0.01, "le": 1_000_000})
+    """The length, in hours, of the period in which submissions are counted."""
 
 
 @stored("settings")
@@ -58,32 +64,47 @@ class Settings:
     """The top level of a spec, all but its checks."""
 
     title: str
+    """The assignment's title, which is shown on every report."""
     submit: list[str]
-    """Files or package folders that the student hands in."""
+    """The files, notebooks or package folders that a student hands in. A missing file fails only
+    the checks that need it."""
     optional: list[str] = field(default_factory=list)
-    """Files that the student may hand in."""
+    """Further files that a student may hand in, but need not."""
     support: list[str] = field(default_factory=list)
-    """Patterns for further files that are taken from a submission however large they are."""
+    """Patterns, such as `"*.txt"`, for data files that are always taken from a submission and from
+    the reference, however large they are."""
     provided: list[str] = field(default_factory=list)
-    """Staff's files in the reference folder. They replace the student's copies."""
+    """Files or folders in `reference/NAME/` that students are given. Grading uses your copies, even
+    if a student has changed them."""
     requires: list[str] = field(default_factory=list)
-    """What must exist and accept such a call: f(a, b), Class.method(a) or NAME."""
+    """The functions, classes and variables that a submission must define, such as `area(width,
+    height)`, `Stack.push(item)` or `LIMIT`. Students may rename a parameter, unless it is written
+    as `name=default`."""
     starter: Literal["generated", "own"] = "generated"
-    """With `own`, starter/NAME/ is the staff's, and is shipped as it is."""
+    """With `generated`, the starter files are made from the reference. With `own`, you write
+    `starter/NAME/` yourself, and the kit ships that folder unchanged."""
     pictures: dict[str, str] = field(default_factory=dict)
-    """An expression that draws a given value, by that value's name."""
+    """How a failure's report draws an input as text. Each entry is a name from `given` with an
+    expression, such as `maze: draw(maze)`."""
     marked_by_staff: list[StaffMark] = field(default_factory=list)
+    """The items that staff mark by hand, such as design or a written answer. Their points are kept
+    out of the automatic score."""
     seed: int = 0
-    """Another number draws other inputs."""
+    """The seed from which inputs are generated. Change the number to get different inputs."""
     limits: Limits = field(default_factory=Limits)
+    """The memory and the time that one submission may use."""
     python: str = ""
-    """The version that the Gradescope autograder installs."""
+    """The version of Python that the Gradescope autograder installs, such as `3.12`."""
     packages: list[str] = field(default_factory=list)
-    """Requirements that the Gradescope autograder installs for students' code."""
+    """The libraries that students' code may import, written as for pip: `numpy==2.2.6`. The
+    Gradescope autograder installs them."""
     late: LatePolicy | None = None
+    """The penalty for work that is handed in after the due date."""
     submission_limit: SubmissionLimit | None = None
+    """How often a student's work is graded on Gradescope."""
     before_each_cell: str = ""
-    """Python that grading runs before each cell of a notebook, such as to set a seed."""
+    """Python code that grading runs before every cell of a notebook, for example to seed random
+    numbers."""
 
 
 def python_file(path: str) -> str:

@@ -155,7 +155,9 @@ class RubricEntry:
     """Something that a marker may find in an answer, and the points that it adds or takes off."""
 
     name: str
+    """What the marker found. Students see this text in their feedback."""
     points: float = field(metadata={"ge": -1_000_000, "le": 1_000_000})
+    """The points that this entry adds. A negative number takes points off."""
 
 
 @stored("staff mark")
@@ -164,12 +166,15 @@ class StaffMark:
     """Points that staff give by reading. They are kept out of the automatic total."""
 
     name: str
+    """The name of this item on the marking page and in reports."""
     points: float = field(metadata={"ge": 0, "le": 1_000_000})
+    """The most points that a marker can give for this item."""
     bonus: bool = False
+    """With `true`, the points are extra credit, and don't raise the assignment's maximum."""
     answer: str = ""
-    """What the marker sees: a file, a function or a notebook's cell."""
+    """The part of the submission that the marker sees: a file, a function or a notebook's cell."""
     rubric: list[RubricEntry] = field(default_factory=list)
-    """Markers may add entries as they go."""
+    """The entries that a marker can apply to an answer. Markers may add more entries as they go."""
 
 
 @stored("result")

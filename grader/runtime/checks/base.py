@@ -55,18 +55,29 @@ class Check:
     """The module of `grader.record` whose `record` function prepares this kind, if it has one."""
 
     name: str
+    """The check's name in reports. No two checks of an assignment may have the same name."""
     points: float | None = field(default=None, metadata={"ge": 0, "le": 1_000_000})
+    """What the check is worth. A student earns all the points or none, unless the check gives
+    partial credit."""
     visibility: Visibility = "after_published"
+    """When students see the check's result. Only `visible` checks are in the kit, so only those can
+    be run before handing in. The default hides the result until grades are published."""
     timeout: float = field(default=5, metadata={"ge": 0.01, "le": 2400})
-    """CPU seconds."""
+    """The CPU seconds that the student's code may use. The limit is for the whole check, except
+    that it is for each run of a `program`, each test of a `pytest` file and each call of a `scaled`
+    check."""
     hint: str = ""
+    """Advice that is shown to a student who fails the check."""
     hints: dict[str, str] = field(default_factory=dict)
-    """A hint for each particular mistake, by its key. `grader mark` keeps these in hints.yaml."""
+    """Advice for particular failures. The marking page saves these in `hints.yaml`, so you need not
+    write this key."""
     gate: bool = False
-    """A failure zeroes the checks after this one."""
+    """With `true`, a student who fails this check gets no points for any later check. A gate must
+    be at least as visible as the later checks."""
     part: str = ""
     cell: str = ""
-    """The check sees a notebook's names as they were at the cell with this tag or id."""
+    """For a notebook, the cell at which the check runs. Without this key, the check runs after the
+    last cell."""
 
     def validate(self) -> None:
         """Raises a Mistake, with its key, for what the fields' types can't rule out."""
@@ -147,13 +158,17 @@ class Generated(Check):
     """A check that runs on drawn inputs. A failure's `case` says on which."""
 
     given: dict[str, str] = field(default_factory=dict)
-    """A Hypothesis strategy for each name. A later one may use an earlier name."""
+    """The check's inputs. Each entry is a name with a Hypothesis strategy that generates its
+    values, such as `n: integers(0, 100)`. A strategy may use the names above it."""
     cases: int = 300
-    """How many distinct inputs to draw."""
+    """How many different inputs to generate from `given`."""
     also: list[dict[str, str]] = field(default_factory=list)
-    """Inputs of your own: an expression for each given name."""
+    """Inputs of your own, which are tried as well as the generated inputs. Each entry gives a
+    Python expression for every name in `given`, so a string needs two pairs of quotes: `word:
+    "'abc'"`."""
     credit: Literal["all", "share"] = "all"
-    """With `share`, the points go by the share of the inputs that pass."""
+    """With `all`, every input must pass to earn the points. With `share`, the points follow the
+    share of the inputs that pass."""
 
     def validate(self) -> None:
         super().validate()

@@ -26,9 +26,11 @@ class Conditional(Generated):
     """What a report calls one of the inputs, and several."""
 
     holds: str | list[str | Condition] = ""
-    """What must be true. Without it, the code must do what the reference does."""
+    """A Python expression that must be true, which replaces the comparison with the reference. It
+    sees the inputs and `printed`. For a call it also sees `result`, and the reference's result as
+    `expected`. A list gives several conditions, which may have names and points of their own."""
     repeat: int = field(default=1, metadata={"ge": 1, "le": 10_000})
-    """How often each input is tried, each time under another seed."""
+    """How many times each input is run, each time with a different seed for `random`."""
 
     @cached_property
     def conditions(self) -> list[Condition]:

@@ -28,9 +28,10 @@ class Leaderboard(Check):
     expression_keys: ClassVar[tuple[str, ...]] = ("leaderboard",)
 
     leaderboard: str
-    """An expression that gives a number or a short text."""
+    """A Python expression for the number or short text that goes on Gradescope's leaderboard. The
+    check's name is the column's heading."""
     order: Direction = "desc"
-    """With `asc`, the lowest value leads."""
+    """With `desc`, the highest value leads the leaderboard. With `asc`, the lowest value leads."""
 
     def validate(self) -> None:
         parse(self.leaderboard, "leaderboard")

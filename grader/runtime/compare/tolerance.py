@@ -21,7 +21,9 @@ class Tolerance:
     """How far a float may be from the expected one."""
 
     relative: float = 1e-9
+    """The allowed error as a share of the expected value. For example, 0.01 allows 1%."""
     absolute: float = 0
+    """The allowed error as a fixed amount, whatever the size of the expected value."""
 
     @staticmethod
     def of(setting: float | Tolerance | None) -> Tolerance:

@@ -46,14 +46,18 @@ def main(checker: str) -> int:
     parser = argparse.ArgumentParser(
         prog="python check.pyz", description="Checks your work, which lies beside check.pyz."
     )
-    parser.add_argument("name", metavar="NAME", nargs="*", help="a check's name, or part of it")
-    parser.add_argument("--all", action="store_true", help="explain every failure in full")
-    parser.add_argument("--list", action="store_true", help="list the checks")
-    parser.add_argument("--version", action="store_true", help="say which kit this is")
-    parser.add_argument("--pack", action="store_true", help=f"write {PACKED}, to hand in")
-    parser.add_argument("--folder", type=Path, metavar="DIR", help="check the work in this folder")
+    parser.add_argument(
+        "name", metavar="NAME", nargs="*", help="Run only the checks whose names contain this text."
+    )
+    parser.add_argument("--all", action="store_true", help="Explain every failure in full.")
+    parser.add_argument("--list", action="store_true", help="List the checks without running them.")
+    parser.add_argument(
+        "--version", action="store_true", help="Show which version of the kit this is."
+    )
+    parser.add_argument("--pack", action="store_true", help=f"Write {PACKED}, to hand in.")
+    parser.add_argument("--folder", type=Path, metavar="DIR", help="Check the work in this folder.")
     for option, content in _FORMATS.items():
-        parser.add_argument(option, type=Path, metavar="FILE", help=f"also write {content}")
+        parser.add_argument(option, type=Path, metavar="FILE", help=f"Also write {content}.")
     return reporting_errors(lambda: _run(parser.parse_args(), Path(checker)), BEFORE_FAULT)
 
 

@@ -105,7 +105,7 @@ def _wasm_obstacle() -> str:
     if best_method() != "none":
         return f"not needed, since {best_method()} works"
     if not (find_spec("wasmtime") and find_spec("componentize_py")):
-        return "needs the grader's extra `wasm`, as from `pip install '.[wasm]'`"
+        return "needs coursework-grader's extra `wasm`, as from `pip install '.[wasm]'`"
     return ""
 
 

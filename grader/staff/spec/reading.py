@@ -30,12 +30,15 @@ class Part:
     """A group of checks in a spec, with defaults for them."""
 
     part: str
-    """The name of this group of checks."""
+    """The name of this group of checks, which reports show as a heading."""
     checks: list[Any]
+    """The checks in this part. A part can't hold another part."""
     points: float | None = None
-    """If given, the sum of the checks' points."""
+    """The total of this part's points. If it is given, the checks' points must add up to it."""
     visibility: Visibility | None = None
+    """The `visibility` of every check in this part that doesn't set its own."""
     timeout: float | None = None
+    """The `timeout`, in CPU seconds, of every check in this part that doesn't set its own."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,6 +46,8 @@ class Document(Settings):
     """A whole spec, before its checks are told apart by kind."""
 
     checks: list[Any]
+    """The assignment's checks, in order. An entry is either one check or a part, which groups
+    several checks."""
 
 
 class Spec:

@@ -10,10 +10,14 @@ this file adjusts that schema.
 
 from __future__ import annotations
 
+import ast
+import inspect
+from itertools import pairwise
 from types import GenericAlias
 from typing import Any
 
 import pydantic
+from pydantic.json_schema import GenerateJsonSchema
 
 from grader.runtime.checks.base import Check, Generated
 from grader.runtime.compare.tolerance import Tolerance
@@ -26,12 +30,28 @@ _NUMBER = {"type": ["number", "string"], "pattern": "^[0-9.]+[eE][-+]?[0-9]+$"}
 _SCALAR = {"type": ["string", "number", "boolean", "null"]}
 
 
+class _WithDescriptions(GenerateJsonSchema):
+    """Describes each key by the docstring under its field. Pydantic overlooks inherited fields."""
+
+    def dataclass_schema(self, schema: Any) -> dict[str, Any]:
+        made = super().dataclass_schema(schema)
+        for owner in reversed(schema["cls"].__mro__[:-1]):
+            definition: Any = ast.parse(inspect.getsource(owner)).body[0]
+            for pair in pairwise(definition.body):
+                match pair:
+                    case ast.AnnAssign(ast.Name(name)), ast.Expr(ast.Constant(str(text))):
+                        described = made["properties"].get(name.rstrip("_"), {})
+                        described["description"] = " ".join(text.split())
+        return made
+
+
 def json_schema() -> dict[str, Any]:
     """The schema of assignment.yaml, with every registered kind of check."""
     checks = list(dict.fromkeys(kinds().values()))
     # This is `tuple[Document, Part, ...]`, made only so that Pydantic defines all classes at once.
     everything: Any = GenericAlias(tuple, (Document, Part, *checks))
-    definitions = pydantic.TypeAdapter(everything, config=CONFIG).json_schema()["$defs"]
+    adapter = pydantic.TypeAdapter(everything, config=CONFIG)
+    definitions = adapter.json_schema(schema_generator=_WithDescriptions)["$defs"]
     for definition in definitions.values():
         definition["additionalProperties"] = False
         definition.pop("description", None)

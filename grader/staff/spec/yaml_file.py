@@ -31,7 +31,6 @@ T = TypeVar("T")
 CONFIG = pydantic.ConfigDict(
     extra="forbid",
     allow_inf_nan=False,
-    use_attribute_docstrings=True,
     alias_generator=lambda name: name.rstrip("_"),
 )
 # The keys whose values are ordinary words, and not Python.

@@ -1,6 +1,8 @@
 """A mistake in an assignment gives the file, the line, the cause and the fix."""
 
+import argparse
 import contextlib
+import importlib
 import json
 import random
 import re
@@ -11,6 +13,7 @@ import pytest
 import yaml
 from harness import REPOSITORY, Course, grader
 
+from grader.cli import _COMMANDS
 from grader.model.errors import Mistake
 from grader.staff.build import built
 from grader.staff.spec.course import Assignment
@@ -297,6 +300,20 @@ SPECS = sorted(REPOSITORY.glob("assignments/*/assignment.yaml"))
 
 def test_the_published_schema_is_current():
     assert json.loads(grader("schema").stdout) == SCHEMA
+
+
+def test_every_key_is_described_in_sentences():
+    for definition in [SCHEMA, *SCHEMA["$defs"].values()]:
+        for key, described in definition["properties"].items():
+            assert re.fullmatch(r"[A-Z].{20,}\.", described.get("description", "")), key
+
+
+@pytest.mark.parametrize("command", _COMMANDS)
+def test_every_option_is_described_in_sentences(command):
+    parser = argparse.ArgumentParser(add_help=False)
+    importlib.import_module(f"grader.cli.{command}").add_arguments(parser)
+    for text in [_COMMANDS[command], *(action.help for action in parser._actions)]:
+        assert re.fullmatch(r"[A-Z].{20,}\.", text or "")
 
 
 @pytest.mark.parametrize("path", SPECS, ids=lambda path: path.parent.name)

@@ -58,26 +58,38 @@ class Property(DrawnTrials):
     )
 
     call: str = ""
+    """The Python expression to run on each input, such as `median(numbers)`. Its result must equal
+    the reference's, unless `holds` says what must be true instead."""
     roundtrip: list[str] = field(default_factory=list)
-    """Functions applied in turn to the last given value."""
+    """Functions that undo each other, such as `[encode, decode]`, given instead of `call`. They are
+    applied in turn to the last value in `given`, and must give that value back."""
     raises: str = ""
-    """The call must raise this exception wherever the reference does."""
+    """The name of an exception, such as `ValueError`. The call must raise it on every input on
+    which the reference raises it."""
     error_holds: str = ""
-    """What must be true of that exception, as `error`."""
+    """A Python expression that must be true of the exception named in `raises`. The exception is
+    available as `error`."""
     skip_refused: bool = False
-    """Leaves out the drawn inputs on which the reference raises, is slow or breaks a tie."""
+    """With `true`, a generated input is left out if the reference raises an unexpected exception on
+    it, is slow, or picks one of several equally good answers."""
     skip_if: str = ""
-    """With `skip_refused`, also those where this is true of the reference's result, `expected`."""
+    """A Python expression about the reference's result, such as `expected is None`. Inputs for
+    which it is true are left out. This key needs `skip_refused: true`."""
     skip_disputed: list[Rival] = field(default_factory=list)
-    """With `skip_refused`, also those where one of these edits changes the reference's result."""
+    """Edits that would leave the reference just as right. Inputs on which an edit changes the
+    result are left out. This key needs `skip_refused: true`."""
     in_place: list[str] | None = None
-    """Given values that are judged after the call, instead of the result."""
+    """The inputs that the call is meant to modify. Their values after the call are judged instead
+    of the result, and `holds` sees them as `after.NAME`."""
     varies: bool | str = False
-    """The repeats of an input must not all give one answer, or one value of this expression."""
+    """With `true`, the `repeat` runs of one input must not all give the same result. An expression,
+    such as `sorted(result)`, says what must vary instead."""
     player: str = ""
-    """A function of the staff's that gets the running call, and types its input."""
+    """A function of yours that plays the user. It gets the running call, reads what is printed, and
+    types the answers to its prompts."""
     show_figure: bool = False
-    """The report has a picture of the figure that the call draws, to be marked by eye."""
+    """With `true`, the report shows the figure that the call draws, so that staff can mark it by
+    eye."""
 
     @cached_property
     def expression(self) -> str:

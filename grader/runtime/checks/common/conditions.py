@@ -36,8 +36,11 @@ class Condition:
     """One entry of `holds`. A condition with a name has points of its own."""
 
     name: str
+    """The name under which this condition has its own line in the report."""
     points: float
+    """The points for this condition. The check is worth the sum of its conditions' points."""
     holds: str
+    """The Python expression that must be true to earn these points."""
 
 
 def validate_condition(holds: str, seen: Collection[str], *key: str | int) -> None:

@@ -46,7 +46,8 @@ class Examples(TrialCheck):
     transcript_keys: ClassVar[tuple[str, ...]] = ("examples",)
 
     examples: str
-    """A doctest transcript. Write it under a `|`."""
+    """Calls and their expected results, written as a doctest with `>>>`. Put the lines under a `|`,
+    so that YAML keeps them as they are."""
 
     @cached_property
     def actions(self) -> list[Action]:

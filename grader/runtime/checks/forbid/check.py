@@ -39,9 +39,10 @@ class Forbid(_RuleCheck):
     """A check that the answer does without certain names and constructs."""
 
     forbid: list[str]
-    """Builtins (sorted), methods (.sort), imports (import heapq) and constructs (while)."""
+    """What the student's code must not use: builtins (`sorted`), methods (`.sort`), imports
+    (`import heapq`) or constructs (`while`)."""
     within: list[str] = field(default_factory=list)
-    """Only these functions or classes, and what they use."""
+    """The functions or classes to which the rule applies, together with the code that they use."""
 
     def validate(self) -> None:
         super().validate()
@@ -67,9 +68,11 @@ class MustUse(_RuleCheck):
     nonempty_keys: ClassVar[tuple[str, ...]] = ("must_use",)
 
     must_use: list[str]
-    """Builtins (zip), methods (.join), imports (import heapq) and constructs (recursion)."""
+    """What the student's code must use: builtins (`zip`), methods (`.join`), imports (`import
+    heapq`) or constructs (`recursion`)."""
     within: list[str] = field(default_factory=list)
-    """Each of these functions or classes must, in itself or in what it calls."""
+    """The functions or classes to which the rule applies. Each must meet the rule, either in its
+    own code or in code that it calls."""
 
     def validate(self) -> None:
         super().validate()

@@ -51,11 +51,13 @@ class NotebookTest(Check):
     worker_function: ClassVar[Entry]
 
     notebook: str = ""
-    """Which notebook is tested, if several are handed in."""
+    """The notebook to test. It is needed only if students hand in several notebooks."""
     setup: list[str] = field(default_factory=list)
-    """Tests of the same form that run first, for what they change. They aren't judged."""
+    """Code that runs before the test and is not judged. Each entry is written in the same form as
+    the test."""
     files: list[str] = field(default_factory=list)
-    """Files of the assignment's folder that the test reads. They keep it out of the kit."""
+    """The files in the assignment's folder that the test reads. A check with such files is left out
+    of the kit."""
 
     @property
     def tests(self) -> list[str]:

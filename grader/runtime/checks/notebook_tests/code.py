@@ -31,7 +31,8 @@ class CellTest(NotebookTest):
     worker_function: ClassVar[Entry] = "notebook.notebook_tests.cells"
 
     test_cell: str
-    """Code that must not raise or write to stderr. If it ends with a number, that is the score."""
+    """Python code that runs as a cell of the notebook. It must not raise an exception or write to
+    standard error. If it ends with a number, that number is the score."""
 
     def validate(self) -> None:
         super().validate()
@@ -75,7 +76,9 @@ class FunctionTest(NotebookTest):
     worker_function: ClassVar[Entry] = "notebook.notebook_tests.functions"
 
     test_function: str | list[str]
-    """Code whose last function must not raise. Its parameters name the notebook's values."""
+    """Python code that defines a test function, or a list of such tests. The last function in the
+    code is called, and must not raise an exception. Each parameter gets the notebook's variable of
+    the same name."""
 
     def validate(self) -> None:
         super().validate()

@@ -34,7 +34,8 @@ class Doctest(NotebookTest):
     worker_function: ClassVar[Entry] = "notebook.notebook_tests.doctests"
 
     doctest: str | list[str]
-    """A transcript, or several that must all pass."""
+    """A doctest that runs on the notebook's variables, or a list of doctests that must all pass.
+    The output is compared as text."""
 
     def validate(self) -> None:
         super().validate()

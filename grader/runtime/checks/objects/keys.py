@@ -38,7 +38,10 @@ class JudgedStep:
     """A step or an observation whose result need not equal the reference's."""
 
     call: str
+    """The step or observation to run, as a Python expression about the object `it`."""
     holds: str
+    """A Python expression that must be true of this step's `result`, which replaces the comparison
+    with the reference."""
 
 
 @dataclass(frozen=True, kw_only=True, init=False, repr=False, eq=False)
@@ -57,17 +60,21 @@ class ObjectKeys(DrawnTrials):
     nonempty_keys: ClassVar[tuple[str, ...]] = ("object", "steps", "holds", "files")
 
     object: str
-    """The expression that makes the object, which the steps call `it`."""
+    """The Python expression that makes the object to test, such as `Stack()`. Steps and
+    observations call that object `it`."""
     steps: list[str | JudgedStep]
-    """What may be done to it, in any order."""
+    """The operations to try on the object, such as `it.push(item)`. They are run in generated
+    sequences, and each result is compared with the reference's."""
     observe: list[str | JudgedStep] = field(default_factory=list)
-    """What is looked at after every step."""
+    """Python expressions, such as `len(it)`, that are compared with the reference's after the
+    object is made and after every step."""
     any_exception: bool = False
-    """Where the reference raises, an exception of any name is right."""
+    """With `true`, an exception of any type is right wherever the reference raises an exception."""
     skip_refused: bool = False
-    """A drawn series ends before the first step at which the reference raises."""
+    """With `true`, a generated sequence ends before the first step at which the reference raises an
+    exception."""
     cases: int = 150
-    """How many distinct series to draw."""
+    """How many sequences of steps to generate."""
 
     @cached_property
     def actions(self) -> list[Action]:

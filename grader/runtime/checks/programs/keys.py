@@ -38,29 +38,42 @@ class ProgramKeys(Conditional):
     nonempty_keys: ClassVar[tuple[str, ...]] = ("holds", "player", "files")
 
     program: str
-    """The submitted script or notebook to run."""
+    """The submitted file to run as a script. What it prints and writes is compared with the
+    reference's output."""
     args: str = ""
-    """An expression for the list of arguments."""
+    """A Python expression for the list of command-line arguments. It may use the names in
+    `given`."""
     stdin: str = ""
-    """An expression for the input: a text, or a list of lines."""
+    """What is typed into the program. Give a Python expression for a text or for a list of lines.
+    It may use the names in `given`."""
     files: FilesKey = field(default_factory=dict)
-    """An expression for each file that is laid in its folder for a run."""
+    """The files to create before the program runs. Each entry is a file's name with a Python
+    expression for its content."""
     runs: list[FixedRun] = field(default_factory=list)
-    """Fixed runs, with literal `args`, `stdin` and `files`."""
+    """Runs with fixed input, such as the handout's examples. Their `args`, `stdin` and `files` are
+    plain text, and not Python expressions."""
     cases: int = 50
+    """How many different runs to generate from `given`."""
     match: Match | None = None
-    """What counts of the text that it prints and writes. By default all of it."""
+    """How the output is compared. `exact`, the default, asks for the same lines, `words` for the
+    same words and numbers in order, and `numbers` only for the same numbers in order."""
     tolerance: float | Tolerance | None = None
+    """How far a number in the output may be from the expected number. Give a relative error, such
+    as `0.001`, or a mapping with `relative` and `absolute`."""
     prompts: bool | None = None
-    """Whether prompts are compared like other output. Building asks if they depend on the input."""
+    """With `true`, the prompts of `input()` must match the reference's. With `false`, students may
+    word their prompts as they like."""
     stderr: Literal["exact", "any", "ignore"] = "exact"
-    """Where the reference writes a message to standard error: the same, any, or none is needed."""
+    """What the program must write to standard error when the reference writes there. `exact` asks
+    for the same lines, `any` for any message, and `ignore` for nothing."""
     ignore_files: list[str] = field(default_factory=list)
-    """Patterns for files that the reference writes, and that students needn't."""
+    """Patterns for files that the reference writes, but that a student's program need not write."""
     player: str = ""
-    """A function of the staff's that gets the running program, and types its input."""
+    """A function of yours that plays the user, instead of `stdin`. It gets the running program,
+    reads what is printed, types the answers, and judges the dialogue."""
     varies: bool = False
-    """The repeats of an input must not all have the same player's result, or the same output."""
+    """With `true`, the `repeat` runs of one input must not all give the same output, or the same
+    result of the `player`."""
 
     @property
     def compares(self) -> bool:

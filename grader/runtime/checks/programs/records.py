@@ -33,8 +33,11 @@ class FixedRun:
     """A run as the spec gives it. Its input is a text, or a list of lines."""
 
     args: list[str] = field(default_factory=list)
+    """The command-line arguments of this run, as a list."""
     stdin: str | list[str] = ""
+    """What is typed in this run, as plain text or as a list of lines."""
     files: InputFiles = field(default_factory=dict)
+    """The files to create before this run. Each entry is a file's name with its content."""
 
 
 @stored("recorded run")

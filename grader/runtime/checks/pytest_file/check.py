@@ -35,15 +35,19 @@ class PytestFile(Check):
     recorder: ClassVar[str] = "grader.record.pytest_file.recording"
 
     pytest: str | list[str]
-    """Test files in the assignment's folder. `timeout` is for each test."""
+    """One or more pytest or unittest files in the assignment's folder, which are run against the
+    student's code."""
     inside: bool | list[str] = False
-    """Run all, or those named, in the sandbox, where students can read them and fake a verdict."""
+    """The tests that run inside the sandbox, in the same process as the student's code. Give their
+    names, or `true` for all. A student's code can read such a test and fake its verdict."""
     without: list[str] = field(default_factory=list)
-    """Tests of those files that are not run, and earn nothing."""
+    """The names of tests in those files that are not run and earn nothing."""
     rules: list[str] = field(default_factory=list)
-    """Tests that a starter passes. They count only if another test of their visibility passes."""
+    """The names of tests that even the starter passes. They earn points only if another test with
+    the same visibility passes."""
     in_kit: bool = True
-    """With `false`, students see the results of visible tests, but don't get the files."""
+    """With `false`, students see the results of visible tests, but the test files are left out of
+    the kit."""
 
     @cached_property
     def paths(self) -> list[str]:

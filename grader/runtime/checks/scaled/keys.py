@@ -29,20 +29,34 @@ class ScaledKeys(Check):
     nonempty_keys: ClassVar[tuple[str, ...]] = ("call", "holds")
 
     scaled: dict[str, str]
-    """An expression of the size `n` for each name. A later one may use an earlier name."""
+    """The inputs for a size `n`. Each entry is a name with a plain Python expression, such as
+    `items: list(range(n))`."""
     call: str
+    """The Python expression to time. It may use `n` and the names in `scaled`."""
     grows_at_most: str
-    """n, n log n, n^2, n^2 log n or n^3."""
+    """The fastest that the running time may grow: `n`, `n log n`, `n^2`, `n^2 log n` or `n^3`."""
     largest: int = 1 << 18
-    """No size is larger than this."""
+    """The largest size `n` that may be tried."""
     holds: str = ""
-    """What must be true. Without it, the result must equal the reference's."""
+    """A Python expression that must be true of `result` at each size. Without this key, the result
+    must equal the reference's."""
     unchanged: bool | list[str] = False
+    """The inputs that the call must not modify. Give a list of their names, or `true` for all of
+    them."""
     in_place: list[str] | None = None
+    """The inputs that the call is meant to modify. Their values after the call are judged instead
+    of the result."""
     changes: list[str] | None = None
+    """The inputs that the call must modify as the reference does. The result is judged too."""
     prints: bool | None = None
+    """With `true`, the call must print what the reference prints. With `false`, printed text is
+    ignored."""
     writes: bool | None = None
+    """With `true`, the call must write the same files as the reference. With `false`, written files
+    are ignored."""
     tolerance: float | Tolerance | None = None
+    """How far a float may be from the expected value. Give a relative error, such as `0.001`, or a
+    mapping with `relative` and `absolute`."""
 
     @cached_property
     def each_call(self) -> Property:

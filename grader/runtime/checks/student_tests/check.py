@@ -51,7 +51,7 @@ class PlantedBug(Edit):
     """A mistake that the student's tests should catch."""
 
     name: str
-    """What the report calls it, if it is missed."""
+    """What the report calls this bug if the student's tests miss it."""
 
 
 @stored("implementations")
@@ -72,7 +72,8 @@ class _CatchingBugs(Check):
     recorder: ClassVar[str] = "grader.record.implementations"
 
     faults: list[PlantedBug]
-    """Edits of the reference. Each is worth an equal share."""
+    """The bugs that the student's tests should catch, each written as an edit of the reference.
+    Each bug is worth an equal share of the points."""
 
     def validate(self) -> None:
         super().validate()
@@ -122,7 +123,8 @@ class StudentTests(_CatchingBugs):
     packages: ClassVar[tuple[str, ...]] = ("pytest",)
 
     student_tests: str
-    """The pytest file that the student hands in."""
+    """The pytest file that the student hands in. Its tests must pass on the reference, and earn
+    points for each of the `faults` that they catch."""
 
     def student_test_files(self) -> list[str]:
         return [self.student_tests]
@@ -166,9 +168,11 @@ class StudentProperty(_CatchingBugs, Generated):
     """A check that runs the student's property on right and faulty functions."""
 
     student_property: str
-    """A call of the student's property, which is true of right code."""
+    """A call of a function that the student wrote to test other code. The call must be true for
+    right code, and earns points for each of the `faults` that it catches."""
     about: list[str]
-    """The student's functions that are replaced by the staff's."""
+    """The functions that the student's property tests. The reference's versions replace the
+    student's while the property runs."""
 
     def validate(self) -> None:
         super().validate()

@@ -57,12 +57,16 @@ class Style(Check):
     recorder: ClassVar[str] = "grader.record.style"
 
     style: list[str]
-    """Ruff's rules, by code (D103) or by the start of one (E, N)."""
+    """The Ruff rules that the student's code must follow. Give each as a code (`D103`) or as a
+    group (`E`, `N`)."""
     per_finding: float | None = field(default=None, metadata={"gt": 0, "le": 1_000_000})
-    """The points that each finding costs. Without it, one costs them all."""
+    """The points that each of Ruff's findings costs. Without this key, one finding costs all the
+    check's points."""
     line_length: int = field(default=88, metadata={"ge": 1, "le": 320})
+    """The longest line that the rule `E501` allows, in characters."""
     fix_starter: bool | None = None
-    """Whether students must fix the findings of the starter that the reference has fixed."""
+    """With `true`, a style problem that came with the starter costs points if the reference has
+    fixed that problem."""
 
     def pinned_packages(self, prepared: Linter) -> dict[str, str]:
         return {"ruff": prepared.version}

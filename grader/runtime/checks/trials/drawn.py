@@ -31,17 +31,23 @@ class DrawnTrials(TrialCheck, Conditional):
     """Adds the keys about inputs and effects, and gives points by condition and by input."""
 
     prints: bool | None = None
-    """Whether what the code prints must match the reference."""
+    """With `true`, the student's code must print what the reference prints. With `false`, printed
+    text is ignored."""
     prompts: bool | None = None
-    """Whether prompts are compared like other output. Building asks if they depend on the input."""
+    """With `true`, the prompts of `input()` must match the reference's. With `false`, students may
+    word their prompts as they like."""
     writes: bool | None = None
-    """Whether the files that the code writes must match the reference's."""
+    """With `true`, the student's code must write the same files as the reference. With `false`,
+    written files are ignored."""
     changes: list[str] | None = None
-    """Given values that the code must change as the reference does."""
+    """The inputs that the student's code must modify as the reference does. The result is judged
+    too."""
     unchanged: bool | list[str] = False
-    """Given values that the code must leave alone."""
+    """The inputs that the student's code must not modify. Give a list of their names, or `true` for
+    all of them."""
     picture: str = ""
-    """An expression that draws a failing case as text."""
+    """A Python expression that draws a failing case as text for the report. It can use the same
+    names as `holds`."""
 
     @cached_property
     def to_change(self) -> list[str] | None:

@@ -47,18 +47,25 @@ class TrialKeys(Check):
     expression_keys: ClassVar[tuple[str, ...]] = ("stdin",)
 
     stdin: str = ""
-    """An expression for what is typed: a text, or a list of lines."""
+    """What is typed when the student's code calls `input()`. Give a Python expression for a text or
+    for a list of lines."""
     tolerance: float | Tolerance | None = None
+    """How far a float may be from the expected value. Give a relative error, such as `0.001`, or a
+    mapping with `relative` and `absolute`."""
     ignore: list[Aspect] = field(default_factory=list)
-    """What doesn't count in an array or a table."""
+    """The differences that don't count when tables, arrays or figures are compared, such as
+    `row_order`."""
     same_dtype: bool = False
-    """An array or a column must have the dtype of the reference's."""
+    """With `true`, an array or a table must have the same dtypes as the reference's."""
     fields: dict[str, list[str]] = field(default_factory=dict)
-    """For each of the student's own classes, the attributes by which its objects are compared."""
+    """The attributes by which objects of the student's own classes are compared. Each entry is a
+    class with a list, such as `Point: [x, y]`."""
     match: Match = "exact"
-    """What counts of the text that is printed and written."""
+    """How printed text is compared. `exact` asks for the same lines, `words` for the same words and
+    numbers in order, and `numbers` only for the same numbers in order."""
     files: FilesKey = field(default_factory=dict)
-    """An expression for each file that is laid in the folder before the code runs."""
+    """The files to create before the student's code runs. Each entry is a file's name with a Python
+    expression for its content."""
 
     @cached_property
     def actions(self) -> list[Action]:

@@ -17,7 +17,7 @@ from functools import partial
 from typing import Any, cast
 
 from grader.model.errors import Fault, Mistake
-from grader.model.installation import VERSION
+from grader.model.installation import DISTRIBUTION, VERSION
 from grader.runtime.engine import Grader
 from grader.runtime.suite import Suite
 from grader.staff.batch.grading import remote
@@ -45,7 +45,8 @@ class Cluster:
         try:
             import distributed
         except ImportError:
-            raise Mistake("--scheduler needs Dask.", "Install grader's `dask` extra.") from None
+            fix = "Run: python -m pip install distributed"
+            raise Mistake("--scheduler needs Dask.", fix) from None
         self._dask: Any = distributed
         logging.getLogger("distributed.client").disabled = True  # it logs what it raises
         try:
@@ -94,12 +95,12 @@ class Cluster:
         threads = self._client.nthreads()
         if not threads:
             raise Mistake(f"The cluster at {address} has no workers.", "Start one.")
-        versions = self._client.get_versions(packages=["grader"])
+        versions = self._client.get_versions(packages=[DISTRIBUTION])
         for name, found in {"The scheduler": versions["scheduler"], **versions["workers"]}.items():
-            version = found["packages"].get("grader")
+            version = found["packages"].get(DISTRIBUTION)
             if version != VERSION:
-                cause = f"{name} has {f'grader {version}' if version else 'no grader'}."
-                raise Mistake(cause, f"Install grader {VERSION} there.")
+                cause = f"{name} has {version or 'no version'} of {DISTRIBUTION}."
+                raise Mistake(cause, f"Install {DISTRIBUTION} {VERSION} there.")
         return int(sum(threads.values()))
 
     def _call(self, work: Callable[[Grader, Any], Any], argument: Any, worker: str = "") -> Any:
