@@ -1,0 +1,3 @@
+submit: [prices.py]
+requires:
+  - place(price, prices)
