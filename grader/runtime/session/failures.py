@@ -288,8 +288,8 @@ def _name_advice(error: Raised, line: str) -> tuple[str, list[str]]:
     if error.unused and set(meant) <= set(re.findall(r"\w+", line)):
         unused = " or ".join(f"`{name[:100]}`" for name in error.unused[:3])
         return (
-            f"Nothing is called `{unknown}` here, and this function never uses its parameter "
-            f"{unused}. If they are meant to be the same, use one name in both places."
+            f"Nothing is called `{unknown}` here, and the function around it never uses its "
+            f"parameter {unused}. If they are meant to be the same, use one name in both places."
         ), []
     return guess, meant
 

@@ -7,6 +7,7 @@ of an `if` or a loop also says which way the code went. In this file, a *step* i
 
 from __future__ import annotations
 
+import _ast
 import contextlib
 import os
 import reprlib
@@ -22,29 +23,49 @@ from grader.worker import setup
 _MOST_STEPS = 300
 # The most variables that one step shows.
 _MOST_CHANGES = 4
-_ONLY_AST = 0x400  # ast.PyCF_ONLY_AST, without importing ast
 
 _brief = reprlib.Repr()
 _brief.maxlist = _brief.maxtuple = _brief.maxset = _brief.maxdict = 10
 _brief.maxstring = _brief.maxother = 40
 
 
-class _Branch(NamedTuple):
-    """An `if`, a `while` or a `for`, by its lines."""
+_SIGNS = {"Lt": "<", "LtE": "<=", "Gt": ">", "GtE": ">=", "Eq": "==", "NotEq": "!="}
+_SIGNS |= {"In": "in", "NotIn": "not in"}
+# Reading or indexing a value of these types runs none of the student's code.
+_PLAIN = (int, float, bool, str, list, tuple, dict, set, type(None))
 
-    kind: str
+
+class _Branch(NamedTuple):
+    """An `if`, a `while` or a `for`, with the lines of its heading and of its body."""
+
+    node: Any
     heading: range
     body: range
 
-    def outcome(self, line: int, rounds: dict[range, int]) -> str:
+    def outcome(self, line: int, rounds: dict[range, int], frame: FrameType) -> str:
         """What it means that `line` runs after the heading. `rounds` counts each loop's rounds."""
         is_taken = line in self.body
-        if self.kind == "If":
-            return str(is_taken)
         count = rounds[self.body] = rounds.get(self.body, 0) + is_taken
-        if is_taken:
-            return "" if self.kind == "For" else "True"
-        return f"the loop ran {count} time{'s' * (count != 1)}"
+        if not is_taken and not isinstance(self.node, _ast.If):
+            return f"the loop ran {count} time{'s' * (count != 1)}"
+        if isinstance(self.node, _ast.For):
+            return ""
+        return _with_values(self.node.test, frame) + str(is_taken)
+
+
+def _with_values(test: Any, frame: FrameType) -> str:
+    """`5 < 5 is ` for the test `x < seq[i]`. Empty unless it only compares plain variables."""
+    plain = {name: value for name, value in frame.f_locals.items() if type(value) in _PLAIN}
+    with contextlib.suppress(Exception):
+        (operator,), (right,) = test.ops, test.comparators
+        sides = [compile(_ast.Expression(side), "", "eval") for side in (test.left, right)]
+        names = {name for side in sides for name in side.co_names}
+        # A comprehension has code of its own, which could call anything.
+        is_nested = any(hasattr(part, "co_names") for side in sides for part in side.co_consts)
+        if names <= {*plain, "len"} and not is_nested:
+            one, other = (_text(eval(side, plain)) for side in sides)
+            return f"{one} {_SIGNS[type(operator).__name__]} {other} is "
+    return ""
 
 
 class Tracer:
@@ -72,17 +93,21 @@ class Tracer:
         def follow(frame: FrameType, event: str, value: Any) -> Any:
             nonlocal variables, step, is_raising
             before, variables = variables, _variables(frame)
+            line = frame.f_lineno if event == "line" else 0
+            branch = None if is_raising or event == "exception" else branches.get(step[1])
+            # A `for` sets its variable in each round, even to the value that it already had.
+            if branch and line in branch.body:
+                before.pop(getattr(getattr(branch.node, "target", None), "id", ""), None)
             changed = {name: text for name, text in variables.items() if before.get(name) != text}
             # An event comes before its line runs, so these changes belong to the previous step.
             step[3] = _listed(changed) or step[3]
             if event == "exception" and value[0] is not StopIteration:
                 is_raising, step[3] = True, f"raises {value[0].__name__}"
-            line = frame.f_lineno if event == "line" else 0
-            branch = None if is_raising or event == "exception" else branches.get(step[1])
             if branch and line not in branch.heading:
-                step[3] = _joined(step[3], branch.outcome(line, rounds))
+                step[3] = _joined(step[3], branch.outcome(line, rounds, frame))
             if event == "return" and not is_raising:
-                step[3] = _joined(step[3], f"gives {_text(value)}")
+                ending = "the function ends and gives" if branch else "gives"
+                step[3] = _joined(step[3], f"{ending} {_text(value)}")
             elif line and line != step[1]:
                 # A loop that is reached from outside counts from 0 again.
                 if (ahead := branches.get(line)) and not line <= step[1] < ahead.body.stop:
@@ -101,7 +126,7 @@ class Tracer:
                 open(path, "rb") as file,
                 catch_warnings(record=True),
             ):
-                for branch in _branches_in(compile(file.read(), path, "exec", _ONLY_AST)):
+                for branch in _branches_in(compile(file.read(), path, "exec", _ast.PyCF_ONLY_AST)):
                     found.update(dict.fromkeys(branch.heading, branch))
         return self._branches[path]
 
@@ -122,7 +147,7 @@ def _branches_in(node: Any) -> Iterator[_Branch]:
     if (kind := type(node).__name__) in ("If", "While", "For"):
         body = range(node.body[0].lineno, node.body[-1].end_lineno + 1)
         last = (node.iter if kind == "For" else node.test).end_lineno
-        yield _Branch(kind, range(node.lineno, body.start if last < body.start else 0), body)
+        yield _Branch(node, range(node.lineno, body.start if last < body.start else 0), body)
     for field in ("body", "orelse", "handlers", "finalbody", "cases"):
         for inner in getattr(node, field, ()):
             yield from _branches_in(inner)

@@ -62,7 +62,7 @@ def test_a_wrong_result_comes_with_the_steps_that_led_to_it(results):
         "4 def evens(xs): # xs = [3, 4]",
         "5 out = [] # out = []",
         "6 for x in xs: # x = 3",
-        "7 if x % 2 == 0: # False",
+        "7 if x % 2 == 0: # 1 == 0 is False",
         "9 return out # gives []",
     ]
 

@@ -38,8 +38,11 @@ _WHY_NONE = {
     r"^\s*return\b.*\.(sort|append|extend|reverse|insert|remove|add|update)\(": "A method such as "
     "`sort` or `append` gives None. Call it on a line of its own, and then return what it changed.",
     r"\breturn\b": "Line {line} is the last line that ran, and it gives None.",
+    r"^\s*(for|while)\b": "With this input, the loop on line {line} finishes, and the function "
+    "ends without `return`, so it gives None. If no `return` inside the loop should have run, add "
+    "one after the loop, at the same indentation as line {line}.",
     "": "With this input, the function ends without `return` after line {line}, so it gives None. "
-    "Should an earlier `return` have run? If not, add a `return` with the answer for this case.",
+    "Every way through the function needs a `return` with the answer.",
 }
 _SET_ORDER = (
     "The result has the right items in the wrong order. A set doesn't keep the order in which its "
