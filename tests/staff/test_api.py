@@ -1,4 +1,4 @@
-"""The names that `import grader` gives, used as docs/api.md shows them."""
+"""The names that `import grader` gives, used as docs/reference/api.md shows them."""
 
 import re
 import subprocess
@@ -14,7 +14,7 @@ def python(code):
 
 
 def test_the_documented_example_runs():
-    (example,) = re.findall(r"```python\n(.*?)```", (REPOSITORY / "docs/api.md").read_text(), re.S)
+    (example,) = re.findall(r"```python\n(.*?)```", (REPOSITORY / "docs/reference/api.md").read_text(), re.S)
     printed = python(example)
     assert printed.startswith("87.0 of 95.0\npath_length finds the shortest way\nThe result is not")
 

@@ -1,18 +1,6 @@
-import os
-import shutil
-
 import pytest
 from harness import write
 from staff.batch.classes import LATE, SPEC, new_course, zipped
-
-OFFLINE = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
 
 
 @pytest.fixture(scope="session")
@@ -31,17 +19,6 @@ def download(request, tmp_path):
     if request.param == "zip":
         return lambda files: zipped(tmp_path / "class.zip", files)
     return lambda files: write(tmp_path / "class", files)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    from playwright.sync_api import sync_playwright
-
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not chromium:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not installed.")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=OFFLINE)
 
 
 @pytest.fixture
