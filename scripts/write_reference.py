@@ -36,7 +36,7 @@ Run `grader` in your course's folder. `grader COMMAND --help` prints the same de
 | 2 | There is a mistake in the command or in the assignment. |
 | 3 | Grading broke. Such a *fault* is never a student's grade. |"""
 
-TYPE_NAMES = {"string": "text", "boolean": "true or false", "array": "list", "object": "mapping"}
+TYPE_NAMES = {"string": "text", "boolean": "boolean", "array": "list", "object": "mapping"}
 
 
 def table(headings, rows):
@@ -72,7 +72,7 @@ class KeysPage:
             for key, schema in next(iter(keys_of.values())).items()
             if all(keys.get(key) == schema for keys in keys_of.values())
         }
-        introduction = "A check has these keys, and the keys of one of the kinds below."
+        introduction = "Any check can have these keys. Its other keys depend on its kind."
         self.add("## Every check", introduction, {"properties": common, "required": ["name"]})
         for kind, markers in self.markers.items():
             keys = {key: keys_of[kind][key] for key in (*markers, *keys_of[kind])}
@@ -84,7 +84,7 @@ class KeysPage:
                     shared.setdefault(self.markers[first][0], []).append(f"`{key}`")
                     del own[key]
             introduction = " ".join(
-                f"As for [`{marker}`](#{marker}-checks), you can also use {', '.join(names)}."
+                f"Keys shared with [`{marker}` checks](#{marker}-checks): {', '.join(names)}."
                 for marker, names in shared.items()
             )
             definition = self.definitions[kind] | {"properties": own}
@@ -117,10 +117,10 @@ class KeysPage:
             return " or ".join(f"`{value}`" for value in schema["enum"])
         if "anyOf" in schema:
             options = [option for option in schema["anyOf"] if option != {"type": "null"}]
-            return ", or ".join(dict.fromkeys(self.type_of(key, o, nested) for o in options))
+            return " or ".join(dict.fromkeys(self.type_of(key, o, nested) for o in options))
         if "items" in schema:
             items = self.type_of(key, schema["items"], nested)
-            return f"list, each {items}" if "](" in items or "`" in items else "list"
+            return f"list ({items})" if "](" in items or "`" in items else "list"
         # Further types in a list are only there for editors, which guess at a value's type.
         name = schema["type"][0] if isinstance(schema["type"], list) else schema["type"]
         return TYPE_NAMES.get(name, name)

@@ -14,7 +14,7 @@ from typing import Any
 from grader.model.installation import VERSION
 from grader.runtime.reports.command import prepare_streams, reporting_errors
 
-_COMMANDS = {
+COMMANDS = {
     "new": "Make a new assignment, from a working example or from your own solution.",
     "grade": "Grade one submission and print the report.",
     "batch": "Grade a whole class, and write the grades and each student's feedback.",
@@ -72,9 +72,9 @@ def _run_command() -> int:
     parser = argparse.ArgumentParser(prog="grader", description="Grades Python coursework.")
     parser.add_argument("--version", action="version", version=f"grader {VERSION}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    chosen = sys.argv[1] if sys.argv[1:] and sys.argv[1] in _COMMANDS else None
-    for name in [chosen] if chosen else _COMMANDS:
-        command = commands.add_parser(name, help=_COMMANDS[name], description=_COMMANDS[name])
+    chosen = sys.argv[1] if sys.argv[1:] and sys.argv[1] in COMMANDS else None
+    for name in [chosen] if chosen else COMMANDS:
+        command = commands.add_parser(name, help=COMMANDS[name], description=COMMANDS[name])
         if chosen:
             module = importlib.import_module(f"grader.cli.{name}")
             command.register("action", None, _StoreOnce)  # the default for every argument

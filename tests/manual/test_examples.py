@@ -30,7 +30,6 @@ PAGES = [
     page
     for page in [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/how-to/*.md"))]
     if "```yaml" in page.read_text("utf-8")
-    and (page.stem != "README" or (DATA / "README").exists())
 ]
 
 

@@ -14,7 +14,9 @@ def python(code):
 
 
 def test_the_documented_example_runs():
-    (example,) = re.findall(r"```python\n(.*?)```", (REPOSITORY / "docs/reference/api.md").read_text(), re.S)
+    (example,) = re.findall(
+        r"```python\n(.*?)```", (REPOSITORY / "docs/reference/api.md").read_text(), re.S
+    )
     printed = python(example)
     assert printed.startswith("87.0 of 95.0\npath_length finds the shortest way\nThe result is not")
 

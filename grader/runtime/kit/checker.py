@@ -43,8 +43,14 @@ _FORMATS = {
 def main(checker: str) -> int:
     """Runs the command, and returns its exit status. `checker` is the path of `check.pyz`."""
     prepare_streams()
+    parser = make_parser()
+    return reporting_errors(lambda: _run(parser.parse_args(), Path(checker)), BEFORE_FAULT)
+
+
+def make_parser() -> argparse.ArgumentParser:
+    """The checker's command line, which the manual lists too."""
     parser = argparse.ArgumentParser(
-        prog="python check.pyz", description="Checks your work, which lies beside check.pyz."
+        prog="python check.pyz", description="Run the kit's checks on the work beside check.pyz."
     )
     parser.add_argument(
         "name", metavar="NAME", nargs="*", help="Run only the checks whose names contain this text."
@@ -58,7 +64,7 @@ def main(checker: str) -> int:
     parser.add_argument("--folder", type=Path, metavar="DIR", help="Check the work in this folder.")
     for option, content in _FORMATS.items():
         parser.add_argument(option, type=Path, metavar="FILE", help=f"Also write {content}.")
-    return reporting_errors(lambda: _run(parser.parse_args(), Path(checker)), BEFORE_FAULT)
+    return parser
 
 
 def _run(arguments: argparse.Namespace, checker: Path) -> int:

@@ -45,13 +45,18 @@ class _WithDescriptions(GenerateJsonSchema):
         return made
 
 
+def schema_definitions(*classes: type) -> dict[str, Any]:
+    """The schema of each of these dataclasses and of those that they contain, by class name."""
+    # This is `tuple[Document, Part, ...]`, made only so that Pydantic defines all classes at once.
+    everything: Any = GenericAlias(tuple, classes)
+    adapter = pydantic.TypeAdapter(everything, config=CONFIG)
+    return dict(adapter.json_schema(schema_generator=_WithDescriptions)["$defs"])
+
+
 def json_schema() -> dict[str, Any]:
     """The schema of assignment.yaml, with every registered kind of check."""
     checks = list(dict.fromkeys(kinds().values()))
-    # This is `tuple[Document, Part, ...]`, made only so that Pydantic defines all classes at once.
-    everything: Any = GenericAlias(tuple, (Document, Part, *checks))
-    adapter = pydantic.TypeAdapter(everything, config=CONFIG)
-    definitions = adapter.json_schema(schema_generator=_WithDescriptions)["$defs"]
+    definitions = schema_definitions(Document, Part, *checks)
     for definition in definitions.values():
         definition["additionalProperties"] = False
         definition.pop("description", None)

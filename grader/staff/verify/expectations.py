@@ -32,9 +32,12 @@ class WrongSolution:
     """Edits that make the reference wrong, and the checks that should notice."""
 
     name: str
+    """What `verify` calls this wrong solution."""
     edits: list[Edit]
+    """The edits that make the reference wrong. They are applied in turn."""
     loses: list[str]
-    """Exactly the checks that it fails. A test of a pytest check may stand for that check."""
+    """The names of all the checks that this solution fails, and of no others. For a `pytest` check,
+    you may name single tests instead."""
 
 
 @dataclass(frozen=True)
@@ -42,15 +45,23 @@ class Dismissal:
     """A mutant that doesn't matter, or a check that may pass an answer which does no work."""
 
     reason: str
+    """Why this finding doesn't matter."""
     mutant: str = ""
+    """The name of a mutant, exactly as `verify` prints it."""
     check: str = ""
+    """The name of a check that may pass an answer which does no work. Give this or `mutant`."""
 
 
 @dataclass(frozen=True)
-class _Content:
+class VerifyFile:
+    """The keys of `verify.yaml`."""
+
     wrong: list[WrongSolution] = field(default_factory=list)
+    """Solutions that are known to be wrong, each with the checks that must catch it."""
     dismissed: list[Dismissal] = field(default_factory=list)
+    """The findings of `verify` that you have read and decided to accept."""
     require_coverage: bool = True
+    """With `false`, code in the reference that no check runs is listed, but isn't a failure."""
 
 
 class Expectations:
@@ -58,7 +69,7 @@ class Expectations:
 
     def __init__(self, assignment: Assignment, suite: Suite) -> None:
         self._file = YamlFile(str(assignment.folder / FILE), assignment.files.get(FILE, b""))
-        content = self._file.validated(_Content, self._file.content)
+        content = self._file.validated(VerifyFile, self._file.content)
         self.dismissed, self.require_coverage = content.dismissed, content.require_coverage
         try:
             self.wrong = [(w, _edited(w, n, suite)) for n, w in enumerate(content.wrong)]

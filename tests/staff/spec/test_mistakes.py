@@ -13,7 +13,7 @@ import pytest
 import yaml
 from harness import REPOSITORY, Course, grader
 
-from grader.cli import _COMMANDS
+from grader.cli import COMMANDS
 from grader.model.errors import Mistake
 from grader.staff.build import built
 from grader.staff.spec.course import Assignment
@@ -299,7 +299,7 @@ SPECS = sorted(REPOSITORY.glob("assignments/*/assignment.yaml"))
 
 
 def test_the_published_schema_is_current():
-    assert json.loads(grader("schema").stdout) == SCHEMA
+    assert json.loads(grader("schema").stdout) == SCHEMA, "Run `make reference`."
 
 
 def test_every_key_is_described_in_sentences():
@@ -308,11 +308,11 @@ def test_every_key_is_described_in_sentences():
             assert re.fullmatch(r"[A-Z].{20,}\.", described.get("description", "")), key
 
 
-@pytest.mark.parametrize("command", _COMMANDS)
+@pytest.mark.parametrize("command", COMMANDS)
 def test_every_option_is_described_in_sentences(command):
     parser = argparse.ArgumentParser(add_help=False)
     importlib.import_module(f"grader.cli.{command}").add_arguments(parser)
-    for text in [_COMMANDS[command], *(action.help for action in parser._actions)]:
+    for text in [COMMANDS[command], *(action.help for action in parser._actions)]:
         assert re.fullmatch(r"[A-Z].{20,}\.", text or "")
 
 
