@@ -178,7 +178,9 @@ class Steps:
         if not any(_is_on_the_way(until, loaded) for loaded in self._loaded):
             # The check will meet the same failure, such as the deadline, and report it.
             with contextlib.suppress(Failed):
-                for module in self._files:
+                # A check that is tied to a cell of one notebook needs no other notebook.
+                others = self._session.materials.landmarks.keys() - until.keys() if until else ()
+                for module in (module for module in self._files if module not in others):
                     self._find_troubles(module, until)
                 self._loaded.append(until)
 

@@ -12,13 +12,14 @@ import ast
 import contextlib
 import importlib
 import json
+import math
 import os
 import re
 import subprocess
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -38,7 +39,7 @@ from grader.staff.draft.solution import Solution
 from grader.staff.syntax import examples_in, nodes_in, parsed
 from grader.wire.inputs import InputDecoder
 
-_SECONDS = 300
+_SECONDS, _SLOW_TEST_SECONDS = 300, 3
 _DOCUMENTED = (ast.Module, ast.ClassDef, ast.FunctionDef)
 _ROUGH_WORDS = re.compile(rb"approx|AlmostEqual|isclose|abs|round")
 
@@ -112,6 +113,11 @@ def observe(source: Solution) -> Observations:
     text = b" ".join(source.beside_tests.values())
     if _ROUGH_WORDS.search(text):
         variations.append(MARGIN)
+    if plain["slowest"] > _SLOW_TEST_SECONDS:
+        # Without variations nothing is known to be required, so every call counts as slow, and
+        # no input is drawn from slow calls.
+        variations = []
+        calls = {name: [replace(c, seconds=math.inf) for c in made] for name, made in calls.items()}
     with ThreadPoolExecutor(os.cpu_count()) as threads:
         records = list(threads.map(lambda name: _record(source, name), variations))
     nodes = nodes_in(parsed(source.beside_tests).values())
