@@ -25,7 +25,6 @@ from grader.runtime.engine import Grader
 from grader.runtime.submission import Submission, arrange
 from grader.runtime.suite import Suite
 from grader.staff.attempts import attempt
-from grader.staff.verify.hollow_answers.notebooks import with_bodies
 from grader.wire.cells import Marker
 
 _EMPTY = "lambda *_: None"
@@ -125,7 +124,7 @@ def unearned(check: Check, grader: Grader) -> tuple[str, list[str], list[str]]:
 
 
 def _idle_tests(check: PytestFile, grader: Grader) -> tuple[list[str], list[str]]:
-    """The tests that assert nothing, and the others that the starter passes without any call."""
+    """The tests that assert nothing, and the others that the starter passes."""
     suite = grader.suite
     files = {path: suite.staff[path] for path in check.paths}
     prepared = suite.prepared[check.name]
@@ -140,11 +139,8 @@ def _idle_tests(check: PytestFile, grader: Grader) -> tuple[list[str], list[str]
         return set()
 
     free = passed({name_of(t.id, files) for t in prepared.tests}, arrange(suite.starter, suite))
-    # A test may read the source, so nothing is appended to it here.
-    raising = with_bodies(suite.reference, {}, suite.provided, "raise BaseException")
-    free = passed(free - {""}, Submission(raising or suite.reference))
     silent = passed(without_assertions(files), Submission(_hollowed(suite, [], _EMPTY)))
-    return sorted(silent), sorted(free - silent)
+    return sorted(silent), sorted(free - silent - {""})
 
 
 def _failures(check: Check, way: str, grader: Grader) -> list[Failure]:

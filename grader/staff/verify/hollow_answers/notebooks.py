@@ -27,7 +27,7 @@ def unearned_checks(grader: Grader) -> dict[str, str]:
         return {outcome.check for outcome in result.outcomes if not outcome.passed}
 
     def failed_with(body: str, names: set[str]) -> set[str]:
-        files = with_bodies(suite.reference, suite.starter_cells, suite.provided, body)
+        files = _with_bodies(suite.reference, suite.starter_cells, suite.provided, body)
         return failed(Submission(files), names) if names and files else set()
 
     needing_work = failed(arrange(suite.starter, suite), set(cell_of))
@@ -42,7 +42,7 @@ def unearned_checks(grader: Grader) -> dict[str, str]:
     return found
 
 
-def with_bodies(reference: Files, starter: Files, provided: Files, body: str) -> Files:
+def _with_bodies(reference: Files, starter: Files, provided: Files, body: str) -> Files:
     """The reference with this body in each function that students write. Empty if there is none."""
     rewriters = {
         name: _Hollowing(starter.get(name, b""), body)
