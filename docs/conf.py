@@ -11,6 +11,7 @@ root_doc = "docs/index"
 include_patterns = ["README.md", "CHANGELOG.md", "docs/**"]
 myst_heading_anchors = 4  # the same anchors as on GitHub
 highlight_language = "none"
+suppress_warnings = ["misc.highlighting_failure"]  # a block such as `csv` is then shown plain
 smartquotes = False  # or an option's `--` would become a dash
 
 html_theme = "furo"
