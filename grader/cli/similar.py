@@ -6,6 +6,7 @@ import argparse
 from pathlib import Path
 
 from grader.cli import options
+from grader.model import progress
 from grader.model.files import write_folder
 from grader.model.wording import counted
 from grader.runtime.reports.text import escape_controls
@@ -70,7 +71,8 @@ def run(arguments: argparse.Namespace) -> int:
         download, cohort = read_class(chosen, suite.settings, roster, folder)
         cohort.make_ids_unique()
         earlier = "" if chosen is present else str(chosen.source)
-        answers += [read_answer(download, entry, suite, earlier) for entry in cohort.entries]
+        for entry in progress.in_turn("Reading", cohort.entries):
+            answers.append(read_answer(download, entry, suite, earlier))
     ranking = Ranking(answers, given_hashes(suite))
     files = output_files(suite.settings.title, ranking)
     write_folder(folder, files if folder.exists() else files | {".gitignore": b"*\n"})

@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 from typing import Any
 
+from grader.model import progress
 from grader.model.errors import Fault
 from grader.model.results import VISIBILITIES, Failed, Failure, Outcome, Result
 from grader.runtime.checks.base import Check
@@ -113,7 +114,8 @@ class _Run:
         if not any(check.gate for check in checks):
             order.sort(key=lambda n: cell_order(checks[n], self._session.materials))
         order.sort(key=lambda n: VISIBILITIES.index(checks[n].visibility))
-        self.steps.look_ahead(checks)
+        with progress.doing("Loading the code"):
+            self.steps.look_ahead(checks)
         with self._session.jobs.shared():
             self._take_turns(order)
             self._take_turns(list(self._unfinished))  # with the time that the others left
@@ -121,7 +123,9 @@ class _Run:
         return [outcome for index in range(len(checks)) for outcome in self._outcomes[index]]
 
     def _take_turns(self, order: list[int]) -> None:
-        for turn, index in enumerate(order, 1):
+        for turn, index in enumerate(
+            progress.in_turn("Check", order, lambda index: self._checks[index].name), 1
+        ):
             seconds = share_of(self._end - clock.now(), self._checks[index], len(order) - turn)
             if index not in self._unfinished or seconds > self._unfinished[index].seconds:
                 self._take_turn(index, seconds)

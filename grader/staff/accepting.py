@@ -15,6 +15,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from grader.model import progress
 from grader.model.edits import ACCEPTED
 from grader.model.errors import Mistake
 from grader.model.records import Files
@@ -64,7 +65,11 @@ def propose(assignment: Assignment, path: Path, *, unconfined: bool = False) -> 
     # The folder is named after the code, so accepting the same answer twice changes nothing.
     folder = f"{ACCEPTED}/{hashlib.sha256(repr(sorted(files.items())).encode()).hexdigest()[:8]}"
     with Grader(suite, method) as grader:
-        rows = [row for check in suite.checks for row in _differences(check, submission, grader)]
+        rows = [
+            row
+            for check in progress.in_turn("Comparing", suite.checks, lambda check: check.name)
+            for row in _differences(check, submission, grader)
+        ]
     differences = escape_controls("\n".join(rows)) or "It differs on no drawn input."
     with_copy = assignment.files | {f"{folder}/{name}": data for name, data in files.items()}
     try:

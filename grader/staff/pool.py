@@ -22,13 +22,13 @@ from itertools import islice
 from multiprocessing.connection import Connection, wait
 from typing import Any, Generic, NamedTuple, TypeVar
 
+from grader.model import progress
 from grader.model.errors import Fault
 from grader.runtime.engine import Grader
 from grader.runtime.sandbox import clock
 from grader.runtime.session.time_limit import end_process_when_stuck
 from grader.runtime.suite import Suite
 from grader.staff.child_process import Dismissed, as_fault, leave_after
-from grader.staff.progress import with_progress
 
 Task = TypeVar("Task")
 Done = TypeVar("Done")
@@ -139,7 +139,7 @@ class Pool:
         """
         answers = self.map((number, work, task) for number, task in enumerate(tasks))
         done: dict[int, Done] = {}
-        for (number, _, _), answer in with_progress(answers, len(tasks), label, logged=True):
+        for (number, _, _), answer in progress.as_done(label, answers, len(tasks), logged=True):
             if isinstance(answer, Fault):
                 raise answer
             done[number] = answer
@@ -192,12 +192,15 @@ class Pool:
         for pipe, worker in self._workers.items():
             worker.join()
             pipe.close()
+        progress.redraw()  # a worker that was killed may have left its line
 
     def _start_worker(self) -> Any:
         context: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
         ours, theirs = context.Pipe()
         core = len(self._workers) if self._fills_every_core else None
-        self._workers[ours] = context.Process(target=_serve, args=(theirs, *self._job, core))
+        is_silent = self.processes > 1 or bool(progress.parts)  # the status line has one writer
+        arguments = (theirs, *self._job, core, is_silent)
+        self._workers[ours] = context.Process(target=_serve, args=arguments)
         self._workers[ours].start()
         theirs.close()
         return ours
@@ -209,8 +212,10 @@ def _serve(
     suite: Suite,
     method: str,
     core: int | None,
+    is_silent: bool,
 ) -> None:
     """Answers tasks until the parent sends an empty request, or goes."""
+    progress.is_silenced = is_silent
     if core is not None and sys.platform == "linux":
         # A worker, its server and its job take turns, and do that faster on one core.
         cores = sorted(os.sched_getaffinity(0))

@@ -20,6 +20,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+from grader.model import progress
 from grader.model.errors import Fault
 from grader.model.files import write_whole
 from grader.model.wording import counted
@@ -59,7 +60,6 @@ from grader.staff.batch.store import FEEDBACK, RESULTS, STATE, Store, locked
 from grader.staff.batch.students.deadlines import NO_DUE_DATE, set_deadlines
 from grader.staff.batch.students.roster import read_roster
 from grader.staff.build.cache import cache_key
-from grader.staff.progress import with_progress
 
 _GRADES, _REPORT, _CHANGES, _LEFT_OUT = "grades.csv", "report.html", "changes.csv", "left_out.csv"
 _CANVAS, _MOODLE, _MOODLE_FEEDBACK = "canvas.csv", "moodle.csv", "moodle_feedback.zip"
@@ -133,7 +133,7 @@ class Batch:
             entries, collected = self.cohort.entries, ClassResults(FeedbackSpool(spool))
             pipeline = Pipeline(self.suite, self.scheme, self.download, entries, store)
             with contextlib.closing(runner.map(pipeline.grade, range(len(entries)))) as answers:
-                for entry, answer in with_progress(answers, len(entries), "Grading"):
+                for entry, answer in progress.as_done("Grading", answers, len(entries)):
                     if isinstance(answer, Fault):
                         answer = pipeline.publish_fault(entry, answer)
                     collected.add(entry, entries[entry].students, answer)

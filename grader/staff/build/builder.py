@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from grader.model import progress
 from grader.model.errors import Mistake, ReferenceFails
 from grader.model.results import Failed, Failure
 from grader.runtime.checks.base import REFERENCE_SHARE, Check, Generated
@@ -48,16 +49,17 @@ def build(assignment: Assignment, sandbox: Sandbox, refusals: list[Mistake] | No
     require_usable_staff_files(assignment, suite)
     lock = Lock(assignment, suite)
     inputs = {}
-    for check in suite.checks:
+    for check in progress.in_turn("Drawing inputs", suite.checks, lambda check: check.name):
         try:
             inputs[check.name] = lock.inputs(check) if isinstance(check, Generated) else []
         except Mistake as mistake:
             raise (spec.placed(mistake, check) if mistake.key else mistake) from None
     with Grader(suite, sandbox) as grader:
         sandbox.preload = [*sandbox.preload, *worth_preloading_for_building(suite)]
-        require_loads(grader)
-        _require_reference_meets_requires(grader, spec)
-        for check in suite.checks:
+        with progress.doing("Loading the reference"):
+            require_loads(grader)
+            _require_reference_meets_requires(grader, spec)
+        for check in progress.in_turn("Recording", suite.checks, lambda check: check.name):
             try:
                 # A number of `cases` that staff wrote themselves is never reduced.
                 if isinstance(check, Generated) and "cases" not in spec.written[check.name]:

@@ -13,6 +13,7 @@ import json
 from dataclasses import replace
 from typing import Any
 
+from grader.model import progress
 from grader.model.errors import Question
 from grader.model.records import TAG
 from grader.runtime.checks.base import Check
@@ -93,7 +94,7 @@ def recorded(suite: Suite, inputs: dict[str, list[str]]) -> Suite:
         return check
 
     with Grader(suite, best_method()) as grader:
-        return replace(suite, checks=list(map(prepared, suite.checks)))
+        return replace(suite, checks=[*map(prepared, progress.in_turn("Recording", suite.checks))])
 
 
 def _guessed_then(old: dict[str, Any]) -> dict[str, Any]:

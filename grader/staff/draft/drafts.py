@@ -27,6 +27,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from grader.model import progress
 from grader.model.errors import Mistake, Question
 from grader.model.files import write_tree
 from grader.model.records import Files
@@ -61,7 +62,8 @@ require_coverage: false
 
 def _withhold_unearned_points(draft: Draft, grader: Grader) -> None:
     """Takes the points from staff's tests that code can pass without work."""
-    for check, built_check in zip(list(draft.checks), grader.suite.checks, strict=True):
+    pairs = list(zip(draft.checks, grader.suite.checks, strict=True))
+    for check, built_check in progress.in_turn("Trying answers that do no work", pairs):
         if check.is_essential and check.points != 0:
             answer, silent, rules = unearned(built_check, grader)
             if answer:

@@ -15,6 +15,7 @@ import contextlib
 import copy
 from collections.abc import Iterator
 
+from grader.model import progress
 from grader.model.edits import Edit
 from grader.model.errors import Mistake
 from grader.model.records import Files
@@ -68,7 +69,9 @@ def disputes(rivals: list[Rival], checks: list[Check], suite: Suite) -> dict[str
     fixed = [c for c in suite.checks if c.name not in names and not getattr(c, "given", None)]
     found: dict[str, list[Rival]] = {}
     with Grader(suite, best_method()) as grader:
-        for rival in rivals if drafted and fixed else []:
+        for rival in progress.in_turn(
+            "Trying other solutions", rivals if drafted and fixed else []
+        ):
             with contextlib.suppress(Mistake):  # the edit doesn't apply
                 files = rival.applied(suite.reference)
                 lost = [c.name for c in drafted if _has_other_answer(attempt(c, files, grader))]

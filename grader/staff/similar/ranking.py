@@ -12,6 +12,7 @@ from collections.abc import Iterable
 from itertools import compress, islice
 from typing import NamedTuple
 
+from grader.model import progress
 from grader.staff.similar.answers import Answer
 
 # A fingerprint is common if more than this share of the answers have it, and more than this number.
@@ -47,10 +48,13 @@ class Ranking:
         """`answers` has the present class first. `given` has the hashes of staff's own code."""
         self.answers = answers
         # Whether each answer has any code besides staff's.
-        self._is_begun = [not given.issuperset(answer.structure) for answer in answers]
+        self._is_begun = [
+            not given.issuperset(answer.structure)
+            for answer in progress.in_turn("Taking fingerprints", answers)
+        ]
         # For each hash, the indexes of the answers that have it.
         self._holders: dict[int, list[int]] = defaultdict(list)
-        for index, answer in enumerate(answers):
+        for index, answer in enumerate(progress.in_turn("Indexing", answers)):
             for key in (answer.structure | answer.wording).keys() - given:
                 self._holders[key].append(index)
         with_code = sum(bool(answer.structure) for answer in answers)
@@ -67,11 +71,11 @@ class Ranking:
         """The pairs that share any rare code, the likeliest copy first."""
         indexes = {
             (min(index, other), max(index, other))
-            for index, answer in enumerate(self.answers)
+            for index, answer in enumerate(progress.in_turn("Finding pairs", self.answers))
             if self._is_begun[index] and not answer.earlier
             for other in self._candidates(index)
         }
-        pairs = [self._pair(*both) for both in sorted(indexes)]
+        pairs = [self._pair(*both) for both in progress.in_turn("Comparing", sorted(indexes))]
         return sorted(pairs, key=lambda pair: -pair.similarity)
 
     def count_too_short(self) -> int:

@@ -1,7 +1,10 @@
 """`grader verify` passes a sound assignment, and fails for each thing that can be wrong."""
 
+import contextlib
+import functools
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -261,24 +264,43 @@ def test_a_wrong_mutant_fails_until_its_input_is_added(weak):
     assert weak.grade(REFERENCE.replace(">", ">=")).failed == ["Any weight"]
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
-def test_a_terminal_shows_progress_and_is_asked(weak):
+def on_a_terminal(course, *arguments, typed=b""):
+    """A command's exit status, all that it wrote, and the lines that stay on the screen."""
     ours, theirs = os.openpty()
     with subprocess.Popen(
-        [sys.executable, "-m", "grader", "verify"],
-        cwd=weak.folder,
-        env={**os.environ, "TERM": "xterm"},
+        [sys.executable, "-m", "grader", *arguments],
+        cwd=course.folder,
+        env={**os.environ, "NO_COLOR": "1"},
         **dict.fromkeys(("stdin", "stdout", "stderr"), theirs),
     ) as process:
         os.close(theirs)
-        os.write(ours, b"y\n")
-        shown = b""
-        while b"Not ready" not in shown:
-            shown += os.read(ours, 4096)
-        assert process.wait() == 1
+        os.write(ours, typed)
+        written = b""
+        with contextlib.suppress(OSError):  # which is how Linux reports the end
+            while chunk := os.read(ours, 4096):
+                written += chunk
     os.close(ours)
-    assert b"Mutants" in shown and b"10/10" in shown and b"[y/N]" in shown
+    screen = [
+        functools.reduce(lambda under, over: over + under[len(over) :], line.split("\r")).rstrip()
+        for line in written.decode().split("\n")
+    ]
+    return process.returncode, written.decode(), screen
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
+def test_a_terminal_shows_progress_and_is_asked(weak):
+    status, written, screen = on_a_terminal(weak, "verify", typed=b"y\n")
+    assert status == 1 and "Mutants 10/10" in written and "[y/N]" in written
+    assert "Mutants" not in "".join(screen) and "Check 1/" not in written
     assert added_inputs(weak) == ["[20]", "[21]"]
+    status, written, screen = on_a_terminal(weak, "grade", "task", "reference/task")
+    assert status == 0 and re.search("Recording ./.: Any weight.*Check ./.: Any weight", written)
+    quiet = weak.run("grade", "task", "reference/task")
+    assert (screen, quiet.stderr) == (quiet.stdout.split("\n"), "")
+    # An error in the middle of the work leaves only its own message.
+    edit(weak, "reference/task/task.py", "    if grams", "    1 / 0\n    if grams")
+    status, written, screen = on_a_terminal(weak, "grade", "task", "reference/task")
+    assert status == 2 and "Recording 1/" in written and screen == weak.refusal().split("\n")
 
 
 def test_dismissals_outlast_other_edits_and_stale_ones_are_reported(weak):

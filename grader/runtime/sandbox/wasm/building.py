@@ -14,6 +14,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+from grader.model import progress
 from grader.model.cache import cache_folder
 from grader.model.errors import Fault
 from grader.runtime.sandbox import interpreter
@@ -136,16 +137,15 @@ def created_atomically(target: Path) -> Iterator[Path]:
 
 
 def _build(code: Path, sources: dict[str, str], build_folder: Path) -> None:
-    _report("Building the wasm sandbox. This is done once, and may take a minute.")
-    _report("  1/3 Linking Python")
-    component = _componentize(sources, build_folder)
-    _report("  2/3 Compiling it for this processor")
+    label = "Building the wasm sandbox, only this once"
+    with progress.doing(f"{label} 1/3: linking Python"):
+        component = _componentize(sources, build_folder)
     new_code, new_library = build_folder / code.name, build_folder / "app" / _LIBRARY
-    new_code.write_bytes(machine_code(component))
-    _report("  3/3 Compiling its standard library")
+    with progress.doing(f"{label} 2/3: compiling Python"):
+        new_code.write_bytes(machine_code(component))
     library = code.with_name(_LIBRARY)
     if not library.exists():
-        with created_atomically(library) as folder:
+        with progress.doing(f"{label} 3/3: its library"), created_atomically(library) as folder:
             for path in list(new_library.iterdir()):
                 path.rename(folder / path.name)
             compile_folder(Machine(new_code, folder), folder, STANDARD_LIBRARY)
@@ -172,7 +172,3 @@ def _componentize(sources: dict[str, str], build_folder: Path) -> Path:
     if done.returncode:
         raise Fault(f"The wasm sandbox could not be built: {done.stderr[-1000:]}")
     return build_folder / "python.wasm"
-
-
-def _report(step: str) -> None:
-    print(step, file=sys.stderr, flush=True)

@@ -11,6 +11,7 @@ import contextlib
 import time
 from dataclasses import replace
 
+from grader.model import progress
 from grader.model.errors import Fault, Mistake
 from grader.model.results import Failed, Failure, Outcome, Result
 from grader.runtime.checks.base import Generated
@@ -39,7 +40,9 @@ def shrunk(result: Result, submission: Submission, grader: Grader) -> Result:
 
     outcomes = [
         replace(outcome, failures=list(map(smallest, singles)))
-        for outcome, singles in zip(result.outcomes, apart, strict=True)
+        for outcome, singles in zip(
+            result.outcomes, progress.in_turn("Shrinking failing inputs", apart), strict=True
+        )
     ]
     return replace(result, outcomes=outcomes)
 

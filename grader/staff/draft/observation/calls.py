@@ -23,6 +23,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from grader.model import progress
 from grader.model.errors import Mistake
 from grader.model.files import write_tree
 from grader.model.installation import PACKAGE_FOLDER
@@ -106,7 +107,8 @@ def observe(source: Solution) -> Observations:
 
     `source` also gets the data files that the first run turns out to need.
     """
-    plain = _record(source, "")
+    with progress.doing("Watching the tests"):
+        plain = _record(source, "")
     source.take_opened(**plain["opened"])
     calls = {name: list(map(_call, made)) for name, made in plain["calls"].items()}
     variations = _effective_variations(calls)
@@ -119,7 +121,8 @@ def observe(source: Solution) -> Observations:
         variations = []
         calls = {name: [replace(c, seconds=math.inf) for c in made] for name, made in calls.items()}
     with ThreadPoolExecutor(os.cpu_count()) as threads:
-        records = list(threads.map(lambda name: _record(source, name), variations))
+        answers = threads.map(lambda name: _record(source, name), variations)
+        records = list(progress.as_done("Varying the results", answers, len(variations)))
     nodes = nodes_in(parsed(source.beside_tests).values())
     return Observations(
         calls,
