@@ -64,6 +64,23 @@ def programs(data: Path, course: Path, assignment: str) -> list[Program]:
         ]
 
 
+def course_cases(question: Path) -> list[tuple[str, str]]:
+    """The source of each call that the course tested for a question, and of its expected value."""
+    inputs, outputs = (
+        [path.read_text("utf-8").strip() for path in sorted(question.glob(f"ans/{kind}_*"))]
+        for kind in ("input", "output")
+    )
+    return list(zip(inputs, outputs, strict=True))
+
+
+def cases_as_tests(question: Path) -> str:
+    """The source of a pytest function for each of the course's cases."""
+    return "".join(
+        f"\n\ndef test_{number}():\n    assert {call} == {expected}\n"
+        for number, (call, expected) in enumerate(course_cases(question))
+    )
+
+
 @contextlib.contextmanager
 def scratch_course(course: Path) -> Iterator[Path]:
     """A writable copy, with an empty cache beside it."""

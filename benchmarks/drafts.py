@@ -9,7 +9,7 @@ from __future__ import annotations
 import sys
 from pathlib import Path
 
-from common import GRADER, QUESTIONS, refactory_parser, scratch_course, timed
+from common import GRADER, QUESTIONS, cases_as_tests, refactory_parser, scratch_course, timed
 from refactory import report
 
 
@@ -19,9 +19,7 @@ def write_source(question: Path, folder: Path) -> Path:
     solution = (question / "code/reference/reference.py").read_text("utf-8")
     prelude = question / "code/global.py"
     lines = ["from reference import *", prelude.read_text("utf-8") if prelude.exists() else ""]
-    for number, case in enumerate(sorted((question / "ans").glob("input_*"))):
-        expected = case.with_name(case.name.replace("input", "output")).read_text("utf-8").strip()
-        lines.append(f"def test_{number}():\n    assert {case.read_text().strip()} == {expected}\n")
+    lines.append(cases_as_tests(question))
     (folder / "reference.py").write_text(solution, "utf-8")
     (folder / "test_cases.py").write_text("\n".join(lines), "utf-8")
     return folder

@@ -15,9 +15,10 @@ from functools import partial
 from pathlib import Path
 
 import peers
-from common import Program, programs
+from common import Program, cases_as_tests, course_cases, programs
 
 _NOTEBOOK = "demo.ipynb"
+_TIMEOUT = 2  # seconds for each test of the real class, on both sides
 
 
 @dataclass(frozen=True)
@@ -59,8 +60,35 @@ def _distinct_search(course: Path, arguments: argparse.Namespace) -> Work:
 
 
 def _search_with_fixed_cases(course: Path, arguments: argparse.Namespace) -> Work:
-    peer = peers.gradescope_utils(course / "gradescope", arguments.data / "question_1/ans")
+    peer = peers.gradescope_utils(
+        course / "gradescope", course_cases(arguments.data / "question_1")
+    )
     return replace(_search(course, arguments), peer=peer)
+
+
+def _real_class(course: Path, arguments: argparse.Namespace) -> Work:
+    """A sample of Refactory's `remove_extras`, half of it wrong, on the course's own six cases.
+
+    The peer grades the whole class, since a sample of it could miss the few endless loops.
+    """
+    question, everyone = arguments.data / "question_3", []
+    for program in programs(arguments.data, arguments.course, "remove_extras"):
+        everyone.append(replace(program, label="right" if program.passed_course_tests else "wrong"))
+    random.Random(0).shuffle(everyone)
+    half = arguments.real_size // 2
+    groups = ([p for p in everyone if p.label == label][:half] for label in ("right", "wrong"))
+    members = list(itertools.chain(*groups))
+    assignment, reference = course / "assignments/real", course / "reference/real"
+    for folder in (assignment, reference, course / "real"):
+        folder.mkdir()
+    shutil.copyfile(question / "code/reference/reference.py", reference / "solution.py")
+    check = {"name": "The course's cases", "points": 6, "pytest": "tests.py", "timeout": _TIMEOUT}
+    spec = {"title": "A real class", "submit": ["solution.py"], "checks": [check]}
+    (assignment / "assignment.yaml").write_text(json.dumps(spec), "utf-8")
+    source = "from solution import remove_extras\n" + cases_as_tests(question)
+    (assignment / "tests.py").write_text(source, "utf-8")
+    tests = Path(shutil.copy(assignment / "tests.py", course / "real"))
+    return Work("real", "solution.py", members, peers.pytest(tests, _TIMEOUT), len(members))
 
 
 def _from_folder(name: str, course: Path, arguments: argparse.Namespace) -> Work:
@@ -128,7 +156,7 @@ def _member(number: int, source: bytes, label: str) -> Program:
 
 
 KINDS = {
-    "search": Kind("Refactory's `search`, against pytest with Hypothesis", 60, _search),
+    "search": Kind("Refactory's `search`, against pytest with Hypothesis", 80, _search),
     "distinct": Kind("The same, with no two alike", 60, _distinct_search, is_timed_alone=False),
     "fixed": Kind(
         "`search`, against gradescope-utils with 11 cases",
@@ -136,10 +164,16 @@ KINDS = {
         _search_with_fixed_cases,
         is_timed_alone=False,
     ),
-    "pytest": Kind("A pytest file of 30 tests and 510 calls", 2, partial(_from_folder, "account")),
-    "program": Kind("50 runs of a program", 4, partial(_from_folder, "totals")),
-    "pandas": Kind("Ten checks on a module that imports pandas", 4, partial(_from_folder, "means")),
-    "floats": Kind("Five results of 200,000 floats", 2, partial(_from_folder, "waves")),
+    "pytest": Kind("A pytest file of 30 tests and 510 calls", 4, partial(_from_folder, "account")),
+    "real": Kind(
+        "A real class on its course's tests, against pytest-timeout",
+        6,
+        _real_class,
+        is_timed_alone=False,
+    ),
+    "program": Kind("50 runs of a program", 5, partial(_from_folder, "totals")),
+    "pandas": Kind("Ten checks on a module that imports pandas", 8, partial(_from_folder, "means")),
+    "floats": Kind("Five results of 200,000 floats", 3, partial(_from_folder, "waves")),
     "object": Kind("An `object` check, against a state machine", 10, partial(_from_folder, "tree")),
     "notebook": Kind("otter-grader's tutorial, against `otter run`", 10, _notebooks),
 }

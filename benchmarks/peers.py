@@ -61,12 +61,20 @@ with open("results.json", "w") as results:
 """
 
 
-def pytest(test: Path) -> Peer:
-    """With no plugin but Hypothesis's, where it is used, so that nothing else slows it."""
-    flags = ["-q", "-p", "no:cacheprovider"]
+def pytest(test: Path, timeout: int = 0) -> Peer:
+    """With only the plugins that the tests need, so that nothing else slows the peer."""
+    command: list[str | Path] = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider"]
     if "hypothesis" in test.read_text():
-        flags += ["-p", "_hypothesis_pytestplugin"]
-    return lambda submission: _run([sys.executable, "-m", "pytest", *flags, test], submission)
+        command += ["-p", "_hypothesis_pytestplugin"]
+    if timeout:  # an endless loop may also fill the memory
+        command = [
+            "prlimit",
+            f"--as={1 << 30}",
+            *command,
+            "-ppytest_timeout",
+            f"--timeout={timeout}",
+        ]
+    return lambda submission: _run([*command, test], submission)
 
 
 def pytest_with_hypothesis(folder: Path) -> Peer:
@@ -85,15 +93,11 @@ def otter_run(otter: Path, autograder: Path, notebook: str) -> Peer:
     )
 
 
-def gradescope_utils(folder: Path, answers: Path) -> Peer:
-    """With the course's own cases, which are in `answers`."""
+def gradescope_utils(folder: Path, calls: list[tuple[str, str]]) -> Peer:
+    """With a test for each call and its expected value."""
     cases = [
-        _FIXED_CASE.format(
-            number=number,
-            call=path.read_text().strip(),
-            expected=path.with_name(path.name.replace("input", "output")).read_text().strip(),
-        )
-        for number, path in enumerate(sorted(answers.glob("input_*.txt")))
+        _FIXED_CASE.format(number=number, call=call, expected=expected)
+        for number, (call, expected) in enumerate(calls)
     ]
     folder.mkdir()
     (script := folder / "run_tests.py").write_text(_FIXED_CASES.format(cases="".join(cases)))

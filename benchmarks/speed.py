@@ -100,21 +100,22 @@ def row(title: str, ours: Cost, theirs: Cost, target: float) -> tuple[tuple[str,
 
 def parse_arguments() -> argparse.Namespace:
     parser = refactory_parser(__doc__)
-    parser.add_argument("--only", choices=KINDS, action="append", help="default: all")
+    parser.add_argument("--only", choices=KINDS, action="append", help="default: all that can run")
     parser.add_argument("--size", type=int, default=100, help="of a class")
     parser.add_argument("--sample", type=int, default=8, help="how many of it the peer grades")
     parser.add_argument("--search-size", type=int, help="of Refactory's class; default: all")
     parser.add_argument("--search-sample", type=int, default=60, help="as --sample, for that")
+    parser.add_argument("--real-size", type=int, default=300, help="of the class for `real`")
     parser.add_argument("--repeats", type=int, default=3, help="of one submission alone")
     parser.add_argument("--jobs", type=int, default=2, help="submissions at a time")
     parser.add_argument("--otter", type=Path, help="the command of otter-grader")
     parser.add_argument("--tutorial", type=Path, help="docs/tutorial of its repository")
     parser.add_argument("--otter-zip", type=Path, help="what `otter assign` makes of demo.ipynb")
     arguments = parser.parse_args()
-    arguments.only = arguments.only or list(KINDS)
     has_otter = arguments.otter and arguments.tutorial and arguments.otter_zip
+    arguments.only = arguments.only or [name for name in KINDS if has_otter or name != "notebook"]
     if "notebook" in arguments.only and not has_otter:
-        parser.error("the notebooks need --otter, --tutorial and --otter-zip; or give --only")
+        parser.error("the notebooks need --otter, --tutorial and --otter-zip")
     return arguments
 
 
