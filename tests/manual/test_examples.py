@@ -53,6 +53,10 @@ def merged(specs):
                 checks += value.value
             else:
                 settings[key.value] = (key, value)
+    for check in checks:
+        keys = {key.value for key, _ in check.value}
+        if "given" in keys and not keys & {"cases", "visibility"}:
+            check.value += yaml.compose("cases: 10").value  # for speed; no report on it is shown
     top = yaml.serialize(yaml.MappingNode("tag:yaml.org,2002:map", list(settings.values())))
     return top + "checks:\n" + yaml.serialize(yaml.SequenceNode("tag:yaml.org,2002:seq", checks))
 
@@ -69,7 +73,7 @@ def make_course(folder, page, data):
         if path and path.name != spec.name:
             target = (reference if path.parts[0] == "reference" else assignment) / path.name
             with target.open("a", encoding="utf-8") as file:
-                file.write(text)
+                file.write(text.partition("\n")[2])
         elif language == "yaml":
             specs.append(text)
     spec.write_text(merged(specs), "utf-8")
@@ -101,3 +105,17 @@ def test_the_examples_do_what_the_page_shows(tmp_path, page):
 
     if (tmp_path / "assignments/task/verify.yaml").exists():
         course.run("verify", "--quick")
+
+
+def test_the_tables_of_strategies_can_be_drawn_from(tmp_path):
+    page = REPOSITORY / "docs/how-to/strategies.md"
+    course = make_course(tmp_path, page, DATA / page.stem)
+    strategies = re.findall(r"\| `([^`]+)` \| `.*\|$", page.read_text("utf-8"), re.M)
+    assert len(strategies) > 15
+    checks = [
+        {"name": text, "points": 1, "cases": 3, "given": {"x": text}, "call": "position([0, x], 0)"}
+        for text in strategies
+    ]
+    spec = {"title": "Strategies", "submit": ["lookup.py"], "checks": checks}
+    (tmp_path / "assignments/task/assignment.yaml").write_text(yaml.safe_dump(spec), "utf-8")
+    assert course.grade(tmp_path / "reference/task").score == len(strategies)

@@ -1,0 +1,2 @@
+def mean_prices(sales):
+    return sales.groupby("town")["price"].sum()

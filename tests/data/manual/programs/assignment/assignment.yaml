@@ -1,0 +1,1 @@
+optional: [total.py, guess.py]

@@ -1,0 +1,1 @@
+optional: [test_mine.py]

@@ -1,0 +1,4 @@
+def initials_are_right(name):
+    return initials(name).isupper()
+
+

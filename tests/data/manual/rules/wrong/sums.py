@@ -1,0 +1,6 @@
+def total(items):
+    return sum(items)
+
+
+def has_duplicate(items):
+    return len(set(items)) < len(items)

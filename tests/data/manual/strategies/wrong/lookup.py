@@ -1,0 +1,2 @@
+def position(items, wanted):
+    return len(items) - 1 - items[::-1].index(wanted)

@@ -1,0 +1,2 @@
+def capped(mark):
+    return min(mark, 100)
