@@ -3,6 +3,8 @@
 A `console` block holds commands and their output. Any other block belongs to the last file that
 the paragraph above it names. It replaces that file, unless the paragraph says "at the end" or the
 block is a `diff`. The `sh` block installs the grader, which has been done already.
+
+After changing what a command prints, run this file with `--snapshot-update` to rewrite the page.
 """
 
 import re
@@ -16,26 +18,31 @@ from harness import REPOSITORY, write
 from markdown_it import MarkdownIt
 from playwright.sync_api import expect
 
-PAGE = (REPOSITORY / "docs/tutorial.md").read_text("utf-8")
+TUTORIAL = REPOSITORY / "docs/tutorial.md"
+PAGE = TUTORIAL.read_text("utf-8")
 PROGRAMS = {"grader": [sys.executable, "-m", "grader"], "python": [sys.executable], "cat": ["cat"]}
 # The marking page's port and secret are random. A kit's version depends on what Hypothesis drew.
 VARYING = re.compile(r"(?<=http://127\.0\.0\.1:)\S+|(?<=Version: )\w+")
 
 
 @pytest.mark.slow
-def test_the_tutorial_shows_what_happens(tmp_path, monkeypatch, browser):
+def test_the_tutorial_shows_what_happens(tmp_path, monkeypatch, browser, pytestconfig):
     monkeypatch.chdir(tmp_path)
-    paragraph, shown, happened = "", "", ""
+    paragraph, outputs = "", []
     for token in MarkdownIt().parse(PAGE):
         if token.type == "inline":
             paragraph = " ".join(token.content.split())
         elif token.info == "console":
-            shown += token.content
-            for command in re.findall(r"^\$ (.*)", token.content, re.M):
-                happened += f"$ {command}\n{run(command, browser)}"
+            commands = re.findall(r"^\$ (.*)", token.content, re.M)
+            outputs.append("".join(f"$ {line}\n{run(line, browser)}" for line in commands))
         elif token.type == "fence" and token.info != "sh":
             edit(paragraph, token)
-    assert VARYING.sub("", happened) == VARYING.sub("", shown)
+
+    true_page = re.sub(r"(?s)(?<=```console\n).*?(?=```)", lambda _: outputs.pop(0), PAGE)
+    if pytestconfig.getoption("--snapshot-update"):
+        TUTORIAL.write_text(true_page, "utf-8")
+    else:
+        assert VARYING.sub("", true_page) == VARYING.sub("", PAGE), "Renew with --snapshot-update."
     assert "Unclear names" in Path("out/feedback/ben.html").read_text("utf-8")
 
 
