@@ -2,9 +2,13 @@ import itertools
 import random
 
 
-def mode(values):
+def mean(values):
     if not values:
         raise ValueError("There are no values.")
+    return sum(values) / len(values)
+
+
+def mode(values):
     return max(values, key=values.count)
 
 
