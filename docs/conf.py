@@ -5,13 +5,14 @@ The sources are rooted at the repository, so that the README and the changelog a
 
 import re
 
+from pygments.lexers.special import TextLexer
+
 project = html_title = "grader"
 extensions = ["myst_parser"]
 root_doc = "docs/index"
 include_patterns = ["README.md", "CHANGELOG.md", "docs/**"]
 myst_heading_anchors = 4  # the same anchors as on GitHub
 highlight_language = "none"
-suppress_warnings = ["misc.highlighting_failure"]  # a block such as `csv` is then shown plain
 smartquotes = False  # or an option's `--` would become a dash
 
 html_theme = "furo"
@@ -29,4 +30,5 @@ def add_sidebar(app, name, source):
 
 
 def setup(app):
+    app.add_lexer("csv", TextLexer)  # git hosts know this language, but Pygments doesn't
     app.connect("source-read", add_sidebar)
