@@ -12,10 +12,9 @@ from grader.runtime.checks.base import Generated
 from grader.runtime.reports.text import escape_controls
 from grader.runtime.session.staff_code import StaffCode
 from grader.staff.build import built
-from grader.staff.build.builder import unprepared
+from grader.staff.build.builder import unprepared, whole_spec
 from grader.staff.build.inputs.lock import Lock
 from grader.staff.spec.course import Assignment
-from grader.staff.spec.reading import Spec
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -37,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     """Prints the inputs, after drawing others if asked."""
     assignment = Assignment.find(arguments.assignment)
-    spec = Spec(assignment)
+    spec = whole_spec(assignment)
     suite = unprepared(assignment, spec)
     drawn = {c.name: c for c in suite.checks if isinstance(c, Generated) and c.draws_inputs()}
     if arguments.check and arguments.check not in drawn:
@@ -47,10 +46,9 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.redraw:  # before building, which the old inputs may not survive
         lock = Lock(assignment, suite)
         for check in chosen:
-            try:
+            with spec.noting(spec.keys[check.name]):
                 lock.redraw(check)
-            except Mistake as mistake:
-                raise spec.placed(mistake, check) from None
+        spec.refusals.raise_all()
         lock.save()
     built(Assignment.find(arguments.assignment))
     lock = Lock(Assignment.find(arguments.assignment), suite)

@@ -14,6 +14,7 @@ from grader.staff.build.starter.stored import files_left_behind, require_no_staf
 from grader.staff.package.kit import Kit
 from grader.staff.package.kit_tools import SERVICES
 from grader.staff.spec.course import Assignment
+from grader.staff.verify.stored import kit_warnings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -77,4 +78,6 @@ def run(arguments: argparse.Namespace) -> int:
     print("\n".join(f"  {label}: {text}" for label, text in rows.items() if text))
     if arguments.service == "classroom50":
         print(f"Copy autograder.py and {CHECKER} to CLASSROOM/autograders/ASSIGNMENT/.")
+    for warning in kit_warnings(assignment, suite, kit):
+        print(f"{warning.summary}\n  Fix: {warning.fix}")
     return 0

@@ -17,10 +17,24 @@ class Mistake(Exception):
         self.fix = fix
         self.key = key  # the path to the YAML value at fault, until `place` is known
         self.place = place
+        self.others: list[Mistake] = []  # further mistakes that were found in the same run
+
+    def all(self) -> list[Mistake]:
+        """This mistake, and the others that were found with it."""
+        return [self, *self.others]
 
     def __str__(self) -> str:
-        text = f"{self.place}: {self.cause}" if self.place else self.cause
-        return f"{text}\n  Fix: {self.fix}" if self.fix else text
+        texts: list[str] = []
+        details: dict[str, Mistake] = {}
+        for each in self.all():
+            text = f"{each.place}: {each.cause}" if each.place else each.cause
+            # One fault of the reference may fail many checks. Its details are shown only once.
+            heading, _, detail = text.partition(":\n")
+            if detail and (first := details.setdefault(detail, each)) is not each:
+                texts.append(f"{heading}, for the same reason as at {first.place}.")
+            else:
+                texts.append(f"{text}\n  Fix: {each.fix}" if each.fix else text)
+        return "\n\n".join(texts)
 
 
 class ReferenceFails(Mistake):

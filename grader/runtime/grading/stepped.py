@@ -228,7 +228,9 @@ def require_known_cell(check: Check, materials: Materials) -> None:
         raise Mistake(
             f"`{check.cell}` doesn't name just one cell of the reference's notebook.",
             did_you_mean(check.cell, known)
-            or 'Use a cell\'s tag, id or grade_id, or the name in a `selfcheck.check("...")`.',
+            or "Give the cell a tag in Jupyter, and name that tag. A cell's id or grade_id works "
+            'too, as does the name in a `selfcheck.check("...")`. Without `cell`, the check runs '
+            "after the last cell.",
             key=("cell",),
         )
 

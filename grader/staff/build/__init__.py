@@ -30,13 +30,10 @@ def load_suite(argument: str) -> Suite:
     return built(Assignment.find(argument))
 
 
-def built(
-    assignment: Assignment, *, runs_here: bool = True, refusals: list[Mistake] | None = None
-) -> Suite:
+def built(assignment: Assignment, *, runs_here: bool = True) -> Suite:
     """The assignment's suite, from the cache if it is there.
 
     With `runs_here`, the spec's `packages` must be installed. Gradescope installs its own.
-    `refusals` gets the mistake of each check that can't be built.
     """
     if cached := recall(_key_of(assignment)):
         suite = Suite.loads(cached)
@@ -49,8 +46,8 @@ def built(
         from grader.staff.spec.reading import Spec
 
         if runs_here:
-            require_packages(Spec(assignment).settings.packages)
-        suite = build(assignment, sandbox, refusals)
+            require_packages(Spec(assignment, partial=True).settings.packages)
+        suite = build(assignment, sandbox)
     # Building may have written cases.lock, which is part of the key, so read the files again.
     with_new_lock = Assignment.find(str(assignment.folder))
     remember(_key_of(with_new_lock), suite.dumps().encode())

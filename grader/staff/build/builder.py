@@ -7,6 +7,7 @@ adds the spec's file and line to a Mistake.
 
 from __future__ import annotations
 
+import contextlib
 from dataclasses import replace
 
 from grader.model import progress
@@ -17,6 +18,7 @@ from grader.runtime.engine import Grader
 from grader.runtime.grading.stepped import require_known_cell
 from grader.runtime.reports.terminal import indented
 from grader.runtime.reports.text import failure_text
+from grader.runtime.sandbox import best_method, open_sandbox
 from grader.runtime.sandbox.job import Sandbox
 from grader.runtime.session import signatures
 from grader.runtime.session.preloading import worth_preloading_for_building
@@ -39,40 +41,69 @@ from grader.staff.spec.reading import Spec
 from grader.staff.syntax import parsed
 
 
-def build(assignment: Assignment, sandbox: Sandbox, refusals: list[Mistake] | None = None) -> Suite:
+def build(assignment: Assignment, sandbox: Sandbox, *, saves_lock: bool = True) -> Suite:
     """Builds the assignment's suite, and stores newly drawn inputs in its lock.
 
-    Given `refusals`, it tries every check, and lists each mistake there before it raises the first.
+    A faulty check doesn't stop the others from being tried. All mistakes are raised together.
     """
-    spec = Spec(assignment)
-    suite = unprepared(assignment, spec)
-    require_usable_staff_files(assignment, suite)
-    lock = Lock(assignment, suite)
+    spec = Spec(assignment, partial=True)
+    with spec.refusals.noting():  # a mistake that gets this far would recur in every check
+        suite = unprepared(assignment, spec)
+        require_usable_staff_files(assignment, suite)
+        lock = Lock(assignment, suite)
+        _prepare_checks(spec, suite, _inputs(spec, suite, lock), lock, sandbox)
+    spec.refusals.raise_all()
+    if saves_lock:
+        lock.save()
+    return suite
+
+
+def try_building(assignment: Assignment) -> None:
+    """Raises every mistake that building finds, and writes nothing."""
+    with contextlib.closing(open_sandbox(best_method())) as sandbox:
+        build(assignment, sandbox, saves_lock=False)
+
+
+def whole_spec(assignment: Assignment) -> Spec:
+    """The assignment's spec. If it has mistakes, those that building finds are raised with them."""
+    spec = Spec(assignment, partial=True)
+    if spec.refusals:
+        try_building(assignment)
+    return spec
+
+
+def _inputs(spec: Spec, suite: Suite, lock: Lock) -> dict[str, list[str]]:
+    """The inputs of each check, by its name. A check whose strategies fail has no entry."""
     inputs = {}
     for check in progress.in_turn("Drawing inputs", suite.checks, lambda check: check.name):
-        try:
+        # A mistake without a key is about the lock, and not about a line of the spec.
+        with spec.refusals.noting(lambda m: spec.placed(m, check) if m.key else m):  # noqa: B023
             inputs[check.name] = lock.inputs(check) if isinstance(check, Generated) else []
-        except Mistake as mistake:
-            raise (spec.placed(mistake, check) if mistake.key else mistake) from None
+    for key, given in spec.faulty_given.items():
+        from grader.runtime.checks.calls.check import Property
+        from grader.staff.build.inputs.drawing import draw_values
+
+        with spec.noting(key):
+            draw_values(Property(name="", given=given), suite, 0, 1)
+    return inputs
+
+
+def _prepare_checks(
+    spec: Spec, suite: Suite, inputs: dict[str, list[str]], lock: Lock, sandbox: Sandbox
+) -> None:
+    """Runs the reference for each check that has its inputs, and fills in `suite.prepared`."""
     with Grader(suite, sandbox) as grader:
         sandbox.preload = [*sandbox.preload, *worth_preloading_for_building(suite)]
         with progress.doing("Loading the reference"):
             require_loads(grader)
             _require_reference_meets_requires(grader, spec)
-        for check in progress.in_turn("Recording", suite.checks, lambda check: check.name):
-            try:
+        ready = [check for check in suite.checks if check.name in inputs]
+        for check in progress.in_turn("Recording", ready, lambda check: check.name):
+            with spec.noting(spec.keys[check.name]):
                 # A number of `cases` that staff wrote themselves is never reduced.
                 if isinstance(check, Generated) and "cases" not in spec.written[check.name]:
                     inputs[check.name] = _affordable_inputs(check, inputs[check.name], lock, grader)
                 suite.prepared[check.name] = prepared_check(check, inputs[check.name], grader)
-            except Mistake as mistake:
-                if refusals is None:
-                    raise spec.placed(mistake, check) from None
-                refusals.append(spec.placed(mistake, check))
-    if refusals:
-        raise refusals[0]
-    lock.save()
-    return suite
 
 
 def unprepared(assignment: Assignment, spec: Spec) -> Suite:
@@ -117,14 +148,15 @@ def _require_reference_meets_requires(grader: Grader, spec: Spec) -> None:
         names = sorted(grader.suite.required_names)
         unmet = signatures.unmet(grader.reference_session(), names, requires) if requires else []
     except Failed as failed:
-        raise spec.file.placed(
-            _refusal("The reference can't be used", failed.failure, "requires")
-        ) from None
+        if failed.failure.kind != "missing":
+            raise spec.file.placed(
+                _refusal("The reference can't be used", failed.failure, "requires")
+            ) from None
+        unmet = [failure_text(failed.failure)]
     if unmet:
         failure = Failure("\n".join(unmet))
-        raise spec.file.placed(
-            _refusal("The reference doesn't meet `requires`", failure, "requires")
-        )
+        with spec.noting():
+            raise _refusal("The reference doesn't meet `requires`", failure, "requires")
 
 
 def _affordable_inputs(
@@ -155,15 +187,31 @@ def prepared_check(check: Check, inputs: list[str], grader: Grader) -> object:
         failures = attempt(check, grader.suite.reference, grader, prepared)
     except Failed as failed:
         failures = [failed.failure]
+    except Mistake as mistake:
+        raise _with_advice(mistake, check, grader.suite) from None
     if failures:
-        raise _refusal(f'The reference fails "{check.name}"', failures[0])
+        refusal = _refusal(f'The reference fails "{check.name}"', failures[0])
+        raise _with_advice(refusal, check, grader.suite)
     return prepared
+
+
+def _with_advice(mistake: Mistake, check: Check, suite: Suite) -> Mistake:
+    """The mistake, with a better fix if the check's own text shows the cause."""
+    from grader.staff.build.inputs.advice import better_fix
+
+    mistake.fix = better_fix(mistake.cause, check, suite) or mistake.fix
+    return mistake
 
 
 def _refusal(cause: str, failure: Failure, *key: str) -> Mistake:
     """The mistake to raise when the reference fails. `key` is the spec's key that is at fault."""
     fix = "Mend the reference or the spec."
-    if failure.kind == "raised" and failure.call and not key:
+    if failure.exception == "EOFError":
+        fix = 'Give a line for each `input()` under `stdin`, such as `stdin: ["Ann", "3"]`.'
+    elif failure.session and "\\n" in failure.call:
+        fix += ' To type several lines, list them: `stdin: ["Ann", "3"]`.'
+    elif failure.kind == "raised" and failure.call and not (key or failure.session):
+        fix += " If the task rules out such an input, narrow the strategy under `given`."
         fix += " An intended exception goes under `raises`, or in a transcript under `Traceback`."
     return ReferenceFails(
         f"{cause}:\n{indented(failure_text(failure))}", fix, key=key, limit=failure.limit

@@ -131,23 +131,24 @@ def _try_to_build(draft: Draft, folder: Path) -> Suite | None:
     text, starts = spec_text(draft.settings, draft.checks, draft.left_out, draft.aside)
     print(f"Trying {counted(len(draft.checks), 'check')} on the solution.", file=sys.stderr)
     write_tree(folder, {SPEC: text.encode()})
-    refusals: list[Mistake] = []
     try:
-        suite = built(Assignment.find(str(folder)), refusals=refusals)
+        suite = built(Assignment.find(str(folder)))
     except Mistake as first:
-        is_slow = any(getattr(each, "limit", "") == "time" for each in refusals or [first])
+        is_slow = any(getattr(each, "limit", "") == "time" for each in first.all())
         if is_slow and draft.may_be_slow:
             _allow_more_time(draft)
             return None
-        checks = list(draft.checks)
-        for mistake in refusals or [first]:
+        checks, mended = list(draft.checks), set()
+        for mistake in first.all():
             # The mistake's line in the spec tells which check was refused, counting from 1. The
             # number is 0 if the mistake lies outside all checks, where nothing can be mended.
             file, _, line = mistake.place.rpartition(":")
             number = bisect.bisect(starts, int(line)) if file.endswith(SPEC) else 0
             if not number:
                 raise Mistake("\n".join([mistake.cause, *draft.left_out]), mistake.fix) from None
-            _mend(draft, checks[number - 1], mistake, folder)
+            if number not in mended:  # the next try shows what is left of its other mistakes
+                mended.add(number)
+                _mend(draft, checks[number - 1], mistake, folder)
         return None
     doubts = [(c, c.doubt(suite.prepared[c.name])) for c in draft.checks if c.doubt]
     for check, doubt in doubts:

@@ -8,20 +8,25 @@ its keys, such as `call`, *marks* its kind. A `Key` is the path to a value, such
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 import math
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any, cast
 
-from grader.model.errors import Mistake, did_you_mean
+from grader.model.errors import Mistake, did_you_mean, nearest
 from grader.model.materials import Settings
 from grader.model.results import VISIBILITIES, Visibility, total
 from grader.runtime.checks import KINDS, kind_of_check
 from grader.runtime.checks.base import Check
+from grader.runtime.checks.common.expressions import parse
 from grader.staff.spec.check_keys import Key, kinds
 from grader.staff.spec.course import SPEC, Assignment
 from grader.staff.spec.hints import read_hints
+from grader.staff.spec.refusals import Refusals
 from grader.staff.spec.settings import validate_settings, with_checked_paths
+from grader.staff.spec.type_mistakes import fix_for_key
 from grader.staff.spec.yaml_file import YamlFile
 
 
@@ -50,69 +55,142 @@ class Document(Settings):
     several checks."""
 
 
-class Spec:
-    """An assignment's validated settings and checks. Making one raises any Mistake in them."""
+# Without these settings no code can be run, or right code would fail.
+_ESSENTIAL = ("submit", "optional", "provided", "support", "packages", "limits", "before_each_cell")
 
-    def __init__(self, assignment: Assignment) -> None:
-        self.file = YamlFile(str(assignment.folder / SPEC), assignment.files[SPEC])
+
+class Spec:
+    """An assignment's validated settings and checks. Making one raises all mistakes in them.
+
+    With `partial`, the mistakes are only noted in `refusals`, and the faulty checks and settings
+    are left out, so that building can look for more mistakes in the rest.
+    """
+
+    def __init__(self, assignment: Assignment, *, partial: bool = False) -> None:
+        self.refusals = Refusals()
+        self.file = YamlFile(str(assignment.folder / SPEC), assignment.files[SPEC], self.refusals)
         self.checks: list[Check] = []
         # Where each check stands in the file, by the check's name.
         self.keys: dict[str, Key] = {}
         self.written: dict[str, set[str]] = {}  # the keys that each check gives itself
+        # The `given` of each faulty check, by the check's key. Building still tries its strategies.
+        self.faulty_given: dict[Key, dict[str, str]] = {}
         self._hints = read_hints(assignment)
-        document = self.file.validated(Document, self.file.content)
-        fields = {f.name: getattr(document, f.name) for f in dataclasses.fields(Settings)}
-        try:
-            self.settings = with_checked_paths(Settings(**fields), assignment)
-            validate_settings(self.settings)
-            self._add(document.checks, ("checks",), {})
-            self._validate_gates()
-        except Mistake as mistake:
-            raise self.file.placed(mistake) from None
+        content = self.file.content
+        if not isinstance(content, dict):
+            self.file.validated(Document, content)
+        self._has_marks = bool(content.get("marked_by_staff"))
+        settings = self._settings(assignment)
+        self._add(content.get("checks"), ("checks",), {})
+        self._validate_gates()
+        if not (partial and settings):
+            self.refusals.raise_all()
+        assert settings
+        self.settings = settings
 
     def placed(self, mistake: Mistake, check: Check) -> Mistake:
         """Gives a mistake in a check the file and line of its key."""
         return self.file.placed(mistake, self.keys[check.name])
 
-    def _add(self, entries: list[Any], base: Key, defaults: dict[str, Any]) -> None:
-        """Validates and adds the entries of the list at `base`. `defaults` come from their part."""
-        if not entries and (defaults or not self.settings.marked_by_staff):
-            raise Mistake("There are no checks.", "Add one.", key=base)
-        for index, entry in enumerate(entries):
-            key = (*base, index)
-            if not isinstance(entry, dict):
-                raise Mistake("This is not a check.", "Start it with `- name: ...`.", key=key)
-            if "checks" in entry and defaults:
-                raise Mistake("A part can't hold another part.", "Move this one out.", key=key)
-            if "checks" in entry:
-                self._add_part(self.file.validated(Part, entry, key), key)
-                continue
-            check = self.file.validated(_kind_of(entry, key), defaults | entry, key)
-            for name in ("name", *check.nonempty_keys):
-                if entry.get(name) in ("", []):
-                    fix = "Give it a value, or remove it."
-                    raise Mistake(f"`{name}` is empty.", fix, key=(*key, name))
-            if check.name in self.keys:
-                cause = f'Another check is named "{check.name}".'
-                raise Mistake(cause, "Give each a name of its own.", key=(*key, "name"))
-            self.keys[check.name] = key
-            self.written[check.name] = set(entry)
-            try:
-                check.validate()
-            except Mistake as mistake:
-                raise self.placed(mistake, check) from None
-            hints = self._hints.get(check.name, {}) | check.hints
-            self.checks.append(dataclasses.replace(check, hints=hints))
+    def noting(self, key: Key = ()) -> AbstractContextManager[None]:
+        """Notes the mistakes of a block, whose own keys start at `key`, and goes on after it."""
+        return self.refusals.noting(lambda mistake: self.file.placed(mistake, key))
 
-    def _add_part(self, part: Part, key: Key) -> None:
-        first = len(self.checks)
+    def _settings(self, assignment: Assignment) -> Settings | None:
+        """The settings, without the faulty settings. None if building can't do without those."""
+        content = self.file.content
+        readable = {name: value for name, value in content.items() if value is not None}
+        stand_ins: dict[str, Any] = {"title": "", "submit": [], "checks": []}
+        with self.noting():
+            unreadable = {name: stand_ins[name] for name in stand_ins if name in content}
+            self.file.validated(Document, unreadable | readable)
+        # Each setting is now tried alone, to find which can be used.
+        usable: dict[str, Any] = {}
+        for name, value in readable.items() if self.refusals else ():
+            with contextlib.suppress(Mistake):
+                self.file.validated(Document, stand_ins | {name: value})
+                usable[name] = value
+        usable = usable if self.refusals else readable
+        document = self.file.validated(Document, stand_ins | usable)
+        fields = {f.name: getattr(document, f.name) for f in dataclasses.fields(Settings)}
+        settings, known = Settings(**fields), len(self.refusals)
+        with self.noting():
+            validate_settings(settings)
+        if len(self.refusals) > known:
+            settings = dataclasses.replace(settings, requires=[], pictures={})
+        lost = [name for name in content if name not in usable]
+        if "submit" in usable:
+            with self.noting():
+                settings = with_checked_paths(settings, assignment)
+                if not any(name in _ESSENTIAL or nearest(name, _ESSENTIAL) for name in lost):
+                    return settings
+        return None
+
+    def _add(self, entries: Any, base: Key, defaults: dict[str, Any]) -> None:
+        """Validates and adds the entries of the list at `base`. `defaults` come from their part."""
+        if entries == [] and (defaults or not self._has_marks):
+            with self.noting(base):
+                raise Mistake("There are no checks.", "Add one.")
+        # What is not a list, and an entry that is None, have been noted as mistakes already.
+        for index, entry in enumerate(entries if isinstance(entries, list) else []):
+            key = (*base, index)
+            with self.noting(key):
+                if entry is None:
+                    continue
+                if not isinstance(entry, dict):
+                    raise Mistake("This is not a check.", "Start it with `- name: ...`.")
+                if "checks" in entry and defaults:
+                    raise Mistake("A part can't hold another part.", "Move this one out.")
+                if "checks" in entry:
+                    self._add_part(entry, key)
+                    continue
+                known = len(self.refusals)
+                with self.noting(key):
+                    self._add_check(entry, key, defaults)
+                if len(self.refusals) > known:
+                    self._examine_faulty(entry, key)
+
+    def _add_check(self, entry: dict[str, Any], key: Key, defaults: dict[str, Any]) -> None:
+        check = self.file.validated(_kind_of(entry), defaults | entry, key)
+        for name in ("name", *check.nonempty_keys):
+            if entry.get(name) in ("", []):
+                raise Mistake(f"`{name}` is empty.", "Give it a value, or remove it.", key=(name,))
+        if check.name in self.keys:
+            cause = f'Another check is named "{check.name}".'
+            raise Mistake(cause, "Give each a name of its own.", key=("name",))
+        self.keys[check.name] = key
+        self.written[check.name] = set(entry)
+        check.validate()
+        hints = self._hints.get(check.name, {}) | check.hints
+        self.checks.append(dataclasses.replace(check, hints=hints))
+
+    def _examine_faulty(self, entry: dict[str, Any], key: Key) -> None:
+        """Looks for more mistakes in a faulty check, in the values that make sense alone."""
+        for name in ("call", "holds", "object"):
+            if isinstance(text := entry.get(name), str) and text:
+                with self.noting(key):
+                    parse(text, name)
+        given, known = entry.get("given"), len(self.refusals)
+        if isinstance(given, dict) and all(isinstance(text, str) for text in given.values()):
+            for name, text in given.items():
+                with self.noting(key):
+                    parse(text, "given", name)
+            if len(self.refusals) == known:
+                self.faulty_given[key] = given
+
+    def _add_part(self, entry: dict[str, Any], key: Key) -> None:
+        first, known = len(self.checks), len(self.refusals)
+        part = Part("", entry["checks"])  # the checks of a faulty part are still read
+        with self.noting():
+            part = self.file.validated(Part, entry, key)
         defaults = {"part": part.part, "visibility": part.visibility, "timeout": part.timeout}
         given = {name: value for name, value in defaults.items() if value is not None}
         self._add(part.checks, (*key, "checks"), given)
         points = total(check.points or 0 for check in self.checks[first:])
-        if part.points is not None and not math.isclose(part.points, points):
+        is_whole = len(self.refusals) == known and None not in part.checks
+        if is_whole and part.points is not None and not math.isclose(part.points, points):
             cause = f"This part has {part.points:g} points, but its checks have {points:g}."
-            raise Mistake(cause, "Make them agree.", key=(*key, "points"))
+            raise Mistake(cause, "Make them agree.", key=("points",))
 
     def _validate_gates(self) -> None:
         """Refuses a gate that is less visible than a check after it.
@@ -121,16 +199,17 @@ class Spec:
         why.
         """
         for index, gate in enumerate(self.checks):
-            for later in self.checks[index + 1 :] if gate.gate else ():
-                if VISIBILITIES.index(later.visibility) < VISIBILITIES.index(gate.visibility):
-                    raise Mistake(
-                        f'This gate is less visible than "{later.name}", which it would zero.',
-                        f"Give the gate `visibility: {later.visibility}`, or move it down.",
-                        key=(*self.keys[gate.name], "gate"),
-                    )
+            with self.noting(self.keys[gate.name]):
+                for later in self.checks[index + 1 :] if gate.gate else ():
+                    if VISIBILITIES.index(later.visibility) < VISIBILITIES.index(gate.visibility):
+                        raise Mistake(
+                            f'This gate is less visible than "{later.name}", which it would zero.',
+                            f"Give the gate `visibility: {later.visibility}`, or move it down.",
+                            key=("gate",),
+                        )
 
 
-def _kind_of(entry: dict[str, Any], key: Key) -> type[Check]:
+def _kind_of(entry: dict[str, Any]) -> type[Check]:
     """The class of check that an entry's keys select. Raises a Mistake if none or several fit."""
     marks = [mark for mark in KINDS if mark in entry]
     for kind in map(kind_of_check, marks):
@@ -139,12 +218,16 @@ def _kind_of(entry: dict[str, Any], key: Key) -> type[Check]:
             return cast("type[Check]", kind)
     if marks:
         cause = f"A check can't have both `{marks[0]}` and `{marks[-1]}`."
-        raise Mistake(cause, "Make two checks of it.", key=(*key, marks[-1]))
+        raise Mistake(cause, "Make two checks of it.", key=(marks[-1],))
     known = kinds()
     keys = {field.name for kind in known.values() for field in dataclasses.fields(kind)}
     fix = f"A check needs one of: {', '.join(known)}."
+    refusals = Refusals()
     for name in entry:
         if name not in keys:
-            guess = did_you_mean(name, [*known, "checks"])
-            raise Mistake(f"`{name}` is not a key here.", guess or fix, key=(*key, name))
-    raise Mistake("This check has nothing to do.", fix, key=key)
+            guess = did_you_mean(name, [*known, "checks"]) or fix_for_key(name, keys)
+            refusals.append(Mistake(f"`{name}` is not a key here.", guess or fix, key=(name,)))
+    refusals.raise_all()
+    if "holds" in entry or "given" in entry:
+        fix = "Add `call`, with the call or the variable to check. `holds` sees it as `result`."
+    raise Mistake("This check has nothing to do.", fix)

@@ -22,6 +22,7 @@ import yaml
 from grader.model.errors import Mistake
 from grader.runtime.checks import KINDS, kind_of_check
 from grader.staff.spec.check_keys import Key, is_check, is_strategy, is_written_input
+from grader.staff.spec.refusals import Refusals
 from grader.staff.spec.syntax_mistakes import NO_BREAK_SPACE, USE_A_BLOCK, explain_syntax_error
 from grader.staff.spec.type_mistakes import explain_invalid
 
@@ -43,9 +44,14 @@ _MAX_VALUES = 100_000
 
 
 class YamlFile:
-    """A YAML file as `content` of lists, dicts and text, which can place a Mistake on a line."""
+    """A YAML file as `content` of lists, dicts and text, which can place a Mistake on a line.
 
-    def __init__(self, path: str, data: bytes) -> None:
+    Given `refusals`, a trap in a check or under a top-level key is noted there, and that check or
+    value is None in `content`.
+    """
+
+    def __init__(self, path: str, data: bytes, refusals: Refusals | None = None) -> None:
+        self._refusals = refusals
         self.path = path
         self._lines: dict[Key, int] = {(): 1}
         self._values = 0
@@ -69,13 +75,12 @@ class YamlFile:
         self.content: Any = self._plain(root, (), 0) if root else {}
 
     def placed(self, mistake: Mistake, base: Key = ()) -> Mistake:
-        """Gives a mistake the line of its key, or of the nearest key above that."""
-        if mistake.place:
-            return mistake
-        key = (*base, *mistake.key)
-        while key not in self._lines:
-            key = key[:-1]
-        mistake.key, mistake.place = (), f"{self.path}:{self._lines[key]}"
+        """Gives each mistake the line of its key, or of the nearest key above that."""
+        for each in mistake.all():
+            key = (*base, *each.key)
+            while key not in self._lines:
+                key = key[:-1]
+            each.key, each.place = (), each.place or f"{self.path}:{self._lines[key]}"
         return mistake
 
     def validated(self, kind: type[T], content: Any, base: Key = ()) -> T:
@@ -83,7 +88,9 @@ class YamlFile:
         try:
             made: T = _adapter(typing.cast(Any, kind)).validate_python([content])[0]
         except pydantic.ValidationError as invalid:
-            raise self.placed(explain_invalid(kind, content, invalid), base) from None
+            first, *others = explain_invalid(kind, content, invalid)
+            first.others = others
+            raise self.placed(first, base) from None
         for name, text in content.items():
             # Pydantic takes `n` for false, where `unchanged: n` means a name.
             if type(getattr(made, name, None)) is bool and str(text).lower() not in _SWITCHES:
@@ -93,6 +100,14 @@ class YamlFile:
 
     def _at(self, line: int, cause: str, fix: str) -> Mistake:
         return Mistake(cause, fix, place=f"{self.path}:{line}")
+
+    def _inner(self, node: yaml.Node, key: Key, depth: int) -> Any:
+        """A value within a list or a mapping, or None if its mistake has been noted."""
+        if self._refusals is None or not (depth == 1 or is_check(key)):
+            return self._plain(node, key, depth)
+        with self._refusals.noting():
+            return self._plain(node, key, depth)
+        return None
 
     def _plain(self, node: yaml.Node, key: Key, depth: int) -> Any:
         """A node as lists, dicts and text. Notes the line of each key on the way."""
@@ -119,7 +134,7 @@ class YamlFile:
                     "Write each entry on a line of its own, without the braces or brackets.",
                 )
         if is_list:
-            return [self._plain(item, (*key, n), depth + 1) for n, item in enumerate(node.value)]
+            return [self._inner(item, (*key, n), depth + 1) for n, item in enumerate(node.value)]
         return self._mapping(node, key, depth)
 
     def _mapping(self, node: yaml.Node, key: Key, depth: int) -> dict[str, Any]:
@@ -139,7 +154,7 @@ class YamlFile:
                 cause = f"`{name}` is given twice, first on line {self._lines[inner]}."
                 raise self._at(line, cause, "Remove one. A new check starts with `- name:`.")
             self._lines[inner] = line
-            own[name] = self._plain(value, inner, depth + 1)
+            own[name] = self._inner(value, inner, depth + 1)
         return merged | own
 
     def _is_expression(self, key: Key) -> bool:

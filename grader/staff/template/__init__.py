@@ -6,6 +6,7 @@ in, and so is `MODULE` in its name. Those in `reference/` go to the reference's 
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 from string import Template
 
@@ -17,6 +18,16 @@ _HERE = Path(__file__).parent
 def kinds() -> list[str]:
     """The kinds of assignment that there is an example of."""
     return sorted(spec.parent.name for spec in _HERE.glob("*/assignment.yaml.txt"))
+
+
+def is_example_handout(handout: bytes) -> bool:
+    """Whether a handout is an example's, but for its title, its file names and its spacing."""
+    words = handout.decode(errors="replace").partition("\n")[2].split()
+    for path in _HERE.glob("*/README.md.txt"):
+        example = " ".join(path.read_text("utf-8").partition("\n")[2].split())
+        if re.fullmatch(re.sub(r"\\\$(name|module)", r"\\S+", re.escape(example)), " ".join(words)):
+            return True
+    return False
 
 
 def example_files(kind: str, name: str, module: str) -> Files:

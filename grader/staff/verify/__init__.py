@@ -15,10 +15,9 @@ from grader.model.errors import ReferenceFails
 from grader.runtime.sandbox import require_confinement
 from grader.runtime.suite import Suite
 from grader.staff.build import built
-from grader.staff.build.builder import unprepared
+from grader.staff.build.builder import try_building, unprepared, whole_spec
 from grader.staff.pool import Pool
 from grader.staff.spec.course import Assignment
-from grader.staff.spec.reading import Spec
 from grader.staff.verify import solutions, stored
 from grader.staff.verify.coverage import coverage_claim, measure_coverage
 from grader.staff.verify.expectations import Expectations
@@ -29,16 +28,19 @@ from grader.staff.verify.mutation.claim import mutation_claim
 
 def verify(assignment: Assignment, *, quick: bool, jobs: int) -> Iterator[Claim]:
     """Verifies in up to `jobs` processes, yields each claim as it ends, and changes no file."""
-    unbuilt = unprepared(assignment, Spec(assignment))
+    unbuilt = unprepared(assignment, whole_spec(assignment))
     yield stored.starter_claim(assignment, unbuilt)
     lock = stored.lock_claim(assignment, unbuilt)
     yield lock
-    if not lock.holds:  # building would write it, and the next run would pass
-        return
     try:
+        if not lock.holds:  # `built` would write it, and the next run would pass
+            try_building(assignment)
+            return
         suite = built(assignment)
     except ReferenceFails as mistake:
-        yield Claim("The reference gets full marks", [Finding.of(mistake)])
+        if not all(isinstance(each, ReferenceFails) for each in mistake.all()):
+            raise
+        yield Claim("The reference gets full marks", list(map(Finding.of, mistake.all())))
         return
     yield stored.kit_claim(assignment, suite)
     with contextlib.closing(Pool(suite, require_confinement(trusted=True), jobs)) as pool:

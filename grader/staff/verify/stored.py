@@ -13,6 +13,7 @@ from pathlib import Path
 
 from grader.model.errors import Mistake
 from grader.runtime.suite import Suite
+from grader.staff import template
 from grader.staff.build.inputs.lock import Lock
 from grader.staff.build.starter.stored import differing_files, require_no_staff_work, stray_code
 from grader.staff.package.kit import Kit
@@ -61,13 +62,32 @@ def starter_claim(assignment: Assignment, suite: Suite) -> Claim:
 
 
 def kit_claim(assignment: Assignment, suite: Suite) -> Claim:
-    """Whether the kit, and so the starter, is free of answers and hidden tests."""
+    """Whether the kit is free of answers and hidden tests, and whether it helps students."""
     claim = "The starter and the kit hold no answer"
     try:
-        Kit.of(assignment, suite)
+        kit = Kit.of(assignment, suite)
     except Mistake as mistake:
         return Claim(claim, [Finding.of(mistake)])
-    return Claim(claim)
+    return Claim(claim, kit_warnings(assignment, suite, kit))
+
+
+def kit_warnings(assignment: Assignment, suite: Suite, kit: Kit) -> list[Finding]:
+    """Advice about a kit that checks nothing, or whose handout is still that of `grader new`."""
+    warnings = []
+    if suite.checks and not kit.contents.suite.checks:
+        cause = "Checks are hidden from students by default."
+        fix = "Add the line `visibility: visible` to each check that students should run."
+        if any(check.visibility == "visible" for check in suite.checks):
+            cause = "Its visible checks need files that students don't get."
+        summary = f"Warning: The kit has no checks, so students can't test their work. {cause}"
+        warnings.append(Finding(summary, fix=fix, fails=False))
+    if template.is_example_handout(suite.staff.get("README.md", b"")):
+        summary = (
+            f"Warning: {assignment.folder / 'README.md'} is still the example that `grader new` "
+            "wrote, and students get it as their handout."
+        )
+        warnings.append(Finding(summary, fix="Describe your own task there.", fails=False))
+    return warnings
 
 
 def command(verb: str, assignment: Assignment) -> str:

@@ -73,7 +73,7 @@ MISTAKES = [
     (TOP + "checks:\n- part: a\n  points: 3<<<\n  checks: [{name: c, points: 1, call: f(1)}]",
      "its checks have 1"),
     (check("call: f(1)") + "  - name: c<<<\n    points: 1\n    call: f(2)", 'named "c"'),
-    ("submit: [task.py]<<<\nchecks: []", "`title` is missing"),
+    ("submit: [task.py]<<<\nchecks: [{name: c, points: 1, call: f(1)}]", "`title` is missing"),
     ("just words<<<", "The file is 'just words', but should be keys with values"),
     # Values
     (check(CALL + "timeout: 20s<<<"), "should be a number"),
@@ -93,7 +93,8 @@ MISTAKES = [
     (top("provided: [Task.py]<<<"), "Did you mean `task.py`?"),
     (top("provided: [../x.py]<<<"), "leads out"),
     (top("requires:\n  - 3<<<"), "not a call or a name"),
-    (check("call: f(1)\ngate: true<<<") + "  - {name: d, points: 1, visibility: visible, call: f}",
+    (check("call: f(1)\ngate: true<<<")
+     + "  - {name: d, points: 1, visibility: visible, call: f(1)}",
      "less visible"),
     # YAML's traps
     (check("given: {n: integers(3, 6)}<<<\ncall: f(n)"), "splits `integers(3...` at the comma"),
@@ -164,6 +165,71 @@ def test_mistake(tmp_path, marked, words):
     assert words in str(caught.value)
     assert caught.value.place.endswith(f"assignment.yaml:{line}")
     assert caught.value.fix
+    assert not caught.value.others or words == "The keys are: part, checks"  # which has three
+
+
+MANY = """\
+titel: T<<<Did you mean `title`?
+submit: [task.py]
+requires: [f(a, b)]<<<at the comma
+checks:
+  - part: P
+    points: 99
+    checks:
+      - name: keys
+        point: 1<<<Did you mean `points`?
+        visible: true<<<`visibility: visible`
+        timeout: long<<<should be a number
+        expected: 2<<<comes from running the reference
+        given:
+          n: list(integers())<<<Did you mean `lists`?
+        call: f(n<<<brackets don't match
+  - name: strategies
+    points: 1
+    given:
+      a: set(integers())<<<Did you mean `sets`?
+      b: tuple(integers(), integers())<<<Did you mean `tuples`?
+      c: dict(text(), integers())<<<Did you mean `dictionaries`?
+      d: lists(int)<<<Did you mean `integers`?
+      e: float(0, 1)<<<Did you mean `floats`?
+      g: str().filter(len)<<<Did you mean `text`?
+      h: none() | bool<<<Did you mean `booleans`?
+      i: range(10)<<<Did you mean `integers`?
+      j: random.randint(1, 6)<<<Did you mean `integers`?
+      k: integers() + 1<<<as if it were a value
+      l: integers(0, integers())<<<as if it were a value
+      m: lists(integers)<<<Write `integers()`.
+      o: lists(integers(), min_length=1)<<<min_size=1
+      p: sampled_from(list(range(3)))
+      q: integers(0, a)
+    call: f(p)
+  - {name: right, points: 1, call: f(1)}
+  - name: raises<<<narrow the strategy
+    points: 1
+    given: {n: just(0)}
+    call: invert(n)
+  - {name: misspelt, points: 1, call: invret(1)}<<<Did you mean `invert`?
+  - {name: value, points: 1, call: f(lists(integers()))}<<<` is a strategy
+  - {name: uncalled, points: 1, call: f}<<<`call: f(...)`
+  - name: trap
+    call: f('a #b')<<<for a comment
+  - {name: one, points: 1, forbid: sum}<<<`[sum]`
+"""
+
+
+@pytest.mark.parametrize("command", ["cases", pytest.param("verify", marks=pytest.mark.slow)])
+def test_one_run_shows_every_mistake_and_no_other(tmp_path, command):
+    lines = [line.partition(HERE) for line in MANY.splitlines()]
+    course = Course(tmp_path, "\n".join(text for text, _, _ in lines), REFERENCE)
+    printed = course.run(command, "task", status=2).stderr
+    shown = re.findall(
+        r"(?ms)^assignments/task/assignment.yaml:(\d+): (.*?)(?=^assign|\Z)", printed
+    )
+    wanted = [(number, words) for number, (_, _, words) in enumerate(lines, 1) if words]
+    assert [int(number) for number, _ in shown] == [number for number, _ in wanted], printed
+    for (_, message), (_, words) in zip(shown, wanted, strict=True):
+        assert words in message
+    assert not (tmp_path / "assignments/task/cases.lock").exists()
 
 
 def test_the_command_prints_a_mistake(tmp_path):

@@ -41,6 +41,10 @@ def parse(text: str, *key: str | int) -> ast.expr:
         if "closing parenthesis" in cause:
             cause = "its brackets don't match"
         fix = "Leave `await` out: an awaitable result is awaited." if "'await'" in cause else ""
+        if key in (("stdin",), ("args",)):
+            fix = f'Write a Python list, such as `{key[0]}: ["Ann", "3"]`.'
+        elif text.startswith("assert "):
+            fix = "Leave `assert` out. Put the call under `call`, and what is true under `holds`."
         raise Mistake(
             f"`{text.strip()[:200]}` is not a Python expression: {cause.rstrip('.?')}.",
             fix or "Write one expression, and check its brackets and quotes.",
@@ -120,7 +124,7 @@ def trusted_origins(
         ):
             raise Mistake(
                 f"`{name}` is the student's, and this expression runs outside the sandbox.",
-                "Call it in `call`, which may give a tuple of results.",
+                "Call it in `call`, which may give a tuple of results, and use `result` here.",
                 key=key,
             )
         elif not hasattr(builtins, name):

@@ -29,8 +29,10 @@ from grader.runtime.checks.base import Generated
 from grader.runtime.checks.common.expressions import compiled, expression_names
 from grader.runtime.session.staff_code import TRUSTED_FILES, StaffCode
 from grader.runtime.suite import Suite
+from grader.staff.build.inputs.advice import AS_A_VALUE, explain_strategy
 from grader.staff.build.inputs.functions import SourceEncoder
 from grader.staff.build.inputs.narrowing import WIDEST_REACH, Window, thresholds
+from grader.staff.spec.refusals import Refusals
 from grader.staff.syntax import parsed
 from grader.wire.decode import Malformed
 from grader.wire.encode import Unsendable
@@ -100,6 +102,9 @@ def written_values(check: Generated, suite: Suite) -> list[str]:
                 with _mistakes_at("also", index, name):
                     scope = _scope(written[name], suite, staff) | values
                     values[name] = eval(compiled(written[name]), scope)
+                    if isinstance(values[name], st.SearchStrategy):
+                        cause = "`also` takes values, and this is a strategy."
+                        raise Mistake(cause, "Write the value itself, such as `[1, 2]`.")
             cases.append(encoded(list(values.values()), suite))
     return cases
 
@@ -177,9 +182,12 @@ def distinct(
 def _strategy(check: Generated, suite: Suite, staff: StaffCode, held: Held | None) -> Any:
     """One strategy for the list of all `given` values, of which later ones may use earlier ones."""
     makers: dict[str, Callable[[dict[str, Any]], Any]] = {}
-    for name, text in check.given.items():
-        with _mistakes_at("given", name):
-            makers[name] = _maker(text, _scope(text, suite, staff, list(makers)), list(makers))
+    refusals = Refusals()
+    for index, (name, text) in enumerate(check.given.items()):
+        earlier = list(check.given)[:index]
+        with refusals.noting(), _mistakes_at("given", name, strategy=text):
+            makers[name] = _maker(text, _scope(text, suite, staff, earlier), earlier)
+    refusals.raise_all()
     for name, value in zip(check.given, staff.inputs(held[0]), strict=True) if held else ():
         if held and name in held[1]:
             makers[name] = _always(value)
@@ -188,7 +196,7 @@ def _strategy(check: Generated, suite: Suite, staff: StaffCode, held: Held | Non
     def inputs(draw_value: st.DrawFn) -> list[Any]:
         values: dict[str, Any] = {}
         for name, make in makers.items():
-            with _aborting(), _mistakes_at("given", name):
+            with _aborting(), _mistakes_at("given", name, strategy=check.given[name]):
                 values[name] = draw_value(make(values))
         return list(values.values())
 
@@ -206,7 +214,13 @@ def _maker(text: str, scope: dict[str, Any], earlier: list[str]) -> Callable[[di
     def make(values: dict[str, Any]) -> Any:
         strategy = eval(code, scope | values)
         if not isinstance(strategy, st.SearchStrategy):
-            fix = "Call it, or write `just(value)` or `sampled_from([...])`."
+            fix = "For one value, write `just(value)`. For a choice, write `sampled_from([a, b])`."
+            if callable(strategy):
+                fix = f"Call it: `{text.strip()}()`."
+            elif isinstance(strategy, list | tuple) and any(
+                isinstance(item, st.SearchStrategy) for item in strategy
+            ):
+                fix = "For a list, write `lists(integers())`. For a pair, `tuples(text(), text())`."
             raise Mistake(f"`{text.strip()}` is not a strategy.", fix)
         return strategy
 
@@ -240,6 +254,8 @@ def encoded(values: Any, suite: Suite) -> str:
         case = json.dumps(encoder.encode(values), separators=(",", ":"))
     except Unsendable as problem:
         raise Mistake(f"An input {problem}.", "Draw smaller ones.", key=("given",)) from None
+    if "Strategy" in str(encoder.met_opaque):
+        raise Mistake("An input holds a strategy, and not a value.", AS_A_VALUE, key=("given",))
     if encoder.met_opaque:
         raise Mistake(
             f"An input holds a {encoder.met_opaque}, which can't be sent to the sandbox as it is.",
@@ -262,15 +278,16 @@ def _aborting() -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def _mistakes_at(*key: str | int) -> Iterator[None]:
-    """Reports any error in the block as a Mistake at this key of the check."""
+def _mistakes_at(*key: str | int, strategy: str = "None") -> Iterator[None]:
+    """Reports any error in the block as a Mistake at this key of the check.
+
+    `strategy` is the text of the strategy that the block evaluates, if there is one.
+    """
     try:
         yield
-    except Mistake as mistake:
-        mistake.key = key
-        raise
     except (Exception, SystemExit) as error:
         if type(error).__name__ == "UnsatisfiedAssumption":  # how `assume` says no
             raise
-        cause = f"This raises {type(error).__name__}: {error}"
-        raise Mistake(cause, "Mend the expression, or what it calls.", key=key) from None
+        mistake = explain_strategy(strategy, error)
+        mistake.key = key
+        raise mistake from None
