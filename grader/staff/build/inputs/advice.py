@@ -87,7 +87,8 @@ def better_fix(cause: str, check: Check, suite: Suite) -> str:
                 return f"`{name}` is a strategy. {AS_A_VALUE}"
             if key == "call":
                 fix = f"Define `{name}` in the reference. If it is an input, add it under `given`."
-                return did_you_mean(name, known) or fix
+                guess = did_you_mean(name, known)
+                return "Correct the name in `call`." if guess and guess in cause else guess or fix
     return ""
 
 
