@@ -92,6 +92,8 @@ def _prepare_checks(
     spec: Spec, suite: Suite, inputs: dict[str, list[str]], lock: Lock, sandbox: Sandbox
 ) -> None:
     """Runs the reference for each check that has its inputs, and fills in `suite.prepared`."""
+    if spec.refusals and not (inputs or suite.settings.requires):
+        return
     with Grader(suite, sandbox) as grader:
         sandbox.preload = [*sandbox.preload, *worth_preloading_for_building(suite)]
         with progress.doing("Loading the reference"):

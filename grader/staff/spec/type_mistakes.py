@@ -39,7 +39,7 @@ _GUESSES = [
     ("given", "inputs", "Did you mean `given`?"),
     ("stdin", "input inputs", "Did you mean `stdin`?"),
     ("call", "variable function test", "Use `call`, such as `call: total` or `call: area(2, 3)`."),
-    ("points", "marks score weight", "Did you mean `points`?"),
+    ("points", "marks score weight pts pints", "Did you mean `points`?"),
     ("answer", "cell file", "Did you mean `answer`?"),
 ]
 
