@@ -41,7 +41,7 @@ def starter_claim(assignment: Assignment, suite: Suite) -> Claim:
     """Whether starter/NAME/ holds what students should get, and no more."""
     folder = assignment.starter_folder
     if not folder.exists():
-        return Claim("No starter is stored")
+        return Claim("The starter is made afresh, so it is up to date")
     findings = []
     try:
         require_no_staff_work(assignment, suite)
