@@ -1,8 +1,8 @@
 """`python check.pyz`: the visible checks, on a student's own machine.
 
 `check.pyz` is a runnable zip in the *kit*, the files that students download, and calls `main`. The
-student's work lies in the same folder. The checks run without confinement (the sandbox "none"),
-since students run only their own code.
+student's work lies in the same folder. The checks run without confinement, since students run only
+their own code.
 """
 
 from __future__ import annotations
@@ -15,6 +15,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from grader.runtime.sandbox import quickest_unconfined
 from grader.model.errors import Fault, Mistake
 from grader.model.results import Result
 from grader.runtime.engine import Grader
@@ -82,7 +83,7 @@ def _run(arguments: argparse.Namespace, checker: Path) -> int:
         return pack(submission, kit.suite, folder / PACKED)
     chosen = chosen_checks(kit.suite, " ".join(arguments.name))
     in_full = arguments.all or bool(arguments.name)
-    with Grader(kit.suite, "none", "kit") as grader:
+    with Grader(kit.suite, quickest_unconfined(), "kit") as grader:
         done = report(grader, submission, kit, chosen, in_full=in_full)
     if arguments.junit:
         _write(arguments.junit, services.junit_xml(done.result, done.unrun), b"<testsuites")

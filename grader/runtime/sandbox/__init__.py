@@ -45,8 +45,9 @@ def open_sandbox(method: str) -> Sandbox:
 
 
 def quickest_unconfined() -> str:
-    """The fastest method that confines nothing, for staff's own code."""
-    return "none" if best_method() == "none" else _FORKED_UNCONFINED
+    """The fastest method that confines nothing, for the user's own code."""
+    can_fork = sys.platform == "linux" and os.path.isdir("/proc/self/fd") and find_spec("_ctypes")
+    return _FORKED_UNCONFINED if can_fork and _chosen_method() not in ("none", "wasm") else "none"
 
 
 def obstacle(method: str) -> str:

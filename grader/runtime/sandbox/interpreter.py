@@ -6,6 +6,7 @@ standard input.
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import importlib.util
 import marshal
@@ -45,6 +46,14 @@ def environment(scratch: str) -> dict[str, str]:
         "PYTHONUTF8": "1",
         "MPLBACKEND": "Agg",
     }
+
+
+def unconfined_environment(scratch: str) -> dict[str, str]:
+    """Also gives Matplotlib a lasting cache, or each new Python would scan the fonts."""
+    variables = environment(scratch)
+    with contextlib.suppress(OSError, RuntimeError):  # RuntimeError if the user has no home
+        variables["MPLCONFIGDIR"] = str(cache.cache_folder() / "matplotlib")
+    return variables
 
 
 @functools.cache

@@ -6,6 +6,7 @@ import contextlib
 from abc import ABC, abstractmethod
 from typing import Any
 
+from grader.runtime.sandbox import interpreter
 from grader.runtime.sandbox.scratch import Scratch
 
 MAX_TASKS = 128
@@ -14,6 +15,8 @@ MAX_TASKS = 128
 
 class Confinement(ABC):
     """A way to confine the fork server, and so every job that is forked from it."""
+
+    environment = staticmethod(interpreter.environment)
 
     @staticmethod
     @abstractmethod

@@ -1,4 +1,4 @@
-"""No confinement, for a fork server that runs only staff's own code."""
+"""No confinement, for a fork server that runs only the user's own code."""
 
 from __future__ import annotations
 
@@ -6,12 +6,15 @@ import contextlib
 import resource
 from typing import Any
 
+from grader.runtime.sandbox import interpreter
 from grader.runtime.sandbox.confine.base import Confinement
 from grader.runtime.sandbox.scratch import Scratch, temporary_folder
 
 
 class Nothing(Confinement):
     """Leaves the server and its jobs with all the rights of the user."""
+
+    environment = staticmethod(interpreter.unconfined_environment)
 
     @staticmethod
     def obstacle() -> str:

@@ -59,7 +59,7 @@ class Server:
                 stdin=boot,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.PIPE,
-                env=interpreter.environment(self.scratch.path),
+                env=self.confinement.environment(self.scratch.path),
                 pass_fds=list(far_ends.values()),
                 start_new_session=True,
                 preexec_fn=self._enter,

@@ -15,7 +15,6 @@ import threading
 from collections.abc import Iterator
 from pathlib import Path
 
-from grader.model.cache import cache_folder
 from grader.model.errors import Fault
 from grader.model.file_names import require_holdable
 from grader.model.files import write_tree
@@ -71,14 +70,6 @@ def _folder_with(files: Files) -> Iterator[str]:
         yield folder
 
 
-def _environment(folder: str) -> dict[str, str]:
-    """The job's environment. Matplotlib gets a lasting cache, or each job would scan the fonts."""
-    environment = interpreter.environment(folder)
-    with contextlib.suppress(OSError, RuntimeError):  # RuntimeError if the user has no home
-        environment["MPLCONFIGDIR"] = str(cache_folder() / "matplotlib")
-    return environment
-
-
 class _SpawnedJob(Job):
     def __init__(self, folder: str, memory_mb: int, deadline: float) -> None:
         super().__init__(folder, deadline)
@@ -91,7 +82,7 @@ class _SpawnedJob(Job):
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             bufsize=0,
-            env=_environment(folder),
+            env=interpreter.unconfined_environment(folder),
             start_new_session=True,
             creationflags=flags,
         )
