@@ -28,8 +28,12 @@ def cache_folder() -> Path:
 
 @functools.cache
 def program_stamp() -> str:
-    """A digest that changes with Python, and with the grader's own source in a folder."""
-    stamps = sorted(_source_stamps(PACKAGE_FOLDER))
+    """A digest that changes with Python, and with the grader's own source in a folder or a zip."""
+    archive = Path(PACKAGE_FOLDER).parent
+    is_zipped = archive.is_file()
+    stamps = (
+        _seal("", archive.read_bytes()) if is_zipped else sorted(_source_stamps(PACKAGE_FOLDER))
+    )
     setting = (sys.version, sys.prefix, sys.flags.optimize, PACKAGE_FOLDER, stamps)
     return hashlib.sha256(repr(setting).encode()).hexdigest()[:32]
 
@@ -65,8 +69,6 @@ def remember(key: str, data: bytes, kind: Kind = "suite") -> None:
 
 def made_once(name: str, make: Callable[[], bytes]) -> bytes:
     """What `make` returns, which may depend only on the name, this grader and its Python."""
-    if not os.path.isdir(PACKAGE_FOLDER):  # in a kit's zip, which has no stamp
-        return make()
     key = f"{program_stamp()}-{name}"
     data = recall(key, "program")
     if data is None:

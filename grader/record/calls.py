@@ -11,6 +11,7 @@ from __future__ import annotations
 
 import contextlib
 import random
+import re
 from dataclasses import replace
 
 from grader.model.errors import Mistake
@@ -36,6 +37,7 @@ _SHARE_OF_TIME = 0.04
 _MOST_STOPS = 2
 # About this many trials are watched to learn whether the reference draws a figure.
 _FIGURE_TRIALS = 8
+_DRAWING = re.compile(rb"turtle|matplotlib|pylab|seaborn|pandas")
 
 
 def record(check: Property, inputs: list[str], reference: Session) -> Recording:
@@ -50,7 +52,8 @@ def record(check: Property, inputs: list[str], reference: Session) -> Recording:
         rule = replace(rule, changes=check.changes or [])
     names = check.unrecorded([]).names
     recorder = _accepted(check, Recorder.starting(check, inputs, names, [rule], reference))
-    _learn_figures(check, recorder)
+    if check.show_figure or _may_draw(check, reference):
+        _learn_figures(check, recorder)
     survey = recorder.replies(recorder.trials, survey=True)
     # If the reference raises by mistake, say so before asking staff any question.
     if any(_unmeant(check, reference, reply) for (reply,) in survey):
@@ -183,6 +186,17 @@ def _leave_out_disputed(check: Property, recorder: Recorder) -> None:
         disputed.update(first_disputed(recorder, trials, replies, [t.expected for t in trials]))
     recorder.note(skipped=recorder.recording.skipped + len(disputed) // check.repeat)
     keep(recorder, [trial.up_to(0) if n in disputed else trial for n, trial in enumerate(trials)])
+
+
+def _may_draw(check: Property, reference: Session) -> bool:
+    """Whether a library that draws may be in reach: a package, or `turtle`."""
+    materials = reference.materials
+    sources = [
+        *reference.files.values(),
+        materials.staff.get("drivers.py", b""),
+        repr(check).encode(),
+    ]
+    return bool(materials.settings.packages) or any(map(_DRAWING.search, sources))
 
 
 def _learn_figures(check: Property, recorder: Recorder) -> None:

@@ -15,40 +15,41 @@ A *tree* is a value or a reply encoded as JSON data. Its *leaves* are the scalar
 from __future__ import annotations
 
 import ast
+import functools
 import math
 import re
+import struct
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import compress
+from operator import sub
 from typing import Any
 
 from grader.model.records import Files
 from grader.runtime.checks.common.rewriting import called_name
-from grader.runtime.compare.tolerance import Leeway, Tolerance
-from grader.wire.codecs.floats import leaves
+from grader.runtime.compare.noise import Noise
+from grader.runtime.compare.tolerance import Leeway
+from grader.wire.codecs.floats import FEWEST_TO_PACK, leaves, packed
 
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
-# Two nudged runs show only a little of the possible error, so a student's float may be off by this
-# many times the distance that nudging moved the reference's float.
-_NOISE_FACTOR = 10_000
-# A float no larger than this many times the distance it moved is a zero plus rounding error.
-_ALL_NOISE_FACTOR = 100
 # The largest move that counts as noise: an absolute amount, or a share of the largest input if that
 # is more. A larger move means that the nudge sent the code down another branch.
 _MOST_NOISE = 1e-6
 _MOST_NOISE_OF_INPUTS = 1e-12
-# With this many near-zero floats in a reply, assume that the nudges missed some others.
-_MANY_ZEROS = 16
 
 
 def called_functions(call: str, files: Files) -> list[ast.FunctionDef | ast.AsyncFunctionDef]:
     """The functions in `files` that have the called name: each `def area` for `shapes.area(2)`."""
     match ast.parse(call).body:
         case [ast.Expr(expression)] if name := called_name(expression):
-            modules = [ast.parse(data) for path, data in files.items() if path.endswith(".py")]
-            nodes = (node for module in modules for node in ast.walk(module))
-            return [node for node in nodes if isinstance(node, _FUNCTIONS) and node.name == name]
+            sources = [data for path, data in files.items() if path.endswith(".py")]
+            return [node for data in sources for node in _functions_in(data) if node.name == name]
     return []
+
+
+@functools.cache
+def _functions_in(source: bytes) -> list[ast.FunctionDef | ast.AsyncFunctionDef]:
+    return [node for node in ast.walk(ast.parse(source)) if isinstance(node, _FUNCTIONS)]
 
 
 def general_leeway(call: str, trees: Any, reference: Files, *, has_tolerance: bool) -> Leeway:
@@ -78,27 +79,23 @@ def with_noise(general: Leeway, tree: Any, nudged: list[Any], inputs: Any) -> Le
     """
     sizes = [abs(leaf) for leaf in leaves(inputs) if type(leaf) in (int, float)]
     most = max(_MOST_NOISE, _MOST_NOISE_OF_INPUTS * max(sizes, default=0))
-    noise: dict[str, float] = {}
-    zeros = []
-    for value, moved in paired_leaves(tree, nudged, float):
-        if not 0 < (move := abs(moved - value)) <= most:
-            continue
-        size, distance = abs(value), min(_NOISE_FACTOR * move, 10 * most)
-        # A relative tolerance is useless near zero, so its figure (1e-9) serves as a distance.
-        if size <= _ALL_NOISE_FACTOR * move:
-            distance = max(distance, Tolerance.relative)
-            zeros.append(size)
-        # Store only a distance that the default tolerance does not already allow.
-        if distance > Tolerance.relative * size and distance > noise.get(text := repr(value), 0):
-            noise[text] = distance
-    # Among many near-zero floats, some will not have moved because their nudges cancelled out. Give
-    # the same allowance to every nonzero float that is as small.
-    if len(zeros) >= _MANY_ZEROS:
-        level = max(zeros)
-        for value in leaves(tree):
-            if type(value) is float and 0 < abs(value) <= level:
-                noise.setdefault(repr(value), Tolerance.relative)
-    return replace(general, noise=noise)
+    floats, *moved = _lined_up(tree, nudged, float)
+
+    def noise_of(is_kept: list[bool]) -> Noise:
+        own, *others = ([*compress(each, is_kept)] for each in (floats, *moved))
+        return Noise(_packed(own), [_packed([*map(sub, each, own)]) for each in others], most)
+
+    # A short reply keeps only the floats that need leeway, and most such replies have none.
+    is_kept = [True] * len(floats)
+    if len(floats) < FEWEST_TO_PACK:
+        needed = noise_of(is_kept).distances
+        is_kept = [repr(value) in needed for value in floats]
+    is_moved = any(is_kept) and any(each != floats for each in moved)
+    return replace(general, noise=noise_of(is_kept)) if is_moved else general
+
+
+def _packed(floats: list[float]) -> str:
+    return packed(struct.pack(f"<{len(floats)}d", *floats))["floats"]
 
 
 def with_ties(leeway: Leeway, tree: Any, others: list[Any]) -> Leeway:
@@ -123,13 +120,20 @@ def _has_floats(tree: Any) -> bool:
 
 
 def paired_leaves(tree: Any, others: list[Any], kind: type) -> Iterator[tuple[Any, Any]]:
-    """Pairs each leaf of `tree` of this type with the leaf at its position in each of `others`.
+    """Pairs each leaf of `tree` of this type with the leaf at its position in each of `others`."""
+    own, *lined_up = _lined_up(tree, others, kind)
+    return (pair for theirs in lined_up for pair in zip(own, theirs, strict=True))
+
+
+def _lined_up(tree: Any, others: list[Any], kind: type) -> list[list[Any]]:
+    """The leaves of this type in `tree`, and then those in each of `others`.
 
     A tree whose leaves differ in number or in type can't be lined up, and is skipped.
     """
     own = leaves(tree)
     types = list(map(type, own))
+    if kind not in types:
+        return [[]]
     is_wanted = [each is kind for each in types]
-    for theirs in map(leaves, others) if any(is_wanted) else ():
-        if types == list(map(type, theirs)):
-            yield from compress(zip(own, theirs, strict=True), is_wanted)
+    alike = (theirs for theirs in map(leaves, others) if types == list(map(type, theirs)))
+    return [list(compress(each, is_wanted)) for each in (own, *alike)]

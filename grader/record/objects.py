@@ -70,12 +70,12 @@ def record(check: ObjectCheck, inputs: list[str], reference: Session) -> Recordi
         recorder.note_rule(number, has_result=bool(returns or is_looked_at))
     recorder.learn_comparisons(survey)
     recorder.note(exceptions=sorted({r.raised[0] for own in survey for r in own if r.raised}))
-    survey = recorder.replies(recorder.trials, survey=True)
     # The kit has no reference, so it needs stored states and short series to shrink a failure.
     is_in_kit = check.visibility == "visible"
     recorder.note(states=_states(check, survey) if is_in_kit else [])
     trials = _recorded(recorder, recorder.trials)
-    recorder.note(observing_changes=_does_observing_change(check, recorder, survey))
+    replies = recorder.replies(recorder.trials)  # which have the fields that the rules now ask for
+    recorder.note(observing_changes=_does_observing_change(check, recorder, replies))
     store(recorder, trials, is_whole_check=True)
     recorder.refuse_accidents("steps")
     if is_in_kit and not (recorder.recording.shares_state or check.files):
@@ -132,7 +132,7 @@ def _changing_the_object(recorder: Recorder, survey: Replies) -> set[int]:
     return changing
 
 
-def _does_observing_change(check: ObjectCheck, recorder: Recorder, survey: Replies) -> bool:
+def _does_observing_change(check: ObjectCheck, recorder: Recorder, replies: Replies) -> bool:
     """Whether observing changes the object.
 
     Each series is run again with no observation but one at its end, and the replies are compared.
@@ -143,7 +143,7 @@ def _does_observing_change(check: ObjectCheck, recorder: Recorder, survey: Repli
         places = [n for n, step in enumerate(trial.steps) if step.action <= len(check.steps)]
         places.append(len(trial.steps) - 1 - number % len(check.observe))
         quiet.append(trial._replace(steps=[trial.steps[place] for place in places]))
-        expected.append([survey[number][place] for place in places])
+        expected.append([replies[number][place] for place in places])
     return bool(quiet) and _differ(recorder, quiet, expected)
 
 

@@ -104,7 +104,9 @@ class Recorder:
 
     def note(self, **found: Any) -> None:
         """Sets fields of the recording."""
-        self.recording = replace(self.recording, **found)
+        known, self.recording = self.recording.cache, replace(self.recording, **found)
+        if "trials" in known and found.keys().isdisjoint(("inputs", "replies", "files")):
+            self.recording.cache["trials"] = known["trials"]  # long series are slow to make again
 
     def note_rule(self, number: int, **found: Any) -> None:
         """Sets fields of the rule for one action."""

@@ -62,6 +62,7 @@ WITH_OR_WITHOUT_EQUAL: dict[type, type[ast.cmpop]] = {
 _DECIMAL_PLACES = re.compile(r"\.\d+[f%]")
 # Signs that source may compute floats: a single `/`, a float literal, or one of these names.
 _MAKES_FLOATS = re.compile(rb"(?<!/)/(?!/)|\d\.\d|\de-\d|\b(float|math|numpy|pandas|statistics)\b")
+_TURN = "_perturbed_turn"  # stands for the turn's number, so that all turns share one rewriting
 _OPERATORS: dict[type, str] = {
     **{ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "truediv"},
     **{ast.Pow: "pow", ast.FloorDiv: "floordiv", ast.Mod: "mod"},
@@ -105,7 +106,9 @@ def unrounded_variant(reference: Session) -> Session:
 def variant(reference: Session, accidents: list[str], turn: int) -> Session:
     """The reference with these accidents changed. Each `turn` changes them in another way."""
     files = {
-        name: _perturbed(data, tuple(accidents), turn) if name.endswith(".py") else data
+        name: _perturbed(data, tuple(accidents)).replace(_TURN.encode(), b"%d" % turn, 1)
+        if name.endswith(".py")
+        else data
         for name, data in reference.submission.files.items()
     }
     return with_files(reference, files)
@@ -117,7 +120,7 @@ def with_files(reference: Session, files: Files) -> Session:
 
 
 @functools.cache
-def _perturbed(source: bytes, accidents: tuple[str, ...], turn: int) -> bytes:
+def _perturbed(source: bytes, accidents: tuple[str, ...]) -> bytes:
     """A module's source, rewritten for these accidents, with setup code at its top."""
     rewriters = {
         "order": _Reordering(),
@@ -128,7 +131,7 @@ def _perturbed(source: bytes, accidents: tuple[str, ...], turn: int) -> bytes:
         "choice": _ChoosingLast(),
     }
     prelude = "import grader.worker.variants.perturbed as _perturbed"
-    prelude += f"\n_perturbed.apply({list(accidents)}, {turn})"
+    prelude += f"\n_perturbed.apply({list(accidents)}, {_TURN})"
     if {"order", "same order"}.intersection(accidents):
         prelude += "\nset = _perturbed.Set; frozenset = _perturbed.FrozenSet"
     if "unrounded" in accidents:

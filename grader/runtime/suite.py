@@ -14,7 +14,7 @@ from grader.model.records import stored
 from grader.runtime.checks import KINDS, kind_of_check
 from grader.runtime.checks.base import Check
 
-FORMAT = 3
+FORMAT = 4
 
 
 @stored("suite")

@@ -16,6 +16,7 @@ Entry = Literal[
     "chance.begin",
     "channel.finish",
     "imports.load",
+    "imports.take_compiled",
     "imports.unmet",
     "notebook.cells.plan",
     "notebook.cells.report",

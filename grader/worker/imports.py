@@ -12,6 +12,7 @@ so the import ends at that call, and the functions defined so far are still grad
 from __future__ import annotations
 
 import builtins
+import marshal
 import os
 import sys
 from collections.abc import Callable
@@ -33,6 +34,7 @@ notebooks: dict[str, Callable[[ModuleType], None]] = {}
 _failed: dict[str, dict[str, Any]] = {}  # the reply for each module that can't be imported
 # The error reply for each module whose import ended early because the module asked for input.
 _asked_for_input: dict[str, dict[str, Any]] = {}
+_compiled: dict[tuple[str, bytes], bytes] = {}  # marshalled code, by a file's path and content
 _MISSING = object()
 _MOST_READS = 100  # a module that asks for input this often on import is caught in a loop
 
@@ -81,6 +83,11 @@ def load(
     if sys.stdout is not streams.stdout:
         streams.settle()
     channel.send_line(b'{"ready":true}\n')
+
+
+def take_compiled(codes: dict[tuple[str, bytes], bytes]) -> None:
+    """Takes the code of staff's files, which building would otherwise compile in every job."""
+    _compiled.update(codes)
 
 
 def load_modules(modules: list[str], stuck: list[str], seconds: float) -> None:
@@ -209,14 +216,20 @@ def _execute(name: str) -> None:
     module.__file__, module.__package__ = path, ""
     module.__loader__ = loader = _Loader(name, path)
     module.__spec__ = machinery.ModuleSpec(name, loader, origin=path)
-    with FileIO(path) as file:
-        code = compile(file.readall(), path, "exec", dont_inherit=True)
+    code = _code_of(path)
     sys.modules[name] = module
     try:
         _run_top_level(code, module)
     except BaseException:
         sys.modules.pop(name, None)
         raise
+
+
+def _code_of(path: str) -> CodeType:
+    with FileIO(path) as file:
+        source = file.readall()
+    known = _compiled.get((path, source))
+    return marshal.loads(known) if known else compile(source, path, "exec", dont_inherit=True)  # type: ignore[no-any-return]
 
 
 def _run_top_level(code: CodeType, module: ModuleType) -> None:
@@ -268,7 +281,7 @@ class _Loader(machinery.SourceFileLoader):
     """Loads a module of the job's folder."""
 
     def exec_module(self, module: ModuleType) -> None:
-        _run_top_level(self.source_to_code(self.get_data(self.path), self.path), module)
+        _run_top_level(_code_of(self.path), module)
 
 
 def finder_for(path: str) -> machinery.FileFinder:

@@ -10,6 +10,7 @@ from typing import Literal
 
 from grader.model.errors import Mistake
 from grader.model.records import stored
+from grader.runtime.compare.noise import DEFAULT_TOLERANCE, Noise
 
 Aspect = Literal["row_order", "column_order", "index"]
 """What a check may ignore of arrays and tables."""
@@ -20,7 +21,7 @@ Aspect = Literal["row_order", "column_order", "index"]
 class Tolerance:
     """How far a float may be from the expected one."""
 
-    relative: float = 1e-9
+    relative: float = DEFAULT_TOLERANCE
     """The allowed error as a share of the expected value. For example, 0.01 allows 1%."""
     absolute: float = 0
     """The allowed error as a fixed amount, whatever the size of the expected value."""
@@ -54,8 +55,8 @@ class Leeway:
     """The reference gives no float, so no tolerance applies to its ints."""
     iterators: Literal["where_given", "anywhere", "required"] = "anywhere"
     """Where an iterator may stand for the list that it yields."""
-    noise: dict[str, float] = field(default_factory=dict)
-    """How far from a float of the reference's, by its repr, rounding may lead right code."""
+    noise: Noise = field(default_factory=Noise)
+    """How far from each float of the reference's rounding may lead right code."""
     ties: dict[str, list[float]] = field(default_factory=dict)
     """What a float of the reference's, by its repr, is when ties are rounded down or up."""
     text_noise: float = 0

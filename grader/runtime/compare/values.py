@@ -252,13 +252,14 @@ class _Comparison:
         if isinstance(expected, float):
             if _is_rounded_otherwise(expected, got, self.leeway.ties.get(repr(expected), [])):
                 return True
-            floor = max(floor, self.leeway.noise.get(repr(expected), 0))
         elif type(expected) is int and abs(expected) > _LARGE_INT and self.tolerance == Tolerance():
             return False
         try:
             if cmath.isnan(expected) or cmath.isnan(got):
                 return cmath.isnan(expected) and cmath.isnan(got)
-            return cmath.isclose(expected, got, rel_tol=relative, abs_tol=floor)
+            return cmath.isclose(expected, got, rel_tol=relative, abs_tol=floor) or (
+                isinstance(expected, float) and self.leeway.noise.explains(expected, got)
+            )
         except OverflowError:
             return False
 

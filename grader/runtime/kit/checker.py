@@ -15,7 +15,6 @@ import sys
 import tempfile
 from pathlib import Path
 
-from grader.runtime.sandbox import quickest_unconfined
 from grader.model.errors import Fault, Mistake
 from grader.model.results import Result
 from grader.runtime.engine import Grader
@@ -27,6 +26,7 @@ from grader.runtime.reports.command import prepare_streams, reporting_errors
 from grader.runtime.reports.text import (
     escape_controls,
 )
+from grader.runtime.sandbox import quickest_unconfined
 from grader.runtime.submission.reading import TOOL_MARK
 
 _NO_SCRIPT = (

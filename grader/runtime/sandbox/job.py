@@ -224,6 +224,8 @@ class Sandbox(ABC):
     """CPU budgets and `total_seconds` are multiplied by this, for a Python that is slower."""
     preload: Sequence[str] = ()
     """Modules to import once for all jobs, if the launcher forks."""
+    is_for_staff = False
+    """Whether jobs run only staff's own code, which the grader may then compile for them."""
     forks = False
     """Whether jobs start with `preload` imported, and can leave a spare."""
     can_keep_a_job = False

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import contextlib
+import functools
+import marshal
 from collections.abc import Collection, Iterator
 from typing import Any
 
@@ -153,6 +155,11 @@ class Jobs:
             memory_mb=memory_mb,
             preload=[] if self._sandbox.forks else needed_by(files, self._sandbox.preload),
         )
+        if self._sandbox.is_for_staff and self._sandbox.forks:
+            sources = [
+                (f"{job.folder}/{n}", data) for n, data in files.items() if n.endswith(".py")
+            ]
+            job.request("imports.take_compiled", codes={each: _compiled(*each) for each in sources})
         self._loader.request_cells(job)
         if self._unasked:
             handed_in = list(self._loader.submission.files)
@@ -167,6 +174,14 @@ class Jobs:
             for name, data in files.items()
             if name not in handed_in or not any(_clashes(name, other) for other in added)
         }
+
+
+@functools.lru_cache(maxsize=512)
+def _compiled(path: str, source: bytes) -> bytes:
+    """A file's marshalled code. Empty if it has a mistake, which the job then reports."""
+    with contextlib.suppress(SyntaxError, ValueError, RecursionError, MemoryError):
+        return marshal.dumps(compile(source, path, "exec", dont_inherit=True, optimize=0))
+    return b""
 
 
 def _clashes(name: str, other: str) -> bool:

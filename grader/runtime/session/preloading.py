@@ -52,7 +52,12 @@ def worth_preloading(materials: Materials) -> list[str]:
 def worth_preloading_for_building(materials: Materials) -> list[str]:
     """The slow imports of the reference and its variants. No student may run in such a sandbox."""
     slow = _SLOW_TO_IMPORT & _imported_by(_sources(materials.reference))
-    return [*sorted(slow), "grader.worker.variants.perturbed"]
+    return [
+        *sorted(slow),
+        "pickle",
+        "grader.worker.run.written",
+        "grader.worker.variants.perturbed",
+    ]
 
 
 def needed_by(files: Files, preload: Sequence[str]) -> list[str]:

@@ -95,6 +95,7 @@ def _prepare_checks(
     if spec.refusals and not (inputs or suite.settings.requires):
         return
     with Grader(suite, sandbox) as grader:
+        sandbox.is_for_staff = True
         sandbox.preload = [*sandbox.preload, *worth_preloading_for_building(suite)]
         with progress.doing("Loading the reference"):
             require_loads(grader)

@@ -16,11 +16,12 @@ from typing import Any
 from grader.model import progress
 from grader.model.errors import Question
 from grader.model.records import TAG
-from grader.runtime.checks.base import Check
+from grader.runtime.checks.base import Check, FixedInput, Generated
 from grader.runtime.engine import Grader
 from grader.runtime.sandbox import best_method
 from grader.runtime.suite import Suite, records_with_checks
 from grader.staff.build.builder import prepared_check
+from grader.staff.build.inputs.kinds import written_inputs
 
 # The defaults that format 1 had for every check, and then for a `call` check.
 _CHECK = {
@@ -62,7 +63,7 @@ _RECORDS: dict[str, tuple[str, dict[str, Any]]] = {
 
 
 def unrecorded(data: bytes) -> tuple[Suite, dict[str, list[str]]]:
-    """A suite of format 1 or 2 with nothing prepared, and the inputs of each of its checks."""
+    """A suite of an earlier format with nothing prepared, and the inputs of each of its checks."""
     header, _, body = data.partition(b"\n")
     plain = json.loads(body)
     prepared, inputs = plain.pop("prepared"), {}
@@ -87,12 +88,16 @@ def recorded(suite: Suite, inputs: dict[str, list[str]]) -> Suite:
     """
 
     def prepared(check: Check) -> Check:
+        cases = [FixedInput(c) if c in fixed.get(check.name, ()) else c for c in inputs[check.name]]
         try:
-            suite.prepared[check.name] = prepared_check(check, inputs[check.name], grader)
+            suite.prepared[check.name] = prepared_check(check, cases, grader)
         except Question as question:
             return prepared(replace(check, **question.lenient_answer))  # type: ignore[arg-type]
         return check
 
+    # A stored input doesn't say whether staff wrote it under `also`, so that it may not be dropped.
+    with_also = [check for check in suite.checks if isinstance(check, Generated) and check.also]
+    fixed = {check.name: written_inputs(check, suite) for check in with_also}
     with Grader(suite, best_method()) as grader:
         return replace(suite, checks=[*map(prepared, progress.in_turn("Recording", suite.checks))])
 

@@ -43,6 +43,8 @@ _NEAR_A_TIE = 1e-12
 # A float counts as a short decimal if about this many significant digits describe it.
 _EXACT_DIGITS = 11
 _TINY, _HUGE = 1e-100, 1e9  # beyond these, no float stands for a short decimal
+# By a float's number of whole digits, the factor that makes its short decimal a whole number.
+_UNITS: dict[int, int] = {digits: 10 ** (_EXACT_DIGITS - digits) for digits in range(-100, 10)}
 _alternating = itertools.cycle((0, 1))
 _turn = 0
 _applied: set[str] = set()
@@ -287,11 +289,12 @@ def exactly(name: str, left: Any, right: Any) -> Any:
     result = getattr(operator, name)(left, right)
     if not isinstance(result, float):
         return result
-    if name.endswith(("floordiv", "mod")):  # 0.3 // 0.1 is 3, and not 2
+    if name in {"floordiv", "ifloordiv", "mod", "imod"}:  # 0.3 // 0.1 is 3, and not 2
         quotient = cleaned(left / right)
         if quotient.is_integer():
             return 0.0 if name.endswith("mod") else quotient
-    return cleaned(result, max(abs(left), abs(right)) if name.endswith(("add", "sub")) else 0)
+    is_sum = name in {"add", "iadd", "sub", "isub"}
+    return cleaned(result, max(abs(left), abs(right)) if is_sum else 0)
 
 
 def cleaned(value: Any, scale: float = 0) -> Any:
@@ -303,8 +306,9 @@ def cleaned(value: Any, scale: float = 0) -> Any:
         return value
     if "no floats" in _applied:
         channel.finish()
-    if not _TINY < (scale := max(scale, abs(value))) < _HUGE:
+    size = abs(value)
+    if not _TINY < (scale := size if size > scale else scale) < _HUGE:
         return value
-    unit = 10 ** (_EXACT_DIGITS - math.ceil(math.log10(scale)))
+    unit = _UNITS[math.ceil(math.log10(scale))]
     short = round(value * unit) / unit  # far quicker than rounding to decimal places
     return short if abs(short - value) <= _MOST_PLACES_OFF * math.ulp(scale) else value

@@ -2,8 +2,9 @@
 
 format-1.suite and format-1.lock are the suite.json and the cases.lock of commit 2ddb3d9 for
 tests/data/every_kind. format-2/ has those of commit 517f125, for that course with more_checks.yaml
-and more_code.py appended, and with two inputs added as `verify --add-inputs` adds them. None of
-these files may ever be made anew.
+and more_code.py appended, and with two inputs added as `verify --add-inputs` adds them.
+format-3.suite is the suite.json of a small assignment with noise and a tie, which it holds whole.
+None of these files may ever be made anew.
 """
 
 import json
@@ -175,10 +176,27 @@ def test_format_2_keeps_its_inputs(format_2, tmp_path):
         assert set(results.failed) == set(INPUTS_IN_FORMAT_2), name
 
 
+@pytest.mark.slow
+def test_a_zip_of_format_3_keeps_its_leeway_and_its_written_inputs(tmp_path):
+    archive = zip_with((REPOSITORY / "tests/data/format-3.suite").read_text(), tmp_path / "3.zip")
+    code = """
+        def gap(x): return {}
+        def quarter(n): return {}
+        if __name__ == "__main__": print(quarter(int(input())))
+    """
+    answers = {
+        "right": code.format("0.0", "(n + 2) // 4"),  # which rounds the tie 10 / 4 the other way
+        "wrong": code.format("0.001", "round(n / 4) + 5 * (n == 10)"),
+    }
+    write(tmp_path / "class", {f"{name}/task.py": text for name, text in answers.items()})
+    grader("batch", archive, "class", "-o", "out", cwd=tmp_path)
+    assert [Results(tmp_path / f"out/results/{name}.json").score for name in answers] == [7, 4]
+
+
 @pytest.mark.parametrize(
     ("now", "later"),
     [
-        ('{"format": 3}', '{"format": 99}'),
+        ('{"format": 4}', '{"format": 99}'),
         ('"/":"check:forbid"', '"/":"check:telepathy"'),
         ('"/":"limits"', '"/":"limits","gpus":1'),
     ],

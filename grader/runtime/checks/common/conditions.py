@@ -8,6 +8,7 @@ result is the job of `predicates.py`.
 from __future__ import annotations
 
 import ast
+import functools
 from collections.abc import Collection
 from dataclasses import dataclass
 
@@ -75,10 +76,15 @@ def procedures(sources: Files) -> list[str]:
 
     Such a function passes by returning at all, whereas other predicates must return true.
     """
+    return _procedures(*(source for name, source in sources.items() if name.endswith(".py")))
+
+
+@functools.lru_cache(maxsize=8)  # building asks for each check
+def _procedures(*sources: bytes) -> list[str]:
     candidates = [
         node
-        for name, source in sources.items()
-        for node in (ast.parse(source).body if name.endswith(".py") else ())
+        for source in sources
+        for node in ast.parse(source).body
         if isinstance(node, ast.FunctionDef) and not _gives_value(node)
     ]
     found = [f.name for f in candidates if any(isinstance(n, ast.Assert) for n in ast.walk(f))]

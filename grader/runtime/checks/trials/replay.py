@@ -66,7 +66,7 @@ class _Step:
         if self.rule.draws or shares_values:
             raise Unreplayable
         leeway = script.leeway = values.leeway(self.place)
-        script.noise = max([script.noise, *leeway.noise.values()])
+        script.noise = max([script.noise, *leeway.noise.distances.values()])
         script.text_noise = max(script.text_noise, leeway.text_noise)
         self._set_given()
         with script.block(self._terminal()):

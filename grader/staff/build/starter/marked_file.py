@@ -60,7 +60,9 @@ class MarkedFile:
 
     def segment(self, node: ast.stmt) -> str:
         """The statement's text, from its first character to its last."""
-        return ast.get_source_segment(self._text, node) or ""
+        # `ast.get_source_segment` would split the whole file again for each statement.
+        *lines, last = (line.encode() for line in self._lines[node.lineno - 1 : node.end_lineno])
+        return b"\n".join([*lines, last[: node.end_col_offset]])[node.col_offset :].decode()
 
     def header(self, node: Definition) -> str:
         """The text from `def` or `class` to its colon, as it was laid out, less any comment."""
