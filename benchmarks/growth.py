@@ -1,17 +1,20 @@
-"""Each command on a small assignment, and on one ten times as large. Linux only."""
+"""Each command on a small input, and on an input ten times as large. Linux only."""
 
 from __future__ import annotations
 
 import argparse
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
-from common import GRADER, print_table, verdict
+from common import GRADER, cpu_of_descendants, print_table, timed, verdict
+from marking import graded_class
+
+from grader.model.files import write_tree
 
 _TIMES, _MOST_TIMES = 10, 11
 # A function, and arguments that staff's tests might call it with. `NAME` and `K` vary.
@@ -26,6 +29,15 @@ _SHAPES = {
         "0, 5; 3, 3; 2, 20; 7, 9; 1, 12"
     ),
 }
+
+# For a picture, code that draws `n` items in the order of `order(range(n))`. `shift` spoils one.
+_PICTURES = {
+    "points": "plt.scatter(*zip(*[(k % 97, k * k % 1009 + shift(k)) for k in order(range(n))]))",
+    "a line": "plt.plot(*zip(*[(k, k * k % 1009 + shift(k)) for k in order(range(n))]))",
+    "a turtle's strokes": "for k in order(range(n // 4)): "
+    "turtle.up(); turtle.goto(k % 97, k * k % 209 + shift(k)); turtle.down(); turtle.forward(9)",
+}
+Costs = dict[str, tuple[float, float]]
 
 
 def write_source(folder: Path, count: int) -> None:
@@ -49,19 +61,21 @@ def write_source(folder: Path, count: int) -> None:
 
 
 def cost(command: list[str], folder: Path, statuses: tuple[int, ...] = (0,)) -> tuple[float, float]:
-    """Seconds by the clock, and the megabytes of the largest process."""
-    start = time.perf_counter()
-    quiet = subprocess.DEVNULL
-    with subprocess.Popen(command, cwd=folder, stdout=quiet, stderr=quiet) as process:
+    """CPU seconds, and the megabytes of the largest process. `mark` is ended once it is ready."""
+    start = cpu_of_descendants()
+    pipe, quiet = subprocess.PIPE, subprocess.DEVNULL
+    with subprocess.Popen(command, cwd=folder, stdout=pipe, stderr=quiet) as process:
+        for line in process.stdout or ():
+            if line.startswith(b"Mark at"):
+                process.terminate()
         _, status, usage = os.wait4(process.pid, 0)
     if os.waitstatus_to_exitcode(status) not in statuses:
         sys.exit(f"{' '.join(command)} failed.")
-    return time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e6
+    return cpu_of_descendants() - start, usage.ru_maxrss * 1024 / 1e6
 
 
-def measure(count: int, course: Path) -> dict[str, tuple[float, float]]:
+def on_functions(count: int, course: Path) -> Costs:
     """Takes an assignment from `new --from` to a student's check of the right answer."""
-    os.environ["GRADER_CACHE"] = str(course / "cache")
     write_source(course / "source", count)
     grade = [*GRADER, "grade", "task", "reference/task"]
     costs = {"`new --from`": cost([*GRADER, "new", "task", "--from", "source"], course)}
@@ -73,23 +87,63 @@ def measure(count: int, course: Path) -> dict[str, tuple[float, float]]:
     costs["`kit`"] = cost([*GRADER, "kit", "task", "-o", "kit"], course)
     shutil.copy(course / "source/work.py", course / "kit")
     costs["`check.pyz`"] = cost([sys.executable, "check.pyz"], course / "kit")
+    (course / "other.py").write_text((course / "source/work.py").read_text() + "\nUNUSED = 1\n")
+    costs["`accept`"] = cost([*GRADER, "accept", "task", "other.py", "--yes"], course)
+    return costs
+
+
+def on_students(count: int, course: Path) -> Costs:
+    """The commands that read a whole class."""
+    graded_class(course, count)
+    mark = [*GRADER, "mark", "out", "--as", "timer", "--no-browser"]
+    return {
+        "`similar`": cost([*GRADER, "similar", "task", "class", "-o", "pairs"], course),
+        "The start of `mark`": cost(mark, course, statuses=(-signal.SIGTERM,)),
+    }
+
+
+def on_points(count: int, course: Path) -> Costs:
+    """Grades a right picture that is drawn in another order, and a picture with one mistake."""
+    costs = {}
+    for number, (what, drawing) in enumerate(_PICTURES.items()):
+        name, library = f"p{number}", "turtle" if "turtle" in what else "matplotlib.pyplot as plt"
+        code = f"import {library}\ndef draw(n):\n    {drawing}\norder, shift = "
+        check = f"{{name: Draws, points: 1, timeout: 60, call: draw({count})}}"
+        packages = [] if library == "turtle" else ["matplotlib"]
+        spec = f"title: Picture\nsubmit: [task.py]\npackages: {packages}\nchecks: [{check}]"
+        files = {
+            f"assignments/{name}/assignment.yaml": spec,
+            f"reference/{name}/task.py": code + "list, lambda k: 0",
+            "right/task.py": code + "reversed, lambda k: 0",
+            "wrong/task.py": code + "reversed, lambda k: 300 * (k == 7)",
+        }
+        write_tree(course, {path: text.encode() for path, text in files.items()})
+        timed([*GRADER, "grade", name, f"reference/{name}"], course)
+        for answer in ("right", "wrong"):
+            costs[f"`grade` of {what}, {answer}"] = cost([*GRADER, "grade", name, answer], course)
     return costs
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--functions", type=int, default=3, help="of the small assignment")
-    count = parser.parse_args().functions
-    with tempfile.TemporaryDirectory() as one, tempfile.TemporaryDirectory() as other:
-        small, large = measure(count, Path(one)), measure(count * _TIMES, Path(other))
+    measures = {"functions": on_functions, "students": on_students, "points": on_points}
+    for unit, count in zip(measures, (3, 200, 2000), strict=True):
+        parser.add_argument(f"--{unit}", type=int, default=count, help="the small size; 0 skips it")
     rows, worst = [], 0.0
-    for name in small:
-        growth = [after / before for before, after in zip(small[name], large[name], strict=True)]
-        texts = [f"{seconds:.1f} s, {size:.0f} MB" for seconds, size in (small[name], large[name])]
-        rows.append((name, *texts, *(f"{times:.1f}" for times in growth)))
-        worst = max(worst, *growth)
-    sizes = (f"{count} functions", f"{count * _TIMES} functions")
-    print_table(("Command", *sizes, "Times the time", "Times the memory"), *rows)
+    for unit, count in vars(parser.parse_args()).items():
+        both = []
+        for size in (count, count * _TIMES) if count else ():
+            with tempfile.TemporaryDirectory() as folder:
+                os.environ["GRADER_CACHE"] = f"{folder}/cache"
+                both.append(measures[unit](size, Path(folder)))
+        for name in both[0] if both else ():
+            small, large = (costs[name] for costs in both)
+            growth = [after / before for before, after in zip(small, large, strict=True)]
+            texts = [f"{seconds:.1f} s, {size:.0f} MB" for seconds, size in (small, large)]
+            rows.append((name, f"{count:,} {unit}", *texts, *(f"{times:.1f}" for times in growth)))
+            worst = max(worst, *growth)
+    header = ("Command", "Input", "Small", "Ten times", "Times the CPU time", "Times the memory")
+    print_table(header, *rows)
     print(f"At most {_MOST_TIMES} times: {verdict(worst <= _MOST_TIMES)}.")
     return 0 if worst <= _MOST_TIMES else 1
 

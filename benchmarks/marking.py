@@ -49,9 +49,9 @@ def solution(name):
     return f"def add_up(step):\n    {name} = 0\n{steps}    return {name}\n"
 
 
-def graded_class(course):
+def graded_class(course, students=STUDENTS):
     """Writes a course and a class, grades the class, and returns the batch's folder."""
-    files = {f"class/s{n:04}/task.py": solution(f"sum_{n}") for n in range(STUDENTS)}
+    files = {f"class/s{n:04}/task.py": solution(f"sum_{n}") for n in range(students)}
     files |= {"assignments/task/assignment.yaml": SPEC, "reference/task/task.py": solution("s")}
     write_tree(course, {name: text.encode() for name, text in files.items()})
     command = [sys.executable, "-m", "grader", "batch", "task", "class", "-o", "out"]

@@ -62,6 +62,15 @@ class Grader:
             self.staff.close()
             self.suite, self.staff = usual
 
+    @contextlib.contextmanager
+    def read_by(self, reader: Reader) -> Iterator[None]:
+        """Explains failures for another reader for a while."""
+        usual, self.reader = self.reader, reader
+        try:
+            yield
+        finally:
+            self.reader = usual
+
     def session(self, submission: Submission, check: Check | None = None) -> Session:
         """A session in which checks can run a submission, at the cell of `check` if given."""
         session = Session(self.suite, submission, self.sandbox, self.staff)

@@ -31,6 +31,12 @@ def attempt(check: Check, files: Files, grader: Grader, prepared: Any = None) ->
     return [failure for failure in failures if not failure.partial]
 
 
+def unexplained_attempt(check: Check, files: Files, grader: Grader) -> list[Failure]:
+    """Like `attempt`, for failures that nobody reads. Explaining takes further jobs."""
+    with grader.read_by("nobody"):
+        return attempt(check, files, grader)
+
+
 def all_failures(
     check: Check, submission: Submission, grader: Grader, prepared: Any
 ) -> list[Failure]:

@@ -15,9 +15,10 @@ from grader.runtime.session.staff_code import StaffCode
 from grader.runtime.session.translating import in_python
 from grader.runtime.submission import Submission
 
-Reader = Literal["staff", "student", "kit"]
+Reader = Literal["staff", "student", "kit", "nobody"]
 """Who reads the failures. Staff grade many submissions, and so get the explanations that are quick.
-One student gets more traces, and in the kit also a second failing input and a `replay`."""
+One student gets more traces, and in the kit also a second failing input and a `replay`.
+Nobody reads why a mutant fails, so that is not explained."""
 
 _JUDGED_BYTES_A_SECOND = 200_000
 _JUDGING_MB = 512

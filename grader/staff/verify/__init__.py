@@ -58,9 +58,9 @@ def _running_claims(
         return
     yield solutions.right_claim(suite, pool)
     yield from solutions.accepted_claims(suite, pool)
-    yield from solutions.starter_and_wrong_claims(suite, expectations, pool)
-    yield hollow_claim(suite, expectations, pool)
     coverage = measure_coverage(suite, pool.processes)
+    yield from solutions.starter_and_wrong_claims(suite, expectations, coverage, pool)
+    yield hollow_claim(suite, expectations, pool)
     folder = assignment.reference_folder
     yield coverage_claim(suite, coverage, folder, fails=expectations.require_coverage)
     if not quick:

@@ -20,6 +20,8 @@ from grader.runtime.reports.text import failure_text, out_of
 from grader.runtime.submission import Submission, arrange
 from grader.runtime.suite import Suite
 from grader.staff.pool import Pool
+from grader.staff.verify.affected import affected_checks
+from grader.staff.verify.coverage import CoverageByCheck
 from grader.staff.verify.expectations import Expectations, WrongSolution
 from grader.staff.verify.findings import Claim, Finding, with_one_fix
 
@@ -93,11 +95,13 @@ def lost_on_results(grader: Grader, submission: Submission) -> list[Outcome]:
 
 
 def starter_and_wrong_claims(
-    suite: Suite, expectations: Expectations, pool: Pool
+    suite: Suite, expectations: Expectations, coverage: CoverageByCheck, pool: Pool
 ) -> Iterator[Claim]:
     """Grades the starter and the known-wrong solutions, and yields a claim for each of the two."""
-    solutions = [suite.starter, *(files for _, files in expectations.wrong)]
-    starter, *results = pool.run_all("Wrong solutions", _grade, solutions)
+    tasks = [(w, files, affected_checks(suite, files, coverage)) for w, files in expectations.wrong]
+    starter, *results = pool.run_all(
+        "Wrong solutions", _grade_wrong, [(None, suite.starter, None), *tasks]
+    )
     yield Claim(f"The starter gets next to nothing ({_score(starter)})", _unearned(starter))
     findings = [
         finding
@@ -149,11 +153,24 @@ def hurried(suite: Suite) -> Suite:
     return replace(suite, checks=checks, settings=replace(suite.settings, limits=limits))
 
 
-def _grade(grader: Grader, files: Files) -> Result:
-    result = grader.grade(arrange(files, grader.suite))
+def _grade(grader: Grader, files: Files, only: set[str] | None = None) -> Result:
+    result = grader.grade(arrange(files, grader.suite), only)
     if result.fault:
         raise Fault(result.fault)
     return result
+
+
+def _grade_wrong(
+    grader: Grader, task: tuple[WrongSolution | None, Files, set[str] | None]
+) -> Result:
+    """Runs only the affected checks, unless their result is not what `loses` lists."""
+    wrong, files, affected = task
+    if wrong and affected:
+        with grader.read_by("nobody"):
+            result = _grade(grader, files, affected)
+        if not any(_surprises(wrong, result, "")):
+            return result
+    return _grade(grader, files)
 
 
 def _grade_hurried(grader: Grader, files: Files) -> Result:

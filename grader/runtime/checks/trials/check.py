@@ -6,7 +6,7 @@ failure. A subclass may override `explained` to improve that failure, as by shri
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from grader.model.results import Failure, Outcome
 from grader.runtime.checks.trials.keys import TrialKeys
@@ -27,6 +27,8 @@ class TrialCheck(TrialKeys):
 
     def reported(self, runner: Runner, found: Found) -> Failure:
         """The explained failure, with the cause if that is a function's wrong signature."""
+        if runner.session.reader == "nobody":
+            return replace(found.failure, case=found.trial.case)
         return diagnosed(runner.session, self.explained(runner, found), runner.recording.names)
 
     def explained(self, runner: Runner, found: Found) -> Failure:

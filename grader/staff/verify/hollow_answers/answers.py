@@ -24,7 +24,7 @@ from grader.runtime.checks.pytest_file.check import PytestFile
 from grader.runtime.engine import Grader
 from grader.runtime.submission import Submission, arrange
 from grader.runtime.suite import Suite
-from grader.staff.attempts import attempt
+from grader.staff.attempts import attempt, unexplained_attempt
 from grader.wire.cells import Marker
 
 _EMPTY = "lambda *_: None"
@@ -112,7 +112,7 @@ def unearned(check: Check, grader: Grader) -> tuple[str, list[str], list[str]]:
     hurried = replace(check, timeout=1)  # a hollow answer takes no time, unless a test waits for it
 
     def failures(way: str) -> list[Failure]:
-        return attempt(hurried, _hollowed(suite, [], way), grader)
+        return unexplained_attempt(hurried, _hollowed(suite, [], way), grader)
 
     # A check of a constant, or of which files were handed in, calls no function. Test files that
     # are known to be about functions may still pass here, by catching every exception.
@@ -146,7 +146,7 @@ def _idle_tests(check: PytestFile, grader: Grader) -> tuple[list[str], list[str]
 def _failures(check: Check, way: str, grader: Grader) -> list[Failure]:
     """How the reference fails the check if each of its functions answers in that way."""
     names = grader.suite.prepared[check.name].names
-    return attempt(check, _hollowed(grader.suite, names, way), grader)
+    return unexplained_attempt(check, _hollowed(grader.suite, names, way), grader)
 
 
 def _hollowed(suite: Suite, names: list[str], way: str) -> Files:

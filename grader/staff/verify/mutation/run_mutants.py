@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from grader.runtime.checks.base import Check
 from grader.runtime.engine import Grader
 from grader.runtime.suite import Suite
-from grader.staff.attempts import attempt
+from grader.staff.attempts import attempt, unexplained_attempt
 from grader.staff.pool import Pool
 from grader.staff.verify.coverage import CoverageByCheck
 from grader.staff.verify.mutation.mutants import Mutant
@@ -72,4 +72,4 @@ def _timing(grader: Grader, check: Check) -> CheckTiming:
 def _is_caught(grader: Grader, task: tuple[Mutant, list[Check]]) -> bool:
     mutant, checks = task
     files = mutant.applied(grader.suite.reference)
-    return any(attempt(c, files, grader) for c in checks)
+    return any(unexplained_attempt(c, files, grader) for c in checks)
