@@ -74,8 +74,8 @@ def record(check: ObjectCheck, inputs: list[str], reference: Session) -> Recordi
     is_in_kit = check.visibility == "visible"
     recorder.note(states=_states(check, survey) if is_in_kit else [])
     trials = _recorded(recorder, recorder.trials)
-    replies = recorder.replies(recorder.trials)  # which have the fields that the rules now ask for
-    recorder.note(observing_changes=_does_observing_change(check, recorder, replies))
+    judged = recorder.replies(recorder.trials)  # these have the fields that the rules now ask for
+    recorder.note(observing_changes=_does_observing_change(check, recorder, judged))
     store(recorder, trials, is_whole_check=True)
     recorder.refuse_accidents("steps")
     if is_in_kit and not (recorder.recording.shares_state or check.files):

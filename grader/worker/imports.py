@@ -229,7 +229,7 @@ def _code_of(path: str) -> CodeType:
     with FileIO(path) as file:
         source = file.readall()
     known = _compiled.get((path, source))
-    return marshal.loads(known) if known else compile(source, path, "exec", dont_inherit=True)  # type: ignore[no-any-return]
+    return marshal.loads(known) if known else compile(source, path, "exec", dont_inherit=True)
 
 
 def _run_top_level(code: CodeType, module: ModuleType) -> None:

@@ -46,7 +46,8 @@ def open_sandbox(method: str) -> Sandbox:
 
 def quickest_unconfined() -> str:
     """The fastest method that confines nothing, for the user's own code."""
-    can_fork = sys.platform == "linux" and os.path.isdir("/proc/self/fd") and find_spec("_ctypes")
+    has_proc = sys.platform == "linux" and os.path.isdir("/proc/self/fd")
+    can_fork = has_proc and all(map(find_spec, ("_ctypes", "resource")))
     return _FORKED_UNCONFINED if can_fork and _chosen_method() not in ("none", "wasm") else "none"
 
 
