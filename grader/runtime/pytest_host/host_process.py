@@ -53,8 +53,8 @@ class HostProcess:
             self._send(self.setup)
         while True:
             match self._pipe.receive():
-                case ("ask", queued, *question):
-                    self._send(relay.answer(queued, *question))
+                case ("ask", *question):
+                    self._send(relay.answer(*question))
                 case ("say", text):
                     yield text
                 case ("ready",):  # pytest has started

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import importlib.util
 import json
 import posixpath
@@ -86,6 +87,7 @@ def _follow(host: HostProcess, run: Run, relay: Relay, deadline: float, results:
     raise Fault(f"The process that runs pytest {how}.\n{host.log()}".strip())
 
 
+@functools.cache
 def _require_pytest() -> None:
     if importlib.util.find_spec("pytest") is None:
         raise Fault("This check needs pytest. Install it with: python -m pip install pytest")

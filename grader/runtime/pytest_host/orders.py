@@ -61,6 +61,17 @@ class Run:
     handover: int | None = None
 
 
+@dataclass
+class Traffic:
+    """What a host has asked of the job, and has heard by its shortcut, since its last question."""
+
+    requests: bytearray = field(default_factory=bytearray)
+    sent: int = 0  # how many bytes of `requests` the job already has
+    replies: bytearray = field(default_factory=bytearray)
+    lines_taken: int = 0  # how many lines of `replies` the host has used
+    budgets: list[float] = field(default_factory=list)  # each CPU budget that the host started
+
+
 class Pipe:
     """Pickled messages between two trusted processes. A job's lines cross it only as bytes."""
 

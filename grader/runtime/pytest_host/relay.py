@@ -11,6 +11,7 @@ import os
 from typing import Any
 
 from grader.model.results import Failed, Failure
+from grader.runtime.pytest_host.orders import Traffic
 from grader.runtime.sandbox.job import Job, Stopped, parse_reply
 from grader.runtime.session.session import Session
 
@@ -32,34 +33,21 @@ class Relay:
         """The job's pipes for the host's `Shortcut`. Empty if the job's pipes can't be shared."""
         return self._job.pipes_to_lend()
 
-    def answer(
-        self, queued: list[tuple[Any, ...]], question: str, *details: Any
-    ) -> tuple[Any, bool]:
-        """Applies the `queued` events, and then calls the method `_<question>`.
+    def answer(self, traffic: Traffic, question: str, *details: Any) -> tuple[Any, bool]:
+        """Catches up with the host's `traffic`, and then calls the method `_<question>`.
 
         Returns the method's result, or a Failure if the job is lost, and whether the host may now
         use its shortcut.
         """
-        self._catch_up(queued)
-        answer = self._answer(question, details)
-        return answer, self._job.is_caught_up() and not self._hangs
-
-    def _catch_up(self, queued: list[tuple[Any, ...]]) -> None:
-        """Queues the host's requests, and records the traffic that went by the host's shortcut."""
         job = self._job
-        for event in queued:
-            match event:
-                case ("allow", seconds):
-                    job.allow(seconds)
-                case ("request", target, arguments):
-                    job.request(target, **arguments)
-                case ("exchanged", sent, data):
-                    self._history.update(job.outgoing[:sent])
-                    del job.outgoing[:sent]
-                    job.take_in(data)
-                case ("line taken",):
-                    self._line = job.line()
-        self._history.update(job.outgoing)
+        self._history.update(traffic.requests)
+        job.queue(bytes(traffic.requests), traffic.sent)
+        job.take_in(bytes(traffic.replies))
+        for _ in range(traffic.lines_taken):
+            self._line = job.line()
+        for seconds in traffic.budgets:
+            job.allow(seconds)
+        return self._answer(question, details), job.is_caught_up() and not self._hangs
 
     def _answer(self, question: str, details: tuple[Any, ...]) -> Any:
         job = self._job

@@ -64,7 +64,7 @@ def parse_reply(line: bytes) -> dict[str, Any]:
 class History:
     """The requests that a job was sent and the number of lines it gave, for replaying it."""
 
-    requests: list[tuple[Entry, dict[str, Any]]] = field(default_factory=list)
+    requests: list[tuple[Entry, dict[str, Any]] | bytes] = field(default_factory=list)
     seconds: float = 0  # the sum of its CPU budgets
     lines: int = 0
 
@@ -101,6 +101,11 @@ class Job(ABC):
         """Queues a call of a worker's function. It is sent when a reply is next awaited."""
         self.outgoing += request_bytes(target, arguments)
         self._history.requests.append((target, arguments))
+
+    def queue(self, requests: bytes, sent: int = 0) -> None:
+        """Queues encoded requests. Another process has sent the job their first `sent` bytes."""
+        self.outgoing += requests[sent:]
+        self._history.requests.append(requests)
 
     def finish(self) -> None:
         """Says that no more requests will come, so that replies can be read in bulk."""
@@ -183,7 +188,11 @@ class Job(ABC):
 
     def repeats(self, other: Job) -> bool:
         """Replays the requests of `other`, and says whether the same signal ends this job."""
-        for target, arguments in other._history.requests:
+        for request in other._history.requests:
+            if isinstance(request, bytes):
+                self.queue(request)
+                continue
+            target, arguments = request
             if target == "setup.start":
                 arguments = {**arguments, "scratch": self.folder}
             self.request(target, **arguments)

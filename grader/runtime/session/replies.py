@@ -17,6 +17,7 @@ so an exception in it is a bug of the grader's, and is reported as a fault.
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from itertools import repeat
 from typing import Any, NamedTuple
 
 from grader.runtime.sandbox.job import Stopped, parse_reply
@@ -127,21 +128,21 @@ def require_shape(value: Any, shape: Shape) -> None:
 
 def fits(value: Any, shape: Shape) -> bool:
     """Whether a value has the shape."""
-    if shape is object:
+    kind = type(value)
+    if kind is shape or shape is object:
         return True
-    if shape is None:
-        return value is None
-    if isinstance(shape, type):
-        return type(value) is shape
-    if isinstance(shape, dict):
-        return type(value) is dict and _fields_fit(value, shape)
-    if isinstance(shape, list):
-        return type(value) is list and all(fits(item, shape[0]) for item in value)
-    if isinstance(shape, tuple):
-        return type(value) is list and len(value) == len(shape) and all(map(fits, value, shape))
-    if isinstance(shape, OneOf):
-        return any(fits(value, alternative) for alternative in shape.shapes)
-    return fits(value, shape.shape) and bool(shape.test(value))
+    form = type(shape)
+    if form is dict:
+        return kind is dict and _fields_fit(value, shape)
+    if form is list:
+        return kind is list and all(map(fits, value, repeat(shape[0])))
+    if form is tuple:
+        return kind is list and len(value) == len(shape) and all(map(fits, value, shape))
+    if form is OneOf:
+        return any(map(fits, repeat(value), shape.shapes))
+    if form is Where:
+        return fits(value, shape.shape) and bool(shape.test(value))
+    return value is None and shape is None
 
 
 def _fields_fit(fields: dict[Any, Any], shapes: dict[str, Shape]) -> bool:
@@ -149,7 +150,7 @@ def _fields_fit(fields: dict[Any, Any], shapes: dict[str, Shape]) -> bool:
     for key, shape in shapes.items():
         name = key.removesuffix("?")
         if name in fields:
-            if not fits(fields[name], shape):
+            if type(fields[name]) is not shape and not fits(fields[name], shape):
                 return False
             known += 1
         elif name == key:

@@ -3,18 +3,39 @@
 from __future__ import annotations
 
 import ast
+import copy
+import functools
 import re
 import textwrap
 import traceback
 from pathlib import Path
 from types import FrameType
-from typing import Any
+from typing import Any, NamedTuple
 
 from grader.wire.encode import safe_repr
 
 _MAX_VALUE_LENGTH = 200
 _IMMUTABLE = (int, float, complex, bool, str, bytes, tuple, frozenset, range, type(None))
 _MUTABLE = (list, dict, set)
+
+
+class Parsed(NamedTuple):
+    """A test file's lines and syntax nodes, and the innermost statement on each line."""
+
+    rows: list[bytes]
+    nodes: list[ast.AST]
+    statements: dict[int, ast.AST]
+
+
+@functools.cache
+def parsed(file: Path) -> Parsed:
+    """Parses a file once, which in a host is once for a class. A broken file counts as empty."""
+    try:
+        source = file.read_bytes()
+        nodes = list(ast.walk(ast.parse(source)))
+    except (OSError, SyntaxError, ValueError, RecursionError):
+        source, nodes = b"", []
+    return Parsed(source.splitlines(), nodes, {n: node for node in nodes for n in _lines_of(node)})
 
 
 class FailedStatement:
@@ -26,28 +47,23 @@ class FailedStatement:
         self._frames_in_file = [
             (f, line or 0) for f, line in passed if f.f_code.co_filename == str(file)
         ]
-        try:
-            self._source = file.read_bytes() if self._frames_in_file else b""
-            self._nodes = list(ast.walk(ast.parse(self._source)))
-        except (OSError, SyntaxError, ValueError):
-            self._nodes = []
+        self._file = parsed(file)
         line = self._frames_in_file[-1][1] if self._frames_in_file else 0
-        around = [node for node in self._nodes if line in _lines_of(node)]
-        self._statement = around[-1] if around else None
+        self._statement = self._file.statements.get(line)
         self.lines = _lines_of(self._statement) if self._statement else range(0)
 
     def text(self) -> str:
         """The statement's source. For a block such as `for`, only the header."""
         if not self.lines:
             return ""
-        rows = self._source.splitlines()[self.lines[0] - 1 : self.lines[-1]]
+        rows = self._file.rows[self.lines[0] - 1 : self.lines[-1]]
         return textwrap.dedent(b"\n".join(rows).decode(errors="replace")).strip()
 
     def expectations(self) -> list[str]:
         """A sentence for each `with raises(...)` that encloses the statement."""
         contexts = [
             item.context_expr
-            for block in self._nodes
+            for block in self._file.nodes
             if isinstance(block, ast.With)
             and any(
                 block.body[0].lineno <= n <= (block.end_lineno or 0)
@@ -110,6 +126,7 @@ def _is_student_code(function: ast.expr, frame: FrameType, submitted: list[str])
 
 
 def _with_values(call: ast.Call, frame: FrameType) -> str:
+    call = copy.deepcopy(call)  # the parsed file serves later failures too
     names = [node for node in ast.walk(call) if isinstance(node, ast.Name)]
     bound = {node.id for node in names if isinstance(node.ctx, ast.Store)}
     bound |= {node.arg for node in ast.walk(call) if isinstance(node, ast.arg)}

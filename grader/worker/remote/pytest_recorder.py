@@ -11,6 +11,7 @@ The plugin sends plain dicts, such as `{"begin": id, "seconds": 2}` and then `{"
 from __future__ import annotations
 
 import contextlib
+import functools
 import inspect
 import os
 import re
@@ -35,8 +36,19 @@ _DISABLED_PLUGINS = (
     *("cacheprovider", "faulthandler", "warnings", "unraisableexception", "threadexception"),
     *("debugging", "pastebin", "setuponly", "setupplan"),
 )
+_REPORTER = "terminalreporter"
 # The attribute in which Hypothesis keeps a test's settings.
 _SETTINGS = "_hypothesis_internal_use_settings"
+
+
+class _Unhooked:
+    """Stands in for a plugin that other plugins look up by name, but has none of its hooks."""
+
+    def __init__(self, plugin: object) -> None:
+        self._plugin = plugin
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._plugin, name)
 
 
 class ResultPlugin:
@@ -106,6 +118,16 @@ class ResultPlugin:
         """Starts the CPU budget for collecting the tests."""
         self.allow(self.seconds)
 
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_sessionstart(self, session: pytest.Session) -> None:
+        """Takes the hooks of pytest's terminal reporter away, since nobody reads its report."""
+        plugins = session.config.pluginmanager
+        plugins.register(_Unhooked(plugins.unregister(name=_REPORTER)), _REPORTER)
+
+    def pytest_runtestloop(self, session: pytest.Session) -> None:
+        """Looks up a file's hooks only once, now that every conftest.py has been loaded."""
+        vars(session)["gethookproxy"] = functools.cache(session.gethookproxy)
+
     def pytest_exception_interact(self, node: Any, call: pytest.CallInfo[Any]) -> None:
         """Reports a file whose tests can't be collected."""
         if isinstance(node, pytest.Collector) and call.excinfo:
@@ -141,6 +163,8 @@ class ResultPlugin:
         seconds = float(asked or self.seconds)
         self.ending = {"end": item.nodeid, "outcome": "skipped"}
         self._file, self._in_subtest = item.path, {}
+        # Pytest would search the source for a test's place and format each traceback, unread.
+        vars(item).update(location=(item.nodeid, None, item.name), repr_failure=lambda _: "failed")
         gradescope_utils.scores.clear()
         gradescope_utils.standings.clear()
         if not self.stop_early:

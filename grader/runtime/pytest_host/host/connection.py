@@ -21,7 +21,7 @@ from typing import Any, NamedTuple
 
 from grader.model.materials import Materials
 from grader.model.results import Failed, Failure
-from grader.runtime.pytest_host.host.journal import Action, Journal
+from grader.runtime.pytest_host.host.journal import Journal
 from grader.runtime.pytest_host.host.relayed_job import RelayedJob
 from grader.runtime.pytest_host.host.surroundings import Surroundings
 from grader.runtime.pytest_host.standins.factory import StandInFactory
@@ -113,10 +113,9 @@ class Connection(Conversation):
         """Imports a module in the sandbox. `how` is "once", "reload" or "afresh"."""
         self.defer_lookup(None)
         seconds = self._seconds
-        with self._exchanging():
-            self.job.require_module(name.partition(".")[0])
-            if not self.is_testing:  # a test may have patched `input`, or be capturing the output
-                self.job.load(name)
+        self._exchange(self.job.require_module, name.partition(".")[0])
+        if not self.is_testing:  # a test may have patched `input`, or be capturing the output
+            self._exchange(self.job.load, name)
         self.begin(seconds + self.materials.settings.limits.import_seconds)
         try:
             module = self.ask("import", name, how)
@@ -139,41 +138,57 @@ class Connection(Conversation):
         Meanwhile the student's code may call back into the test, as through a function argument or
         `input`.
         """
-        self.defer_lookup(None)
-        if self.find_patch and not self.failure:
+        if self.pending_lookup:
+            self.defer_lookup(None)
+        if self.failure:
+            raise JobLost
+        if self.find_patch:
             self.refuse(self.find_patch(self.test))
         surroundings = self.surroundings.now()
         surroundings["print_is_patched"] = self._patched("print") is not _print
         surroundings["input_is_patched"] = self._patched("input") is not _input
         try:
-            message = self._simple_call(action, operands) or self.pack(operands)
-            step = self._journal_entry(action, operands)
+            simple = self._simple_call(action, operands)
+            message = simple or self.pack(operands)
+            self.is_busy = True
+            step = self.journal.begin(self.test, action, operands, can_wait=simple is not None)
         except Unsendable as problem:
             raise TypeError(f"An argument {problem}.") from None
+        finally:
+            self.is_busy = False
         interruptions: list[BaseException] = []
-        with self._exchanging():
-            self.surroundings.pass_on_seed()
-            changed = {} if surroundings == self._sent_surroundings else surroundings
-            self._sent_surroundings = surroundings
-            self.job.request(
-                "remote.acting.act", action=action, message=message, surroundings=changed
-            )
-            reply = self._receive(interruptions)
-            while reply.callback is not None:
-                self._answer(reply.callback, reply.value, interruptions)
-                reply = self._receive(interruptions)
-            if reply.error:
-                if not issubclass(type(reply.value), BaseException):
-                    raise Malformed("not an exception")
-                vars(reply.value)["__student__"] = reply.error
-                BaseException.with_traceback(reply.value, None)
+        value, error, _ = self._exchange(self._act, action, message, surroundings, interruptions)
         if interruptions:
             raise interruptions[0]
-        if reply.error:
-            raise reply.value
+        if error:
+            raise value
         if step:
-            self.journal.end(step, reply.value)
-        return reply.value
+            self.journal.end(step, value)
+        return value
+
+    def _act(
+        self,
+        action: str,
+        message: Any,
+        surroundings: dict[str, Any],
+        interruptions: list[BaseException],
+    ) -> _Reply:
+        """Sends an action, and serves the job's callbacks until the action has ended."""
+        changed = {} if surroundings == self._sent_surroundings else surroundings
+        self._sent_surroundings = surroundings
+        if self.surroundings.seeded:
+            self.surroundings.pass_on_seed()
+        self.job.request("remote.acting.act", action=action, message=message, surroundings=changed)
+        reply = self._receive(interruptions)
+        while reply.callback is not None:
+            self._answer(reply.callback, reply.value, interruptions)
+            reply = self._receive(interruptions)
+        if reply.error:
+            if not issubclass(type(reply.value), BaseException):
+                raise Malformed("not an exception")
+            vars(reply.value)["__student__"] = reply.error
+            BaseException.with_traceback(reply.value, None)
+        return reply
 
     def _simple_call(self, action: str, operands: tuple[Any, ...]) -> tuple[Any, ...] | None:
         """A fast form of the message, for a call with only simple arguments. None for other calls.
@@ -187,14 +202,6 @@ class Connection(Conversation):
         if remote and all(map(is_simple, operands[-2])):
             return (remote.number, *operands[1:])
         return None
-
-    def _journal_entry(self, action: str, operands: tuple[Any, ...]) -> Action | None:
-        """Records an action in the journal. Stand-ins can't call the job meanwhile."""
-        self.is_busy = True
-        try:
-            return None if self.failure else self.journal.begin(self.test, action, operands)
-        finally:
-            self.is_busy = False
 
     def refuse(self, deed: str) -> None:
         """Ends the run with "A test can't <deed>", unless `deed` is empty.
@@ -297,13 +304,12 @@ class Connection(Conversation):
             self._coding_seconds = 0
             self.job.allow(self._seconds)
 
-    @contextlib.contextmanager
-    def _exchanging(self) -> Iterator[None]:
-        """Turns any error in an exchange into `JobLost`, since the sides are then out of sync."""
+    def _exchange(self, talk: Callable[..., Any], *arguments: Any) -> Any:
+        """Calls `talk`. Any error becomes `JobLost`, as the sides are then out of sync."""
         if self.failure:
             raise JobLost
         try:
-            yield
+            answer = talk(*arguments)
         except Failed as failed:
             self.failure = failed.failure
         except (Stopped, Malformed, RecursionError):
@@ -314,6 +320,7 @@ class Connection(Conversation):
             self.fault, self.failure = error, Failure("Grading broke.")
         if self.failure:
             raise JobLost
+        return answer
 
     def _receive(self, interruptions: list[BaseException]) -> _Reply:
         """Reads the job's next reply, and echoes what the student's code printed."""
@@ -355,25 +362,22 @@ class Connection(Conversation):
                 message, raised = self.pack(type(error).__new__(type(error))), True
         self.job.request("answer", message=message, raised=raised)
 
-    def _function(self, target: int | str) -> Callable[..., Any]:
+    def _function(self, target: int | str) -> Any:
         match target:
             case "input" | "print":
                 return self._patched(target)
             case "stdin":
                 return functools.partial(_use_file, sys.stdin)
             case int() if target in self._lent:
-                function: Callable[..., Any] = self._lent[target]
-                return function
+                return self._lent[target]
         raise Malformed("nothing was lent by that name")
 
-    def _patched(self, name: str) -> Callable[..., Any]:
+    def _patched(self, name: str) -> Any:
         """The test's `input` or `print`, which it may patch in `builtins` or in a module."""
-        function: Callable[..., Any] = getattr(builtins, name)
         for module in self.modules.values():
             if module.__here__.get(name):
-                function = module.__here__[name]
-                break
-        return function
+                return module.__here__[name]
+        return getattr(builtins, name)
 
 
 def _parameters(function: Any) -> list[list[Any]] | None:

@@ -48,12 +48,13 @@ class _Name(NamedTuple):
 class Action:
     """One logged action of a test, such as a call or an assignment."""
 
-    def __init__(self, test: str, frame: FrameType) -> None:
-        self.test = test
-        self.code, self.line, self.place = frame.f_code, frame.f_lineno, frame.f_lasti
-        self.text = ""
+    def __init__(
+        self, test: str, code: CodeType, frame: FrameType, action: str, operands: tuple[Any, ...]
+    ) -> None:
+        self.test, self.action, self.operands = test, action, operands
+        self.code, self.line, self.place = code, frame.f_lineno, frame.f_lasti
+        self.text = ""  # set by `Journal._word`, as are the `variables`
         self.variables: set[str] = set()
-        self.is_lookup = False
         self.gave_none = False
 
 
@@ -68,21 +69,26 @@ class Journal:
         self._names: dict[int, _Name] = {}  # by the object's handle; a module's name is empty
         self._made: Counter[str] = Counter()
 
-    def begin(self, test: str, action: str, operands: tuple[Any, ...]) -> Action | None:
-        """Logs an action before it can change its arguments.
+    def begin(
+        self, test: str, action: str, operands: tuple[Any, ...], can_wait: bool
+    ) -> Action | None:
+        """Logs an action before it can change its arguments. None if it isn't worth showing.
 
-        Returns None if it isn't worth showing.
+        A call whose arguments can't change `can_wait`, and is worded only if a test fails.
         """
-        frame = self._frame_of_test()
-        if frame is None:
-            return None
-        entry = Action(test, frame)
-        entry.text = self._action_source(action, operands, entry.variables)
-        entry.is_lookup = action == "getattr"
-        if not entry.text:
-            return None
-        self._entries.append(entry)
-        return entry
+        frame: FrameType | None = sys._getframe(3)  # past the connection and the stand-in
+        while frame:
+            code = frame.f_code
+            if code.co_filename.startswith(self._folder):
+                entry = Action(test, code, frame, action, operands)
+                if not (can_wait or self._word(entry)):
+                    break
+                self._entries.append(entry)
+                return entry
+            if str(frame.f_globals.get("__name__")).startswith(_EXPLAINERS):
+                break
+            frame = frame.f_back
+        return None
 
     def note_module(self, module: Any) -> None:
         """Makes a module's members appear as `f(1)`, and not as `module.f(1)`."""
@@ -95,7 +101,8 @@ class Journal:
         remote = remote_of(result)
         if remote is None:
             return
-        if entry.is_lookup:
+        self._word(entry)
+        if entry.action == "getattr":
             self._names.setdefault(remote.number, _Name(entry.text, frozenset(entry.variables)))
             if self._entries[-1] is entry:
                 self._entries.pop()
@@ -114,7 +121,7 @@ class Journal:
         `lines` are the failing statement's, and `running` has the functions on the traceback. The
         result has that statement's actions, and the earlier actions on the same objects.
         """
-        entries = list(self._entries)
+        entries = list(filter(self._word, self._entries))
         own = [entry for entry in entries if entry.test == test and entry.code in running]
         own = own or [entry for entry in entries if entry.test == test]
         if not own:
@@ -132,14 +139,12 @@ class Journal:
         forgotten = [entry for entry in origins if entry not in shown]
         return _briefly([entry.text for entry in forgotten + shown[::-1]])
 
-    def _frame_of_test(self) -> FrameType | None:
-        # Skip the frames of this module and of the connection.
-        frame: FrameType | None = sys._getframe(4)
-        while frame and not frame.f_code.co_filename.startswith(self._folder):
-            if str(frame.f_globals.get("__name__")).startswith(_EXPLAINERS):
-                return None
-            frame = frame.f_back
-        return frame
+    def _word(self, entry: Action) -> str:
+        """Gives an action its text, unless it has that, and lets go of its operands."""
+        if entry.operands:
+            entry.text = self._action_source(entry.action, entry.operands, entry.variables)
+            entry.operands = ()
+        return entry.text
 
     def _new_variable(self, test: str, word: str) -> str:
         self._made[f"{test} {word}"] += 1

@@ -30,22 +30,17 @@ class Shortcut:
         """Opens the shortcut until the next report to the grader is due, or closes it."""
         self._closes_at = time.monotonic() + _SECONDS_BETWEEN_REPORTS if is_allowed else 0.0
 
-    def is_open(self) -> bool:
-        """Whether it may be used now."""
-        return time.monotonic() < self._closes_at
+    def exchange(self, requests: bytearray) -> tuple[int, bytes]:
+        """Sends as much as the pipe takes. Returns how many bytes that was, and any quick reply.
 
-    def send(self, data: bytes) -> int:
-        """Sends as much as the pipe takes, and returns how many bytes that was."""
+        The reply is what the job sends within `_PATIENCE_MS`. While closed, this does nothing.
+        """
+        sent = 0
         try:
-            return os.write(self._requests, data)
-        except OSError:
-            return 0
-
-    def receive(self) -> bytes:
-        """What the job sends within `_PATIENCE_MS`. Empty if it sends nothing, or has ended."""
-        try:
-            return (
-                os.read(self._replies, _LONGEST_READ) if self._waiting.poll(_PATIENCE_MS) else b""
-            )
-        except OSError:
-            return b""
+            if time.monotonic() < self._closes_at:
+                sent = os.write(self._requests, requests)
+                if sent == len(requests) and self._waiting.poll(_PATIENCE_MS):
+                    return sent, os.read(self._replies, _LONGEST_READ)
+        except OSError:  # the pipe is full, or the job has ended
+            pass
+        return sent, b""

@@ -11,6 +11,7 @@ import os
 import random
 import sys
 from binascii import crc32
+from collections.abc import Callable
 from typing import Any
 
 from grader.runtime.pytest_host.host.relayed_job import RelayedJob
@@ -30,8 +31,8 @@ class Surroundings:
         self._environment = dict(os.environ)
         self._changes: dict[str, str | None] = {}
         self._is_stale = False
-        self._seeded: set[Any] = set()  # the modules whose `seed` a test has just called
-        sys.addaudithook(self._audit)
+        self.seeded: set[Any] = set()  # the modules whose `seed` a test has just called
+        vars(os).update(putenv=self._noticing(os.putenv), unsetenv=self._noticing(os.unsetenv))
         for library in filter(None, [random, sys.modules.get("numpy.random")]):
             self._notice_seeds(library)
         chance.when_numpy_loads.append(self._notice_seeds)
@@ -50,11 +51,11 @@ class Surroundings:
 
     def pass_on_seed(self) -> None:
         """If the test has called `seed`, sends the generator's state to the job."""
-        for library in sorted(self._seeded, key=lambda library: library is random):
+        for library in sorted(self.seeded, key=lambda library: library is random):
             state = random.getstate() if library is random else library.get_state()
             plain = tuple(part.tolist() if hasattr(part, "tolist") else part for part in state)
             self._job.request("remote.acting.follow_seed", library=library.__name__, state=plain)
-        self._seeded.clear()
+        self.seeded.clear()
 
     def begin(self, identity: str) -> None:
         """Seeds the job for a test.
@@ -62,18 +63,25 @@ class Surroundings:
         The job gets a hash of the test's id. That hides the id, and gives other numbers than the
         test's own.
         """
-        self._seeded.clear()
+        self.seeded.clear()
         if self._job.may_use_random:
             self._job.request("chance.begin", identity=identity and hex(crc32(identity.encode())))
 
-    def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
-        is_of_a_variable = event in ("os.putenv", "os.unsetenv")
-        if is_of_a_variable and not os.fsdecode(arguments[0]).startswith(_PYTEST_PREFIXES):
-            self._is_stale = True
+    def _noticing(self, change: Callable[..., None]) -> Callable[..., None]:
+        """Wraps a function by which `os.environ` changes a variable.
+
+        An audit hook would do too, but would be called several times for each call of a stand-in.
+        """
+
+        def noticed(name: str | bytes, *value: str | bytes) -> None:
+            self._is_stale |= not os.fsdecode(name).startswith(_PYTEST_PREFIXES)
+            change(name, *value)
+
+        return noticed
 
     def _changed_variables(self) -> dict[str, str | None]:
         """The environment variables that a test has changed. The host's others may hold secrets."""
-        is_replaced = isinstance(os.environ, dict)  # a plain dict changes without an audit event
+        is_replaced = isinstance(os.environ, dict)  # a plain dict changes unnoticed
         if self._is_stale or is_replaced:
             self._is_stale = is_replaced
             self._changes = {
@@ -91,6 +99,6 @@ class Surroundings:
         def noticed(*arguments: Any, **keywords: Any) -> None:
             seed(*arguments, **keywords)
             if self._job.may_use_random:
-                self._seeded.add(library)
+                self.seeded.add(library)
 
         library.seed = noticed

@@ -10,6 +10,7 @@ from types import FrameType
 from typing import Any
 
 from grader.runtime.pytest_host.standins.link import Link
+from grader.worker.remote.failed_statements import parsed
 
 _LOOKUPS = {dis.opmap.get(name) for name in ("LOAD_ATTR", "LOAD_METHOD")}
 _only_called: dict[str, set[str]] = {}
@@ -18,11 +19,7 @@ _only_called: dict[str, set[str]] = {}
 def scan_tests(folder: str) -> None:
     """For each Python file in the tests' folder, records the attributes that it only calls."""
     for path in Path(folder).resolve().rglob("*.py"):
-        try:
-            nodes = list(ast.walk(ast.parse(path.read_bytes())))
-        # Importing the file will report the error.
-        except (SyntaxError, ValueError, RecursionError):
-            continue
+        nodes = parsed(path).nodes
         called = {node.func for node in nodes if isinstance(node, ast.Call)}
         attributes = [node for node in nodes if isinstance(node, ast.Attribute)]
         otherwise_used = {node.attr for node in attributes if node not in called}
