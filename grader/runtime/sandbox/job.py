@@ -28,6 +28,7 @@ from grader.wire.protocol import Entry
 # A process causes these signals itself, by crashing or by setting a timer.
 _OWN_SIGNALS = "SIGSEGV SIGBUS SIGILL SIGFPE SIGABRT SIGTRAP SIGPIPE SIGALRM SIGPROF SIGVTALRM"
 _OWN_SIGNAL_NUMBERS = {getattr(signal, name, 0) for name in _OWN_SIGNALS.split()}
+_decode = json.JSONDecoder().raw_decode  # `json.loads` spends most of its time on white space
 _SECONDS_TO_REPLAY = 10  # a replay may take this long, plus twice the original job's time
 
 
@@ -50,10 +51,10 @@ def request_bytes(target: Entry, arguments: dict[str, Any]) -> bytes:
 def parse_reply(line: bytes) -> dict[str, Any]:
     """Parses a line from a job. Raises Stopped if it is garbage, or says that the job stopped."""
     try:
-        reply = json.loads(line.decode("ascii"))
+        reply, end = _decode(line.decode("ascii"))
     except (ValueError, RecursionError):
         raise Stopped("garbled") from None
-    if type(reply) is not dict:
+    if type(reply) is not dict or end < len(line):
         raise Stopped("garbled")
     if "stopped" in reply:
         raise Stopped(reply["stopped"] if type(reply["stopped"]) is str else "garbled", reply)

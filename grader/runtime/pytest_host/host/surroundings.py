@@ -18,6 +18,8 @@ from grader.runtime.pytest_host.host.relayed_job import RelayedJob
 from grader.worker import chance
 
 _PYTEST_PREFIXES = ("PYTEST_", "_PYTEST")
+# The functions of `os` that change what `_read_kernel_state` reads.
+_CHANGERS = {"chdir", "fchdir", "dup2", "putenv", "unsetenv"}
 
 
 class Surroundings:
@@ -29,23 +31,23 @@ class Surroundings:
         self._argv = list(sys.argv)
         self._recursion_limit = sys.getrecursionlimit()
         self._environment = dict(os.environ)
-        self._changes: dict[str, str | None] = {}
-        self._is_stale = False
+        self._kernel_state: dict[str, Any] = {}  # empty if it has to be read again
         self.seeded: set[Any] = set()  # the modules whose `seed` a test has just called
-        vars(os).update(putenv=self._noticing(os.putenv), unsetenv=self._noticing(os.unsetenv))
+        for name in _CHANGERS & vars(os).keys():
+            setattr(os, name, self._noticing(getattr(os, name)))
         for library in filter(None, [random, sys.modules.get("numpy.random")]):
             self._notice_seeds(library)
         chance.when_numpy_loads.append(self._notice_seeds)
 
     def now(self) -> dict[str, Any]:
         """The current state, in the form that `grader.worker.remote.acting.act` takes."""
-        folder = os.getcwd()
+        # A plain dict in place of `os.environ` changes unnoticed.
+        if not self._kernel_state or isinstance(os.environ, dict):
+            self._kernel_state = self._read_kernel_state()
         return {
-            "stdin": id(sys.stdin),
-            "captures_descriptors": not os.path.samestat(os.fstat(1), self._output),
-            "folder": folder if folder.startswith(self._job.folder) else self._job.folder,
+            **self._kernel_state,
+            "stdin": object.__hash__(sys.stdin),  # unlike `id`, this calls no audit hook
             "argv": None if sys.argv == self._argv else list(map(str, sys.argv)),
-            "environment": self._changed_variables(),
             "recursion_limit": sys.getrecursionlimit() - self._recursion_limit,
         }
 
@@ -67,30 +69,31 @@ class Surroundings:
         if self._job.may_use_random:
             self._job.request("chance.begin", identity=identity and hex(crc32(identity.encode())))
 
-    def _noticing(self, change: Callable[..., None]) -> Callable[..., None]:
-        """Wraps a function by which `os.environ` changes a variable.
+    def _noticing(self, change: Callable[..., Any]) -> Callable[..., Any]:
+        """Wraps one of `_CHANGERS`. That costs far less than reading the state for each call."""
 
-        An audit hook would do too, but would be called several times for each call of a stand-in.
-        """
-
-        def noticed(name: str | bytes, *value: str | bytes) -> None:
-            self._is_stale |= not os.fsdecode(name).startswith(_PYTEST_PREFIXES)
-            change(name, *value)
+        @functools.wraps(change)
+        def noticed(*arguments: Any, **keywords: Any) -> Any:
+            name = arguments[0] if change.__name__.endswith("env") else ""
+            if not os.fsdecode(name).startswith(_PYTEST_PREFIXES):
+                self._kernel_state = {}
+            return change(*arguments, **keywords)
 
         return noticed
 
-    def _changed_variables(self) -> dict[str, str | None]:
-        """The environment variables that a test has changed. The host's others may hold secrets."""
-        is_replaced = isinstance(os.environ, dict)  # a plain dict changes unnoticed
-        if self._is_stale or is_replaced:
-            self._is_stale = is_replaced
-            self._changes = {
+    def _read_kernel_state(self) -> dict[str, Any]:
+        """Of the environment, only a test's changes are sent. The rest may hold secrets."""
+        folder = os.getcwd()
+        return {
+            "captures_descriptors": not os.path.samestat(os.fstat(1), self._output),
+            "folder": folder if folder.startswith(self._job.folder) else self._job.folder,
+            "environment": {
                 name: os.environ.get(name)
                 for name in self._environment.keys() | os.environ.keys()
                 if os.environ.get(name) != self._environment.get(name)
                 and not name.startswith(_PYTEST_PREFIXES)
-            }
-        return self._changes
+            },
+        }
 
     def _notice_seeds(self, library: Any) -> None:
         seed = library.seed
