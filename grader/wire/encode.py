@@ -16,6 +16,7 @@ from collections import OrderedDict
 from collections.abc import Collection, Iterable, Iterator
 from enum import Enum, Flag
 from itertools import islice
+from operator import countOf
 from typing import Any
 
 from grader.wire import codecs
@@ -118,10 +119,11 @@ class Encoder:
         if len(values) < FEWEST_TO_PACK:
             return self.items(values, depth)
         self.require_room(len(values))
-        kinds = set(map(type, values))
-        if kinds == {float}:
+        first = type(values[0])
+        kind = first if countOf(map(type, values), first) == len(values) else None
+        if kind is float:
             return FLOATS.write(values, self, depth)
-        if kinds in ({str}, {bool}) or (kinds == {int} and max(map(abs, values)) < _BIG):
+        if kind is str or kind is bool or (kind is int and max(map(abs, values)) < _BIG):
             self.spend(len(values))
             return values.copy()
         return self.items(values, depth)

@@ -90,7 +90,7 @@ def start() -> None:
     global _forks
     _forks = 0
     _generators_made.clear()
-    random.seed(0)
+    _seed_generator(random._inst, 0)
     _watch_numpy()
     if not _is_in_use:
         import_hooks.after_import("random", notice_use)

@@ -33,6 +33,7 @@ _PR_SET_DUMPABLE, _PR_SET_CHILD_SUBREAPER = 4, 36
 _LANDLOCK_RESTRICT_SELF = 446
 # The core count that jobs see. A pool with a process for each real core could exceed their limits.
 _CORES = 2
+_LARGE_BLOCK = 6 << 20
 # `_ast` is a hundred classes, which every job's first `compile` would otherwise have to make.
 _PRELOADED = ["_ast", "collections", "functools", "heapq", "itertools", "math"]
 
@@ -82,6 +83,9 @@ def _prepare() -> None:
     # Point standard input and standard error at the same place as standard output.
     os.dup2(1, 0)
     os.dup2(1, 2)
+    # Freeing a block this large has glibc keep twice as much for reuse. A job then faults in the
+    # buffers for a large result only once.
+    bytes(_LARGE_BLOCK)
     job.prepare()
     budget.watch_by_signal()
     os.register_at_fork(after_in_child=channel.detach)

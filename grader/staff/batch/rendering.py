@@ -7,13 +7,16 @@ import functools
 import hashlib
 import re
 from pathlib import Path
+from types import SimpleNamespace
 
 import jinja2
 from markupsafe import Markup, escape
 
+from grader.model import cache
 from grader.model.results import points_text
 from grader.model.wording import counted
 from grader.runtime.reports.text import escape_controls, steps_text, trace_text
+from grader.staff.build.cache import cache_key
 
 _FOLDER = Path(__file__).with_name("templates")
 
@@ -38,6 +41,15 @@ def prose(text: str) -> Markup:
 _ENVIRONMENT = jinja2.Environment(
     loader=jinja2.FileSystemLoader(_FOLDER),
     auto_reload=False,
+    # Compiling the templates would be a third of a batch's start-up. Despite its name, this class
+    # takes any object with `get` and `set`.
+    bytecode_cache=jinja2.MemcachedBytecodeCache(
+        SimpleNamespace(
+            get=functools.partial(cache.recall, kind="program"),
+            set=functools.partial(cache.remember, kind="program"),
+        ),
+        prefix=cache_key("templates"),
+    ),
     autoescape=True,
     undefined=jinja2.StrictUndefined,
     trim_blocks=True,

@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import compress
 from typing import ClassVar
 
 from grader.model.records import Files, stored
@@ -96,10 +97,10 @@ class PytestFile(Check):
         endings = tuple("::" + name.replace(".", "::") for name in self.rules)
         is_rule = [test.id.partition("[")[0].endswith(endings) for test in prepared.tests]
         others = [outcome for outcome, rule in zip(outcomes, is_rule, strict=True) if not rule]
-        for index, outcome in enumerate(outcomes):
+        for index, outcome in compress(enumerate(outcomes), is_rule):
             # A visible result must not depend on a hidden test.
             work = [o.passed or o.score > 0 for o in others if o.visibility == outcome.visibility]
-            if is_rule[index] and outcome.score > 0 and work and not any(work):
+            if outcome.score > 0 and work and not any(work):
                 failure = Failure("This test counts once another test of its check passes.")
                 outcomes[index] = replace(outcome, score=0, failures=[failure])
 

@@ -224,13 +224,13 @@ class Runner(NamedTuple):
 
         `first` is the number of the first of these trials among all that are being run.
         """
-        request = self.request(trials)
+        request, has_player = self.request(trials), self.check.player_call
         with self.started(request, **options) as job:
             for number, (trial, passing) in enumerate(zip(trials, request.passing, strict=True)):
                 judge = None
                 for place, same in enumerate(passing):
                     try:
-                        if self.check.player_call:
+                        if has_player:
                             judge = self.judge(trial)
                             failures = judge.failures(place, self._played(trial, job), skipped)
                         else:
