@@ -111,7 +111,7 @@ class Conversation(ABC):
         A sweep visits the whole table, so a larger table waits for more traffic between sweeps.
         """
         self._until_sweep -= self._swept_size / _SWEEP_EVERY
-        if self._until_sweep > 0:
+        if self._until_sweep > 0 or not self.shared:
             return []
         unused = self._snapshots.unused(self.numbers)
         self._drop(unused)
@@ -140,6 +140,8 @@ class _Writer(Encoder):
         kind = type(value)
         if kind in _MUTABLE:
             return self.link(value)
+        if kind is str or kind is int or kind is tuple or value is None:  # most values are these
+            return super().tree(value, depth)
         if shared_data.is_data(value):
             return self.link(value) if self._can_share(value) else self.foreign(value, depth)
         if self.conversation.stays(value) or shared_data.stays(kind):

@@ -56,7 +56,7 @@ class Handles(Conversation):
         # the same requests again (a replay) therefore uses the same numbers.
         self._objects: list[Any] = []
         self._numbers: dict[int, int] = {}  # each object's number, by id()
-        self._traits: dict[int, list[Any]] = {}  # each class's special methods and abstract bases
+        self._classes: dict[int, list[Any]] = {}  # the handle of each class, by id()
         self._proxies: dict[int, Any] = {}  # the proxies for the test's objects, by number
         self._proxy_numbers: dict[int, int] = {}  # each proxy's number, by id()
 
@@ -74,6 +74,8 @@ class Handles(Conversation):
 
         `write` encodes a value that is nested in the handle.
         """
+        if id(value) in self._classes:
+            return self._classes[id(value)]
         # A proxy goes back as a reference to the host's own object.
         if id(value) in self._proxy_numbers:
             return ["yours", self._proxy_numbers[id(value)]]
@@ -87,11 +89,10 @@ class Handles(Conversation):
             self._objects.append(value)
         kind: Any = type(value)
         if issubclass(kind, type):
-            if number not in self._traits:
-                self._traits[number] = [_special_methods(value), _abstract_bases(value)]
             bases = write(tuple(base for base in value.__bases__ if base is not object))
-            module = str(value.__module__)
-            return ["class", number, module, value.__name__, bases, *self._traits[number]]
+            traits = _special_methods(value), _abstract_bases(value)
+            handle = ["class", number, str(value.__module__), value.__name__, bases, *traits]
+            return self._classes.setdefault(id(value), handle)
         if isinstance(value, BaseException):
             fields = {**vars(value), "filename": getattr(value, "filename", None)}
             return ["exception", number, write((kind, value.args, tuple(fields.items())))]
@@ -178,8 +179,8 @@ def _signature(parameters: list[list[Any]]) -> Any:
 
 def _special_methods(kind: type) -> list[str]:
     """The operators that a class defines or inherits, other than from `object`."""
-    own = [vars(base) for base in kind.__mro__[:-1]]
-    return [name for name in OPERATORS if any(f"__{name}__" in names for names in own)]
+    own = {name for base in kind.__mro__[:-1] for name in vars(base)}
+    return [name for name in OPERATORS if f"__{name}__" in own]
 
 
 def _abstract_bases(kind: type) -> list[list[str]]:
