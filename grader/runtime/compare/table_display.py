@@ -92,9 +92,8 @@ def explanation(found: TableDifference, show: Show) -> str:
             rows = counted(len(expected.index.labels), "row")
             return f"expected {rows}, got {len(got.index.labels):,}."
         case "missing row":
-            return (
-                f"none of your rows equals {_row(expected, found.rows[0], show)} of the expected."
-            )
+            row = _row(expected, found.rows[0], show).removeprefix("the ")
+            return f"none of your rows equals the expected {row}."
         case "extra row":
             return f"{_row(got, found.rows[1], show)} should not be there."
         case "label":
