@@ -94,13 +94,20 @@ def _real_class(course: Path, arguments: argparse.Namespace) -> Work:
 def _from_folder(name: str, course: Path, arguments: argparse.Namespace) -> Work:
     """A folder of `work/`, which has a spec, a solution, and the same tests for pytest."""
     assignment, reference = course / "assignments" / name, course / "reference" / name
-    shutil.copytree(Path(__file__).with_name("work") / name, assignment)
-    reference.mkdir()
+    shutil.copytree(Path(__file__).with_name("work") / name, assignment, dirs_exist_ok=True)
+    reference.mkdir(exist_ok=True)
     source = (assignment / "solution.py").rename(reference / "solution.py").read_bytes()
-    (course / name).mkdir()
+    (course / name).mkdir(exist_ok=True)
     tests = Path(shutil.copy(assignment / "tests.py", course / name))
     members = [_member(n, source + b"# %d\n" % n, "right") for n in range(arguments.size)]
     return Work(name, "solution.py", members, peers.pytest(tests), arguments.sample)
+
+
+def _own_messages(course: Path, arguments: argparse.Namespace) -> Work:
+    """Each copy words its exception differently, so that no two can share a run of pytest."""
+    work = _from_folder("account", course, arguments)
+    members = [replace(p, source=p.source.replace(b"money", p.name.encode())) for p in work.members]
+    return replace(work, members=members)
 
 
 def _notebooks(course: Path, arguments: argparse.Namespace) -> Work:
@@ -165,6 +172,9 @@ KINDS = {
         is_timed_alone=False,
     ),
     "pytest": Kind("A pytest file of 30 tests and 510 calls", 4, partial(_from_folder, "account")),
+    "messages": Kind(
+        "The same, with no two replying alike", 2, _own_messages, is_timed_alone=False
+    ),
     "real": Kind(
         "A real class on its course's tests, against pytest-timeout",
         6,

@@ -5,5 +5,6 @@ can't read them. The host gives the tests *stand-ins*: proxies for the student's
 in a job. With `inside: true`, pytest runs in the job itself and there is no host.
 
 `launch.py` is the entry point. The modules beside it run in the grader's process, while `host/` and
-`standins/` run in the host. The job's side is in `worker/remote/`.
+`standins/` run in the host. The job's side is in `worker/remote/`. `transcripts.py` saves most runs
+of a class.
 """

@@ -14,6 +14,7 @@ from typing import Any
 from grader.runtime.pytest_host import starting
 from grader.runtime.pytest_host.orders import Order, Pipe, Run, Setup
 from grader.runtime.pytest_host.relay import Relay
+from grader.runtime.pytest_host.transcripts import Transcripts
 from grader.runtime.sandbox import clock
 from grader.runtime.session.preloading import needed_by
 from grader.runtime.session.session import Session
@@ -36,6 +37,7 @@ class HostProcess:
         self._orders = self._process.stdin
         self._pipe = Pipe(self._process.stdout, self._orders)
         self._is_ready = False
+        self.transcripts = Transcripts(setup)
 
     def messages(self, run: Run, relay: Relay, deadline: float) -> Generator[str]:
         """Serves one run to its end, and yields each message about the tests as JSON text."""

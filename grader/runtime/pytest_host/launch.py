@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import importlib.util
 import json
 import posixpath
 import signal
 import sys
+from collections.abc import Iterator
 
 from grader.model.errors import Fault
 from grader.model.records import Files, from_plain
@@ -17,13 +19,14 @@ from grader.runtime.pytest_host.orders import Order, Run
 from grader.runtime.pytest_host.relay import Hangs, Relay
 from grader.runtime.pytest_host.results import MESSAGE, PytestRun
 from grader.runtime.sandbox import clock
-from grader.runtime.sandbox.job import Stopped
+from grader.runtime.sandbox.job import Job, Stopped
 from grader.runtime.session.replies import read_reply
 from grader.runtime.session.session import Session
 from grader.runtime.session.time_limit import UNCHECKABLE
 from grader.runtime.submission.usage import asked_files, imported_names, top_name
 
 _GRACE = 2  # seconds after the deadline in which the host may still end by itself
+_SHARE_FOR_TRANSCRIPTS = 0.05  # of the time that the check has left
 _DRAWING_MODULES = {"random", "secrets", "statistics", "importlib"}
 
 
@@ -36,16 +39,30 @@ def against_standins(order: Order, session: Session, hangs: Hangs) -> PytestRun:
     results = PytestRun(order.tests)
     try:
         session.require_time()
-        with host_for(order, session) as host, session.jobs.bare(session.files) as job:
-            session.jobs.watch_for_hangs(job)
-            job.await_start()
-            run = Run(
-                order, job.folder, list(session.submission.files), _may_use_random(session.files)
-            )
-            _follow(host, run, Relay(session, job, hangs), session.deadline + _GRACE, results)
+        with host_for(order, session) as host:
+            with _started(order, session, hangs) as (run, relay, job):
+                if not host.transcripts.has(run):
+                    return _follow(host, run, relay, session, results)
+                # What the job does now may have to be done again, so that must take little time.
+                job.deadline = clock.now() + (job.deadline - clock.now()) * _SHARE_FOR_TRANSCRIPTS
+                if known := host.transcripts.follow(run, relay):
+                    return known
+            with _started(order, session, hangs) as (run, relay, _):
+                return _follow(host, run, relay, session, results)
     except Failed as failed:
         results.cut_short(failed.failure)
     return results
+
+
+@contextlib.contextmanager
+def _started(order: Order, session: Session, hangs: Hangs) -> Iterator[tuple[Run, Relay, Job]]:
+    """A new job, with its relay and with what the host is told for a run on that job."""
+    with session.jobs.bare(session.files) as job:
+        session.jobs.watch_for_hangs(job)
+        job.await_start()
+        handed_in = list(session.submission.files)
+        run = Run(order, job.folder, handed_in, _may_use_random(session.files))
+        yield run, Relay(session, job, hangs), job
 
 
 def _may_use_random(files: Files) -> bool:
@@ -61,9 +78,11 @@ def _may_use_random(files: Files) -> bool:
     )
 
 
-def _follow(host: HostProcess, run: Run, relay: Relay, deadline: float, results: PytestRun) -> None:
+def _follow(
+    host: HostProcess, run: Run, relay: Relay, session: Session, results: PytestRun
+) -> PytestRun:
     """Adds the host's messages to `results`. Raises if the host ends before it has finished."""
-    is_finished = False
+    is_finished, deadline = False, session.deadline + _GRACE
     for message in map(json.loads, host.messages(run, relay, deadline)):
         match message:
             case {"fault": cause}:
@@ -74,8 +93,11 @@ def _follow(host: HostProcess, run: Run, relay: Relay, deadline: float, results:
                     results.cut_short(from_plain(failure))
             case _:
                 results.add(message)
+    if relay.failure:
+        session.jobs.end_test(has_timed_out=relay.failure.limit == "time")
     if is_finished:
-        return
+        host.transcripts.add(run, relay, results)
+        return results
     if clock.now() > deadline:
         raise Stopped("deadline")
     status = host.status

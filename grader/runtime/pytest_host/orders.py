@@ -16,6 +16,11 @@ from grader.model.records import Files
 SHARED = ""
 """Used in place of a test's id for imports and fixtures, which all tests share."""
 
+Step = tuple[bytes, list[float], tuple[str, ...]]
+"""The requests for the job and the CPU budgets that precede a host's question, and the question."""
+
+NEXT_LINE = ("next_line",)
+
 
 @dataclass(frozen=True)
 class Order:
@@ -59,17 +64,6 @@ class Run:
     may_use_random: bool  # whether the job's code may use random numbers
     # The host's descriptor of a socket on which the job's pipes were sent.
     handover: int | None = None
-
-
-@dataclass
-class Traffic:
-    """What a host has asked of the job, and has heard by its shortcut, since its last question."""
-
-    requests: bytearray = field(default_factory=bytearray)
-    sent: int = 0  # how many bytes of `requests` the job already has
-    replies: bytearray = field(default_factory=bytearray)
-    lines_taken: int = 0  # how many lines of `replies` the host has used
-    budgets: list[float] = field(default_factory=list)  # each CPU budget that the host started
 
 
 class Pipe:

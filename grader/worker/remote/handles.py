@@ -97,12 +97,13 @@ class Handles(Conversation):
             fields = {**vars(value), "filename": getattr(value, "filename", None)}
             return ["exception", number, write((kind, value.args, tuple(fields.items())))]
         # `held` is the built-in value inside the object, if any, such as the 3 of an `int`
-        # subclass. `code` tells the stand-in how to hash: as `held` does, by a fixed number, or not
-        # at all.
+        # subclass. `code` tells the stand-in how to hash: as `held` does, by identity, by a fixed
+        # number, or not at all. An address would make the replies of equal code differ.
         held = value_of(value)
         try:
             is_inherited = held is not None and kind.__hash__ is type(held).__hash__
             code = "inherited" if is_inherited else hash(value)
+            code = "identity" if kind.__hash__ is object.__hash__ else code
         except Exception:
             code = None
         # The names of a built-in type that the object is an instance of, and of a type that it

@@ -31,6 +31,11 @@ class _Module(ModuleType):
     def __dict__(self) -> Any:  # type: ignore[override]
         return {**ask(self.__remote__, "getattr", "__dict__"), **self.__here__}
 
+    @property
+    def __doc__(self) -> Any:  # type: ignore[override]
+        """Asked for only when needed, since it would make equal code reply differently."""
+        return self.__remote__.__doc__
+
     def __getattr__(self, name: str) -> Any:
         if name == "__all__":
             return [name for name in self.__exported__ if hasattr(self, name)]
@@ -88,5 +93,4 @@ class Importer:
         else:
             how = "afresh"
         module.__remote__ = self._connection.import_module(name, how)
-        module.__doc__ = module.__remote__.__doc__
         self._connection.modules[name] = module

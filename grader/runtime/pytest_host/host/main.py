@@ -89,6 +89,8 @@ class _Host(ResultPlugin):
             self.abandon(str(connection.fault))
         if self._is_short_of_memory and connection.failure is ENDLESS:
             self.abandon("pytest may have run out of memory. Raise `ulimit -v` and `ulimit -d`.")
+        if connection.job.is_in_sync and not connection.failure:
+            connection.job.end()
         self._report({"lost": as_plain(connection.failure) if connection.failure else None})
         self._exit(0 if connection.job.is_in_sync else 1)
 

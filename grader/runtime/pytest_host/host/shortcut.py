@@ -30,7 +30,7 @@ class Shortcut:
         """Opens the shortcut until the next report to the grader is due, or closes it."""
         self._closes_at = time.monotonic() + _SECONDS_BETWEEN_REPORTS if is_allowed else 0.0
 
-    def exchange(self, requests: bytearray) -> tuple[int, bytes]:
+    def exchange(self, requests: bytes) -> tuple[int, bytes]:
         """Sends as much as the pipe takes. Returns how many bytes that was, and any quick reply.
 
         The reply is what the job sends within `_PATIENCE_MS`. While closed, this does nothing.

@@ -69,7 +69,7 @@ def is_forwarded(name: str) -> bool:
     """
     if name.startswith("__") and name.endswith("__"):
         return name in _DESCRIPTIVE
-    return not name.startswith(("_pytest", "pytest", "_hypothesis", "_abc_"))
+    return not name.startswith(("_pytest", "pytest", "_hypothesis", "_abc_", "_mock_"))
 
 
 def ask(standin: Any, action: str, *operands: Any) -> Any:
@@ -175,6 +175,8 @@ class StandIn(metaclass=StandInClass):  # no docstring, or the student's classes
         # Computed here, since `hash(None)` differs between processes.
         if remote.hash == "inherited":
             return hash(plain_of(self))
+        if remote.hash == "identity":
+            return remote.number
         is_busy = remote.connection.is_busy or remote.connection.failure
         return int(remote.hash if is_busy else ask(self, "hash"))
 
