@@ -52,6 +52,8 @@ def run(arguments: argparse.Namespace) -> int:
         lock.save()
     built(Assignment.find(arguments.assignment))
     lock = Lock(Assignment.find(arguments.assignment), suite)
+    if not chosen:
+        print(f"No check draws inputs, so {lock.path.name} needs none.")
     for check in chosen:
         cases = lock.inputs(check)
         print(f"{check.name}: {counted(len(cases), 'input')}")

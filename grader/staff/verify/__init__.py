@@ -27,7 +27,10 @@ from grader.staff.verify.mutation.claim import mutation_claim
 
 
 def verify(assignment: Assignment, *, quick: bool, jobs: int) -> Iterator[Claim]:
-    """Verifies in up to `jobs` processes, yields each claim as it ends, and changes no file."""
+    """Verifies in up to `jobs` processes, and yields each claim as it ends.
+
+    The only file that may change is cases.lock.
+    """
     unbuilt = unprepared(assignment, whole_spec(assignment))
     yield stored.starter_claim(assignment, unbuilt)
     lock = stored.lock_claim(assignment, unbuilt)

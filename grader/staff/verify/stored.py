@@ -8,6 +8,7 @@ what students download: the starter with the visible checks.
 
 from __future__ import annotations
 
+import os
 import shlex
 from pathlib import Path
 
@@ -22,13 +23,22 @@ from grader.staff.verify.findings import Claim, Finding
 
 
 def lock_claim(assignment: Assignment, suite: Suite) -> Claim:
-    """Reports whether cases.lock has the inputs that the spec now asks for."""
+    """Reports whether cases.lock has the inputs that the spec now asks for.
+
+    Building then brings the file up to date. Nobody can commit what a CI service writes, so missing
+    inputs are a failure there.
+    """
     lock = Lock(assignment, suite)
     claim = f"{lock.path.name} is up to date"
     if lock.is_up_to_date():
         return Claim(claim)
     if not lock.path.exists():
         return Claim(f"{lock.path.name} is written on this first use: keep it in git")
+    if not lock.missing():
+        return Claim(f"{lock.path.name} has all inputs, and loses its unused entries: commit it")
+    if not os.environ.get("CI"):
+        names = ", ".join(f'"{name}"' for name in lock.missing())
+        return Claim(f"{lock.path.name} gets new inputs for {names}: commit this file")
     finding = Finding(
         f"{lock.path} doesn't match the spec, so another machine would draw other inputs.",
         "The checks that need those inputs were not run.",

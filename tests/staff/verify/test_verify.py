@@ -127,7 +127,23 @@ def test_the_first_use_writes_the_lock(course):
     assert lock.exists()
 
 
-def test_a_stale_lock_fails_until_staff_renew_it(course):
+def test_a_stale_lock_is_renewed_for_its_author(course):
+    lock = course.folder / ASSIGNMENT / "cases.lock"
+    before = lock.read_text()
+    edit(course, f"{ASSIGNMENT}/assignment.yaml", "(0, 40)", "(0, 41)")
+    printed = course.run("verify", "--quick", env={"CI": ""}).stdout
+    assert 'gets new inputs for "Any weight": commit this file' in printed
+    renewed = json.loads(lock.read_text())
+    assert renewed != json.loads(before)
+
+    unused = {"Gone": {"strategies": "", "inputs": ""}}
+    lock.write_text(json.dumps(renewed | {"checks": renewed["checks"] | unused}))
+    assert "unused entries" in course.run("verify", "--quick", env={"CI": "true"}).stdout
+    assert json.loads(lock.read_text()) == renewed
+
+
+def test_in_ci_a_stale_lock_fails_until_staff_renew_it(course, monkeypatch):
+    monkeypatch.setenv("CI", "true")
     edit(course, f"{ASSIGNMENT}/assignment.yaml", "(0, 40)", "(0, 41)")
     before = contents(course.folder)
     (step,) = failed_steps(course)

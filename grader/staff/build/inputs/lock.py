@@ -62,7 +62,11 @@ class Lock:
 
     def is_up_to_date(self) -> bool:
         """Whether the file has the inputs of each check as it now is, and no others."""
-        return self._entries == self._stored and self._entries.keys() == self._checks.keys()
+        return self._entries == self._stored and not self.missing()
+
+    def missing(self) -> list[str]:
+        """The names of the checks whose inputs have yet to be drawn."""
+        return [name for name in self._checks if name not in self._entries]
 
     def inputs(self, check: Generated) -> list[str]:
         """A check's inputs, smallest first. Draws them if the file doesn't have them."""
