@@ -45,6 +45,7 @@ Replies = list[list[Reply]]
 # and an array or a table.
 _OPAQUE = re.compile(r'\{"opaque":\["(.*?)"')
 _TABLE = re.compile(r'\{"(array|table|index)":')
+_TABLE_OR_CHART = re.compile(r'\{"(array|table|index|figure)":')
 
 
 class Recorder:
@@ -177,10 +178,12 @@ class Recorder:
             self.note_rule(
                 number, leeway=replace(leeway, ignored=check.ignore, same_dtype=check.same_dtype)
             )
-        if (check.ignore or check.same_dtype) and not _TABLE.search(compact(compared)):
+        fitting = _TABLE if check.same_dtype or check.ignore != ["row_order"] else _TABLE_OR_CHART
+        if (check.ignore or check.same_dtype) and not fitting.search(compact(compared)):
             raise Mistake(
                 "This check compares no array or table with the reference's.",
-                "Remove this key. To ignore the order of a list, sort it in the call.",
+                "Remove this key. To ignore the order of a list, sort it in the call. "
+                "A chart takes only `ignore: [row_order]`, and not together with `holds`.",
                 key=("ignore" if check.ignore else "same_dtype",),
             )
         if check.match != "exact" and not any(r.prints or r.writes for r in self.recording.rules):

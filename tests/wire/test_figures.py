@@ -40,6 +40,36 @@ def test_ways_to_draw_a_chart(chart):
         assert (series.kind, series.x, series.y) == (kind, x, [1, 3]), way
 
 
+@pytest.mark.parametrize(
+    "way",
+    [
+        "plt.bar(x, y)",
+        "plt.barh(x, y)",
+        "S(y, x).plot.bar()",
+        "for pair in zip(x, y): plt.bar(*pair)",
+        "for n in (2, 0, 1): plt.bar(n, y[n])\nplt.xticks(range(3), x)",
+        "plt.bar(x, y); plt.bar(x, y)",
+        "plt.bar(x, [3, 0, 0]); plt.bar(x, [0, 1, float('nan')])",
+    ],
+)
+def test_bars_are_the_same_however_the_calls_split_them(way):
+    bars = drawn(way, x=["c", "a", "b"], y=[3, 1, 0]).bars
+    assert list(bars.items()) == [("c", 3), ("a", 1), ("b", 0)]
+
+
+def test_no_bar_of_a_stack_is_lost():
+    assert drawn("plt.bar('a', 2); plt.bar('a', 1, bottom=2)").bars == {"a": [1, 2]}
+
+
+def test_points_are_the_same_however_the_calls_split_them():
+    for way in (
+        "plt.scatter(x, y)",
+        "for pair in zip(x, y): plt.plot(*pair, 'o')",
+        "plt.plot(x[:2], y[:2]); plt.plot([*x[1:], 9], [*y[1:], float('nan')])",
+    ):
+        assert drawn(way, x=[3, 1, 2], y=[4, 5, 6]).points == [(1, 5), (2, 6), (3, 4)], way
+
+
 def test_several_plots():
     figure = drawn(
         "figure, (a, b) = plt.subplots(2); figure.suptitle('Both')\n"

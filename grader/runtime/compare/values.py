@@ -143,7 +143,8 @@ class _Comparison:
         elif kind is Figure:
             from grader.runtime.compare.pictures.figures import figure_difference  # rarely needed
 
-            if words := figure_difference(expected, got, self.tolerance):
+            in_any_order = "row_order" in self.ignored
+            if words := figure_difference(expected, got, self.tolerance, in_any_order=in_any_order):
                 yield PictureDifference(words, expected, got)
         elif kind is Pixels:
             if words := pixel_difference(expected, got, self.tolerance):

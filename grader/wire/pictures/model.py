@@ -82,8 +82,39 @@ class Plot:
 
     @property
     def series(self) -> list[Layer]:
-        """The lines, sets of points, sets of bars and so on, in the order of drawing."""
+        """The lines, sets of points, sets of bars and so on, as the calls drew them."""
         return [layer for layer in self.layers if layer.kind in SERIES_KINDS]
+
+    @property
+    def bars(self) -> dict[Any, Any]:
+        """The length of the bar at each name or place, in the order of the axis.
+
+        A stack or a group of bars has the sorted list of its lengths. Which call drew a bar makes
+        no difference, and nor does a bar that can't be seen.
+        """
+        found: dict[Any, list[tuple[float, float]]] = {}
+        for layer in self.layers:
+            for x, base, length in zip(layer.x, layer.base, layer.y, strict=False):
+                # A key is found by its hash, so the noise in its last digits must go.
+                own = found.setdefault(float(f"{x:.12g}") if isinstance(x, float) else x, [])
+                if abs(length) > 0 and not (self.has_overlap and (base, length) in own):
+                    own.append((base, length))
+        lengths = {x: sorted(n for _, n in found[x]) or [0] for x in sorted(found, key=self._rank)}
+        return {x: each if each[1:] else each[0] for x, each in lengths.items()}
+
+    @property
+    def points(self) -> list[tuple[Any, Any]]:
+        """Each distinct (x, y) of the lines and scatter plots, from left to right and upwards."""
+        layers = [layer for layer in self.layers if layer.kind in ("line", "scatter")]
+        points = {point for layer in layers for point in zip(layer.x, layer.y, strict=True)}
+        seen = [p for p in points if not any(isinstance(n, float) and math.isnan(n) for n in p)]
+        return sorted(seen, key=lambda point: (self._rank(point[0]), self._rank(point[1], 1)))
+
+    def _rank(self, reading: Any, axis: int = 0) -> tuple[Any, ...]:
+        """Sorts readings by their ticks if these name the places, and otherwise by value."""
+        is_named = isinstance(reading, str) or self.kind in ("bar", "barh")
+        ticks = self.ticks[axis or self.kind == "barh"] if is_named else []
+        return ticks.index(reading) if reading in ticks else -1, str(type(reading)), reading
 
     @property
     def kind(self) -> str:

@@ -73,6 +73,25 @@ def test_charts_of_a_program(tmp_path):
 
 
 @pytest.mark.slow
+def test_named_bars_in_any_order(tmp_path):
+    spec = """
+        title: T
+        packages: [matplotlib]
+        submit: [task.py]
+        checks:
+          - {name: ordered, points: 1, call: draw()}
+          - {name: any, points: 2, call: draw(), ignore: [row_order]}
+    """
+    source = "import matplotlib.pyplot as plt\ndef draw():\n    for bar in {}: plt.bar(*bar)"
+    course = Course(tmp_path, spec, source.format([("a", 1), ("b", 2), ("c", 3)]))
+    answers = {"moved": [("b", 2), ("a", 1), ("c", 3)], "wrong": [("b", 1), ("a", 2), ("c", 3)]}
+    results = course.batch({name: source.format(bars) for name, bars in answers.items()})
+    assert [results[name].score for name in answers] == [2, 0]
+    assert "is 2 high, and should be 1 high." in results["wrong"].output("any")
+    assert "svg+xml" in results["wrong"].output("any")
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("check", ["call: draw()", "program: task.py"])
 def test_a_reference_that_cannot_be_read_is_refused(tmp_path, check):
     spec = f"""

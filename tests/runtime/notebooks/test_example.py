@@ -13,7 +13,10 @@ OTHER_WAYS = [
     "def long_rides(table, minutes):\n    return table.query('minutes >= @minutes')",
     """
     def plot_counts(table):
-        return table.groupby("station").size().plot.bar(title="Rides by station")
+        axes = plt.subplots()[1]
+        for station, count in table.groupby("station").size().items():
+            axes.bar(station, count)
+        axes.set_title("Rides by station")
     plot_counts(rides)
     total_minutes = None
     """,

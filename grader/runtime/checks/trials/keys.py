@@ -53,8 +53,8 @@ class TrialKeys(Check):
     """How far a float may be from the expected value. Give a relative error, such as `0.001`, or a
     mapping with `relative` and `absolute`."""
     ignore: list[Aspect] = field(default_factory=list)
-    """The differences that don't count when tables, arrays or figures are compared, such as
-    `row_order`."""
+    """The differences that don't count when tables or arrays are compared. For a chart,
+    `row_order` lets the categories, such as named bars, stand in any order."""
     same_dtype: bool = False
     """With `true`, an array or a table must have the same dtypes as the reference's."""
     fields: dict[str, list[str]] = field(default_factory=dict)

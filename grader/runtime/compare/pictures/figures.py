@@ -30,8 +30,13 @@ _SIZED = ("bar", "barh", "box", "boxh", "slice")
 _MOST_GROUPS = 10  # beyond that, Matplotlib's colours repeat
 
 
-def figure_difference(expected: Figure, got: Figure, tolerance: Tolerance) -> str:
-    """The most basic difference between the figures, or "" if they show the same."""
+def figure_difference(
+    expected: Figure, got: Figure, tolerance: Tolerance, *, in_any_order: bool = False
+) -> str:
+    """The most basic difference between the figures, or "" if they show the same.
+
+    With `in_any_order`, the order of the categories along an axis doesn't count.
+    """
     wanted, found = (list(filter(_shows, each.plots)) for each in (expected, got))
     if not wanted:  # empty axes, which may still have labels
         wanted, found = expected.plots[:1], found or got.plots[:1] or [Plot()]
@@ -43,7 +48,7 @@ def figure_difference(expected: Figure, got: Figure, tolerance: Tolerance) -> st
         if wanted[1:] and {right.is_twin, own.is_twin} == {True, False}:
             place = "share its frame with another plot" if right.is_twin else "have its own frame"
             return f"Plot {number} should {place}."
-        if text := next(_Comparison(right, own, tolerance).differences(), ""):
+        if text := next(_Comparison(right, own, tolerance).differences(in_any_order), ""):
             return f"Plot {number}: {text}" if wanted[1:] else text
     return next(_wrong_text("heading", expected.heading, got.heading), "")
 
@@ -75,7 +80,7 @@ class _Comparison:
             Scale(readings[1], expected.yscale, tolerance, periods),
         ]
 
-    def differences(self) -> Iterator[str]:
+    def differences(self, in_any_order: bool) -> Iterator[str]:
         """Yields the differences, the most basic first."""
         expected, got = self._expected, self._got
         yield from _wrong_text("scale of the x axis", expected.xscale, got.xscale)
@@ -92,7 +97,9 @@ class _Comparison:
         yield from self._cells()
         if got.has_overlap and not (expected.has_overlap or is_stacked(expected)):
             yield "Some bars hide others. They should stand side by side."
-        yield from self._order()
+        # A heat map's cells are compared by position, so its names must stay in their order.
+        if not in_any_order or grids_of(expected):
+            yield from self._order()
         for key, what in _TEXTS.items():
             yield from _wrong_text(what, getattr(expected, key), getattr(got, key))
         if expected.legend and sorted(expected.legend) != sorted(got.legend):
