@@ -41,6 +41,7 @@ def tools(contents: Contents, course_files: Files) -> Files:
 
 
 def _page(contents: Contents, has_runner: bool) -> str:
+    suite = contents.suite
     run = "Open a terminal in this folder, and type `python check.pyz`."
     options = ""
     if has_runner:
@@ -59,8 +60,15 @@ def _page(contents: Contents, has_runner: bool) -> str:
             f"your repository's web page, {SERVICES[contents.service][1]}.\n"
             "Staff grade what you have pushed, and may run further checks."
         )
-    files = ", ".join(f"`{name}`" for name in contents.suite.settings.submit)
-    page = template("how_to_check.txt").replace("@run", run).replace("@options", options)
+    page = template("how_to_check.txt")
+    if suite.notebooks:
+        page = template("how_to_check_notebook.txt")
+        if not contents.service:
+            hand_in = hand_in.replace("Use the option `--pack`", "Save, and run `selfcheck.pack()`")
+    # Double quotes protect a requirement such as `numpy>=2` in every system's shell.
+    packages = " ".join(f'"{name}"' for name in spec_packages(suite))
+    files = ", ".join(f"`{name}`" for name in suite.settings.submit)
+    page = page.replace("@run", run).replace("@options", options).replace("@packages", packages)
     return page.replace("@hand_in", hand_in).replace("@files", files)
 
 

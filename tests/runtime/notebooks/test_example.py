@@ -4,8 +4,11 @@ import json
 
 import pytest
 from harness import Results, grader, write
-from notebook_files import code
+from notebook_files import code, prose
 from staff.package.shipped import Container, assert_same_verdicts, check
+
+from grader.staff.batch.marking.actions import Request, perform
+from grader.staff.batch.marking.desk import Desk
 
 OTHER_WAYS = [
     "%%time\ntotal_minutes = sum(rides.minutes.tolist())",
@@ -32,7 +35,7 @@ MISTAKES = [
 def answered(starter, answers):
     notebook = json.loads(starter)
     by_id = {f"answer-{number}": code(text) for number, text in enumerate(answers, 1)}
-    notebook["cells"] = [cell | by_id.get(cell["id"], {}) for cell in notebook["cells"]]
+    notebook["cells"] = [cell | by_id.get(cell.get("id"), {}) for cell in notebook["cells"]]
     return {"rides.ipynb": json.dumps(notebook).encode()}
 
 
@@ -54,7 +57,17 @@ def test_kit_zip_and_grade_agree(tmp_path):
         printed = check(write(tmp_path / "kit", files), "--all")
         assert assert_same_verdicts(printed, graded) == list(graded.tests)
 
-    write(tmp_path / "class/ann", answered(starter, MISTAKES))
+    how_to = (tmp_path / "kit/HOW_TO_CHECK.md").read_text()
+    assert 'notebook "pandas" "matplotlib"' in how_to and "selfcheck.pack()" in how_to
+
+    with_answer = json.loads(starter)
+    with_answer["cells"].append(prose("The <b>median</b>."))
+    write(tmp_path / "class/ann", answered(json.dumps(with_answer), MISTAKES))
     grader("batch", "rides", "class", "-o", "out", cwd=tmp_path)
     page = (tmp_path / "out/feedback/ann.html").read_text()
     assert "# Cell 2" in page and "%% cell" not in page and "rides.py" not in page
+    assert page.index("Write your answer here.") < page.index("The &lt;b&gt;median&lt;/b&gt;.")
+    desk = Desk(tmp_path / "out", "Ada")
+    regions = perform(desk, Request(whole=True))["regions"]
+    assert "<b>median</b>" in regions["answer"] and "Question 5" not in regions["answer"]
+    assert "Question 5" in regions["whole"]

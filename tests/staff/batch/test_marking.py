@@ -133,6 +133,8 @@ def test_rubric_and_comments_reach_totals_and_pages_and_survive_a_kill(marking):
     page = marking.open("Ada")
     expect(page.locator("#who")).to_contain_text("3 students with identical answers")
     expect(page.locator("#answer")).not_to_contain_text("double")
+    expect(press(page, "w").locator("#whole")).to_contain_text("double")
+    expect(press(page, "w").locator("#whole")).not_to_contain_text("double")
     # The lines are numbered as in the file of the student shown, and Bob's has one more.
     expect(press(page, "l2\tNo\n").locator("#error")).to_contain_text("no such line")
     page.keyboard.press("Escape")

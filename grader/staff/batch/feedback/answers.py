@@ -64,10 +64,15 @@ class Line(NamedTuple):
     text: str
 
 
+def wanted_files(settings: Settings) -> list[str]:
+    """The names under which the spec may ask for a file."""
+    answers = [item.answer for item in settings.marked_by_staff if item.answer]
+    return [*settings.submit, *settings.optional, *answers]
+
+
 def readable_files(submission: Submission, settings: Settings) -> Files:
     """The files that a marker may want to read, with each notebook as it was handed in."""
-    answers = [item.answer for item in settings.marked_by_staff if item.answer]
-    asked_for = [*settings.submit, *settings.optional, *answers]
+    asked_for = wanted_files(settings)
     suffixes = (".py", ".md", ".ipynb", *MEDIA) if settings.marked_by_staff else (".py",)
     files = {each.name: each.data for each in submission.notebooks.values()}
     for name in sorted(submission.files, key=lambda name: name not in asked_for):
@@ -77,24 +82,27 @@ def readable_files(submission: Submission, settings: Settings) -> Files:
     return files
 
 
-def named_parts(item: StaffMark, files: Files) -> list[Part]:
-    """The parts that the item's `answer` names. Without that key, the item's name is tried."""
+def named_parts(item: StaffMark, files: Files, starter: Files) -> list[Part]:
+    """The parts that the item's `answer` names. Without that key, the item's name is tried.
+
+    A named cell comes with the cells that the student added directly above and below it.
+    """
     wanted, found = item.answer or item.name, []
     for name, data in files.items():
         if f"/{name}".casefold().endswith(f"/{wanted}".casefold()):
             found += _whole(name, data)
         elif name.endswith(".ipynb"):
-            for part in _whole(name, data):
-                labels = labels_of(part.cell) if part.cell else []
-                found += [part] if wanted in labels else _defining(wanted, part)
+            for run in _runs(_whole(name, data), wanted, starter):
+                is_named = any(wanted in labels_of(part.cell or {}) for part in run)
+                found += run if is_named else [d for part in run for d in _defining(wanted, part)]
         elif name.endswith(".py"):
             found += _defining(wanted, Part(name, ".py", data))
     return found
 
 
-def answer_parts(item: StaffMark, files: Files) -> list[Part]:
+def answer_parts(item: StaffMark, files: Files, starter: Files) -> list[Part]:
     """What is marked for an item. If the answer can't be found, that is the whole submission."""
-    return named_parts(item, files) or whole_submission(files)
+    return named_parts(item, files, starter) or whole_submission(files)
 
 
 def whole_submission(files: Files) -> list[Part]:
@@ -102,10 +110,10 @@ def whole_submission(files: Files) -> list[Part]:
     return [part for name, data in files.items() for part in _whole(name, data)]
 
 
-def answer_key(item: StaffMark, files: Files) -> str:
+def answer_key(item: StaffMark, files: Files, starter: Files) -> str:
     """A hash that is equal for identical answers, and changes when the answer does."""
     pieces = []
-    for part in answer_parts(item, files):
+    for part in answer_parts(item, files, starter):
         shown = [(part.cell or {}).get(key) or None for key in ("outputs", "attachments")]
         pieces += [part.data, json.dumps(shown).encode()]
         if part.suffix in (".md", ".html"):  # the pictures that a text shows belong to it
@@ -143,6 +151,26 @@ def _whole(name: str, data: bytes) -> list[Part]:
                 for number, cell in enumerate(cells_of(data), 1)
             ]
     return [Part(name, _suffix(name), data)]
+
+
+def _runs(cells: list[Part], wanted: str, starter: Files) -> list[list[Part]]:
+    """Divides a notebook's cells into runs, each being adjacent cells that are `wanted` or added.
+
+    Any other cell stands alone. A cell is *added* unless it has the text, an ID or a tag of a cell
+    of the starter, or the starter has no notebook. Added cells that are blank are dropped.
+    """
+    given = [part for part in whole_submission(starter) if part.cell]
+    texts = {part.data.strip() for part in given} - {b""}
+    known = {label for part in given for label in labels_of(part.cell or {})}
+    runs: list[list[Part]] = [[]]
+    for part in cells:
+        labels = labels_of(part.cell or {})
+        is_given = not given or part.data.strip() in texts or not known.isdisjoint(labels)
+        if is_given and wanted not in labels:
+            runs += [[part], []]
+        elif part.data.strip() or wanted in labels:
+            runs[-1].append(part)
+    return runs
 
 
 def _defining(wanted: str, part: Part) -> list[Part]:

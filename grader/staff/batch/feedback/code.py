@@ -10,6 +10,7 @@ A notebook arrives here as one Python file, with a *marker* line before each cel
 from __future__ import annotations
 
 import functools
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
@@ -19,6 +20,7 @@ from grader.model.records import Files
 from grader.model.results import Failure, Frame
 from grader.runtime.reports.one_line import failing_line
 from grader.runtime.reports.text import escape_controls
+from grader.staff.batch.feedback.answers import whole_submission
 from grader.staff.batch.feedback.definitions import (
     Definition,
     definitions,
@@ -29,6 +31,7 @@ from grader.staff.batch.rendering import prose
 from grader.wire.cells import Marker, has_cells
 
 _MAX_BYTES = 100_000  # of all files together
+_MAX_CELL_BYTES = 20_000  # of a text cell, which may have a pasted picture
 _MAX_LINES = 45  # of an excerpt
 _MAX_COLUMNS = 200  # of an excerpt
 # The lines that are shown around a failing line outside the wanted definitions.
@@ -51,15 +54,19 @@ class Code:
         self.lines: dict[str, list[str]] = {}
         self._cut: set[str] = set()
         self._notebooks: dict[str, str] = {}  # each notebook's name, by the name of its Python file
+        self._markers: dict[str, list[Marker | None]] = {}  # for each line of a notebook
         room = _MAX_BYTES
         for name in sorted(files, key=lambda name: name not in asked_for):
             data = files[name]
             if room > 0 and (name.endswith(".py") or name in asked_for) and b"\0" not in data:
                 self.lines[name] = source_lines(data[:room])
                 if has_cells(data):
-                    first = Marker.read(self.lines[name][0].strip())
+                    markers = self._markers[name] = [
+                        Marker.read(s.strip()) for s in self.lines[name]
+                    ]
+                    first = markers[0]
                     self._notebooks[name] = first.facts.get("file", [name])[0] if first else name
-                    self.lines[name] = list(map(_with_plain_marker, self.lines[name]))
+                    self.lines[name] = list(map(_with_plain_marker, self.lines[name], markers))
                 if len(data) > room:
                     self._cut.add(name)
                 room -= len(data)
@@ -75,15 +82,26 @@ class Code:
         return {name: definitions(own) for name, own in self.lines.items() if name.endswith(".py")}
 
     def whole_files(
-        self, failing: Collection[tuple[str, int]], comments: Mapping[tuple[str, int], list[str]]
+        self,
+        failing: Collection[tuple[str, int]],
+        comments: Mapping[tuple[str, int], list[str]],
+        originals: Files,
     ) -> list[Listing]:
-        """Every file, with the `failing` lines highlighted and staff's comments under theirs."""
+        """Every file, with the `failing` lines highlighted and staff's comments under theirs.
+
+        `originals` has each notebook as it was handed in, with its text cells.
+        """
         listings = []
         for file, lines in self.lines.items():
             marked = {number for name, number in failing if name == file}
             own = {number: texts for (name, number), texts in comments.items() if name == file}
-            html = lines_html(range(1, len(lines) + 1), _escaped(lines), marked, own)
             name = self._notebooks.get(file, file)
+            texts = (
+                self._text_cells(file, originals[name])
+                if file in self._markers and name in originals
+                else {}
+            )
+            html = lines_html(range(1, len(lines) + 1), _escaped(lines), marked, own, texts)
             listings.append(Listing(name, html, bool(marked), file in self._cut))
         return listings
 
@@ -119,6 +137,25 @@ class Code:
         html = lines_html(numbers, shown, marked, {})
         return Listing(self._notebooks.get(file, file), html, bool(marked))
 
+    def _text_cells(self, file: str, notebook: bytes) -> dict[int, str]:
+        """The HTML of a notebook's text cells, by the line of `file` below which they belong."""
+        starts = {m.cell: at for at, m in enumerate(self._markers[file], 1) if m and m.line == 1}
+        texts: dict[int, str] = defaultdict(str)
+        room = _MAX_BYTES
+        for number, cell in enumerate(whole_submission({"cells.ipynb": notebook}), 1):
+            if cell.cell and cell.suffix == ".md" and room > 0:
+                text = cell.data[: min(room, _MAX_CELL_BYTES)].decode(errors="ignore")
+                room -= len(text)
+                text += "" if text.encode() == cell.data else "..."
+                # A text cell without an ID or a tag has no marker, and so needs a heading.
+                heading = "" if number in starts else f"# Cell {number}\n"
+                later = (at - 1 for other, at in starts.items() if other > number)
+                below = starts.get(number) or next(later, len(self.lines[file]))
+                texts[below] += (
+                    f'<span class="text-cell">{escape(escape_controls(heading + text))}</span>'
+                )
+        return texts
+
     def _last_of(self, frames: list[Frame]) -> tuple[str, int] | None:
         """The innermost place of a traceback that is in the student's files."""
         for frame in reversed(frames):
@@ -139,12 +176,11 @@ class Code:
         return list(numbers)[:_MAX_LINES]
 
 
-def _with_plain_marker(line: str) -> str:
+def _with_plain_marker(line: str, marker: Marker | None) -> str:
     """Turns a notebook's cell marker into a comment such as `# Cell 3`.
 
     Other lines are unchanged.
     """
-    marker = Marker.read(line.strip())
     if not marker:
         return line
     return f"# Cell {marker.cell}" if marker.cell and marker.line == 1 else ""
@@ -164,10 +200,12 @@ def lines_html(
     escaped: list[str],
     marked: Collection[int],
     comments: Mapping[int, list[str]],
+    inserted: Mapping[int, str] | None = None,
 ) -> Markup:
     """An HTML element for each line, which the style sheet numbers.
 
-    The lines must be `escaped` already. A template would be too slow.
+    The lines must be `escaped` already, as must the HTML that is `inserted` below some of them. A
+    template would be too slow.
     """
     elements = []
     previous = 0
@@ -178,5 +216,7 @@ def lines_html(
         elements.append(f"<{tag}{jump}>{line}\n</{tag}>")
         for comment in comments.get(number, ()):
             elements.append(f'<q class="remark">{prose(comment)}</q>')
+        if inserted and number in inserted:
+            elements.append(inserted[number])
         previous = number
     return Markup("".join(elements))

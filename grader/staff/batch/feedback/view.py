@@ -125,7 +125,8 @@ class Viewer:
         if len(work.file_names) > len(names):
             names.append("...")
         comments = self._quote_lines(by_staff, grade, work)
-        return View(notes, by_staff, checks, names, work.code.whole_files(failing, comments))
+        listings = work.code.whole_files(failing, comments, work.files)
+        return View(notes, by_staff, checks, names, listings)
 
     def _quote_lines(
         self, by_staff: list[ShownItem], grade: Grade, work: Work
@@ -138,7 +139,7 @@ class Viewer:
         items = self.suite.settings.marked_by_staff
         for item, shown, answer in zip(items, by_staff, grade.automatic.answers, strict=False):
             marks = [mark for mark in shown.marks or () if mark.line and mark.work == answer]
-            lines = lines_of(answer_parts(item, work.files)) if marks else []
+            lines = lines_of(answer_parts(item, work.files, self.suite.starter)) if marks else []
             for mark in marks:
                 if mark.line <= len(lines):
                     line = shown.quotes[mark] = lines[mark.line - 1]

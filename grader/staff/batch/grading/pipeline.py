@@ -26,7 +26,7 @@ from grader.runtime.reports.gradescope import results_json
 from grader.runtime.submission import Refused, Submission, arrange
 from grader.runtime.suite import Suite
 from grader.staff.batch.downloads.files import Download
-from grader.staff.batch.feedback.answers import answer_key, readable_files
+from grader.staff.batch.feedback.answers import answer_key, readable_files, wanted_files
 from grader.staff.batch.feedback.code import Code
 from grader.staff.batch.feedback.pages import page_name, render_result
 from grader.staff.batch.feedback.view import Viewer, Work
@@ -165,9 +165,9 @@ class Pipeline:
         return "The submission is empty." if is_blank else ""
 
     def _work(self, result: Result, submission: Submission, handed_in: Files) -> Work:
-        asked_for = [*self.suite.settings.submit, *self.suite.settings.optional]
+        code = Code(submission.files, wanted_files(self.suite.settings))
         files = readable_files(submission, self.suite.settings)
-        return Work(result, Code(submission.files, asked_for), sorted(handed_in), files)
+        return Work(result, code, sorted(handed_in), files)
 
     def _publish(self, entry: int, work: Work, problem: str, handed_in: Files) -> Graded:
         """Writes the result and the page of each of a submission's students."""
@@ -185,7 +185,8 @@ class Pipeline:
             scores,
             digest(ascii(list(handed_in)).encode(), *handed_in.values()),
             answers=tuple(
-                answer_key(item, work.files) for item in self.suite.settings.marked_by_staff
+                answer_key(item, work.files, self.suite.starter)
+                for item in self.suite.settings.marked_by_staff
             ),
             mistakes=tuple(dict.fromkeys(symptom.mistake for symptom in found)),
         )

@@ -31,6 +31,7 @@ class Request(pydantic.BaseModel):
     student: str = ""
     share: str = pydantic.Field("1/1", pattern=r"^[1-9]\d?/[1-9]\d?$")
     seen: list[str] = []  # the times of the rows that the page shows
+    whole: bool = False  # whether to show the whole submission below the answer
     action: str = ""
     number: str = ""  # points, a line, a rubric entry's position, or how far to move
     text: str = pydantic.Field("", max_length=10_000)
@@ -62,7 +63,7 @@ def perform(desk: Desk, request: Request) -> dict[str, Any]:
     if output:
         desk.refresh()
         position = _locate(desk, request)
-    return desk.page(position) | {"message": message, "output": output}
+    return desk.page(position, shows_whole=request.whole) | {"message": message, "output": output}
 
 
 def _locate(desk: Desk, request: Request) -> Position:
@@ -151,7 +152,8 @@ def _line(desk: Desk, position: Position, request: Request) -> str:
     part, _, number = request.number.replace(" ", "").rpartition(":")
     if part == "earlier" and not request.text:
         return number
-    lines = lines_of(answer_parts(position.question.item, desk.files_of(position.author)))
+    files = desk.files_of(position.author)
+    lines = lines_of(answer_parts(position.question.item, files, desk.snapshot.starter))
     found = [
         str(at)
         for at, line in enumerate(lines, 1)

@@ -71,7 +71,7 @@ class Desk:
             each for each in on if each.line.isdecimal() and each.item == name and each.id in ids
         ]
 
-    def page(self, position: Position) -> dict[str, Any]:
+    def page(self, position: Position, *, shows_whole: bool) -> dict[str, Any]:
         """The HTML of the page's changing regions, and what the page's script needs besides."""
         question, answer, author, share = position
         decisions = self.log.decisions()
@@ -94,9 +94,12 @@ class Desk:
             if subject.item == question.name
             for _, row in found
         )
+        files = self.files_of(author)
         values = {
             **position._asdict(),
             "me": self.marker,
+            "shows_whole": shows_whole,
+            "whole": shown_parts(whole_submission(files), files, {}),  # rendered only if it is used
             "questions": self.questions,
             "decisions": decisions,
             "disputes": Counter(each.item for each in decisions.on if decisions.is_disputed(each)),
@@ -145,7 +148,7 @@ class Desk:
         """What the template shows of an answer to an item that staff mark."""
         assert position.question.item
         files = self.files_of(position.author)
-        named = named_parts(position.question.item, files)
+        named = named_parts(position.question.item, files, self.snapshot.starter)
         parts = named or whole_submission(files)
         lines = dict(enumerate(lines_of(parts), 1))
         comments: dict[tuple[int, int], list[str]] = {}
@@ -172,5 +175,4 @@ class Desk:
             "outcome": outcome,
             "failure": failure,
             "excerpt": Code(files, self.snapshot.settings.submit).excerpt(failure, checked),
-            "parts": list(shown_parts(whole_submission(files), files, {})),
         }

@@ -5,13 +5,14 @@ The snapshot lists the class. Each submission's files and result are in the batc
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from grader.model import records
 from grader.model.errors import Mistake
 from grader.model.files import write_whole
 from grader.model.materials import Settings
+from grader.model.records import Files
 from grader.staff.batch.grades.gradebook import Gradebook
 from grader.staff.batch.grading.collected import ClassResults
 from grader.staff.batch.grading.pipeline import Pipeline
@@ -47,6 +48,7 @@ class Snapshot:
     checked_names: list[list[str]]  # for each check, the functions that it tests
     authors: list[Author]
     renamed: dict[str, str]  # see `renamed_ids`
+    starter: Files = field(default_factory=dict)  # tells which cells a student added
 
 
 def save_snapshot(book: Gradebook, collected: ClassResults, pipeline: Pipeline) -> None:
@@ -72,6 +74,7 @@ def save_snapshot(book: Gradebook, collected: ClassResults, pipeline: Pipeline) 
         list(pipeline.viewer.checked_names.values()),
         authors,
         renamed_ids(book.cohort.students),
+        pipeline.suite.starter,
     )
     write_whole(pipeline.store.folder / SNAPSHOT, records.dumps(snapshot).encode())
 

@@ -29,7 +29,7 @@ function send(fields) {
 async function exchange(fields) {
   let reply;
   try {
-    const body = JSON.stringify({ ...page.at, student: page.student, seen: page.seen, share, ...fields });
+    const body = JSON.stringify({ ...page.at, student: page.student, seen: page.seen, share, whole: byId("show-whole").checked, ...fields });
     reply = await (await fetch("", { method: "POST", headers: { "Content-Type": "application/json" }, body })).json();
   } catch {
     reply = { error: "The server gave no answer. Earlier marks are safe. Run grader mark again, and open the new address." };
@@ -54,7 +54,7 @@ function show(next) {
     if (html !== page.regions[region.dataset.region]) region.innerHTML = html;
   }
   for (const frame of document.querySelectorAll("[data-pdf]")) drawing = drawing.then(() => showPdf(frame));
-  for (const link of byId("answer").querySelectorAll("a")) link.target = "_blank";
+  for (const link of document.querySelectorAll(".rendered a")) link.target = "_blank";
   if (next.at.answer !== page.at.answer) scrollTo(0, 0);
   page = next;
   document.body.dataset.kind = page.kind;
@@ -146,6 +146,7 @@ byId("share").addEventListener("change", ({ target }) => {
   send({ answer: "" });
   target.blur();
 });
+byId("show-whole").addEventListener("change", () => send({}));
 byId("hide").addEventListener("change", keepAddress);
 window.addEventListener("beforeunload", (event) => waiting && event.preventDefault());
 
