@@ -71,9 +71,11 @@ def _real_class(course: Path, arguments: argparse.Namespace) -> Work:
 
     The peer grades the whole class, since a sample of it could miss the few endless loops.
     """
-    question, everyone = arguments.data / "question_3", []
-    for program in programs(arguments.data, arguments.course, "remove_extras"):
-        everyone.append(replace(program, label="right" if program.passed_course_tests else "wrong"))
+    question = arguments.data / "question_3"
+    everyone = [  # here, an answer is right if it passes the six cases
+        replace(program, label="right") if program.passed_course_tests else program
+        for program in programs(arguments.data, arguments.course, "remove_extras")
+    ]
     random.Random(0).shuffle(everyone)
     half = arguments.real_size // 2
     groups = ([p for p in everyone if p.label == label][:half] for label in ("right", "wrong"))
