@@ -38,6 +38,7 @@ class Grader:
         self.sandbox.preload = [*worth_preloading(suite), *sorted(for_checks)]
         self.staff = StaffCode(suite)
         self.reader = reader
+        self._latest: tuple[object, Session, Steps] | None = None  # see `session`
 
     def __enter__(self) -> Grader:
         return self
@@ -72,11 +73,19 @@ class Grader:
             self.reader = usual
 
     def session(self, submission: Submission, check: Check | None = None) -> Session:
-        """A session in which checks can run a submission, at the cell of `check` if given."""
+        """A session in which checks can run a submission, at the cell of `check` if given.
+
+        Consecutive checks of the same notebook get the same session, so that no cell runs twice.
+        """
         session = Session(self.suite, submission, self.sandbox, self.staff)
+        if check and session.loader.stepped:
+            key, deadline = (submission, self.staff), session.deadline
+            if not self._latest or self._latest[0] != key:
+                self._latest = key, session, Steps(session)
+            _, session, steps = self._latest
+            session.jobs.deadline = deadline
+            steps.reach(check.cell)
         session.reader = self.reader
-        if check and check.cell:
-            Steps(session).reach(check.cell)
         return session
 
     def reference_session(self, check: Check | None = None) -> Session:

@@ -16,6 +16,8 @@ _MARKER = re.compile(r"""["']*%% cell (\d{1,9}) line (\d{1,9}) ([\w.~%+&=-]*)["'
 
 Point = tuple[int, int]
 """A place in a notebook: a cell, counted from 1, and a line of it."""
+UNBEGUN: Point = (0, 0)
+"""The place before the first cell."""
 
 
 @dataclass(frozen=True)

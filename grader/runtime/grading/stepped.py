@@ -27,6 +27,7 @@ from grader.runtime.session.loading import Hung
 from grader.runtime.session.replies import ERROR, read_reply
 from grader.runtime.session.session import Session
 from grader.runtime.submission.cell_map import CellMap, Progress
+from grader.wire.cells import UNBEGUN
 
 # The shape of the worker's reply: a line number and an error for each cell that raised.
 _ERRORS = {"errors": [(int, ERROR)]}
@@ -153,21 +154,22 @@ class Steps:
         """Where a check that is tied to a label may run, the likeliest first.
 
         If its cell is gone, that is before the next cell of the reference's that is still there,
-        or else at the end.
+        or else at the end. Several notebooks run in turn, so the later notebooks have not begun.
         """
         for module, landmarks in self._session.materials.landmarks.items():
             index = next((n for n, labels in enumerate(landmarks) if label in labels), None)
             if index is None or module not in self._maps:
                 continue
-            cells = self._maps[module]
+            cells, notebooks = self._maps[module], list(self._session.materials.landmarks)
+            later = dict.fromkeys(notebooks[notebooks.index(module) + 1 :], list(UNBEGUN))
             for same_cell in (label, *landmarks[index]):
                 points = cells.points_of(same_cell)[:_MOST_COPIES]
                 if points:
-                    return [{module: list(point)} for point in points]
+                    return [{module: list(point), **later} for point in points]
             starts = (cells.start_of(each) for labels in landmarks[index + 1 :] for each in labels)
             following = next(filter(None, starts), None)
             if following:
-                return [{module: list(following)}, {}]
+                return [{module: list(following), **later}, {}]
         return [{}]
 
     def _load(self, until: Until) -> None:
@@ -178,9 +180,7 @@ class Steps:
         if not any(_is_on_the_way(until, loaded) for loaded in self._loaded):
             # The check will meet the same failure, such as the deadline, and report it.
             with contextlib.suppress(Failed):
-                # A check that is tied to a cell of one notebook needs no other notebook.
-                others = self._session.materials.landmarks.keys() - until.keys() if until else ()
-                for module in (module for module in self._files if module not in others):
+                for module in self._session.loader.begun_modules():
                     self._find_troubles(module, until)
                 self._loaded.append(until)
 

@@ -15,7 +15,7 @@ from grader.runtime.session.failures import Explainer, strip_addresses, suggesti
 from grader.runtime.session.replies import ERROR, OBSERVED, OneOf, read_reply
 from grader.runtime.submission import Submission
 from grader.runtime.submission.cell_map import Progress
-from grader.wire.cells import has_cells
+from grader.wire.cells import UNBEGUN, has_cells
 from grader.worker.imports import DRIVERS
 
 _LOADING = OneOf(
@@ -64,6 +64,11 @@ class Loader:
     def reach(self, progress: Progress) -> None:
         """Sets how far the jobs that follow run a notebook."""
         self.submission = replace(self.submission, progress=progress)
+
+    def begun_modules(self) -> list[str]:
+        """The modules that are run in steps, without the notebooks whose turn has not come."""
+        until = self.submission.progress.until
+        return [module for module in self.stepped if until.get(module) != list(UNBEGUN)]
 
     def request_cells(self, job: Job) -> None:
         """Tells a job which modules are run in steps, and how far."""

@@ -71,7 +71,7 @@ class Reuse:
         loader = self._loader
         modules = []
         if names and self._sandbox.forks:
-            modules = list(dict.fromkeys([*loader.stepped, *loader.homes_of(names)]))
+            modules = list(dict.fromkeys([*loader.begun_modules(), *loader.homes_of(names)]))
         load = Load(self._audience, modules, list(loader.stuck), files, loader.submission.progress)
         kept: Load | None = self._sandbox.spare_label()
         return Plan(load, kept if kept and load.continues(kept) else None)

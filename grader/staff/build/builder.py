@@ -15,7 +15,7 @@ from grader.model.errors import Mistake, ReferenceFails
 from grader.model.results import Failed, Failure
 from grader.runtime.checks.base import REFERENCE_SHARE, Check, Generated
 from grader.runtime.engine import Grader
-from grader.runtime.grading.stepped import require_known_cell
+from grader.runtime.grading.stepped import cell_order, require_known_cell
 from grader.runtime.reports.terminal import indented
 from grader.runtime.reports.text import failure_text
 from grader.runtime.sandbox import best_method, open_sandbox
@@ -101,6 +101,7 @@ def _prepare_checks(
             require_loads(grader)
             _require_reference_meets_requires(grader, spec)
         ready = [check for check in suite.checks if check.name in inputs]
+        ready.sort(key=lambda check: cell_order(check, suite))
         for check in progress.in_turn("Recording", ready, lambda check: check.name):
             with spec.noting(spec.keys[check.name]):
                 # A number of `cases` that staff wrote themselves is never reduced.
@@ -172,7 +173,7 @@ def _affordable_inputs(
     """
     if not check.draws_inputs() or lock.is_thinned(check):
         return inputs
-    count = check.affordable(inputs, grader.reference_session())
+    count = check.affordable(inputs, grader.reference_session(check))
     # `count` is how many inputs fit in the reference's share of the time limit. Inputs that were
     # stored earlier may take the whole limit.
     if count >= len(inputs) * (1 if lock.is_new(check) else REFERENCE_SHARE):

@@ -23,7 +23,7 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
-from grader.wire.cells import Marker, Point
+from grader.wire.cells import UNBEGUN, Marker, Point
 from grader.worker import budget, channel, imports, setup, tracebacks
 from grader.worker.notebook import jupyter
 from grader.worker.pictures import watching
@@ -247,6 +247,8 @@ def report(module: str, seconds: float) -> None:
 def _load(name: str, seconds: float) -> None:
     """Imports the module, or runs more of its cells, and reports progress to the grader."""
     stepper = _steppers[name]
+    if seconds and stepper.until == UNBEGUN:  # importing a notebook would make it `__main__`
+        return
     stepper.seconds = seconds
     try:
         if stepper.module is None or name not in sys.modules:
