@@ -180,20 +180,19 @@ class Steps:
         if not any(_is_on_the_way(until, loaded) for loaded in self._loaded):
             # The check will meet the same failure, such as the deadline, and report it.
             with contextlib.suppress(Failed):
-                for module in self._session.loader.begun_modules():
-                    self._find_troubles(module, until)
+                self._find_troubles(until)
                 self._loaded.append(until)
 
-    def _find_troubles(self, module: str, until: Until) -> None:
-        """Loads a module again and again, each time without the statement that hung."""
+    def _find_troubles(self, until: Until) -> None:
+        """Loads the modules again and again, each time without the statement that hung."""
         session = self._session
-        seconds = session.limits.import_seconds
+        seconds, modules = session.limits.import_seconds, session.loader.begun_modules()
         while True:
             try:
                 with session.lease(
-                    "notebook.cells.report", {"module": module}, seconds, names=[module]
+                    "notebook.cells.report", {"modules": modules}, seconds, names=modules
                 ) as job:
-                    errors = read_reply(job.line(), _ERRORS)["errors"]
+                    errors = {each: read_reply(job.line(), _ERRORS)["errors"] for each in modules}
                 break
             except Hung as hung:
                 known = self._skipped.get(hung.module, [])
@@ -202,8 +201,9 @@ class Steps:
                 self._add(hung.module, hung.line, hung.failure)
                 self._skipped = {**self._skipped, hung.module: [*known, hung.line]}
                 session.loader.reach(Progress(until, self._skipped))
-        for line, error in errors[:_MOST_TROUBLES]:
-            self._add(module, line, session.explain.raised_at(self._files[module], line, error))
+        for module, raised in errors.items():
+            for line, error in raised[:_MOST_TROUBLES]:
+                self._add(module, line, session.explain.raised_at(self._files[module], line, error))
 
     def _add(self, module: str, line: int, failure: Failure) -> None:
         unrun_names = _changed_names(self._maps[module].rest_of_cell(line))

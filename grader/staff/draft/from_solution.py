@@ -142,7 +142,7 @@ def _fixed_checks(
     asked: dict[str, list[str]], interface: Interface, source: Solution, seen: Observations
 ) -> list[Check]:
     """The checks that draw no inputs: the docstrings' examples, and staff's test files."""
-    transcripts = {path: transcript_of(module) for path, module in interface.modules.items()}
+    transcripts = {path: transcript_of(tree, tree) for path, tree in interface.modules.items()}
     transcripts |= {name: interface.transcript(name) for name in asked}
     checks = [
         Check(

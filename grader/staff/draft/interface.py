@@ -7,6 +7,8 @@ parsed here, and never run.
 from __future__ import annotations
 
 import ast
+import re
+import sys
 from dataclasses import dataclass
 from itertools import takewhile
 from typing import Any
@@ -132,12 +134,33 @@ class Interface:
         """The examples in the docstrings of a function, or of a class and its methods."""
         methods = [method.node for method in self.methods.get(name, {}).values()]
         nodes = [self.classes.get(name) or self.functions[name].node, *methods]
-        return "".join(map(transcript_of, sorted(nodes, key=syntax.first_line)))
+        module = next(module for module in self.modules.values() if nodes[0] in module.body)
+        return transcript_of(module, *sorted(nodes, key=syntax.first_line))
 
 
-def transcript_of(node: ast.Module | syntax.Definition) -> str:
-    """The examples in a docstring, without its prose."""
-    return "".join(
+def transcript_of(module: ast.Module, *nodes: ast.Module | syntax.Definition) -> str:
+    """The examples in the docstrings of these parts of a module, without their prose.
+
+    The examples may use a library's name that the module imports. A right answer need not import
+    that name, so the transcript starts by importing the name itself.
+    """
+    examples = [example for node in nodes for example in syntax.examples_in(node)]
+    used = set(re.findall(r"(?<![\w.])\w+", " ".join(example.source for example in examples)))
+    imports = [
+        f">>> {f'from {source} ' if member else ''}import {ast.unparse(alias)}\n"
+        for statement in module.body
+        if isinstance(statement, ast.Import | ast.ImportFrom)
+        for alias, source, member in syntax.imports(statement)
+        if (alias.asname or alias.name.partition(".")[0]) in used and _is_library(source)
+    ]
+    return "".join(imports) + "".join(
         ">>> " + example.source.rstrip("\n").replace("\n", "\n... ") + "\n" + example.want
-        for example in syntax.examples_in(node)
+        for example in examples
     )
+
+
+def _is_library(module: str) -> bool:
+    from importlib.metadata import packages_distributions
+
+    top = module.partition(".")[0]
+    return top in sys.stdlib_module_names or top in packages_distributions()

@@ -24,6 +24,7 @@ _NOT_OF_THE_SOLUTION = ("setup.py", "run_tests.py", "noxfile.py")
 # A module that imports one of these is there to test other code.
 _TEST_TOOLS = {"unittest", "pytest", "importlib", "gradescope_utils"}
 _REPLACED = {"gradescope_utils", "otter", "selfcheck"}  # which grading does without
+_OK_SOURCES = re.compile(rb'"src"\s*:\s*\[([^]]*)')
 _PROMPTED = re.compile(rb"^[ \t]*>>> (.*)", re.M)
 
 
@@ -81,7 +82,10 @@ def sorted_out(files: Files, starter: Files) -> Solution:
     if imported.intersection(map(top_name, solution)) - tools:
         tools &= imported - _imported_by_others(solution) - {"src"}
         of_tests |= _taken_from(solution, tools)
-    helpers = _taken_from(solution, _helpers(solution, imported, starter))
+    # OK's settings file lists the students' files under "src".
+    listed = b" ".join(_OK_SOURCES.findall(b"".join(files[n] for n in files if n.endswith(".ok"))))
+    given = {name: data for name, data in solution.items() if f'"{name}"'.encode() not in listed}
+    helpers = _taken_from(solution, _helpers(solution, imported, given if listed else starter))
     solution = _under_imported_name(solution, imported - set(map(top_name, of_tests | helpers)))
     data = {name: content for name, content in files.items() if name not in code}
     provided = helpers | {

@@ -238,10 +238,10 @@ def plan(
         when_planned.pop()()
 
 
-def report(module: str, seconds: float) -> None:
-    """Replies with the errors that loading has met, each after its statement's line."""
-    errors = _steppers[module].errors[:_MOST_ERRORS]
-    channel.send({"errors": errors})
+def report(modules: list[str], seconds: float) -> None:
+    """Replies for each module with the errors of loading, each after its statement's line."""
+    for module in modules:
+        channel.send({"errors": _steppers[module].errors[:_MOST_ERRORS]})
 
 
 def _load(name: str, seconds: float) -> None:

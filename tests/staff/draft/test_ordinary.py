@@ -76,12 +76,16 @@ def test_a_package_in_src_with_computed_file_names_and_broken_tests(tmp_path):
 
 def test_ok_tests_and_a_helper_that_only_examples_import(tmp_path):
     solution = '''
+        from operator import abs as size, invert
+
         negate = lambda n: -n
 
         def apply(function, n):
             """
             >>> apply(negate, 2)
             -2
+            >>> apply(size, -3)
+            3
             """
             return function(n)
 
@@ -97,7 +101,9 @@ def test_ok_tests_and_a_helper_that_only_examples_import(tmp_path):
     case = {"code": f"{code}\n>>> is_small(None)\nTypeError"}
     test = {"name": "edge", "points": 4, "suites": [{"type": "doctest", "cases": [case]}]}
     files = {"lab.py": solution, "sizes.py": "TINY = 1", "tests/edge.py": f"test = {test}"}
+    files |= {"lab.ok": '{"src": ["lab.py"]}', "unused.py": "def tool(n: int): return n"}
     course, printed = drafted(tmp_path, files)
+    assert "set aside" not in printed
     assert '"The examples of is_small" has no points' in printed
     course.run("starter", "task")
     assert "negate = lambda n: -n" in (tmp_path / "starter/task/lab.py").read_text()
