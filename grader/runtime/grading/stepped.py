@@ -161,7 +161,7 @@ class Steps:
             if index is None or module not in self._maps:
                 continue
             cells, notebooks = self._maps[module], list(self._session.materials.landmarks)
-            later = dict.fromkeys(notebooks[notebooks.index(module) + 1 :], list(UNBEGUN))
+            later = {each: list(UNBEGUN) for each in notebooks[notebooks.index(module) + 1 :]}
             for same_cell in (label, *landmarks[index]):
                 points = cells.points_of(same_cell)[:_MOST_COPIES]
                 if points:

@@ -8,7 +8,7 @@ adds the spec's file and line to a Mistake.
 from __future__ import annotations
 
 import contextlib
-from dataclasses import replace
+from dataclasses import fields, replace
 
 from grader.model import progress
 from grader.model.errors import Mistake, ReferenceFails
@@ -26,7 +26,12 @@ from grader.runtime.submission import arrange, needed_files
 from grader.runtime.suite import Suite
 from grader.staff.attempts import attempt
 from grader.staff.build.inputs.lock import Lock
-from grader.staff.build.names import refuse_unfair_names, staff_modules, student_modules
+from grader.staff.build.names import (
+    refuse_unfair_names,
+    staff_modules,
+    student_modules,
+    unfair_names,
+)
 from grader.staff.build.notebooks import (
     landmarks,
     require_loads,
@@ -40,18 +45,29 @@ from grader.staff.spec.course import LOCK, SPEC, Assignment
 from grader.staff.spec.reading import Spec
 from grader.staff.syntax import parsed
 
+Recorded = dict[str, object]
+"""What was prepared for each check that the reference has passed, by the check's `_identity`."""
 
-def build(assignment: Assignment, sandbox: Sandbox, *, saves_lock: bool = True) -> Suite:
+
+def build(
+    assignment: Assignment,
+    sandbox: Sandbox,
+    *,
+    saves_lock: bool = True,
+    recorded: Recorded | None = None,
+) -> Suite:
     """Builds the assignment's suite, and stores newly drawn inputs in its lock.
 
     A faulty check doesn't stop the others from being tried. All mistakes are raised together.
+    Builds that differ only in their spec may share `recorded`, and then run no check twice.
     """
+    recorded = {} if recorded is None else recorded
     spec = Spec(assignment, partial=True)
     with spec.refusals.noting():  # a mistake that gets this far would recur in every check
         suite = unprepared(assignment, spec)
         require_usable_staff_files(assignment, suite)
         lock = Lock(assignment, suite)
-        _prepare_checks(spec, suite, _inputs(spec, suite, lock), lock, sandbox)
+        _prepare_checks(spec, suite, _inputs(spec, suite, lock), lock, sandbox, recorded)
     spec.refusals.raise_all()
     if saves_lock:
         lock.save()
@@ -89,7 +105,12 @@ def _inputs(spec: Spec, suite: Suite, lock: Lock) -> dict[str, list[str]]:
 
 
 def _prepare_checks(
-    spec: Spec, suite: Suite, inputs: dict[str, list[str]], lock: Lock, sandbox: Sandbox
+    spec: Spec,
+    suite: Suite,
+    inputs: dict[str, list[str]],
+    lock: Lock,
+    sandbox: Sandbox,
+    recorded: Recorded,
 ) -> None:
     """Runs the reference for each check that has its inputs, and fills in `suite.prepared`."""
     if spec.refusals and not (inputs or suite.settings.requires):
@@ -97,17 +118,32 @@ def _prepare_checks(
     with Grader(suite, sandbox) as grader:
         sandbox.is_for_staff = True
         sandbox.preload = [*sandbox.preload, *worth_preloading_for_building(suite)]
-        with progress.doing("Loading the reference"):
-            require_loads(grader)
-            _require_reference_meets_requires(grader, spec)
+        if not recorded:
+            with progress.doing("Loading the reference"):
+                require_loads(grader)
+                _require_reference_meets_requires(grader, spec)
+        unfair = unfair_names(suite)
         ready = [check for check in suite.checks if check.name in inputs]
         ready.sort(key=lambda check: cell_order(check, suite))
         for check in progress.in_turn("Recording", ready, lambda check: check.name):
             with spec.noting(spec.keys[check.name]):
+                is_new = _identity(check, inputs[check.name], suite) not in recorded
                 # A number of `cases` that staff wrote themselves is never reduced.
-                if isinstance(check, Generated) and "cases" not in spec.written[check.name]:
+                may_thin = is_new and "cases" not in spec.written[check.name]
+                if may_thin and isinstance(check, Generated):
                     inputs[check.name] = _affordable_inputs(check, inputs[check.name], lock, grader)
-                suite.prepared[check.name] = prepared_check(check, inputs[check.name], grader)
+                key = _identity(check, inputs[check.name], suite)
+                if key not in recorded:
+                    recorded[key] = prepared_check(check, inputs[check.name], grader, unfair)
+                suite.prepared[check.name] = recorded[key]
+
+
+def _identity(check: Check, inputs: list[str], suite: Suite) -> str:
+    """What decides a check's recording, apart from the files. How the check is scored does not."""
+    keys = [
+        getattr(check, key.name) for key in fields(check) if key.name not in ("points", "rules")
+    ]
+    return repr((type(check), keys, inputs, suite.settings.limits))
 
 
 def unprepared(assignment: Assignment, spec: Spec) -> Suite:
@@ -182,12 +218,12 @@ def _affordable_inputs(
     return lock.inputs(check)
 
 
-def prepared_check(check: Check, inputs: list[str], grader: Grader) -> object:
+def prepared_check(check: Check, inputs: list[str], grader: Grader, unfair: set[str]) -> object:
     """What grading needs for a check. Refuses a check that the reference doesn't pass."""
     require_known_cell(check, grader.suite)
     try:
         prepared = check.prepare(inputs, grader.reference_session(check))
-        refuse_unfair_names(check.names(prepared), grader.suite)
+        refuse_unfair_names(check.names(prepared), unfair, grader.suite)
         failures = attempt(check, grader.suite.reference, grader, prepared)
     except Failed as failed:
         failures = [failed.failure]

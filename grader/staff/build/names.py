@@ -103,17 +103,21 @@ def staff_modules(reference: Files, suite: Suite) -> dict[str, str]:
     return {name: module for name, module in module_of.items() if name not in submitted}
 
 
-def refuse_unfair_names(names: Collection[str], suite: Suite) -> None:
-    """Refuses a check that only uses builtins, or that needs a name the reference imports."""
+def unfair_names(suite: Suite) -> set[str]:
+    """The borrowed names that neither staff's files nor the starter's notebooks supply."""
+    given = suite.staff_names.keys() | names_in_starter_notebooks(suite)
+    return _borrowed_names(suite.reference, suite).keys() - given
+
+
+def refuse_unfair_names(names: Collection[str], unfair: set[str], suite: Suite) -> None:
+    """Refuses a check that only uses builtins, or that needs one of the `unfair_names`."""
     standard = set(dir(builtins)) - suite.required_names - suite.staff_names.keys()
     meant = [name for name in names if name in suite.module_of]
     if meant and standard.issuperset(names):
         cause = f"`{meant[0]}` is Python's builtin here, so no code of the student's is checked."
         raise Mistake(cause, "List it under `requires`.")
-    borrowed = _borrowed_names(suite.reference, suite)
-    given = suite.staff_names.keys() | standard | names_in_starter_notebooks(suite)
     for name in names:
-        if name in borrowed and name not in given:
+        if name in unfair and name not in standard:
             raise Mistake(
                 f"`{name}` is only imported by the reference, and a right answer may not have it.",
                 "Import it in drivers.py or in the transcript, or list it under `requires`.",

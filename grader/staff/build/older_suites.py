@@ -22,6 +22,7 @@ from grader.runtime.sandbox import best_method
 from grader.runtime.suite import Suite, records_with_checks
 from grader.staff.build.builder import prepared_check
 from grader.staff.build.inputs.kinds import written_inputs
+from grader.staff.build.names import unfair_names
 
 # The defaults that format 1 had for every check, and then for a `call` check.
 _CHECK = {
@@ -90,7 +91,7 @@ def recorded(suite: Suite, inputs: dict[str, list[str]]) -> Suite:
     def prepared(check: Check) -> Check:
         cases = [FixedInput(c) if c in fixed.get(check.name, ()) else c for c in inputs[check.name]]
         try:
-            suite.prepared[check.name] = prepared_check(check, cases, grader)
+            suite.prepared[check.name] = prepared_check(check, cases, grader, unfair_names(suite))
         except Question as question:
             return prepared(replace(check, **question.lenient_answer))  # type: ignore[arg-type]
         return check

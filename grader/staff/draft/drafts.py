@@ -20,6 +20,7 @@ that avoids the doubt, and `yielding` makes a check that the rivals pass.
 from __future__ import annotations
 
 import bisect
+import contextlib
 import json
 import sys
 import tempfile
@@ -37,11 +38,10 @@ from grader.record.pytest_file.splitting import has_tests, without_tests
 from grader.runtime.checks.pytest_file.check import PytestFile
 from grader.runtime.engine import Grader
 from grader.runtime.reports.text import failure_text
-from grader.runtime.sandbox import best_method
+from grader.runtime.sandbox import best_method, open_sandbox
 from grader.runtime.suite import Suite
 from grader.staff.attempts import reference_failure
-from grader.staff.build import built
-from grader.staff.build.builder import unprepared
+from grader.staff.build.builder import Recorded, build, unprepared
 from grader.staff.draft.rivals import disputes
 from grader.staff.draft.spec_text import Check, Rival, Value, as_value, spec_text
 from grader.staff.spec.course import LOCK, SPEC, Assignment
@@ -92,6 +92,7 @@ class Draft:
     starter: Files = field(default_factory=dict)  # for `starter: own`
     rivals: list[Rival] = field(default_factory=list)  # not yet tried
     aside: list[Check] = field(default_factory=list)
+    recorded: Recorded = field(default_factory=dict)  # so that a try runs only the changed checks
     may_be_slow: bool = False  # its time limits are a guess, and may be raised once
     # Takes the points from checks that need no work, and says so in `left_out`. It is called once.
     withhold: Callable[[Draft, Grader], None] | None = _withhold_unearned_points
@@ -132,7 +133,8 @@ def _try_to_build(draft: Draft, folder: Path) -> Suite | None:
     print(f"Trying {counted(len(draft.checks), 'check')} on the solution.", file=sys.stderr)
     write_tree(folder, {SPEC: text.encode()})
     try:
-        suite = built(Assignment.find(str(folder)))
+        with contextlib.closing(open_sandbox(best_method())) as sandbox:
+            suite = build(Assignment.find(str(folder)), sandbox, recorded=draft.recorded)
     except Mistake as first:
         is_slow = any(getattr(each, "limit", "") == "time" for each in first.all())
         if is_slow and draft.may_be_slow:

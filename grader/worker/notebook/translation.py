@@ -29,6 +29,8 @@ IDLE_MAGICS = {
     *("html", "javascript", "js", "markdown", "latex", "svg", "clear"),
 }
 """Magics that do nothing here: they install, start a program, or only change what is shown."""
+# The start of `t = %timeit -o f()`, unless it has a number of repeats. One repeat is made, not 7.
+_TIMEIT = re.compile(r"""\.run_line_magic\('timeit', ['"](?!(.* )?-\w*r ?[\d${])""")
 _UNREADABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 
 
@@ -105,7 +107,7 @@ def _as_python(source: str, dropped: list[str]) -> str:
         # IPython strips leading blank lines. They are put back to keep the line numbers.
         blank = re.match(r"(?:[ \t]*\n)*", source)
         assert blank is not None
-        python = transformer.transform_cell(source[blank.end() :])
+        python = _TIMEIT.sub(r"\g<0>-r1 ", transformer.transform_cell(source[blank.end() :]))
         return "\n" * blank[0].count("\n") + _simplified(python, dropped)
     return source
 

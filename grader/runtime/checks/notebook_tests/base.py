@@ -10,6 +10,7 @@ from __future__ import annotations
 import ast
 import builtins
 import contextlib
+import functools
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -76,11 +77,9 @@ class NotebookTest(Check):
             if name not in materials.staff:
                 cause = f"There is no {name} in the assignment's folder."
                 raise Mistake(cause, "Put it there.", key=("files",))
-        tree = ast.parse(materials.reference[python_file(fitting[0])])
         # Find the notebook's names that the tests mention. Imported names, such as `np`, and
         # builtins are not the student's work, so they are left out.
-        aliases = [node for node in ast.walk(tree) if isinstance(node, ast.alias)]
-        borrowed = {alias.asname or alias.name.partition(".")[0] for alias in aliases}
+        borrowed = _bound_by_imports(materials.reference[python_file(fitting[0])])
         words = set(re.findall(r"(?<![\w.])\w+", " ".join(self.tests)))
         names = (words & materials.module_of.keys()) - borrowed - vars(builtins).keys()
         return Subject(module_name(fitting[0]), sorted(names), is_seeded=True)
@@ -120,6 +119,12 @@ class NotebookTest(Check):
             files={**session.files, **extra} if extra else None,
         ) as job:
             yield job
+
+
+@functools.cache  # each check of a notebook asks
+def _bound_by_imports(source: bytes) -> set[str]:
+    aliases = [node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.alias)]
+    return {alias.asname or alias.name.partition(".")[0] for alias in aliases}
 
 
 def raised_failure(reply: dict[str, Any], code: str, session: Session) -> Failure:
