@@ -121,7 +121,9 @@ def observe(source: Solution) -> Observations:
         variations = []
         calls = {name: [replace(c, seconds=math.inf) for c in made] for name, made in calls.items()}
     with ThreadPoolExecutor(os.cpu_count()) as threads:
-        answers = threads.map(lambda name: _record(source, name), variations)
+        # A varied result can keep a test's loop from ending.
+        seconds = 1 + 5 * plain["slowest"]
+        answers = threads.map(lambda name: _record(source, name, seconds), variations)
         records = list(progress.as_done("Varying the results", answers, len(variations)))
     nodes = nodes_in(parsed(source.beside_tests).values())
     return Observations(
@@ -188,14 +190,18 @@ def _discarded(nodes: list[ast.AST], source: Solution) -> set[str]:
     return {names[node] for node in called} - used
 
 
-def _record(source: Solution, variation: str) -> Any:
-    """Runs the tests under spy.py with one variation ("" for none), and returns its JSON record."""
+def _record(source: Solution, variation: str, seconds: float = 0) -> Any:
+    """Runs the tests under spy.py with one variation ("" for none), and returns its JSON record.
+
+    `seconds` limits the CPU time of each test.
+    """
     order = {
         "modules": source.modules,
         "tests": source.tests,
         "mentioned": sorted(source.mentioned_by_tests),
         "files": sorted(source.solution),
         "variation": variation,
+        "seconds": seconds,
     }
     environment = {
         **os.environ,

@@ -56,7 +56,9 @@ Noted = dict[str, Any]
 class _CallSpy:
     """Wraps the solution's functions and methods. As a pytest plugin, sees which tests fail."""
 
-    def __init__(self, variation: str, mentioned: list[str], files: list[str]) -> None:
+    def __init__(
+        self, variation: str, mentioned: list[str], files: list[str], seconds: float
+    ) -> None:
         self.calls: dict[str, list[Noted]] = {}
         self.varied: set[str] = set()
         self.noticed: set[str] = set()  # functions whose varied result made a test fail
@@ -67,6 +69,8 @@ class _CallSpy:
         self._folder = os.getcwd() + os.sep
         self._generators: list[tuple[GeneratorType[Any, Any, Any], Noted]] = []
         self._variation = variation
+        self._seconds = seconds  # of CPU time for each test, or 0 for no limit
+        self._endless: set[str] = set()  # functions that were varied in a test that did not end
         self._varied_in_test: set[str] = set()
         # How many recorded calls are under way. Above 0, the solution is calling itself.
         self._depth = 0
@@ -147,7 +151,8 @@ class _CallSpy:
     ) -> Callable[..., Any]:
         @functools.wraps(function)
         def recording(*arguments: Any, **keywords: Any) -> Any:
-            if len(self.calls.get(name, ())) >= _MOST_CALLS or not self._is_called_by_test():
+            is_skipped = self._depth or len(self.calls.get(name, ())) >= _MOST_CALLS
+            if is_skipped or not self._is_called_by_test():
                 return function(*arguments, **keywords)
             return self._call(name, function, arguments, keywords, is_method)
 
@@ -237,6 +242,8 @@ class _CallSpy:
         def note(count: int) -> None:
             self.tried[name] = max(count, self.tried.get(name, 0))
 
+        if name in self._endless:  # or every further test might have to be waited for
+            return result
         if self._variation == margins.MARGIN:
             return margins.watched(result, functools.partial(self._note_margin, name))
         if self._variation == UNEQUAL:
@@ -274,12 +281,11 @@ class _CallSpy:
         """Times a test, and fails a test that doesn't end."""
         self._varied_in_test = set()
         start = time.process_time()
-        alarm = getattr(signal, "alarm", lambda _: 0)  # Windows has none
-        alarm(_TEST_SECONDS)
+        _set_timers(_TEST_SECONDS, self._seconds)
         try:
             yield
         finally:
-            alarm(0)
+            _set_timers(0, 0)
             self.slowest = max(self.slowest, time.process_time() - start)
 
     @pytest.hookimpl(hookwrapper=True)
@@ -299,9 +305,16 @@ class _CallSpy:
             if has_failed or self._variation == UNEQUAL:  # an example compares the whole text
                 self.noticed |= self._varied_in_test
 
+    def give_up(self, *_: object) -> None:
+        self._endless |= self._varied_in_test
+        self.noticed |= self._varied_in_test
+        raise TimeoutError("The test took too long.")
 
-def _give_up(*_: object) -> None:
-    raise TimeoutError("The test took too long.")
+
+def _set_timers(seconds: float, cpu_seconds: float) -> None:
+    if hasattr(signal, "setitimer"):  # Windows has none
+        signal.setitimer(signal.ITIMER_REAL, seconds)
+        signal.setitimer(signal.ITIMER_PROF, cpu_seconds)
 
 
 def _state(instance: object) -> dict[str, tuple[float, str]]:
@@ -337,14 +350,15 @@ def main() -> None:
     order = json.load(sys.stdin)
     sys.path.insert(0, "")
     gradescope_utils.install([])
-    spy = _CallSpy(order["variation"], order["mentioned"], order["files"])
+    spy = _CallSpy(order["variation"], order["mentioned"], order["files"], order["seconds"])
     vars(importlib)["reload"] = spy.reload
     if order["variation"] == margins.MARGIN:
         vars(math)["isclose"] = margins.isclose
     if not order["variation"]:
         sys.addaudithook(spy.note_opened)
     if hasattr(signal, "alarm"):
-        signal.signal(signal.SIGALRM, _give_up)
+        signal.signal(signal.SIGALRM, spy.give_up)
+        signal.signal(signal.SIGPROF, spy.give_up)
     for name in order["modules"]:
         with contextlib.suppress(Exception, SystemExit):  # a script that wants input, say
             module = importlib.import_module(name)
