@@ -237,3 +237,20 @@ def test_a_series_ends_where_the_solution_raises_as_in_no_test(tmp_path):
     }
     results = course.batch({name: {"tank.py": code} for name, code in answers.items()})
     assert [each.failed for each in results.values()] == [[], ["Tank in drawn series"]]
+
+
+def test_a_loop_that_a_varied_result_keeps_from_ending_is_not_waited_for(tmp_path):
+    tests = """
+        import pytest
+        from queueing import rest
+
+        @pytest.mark.parametrize("size", range(3, 9))
+        def test_rest(size):
+            waiting = list(range(size))
+            while waiting != [size - 1]:
+                waiting = rest(waiting)
+            assert rest([7, 8]) == [8]
+    """
+    files = {"queueing.py": "def rest(items): return items[1:]", "test_queueing.py": tests}
+    course, _ = drafted(tmp_path, files)
+    assert course.grade({"queueing.py": "def rest(items): return [*items][1:]"}).failed == []
