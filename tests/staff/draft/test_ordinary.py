@@ -249,6 +249,7 @@ def test_a_loop_that_a_varied_result_keeps_from_ending_is_not_waited_for(tmp_pat
             waiting = list(range(size))
             while waiting != [size - 1]:
                 waiting = rest(waiting)
+                assert isinstance(waiting, list)
             assert rest([7, 8]) == [8]
     """
     files = {"queueing.py": "def rest(items): return items[1:]", "test_queueing.py": tests}

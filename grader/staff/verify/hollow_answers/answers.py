@@ -21,6 +21,7 @@ from grader.runtime.checks.base import Check
 from grader.runtime.checks.calls.check import Property
 from grader.runtime.checks.programs.check import Program
 from grader.runtime.checks.pytest_file.check import PytestFile
+from grader.runtime.checks.pytest_file.records import Test
 from grader.runtime.engine import Grader
 from grader.runtime.submission import Submission, arrange
 from grader.runtime.suite import Suite
@@ -112,7 +113,13 @@ def unearned(check: Check, grader: Grader) -> tuple[str, list[str], list[str]]:
     hurried = replace(check, timeout=1)  # a hollow answer takes no time, unless a test waits for it
 
     def failures(way: str) -> list[Failure]:
-        return unexplained_attempt(hurried, _hollowed(suite, [], way), grader)
+        files, prepared = _hollowed(suite, [], way), suite.prepared[check.name]
+        # One failure is enough, and each test may loop until its time limit, so a few go first.
+        for count in (1, 4) if isinstance(check, PytestFile) else ():
+            few = replace(prepared, tests=prepared.tests[:count])
+            if few != prepared and (found := attempt(hurried, files, grader, few)):
+                return found
+        return unexplained_attempt(hurried, files, grader)
 
     # A check of a constant, or of which files were handed in, calls no function. Test files that
     # are known to be about functions may still pass here, by catching every exception.
@@ -129,16 +136,25 @@ def _idle_tests(check: PytestFile, grader: Grader) -> tuple[list[str], list[str]
     files = {path: suite.staff[path] for path in check.paths}
     prepared = suite.prepared[check.name]
 
+    name_by_id = {test.id: name_of(test.id, files) for test in prepared.tests}
+
     def passed(names: Collection[str], submission: Submission) -> set[str]:
-        tests = [test for test in prepared.tests if name_of(test.id, files) in names]
+        """Tries one case of each parametrized test, and the other cases only if that passes."""
+        named = [test for test in prepared.tests if name_by_id[test.id] in names]
+        samples = list({name_by_id[test.id]: test for test in named}.values())
+        left = passed_among(samples, submission)
+        tests = [test for test in named if name_by_id[test.id] in left]
+        return passed_among(tests, submission) if len(tests) > len(left) else left
+
+    def passed_among(tests: list[Test], submission: Submission) -> set[str]:
         session = grader.session(submission, check)
         with contextlib.suppress(Failed):
             outcomes = check.run(replace(prepared, tests=tests), session) if tests else []
-            pairs = [(name_of(t.id, files), o.passed) for t, o in zip(tests, outcomes, strict=True)]
+            pairs = [(name_by_id[t.id], o.passed) for t, o in zip(tests, outcomes, strict=True)]
             return {name for name, _ in pairs if (name, False) not in pairs}
         return set()
 
-    free = passed({name_of(t.id, files) for t in prepared.tests}, arrange(suite.starter, suite))
+    free = passed({*name_by_id.values()}, arrange(suite.starter, suite))
     silent = passed(without_assertions(files), Submission(_hollowed(suite, [], _EMPTY)))
     return sorted(silent), sorted(free - silent - {""})
 
