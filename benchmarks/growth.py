@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import json
 import os
 import shutil
 import signal
@@ -119,8 +120,11 @@ def on_points(count: int, course: Path) -> Costs:
         }
         write_tree(course, {path: text.encode() for path, text in files.items()})
         timed([*GRADER, "grade", name, f"reference/{name}"], course)
-        for answer in ("right", "wrong"):
-            costs[f"`grade` of {what}, {answer}"] = cost([*GRADER, "grade", name, answer], course)
+        for answer, score in (("right", 1), ("wrong", 0)):
+            command = [*GRADER, "grade", name, answer, "-o", "results.json"]
+            costs[f"`grade` of {what}, {answer}"] = cost(command, course)
+            if json.loads((course / "results.json").read_bytes())["score"] != score:
+                sys.exit(f"The {answer} answer for {what} doesn't get {score}.")
     return costs
 
 
