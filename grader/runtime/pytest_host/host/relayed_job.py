@@ -41,10 +41,11 @@ class RelayedJob:
         if self._shortcut and self.is_in_sync:
             self.is_in_sync = False
             sent, data = self._shortcut.exchange(self._requests)
-            self.is_in_sync = True
             if data and data.find(b"\n") == len(data) - 1:
                 self._quick.append((self._step(NEXT_LINE), data[:-1]))
+                self.is_in_sync = True
                 return data[:-1]
+            self.is_in_sync = True
         line: bytes = self._ask(NEXT_LINE, sent, data)
         return line
 
