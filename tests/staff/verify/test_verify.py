@@ -286,7 +286,7 @@ def on_a_terminal(course, *arguments, typed=b""):
     with subprocess.Popen(
         [sys.executable, "-m", "grader", *arguments],
         cwd=course.folder,
-        env={**os.environ, "NO_COLOR": "1"},
+        env={**os.environ, "NO_COLOR": "1", "GRADER_CACHE": str(course.folder / "cache")},
         **dict.fromkeys(("stdin", "stdout", "stderr"), theirs),
     ) as process:
         os.close(theirs)
