@@ -30,7 +30,10 @@ def share_of(seconds_left: float, check: Check, checks_after: int) -> float:
     if check.gate:
         return seconds_left
     equal_share = seconds_left / (checks_after + 1)
-    return max(equal_share, min(check.timeout, seconds_left / 2))
+    # A check at a notebook's cell first runs the cells since the last check, on behalf of all later
+    # checks too. Cutting that off would make each later check start the notebook again.
+    needed = seconds_left if check.cell else check.timeout
+    return max(equal_share, min(needed, seconds_left / 2))
 
 
 class Turn(NamedTuple):

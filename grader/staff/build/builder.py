@@ -59,7 +59,7 @@ def build(
     """Builds the assignment's suite, and stores newly drawn inputs in its lock.
 
     A faulty check doesn't stop the others from being tried. All mistakes are raised together.
-    Builds that differ only in their spec may share `recorded`, and then run no check twice.
+    The builds of one draft share `recorded`, and so run no check twice.
     """
     recorded = {} if recorded is None else recorded
     spec = Spec(assignment, partial=True)
@@ -127,23 +127,21 @@ def _prepare_checks(
         ready.sort(key=lambda check: cell_order(check, suite))
         for check in progress.in_turn("Recording", ready, lambda check: check.name):
             with spec.noting(spec.keys[check.name]):
-                is_new = _identity(check, inputs[check.name], suite) not in recorded
+                is_new = _identity(check, inputs[check.name]) not in recorded
                 # A number of `cases` that staff wrote themselves is never reduced.
                 may_thin = is_new and "cases" not in spec.written[check.name]
                 if may_thin and isinstance(check, Generated):
                     inputs[check.name] = _affordable_inputs(check, inputs[check.name], lock, grader)
-                key = _identity(check, inputs[check.name], suite)
+                key = _identity(check, inputs[check.name])
                 if key not in recorded:
                     recorded[key] = prepared_check(check, inputs[check.name], grader, unfair)
                 suite.prepared[check.name] = recorded[key]
 
 
-def _identity(check: Check, inputs: list[str], suite: Suite) -> str:
-    """What decides a check's recording, apart from the files. How the check is scored does not."""
-    keys = [
-        getattr(check, key.name) for key in fields(check) if key.name not in ("points", "rules")
-    ]
-    return repr((type(check), keys, inputs, suite.settings.limits))
+def _identity(check: Check, inputs: list[str]) -> str:
+    """What decides a check's recording in a draft, whose time limits are only ever raised."""
+    names = [key.name for key in fields(check) if key.name not in ("points", "rules", "timeout")]
+    return repr((type(check), [getattr(check, name) for name in names], inputs))
 
 
 def unprepared(assignment: Assignment, spec: Spec) -> Suite:

@@ -10,6 +10,8 @@
        arbitrary choice changed, such as how a tie is broken, so it may be just as right.
     4. No check of staff's own tests gives points to code that does no work.
 
+Each try runs only the checks that have changed since the last try.
+
 A test of staff's that the solution fails is *set aside*: the spec keeps it, switched off, for
 staff to mend.
 
