@@ -8,6 +8,7 @@ import os
 import re
 import sys
 import tempfile
+from itertools import groupby
 from pathlib import Path
 
 from grader.cli import options
@@ -19,6 +20,7 @@ from grader.staff import template
 from grader.staff.build import built
 from grader.staff.spec.course import LOCK, Assignment
 
+_MOST_LISTED = 5  # files of one folder
 _GITIGNORE = b"""\
 # Students' work and records. The output folder of `grader batch` ignores itself.
 /submissions/
@@ -111,5 +113,8 @@ def _write(files: Files) -> None:
     if not os.path.lexists(".gitignore"):
         files = {**files, ".gitignore": _GITIGNORE}
     write_folder(Path(), files)
-    for path in files:
-        print(f"Wrote {escape_controls(path)}")
+    for folder, group in groupby(files, lambda path: path.split("/")[:2]):
+        paths = list(group)
+        summary = [f"{len(paths)} files in {'/'.join(folder)}"]
+        for written in paths if len(paths) <= _MOST_LISTED else summary:
+            print(f"Wrote {escape_controls(written)}")

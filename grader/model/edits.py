@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from grader.model.errors import Mistake
-from grader.model.records import Files
+from grader.model.records import Files, stored
 
 ACCEPTED = "accepted"
 """The assignment's folder of the solutions that `grader accept` has stored."""
@@ -44,6 +44,12 @@ class Edit:
             )
             raise Mistake(cause, "Mind the indentation of `with`.", key=key) from None
         return {**files, name: edited}
+
+
+@stored("rival")
+@dataclass(frozen=True, kw_only=True)
+class Rival(Edit):
+    """A change to the reference that may be just as right."""
 
 
 def right_solutions(staff: Files, reference: Files) -> dict[str, Files]:

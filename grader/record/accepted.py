@@ -11,12 +11,14 @@ import contextlib
 import json
 from collections.abc import Collection, Iterator
 from dataclasses import replace
+from itertools import chain
 
 from grader.model.edits import ACCEPTED, solutions_in
 from grader.model.errors import Mistake
 from grader.model.results import Failed
 from grader.record.recorder import Recorder
 from grader.record.rounding import leaves_too_few
+from grader.record.variants import with_files
 from grader.runtime.checks.base import FixedInput
 from grader.runtime.checks.objects.keys import ObjectKeys
 from grader.runtime.checks.programs.judging import Judge
@@ -41,7 +43,9 @@ def undisputed_trials(
         trials = [trial if trial.case in fixed else _until_refused(trial) for trial in trials]
     settled = list(trials)
     drawn = [n for n, trial in enumerate(trials) if trial.steps and trial.case not in fixed]
-    for folder, session in _accepted(recorder.reference, recorder.check.cell):
+    for folder, session in chain(
+        _accepted(recorder.reference, recorder.check.cell), _edited(recorder)
+    ):
         ends = disputed_steps(recorder.runner(session), [trials[number] for number in drawn])
         for index, end in ends.items():
             settled[drawn[index]] = settled[drawn[index]].up_to(end)
@@ -52,6 +56,14 @@ def undisputed_trials(
             )
             _require_enough(before, after, folder, action.source)
     return settled
+
+
+def _edited(recorder: Recorder) -> Iterator[tuple[str, Session]]:
+    """A session for each edit under an `object` check's `skip_disputed`, with the key's name."""
+    check, reference = recorder.check, recorder.reference
+    for number, edit in enumerate(check.skip_disputed if isinstance(check, ObjectKeys) else ()):
+        files = edit.apply(reference.submission.files, "skip_disputed", number)
+        yield "`skip_disputed`", with_files(reference, files)
 
 
 def _until_refused(trial: Trial) -> Trial:

@@ -58,6 +58,11 @@ def has_tests(files: Files) -> bool:
     return any(any(_tests(data)) for data in files.values())
 
 
+def code_of_tests(source: bytes) -> dict[str, str]:
+    """Each test's code without comments, by the test's longest name."""
+    return {names[-1]: ast.unparse(node) for names, node in _tests(source)}
+
+
 def without_assertions(files: Files) -> set[str]:
     """The names of the tests that neither assert nor raise anything themselves."""
     tests = [test for data in files.values() for test in _tests(data)]

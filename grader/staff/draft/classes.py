@@ -26,7 +26,7 @@ from grader.staff.draft.layouts import showing_layout
 from grader.staff.draft.observation.calls import Call, Observations
 from grader.staff.draft.observation.variations import ANY_ERROR
 from grader.staff.draft.results import compared, tolerance, transparent_calls, unseen_forms
-from grader.staff.draft.spec_text import Check, Rival, Value
+from grader.staff.draft.spec_text import UNTESTED, Check, Rival, Value
 from grader.staff.draft.strategies.parameters import Given, Parameters, draft_parameters
 from grader.staff.draft.strategies.values import Undraftable
 from grader.staff.syntax import after_docstring
@@ -117,7 +117,9 @@ def _step(
     method = interface.methods[owner].get(member)
     if member not in _SPECIAL and _gives_own_object(method, calls, interface):
         raise Undraftable("it gives an object of the student's")
-    if method:
+    if not method:
+        _require_tested_changes(owner, member, seen)
+    else:
         if method.takes_any_number:
             raise Undraftable("it takes any number of arguments")
         for has_raised in (False, True):
@@ -132,12 +134,29 @@ def _step(
             source = _SPECIAL[member].format(parameters.arguments)
         elif not method.decorators & {"property", "cached_property"}:
             source = f"it.{member}({parameters.arguments})"
-    if seen.is_result_ignored(label) or (method and not calls and not _promises_result(method)):
+    is_ignored = member in seen.discarded and (not seen.gives_nothing(label) or _may_return(method))
+    if is_ignored or (method and not calls and not _promises_result(method)):
         # An assignment runs the step without comparing its result.
         source = f"_ = {source}"
     elif member not in ("__len__", "__bool__", "__contains__"):  # Python converts their results
         source, _ = compared(source, label, seen)
     return _Step(member, source, parameters.given, calls)
+
+
+def _require_tested_changes(owner: str, attribute: str, seen: Observations) -> None:
+    """Raises Undraftable if a method changes the attribute, and no test reads it after that."""
+    read_after = {name for call in seen.calls[f"{owner}.{attribute}"] for name in call.earlier}
+    for label, calls in seen.calls.items():
+        kind, _, method = label.partition(".")
+        is_untested = kind == owner and method not in {"__init__", *read_after}
+        if is_untested and any(attribute in call.changed for call in calls):
+            raise Undraftable(f"`{method}` changes it, and no test reads it after that")
+
+
+def _may_return(method: Function | None) -> bool:
+    """Whether the method returns a value in some branch, which no test needs to have reached."""
+    nodes = ast.walk(method.node) if method else ()
+    return any(isinstance(node, ast.Return) and node.value for node in nodes)
 
 
 def _promises_result(method: Function) -> bool:
@@ -231,25 +250,40 @@ class _Series:
 
     def _narrowed(self, recorded: Recording) -> Check | None:
         """The check without the members that `_doubted` names."""
-        return self._without(*self._doubted(recorded))
+        rest = self._without(*self._doubted(recorded))
+        return rest.check() if rest else None
 
     def _yielding(self, _: Check, rivals: list[Rival]) -> Check | None:
-        """The check without the members that run code which one of these rivals changes.
+        """The check without what these rivals dispute: a member, or a branch that is untested.
 
         A *rival* is the solution with one arbitrary choice changed, such as how a tie is broken.
         These rivals pass staff's tests but fail this check, so the check asks too much.
         """
+        untested = [rival for rival in rivals if UNTESTED in rival.edit.with_]
+        choices = [rival for rival in rivals if rival not in untested]
+        rest = self._without_users(choices) if choices else self
+        if not (rest and untested):
+            return rest.check() if rest else None
+        check = rest.check()
+        check.keys["skip_disputed"] = [rival.keys for rival in untested]
+        check.remark += " A series ends before it reaches a branch that no test reaches."
+        # If that leaves too little of some step, building refuses the check.
+        fewer = rest._without_users(untested)
+        check.fallback = fewer.check() if fewer else None
+        return check
+
+    def _without_users(self, rivals: list[Rival]) -> _Series | None:
+        """The parts without the members that run code which one of these rivals changes."""
         changed = {rival.function for rival in rivals}
         members = [
             member
             for member in ("__init__", *(step.member for step in self.steps))
             if changed & self.interface.reached_from(self.name, member)
         ]
-        why = f"they also pass with `{rivals[0].line}` in it"
-        return self._without(members, why)
+        return self._without(members, f"they also pass with `{rivals[0].line}` in it")
 
-    def _without(self, members: list[str], why: str) -> Check | None:
-        """The check without these members.
+    def _without(self, members: list[str], why: str) -> _Series | None:
+        """The parts without these members.
 
         Returns None if the constructor is among them, nothing is left to compare, or none is named.
         """
@@ -257,4 +291,4 @@ class _Series:
         if "__init__" in members or not _shows_anything(rest) or not members:
             return None
         remarks = [f"`{member}` is left to the tests: {why}." for member in members]
-        return replace(self, steps=rest, remarks=self.remarks + remarks).check()
+        return replace(self, steps=rest, remarks=self.remarks + remarks)

@@ -8,7 +8,8 @@
        beyond what staff's tests cover, such as a None that no test ever gets.
     3. No check fails a *rival* that passes staff's tests. A rival is the solution with one
        arbitrary choice changed, such as how a tie is broken, so it may be just as right.
-    4. No check of staff's own tests gives points to code that does no work.
+       A branch that no test reaches is such a choice too.
+    4. No check gives points to code that does no work.
 
 Each try runs only the checks that have changed since the last try.
 
@@ -24,10 +25,9 @@ from __future__ import annotations
 import bisect
 import contextlib
 import json
-import sys
 import tempfile
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from grader.model import progress
@@ -49,7 +49,7 @@ from grader.staff.draft.spec_text import Check, Rival, Value, as_value, spec_tex
 from grader.staff.spec.course import LOCK, SPEC, Assignment
 from grader.staff.spec.reading import Spec
 from grader.staff.verify.expectations import FILE as VERIFY_FILE
-from grader.staff.verify.hollow_answers.answers import unearned
+from grader.staff.verify.hollow_answers.answers import passing_answer, unearned
 from grader.staff.verify.solutions import hurried
 
 _INSIDE = "Tests `inside` need the student's own process, where a student could read or fake them."
@@ -63,10 +63,12 @@ require_coverage: false
 
 
 def _withhold_unearned_points(draft: Draft, grader: Grader) -> None:
-    """Takes the points from staff's tests that code can pass without work."""
+    """Of the checks that need no work, drops the drawn ones and takes the others' points."""
     pairs = list(zip(draft.checks, grader.suite.checks, strict=True))
     for check, built_check in progress.in_turn("Trying answers that do no work", pairs):
-        if check.is_essential and check.points != 0:
+        if check.given and (answer := passing_answer(grader, replace(built_check, timeout=1))):
+            _replace(draft, check, None, f"It gives full marks to {answer}.")
+        elif check.is_essential and check.points != 0:
             answer, silent, rules = unearned(built_check, grader)
             if answer:
                 check.points = 0
@@ -92,7 +94,7 @@ class Draft:
     left_out: list[str] = field(default_factory=list)  # a sentence for each thing
     notes: list[str] = field(default_factory=list)
     starter: Files = field(default_factory=dict)  # for `starter: own`
-    rivals: list[Rival] = field(default_factory=list)  # not yet tried
+    rivals: list[Rival] | None = None  # until they have been tried
     aside: list[Check] = field(default_factory=list)
     recorded: Recorded = field(default_factory=dict)  # so that a try runs only the changed checks
     may_be_slow: bool = False  # its time limits are a guess, and may be raised once
@@ -117,7 +119,8 @@ def settle(name: str, draft: Draft) -> tuple[Files, Suite | None]:
                 # With nothing after the key, staff only have to remove the signs of the comment.
                 write_tree(folder, {SPEC: text.replace("checks: []", "checks:").encode()})
                 break
-            suite = _try_to_build(draft, folder)
+            with progress.doing(f"Trying {counted(len(draft.checks), 'check')}"):
+                suite = _try_to_build(draft, folder)
         own = {VERIFY_FILE: _EXPECTATIONS, **draft.staff, SPEC: (folder / SPEC).read_bytes()}
         if (folder / LOCK).exists():
             own[LOCK] = (folder / LOCK).read_bytes()
@@ -132,7 +135,6 @@ def _try_to_build(draft: Draft, folder: Path) -> Suite | None:
         cause = "\n".join(["Nothing could be drafted.", *draft.left_out])
         raise Mistake(cause, "Add a few tests, docstring examples or type hints.")
     text, starts = spec_text(draft.settings, draft.checks, draft.left_out, draft.aside)
-    print(f"Trying {counted(len(draft.checks), 'check')} on the solution.", file=sys.stderr)
     write_tree(folder, {SPEC: text.encode()})
     try:
         with contextlib.closing(open_sandbox(best_method())) as sandbox:
@@ -186,8 +188,8 @@ def _allow_more_time(draft: Draft) -> None:
 
 def _yield_to_rivals(draft: Draft, suite: Suite) -> bool:
     """Replaces or drops each check that fails a rival, and returns whether there was any."""
-    found = disputes(draft.rivals, draft.checks, suite) if draft.rivals else {}
-    draft.rivals = []
+    found = {} if draft.rivals is None else disputes(draft.rivals, draft.checks, suite)
+    draft.rivals = None
     for check in [check for check in draft.checks if check.name in found]:
         rivals = found[check.name]
         reason = f"It fails the solution with `{rivals[0].line}`, which passes the tests."

@@ -13,8 +13,11 @@ import math
 from collections.abc import Callable
 from functools import partial
 
+from grader.model.records import Files
+from grader.model.results import shares
+from grader.record.pytest_file.splitting import code_of_tests
 from grader.staff.draft.classes import draft_object
-from grader.staff.draft.converting.examples import example_runs, ok_checks
+from grader.staff.draft.converting.examples import examples_of, ok_checks
 from grader.staff.draft.drafts import Draft
 from grader.staff.draft.functions import draft_property
 from grader.staff.draft.given_starter import with_example_arguments_kept
@@ -27,7 +30,7 @@ from grader.staff.draft.solution import Solution, packages_of
 from grader.staff.draft.spec_text import Check, Value
 from grader.staff.draft.strategies.parameters import passed_by_position
 from grader.staff.draft.strategies.values import Undraftable
-from grader.staff.syntax import is_exception_class
+from grader.staff.syntax import is_exception_class, parsed
 
 _EXAMPLE_POINTS = 1
 _TEST_POINTS = 10
@@ -36,25 +39,29 @@ _SLOWER = 50
 _USUAL_SECONDS, _MOST_SECONDS = 5, 300
 
 
-def draft_from_solution(name: str, source: Solution) -> Draft:
+def draft_from_solution(name: str, source: Solution, starter: Files) -> Draft:
     """The checks that can be drafted, with a sentence for each that can't."""
     interface = Interface.of(source.solution, source.modules)
     seen = observe(source)
-    asked = _asked(interface, source, seen)
+    scripts = [path for path, module in interface.modules.items() if is_script(module)]
+    examples = {path: examples_of(path, source) for path in scripts}
+    has_tests = bool(source.tests) or any(found.checks for found in examples.values())
+    asked = _asked(interface, source, seen, has_tests=has_tests)
     helpers = [path for path in source.provided if path.endswith(".py")]
     settings: dict[str, Value] = {
         "title": name,
         "submit": [path.rstrip("/") for path in source.submit],
         "provided": sorted(source.provided),
         "packages": packages_of(source.solution | {p: source.provided[p] for p in helpers}),
-        "requires": _requires(asked, interface, seen, has_tests=bool(source.tests)),
+        "requires": _requires(asked, interface, seen, has_tests=has_tests),
     }
     readme = handout(name, source.submit, interface, asked).encode()
-    staff = {**source.beside_tests, "README.md": readme}
+    staff = {**(source.beside_tests if source.tests else {}), "README.md": readme}
     reference = source.provided | source.solution
     for path, module in interface.modules.items():
         reference[path] = with_example_arguments_kept(reference[path], module)
-    draft = Draft(settings, _fixed_checks(asked, interface, source, seen), staff, reference)
+    fixed = _fixed_checks(asked, interface, source, seen, starter)
+    draft = Draft(settings, fixed, staff, reference)
     # A rival is the solution with one arbitrary choice changed, such as how a tie is broken. Later,
     # a drafted check is loosened if it fails a rival that passes the tests.
     draft.rivals = rivals_of(source.solution, interface, seen)
@@ -69,25 +76,27 @@ def draft_from_solution(name: str, source: Solution) -> Draft:
             draft.checks.append(make())
         except Undraftable as why:
             draft.left_out.append(f"No check was drafted for {subject}: {why}.")
-    for path, module in interface.modules.items():
-        runs, problems = example_runs(path, source) if is_script(module) else ([], [])
-        draft.checks += runs
-        draft.left_out += problems
-        if not runs and is_script(module) and (not asked or b"input(" in source.solution[path]):
+    for path, found in examples.items():
+        draft.checks += [_essential(check, slowest) for check, slowest in found.checks]
+        draft.staff = found.staff | draft.staff
+        draft.left_out += found.problems
+        if not found.checks and (not asked or b"input(" in source.solution[path]):
             add_program(draft, path)
     return draft
 
 
-def _asked(interface: Interface, source: Solution, seen: Observations) -> dict[str, list[str]]:
+def _asked(
+    interface: Interface, source: Solution, seen: Observations, *, has_tests: bool
+) -> dict[str, list[str]]:
     """The functions and classes that students must write, each class with its methods.
 
-    Where there are tests, what they never touch is the solution's own helper.
+    Where there are tests or example files, what they never touch is the solution's own helper.
     """
     mentioned = source.mentioned_by_tests
 
     def is_asked(name: str, label: str) -> bool:
         # A label is a function's or a class's name, or `Class.method`.
-        if source.tests:
+        if has_tests:
             return label in seen.calls or (label == name and name in mentioned and "." not in label)
         return not name.startswith("_") or name.startswith("__")
 
@@ -98,7 +107,7 @@ def _asked(interface: Interface, source: Solution, seen: Observations) -> dict[s
             m for m in reversed(interface.methods.get(name, {})) if is_asked(m, f"{name}.{m}")
         ]
         is_called = name in seen.calls or (name in interface.classes and is_asked(name, name))
-        if is_called if source.tests else name != "main":
+        if is_called if has_tests else name != "main":
             asked[name] = methods
     return asked
 
@@ -139,7 +148,11 @@ def _requires(
 
 
 def _fixed_checks(
-    asked: dict[str, list[str]], interface: Interface, source: Solution, seen: Observations
+    asked: dict[str, list[str]],
+    interface: Interface,
+    source: Solution,
+    seen: Observations,
+    starter: Files,
 ) -> list[Check]:
     """The checks that draw no inputs: the docstrings' examples, and staff's test files."""
     transcripts = {path: transcript_of(tree, tree) for path, tree in interface.modules.items()}
@@ -152,11 +165,44 @@ def _fixed_checks(
         if text
     ]
     checks += ok_checks(source.beside_tests)
-    if source.tests:
-        checks.append(Check("The tests", _TEST_POINTS, {"pytest": sorted(source.tests)}))
-    seconds = math.ceil(seen.slowest * _SLOWER)
-    for check in checks:
-        check.is_essential = True
-        if seconds > _USUAL_SECONDS:
-            check.keys["timeout"] = str(min(seconds, _MOST_SECONDS))
+    checks += _test_checks(source, starter)
+    return [_essential(check, seen.slowest) for check in checks]
+
+
+def _essential(check: Check, slowest: float) -> Check:
+    """Marks the check as staff's own, and gives it time for an answer that is far slower."""
+    check.is_essential = True
+    if (seconds := math.ceil(slowest * _SLOWER)) > _USUAL_SECONDS:
+        check.keys["timeout"] = str(min(seconds, _MOST_SECONDS))
+    return check
+
+
+def _test_checks(source: Solution, starter: Files) -> list[Check]:
+    """A visible check of the tests that students already have, and a check of the other tests."""
+    readable = parsed({path: data for path, data in starter.items() if path.endswith(".py")})
+    given = {code for path in readable for code in code_of_tests(starter[path]).values()}
+    # Whether students have each test, by the test's file and name.
+    is_given = {
+        (path, name): code in given
+        for path in parsed({path: source.beside_tests[path] for path in source.tests})
+        for name, code in code_of_tests(source.beside_tests[path]).items()
+    }
+    known = {test for test in is_given if is_given[test]}
+    if not known:
+        keys: dict[str, Value] = {"pytest": sorted(source.tests)}
+        return [Check("The tests", _TEST_POINTS, keys)] if source.tests else []
+    groups = {"The tests that students have": known, "The other tests": is_given.keys() - known}
+    points = shares(_TEST_POINTS, [len(tests) for tests in groups.values()])
+    checks = []
+    for (title, tests), share in zip(groups.items(), points, strict=True):
+        paths = sorted({path for path, _ in tests})
+        others = {name for path, name in is_given if path in paths} - {name for _, name in tests}
+        keys = {"pytest": paths}
+        keys |= {"without": sorted(others)} if others else {}
+        checks += [Check(title, share, keys)] if tests else []
+    checks[0].keys["visibility"] = "visible"
+    # The kit gets a visible check's files. Those must hold nothing that the starter lacks.
+    unused = set(source.tests) - {path for path, _ in known}
+    if any(starter.get(p) != data for p, data in source.beside_tests.items() if p not in unused):
+        checks[0].keys["in_kit"] = "false"
     return checks

@@ -143,6 +143,7 @@ def _with_disputed(calls: list[Call], check: Check, rivals: list[Rival]) -> Chec
     """
     remark = f"{check.remark} The tests also pass with each edit under `skip_disputed`."
     keys = {**check.keys, "skip_disputed": [rival.keys for rival in rivals]}
-    if are_sorted(calls) and not str(keys["call"]).startswith("sorted("):  # as the rivals were
+    were_sorted = are_sorted(calls) and any(rival.addition for rival in rivals)
+    if were_sorted and not str(keys["call"]).startswith("sorted("):
         keys["call"] = f"sorted({keys['call']})"
     return replace(check, keys=keys, remark=remark.strip(), doubt=None)

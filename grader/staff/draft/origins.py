@@ -27,7 +27,7 @@ from grader.staff.draft.converting.notebooks import shared_configs
 from grader.staff.draft.drafts import settle
 from grader.staff.draft.from_solution import draft_from_solution
 from grader.staff.draft.given_starter import use_starter
-from grader.staff.draft.solution import sorted_out
+from grader.staff.draft.solution import from_import_root, sorted_out
 
 _SHOWN_INPUTS = 3
 
@@ -36,7 +36,9 @@ def draft_assignment(name: str, path: Path, starter: Path | None) -> tuple[Files
     """The files to write into the course, and the lines to print for staff."""
     files, given = _read(path, starter)
     conversion = converted(name, files, given)
-    draft = conversion or draft_from_solution(name, sorted_out(files, given))
+    if not conversion:
+        files, given = from_import_root(files, given)
+    draft = conversion or draft_from_solution(name, sorted_out(files, given), given)
     draft.may_be_slow = bool(conversion)
     if starter:
         use_starter(draft, given, is_complete=starter.is_dir() or starter.suffix == ".zip")

@@ -39,8 +39,11 @@ def transparent_calls(label: str, seen: Observations) -> list[Call]:
 
     A function's results are opaque if the tests pass them to another function and never write one
     out, as in `width(span(1, 4))`. Students may represent such a value as they like. Raises
-    Undraftable if the function gives opaque values, or takes one in every call.
+    Undraftable if the function gives opaque values, or takes one in every call, or if
+    what it prints is one of several outputs that a test accepts.
     """
+    if any(call.printed.strip() in seen.alternatives for call in seen.calls.get(label, [])):
+        raise Undraftable("the tests accept any of several outputs")
     passed = _arguments([call for calls in seen.calls.values() for call in calls])
     written, opaque = _forms(seen.literals), set()
     for name, calls in seen.calls.items():

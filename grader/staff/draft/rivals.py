@@ -29,8 +29,10 @@ from grader.staff.attempts import attempt
 from grader.staff.draft.interface import Interface
 from grader.staff.draft.observation.calls import Observations
 from grader.staff.draft.results import are_sorted
-from grader.staff.draft.spec_text import Check, Rival
+from grader.staff.draft.spec_text import UNTESTED, Check, Rival
 from grader.staff.syntax import after_docstring, parsed
+from grader.staff.verify.coverage import measure_coverage
+from grader.staff.verify.statements import blocks, reference_files
 
 # Each rival costs a run of the drafted checks, so their number is limited.
 _MOST_RIVALS = 24
@@ -67,17 +69,39 @@ def disputes(rivals: list[Rival], checks: list[Check], suite: Suite) -> dict[str
     names = {check.name for check in checks if check.yielding}
     drafted = [check for check in suite.checks if check.name in names]
     fixed = [c for c in suite.checks if c.name not in names and not getattr(c, "given", None)]
-    found: dict[str, list[Rival]] = {}
+    if not (drafted and fixed):
+        return {}
+    found = _untested_branches(suite, names, {check.name for check in fixed})
     with Grader(suite, best_method()) as grader:
-        for rival in progress.in_turn(
-            "Trying other solutions", rivals if drafted and fixed else []
-        ):
+        for rival in progress.in_turn("Trying other solutions", rivals):
             with contextlib.suppress(Mistake):  # the edit doesn't apply
                 files = rival.applied(suite.reference)
                 lost = [c.name for c in drafted if _has_other_answer(attempt(c, files, grader))]
                 if lost and not any(attempt(check, files, grader) for check in fixed):
                     for name in lost:
                         found.setdefault(name, []).append(rival)
+    return found
+
+
+def _untested_branches(suite: Suite, drafted: set[str], fixed: set[str]) -> dict[str, list[Rival]]:
+    """Maps a drafted check's name to a rival for each branch that it runs and no test does.
+
+    The handout may not ask for what such a branch does, so the rival raises an exception there.
+    """
+    coverage = measure_coverage(suite, 1)
+    tested = set().union(*(coverage.get(name, ()) for name in fixed))
+    found: dict[str, list[Rival]] = {}
+    for source in reference_files(suite):
+        for function in _functions(source.tree):
+            for block in (block for node in ast.walk(function) for block in blocks(node)):
+                places = {(source.file, n.lineno, n.col_offset): n for n in block}
+                # Only a simple statement can be replaced within its lines.
+                untested = [p for p, n in places.items() if p not in tested and not any(blocks(n))]
+                for name in drafted:
+                    for place in [p for p in untested if p in coverage[name]][:1]:
+                        change = places[place], places[place], UNTESTED
+                        edit = _edit(suite.reference, source.file, change)
+                        found.setdefault(name, []).append(Rival(edit, function.name))
     return found
 
 

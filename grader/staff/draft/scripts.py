@@ -16,7 +16,7 @@ from grader.staff.draft.spec_text import Check, Quoted, Value
 from grader.staff.syntax import Definition
 from grader.wire.main_guard import is_main_guard
 
-_TAKES_INPUT = re.compile(rb"\b(input|stdin|argv|argparse|fileinput)\b")
+TAKES_INPUT = re.compile(rb"\b(input|stdin|argv|argparse|fileinput)\b")
 
 
 def is_script(module: ast.Module) -> bool:
@@ -34,7 +34,7 @@ def add_program(draft: Draft, path: str) -> None:
     """Adds the script's check to the draft. If the script takes input, the check is a comment."""
     keys: dict[str, Value] = {"program": path, "match": "words"}
     check = Check(f"{path} as a program", POINTS, keys)
-    if not _TAKES_INPUT.search(draft.reference[path]):
+    if not TAKES_INPUT.search(draft.reference[path]):
         # Staff's own tests say better than this check what the script must print.
         draft.checks += [] if draft.checks else [check]
         return

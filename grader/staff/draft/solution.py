@@ -62,19 +62,42 @@ class Solution:
         self.beside_tests.update({p: self.spare[p] for p in by_tests if p in self.spare})
 
 
+def from_import_root(files: Files, starter: Files) -> tuple[Files, Files]:
+    """The solution's files and the starter's, with each module where the tests import it.
+
+    If the tests import `shop.cart`, then `lib/shop/cart.py` becomes `shop/cart.py`.
+    """
+    code = [name for name in files if name.endswith(".py") and not _is_of_tests(name)]
+    tests = {n: data for n, data in files.items() if n.endswith(".py") and n not in code}
+    imported = {module for data in tests.values() for module in imported_names(data)}
+    imported |= _named_as_package(tests)
+    sought = imported - sys.stdlib_module_names - set(map(top_name, code))
+    roots = {
+        "/".join(parts[:depth]) + "/"
+        for parts in (name.removesuffix(".py").split("/") for name in code)
+        for depth in range(1, len(parts))
+        if parts[depth] in sought and imported.isdisjoint(parts[:depth])
+    }
+    root = roots.pop() if len(roots) == 1 else "" if "src" in imported else "src/"
+
+    def moved(name: str) -> str:
+        return name.removeprefix(root) if name.endswith(".py") and not _is_of_tests(name) else name
+
+    return {moved(n): d for n, d in files.items()}, {moved(n): d for n, d in starter.items()}
+
+
+def _named_as_package(tests: Files) -> set[str]:
+    """The folder `src`, if the tests name a module of it in a text, as for `import_module`."""
+    return {"src" for source in tests.values() if re.search(rb"[\"']src\.", source)}
+
+
 def sorted_out(files: Files, starter: Files) -> Solution:
     """Tells the solution from its tests by their names, and by what the tests import."""
     code = {name: data for name, data in files.items() if name.endswith(".py")}
     of_tests = {name: data for name, data in code.items() if _is_of_tests(name)}
     imported = {module for data in of_tests.values() for module in imported_names(data)}
-    # A `src` folder only holds the modules, unless the tests name it as a package.
-    is_package = "src" in imported or any(re.search(rb"[\"']src\.", s) for s in of_tests.values())
-    imported |= {"src"} if is_package else set()
-    solution = {
-        name if is_package else name.removeprefix("src/"): data
-        for name, data in code.items()
-        if name not in of_tests and name not in _NOT_OF_THE_SOLUTION
-    }
+    imported |= _named_as_package(of_tests)
+    solution = {n: data for n, data in code.items() if n not in (*of_tests, *_NOT_OF_THE_SOLUTION)}
     if not solution:
         fix = "Give a .py file, or a folder with the solution and its tests."
         raise Mistake("There is no solution among these files.", fix)

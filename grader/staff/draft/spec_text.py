@@ -24,6 +24,8 @@ _PLAIN = re.compile(r"[A-Za-z_](?:(?!: | #)[^\n])*(?<![:\s])")
 # A name or a path, which can stand in a one-line list such as `[a.py, b.py]`.
 _WORD = re.compile(r"\w[\w./-]*")
 _WIDTH = 100
+UNTESTED = 'raise NotImplementedError("No test gets here.")'
+"""What a rival does in a branch that staff's tests never reach."""
 
 Value = str | list[str] | dict[str, str] | list[dict[str, str]]
 

@@ -80,6 +80,9 @@ class Spec:
         if not isinstance(content, dict):
             self.file.validated(Document, content)
         self._has_marks = bool(content.get("marked_by_staff"))
+        # A key with nothing after it, as when every check is commented out, is an empty list.
+        if content.get("checks") == "":
+            content["checks"] = []
         settings = self._settings(assignment)
         self._add(content.get("checks"), ("checks",), {})
         self._validate_gates()
@@ -130,7 +133,8 @@ class Spec:
         """Validates and adds the entries of the list at `base`. `defaults` come from their part."""
         if entries == [] and (defaults or not self._has_marks):
             with self.noting(base):
-                raise Mistake("There are no checks.", "Add one.")
+                fix = "Add one, or remove the # before a check that is commented out."
+                raise Mistake("There are no checks.", fix)
         # What is not a list, and an entry that is None, have been noted as mistakes already.
         for index, entry in enumerate(entries if isinstance(entries, list) else []):
             key = (*base, index)

@@ -434,3 +434,53 @@ def test_a_tree_may_be_laid_out_otherwise_after_a_removal(tmp_path):
     assert failed == {"right": [], "wrong": ["Tree in drawn series"]}
     assert "`height` is left to the tests: it differs for the same content" in said
     assert "it = Tree(); it." in said
+
+
+@pytest.mark.slow
+def test_what_no_test_reaches_or_settles_is_left_open(tmp_path):
+    solution = """
+        def same(n): return n - n + 5
+        def fare(age):
+            if age == 4:
+                return 0
+            return age * 2
+        class Tab:
+            def __init__(self): self.drinks, self.count = [], 0
+            def order(self, price):
+                self.drinks.append(price)
+                self.count += 1
+            def undo(self):
+                if not self.drinks:
+                    return "Nothing to undo."
+                self.drinks.pop()
+                self.count -= 1
+            def show(self): print(*self.drinks)
+    """
+    tests = """
+        from task import *
+        def test_same(): assert same(2) == same(9) == 5
+        def test_fare(): assert [fare(1), fare(6), fare(9)] == [2, 12, 18]
+        def test_tab(capsys):
+            tab = Tab()
+            for price in (3, 8): tab.order(price)
+            assert tab.drinks == [3, 8]
+            tab.show()
+            assert capsys.readouterr().out in ("3 8\\n", "8 3\\n")
+            tab.undo()
+            assert tab.count == 1
+    """
+    right = """
+        def fare(age): return age + age
+        def undo(tab):
+            tab.count -= 1
+            return tab.count
+        Tab.undo, Tab.show = undo, lambda tab: print(*tab.drinks[::-1])
+    """
+    wrong = """
+        def fare(age): return age * 2 + (age == 5)
+        def undo(tab): tab.count = 1
+        Tab.undo = undo
+    """
+    said, failed = graded(tmp_path, solution, tests, right=right, wrong=wrong)
+    assert failed == {"right": [], "wrong": ["fare on drawn inputs", "Tab in drawn series"]}
+    assert '"same on drawn inputs" was left out. It gives full marks to code that always' in said

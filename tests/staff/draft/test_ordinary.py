@@ -121,6 +121,34 @@ def test_example_files_become_fixed_runs(tmp_path):
     assert course.grade({"width.py": "print(len(input().strip()))"}).score == 0
 
 
+def test_example_files_are_paired_by_what_the_script_prints(tmp_path):
+    script = "def flip(text: str): return text[::-1]\nprint(flip(input()))"
+    long = "ab" * 2000
+    cases = {"1": "dog", "1.want": "god", "2": "on", "2.want": "no", "3": long}
+    cases |= {"3.want": long[::-1], "notes": "No example."}
+    course, _ = drafted(tmp_path, {"flip.py": script} | {f"tests/{n}": cases[n] for n in cases})
+    spec = (tmp_path / "assignments/task/assignment.yaml").read_text()
+    assert "dog" in spec and "god" not in spec and "abab" not in spec and "requires" not in spec
+    answers = {"right": "print(input()[::-1])", "cut": "print(input()[:99][::-1])"}
+    results = course.batch({name: {"flip.py": code} for name, code in answers.items()})
+    assert [results[name].failed for name in answers] == [[], ["flip.py on the long examples"]]
+
+
+def test_tests_that_students_have_are_visible_and_modules_move_to_the_top(tmp_path):
+    given = "from shop.tax import tax\ndef test_small(): assert [tax(), tax()] == [7, 7]\n"
+    secret = "def test_secret(): assert tax() + tax() + tax() == 21\n"
+    solution = {"lib/shop/tax.py": "def tax(): return 7"}
+    write(tmp_path / "source", solution | {"test_tax.py": given + secret})
+    write(tmp_path / "blank", {"lib/shop/tax.py": "def tax(): pass", "test_tax.py": given})
+    grader("new", "task", "--from", "source", "--starter", "blank", cwd=tmp_path)
+    course = Course.existing(tmp_path)
+    tests = course.grade(solution).tests.values()
+    assert [(t["score"], t["visibility"] == "visible") for t in tests] == [(5, True), (5, False)]
+    course.run("kit", "task", "-o", "kit")
+    assert (tmp_path / "kit/shop/tax.py").exists()
+    assert "secret" not in (tmp_path / "kit/test_tax.py").read_text()
+
+
 def notebook(*cells):
     """Texts that start with `md ` are Markdown cells, and the others are code."""
     made = [
@@ -211,6 +239,8 @@ def test_the_assignment_is_written_though_its_only_example_fails(tmp_path):
     _, printed = drafted(tmp_path, {"twice.py": solution})
     assert '"The examples of twice" was set aside' in printed
     assert "#      >>> twice(2)" in (tmp_path / "assignments/task/assignment.yaml").read_text()
+    refusal = grader("grade", "task", "reference/task", cwd=tmp_path, status=2).stderr
+    assert "There are no checks." in refusal and "remove the #" in refusal
 
 
 def test_a_series_ends_where_the_solution_raises_as_in_no_test(tmp_path):

@@ -20,7 +20,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar, Literal
 
-from grader.model.edits import Edit
+from grader.model.edits import Rival
 from grader.model.records import stored
 from grader.model.results import Failed, Failure, Outcome
 from grader.runtime.checks.common.conditions import Condition
@@ -34,12 +34,6 @@ from grader.runtime.session.session import Session
 from grader.runtime.session.staff_code import StaffCode
 
 _PNG = re.compile(r"iVBORw0KGg[A-Za-z0-9+/]{1,700000}={0,2}")  # as Base64, of up to 500 kB
-
-
-@stored("rival")
-@dataclass(frozen=True, kw_only=True)
-class Rival(Edit):
-    """A change to the reference that may be just as right."""
 
 
 @stored("check:call")

@@ -8,7 +8,8 @@ series is shown, and shrinks a failing series for the report.
 from __future__ import annotations
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 from grader.model.records import stored
 from grader.model.results import Failure
@@ -35,6 +36,11 @@ class ObjectCheck(ObjectKeys):
         # The replies are not known here, so each step gets a placeholder that says it returns None.
         text = self.shown(Trial(steps, ['{"value":null}'] * len(steps)), staff).replace("\n", "; ")
         return text if len(text) <= room else f"{text[:room]}..."
+
+    def for_kit(self, prepared: Any) -> Any:
+        check = super().for_kit(prepared)
+        # These edits quote the reference's source, which students must not get.
+        return check and replace(check, skip_disputed=[])
 
     def explained(self, runner: Runner, found: Found) -> Failure:
         from grader.runtime.checks.objects.shrinking import explained  # right answers don't need it

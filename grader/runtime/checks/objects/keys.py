@@ -18,6 +18,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import ClassVar, Literal
 
+from grader.model.edits import Rival
 from grader.model.errors import Mistake
 from grader.model.records import stored
 from grader.runtime.checks.common.conditions import Condition
@@ -73,6 +74,9 @@ class ObjectKeys(DrawnTrials):
     skip_refused: bool = False
     """With `true`, a generated sequence ends before the first step at which the reference raises an
     exception."""
+    skip_disputed: list[Rival] = field(default_factory=list)
+    """Edits that would leave the reference just as right. A generated sequence ends before the
+    first step at which an edit changes the result."""
     cases: int = 150
     """How many sequences of steps to generate."""
 

@@ -88,6 +88,7 @@ class Observations:
     free: dict[str, list[str]]  # for each variation, the functions that still pass their tests
     tried: dict[str, int]  # the most values that a test compares one result with
     literals: list[Any]  # the values that the tests spell out
+    alternatives: set[str]  # texts of which a test accepts one or another
     discarded: set[str]  # names that the tests only ever call as a statement
     slowest: float  # the CPU seconds of the slowest test
     is_approximate: bool
@@ -96,10 +97,6 @@ class Observations:
     def gives_nothing(self, label: str) -> bool:
         """Whether each of the function's calls returns None or raises."""
         return all(call.gives in ("", "NoneType") for call in self.calls.get(label, []))
-
-    def is_result_ignored(self, label: str) -> bool:
-        """Whether the function returns something that no test looks at."""
-        return not self.gives_nothing(label) and label.rpartition(".")[2] in self.discarded
 
 
 def observe(source: Solution) -> Observations:
@@ -131,6 +128,7 @@ def observe(source: Solution) -> Observations:
         free={name: record["free"] for name, record in zip(variations, records, strict=True)},
         tried={label: count for record in records for label, count in record["tried"].items()},
         literals=_literals(nodes + _example_nodes(source)),
+        alternatives=_alternatives(nodes),
         discarded=_discarded(nodes, source),
         slowest=plain["slowest"],
         is_approximate=bool(re.search(rb"approx|AlmostEqual|isclose|allclose", text)),
@@ -177,6 +175,21 @@ def _literals(nodes: list[ast.AST]) -> list[Any]:
             with contextlib.suppress(ValueError, TypeError):
                 values.append(ast.literal_eval(node))
     return values
+
+
+def _alternatives(nodes: list[ast.AST]) -> set[str]:
+    """The texts in `x == "a" or x == "b"`, `x in ("a", "b")` and `assertIn(x, ["a", "b"])`."""
+    texts: set[str] = set()
+    for node in nodes:
+        match node:
+            case (
+                (ast.BoolOp(ast.Or()) as choice)
+                | ast.Compare(_, [ast.In()], [choice])
+                | ast.Call(ast.Attribute(_, "assertIn"), [_, choice, *_])
+            ):
+                found = {v.strip() for v in _literals(list(ast.walk(choice))) if type(v) is str}
+                texts |= found if len(found) > 1 else set()
+    return texts - {""}
 
 
 def _discarded(nodes: list[ast.AST], source: Solution) -> set[str]:
