@@ -7,8 +7,9 @@ from pathlib import Path
 
 from grader.cli import options
 from grader.model.errors import Mistake
-from grader.model.results import points_text
-from grader.runtime.kit.contents import CHECKER, PAGE, RUNNER
+from grader.model.results import total
+from grader.model.wording import counted
+from grader.runtime.kit.contents import CHECKER, PAGE, RUNNER, SELFCHECK
 from grader.staff.build import built
 from grader.staff.build.starter.stored import files_left_behind, require_no_staff_work
 from grader.staff.package.kit import Kit
@@ -47,6 +48,7 @@ def run(arguments: argparse.Namespace) -> int:
     others = kit.write(arguments.output)
     public = kit.contents.suite
     tools = [RUNNER, PAGE, *([SERVICES[arguments.service][0]] if arguments.service else [])]
+    tools += [SELFCHECK] if suite.notebooks else []
     rest = (CHECKER, *tools, *suite.starter, *suite.provided, *public.staff)
     handout = [name for name in kit.files if name not in rest]
     withheld = [
@@ -58,6 +60,8 @@ def run(arguments: argparse.Namespace) -> int:
             for test in check.unscored_outcomes(suite.prepared[check.name])
         )
     ]
+    by_hand = total(item.points for item in suite.settings.marked_by_staff)
+    later = kit.contents.later_points
     rows = {
         "Version": kit.contents.version(),
         "Handout": ", ".join(handout) or "none, since the assignment has no README.md",
@@ -65,8 +69,9 @@ def run(arguments: argparse.Namespace) -> int:
         "Provided": ", ".join(suite.provided),
         "To run the checks": ", ".join(tools),
         f"Staff's files in {CHECKER}": ", ".join(public.staff) or "none",
-        f"Checks in {CHECKER}": f"{len(public.checks)} of {len(suite.checks)}, which leaves "
-        f"{points_text(kit.contents.later_points)} points for later",
+        f"Checks in {CHECKER}": f"{len(public.checks)} of {len(suite.checks)}",
+        "Checked only after handing in": counted(later, "point") if later else "",
+        "Marked by hand": counted(by_hand, "point") if by_hand else "",
         "Checks of which some inputs are held back": "; ".join(kit.contents.sampled),
         "Visible, but not in the kit": "; ".join(withheld),
         f"Left out of what {assignment.starter_folder} has": ", ".join(

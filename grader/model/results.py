@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import hashlib
 import math
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
@@ -29,6 +31,12 @@ def shares(points: float, weights: Sequence[float]) -> list[float]:
 def points_text(points: float) -> str:
     """Points as people write them, with no trailing zeros."""
     return f"{points:.{_DECIMALS}f}".rstrip("0").rstrip(".")
+
+
+def fingerprint(*parts: object) -> str:
+    """A short hash of plain data. It ignores memory addresses, which differ from run to run."""
+    text = re.sub(r" at 0x[0-9a-fA-F]+", "", ascii(parts))
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
 FailureKind = Literal[
@@ -87,6 +95,8 @@ class Failure:
     condition: str = ""
     case: int | None = None
     version_dependent: bool = False  # a newer Python may have the syntax or the name that it lacks
+    # A `fingerprint` of all that the code gave, since the texts may show only a part of that.
+    whole_result: str = field(default="", repr=False, compare=False)
     # Only in the kit: a plain script that repeats the case, if one can.
     replay: str = field(default="", repr=False, compare=False)
     # Only in the kit: what the code does on ordinary inputs, if this failure's input is empty.
@@ -106,6 +116,13 @@ class Failure:
     def headline(self) -> str:
         """The summary as it is for everyone who made this mistake."""
         return self.general or self.summary
+
+    def result_key(self) -> str:
+        """A hash that is equal only for the same result, whichever code gave that result."""
+        if self.stopped:  # there is no result, and the timings and the output so far vary
+            return fingerprint(self.headline, self.call, self.limit)
+        texts = self.summary, self.call, self.expected, self.got, self.detail, self.picture
+        return fingerprint(texts, self.printed, self.session, self.images, self.whole_result)
 
 
 class Failed(Exception):

@@ -15,7 +15,7 @@ from grader.runtime.checks.base import Check
 from grader.runtime.grading import contention
 from grader.runtime.grading.stepped import Steps, cell_order
 from grader.runtime.grading.turns import Turn, require_evidence, seconds_lost, share_of
-from grader.runtime.reports.one_line import mistake_key
+from grader.runtime.reports.one_line import likeness_key
 from grader.runtime.reports.text import failure_text
 from grader.runtime.sandbox import clock, open_sandbox
 from grader.runtime.sandbox.job import Sandbox
@@ -192,8 +192,8 @@ class _Run:
 
 
 def _with_hints(outcome: Outcome, check: Check) -> Outcome:
-    """Adds the hints that staff have kept for exactly the mistakes that this outcome shows."""
-    keys = [mistake_key(each, outcome.name, check.has_chance()) for each in outcome.failures]
+    """Adds the hints that staff have kept for the mistakes that this outcome shows."""
+    keys = [likeness_key(each, outcome.name, check.has_chance()) for each in outcome.failures]
     hints = [*map(check.hints.get, keys), outcome.hint]
     return replace(outcome, hint="\n".join(filter(None, hints)))
 

@@ -79,8 +79,8 @@ def written_mismatch(
             failure = _holds_mismatch(name, wanted["holds"], found.get("holds"), noisy, matching)
         elif found and "checksum" in wanted and wanted["content"] == found.get("content"):
             words = file_difference(wanted, found, Tolerance.of(tolerance))
-            summary = f"The file {name} doesn't show what it should."
-            failure = Failure(summary, detail=words) if words else None
+            summary = f"The file {name} doesn't show what it should. {words}"
+            failure = Failure(summary) if words else None
         else:
             failure = _other_mismatch(name, wanted, found)
         if failure:

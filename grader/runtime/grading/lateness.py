@@ -26,7 +26,8 @@ def with_penalty(result: Result, policy: LatePolicy, due: datetime, submitted: d
     percent = min(periods * policy.penalty, policy.at_most)
     cap = f", at most {points_text(policy.at_most)}%" if policy.at_most < 100 else ""
     rule = f"{points_text(policy.penalty)}% for each started {policy.per}{cap}"
-    note += f", so {points_text(percent)}% of its score is taken off ({rule})."
+    # The note has no sum, since students may read it before they may see the hidden checks' points.
+    note += f", so {points_text(percent)}% of its points from the checks are taken off ({rule})."
     return replace(result, late_percent=percent, notes=[*result.notes, note])
 
 

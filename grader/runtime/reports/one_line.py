@@ -1,7 +1,8 @@
 """Summarises a failure in one line, such as `double(2) gave 5, not 4`.
 
 The class report and the terminal summary of `grader batch` use this line as the title of a group of
-students who made the same mistake. `mistake_key` says which failures are the same mistake.
+students who made a similar mistake. `likeness_key` says which failures are similar, and the
+stricter `mistake_key` says which failures staff can give points to as one group.
 """
 
 from __future__ import annotations
@@ -10,7 +11,7 @@ import hashlib
 import os
 import re
 
-from grader.model.results import Failure
+from grader.model.results import Failure, Outcome, fingerprint
 
 # The most characters that are shown of a message, of a call and of a value.
 _LINE = 110
@@ -39,10 +40,19 @@ def one_line(failure: Failure, check: str) -> str:
     return ": ".join(filter(None, (subject, difference)))
 
 
-def mistake_key(failure: Failure, test: str, has_chance: bool) -> str:
-    """A hash that is equal for failures of one test on the same call, with the same result.
+def mistake_key(failure: Failure, outcome: Outcome, has_chance: bool) -> str:
+    """The key of a mark on a mistake: the `likeness_key`, a dash, and a hash of the whole result.
 
-    Staff's marks and hints are stored under this key, so the key must not depend on the order of
+    A marker sees one member of a group, so points must reach only those with that very result.
+    """
+    result = fingerprint(failure.result_key(), float(outcome.score) if failure.partial else None)
+    return f"{likeness_key(failure, outcome.name, has_chance)}-{result}"
+
+
+def likeness_key(failure: Failure, test: str, has_chance: bool) -> str:
+    """A hash that is equal for failures of one test on the same call, with the same summary.
+
+    It groups the class report, and hints are stored under it, so it must not depend on the order of
     the checks or of their inputs. With `has_chance`, the result varies and is ignored.
     """
     got = "" if has_chance else failure.got or one_line(failure, test)

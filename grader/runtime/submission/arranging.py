@@ -59,8 +59,12 @@ class Submission:
     progress: Progress = field(default_factory=Progress)
 
 
-def arrange(handed_in: Files, materials: Materials) -> Submission:
-    """Finds the files that the spec asks for, and takes all others along."""
+def arrange(handed_in: Files, materials: Materials, student_id_file: str = "") -> Submission:
+    """Finds the files that the spec asks for, and takes all others along.
+
+    `student_id_file` is a file whose name only says whose work it is, such as `ann.py` in a class's
+    folder. That name is no mistake of the student's, so it gets no note.
+    """
     asked = [*materials.settings.submit, *materials.settings.optional]
     handed_in = {
         path: data
@@ -72,7 +76,7 @@ def arrange(handed_in: Files, materials: Materials) -> Submission:
     if all(data == OUTSIDE for data in handed_in.values()):
         return Submission(refusal=f"{shown(next(iter(handed_in)))} {UNREAD[OUTSIDE]}.")
     try:
-        return _Arranger(handed_in, materials).arrange()
+        return _Arranger(handed_in, materials, student_id_file).arrange()
     except Refused as refusal:
         return Submission(refusal=str(refusal))
 
@@ -80,7 +84,8 @@ def arrange(handed_in: Files, materials: Materials) -> Submission:
 class _Arranger:
     """Finds each wanted file or folder. A `_find` method returns the problem, if there is one."""
 
-    def __init__(self, handed_in: Files, materials: Materials) -> None:
+    def __init__(self, handed_in: Files, materials: Materials, student_id_file: str) -> None:
+        self.student_id_file = student_id_file
         self.handed_in = {path: data for path, data in handed_in.items() if data != OUTSIDE}
         self.taker = Taker(handed_in, materials)
         self.materials = materials
@@ -129,11 +134,10 @@ class _Arranger:
         problem = self._take(wanted, path)
         if problem:
             return f"{shown(path)} {problem}."
-        is_one_of_several = not alike and len(self._sources()) > 1
         others = [other for other in alike if self.handed_in[other] != data]
         if others:
             self.notes.append(f"{shown(path)} was graded, and not {listed(others)}.")
-        elif (alike or is_one_of_several or converted) and basename(path) != basename(wanted):
+        elif basename(path) != basename(wanted) and (converted or path != self.student_id_file):
             self.notes.append(f"{shown(path)} was graded as {wanted}.")
         if wanted in self.settings.submit and wanted.endswith(".py"):
             self._note_if_unwritten(wanted, path)

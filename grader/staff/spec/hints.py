@@ -1,6 +1,6 @@
 """Reads and writes an assignment's hints.yaml, where `grader mark` keeps comments as hints.
 
-The file maps a check's name to that check's `hints`: a text for each `mistake_key`.
+The file maps a check's name to that check's `hints`: a text for each `likeness_key`.
 """
 
 from __future__ import annotations

@@ -33,12 +33,12 @@ def lock_claim(assignment: Assignment, suite: Suite) -> Claim:
     if lock.is_up_to_date():
         return Claim(claim)
     if not lock.path.exists():
-        return Claim(f"{lock.path.name} is written on this first use: keep it in git")
+        return Claim(f"Wrote {lock.path.name}. Commit the file.")
     if not lock.missing():
-        return Claim(f"{lock.path.name} has all inputs, and loses its unused entries: commit it")
+        return Claim(f"Removed unused inputs from {lock.path.name}. Commit the file.")
     if not os.environ.get("CI"):
         names = ", ".join(f'"{name}"' for name in lock.missing())
-        return Claim(f"{lock.path.name} gets new inputs for {names}: commit this file")
+        return Claim(f"Added inputs for {names} to {lock.path.name}. Commit the file.")
     finding = Finding(
         f"{lock.path} doesn't match the spec, so another machine would draw other inputs.",
         "The checks that need those inputs were not run.",

@@ -14,6 +14,7 @@ from staff.package.shipped import bare_python, check
 
 SPEC = """
     title: Live
+    marked_by_staff: [{name: Prose, points: 3}]
     submit: [hw.ipynb]
     provided: [words.txt]
     requires: [count, double(n)]
@@ -36,7 +37,7 @@ words = open('words.txt').read().split()"""
 CHECK = 'import selfcheck; selfcheck.check("q1")'
 OUTPUT = {"outputs": [{"output_type": "stream", "name": "stdout", "text": "SECRET_OUTPUT"}]}
 REFERENCE = [
-    prose("# Words"),
+    prose("# Words") | {"metadata": {"tags": ["keep"]}},
     SET_UP,
     code("secret_step = len(words)", tags=["solution"]),
     code(f"count = secret_step + 0\n{CHECK}") | OUTPUT,
@@ -88,7 +89,9 @@ def test_marks_say_what_the_starter_keeps(tmp_path):
 @pytest.fixture(scope="module")
 def kit(tmp_path_factory):
     course = course_with(tmp_path_factory.mktemp("live"), REFERENCE)
-    course.run("kit", "task", "-o", "kit")
+    printed = course.run("kit", "task", "-o", "kit").stdout
+    assert "selfcheck.py" in printed.partition("To run the checks:")[2].splitlines()[0]
+    assert "Checked only after handing in: 1 point\n  Marked by hand: 3 points" in printed
     return course.folder / "kit"
 
 

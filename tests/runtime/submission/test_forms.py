@@ -175,6 +175,7 @@ def test_names_the_cause(results, name):
 def test_says_which_file_was_graded(results):
     assert "Search.PY was graded as search.py." in results["case"]["output"]
     assert "mine.py was graded as search.py." in results["any_name_with_tests"]["output"]
+    assert "mine.py was graded as search.py." in results["checkpoints"]["output"]  # a lone file
     assert "and not old/search.py, search (1).py." in results["older_copy"]["output"]
 
 

@@ -1,5 +1,6 @@
 """What students are sent: their pages, and the files that Moodle imports."""
 
+import re
 import zipfile
 
 import pytest
@@ -172,6 +173,7 @@ def test_moodle_gets_its_worksheet_back_and_a_page_for_each_participant(course, 
     assert table(run.out / "moodle.csv") == expected
     assert "scaled from 10 points to the worksheet's maximum of 100" in run.printed
     assert "grade of 0" not in run.printed
+    assert re.search(r"change the grade of Student Three.*\. They handed in nothing", run.printed)
     assert pages_for_moodle(run) == {
         f"Feedback_{n}_assignsubmission_file/feedback.html": page.read_text("utf-8")
         for n in (11, 12)

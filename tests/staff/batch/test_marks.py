@@ -92,3 +92,24 @@ def test_canvas_gets_totals_scaled_to_its_column(course, tmp_path, maximum, poin
     run = Run(course, write(tmp_path / "class", files), "--roster", sheet(tmp_path, roster))
     assert [row[-1] for row in table(run.out / "canvas.csv")[1:]] == points
     assert words in run.printed
+
+
+@pytest.mark.slow
+def test_staff_learn_whom_canvas_lacks_and_students_what_lateness_costs(strict_course, tmp_path):
+    files = {"one_501_9001_task.py": RIGHT}
+    roster = "Student,ID\nOne,501\n" + "".join(f"Gone {n},60{n}\n" for n in range(7))
+    write(tmp_path, {"times.csv": "ID,Submitted\n501,2026-03-03 09:00\n"})
+    flags = "--due", "2026-03-01 23:59 UTC", "--submitted", tmp_path / "times.csv"
+    source = write(tmp_path / "class", files)
+    run = Run(strict_course, source, "--roster", sheet(tmp_path, roster), *flags)
+    assert "canvas.csv has no row for Gone 0 (600); Gone 1 (601);" in run.printed
+    assert "; and 2 more. They handed in nothing" in run.printed
+    page = (run.out / "feedback/501.html").read_text("utf-8")
+    assert "20% of the 10 points earned in the checks, which is 2 points. Points that" in page
+
+
+def test_a_file_that_is_named_after_its_student_gets_no_note(course, tmp_path):
+    files = {"ann.py": RIGHT, "bob/homework one.py": RIGHT}
+    pages = Run(course, write(tmp_path / "class", files)).out / "feedback"
+    assert "was graded as" not in (pages / "ann.html").read_text("utf-8")
+    assert "homework one.py was graded as task.py." in (pages / "bob.html").read_text("utf-8")

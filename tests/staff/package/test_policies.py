@@ -67,7 +67,7 @@ def container(tmp_path_factory):
     ("policy", "minutes", "score", "words"),
     [
         (LatePolicy(10), 0, 10, ""),
-        (LatePolicy(10), 1 / 60, 9, "1 minute late, so 10% of its score is taken off"),
+        (LatePolicy(10), 1 / 60, 9, "1 minute late, so 10% of its points from the checks"),
         (LatePolicy(10), 24 * 60, 9, "1 day late"),
         (LatePolicy(10), 24 * 60 + 1, 8, "10% for each started day"),
         (LatePolicy(10, grace_minutes=15), 15, 10, "within the grace time"),

@@ -123,7 +123,7 @@ def test_two_runs_of_a_built_reference_that_differ(course):
 def test_the_first_use_writes_the_lock(course):
     lock = course.folder / ASSIGNMENT / "cases.lock"
     lock.unlink()
-    assert "keep it in git" in course.run("verify", "--quick").stdout
+    assert "Wrote cases.lock." in course.run("verify", "--quick").stdout
     assert lock.exists()
 
 
@@ -132,13 +132,14 @@ def test_a_stale_lock_is_renewed_for_its_author(course):
     before = lock.read_text()
     edit(course, f"{ASSIGNMENT}/assignment.yaml", "(0, 40)", "(0, 41)")
     printed = course.run("verify", "--quick", env={"CI": ""}).stdout
-    assert 'gets new inputs for "Any weight": commit this file' in printed
+    assert 'Added inputs for "Any weight" to cases.lock. Commit the file.' in printed
     renewed = json.loads(lock.read_text())
     assert renewed != json.loads(before)
 
     unused = {"Gone": {"strategies": "", "inputs": ""}}
     lock.write_text(json.dumps(renewed | {"checks": renewed["checks"] | unused}))
-    assert "unused entries" in course.run("verify", "--quick", env={"CI": "true"}).stdout
+    printed = course.run("verify", "--quick", env={"CI": "true"}).stdout
+    assert "Removed unused inputs from cases.lock. Commit the file.\n" in printed
     assert json.loads(lock.read_text()) == renewed
 
 

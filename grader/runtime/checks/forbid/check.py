@@ -12,7 +12,7 @@ from typing import ClassVar
 
 from grader.model.errors import Mistake
 from grader.model.records import stored
-from grader.model.results import Failure, Outcome
+from grader.model.results import Failure, Outcome, fingerprint
 from grader.runtime.checks.base import Check
 from grader.runtime.checks.forbid.reading import ReferenceTraits, read_answer, read_reference
 from grader.runtime.checks.forbid.rules import standard_rules, worded
@@ -57,7 +57,9 @@ class Forbid(_RuleCheck):
         used = dict.fromkeys(worded(rule) for _, _, rule in uses)
         frames = [[file, line, "<module>"] for file, line, _ in uses[:_SHOWN]]
         summary = f"Your code uses {' and '.join(used)}, which is not allowed here."
-        return self.verdict([Failure(summary, frames=session.explain.frames(frames))])
+        shown = session.explain.frames(frames)
+        lines = fingerprint([frame.source.strip() for frame in shown], len(uses))
+        return self.verdict([Failure(summary, frames=shown, whole_result=lines)])
 
 
 @stored("check:must_use")

@@ -19,7 +19,7 @@ from typing import Any, ClassVar
 from grader.model.errors import Mistake
 from grader.model.materials import module_name, python_file
 from grader.model.records import stored
-from grader.model.results import Failure
+from grader.model.results import Failure, fingerprint
 from grader.runtime.checks.base import Check
 from grader.runtime.sandbox.job import Job
 from grader.runtime.session.failures import strip_addresses
@@ -131,7 +131,10 @@ def raised_failure(reply: dict[str, Any], code: str, session: Session) -> Failur
     """Words the exception with which this code of a test ended."""
     error = reply["error"]
     if error["names"][0] == "AssertionError" and not error["frames"]:
-        failure = Failure("The test failed.", detail=strip_addresses(error["text"]))
+        # An assertion doesn't say what the values were, so only equal code counts as equal.
+        sources = [data for path, data in session.files.items() if path.endswith(".py")]
+        detail = strip_addresses(error["text"])
+        failure = Failure("The test failed.", detail=detail, whole_result=fingerprint(sources))
     else:
         failure = session.explain.raised(error, "Your code" if error["frames"] else "The test")
     return session.explain.observed(replace(failure, call=code.strip()), reply)

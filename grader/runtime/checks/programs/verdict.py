@@ -7,8 +7,10 @@ reference's run, and `ending` is what the student's program printed, wrote and e
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from grader.model.records import Files
-from grader.model.results import Failure
+from grader.model.results import Failure, fingerprint
 from grader.runtime.checks.common.input_files import as_bytes
 from grader.runtime.checks.programs.records import Recorded, Recordings
 from grader.runtime.compare.lines import lines_of, output_mismatch
@@ -29,7 +31,10 @@ def mismatch(
     """The most basic difference from the reference's run. None if the run or a tie matches."""
     failure = _mismatch(wanted, ending, recordings, provided, output)
     ties = (_mismatch(tie, ending, recordings, provided, output) for tie in wanted.ties)
-    return failure if failure and all(ties) else None
+    if not (failure and all(ties)):
+        return None
+    whole = fingerprint(ending.dialogue.printed, ending.status, ending.written, ending.figure)
+    return replace(failure, whole_result=whole)
 
 
 def _mismatch(

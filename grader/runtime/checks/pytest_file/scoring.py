@@ -37,6 +37,7 @@ def outcome_of(
             test.hide_errors,
             kind=failure.kind,
             limit=failure.limit,
+            whole_result=failure.result_key(),
             version_dependent=failure.version_dependent,
         )
     return replace(unscored, score=score, failures=[failure])

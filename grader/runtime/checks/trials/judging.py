@@ -15,7 +15,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 from typing import Any
 
-from grader.model.results import Failure
+from grader.model.results import Failure, fingerprint
 from grader.runtime.checks.common.conditions import Condition
 from grader.runtime.checks.common.expressions import compiled, names_in
 from grader.runtime.checks.common.predicates import breach
@@ -70,7 +70,10 @@ class Judge:
         self.values.import_ahead(place)
         try:
             with self.limits(place):
-                found = list(self._failures(place, reply, {*skipped, *self._lost}))
+                found = [
+                    replace(failure, whole_result=_whole_result(reply))
+                    for failure in self._failures(place, reply, {*skipped, *self._lost})
+                ]
         # The student's value was too costly to judge within the grader's limits.
         except TRAPPED:
             found = [UNCHECKABLE]
@@ -185,3 +188,9 @@ class Judge:
     def limits(self, place: int) -> contextlib.AbstractContextManager[None]:
         """The time and memory that the grader's own process may spend on this step's values."""
         return self.session.judging(self.check.timeout, self.trial.expected[place])
+
+
+def _whole_result(reply: Reply) -> str:
+    """A fingerprint of what a step returned, changed, wrote, drew and printed."""
+    printed = reply.dialogue.printed if reply.dialogue else reply.printed
+    return fingerprint(reply.value, reply.repr, reply.after, reply.written, reply.figure, printed)

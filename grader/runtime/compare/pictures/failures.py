@@ -12,14 +12,12 @@ from grader.runtime.compare.tolerance import Tolerance
 from grader.wire.decode import Decoder, Malformed
 from grader.wire.pictures.model import Figure
 
-_WRONG = "The picture is not what was expected."
-
 
 def picture_failure(words: str, expected: Any, got: Any) -> Failure:
     """The failure for the difference that `words` describes."""
     sides = ((expected, got, "Expected"), (got, expected, "Yours")) if type(got) is Figure else ()
     images = [sketch(*side) for side in sides]
-    return Failure(words, general=_WRONG, images=images if all(images) else [])
+    return Failure(words, images=images if all(images) else [])
 
 
 def drawing_mismatch(expected: str, got: str, tolerance: Tolerance | None) -> Failure | None:

@@ -14,6 +14,7 @@ from dataclasses import dataclass, field
 
 from grader.model.records import Files
 from grader.model.results import Failure, Outcome, Result, points_text, total
+from grader.model.wording import counted
 from grader.runtime.reports.text import FAULT, out_of
 from grader.runtime.suite import Suite
 from grader.staff.batch.feedback.answers import Line, answer_parts, lines_of
@@ -120,7 +121,7 @@ class Viewer:
             checks = [item for item in checks if item.marks]
         if grade.automatic.late_note and grade.late_percent == grade.automatic.late_percent:
             notes.append(grade.automatic.late_note)
-        notes += grade.standing.notes()
+        notes += [*_late_arithmetic(grade), *grade.standing.notes()]
         names = work.file_names[:_MAX_FILE_NAMES]
         if len(work.file_names) > len(names):
             names.append("...")
@@ -227,3 +228,15 @@ class Viewer:
         """The text of the current points, and of the original points if they differ."""
         now, then = ("no grade" if each is None else out_of(each, most) for each in (score, before))
         return now, "" if now == then else then
+
+
+def _late_arithmetic(grade: Grade) -> list[str]:
+    """A note on how many points the late penalty takes off, if it takes off any."""
+    earned = total(filter(None, grade.checks))
+    # A total that is kept from an earlier run doesn't follow from these checks' points.
+    if not grade.late_percent or earned <= 0 or grade.total is None or grade.standing.is_held:
+        return []
+    lost = counted(total([earned * grade.late_percent / 100]), "point")
+    exempt = " Points that are marked by hand are exempt." if grade.by_staff else ""
+    share = f"{points_text(grade.late_percent)}% of the {counted(earned, 'point')}"
+    return [f"The late penalty is {share} earned in the checks, which is {lost}.{exempt}"]

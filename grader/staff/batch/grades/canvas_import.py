@@ -11,7 +11,6 @@ scaled. `title` is the spec's title, and `chosen` is the value of `--canvas-colu
 from __future__ import annotations
 
 import re
-from collections import Counter
 from typing import NamedTuple
 
 from grader.model.errors import Mistake
@@ -101,13 +100,5 @@ def canvas_notices(book: Gradebook, column: CanvasColumn) -> list[str]:
             f"canvas.csv fills the column `{column.heading}`, which Canvas creates if no "
             "assignment has just that title. To name another, use --canvas-column."
         )
-    counts = Counter(student.canvas_id for student in book.cohort.students)
-    unclear = [s.label for s in book.cohort.students if counts[s.canvas_id] > 1 or not s.canvas_id]
-    if unclear:
-        notices.append(
-            "canvas.csv has no row for those with several submissions, or with no Canvas ID: "
-            f"{'; '.join(unclear)}."
-        )
-    if book.cohort.absent:
-        notices.append("canvas.csv has no row for those with neither a submission nor a mark.")
-    return notices
+    what = "canvas.csv has no row for"
+    return notices + book.unexported_notices(what, lambda student: student.canvas_id)

@@ -24,6 +24,18 @@ _FROM = {
     _NOT_LISTED: "the student joined the class",
 }
 _TO = {_NO_GRADE: "grading broke", _NOT_LISTED: "the student left the class"}
+# Why a grade is not exported to a course site, and what staff can do about that.
+_NO_SITE_ID = "Their ID on that site is unknown. Enter their totals from grades.csv by hand."
+_SEVERAL = (
+    "There are several submissions for one student. "
+    "Remove all but one from the download, and run the batch again."
+)
+_BROKE = "Grading broke on their work. Mend the fault that report.html shows, and run again."
+_NOTHING = (
+    "They handed in nothing, and may be excused. "
+    "To give a 0, enter it on the site, or set their `Total` to 0 in --marks."
+)
+_NAMED = 5  # the most students that a notice names
 
 
 class Change(NamedTuple):
@@ -62,6 +74,30 @@ class Gradebook:
         counts = Counter(key(grade.student) for grade in self.grades)
         exported = {key(grade.student): grade for grade in self.grades if grade.is_exported}
         return {each: grade for each, grade in exported.items() if each and counts[each] == 1}
+
+    def unexported_notices(self, what: str, key: Callable[[Student], str]) -> list[str]:
+        """Names the students for whom `only_grades` has no grade, with the reason and the remedy.
+
+        Each notice begins with `what`, such as "canvas.csv has no row for".
+        """
+        counts = Counter(key(grade.student) for grade in self.grades)
+        labels: dict[str, list[str]] = {}
+        for grade in (each for each in self.grades if not each.student.is_excused):
+            site_id = key(grade.student)
+            reasons = {
+                _NO_SITE_ID: not site_id,
+                _SEVERAL: counts[site_id] > 1,
+                _BROKE: grade.total is None,
+                _NOTHING: not grade.is_exported,
+            }
+            if reason := next(filter(reasons.get, reasons), ""):
+                labels.setdefault(reason, []).append(grade.student.label)
+        notices = []
+        for reason, own in labels.items():
+            more = f"; and {len(own) - _NAMED} more" if own[_NAMED:] else ""
+            names = "; ".join(own[:_NAMED]) + more
+            notices.append(f"{what} {names}. {reason}")
+        return notices
 
     def scores(self) -> Scores:
         """Each student's total, by ID."""

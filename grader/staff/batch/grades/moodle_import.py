@@ -84,9 +84,6 @@ def moodle_csv(book: Gradebook, worksheet: Worksheet) -> tuple[bytes, list[str]]
             f"Moodle takes only 0 to {points_text(most)}, so moodle.csv has the nearest of those "
             f"for {counted(out_of_range, 'total')}."
         )
-    if untouched := len(worksheet.rows.keys() - grades.keys()):
-        notices.append(
-            f"moodle.csv leaves the grade of {counted(untouched, 'student')} as it is: those with "
-            "a fault, with several submissions, or with neither a submission nor a mark."
-        )
+    what = "moodle.csv doesn't change the grade of"
+    notices += book.unexported_notices(what, lambda student: student.roster_id)
     return csv_bytes(rows, "utf-8"), notices

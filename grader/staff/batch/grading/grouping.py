@@ -14,7 +14,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from grader.model.results import Failure, Result
-from grader.runtime.reports.one_line import mistake_key, one_line
+from grader.runtime.reports.one_line import likeness_key, mistake_key, one_line
 
 
 class Symptom(NamedTuple):
@@ -58,8 +58,8 @@ def symptoms(
 ) -> Iterator[Symptom]:
     """Yields a symptom for each failure, except in the outcomes whose indices are `unattempted`.
 
-    For the `random_checks`, the returned value is ignored, since it varies even for the same
-    mistake.
+    For the `random_checks`, the report's groups ignore the returned value, since it varies even
+    for the same mistake.
     """
     repeats = Counter(repr(failure) for outcome in result.outcomes for failure in outcome.failures)
     for at, outcome in enumerate(result.outcomes):
@@ -68,7 +68,8 @@ def symptoms(
             if failure.kind == "gated" or at in unattempted:
                 continue
             line = one_line(failure, outcome.name)
-            key = mistake_key(failure, outcome.name, outcome.check in random_checks)
+            has_chance = outcome.check in random_checks
+            key = likeness_key(failure, outcome.name, has_chance)
             # A failure such as a syntax error repeats in many checks, and is grouped by its
             # headline alone. Any other failure must also agree in its outcome, input and result.
             is_repeated = _precedes_any_call(failure) and repeats[repr(failure)] > 1
@@ -83,7 +84,7 @@ def symptoms(
                 outcome.name,
                 line,
                 is_on_an_input,
-                (outcome.check, key),
+                (outcome.check, mistake_key(failure, outcome, has_chance)),
             )
 
 

@@ -149,7 +149,7 @@ class Pipeline:
         """A submission arranged as the spec asks, and its files as they were handed in."""
         try:
             files = self._download.read(self._entries[entry].parts)
-            return arrange(files, self.suite), files
+            return arrange(files, self.suite, self._entries[entry].label), files
         except Refused as refusal:
             return Submission(refusal=str(refusal)), {}
 

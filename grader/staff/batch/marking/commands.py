@@ -63,7 +63,8 @@ def keep_as_hint(desk: Desk, position: Position) -> str:
     comments = (row["comment"] for _, row in desk.decisions_on(position.answer.subjects))
     hint = " ".join(dict.fromkeys(filter(None, comments)))
     check, _ = desk.snapshot.points[position.question.check_index]
-    path = save_hint(_assignment(desk), check, position.answer.key, hint)
+    likeness_key = position.answer.key.partition("-")[0]
+    path = save_hint(_assignment(desk), check, likeness_key, hint)
     return (
         f"Kept in {path}." if hint else f"This mistake has no comment, and now no hint in {path}."
     )

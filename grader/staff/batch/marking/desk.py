@@ -166,7 +166,7 @@ class Desk:
             for outcome in result.outcomes
             for failure in outcome.failures
             for has_chance in (False, True)
-            if mistake_key(failure, outcome.name, has_chance) == answer.key
+            if mistake_key(failure, outcome, has_chance) == answer.key
         )
         files = self.files_of(author)
         checked = self.snapshot.checked_names[question.check_index]
