@@ -285,7 +285,7 @@ def _name_advice(error: Raised, line: str) -> tuple[str, list[str]]:
     unknown = strip_addresses(error.name, 100)
     guess, meant = suggestion(unknown, error.near)
     # A similar name that the line already has is a worse guess than a forgotten parameter.
-    if error.unused and set(meant) <= set(re.findall(r"\w+", line)):
+    if error.unused and set(meant) <= set(re.findall(r"\w+", line)) - set(error.unused):
         unused = " or ".join(f"`{name[:100]}`" for name in error.unused[:3])
         return (
             f"Nothing is called `{unknown}` here, and the function around it never uses its "
