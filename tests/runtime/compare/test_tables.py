@@ -105,6 +105,7 @@ PAIRS = [
     (TOWNS, "it[:2]", {}, "Expected 3 rows, got 2."),
     (TOWNS, "it['n']", {}, "Expected a DataFrame, got a Series."),
     ("S({'a': 1, 'b': 2})", "S({'b': 1, 'a': 2})", ROWS, "the expected row labelled 'a'."),
+    ("S({'a': 1, 'b': 2})", "S({'a': 1, 'b': 3})", ROWS, "labelled 'b': expected 2, got 3."),
     ("{'k': S({'a': 1})}", "{'k': S({'a': 2})}", {}, "At ['k']: in the row labelled 'a': expected"),
     ("S(pd.to_datetime(['2025-01-01', None]))", "it.astype('datetime64[s]')", DTYPE, None),
     ("S(pd.to_datetime(['2025-01-01', None]))", "it.astype(object)", {}, None),
