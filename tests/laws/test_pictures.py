@@ -165,8 +165,13 @@ CHARTS = {
     ),
     "a level": (
         ["plt.axhline(sum(y))", "plt.axhline(sum(y), 0.1, 0.9)", "plt.hlines(sum(y), 0, 9)",
-         "plt.plot(x, [sum(y)] * 5)"],
-        ["plt.axvline(sum(y))"],
+         "plt.plot(x, [sum(y)] * 5)", "plt.axline((0, sum(y)), slope=0)",
+         "plt.axline((0, sum(y)), (1, sum(y)))"],
+        ["plt.axvline(sum(y))", "plt.axline((0, sum(y)), slope=1)"],
+    ),
+    "an upright": (
+        ["plt.axvline(sum(y))", "plt.axline((sum(y), 0), (sum(y), 1))"],
+        ["plt.axline((sum(y) + 1, 0), (sum(y) + 1, 1))"],
     ),
     "a line over many names": (
         [

@@ -141,6 +141,8 @@ class _Reader:
         kinds = class_names(artist)
         if "Line2D" in kinds and not kinds & {"AxLine", "_AxLine"}:
             yield from self._line(artist)
+        elif "AxLine" in kinds and (layer := self._level_or_upright(artist)):
+            yield layer
         elif "PathCollection" in kinds:
             points = [_GAP if None in point else point for point in artist.get_offsets().tolist()]
             yield self._layer("scatter", artist, points)
@@ -187,6 +189,15 @@ class _Reader:
             kind = "level" if transform is axes.get_yaxis_transform("grid") else "path"
             kind = "upright" if transform is axes.get_xaxis_transform("grid") else kind
             yield self._layer(kind, line, line.get_path().vertices.tolist())
+
+    def _level_or_upright(self, line: Any) -> Layer | None:
+        """The layer of an `axline` that looks like an `axhline` or an `axvline`."""
+        (x, y), other = line.get_xy1(), line.get_xy2()
+        if line.get_slope() == 0 or (other is not None and other[1] == y):
+            return self._layer("level", line, [[0.0, float(y)], [1.0, float(y)]])
+        if line.get_slope() == math.inf or (other is not None and other[0] == x):
+            return self._layer("upright", line, [[float(x), 0.0], [float(x), 1.0]])
+        return None
 
     def _layer(self, kind: str, artist: Any, points: Points) -> Layer:
         looks = _looks(artist)[: None if kind == "scatter" else 1]
