@@ -56,7 +56,7 @@ def test_making_it_lists_what_goes_in(kit, made):
     ]
     assert sorted(os.listdir(kit)) == names
     assert "check.pyz: public.py, drivers.py, test_open.py\n" in made
-    assert "8 of 12, which leaves 10 points" in made
+    assert "8 of 12\n  Checked only after handing in: 10 points" in made
 
 
 def test_holds_nothing_secret(kit):
