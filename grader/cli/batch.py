@@ -39,14 +39,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "Canvas, Moodle, Blackboard or Brightspace, or holds one submission for each "
         "student.",
     )
-    parser.add_argument(
-        "-o",
-        "--output",
-        metavar="DIR",
-        type=Path,
-        required=True,
-        help="The folder for the grades, the report and the feedback. Use the same folder to "
-        "regrade.",
+    options.add_output_folder(
+        parser,
+        "The folder for the grades, the report and the feedback. Use the same folder to regrade.",
     )
     options.add_jobs(parser)
     parser.add_argument(

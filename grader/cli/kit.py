@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-from pathlib import Path
 
 from grader.cli import options
 from grader.model.errors import Mistake
@@ -21,14 +20,7 @@ from grader.staff.verify.stored import kit_warnings
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declares the command's arguments."""
     options.add_assignment(parser)
-    parser.add_argument(
-        "-o",
-        "--output",
-        metavar="DIR",
-        type=Path,
-        required=True,
-        help="The folder to write the kit to.",
-    )
+    options.add_output_folder(parser, "The folder to write the kit to.")
     parser.add_argument(
         "--for",
         dest="service",

@@ -84,6 +84,11 @@ def existing_path(text: str) -> Path:
     return Path(text)
 
 
+def add_output_folder(parser: argparse.ArgumentParser, description: str) -> None:
+    """Declares `-o DIR`, the folder that a command writes to."""
+    parser.add_argument("-o", "--output", metavar="DIR", type=Path, required=True, help=description)
+
+
 def add_jobs(parser: argparse.ArgumentParser) -> None:
     """Adds `-j`, the number of processes that grade at once."""
     from grader.staff.pool import core_count

@@ -29,14 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=options.existing_path,
         help="A folder or zip with the class's work, in any layout that `grader batch` reads.",
     )
-    parser.add_argument(
-        "-o",
-        "--output",
-        metavar="DIR",
-        type=Path,
-        required=True,
-        help="The folder to write similar.html and similar.csv to.",
-    )
+    options.add_output_folder(parser, "The folder to write similar.html and similar.csv to.")
     parser.add_argument(
         "--earlier",
         metavar="CLASS",

@@ -43,11 +43,13 @@ def must_doubtful_stay(
 ) -> bool:
     """Whether the check needs its doubtful trials or runs, of which it has `count` in all.
 
-    It does if too few others would be left, or if no other catches code that never rounds.
+    It does if too few others would be left, or if only they catch code that never rounds.
     `unrounded_fails` gives the numbers of the trials or runs that such code fails.
     """
-    if not left_out or leaves_too_few(left_out, count):
-        return bool(left_out)
+    if not left_out:
+        return False
+    if leaves_too_few(left_out, count):
+        return True
     caught = unrounded_fails()
     return bool(caught) and caught <= doubtful
 

@@ -13,7 +13,8 @@ example, `a * b` becomes `_perturbed.nudged(a * b)`. The accidents are named as 
 - "rounding": each float result is *nudged*, which means changed in its last place.
 - "exact": arithmetic gives the float nearest to the exact result.
 - "ties": a value halfway between two roundings, as in `round(2.5)`, is pushed to one side.
-- "no floats": beside "ties" and "exact", ends the job as soon as either meets a float.
+- "no floats": a probe, used together with "ties" and "exact". It ends the job at the first float
+  that is computed or rounded, so a job that finishes shows that rounding plays no part.
 - "unrounded": `round` does nothing. This variant alone is meant to be wrong.
 - "choice": of equally good candidates, the last is taken instead of the first.
 """

@@ -88,7 +88,8 @@ def table_difference(expected: Table, got: Table, comparing: Comparing) -> Table
         if not (found := _unmatched_row(wanted, cells, comparing)):
             return None
         # If both tables have the same labels in the same order, name the wrong cell as usual.
-        if len(wanted) == len(pairs) or places[0] is not None or lengths[0] != lengths[1]:
+        has_labels = len(wanted) > len(pairs)
+        if not (has_labels and places[0] is None and lengths[0] == lengths[1]):
             return TableDifference(found[0], expected, got, rows=found[1])
     if row is None or lengths[0] != lengths[1]:
         row = min(lengths) if row is None else row

@@ -91,7 +91,7 @@ def recorded(suite: Suite, inputs: dict[str, list[str]]) -> Suite:
     def prepared(check: Check) -> Check:
         cases = [FixedInput(c) if c in fixed.get(check.name, ()) else c for c in inputs[check.name]]
         try:
-            suite.prepared[check.name] = prepared_check(check, cases, grader, unfair_names(suite))
+            suite.prepared[check.name] = prepared_check(check, cases, grader, unfair)
         except Question as question:
             return prepared(replace(check, **question.lenient_answer))  # type: ignore[arg-type]
         return check
@@ -99,6 +99,7 @@ def recorded(suite: Suite, inputs: dict[str, list[str]]) -> Suite:
     # A stored input doesn't say whether staff wrote it under `also`, so that it may not be dropped.
     with_also = [check for check in suite.checks if isinstance(check, Generated) and check.also]
     fixed = {check.name: written_inputs(check, suite) for check in with_also}
+    unfair = unfair_names(suite)
     with Grader(suite, best_method()) as grader:
         return replace(suite, checks=[*map(prepared, progress.in_turn("Recording", suite.checks))])
 
