@@ -6,6 +6,7 @@ Run `make reference` after changing a key, an option or its description.
 import argparse
 import importlib
 import json
+import re
 from pathlib import Path
 
 from grader.cli import COMMANDS
@@ -22,8 +23,8 @@ These are the keys of an assignment's spec, `assignments/NAME/assignment.yaml`, 
 `verify.yaml`. The [tutorial](../tutorial.md) shows a whole spec.
 
 Every value is read as text first, so `no`, `010` and `1e3` in an expression mean what they mean in
-Python. If an expression contains `: ` or ` #`, or starts with a bracket or a quote, write it on its
-own line under a `|`. For completion in an editor, use
+Python. [The guide to functions](../how-to/functions.md) says when an expression needs a `|`. For
+completion in an editor, use
 [assignment.schema.json](../assignment.schema.json), which `grader schema` also prints."""
 
 COMMANDS_INTRODUCTION = """\
@@ -47,6 +48,29 @@ def table(headings, rows):
     )
 
 
+class Tables:
+    """Makes a page's tables. A row that an earlier table has is replaced by a link to that one."""
+
+    def __init__(self, headings):
+        self.headings = headings
+        self.links = {}  # to the first section that has each row
+
+    def blocks(self, title, rows):
+        """The table for the section with this title, and links for the rows that it shares."""
+        anchor = re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-")
+        own, shared = [], {}
+        for row in map(tuple, rows):
+            if row in self.links:
+                shared.setdefault(self.links[row], []).append(row[0])
+            else:
+                self.links[row] = f"[{title}](#{anchor})"
+                own.append(row)
+        pointers = [
+            f"Described under {link}: {', '.join(names)}." for link, names in shared.items()
+        ]
+        return [table(self.headings, own) if own else "", *pointers]
+
+
 class KeysPage:
     """keys.md. A mapping inside a key, such as `late`, gets a table after that key's first use."""
 
@@ -57,6 +81,7 @@ class KeysPage:
         for key, kind in kinds().items():
             self.markers.setdefault(kind.__name__, []).append(key)
         self.anchors = {}  # where each nested mapping is described, by the name of its class
+        self.tables = Tables(["Key", "Type", "Default", "Meaning"])
         self.blocks = ["# Keys", NOTICE, KEYS_INTRODUCTION]
 
         self.add("## Settings", "These keys stand at the top level of the spec.", spec)
@@ -65,30 +90,22 @@ class KeysPage:
         self.add("## verify.yaml", "See [verifying](../how-to/verify.md).", VerifyFile.__name__)
 
     def add_checks(self):
-        """Describes once the keys that several kinds share, and then each kind's own keys."""
+        """Describes once the keys that all kinds share, and then each kind's own keys."""
         keys_of = {kind: self.definitions[kind]["properties"] for kind in self.markers}
         common = {
             key: schema
             for key, schema in next(iter(keys_of.values())).items()
             if all(keys.get(key) == schema for keys in keys_of.values())
         }
-        introduction = "Any check can have these keys. Its other keys depend on its kind."
+        introduction = (
+            "Any check can have these keys. A further key, such as `call`, sets its kind."
+        )
         self.add("## Every check", introduction, {"properties": common, "required": ["name"]})
         for kind, markers in self.markers.items():
             keys = {key: keys_of[kind][key] for key in (*markers, *keys_of[kind])}
             own = {key: schema for key, schema in keys.items() if key not in common}
-            shared = {}  # the keys that an earlier kind has described, by that kind
-            for key in list(own):
-                first = next(other for other in keys_of if keys_of[other].get(key) == own[key])
-                if first != kind:
-                    shared.setdefault(self.markers[first][0], []).append(f"`{key}`")
-                    del own[key]
-            introduction = " ".join(
-                f"Keys shared with [`{marker}` checks](#{marker}-checks): {', '.join(names)}."
-                for marker, names in shared.items()
-            )
             definition = self.definitions[kind] | {"properties": own}
-            self.add(f"## `{markers[0]}` checks", introduction, definition)
+            self.add(f"## `{markers[0]}` checks", "", definition)
 
     def add(self, heading, introduction, definition):
         """Adds a section with a table of keys, and then the sections of its nested mappings."""
@@ -99,7 +116,7 @@ class KeysPage:
             default = "required" if key in definition.get("required", []) else default_of(schema)
             types = self.type_of(key, schema, nested)
             rows.append([f"`{key}`", types, default, schema.get("description", "")])
-        self.blocks += [heading, introduction, table(["Key", "Type", "Default", "Meaning"], rows)]
+        self.blocks += [heading, introduction, *self.tables.blocks(heading.lstrip("# "), rows)]
         for key, name in nested:
             self.add(f"### Inside `{key}`", "", name)
 
@@ -133,7 +150,7 @@ def default_of(schema):
     return f"`{value if isinstance(value, str) else json.dumps(value)}`"
 
 
-def command_section(parser):
+def command_section(parser, tables):
     """Describes a command. The usage line is made here, since argparse's differs by version."""
     usage, rows = [parser.prog], []
     for action in parser._actions[1:]:  # the first is --help
@@ -144,17 +161,18 @@ def command_section(parser):
             usage.append({"*": f"[{value} ...]", "?": f"[{value}]"}.get(action.nargs, value))
         elif action.required:
             usage.append(f"{action.option_strings[0]} {value}")
-    arguments = table(["Argument", "Meaning"], rows) if rows else ""
-    return [f"## {parser.prog}", parser.description, f"```\n{' '.join(usage)}\n```", arguments]
+    synopsis = f"`{' '.join(usage)}`"
+    return [f"## {parser.prog}", synopsis, parser.description, *tables.blocks(parser.prog, rows)]
 
 
 def commands_blocks():
     blocks = ["# Commands", NOTICE, COMMANDS_INTRODUCTION]
+    tables = Tables(["Argument", "Meaning"])
     for name, description in COMMANDS.items():
         parser = argparse.ArgumentParser(prog=f"grader {name}", description=description)
         importlib.import_module(f"grader.cli.{name}").add_arguments(parser)
-        blocks += command_section(parser)
-    return blocks + command_section(make_parser())
+        blocks += command_section(parser, tables)
+    return blocks + command_section(make_parser(), tables)
 
 
 def generated_files():

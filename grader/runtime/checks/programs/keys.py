@@ -44,10 +44,10 @@ class ProgramKeys(Conditional):
     """A Python expression for the list of command-line arguments. It may use the names in
     `given`."""
     stdin: str = ""
-    """What is typed into the program. Give a Python expression for a text or for a list of lines.
-    It may use the names in `given`."""
+    """What is typed when the student's code calls `input()`. Give a Python expression for a text or
+    for a list of lines."""
     files: FilesKey = field(default_factory=dict)
-    """The files to create before the program runs. Each entry is a file's name with a Python
+    """The files to create before the student's code runs. Each entry is a file's name with a Python
     expression for its content."""
     runs: list[FixedRun] = field(default_factory=list)
     """Runs with fixed input, such as the handout's examples. Their `args`, `stdin` and `files` are
@@ -55,8 +55,8 @@ class ProgramKeys(Conditional):
     cases: int = 50
     """How many different runs to generate from `given`."""
     match: Match | None = None
-    """How the output is compared. `exact`, the default, asks for the same lines, `words` for the
-    same words and numbers in order, and `numbers` only for the same numbers in order."""
+    """How the output is compared. The default is `exact`. With `holds` or a `player`, the output is
+    compared only if this key is given."""
     tolerance: float | Tolerance | None = None
     """How far a number in the output may be from the expected number. Give a relative error, such
     as `0.001`, or a mapping with `relative` and `absolute`."""

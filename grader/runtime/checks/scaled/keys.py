@@ -41,19 +41,20 @@ class ScaledKeys(Check):
     """A Python expression that must be true of `result` at each size. Without this key, the result
     must equal the reference's."""
     unchanged: bool | list[str] = False
-    """The inputs that the call must not modify. Give a list of their names, or `true` for all of
-    them."""
+    """The inputs that the student's code must not modify. Give a list of their names, or `true` for
+    all of them."""
     in_place: list[str] | None = None
     """The inputs that the call is meant to modify. Their values after the call are judged instead
-    of the result."""
+    of the result, and `holds` sees them as `after.NAME`."""
     changes: list[str] | None = None
-    """The inputs that the call must modify as the reference does. The result is judged too."""
+    """The inputs that the student's code must modify as the reference does. The result is judged
+    too."""
     prints: bool | None = None
-    """With `true`, the call must print what the reference prints. With `false`, printed text is
-    ignored."""
+    """With `true`, the student's code must print what the reference prints. With `false`, printed
+    text is ignored."""
     writes: bool | None = None
-    """With `true`, the call must write the same files as the reference. With `false`, written files
-    are ignored."""
+    """With `true`, the student's code must write the same files as the reference. With `false`,
+    written files are ignored."""
     tolerance: float | Tolerance | None = None
     """How far a float may be from the expected value. Give a relative error, such as `0.001`, or a
     mapping with `relative` and `absolute`."""
