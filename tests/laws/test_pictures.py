@@ -78,6 +78,31 @@ CHARTS = {
             "D({'y': y, 'z': z}, c).plot.bar(); plt.legend(['z', 'y'])",
         ],
     ),
+    "groups at numbers, of which two lack a bar": (
+        [
+            "plt.bar([0.8, 1.8, 3.8], y[:3], 0.4); plt.bar([1.2, 3.2, 4.2], z[:3], 0.4)",
+            "plt.bar([1.25, 3.25, 4.25], z[:3], 0.5); plt.bar([0.75, 1.75, 3.75], y[:3], 0.5)",
+            "plt.bar([1, 2, 4], y[:3], 0.3); plt.bar([1.3, 3.3, 4.3], z[:3], 0.3)",
+            "for at, h in zip([1, 2, 4, 1, 3, 4], y[:3] + z[:3]):"
+            " plt.bar(at + (0.1 if h in z else -0.1), h, 0.2, color='r' if h in z else 'b')",
+            "sns.barplot(x=[1, 2, 4, 1, 3, 4], y=y[:3] + z[:3], hue=list('yyyzzz'), legend=False)",
+        ],
+        ["plt.bar([0.8, 1.8, 3.8], y[:3], 0.4); plt.bar([1.2, 2.2, 4.2], z[:3], 0.4)"],
+    ),
+    "a group without its middle bar": (
+        [
+            "plt.barh([9, 19], y[:2], 1); plt.barh([10], z[:1], 1); plt.barh([11, 21], x[:2], 1)",
+            "plt.barh([8, 18], y[:2], 2); plt.barh([10], z[:1], 2); plt.barh([12, 22], x[:2], 2)",
+        ],
+        [],
+    ),
+    "plain bars from two calls": (
+        [
+            "plt.bar([1, 5, 9, 2], y[:4])",
+            "plt.bar([1, 5, 9], y[:3]); plt.bar([2], y[3:4], color='C0')",
+        ],
+        [],
+    ),
     "more groups than colours": (
         [
             "D([(y + z + x)[:12]] * 2).plot.bar(color=sns.color_palette('husl', 12))",
@@ -106,7 +131,7 @@ CHARTS = {
     ),
     "boxes without names": (
         ["plt.boxplot([y, z])", "sns.boxplot([y, z])"],
-        ["plt.boxplot([z, y])"],
+        ["plt.boxplot([z, y])", "sns.boxplot({'z': z, 'y': y})"],
     ),
     "histogram": (
         [
@@ -262,6 +287,19 @@ def test_names_for_ticks_count_only_where_the_reference_has_them():
     )
     assert not figure_difference(plain, named, Tolerance())
     assert figure_difference(named, plain, Tolerance())
+
+
+@pytest.mark.parametrize(
+    ("expected", "got", "words"),
+    [
+        ("bar(c, y)", "plot(c, y)", "a line, and should have bars"),
+        ("plot(x, y)", "scatter(x, y)", "points, and should have a line"),
+        ("pie(y)", "barh(c, y)", "horizontal bars, and should have a pie"),
+    ],
+)
+def test_another_kind_of_chart_is_named(expected, got, words):
+    figures = [drawn(f"plt.{call}", **sample(0)) for call in (expected, got)]
+    assert figure_difference(*figures, Tolerance()) == f"The plot has {words}."
 
 
 def test_a_difference_is_in_a_readers_words():

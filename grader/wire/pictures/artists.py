@@ -112,6 +112,8 @@ class _Reader:
             },
             periods=self._x.periods,
             has_overlap=self._has_overlap,
+            has_box_labels=getattr(axes, "has_box_labels", False)
+            or (self._y if "boxh" in {layer.kind for layer in layers} else self._x).has_labels,
             is_twin=len(axes._twinned_axes.get_siblings(axes)) > 1,
             unread=self._unread,
         )
@@ -255,7 +257,9 @@ class _Reader:
                     shown.remove(id(artist))  # a staircase could be read both ways
             sets = [bars for bars, _, _ in found]
             self._has_overlap |= shapes.has_overlap([bar for bars in sets for bar in bars])
-            for bars, (_, artists, label) in zip(shapes.centred(sets), found, strict=True):
+            for bars, (_, artists, label) in zip(
+                shapes.centred(sets, axis.names), found, strict=True
+            ):
                 layer = Layer(
                     kind,
                     label or _label(artists[0]),  # `hist` labels its first bar
@@ -284,9 +288,6 @@ class _Reader:
         for kind, axis in (("box", self._x), ("boxh", self._y)):
             turned = paths if kind == "box" else list(map(_swapped, paths))
             boxes = {n: box for n in range(len(paths)) if (box := shapes.box(turned[n : n + 6]))}
-            # seaborn numbers boxes that have no names from 0, and pyplot numbers them from 1.
-            if boxes and list(axis.names.values()) == list(range(len(axis.names))):
-                axis.names = {place: number + 1 for place, number in axis.names.items()}
             for start, (middle, numbers, count) in boxes.items():
                 # Each library has its own idea of where a lone box goes.
                 place = axis.read([middle], BESIDE_A_TICK) if len(boxes) > 1 else [1.0]
@@ -349,7 +350,7 @@ def _bar(patch: Any, kind: str) -> Bar:
     x, y, width, height = map(float, (*patch.get_xy(), patch.get_width(), patch.get_height()))
     if kind == "barh":
         x, y, width, height = y, x, height, width
-    return Bar(x + width / 2, abs(width), y, height)
+    return Bar(x + width / 2, abs(width), y, height, _looks(patch)[0])
 
 
 def _points(artist: Any) -> Points:

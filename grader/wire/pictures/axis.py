@@ -38,6 +38,10 @@ class Axis:
         )
         labels = zip(places, map(str, formatter.format_ticks(places)), strict=True)
         self.names = {place: _meaning(label) for place, label in sorted(labels) if label}
+        # Whether the code chose these names. seaborn's own numbers are categories that start at 0.
+        self.has_labels = "FuncFormatter" in self._kinds or (
+            self._has_categories and list(self.names.values()) != places
+        )
         self.periods: dict[Any, Any] = {}
 
     def read(self, places: list[Any], reach: float) -> list[Any]:

@@ -75,6 +75,8 @@ class Plot:
     periods: dict[Any, Any] = field(default_factory=dict, compare=False)
     # Whether some bars stand in front of others.
     has_overlap: bool = field(default=False, compare=False)
+    # Whether the code labelled the boxes of a box plot, which the library otherwise numbers.
+    has_box_labels: bool = field(default=False, compare=False)
     # Whether the plot shares its frame with another, as after `twinx`. None if that isn't known.
     is_twin: bool | None = field(default=None, compare=False)
     # Matplotlib's names for whatever is drawn that this model can't describe.

@@ -7,6 +7,7 @@ expects an upright chart, so the caller swaps x and y to try a chart that lies o
 from __future__ import annotations
 
 import math
+from collections.abc import Collection
 from itertools import combinations, pairwise, takewhile
 from typing import NamedTuple
 
@@ -20,6 +21,7 @@ class Bar(NamedTuple):
     width: float
     base: float
     length: float
+    look: str = ""
 
 
 def box(paths: list[Points]) -> tuple[float, list[float], int] | None:
@@ -77,21 +79,55 @@ def without_caps(line: Points) -> Points:
     return line[3:5] if has_caps else line
 
 
-def centred(sets: list[list[Bar]]) -> list[list[Bar]]:
-    """Moves bars that stand in groups to the middle of their group, so that widths don't count."""
-    if len(sets) < 2 or len(set(map(len, sets))) > 1 or len(sets[0]) < 2:
+def centred(sets: list[list[Bar]], ticks: Collection[float]) -> list[list[Bar]]:
+    """Moves bars that stand in groups to their group's place, so that widths don't count.
+
+    Each series has its own offset from the groups' places, and a group may lack any series. A group
+    stands at its middle, unless only one of its bars is on a named tick, or on a whole number if no
+    tick is named. A series is a set, or all the bars of one colour that were drawn one at a time.
+    """
+    series = [bars[0].look if len(bars) == 1 else str(n) for n, bars in enumerate(sets)]
+    row = sorted((bar.middle, key) for key, bars in zip(series, sets, strict=True) for bar in bars)
+    offsets = _offsets(row)
+    slots = sorted({round(offset, 10) for offset in offsets.values()})
+    if len(slots) < 2:
         return sets
-    groups = [sorted(group) for group in zip(*sets, strict=True)]
-    within = max(b.middle - a.middle for group in groups for a, b in pairwise(group))
-    between = min(b[0].middle - a[-1].middle for a, b in pairwise(sorted(groups)))
-    widest = max(bar.width for group in groups for bar in group)
-    is_touching = math.isclose(within, widest) and between > within * 1.001
-    if not (is_touching or 0 < within < min(between * 0.999, widest * 1.5)):
+    widest = max(bar.width for bars in sets for bar in bars)
+    starts = sorted(middle - offsets[key] for middle, key in row)
+    steps = [b - a for a, b in pairwise(starts) if b - a > widest * 1e-6]
+    within = max(b - a for a, b in pairwise(slots))
+    between = min(steps, default=0) - (slots[-1] - slots[0])
+
+    def are_on_ticks(places: list[float]) -> bool:
+        return all(any(abs(x - tick) < 1e-9 for tick in ticks or [(x + 0.5) // 1]) for x in places)
+
+    # Plain bars may come from several calls, such as one for gains and one for losses.
+    are_plain = are_on_ticks([middle for middle, _ in row]) and (
+        ticks or widest < 1 or between < within * 1.001
+    )
+    if are_plain or not widest / 4 < within < min(between * 1.001, widest * 1.5):
         return sets
-    middles = [(group[0].middle + group[-1].middle) / 2 for group in groups]
+    middle = (slots[0] + slots[-1]) / 2
+    slot = next((n for n in (middle, *slots) if are_on_ticks([x + n for x in starts])), middle)
     return [
-        [bar._replace(middle=at) for bar, at in zip(bars, middles, strict=True)] for bars in sets
+        [bar._replace(middle=round(bar.middle - offsets[key] + slot, 10)) for bar in bars]
+        for key, bars in zip(series, sets, strict=True)
     ]
+
+
+def _offsets(row: list[tuple[float, str]]) -> dict[str, float]:
+    """How far each series stands from the first, judged by the closest neighbours.
+
+    `row` has the middle and the series of each bar, from left to right.
+    """
+    links = [(y - x, a, b) for pair in pairwise(row) for (x, a), (y, b) in (pair, pair[::-1])]
+    links.sort(key=lambda link: round(abs(link[0]), 9))
+    offsets = {key: 0.0 for _, key in row[:1]}
+    while found := next(
+        ({b: offsets[a] + gap} for gap, a, b in links if a in offsets and b not in offsets), None
+    ):
+        offsets |= found
+    return offsets
 
 
 def has_overlap(bars: list[Bar]) -> bool:

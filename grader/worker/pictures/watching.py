@@ -186,6 +186,12 @@ def _adapt_figures(module: Any) -> None:
             del _made[: -_MOST_FIGURES - 1]
         usual(figure, *arguments, **options)
 
+    @_replaces(module.Axes, "bxp")
+    def draw_boxes(usual: Any, axes: Any, bxpstats: Any, *arguments: Any, **options: Any) -> Any:
+        # Afterwards, the labels 1, 2, 3 can't be told from the numbers that unlabelled boxes get.
+        axes.has_box_labels = any("label" in box for box in bxpstats)
+        return usual(axes, bxpstats, *arguments, **options)
+
     @_replaces(module.Figure, "savefig")
     def save(usual: Any, figure: Any, fname: Any, *arguments: Any, **options: Any) -> Any:
         name = fname if isinstance(fname, str | os.PathLike) else getattr(fname, "name", "")

@@ -92,6 +92,34 @@ def test_named_bars_in_any_order(tmp_path):
 
 
 @pytest.mark.slow
+def test_labels_of_boxes_count_only_where_the_reference_has_them(tmp_path):
+    spec = """
+        title: T
+        packages: [matplotlib, seaborn]
+        limits: {import_seconds: 60}
+        submit: [task.py]
+        checks:
+          - {name: unlabelled, points: 1, call: draw(0)}
+          - {name: labelled, points: 2, call: draw(1)}
+          - {name: from zero, points: 4, call: draw(2)}
+    """
+    source = "import matplotlib.pyplot as plt, seaborn as sns\n"
+    source += "a, b = [1, 2, 3, 4, 90], [3, 5, 6, 7]\ndef draw(n): eval({!r}[n])"
+    plain, by_seaborn = "plt.boxplot([a, b])", "sns.boxplot([a, b])"
+    labelled = "plt.boxplot([a, b], tick_labels=[{}])".format
+    answers = {
+        "names": ("sns.boxplot({'p': a, 'q': b})", 5),
+        "categories": ("sns.boxplot({4: a, 8: b})", 1),
+        "seaborn": (by_seaborn, 5),
+        "zero": (labelled("0, 1"), 5),
+        "one": (labelled("1, 2"), 3),
+    }
+    course = Course(tmp_path, spec, source.format([plain, labelled("1, 2"), by_seaborn]))
+    results = course.batch({name: source.format([way] * 3) for name, (way, _) in answers.items()})
+    assert [results[name].score for name in answers] == [score for _, score in answers.values()]
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("check", ["call: draw()", "program: task.py"])
 def test_a_reference_that_cannot_be_read_is_refused(tmp_path, check):
     spec = f"""

@@ -18,6 +18,7 @@ from grader.runtime.compare.pictures.marks import (
     grids_of,
     in_terms_of,
     is_stacked,
+    numbered_like,
     said,
     without_names,
 )
@@ -27,6 +28,18 @@ from grader.wire.pictures.model import Figure, Plot
 _TEXTS = {"title": "title", "xlabel": "label of the x axis", "ylabel": "label of the y axis"}
 _LYING = ("barh", "boxh")
 _SIZED = ("bar", "barh", "box", "boxh", "slice")
+# What a reader calls the marks of each kind that makes up a chart.
+_CHARTS = {
+    "line": "a line",
+    "point": "points",
+    "bar": "bars",
+    "barh": "horizontal bars",
+    "box": "boxes",
+    "boxh": "horizontal boxes",
+    "slice": "a pie",
+    "area": "a filled area",
+    "image": "a heat map or an image",
+}
 _MOST_GROUPS = 10  # beyond that, Matplotlib's colours repeat
 
 
@@ -67,7 +80,8 @@ class _Comparison:
     """Compares two plots. Its methods yield sentences, of which only the first is used."""
 
     def __init__(self, expected: Plot, got: Plot, tolerance: Tolerance) -> None:
-        expected, got = without_names(expected, expected), without_names(got, expected)
+        got = without_names(numbered_like(got, expected), expected)
+        expected = without_names(expected, expected)
         self._expected, self._got, self._tolerance = expected, got, tolerance
         self._wanted, self._found = in_terms_of(expected, got), in_terms_of(got, expected)
         readings: tuple[list[Any], list[Any]] = [], []
@@ -88,13 +102,22 @@ class _Comparison:
         if extra := set(got.unread).difference(expected.unread):
             yield f"The plot has a kind of drawing that it should not have: {min(extra)[:80]}."
         pairs: list[tuple[Mark, Mark]] = []
-        kinds = dict.fromkeys(mark.kind for mark in self._wanted + self._found)
-        for kind in kinds:
-            if kind in ("line", "area"):
-                yield from self._strokes(kind)
-            elif kind != "marker":
-                yield from self._single_marks(kind, pairs)
-        yield from self._cells()
+        wanted, found = (
+            ["image"] * len(grids_of(plot)) + [mark.kind for mark in marks]
+            for plot, marks in ((expected, self._wanted), (got, self._found))
+        )
+        instead = [words for kind, words in _CHARTS.items() if kind in found and kind not in wanted]
+        for kind in dict.fromkeys(wanted + found):
+            if kind == "image":
+                texts = self._cells()
+            elif kind in ("line", "area"):
+                texts = self._strokes(kind)
+            else:
+                texts = self._single_marks(kind, pairs)
+            for text in texts if kind != "marker" else ():
+                if instead and kind in _CHARTS and kind not in found:
+                    yield f"The plot has {' and '.join(instead)}, and should have {_CHARTS[kind]}."
+                yield text
         if got.has_overlap and not (expected.has_overlap or is_stacked(expected)):
             yield "Some bars hide others. They should stand side by side."
         # A heat map's cells are compared by position, so its names must stay in their order.

@@ -106,6 +106,40 @@ def without_names(plot: Plot, expected: Plot) -> Plot:
     return replace(plot, layers=layers, ticks=list(map(read, plot.ticks)))
 
 
+def numbered_like(plot: Plot, expected: Plot) -> Plot:
+    """The plot with its boxes numbered as the expected ones are, if those have no labels.
+
+    pyplot numbers such boxes from 1, and seaborn from 0. But seaborn's 0, 1, 2 may also be the
+    data's own categories, so other numbers that the code chose as labels stay as they are.
+    """
+    own, numbers = _box_places(plot), _box_places(expected)
+    are_other_numbers = plot.has_box_labels and not any(isinstance(x, str) for x in own)
+    firsts = [1] if are_other_numbers else [0, 1]
+    counts = [list(range(first, first + len(own))) for first in firsts]
+    if expected.has_box_labels or not numbers or numbers not in counts:
+        return plot
+    places = dict(zip(own, numbers, strict=True))
+    is_lying = any(layer.kind == "boxh" for layer in plot.layers)
+
+    def read(layer: Layer) -> Layer:
+        along = "y" if is_lying and layer.kind == "scatter" else "x"
+        readings: Any = {along: [places.get(n, n) for n in getattr(layer, along)]}
+        is_placed = not is_lying or layer.kind in ("boxh", "outlier", "scatter")
+        return replace(layer, **readings) if is_placed else layer
+
+    return replace(plot, layers=list(map(read, plot.layers)), ticks=expected.ticks)
+
+
+def _box_places(plot: Plot) -> list[Any]:
+    """The name or the number of each box, in the order of the axis."""
+    ticks = {
+        layer.x[0]: plot.ticks[layer.kind == "boxh"]
+        for layer in plot.layers
+        if layer.kind.startswith("box") and layer.x
+    }
+    return sorted(ticks, key=lambda x: ticks[x].index(x) if x in ticks[x] else -1)
+
+
 def is_stacked(plot: Plot) -> bool:
     """Whether some bars start above 0, and none hides another."""
     return not plot.has_overlap and any(any(layer.base) for layer in plot.layers)
