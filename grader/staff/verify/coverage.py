@@ -18,6 +18,7 @@ from pathlib import Path
 from grader.runtime.checks.base import Check
 from grader.runtime.checks.common.rewriting import rewritten
 from grader.runtime.engine import Grader
+from grader.runtime.grading.stepped import cell_order
 from grader.runtime.sandbox import quickest_unconfined
 from grader.runtime.submission.cell_map import place_for_staff
 from grader.runtime.suite import Suite
@@ -49,8 +50,11 @@ def measure_coverage(suite: Suite, jobs: int) -> CoverageByCheck:
     The copy runs unconfined, since it must write a log outside its folder. It is staff's own code.
     """
     checks = [check for check in suite.checks if not check.only_reads_code]
+    checks.sort(key=lambda check: cell_order(check, suite))
+    # A notebook's checks share one run of its cells, which may take minutes.
+    groups = [checks] if suite.landmarks else [[check] for check in checks]
     with contextlib.closing(Pool(suite, quickest_unconfined(), jobs)) as pool:
-        return dict(pool.run_all("Coverage", _reached, checks))
+        return dict(itertools.chain(*pool.run_all("Coverage", _reached, groups)))
 
 
 def coverage_claim(suite: Suite, coverage: CoverageByCheck, folder: Path, *, fails: bool) -> Claim:
@@ -86,8 +90,9 @@ def _excerpt(source: ReferenceFile, first: int, last: int) -> str:
     return "\n".join(rows)
 
 
-def _reached(grader: Grader, check: Check) -> tuple[str, set[Location]]:
-    """The check's name, and the statements that it runs."""
+def _reached(grader: Grader, checks: list[Check]) -> list[tuple[str, set[Location]]]:
+    """Runs the checks in turn. Returns each name with all the statements that have run by then."""
+    found = []
     sources = reference_files(grader.suite)
     locations = [statement.location for source in sources for statement in source.statements]
     with tempfile.TemporaryDirectory(prefix="grader-coverage-") as folder:
@@ -97,8 +102,10 @@ def _reached(grader: Grader, check: Check) -> tuple[str, set[Location]]:
         files = dict(grader.suite.reference)
         for file in (source.file for source in sources):
             files[file] = rewritten(files[file], [_Probing(file, locations)], prelude)
-        attempt(replace(check, timeout=check.timeout * _SLOWDOWN), files, grader)
-        return check.name, {locations[int(number)] for number in log.read_bytes().split()}
+        for check in checks:
+            attempt(replace(check, timeout=check.timeout * _SLOWDOWN), files, grader)
+            found.append((check.name, {locations[int(n)] for n in log.read_bytes().split()}))
+    return found
 
 
 class _Probing(ast.NodeTransformer):
