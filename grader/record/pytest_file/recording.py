@@ -23,9 +23,6 @@ from grader.runtime.reports.terminal import indented
 from grader.runtime.reports.text import failure_text
 from grader.runtime.session.session import Session
 
-# Drafting asks for the same run of the reference several times, as it finds out which tests fail.
-_runs: dict[int, PytestRun] = {}
-
 
 def record(check: PytestFile, inputs: list[str], reference: Session) -> Tests:
     """Finds the tests, their points and their files. Raises a Mistake if the reference fails.
@@ -138,8 +135,7 @@ def _run_all(check: PytestFile, reference: Session, files: Files) -> PytestRun:
     order = Order(
         check.paths, files, None, check.timeout, exports=exports, detector=patch_detector.__name__
     )
-    key = hash(repr((order, check.inside is True, reference.files, reference.limits)))
-    run = _runs[key] = _runs.get(key) or check.run_pytest(order, reference, {})
+    run = check.run_pytest(order, reference, {})
     # A blocker is a failure that ended the whole run. Charge it to the test that was running.
     if run.blocker and (run.running or not run.endings):
         run.endings[run.running or check.paths[0]] = run.blocker

@@ -14,15 +14,17 @@ member might fail a right answer. `Undraftable` carries the reason to staff.
 from __future__ import annotations
 
 import ast
+import contextlib
 import json
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from grader.runtime.checks.objects.series import series_of
 from grader.runtime.checks.trials.records import Recording, reply_of
 from grader.staff.draft.functions import POINTS
 from grader.staff.draft.interface import Function, Interface
-from grader.staff.draft.layouts import showing_layout
 from grader.staff.draft.observation.calls import Call, Observations
 from grader.staff.draft.observation.variations import ANY_ERROR
 from grader.staff.draft.results import compared, tolerance, transparent_calls, unseen_forms
@@ -43,6 +45,9 @@ _SPECIAL = {
     "__call__": "it({})",
 }
 
+_Redraft = Callable[[dict[str, str]], Check]
+"""Drafts the check again without some more members, each of which comes with the reason."""
+
 
 @dataclass(frozen=True)
 class _Step:
@@ -52,6 +57,7 @@ class _Step:
     source: str
     given: list[Given]
     calls: list[Call]  # that the tests make
+    reached: set[str]  # the names and attributes that the member's code uses
 
     def is_unexpected(self, reply: dict[str, Any]) -> bool:
         """Whether the reference's reply is an exception, a None or a negative as in no test."""
@@ -64,38 +70,62 @@ class _Step:
         return reply == {"value": None} and is_compared and bool(given) and "NoneType" not in given
 
 
-def draft_object(name: str, methods: list[str], interface: Interface, seen: Observations) -> Check:
-    """Drafts a check of the class's `methods`, and of the attributes that the tests read."""
+def draft_object(
+    name: str, methods: list[str], interface: Interface, seen: Observations, unsafe: dict[str, str]
+) -> Check:
+    """Drafts a check of the class's `methods`, and of the attributes that the tests read.
+
+    `unsafe` maps each member that is known to be unsafe to compare to the reason.
+    """
     own = interface.methods[name]
     # The tests' calls of the constructor, from which its arguments' strategies are drafted.
     makings = transparent_calls(f"{name}.__init__", seen)
     members = [label.partition(".")[2] for label in seen.calls if label.startswith(f"{name}.")]
     if "__init__" in own and members and not makings:
         raise Undraftable("no test makes one by calling the class")
-    if "__init__" in own:
-        making = draft_parameters(own["__init__"], makings)
-    elif interface.classes[name].bases or interface.classes[name].decorator_list:
+    if "__init__" not in own and (
+        interface.classes[name].bases or interface.classes[name].decorator_list
+    ):
         raise Undraftable("it has no `__init__` of its own that says how it is made")
-    else:
-        making = Parameters([], "")
-    # All steps share one `given`, so the names of their drawn values must not clash.
-    taken = {given.name for given in making.given}
-    steps, remarks = [], []
+    making = draft_parameters(own["__init__"], makings) if "__init__" in own else Parameters([], "")
+    given, steps, reasons = list(making.given), [], dict(unsafe)
     attributes = _stored_attributes(interface.classes[name]).intersection(members) - own.keys()
     for member in (*methods, *sorted(attributes)):
-        if member.startswith("_") and member not in _SPECIAL:
-            continue
-        try:
-            steps.append(_step(name, member, taken, interface, seen))
-            taken |= {given.name for given in steps[-1].given}
-        except Undraftable as why:
-            remarks.append(f"`{member}` is left to the tests: {why}.")
+        if member not in unsafe and (member in _SPECIAL or not member.startswith("_")):
+            try:
+                # All steps share one `given`, so the names of their drawn values must not clash.
+                steps.append(_step(name, member, {each.name for each in given}, interface, seen))
+                given += steps[-1].given
+            except Undraftable as why:
+                reasons[member] = str(why)
+    reasons |= _unread_after_changes(steps)
+    steps = [step for step in steps if step.member not in reasons]
+    remark = " ".join(f"`{each}` is left to the tests: {why}." for each, why in reasons.items())
     # A lone step with no drawn value would make every series alike.
-    if not _shows_anything(steps) or not (making.given or steps[1:] or steps[0].given):
-        raise Undraftable(
-            " ".join(["there is nothing to draw and compare.", *remarks]).removesuffix(".")
-        )
-    return _Series(name, making, steps, remarks, interface, seen).check()
+    if "__init__" in unsafe or not _shows_anything(steps) or not (given or steps[1:]):
+        raise Undraftable(f"there is nothing to draw and compare. {remark}".rstrip(". "))
+    keys = {"object": f"{name}({making.arguments})", **_step_keys(name, steps, seen)}
+    check = Check(f"{name} in drawn series", POINTS, keys, given, remark)
+
+    def redraft(more: dict[str, str]) -> Check:
+        return draft_object(name, methods, interface, seen, unsafe | more)
+
+    # A recording numbers its actions with the constructor as 0, and then the check's steps.
+    actions = [_Step("__init__", "_ =", [], [], interface.reached_from(name, "__init__")), *steps]
+    check.narrowed = partial(_narrowed, actions, redraft)
+    check.yielding = partial(_yielding, actions, redraft) if any(s.calls for s in steps) else None
+    return check
+
+
+def _step_keys(owner: str, steps: list[_Step], seen: Observations) -> dict[str, Value]:
+    """The key `steps`, and the keys that say how strictly those steps are compared."""
+    labels = [f"{owner}.{step.member}" for step in steps]
+    keys: dict[str, Value] = {"steps": [step.source for step in steps], **tolerance(labels, seen)}
+    if set(labels).intersection(seen.free.get(ANY_ERROR, ())):
+        keys["any_exception"] = "true"
+    if not any(call.raises for step in steps for call in step.calls):
+        keys["skip_refused"] = "true"
+    return keys
 
 
 def _shows_anything(steps: list[_Step]) -> bool:
@@ -117,11 +147,7 @@ def _step(
     method = interface.methods[owner].get(member)
     if member not in _SPECIAL and _gives_own_object(method, calls, interface):
         raise Undraftable("it gives an object of the student's")
-    if not method:
-        _require_tested_changes(owner, member, seen)
-    else:
-        if method.takes_any_number:
-            raise Undraftable("it takes any number of arguments")
+    if method:
         for has_raised in (False, True):
             changing = [each for each in calls if each.changed and bool(each.raises) == has_raised]
             if changing and not any(call.is_followed for call in changing):
@@ -140,17 +166,23 @@ def _step(
         source = f"_ = {source}"
     elif member not in ("__len__", "__bool__", "__contains__"):  # Python converts their results
         source, _ = compared(source, label, seen)
-    return _Step(member, source, parameters.given, calls)
+    return _Step(member, source, parameters.given, calls, interface.reached_from(owner, member))
 
 
-def _require_tested_changes(owner: str, attribute: str, seen: Observations) -> None:
-    """Raises Undraftable if a method changes the attribute, and no test reads it after that."""
-    read_after = {name for call in seen.calls[f"{owner}.{attribute}"] for name in call.earlier}
-    for label, calls in seen.calls.items():
-        kind, _, method = label.partition(".")
-        is_untested = kind == owner and method not in {"__init__", *read_after}
-        if is_untested and any(attribute in call.changed for call in calls):
-            raise Undraftable(f"`{method}` changes it, and no test reads it after that")
+def _unread_after_changes(steps: list[_Step]) -> dict[str, str]:
+    """The members that only read what another step changes, where no test reads it after that step.
+
+    Right answers may differ there, as the heights of two search trees do after a removal. Each
+    member comes with a clause that says so.
+    """
+    readers = [s for s in steps if s.calls and not s.given and not any(c.changed for c in s.calls)]
+    return {
+        reader.member: f"`{step.member}` changes what it reads, and no test reads it after that"
+        for reader in readers
+        for step in steps
+        if any(reader.reached.intersection(call.changed) for call in step.calls)
+        if not any(step.member in call.earlier for call in reader.calls)
+    }
 
 
 def _may_return(method: Function | None) -> bool:
@@ -184,111 +216,44 @@ def _stored_attributes(node: ast.ClassDef) -> set[str]:
     }
 
 
-@dataclass(frozen=True)
-class _Series:
-    """The parts of a drafted check, kept so that the check can be made again with fewer steps.
+def _narrowed(actions: list[_Step], redraft: _Redraft, check: Check, recorded: Recording) -> Check:
+    """The check without the members whose recorded replies no test confirms."""
+    heard = {
+        (move.action, reply)
+        for case, replies in zip(recorded.inputs, recorded.replies, strict=True)
+        for move, reply in zip(series_of(case), map(reply_of, replies), strict=False)
+    }
+    members = [
+        actions[n].member for n, reply in heard if actions[n].is_unexpected(json.loads(reply))
+    ]
+    why = "in some series it raises, or gives None or a number below 0, as in no test"
+    return redraft(dict.fromkeys(sorted(members), why)) if members else check
 
-    `making` has the constructor's arguments. `remarks` become a comment in the spec.
+
+def _yielding(actions: list[_Step], redraft: _Redraft, _: Check, rivals: list[Rival]) -> Check:
+    """The check without what these rivals dispute: a member, or a branch that is untested.
+
+    A *rival* is the solution with one arbitrary choice changed, such as how a tie is broken.
+    These rivals pass staff's tests but fail this check, so the check asks too much.
     """
 
-    name: str
-    making: Parameters
-    steps: list[_Step]
-    remarks: list[str]
-    interface: Interface
-    seen: Observations
-
-    def check(self) -> Check:
-        """The check, with three callbacks that drafts.py calls once the check has been built.
-
-        `doubt` gets the reference's recorded replies, and says why the check may be unfair. If
-        there is a reason, `narrowed` makes the check to use instead. `yielding` makes the
-        replacement when the check fails a rival (see `_yielding`). A replacement of None drops
-        the check.
-        """
-        keys: dict[str, Value] = {
-            "object": f"{self.name}({self.making.arguments})",
-            "steps": [step.source for step in self.steps],
+    def users_of(changes: list[Rival]) -> dict[str, str]:
+        return {
+            action.member: f"they also pass with `{rival.line}` in it"
+            for action in actions
+            for rival in changes
+            if rival.function in action.reached
         }
-        labels = [f"{self.name}.{step.member}" for step in self.steps]
-        keys.update(tolerance(labels, self.seen))
-        if set(labels).intersection(self.seen.free.get(ANY_ERROR, ())):
-            keys["any_exception"] = "true"
-        if not any(call.raises for step in self.steps for call in step.calls):
-            keys["skip_refused"] = "true"
-        given = [*self.making.given, *(each for step in self.steps for each in step.given)]
-        check = Check(f"{self.name} in drawn series", POINTS, keys, given, " ".join(self.remarks))
-        check.doubt, check.narrowed = self._doubt, self._narrowed
-        check.yielding = self._yielding if any(step.calls for step in self.steps) else None
-        return check
 
-    def _doubted(self, recorded: Recording) -> tuple[list[str], str]:
-        """The members whose recorded replies no test confirms, and a clause that says why."""
-        # A recording numbers its actions with the constructor as 0, and then the check's steps.
-        steps = [_Step("__init__", "_ =", [], []), *self.steps]
-        heard = {
-            (move.action, reply)
-            for case, replies in zip(recorded.inputs, recorded.replies, strict=True)
-            for move, reply in zip(series_of(case), map(reply_of, replies), strict=False)
-        }
-        done = [(steps[action], json.loads(reply)) for action, reply in heard]
-        members = sorted({step.member for step, reply in done if step.is_unexpected(reply)})
-        if members:
-            return (
-                members,
-                "in some series it raises, or gives None or a number below 0, as in no test",
-            )
-        # These members reveal how content is arranged inside, as a tree's height does. Right
-        # answers may arrange the same content differently.
-        members = showing_layout({step.member: step.calls for step in self.steps}, recorded)
-        return members, "it differs for the same content, and no test asks after each change"
-
-    def _doubt(self, recorded: Recording) -> str:
-        """A sentence on why the check may be unfair, or "" if there is no such sign."""
-        members, why = self._doubted(recorded)
-        return f"As for `{'`, `'.join(members)}`, {why}." if members else ""
-
-    def _narrowed(self, recorded: Recording) -> Check | None:
-        """The check without the members that `_doubted` names."""
-        rest = self._without(*self._doubted(recorded))
-        return rest.check() if rest else None
-
-    def _yielding(self, _: Check, rivals: list[Rival]) -> Check | None:
-        """The check without what these rivals dispute: a member, or a branch that is untested.
-
-        A *rival* is the solution with one arbitrary choice changed, such as how a tie is broken.
-        These rivals pass staff's tests but fail this check, so the check asks too much.
-        """
-        untested = [rival for rival in rivals if UNTESTED in rival.edit.with_]
-        choices = [rival for rival in rivals if rival not in untested]
-        rest = self._without_users(choices) if choices else self
-        if not (rest and untested):
-            return rest.check() if rest else None
-        check = rest.check()
+    untested = [rival for rival in rivals if UNTESTED in rival.edit.with_]
+    choices = [rival for rival in rivals if rival not in untested]
+    if not all(users_of([rival]) for rival in choices):
+        raise Undraftable(f"the tests also pass with `{choices[0].line}`, and this check doesn't")
+    check = redraft(users_of(choices))
+    if untested:
         check.keys["skip_disputed"] = [rival.keys for rival in untested]
         check.remark += " A series ends before it reaches a branch that no test reaches."
         # If that leaves too little of some step, building refuses the check.
-        fewer = rest._without_users(untested)
-        check.fallback = fewer.check() if fewer else None
-        return check
-
-    def _without_users(self, rivals: list[Rival]) -> _Series | None:
-        """The parts without the members that run code which one of these rivals changes."""
-        changed = {rival.function for rival in rivals}
-        members = [
-            member
-            for member in ("__init__", *(step.member for step in self.steps))
-            if changed & self.interface.reached_from(self.name, member)
-        ]
-        return self._without(members, f"they also pass with `{rivals[0].line}` in it")
-
-    def _without(self, members: list[str], why: str) -> _Series | None:
-        """The parts without these members.
-
-        Returns None if the constructor is among them, nothing is left to compare, or none is named.
-        """
-        rest = [step for step in self.steps if step.member not in members]
-        if "__init__" in members or not _shows_anything(rest) or not members:
-            return None
-        remarks = [f"`{member}` is left to the tests: {why}." for member in members]
-        return replace(self, steps=rest, remarks=self.remarks + remarks)
+        with contextlib.suppress(Undraftable):
+            check.fallback = redraft(users_of(rivals)) if users_of(untested) else None
+    return check

@@ -16,8 +16,8 @@ Each try runs only the checks that have changed since the last try.
 A test of staff's that the solution fails is *set aside*: the spec keeps it, switched off, for
 staff to mend.
 
-Each drafted `Check` brings its own callbacks: `doubt` finds a doubt, `narrowed` makes a check
-that avoids the doubt, and `yielding` makes a check that the rivals pass.
+Each drafted `Check` brings its own callbacks: `narrowed` makes a check without a doubt, and
+`yielding` makes a check that the rivals pass.
 """
 
 from __future__ import annotations
@@ -29,6 +29,7 @@ import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from grader.model import progress
 from grader.model.errors import Mistake, Question
@@ -46,6 +47,7 @@ from grader.staff.attempts import reference_failure
 from grader.staff.build.builder import Recorded, build, unprepared
 from grader.staff.draft.rivals import disputes
 from grader.staff.draft.spec_text import Check, Rival, Value, as_value, spec_text
+from grader.staff.draft.strategies.values import Undraftable
 from grader.staff.spec.course import LOCK, SPEC, Assignment
 from grader.staff.spec.reading import Spec
 from grader.staff.verify.expectations import FILE as VERIFY_FILE
@@ -156,12 +158,11 @@ def _try_to_build(draft: Draft, folder: Path) -> Suite | None:
                 mended.add(number)
                 _mend(draft, checks[number - 1], mistake, folder)
         return None
-    doubts = [(c, c.doubt(suite.prepared[c.name])) for c in draft.checks if c.doubt]
-    for check, doubt in doubts:
-        if doubt:
-            narrower = check.narrowed(suite.prepared[check.name]) if check.narrowed else None
-            _replace(draft, check, narrower, doubt)
-    if any(doubt for _, doubt in doubts) or _yield_to_rivals(draft, suite):
+    if _revise(draft, suite.prepared, lambda check: check.narrowed):
+        return None
+    rivals, draft.rivals = draft.rivals, None
+    disputed = {} if rivals is None else disputes(rivals, draft.checks, suite)
+    if _revise(draft, disputed, lambda check: check.yielding):
         return None
     # `grader verify` allows the reference only a part of each time limit.
     if draft.may_be_slow and reference_failure(hurried(suite), best_method()):
@@ -186,15 +187,23 @@ def _allow_more_time(draft: Draft) -> None:
     draft.notes.append(f"The solution is slow, so each cell and test has {_LONG_SECONDS} seconds.")
 
 
-def _yield_to_rivals(draft: Draft, suite: Suite) -> bool:
-    """Replaces or drops each check that fails a rival, and returns whether there was any."""
-    found = {} if draft.rivals is None else disputes(draft.rivals, draft.checks, suite)
-    draft.rivals = None
-    for check in [check for check in draft.checks if check.name in found]:
-        rivals = found[check.name]
-        reason = f"It fails the solution with `{rivals[0].line}`, which passes the tests."
-        _replace(draft, check, check.yielding(check, rivals) if check.yielding else None, reason)
-    return bool(found)
+def _revise(
+    draft: Draft,
+    evidence: dict[str, Any],
+    callback_of: Callable[[Check], Callable[[Check, Any], Check] | None],
+) -> bool:
+    """Lets each check's callback replace or drop that check, and returns whether any did.
+
+    `evidence` has what the callback gets, by the check's name.
+    """
+    before = list(draft.checks)
+    for check in before:
+        if check.name in evidence and (callback := callback_of(check)):
+            try:
+                _replace(draft, check, callback(check, evidence[check.name]), "")
+            except Undraftable as why:
+                _replace(draft, check, None, f"The reason is that {why}.")
+    return draft.checks != before
 
 
 def _mend(draft: Draft, check: Check, mistake: Mistake, folder: Path) -> None:

@@ -64,13 +64,13 @@ def draft_from_solution(name: str, source: Solution, starter: Files) -> Draft:
     draft = Draft(settings, fixed, staff, reference)
     # A rival is the solution with one arbitrary choice changed, such as how a tie is broken. Later,
     # a drafted check is loosened if it fails a rival that passes the tests.
-    draft.rivals = rivals_of(source.solution, interface, seen)
+    draft.rivals = rivals_of(source.solution, seen)
     makers: dict[str, Callable[[], Check]] = {}
     for each in asked:
         if each in interface.functions:
             makers[each] = partial(draft_property, interface.functions[each], seen)
         elif interface.methods[each] and not is_exception_class(interface.classes[each]):
-            makers[each] = partial(draft_object, each, asked[each], interface, seen)
+            makers[each] = partial(draft_object, each, asked[each], interface, seen, {})
     for subject, make in makers.items():
         try:
             draft.checks.append(make())
@@ -121,9 +121,9 @@ def _requires(
     """
 
     def call_of(function: Function, label: str) -> str:
-        by_name = {name for call in seen.calls.get(label, []) for name in call.keywords}
-        by_name |= set(function.required_parameters) - set(function.positional)
         calls = seen.calls.get(label, [])
+        by_name = {name for call in calls for name in call.keywords}
+        by_name |= set(function.required_parameters) - set(function.positional)
         placed = function.positional[: passed_by_position(function, calls)]
         placed = [name for name in placed if calls or name in function.required_parameters]
         named = [f"{n}=..." for n in function.parameters if n in by_name and n not in placed]

@@ -22,7 +22,6 @@ from grader.runtime.checks.trials.records import Recording, reply_of
 from grader.staff.draft.interface import Function
 from grader.staff.draft.observation.calls import Call, Observations
 from grader.staff.draft.results import (
-    are_sorted,
     changed_in_place,
     compared,
     printing,
@@ -42,8 +41,6 @@ _IGNORED = "No test looks at what it returns."
 
 def draft_property(function: Function, seen: Observations) -> Check:
     """A comparison with the reference, which leaves open what the tests leave open."""
-    if function.takes_any_number:
-        raise Undraftable("it takes any number of arguments")
     calls = transparent_calls(function.name, seen)
     parameters = draft_parameters(function, calls)
     if not parameters.given:
@@ -61,10 +58,7 @@ def draft_property(function: Function, seen: Observations) -> Check:
     keys.update(tolerance([function.name], seen))
     check = Check(f"{function.name} on drawn inputs", POINTS, keys, parameters.given, remark)
     judged = [] if function.name in seen.discarded else calls  # those whose results count
-    # drafts.py calls these after building. `doubt` says why the check may be unfair, `narrowed`
-    # then makes a safer check, and `yielding` makes a check that other right solutions pass.
-    check.doubt, check.narrowed = partial(_doubt, judged), partial(_narrowed, check, judged)
-    check.yielding = partial(_with_disputed, judged) if calls else None
+    check.narrowed, check.yielding = partial(_narrowed, judged), _with_disputed if calls else None
     return check
 
 
@@ -89,26 +83,22 @@ def _judged(
     return {"call": f"[{call}] and None"}, _IGNORED
 
 
-def _doubt(calls: list[Call], cases: Recording) -> str:
-    """Why the drawn inputs seem to go beyond what the solution was written for, or "".
+def _narrowed(calls: list[Call], check: Check, cases: Recording) -> Check:
+    """The check, set to skip the inputs whose results have a form that no tested result has.
 
     `calls` are the tests' calls, and `cases` has the reference's replies to the drawn inputs.
+    Raises Undraftable if the drawn inputs seem to break a precondition of the function.
     """
-    if missed := _misses_a_rule(calls, cases):
-        return missed
-    if _forms_met(calls, cases):
-        return "The reference gives results of a form that it never does in the tests."
-    return ""
-
-
-def _misses_a_rule(calls: list[Call], cases: Recording) -> str:
-    """A sentence if the drawn inputs seem to break a precondition of the function, or ""."""
     if calls and not any(call.raises for call in calls) and cases.skipped > len(cases.inputs):
-        return "The reference raises on most drawn inputs, so they miss some rule of the handout's."
+        raise Undraftable("the reference raises on most drawn inputs, so they miss some rule")
     never_none = bool(calls) and all(call.gives != "NoneType" for call in calls)
     if never_none and ['{"value":null}'] in cases.replies:
-        return "The reference gives None for some drawn inputs, which it never does in the tests."
-    return ""
+        raise Undraftable("the reference gives None for some drawn inputs, and for no tested input")
+    if not (forms := _forms_met(calls, cases)):
+        return check
+    keys = {**check.keys, "skip_if": " or ".join(forms)}
+    remark = f"{check.remark} No test has a result like those under `skip_if`."
+    return replace(check, keys=keys, remark=remark.strip(), narrowed=None)
 
 
 def _forms_met(calls: list[Call], cases: Recording) -> list[str]:
@@ -126,16 +116,7 @@ def _forms_met(calls: list[Call], cases: Recording) -> list[str]:
     return [form for form in unseen_forms(calls) if any(is_met(form, tree) for tree in trees)]
 
 
-def _narrowed(check: Check, calls: list[Call], cases: Recording) -> Check | None:
-    """The check with `skip_if` for the untested forms of result, or None to drop the check."""
-    if _misses_a_rule(calls, cases):
-        return None
-    keys = {**check.keys, "skip_if": " or ".join(_forms_met(calls, cases))}
-    remark = f"{check.remark} No test has a result like those under `skip_if`."
-    return replace(check, keys=keys, remark=remark.strip(), doubt=None)
-
-
-def _with_disputed(calls: list[Call], check: Check, rivals: list[Rival]) -> Check:
+def _with_disputed(check: Check, rivals: list[Rival]) -> Check:
     """The check, set to skip the inputs on which a rival and the reference disagree.
 
     A *rival* is the solution with one arbitrary choice changed, such as how a tie is broken.
@@ -143,7 +124,4 @@ def _with_disputed(calls: list[Call], check: Check, rivals: list[Rival]) -> Chec
     """
     remark = f"{check.remark} The tests also pass with each edit under `skip_disputed`."
     keys = {**check.keys, "skip_disputed": [rival.keys for rival in rivals]}
-    were_sorted = are_sorted(calls) and any(rival.addition for rival in rivals)
-    if were_sorted and not str(keys["call"]).startswith("sorted("):
-        keys["call"] = f"sorted({keys['call']})"
-    return replace(check, keys=keys, remark=remark.strip(), doubt=None)
+    return replace(check, keys=keys, remark=remark.strip(), narrowed=None)

@@ -10,7 +10,6 @@ from __future__ import annotations
 
 import ast
 import builtins
-import contextlib
 from posixpath import basename, splitext
 
 from grader.model.errors import Mistake
@@ -18,7 +17,8 @@ from grader.model.records import Files
 from grader.runtime.checks.common.expressions import free_names
 from grader.staff.draft.converting.companions import below
 from grader.staff.draft.drafts import Draft
-from grader.staff.syntax import Definition, bindings, bound_names, examples_in
+from grader.staff.draft.interface import example_nodes
+from grader.staff.syntax import bindings, bound_names
 
 _KEEP = b"  # starter: keep"
 
@@ -74,11 +74,7 @@ def with_example_arguments_kept(source: bytes, module: ast.Module) -> bytes:
 
     In `>>> twice(cube, 2)`, students are to write `twice`, and need staff's `cube = ...` to try it.
     """
-    documented = [node for node in ast.walk(module) if isinstance(node, ast.Module | Definition)]
-    nodes: list[ast.AST] = []
-    for example in (example for node in documented for example in examples_in(node)):
-        with contextlib.suppress(SyntaxError):
-            nodes += ast.walk(ast.parse(example.source))
+    nodes = example_nodes([module])
     calls = [
         n for n in nodes if isinstance(n, ast.Call) and ast.unparse(n.func) not in dir(builtins)
     ]

@@ -7,8 +7,10 @@ parsed here, and never run.
 from __future__ import annotations
 
 import ast
+import contextlib
 import re
 import sys
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import takewhile
 from typing import Any
@@ -16,6 +18,7 @@ from typing import Any
 from grader.model.materials import module_name
 from grader.model.records import Files
 from grader.staff import syntax
+from grader.staff.draft.solution import installed_libraries
 from grader.staff.syntax import mentioned_names, parsed
 
 
@@ -61,11 +64,6 @@ class Function:
         """Each parameter's annotation."""
         return {n.arg: n.annotation for n in ast.walk(self.node.args) if isinstance(n, ast.arg)}
 
-    @property
-    def takes_any_number(self) -> bool:
-        """Whether it has `*args` or `**kwargs`."""
-        return bool(self.node.args.vararg or self.node.args.kwarg)
-
     def bound(self, arguments: list[Any], keywords: dict[str, Any]) -> dict[str, Any]:
         """Maps each parameter to its value in a call, or to a constant default other than None."""
         defaults = {
@@ -108,12 +106,12 @@ class Interface:
                     interface.functions[node.name] = Function(node, module)
                 elif isinstance(node, ast.ClassDef) and not node.name.startswith("_"):
                     interface.classes[node.name] = node
-                    members = [
-                        member for member in node.body if isinstance(member, syntax.Function)
-                    ]
-                    methods = [Function(member, module, is_method=True) for member in members]
                     # Of a property's getter and setter, the getter comes first.
-                    interface.methods[node.name] = {m.name: m for m in reversed(methods)}
+                    interface.methods[node.name] = {
+                        member.name: Function(member, module, is_method=True)
+                        for member in reversed(node.body)
+                        if isinstance(member, syntax.Function)
+                    }
         return interface
 
     def reached_from(self, owner: str, method: str) -> set[str]:
@@ -151,7 +149,8 @@ def transcript_of(module: ast.Module, *nodes: ast.Module | syntax.Definition) ->
         for statement in module.body
         if isinstance(statement, ast.Import | ast.ImportFrom)
         for alias, source, member in syntax.imports(statement)
-        if (alias.asname or alias.name.partition(".")[0]) in used and _is_library(source)
+        if (alias.asname or alias.name.partition(".")[0]) in used
+        if source.partition(".")[0] in sys.stdlib_module_names | installed_libraries().keys()
     ]
     return "".join(imports) + "".join(
         ">>> " + example.source.rstrip("\n").replace("\n", "\n... ") + "\n" + example.want
@@ -159,8 +158,12 @@ def transcript_of(module: ast.Module, *nodes: ast.Module | syntax.Definition) ->
     )
 
 
-def _is_library(module: str) -> bool:
-    from importlib.metadata import packages_distributions
-
-    top = module.partition(".")[0]
-    return top in sys.stdlib_module_names or top in packages_distributions()
+def example_nodes(modules: Iterable[ast.Module]) -> list[ast.AST]:
+    """The syntax of the examples in these modules' docstrings, and of what the examples expect."""
+    owners = [n for n in syntax.nodes_in(modules) if isinstance(n, ast.Module | syntax.Definition)]
+    examples = [example for owner in owners for example in syntax.examples_in(owner)]
+    nodes: list[ast.AST] = []
+    for text in (text for example in examples for text in (example.source, example.want)):
+        with contextlib.suppress(SyntaxError, ValueError):
+            nodes += ast.walk(ast.parse(text))
+    return nodes

@@ -12,16 +12,16 @@ value that could not be recorded. `Undraftable` says why no fair check can be dr
 
 from __future__ import annotations
 
-import contextlib
 import math
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any
 
 from grader.staff.draft.interface import Function
 from grader.staff.draft.observation.calls import Call, NotData, Observations
 from grader.staff.draft.observation.variations import UNEQUAL
 from grader.staff.draft.spec_text import Value
-from grader.staff.draft.strategies.values import Undraftable
+from grader.staff.draft.strategies.values import Undraftable, are_sorted
 from grader.staff.plain_data import leaves
 
 _SEQUENCES = (list, tuple, set, frozenset)
@@ -60,7 +60,7 @@ def transparent_calls(label: str, seen: Observations) -> list[Call]:
 
 
 def _arguments(calls: list[Call]) -> set[str]:
-    return _forms(value for call in calls for value in (*call.arguments, *call.keywords.values()))
+    return _forms(value for call in calls for value in call.values)
 
 
 def _forms(values: Iterable[Any]) -> set[str]:
@@ -150,9 +150,7 @@ def changed_in_place(function: Function, seen: Observations) -> list[str]:
 
 
 def _is_in_order(value: Any) -> bool:
-    with contextlib.suppress(TypeError):
-        return type(value) is list and value in (sorted(value), sorted(value, reverse=True))
-    return False
+    return type(value) is list and (are_sorted([value]) or are_sorted([value[::-1]]))
 
 
 def unseen_forms(calls: list[Call]) -> Iterator[str]:
@@ -174,17 +172,12 @@ def unseen_forms(calls: list[Call]) -> Iterator[str]:
         yield f"len(expected) != {min(lengths)}"
     elif 0 not in lengths:
         yield "len(expected) == 0"
-    if are_sorted(calls):
+    if (
+        kinds == {list}
+        and set(map(type, chain(*results))) in ({int}, {str})
+        and are_sorted(results)
+    ):
         yield "expected != sorted(expected)"
-
-
-def are_sorted(calls: list[Call]) -> bool:
-    """Whether every result is a sorted list of whole numbers, or of texts."""
-    results = _results(calls)
-    if set(map(type, results)) != {list}:
-        return False
-    items = {type(item) for result in results for item in result}
-    return items in ({int}, {str}) and all(result == sorted(result) for result in results)
 
 
 def _results(calls: list[Call]) -> list[Any]:

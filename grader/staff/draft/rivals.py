@@ -26,9 +26,8 @@ from grader.runtime.engine import Grader
 from grader.runtime.sandbox import best_method
 from grader.runtime.suite import Suite
 from grader.staff.attempts import attempt
-from grader.staff.draft.interface import Interface
-from grader.staff.draft.observation.calls import Observations
-from grader.staff.draft.results import are_sorted
+from grader.staff.draft.interface import Function
+from grader.staff.draft.observation.calls import Call, Observations
 from grader.staff.draft.spec_text import UNTESTED, Check, Rival
 from grader.staff.syntax import after_docstring, parsed
 from grader.staff.verify.coverage import measure_coverage
@@ -38,27 +37,22 @@ from grader.staff.verify.statements import blocks, reference_files
 _MOST_RIVALS = 24
 # A loop like `while error > 0.001` is a rough approximation if its limit is at least this.
 _ROUGH_GAP = 1e-6  # at which an approximation stops
-# Code to append to a rival, which wraps the function `name` so that its result is sorted.
-_SORTER = "\n{name} = lambda *a, _given={name}, **k: sorted(_given(*a, **k))\n"
 
 _Change = tuple[ast.expr | ast.stmt, ast.expr | ast.stmt, str]
 """The first and the last node of some code, and the text that takes its place."""
 
 
-def rivals_of(solution: Files, interface: Interface, seen: Observations) -> list[Rival]:
+def rivals_of(solution: Files, seen: Observations) -> list[Rival]:
     """The rivals to try, each made by one edit of a function or a method."""
     has_floats = _has_floats(seen)
     rivals = []
     for path, module in parsed(solution).items():
-        # Another order of search may give a list in another order, where the tests have it sorted.
-        names = [node.name for node in module.body if isinstance(node, ast.FunctionDef)]
-        sorting = [name for name in names if are_sorted(seen.calls.get(name, []))]
-        sorters = "".join(_SORTER.format(name=name) for name in sorting).encode()
         for function in _functions(module):
-            changes = list(_with_sorted_arguments(function, interface, seen))
+            calls = seen.calls.get(function.name, []) if function in module.body else []
+            changes = list(_with_sorted_arguments(Function(function, module), calls))
             for node in ast.walk(function):
                 changes += [*_searches(node), *_ties(node), *_roundings(node, has_floats)]
-            rivals += [Rival(_edit(solution, path, c), function.name, sorters) for c in changes]
+            rivals += [Rival(_edit(solution, path, c), function.name) for c in changes]
     return list(dict.fromkeys(rivals))[:_MOST_RIVALS]
 
 
@@ -75,7 +69,7 @@ def disputes(rivals: list[Rival], checks: list[Check], suite: Suite) -> dict[str
     with Grader(suite, best_method()) as grader:
         for rival in progress.in_turn("Trying other solutions", rivals):
             with contextlib.suppress(Mistake):  # the edit doesn't apply
-                files = rival.applied(suite.reference)
+                files = rival.edit.apply(suite.reference)
                 lost = [c.name for c in drafted if _has_other_answer(attempt(c, files, grader))]
                 if lost and not any(attempt(check, files, grader) for check in fixed):
                     for name in lost:
@@ -118,24 +112,21 @@ def _functions(module: ast.Module) -> list[ast.FunctionDef]:
 
 def _has_floats(seen: Observations) -> bool:
     """Whether a test passes a float, alone or in a list or a tuple."""
-    calls = [call for own in seen.calls.values() for call in own]
-    values = [value for call in calls for value in (*call.arguments, *call.keywords.values())]
+    values = [value for calls in seen.calls.values() for call in calls for value in call.values]
     values += [item for value in values if type(value) in (list, tuple) for item in value]
     return float in map(type, values)
 
 
-def _with_sorted_arguments(
-    node: ast.FunctionDef, interface: Interface, seen: Observations
-) -> Iterator[_Change]:
+def _with_sorted_arguments(function: Function, calls: list[Call]) -> Iterator[_Change]:
     """Changes that sort a list argument first, in a function that picks the best of its items.
 
     Sorting changes which of two equally good items the function meets first.
     """
-    calls = seen.calls.get(node.name, [])
+    node = function.node
     picks = any(any(_ties(n)) or _has_key(getattr(n, "keywords", [])) for n in ast.walk(node))
-    if not picks or not calls or node.name not in interface.functions:
+    if not picks or not calls:
         return
-    rows = [interface.functions[node.name].bound(c.arguments, c.keywords) for c in calls]
+    rows = [function.bound(c.arguments, c.keywords) for c in calls]
     first = (after_docstring(node) or node.body)[0]
     # An empty span at the start of the first statement, so that the change is an insertion.
     before = copy.copy(first)
@@ -150,13 +141,17 @@ def _with_sorted_arguments(
 def _searches(node: ast.AST) -> Iterator[_Change]:
     """Changes that run a loop backwards."""
     match node:
-        case ast.For(iter=items) | ast.DictComp(generators=[ast.comprehension(iter=items), *_]):
+        case (
+            ast.For(iter=items)
+            | ast.DictComp(generators=[ast.comprehension(iter=items), *_])
+            | ast.Call(
+                ast.Name("next"),
+                [ast.GeneratorExp(generators=[ast.comprehension(iter=items), *_]), *_],
+            )
+        ):
             # These iterators of itertools never end, so they can't be reversed.
             if called_name(items) not in ("count", "cycle"):
                 yield items, items, _backwards(items)
-        case ast.Call(ast.Name("next"), [ast.GeneratorExp(generators=[first, *_]), *_]):
-            if called_name(first.iter) not in ("count", "cycle"):
-                yield first.iter, first.iter, _backwards(first.iter)
 
 
 def _ties(node: ast.AST) -> Iterator[_Change]:
@@ -164,10 +159,7 @@ def _ties(node: ast.AST) -> Iterator[_Change]:
     match node:
         # As in `if x > best: best = x`, where the test reads a name that the body assigns.
         case ast.If(test, body):
-            assignments = [line for line in body if isinstance(line, ast.Assign)]
-            targets = [
-                target for line in assignments if not _steps_on(line) for target in line.targets
-            ]
+            targets = [t for line in body if isinstance(line, ast.Assign) for t in line.targets]
             targets += [name for target in targets for name in getattr(target, "elts", ())]
             best = set(map(ast.unparse, targets))  # so far
             for part in ast.walk(test):
@@ -215,11 +207,6 @@ def _at_the_boundary(comparison: ast.Compare) -> Iterator[_Change]:
         other = copy.copy(comparison)
         other.ops = [sign()]
         yield comparison, comparison, ast.unparse(other)
-
-
-def _steps_on(assignment: ast.Assign) -> bool:
-    """Whether the assignment walks a structure, like `node = node.left`, and so picks nothing."""
-    return ast.unparse(assignment.value).startswith(f"{ast.unparse(assignment.targets[0])}.")
 
 
 def _has_key(keywords: list[ast.keyword]) -> bool:

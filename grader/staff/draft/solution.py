@@ -10,7 +10,9 @@ from __future__ import annotations
 import re
 import sys
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
+from importlib.metadata import packages_distributions
+from importlib.util import find_spec
 from posixpath import basename, dirname
 
 from grader.model.errors import Mistake
@@ -26,6 +28,9 @@ _TEST_TOOLS = {"unittest", "pytest", "importlib", "gradescope_utils"}
 _REPLACED = {"gradescope_utils", "otter", "selfcheck"}  # which grading does without
 _OK_SOURCES = re.compile(rb'"src"\s*:\s*\[([^]]*)')
 _PROMPTED = re.compile(rb"^[ \t]*>>> (.*)", re.M)
+
+installed_libraries = cache(packages_distributions)
+"""The distributions that provide each top-level module. They are slow to find."""
 
 
 @dataclass(frozen=True)
@@ -69,8 +74,7 @@ def from_import_root(files: Files, starter: Files) -> tuple[Files, Files]:
     """
     code = [name for name in files if name.endswith(".py") and not _is_of_tests(name)]
     tests = {n: data for n, data in files.items() if n.endswith(".py") and n not in code}
-    imported = {module for data in tests.values() for module in imported_names(data)}
-    imported |= _named_as_package(tests)
+    imported = _imported_by_tests(tests)
     sought = imported - sys.stdlib_module_names - set(map(top_name, code))
     roots = {
         "/".join(parts[:depth]) + "/"
@@ -86,17 +90,17 @@ def from_import_root(files: Files, starter: Files) -> tuple[Files, Files]:
     return {moved(n): d for n, d in files.items()}, {moved(n): d for n, d in starter.items()}
 
 
-def _named_as_package(tests: Files) -> set[str]:
-    """The folder `src`, if the tests name a module of it in a text, as for `import_module`."""
-    return {"src" for source in tests.values() if re.search(rb"[\"']src\.", source)}
+def _imported_by_tests(tests: Files) -> set[str]:
+    """The top-level names that the tests import. So is `src`, if a text names a module of it."""
+    named = {"src" for source in tests.values() if re.search(rb"[\"']src\.", source)}
+    return named.union(*map(imported_names, tests.values()))
 
 
 def sorted_out(files: Files, starter: Files) -> Solution:
     """Tells the solution from its tests by their names, and by what the tests import."""
     code = {name: data for name, data in files.items() if name.endswith(".py")}
     of_tests = {name: data for name, data in code.items() if _is_of_tests(name)}
-    imported = {module for data in of_tests.values() for module in imported_names(data)}
-    imported |= _named_as_package(of_tests)
+    imported = _imported_by_tests(of_tests)
     solution = {n: data for n, data in code.items() if n not in (*of_tests, *_NOT_OF_THE_SOLUTION)}
     if not solution:
         fix = "Give a .py file, or a folder with the solution and its tests."
@@ -132,12 +136,9 @@ def _helpers(solution: Files, imported_by_tests: set[str], starter: Files) -> se
 
     The starter has such a module unchanged, or else only another module's examples import it.
     """
-    in_examples = {
-        module
-        for name, data in solution.items()
-        for module in imported_names(b"\n".join(_PROMPTED.findall(data)))
-        if module != top_name(name)
-    }
+    in_examples = _imported_by_others(
+        {name: b"\n".join(_PROMPTED.findall(data)) for name, data in solution.items()}
+    )
     every = set(map(top_name, solution))
     changed = {top_name(name) for name, data in solution.items() if starter.get(name) != data}
     helpers = (every - changed) | (in_examples - imported_by_tests - _imported_by_others(solution))
@@ -176,11 +177,9 @@ def _holds_tests(path: str, source: bytes) -> bool:
 
 def _under_imported_name(solution: Files, imported: set[str]) -> Files:
     """Renames a lone `solution.py` to `stack.py` if the tests import an unknown module `stack`."""
-    from importlib.metadata import packages_distributions
-
     if len(solution) > 1 or imported.intersection(map(top_name, solution)):
         return solution
-    unknown = imported - sys.stdlib_module_names - packages_distributions().keys()
+    unknown = imported - sys.stdlib_module_names - installed_libraries().keys()
     unknown -= {"gradescope_utils", ""}
     if len(unknown) != 1:
         return solution
@@ -200,24 +199,22 @@ def _submit(solution: Files, imported_by_tests: set[str]) -> list[str]:
     return sorted(entries[name] for name in asked)
 
 
+def _libraries(code: Files) -> set[str]:
+    """The modules that the code imports from outside itself and the standard library."""
+    return _imported_by_others(code) - sys.stdlib_module_names - set(map(top_name, code))
+
+
 def packages_of(code: Files) -> list[str]:
     """The installed libraries that this code imports."""
-    from importlib.metadata import packages_distributions
-
-    imported = {module for data in code.values() for module in imported_names(data)}
-    libraries = imported - sys.stdlib_module_names - set(map(top_name, code))
-    known = packages_distributions() if libraries else {}
-    return sorted({known[module][0] for module in libraries if module in known})
+    found = (installed_libraries().get(module) for module in _libraries(code))
+    return sorted({distributions[0] for distributions in found if distributions})
 
 
 def missing_libraries(code: Files) -> list[str]:
     """A sentence for each module that the code imports, and that is nowhere to be found."""
-    from importlib.util import find_spec
-
-    imported = {module for data in code.values() for module in imported_names(data)}
     own = {part.removesuffix(".py") for path in code for part in path.split("/")}
     return [
         f"The code imports {name}, which isn't installed here. Install it, and start again."
-        for name in sorted(imported - own - sys.stdlib_module_names - _REPLACED)
+        for name in sorted(_libraries(code) - own - _REPLACED)
         if name.isidentifier() and not find_spec(name)
     ]

@@ -14,7 +14,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from grader.model.edits import Edit
-from grader.model.records import Files
 from grader.model.results import points_text
 from grader.staff.draft.strategies.parameters import Given
 
@@ -43,14 +42,6 @@ class Rival:
 
     edit: Edit
     function: str  # or the method that the edit is in
-    addition: bytes = b""  # appended to the edited file while the rival is tried
-
-    def applied(self, reference: Files) -> Files:
-        """The reference's files with this change made. Raises a Mistake if it doesn't apply."""
-        return {
-            name: data if data == reference[name] else data + self.addition
-            for name, data in self.edit.apply(reference).items()
-        }
 
     @property
     def keys(self) -> dict[str, str]:
@@ -69,10 +60,9 @@ class Check:
     """One drafted check: its entry in the spec, and callbacks for mending the entry.
 
     `given` has the strategies that draw inputs, `keys` the other YAML keys, and `remark` a
-    comment. After building, drafts.py passes the reference's recorded replies to `doubt`, which
-    says why the check may be unfair, or returns "". Given a reason, `narrowed` makes a safer
-    check. `yielding` makes a check that the given rivals pass. Either returns None to drop the
-    check.
+    comment. After building, drafts.py passes the check and the reference's recorded replies to
+    `narrowed`, which returns the same check if it looks fair, or else a safer check. `yielding`
+    returns a check that the given rivals pass. Either raises Undraftable to drop the check.
     """
 
     name: str
@@ -80,9 +70,8 @@ class Check:
     keys: dict[str, Value]
     given: list[Given] = field(default_factory=list)
     remark: str = ""
-    doubt: Callable[[Any], str] | None = None  # gets the built check; says why it is unsafe
-    narrowed: Callable[[Any], Check | None] | None = None  # makes a safer check after a doubt
-    yielding: Callable[[Check, list[Rival]], Check | None] | None = None  # one that rivals pass
+    narrowed: Callable[[Check, Any], Check] | None = None
+    yielding: Callable[[Check, list[Rival]], Check] | None = None
     fallback: Check | None = None  # replaces this check if building refuses it
     is_essential: bool = False  # staff's own test: if refused, it stays in the spec as a comment
 
@@ -122,7 +111,7 @@ def _check_lines(check: Check) -> list[str]:
     if check.given:
         lines.append("given:")
     for given in check.given:
-        assumed = f"Assumed: {'; '.join(given.assumed)}." if given.assumed else ""
+        assumed = f"Assumed: {'; '.join(dict.fromkeys(given.assumed))}." if given.assumed else ""
         lines += [f"  {line}" for line in (*_comment(assumed), *_entry(given.name, given.strategy))]
     return lines + [line for key, value in check.keys.items() for line in _entry(key, value)]
 

@@ -295,7 +295,7 @@ def test_printing_places_and_precision_are_as_open_as_in_the_tests(tmp_path):
     said, failed = graded(tmp_path, solution, tests, right=right, wrong=wrong)
     assert failed == {"right": [], "wrong": ["table on drawn inputs", "root on drawn inputs"]}
     assert "for report: the tests leave open the words that it prints" in said
-    assert "above on drawn inputs" in said
+    assert "for above: of `grid`, its rows may follow rules" in said
 
 
 @pytest.mark.slow
@@ -421,7 +421,7 @@ def test_a_tree_may_be_laid_out_otherwise_after_a_removal(tmp_path):
         def test_discarding():
             tree = grown(5, 1, 8)
             for key in (1, 2, 8): tree.discard(key)
-            assert tree.keys() == [5]
+            assert (tree.keys(), tree.total()) == ([5], 5)
     """
     right = """
         def discard(tree, key):
@@ -432,7 +432,7 @@ def test_a_tree_may_be_laid_out_otherwise_after_a_removal(tmp_path):
     wrong = "Tree.total = lambda tree: sum(tree.keys()[:4])"
     said, failed = graded(tmp_path, solution, tests, right=right, wrong=wrong)
     assert failed == {"right": [], "wrong": ["Tree in drawn series"]}
-    assert "`height` is left to the tests: it differs for the same content" in said
+    assert "`height` is left to the tests: `discard` changes what it reads" in said
     assert "it = Tree(); it." in said
 
 

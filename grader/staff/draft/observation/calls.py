@@ -27,6 +27,7 @@ from grader.model import progress
 from grader.model.errors import Mistake
 from grader.model.files import write_tree
 from grader.model.installation import PACKAGE_FOLDER
+from grader.staff.draft.interface import example_nodes
 from grader.staff.draft.observation.margins import MARGIN
 from grader.staff.draft.observation.variations import (
     ANY_ERROR,
@@ -37,15 +38,11 @@ from grader.staff.draft.observation.variations import (
     differs,
 )
 from grader.staff.draft.solution import Solution
-from grader.staff.syntax import examples_in, nodes_in, parsed
+from grader.staff.syntax import nodes_in, parsed
 from grader.wire.inputs import InputDecoder
 
 _SECONDS, _SLOW_TEST_SECONDS = 300, 3
-_DOCUMENTED = (ast.Module, ast.ClassDef, ast.FunctionDef)
 _ROUGH_WORDS = re.compile(rb"approx|AlmostEqual|isclose|abs|round")
-
-State = dict[str, tuple[float, str]]
-"""For each attribute of an object, its size or number, and a short text of its value."""
 
 
 class NotData:
@@ -63,8 +60,7 @@ class Call:
     seconds: float
     constant: str  # the name of a constant that the tests use, if its value went in or out
     result: Any
-    before: State  # of a method's object
-    after: State
+    changed: list[str]  # the attributes of a method's object to which it gave another value
     is_followed: bool  # by another use of that object
     earlier: list[str]  # the methods that had been called on it
     arguments_after: list[Any]  # of a function, as it left them
@@ -72,9 +68,9 @@ class Call:
     is_unfinished: bool  # it gave a generator, which no test took to its end
 
     @property
-    def changed(self) -> set[str]:
-        """The attributes that it gave another value."""
-        return {name for name, old in self.before.items() if self.after.get(name, old) != old}
+    def values(self) -> list[Any]:
+        """Its arguments, whether they were passed by position or by name."""
+        return [*self.arguments, *self.keywords.values()]
 
 
 @dataclass(frozen=True)
@@ -123,13 +119,14 @@ def observe(source: Solution) -> Observations:
         answers = threads.map(lambda name: _record(source, name, seconds), variations)
         records = list(progress.as_done("Varying the results", answers, len(variations)))
     nodes = nodes_in(parsed(source.beside_tests).values())
+    examples = example_nodes(parsed(source.solution).values())
     return Observations(
         calls,
         free={name: record["free"] for name, record in zip(variations, records, strict=True)},
         tried={label: count for record in records for label, count in record["tried"].items()},
-        literals=_literals(nodes + _example_nodes(source)),
+        literals=_literals(nodes + examples),
         alternatives=_alternatives(nodes),
-        discarded=_discarded(nodes, source),
+        discarded=_discarded(nodes, examples),
         slowest=plain["slowest"],
         is_approximate=bool(re.search(rb"approx|AlmostEqual|isclose|allclose", text)),
         margins={label: each for record in records for label, each in record["margins"].items()},
@@ -156,18 +153,6 @@ def _effective_variations(calls: dict[str, list[Call]]) -> list[str]:
     return sorted(variations)
 
 
-def _example_nodes(source: Solution) -> list[ast.AST]:
-    """The syntax of the examples in the solution's docstrings, and of what they expect."""
-    owners = [n for n in nodes_in(parsed(source.solution).values()) if isinstance(n, _DOCUMENTED)]
-    nodes: list[ast.AST] = []
-    for text in (
-        t for node in owners for each in examples_in(node) for t in (each.source, each.want)
-    ):
-        with contextlib.suppress(SyntaxError, ValueError):
-            nodes += ast.walk(ast.parse(text))
-    return nodes
-
-
 def _literals(nodes: list[ast.AST]) -> list[Any]:
     values = []
     for node in nodes:
@@ -192,15 +177,17 @@ def _alternatives(nodes: list[ast.AST]) -> set[str]:
     return texts - {""}
 
 
-def _discarded(nodes: list[ast.AST], source: Solution) -> set[str]:
-    """The names that the tests call as a statement, and use in no other way."""
+def _discarded(nodes: list[ast.AST], examples: list[ast.AST]) -> set[str]:
+    """The names that the tests call as a statement, and that nothing uses in another way.
+
+    A docstring's example always uses the result, since it compares what is shown.
+    """
     calls = [node.value for node in nodes if isinstance(node, ast.Expr)]
     called = {call.func for call in calls if isinstance(call, ast.Call)}
-    names = {node: getattr(node, "id", "") or getattr(node, "attr", "") for node in nodes}
-    examples = re.findall(rb">>> .*", b"\n".join(source.solution.values()))
-    used = {name for node, name in names.items() if node not in called}
-    used.update(re.findall(r"\w+", b" ".join(examples).decode(errors="replace")))
-    return {names[node] for node in called} - used
+    names = {
+        node: getattr(node, "id", "") or getattr(node, "attr", "") for node in nodes + examples
+    }
+    return {names[node] for node in called} - {names[node] for node in names.keys() - called}
 
 
 def _record(source: Solution, variation: str, seconds: float = 0) -> Any:
@@ -255,18 +242,13 @@ def _call(recorded: dict[str, Any]) -> Call:
         recorded.get("seconds", 0),
         recorded.get("constant", ""),
         _value(recorded.get("result", [])),
-        _state(recorded.get("before", {})),
-        _state(recorded.get("after", {})),
+        recorded.get("changed", []),
         recorded.get("is_followed", False),
         recorded.get("earlier", []),
         list(map(_value, recorded.get("arguments_after", []))),
         recorded.get("printed", ""),
         recorded.get("is_unfinished", False),
     )
-
-
-def _state(recorded: dict[str, Any]) -> State:
-    return {name: (size, text) for name, (size, text) in recorded.items()}
 
 
 def _value(trees: list[Any]) -> Any:

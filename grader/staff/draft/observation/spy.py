@@ -21,6 +21,7 @@ import io
 import json
 import math
 import os
+import pickle
 import reprlib
 import signal
 import sys
@@ -169,6 +170,7 @@ class _CallSpy:
         """Makes a call of the test's, and notes it."""
         self._depth += 1
         call = self._noted(name, arguments, keywords, is_method)
+        before = _state(arguments[0]) if is_method else {}
         start = time.process_time()
         try:
             with self._printing(name, call):
@@ -189,8 +191,8 @@ class _CallSpy:
                 raise Exception(*error.args) from None
             raise
         finally:
-            if is_method:
-                call["after"] = _state(arguments[0])
+            after = _state(arguments[0]) if is_method else {}
+            call["changed"] = [key for key, old in before.items() if after.get(key, old) != old]
             self._depth -= 1
 
     @contextlib.contextmanager
@@ -229,7 +231,6 @@ class _CallSpy:
         if len(calls) < _MOST_CALLS:
             calls.append(call)
             if is_method:
-                call["before"] = _state(arguments[0])
                 _, last = self._last_calls.get(id(arguments[0]), (None, {}))
                 call["member"] = name.rpartition(".")[2]
                 call["earlier"] = sorted({*last["earlier"], last["member"]}) if last else []
@@ -317,16 +318,17 @@ def _set_timers(seconds: float, cpu_seconds: float) -> None:
         signal.setitimer(signal.ITIMER_PROF, cpu_seconds)
 
 
-def _state(instance: object) -> dict[str, tuple[float, str]]:
-    """Each attribute's size, which for a number is itself, and a short text of its value."""
+def _state(instance: object) -> dict[str, object]:
+    """A snapshot of each attribute."""
     attributes = vars(instance) if "__dict__" in dir(type(instance)) else {}
-    return {name: (_size(value), reprlib.repr(value)) for name, value in attributes.items()}
+    return {name: _snapshot(value) for name, value in attributes.items()}
 
 
-def _size(value: Any) -> float:
+def _snapshot(value: Any) -> object:
+    """What differs once the value has changed, however deep the change lies."""
     with contextlib.suppress(Exception):
-        return value if type(value) in (int, float) else len(value)
-    return 0
+        return pickle.dumps(value)
+    return reprlib.repr(value), len(value) if isinstance(value, dict | list | set) else 0
 
 
 def _encoded(value: Any) -> Any:

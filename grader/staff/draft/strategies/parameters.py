@@ -3,7 +3,7 @@
 `grader new --from` calls `draft_parameters` with the calls that staff's tests made. If the tests
 call `nth([4, 7], 1)` and `nth([5, 6, 9], 0)`, the second argument is always an index of the
 first, and so is drawn as one. A *row* maps each parameter to its value in one call.
-`context.assume` notes each guess, which becomes a comment in the spec. `Undraftable` says why no
+`context.assumed` lists each guess, which becomes a comment in the spec. `Undraftable` says why no
 strategy is safe.
 """
 
@@ -37,10 +37,6 @@ _RELATIONS = [
     ("{type(a), type(b)} <= {int, float}", ["a < b", "a > b", "a <= b", "a >= b", "a != b"]),
     ("str not in (type(a), type(b))", ["set(a) <= set(b)", "set(a) >= set(b)"]),
     ("True", ["len(a) == len(b)"]),
-    # Matrices that fit each other, and a column or a cell of a matrix.
-    ("type(b[0]) is list", ["len(a[0]) == len(b[0])"]),
-    ("type(b[0]) is list", ["len(a) == len(b[0])", "a < len(b[0])"]),
-    ("type(b[0]) is list", ["len(a[0]) == len(b)", "a[0] < len(b) and a[1] < len(b[0])"]),
 ]
 # A `given` name from this set would shadow a strategy or a builtin that later entries use.
 _TAKEN = {
@@ -75,16 +71,17 @@ def draft_parameters(function: Function, calls: list[Call], prefix: str = "") ->
 
     `prefix` is put before each `given` name.
     """
+    if function.node.args.vararg or function.node.args.kwarg:
+        raise Undraftable("it takes any number of arguments")
     for call in calls:
         if call.constant:
             raise Undraftable(f"the tests go by the name `{call.constant}`, whatever its value")
     usable = [call for call in calls if not call.raises and call.seconds < _SLOW_SECONDS]
     if calls and not usable:
         raise Undraftable("each call that the tests make raises or is slow")
-    usable = [call for call in usable if _passes_only_data(call)] or usable
+    usable = [call for call in usable if NotData not in map(type, call.values)] or usable
     rows = [function.bound(call.arguments, call.keywords) for call in usable]
-    if not calls:
-        rows = _from_hints(function)
+    rows = rows or _from_hints(function)
     passed = [name for name in function.parameters if all(name in row for row in rows)]
     if calls:  # a parameter that no test passes is the solution's own
         used = {name for call in calls for name in call.keywords}
@@ -94,10 +91,6 @@ def draft_parameters(function: Function, calls: list[Call], prefix: str = "") ->
     rows = [{names[name]: row[name] for name in passed} for row in rows]
     given = _given(rows, function, is_observed=bool(calls))
     return Parameters(given, function.arguments(names, passed_by_position(function, calls)), names)
-
-
-def _passes_only_data(call: Call) -> bool:
-    return NotData not in map(type, (*call.arguments, *call.keywords.values()))
 
 
 def passed_by_position(function: Function, calls: list[Call]) -> int:
@@ -154,12 +147,14 @@ def _strategy(
         if all(type(whole) in _COLLECTIONS for whole in wholes) and _holds(
             "a in b", values, wholes
         ):
-            context.assume(f"one of {other}")
+            context.assumed.append(f"one of {other}")
             is_ordered = all(type(whole) not in (set, frozenset) for whole in wholes)
             return f"sampled_from({'list' if is_ordered else 'sorted'}({other}))"
         if _holds("type(a) is int and 0 <= a <= len(b)", values, wholes):
             spare = 1 if _holds("a < len(b)", values, wholes) else 0
-            context.assume(f"an index of {other}" if spare else f"at most the length of {other}")
+            context.assumed.append(
+                f"an index of {other}" if spare else f"at most the length of {other}"
+            )
             low, high = integer_bounds(values)
             last = f"len({other}) - 1" if spare else f"len({other})"
             # A number that stays well below the length may be a small code, and no index.

@@ -5,7 +5,7 @@ An input outside the handout's domain would fail right code, so only evidence is
     Numbers      keep their range, their step and their decimal places.
     Texts        are made of the tests' letters or words, unless their order may have a meaning.
     Records      such as `("May", 4)` are the tests' own, unless the tests mix their words.
-    Collections  keep their type and sizes, and are sorted, distinct or rectangular if all were.
+    Collections  keep their type and sizes, and are sorted or distinct if all were.
 
 parameters.py calls `strategy_for`, which returns source text: the values 3, 4 and 10 give
 `integers(3, 10)`. `nested` means that the values are items of a collection.
@@ -49,11 +49,6 @@ class Context:
     has_patterns: bool  # whether it uses regular expressions
     assumed: list[str] = field(default_factory=list)  # for a comment in the spec
 
-    def assume(self, assumption: str) -> None:
-        """Notes an assumption, once."""
-        if assumption not in self.assumed:
-            self.assumed.append(assumption)
-
 
 def strategy_for(values: Sequence[Any], context: Context, *, nested: bool = False) -> str:
     """The text of a strategy for values like these."""
@@ -64,7 +59,7 @@ def strategy_for(values: Sequence[Any], context: Context, *, nested: bool = Fals
         by_type[float] += by_type.pop(int)
     if by_type.keys() == {list, tuple}:
         both = _sequences(list(map(list, values)), context, nested)
-        context.assume("a list or a tuple")
+        context.assumed.append("a list or a tuple")
         return f"{both}.flatmap(lambda xs: sampled_from([xs, tuple(xs)]))"
     if nested and len(by_type.keys() - {type(None)}) > 1:
         raise Undraftable("its items are of several types")
@@ -104,7 +99,7 @@ def _own(values: Sequence[Any], context: Context, most: int = _MOST_CHOICES) -> 
     """A strategy that picks among the commonest of the tests' own values."""
     if any(type(leaf) not in (int, float, str, bool, type(None)) for leaf in leaves(values)):
         raise Undraftable("its records hold something other than numbers and texts")
-    context.assume("values of the tests")
+    context.assumed.append("values of the tests")
     commonest = Counter(map(repr, values)).most_common(most)
     return f"sampled_from([{', '.join(text for text, _ in commonest)}])"
 
@@ -117,9 +112,9 @@ def _integers(values: list[int], context: Context) -> str:
     # Two or three numbers often share a step by chance.
     if step > 1 and len(set(values)) >= 4 and step < high - low:
         low += (values[0] - low) % step
-        context.assume(f"from {low} to {high} in steps of {step}")
+        context.assumed.append(f"from {low} to {high} in steps of {step}")
         return f"sampled_from(range({low}, {high + 1}, {step}))"
-    context.assume(f"from {low} to {high}")
+    context.assumed.append(f"from {low} to {high}")
     return f"integers({low}, {high})"
 
 
@@ -128,7 +123,7 @@ def _floats(values: list[float], context: Context) -> str:
     if not finite:
         raise Undraftable("none of its numbers is finite")
     low, high = min(finite), max(finite)
-    context.assume(f"from {low:g} to {high:g}")
+    context.assumed.append(f"from {low:g} to {high:g}")
     for places in range(1, _MOST_PLACES + 1):
         if all(round(value, places) == value for value in finite) and high - low < 1e9:
             scale = 10**places
@@ -156,7 +151,7 @@ def _texts(values: list[str], context: Context) -> str:
         pieces = [piece for piece in context.constants if piece and piece in " ".join(values)]
         if pieces or context.has_patterns or len(filled) == 1:
             return _own(values, context)
-    context.assume("the tests' letters")
+    context.assumed.append("the tests' letters")
     letters = f"sampled_from({''.join(dict.fromkeys(''.join(values)))!r})"
     return f"{_lists(list(map(list, values)), context, letters)}.map(''.join)"
 
@@ -169,10 +164,9 @@ def _sequences(values: list[Any], context: Context, nested: bool) -> str:
     texts = [item for item in items if type(item) is str]
     if any(" " in text and not _PROSE.fullmatch(text) for text in texts):
         raise Undraftable("its items are lines, which may build on each other")
-    if nested and texts and type(values[0]) is list:
-        raise Undraftable("its rows of text may follow rules that the tests don't show")
-    strategy = _grids(values, context) if _are_grids(values) else _lists(values, context)
-    return strategy + (".map(tuple)" if type(values[0]) is tuple else "")
+    if _are_grids(values) or (nested and texts and type(values[0]) is list):
+        raise Undraftable("its rows may follow rules that the tests don't show")
+    return _lists(values, context) + (".map(tuple)" if type(values[0]) is tuple else "")
 
 
 def _are_records(values: list[Any], nested: bool) -> bool:
@@ -202,18 +196,20 @@ def _lists(values: list[Any], context: Context, items: str = "") -> str:
     """A strategy for lists, which are distinct or in order if all of these are."""
     strategy = f"lists({items or _items(values, context)}, {_sizes(values, context)}"
     if fields := _distinct_fields(values):
-        context.assume(f"no two items alike in {' or '.join(f'[{field!r}]' for field in fields)}")
+        context.assumed.append(
+            f"no two items alike in {' or '.join(f'[{field!r}]' for field in fields)}"
+        )
         keys = "".join(f"lambda item: item[{field!r}], " for field in fields)
         strategy += f", unique_by=({keys.strip()})"
     elif all(len(set(map(repr, value))) == len(value) for value in values):
-        context.assume("no item twice")
+        context.assumed.append("no item twice")
         is_flat = all(type(item) in (int, float, str) for value in values for item in value)
         strategy += ", unique=True" if is_flat else ", unique_by=repr"
-    if _are_sorted(values):
-        context.assume("sorted")
+    if are_sorted(values):
+        context.assumed.append("sorted")
         return f"{strategy}).map(sorted)"
-    if _are_sorted([value[::-1] for value in values]):
-        context.assume("sorted from the largest down")
+    if are_sorted([value[::-1] for value in values]):
+        context.assumed.append("sorted from the largest down")
         return f"{strategy}).map(lambda xs: sorted(xs, reverse=True))"
     return f"{strategy})"
 
@@ -242,30 +238,22 @@ def _items(values: list[Any], context: Context) -> str:
 def _sizes(values: Sequence[Any], context: Context) -> str:
     least = min(map(len, values))
     most = max(least, min(max(map(len, values)), _LONGEST))
-    context.assume(f"{least} to {most} items" if least < most else f"exactly {least} long")
+    context.assumed.append(f"{least} to {most} items" if least < most else f"exactly {least} long")
     return f"min_size={least}, max_size={most}" if least else f"max_size={most}"
 
 
 def _are_grids(values: list[Any]) -> bool:
-    """Whether each value's rows are equally long, though those of different values aren't."""
-    if any(type(row) not in (list, tuple, str) for value in values for row in value):
-        return False
-    widths = [set(map(len, value)) for value in values if value]
-    has_several_rows = any(len(value) > 1 for value in values)
-    return has_several_rows and all(len(w) == 1 for w in widths) and len(set.union(*widths)) > 1
+    """Whether each value's items are equally long rows, as in a matrix or on a board.
 
-
-def _grids(values: list[Any], context: Context) -> str:
+    Texts, tuples and pairs that have one length throughout are codes or records, and no rows.
+    """
     rows = [row for value in values for row in value]
-    if any(type(row) is not list for row in rows) or str in map(type, leaves(rows)):
-        raise Undraftable("its rows may follow rules that the tests don't show")
-    widths = list(map(len, rows))
-    is_square = all(len(value) == len(value[0]) for value in values if value)
-    context.assume("a square" if is_square else "rows of one length")
-    height = "min_size=n, max_size=n" if is_square else _sizes(values, context)
-    grid = f"lists(lists({_items(rows, context)}, min_size=n, max_size=n), {height})"
-    widest = max(min(widths), min(max(widths), _LONGEST // 2))
-    return f"integers({min(widths)}, {widest}).flatmap(lambda n: {grid})"
+    if any(type(row) not in (list, tuple, str) for row in rows) or max(map(len, values)) < 2:
+        return False
+    are_alike = len(set(map(len, rows))) == 1
+    if are_alike and (type(rows[0]) is not list or _are_records(rows, nested=True)):
+        return False
+    return all(len(set(map(len, value))) <= 1 for value in values)
 
 
 def _dictionaries(values: list[dict[Any, Any]], context: Context) -> str:
@@ -278,11 +266,12 @@ def _dictionaries(values: list[dict[Any, Any]], context: Context) -> str:
     if all(value.keys() == words for value in values):
         return _own(values, context)
     strategy = f"{_items(keys, context)}, {_items(contents, context)}, {_sizes(values, context)}"
-    in_order = ".map(lambda xs: dict(sorted(xs.items())))" if _are_sorted(keys) else ""
+    in_order = ".map(lambda xs: dict(sorted(xs.items())))" if are_sorted(keys) else ""
     return f"dictionaries({strategy}){in_order}"
 
 
-def _are_sorted(values: list[Any]) -> bool:
+def are_sorted(values: list[Any]) -> bool:
+    """Whether the items of each of these sequences are in ascending order."""
     try:
         sorted(item for value in values for item in 2 * value)  # items that can't be sorted at all
         return all(one <= other for value in values for one, other in pairwise(value))
