@@ -1,5 +1,7 @@
 """The checks of several notebooks share one run of them, in building as in grading."""
 
+from dataclasses import replace
+
 import pytest
 from harness import Course
 from notebook_files import code, notebook
@@ -10,6 +12,7 @@ from grader.runtime.session.reuse import Reuse
 from grader.runtime.submission import arrange
 from grader.staff.build.builder import build
 from grader.staff.spec.course import Assignment
+from grader.staff.verify.coverage import measure_coverage
 
 SPEC = "title: Two\nsubmit: [a.ipynb, b.ipynb]\nchecks:\n" + "".join(
     f"  - {{name: {book}{n}, points: 1, notebook: {book}.ipynb, cell: {book}{n},"
@@ -45,3 +48,10 @@ def test_the_notebooks_are_not_started_again_for_each_check(tmp_path, monkeypatc
     with Grader(suite, best_method()) as grader:
         assert grader.grade(arrange(FILES, suite)).score == 6
     assert sum(starts) == 3
+    # Coverage is measured unconfined, where a cell can count its runs in a file.
+    log = tmp_path / "runs"
+    counting_runs = f"with open({str(log)!r}, 'a') as log: log.write('x')\nt = ".encode()
+    first = suite.reference["a.py"].replace(b"t = ", counting_runs, 1)
+    coverage = measure_coverage(replace(suite, reference=suite.reference | {"a.py": first}), 1)
+    assert log.read_text() == "x"
+    assert set() < coverage["a0"] < coverage["a2"] < coverage["b0"]
