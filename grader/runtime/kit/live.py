@@ -19,6 +19,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from grader.model.errors import Mistake
 from grader.model.materials import module_name
 from grader.runtime.checks.base import Check
 from grader.runtime.engine import Grader
@@ -29,7 +30,7 @@ from grader.runtime.reports.command import reporting_errors
 from grader.runtime.sandbox import open_sandbox
 from grader.runtime.sandbox.job import Sandbox
 from grader.runtime.submission import Submission
-from grader.runtime.submission.notebooks import Notebook
+from grader.runtime.submission.notebooks import Notebook, cells_of, source
 from grader.runtime.suite import Suite
 
 # What the report calls the notebook that is made from the history.
@@ -65,6 +66,28 @@ def _needs_saved_file(check: Check) -> bool:
     return bool(check.only_reads_code or check.scripts() or wants_figure)
 
 
+def _require_saved(notebook: Notebook, history: list[str]) -> None:
+    """Raises a Mistake if the saved notebook lacks code that has run since it was saved.
+
+    Jupyter saves with each cell its number in the history, which shows when it last saved.
+    """
+    saved = [(_work(source(cell)), cell.get("execution_count")) for cell in cells_of(notebook.data)]
+    for number, code in reversed(list(enumerate(map(_work, history), 1))):
+        if code and code not in dict(saved):
+            raise Mistake(
+                f"Some checks read the saved file, and {notebook.name} doesn't have your latest "
+                f"work yet, such as the cell that starts with `{code.splitlines()[0]}`.",
+                "Save the notebook (Ctrl-S, or Cmd-S on a Mac), and check again.",
+            )
+        if (code, number) in saved or (code and (code, None) in saved):
+            break
+
+
+def _work(code: str) -> str:
+    """A cell's code without the lines that only start a check."""
+    return re.sub(r"(?m)^(import selfcheck[; ]*)?(selfcheck\..*)?$", "", code).strip()
+
+
 def _check(checker: Path, name: str, history: list[str], sandbox: Callable[[str], Sandbox]) -> int:
     kit = Contents.read(checker)
     # `landmarks` tie checks to cells. Drop them, since a live check sees the variables as they are
@@ -86,6 +109,9 @@ def _check(checker: Path, name: str, history: list[str], sandbox: Callable[[str]
     if running:
         show(suite, live, running, sandbox(module_name(file)))
     if reading:
-        print("\nThese checks read the saved file, so save your notebook first.\n")
-        show(kit.suite, work_in(checker.parent, kit), reading, open_sandbox("none"))
+        saved = work_in(checker.parent, kit)
+        if file in saved.notebooks:
+            _require_saved(saved.notebooks[file], history)
+        print("\nThese checks read your notebook as it was last saved.\n")
+        show(kit.suite, saved, reading, open_sandbox("none"))
     return 0

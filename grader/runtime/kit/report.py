@@ -9,6 +9,7 @@ advice on what to install.
 from __future__ import annotations
 
 import importlib.util
+import os
 import sys
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -18,7 +19,7 @@ from grader.model.results import Result
 from grader.model.wording import counted
 from grader.runtime.checks.base import Check
 from grader.runtime.engine import Grader
-from grader.runtime.kit.contents import Contents
+from grader.runtime.kit.contents import CHECKER, RUNNER, Contents
 from grader.runtime.reports.terminal import (
     headline,
     indented,
@@ -38,6 +39,7 @@ from grader.runtime.suite import Suite
 
 # What is printed above the error if the checker itself breaks.
 BEFORE_FAULT = f"{FAULT}\n"
+_IN_A_NOTEBOOK = {"--all": "selfcheck.check_saved()", "--pack": "selfcheck.pack()"}
 
 
 class Report(NamedTuple):
@@ -94,7 +96,7 @@ def chosen_checks(suite: Suite, text: str) -> list[Check]:
         check for check, known in names.items() if text.casefold() in "\n".join(known).casefold()
     ]
     if text and not found:
-        fix = did_you_mean(text, names) or "`python check.pyz --list` shows the names."
+        fix = did_you_mean(text, names) or f"The names are: {'; '.join(names)}."
         raise Mistake(f'No check here has "{text}" in its name.', fix)
     last = list(names).index(found[-1]) if found else 0
     return [
@@ -113,9 +115,22 @@ def _verdicts(result: Result, *, in_full: bool) -> Iterator[str]:
     if len(result.outcomes) > 1 or not failed:
         yield "\n".join(outcome_lines(result.outcomes, details=False))
     if len(failed) > 1 and not in_full:
-        yield "To see why the others fail: python check.pyz --all"
+        yield _hint("To see why the others fail", "--all")
     if any(failure.replay for outcome in failed for failure in outcome.failures):
-        yield "To debug the failing case as a script: python check.pyz --replay replay.py"
+        yield _hint("To debug the failing case as a script", "--replay replay.py")
+
+
+def _hint(purpose: str, options: str) -> str:
+    """Says how to use these options where the student is, or is empty if there is no way.
+
+    The kit's `check.py` and `selfcheck.py` say in the environment how the checker was started.
+    """
+    start = os.environ.get("GRADER_STARTED_AS", CHECKER)
+    command = {
+        "notebook": _IN_A_NOTEBOOK.get(options),
+        "editor": f'write OPTIONS = "{options}" at the top of {RUNNER}, and run it again.',
+    }.get(start, f"python {start} {options}")
+    return f"{purpose}: {command}" if command else ""
 
 
 def _summary(result: Result, kit: Contents, unrun: list[Check], is_whole: bool) -> Iterator[str]:
@@ -133,7 +148,7 @@ def _summary(result: Result, kit: Contents, unrun: list[Check], is_whole: bool) 
     if sys.version_info[:2] > tuple(map(int, kit.python.split(".")[:2])):
         yield f"Grading uses Python {kit.python}, which is older than yours. Use nothing newer."
     if is_whole and not unrun and all(outcome.passed for outcome in result.outcomes):
-        packing = "To make the file to hand in: python check.pyz --pack"
+        packing = _hint("To make the file to hand in", "--pack")
         yield "To hand in, commit your work and push it." if kit.service else packing
 
 
@@ -145,12 +160,13 @@ def _missing_packages(check: Check) -> list[str]:
 def _advice_on_packages(suite: Suite, unrun: list[Check]) -> Iterator[str]:
     """What to install, so that all checks run, and run as they do in grading."""
     pinned = suite.pinned_packages()
+    pip = "%pip" if os.environ.get("GRADER_STARTED_AS") == "notebook" else "python -m pip"
     for package in sorted({name for check in unrun for name in _missing_packages(check)}):
         names = "; ".join(check.name for check in unrun if package in check.packages)
         wanted = f"{package}=={pinned[package]}" if package in pinned else package
         yield escape_controls(f"Not run, because {package} isn't installed: {names}.")
-        yield f"Install it with: python -m pip install {wanted}"
+        yield f"Install it with: {pip} install {wanted}"
     for package, version in pinned.items():
         if installed_version(package) not in (None, version):
             yield f"Grading uses {package} {version}, which may find other things than yours."
-            yield f"Install it with: python -m pip install {package}=={version}"
+            yield f"Install it with: {pip} install {package}=={version}"

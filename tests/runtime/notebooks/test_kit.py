@@ -146,10 +146,27 @@ def test_a_cell_checks_live_work_and_leaves_the_kernel_alone(run_cell):
     report = run_cell("selfcheck.check()")
     assert "2/2" in report
     assert "`eval`" not in report
+    assert "hw.ipynb doesn't have your latest work" in report
     assert "Secret" not in report
     assert run_cell(state) == before
     assert "Score on these checks: 0/3" in run_cell("selfcheck.check_saved()")
     assert "submission.zip, with hw.ipynb" in run_cell("selfcheck.pack()")
+
+
+@pytest.mark.slow
+def test_a_check_of_the_saved_file_waits_until_that_is_saved(run_cell, kit):
+    starter = (kit / "hw.ipynb").read_bytes()
+    cells = ["count = 3", "def double(n):\n    return 2 * n", "import selfcheck; selfcheck.check()"]
+    for cell in (*cells[:2], "deleted = 1"):
+        run_cell(cell)
+    assert "Save the notebook" in run_cell(cells[2])
+    saved = [code(cell) | {"execution_count": n} for cell, n in zip(cells, (1, 2, 4), strict=True)]
+    try:
+        (kit / "hw.ipynb").write_bytes(notebook(*saved))
+        assert "PASS     1/1  Rules" in run_cell(cells[2])
+        assert "to hand in: selfcheck.pack()" in run_cell("selfcheck.check_saved()")
+    finally:
+        (kit / "hw.ipynb").write_bytes(starter)
 
 
 @pytest.mark.slow

@@ -17,8 +17,9 @@ STARTER = {"hw.ipynb": notebook(QUESTION, BLANK, code("x = ...", tags=["solution
         ([QUESTION, BLANK, prose("So."), "", "1 + 1", prose("End"), prose("Bye")], [2, 3, 5]),
         ([prose("Hello"), QUESTION, prose("So."), BLANK], [3, 4]),
         ([QUESTION, BLANK, code("x = 1", tags=["solution"]), "x"], [2]),
+        ([QUESTION, prose("So."), prose("End")], [1, 2, 3]),
     ],
-    ids=["below", "above", "up to an edited cell"],
+    ids=["below", "above", "up to an edited cell", "in place of the answer cell"],
 )
 def test_added_cells_belong_to_the_answer(cells, shown):
     parts = answer_parts(WHY, {"hw.ipynb": notebook(*cells)}, STARTER)

@@ -159,6 +159,9 @@ def test_rubric_and_comments_reach_totals_and_pages_and_survive_a_kill(marking):
         "dan": "3",
     }
     assert "Magic numbers (-3)" in marking.feedback("ann")
+    answer = marking.feedback("dan").partition("<span>Why</span>")[2].partition("<span>Plot")[0]
+    assert "It is <strong>linear</strong>" in answer
+    assert "<script" not in marking.feedback("dan")
     assert "Your score changed" not in marking.feedback("ann")
     assert "task.py, line 6:" in marking.feedback("ann")
     assert "task.py, line 7:" in marking.feedback("bob")

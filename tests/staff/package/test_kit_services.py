@@ -49,7 +49,16 @@ def test_check_py_runs_from_any_folder_and_is_no_part_of_the_work(course, tmp_pa
     kit = kit_for(course, tmp_path / "my kit é")
     write(kit, {"select.py": "raise ImportError('not the standard one')"})
     done = run(sys.executable, kit / "check.py", "One", cwd=tmp_path)
-    assert (done.returncode, done.stdout) == (1, check(kit, "One"))
+    direct = check(kit, "One")
+    assert "python check.pyz --replay" in direct
+    hinted = direct.replace("check.pyz", f'"{kit / "check.py"}"')
+    assert (done.returncode, done.stdout) == (1, hinted)
+    # An editor's shell replaces `sys.stdout`.
+    in_editor = (
+        "import codecs, runpy, sys; sys.stdout = codecs.getwriter('utf-8')(sys.stdout.buffer)"
+    )
+    in_editor += "; runpy.run_path('check.py')"
+    assert 'OPTIONS = "--replay replay.py"' in run(sys.executable, "-Ic", in_editor, cwd=kit).stdout
     assert "--pack" in (kit / "HOW_TO_CHECK.md").read_text()
     (kit / "select.py").unlink()
     (kit / "task.py").unlink()

@@ -28,9 +28,13 @@ def render_result(viewer: Viewer, grade: Grade, work: Work | None) -> tuple[byte
     """Returns the student's page, and the HTML of the same result for the staff's report."""
     result = template("result.html")
     for_student = for_staff = result.render(view=viewer.view(grade, work, for_staff=False))
-    # Staff see more only of a fault, or of a hidden check or test.
+    # Staff see more only of a fault, or of a hidden check or test, and less of marked answers.
     tests: list[Check | Outcome] = [*viewer.suite.checks, *(work.result.outcomes if work else ())]
-    if (work and work.result.fault) or any(each.visibility == "hidden" for each in tests):
+    if (
+        (work and work.result.fault)
+        or any(each.visibility == "hidden" for each in tests)
+        or viewer.suite.settings.marked_by_staff
+    ):
         for_staff = result.render(view=viewer.view(grade, work, for_staff=True))
     page = template("feedback.html").render(
         title=viewer.scheme.settings.title,

@@ -17,13 +17,13 @@ from grader.model.results import Failure, Outcome, Result, points_text, total
 from grader.model.wording import counted
 from grader.runtime.reports.text import FAULT, out_of
 from grader.runtime.suite import Suite
-from grader.staff.batch.feedback.answers import Line, answer_parts, lines_of
+from grader.staff.batch.feedback.answers import Line, answer_parts, lines_of, named_parts
 from grader.staff.batch.feedback.code import Code, Listing
+from grader.staff.batch.feedback.display import ShownPart, parts_for_feedback
 from grader.staff.batch.grades.marks import BY_STAFF, CHECK, LATE, TOTAL, Item, Mark
 from grader.staff.batch.grades.scheme import Grade, Scheme
 
 _MAX_IN_FULL = 60  # further failures are shown only as a summary
-_MAX_FILE_NAMES = 50
 
 
 @dataclass(frozen=True)
@@ -70,6 +70,7 @@ class ShownItem:
     tests: list[ShownTest] = field(default_factory=list)
     # The line of the answer that each comment is about.
     quotes: dict[Mark, Line] = field(default_factory=dict)
+    answer: list[ShownPart] = field(default_factory=list)  # what the marker reads
 
 
 @dataclass
@@ -122,23 +123,25 @@ class Viewer:
         if grade.automatic.late_note and grade.late_percent == grade.automatic.late_percent:
             notes.append(grade.automatic.late_note)
         notes += [*_late_arithmetic(grade), *grade.standing.notes()]
-        names = work.file_names[:_MAX_FILE_NAMES]
-        if len(work.file_names) > len(names):
-            names.append("...")
-        comments = self._quote_lines(by_staff, grade, work)
+        comments = self._add_answers(by_staff, grade, work, for_staff)
         listings = work.code.whole_files(failing, comments, work.files)
-        return View(notes, by_staff, checks, names, listings)
+        return View(notes, by_staff, checks, work.file_names, listings)
 
-    def _quote_lines(
-        self, by_staff: list[ShownItem], grade: Grade, work: Work
+    def _add_answers(
+        self, by_staff: list[ShownItem], grade: Grade, work: Work, for_staff: bool
     ) -> dict[tuple[str, int], list[str]]:
-        """Finds the lines that markers commented on, and returns the comments by file and line.
+        """Adds each item's answer and commented lines, and returns the comments by file and line.
 
-        A comment on an answer that has changed since is shown without a line.
+        The staff's report holds the whole class, so it leaves the answers to the marking page.
+        An answer that has changed since it was marked is not shown, and nor is a comment's line.
         """
         comments: dict[tuple[str, int], list[str]] = {}
         items = self.suite.settings.marked_by_staff
         for item, shown, answer in zip(items, by_staff, grade.automatic.answers, strict=False):
+            marked = {mark.work for mark in shown.marks or () if mark.work}
+            if not for_staff and (answer in marked or not marked):
+                parts = named_parts(item, work.files, self.suite.starter)
+                shown.answer = parts_for_feedback(parts, work.files)
             marks = [mark for mark in shown.marks or () if mark.line and mark.work == answer]
             lines = lines_of(answer_parts(item, work.files, self.suite.starter)) if marks else []
             for mark in marks:

@@ -11,9 +11,9 @@ from grader.model.records import Files
 from grader.runtime.reports.one_line import mistake_key, one_line
 from grader.staff.batch.feedback.answers import lines_of, named_parts, whole_submission
 from grader.staff.batch.feedback.code import Code
+from grader.staff.batch.feedback.display import shown_parts
 from grader.staff.batch.grades.decisions import Decision, Subject, starting_points
 from grader.staff.batch.grading.pipeline import files_key
-from grader.staff.batch.marking.display import shown_parts
 from grader.staff.batch.marking.log import Log
 from grader.staff.batch.marking.questions import Answer, Question, questions_of
 from grader.staff.batch.marking.snapshot import SNAPSHOT, Author, load_snapshot

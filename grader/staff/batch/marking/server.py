@@ -17,9 +17,9 @@ from markupsafe import Markup
 from werkzeug.serving import BaseWSGIServer, make_server
 
 from grader.model.errors import Mistake
+from grader.staff.batch.feedback.display import highlighting_css, pdf_html
 from grader.staff.batch.marking.actions import Request, perform
 from grader.staff.batch.marking.desk import Desk
-from grader.staff.batch.marking.display import highlighting_css, pdf_html
 from grader.staff.batch.rendering import prose, script_hash, template
 
 _HOST = "127.0.0.1"

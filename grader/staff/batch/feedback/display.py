@@ -26,11 +26,13 @@ from grader.model.records import Files
 from grader.runtime.reports.text import escape_controls
 from grader.staff.batch.feedback.answers import MEDIA, Part
 from grader.staff.batch.feedback.code import lines_html
-from grader.staff.batch.marking.pdf import pdf_pages
+from grader.staff.batch.feedback.pdf import pdf_pages
 
 _MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 _COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
 _MAX_OUTPUT = 200_000  # characters of one output of a cell
+_MAX_IN_FEEDBACK = 50_000  # characters of an answer, besides its pictures
+_BASE64 = re.compile(r"[A-Za-z0-9+/]{60,}")
 
 
 class ShownPart(NamedTuple):
@@ -92,6 +94,17 @@ def shown_parts(
         )
 
 
+def parts_for_feedback(parts: list[Part], files: Files) -> list[ShownPart]:
+    """Renders an answer for the student's page, in such a way that no answer can slow a batch.
+
+    Code is not highlighted, a PDF is only named, and a very long answer is left out.
+    """
+    size = sum(len(_BASE64.sub("", repr(part.cell or part.lines))) for part in parts)
+    changes: dict[str, Any] = {".py": {"suffix": ".txt"}, ".pdf": {"data": b""}}
+    plain = [part._replace(**changes.get(part.suffix, {})) for part in parts]
+    return list(shown_parts(plain, files, {})) if size <= _MAX_IN_FEEDBACK else []
+
+
 def _output(output: dict[str, Any]) -> Markup:
     """A cell's saved output in its richest form that needs no script."""
     forms = _as_dict(output.get("data"))
@@ -122,9 +135,9 @@ def _address(name: str, data: bytes) -> str:
 
 
 def _embedded(address: str) -> Markup:
-    """A picture, or the place of a PDF. The page's script fills that from `pdf_html`."""
+    """A picture, or the place of a PDF. The marking page's script fills that from `pdf_html`."""
     if address.startswith(f"data:{MEDIA['.pdf']}"):
-        return Markup('<div data-pdf="{}">Drawing the PDF...</div>').format(address.split(",")[1])
+        return Markup('<div data-pdf="{}"></div>').format(address.split(",")[1])
     return Markup('<img src="{}" alt="The student\'s picture">').format(address)
 
 
