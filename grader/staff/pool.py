@@ -17,8 +17,8 @@ import sys
 import time
 import warnings
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Sequence
-from itertools import islice
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from itertools import chain, count, islice
 from multiprocessing.connection import Connection, wait
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -63,16 +63,22 @@ def parallel_map(
     processes: int,
     patience: float = math.inf,
 ) -> Generator[tuple[Task, Done | Fault]]:
-    """Like `Pool.map`, with a pool of its own. Close the generator to stop."""
+    """Yields each task with its answer as it ends. Close the generator to stop.
+
+    If the task raises or its process dies, the answer is a Fault.
+    Tasks are taken a few at a time, so there may be any number.
+    """
     with contextlib.closing(Pool(suite, method, processes, work, patience)) as pool:
-        yield from pool.map(tasks)
+        pool.put(tasks)
+        while pool.busy:
+            yield from pool.collect()
 
 
 class _Waiting(Generic[Task]):
     """The queue of tasks. Quick tasks go out in chunks, to save a round trip for each."""
 
-    def __init__(self, tasks: Iterable[Task]) -> None:
-        self._fresh = iter(tasks)
+    def __init__(self) -> None:
+        self.fresh: Iterator[Task] = iter(())
         self._returned: deque[Task] = deque()  # each goes out again on its own
         self._size = 1
 
@@ -80,7 +86,7 @@ class _Waiting(Generic[Task]):
         """The next chunk. Empty if nothing is waiting."""
         if self._returned:
             return [self._returned.popleft()]
-        return list(islice(self._fresh, self._size))
+        return list(islice(self.fresh, self._size))
 
     def settle(self, chunk: list[Task], answers: Answers | None) -> list[tuple[Task, Any]]:
         """Pairs tasks with answers, and queues the rest again. A dead worker's answers are None."""
@@ -95,7 +101,7 @@ class _Waiting(Generic[Task]):
 
 
 def _do_numbered(grader: Grader, numbered: tuple[int, Callable[[Grader, Any], Any], Any]) -> Any:
-    """The `work` of a pool for `run_all`, where each task brings its own function."""
+    """The `work` of a pool for `submit`, where each task brings its own function."""
     _, work, task = numbered
     return work(grader, task)
 
@@ -114,12 +120,12 @@ class Pool:
         work: Callable[[Grader, Any], Any] = _do_numbered,
         patience: float = math.inf,
     ) -> None:
-        """`work` is what `map` does with a task. It must be picklable and safe to repeat.
+        """`work` is what a worker does with a task. It must be picklable and safe to repeat.
 
         Close any StaffCode first, since each worker imports helpers.py again.
         A process is killed if a task keeps it for more than `patience` seconds.
         """
-        self.processes = processes
+        self._processes = processes
         self._job = work, suite, method
         self._fills_every_core = processes == core_count()
         self._patience = patience
@@ -128,50 +134,51 @@ class Pool:
         self._workers: dict[Any, Any] = {}
         self._idle: list[Any] = []
         self._due: dict[Any, float] = {}
-        self._busy: dict[Any, list[Any]] = {}
+        self.busy: dict[Any, list[Any]] = {}
+        self._waiting: _Waiting[Any] = _Waiting()
+        # `submit` gives each task a number, under which its answer waits until it is asked for.
+        self._numbers = count()
+        self._done: dict[int, Any] = {}
 
-    def run_all(
+    def submit(
         self, label: str, work: Callable[[Grader, Task], Done], tasks: Sequence[Task]
-    ) -> list[Done]:
-        """Does `work` on each task while showing progress, and returns the answers in order.
+    ) -> Iterator[Done]:
+        """Queues `work` for each task, and returns an iterator over the answers, in order.
 
-        Raises the first Fault. The pool must have been made without a `work` of its own.
+        The iterator shows progress while it waits, and raises the first Fault. Meanwhile, free
+        workers go on to the tasks that were submitted later. The pool must have been made without
+        a `work` of its own.
         """
-        answers = self.map((number, work, task) for number, task in enumerate(tasks))
-        done: dict[int, Done] = {}
-        for (number, _, _), answer in progress.as_done(label, answers, len(tasks), logged=True):
-            if isinstance(answer, Fault):
-                raise answer
-            done[number] = answer
-        return [done[number] for number in range(len(tasks))]
+        numbered = [(next(self._numbers), work, task) for task in tasks]
+        self.put(numbered)
+        answers = (self._answer_to(number) for number, _, _ in numbered)
+        return progress.as_done(label, answers, len(tasks), logged=True)
 
-    def map(self, tasks: Iterable[Task]) -> Generator[tuple[Task, Any]]:
-        """Yields each task with its answer as it ends.
+    def _answer_to(self, number: int) -> Any:
+        while number not in self._done:
+            self._done |= {task[0]: answer for task, answer in self.collect()}
+        if isinstance(self._done[number], Fault):
+            raise self._done[number]
+        return self._done.pop(number)
 
-        If the task raises or its process dies, the answer is a Fault.
-        Tasks are taken a few at a time, so there may be any number.
-        """
-        waiting = _Waiting(tasks)
-        while True:
-            while len(self._busy) < self.processes and (chunk := waiting.take()):
-                self._hand_out(chunk)
-            if not self._busy:
-                return
-            for chunk, answers in self._collect():
-                yield from waiting.settle(chunk, answers)
+    def put(self, tasks: Iterable[Any]) -> None:
+        """Adds tasks to the end of the queue."""
+        self._waiting.fresh = chain(self._waiting.fresh, tasks)
+        self._hand_out()
 
-    def _hand_out(self, chunk: list[Any]) -> None:
-        """Gives tasks to an idle worker, or to a new one."""
-        pipe = self._idle.pop() if self._idle else self._start_worker()
-        self._busy[pipe] = chunk
-        self._due[pipe] = clock.now() + self._patience
-        with contextlib.suppress(OSError):  # a dead worker shows when it is read
-            pipe.send(chunk)
+    def _hand_out(self) -> None:
+        """Gives waiting tasks to the idle workers, and then to new workers."""
+        while len(self.busy) < self._processes and (chunk := self._waiting.take()):
+            pipe = self._idle.pop() if self._idle else self._start_worker()
+            self.busy[pipe] = chunk
+            self._due[pipe] = clock.now() + self._patience
+            with contextlib.suppress(OSError):  # a dead worker shows when it is read
+                pipe.send(chunk)
 
-    def _collect(self) -> Generator[tuple[list[Any], Answers | None]]:
-        """Yields the answers that come within a second, and kills workers that are overdue."""
-        ready: list[Any] = wait(list(self._busy), timeout=1)
-        for pipe in self._busy:
+    def collect(self) -> Generator[tuple[Any, Any]]:
+        """Yields the tasks that end within a second with their answers. Kills overdue workers."""
+        ready: list[Any] = wait(list(self.busy), timeout=1)
+        for pipe in self.busy:
             if pipe not in ready and clock.now() > self._due[pipe]:
                 self._workers[pipe].kill()
         for pipe in ready:
@@ -180,12 +187,13 @@ class Pool:
                 self._idle.append(pipe)
             except (EOFError, OSError):
                 answers = None
-            yield self._busy.pop(pipe), answers
+            yield from self._waiting.settle(self.busy.pop(pipe), answers)
+        self._hand_out()
 
     def close(self) -> None:
         """Ends every worker, and waits for it."""
         for pipe, worker in self._workers.items():
-            if pipe in self._busy:
+            if pipe in self.busy:
                 worker.terminate()
             with contextlib.suppress(OSError):
                 pipe.send([])
@@ -198,7 +206,7 @@ class Pool:
         context: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
         ours, theirs = context.Pipe()
         core = len(self._workers) if self._fills_every_core else None
-        is_silent = self.processes > 1 or bool(progress.parts)  # the status line has one writer
+        is_silent = self._processes > 1 or bool(progress.parts)  # the status line has one writer
         arguments = (theirs, *self._job, core, is_silent)
         self._workers[ours] = context.Process(target=_serve, args=arguments)
         self._workers[ours].start()

@@ -39,6 +39,7 @@ from grader.staff.build.notebooks import (
     translated_files,
     variable_scripts,
 )
+from grader.staff.build.side_by_side import for_each_check
 from grader.staff.build.staff_files import require_usable_staff_files
 from grader.staff.build.starter.stored import starter_of
 from grader.staff.spec.course import LOCK, SPEC, Assignment
@@ -116,8 +117,7 @@ def _prepare_checks(
     if spec.refusals and not (inputs or suite.settings.requires):
         return
     with Grader(suite, sandbox) as grader:
-        sandbox.is_for_staff = True
-        sandbox.preload = [*sandbox.preload, *worth_preloading_for_building(suite)]
+        _fit_for_building(grader)
         if not recorded:
             with progress.doing("Loading the reference"):
                 require_loads(grader)
@@ -125,8 +125,11 @@ def _prepare_checks(
         unfair = unfair_names(suite)
         ready = [check for check in suite.checks if check.name in inputs]
         ready.sort(key=lambda check: cell_order(check, suite))
-        for check in progress.in_turn("Recording", ready, lambda check: check.name):
-            with spec.noting(spec.keys[check.name]):
+
+        def prepare(grader: Grader, check: Check) -> tuple[str, object, int | None] | Mistake:
+            """The check's identity, what was prepared, and how many inputs the lock is to keep."""
+            _fit_for_building(grader)
+            try:
                 is_new = _identity(check, inputs[check.name]) not in recorded
                 # A number of `cases` that staff wrote themselves is never reduced.
                 may_thin = is_new and "cases" not in spec.written[check.name]
@@ -135,7 +138,25 @@ def _prepare_checks(
                 key = _identity(check, inputs[check.name])
                 if key not in recorded:
                     recorded[key] = prepared_check(check, inputs[check.name], grader, unfair)
-                suite.prepared[check.name] = recorded[key]
+                return key, recorded[key], lock.kept(check)
+            except Mistake as mistake:
+                return mistake
+
+        for check, answer in zip(ready, for_each_check(prepare, ready, grader), strict=True):
+            with spec.noting(spec.keys[check.name]):
+                if isinstance(answer, Mistake):
+                    raise answer
+                key, prepared, kept = answer
+                suite.prepared[check.name] = recorded[key] = prepared
+                lock.thin(check, kept)
+
+
+def _fit_for_building(grader: Grader) -> None:
+    """Makes the grader's sandbox quicker for the reference and its variants."""
+    if not grader.sandbox.is_for_staff:
+        grader.sandbox.is_for_staff = True
+        slow_imports = worth_preloading_for_building(grader.suite)
+        grader.sandbox.preload = [*grader.sandbox.preload, *slow_imports]
 
 
 def _identity(check: Check, inputs: list[str]) -> str:
@@ -205,7 +226,7 @@ def _affordable_inputs(
     `lock.thin` stores the smaller number, so that the choice is made only once. Inputs that were
     stored earlier all stay, unless the reference can't finish them in time.
     """
-    if not check.draws_inputs() or lock.is_thinned(check):
+    if not check.draws_inputs() or lock.kept(check) is not None:
         return inputs
     count = check.affordable(inputs, grader.reference_session(check))
     # `count` is how many inputs fit in the reference's share of the time limit. Inputs that were

@@ -82,7 +82,7 @@ def _untested_branches(suite: Suite, drafted: set[str], fixed: set[str]) -> dict
 
     The handout may not ask for what such a branch does, so the rival raises an exception there.
     """
-    coverage = measure_coverage(suite, 1)
+    coverage = measure_coverage(suite)
     tested = set().union(*(coverage.get(name, ()) for name in fixed))
     found: dict[str, list[Rival]] = {}
     for source in reference_files(suite):

@@ -11,6 +11,7 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Iterator
 
+from grader.model.edits import right_solutions
 from grader.model.errors import ReferenceFails
 from grader.runtime.sandbox import require_confinement
 from grader.runtime.suite import Suite
@@ -19,11 +20,13 @@ from grader.staff.build.builder import try_building, unprepared, whole_spec
 from grader.staff.pool import Pool
 from grader.staff.spec.course import Assignment
 from grader.staff.verify import solutions, stored
-from grader.staff.verify.coverage import coverage_claim, measure_coverage
+from grader.staff.verify.coverage import checks_that_run_code, coverage_claim, coverage_task
 from grader.staff.verify.expectations import Expectations
 from grader.staff.verify.findings import Claim, Finding
-from grader.staff.verify.hollow_answers.claim import hollow_claim
+from grader.staff.verify.hollow_answers.answers import passing_answer
+from grader.staff.verify.hollow_answers.claim import checks_to_hollow, hollow_claim
 from grader.staff.verify.mutation.claim import mutation_claim
+from grader.staff.verify.mutation.run_mutants import timing_of
 
 
 def verify(assignment: Assignment, *, quick: bool, jobs: int) -> Iterator[Claim]:
@@ -45,26 +48,40 @@ def verify(assignment: Assignment, *, quick: bool, jobs: int) -> Iterator[Claim]
             raise
         yield Claim("The reference gets full marks", list(map(Finding.of, mistake.all())))
         return
-    yield stored.kit_claim(assignment, suite)
     with contextlib.closing(Pool(suite, require_confinement(trusted=True), jobs)) as pool:
-        yield from _running_claims(assignment, suite, pool, quick=quick)
+        yield from _claims_on_suite(assignment, suite, pool, quick=quick)
 
 
-def _running_claims(
+def _claims_on_suite(
     assignment: Assignment, suite: Suite, pool: Pool, *, quick: bool
 ) -> Iterator[Claim]:
-    """The claims that need code to be graded. `expectations` is the content of verify.yaml."""
+    """The claims that need the built suite. `expectations` is the content of verify.yaml.
+
+    Work is submitted as early as it can be, so that no process waits for the end of a claim.
+    """
+    # The reference's two runs go first, so that they get a sandbox each.
+    in_full = pool.submit("The reference", solutions.grade, [suite.reference])
+    hurried = pool.submit("The reference", solutions.grade_hurried, [suite.reference])
+    measured = pool.submit("Coverage", coverage_task, [None])
+    right = {f"right/{n}": f for n, f in right_solutions(suite.staff, suite.reference).items()}
+    others = pool.submit("Right solutions", solutions.grade_hurried, list(right.values()))
+    starter = pool.submit("The starter", solutions.grade, [suite.starter])
+    hollow = pool.submit("Hollow answers", passing_answer, checks_to_hollow(suite))
+    timings = pool.submit("Timing", timing_of, [] if quick else checks_that_run_code(suite))
+    yield stored.kit_claim(assignment, suite)
     expectations = Expectations(assignment, suite)
-    reference = solutions.reference_claim(suite, pool)
+    (first,), (second,) = in_full, hurried
+    reference = solutions.reference_claim(first, second, suite, pool)
     yield reference
     if not reference.holds:
         return
-    yield solutions.right_claim(suite, pool)
+    yield solutions.right_claim({"The reference": suite.reference} | right, [second, *others], pool)
     yield from solutions.accepted_claims(suite, pool)
-    coverage = measure_coverage(suite, pool.processes)
-    yield from solutions.starter_and_wrong_claims(suite, expectations, coverage, pool)
-    yield hollow_claim(suite, expectations, pool)
+    yield solutions.starter_claim(*starter)
+    (coverage,) = measured
+    yield solutions.wrong_claim(suite, expectations, coverage, pool)
+    yield hollow_claim(suite, expectations, list(hollow))
     folder = assignment.reference_folder
     yield coverage_claim(suite, coverage, folder, fails=expectations.require_coverage)
     if not quick:
-        yield mutation_claim(assignment, suite, coverage, expectations, pool)
+        yield mutation_claim(assignment, suite, coverage, list(timings), expectations, pool)

@@ -9,6 +9,7 @@ from __future__ import annotations
 import ast
 
 from grader.model.records import Files
+from grader.runtime.checks.student_tests.check import StudentProperty
 from grader.runtime.checks.trials.check import TrialCheck
 from grader.runtime.suite import Suite
 from grader.staff.verify.coverage import CoverageByCheck
@@ -16,7 +17,8 @@ from grader.staff.verify.coverage import CoverageByCheck
 
 def affected_checks(suite: Suite, files: Files, coverage: CoverageByCheck) -> set[str] | None:
     """The names of the checks to run on these files. None means all checks."""
-    names = {check.name for check in suite.checks if not isinstance(check, TrialCheck)}
+    # These two kinds only call the code. Another kind, such as `style`, may read its source.
+    names = {c.name for c in suite.checks if not isinstance(c, TrialCheck | StudentProperty)}
     for file in files.keys() | suite.reference.keys():
         old, new = suite.reference.get(file, b""), files.get(file, b"")
         if old == new:

@@ -8,7 +8,6 @@ reference, and each check is run on that copy.
 from __future__ import annotations
 
 import ast
-import contextlib
 import itertools
 import os
 import tempfile
@@ -23,7 +22,6 @@ from grader.runtime.sandbox import quickest_unconfined
 from grader.runtime.submission.cell_map import place_for_staff
 from grader.runtime.suite import Suite
 from grader.staff.attempts import attempt
-from grader.staff.pool import Pool
 from grader.staff.verify.findings import Claim, Finding, with_one_fix
 from grader.staff.verify.statements import Location, ReferenceFile, reference_files
 
@@ -44,17 +42,40 @@ def __reach__(number, os=__import__({system!r})):
 """
 
 
-def measure_coverage(suite: Suite, jobs: int) -> CoverageByCheck:
+def checks_that_run_code(suite: Suite) -> list[Check]:
+    """The checks that may reach a statement of the reference."""
+    return [check for check in suite.checks if not check.only_reads_code]
+
+
+def measure_coverage(suite: Suite) -> CoverageByCheck:
     """Runs each check on a copy of the reference that records the statements it reaches.
 
     The copy runs unconfined, since it must write a log outside its folder. It is staff's own code.
     """
-    checks = [check for check in suite.checks if not check.only_reads_code]
-    checks.sort(key=lambda check: cell_order(check, suite))
-    # A notebook's checks share one run of its cells, which may take minutes.
-    groups = [checks] if suite.landmarks else [[check] for check in checks]
-    with contextlib.closing(Pool(suite, quickest_unconfined(), jobs)) as pool:
-        return dict(itertools.chain(*pool.run_all("Coverage", _reached, groups)))
+    coverage, files, sources = {}, dict(suite.reference), reference_files(suite)
+    locations = [statement.location for source in sources for statement in source.statements]
+    with (
+        tempfile.TemporaryDirectory(prefix="grader-coverage-") as folder,
+        Grader(suite, quickest_unconfined()) as grader,
+    ):
+        log = Path(folder, "reached")
+        prelude = _PRELUDE.format(log=str(log), system=os.name)
+        for file in (source.file for source in sources):
+            files[file] = rewritten(files[file], [_Probing(file, locations)], prelude)
+        # A notebook's checks share one run of its cells, which may take minutes. Each of them is
+        # credited with all the statements that have run by then.
+        shares_a_run = grader.reference_session().loader.stepped
+        for check in sorted(checks_that_run_code(suite), key=lambda each: cell_order(each, suite)):
+            log.open("ab" if shares_a_run else "wb").close()
+            attempt(replace(check, timeout=check.timeout * _SLOWDOWN), files, grader)
+            coverage[check.name] = {locations[int(number)] for number in log.read_bytes().split()}
+    return coverage
+
+
+def coverage_task(grader: Grader, _: None) -> CoverageByCheck:
+    """Measures all checks in one task, since each further sandbox would load the packages again."""
+    grader.staff.close()  # the second Grader imports helpers.py again
+    return measure_coverage(grader.suite)
 
 
 def coverage_claim(suite: Suite, coverage: CoverageByCheck, folder: Path, *, fails: bool) -> Claim:
@@ -88,24 +109,6 @@ def _excerpt(source: ReferenceFile, first: int, last: int) -> str:
     if len(numbers) > _SHOWN_LINES:
         rows.append(f"     ... to line {last}")
     return "\n".join(rows)
-
-
-def _reached(grader: Grader, checks: list[Check]) -> list[tuple[str, set[Location]]]:
-    """Runs the checks in turn. Returns each name with all the statements that have run by then."""
-    found = []
-    sources = reference_files(grader.suite)
-    locations = [statement.location for source in sources for statement in source.statements]
-    with tempfile.TemporaryDirectory(prefix="grader-coverage-") as folder:
-        log = Path(folder, "reached")
-        log.touch()
-        prelude = _PRELUDE.format(log=str(log), system=os.name)
-        files = dict(grader.suite.reference)
-        for file in (source.file for source in sources):
-            files[file] = rewritten(files[file], [_Probing(file, locations)], prelude)
-        for check in checks:
-            attempt(replace(check, timeout=check.timeout * _SLOWDOWN), files, grader)
-            found.append((check.name, {locations[int(n)] for n in log.read_bytes().split()}))
-    return found
 
 
 class _Probing(ast.NodeTransformer):

@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
-from grader.model.edits import ACCEPTED, right_solutions, solutions_in
+from grader.model.edits import ACCEPTED, solutions_in
 from grader.model.errors import Fault
 from grader.model.records import Files
 from grader.model.results import Outcome, Result
@@ -33,9 +33,11 @@ _EXPLAINED = 3
 _STARTER_SHARE = 0.1
 
 
-def reference_claim(suite: Suite, pool: Pool) -> Claim:
-    """Grades the reference twice, which must give full marks both times."""
-    first, second = pool.run_all("The reference", _grade, [suite.reference] * 2)
+def reference_claim(first: Result, second: Result, suite: Suite, pool: Pool) -> Claim:
+    """Whether two runs of the reference agree, and give full marks. The second was hurried."""
+    # The hurried run may only have lacked time, which `right_claim` reports.
+    if first != second and _lost(second):
+        (second,) = pool.submit("The reference", grade, [suite.reference])
     findings = []
     lost = _lost(first) or _lost(second)
     if first != second:
@@ -47,18 +49,15 @@ def reference_claim(suite: Suite, pool: Pool) -> Claim:
     return Claim(f"The reference gets full marks twice alike ({_score(first)})", findings)
 
 
-def right_claim(suite: Suite, pool: Pool) -> Claim:
-    """Grades the right solutions, which must pass with time to spare."""
-    others = right_solutions(suite.staff, suite.reference)
-    named = {"The reference": suite.reference} | {f"right/{n}": f for n, f in others.items()}
-    results = pool.run_all("Right solutions", _grade_hurried, list(named.values()))
+def right_claim(named: dict[str, Files], results: list[Result], pool: Pool) -> Claim:
+    """Whether the named solutions pass with time to spare. `results` are from `grade_hurried`."""
     findings = []
     for name, result in zip(named, results, strict=True):
         lost = _lost(result)
         if not lost:
             continue
         # Grade again with the full limits, to tell a wrong answer from a slow answer.
-        (in_full,) = pool.run_all(name, _grade, [named[name]])
+        (in_full,) = pool.submit(name, grade, [named[name]])
         if wrongly := _lost(in_full):
             summary = f"{name} gets {_score(in_full)}."
             fix = "If it is right, loosen the check to what the handout asks. If not, mend it."
@@ -75,7 +74,7 @@ def accepted_claims(suite: Suite, pool: Pool) -> Iterator[Claim]:
     copies = solutions_in(ACCEPTED, suite.staff)
     if copies:
         submissions = list(map(Submission, copies.values()))
-        results = pool.run_all("Accepted solutions", lost_on_results, submissions)
+        results = pool.submit("Accepted solutions", lost_on_results, submissions)
         findings = [
             Finding(f"{ACCEPTED}/{name} loses points.", _report(lost))
             for name, lost in zip(copies, results, strict=True)
@@ -94,33 +93,29 @@ def lost_on_results(grader: Grader, submission: Submission) -> list[Outcome]:
     return [o for o in result.outcomes if any(not failure.partial for failure in o.failures)]
 
 
-def starter_and_wrong_claims(
+def wrong_claim(
     suite: Suite, expectations: Expectations, coverage: CoverageByCheck, pool: Pool
-) -> Iterator[Claim]:
-    """Grades the starter and the known-wrong solutions, and yields a claim for each of the two."""
+) -> Claim:
+    """Grades the known-wrong solutions, which must fail exactly the checks that staff expect."""
     tasks = [(w, files, affected_checks(suite, files, coverage)) for w, files in expectations.wrong]
-    starter, *results = pool.run_all(
-        "Wrong solutions", _grade_wrong, [(None, suite.starter, None), *tasks]
-    )
-    yield Claim(f"The starter gets next to nothing ({_score(starter)})", _unearned(starter))
+    results = list(pool.submit("Wrong solutions", _grade_wrong, tasks))
     findings = [
         finding
         for index, ((wrong, _), result) in enumerate(zip(expectations.wrong, results, strict=True))
         for finding in _surprises(wrong, result, expectations.place("wrong", index))
     ]
-    yield Claim(f"Known-wrong solutions lose what they should ({len(results)})", findings)
+    return Claim(f"Known-wrong solutions lose what they should ({len(results)})", findings)
 
 
-def _unearned(starter: Result) -> list[Finding]:
-    """A finding if the starter gets more than its allowed share of the points."""
-    if starter.score <= starter.max_score * _STARTER_SHARE:
-        return []
+def starter_claim(starter: Result) -> Claim:
+    """Whether the starter gets no more than its allowed share of the points."""
     finding = Finding(
         f"The starter gets more than {_STARTER_SHARE:.0%} of the points.",
         _report([outcome for outcome in starter.outcomes if outcome.score]),
         "Make these checks need the student's work, or give them fewer points.",
     )
-    return [finding]
+    findings = [finding] if starter.score > starter.max_score * _STARTER_SHARE else []
+    return Claim(f"The starter gets next to nothing ({_score(starter)})", findings)
 
 
 def _surprises(wrong: WrongSolution, result: Result, place: str) -> Iterator[Finding]:
@@ -153,29 +148,26 @@ def hurried(suite: Suite) -> Suite:
     return replace(suite, checks=checks, settings=replace(suite.settings, limits=limits))
 
 
-def _grade(grader: Grader, files: Files, only: set[str] | None = None) -> Result:
+def grade(grader: Grader, files: Files, only: set[str] | None = None) -> Result:
+    """The result of these files on all checks, or `only` on the named checks. Raises a Fault."""
     result = grader.grade(arrange(files, grader.suite), only)
     if result.fault:
         raise Fault(result.fault)
     return result
 
 
-def _grade_wrong(
-    grader: Grader, task: tuple[WrongSolution | None, Files, set[str] | None]
-) -> Result:
-    """Runs only the affected checks, unless their result is not what `loses` lists."""
+def _grade_wrong(grader: Grader, task: tuple[WrongSolution, Files, set[str] | None]) -> Result:
+    """Runs the affected checks and explains no failure, unless the result is a surprise."""
     wrong, files, affected = task
-    if wrong and affected:
-        with grader.read_by("nobody"):
-            result = _grade(grader, files, affected)
-        if not any(_surprises(wrong, result, "")):
-            return result
-    return _grade(grader, files)
+    with grader.read_by("nobody"):
+        result = grade(grader, files, affected)
+    return grade(grader, files) if any(_surprises(wrong, result, "")) else result
 
 
-def _grade_hurried(grader: Grader, files: Files) -> Result:
+def grade_hurried(grader: Grader, files: Files) -> Result:
+    """The result of these files with each time limit divided by HEADROOM."""
     with grader.using(hurried(grader.suite)):
-        return _grade(grader, files)
+        return grade(grader, files)
 
 
 def _lost(result: Result) -> list[Outcome]:

@@ -13,12 +13,12 @@ from __future__ import annotations
 import contextlib
 import copy
 import functools
-import inspect
 import io
 import itertools
 import json
 import sys
 from collections.abc import Callable, Iterator
+from types import FunctionType
 from typing import Any
 
 from grader.wire.inputs import InputDecoder
@@ -26,6 +26,8 @@ from grader.worker import imports, setup, tracebacks
 
 # An iterator may be endless, so only this many of its items are remembered.
 _LONGEST_ITERATOR = 10_000
+# This is `inspect.CO_COROUTINE`. Importing that module would take longer than most of these jobs.
+_IS_ASYNC = 0x80
 
 
 class Anything:
@@ -108,7 +110,7 @@ def hollow_out(module: dict[str, Any], asked: list[str], way: Any) -> None:
 def _hollow_out_methods(owner: type) -> None:
     for name, member in list(vars(owner).items()):
         with contextlib.suppress(AttributeError, TypeError):  # the class can't be changed
-            if inspect.isfunction(member):
+            if isinstance(member, FunctionType):
                 setattr(owner, name, _hollow(member, returns_none=name == "__init__"))
             elif isinstance(member, staticmethod | classmethod) and name != "__new__":
                 setattr(owner, name, type(member)(_hollow(member.__func__)))
@@ -127,4 +129,5 @@ def _hollow(function: Callable[..., Any], returns_none: bool = False) -> Callabl
     async def awaitable(*arguments: Any, **options: Any) -> Any:
         return plain(*arguments, **options)
 
-    return functools.wraps(function)(awaitable if inspect.iscoroutinefunction(function) else plain)
+    code = getattr(getattr(function, "func", function), "__code__", None)  # also of a `partial`
+    return functools.wraps(function)(awaitable if code and code.co_flags & _IS_ASYNC else plain)

@@ -22,7 +22,7 @@ from typing import Any
 
 from grader.model.errors import Mistake
 from grader.model.files import write_whole
-from grader.runtime.checks.base import FixedInput, Generated
+from grader.runtime.checks.base import Check, FixedInput, Generated
 from grader.runtime.checks.common.expressions import parse
 from grader.runtime.checks.objects.check import ObjectCheck
 from grader.runtime.checks.objects.series import series_of
@@ -111,13 +111,14 @@ class Lock:
         drawn = self._entries[check.name]["inputs"]
         return all(entry["inputs"] != drawn for entry in self._stored.values())
 
-    def is_thinned(self, check: Generated) -> bool:
-        """Whether only some of the drawn inputs are used."""
-        return "kept" in self._entries[check.name]
+    def kept(self, check: Check) -> int | None:
+        """How many of the check's drawn inputs are used. None if all are."""
+        return self._entries.get(check.name, {}).get("kept")
 
-    def thin(self, check: Generated, count: int) -> None:
+    def thin(self, check: Check, count: int | None) -> None:
         """Uses only that many of the drawn inputs from now on, and of those of a redraw."""
-        self._entries[check.name]["kept"] = count
+        if count is not None:
+            self._entries[check.name]["kept"] = count
 
     def add(self, check: Generated, case: str) -> None:
         """Adds one input, which outlasts a redraw."""

@@ -8,14 +8,13 @@ which reports each check that a hollow answer passes, unless staff have listed t
 
 from __future__ import annotations
 
+from grader.runtime.checks.base import Check
 from grader.runtime.checks.calls.check import Property
 from grader.runtime.checks.objects.check import ObjectCheck
 from grader.runtime.checks.programs.check import Program
 from grader.runtime.suite import Suite
-from grader.staff.pool import Pool
 from grader.staff.verify.expectations import FILE, Expectations
 from grader.staff.verify.findings import Claim, Finding, with_one_fix
-from grader.staff.verify.hollow_answers.answers import passing_answer
 from grader.staff.verify.solutions import hurried
 
 _FIX = (
@@ -25,11 +24,17 @@ _FIX = (
 _KINDS = (Property, ObjectCheck, Program)
 
 
-def hollow_claim(suite: Suite, expectations: Expectations, pool: Pool) -> Claim:
-    """Reports the checks that give full marks to an answer which does no work."""
-    # The hurried time limits are enough for the reference.
-    checks = [check for check in hurried(suite).checks if type(check) in _KINDS and check.points]
-    answers = pool.run_all("Hollow answers", passing_answer, checks)
+def checks_to_hollow(suite: Suite) -> list[Check]:
+    """The checks to try, with the hurried time limits, which are enough for the reference."""
+    return [check for check in hurried(suite).checks if type(check) in _KINDS and check.points]
+
+
+def hollow_claim(suite: Suite, expectations: Expectations, answers: list[str]) -> Claim:
+    """Reports the checks that give full marks to an answer which does no work.
+
+    `answers` has the `passing_answer` for each of the `checks_to_hollow`.
+    """
+    checks = checks_to_hollow(suite)
     weak = {check.name: answer for check, answer in zip(checks, answers, strict=True) if answer}
     dismissed = [dismissal.check for dismissal in expectations.dismissed]
     findings = [

@@ -30,13 +30,13 @@ def mutation_claim(
     assignment: Assignment,
     suite: Suite,
     coverage: CoverageByCheck,
+    timings: list[run_mutants.CheckTiming],
     expectations: Expectations,
     pool: Pool,
 ) -> Claim:
     """Reports the mutants that get full marks. Those shown to be wrong fail the claim."""
     reached = set().union(*coverage.values())
     tried = [mutant for mutant in mutants(suite) if mutant.location in reached]
-    timings = run_mutants.measure_timings(suite, coverage, pool)
     alive = run_mutants.survivors(tried, timings, coverage, pool)
     dismissed = [dismissal.mutant.strip() for dismissal in expectations.dismissed]
     suspects = [mutant for mutant in alive if mutant.name not in dismissed]

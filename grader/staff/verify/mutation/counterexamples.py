@@ -75,17 +75,17 @@ def search(
     lock = Lock(assignment, suite)
     orders = [
         (timing, stored)
-        for timing in sorted(timings, key=lambda timing: suite.checks.index(timing.check))
+        for timing in timings
         if isinstance(check := timing.check, Generated)
         if check.draws_inputs() and check.runs_submitted_code
         if any(mutant.scope in entered[check.name] for mutant in mutants)
         # With fewer inputs than were asked for, every input there is has been stored.
         if len(stored := lock.inputs(check)) >= check.cases
     ]
-    samples = pool.run_all("New inputs", _new_inputs, orders)
+    samples = list(pool.submit("New inputs", _new_inputs, orders))
     usable = [sample for sample in samples if sample.prepared is not None]
     tasks = [(m, [s for s in usable if m.scope in entered[s.check.name]]) for m in mutants]
-    found = pool.run_all("Survivors", _counterexample, tasks)
+    found = pool.submit("Survivors", _counterexample, tasks)
     return (
         {mutant: example for mutant, example in zip(mutants, found, strict=True) if example},
         [sample.against_reference for sample in samples if sample.against_reference],

@@ -11,7 +11,6 @@ from dataclasses import dataclass, replace
 
 from grader.runtime.checks.base import Check
 from grader.runtime.engine import Grader
-from grader.runtime.suite import Suite
 from grader.staff.attempts import attempt, unexplained_attempt
 from grader.staff.pool import Pool
 from grader.staff.verify.coverage import CoverageByCheck
@@ -36,12 +35,6 @@ class CheckTiming:
         return replace(self.check, timeout=min(self.check.timeout, self.budget * _PATIENCE) * times)
 
 
-def measure_timings(suite: Suite, coverage: CoverageByCheck, pool: Pool) -> list[CheckTiming]:
-    """Times the reference on each check that runs any of it. The cheapest comes first."""
-    checks = [check for check in suite.checks if coverage.get(check.name)]
-    return sorted(pool.run_all("Timing", _timing, checks), key=lambda timing: timing.seconds)
-
-
 def survivors(
     mutants: list[Mutant],
     timings: list[CheckTiming],
@@ -49,15 +42,15 @@ def survivors(
     pool: Pool,
 ) -> list[Mutant]:
     """The mutants that no check catches with its stored inputs."""
-    hurried = [timing.hurried() for timing in timings]
+    hurried = [timing.hurried() for timing in sorted(timings, key=lambda timing: timing.seconds)]
     tasks = [
         (m, [check for check in hurried if m.location in coverage[check.name]]) for m in mutants
     ]
-    caught = pool.run_all("Mutants", _is_caught, tasks)
+    caught = pool.submit("Mutants", _is_caught, tasks)
     return [mutant for mutant, is_caught in zip(mutants, caught, strict=True) if not is_caught]
 
 
-def _timing(grader: Grader, check: Check) -> CheckTiming:
+def timing_of(grader: Grader, check: Check) -> CheckTiming:
     """Finds the budget by trying, so that it means what `timeout` means for this kind of check."""
     budget = _LEAST_BUDGET
     while True:
