@@ -50,7 +50,7 @@ def main() -> int:
     """Runs the command that the arguments name, and returns the exit status."""
     # Most objects here are modules' own. Looking for garbage among them, and taking them apart on
     # exit, would take a sixth of the time for one submission.
-    gc.set_threshold(50_000)
+    gc.set_threshold(150_000)
     statuses: list[int] = []
     atexit.register(_leave_at_once, statuses)  # the first to be registered is the last to run
     statuses.append(_run_command())

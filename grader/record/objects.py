@@ -30,7 +30,7 @@ from grader.runtime.checks.trials.replies import Reply
 from grader.runtime.checks.trials.running import Runner
 from grader.runtime.session.session import Session
 from grader.runtime.submission import Submission
-from grader.worker.imports import DRIVERS
+from grader.wire.protocol import DRIVERS
 
 # An exception of the reference's is normally a right answer, as for popping an empty stack. But the
 # first set always means a bug, and so does the second unless it comes from a `raise` statement.

@@ -1,4 +1,4 @@
-"""The functions of the worker that a request may name.
+"""The functions of the worker that a request may name, and the words that both sides use.
 
 A request is a pair of such a name, relative to `grader.worker`, and the function's keyword
 arguments. The function answers with lines of JSON. The type checker refuses any other name.
@@ -6,7 +6,15 @@ arguments. The function answers with lines of JSON. The type checker refuses any
 
 from __future__ import annotations
 
+import sys
 from typing import Literal
+
+DRIVERS = "_drivers"
+"""The name of drivers.py in the sandbox, where a student may have a `drivers.py` of their own."""
+SHELL = "grader.worker.notebook.shell"
+"""The module that imports IPython."""
+FORK, GO_ON = b"f", b"g"
+"""The orders to a job that has imported a submission. See `worker/run/spares.py`."""
 
 Entry = Literal[
     "analysis.answer_text.describe_reference",
@@ -39,3 +47,9 @@ Entry = Literal[
     "shadows.hold",
     "answer",  # no function: the next line of input for a program that waits for one
 ]
+
+
+def is_third_party(module: str) -> bool:
+    """Whether the module is neither Python's nor the grader's."""
+    top = module.partition(".")[0]
+    return top != "grader" and top not in sys.stdlib_module_names

@@ -20,10 +20,9 @@ from time import process_time
 from types import FrameType
 from typing import NoReturn
 
+from grader.wire.limits import IDLE_FACTOR
 from grader.worker import channel, hangs, tracebacks
 
-# Code that sleeps or waits is stopped after about this many times its budget in real time.
-IDLE_FACTOR = 2
 # The seconds between the polling thread's looks at the budget.
 _TICK = 0.05
 # For the thread: the budget's seconds, and the CPU time and tick count when the budget began.

@@ -85,8 +85,12 @@ def install_outside_sandbox() -> None:
     _watch_numpy()
 
 
+@functools.cache
 def start() -> None:
-    """Seeds the code that runs on import, and watches for imports of `random` and NumPy."""
+    """Seeds the code that runs on import, and watches for imports of `random` and NumPy.
+
+    Only the first call counts, so a fork server can do this for all its jobs.
+    """
     global _forks
     _forks = 0
     _generators_made.clear()

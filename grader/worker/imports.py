@@ -23,9 +23,6 @@ from typing import Any
 
 from grader.worker import budget, channel, setup, streams, tracebacks
 
-DRIVERS = "_drivers"
-"""The module's name in the sandbox, where a student may have a `drivers.py` of their own."""
-
 namespace: dict[str, Any] = {"__builtins__": dict(vars(builtins)), "__name__": "__check__"}
 stepped: dict[str, Callable[[str, float], None]] = {}
 """What loads each module that is run in steps, given its name and the seconds for a cell."""

@@ -6,17 +6,10 @@ import contextlib
 import os
 import sys
 
+from grader.wire.protocol import SHELL, is_third_party
 from grader.worker import chance, streams
 
-SHELL = "grader.worker.notebook.shell"
-"""The module that imports IPython."""
 _SECONDS_FOR_A_THREAD = 1
-
-
-def is_third_party(module: str) -> bool:
-    """Whether the module is neither Python's nor the grader's."""
-    top = module.partition(".")[0]
-    return top != "grader" and top not in sys.stdlib_module_names
 
 
 def import_all(modules: list[str]) -> None:

@@ -22,7 +22,7 @@ import sys
 from collections.abc import Callable
 from typing import Any, NoReturn
 
-from grader.worker import budget, channel, import_hooks, job, preloading
+from grader.worker import budget, chance, channel, import_hooks, job, preloading
 from grader.worker.platform import kernel_files, old_kernel
 from grader.worker.platform.kernel import load_filter, prctl, require, syscall
 from grader.worker.run import spares
@@ -64,6 +64,7 @@ def main(control: int, handover: int, tasks: int, user: int) -> None:
         gc.disable()  # what is imported stays, so collecting meanwhile is wasted
         preloading.import_all(_PRELOADED)  # while the grader finds out what else it needs
         preloading.import_all(os.read(control, 1 << 14).decode().split())
+        chance.start()  # once, and not in each job
         gc.freeze()  # or each job's first collection would copy every page
         gc.enable()
         os.write(control, b"ready")

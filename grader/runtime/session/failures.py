@@ -20,7 +20,7 @@ from grader.runtime.sandbox.job import Stopped
 from grader.runtime.session.replies import LastWords, Raised
 from grader.runtime.submission.cell_map import CellMap
 from grader.wire.cells import SET_ASIDE, Marker, has_cells
-from grader.worker.imports import DRIVERS
+from grader.wire.protocol import DRIVERS
 
 _STOPS = {
     "time": "Your code needs more than {seconds:g} s of CPU time, and was stopped. "

@@ -16,7 +16,7 @@ from grader.runtime.session.replies import ERROR, OBSERVED, OneOf, read_reply
 from grader.runtime.submission import Submission
 from grader.runtime.submission.cell_map import Progress
 from grader.wire.cells import UNBEGUN, has_cells
-from grader.worker.imports import DRIVERS
+from grader.wire.protocol import DRIVERS
 
 _LOADING = OneOf(
     {"importing": str},

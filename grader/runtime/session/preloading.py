@@ -14,7 +14,7 @@ from grader.model.records import Files
 from grader.runtime.sandbox.interpreter import import_path
 from grader.runtime.submission.usage import imported_names
 from grader.wire.cells import has_cells
-from grader.worker.preloading import SHELL, is_third_party
+from grader.wire.protocol import SHELL, is_third_party
 
 _SLOW_TO_IMPORT = {
     *("argparse", "asyncio", "csv", "dataclasses", "datetime", "decimal", "enum", "fractions"),

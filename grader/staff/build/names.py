@@ -22,7 +22,7 @@ from grader.runtime.submission.usage import asked_files
 from grader.runtime.suite import Suite
 from grader.staff.build.notebooks import names_in_starter_notebooks
 from grader.staff.syntax import bindings, imports, parsed
-from grader.worker.imports import DRIVERS
+from grader.wire.protocol import DRIVERS
 
 
 def _first_modules(files: Files, never_imported: set[str]) -> dict[str, str]:

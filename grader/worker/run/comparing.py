@@ -21,7 +21,7 @@ from typing import Any
 from grader.wire.encode import LIBRARIES
 from grader.worker import setup
 
-OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
+_OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
     "Eq": operator.eq,
     "NotEq": operator.ne,
     "Lt": operator.lt,
@@ -71,8 +71,8 @@ def compare(place: str, operators: tuple[str, ...], *operands: Any) -> Any:
 
 
 def _compare(place: str, name: str, left: Any, right: Any) -> Any:
-    """Evaluates one comparison. `name` is a key of `OPERATORS`, such as "Eq"."""
-    decide = OPERATORS[name]
+    """Evaluates one comparison. `name` is a key of `_OPERATORS`, such as "Eq"."""
+    decide = _OPERATORS[name]
     is_simple = type(left) in _SCALARS and type(right) in _SCALARS
     if _survey is None and (is_simple or place not in _guarded):
         return decide(left, right)

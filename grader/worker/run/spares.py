@@ -16,9 +16,9 @@ import os
 from os import _exit, read, write
 from signal import ITIMER_PROF, ITIMER_REAL, getitimer, setitimer
 
+from grader.wire.protocol import FORK
 from grader.worker import channel, imports
 
-FORK, GO_ON = b"f", b"g"
 # The answer to `FORK`. The original process sends it, even if no spare could be made.
 FORKED = b"\n"
 # The C library's `fork` runs no hooks, which would reseed `random` and close the channel.

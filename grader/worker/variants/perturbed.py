@@ -24,8 +24,9 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
+from grader.wire.protocol import DRIVERS
 from grader.worker import chance, channel, import_hooks
-from grader.worker.imports import DRIVERS, namespace
+from grader.worker.imports import namespace
 from grader.worker.variants.perturbed_data import errors, largest, with_floats
 
 # 37 years and some months, days, hours, minutes and seconds, so that each part of a date moves.

@@ -26,8 +26,7 @@ from grader.model.records import Files, stored
 from grader.runtime.checks.common.expressions import compiled, expression_names
 from grader.runtime.checks.common.rewriting import call_of, rewritten
 from grader.runtime.session.session import Session
-from grader.worker.imports import DRIVERS
-from grader.worker.run.comparing import OPERATORS
+from grader.wire.protocol import DRIVERS
 
 _MAY_RAISE = (ast.Call, ast.Subscript, ast.Attribute, ast.Div, ast.FloorDiv, ast.Mod)
 _IN_DRIVERS = "drivers"  # starts the name of each place there
@@ -117,7 +116,7 @@ def _guarded_module(source: bytes) -> bytes:
 
 
 def _are_known(operators: list[ast.cmpop]) -> bool:
-    return all(type(operator).__name__ in OPERATORS for operator in operators)
+    return not any(isinstance(operator, ast.Is | ast.IsNot) for operator in operators)
 
 
 class _Guarding(ast.NodeTransformer):

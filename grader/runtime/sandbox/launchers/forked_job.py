@@ -16,7 +16,7 @@ from grader.runtime.sandbox.launchers.inspection import Process
 from grader.runtime.sandbox.launchers.pipes import Pipes
 from grader.runtime.sandbox.launchers.spares import Spare, Unfit
 from grader.runtime.sandbox.launchers.watchdog import TICK, Watchdog
-from grader.worker.run.spares import FORK, GO_ON
+from grader.wire.protocol import FORK, GO_ON
 
 _BULK_WAIT_MS = 4
 _PIPE_BYTES = 1 << 16

@@ -17,7 +17,7 @@ from grader.runtime.sandbox.launchers.forked_job import ForkedJob
 from grader.runtime.sandbox.launchers.pipes import Pipes
 from grader.runtime.sandbox.launchers.signal_proxy import SignalProxy
 from grader.runtime.sandbox.launchers.spares import Spare
-from grader.worker.preloading import is_third_party
+from grader.wire.protocol import is_third_party
 
 
 class ForkingSandbox(Sandbox):

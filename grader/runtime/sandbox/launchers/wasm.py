@@ -25,8 +25,8 @@ from grader.runtime.sandbox.scratch import Scratch, temporary_folder
 from grader.runtime.sandbox.wasm import building
 from grader.runtime.sandbox.wasm.host import Ending, Host
 from grader.runtime.sandbox.wasm.machine import Mount
+from grader.wire.limits import IDLE_FACTOR
 from grader.wire.protocol import Entry
-from grader.worker.budget import IDLE_FACTOR
 from grader.worker.wasi.descriptors import DEVICES
 
 OTHER_WAYS = (

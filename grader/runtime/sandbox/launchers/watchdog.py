@@ -15,7 +15,7 @@ from grader.runtime.sandbox.confine import users
 from grader.runtime.sandbox.confine.base import MAX_TASKS
 from grader.runtime.sandbox.memory_guard import members, stat_fields
 from grader.runtime.sandbox.scratch import Scratch
-from grader.worker.budget import IDLE_FACTOR
+from grader.wire.limits import IDLE_FACTOR
 
 TICK = 0.2
 _SLACK = 0.7  # extra seconds, so that the job's own timer fires first and reports the line
