@@ -59,8 +59,11 @@ def has_tests(files: Files) -> bool:
 
 
 def code_of_tests(source: bytes) -> dict[str, str]:
-    """Each test's code without comments, by the test's longest name."""
-    return {names[-1]: ast.unparse(node) for names, node in _tests(source)}
+    """Each test's code without comments or decorators, by the test's longest name."""
+    return {
+        names[-1]: ast.unparse(node).partition(f"def {node.name}")[2]
+        for names, node in _tests(source)
+    }
 
 
 def without_assertions(files: Files) -> set[str]:

@@ -20,7 +20,7 @@ from grader.staff.draft.classes import draft_object
 from grader.staff.draft.converting.examples import examples_of, ok_checks
 from grader.staff.draft.drafts import Draft
 from grader.staff.draft.functions import draft_property
-from grader.staff.draft.given_starter import with_example_arguments_kept
+from grader.staff.draft.given_starter import bodies, readable, with_example_arguments_kept
 from grader.staff.draft.handout import handout
 from grader.staff.draft.interface import Function, Interface, transcript_of
 from grader.staff.draft.observation.calls import Observations, observe
@@ -30,7 +30,7 @@ from grader.staff.draft.solution import Solution, packages_of
 from grader.staff.draft.spec_text import Check, Value
 from grader.staff.draft.strategies.parameters import passed_by_position
 from grader.staff.draft.strategies.values import Undraftable
-from grader.staff.syntax import is_exception_class, parsed
+from grader.staff.syntax import Definition, is_exception_class, parsed, variable_names
 
 _EXAMPLE_POINTS = 1
 _TEST_POINTS = 10
@@ -46,14 +46,17 @@ def draft_from_solution(name: str, source: Solution, starter: Files) -> Draft:
     scripts = [path for path, module in interface.modules.items() if is_script(module)]
     examples = {path: examples_of(path, source) for path in scripts}
     has_tests = bool(source.tests) or any(found.checks for found in examples.values())
+    unasked = _unasked(source, starter)
     asked = _asked(interface, source, seen, has_tests=has_tests)
+    asked = {name: methods for name, methods in asked.items() if name not in unasked}
+    requires = _requires(asked, interface, seen, has_tests=has_tests)
     helpers = [path for path in source.provided if path.endswith(".py")]
     settings: dict[str, Value] = {
         "title": name,
         "submit": [path.rstrip("/") for path in source.submit],
         "provided": sorted(source.provided),
         "packages": packages_of(source.solution | {p: source.provided[p] for p in helpers}),
-        "requires": _requires(asked, interface, seen, has_tests=has_tests),
+        "requires": [each for each in requires if each.partition("(")[0] not in unasked],
     }
     readme = handout(name, source.submit, interface, asked).encode()
     staff = {**(source.beside_tests if source.tests else {}), "README.md": readme}
@@ -83,6 +86,26 @@ def draft_from_solution(name: str, source: Solution, starter: Files) -> Draft:
         if not found.checks and (not asked or b"input(" in source.solution[path]):
             add_program(draft, path)
     return draft
+
+
+def _unasked(source: Solution, starter: Files) -> set[str]:
+    """The functions, classes and methods (as `Stack.push`) that students need not write.
+
+    Either the starter has the code already, or it is the solution's own helper. Other code of the
+    solution uses such a helper, but neither the starter nor a test file names it.
+    """
+    solved, blank = bodies(source.solution), bodies(starter)
+    given = {label for label in solved.keys() & blank.keys() if solved[label] in blank[label]}
+    used = {
+        name
+        for module in parsed(source.solution).values()
+        for node in module.body
+        if isinstance(node, Definition)
+        for name in variable_names(node) - {node.name}
+    }
+    # With neither, the examples in its docstring are all that shows a function to be asked for.
+    helpers = used - blank.keys() - source.mentioned_by_tests if blank or source.tests else set()
+    return given | helpers
 
 
 def _asked(
@@ -179,8 +202,7 @@ def _essential(check: Check, slowest: float) -> Check:
 
 def _test_checks(source: Solution, starter: Files) -> list[Check]:
     """A visible check of the tests that students already have, and a check of the other tests."""
-    readable = parsed({path: data for path, data in starter.items() if path.endswith(".py")})
-    given = {code for path in readable for code in code_of_tests(starter[path]).values()}
+    given = {code for path in readable(starter) for code in code_of_tests(starter[path]).values()}
     # Whether students have each test, by the test's file and name.
     is_given = {
         (path, name): code in given

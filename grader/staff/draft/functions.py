@@ -46,7 +46,9 @@ def draft_property(function: Function, seen: Observations) -> Check:
     if not parameters.given:
         raise Undraftable("it has no argument to draw")
     is_fixed = all(g.strategy.startswith(("sampled_from([", "just(")) for g in parameters.given)
-    if is_fixed and len(parameters.given) == 1 and calls:
+    # What the calls have in common is evidence only if there are more calls than arguments.
+    are_few = len({repr(call.values) for call in calls}) <= len(parameters.given)
+    if calls and (are_few or (is_fixed and len(parameters.given) == 1)):
         raise Undraftable("nothing but the tests' own inputs is safe to draw")
     if calls and all(call.is_unfinished for call in calls if not call.raises):
         raise Undraftable("no test takes all that it yields, which may have no end")

@@ -10,6 +10,7 @@ from __future__ import annotations
 
 import ast
 import builtins
+import contextlib
 from posixpath import basename, splitext
 
 from grader.model.errors import Mistake
@@ -18,7 +19,7 @@ from grader.runtime.checks.common.expressions import free_names
 from grader.staff.draft.converting.companions import below
 from grader.staff.draft.drafts import Draft
 from grader.staff.draft.interface import example_nodes
-from grader.staff.syntax import bindings, bound_names
+from grader.staff.syntax import Definition, after_docstring, bindings, bound_names
 
 _KEEP = b"  # starter: keep"
 
@@ -30,7 +31,10 @@ def use_starter(draft: Draft, given: Files, *, is_complete: bool) -> None:
     """
     submit = list(map(str, draft.settings["submit"]))
     provided = below(map(str, draft.settings["provided"]), draft.reference)
-    given = _under_submitted_names(given, submit, provided)
+    given = _under_submitted_names(given, submit, provided | draft.staff)
+    if not below(submit, given) and given.keys() & (draft.reference | draft.staff):
+        # Students get only the tests or the data, and write their files from nothing.
+        given |= {name: b"" for name in below(submit, draft.reference) if name.endswith(".py")}
     answers = below(submit, given)
     if not answers:
         raise Mistake(
@@ -52,21 +56,42 @@ def use_starter(draft: Draft, given: Files, *, is_complete: bool) -> None:
     draft.settings |= {"submit": submit, "provided": sorted(provided), "starter": "own"}
 
 
-def _under_submitted_names(given: Files, submit: list[str], provided: Files) -> Files:
+def _under_submitted_names(given: Files, submit: list[str], others: Files) -> Files:
     """Renames a starter's file to the name that is handed in, if only one file can be meant.
 
-    For example, a lone `hw_blank.ipynb` becomes `hw.ipynb`.
+    For example, a lone `hw_blank.ipynb` becomes `hw.ipynb`. The `others` keep their names.
     """
     renamed = dict(given)
     for wanted in sorted(set(submit) - given.keys()):
         suffix = splitext(wanted)[1]
-        spare = [name for name in renamed if name not in (*submit, *provided)]
+        spare = [name for name in renamed if name not in (*submit, *others)]
         choices = [name for name in spare if basename(name) == wanted]
         if not choices and [splitext(name)[1] for name in submit].count(suffix) == 1:
             choices = [name for name in spare if suffix and splitext(name)[1] == suffix]
         if len(choices) == 1:
             renamed[wanted] = renamed.pop(choices[0])
     return renamed
+
+
+def readable(files: Files) -> dict[str, ast.Module]:
+    """The Python files that can be parsed. A starter's gap may be a syntax error."""
+    modules = {}
+    for path, data in files.items():
+        with contextlib.suppress(SyntaxError, ValueError):
+            modules |= {path: ast.parse(data)} if path.endswith(".py") else {}
+    return modules
+
+
+def bodies(files: Files) -> dict[str, str]:
+    """The code of each function, class and method, by a label such as `Stack.push`."""
+    tops = [node for module in readable(files).values() for node in module.body]
+    labelled = [("", node) for node in tops]
+    labelled += [(f"{c.name}.", n) for c in tops if isinstance(c, ast.ClassDef) for n in c.body]
+    return {
+        owner + node.name: "".join(f"{ast.unparse(line)}\n" for line in after_docstring(node))
+        for owner, node in labelled
+        if isinstance(node, Definition)
+    }
 
 
 def with_example_arguments_kept(source: bytes, module: ast.Module) -> bytes:

@@ -68,7 +68,7 @@ def _read(path: Path, starter: Path | None) -> tuple[Files, Files]:
         raise Mistake(f"The files can't be used. {refusal}") from None
     if starter:
         files, given = _apart(files, path, starter), _apart(given, starter, path)
-        if all(data in files.values() for data in given.values()):
+        if not given or set(files.values()) <= set(given.values()):
             raise Mistake(f"{starter} is empty, or the same as {path}.", "Give the blank version.")
         _rename_solution(files, given)
     return _readable(files), _readable(given)

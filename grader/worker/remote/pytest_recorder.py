@@ -232,7 +232,7 @@ class ResultPlugin:
         usual = test_case.subTest
 
         @contextlib.contextmanager
-        def sub_test(case: Any, *message: Any, **parameters: Any) -> Iterator[None]:
+        def sub_test(case: Any, /, *message: Any, **parameters: Any) -> Iterator[None]:
             with usual(case, *message, **parameters):
                 self._subtests.append((message, parameters))
                 try:

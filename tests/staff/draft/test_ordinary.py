@@ -1,6 +1,7 @@
 """`grader new --from` takes over projects as courses ordinarily lay them out."""
 
 import json
+from textwrap import dedent
 
 import pytest
 import yaml
@@ -147,6 +148,60 @@ def test_tests_that_students_have_are_visible_and_modules_move_to_the_top(tmp_pa
     course.run("kit", "task", "-o", "kit")
     assert (tmp_path / "kit/shop/tax.py").exists()
     assert "secret" not in (tmp_path / "kit/test_tax.py").read_text()
+
+
+def test_the_starter_shows_what_is_given_and_what_is_asked(tmp_path):
+    given = "def clean(word):\n    return word.strip().lower().replace('-', '')\n"
+    solution = given + dedent('''
+        def count(word, letter):
+            """
+            >>> count("bob", "b")
+            2
+            """
+            return word.count(letter)
+        def vowels(word): return sum(count(clean(word), each) for each in "aeiou")
+    ''')
+    tests = dedent("""
+        import unittest
+        from words import clean, vowels
+        class Words(unittest.TestCase):
+            def test_vowels(self):
+                for case, word in enumerate(["sky", "Ant", "tree"]):
+                    with self.subTest(case=case):
+                        self.assertEqual(vowels(clean(word)), case)
+    """)
+    skipped = tests.replace("    def test", "    @unittest.skip('Later')\n    def test")
+    write(tmp_path / "source", {"words.py": solution, "test_words.py": tests})
+    write(
+        tmp_path / "blank", {"words.py": given + "def vowels(word): ...", "test_words.py": skipped}
+    )
+    done = grader("new", "task", "--from", "source", "--starter", "blank", cwd=tmp_path)
+    assert "set aside" not in done.stdout
+    course = Course.existing(tmp_path)
+    course.run("kit", "task", "-o", "kit")
+    other = given + "def vowels(word): return len([c for c in clean(word) if c in 'aeiou'])"
+    result = course.grade({"words.py": other})
+    assert result.score >= 10 and not result.failed
+
+
+def test_a_starter_of_tests_alone_and_calls_that_test_bad_input(tmp_path):
+    solution = "def drop(xs, ys): return [x for x in xs if x not in ys] if type(xs) is list else []"
+    tests = """
+        from lists import drop
+        def test_usual():
+            assert [drop([1, 2], [2]), drop([3, 4, 5], [6]), drop([7], [])] == [[1], [3, 4, 5], [7]]
+            assert drop([2, 8, 2], [8, 1]) == [2, 2]
+        def test_bad(): assert drop(None, [1]) == drop({}, {}) == drop(7, None) == []
+    """
+    write(tmp_path / "source", {"lists.py": solution, "test_lists.py": tests})
+    write(tmp_path / "blank", {"test_lists.py": tests})
+    grader("new", "task", "--from", "source", "--starter", "blank", cwd=tmp_path)
+    course = Course.existing(tmp_path)
+    course.run("kit", "task", "-o", "kit")
+    assert (tmp_path / "kit/lists.py").read_text() == ""
+    strict = solution.replace("type(xs) is list", "type(xs) is type(ys) is list")
+    result = course.grade({"lists.py": strict})
+    assert result.score == 15 and not result.failed
 
 
 def notebook(*cells):

@@ -11,9 +11,11 @@ from __future__ import annotations
 
 import ast
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import product
+from operator import eq
 from typing import Any
 
 from grader.staff.draft.interface import Function
@@ -30,6 +32,7 @@ from grader.staff.plain_data import leaves
 _SLOW_SECONDS = 0.01
 _MOST_MIXED = 60
 _COLLECTIONS = (list, tuple, set, frozenset, dict)
+_SAME_KIND: dict[type, type] = {float: int, tuple: list}
 _DRAWING_ORDER: dict[object, int] = {**dict.fromkeys(_COLLECTIONS, 0), str: 1}
 # What may hold between an argument `a` and an earlier argument `b`. Each entry says which values it
 # is about, and then lists conditions, of which the first that every call meets is kept.
@@ -80,6 +83,9 @@ def draft_parameters(function: Function, calls: list[Call], prefix: str = "") ->
     if calls and not usable:
         raise Undraftable("each call that the tests make raises or is slow")
     usable = [call for call in usable if NotData not in map(type, call.values)] or usable
+    # A call with other kinds of argument than most have tests how bad input is refused.
+    usual = [kinds for kinds, _ in Counter(map(_kinds, usable)).most_common(1)]
+    usable = [call for call in usable if all(map(eq, _kinds(call), usual[0]))]
     rows = [function.bound(call.arguments, call.keywords) for call in usable]
     rows = rows or _from_hints(function)
     passed = [name for name in function.parameters if all(name in row for row in rows)]
@@ -91,6 +97,11 @@ def draft_parameters(function: Function, calls: list[Call], prefix: str = "") ->
     rows = [{names[name]: row[name] for name in passed} for row in rows]
     given = _given(rows, function, is_observed=bool(calls))
     return Parameters(given, function.arguments(names, passed_by_position(function, calls)), names)
+
+
+def _kinds(call: Call) -> tuple[type, ...]:
+    """The types of a call's arguments, where all numbers count as one, and so do sequences."""
+    return tuple(_SAME_KIND.get(type(value), type(value)) for value in call.arguments)
 
 
 def passed_by_position(function: Function, calls: list[Call]) -> int:
