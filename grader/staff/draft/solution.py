@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import re
 import sys
+from collections import Counter
 from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib.metadata import packages_distributions
@@ -19,7 +20,7 @@ from grader.model.errors import Mistake
 from grader.model.materials import module_name
 from grader.model.records import Files
 from grader.runtime.submission.usage import imported_names, top_name
-from grader.staff.syntax import mentioned_names, parsed
+from grader.staff.syntax import Definition, mentioned_names, parsed
 
 _TEST_FOLDERS = ("test", "tests")
 _NOT_OF_THE_SOLUTION = ("setup.py", "run_tests.py", "noxfile.py")
@@ -134,15 +135,29 @@ def sorted_out(files: Files, starter: Files) -> Solution:
 def _helpers(solution: Files, imported_by_tests: set[str], starter: Files) -> set[str]:
     """The modules that staff provide, which are no part of a student's work.
 
-    The starter has such a module unchanged, or else only another module's examples import it.
+    The starter has such a module unchanged, or only another module's examples import it, or the
+    solution imports it as a library.
     """
     in_examples = _imported_by_others(
         {name: b"\n".join(_PROMPTED.findall(data)) for name, data in solution.items()}
     )
     every = set(map(top_name, solution))
     changed = {top_name(name) for name, data in solution.items() if starter.get(name) != data}
-    helpers = (every - changed) | (in_examples - imported_by_tests - _imported_by_others(solution))
+    inner = _imported_by_others(solution)
+    # A starter of several files shows by itself which modules students get.
+    libraries = set() if len(starter) > 1 else inner & _largely_unused(solution)
+    helpers = (every - changed) | ((in_examples - inner) | libraries) - imported_by_tests
     return helpers if every - helpers else set()
+
+
+def _largely_unused(solution: Files) -> set[str]:
+    """The modules of which nothing uses a third or more. Code written for one task is all used."""
+    tops = [(top_name(path), n) for path, tree in parsed(solution).items() for n in tree.body]
+    used = set().union(*(mentioned_names(n) - {getattr(n, "name", "")} for _, n in tops))
+    defined = [(module, node.name) for module, node in tops if isinstance(node, Definition)]
+    sizes = Counter(module for module, _ in defined)
+    unused = Counter(module for module, name in defined if name not in used)
+    return {module for module, count in unused.items() if count >= max(3, sizes[module] / 3)}
 
 
 def _taken_from(code: Files, modules: set[str]) -> Files:

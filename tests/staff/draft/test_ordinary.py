@@ -204,6 +204,22 @@ def test_a_starter_of_tests_alone_and_calls_that_test_bad_input(tmp_path):
     assert result.score == 15 and not result.failed
 
 
+def test_a_library_is_provided_and_a_module_of_the_solution_is_not(tmp_path):
+    library = "".join(f"def times{n}(x): return x * {n}\n" for n in range(2, 8))
+    files = {
+        "tools.py": library,
+        "steps.py": "def after(n): return n + 1",
+        "1.in": "4",
+        "1.out": "9",
+    }
+    files["odd.py"] = "import steps, tools\nprint(steps.after(tools.times2(int(input()))))"
+    course, printed = drafted(tmp_path, files)
+    assert "Students get odd.py, tools.py." in printed and "don't get steps.py" in printed
+    assert not course.grade(
+        {"odd.py": "import tools\nprint(tools.times2(int(input())) + 1)"}
+    ).failed
+
+
 def notebook(*cells):
     """Texts that start with `md ` are Markdown cells, and the others are code."""
     made = [
