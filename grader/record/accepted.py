@@ -8,7 +8,6 @@ input says nothing about a student. A *fixed* input, which staff wrote in the sp
 from __future__ import annotations
 
 import contextlib
-import json
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from itertools import chain
@@ -18,13 +17,12 @@ from grader.model.errors import Mistake
 from grader.model.results import Failed
 from grader.record.recorder import Recorder
 from grader.record.rounding import leaves_too_few
-from grader.record.variants import with_files
+from grader.record.skipping import rivals
 from grader.runtime.checks.base import FixedInput
-from grader.runtime.checks.objects.keys import ObjectKeys
 from grader.runtime.checks.programs.judging import Judge
 from grader.runtime.checks.programs.keys import ProgramKeys
 from grader.runtime.checks.programs.records import Recordings
-from grader.runtime.checks.trials.records import Trial, reply_of
+from grader.runtime.checks.trials.records import Trial
 from grader.runtime.checks.trials.running import Runner
 from grader.runtime.grading.stepped import Steps
 from grader.runtime.session.session import Session
@@ -36,40 +34,24 @@ def undisputed_trials(
 ) -> list[Trial]:
     """The trials, each cut short before its first disputed step. Some may have no step left.
 
-    Under an `object` check's `skip_refused`, a step at which the reference raises counts as
-    disputed. `fixed` has the numbers of the inputs whose trials must stay whole.
+    The accepted solutions and the check's rivals may dispute a step. `fixed` has the numbers of the
+    inputs whose trials must stay whole. A `call` check's rivals may leave out any inputs at all.
     """
-    if isinstance(recorder.check, ObjectKeys) and recorder.check.skip_refused:
-        trials = [trial if trial.case in fixed else _until_refused(trial) for trial in trials]
-    settled = list(trials)
-    drawn = [n for n, trial in enumerate(trials) if trial.steps and trial.case not in fixed]
-    for folder, session in chain(
-        _accepted(recorder.reference, recorder.check.cell), _edited(recorder)
-    ):
-        ends = disputed_steps(recorder.runner(session), [trials[number] for number in drawn])
+    check, settled = recorder.check, list(trials)
+    rival_name = "" if check.mode == "call" else "`skip_disputed`"
+    named_rivals = ((rival_name, session) for session in rivals(recorder))
+    for name, session in chain(_accepted(recorder.reference, check.cell), named_rivals):
+        tried = [n for n, t in enumerate(trials) if t.steps and not (name and t.case in fixed)]
+        ends = disputed_steps(recorder.runner(session), [trials[number] for number in tried])
         for index, end in ends.items():
-            settled[drawn[index]] = settled[drawn[index]].up_to(end)
-        for number, action in enumerate(recorder.check.actions if is_whole_check else ()):
+            settled[tried[index]] = settled[tried[index]].up_to(end)
+        for number, action in enumerate(check.actions if name and is_whole_check else ()):
             before, after = (
                 sum(step.action == number for trial in each for step in trial.steps)
                 for each in (trials, settled)
             )
-            _require_enough(before, after, folder, action.source)
+            _require_enough(before, after, name, action.source)
     return settled
-
-
-def _edited(recorder: Recorder) -> Iterator[tuple[str, Session]]:
-    """A session for each edit under an `object` check's `skip_disputed`, with the key's name."""
-    check, reference = recorder.check, recorder.reference
-    for number, edit in enumerate(check.skip_disputed if isinstance(check, ObjectKeys) else ()):
-        files = edit.apply(reference.submission.files, "skip_disputed", number)
-        yield "`skip_disputed`", with_files(reference, files)
-
-
-def _until_refused(trial: Trial) -> Trial:
-    """The trial up to the first step at which the reference raises."""
-    raised = (n for n, each in enumerate(trial.expected) if "raised" in json.loads(reply_of(each)))
-    return trial.up_to(next(raised, len(trial.steps)))
 
 
 def disputed_steps(runner: Runner, trials: list[Trial]) -> dict[int, int]:

@@ -16,12 +16,11 @@ from dataclasses import replace
 
 from grader.model.errors import Mistake
 from grader.model.results import Failed, Failure
-from grader.record.drawn import keep, store
+from grader.record.drawn import store
 from grader.record.effects import learn_effects, stated_rule
 from grader.record.leeway import called_functions
 from grader.record.recorder import Recorder, Replies
-from grader.record.rounding import first_disputed
-from grader.record.variants import choice_variant, with_files
+from grader.record.skipping import until_refused
 from grader.runtime.checks.base import REFERENCE_SHARE
 from grader.runtime.checks.calls.check import Property
 from grader.runtime.checks.common.comparisons import compares_plain_data, split
@@ -117,8 +116,6 @@ def _with_replies(check: Property, recorder: Recorder) -> list[Trial]:
 def _record_replies(check: Property, recorder: Recorder, is_whole_check: bool) -> None:
     """Stores the expected replies, and drops the inputs that have no single right answer."""
     store(recorder, _with_replies(check, recorder), is_whole_check)
-    if check.skip_refused:
-        _leave_out_disputed(check, recorder)
     _require_some(recorder.recording.inputs)
 
 
@@ -135,57 +132,23 @@ def _unmeant(check: Property, reference: Session, reply: Reply) -> Failure | Non
     return reference.explain.observed(reference.explain.raised(reply.error), reply._asdict())
 
 
-def _hurried(check: Property, recorder: Recorder) -> Recorder:
-    """A copy of the recorder with a much shorter timeout."""
-    hurried = replace(check, timeout=check.timeout * _SHARE_OF_TIME)
-    return Recorder(hurried, recorder.recording, recorder.reference)
-
-
 def _accepted(check: Property, recorder: Recorder) -> Recorder:
     """With `skip_refused`, leaves out the inputs on which the reference raises or is slow."""
     if not check.skip_refused:
         return recorder
     # Each input has `repeat` trials, and the first of them is enough here.
     kept, left = [], recorder.trials[:: check.repeat]
+    hurried = replace(check, timeout=check.timeout * _SHARE_OF_TIME)
+    runner = Recorder(hurried, recorder.recording, recorder.reference)
     for _ in range(_MOST_STOPS):
-        replies = _hurried(check, recorder).replies_so_far(left) if left else []
-        for trial, (reply,) in zip(left, replies, strict=False):
-            if check.raises in reply.raised or _is_wanted(check, recorder, trial, reply):
+        replies = runner.replies_so_far(left) if left else []
+        for trial, own in zip(left, replies, strict=False):
+            if until_refused(recorder, trial, own).steps:
                 kept.append(recorder.recording.inputs[trial.case])
         # Skip the input that stopped the job, and go on with the rest.
         left = left[len(replies) + 1 :]
     recorder.note(skipped=len(recorder.recording.inputs) - len(kept))
     return recorder.on_inputs(_require_some(kept))
-
-
-def _is_wanted(check: Property, recorder: Recorder, trial: Trial, reply: Reply) -> bool:
-    """Whether to keep an input: the reference returned a value, and `skip_if` is false for it."""
-    if not (check.skip_if and reply.has_value):
-        return reply.has_value
-    expected = recorder.runner().judge(trial._replace(expected=["{}"])).values.result(0, reply)
-    try:
-        return not eval(check.skip_if, {"expected": expected})
-    except Exception as error:
-        cause = f"This can't be tested: {type(error).__name__}: {error}"
-        raise Mistake(cause, "It sees only `expected`.", key=("skip_if",)) from None
-
-
-def _leave_out_disputed(check: Property, recorder: Recorder) -> None:
-    """Leaves out the inputs on which another right solution (a rival) would fail.
-
-    One rival picks the last of equally good candidates. Staff describe others in `skip_disputed`.
-    """
-    reference, trials = recorder.reference, recorder.trials
-    rivals = [choice_variant(reference)]
-    for number, edit in enumerate(check.skip_disputed):
-        files = edit.apply(reference.submission.files, "skip_disputed", number)
-        rivals.append(with_files(reference, files))
-    disputed: set[int] = set()
-    for rival in rivals:
-        replies = _hurried(check, recorder).replies_so_far(trials, rival)
-        disputed.update(first_disputed(recorder, trials, replies, [t.expected for t in trials]))
-    recorder.note(skipped=recorder.recording.skipped + len(disputed) // check.repeat)
-    keep(recorder, [trial.up_to(0) if n in disputed else trial for n, trial in enumerate(trials)])
 
 
 def _may_draw(check: Property, reference: Session) -> bool:

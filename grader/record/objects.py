@@ -16,8 +16,7 @@ from typing import Any
 
 from grader.model.records import Files
 from grader.model.results import Failure
-from grader.record.accepted import undisputed_trials
-from grader.record.drawn import store
+from grader.record.drawn import settled_trials, store
 from grader.record.effects import learn_effects, stated_rule
 from grader.record.exploring import short_series
 from grader.record.recorder import Recorder, Replies, paired
@@ -102,7 +101,7 @@ def record_for_shrinking(runner: Runner, trials: list[Trial]) -> list[Trial]:
 def _settled(recorder: Recorder, trials: list[Trial]) -> list[Trial]:
     """The trials with their expected replies, each cut before a step with several answers."""
     trials = with_rounding(recorder, _recorded(recorder, trials), fixed=())
-    return undisputed_trials(recorder, trials, fixed=(), is_whole_check=False)
+    return settled_trials(recorder, trials, fixed=(), is_whole_check=False)
 
 
 def _recorded(recorder: Recorder, trials: list[Trial]) -> list[Trial]:

@@ -106,7 +106,7 @@ class Recording:
     picture: str = ""  # an expression that draws a failing input as text
     # The comparisons in staff's code that a student's object may not decide with its own `__eq__`.
     guarded: list[str] = field(default_factory=list)
-    skipped: int = 0  # how many inputs `skip_refused` left out
+    skipped: int = 0  # how many inputs were left out as refused or disputed
 
     # Only an `object` check sets the rest.
     exceptions: list[str] = field(default_factory=list)  # the names of those the reference raises
