@@ -10,13 +10,20 @@ class Mistake(Exception):
     """Staff can mend this: it is in the call or in the assignment. Exit status 2."""
 
     def __init__(
-        self, cause: str, fix: str = "", *, key: tuple[str | int, ...] = (), place: str = ""
+        self,
+        cause: str,
+        fix: str = "",
+        *,
+        key: tuple[str | int, ...] = (),
+        place: str = "",
+        undefined: str = "",
     ) -> None:
         super().__init__(cause)
         self.cause = cause
         self.fix = fix
         self.key = key  # the path to the YAML value at fault, until `place` is known
         self.place = place
+        self.undefined = undefined  # the name that nothing defines, if that is the cause
         self.others: list[Mistake] = []  # further mistakes that were found in the same run
 
     def all(self) -> list[Mistake]:

@@ -95,6 +95,8 @@ class Failure:
     condition: str = ""
     case: int | None = None
     version_dependent: bool = False  # a newer Python may have the syntax or the name that it lacks
+    # The name that a check needs, if the code doesn't define that name.
+    undefined: str = field(default="", repr=False, compare=False)
     # A `fingerprint` of all that the code gave, since the texts may show only a part of that.
     whole_result: str = field(default="", repr=False, compare=False)
     # Only in the kit: a plain script that repeats the case, if one can.

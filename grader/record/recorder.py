@@ -281,9 +281,12 @@ class Recorder:
             other_way = "observe it in `call`, or move its class to a provided file"
             if self.check.mode == "series":
                 other_way = "take from it what matters, or drop it: `_ = it.add(x)`"
+            fix, call = f"Name its `fields`, {other_way}.", getattr(self.check, "call", "").strip()
+            if opaque[1] == "function" and call.isidentifier():
+                fix = f"Call the function, with its arguments in brackets: `call: {call}(...)`."
             raise Mistake(
                 f"The reference's result holds a `{opaque[1]}`, which can't leave the sandbox.",
-                f"Name its `fields`, {other_way}.",
+                fix,
                 key=action.key,
             )
 

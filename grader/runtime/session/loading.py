@@ -187,7 +187,11 @@ class Loader:
         if meant and name in self.materials.module_of:
             advice = f"It has `{meant[0]}`. If that is a misspelling, rename it to `{name}`."
         return Failure(
-            f"{home} doesn't define `{name}`.", detail=advice, kind="missing", names=meant
+            f"{home} doesn't define `{name}`.",
+            detail=advice,
+            kind="missing",
+            names=meant,
+            undefined=name,
         )
 
     def _unimportable(self, reply: dict[str, Any]) -> Failure:

@@ -247,18 +247,20 @@ def prepared_check(check: Check, inputs: list[str], grader: Grader, unfair: set[
     except Failed as failed:
         failures = [failed.failure]
     except Mistake as mistake:
-        raise _with_advice(mistake, check, grader.suite) from None
+        raise _with_advice(mistake, mistake.undefined, [], check, grader.suite) from None
     if failures:
         refusal = _refusal(f'The reference fails "{check.name}"', failures[0])
-        raise _with_advice(refusal, check, grader.suite)
+        raise _with_advice(refusal, failures[0].undefined, failures[0].names, check, grader.suite)
     return prepared
 
 
-def _with_advice(mistake: Mistake, check: Check, suite: Suite) -> Mistake:
-    """The mistake, with a better fix if the check's own text shows the cause."""
+def _with_advice(
+    mistake: Mistake, undefined: str, offered: list[str], check: Check, suite: Suite
+) -> Mistake:
+    """The mistake, with a better fix if the check's own text uses the `undefined` name."""
     from grader.staff.build.inputs.advice import better_fix
 
-    mistake.fix = better_fix(mistake.cause, check, suite) or mistake.fix
+    mistake.fix = better_fix(undefined, offered, check, suite) or mistake.fix
     return mistake
 
 

@@ -134,6 +134,7 @@ def trusted_origins(
                 did_you_mean(name, [*bound, *known, *materials.staff_names, *dir(builtins)])
                 or "Define or import it in helpers.py, or in public.py for a visible check.",
                 key=key,
+                undefined=name,
             )
     return origins
 

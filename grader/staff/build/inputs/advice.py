@@ -13,7 +13,7 @@ from collections.abc import Iterator
 
 from hypothesis import strategies as st
 
-from grader.model.errors import Mistake, did_you_mean
+from grader.model.errors import Mistake, did_you_mean, nearest
 from grader.runtime.checks.base import Check
 from grader.runtime.checks.common.expressions import expression_names, parse
 from grader.runtime.suite import Suite
@@ -72,23 +72,23 @@ def explain_strategy(text: str, error: BaseException) -> Mistake:
     return Mistake(cause, "Mend the expression, or what it calls.")
 
 
-def better_fix(cause: str, check: Check, suite: Suite) -> str:
-    """Advice for a mistake that comes from a name in a check's `call` or input, or nothing."""
+def better_fix(name: str, offered: list[str], check: Check, suite: Suite) -> str:
+    """Advice for an undefined name in a check's `call` or input, or nothing.
+
+    `offered` has the similar names that the mistake suggests already.
+    """
     known = [*suite.module_of, *suite.staff_names, *getattr(check, "given", ())]
-    call = getattr(check, "call", "").strip()
-    if call.isidentifier() and "holds a `function`" in cause:
-        return f"Call the function, with its arguments in brackets: `call: {call}(...)`."
     for key in ("call", "stdin", "args"):
         text = getattr(check, key, "")
-        for name in expression_names(text, known) if text else ():
-            if not re.search(f"`{name}` is not defined|doesn't define `{name}`", cause):
-                continue
-            if name in st.__all__ and f"{name}(" in text:
-                return f"`{name}` is a strategy. {AS_A_VALUE}"
-            if key == "call":
-                fix = f"Define `{name}` in the reference. If it is an input, add it under `given`."
-                guess = did_you_mean(name, known)
-                return "Correct the name in `call`." if guess and guess in cause else guess or fix
+        if not (text and name in expression_names(text, known)):
+            continue
+        if name in st.__all__ and f"{name}(" in text:
+            return f"`{name}` is a strategy. {AS_A_VALUE}"
+        if key == "call":
+            if offered and nearest(name, known) == offered:
+                return "Correct the name in `call`."
+            fix = f"Define `{name}` in the reference. If it is an input, add it under `given`."
+            return did_you_mean(name, known) or fix
     return ""
 
 

@@ -243,7 +243,7 @@ def _scope(text: str, suite: Suite, staff: StaffCode, bound: list[str] | None = 
     for name in origins if bound is not None else ():
         if name not in scope and name not in (bound or ()) and not hasattr(builtins, name):
             fix = did_you_mean(name, scope) or "Define it in helpers.py, or give it earlier."
-            raise Mistake(f"`{name}` is not defined here.", fix)
+            raise Mistake(f"`{name}` is not defined here.", fix, undefined=name)
     return scope
 
 
