@@ -44,8 +44,7 @@ _FORMATS = {
 def main(checker: str) -> int:
     """Runs the command, and returns its exit status. `checker` is the path of `check.pyz`."""
     prepare_streams()
-    parser = make_parser()
-    return reporting_errors(lambda: _run(parser.parse_args(), Path(checker)), BEFORE_FAULT)
+    return reporting_errors(lambda: _run(make_parser().parse_args(), Path(checker)), BEFORE_FAULT)
 
 
 def make_parser() -> argparse.ArgumentParser:
@@ -74,17 +73,17 @@ def _run(arguments: argparse.Namespace, checker: Path) -> int:
         print(escape_controls(f"{kit.suite.settings.title}: kit version {kit.version()}"))
         return 0
     if arguments.list:
-        for check in kit.suite.checks:
-            print(escape_controls(check.name))
+        print(*(escape_controls(check.name) for check in kit.suite.checks), sep="\n")
         return 0
     folder = arguments.folder or checker.parent
     submission = work_in(folder, kit)
     if arguments.pack:
         return pack(submission, kit.suite, folder / PACKED)
     chosen = chosen_checks(kit.suite, " ".join(arguments.name))
-    in_full = arguments.all or bool(arguments.name)
     with Grader(kit.suite, quickest_unconfined(), "kit") as grader:
-        done = report(grader, submission, kit, chosen, in_full=in_full)
+        done = report(
+            grader, submission, kit, chosen, in_full=arguments.all or bool(arguments.name)
+        )
     if arguments.junit:
         _write(arguments.junit, services.junit_xml(done.result, done.unrun), b"<testsuites")
     if arguments.markdown:
@@ -128,13 +127,12 @@ def _fails(script: str, folder: Path) -> bool:
     with tempfile.TemporaryDirectory() as scratch, contextlib.suppress(subprocess.TimeoutExpired):
         path = Path(scratch, "replay.py")
         path.write_bytes(_located(script, folder, path))
-        command = [sys.executable, str(path)]
         # No pipes, since a process that the script leaves behind would keep them open.
         null = subprocess.DEVNULL
-        return subprocess.call(command, stdin=null, stdout=null, stderr=null, timeout=60) not in (
-            0,
-            2,
+        status = subprocess.call(
+            [sys.executable, path], stdin=null, stdout=null, stderr=null, timeout=60
         )
+        return status not in (0, 2)
     return True
 
 

@@ -48,11 +48,10 @@ class KernelCopies(Sandbox):
     ) -> Iterator[Job]:
         with tempfile.TemporaryDirectory(prefix="grader-", ignore_cleanup_errors=True) as scratch:
             write_tree(Path(scratch), files)
-            job = _Copy(os.path.realpath(scratch), deadline, self._kernel)
-            try:
+            with contextlib.closing(
+                _Copy(os.path.realpath(scratch), deadline, self._kernel)
+            ) as job:
                 yield job
-            finally:
-                job.end()
 
     def close(self) -> None:
         """Nothing outlives a job."""
@@ -88,7 +87,8 @@ class _Copy(Job):
         super().allow(seconds)
         self._since = clock.now()
 
-    def end(self) -> None:
+    def close(self) -> None:
+        """Ends the job, and closes its pipes."""
         self._reap()
         os.close(self._requests)
         os.close(self._replies)
@@ -112,13 +112,12 @@ class _Copy(Job):
             sending = [self._requests] if self.outgoing else []
             readable, writable, _ = select.select([self._replies], sending, [], 0.1)
             if readable:
-                data = os.read(self._replies, 1 << 16)
-                if not data:
-                    # The pipe has closed, so the job is over. SIGKILL is what `_reap` itself sends,
-                    # and so doesn't count as a crash.
-                    status = self._reap()
-                    raise self._ending(0 if status == -signal.SIGKILL else status, None)
-                return data
+                if data := os.read(self._replies, 1 << 16):
+                    return data
+                # The pipe has closed, so the job is over. SIGKILL is what `_reap` itself sends,
+                # and so doesn't count as a crash.
+                status = self._reap()
+                raise self._ending(0 if status == -signal.SIGKILL else status, None)
             if writable:
                 # If the job has died, the next read notices that.
                 with contextlib.suppress(BrokenPipeError):

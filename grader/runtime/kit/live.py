@@ -15,6 +15,7 @@ import json
 import re
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -29,9 +30,7 @@ from grader.runtime.kit.work import work_in
 from grader.runtime.reports.command import reporting_errors
 from grader.runtime.sandbox import open_sandbox
 from grader.runtime.sandbox.job import Sandbox
-from grader.runtime.submission import Submission
 from grader.runtime.submission.notebooks import Notebook, cells_of, source
-from grader.runtime.suite import Suite
 
 # What the report calls the notebook that is made from the history.
 _HISTORY = "This session"
@@ -41,9 +40,7 @@ def check_live(checker: str, name: str, shell: Any, modules: dict[str, ModuleTyp
     """Prints the report, in a copy of the kernel. `shell` and `modules` are the kernel's."""
     from grader.runtime.kit.kernel_copies import KernelCopies
 
-    def sandbox(module: str) -> Sandbox:
-        return KernelCopies(module, shell, modules, Path(checker).parent)
-
+    sandbox = partial(KernelCopies, shell=shell, modules=modules, folder=Path(checker).parent)
     # IPython numbers its inputs from 1, and leaves item 0 empty.
     history = shell.history_manager.input_hist_raw[1:]
     reporting_errors(lambda: _check(Path(checker), name, history, sandbox), BEFORE_FAULT)
@@ -100,18 +97,14 @@ def _check(checker: Path, name: str, history: list[str], sandbox: Callable[[str]
     live = work_in(checker.parent, kit, {notebook_name: as_run.data})
     live = replace(live, notes=[], notebooks={file: replace(as_run, name=_HISTORY)})
     reading = [check for check in chosen if _needs_saved_file(check)]
-    running = [check for check in chosen if check not in reading]
-
-    def show(suite: Suite, work: Submission, checks: list[Check], box: Sandbox) -> None:
-        with Grader(suite, box, "student") as grader:
-            report(grader, work, kit, checks, in_full=True)
-
-    if running:
-        show(suite, live, running, sandbox(module_name(file)))
+    if running := [check for check in chosen if check not in reading]:
+        with Grader(suite, sandbox(module_name(file)), "student") as grader:
+            report(grader, live, kit, running, in_full=True)
     if reading:
         saved = work_in(checker.parent, kit)
         if file in saved.notebooks:
             _require_saved(saved.notebooks[file], history)
         print("\nThese checks read your notebook as it was last saved.\n")
-        show(kit.suite, saved, reading, open_sandbox("none"))
+        with Grader(kit.suite, open_sandbox("none"), "student") as grader:
+            report(grader, saved, kit, reading, in_full=True)
     return 0

@@ -63,15 +63,13 @@ def report(
     """Runs the chosen checks and prints how they went."""
     require_installed(kit.suite.settings.packages)
     unrun = [check for check in chosen if _missing_packages(check)]
-    runnable = {check.name for check in chosen if check not in unrun}
-    result = grader.grade(submission, runnable)
+    result = grader.grade(submission, {check.name for check in chosen if check not in unrun})
     if result.fault:
         raise Fault(result.fault)
-    is_whole = len(chosen) == len(kit.suite.checks)
     paragraphs = [
         styled(escape_controls(result.title), "bold"),
         *_verdicts(result, in_full=in_full),
-        "\n".join(filter(None, _summary(result, kit, unrun, is_whole))),
+        "\n".join(filter(None, _summary(result, kit, chosen, unrun))),
     ]
     text = "\n\n".join(filter(None, paragraphs))
     print(text)
@@ -133,7 +131,9 @@ def _hint(purpose: str, options: str) -> str:
     return f"{purpose}: {command}" if command else ""
 
 
-def _summary(result: Result, kit: Contents, unrun: list[Check], is_whole: bool) -> Iterator[str]:
+def _summary(
+    result: Result, kit: Contents, chosen: list[Check], unrun: list[Check]
+) -> Iterator[str]:
     if result.outcomes:
         yield styled(f"Score on these checks: {out_of(result.score, result.max_score)}", "bold")
     elif not unrun:
@@ -147,7 +147,11 @@ def _summary(result: Result, kit: Contents, unrun: list[Check], is_whole: bool) 
     yield staff_marks_text(result)
     if sys.version_info[:2] > tuple(map(int, kit.python.split(".")[:2])):
         yield f"Grading uses Python {kit.python}, which is older than yours. Use nothing newer."
-    if is_whole and not unrun and all(outcome.passed for outcome in result.outcomes):
+    if (
+        len(chosen) == len(kit.suite.checks)
+        and not unrun
+        and all(o.passed for o in result.outcomes)
+    ):
         packing = _hint("To make the file to hand in", "--pack")
         yield "To hand in, commit your work and push it." if kit.service else packing
 

@@ -55,16 +55,18 @@ def pack(submission: Submission, suite: Suite, path: Path) -> int:
         wanted = ", ".join(suite.settings.submit)
         print(f"There is nothing to pack. Put {wanted} beside check.pyz.", file=sys.stderr)
         return 1
-    files = dict(submission.files)
     # Notebooks were converted to Python files for checking. Pack them as they were saved, for staff
     # who read them.
-    for file, notebook in submission.notebooks.items():
-        del files[file]
-        files[suite.notebooks.get(file, notebook.name)] = notebook.data
+    files = {
+        name: data for name, data in submission.files.items() if name not in submission.notebooks
+    }
+    files |= {
+        suite.notebooks.get(file, notebook.name): notebook.data
+        for file, notebook in submission.notebooks.items()
+    }
     write_whole(path, zipped(files))
     print(escape_controls(f"Wrote {path}, with {', '.join(sorted(files))}."))
-    missing = [name for name in suite.settings.submit if name in submission.problems]
-    if missing:
+    if missing := [name for name in suite.settings.submit if name in submission.problems]:
         print(escape_controls(f"It lacks {', '.join(missing)}, and will lose points for that."))
     # A written answer that still equals the starter's text counts as missing.
     texts = [name for name in suite.settings.submit if name.endswith(PROSE) and name in files]

@@ -38,8 +38,7 @@ def read_figure(part: Any) -> Figure:
     heading = figure._suptitle.get_text() if figure._suptitle else ""
     everything = [inner for axes in figure.axes for inner in (axes, *axes.child_axes)]
     shown = [axes for axes in everything if axes.get_visible() and not hasattr(axes, "_colorbar")]
-    shown.sort(key=_place_in_figure)
-    plots = [_Reader(axes).plot() for axes in shown] or [Plot()]
+    plots = [_Reader(axes).plot() for axes in sorted(shown, key=_place_in_figure)] or [Plot()]
     loose = [*figure.artists, *figure.lines, *figure.patches, *figure.images]
     plots[0].unread.extend(type(artist).__name__ for artist in loose)
     if len(plots) == 1:  # the figure's heading then counts as the plot's title
@@ -60,15 +59,24 @@ class _Reader:
     def __init__(self, axes: Any) -> None:
         self._axes = axes
         self._x, self._y = Axis(axes.xaxis), Axis(axes.yaxis)
-        own = [*axes.lines, *axes.patches, *axes.collections, *axes.images, *axes.tables]
-        drawn = set(map(id, [*own, *axes.artists]))
+        drawn = {
+            *axes.lines,
+            *axes.patches,
+            *axes.collections,
+            *axes.images,
+            *axes.tables,
+            *axes.artists,
+        }
         children = [child for child in axes.get_children() if child.get_visible()]
-        legends = [*children, *axes.figure.legends]
-        legends = [each for each in legends if "Legend" in class_names(each) and each.get_visible()]
+        legends = [
+            each
+            for each in (*children, *axes.figure.legends)
+            if "Legend" in class_names(each) and each.get_visible()
+        ]
         self._artists = [
             child
             for child in children
-            if id(child) in drawn
+            if child in drawn
             and child not in legends
             and str(child.get_alpha()) not in ("0", "0.0")
         ]
@@ -85,7 +93,11 @@ class _Reader:
         self._turns: dict[str, Iterator[str]] = {}
         self._unread = [type(axes).__name__] if axes.name not in ("rectilinear", "polar") else []
         self._has_overlap = False
-        self._labels: dict[int, str] = {}  # of the lines whose label is kept by a container
+        self._error_bars = [
+            each for each in axes.containers if "ErrorbarContainer" in class_names(each)
+        ]
+        # The label of a line with error bars is kept by their container.
+        self._labels = {each.lines[0]: _label(each) for each in self._error_bars}
 
     def plot(self) -> Plot:
         """All that the axes show."""
@@ -121,19 +133,14 @@ class _Reader:
     def _layers(self) -> Iterator[Layer]:
         """Yields the layers in the order of drawing."""
         # A set of bars, a pie or a box is many artists. Its layer comes at the first of them.
-        wholes: dict[int, Layer] = {}
-        parts: set[int] = set()
-        for layer, artists in (*self._bars(), *self._pie(), *self._boxes()):
-            wholes[id(artists[0])] = layer
-            parts.update(map(id, artists))
-        for container in self._axes.containers:
-            if "ErrorbarContainer" in class_names(container):
-                parts.update(map(id, container.lines[1]))  # the caps
-                self._labels[id(container.lines[0])] = _label(container)
+        found = [*self._bars(), *self._pie(), *self._boxes()]
+        wholes = {artists[0]: layer for layer, artists in found}
+        parts = {artist for _, artists in found for artist in artists}
+        parts.update(cap for each in self._error_bars for cap in each.lines[1])
         for artist in self._artists:
-            if id(artist) in wholes:
-                yield wholes[id(artist)]
-            if id(artist) not in parts:
+            if artist in wholes:
+                yield wholes[artist]
+            if artist not in parts:
                 yield from self._single(artist)
             elif "Line2D" in class_names(artist):
                 yield replace(next(self._line(artist)), is_part=True)
@@ -188,9 +195,13 @@ class _Reader:
         is_plain = transform is axes.transData and line.get_drawstyle() == "default"
         yield replace(layer, is_part=not (is_plain and has_line))
         if has_line and not is_plain:  # steps, or a line such as `axhline` draws
-            kind = "level" if transform is axes.get_yaxis_transform("grid") else "path"
-            kind = "upright" if transform is axes.get_xaxis_transform("grid") else kind
-            yield self._layer(kind, line, line.get_path().vertices.tolist())
+            kinds = {
+                id(axes.get_yaxis_transform("grid")): "level",
+                id(axes.get_xaxis_transform("grid")): "upright",
+            }
+            yield self._layer(
+                kinds.get(id(transform), "path"), line, line.get_path().vertices.tolist()
+            )
 
     def _level_or_upright(self, line: Any) -> Layer | None:
         """The layer of an `axline` that looks like an `axhline` or an `axvline`."""
@@ -220,7 +231,7 @@ class _Reader:
             sets = (getattr(each, "orientation", "") for each in self._axes.containers)
             y = self._y.read(y, BESIDE_A_TICK if kind != "scatter" and "horizontal" in sets else 0)
         return self._named(
-            Layer(kind, self._labels.get(id(artist)) or _label(artist), x, y, looks=looks)
+            Layer(kind, self._labels.get(artist) or _label(artist), x, y, looks=looks)
         )
 
     def _named(self, layer: Layer) -> Layer:
@@ -244,17 +255,17 @@ class _Reader:
 
     def _bars(self) -> Iterator[tuple[Layer, list[Any]]]:
         """Each set of bars with its artists, which may be one outline around all the bars."""
-        shown = set(map(id, self._artists))
+        shown = set(self._artists)
         for kind, axis in (("bar", self._x), ("barh", self._y)):
             found: list[tuple[list[Bar], list[Any], str]] = []
             for group in self._axes.containers:
-                patches = [patch for patch in getattr(group, "patches", ()) if id(patch) in shown]
+                patches = [patch for patch in getattr(group, "patches", ()) if patch in shown]
                 if patches and (group.orientation == "horizontal") == (kind == "barh"):
                     found.append(([_bar(patch, kind) for patch in patches], patches, _label(group)))
             for artist in self._artists:
-                if id(artist) in shown and (bars := shapes.histogram(_outline(artist, kind))):
+                if artist in shown and (bars := shapes.histogram(_outline(artist, kind))):
                     found.append((bars, [artist], ""))
-                    shown.remove(id(artist))  # a staircase could be read both ways
+                    shown.remove(artist)  # a staircase could be read both ways
             sets = [bars for bars, _, _ in found]
             self._has_overlap |= shapes.has_overlap([bar for bars in sets for bar in bars])
             for bars, (_, artists, label) in zip(
@@ -347,9 +358,8 @@ def _symbol(artist: Any) -> str:
 
 
 def _bar(patch: Any, kind: str) -> Bar:
-    x, y, width, height = map(float, (*patch.get_xy(), patch.get_width(), patch.get_height()))
-    if kind == "barh":
-        x, y, width, height = y, x, height, width
+    box = [[*map(float, patch.get_xy())], [float(patch.get_width()), float(patch.get_height())]]
+    (x, y), (width, height) = box if kind == "bar" else _swapped(box)
     return Bar(x + width / 2, abs(width), y, height, _looks(patch)[0])
 
 

@@ -31,8 +31,7 @@ def box(paths: list[Points]) -> tuple[float, list[float], int] | None:
     """
     if len(paths) < 4 or len(paths[0]) < 5 or not len(paths[1]) == len(paths[2]) == 2:
         return None
-    xs = [x for x, _ in paths[0]]
-    middle = (min(xs) + max(xs)) / 2
+    middle = (min(paths[0])[0] + max(paths[0])[0]) / 2
 
     def is_centred(path: Points) -> bool:
         return len(path) == 2 and math.isclose((path[0][0] + path[1][0]) / 2, middle, abs_tol=1e-9)

@@ -12,6 +12,7 @@ import os
 import sys
 from binascii import b2a_base64
 from collections.abc import Callable
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 from grader.wire import codecs
@@ -26,18 +27,14 @@ _WINDOW_BACKENDS = ("tk", "qt", "gtk", "wx", "macosx", "webagg", "nbagg")
 _MOST_FIGURES = 30  # older figures are forgotten, to save memory
 
 
-class _State:
-    """What is known of this job's drawing."""
-
-    is_watching = False
-    wants_image = False
-    has_begun = False  # whether a call has been made
-    # `plt.show()` ends the open figures, as closing their windows would.
-    show_closes = False
-    turtles: Any = None  # the module `turtles`, once the code has imported `turtle`
-
-
-state = _State()
+# What is known of this job's drawing.
+state = SimpleNamespace(
+    is_watching=False,
+    wants_image=False,
+    has_begun=False,  # whether a call has been made
+    show_closes=False,  # `plt.show()` ends the open figures, as closing their windows would
+    turtles=None,  # the module `turtles`, once the code has imported `turtle`
+)
 # Each figure that was made, oldest first. A figure that was cleared is here as a `_Cleared`.
 _made: list[Any] = []
 _saved: set[str] = set()  # the paths that figures were saved to
@@ -48,9 +45,8 @@ class _Cleared:
 
     def __init__(self, figure: Any) -> None:
         self.image = _image(figure)
-        self.shown: Figure | Exception
         try:
-            self.shown = _shown(figure)
+            self.shown: Figure | Exception = _shown(figure)
         except Unsendable as problem:  # the code that is drawing could catch it
             self.shown = problem
 
@@ -131,9 +127,9 @@ def _fields(figures: list[Figure]) -> dict[str, Any]:
 
 
 def _has_data(figure: Any) -> bool:
-    if isinstance(figure, _Cleared):
-        return True
-    return any(axes.has_data() or axes.texts or axes.tables for axes in figure.axes)
+    return isinstance(figure, _Cleared) or any(
+        axes.has_data() or axes.texts or axes.tables for axes in figure.axes
+    )
 
 
 def _shown(figure: Any) -> Figure:

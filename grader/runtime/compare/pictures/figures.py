@@ -7,7 +7,6 @@ must be the same on both sides. A text counts only where the reference has one.
 from __future__ import annotations
 
 import bisect
-import math
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
@@ -54,9 +53,8 @@ def figure_difference(
     if not wanted:  # empty axes, which may still have labels
         wanted, found = expected.plots[:1], found or got.plots[:1] or [Plot()]
     if len(wanted) != len(found):
-        if not found:
-            return "Nothing is drawn."
-        return f"The number of plots is {len(found)}, and should be {len(wanted)}."
+        count = f"The number of plots is {len(found)}, and should be {len(wanted)}."
+        return count if found else "Nothing is drawn."
     for number, (right, own) in enumerate(zip(wanted, found, strict=True), 1):
         if wanted[1:] and {right.is_twin, own.is_twin} == {True, False}:
             place = "share its frame with another plot" if right.is_twin else "have its own frame"
@@ -88,10 +86,9 @@ class _Comparison:
         for mark in self._wanted:
             readings[mark.kind in _LYING].extend(mark.x)
             readings[mark.kind not in _LYING].extend((0.0, 1.0) if mark.kind == "slice" else mark.y)
-        periods = expected.periods | got.periods
         self._scales = [
-            Scale(readings[0], expected.xscale, tolerance, periods),
-            Scale(readings[1], expected.yscale, tolerance, periods),
+            Scale(own, kind, tolerance, expected.periods | got.periods)
+            for own, kind in zip(readings, (expected.xscale, expected.yscale), strict=True)
         ]
 
     def differences(self, in_any_order: bool) -> Iterator[str]:
@@ -103,18 +100,17 @@ class _Comparison:
             yield f"The plot has a kind of drawing that it should not have: {min(extra)[:80]}."
         pairs: list[tuple[Mark, Mark]] = []
         wanted, found = (
-            ["image"] * len(grids_of(plot)) + [mark.kind for mark in marks]
+            ["image"] * len(grids_of(plot)) + [m.kind for m in marks if m.kind != "marker"]
             for plot, marks in ((expected, self._wanted), (got, self._found))
         )
         instead = [words for kind, words in _CHARTS.items() if kind in found and kind not in wanted]
         for kind in dict.fromkeys(wanted + found):
-            if kind == "image":
-                texts = self._cells()
-            elif kind in ("line", "area"):
-                texts = self._strokes(kind)
-            else:
-                texts = self._single_marks(kind, pairs)
-            for text in texts if kind != "marker" else ():
+            compare = {
+                "image": self._cells(),
+                "line": self._strokes(kind),
+                "area": self._strokes(kind),
+            }
+            for text in compare.get(kind, self._single_marks(kind, pairs)):
                 if instead and kind in _CHARTS and kind not in found:
                     yield f"The plot has {' and '.join(instead)}, and should have {_CHARTS[kind]}."
                 yield text
@@ -125,7 +121,7 @@ class _Comparison:
             yield from self._order()
         for key, what in _TEXTS.items():
             yield from _wrong_text(what, getattr(expected, key), getattr(got, key))
-        if expected.legend and sorted(expected.legend) != sorted(got.legend):
+        if sorted(expected.legend) != sorted(got.legend):
             yield from _wrong_text("legend", ", ".join(expected.legend), ", ".join(got.legend))
         for text in Counter(expected.texts) - Counter(got.texts):
             yield f"The text {said(text)} is missing."
@@ -172,25 +168,24 @@ class _Comparison:
         ordered = sorted(
             (sum(place := self._place(mark)), place, mark.name, n) for n, mark in enumerate(found)
         )
-        sums = [entry[0] for entry in ordered]
         # Marks in one place can't be told apart, so pair them off by name and by colour.
         unused, missing = set(range(len(found))), []
         partners: dict[str, str] = {}
         near: dict[tuple[float, ...], list[int]] = {}
         places = list(map(self._place, wanted))
         for place in set(places):
-            span = (bisect.bisect(sums, sum(place) + sign * (len(place) + 1)) for sign in (-1, 1))
+            span = (
+                bisect.bisect(ordered, (sum(place) + sign * (len(place) + 1),)) for sign in (-1, 1)
+            )
             near[place] = [
                 n
                 for _, other, _, n in ordered[slice(*span)]
                 if all(abs(a - b) <= 1 for a, b in zip(place, other, strict=True))
             ]
-        todo = (
-            dict.fromkeys(zip(wanted, places, strict=True))
-            if kind == "point"
-            else zip(wanted, places, strict=True)
-        )
-        for mark, place in sorted(todo, key=lambda entry: len(near[entry[1]])):
+        todo = zip(wanted, places, strict=True)
+        for mark, place in sorted(
+            dict.fromkeys(todo) if kind == "point" else todo, key=lambda entry: len(near[entry[1]])
+        ):
             # Points in one place look like one point, so a point may serve twice.
             free = [n for n in near[place] if n in unused or kind == "point"]
             if not free:
@@ -249,24 +244,22 @@ class _Comparison:
         wanted, found = grids_of(self._expected), grids_of(self._got)
         if len(wanted) != len(found):
             yield f"The number of heat maps or images is {len(found)}, and should be {len(wanted)}."
-        relative = max(self._tolerance.relative, 1e-6)
-        absolute = max(self._tolerance.absolute, 1e-12)
+        least = Tolerance(max(self._tolerance.relative, 1e-6), max(self._tolerance.absolute, 1e-12))
         for right, own in zip(wanted, found, strict=False):
             if list(map(len, right)) != list(map(len, own)):
                 sizes = (f"{len(rows)} by {len(rows[0]) if rows else 0}" for rows in (own, right))
                 yield "The grid of cells is {}, and should be {}.".format(*sizes)
             for row, cells in enumerate(zip(right, own, strict=True), 1):
                 for column, (a, b) in enumerate(zip(*cells, strict=True), 1):
-                    if a != b and not _is_close(a, b, relative, absolute):
+                    if a != b and not _is_close(a, b, least):
                         cell = f"The cell in row {row}, column {column}"
                         yield f"{cell} is {said(b)}, and should be {said(a)}."
 
     def _order(self) -> Iterator[str]:
         """Compares the order of the names along each axis."""
-        has_cells = any(layer.kind == "image" for layer in self._expected.layers)
         for axis, letter in enumerate("xy"):
             wanted, found = self._expected.ticks[axis], self._got.ticks[axis]
-            if not (has_cells and any(isinstance(name, str) for name in wanted)):
+            if not (grids_of(self._expected) and any(isinstance(name, str) for name in wanted)):
                 used = {
                     n for m in self._wanted for n in (m.y if axis != (m.kind in _LYING) else m.x)
                 }
@@ -285,9 +278,9 @@ class _Comparison:
                 yield f"The {letter} axis reads {own or 'no names'}, and should read {right}."
 
 
-def _is_close(a: Any, b: Any, relative: float, absolute: float) -> bool:
+def _is_close(a: Any, b: Any, tolerance: Tolerance) -> bool:
     """Whether two cells agree. A cell is a number, a colour's channels, or None for a gap."""
     if isinstance(a, list) and isinstance(b, list) and len(a) == len(b):
-        return all(_is_close(*pair, relative, absolute) for pair in zip(a, b, strict=True))
+        return all(_is_close(*pair, tolerance) for pair in zip(a, b, strict=True))
     is_number = all(isinstance(n, int | float) and abs(n) < 1e300 for n in (a, b))
-    return math.isclose(a, b, rel_tol=relative, abs_tol=absolute) if is_number else a == b
+    return tolerance.test()(a, b) if is_number else a == b

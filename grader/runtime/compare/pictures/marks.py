@@ -92,18 +92,26 @@ def without_names(plot: Plot, expected: Plot) -> Plot:
     A name such as "2024-01-31" is a date. Any other name, such as "May" at 5, is only a further
     text if the expected plot has no names.
     """
-    meanings: dict[Any, Any] = dict(plot.places)
-    if any(isinstance(name, str) for names in expected.ticks for name in names):
-        meanings.clear()
+    has_names = any(isinstance(name, str) for names in expected.ticks for name in names)
+    meanings: dict[Any, Any] = {} if has_names else dict(plot.places)
     for name in plot.ticks[0] + plot.ticks[1]:
         with contextlib.suppress(TypeError, ValueError):
             meanings[name] = datetime.datetime.fromisoformat(name)
 
-    def read(names: list[Any]) -> list[Any]:
-        return [meanings.get(name, name) if isinstance(name, str) else name for name in names]
+    layers = [_renamed(layer, meanings, "xy") for layer in plot.layers]
+    ticks = [[meanings.get(name, name) for name in names] for names in plot.ticks]
+    return replace(plot, layers=layers, ticks=ticks)
 
-    layers = [replace(layer, x=read(layer.x), y=read(layer.y)) for layer in plot.layers]
-    return replace(plot, layers=layers, ticks=list(map(read, plot.ticks)))
+
+def _renamed(layer: Layer, meanings: dict[Any, Any], axes: str) -> Layer:
+    """The layer with other readings along these axes. A box's numbers and an image's rows stay."""
+    readings: dict[str, Any] = {
+        axis: [
+            meanings.get(n, n) if isinstance(n, str | float) else n for n in getattr(layer, axis)
+        ]
+        for axis in axes
+    }
+    return replace(layer, **readings)
 
 
 def numbered_like(plot: Plot, expected: Plot) -> Plot:
@@ -114,20 +122,17 @@ def numbered_like(plot: Plot, expected: Plot) -> Plot:
     """
     own, numbers = _box_places(plot), _box_places(expected)
     are_other_numbers = plot.has_box_labels and not any(isinstance(x, str) for x in own)
-    firsts = [1] if are_other_numbers else [0, 1]
-    counts = [list(range(first, first + len(own))) for first in firsts]
+    counts = [list(range(n, n + len(own))) for n in ([1] if are_other_numbers else [0, 1])]
     if expected.has_box_labels or not numbers or numbers not in counts:
         return plot
     places = dict(zip(own, numbers, strict=True))
-    is_lying = any(layer.kind == "boxh" for layer in plot.layers)
-
-    def read(layer: Layer) -> Layer:
-        along = "y" if is_lying and layer.kind == "scatter" else "x"
-        readings: Any = {along: [places.get(n, n) for n in getattr(layer, along)]}
-        is_placed = not is_lying or layer.kind in ("boxh", "outlier", "scatter")
-        return replace(layer, **readings) if is_placed else layer
-
-    return replace(plot, layers=list(map(read, plot.layers)), ticks=expected.ticks)
+    # A box that lies on its side has its place in `x` too, but the other marks beside it don't.
+    along = "y" if any(layer.kind == "boxh" for layer in plot.layers) else "x"
+    layers = [
+        _renamed(layer, places, "x" if layer.kind in ("boxh", "outlier") else along)
+        for layer in plot.layers
+    ]
+    return replace(plot, layers=layers, ticks=expected.ticks)
 
 
 def _box_places(plot: Plot) -> list[Any]:

@@ -49,11 +49,6 @@ class Part(NamedTuple):
         cut = ["... (The file is too long to show whole.)"] if self.data[_MAX_BYTES:] else []
         return source_lines(self.data[:_MAX_BYTES]) + cut
 
-    @property
-    def numbers(self) -> range:
-        """The numbers that `lines` have in the student's file or cell."""
-        return range(self.first_line, self.first_line + len(self.lines))
-
 
 class Line(NamedTuple):
     """A line of an answer."""
@@ -74,12 +69,12 @@ def readable_files(submission: Submission, settings: Settings) -> Files:
     """The files that a marker may want to read, with each notebook as it was handed in."""
     asked_for = wanted_files(settings)
     suffixes = (".py", ".md", ".ipynb", *MEDIA) if settings.marked_by_staff else (".py",)
-    files = {each.name: each.data for each in submission.notebooks.values()}
-    for name in sorted(submission.files, key=lambda name: name not in asked_for):
-        is_wanted = name in asked_for or name.lower().endswith(suffixes)
-        if is_wanted and name not in submission.notebooks:
-            files[name] = submission.files[name]
-    return files
+    return {each.name: each.data for each in submission.notebooks.values()} | {
+        name: submission.files[name]
+        for name in sorted(submission.files, key=lambda name: name not in asked_for)
+        if name in asked_for or name.lower().endswith(suffixes)
+        if name not in submission.notebooks
+    }
 
 
 def named_parts(item: StaffMark, files: Files, starter: Files) -> list[Part]:

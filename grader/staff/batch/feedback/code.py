@@ -52,7 +52,7 @@ class Code:
 
     def __init__(self, files: Files, asked_for: Sequence[str]) -> None:
         self.lines: dict[str, list[str]] = {}
-        self._cut: set[str] = set()
+        self.cut: set[str] = set()  # the files that had to be cut short
         self._notebooks: dict[str, str] = {}  # each notebook's name, by the name of its Python file
         self._markers: dict[str, list[Marker | None]] = {}  # for each line of a notebook
         room = _MAX_BYTES
@@ -68,13 +68,8 @@ class Code:
                     self._notebooks[name] = first.facts.get("file", [name])[0] if first else name
                     self.lines[name] = list(map(_with_plain_marker, self.lines[name], markers))
                 if len(data) > room:
-                    self._cut.add(name)
+                    self.cut.add(name)
                 room -= len(data)
-
-    @property
-    def is_whole(self) -> bool:
-        """Whether no file had to be cut short."""
-        return not self._cut
 
     @functools.cached_property
     def definitions(self) -> dict[str, list[Definition]]:
@@ -102,7 +97,7 @@ class Code:
                 else {}
             )
             html = lines_html(range(1, len(lines) + 1), _escaped(lines), marked, own, texts)
-            listings.append(Listing(name, html, bool(marked), file in self._cut))
+            listings.append(Listing(name, html, bool(marked), file in self.cut))
         return listings
 
     def failing_place(self, failure: Failure) -> tuple[str, int] | None:
@@ -115,7 +110,8 @@ class Code:
         `checked` has the names that the failed check uses. If the failure can't be located, the
         excerpt is the start of the first file.
         """
-        wanted = _wanted(failure, checked)
+        # The definitions that the failure may be about, the likeliest first.
+        wanted = [*failure.names, *names_called(failing_line(failure)), *checked]
         headers = (
             (file, each.lines[0])
             for name in wanted
@@ -186,11 +182,6 @@ def _with_plain_marker(line: str, marker: Marker | None) -> str:
     return f"# Cell {marker.cell}" if marker.cell and marker.line == 1 else ""
 
 
-def _wanted(failure: Failure, checked: list[str]) -> list[str]:
-    """The names of the definitions that a failure may be about, the likeliest first."""
-    return [*failure.names, *names_called(failing_line(failure)), *checked]
-
-
 def _escaped(lines: list[str]) -> list[str]:
     return str(escape(escape_controls("\n".join(lines)))).split("\n")
 
@@ -214,9 +205,7 @@ def lines_html(
         # Where an excerpt skips lines, reset the style sheet's line counter.
         jump = f' style="counter-set:line {number}"' if number != previous + 1 else ""
         elements.append(f"<{tag}{jump}>{line}\n</{tag}>")
-        for comment in comments.get(number, ()):
-            elements.append(f'<q class="remark">{prose(comment)}</q>')
-        if inserted and number in inserted:
-            elements.append(inserted[number])
+        elements += [f'<q class="remark">{prose(text)}</q>' for text in comments.get(number, ())]
+        elements.append(inserted.get(number, "") if inserted else "")
         previous = number
     return Markup("".join(elements))

@@ -48,8 +48,7 @@ def definitions(lines: list[str]) -> list[Definition]:
         # A line that starts with `)` only ends a header of several lines.
         while enclosing and indent <= len(enclosing[-1][0][1]) and code[0] != ")":
             ended, first = enclosing.pop()
-            span = range(first, last_code + 1)
-            found.append(Definition(ended[3], ended[2] == "def", span))
+            found.append(Definition(ended[3], ended[2] == "def", range(first, last_code + 1)))
         header = _HEADER.match(line)
         if header and len(enclosing) < _MAX_DEPTH:
             enclosing.append((header, number))

@@ -87,7 +87,12 @@ def shown_parts(
         yield ShownPart(
             part.name,
             rendered,
-            lines_html(part.numbers, coloured[: len(lines)], (), own),
+            lines_html(
+                range(part.first_line, part.first_line + len(lines)),
+                coloured[: len(lines)],
+                (),
+                own,
+            ),
             [_output(_as_dict(each)) for each in outputs] if isinstance(outputs, list) else [],
             bool(own),
             part.first_line,

@@ -11,6 +11,7 @@ comments that staff entered by hand, and a `Grade` has the points after those we
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from typing import Any
 
 from grader.model.records import Files
 from grader.model.results import Failure, Outcome, Result, points_text, total
@@ -19,7 +20,6 @@ from grader.runtime.reports.text import FAULT, out_of
 from grader.runtime.suite import Suite
 from grader.staff.batch.feedback.answers import Line, answer_parts, lines_of, named_parts
 from grader.staff.batch.feedback.code import Code, Listing
-from grader.staff.batch.feedback.display import ShownPart, parts_for_feedback
 from grader.staff.batch.grades.marks import BY_STAFF, CHECK, LATE, TOTAL, Item, Mark
 from grader.staff.batch.grades.scheme import Grade, Scheme
 
@@ -70,7 +70,7 @@ class ShownItem:
     tests: list[ShownTest] = field(default_factory=list)
     # The line of the answer that each comment is about.
     quotes: dict[Mark, Line] = field(default_factory=dict)
-    answer: list[ShownPart] = field(default_factory=list)  # what the marker reads
+    answer: list[Any] = field(default_factory=list)  # what the marker reads, from `display.py`
 
 
 @dataclass
@@ -140,6 +140,9 @@ class Viewer:
         for item, shown, answer in zip(items, by_staff, grade.automatic.answers, strict=False):
             marked = {mark.work for mark in shown.marks or () if mark.work}
             if not for_staff and (answer in marked or not marked):
+                # Imported here, since its libraries would slow the start of every batch.
+                from grader.staff.batch.feedback.display import parts_for_feedback
+
                 parts = named_parts(item, work.files, self.suite.starter)
                 shown.answer = parts_for_feedback(parts, work.files)
             marks = [mark for mark in shown.marks or () if mark.line and mark.work == answer]
@@ -198,8 +201,9 @@ class Viewer:
         failing = set()
         for at, outcome in enumerate(outcomes):
             name = "" if outcome.name == outcome.check else outcome.name
-            test = ShownTest(name, out_of(outcome.score, outcome.max_score), outcome.passed)
-            test.image = outcome.image
+            test = ShownTest(
+                name, out_of(outcome.score, outcome.max_score), outcome.passed, image=outcome.image
+            )
             by_name[outcome.check].tests.append(test)
             checked = self.checked_names[outcome.check]
             for index, failure in enumerate(outcome.failures):

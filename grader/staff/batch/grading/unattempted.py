@@ -51,7 +51,7 @@ class Unattempted:
 
     def _unwritten(self, code: Code) -> set[str]:
         """The functions that are empty or as in the starter, and that differ from the reference."""
-        if not code.is_whole:
+        if code.cut:
             return set()
         return {
             name
