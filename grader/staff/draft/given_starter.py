@@ -75,7 +75,7 @@ def _under_submitted_names(given: Files, submit: list[str], others: Files) -> Fi
 
 def readable(files: Files) -> dict[str, ast.Module]:
     """The Python files that can be parsed. A starter's gap may be a syntax error."""
-    modules = {}
+    modules: dict[str, ast.Module] = {}
     for path, data in files.items():
         with contextlib.suppress(SyntaxError, ValueError):
             modules |= {path: ast.parse(data)} if path.endswith(".py") else {}

@@ -123,7 +123,8 @@ def numbered_like(plot: Plot, expected: Plot) -> Plot:
     own, numbers = _box_places(plot), _box_places(expected)
     are_other_numbers = plot.has_box_labels and not any(isinstance(x, str) for x in own)
     counts = [list(range(n, n + len(own))) for n in ([1] if are_other_numbers else [0, 1])]
-    if expected.has_box_labels or not numbers or numbers not in counts:
+    # pandas labels unnamed columns from 0, so such labels need not have been chosen either.
+    if not numbers or numbers not in counts or (expected.has_box_labels and numbers[0] != 0):
         return plot
     places = dict(zip(own, numbers, strict=True))
     # A box that lies on its side has its place in `x` too, but the other marks beside it don't.
