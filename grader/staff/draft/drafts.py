@@ -280,7 +280,7 @@ def _failing_tests(check: Check, folder: Path) -> dict[str, str]:
     with Grader(suite, best_method()) as grader:
         failures = failing_tests(tests, grader.reference_session(tests))
     return {
-        name: _one_line(f"The solution fails it: {failure_text(failure)}")
+        name: _one_line(f"The solution fails it in the sandbox: {failure_text(failure)}")
         for name, failure in failures.items()
     }
 

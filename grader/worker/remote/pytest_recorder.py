@@ -322,11 +322,17 @@ def run_pytest(files: list[str], recorder: ResultPlugin, further: Sequence[str] 
 
 
 def _opened_files() -> set[str]:
-    """Returns a live set of the current folder's files that are imported or opened from now on."""
+    """Returns a live set of the current folder's files that are imported or opened from now on.
+
+    A file that is named in a program's arguments counts as opened.
+    """
     folder, opened = os.getcwd() + os.sep, set()
 
     def audit(event: str, arguments: tuple[Any, ...]) -> None:
-        if event == "open" and isinstance(arguments[0], str | bytes | os.PathLike):
+        if event == "subprocess.Popen":  # on Windows, the arguments are one text by now
+            for word in arguments[1].split() if isinstance(arguments[1], str) else arguments[1]:
+                audit("open", (os.path.join(os.fsdecode(arguments[2] or ""), os.fsdecode(word)),))
+        elif event == "open" and isinstance(arguments[0], str | bytes | os.PathLike):
             path = os.path.realpath(os.fsdecode(arguments[0]))
             if path.startswith(folder):
                 opened.add(path.removeprefix(folder).replace(os.sep, "/"))

@@ -20,8 +20,9 @@ def run(
     """Runs the `tests` of the files, or all if that is None, and sends how each ends."""
     budget.allow(seconds)
     folder = sys.path.pop(0)  # so that a student's file can't shadow a module of pytest's
-    from grader.worker.remote import pytest_recorder
+    from grader.worker.remote import programs, pytest_recorder
 
+    programs.install(files)
     sys.path.insert(0, folder)
     pytest_recorder.prepare_pytest()
     plugin = pytest_recorder.ResultPlugin(channel.send, tracebacks.describe, budget.allow)

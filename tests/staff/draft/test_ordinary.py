@@ -65,7 +65,7 @@ def test_a_package_in_src_with_computed_file_names_and_broken_tests(tmp_path):
     data = {"rates/zone0.txt": "3", "rates/zone1.txt": "7", "unused.txt": ""}
     files = {"src/post/__init__.py": "", "src/post/rates.py": solution, "test_post.py": tests}
     course, printed = drafted(tmp_path, files | data)
-    assert "test_outdated was set aside. The solution fails it" in printed
+    assert "test_outdated was set aside. The solution fails it in the sandbox" in printed
     assert "test_prints was set aside. It asserts nothing" in printed
     assert "the starter passes test_exists" in printed
     assert "get post/__init__.py, post/rates.py, rates/zone0.txt, rates/zone1.txt." in printed

@@ -28,6 +28,7 @@ import sys
 import time
 import traceback
 from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
 from types import FunctionType, GeneratorType, ModuleType
 from typing import Any
 
@@ -44,7 +45,7 @@ from grader.staff.draft.observation.variations import (
 )
 from grader.wire.encode import Unsendable
 from grader.wire.inputs import InputEncoder
-from grader.worker.remote import gradescope_utils
+from grader.worker.remote import gradescope_utils, programs
 
 _MOST_CALLS = 2000  # of one function
 _MOST_PRINTED = 1000  # characters of one call
@@ -68,6 +69,7 @@ class _CallSpy:
         self.opened: dict[str, set[str]] = {"by_solution": set(), "by_tests": set()}
         self.slowest = 0.0  # the CPU seconds of the slowest test, or of one docstring's examples
         self._folder = os.getcwd() + os.sep
+        self._present = {path.as_posix() for path in Path().rglob("*")}
         self._generators: list[tuple[GeneratorType[Any, Any, Any], Noted]] = []
         self._variation = variation
         self._seconds = seconds  # of CPU time for each test, or 0 for no limit
@@ -269,7 +271,9 @@ class _CallSpy:
 
     def note_opened(self, event: str, arguments: tuple[Any, ...]) -> None:
         """An audit hook, which notes each file that is opened, and whether the solution did so."""
-        if event == "open" and not isinstance(arguments[0], int):
+        if event == "subprocess.Popen":  # no hook sees which files a program opens
+            self.opened["by_tests"] |= self._present
+        elif event == "open" and not isinstance(arguments[0], int):
             path = os.path.abspath(os.fsdecode(arguments[0])).removeprefix(self._folder)
             callers = {
                 frame.f_code.co_filename for frame, _ in traceback.walk_stack(sys._getframe())
@@ -281,13 +285,13 @@ class _CallSpy:
     def _one_test(self) -> Iterator[None]:
         """Times a test, and fails a test that doesn't end."""
         self._varied_in_test = set()
-        start = time.process_time()
+        start = _cpu_seconds()
         _set_timers(_TEST_SECONDS, self._seconds)
         try:
             yield
         finally:
             _set_timers(0, 0)
-            self.slowest = max(self.slowest, time.process_time() - start)
+            self.slowest = max(self.slowest, _cpu_seconds() - start)
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_protocol(self) -> Iterator[None]:
@@ -310,6 +314,11 @@ class _CallSpy:
         self._endless |= self._varied_in_test
         self.noticed |= self._varied_in_test
         raise TimeoutError("The test took too long.")
+
+
+def _cpu_seconds() -> float:
+    """The CPU time of this process, and of the programs that the tests have run."""
+    return time.process_time() + sum(os.times()[2:4])
 
 
 def _set_timers(seconds: float, cpu_seconds: float) -> None:
@@ -352,6 +361,7 @@ def main() -> None:
     order = json.load(sys.stdin)
     sys.path.insert(0, "")
     gradescope_utils.install([])
+    programs.install(order["tests"])
     spy = _CallSpy(order["variation"], order["mentioned"], order["files"], order["seconds"])
     vars(importlib)["reload"] = spy.reload
     if order["variation"] == margins.MARGIN:

@@ -9,6 +9,7 @@ its functions. A `way` is the source of the function that answers in their place
 
 from __future__ import annotations
 
+import ast
 import contextlib
 from collections.abc import Collection, Iterator
 from dataclasses import replace
@@ -32,6 +33,8 @@ _EMPTY = "lambda *_: None"
 _RAISING = "_hollow.raising"
 _LITERALS = ("True", "False", "0", "1", "[]", "''")
 _MOST_INPUTS_TRIED = 16
+# Ends a hollow answer at once if a test starts it as a program, in a Python without the worker.
+_END_PROGRAM = ast.parse('if "grader" not in __import__("sys").modules: raise SystemExit').body
 # Runs the reference with the first run's arguments, input and files, whatever it is given. `lay`
 # puts those files in place, and at exit `put_back` restores any that they replaced.
 _FIXED_PROGRAM = """
@@ -113,7 +116,7 @@ def unearned(check: Check, grader: Grader) -> tuple[str, list[str], list[str]]:
     hurried = replace(check, timeout=1)  # a hollow answer takes no time, unless a test waits for it
 
     def failures(way: str) -> list[Failure]:
-        files, prepared = _hollowed(suite, [], way), suite.prepared[check.name]
+        files, prepared = _hollowed(check, suite, [], way), suite.prepared[check.name]
         # One failure is enough, and each test may loop until its time limit, so a few go first.
         for count in (1, 4) if isinstance(check, PytestFile) else ():
             few = replace(prepared, tests=prepared.tests[:count])
@@ -127,11 +130,14 @@ def unearned(check: Check, grader: Grader) -> tuple[str, list[str], list[str]]:
         for value in (None, True, False):
             if not failures(f"lambda *_: {value}"):
                 return f"code that always answers {value}", [], []
-    return ("", *_idle_tests(hurried, grader)) if isinstance(hurried, PytestFile) else ("", [], [])
+    return _idle_tests(hurried, grader) if isinstance(hurried, PytestFile) else ("", [], [])
 
 
-def _idle_tests(check: PytestFile, grader: Grader) -> tuple[list[str], list[str]]:
-    """The tests that assert nothing, and the others that the starter passes."""
+def _idle_tests(check: PytestFile, grader: Grader) -> tuple[str, list[str], list[str]]:
+    """The tests that assert nothing, and the others that the starter passes.
+
+    Before those two lists comes "the starter", if no further test is left to earn the points.
+    """
     suite = grader.suite
     files = {path: suite.staff[path] for path in check.paths}
     prepared = suite.prepared[check.name]
@@ -155,17 +161,18 @@ def _idle_tests(check: PytestFile, grader: Grader) -> tuple[list[str], list[str]
         return set()
 
     free = passed({*name_by_id.values()}, arrange(suite.starter, suite))
-    silent = passed(without_assertions(files), Submission(_hollowed(suite, [], _EMPTY)))
-    return sorted(silent), sorted(free - silent - {""})
+    silent = passed(without_assertions(files), Submission(_hollowed(check, suite, [], _EMPTY)))
+    is_all_free = free - silent and (free | silent).issuperset(name_by_id.values())
+    return "the starter" if is_all_free else "", sorted(silent), sorted(free - silent - {""})
 
 
 def _failures(check: Check, way: str, grader: Grader) -> list[Failure]:
     """How the reference fails the check if each of its functions answers in that way."""
     names = grader.suite.prepared[check.name].names
-    return unexplained_attempt(check, _hollowed(grader.suite, names, way), grader)
+    return unexplained_attempt(check, _hollowed(check, grader.suite, names, way), grader)
 
 
-def _hollowed(suite: Suite, names: list[str], way: str) -> Files:
+def _hollowed(check: Check, suite: Suite, names: list[str], way: str) -> Files:
     """The reference's files, in which each function answers in that way."""
     asked = sorted(suite.required_names | suite.module_of.keys() & set(names))
     ending = (
@@ -173,7 +180,19 @@ def _hollowed(suite: Suite, names: list[str], way: str) -> Files:
         "import grader.worker.variants.hollow as _hollow\n"
         f"_hollow.hollow_out(globals(), {asked!r}, {way})\n"
     ).encode("ascii", "backslashreplace")
+    is_started = isinstance(check, PytestFile) and check.inside
     return {
-        name: data + ending if name.endswith(".py") else data
+        name: (_idle_as_program(data) if is_started else data) + ending
+        if name.endswith(".py")
+        else data
         for name, data in suite.reference.items()
     }
+
+
+def _idle_as_program(source: bytes) -> bytes:
+    """The source with `_END_PROGRAM` first, after any docstring and `__future__` imports."""
+    tree = ast.parse(source)
+    start = ast.get_docstring(tree) is not None
+    place = start + sum(getattr(node, "module", "") == "__future__" for node in tree.body)
+    tree.body[place:place] = _END_PROGRAM
+    return ast.unparse(tree).encode()
