@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 
 from grader.runtime.checks.base import Check
 from grader.runtime.engine import Grader
+from grader.runtime.grading.stepped import cell_order
 from grader.staff.attempts import attempt, unexplained_attempt
 from grader.staff.pool import Pool
 from grader.staff.verify.coverage import CoverageByCheck
@@ -64,5 +65,7 @@ def timing_of(grader: Grader, check: Check) -> CheckTiming:
 
 def _is_caught(grader: Grader, task: tuple[Mutant, list[Check]]) -> bool:
     mutant, checks = task
+    # In a notebook, going back to an earlier cell would start the whole run again.
+    checks.sort(key=lambda check: cell_order(check, grader.suite))
     files = mutant.applied(grader.suite.reference)
     return any(unexplained_attempt(c, files, grader) for c in checks)
