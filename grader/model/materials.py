@@ -69,7 +69,8 @@ class Settings:
     """The files, notebooks or package folders that a student hands in. A missing file fails only
     the checks that need it."""
     optional: list[str] = field(default_factory=list)
-    """Further files that a student may hand in, but need not."""
+    """Further files that a student may hand in, but need not. With `starter: own`, a submission
+    without any notebook is graded with the starter's copy of a notebook that is listed here."""
     support: list[str] = field(default_factory=list)
     """Patterns, such as `"*.txt"`, for data files that are always taken from a submission and from
     the reference, however large they are."""
@@ -151,6 +152,17 @@ class Materials:
     starter_cells: Files = field(default_factory=dict)  # the starter's notebooks, as Python
 
     @cached_property
+    def asked(self) -> list[str]:
+        """The files and folders that students must or may hand in."""
+        return self.settings.submit + self.settings.optional
+
+    def code_file(self, path: str) -> str:
+        """Like `python_file`, but `lab.ipynb` leaves the name `lab.py` to a real file."""
+        file = python_file(path)
+        is_taken = file != path and file in (*self.asked, *self.provided)
+        return f"{file.removesuffix('.py')}_notebook.py" if is_taken else file
+
+    @cached_property
     def starter_code(self) -> Files:
         """The starter's Python files, with one for each of its notebooks."""
         modules = {name: data for name, data in self.starter.items() if name.endswith(".py")}
@@ -159,8 +171,7 @@ class Materials:
     @cached_property
     def notebooks(self) -> dict[str, str]:
         """The notebooks that are handed in, by the Python file that holds the code of each."""
-        paths = self.settings.submit + self.settings.optional
-        return {python_file(path): path for path in paths if path.endswith(".ipynb")}
+        return {self.code_file(path): path for path in self.asked if path.endswith(".ipynb")}
 
     @cached_property
     def provided_modules(self) -> list[str]:
@@ -170,8 +181,7 @@ class Materials:
     @cached_property
     def submitted_modules(self) -> list[str]:
         """The names under which the files that are handed in are imported."""
-        paths = self.settings.submit + self.settings.optional
-        return [name for name in map(module_name, paths) if name]
+        return [name for name in map(module_name, map(self.code_file, self.asked)) if name]
 
     @cached_property
     def required_names(self) -> frozenset[str]:

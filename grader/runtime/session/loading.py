@@ -7,7 +7,7 @@ from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
-from grader.model.materials import Materials, module_name, python_file
+from grader.model.materials import Materials, module_name
 from grader.model.records import Files
 from grader.model.results import Failed, Failure
 from grader.runtime.sandbox.job import Job, Stopped
@@ -145,7 +145,7 @@ class Loader:
     def require_module(self, module: str) -> None:
         """Fails if the submission lacks this module, or the module is known to hang on import."""
         for path in self.submission.problems:
-            if module_name(path) == module:
+            if module_name(self.materials.code_file(path)) == module:
                 self.require_file(path)
         if module in self.stuck:
             raise Failed(self.stuck[module])
@@ -153,11 +153,10 @@ class Loader:
     def _stepped_modules(self) -> dict[str, dict[str, Any]]:
         """How the worker is to run each notebook and each script of variables."""
         materials, modules = self.materials, {}
-        for path in (*materials.settings.submit, *materials.settings.optional):
-            file = python_file(path)
+        for file in map(materials.code_file, materials.asked):
             data = self.submission.files.get(file, b"")
             if has_cells(data) or (data and file in materials.variable_scripts):
-                modules[module_name(path)] = {
+                modules[module_name(file)] = {
                     "file": file,
                     "is_notebook": has_cells(data),
                     "as_main": file in materials.notebooks,

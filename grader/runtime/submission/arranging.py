@@ -65,16 +65,19 @@ def arrange(handed_in: Files, materials: Materials, student_id_file: str = "") -
     `student_id_file` is a file whose name only says whose work it is, such as `ann.py` in a class's
     folder. That name is no mistake of the student's, so it gets no note.
     """
-    asked = [*materials.settings.submit, *materials.settings.optional]
     handed_in = {
         path: data
         for path, data in handed_in.items()
-        if not data.startswith(TOOL_MARK) or any(may_be(path, wanted) for wanted in asked)
+        if not data.startswith(TOOL_MARK) or any(may_be(path, wanted) for wanted in materials.asked)
     }
     if not handed_in:
         return Submission(refusal="The submission is empty.")
     if all(data == OUTSIDE for data in handed_in.values()):
         return Submission(refusal=f"{shown(next(iter(handed_in)))} {UNREAD[OUTSIDE]}.")
+    if materials.settings.starter == "own" and not any(map(_has_notebook_name, handed_in)):
+        # An optional notebook may only drive the module that holds the answers.
+        spare = filter(_has_notebook_name, materials.starter.keys() & materials.settings.optional)
+        handed_in |= {name: materials.starter[name] for name in sorted(spare)}
     try:
         return _Arranger(handed_in, materials, student_id_file).arrange()
     except Refused as refusal:
@@ -160,7 +163,7 @@ class _Arranger:
 
     def _take(self, wanted: str, path: str) -> str:
         """Takes a file as the wanted one, or returns what is wrong with it."""
-        data, name = self.handed_in[path], python_file(wanted)
+        data, name = self.handed_in[path], self.materials.code_file(wanted)
         if not name.endswith(".py"):
             problem = why_unread(data)
         elif why_unread(data) or not (is_notebook(data) or _has_notebook_name(path)):
@@ -201,6 +204,7 @@ class _Arranger:
         if wanted.endswith(".py"):
             return answers
         exports = [p for p in self.handed_in if may_be(p, f"{stem}.py") or p == python_file(wanted)]
+        exports = [path for path in exports if not self._is_other(path, wanted)]
         is_only_one = list(self.materials.notebooks.values()) == [wanted]
         return answers or (notebooks if is_only_one else []) or exports
 
@@ -210,7 +214,7 @@ class _Arranger:
             code = Notebook(path, self.handed_in[path]).joined().decode()
         except NotANotebook:
             return False
-        materials, module = self.materials, module_name(wanted)
+        materials, module = self.materials, module_name(self.materials.code_file(wanted))
         asked = {name for name, home in materials.module_of.items() if home == module}
         asked = (asked & materials.required_names) or asked
         return not asked.isdisjoint(_DEFINITION.findall(code))

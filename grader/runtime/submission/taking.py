@@ -16,7 +16,7 @@ from collections import defaultdict
 from posixpath import basename
 
 from grader.model.file_names import unholdable
-from grader.model.materials import Materials, python_file
+from grader.model.materials import Materials
 from grader.model.records import Files
 from grader.runtime.submission.naming import MAX_NAME, former_names, listed, names_for, shown
 from grader.runtime.submission.reading import Refused, why_unread
@@ -214,8 +214,7 @@ class Taker:
         ):
             return _BAD_NAME
         provided = self._materials.provided
-        settings = self._materials.settings
-        modules = (*provided, *map(python_file, settings.submit + settings.optional))
+        modules = (*provided, *map(self._materials.code_file, self._materials.asked))
         if (
             name in self._folders
             or any(place in self.files for place in (name, *_folders_above(name)))

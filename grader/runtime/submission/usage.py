@@ -19,7 +19,7 @@ from collections.abc import Collection, Iterable, Iterator
 from fnmatch import fnmatchcase
 from posixpath import basename, dirname, splitext
 
-from grader.model.materials import Materials, python_file
+from grader.model.materials import Materials
 from grader.model.records import Files
 
 # The most source text that is searched, which bounds the time for a huge submission.
@@ -53,16 +53,16 @@ def imported_names(source: bytes) -> Iterator[str]:
 
 def asked_files(files: Iterable[str], materials: Materials) -> list[str]:
     """The files that the spec names under `submit` or `optional`, or that lie in a folder there."""
-    asked = list(map(python_file, (*materials.settings.submit, *materials.settings.optional)))
+    asked = list(map(materials.code_file, materials.asked))
     folders = tuple(path for path in asked if path.endswith("/"))
     return [name for name in files if name in asked or name.startswith(folders)]
 
 
 def unasked_modules(files: Collection[str], materials: Materials) -> list[str]:
     """The top-level modules and folders of a submission that the spec doesn't name."""
-    named = (*materials.settings.submit, *materials.settings.optional, *materials.provided)
+    named = map(materials.code_file, (*materials.asked, *materials.provided))
     importable = [name for name in files if name.endswith(".py") or "/" in name]
-    return sorted(set(map(top_name, importable)) - {top_name(python_file(n)) for n in named})
+    return sorted(set(map(top_name, importable)) - set(map(top_name, named)))
 
 
 def top_name(path: str) -> str:

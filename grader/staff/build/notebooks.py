@@ -13,7 +13,7 @@ import re
 from dataclasses import replace
 
 from grader.model.errors import Mistake, ReferenceFails
-from grader.model.materials import module_name
+from grader.model.materials import module_name, python_file
 from grader.model.records import Files
 from grader.runtime.checks.notebook_tests.base import NotebookTest
 from grader.runtime.engine import Grader
@@ -33,8 +33,8 @@ def translated_files(reference: Submission, suite: Suite) -> Files:
     for file, name in suite.notebooks.items():
         if name in reference.problems and name not in reference.absent:
             raise Mistake(f"The reference's {reference.problems[name]}", "Mend it.")
-        if file in suite.provided:
-            cause = f"{name} is graded as the module {file}, and so is a provided file."
+        if file != python_file(name) and name in (getattr(c, "program", "") for c in suite.checks):
+            cause = f"{name} is run as the program {python_file(name)}, which is another file too."
             raise Mistake(cause, "Rename one of them.")
     return reference.files | {file: _in_python(each) for file, each in reference.notebooks.items()}
 

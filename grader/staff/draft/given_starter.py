@@ -35,7 +35,7 @@ def use_starter(draft: Draft, given: Files, *, is_complete: bool) -> None:
     if not below(submit, given) and given.keys() & (draft.reference | draft.staff):
         # Students get only the tests or the data, and write their files from nothing.
         given |= {name: b"" for name in below(submit, draft.reference) if name.endswith(".py")}
-    answers = below(submit, given)
+    answers = below([*submit, *map(str, draft.settings.get("optional", []))], given)
     if not answers:
         raise Mistake(
             f"The starter has none of the files that students hand in: {', '.join(submit)}.",

@@ -35,13 +35,14 @@ _SHOWN_INPUTS = 3
 def draft_assignment(name: str, path: Path, starter: Path | None) -> tuple[Files, list[str]]:
     """The files to write into the course, and the lines to print for staff."""
     files, given = _read(path, starter)
-    conversion = converted(name, files, given)
+    is_complete = bool(starter and (starter.is_dir() or starter.suffix == ".zip"))
+    conversion = converted(name, files, given, is_complete=is_complete)
     if not conversion:
         files, given = from_import_root(files, given)
     draft = conversion or draft_from_solution(name, sorted_out(files, given), given)
     draft.may_be_slow = bool(conversion)
     if starter:
-        use_starter(draft, given, is_complete=starter.is_dir() or starter.suffix == ".zip")
+        use_starter(draft, given, is_complete=is_complete)
     course, suite = settle(name, draft)
     spec = f"assignments/{name}/assignment.yaml"
     if suite is None:

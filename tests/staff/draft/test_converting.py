@@ -270,12 +270,78 @@ def test_otters_tests_in_a_notebooks_metadata(tmp_path):
 
 
 @pytest.mark.slow
-def test_a_test_that_cannot_be_converted_stops_the_command(tmp_path):
-    answer = cell("size = 1", solution=True, grade_id="size")
-    generated = notebook(answer, cell("### AUTOTEST size", grade=True, grade_id="q", points=1))
-    _, said = convert(tmp_path, {"hw.ipynb": generated}, status=2)
-    assert "AUTOTEST" in said
-    assert not (tmp_path / "assignments").exists()
+def test_a_students_nbgrader_copy_with_a_module_and_tests_that_cannot_be_converted(tmp_path):
+    def version(answer, test, *more):
+        return notebook(
+            cell(answer, solution=True, grade_id="size"),
+            cell("def extra():\n    raise NotImplementedError", solution=True, grade_id="extra"),
+            cell("YOUR ANSWER HERE", "markdown", solution=True, grade=True, grade_id="why"),
+            *more,
+            cell(test, grade=True, grade_id="q1", points=2),
+            cell("### AUTOTEST size", grade=True, grade_id="q2", points=1),
+            cell("assert size ==", grade=True, grade_id="q3", points=1),
+        )
+
+    test = "assert size == int(open('size.txt').read())"
+    copy = cell("print(7001)", grade=True, grade_id="q1", points=2)
+    solved = version("import shapes\nsize = shapes.area(3)", "# assert\nsize + 7002", copy)
+    files = {
+        "solved/hw.ipynb": solved,
+        "solved/hw-Copy1.ipynb": solved,
+        "solved/hw.py": "size = 7003",
+        "solved/shapes.py": "def area(n):\n    return n * n + 0 * 7004",
+        "blank/ps1/hw.ipynb": version("raise NotImplementedError", test),
+        "blank/ps1/size.txt": "9",
+    }
+    course, said = convert(tmp_path, files, "solved", starter="blank")
+    assert '"q2" was set aside. Only nbgrader' in said and '"q3" was set aside. It is not' in said
+    kit = kit_text(course)
+    assert not [secret for secret in ("7001", "7002", "7003", "7004") if secret in kit]
+    answer = {"hw.ipynb": version("from shapes import area\nsize = area(3)", test)}
+    results = course.batch(
+        {
+            "right": {**answer, "shapes.py": "def area(n):\n    return n**2"},
+            "wrong": {**answer, "shapes.py": "def area(n):\n    return n"},
+        }
+    )
+    assert (results["right"].score, results["wrong"].score) == (2, 0)
+
+
+@pytest.mark.slow
+def test_otters_answers_are_in_a_module_with_the_notebooks_name(tmp_path):
+    lab = notebook(
+        "from lab import *\nfrom units import SIDE", "got = area(SIDE)", 'grader.check("q1")'
+    )
+    cases = [{"code": ">>> got\n9", "hidden": False}]
+    test = {"name": "q1", "points": [1, 2], "suites": [{"cases": cases}]}
+    files = {
+        "solved/lab.ipynb": lab,
+        "solved/Untitled.ipynb": notebook("7001"),
+        "solved/lab.py": "def area(n):\n    return n * n + 0 * 7002",
+        "solved/units.py": "SIDE = 3  # 7003",
+        "blank/lab.ipynb": lab,
+        "blank/lab.py": "def area(n):\n    ...",
+        "blank/units.py": "SIDE = 3",
+        "blank/tests/q1.py": f"test = {test!r}",
+        "blank/tests/q2.py": "OK_FORMAT = True\ntest = {",
+    }
+    course, said = convert(tmp_path, files, "solved", starter="blank")
+    assert "q2 was set aside" in said
+    kit = kit_text(course)
+    assert not [secret for secret in ("7001", "7002", "7003") if secret in kit]
+    right = {"lab.py": "def area(n):\n    return n**2"}
+    results = course.batch(
+        {
+            "alone": right,
+            "both": {**right, "lab.ipynb": lab},
+            "wrong": {"lab.py": "def area(n):\n    return n", "units.py": "SIDE = 9"},
+        }
+    )
+    assert [results[name].score for name in ("alone", "both", "wrong")] == [3, 3, 0]
+    # Without the blank version, the solved module is still kept from students.
+    files["solved/tests/q1.py"] = files["blank/tests/q1.py"]
+    course, _ = convert(tmp_path / "no blank", files, "solved")
+    assert "7002" not in kit_text(course)
 
 
 @pytest.mark.slow
@@ -410,9 +476,9 @@ def test_a_solved_notebook_without_marks_needs_the_blank_one(tmp_path):
     starters = tmp_path.glob("*/starter/task/*.ipynb")
     assert [json.loads(path.read_bytes())["cells"] for path in starters] == [[], []]
     master = notebook(*question("name: q3", cell("size = 3"), cell("size", shows="3")))
-    _, said = convert(tmp_path, {"master.ipynb": master}, "master.ipynb", status=2)
+    _, said = convert(tmp_path, {"master.ipynb": master}, "master.ipynb")
     assert "which lines answer q3" in said
-    assert not (tmp_path / "assignments").exists()
+    assert json.loads((tmp_path / "starter/task/master.ipynb").read_bytes())["cells"] == []
 
 
 @pytest.mark.slow

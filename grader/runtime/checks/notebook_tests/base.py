@@ -17,7 +17,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
 
 from grader.model.errors import Mistake
-from grader.model.materials import module_name, python_file
+from grader.model.materials import module_name
 from grader.model.records import stored
 from grader.model.results import Failure, fingerprint
 from grader.runtime.checks.base import Check
@@ -79,10 +79,11 @@ class NotebookTest(Check):
                 raise Mistake(cause, "Put it there.", key=("files",))
         # Find the notebook's names that the tests mention. Imported names, such as `np`, and
         # builtins are not the student's work, so they are left out.
-        borrowed = _bound_by_imports(materials.reference[python_file(fitting[0])])
+        file = materials.code_file(fitting[0])
+        borrowed = _bound_by_imports(materials.reference[file])
         words = set(re.findall(r"(?<![\w.])\w+", " ".join(self.tests)))
         names = (words & materials.module_of.keys()) - borrowed - vars(builtins).keys()
-        return Subject(module_name(fitting[0]), sorted(names), is_seeded=True)
+        return Subject(module_name(file), sorted(names), is_seeded=True)
 
     def names(self, prepared: Subject) -> list[str]:
         return prepared.names

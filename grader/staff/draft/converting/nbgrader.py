@@ -13,7 +13,7 @@ from __future__ import annotations
 import ast
 import re
 from collections import Counter
-from posixpath import dirname
+from posixpath import dirname, splitext
 
 from grader.model.errors import Mistake
 from grader.model.materials import module_name
@@ -22,17 +22,18 @@ from grader.runtime.submission.notebooks import nbgrader_facts, source, tags
 from grader.staff.build.cells import Cell, as_python, is_code, is_valid, with_source
 from grader.staff.build.starter.solution_marks import (
     YOUR_ANSWER,
+    has_answer,
     placed,
     without_solutions,
 )
-from grader.staff.draft.converting.companions import within
+from grader.staff.draft.converting.companions import used_by, within
 from grader.staff.draft.converting.nbgrader_config import CourseConfig
 from grader.staff.draft.converting.notebooks import (
     CELL_SECONDS,
     notebook_draft,
     notebooks_in,
     staff_marks,
-    unmarked_answers,
+    withhold_starter,
     written,
 )
 from grader.staff.draft.drafts import Draft
@@ -61,12 +62,18 @@ def convert(name: str, files: Files, given: Files) -> Draft | None:
         for path, data in within(folders[0], files).items()
         if config.releases(path) and not path.startswith("../")
     }
+    # Beside the notebooks that students get, a solved copy may have backups with the same tests.
+    shared = notebooks_in({path: files[path] for path in given.keys() & files.keys()})
+    known = {_grade_id(cell) for cells in shared.values() for cell in filter(_is_graded, cells)}
+    for path, cells in notebooks_in(files).items():
+        if path not in shared and set() < set(map(_grade_id, filter(_is_graded, cells))) <= known:
+            del files[path]
     every = {
         path: [with_source(cell, config.with_usual_delimiters(source(cell))) for cell in cells]
         for path, cells in sorted(notebooks_in(files).items())
     }
     released = {
-        path: written([_for_students(cell, path) for cell in cells], files[path])
+        path: given.get(path) or written([_for_students(cell, path) for cell in cells], files[path])
         for path, cells in every.items()
     }
     notebooks = {path: cells for path, cells in every.items() if any(map(nbgrader_facts, cells))}
@@ -75,8 +82,7 @@ def convert(name: str, files: Files, given: Files) -> Draft | None:
     marks: dict[str, float] = {}
     reference = {}
     for path, cells in notebooks.items():
-        if not given and any(map(_is_test, cells)) and not any(map(_is_answer, cells)):
-            raise unmarked_answers(path, "which cells are answers")
+        cells = _with_staffs_tests(cells, notebooks_in(given).get(path, []))
         # A label has to be unique among all the notebooks, and a `grade_id` is only within one.
         labels = {
             each: each if ids[each] == 1 else f"{each} in {module_name(path)}"
@@ -88,11 +94,43 @@ def convert(name: str, files: Files, given: Files) -> Draft | None:
             if _is_graded(cell) and not _is_test(cell):
                 marks[labels[_grade_id(cell)]] = _points(cell)
     provided = {path: data for path, data in (files | released).items() if path not in notebooks}
+    # A file with a notebook's name, such as hw.html or hw.py, is an export with the answers in it.
+    used = used_by([source(cell).encode() for cells in every.values() for cell in cells], provided)
+    for path in provided.keys() - used.keys() - every.keys():
+        if f"{splitext(path)[0]}.ipynb" in notebooks and provided[path] != given.get(path):
+            del provided[path]
     tests = [str(check.keys["test_cell"]) for check in checks]
     draft = notebook_draft(name, reference, provided, tests, files.get("requirements.txt", b""))
     draft.settings |= {"starter": "own", "marked_by_staff": staff_marks(marks)}
     draft.checks, draft.starter = checks, {path: released[path] for path in notebooks}
+    for path, cells in notebooks.items():
+        if not given and any(map(_is_test, cells)) and not any(map(has_answer, cells)):
+            withhold_starter(draft, path, "which cells are answers")
+    for check in [check for check in checks if check.remark]:
+        checks.remove(check)
+        draft.aside.append(check)
+        draft.left_out.append(f'"{check.name}" was set aside. {check.remark}')
     return draft
+
+
+def _with_staffs_tests(cells: list[Cell], blank: list[Cell]) -> list[Cell]:
+    """Undoes what a student did to test cells: copies and edits become ordinary cells.
+
+    Staff's own notebook, which marks its solutions or hidden tests, stays as it is.
+    """
+    is_by_staff = any(
+        "BEGIN SOLUTION" in text or _HIDDEN.search(text) for text in map(source, cells)
+    )
+    released = {} if is_by_staff else {_grade_id(cell): cell for cell in filter(_is_test, blank)}
+    last = {_grade_id(cell): cell for cell in filter(_is_test, cells)}
+    made = []
+    for cell in cells:
+        is_copy = _is_test(cell) and last[_grade_id(cell)] is not cell
+        test = released.get(_grade_id(cell), cell) if _is_test(cell) and not is_copy else cell
+        if is_copy or source(test) != source(cell):  # the student's code may be part of the answer
+            made.append(with_source({"cell_type": "code", "metadata": {}}, source(cell)))
+        made += [] if is_copy else [test]
+    return made
 
 
 def _grade_id(cell: Cell) -> str:
@@ -110,10 +148,6 @@ def _is_graded(cell: Cell) -> bool:
 def _is_test(cell: Cell) -> bool:
     facts = nbgrader_facts(cell)
     return is_code(cell) and bool(facts.get("grade")) and not facts.get("solution")
-
-
-def _is_answer(cell: Cell) -> bool:
-    return bool(nbgrader_facts(cell).get("solution")) or "BEGIN SOLUTION" in source(cell)
 
 
 def _for_students(cell: Cell, notebook: str) -> Cell:
@@ -146,7 +180,7 @@ def _checks(cells: list[Cell], labels: dict[str, str], notebook: str) -> list[Ch
         hidden = []
         if _is_test(cell):
             label = labels[_grade_id(cell)]
-            whole = _test_code(cell, label)
+            whole = as_python(source(cell))
             shown = set(map(ast.dump, ast.parse(public).body))
             hidden = [each for each in ast.parse(whole).body if ast.dump(each) not in shown]
             # A test may use a name that an earlier hidden test set. Such statements go in `setup`.
@@ -160,23 +194,22 @@ def _checks(cells: list[Cell], labels: dict[str, str], notebook: str) -> list[Ch
                 checks.append(Check(f"{label}: public tests", 0, visible))
             if setup:
                 keys["setup"] = [ast.unparse(statement) for statement in setup]
-            keys["test_cell"] = whole or "pass"
-            checks.append(Check(label, _points(cell), keys, is_essential=True))
+            flaw = _flaw(source(cell))
+            keys["test_cell"] = source(cell) if flaw else whole or "pass"
+            checks.append(Check(label, _points(cell), keys, remark=flaw, is_essential=True))
         rebound = set(bound_names(ast.parse(public)))
         unseen = [each for each in unseen if rebound.isdisjoint(bound_names(each))] + hidden
     return checks
 
 
-def _test_code(cell: Cell, label: str) -> str:
-    if _AUTOTEST.search(source(cell)):
-        raise Mistake(
-            f"The test {label} has AUTOTEST lines, which only nbgrader can turn into tests.",
-            "Run `nbgrader generate_assignment --source_with_tests`, and give the folder "
-            "that it writes under source_with_tests.",
+def _flaw(test: str) -> str:
+    """Why a test can't be converted, if it can't. Such a check is set aside."""
+    if _AUTOTEST.search(test):
+        return (
+            "Only nbgrader can turn its AUTOTEST lines into tests. Run `nbgrader "
+            "generate_assignment --source_with_tests`, and convert the folder that this writes."
         )
-    if not is_valid(source(cell)):
-        raise Mistake(f"The test {label} is not valid Python.", "Mend it.")
-    return as_python(source(cell))
+    return "" if is_valid(test) else "It is not valid Python."
 
 
 def _names_needed(code: str) -> set[str]:

@@ -12,8 +12,6 @@ from pathlib import Path
 from posixpath import dirname, join, normpath
 from typing import cast
 
-from grader.model.errors import Mistake
-from grader.model.materials import python_file
 from grader.model.records import Files
 from grader.model.results import points_text, shares
 from grader.runtime.engine import Grader
@@ -64,12 +62,14 @@ def written(cells: list[Cell], original: bytes) -> bytes:
     return notebook_file(cells, original)
 
 
-def unmarked_answers(notebook: str, what: str) -> Mistake:
-    """The question for staff whose notebook doesn't say what to keep from students."""
-    return Mistake(
-        f"{notebook} doesn't say {what}, so students could get an answer.",
-        "Add `--starter PATH` with the blank notebook that students get. If you have none, put "
-        "`# BEGIN SOLUTION` and `# END SOLUTION` around each answer, written answers included.",
+def withhold_starter(draft: Draft, notebook: str, what: str) -> None:
+    """Gives students an empty notebook, since staff's doesn't say what to keep from them."""
+    draft.starter[notebook] = written([], draft.reference[notebook])
+    draft.settings["starter"] = "own"
+    draft.left_out.append(
+        f"{notebook} doesn't say {what}, so students could get an answer. The starter is therefore "
+        "empty. Add `--starter PATH` with the blank notebook that students get. If you have none, "
+        "put `# BEGIN SOLUTION` and `# END SOLUTION` around each answer, written answers included."
     )
 
 
@@ -78,7 +78,7 @@ def notebook_draft(
 ) -> Draft:
     """A draft that has the notebooks and what is handed in with them, and no checks yet."""
     notebooks = {name: data for name, data in handed_in.items() if name.endswith(".ipynb")}
-    code = {python_file(name): Notebook(name, data).joined() for name, data in notebooks.items()}
+    code = {f"{name}.py": Notebook(name, data).joined() for name, data in notebooks.items()}
     code |= {name: data for name, data in (handed_in | provided).items() if name.endswith(".py")}
     code["<tests>"] = "\n".join(tests).replace(">>> ", "").encode()
     libraries, notes = packages(code, requirements)
@@ -86,6 +86,7 @@ def notebook_draft(
     settings: dict[str, Value] = {
         "title": title,
         "submit": sorted(handed_in),
+        "optional": [],
         "provided": sorted(
             {name if name.split("/")[0] in own else name.split("/")[0] for name in provided}
         ),

@@ -31,7 +31,7 @@ from grader.staff.draft.converting.notebooks import (
     notebook_draft,
     notebooks_in,
     staff_marks,
-    unmarked_answers,
+    withhold_starter,
     written,
 )
 from grader.staff.draft.converting.otter_files import sorted_files
@@ -72,6 +72,10 @@ def convert(name: str, files: Files, given: Files) -> Draft | None:
     candidates = masters or [path for path in notebooks if _tests_of(path, files)]
     if not candidates:
         return None
+    # A folder's tests fit every notebook in it, also a student's scratch copy.
+    named = [path for path in candidates if basename(path) in given]
+    checked = [path for path in candidates if b"grader.check" in files[path]]
+    candidates = masters or [path for path in named if path in checked] or checked or candidates
     if len(candidates) > 1:
         cause = f"Several notebooks could be the assignment: {', '.join(sorted(candidates))}."
         raise Mistake(
@@ -80,12 +84,10 @@ def convert(name: str, files: Files, given: Files) -> Draft | None:
         )
     (path,) = candidates
     beside = within(dirname(path), files)
-    unmarked = ""
     if masters:
         solved = taken_apart(notebooks[path], partial(_config_file, path, files))
-        for question in solved.questions:
-            if not given and is_given_away(question.solution):
-                raise unmarked_answers(path, f"which lines answer {question.name}")
+        exposed = ", ".join(each.name for each in solved.questions if is_given_away(each.solution))
+        unmarked = exposed and f"which lines answer {exposed}"
         # `otter assign` ends the notebook with these calls. By default, only with the export.
         solved.cells += [
             with_source({"cell_type": "code", "metadata": {}}, line)
@@ -99,10 +101,7 @@ def convert(name: str, files: Files, given: Files) -> Draft | None:
         unmarked = _add_manual_questions(solved)
     draft = _draft(name, basename(path), solved, beside, given)
     if unmarked and not given:
-        draft.starter = {basename(path): written([], files[path])}
-        draft.settings["starter"] = "own"
-        doubt = unmarked_answers(path, unmarked)
-        draft.left_out.append(f"{doubt.cause} The starter is therefore empty. {doubt.fix}")
+        withhold_starter(draft, basename(path), unmarked)
     _adapt_starter(given, [question for question in solved.questions if question.cases])
     return draft
 
@@ -283,7 +282,7 @@ def _add_untested(draft: Draft, questions: list[OtterQuestion]) -> None:
         if question.settings.get("manual"):
             marks[question.name] = question.settings.get("points") or 0
         else:
-            draft.left_out.append(f"{question.name} has no tests and isn't manual, so no points.")
+            draft.left_out.append(f"{question.name} {question.why_untested}, so no points.")
     draft.settings["marked_by_staff"] = staff_marks(marks)
     unpriced = ", ".join(name for name, points in marks.items() if not points)
     if unpriced:

@@ -12,8 +12,7 @@ import textwrap
 from dataclasses import dataclass, field
 from typing import Any
 
-from grader.model.errors import Mistake
-from grader.staff.syntax import bound_names, needed_statements, parsed, variable_names
+from grader.staff.syntax import bound_names, needed_statements, variable_names
 
 _CASE_SETTINGS = ("name", "points", "hidden", "success_message", "failure_message")
 
@@ -54,6 +53,7 @@ class OtterQuestion:
     settings: dict[str, Any]
     cases: list[Case] = field(default_factory=list)
     solution: list[dict[str, Any]] = field(default_factory=list)  # a master's cells
+    why_untested: str = "has no tests and isn't manual"
 
     def case_points(self) -> list[float]:
         """What each case is worth: its own points, or an equal share of what is left."""
@@ -62,12 +62,10 @@ class OtterQuestion:
         if isinstance(whole, dict):
             whole = whole.get("each", 1) * len(own)
         elif isinstance(whole, list):
-            own, whole = whole, None
+            # A student's copy lists points for hidden cases too, which the other cases then share.
+            own, whole = whole if len(whole) == len(own) else [None] * len(own), sum(whole)
         given = sum(points or 0 for points in own)
-        if whole is None:
-            whole = given or 1
-        if len(own) != len(self.cases) or given > whole + 1e-9:
-            raise Mistake(f"The points of {self.name} don't fit its tests.", "Mend them.")
+        whole = (given or 1) if whole is None else max(whole, given)
         return [(whole - given) / own.count(None) if each is None else each for each in own]
 
 
@@ -78,16 +76,16 @@ def is_test_file(data: bytes) -> bool:
 
 def question_in_file(label: str, data: bytes) -> OtterQuestion:
     """The question of a test file. One in the OK format is run."""
-    (tree,) = parsed({f"{label}.py": data}, "tests").values()
     try:
+        tree = ast.parse(data)
         if "test" in bound_names(tree) and b"test_case" not in data.partition(b"suites")[0]:
             names: dict[str, Any] = {}
             exec(compile(tree, label, "exec", dont_inherit=True), names)
             return question_in_ok_format(label, names["test"])
         return _question_of_functions(label, tree)
     except Exception as error:
-        cause = f"tests/{label}.py can't be read as otter's test: {type(error).__name__}: {error}"
-        raise Mistake(cause, "Write its names and points as plain values.") from None
+        why = f"was set aside: tests/{label}.py can't be read ({type(error).__name__}: {error})"
+        return OtterQuestion(label, label, "doctest", {}, why_untested=why)
 
 
 def question_in_ok_format(label: str, test: dict[str, Any]) -> OtterQuestion:
