@@ -24,6 +24,7 @@ from grader.staff.draft.observation.calls import Call, Observations
 from grader.staff.draft.results import (
     changed_in_place,
     compared,
+    gives_sorted_lists,
     printing,
     tolerance,
     transparent_calls,
@@ -60,7 +61,8 @@ def draft_property(function: Function, seen: Observations) -> Check:
     keys.update(tolerance([function.name], seen))
     check = Check(f"{function.name} on drawn inputs", POINTS, keys, parameters.given, remark)
     judged = [] if function.name in seen.discarded else calls  # those whose results count
-    check.narrowed, check.yielding = partial(_narrowed, judged), _with_disputed if calls else None
+    check.narrowed = partial(_narrowed, judged)
+    check.yielding = partial(_with_disputed, judged) if calls else None
     return check
 
 
@@ -118,7 +120,7 @@ def _forms_met(calls: list[Call], cases: Recording) -> list[str]:
     return [form for form in unseen_forms(calls) if any(is_met(form, tree) for tree in trees)]
 
 
-def _with_disputed(check: Check, rivals: list[Rival]) -> Check:
+def _with_disputed(calls: list[Call], check: Check, rivals: list[Rival]) -> Check:
     """The check, set to skip the inputs on which a rival and the reference disagree.
 
     A *rival* is the solution with one arbitrary choice changed, such as how a tie is broken.
@@ -126,4 +128,7 @@ def _with_disputed(check: Check, rivals: list[Rival]) -> Check:
     """
     remark = f"{check.remark} The tests also pass with each edit under `skip_disputed`."
     keys = {**check.keys, "skip_disputed": [rival.keys for rival in rivals]}
+    were_sorted = gives_sorted_lists(calls) and any(rival.addition for rival in rivals)
+    if were_sorted and not str(keys["call"]).startswith("sorted("):
+        keys["call"] = f"sorted({keys['call']})"
     return replace(check, keys=keys, remark=remark.strip(), narrowed=None)

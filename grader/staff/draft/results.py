@@ -172,12 +172,15 @@ def unseen_forms(calls: list[Call]) -> Iterator[str]:
         yield f"len(expected) != {min(lengths)}"
     elif 0 not in lengths:
         yield "len(expected) == 0"
-    if (
-        kinds == {list}
-        and set(map(type, chain(*results))) in ({int}, {str})
-        and are_sorted(results)
-    ):
+    if gives_sorted_lists(calls):
         yield "expected != sorted(expected)"
+
+
+def gives_sorted_lists(calls: list[Call]) -> bool:
+    """Whether every result is a sorted list of whole numbers, or of texts."""
+    results = _results(calls)
+    are_lists = set(map(type, results)) == {list}
+    return are_lists and set(map(type, chain(*results))) in ({int}, {str}) and are_sorted(results)
 
 
 def _results(calls: list[Call]) -> list[Any]:

@@ -28,6 +28,7 @@ from grader.runtime.suite import Suite
 from grader.staff.attempts import attempt
 from grader.staff.draft.interface import Function
 from grader.staff.draft.observation.calls import Call, Observations
+from grader.staff.draft.results import gives_sorted_lists
 from grader.staff.draft.spec_text import UNTESTED, Check, Rival
 from grader.staff.syntax import after_docstring, parsed
 from grader.staff.verify.coverage import measure_coverage
@@ -37,6 +38,8 @@ from grader.staff.verify.statements import blocks, reference_files
 _MOST_RIVALS = 24
 # A loop like `while error > 0.001` is a rough approximation if its limit is at least this.
 _ROUGH_GAP = 1e-6  # at which an approximation stops
+# Code to append to a rival, which wraps the function `name` so that its result is sorted.
+_SORTER = "\n{name} = lambda *a, _given={name}, **k: sorted(_given(*a, **k))\n"
 
 _Change = tuple[ast.expr | ast.stmt, ast.expr | ast.stmt, str]
 """The first and the last node of some code, and the text that takes its place."""
@@ -47,12 +50,16 @@ def rivals_of(solution: Files, seen: Observations) -> list[Rival]:
     has_floats = _has_floats(seen)
     rivals = []
     for path, module in parsed(solution).items():
+        # Another order of search may give a list in another order, where the tests have it sorted.
+        names = [node.name for node in module.body if isinstance(node, ast.FunctionDef)]
+        sorting = [name for name in names if gives_sorted_lists(seen.calls.get(name, []))]
+        sorters = "".join(_SORTER.format(name=name) for name in sorting).encode()
         for function in _functions(module):
             calls = seen.calls.get(function.name, []) if function in module.body else []
             changes = list(_with_sorted_arguments(Function(function, module), calls))
             for node in ast.walk(function):
                 changes += [*_searches(node), *_ties(node), *_roundings(node, has_floats)]
-            rivals += [Rival(_edit(solution, path, c), function.name) for c in changes]
+            rivals += [Rival(_edit(solution, path, c), function.name, sorters) for c in changes]
     return list(dict.fromkeys(rivals))[:_MOST_RIVALS]
 
 
@@ -69,7 +76,7 @@ def disputes(rivals: list[Rival], checks: list[Check], suite: Suite) -> dict[str
     with Grader(suite, best_method()) as grader:
         for rival in progress.in_turn("Trying other solutions", rivals):
             with contextlib.suppress(Mistake):  # the edit doesn't apply
-                files = rival.edit.apply(suite.reference)
+                files = rival.applied(suite.reference)
                 lost = [c.name for c in drafted if _has_other_answer(attempt(c, files, grader))]
                 if lost and not any(attempt(check, files, grader) for check in fixed):
                     for name in lost:

@@ -14,6 +14,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from grader.model.edits import Edit
+from grader.model.records import Files
 from grader.model.results import points_text
 from grader.staff.draft.strategies.parameters import Given
 
@@ -42,6 +43,14 @@ class Rival:
 
     edit: Edit
     function: str  # or the method that the edit is in
+    addition: bytes = b""  # appended to the edited file while the rival is tried
+
+    def applied(self, reference: Files) -> Files:
+        """The reference's files with this change made. Raises a Mistake if it doesn't apply."""
+        return {
+            name: data if data == reference[name] else data + self.addition
+            for name, data in self.edit.apply(reference).items()
+        }
 
     @property
     def keys(self) -> dict[str, str]:

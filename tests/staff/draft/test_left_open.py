@@ -56,6 +56,26 @@ def test_ties_roundings_and_unseen_results_are_left_out(tmp_path):
 
 
 @pytest.mark.slow
+def test_a_tie_is_left_open_though_the_other_choice_gives_an_unsorted_list(tmp_path):
+    solution = """
+        def one_per_remainder(xs):
+            chosen = {}
+            for x in xs:
+                chosen.setdefault(x % 3, x)
+            return list(chosen.values())
+    """
+    tests = """
+        from task import *
+        def test_chosen():
+            assert one_per_remainder([1, 2, 6]) == [1, 2, 6] and one_per_remainder([4, 5]) == [4, 5]
+    """
+    right = "def one_per_remainder(xs): return sorted({x % 3: x for x in xs}.values())"
+    said, failed = graded(tmp_path, solution, tests, right=right)
+    assert failed == {"right": []}
+    assert "one_per_remainder on drawn inputs: The tests also pass with each edit" in said
+
+
+@pytest.mark.slow
 def test_results_that_the_tests_only_validate_are_not_compared(tmp_path):
     solution = """
         def addends(n): return [1, n - 1]
