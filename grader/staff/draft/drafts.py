@@ -51,7 +51,7 @@ from grader.staff.draft.strategies.values import Undraftable
 from grader.staff.spec.course import LOCK, SPEC, Assignment
 from grader.staff.spec.reading import Spec
 from grader.staff.verify.expectations import FILE as VERIFY_FILE
-from grader.staff.verify.hollow_answers.answers import passing_answer, unearned
+from grader.staff.verify.hollow_answers.answers import passing_answer, passing_starter, unearned
 from grader.staff.verify.solutions import hurried
 
 _INSIDE = "Tests `inside` need the student's own process, where a student could read or fake them."
@@ -68,7 +68,9 @@ def _withhold_unearned_points(draft: Draft, grader: Grader) -> None:
     """Of the checks that need no work, drops the drawn ones and takes the others' points."""
     pairs = list(zip(draft.checks, grader.suite.checks, strict=True))
     for check, built_check in progress.in_turn("Trying answers that do no work", pairs):
-        if check.given and (answer := passing_answer(grader, replace(built_check, timeout=1))):
+        quick = replace(built_check, timeout=1)
+        answer = check.given and (passing_answer(grader, quick) or passing_starter(grader, quick))
+        if answer:
             _replace(draft, check, None, f"It gives full marks to {answer}.")
         elif check.is_essential and check.points != 0:
             answer, silent, rules = unearned(built_check, grader)

@@ -9,7 +9,9 @@ staff.
 
 from __future__ import annotations
 
+import contextlib
 import math
+import re
 from collections.abc import Callable
 from functools import partial
 
@@ -21,7 +23,7 @@ from grader.staff.draft.converting.companions import below
 from grader.staff.draft.converting.examples import examples_of, ok_checks
 from grader.staff.draft.drafts import Draft
 from grader.staff.draft.functions import draft_property
-from grader.staff.draft.given_starter import bodies, readable, with_example_arguments_kept
+from grader.staff.draft.given_starter import with_example_arguments_kept
 from grader.staff.draft.handout import handout
 from grader.staff.draft.interface import Function, Interface, transcript_of
 from grader.staff.draft.observation.calls import Observations, observe
@@ -31,6 +33,8 @@ from grader.staff.draft.solution import Solution, packages_of
 from grader.staff.draft.spec_text import Check, Value
 from grader.staff.draft.strategies.parameters import passed_by_position
 from grader.staff.draft.strategies.values import Undraftable
+from grader.staff.package.answers import bodies_of
+from grader.staff.package.leaks import shown_in
 from grader.staff.syntax import Definition, is_exception_class, parsed, variable_names
 
 _EXAMPLE_POINTS = 1
@@ -100,8 +104,8 @@ def _unasked(source: Solution, starter: Files) -> set[str]:
     Either the starter has the code already, or it is the solution's own helper. Other code of the
     solution uses such a helper, but neither the starter nor a test file names it.
     """
-    solved, blank = bodies(source.solution), bodies(starter)
-    given = {label for label in solved.keys() & blank.keys() if solved[label] in blank[label]}
+    given = {answer.what for answer, _ in shown_in(starter, bodies_of(source.solution))}
+    named = set(re.findall(r"\w+", b" ".join(starter.values()).decode(errors="replace")))
     used = {
         name
         for module in parsed(source.solution).values()
@@ -110,7 +114,7 @@ def _unasked(source: Solution, starter: Files) -> set[str]:
         for name in variable_names(node) - {node.name}
     }
     # With neither, the examples in its docstring are all that shows a function to be asked for.
-    helpers = used - blank.keys() - source.mentioned_by_tests if blank or source.tests else set()
+    helpers = used - named - source.mentioned_by_tests if starter or source.tests else set()
     return given | helpers
 
 
@@ -208,7 +212,10 @@ def _essential(check: Check, slowest: float) -> Check:
 
 def _test_checks(source: Solution, starter: Files) -> list[Check]:
     """A visible check of the tests that students already have, and a check of the other tests."""
-    given = {code for path in readable(starter) for code in code_of_tests(starter[path]).values()}
+    given: set[str] = set()
+    for path, data in starter.items():
+        with contextlib.suppress(SyntaxError):  # a gap that students fill may be a syntax error
+            given.update(code_of_tests(data).values() if path.endswith(".py") else ())
     # Whether students have each test, by the test's file and name.
     is_given = {
         (path, name): code in given

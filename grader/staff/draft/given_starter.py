@@ -10,7 +10,6 @@ from __future__ import annotations
 
 import ast
 import builtins
-import contextlib
 from posixpath import basename, splitext
 
 from grader.model.errors import Mistake
@@ -19,7 +18,7 @@ from grader.runtime.checks.common.expressions import free_names
 from grader.staff.draft.converting.companions import below
 from grader.staff.draft.drafts import Draft
 from grader.staff.draft.interface import example_nodes
-from grader.staff.syntax import Definition, after_docstring, bindings, bound_names
+from grader.staff.syntax import bindings, bound_names
 
 _KEEP = b"  # starter: keep"
 
@@ -71,27 +70,6 @@ def _under_submitted_names(given: Files, submit: list[str], others: Files) -> Fi
         if len(choices) == 1:
             renamed[wanted] = renamed.pop(choices[0])
     return renamed
-
-
-def readable(files: Files) -> dict[str, ast.Module]:
-    """The Python files that can be parsed. A starter's gap may be a syntax error."""
-    modules: dict[str, ast.Module] = {}
-    for path, data in files.items():
-        with contextlib.suppress(SyntaxError, ValueError):
-            modules |= {path: ast.parse(data)} if path.endswith(".py") else {}
-    return modules
-
-
-def bodies(files: Files) -> dict[str, str]:
-    """The code of each function, class and method, by a label such as `Stack.push`."""
-    tops = [node for module in readable(files).values() for node in module.body]
-    labelled = [("", node) for node in tops]
-    labelled += [(f"{c.name}.", n) for c in tops if isinstance(c, ast.ClassDef) for n in c.body]
-    return {
-        owner + node.name: "".join(f"{ast.unparse(line)}\n" for line in after_docstring(node))
-        for owner, node in labelled
-        if isinstance(node, Definition)
-    }
 
 
 def with_example_arguments_kept(source: bytes, module: ast.Module) -> bytes:

@@ -75,6 +75,15 @@ def answers_of(suite: Suite, reference: Files) -> Iterator[Answer]:
     yield from _hidden_tests(suite, shown)
 
 
+def bodies_of(solution: Files) -> Iterator[Answer]:
+    """The body of each function, class and method. Its `what` is a label such as `Stack.push`."""
+    for file, tree in parsed(solution).items():
+        marks = MarkedFile(file, solution[file], tree)
+        for label, node in _members(tree.body, marks):
+            if isinstance(node, Definition):
+                yield Answer(label, _text(after_docstring(node), marks), function=node.name)
+
+
 def answer_outputs(suite: Suite, reference: Files) -> list[list[object]]:
     """What each cell that holds an answer showed when the reference was last saved."""
     # Matches an assignment to a variable that students must define. `(?!)` matches nothing.

@@ -16,7 +16,7 @@ import io
 import json
 import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from grader.model.errors import Mistake
 from grader.model.records import Files
@@ -28,6 +28,7 @@ from grader.staff.build.starter.notebook import require_clear_marks
 from grader.staff.build.starter.solution_marks import placed, says_something, without_solutions
 from grader.staff.build.starter.written import require_clear_written_marks
 from grader.staff.package.answers import (
+    Answer,
     answer_outputs,
     answers_of,
     as_cell,
@@ -52,12 +53,27 @@ def require_no_leaks(files: Files, suite: Suite, reference: Files) -> None:
         require_clear_written_marks(reference, suite)
     files = dict(_unpacked(files))
     notebooks = notebooks_in(files)
+    for answer, place in shown_in(files, answers_of(suite, reference)):
+        raise Mistake(f"Students would get {answer.what}.", _FIX, place=place)
+    # The outputs that the reference notebook has saved under its answer cells.
+    saved = answer_outputs(suite, reference)
+    for name, data in files.items():
+        if name.endswith(".py"):
+            _require_clean_cell(as_cell(data), saved, name)
+        for number, cell in enumerate(notebooks.get(name, []), 1):
+            if "keep" not in tags(cell):
+                _require_clean_cell(cell, saved, f"{name}, cell {number}")
+
+
+def shown_in(files: Files, answers: Iterable[Answer]) -> Iterator[tuple[Answer, str]]:
+    """Each answer that these files show, with the place at which they do."""
+    notebooks = notebooks_in(files)
     texts = [
         (place, _readings(text))
         for name, data in files.items()
         for place, text in _texts(name, data, notebooks.get(name, []))
     ]
-    for answer in answers_of(suite, reference):
+    for answer in answers:
         tokens = _TOKEN.findall(re.sub("#.*", "", answer.text))
         # `answer.given` is the text that staff chose to show. An answer that is also there is no
         # secret.
@@ -67,16 +83,7 @@ def require_no_leaks(files: Files, suite: Suite, reference: Files) -> None:
             # A short answer counts only in its own file. `answer.file` is empty if any file counts.
             counts_here = len(tokens) >= _DISTINCTIVE or place.startswith(answer.file)
             if counts_here and (line := _line_of(tokens, answer.function, readings)):
-                cause = f"Students would get {answer.what}."
-                raise Mistake(cause, _FIX, place=f"{place}, line {line}")
-    # The outputs that the reference notebook has saved under its answer cells.
-    saved = answer_outputs(suite, reference)
-    for name, data in files.items():
-        if name.endswith(".py"):
-            _require_clean_cell(as_cell(data), saved, name)
-        for number, cell in enumerate(notebooks.get(name, []), 1):
-            if "keep" not in tags(cell):
-                _require_clean_cell(cell, saved, f"{name}, cell {number}")
+                yield answer, f"{place}, line {line}"
 
 
 def _require_clean_cell(cell: Cell, saved: list[list[object]], place: str) -> None:

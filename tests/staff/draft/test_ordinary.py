@@ -159,24 +159,28 @@ def test_the_starter_shows_what_is_given_and_what_is_asked(tmp_path):
             2
             """
             return word.count(letter)
+        def double(n): return n + n
+        def size(word): return len([each for each in word if each != " "])
         def vowels(word): return sum(count(clean(word), each) for each in "aeiou")
     ''')
     tests = dedent("""
         import unittest
-        from words import clean, vowels
+        from words import clean, double, size, vowels
         class Words(unittest.TestCase):
             def test_vowels(self):
                 for case, word in enumerate(["sky", "Ant", "tree"]):
                     with self.subTest(case=case):
                         self.assertEqual(vowels(clean(word)), case)
+                self.assertEqual([double(1), double(2), double(size('a bcd'))], [2, 4, 8])
     """)
     skipped = tests.replace("    def test", "    @unittest.skip('Later')\n    def test")
     write(tmp_path / "source", {"words.py": solution, "test_words.py": tests})
-    write(
-        tmp_path / "blank", {"words.py": given + "def vowels(word): ...", "test_words.py": skipped}
-    )
+    given += "def double(n): return 2 * n\ndef size(word): return len(word.replace(' ', ''))\n"
+    blank = {"words.py": given + "def vowels(word): ...", "test_words.py": skipped}
+    hint = 'Try `return len([each for each in word if each != " "])`.'
+    write(tmp_path / "blank", blank | {"hint.md": hint})
     done = grader("new", "task", "--from", "source", "--starter", "blank", cwd=tmp_path)
-    assert "set aside" not in done.stdout
+    assert "set aside" not in done.stdout and "full marks to the starter" in done.stdout
     course = Course.existing(tmp_path)
     course.run("kit", "task", "-o", "kit")
     other = given + "def vowels(word): return len([c for c in clean(word) if c in 'aeiou'])"

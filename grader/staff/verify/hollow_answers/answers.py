@@ -130,7 +130,15 @@ def unearned(check: Check, grader: Grader) -> tuple[str, list[str], list[str]]:
         for value in (None, True, False):
             if not failures(f"lambda *_: {value}"):
                 return f"code that always answers {value}", [], []
-    return _idle_tests(hurried, grader) if isinstance(hurried, PytestFile) else ("", [], [])
+    if isinstance(hurried, PytestFile):
+        return _idle_tests(hurried, grader)
+    return passing_starter(grader, hurried), [], []
+
+
+def passing_starter(grader: Grader, check: Check) -> str:
+    """Names the starter if it passes the check, as `passing_answer` names a hollow answer."""
+    files = arrange(grader.suite.starter, grader.suite).files
+    return "" if unexplained_attempt(check, files, grader) else "the starter"
 
 
 def _idle_tests(check: PytestFile, grader: Grader) -> tuple[str, list[str], list[str]]:
