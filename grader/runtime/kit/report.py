@@ -142,7 +142,7 @@ def _summary(
     if kit.later_points:
         points = counted(kit.later_points, "point")
         yield f"More checks, worth {points}, run after you hand in. Test your code further."
-    if kit.sampled:
+    if any(check.name in kit.sampled for check in chosen):
         yield "Grading runs these checks on further inputs too, so solve the general problem."
     yield staff_marks_text(result)
     if sys.version_info[:2] > tuple(map(int, kit.python.split(".")[:2])):

@@ -48,8 +48,8 @@ _ADVICE = {
     "sequence has none. Which position does this line ask for?",
     "UnboundLocalError": "No line has given this variable a value yet. A `for` loop over nothing "
     "never sets its variable, and a line under an `if` may have been skipped.",
-    "NameError": "Nothing has this name here. Check its spelling, and the names of this function's "
-    "parameters. A function can't see another function's variables.",
+    "NameError": "Nothing has this name here. Check its spelling, and that the line which defines "
+    "it has run. A function sees its own parameters, but not another function's variables.",
     "RecursionError": "The calls went too deep. Does each one get closer to a base case?",
     "SystemExit": "Your code called exit(), which ends the program. Use `return` instead.",
     "NotImplementedError": "This part is not written yet.",

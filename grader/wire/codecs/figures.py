@@ -27,7 +27,7 @@ def _read(body: Any, reader: Reader, depth: int) -> Figure:
     plots = [Plot(**part | {"layers": list(map(_layer, part["layers"]))}) for part in parts]
     for plot in plots:
         texts = [heading, plot.title, plot.xlabel, plot.ylabel, plot.xscale, plot.yscale]
-        require(_all_of(texts + plot.legend + plot.texts + plot.unread, str))
+        require(_all_of(texts + plot.legend + plot.texts + plot.unread + plot.unasked, str))
         require(len(plot.ticks) == len(plot.inverted) == 2 and _all_of(plot.inverted, bool))
         require(all(_all_of(ticks, float, str, datetime.datetime) for ticks in plot.ticks))
         require(_all_of([*plot.periods, *plot.periods.values()], datetime.datetime))

@@ -126,6 +126,7 @@ class _Reader:
             has_overlap=self._has_overlap,
             has_box_labels=getattr(axes, "has_box_labels", False)
             or (self._y if "boxh" in {layer.kind for layer in layers} else self._x).has_labels,
+            unasked=[name for name, asked in getattr(axes, "is_asked", {}).items() if not asked],
             is_twin=len(axes._twinned_axes.get_siblings(axes)) > 1,
             unread=self._unread,
         )

@@ -77,6 +77,8 @@ class Plot:
     has_overlap: bool = field(default=False, compare=False)
     # Whether the code labelled the boxes of a box plot, which the library otherwise numbers.
     has_box_labels: bool = field(default=False, compare=False)
+    # Which of "title", "xlabel", "ylabel" and "legend" pandas or seaborn added by itself.
+    unasked: list[str] = field(default_factory=list, compare=False)
     # Whether the plot shares its frame with another, as after `twinx`. None if that isn't known.
     is_twin: bool | None = field(default=None, compare=False)
     # Matplotlib's names for whatever is drawn that this model can't describe.

@@ -24,6 +24,12 @@ if TYPE_CHECKING:
 
 _IMAGE_PIXELS = 640  # along the longer side
 _WINDOW_BACKENDS = ("tk", "qt", "gtk", "wx", "macosx", "webagg", "nbagg")
+_DRAWING = (
+    "grader.",
+    "matplotlib.",
+    "pandas.",
+    "seaborn.",
+)  # the modules between code and a figure
 _MOST_FIGURES = 30  # older figures are forgotten, to save memory
 
 
@@ -188,11 +194,35 @@ def _adapt_figures(module: Any) -> None:
         axes.has_box_labels = any("label" in box for box in bxpstats)
         return usual(axes, bxpstats, *arguments, **options)
 
+    for name in ("title", "xlabel", "ylabel", "legend"):
+        method = name if name == "legend" else f"set_{name}"
+        _replaces(module.Axes, method)(functools.partial(_set_text, name))
+
     @_replaces(module.Figure, "savefig")
     def save(usual: Any, figure: Any, fname: Any, *arguments: Any, **options: Any) -> Any:
         name = fname if isinstance(fname, str | os.PathLike) else getattr(fname, "name", "")
         _saved.update(os.path.abspath(f"{name}{end}") for end in ("", ".png"))
         return usual(figure, fname, *arguments, **options)
+
+
+def _set_text(name: str, usual: Any, axes: Any, /, *arguments: Any, **options: Any) -> Any:
+    """Sets a title, a label or the legend, and notes whether pandas or seaborn did so unasked.
+
+    The code asks for a text by passing it, as in `table.plot(xlabel="Year")`, or with a method
+    such as seaborn's `set_axis_labels`.
+    """
+    frame, called = sys._getframe(), None
+    while frame.f_back and (package := str(frame.f_globals.get("__name__"))).startswith(_DRAWING):
+        called = frame if package.startswith(("pandas.", "seaborn.")) else called
+        frame = frame.f_back
+    given = [
+        each.get(name)
+        for each in (called.f_locals if called else {}).values()
+        if type(each) is dict
+    ]
+    is_asked = not called or called.f_code.co_name.startswith("set") or str in map(type, given)
+    vars(axes).setdefault("is_asked", {})[name] = is_asked
+    return usual(axes, *arguments, **options)
 
 
 def _adapt_pyplot(pyplot: Any) -> None:

@@ -92,6 +92,27 @@ def test_named_bars_in_any_order(tmp_path):
 
 
 @pytest.mark.slow
+def test_texts_that_pandas_adds_by_itself_are_not_required(tmp_path):
+    spec = """
+        title: T
+        packages: [matplotlib, pandas]
+        submit: [task.py]
+        checks: [{name: chart, points: 1, call: draw()}]
+    """
+    start = "import pandas, matplotlib.pyplot as plt\ndef draw():\n    "
+    table = "pandas.DataFrame({'soil': ['clay', 'sand'], 'rate': [2, 5]})"
+    bars = "plt.bar(['clay', 'sand'], [2, 5])"
+    answers = {
+        "right": f"{bars}; plt.ylabel('Share'); plt.title('Seeds')",
+        "untitled": f"{bars}; plt.ylabel('Share')",
+        "unlabelled": f"{bars}; plt.title('Seeds')",
+    }
+    reference = f"{start}{table}.plot.bar('soil', 'rate', ylabel='Share'); plt.title('Seeds')"
+    results = Course(tmp_path, spec, reference).batch({n: start + a for n, a in answers.items()})
+    assert [results[name].score for name in answers] == [1, 0, 0]
+
+
+@pytest.mark.slow
 def test_labels_of_boxes_count_only_where_the_reference_has_them(tmp_path):
     spec = """
         title: T

@@ -9,6 +9,7 @@ from __future__ import annotations
 import bisect
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from grader.runtime.compare.pictures.geometry import Scale, Strokes
@@ -69,6 +70,14 @@ def _shows(plot: Plot) -> bool:
     return bool(layers or plot.unread or plot.texts)
 
 
+def _without_unasked_texts(plot: Plot) -> Plot:
+    """The plot less what pandas or seaborn wrote by itself, but with a legend of several names."""
+    blank: dict[str, Any] = {key: "" for key in _TEXTS if key in plot.unasked}
+    if "legend" in plot.unasked and len(plot.legend) == 1:
+        blank |= {"legend": [], "layers": [replace(each, names=[""]) for each in plot.layers]}
+    return replace(plot, **blank)
+
+
 def _wrong_text(what: str, expected: str, got: str) -> Iterator[str]:
     if expected.strip() and expected.split() != got.split():
         yield f"The {what} is {said(got) if got else 'missing'}, and should be {said(expected)}."
@@ -79,7 +88,7 @@ class _Comparison:
 
     def __init__(self, expected: Plot, got: Plot, tolerance: Tolerance) -> None:
         got = without_names(numbered_like(got, expected), expected)
-        expected = without_names(expected, expected)
+        expected = _without_unasked_texts(without_names(expected, expected))
         self._expected, self._got, self._tolerance = expected, got, tolerance
         self._wanted, self._found = in_terms_of(expected, got), in_terms_of(got, expected)
         readings: tuple[list[Any], list[Any]] = [], []
