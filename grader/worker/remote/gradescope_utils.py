@@ -22,42 +22,13 @@ standings: list[float | str] = []
 """The values that the running test has passed to `set_leaderboard_value`."""
 
 
-def weight(val: float) -> Decorator:
-    """Sets a test's points."""
-    return _marking("weight", val)
-
-
-def number(val: object) -> Decorator:
-    """Sets a test's number in the report."""
-    return _marking("number", str(val))
-
-
-def visibility(val: str) -> Decorator:
-    """Sets when students see a test."""
-    return _marking("visibility", val)
-
-
-def hide_errors(val: str = "Test failed") -> Decorator:
-    """Replaces the explanation of a test's failure by this text."""
-    return _marking("hide_errors", val)
-
-
-def tags(*args: str) -> Decorator:
-    """Marks a test with tags."""
-    return _marking("tags", args)
-
-
 def leaderboard(column_name: str, sort_order: str = "desc") -> Decorator:
     """Marks a test as one for a leaderboard, and hands it `set_leaderboard_value`."""
 
     def set_value(x: Any) -> None:
         standings.append(x if type(x) in (int, str) else float(x))
 
-    def mark(test: Test) -> Test:
-        test = _passing("set_leaderboard_value", set_value)(test)
-        return _marking("order", sort_order)(_marking("leaderboard", column_name)(test))
-
-    return mark
+    return _passing("set_leaderboard_value", set_value, leaderboard=column_name, order=sort_order)
 
 
 def partial_credit(weight: float) -> Decorator:
@@ -67,22 +38,21 @@ def partial_credit(weight: float) -> Decorator:
         score = float(x)
         scores.append(score if abs(score) <= MAX_SCORE else 0.0)  # a NaN also becomes 0
 
+    return _passing("set_score", set_score, weight=weight, sets_score=True)
+
+
+def _marking(**marks: Any) -> Decorator:
     def mark(test: Test) -> Test:
-        test = _passing("set_score", set_score)(test)
-        return _marking("sets_score", True)(_marking("weight", weight)(test))
-
-    return mark
-
-
-def _marking(key: str, value: Any) -> Decorator:
-    def mark(test: Test) -> Test:
-        setattr(test, f"__{key}__", value)
+        for key, value in marks.items():
+            setattr(test, f"__{key}__", value)
         return test
 
     return mark
 
 
-def _passing(keyword: str, function: Callable[[Any], None]) -> Decorator:
+def _passing(keyword: str, function: Callable[[Any], None], **marks: Any) -> Decorator:
+    """A decorator that marks a test, and hands it `function` as a keyword argument."""
+
     def wrap(test: Test) -> Test:
         @functools.wraps(test)
         def with_keyword(*arguments: Any, **keywords: Any) -> Any:
@@ -92,14 +62,22 @@ def _passing(keyword: str, function: Callable[[Any], None]) -> Decorator:
         signature = inspect.signature(test)
         others = [p for name, p in signature.parameters.items() if name != keyword]
         vars(with_keyword)["__signature__"] = signature.replace(parameters=others)
-        return with_keyword
+        return _marking(**marks)(with_keyword)
 
     return wrap
 
 
 def install(handed_in: list[str]) -> None:
     """Makes the package importable. `handed_in` is what `check_submitted_files` finds."""
-    decorators = (weight, number, visibility, hide_errors, tags, leaderboard, partial_credit)
+    decorators = {
+        "weight": lambda val: _marking(weight=val),
+        "number": lambda val: _marking(number=str(val)),
+        "visibility": lambda val: _marking(visibility=val),
+        "hide_errors": lambda val="Test failed": _marking(hide_errors=val),
+        "tags": lambda *args: _marking(tags=args),
+        "leaderboard": leaderboard,
+        "partial_credit": partial_credit,
+    }
 
     def is_handed_in(path: str) -> bool:
         """Whether the student handed in a file or folder at this path."""
@@ -109,7 +87,7 @@ def install(handed_in: list[str]) -> None:
     contents: dict[str, dict[str, Any]] = {
         "gradescope_utils": {},
         root: {},
-        f"{root}.decorators": {decorator.__name__: decorator for decorator in decorators},
+        f"{root}.decorators": decorators,
         # A test file may import the runner for its `__main__` block, which never runs here.
         f"{root}.json_test_runner": {"JSONTestRunner": None},
         f"{root}.files": {

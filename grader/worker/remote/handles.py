@@ -14,6 +14,7 @@ messages, and calls `stays`, `handle` and `resolve`.
 from __future__ import annotations
 
 import importlib
+import itertools
 import sys
 from abc import ABCMeta
 from collections import OrderedDict, UserList, UserString, deque
@@ -141,7 +142,8 @@ class Handles(Conversation):
             case ["file", _, is_text, ask]:
                 return (LentText if is_text else LentBytes)(read(ask))
             case ["iterator", _, advance]:
-                return _Iterator(read(advance))
+                # Calls `advance` for each item, until that raises StopIteration.
+                return itertools.starmap(read(advance), itertools.repeat(()))
             case ["standard", _, module, name]:
                 return getattr(importlib.import_module(module), name)
             case ["function", number, name, doc, parameters]:
@@ -194,16 +196,3 @@ def _abstract_bases(kind: type) -> list[list[str]]:
         if isinstance(base, ABCMeta) and name[0] != "_" and name != "ByteString"
         if base.__module__ == module and issubclass(kind, base)
     ]
-
-
-class _Iterator:
-    """A proxy for a test's iterator. `advance` fetches the next item from the host."""
-
-    def __init__(self, advance: Callable[[], Any]) -> None:
-        self._advance = advance
-
-    def __iter__(self) -> _Iterator:
-        return self
-
-    def __next__(self) -> Any:
-        return self._advance()

@@ -30,7 +30,7 @@ FORMS = """
         assert os.system("./task.py four 2>/dev/null >>out.txt") == 1 << 8
         assert open("out.txt").read() == "8\\n"
     def test_redirected():
-        assert run("python3 ../task.py < 5.in", shell=True, cwd="in", stdout=PIPE).stdout == b"10\\n"
+        expect(check_output("python3 ../task.py < 5.in", shell=True, cwd="in"), 10)
     def test_input():
         expect(run([sys.executable, "task.py"], input=b"6", stdout=PIPE).stdout, 12)
     def test_own_data(): assert check_output(["python", "task.py", "stored"]) == b"14\\n"
@@ -98,12 +98,20 @@ def test_the_program_is_confined_and_loses_only_its_own_tests(drafted, method, r
 
 
 def test_no_points_are_left_to_tests_that_the_starter_passes(tmp_path):
-    tests = """
+    head = """
         import os
-        def test_exists(): assert os.path.isfile("task.py")
-        def test_pipe(): assert os.system("echo 1 | ./task.py") == 0
+        from gradescope_utils.autograder_utils.decorators import weight
+        @weight(3)
     """
-    write(tmp_path / "mine", {"task.py": PROGRAM, "test_task.py": tests})
-    said = grader("new", "task", "--from", "mine", cwd=tmp_path).stdout
-    assert '"The tests" has no points: the starter passes it.' in said
-    assert Course.existing(tmp_path).grade("").score == 0
+    files = {
+        "run_autograder": "cp /autograder/submission/task.py /autograder/source/",
+        "task.py": PROGRAM,
+        "test_free.py": head + "    def test_exists(): assert os.path.isfile('task.py')",
+        "test_work.py": head
+        + "    def test_own(): assert int(os.popen('./task.py stored').read())",
+        **DATA,
+    }
+    said = grader("new", "task", "--from", write(tmp_path / "mine", files), cwd=tmp_path).stdout
+    assert '"test_free" has no points: the starter passes it.' in said
+    results = Course.existing(tmp_path).grade("print(14)")
+    assert [test.get("max_score", 0) for test in results["tests"]] == [0, 3]

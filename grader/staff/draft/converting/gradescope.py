@@ -25,6 +25,7 @@ _SCRIPTS = ("run_autograder", "run_tests.py", "setup.sh", "requirements.txt")
 _HANDED_IN = re.compile(r"/autograder/submission/([\w./-]+\.\w+)")
 _LOOKED_FOR = re.compile(r"check_submitted_files\(\s*\[([^\]]*)\]")
 _FOLDER = re.compile(rb"/autograder/(?:source|submission)(?=[/\"'])")
+_STARTS_A_PROGRAM = re.compile(rb"\b(subprocess|os\.system|os\.popen)\b")
 _TEST_SECONDS = "30"
 
 
@@ -153,6 +154,8 @@ def _sorted_files(
     shared |= {path: data for path, data in rest.items() if top_name(path) in imported}
     test_code = [data for path, data in of_tests.items() if path.endswith(".py")]
     needed = of_tests | used_by(test_code, shared)
+    if any(map(_STARTS_A_PROGRAM.search, test_code)):  # building finds out which data it reads
+        needed |= {path: data for path, data in shared.items() if not path.endswith(".py")}
     needed = {p: data for p, data in needed.items() if p not in provided}
     return used | reference | provided, provided, needed
 
