@@ -273,7 +273,7 @@ def test_otters_tests_in_a_notebooks_metadata(tmp_path):
 def test_a_students_nbgrader_copy_with_a_module_and_tests_that_cannot_be_converted(tmp_path):
     def version(answer, test, *more):
         return notebook(
-            cell(answer, solution=True, grade_id="size"),
+            cell(answer, solution=True, grade_id="size", checksum="0"),
             cell("def extra():\n    raise NotImplementedError", solution=True, grade_id="extra"),
             cell("YOUR ANSWER HERE", "markdown", solution=True, grade=True, grade_id="why"),
             *more,
@@ -305,12 +305,20 @@ def test_a_students_nbgrader_copy_with_a_module_and_tests_that_cannot_be_convert
         }
     )
     assert (results["right"].score, results["wrong"].score) == (2, 0)
+    # Without the blank version, an answer in a cell that the student added stays secret too.
+    added = version("", "assert size == 9", "import math", "size = 9 + 0 * 7005")
+    convert(tmp_path / "no blank", {"hw.ipynb": added})
+    starter = (tmp_path / "no blank/starter/task/hw.ipynb").read_text()
+    assert "import math" in starter and "7005" not in starter
 
 
 @pytest.mark.slow
 def test_otters_answers_are_in_a_module_with_the_notebooks_name(tmp_path):
     lab = notebook(
-        "from lab import *\nfrom units import SIDE", "got = area(SIDE)", 'grader.check("q1")'
+        "from lab import *\nfrom units import SIDE",
+        "got = area(SIDE)",
+        'grader.check("q1")',
+        "grader.export(\npdf=False)",
     )
     cases = [{"code": ">>> got\n9", "hidden": False}]
     test = {"name": "q1", "points": [1, 2], "suites": [{"cases": cases}]}
@@ -326,9 +334,10 @@ def test_otters_answers_are_in_a_module_with_the_notebooks_name(tmp_path):
         "blank/tests/q2.py": "OK_FORMAT = True\ntest = {",
     }
     course, said = convert(tmp_path, files, "solved", starter="blank")
-    assert "q2 was set aside" in said
+    assert "q2 was left out. Its tests can't be read" in said
     kit = kit_text(course)
     assert not [secret for secret in ("7001", "7002", "7003") if secret in kit]
+    assert "selfcheck.pack()" in (tmp_path / "kit/lab.ipynb").read_text()
     right = {"lab.py": "def area(n):\n    return n**2"}
     results = course.batch(
         {

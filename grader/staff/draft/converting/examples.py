@@ -17,6 +17,7 @@ from pathlib import Path
 from posixpath import basename
 
 from grader.model import progress
+from grader.model.errors import Mistake
 from grader.model.files import write_tree
 from grader.model.records import Files
 from grader.model.results import shares
@@ -144,6 +145,8 @@ def ok_checks(files: Files) -> list[Check]:
     for path, data in sorted(files.items()):
         if path.endswith(".py") and is_test_file(data):
             question = question_in_file(basename(path).removesuffix(".py"), data)
+            if question.problem:
+                raise Mistake(question.problem, "Mend the file, or remove it.", place=path)
             weights = question.case_points()
             for index, points in enumerate(shares(sum(weights), weights)):
                 case = question.cases[index]

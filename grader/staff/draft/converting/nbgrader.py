@@ -19,7 +19,7 @@ from grader.model.errors import Mistake
 from grader.model.materials import module_name
 from grader.model.records import Files
 from grader.runtime.submission.notebooks import nbgrader_facts, source, tags
-from grader.staff.build.cells import Cell, as_python, is_code, is_valid, with_source
+from grader.staff.build.cells import Cell, as_python, is_code, is_valid, statements_of, with_source
 from grader.staff.build.starter.solution_marks import (
     YOUR_ANSWER,
     has_answer,
@@ -68,12 +68,16 @@ def convert(name: str, files: Files, given: Files) -> Draft | None:
     for path, cells in notebooks_in(files).items():
         if path not in shared and set() < set(map(_grade_id, filter(_is_graded, cells))) <= known:
             del files[path]
+    blank = notebooks_in(given)
     every = {
-        path: [with_source(cell, config.with_usual_delimiters(source(cell))) for cell in cells]
+        path: _with_staffs_tests(
+            [with_source(cell, config.with_usual_delimiters(source(cell))) for cell in cells],
+            blank.get(path, []),
+        )
         for path, cells in sorted(notebooks_in(files).items())
     }
     released = {
-        path: given.get(path) or written([_for_students(cell, path) for cell in cells], files[path])
+        path: given.get(path) or written(_starter_cells(cells, path), files[path])
         for path, cells in every.items()
     }
     notebooks = {path: cells for path, cells in every.items() if any(map(nbgrader_facts, cells))}
@@ -82,7 +86,6 @@ def convert(name: str, files: Files, given: Files) -> Draft | None:
     marks: dict[str, float] = {}
     reference = {}
     for path, cells in notebooks.items():
-        cells = _with_staffs_tests(cells, notebooks_in(given).get(path, []))
         # A label has to be unique among all the notebooks, and a `grade_id` is only within one.
         labels = {
             each: each if ids[each] == 1 else f"{each} in {module_name(path)}"
@@ -113,15 +116,18 @@ def convert(name: str, files: Files, given: Files) -> Draft | None:
     return draft
 
 
-def _with_staffs_tests(cells: list[Cell], blank: list[Cell]) -> list[Cell]:
-    """Undoes what a student did to test cells: copies and edits become ordinary cells.
+def _is_students_copy(cells: list[Cell]) -> bool:
+    """Whether nbgrader has released this notebook, which adds checksums and removes the marks."""
+    text = "\n".join(map(source, cells))
+    has_checksums = any("checksum" in nbgrader_facts(cell) for cell in cells)
+    return has_checksums and "BEGIN SOLUTION" not in text and not _HIDDEN.search(text)
 
-    Staff's own notebook, which marks its solutions or hidden tests, stays as it is.
-    """
-    is_by_staff = any(
-        "BEGIN SOLUTION" in text or _HIDDEN.search(text) for text in map(source, cells)
-    )
-    released = {} if is_by_staff else {_grade_id(cell): cell for cell in filter(_is_test, blank)}
+
+def _with_staffs_tests(cells: list[Cell], blank: list[Cell]) -> list[Cell]:
+    """Undoes what a student did to test cells: copies and edits become ordinary cells."""
+    released = {
+        _grade_id(c): c for c in filter(_is_test, blank if _is_students_copy(cells) else [])
+    }
     last = {_grade_id(cell): cell for cell in filter(_is_test, cells)}
     made = []
     for cell in cells:
@@ -150,10 +156,21 @@ def _is_test(cell: Cell) -> bool:
     return is_code(cell) and bool(facts.get("grade")) and not facts.get("solution")
 
 
-def _for_students(cell: Cell, notebook: str) -> Cell:
-    """The cell as the starter has it, without solutions or hidden tests."""
+def _starter_cells(cells: list[Cell], notebook: str) -> list[Cell]:
+    """The cells without solutions or hidden tests."""
+    tests = filter(_is_test, cells if _is_students_copy(cells) else [])
+    tested = set(re.findall(r"\w+", " ".join(map(source, tests))))
+    return [_for_students(cell, notebook, tested) for cell in cells]
+
+
+def _for_students(cell: Cell, notebook: str, tested: set[str]) -> Cell:
+    """A student may answer in any cell, so an unmarked cell that sets a `tested` name goes too."""
     blank = _YOUR_CODE if is_code(cell) else YOUR_ANSWER
     text = source(cell)
+    statements = statements_of(text) if is_code(cell) and not nbgrader_facts(cell) else []
+    work = [each for each in statements if not isinstance(each, ast.Import | ast.ImportFrom)]
+    if any(tested.intersection(bound_names(statement)) for statement in work):
+        return with_source(cell, blank)
     if nbgrader_facts(cell).get("solution") and "BEGIN SOLUTION" not in text:
         return with_source(cell, blank)
     with placed(f"{notebook}, {_grade_id(cell)}"):

@@ -56,7 +56,7 @@ from grader.staff.draft.drafts import Draft
 from grader.staff.draft.spec_text import Check, Value
 
 _CHECK_CALL = re.compile(r"""^grader\.check\(["'](?:.*/)?(.+?)(?:\.py)?["']\)""", re.M)
-_FINAL_CALL = re.compile(r"^grader\.(export|check_all)\(.*\) *$", re.M)
+_FINAL_CALL = re.compile(r"^grader\.(export|check_all)\((?:.*|[^()]*)\) *$", re.M)
 _IN_ITS_PLACE = {
     "check_all": "import selfcheck; selfcheck.check()",
     "export": "import selfcheck; selfcheck.pack()",
@@ -96,7 +96,11 @@ def convert(name: str, files: Files, given: Files) -> Draft | None:
         ]
     else:
         questions = [_question(*test) for test in _tests_of(path, files).items()]
-        config = {"generate": settings_in(beside.get("otter_config.json", b"").decode())}
+        config = {
+            "generate": settings_in(beside.get("otter_config.json", b"").decode()),
+            # The call that names the exported files is about to be replaced.
+            "export_cell": [text for text in map(source, notebooks[path]) if ".export(" in text],
+        }
         solved = Solved(_with_check_cells(notebooks[path], questions), questions, config)
         unmarked = _add_manual_questions(solved)
     draft = _draft(name, basename(path), solved, beside, given)
@@ -211,6 +215,8 @@ def _draft(name: str, notebook: str, solved: Solved, beside: Files, given: Files
     tested = [question for question in solved.questions if question.cases]
     weights = [sum(question.case_points()) for question in tested]
     points = shares(grading.get("points_possible") or sum(weights), weights)
+    if tested and not any(weights):
+        draft.notes.append("No test has points, as in a copy without the hidden tests. Give some.")
     unseen = "after_published" if grading.get("show_hidden") else "hidden"
     for question, whole in zip(tested, points, strict=True):
         draft.checks += _checks(question, whole, unseen, secret)
@@ -282,7 +288,8 @@ def _add_untested(draft: Draft, questions: list[OtterQuestion]) -> None:
         if question.settings.get("manual"):
             marks[question.name] = question.settings.get("points") or 0
         else:
-            draft.left_out.append(f"{question.name} {question.why_untested}, so no points.")
+            why = question.problem or "It has no tests and isn't manual."
+            draft.left_out.append(f"{question.name} was left out. {why}")
     draft.settings["marked_by_staff"] = staff_marks(marks)
     unpriced = ", ".join(name for name, points in marks.items() if not points)
     if unpriced:

@@ -53,7 +53,7 @@ class OtterQuestion:
     settings: dict[str, Any]
     cases: list[Case] = field(default_factory=list)
     solution: list[dict[str, Any]] = field(default_factory=list)  # a master's cells
-    why_untested: str = "has no tests and isn't manual"
+    problem: str = ""  # why its file of tests can't be read
 
     def case_points(self) -> list[float]:
         """What each case is worth: its own points, or an equal share of what is left."""
@@ -84,8 +84,8 @@ def question_in_file(label: str, data: bytes) -> OtterQuestion:
             return question_in_ok_format(label, names["test"])
         return _question_of_functions(label, tree)
     except Exception as error:
-        why = f"was set aside: tests/{label}.py can't be read ({type(error).__name__}: {error})"
-        return OtterQuestion(label, label, "doctest", {}, why_untested=why)
+        problem = f"Its tests can't be read: {type(error).__name__}: {error}"
+        return OtterQuestion(label, label, "doctest", {}, problem=problem)
 
 
 def question_in_ok_format(label: str, test: dict[str, Any]) -> OtterQuestion:

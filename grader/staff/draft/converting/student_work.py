@@ -14,7 +14,7 @@ from grader.model.materials import python_file
 from grader.model.records import Files
 from grader.runtime.submission.notebooks import source, tags
 from grader.staff.build.cells import Cell, is_code
-from grader.staff.build.starter.solution_marks import has_answer, has_solution_marks
+from grader.staff.build.starter.solution_marks import has_answer, has_solution_marks, says_something
 from grader.staff.draft.converting.companions import below, used_by
 from grader.staff.draft.converting.notebooks import notebooks_in, written
 from grader.staff.draft.drafts import Draft
@@ -61,6 +61,16 @@ def separate_work(draft: Draft, given: Files, *, is_complete: bool) -> None:
         draft.notes.append(f"Students write {names}. Move a file to `provided` if they don't.")
     known = {line for cell in blank if given for line in _lines(cell)}
     for path, cells in notebooks.items():
+        answers = [
+            str(number)
+            for number, cell in enumerate(cells, 1)
+            if has_answer(cell) and says_something(source(cell)) and _lines(cell) <= known
+        ]
+        if answers:
+            draft.notes.append(
+                f"The starter has these answer cells of {path} as they are in the solution: "
+                f"{', '.join(answers)}. Check that they are only unanswered."
+            )
         cells = [_kept(cell) if known and _lines(cell) <= known else cell for cell in cells]
         draft.reference[path] = written(cells, draft.reference[path])
 
