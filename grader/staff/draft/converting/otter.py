@@ -132,7 +132,7 @@ def _adapt_starter(given: Files, questions: list[OtterQuestion]) -> None:
         if is_master(cells) or any(SOLUTION_TAG in tags(cell) for cell in cells):
             cause = f"The starter's {path} has otter's solution cells."
             raise Mistake(cause, "Give the blank notebook that students get.")
-        if len(given) == 1 or b"otter" in given[path]:
+        if len(given) == 1 or re.search(rb"otter|grader\.check", given[path]):
             made = [c for c in _with_check_cells(cells, questions) if "staff" not in tags(c)]
             given[path] = written(made, given[path])
     for path in [path for path in below(["tests"], given) if is_test_file(given[path])]:
