@@ -69,7 +69,7 @@ def _passing(keyword: str, function: Callable[[Any], None], **marks: Any) -> Dec
 
 def install(handed_in: list[str]) -> None:
     """Makes the package importable. `handed_in` is what `check_submitted_files` finds."""
-    decorators: dict[str, Callable[..., Decorator]] = {
+    decorators: dict[str, object] = {
         "weight": lambda val: _marking(weight=val),
         "number": lambda val: _marking(number=str(val)),
         "visibility": lambda val: _marking(visibility=val),
