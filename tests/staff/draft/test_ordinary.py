@@ -1,6 +1,7 @@
 """`grader new --from` takes over projects as courses ordinarily lay them out."""
 
 import json
+import zipfile
 from textwrap import dedent
 
 import pytest
@@ -267,6 +268,23 @@ def test_an_assignment_that_is_all_marked_by_eye(tmp_path):
     assert "tides" not in (tmp_path / "starter/task/hw.ipynb").read_text()
     assert course.grade({"hw.ipynb": notebook("md The moon.")}).score == 0
     course.run("verify", "task", "--quick")
+
+
+def test_a_notebook_of_no_grader_whose_cells_assert(tmp_path):
+    def cells(body, rest):
+        tests = ["assert area(2, 3) == 6", f"{rest}\nassert side == 9"]
+        return notebook("md Rectangles", f"def area(a, b):\n    {body}", *tests)
+
+    write(tmp_path / "source", {"hw.ipynb": cells("return a * b", "side = 27 // 3")})
+    write(tmp_path / "blank", {"hw.ipynb": cells("pass", "side = ...")})
+    grader("new", "task", "--from", "source", "--starter", "blank", cwd=tmp_path)
+    course = Course.existing(tmp_path)
+    answers = {"right": cells("return b * a", "side = 9"), "sum": cells("return a + b", "side = 9")}
+    results = course.batch({name: {"hw.ipynb": text} for name, text in answers.items()})
+    assert [results[name].score for name in answers] == [1, 0]
+    course.run("kit", "task", "-o", "kit")
+    with zipfile.ZipFile(tmp_path / "kit/check.pyz") as checker:
+        assert not any(b"27 // 3" in checker.read(name) for name in checker.namelist())
 
 
 def test_a_slow_solution_gets_longer_limits(tmp_path):

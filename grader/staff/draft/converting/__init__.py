@@ -9,7 +9,7 @@ from __future__ import annotations
 from posixpath import dirname, join
 
 from grader.model.records import Files
-from grader.staff.draft.converting import gradescope, nbgrader, otter
+from grader.staff.draft.converting import asserts, gradescope, nbgrader, otter
 from grader.staff.draft.converting.companions import within
 from grader.staff.draft.converting.notebooks import notebooks_in
 from grader.staff.draft.converting.student_work import separate_work
@@ -27,6 +27,7 @@ def converted(name: str, files: Files, starter: Files, *, is_complete: bool) -> 
     lacking = {join(_home(files), path): given[path] for path in given.keys() - notebooks_in(given)}
     whole = lacking | files
     draft = otter.convert(name, whole, given) or nbgrader.convert(name, whole, given)
+    draft = draft or asserts.convert(name, whole, given)
     if not draft:
         return gradescope.convert(name, files)
     separate_work(draft, given, is_complete=is_complete)
