@@ -73,7 +73,7 @@ def from_import_root(files: Files, starter: Files) -> tuple[Files, Files]:
 
     If the tests import `shop.cart`, then `lib/shop/cart.py` becomes `shop/cart.py`.
     """
-    code = [name for name in files if name.endswith(".py") and not _is_of_tests(name)]
+    code = [name for name in files if name.endswith(".py") and not is_of_tests(name)]
     tests = {n: data for n, data in files.items() if n.endswith(".py") and n not in code}
     imported = _imported_by_tests(tests)
     sought = imported - sys.stdlib_module_names - set(map(top_name, code))
@@ -86,7 +86,7 @@ def from_import_root(files: Files, starter: Files) -> tuple[Files, Files]:
     root = roots.pop() if len(roots) == 1 else "" if "src" in imported else "src/"
 
     def moved(name: str) -> str:
-        return name.removeprefix(root) if name.endswith(".py") and not _is_of_tests(name) else name
+        return name.removeprefix(root) if name.endswith(".py") and not is_of_tests(name) else name
 
     return {moved(n): d for n, d in files.items()}, {moved(n): d for n, d in starter.items()}
 
@@ -100,7 +100,7 @@ def _imported_by_tests(tests: Files) -> set[str]:
 def sorted_out(files: Files, starter: Files) -> Solution:
     """Tells the solution from its tests by their names, and by what the tests import."""
     code = {name: data for name, data in files.items() if name.endswith(".py")}
-    of_tests = {name: data for name, data in code.items() if _is_of_tests(name)}
+    of_tests = {name: data for name, data in code.items() if is_of_tests(name)}
     imported = _imported_by_tests(of_tests)
     solution = {n: data for n, data in code.items() if n not in (*of_tests, *_NOT_OF_THE_SOLUTION)}
     if not solution:
@@ -125,7 +125,7 @@ def sorted_out(files: Files, starter: Files) -> Solution:
     named_by_tests = {
         name: content
         for name, content in data.items()
-        if _is_of_tests(name) or any(basename(name).encode() in s for s in of_tests.values())
+        if is_of_tests(name) or any(basename(name).encode() in s for s in of_tests.values())
     }
     spare = {name: data[name] for name in data.keys() - provided.keys() - named_by_tests.keys()}
     submit = _submit(solution, imported)
@@ -175,7 +175,7 @@ def _imported_by_others(code: Files) -> set[str]:
     }
 
 
-def _is_of_tests(path: str) -> bool:
+def is_of_tests(path: str) -> bool:
     """Whether the path is named like a test file or its support, or lies in a tests folder."""
     name = basename(path)
     return (
@@ -187,7 +187,7 @@ def _is_of_tests(path: str) -> bool:
 
 
 def _holds_tests(path: str, source: bytes) -> bool:
-    return _is_of_tests(path) and basename(path) != "conftest.py" and b"def test" in source
+    return is_of_tests(path) and basename(path) != "conftest.py" and b"def test" in source
 
 
 def _under_imported_name(solution: Files, imported: set[str]) -> Files:

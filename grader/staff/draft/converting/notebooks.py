@@ -99,8 +99,8 @@ def notebook_draft(
         "work, and then hand it in.\n"
     )
     notes.append(
-        "As in the other grader, each test runs in the notebook's own process, where a student's "
-        "code could read it or fake its result."
+        "Each converted test runs in the notebook's own process, where a student's code could read "
+        "it or fake its result."
     )
     staff = {"README.md": handout.encode()}
     missing = missing_libraries(code)

@@ -18,6 +18,7 @@ from grader.staff.build.starter.solution_marks import has_answer, has_solution_m
 from grader.staff.draft.converting.companions import below, used_by
 from grader.staff.draft.converting.notebooks import notebooks_in, written
 from grader.staff.draft.drafts import Draft
+from grader.staff.draft.solution import is_of_tests
 
 _DEFINED = re.compile(r"^(?:def|class) (\w+)", re.M)
 
@@ -44,7 +45,7 @@ def separate_work(draft: Draft, given: Files, *, is_complete: bool) -> None:
             return _without_comments(provided[name]) != _without_comments(given[name])
         if is_complete or has_solution_marks(code):
             return True
-        if is_by_staff:  # whose version says what the answers are
+        if is_by_staff or is_of_tests(name):  # staff's version says what the answers are
             return False
         is_tested = not blank and bool(tested_names & set(_DEFINED.findall(code)))
         return is_tested or name not in in_blank or name in map(python_file, notebooks)
