@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from grader.model.errors import Fault
 from grader.model.records import stored
 
 Visibility = Literal["visible", "after_due_date", "after_published", "hidden"]
@@ -208,6 +209,12 @@ class Result:
     late_percent: float = 0
     fault: str = ""  # grading broke: there is no score, and this says why
     sandbox: str = ""  # the method of the one that graded it
+
+    def without_fault(self) -> Result:
+        """This result. Raises a Fault if grading broke, so that nobody takes that for a score."""
+        if self.fault:
+            raise Fault(self.fault)
+        return self
 
     @property
     def score(self) -> float:

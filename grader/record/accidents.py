@@ -39,12 +39,15 @@ _FEW_RUNS = 10
 _TURNS_FOR_FEW_RUNS = 6
 
 
-def refuse_accidents(reference: Session, runs: int, differs: Callable[[Session], bool]) -> None:
+def refuse_accidents(
+    reference: Session, runs: int, differs: Callable[[Session], bool], key: str, fix: str = ""
+) -> None:
     """Raises a Mistake if the reference would fail by chance, on another day or in another order.
 
     `differs` says whether a variant gives answers that the check rejects. A variant that hangs or
     raises proves nothing, since rewriting its source may be the cause. `runs` is the number of
-    trials or program runs in the check.
+    trials or program runs in the check. The Mistake is placed at `key`, and a `fix` replaces the
+    usual advice.
     """
     accidents = ["clock", "order"]
     # Test chance only if the reference's own source seems to use random numbers. A driver or a
@@ -56,20 +59,22 @@ def refuse_accidents(reference: Session, runs: int, differs: Callable[[Session],
     for turn in range(_TURNS_FOR_FEW_RUNS if runs < _FEW_RUNS and "chance" in accidents else 1):
         if not differs(variant(reference, accidents, turn)):
             continue
-        if differs(reference):  # even an unchanged run differs, as where addresses order a set
-            raise Mistake(*_REFUSALS["chance" if "chance" in accidents else "order"])
-        # A variant swaps in its own classes for dates and sets, which code like `type(result) is
-        # date` can notice. The variants "same clock" and "same order" swap the classes but keep the
-        # date and the order. If such a variant fails too, that accident is not to blame.
-        noticed = [
-            one
-            for one in accidents
-            if one != "chance" and differs(variant(reference, [f"same {one}"], turn))
-        ]
-        if noticed:
+        # Even an unchanged run may differ, as where addresses order a set.
+        blamed = "chance" if "chance" in accidents else "order"
+        if not differs(reference):
+            # A variant swaps in its own classes for dates and sets, which code like `type(result)
+            # is date` can notice. The variants "same clock" and "same order" swap the classes but
+            # keep the date and the order. If such a variant fails too, that accident is innocent.
+            noticed = [
+                one
+                for one in accidents
+                if one != "chance" and differs(variant(reference, [f"same {one}"], turn))
+            ]
             accidents = [one for one in accidents if one not in noticed]
-            if not differs(variant(reference, accidents, turn)):
+            if noticed and not differs(variant(reference, accidents, turn)):
                 continue
-        # Change each accident alone, to name the right cause in the message.
-        causes = (one for one in accidents if differs(variant(reference, [one], turn)))
-        raise Mistake(*_REFUSALS[next(causes, accidents[0])])
+            # Change each accident alone, to name the right cause in the message.
+            causes = (one for one in accidents if differs(variant(reference, [one], turn)))
+            blamed = next(causes, accidents[0])
+        cause, usual_fix = _REFUSALS[blamed]
+        raise Mistake(cause, fix or usual_fix, key=(key,))

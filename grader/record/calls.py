@@ -70,7 +70,7 @@ def record(check: Property, inputs: list[str], reference: Session) -> Recording:
     _record_replies(check, recorder, is_whole_check=True)
     # Accidents (chance, the clock, a set's order) matter only if something is compared with the
     # reference.
-    if not check.conditions or "expected" in check.sees or _judges_effects(recorder.recording):
+    if recorder.compares_anything():
         recorder.refuse_accidents("call")
     return recorder.recording
 
@@ -221,9 +221,3 @@ def _asserts(check: Property, reference: Session) -> bool:
     drivers = {"drivers.py": reference.materials.staff.get("drivers.py", b"")}
     called = called_functions(check.actions[FIRST].source, drivers)
     return any(function.name in procedures(drivers) for function in called)
-
-
-def _judges_effects(recording: Recording) -> bool:
-    """Whether printing, changed arguments or written files are compared with the reference's."""
-    rule = recording.rules[FIRST]
-    return bool(rule.prints or rule.changes or rule.writes)

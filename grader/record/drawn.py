@@ -31,8 +31,9 @@ def store(recorder: Recorder, trials: list[Trial], is_whole_check: bool) -> None
     settled = settled_trials(recorder, trials, fixed, is_whole_check)
     emptied = {trial.case for trial in settled if not trial.steps}
     skipped = len(emptied - {trial.case for trial in trials if not trial.steps})
-    replies = [trial.expected for trial in settled]
-    recorder.note(replies=replies, skipped=recorder.recording.skipped + skipped)
+    recorder.note(
+        replies=[trial.expected for trial in settled], skipped=recorder.recording.skipped + skipped
+    )
     assert isinstance(recorder.check, DrawnTrials)
     kept = [case for case in range(len(inputs)) if case not in emptied]
     recorder.recording = recorder.check.with_cases(recorder.recording, kept)

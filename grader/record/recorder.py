@@ -29,7 +29,7 @@ from grader.record.prompts import expected_outputs
 from grader.runtime.checks.common.comparisons import plain_places
 from grader.runtime.checks.common.conditions import procedures
 from grader.runtime.checks.common.expressions import trusted_origins
-from grader.runtime.checks.common.input_files import InputFiles, input_files, typed_input
+from grader.runtime.checks.common.input_files import input_files, typed_input
 from grader.runtime.checks.trials.keys import TrialKeys
 from grader.runtime.checks.trials.records import FIRST, Recording, Rule, Step, Trial, compact
 from grader.runtime.checks.trials.replies import NO_VALUE, Reply
@@ -93,7 +93,11 @@ class Recorder:
 
     def on_inputs(self, inputs: list[str]) -> Recorder:
         """A recorder with the same rules for these inputs, whose replies are not yet known."""
-        files = [self._files(case) for case in inputs if self.check.files]
+        files = [
+            input_files(self.check.files, self._first_values(case), self.reference)
+            for case in inputs
+            if self.check.files
+        ]
         stdin = [self._stdin(case) for case in inputs if self.check.stdin]
         blank = replace(self.recording, stdin=stdin, replies=[], states=[], short_series=[])
         return Recorder(self.check, replace(blank, inputs=inputs, files=files), self.reference)
@@ -190,6 +194,12 @@ class Recorder:
             cause = "`match` is for what is printed or written, and neither is compared here."
             raise Mistake(cause, "Add `prints: true` or `writes: true`.", key=("match",))
 
+    def compares_anything(self) -> bool:
+        """Whether any result or effect is compared with the reference's."""
+        check, rules = self.check, self.recording.rules
+        is_compared = any(map(check.is_compared, check.actions)) or "expected" in check.sees
+        return is_compared or any(rule.prints or rule.writes or rule.changes for rule in rules)
+
     def replies_to(self, number: int, replies: Replies) -> list[Reply]:
         """The replies to one action, among replies to the recording's trials."""
         return [reply for step, reply in paired(self.trials, replies) if step.action == number]
@@ -254,10 +264,7 @@ class Recorder:
                 return found is not None and found.failure.kind not in ("stopped", "raised")
             return False
 
-        try:
-            refuse_accidents(self.reference, len(self.trials), differs)
-        except Mistake as mistake:
-            raise Mistake(mistake.cause, mistake.fix, key=(key,)) from None
+        refuse_accidents(self.reference, len(self.trials), differs, key)
 
     def failed(self, failure: Failure, trial: Trial, earlier: list[Reply]) -> Failed:
         """The error for the reference's failure at the step after the `earlier` replies."""
@@ -313,16 +320,13 @@ class Recorder:
 
     def _stdin(self, case: str) -> str:
         """The standard input for one case. Only a `call` check's `stdin` sees given values."""
-        first = self.check.steps_of(case)[0][0]
-        values = given_values(self.check.actions[FIRST], first, self.reference.staff)
-        seen = values if self.check.mode == "call" else {}
+        seen = self._first_values(case) if self.check.mode == "call" else {}
         return typed_input(self.check.stdin, seen, self.reference)
 
-    def _files(self, case: str) -> InputFiles:
-        """The files for one input. Their expressions see the values of the input's first step."""
+    def _first_values(self, case: str) -> dict[str, Any]:
+        """The given values of an input's first step, which the expressions under `files` see."""
         first = self.check.steps_of(case)[0][0]
-        values = given_values(self.check.actions[FIRST], first, self.reference.staff)
-        return input_files(self.check.files, values, self.reference)
+        return given_values(self.check.actions[FIRST], first, self.reference.staff)
 
     @staticmethod
     def _gather(trials: list[Trial], replies: Iterator[Reply], heard: Replies) -> None:

@@ -20,7 +20,7 @@ from dataclasses import replace
 
 from grader.record.leeway import paired_leaves, with_noise, with_ties
 from grader.record.recorder import Recorder, Replies
-from grader.record.variants import deciding_variants, nudged_variants, unrounded_variant
+from grader.record.variants import deciding_variants, nudged_variants, variant
 from grader.runtime.checks.trials.records import Trial, expectation, leeway_of, reply_of
 from grader.runtime.compare.printed_floats import noise_level
 
@@ -62,10 +62,9 @@ def with_rounding(
     A trial may be left with no step. `fixed` has the numbers of the inputs whose trials must stay
     whole. With `may_keep_all`, every trial stays whole if cutting would leave too weak a check.
     """
-    check, rules = recorder.check, recorder.recording.rules
-    is_compared = any(map(check.is_compared, check.actions)) or "expected" in check.sees
+    check = recorder.check
     # If nothing is compared with the reference, the reference's rounding can't matter.
-    if not (is_compared or any(rule.prints or rule.writes or rule.changes for rule in rules)):
+    if not recorder.compares_anything():
         return trials
     own = _judged_parts(recorder, trials, recorder.replies(trials))
     trials = _with_noise(recorder, trials, own)
@@ -88,7 +87,7 @@ def with_rounding(
     }
 
     def unrounded_fails() -> Set[int]:
-        unrounded = recorder.replies_so_far(trials, unrounded_variant(recorder.reference))
+        unrounded = recorder.replies_so_far(trials, variant(recorder.reference, ["unrounded"]))
         return first_disputed(recorder, trials, unrounded, own).keys()
 
     keeps_all = may_keep_all and must_doubtful_stay(

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 
 from grader.model.errors import Mistake
 from grader.record.recorder import Recorder
-from grader.record.variants import choice_variant, with_files
+from grader.record.variants import variant, with_files
 from grader.runtime.checks.calls.check import Property
 from grader.runtime.checks.trials.records import Trial
 from grader.runtime.checks.trials.replies import Reply
@@ -45,6 +45,6 @@ def rivals(recorder: Recorder) -> Iterator[Session]:
     """
     check, reference = recorder.check, recorder.reference
     if isinstance(check, Property) and check.skip_refused:
-        yield choice_variant(reference)
+        yield variant(reference, ["choice"])
     for number, edit in enumerate(getattr(check, "skip_disputed", ())):
         yield with_files(reference, edit.apply(reference.submission.files, "skip_disputed", number))

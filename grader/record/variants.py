@@ -94,17 +94,7 @@ def deciding_variants(
     return [exact, *(variant(reference, ["ties"], turn) for turn in range(3))]
 
 
-def choice_variant(reference: Session) -> Session:
-    """A reference that takes the last of equally good candidates where it took the first."""
-    return variant(reference, ["choice"], 0)
-
-
-def unrounded_variant(reference: Session) -> Session:
-    """A reference in which `round` does nothing. This variant alone is meant to be wrong."""
-    return variant(reference, ["unrounded"], 0)
-
-
-def variant(reference: Session, accidents: list[str], turn: int) -> Session:
+def variant(reference: Session, accidents: list[str], turn: int = 0) -> Session:
     """The reference with these accidents changed. Each `turn` changes them in another way."""
     files = {
         name: _perturbed(data, tuple(accidents)).replace(_TURN.encode(), b"%d" % turn, 1)
@@ -148,11 +138,15 @@ def _rounds(source: bytes) -> bool:
     return rewritten(source, [_TieBreaking()], "") != rewritten(source, [], "")
 
 
-class _Reordering(ast.NodeTransformer):
-    """Wraps each expression that may make a set or loop over a set, to change the set's order."""
+class _Wrapping(ast.NodeTransformer):
+    """Wraps expressions in calls, except in the patterns of `match`, which can hold no call."""
 
     def visit_MatchValue(self, node: ast.MatchValue) -> ast.AST:
-        return node  # a pattern can hold no call
+        return node
+
+
+class _Reordering(_Wrapping):
+    """Wraps each expression that may make a set or loop over a set, to change the set's order."""
 
     def visit_Set(self, node: ast.expr) -> ast.AST:
         self.generic_visit(node)
@@ -193,11 +187,8 @@ class _Reordering(ast.NodeTransformer):
         return self.generic_visit(node)
 
 
-class _Nudging(ast.NodeTransformer):
+class _Nudging(_Wrapping):
     """Wraps each expression that may round a float."""
-
-    def visit_MatchValue(self, node: ast.MatchValue) -> ast.AST:
-        return node
 
     def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
         self.generic_visit(node)
@@ -227,11 +218,8 @@ class _Nudging(ast.NodeTransformer):
         return call_of("_perturbed.nudged", node) if name in _INEXACT else node
 
 
-class _Exact(ast.NodeTransformer):
+class _Exact(_Wrapping):
     """Has each operation give the float that is nearest to what exact arithmetic would give."""
-
-    def visit_MatchValue(self, node: ast.MatchValue) -> ast.AST:
-        return node
 
     def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
         self.generic_visit(node)

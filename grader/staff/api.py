@@ -45,7 +45,4 @@ def grade(suite: Suite, submission: str | os.PathLike[str], *, unconfined: bool 
     if not os.path.exists(submission):
         raise Mistake(f"{os.fspath(submission)} doesn't exist.", "Give a file, folder or zip.")
     with Grader(suite, grading_method(suite, trusted=unconfined)) as grader:
-        result = grader.grade(read_submission(Path(submission), suite))
-    if result.fault:
-        raise Fault(result.fault)
-    return result
+        return grader.grade(read_submission(Path(submission), suite)).without_fault()

@@ -9,7 +9,6 @@ from __future__ import annotations
 
 from typing import Any
 
-from grader.model.errors import Fault
 from grader.model.records import Files
 from grader.model.results import Failed, Failure
 from grader.runtime.checks.base import Check
@@ -54,9 +53,7 @@ def reference_failure(suite: Suite, method: str) -> str:
     Returns an empty text if the reference passes. Raises a Fault if it can't be graded.
     """
     with Grader(suite, method) as grader:
-        result = grader.grade(Submission(suite.reference))
-    if result.fault:
-        raise Fault(result.fault)
+        result = grader.grade(Submission(suite.reference)).without_fault()
     for outcome in result.outcomes:
         if any(not failure.partial for failure in outcome.failures):
             return f'"{outcome.name}":\n{indented(outcome_text(outcome))}'

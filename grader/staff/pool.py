@@ -127,7 +127,6 @@ class Pool:
         """
         self._processes = processes
         self._job = work, suite, method
-        self._fills_every_core = processes == core_count()
         self._patience = patience
         # All keyed by, or listing, the workers' pipes: each worker's process, the idle workers, the
         # time at which a worker is overdue, and the chunk that it is working on.
@@ -149,10 +148,9 @@ class Pool:
         workers go on to the tasks that were submitted later. The pool must have been made without
         a `work` of its own.
         """
-        numbered = [(next(self._numbers), work, task) for task in tasks]
-        self.put(numbered)
-        answers = (self._answer_to(number) for number, _, _ in numbered)
-        return progress.as_done(label, answers, len(tasks), logged=True)
+        numbers = [*islice(self._numbers, len(tasks))]
+        self.put([(number, work, task) for number, task in zip(numbers, tasks, strict=True)])
+        return progress.as_done(label, map(self._answer_to, numbers), len(tasks), logged=True)
 
     def _answer_to(self, number: int) -> Any:
         while number not in self._done:
@@ -205,7 +203,7 @@ class Pool:
     def _start_worker(self) -> Any:
         context: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
         ours, theirs = context.Pipe()
-        core = len(self._workers) if self._fills_every_core else None
+        core = len(self._workers) if self._processes == core_count() else None
         is_silent = self._processes > 1 or bool(progress.parts)  # the status line has one writer
         arguments = (theirs, *self._job, core, is_silent)
         self._workers[ours] = context.Process(target=_serve, args=arguments)

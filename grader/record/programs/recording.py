@@ -21,7 +21,7 @@ from grader.record.accidents import refuse_accidents
 from grader.record.pictures import refuse_unread
 from grader.record.prompts import expected_outputs
 from grader.record.rounding import must_doubtful_stay
-from grader.record.variants import deciding_variants, nudged_variants, unrounded_variant
+from grader.record.variants import deciding_variants, nudged_variants, variant
 from grader.runtime.checks.base import FixedInput
 from grader.runtime.checks.programs.keys import ProgramKeys
 from grader.runtime.checks.programs.records import Recorded, Recordings, Run
@@ -83,10 +83,7 @@ class Recorder:
                 for wanted, ending in endings
             )
 
-        try:
-            refuse_accidents(self._reference, len(self._runs), differs)
-        except Mistake as mistake:
-            raise Mistake(mistake.cause, _AGAINST_ACCIDENTS, key=("program",)) from None
+        refuse_accidents(self._reference, len(self._runs), differs, "program", _AGAINST_ACCIDENTS)
 
     def _find_leftovers(self) -> set[str]:
         """The files in the reference's folder that are only the output of an earlier run.
@@ -202,7 +199,7 @@ class Recorder:
         kept = [n for n, case in enumerate(inputs) if n not in doubtful or type(case) is FixedInput]
 
         def unrounded_fails() -> set[int]:
-            endings = self._variant_endings(unrounded_variant(self._reference))
+            endings = self._variant_endings(variant(self._reference, ["unrounded"]))
             pairs = enumerate(zip(runs, endings, strict=True))
             return {n for n, pair in pairs if mismatch(*pair, recordings, provided, output)}
 

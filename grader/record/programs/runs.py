@@ -34,19 +34,21 @@ from grader.runtime.dialogue.output import ExpectedOutput
 from grader.runtime.session.session import Session
 
 
-def record(check: ProgramKeys, inputs: list[str], reference: Session) -> Recordings:
+def record(
+    check: ProgramKeys, inputs: list[str], reference: Session, is_whole_check: bool = True
+) -> Recordings:
     """Returns the check's runs, each with what is expected of it."""
-    recordings = _recordings(check, inputs, reference, is_whole_check=True)
-    return undisputed_runs(check, recordings, reference, is_whole_check=True)
+    recordings = _recordings(check, inputs, reference, is_whole_check=is_whole_check)
+    return undisputed_runs(check, recordings, reference, is_whole_check)
 
 
 def record_further(
     check: ProgramKeys, built: Recordings, inputs: list[str], reference: Session
 ) -> Recordings:
     """Prepares further inputs, as for shrinking. Staff are asked nothing about these."""
-    check = replace(check, prompts=bool(check.prompts))
-    recordings = _recordings(check, inputs, reference, is_whole_check=False)
-    return undisputed_runs(check, recordings, reference, is_whole_check=False)
+    return record(
+        replace(check, prompts=bool(check.prompts)), inputs, reference, is_whole_check=False
+    )
 
 
 def _recordings(

@@ -14,7 +14,7 @@ import sys
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from grader.model.errors import Fault, Mistake, did_you_mean
+from grader.model.errors import Mistake, did_you_mean
 from grader.model.results import Result
 from grader.model.wording import counted
 from grader.runtime.checks.base import Check
@@ -63,9 +63,9 @@ def report(
     """Runs the chosen checks and prints how they went."""
     require_installed(kit.suite.settings.packages)
     unrun = [check for check in chosen if _missing_packages(check)]
-    result = grader.grade(submission, {check.name for check in chosen if check not in unrun})
-    if result.fault:
-        raise Fault(result.fault)
+    result = grader.grade(
+        submission, {check.name for check in chosen if check not in unrun}
+    ).without_fault()
     paragraphs = [
         styled(escape_controls(result.title), "bold"),
         *_verdicts(result, in_full=in_full),

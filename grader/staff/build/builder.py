@@ -143,9 +143,9 @@ def _prepare_checks(
                 return mistake
 
         for check, answer in zip(ready, for_each_check(prepare, ready, grader), strict=True):
-            with spec.noting(spec.keys[check.name]):
-                if isinstance(answer, Mistake):
-                    raise answer
+            if isinstance(answer, Mistake):
+                spec.refusals += spec.placed(answer, check).all()
+            else:
                 key, prepared, kept = answer
                 suite.prepared[check.name] = recorded[key] = prepared
                 lock.thin(check, kept)
@@ -155,8 +155,10 @@ def _fit_for_building(grader: Grader) -> None:
     """Makes the grader's sandbox quicker for the reference and its variants."""
     if not grader.sandbox.is_for_staff:
         grader.sandbox.is_for_staff = True
-        slow_imports = worth_preloading_for_building(grader.suite)
-        grader.sandbox.preload = [*grader.sandbox.preload, *slow_imports]
+        grader.sandbox.preload = [
+            *grader.sandbox.preload,
+            *worth_preloading_for_building(grader.suite),
+        ]
 
 
 def _identity(check: Check, inputs: list[str]) -> str:

@@ -32,16 +32,14 @@ def for_each_check(
     `work` may run in a forked copy of this process, so only its return value is sure to be kept.
     """
     start, slow = time.monotonic(), _SLOW_SECONDS * (2 if grader.suite.settings.packages else 1)
+    processes = min(core_count(), _MOST_PROCESSES) if _may_fork(grader) else 1
     done: list[Done] = []
-    for check in progress.in_turn("Recording", checks, lambda each: each.name):
-        left = checks[len(done) :]
-        processes = min(core_count(), _MOST_PROCESSES, len(left))
+    left = list(checks)
+    for _ in progress.in_turn("Recording", checks, lambda check: check.name):
         is_slow = done and (time.monotonic() - start) / len(done) * len(left) > slow
-        if is_slow and processes > 1 and _may_fork(grader):
+        if is_slow and min(processes, len(left)) > 1:
             break
-        done.append(work(grader, check))
-    else:
-        return done
+        done.append(work(grader, left.pop(0)))
     grader.close()  # its sandbox starts again if it is needed
     with closing(parallel_map(work, left, grader.suite, grader.sandbox.method, processes)) as pairs:
         answers = {c.name: answer for c, answer in progress.as_done("Recording", pairs, len(left))}

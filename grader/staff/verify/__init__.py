@@ -81,7 +81,8 @@ def _claims_on_suite(
     (coverage,) = measured
     yield solutions.wrong_claim(suite, expectations, coverage, pool)
     yield hollow_claim(suite, expectations, list(hollow))
-    folder = assignment.reference_folder
-    yield coverage_claim(suite, coverage, folder, fails=expectations.require_coverage)
+    yield coverage_claim(
+        suite, coverage, assignment.reference_folder, fails=expectations.require_coverage
+    )
     if not quick:
         yield mutation_claim(assignment, suite, coverage, list(timings), expectations, pool)

@@ -11,7 +11,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from grader.model.edits import ACCEPTED, solutions_in
-from grader.model.errors import Fault
 from grader.model.records import Files
 from grader.model.results import Outcome, Result
 from grader.runtime.engine import Grader
@@ -73,8 +72,9 @@ def accepted_claims(suite: Suite, pool: Pool) -> Iterator[Claim]:
     """Grades the copies that `grader accept` has stored, if there are any."""
     copies = solutions_in(ACCEPTED, suite.staff)
     if copies:
-        submissions = list(map(Submission, copies.values()))
-        results = pool.submit("Accepted solutions", lost_on_results, submissions)
+        results = pool.submit(
+            "Accepted solutions", lost_on_results, [*map(Submission, copies.values())]
+        )
         findings = [
             Finding(f"{ACCEPTED}/{name} loses points.", _report(lost))
             for name, lost in zip(copies, results, strict=True)
@@ -87,9 +87,7 @@ def accepted_claims(suite: Suite, pool: Pool) -> Iterator[Claim]:
 def lost_on_results(grader: Grader, submission: Submission) -> list[Outcome]:
     """What a submission fails, apart from rules that only read its code, such as `style`."""
     names = [c.name for c in grader.suite.checks if c.runs_submitted_code and not c.only_reads_code]
-    result = grader.grade(submission, only=names)
-    if result.fault:
-        raise Fault(result.fault)
+    result = grader.grade(submission, only=names).without_fault()
     return [o for o in result.outcomes if any(not failure.partial for failure in o.failures)]
 
 
@@ -150,10 +148,7 @@ def hurried(suite: Suite) -> Suite:
 
 def grade(grader: Grader, files: Files, only: set[str] | None = None) -> Result:
     """The result of these files on all checks, or `only` on the named checks. Raises a Fault."""
-    result = grader.grade(arrange(files, grader.suite), only)
-    if result.fault:
-        raise Fault(result.fault)
-    return result
+    return grader.grade(arrange(files, grader.suite), only).without_fault()
 
 
 def _grade_wrong(grader: Grader, task: tuple[WrongSolution, Files, set[str] | None]) -> Result:

@@ -78,17 +78,15 @@ def better_fix(name: str, offered: list[str], check: Check, suite: Suite) -> str
     `offered` has the similar names that the mistake suggests already.
     """
     known = [*suite.module_of, *suite.staff_names, *getattr(check, "given", ())]
-    for key in ("call", "stdin", "args"):
-        text = getattr(check, key, "")
-        if not (text and name in expression_names(text, known)):
-            continue
-        if name in st.__all__ and f"{name}(" in text:
-            return f"`{name}` is a strategy. {AS_A_VALUE}"
-        if key == "call":
-            if offered and nearest(name, known) == offered:
-                return "Correct the name in `call`."
-            fix = f"Define `{name}` in the reference. If it is an input, add it under `given`."
-            return did_you_mean(name, known) or fix
+    texts = {key: text for key in ("call", "stdin", "args") if (text := getattr(check, key, ""))}
+    using = {key: text for key, text in texts.items() if name in expression_names(text, known)}
+    if name in st.__all__ and any(f"{name}(" in text for text in using.values()):
+        return f"`{name}` is a strategy. {AS_A_VALUE}"
+    if "call" in using:
+        if offered and nearest(name, known) == offered:
+            return "Correct the name in `call`."
+        fix = f"Define `{name}` in the reference. If it is an input, add it under `given`."
+        return did_you_mean(name, known) or fix
     return ""
 
 

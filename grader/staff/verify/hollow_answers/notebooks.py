@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import ast
 
-from grader.model.errors import Fault
 from grader.model.records import Files
 from grader.runtime.checks.common.rewriting import rewritten
 from grader.runtime.engine import Grader
@@ -21,9 +20,7 @@ def unearned_checks(grader: Grader) -> dict[str, str]:
     cell_of = {check.name: check.cell for check in suite.checks if check.points}
 
     def failed(submission: Submission, names: set[str]) -> set[str]:
-        result = grader.grade(submission, only=names)
-        if result.fault:
-            raise Fault(result.fault)
+        result = grader.grade(submission, only=names).without_fault()
         return {outcome.check for outcome in result.outcomes if not outcome.passed}
 
     def failed_with(body: str, names: set[str]) -> set[str]:
