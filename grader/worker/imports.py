@@ -277,6 +277,9 @@ def _raise_from_handler(top_level: CodeType) -> None:
 class _Loader(machinery.SourceFileLoader):
     """Loads a module of the job's folder."""
 
+    # A test that lists where a module's names come from sees `__loader__` among them.
+    __module__ = machinery.SourceFileLoader.__module__
+
     def exec_module(self, module: ModuleType) -> None:
         _run_top_level(_code_of(self.path), module)
 

@@ -27,7 +27,7 @@ from grader.staff.draft.functions import POINTS
 from grader.staff.draft.interface import Function, Interface
 from grader.staff.draft.observation.calls import Call, Observations
 from grader.staff.draft.observation.variations import ANY_ERROR
-from grader.staff.draft.results import compared, tolerance, transparent_calls, unseen_forms
+from grader.staff.draft.results import compared, tolerance, transparent_calls, untested_forms
 from grader.staff.draft.spec_text import UNTESTED, Check, Rival, Value
 from grader.staff.draft.strategies.parameters import Given, Parameters, draft_parameters
 from grader.staff.draft.strategies.values import Undraftable
@@ -60,14 +60,14 @@ class _Step:
     reached: set[str]  # the names and attributes that the member's code uses
 
     def is_unexpected(self, reply: dict[str, Any]) -> bool:
-        """Whether the reference's reply is an exception, a None or a negative as in no test."""
+        """Whether the reference's reply is an exception, or a form of result, as in no test."""
         if "raised" in reply:
             return not {call.raises for call in self.calls}.issuperset(reply["raised"])
-        if type(reply.get("value")) in (int, float) and reply["value"] < 0:
-            return "expected < 0" in unseen_forms(self.calls)
         given = {call.gives for call in self.calls if not call.raises}
         is_compared = not self.source.startswith("_ =")
-        return reply == {"value": None} and is_compared and bool(given) and "NoneType" not in given
+        if reply == {"value": None}:
+            return is_compared and bool(given) and "NoneType" not in given
+        return bool(untested_forms(self.calls, [reply.get("value")]))
 
 
 def draft_object(
@@ -226,7 +226,7 @@ def _narrowed(actions: list[_Step], redraft: _Redraft, check: Check, recorded: R
     members = [
         actions[n].member for n, reply in heard if actions[n].is_unexpected(json.loads(reply))
     ]
-    why = "in some series it raises, or gives None or a number below 0, as in no test"
+    why = "in some series it raises, or gives a form of result, as in no test"
     return redraft(dict.fromkeys(sorted(members), why)) if members else check
 
 

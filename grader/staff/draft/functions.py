@@ -12,11 +12,9 @@ asks. `Undraftable` says why no fair check can be drafted.
 
 from __future__ import annotations
 
-import importlib
 import json
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 from grader.runtime.checks.trials.records import Recording, reply_of
 from grader.staff.draft.interface import Function
@@ -28,12 +26,11 @@ from grader.staff.draft.results import (
     printing,
     tolerance,
     transparent_calls,
-    unseen_forms,
+    untested_forms,
 )
 from grader.staff.draft.spec_text import Check, Rival, Value
 from grader.staff.draft.strategies.parameters import Parameters, draft_parameters
 from grader.staff.draft.strategies.values import Undraftable
-from grader.wire.decode import Decoder
 
 # What each drafted check with drawn inputs is worth, until staff change it.
 POINTS = 5
@@ -47,9 +44,7 @@ def draft_property(function: Function, seen: Observations) -> Check:
     if not parameters.given:
         raise Undraftable("it has no argument to draw")
     is_fixed = all(g.strategy.startswith(("sampled_from([", "just(")) for g in parameters.given)
-    # What the calls have in common is evidence only if there are more calls than arguments.
-    are_few = len({repr(call.values) for call in calls}) <= len(parameters.given)
-    if calls and (are_few or (is_fixed and len(parameters.given) == 1)):
+    if is_fixed and len(parameters.given) == 1 and calls:
         raise Undraftable("nothing but the tests' own inputs is safe to draw")
     if calls and all(call.is_unfinished for call in calls if not call.raises):
         raise Undraftable("no test takes all that it yields, which may have no end")
@@ -98,26 +93,12 @@ def _narrowed(calls: list[Call], check: Check, cases: Recording) -> Check:
     never_none = bool(calls) and all(call.gives != "NoneType" for call in calls)
     if never_none and ['{"value":null}'] in cases.replies:
         raise Undraftable("the reference gives None for some drawn inputs, and for no tested input")
-    if not (forms := _forms_met(calls, cases)):
+    trees = [json.loads(reply_of(text)).get("value") for (text,) in cases.replies]
+    if not (forms := untested_forms(calls, trees)):
         return check
     keys = {**check.keys, "skip_if": " or ".join(forms)}
     remark = f"{check.remark} No test has a result like those under `skip_if`."
     return replace(check, keys=keys, remark=remark.strip(), narrowed=None)
-
-
-def _forms_met(calls: list[Call], cases: Recording) -> list[str]:
-    """The conditions, such as `expected < 0`, that some drawn result meets and no tested one."""
-
-    def is_met(condition: str, tree: Any) -> bool:
-        try:
-            return bool(
-                eval(condition, {"expected": Decoder(importlib.import_module).decode(tree)})
-            )
-        except Exception:  # a result of another type
-            return False
-
-    trees = [json.loads(reply_of(text)).get("value") for (text,) in cases.replies]
-    return [form for form in unseen_forms(calls) if any(is_met(form, tree) for tree in trees)]
 
 
 def _with_disputed(calls: list[Call], check: Check, rivals: list[Rival]) -> Check:

@@ -12,6 +12,7 @@ value that could not be recorded. `Undraftable` says why no fair check can be dr
 
 from __future__ import annotations
 
+import importlib
 import math
 from collections.abc import Iterable, Iterator
 from itertools import chain
@@ -23,6 +24,7 @@ from grader.staff.draft.observation.variations import UNEQUAL
 from grader.staff.draft.spec_text import Value
 from grader.staff.draft.strategies.values import Undraftable, are_sorted
 from grader.staff.plain_data import leaves
+from grader.wire.decode import Decoder
 
 _SEQUENCES = (list, tuple, set, frozenset)
 # With this many different results of one length, that length is taken to be a rule.
@@ -153,7 +155,20 @@ def _is_in_order(value: Any) -> bool:
     return type(value) is list and (are_sorted([value]) or are_sorted([value[::-1]]))
 
 
-def unseen_forms(calls: list[Call]) -> Iterator[str]:
+def untested_forms(calls: list[Call], trees: list[Any]) -> list[str]:
+    """The conditions, such as `expected < 0`, that an encoded result meets and no tested one."""
+
+    def is_met(condition: str, tree: Any) -> bool:
+        try:
+            expected = Decoder(importlib.import_module).decode(tree)
+            return bool(eval(condition, {"expected": expected}))
+        except Exception:  # a result of another type
+            return False
+
+    return [form for form in _unseen_forms(calls) if any(is_met(form, tree) for tree in trees)]
+
+
+def _unseen_forms(calls: list[Call]) -> Iterator[str]:
     """Python conditions on a result, named `expected`, that no result in the tests meets.
 
     For example, `expected < 0` if no tested result is negative. The handout may leave such a

@@ -289,6 +289,7 @@ def test_printing_places_and_precision_are_as_open_as_in_the_tests(tmp_path):
         def test_report(capsys):
             report("Ann", 3)
             report("Bo", 12)
+            report("Cy", 7)
             said = capsys.readouterr().out
             assert "Ann" in said and "12" in said
         def test_above():
@@ -504,3 +505,41 @@ def test_what_no_test_reaches_or_settles_is_left_open(tmp_path):
     said, failed = graded(tmp_path, solution, tests, right=right, wrong=wrong)
     assert failed == {"right": [], "wrong": ["fare on drawn inputs", "Tab in drawn series"]}
     assert '"same on drawn inputs" was left out. It gives full marks to code that always' in said
+
+
+@pytest.mark.slow
+def test_nothing_is_drawn_far_from_what_the_tests_call(tmp_path):
+    solution = """
+        def gaps(n):
+            return max(0, n % 10 - int(str(n)[0]) + 1 - len(set(str(n))))
+        def apply(xs, order, item=None):
+            return xs + [item] if order == "add" else xs[:-1]
+        class Shop:
+            def __init__(self): self.sales = []
+            def sell(self, name): self.sales.append(name)
+            def others(self, name): return sorted(set(self.sales) - {name})
+    """
+    tests = """
+        import task
+        from task import *
+        def test_gaps():
+            assert [gaps(1248), gaps(1122), gaps(3558), gaps(4), gaps(37)] == [4, 0, 3, 0, 3]
+        def test_apply():
+            assert [apply([1], "add", 2), apply([3, 4], "add", 5)] == [[1, 2], [3, 4, 5]]
+            assert [apply([n, 7], "drop") for n in (1, 2, 3)] == [[1], [2], [3]]
+        def test_shop():
+            shop = Shop()
+            shop.sell("tea"), shop.sell("jam")
+            assert shop.others("tea") == ["jam"]
+        def test_imports():
+            homes = {str(getattr(value, "__module__", "_")) for value in vars(task).values()}
+            assert {home for home in homes if home[0] != "_"} == {"task"}
+    """
+    right = """
+        def gaps(n): return n % 10 - int(str(n)[0]) + 1 - len(set(str(n)))
+        def apply(xs, order, item=None): return xs + [item + 0] if order == "add" else xs[:-1]
+        def others(self, name): return sorted(set(self.sales) - {name}) or None
+        Shop.others = others
+    """
+    said, failed = graded(tmp_path, solution, tests, right=right)
+    assert failed == {"right": []} and "set aside" not in said

@@ -88,11 +88,16 @@ def draft_parameters(function: Function, calls: list[Call], prefix: str = "") ->
     usable = [call for call in usable if all(map(eq, _kinds(call), usual[0]))]
     rows = [function.bound(call.arguments, call.keywords) for call in usable]
     rows = rows or _from_hints(function)
-    passed = [name for name in function.parameters if all(name in row for row in rows)]
+    # A call that leaves an argument out may be valid only with particular other arguments.
+    passed = [name for name in function.parameters if name in max(rows, key=len)]
+    rows = [row for row in rows if row.keys() >= set(passed)]
     if calls:  # a parameter that no test passes is the solution's own
         used = {name for call in calls for name in call.keywords}
         used.update(function.positional[: passed_by_position(function, calls)])
         passed = [name for name in passed if name in used]
+    # What the calls have in common is evidence only if there are more calls than arguments.
+    if calls and not function.is_method and len(set(map(repr, rows))) <= len(passed):
+        raise Undraftable("the tests call it with too few different arguments")
     names = {name: _free_name(prefix + name, function) for name in passed}
     rows = [{names[name]: row[name] for name in passed} for row in rows]
     given = _given(rows, function, is_observed=bool(calls))

@@ -73,6 +73,8 @@ def integer_bounds(values: Sequence[int]) -> tuple[int, int]:
     if high - low > widest:
         low = max(low, min(-widest // 2, high - widest))
         high = min(high, low + widest)
+        if 2 * sum(low <= value <= high for value in values) < len(values):
+            raise Undraftable("most of its numbers are too large to draw others like them")
     return low, high
 
 
