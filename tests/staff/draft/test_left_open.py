@@ -295,6 +295,7 @@ def test_printing_places_and_precision_are_as_open_as_in_the_tests(tmp_path):
         def test_above():
             assert above([[1, 0, 2, 1], [0, 1, 1, 2], [2, 2, 0, 0]], 2, 3) == 3
             assert above([[1]], 0, 0) == 0 and above([[1, 2], [0, 0]], 1, 1) == 2
+            assert above([[3, 1], [2, 0]], 1, 0) == 3
         def test_winner():
             assert winner([list("OO "), list("XXX"), list(" O ")]) == "X"
             assert winner([list("XX "), list("X O"), list("OOO")]) == "O"
