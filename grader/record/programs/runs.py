@@ -46,9 +46,8 @@ def record_further(
     check: ProgramKeys, built: Recordings, inputs: list[str], reference: Session
 ) -> Recordings:
     """Prepares further inputs, as for shrinking. Staff are asked nothing about these."""
-    return record(
-        replace(check, prompts=bool(check.prompts)), inputs, reference, is_whole_check=False
-    )
+    check = replace(check, prompts=bool(check.prompts))
+    return record(check, inputs, reference, is_whole_check=False)
 
 
 def _recordings(

@@ -81,9 +81,8 @@ def _run(arguments: argparse.Namespace, checker: Path) -> int:
         return pack(submission, kit.suite, folder / PACKED)
     chosen = chosen_checks(kit.suite, " ".join(arguments.name))
     with Grader(kit.suite, quickest_unconfined(), "kit") as grader:
-        done = report(
-            grader, submission, kit, chosen, in_full=arguments.all or bool(arguments.name)
-        )
+        in_full = arguments.all or bool(arguments.name)
+        done = report(grader, submission, kit, chosen, in_full=in_full)
     if arguments.junit:
         _write(arguments.junit, services.junit_xml(done.result, done.unrun), b"<testsuites")
     if arguments.markdown:

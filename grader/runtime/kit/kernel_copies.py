@@ -48,9 +48,8 @@ class KernelCopies(Sandbox):
     ) -> Iterator[Job]:
         with tempfile.TemporaryDirectory(prefix="grader-", ignore_cleanup_errors=True) as scratch:
             write_tree(Path(scratch), files)
-            with contextlib.closing(
-                _Copy(os.path.realpath(scratch), deadline, self._kernel)
-            ) as job:
+            job = _Copy(os.path.realpath(scratch), deadline, self._kernel)
+            with contextlib.closing(job):
                 yield job
 
     def close(self) -> None:

@@ -63,9 +63,8 @@ def report(
     """Runs the chosen checks and prints how they went."""
     require_installed(kit.suite.settings.packages)
     unrun = [check for check in chosen if _missing_packages(check)]
-    result = grader.grade(
-        submission, {check.name for check in chosen if check not in unrun}
-    ).without_fault()
+    runnable = {check.name for check in chosen if check not in unrun}
+    result = grader.grade(submission, runnable).without_fault()
     paragraphs = [
         styled(escape_controls(result.title), "bold"),
         *_verdicts(result, in_full=in_full),
@@ -147,11 +146,8 @@ def _summary(
     yield staff_marks_text(result)
     if sys.version_info[:2] > tuple(map(int, kit.python.split(".")[:2])):
         yield f"Grading uses Python {kit.python}, which is older than yours. Use nothing newer."
-    if (
-        len(chosen) == len(kit.suite.checks)
-        and not unrun
-        and all(o.passed for o in result.outcomes)
-    ):
+    ran_all = len(chosen) == len(kit.suite.checks) and not unrun
+    if ran_all and all(outcome.passed for outcome in result.outcomes):
         packing = _hint("To make the file to hand in", "--pack")
         yield "To hand in, commit your work and push it." if kit.service else packing
 

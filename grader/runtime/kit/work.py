@@ -57,13 +57,10 @@ def pack(submission: Submission, suite: Suite, path: Path) -> int:
         return 1
     # Notebooks were converted to Python files for checking. Pack them as they were saved, for staff
     # who read them.
-    files = {
-        name: data for name, data in submission.files.items() if name not in submission.notebooks
-    }
-    files |= {
-        suite.notebooks.get(file, notebook.name): notebook.data
-        for file, notebook in submission.notebooks.items()
-    }
+    files = dict(submission.files)
+    for file, notebook in submission.notebooks.items():
+        del files[file]
+        files[suite.notebooks.get(file, notebook.name)] = notebook.data
     write_whole(path, zipped(files))
     print(escape_controls(f"Wrote {path}, with {', '.join(sorted(files))}."))
     if missing := [name for name in suite.settings.submit if name in submission.problems]:

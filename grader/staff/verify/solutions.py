@@ -72,9 +72,8 @@ def accepted_claims(suite: Suite, pool: Pool) -> Iterator[Claim]:
     """Grades the copies that `grader accept` has stored, if there are any."""
     copies = solutions_in(ACCEPTED, suite.staff)
     if copies:
-        results = pool.submit(
-            "Accepted solutions", lost_on_results, [*map(Submission, copies.values())]
-        )
+        submissions = list(map(Submission, copies.values()))
+        results = pool.submit("Accepted solutions", lost_on_results, submissions)
         findings = [
             Finding(f"{ACCEPTED}/{name} loses points.", _report(lost))
             for name, lost in zip(copies, results, strict=True)

@@ -30,11 +30,8 @@ def render_result(viewer: Viewer, grade: Grade, work: Work | None) -> tuple[byte
     for_student = for_staff = result.render(view=viewer.view(grade, work, for_staff=False))
     # Staff see more only of a fault, or of a hidden check or test, and less of marked answers.
     tests: list[Check | Outcome] = [*viewer.suite.checks, *(work.result.outcomes if work else ())]
-    if (
-        (work and work.result.fault)
-        or any(each.visibility == "hidden" for each in tests)
-        or viewer.suite.settings.marked_by_staff
-    ):
+    has_secrets = (work and work.result.fault) or any(t.visibility == "hidden" for t in tests)
+    if has_secrets or viewer.suite.settings.marked_by_staff:
         for_staff = result.render(view=viewer.view(grade, work, for_staff=True))
     page = template("feedback.html").render(
         title=viewer.scheme.settings.title,

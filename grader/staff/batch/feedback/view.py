@@ -201,9 +201,8 @@ class Viewer:
         failing = set()
         for at, outcome in enumerate(outcomes):
             name = "" if outcome.name == outcome.check else outcome.name
-            test = ShownTest(
-                name, out_of(outcome.score, outcome.max_score), outcome.passed, image=outcome.image
-            )
+            points = out_of(outcome.score, outcome.max_score)
+            test = ShownTest(name, points, outcome.passed, image=outcome.image)
             by_name[outcome.check].tests.append(test)
             checked = self.checked_names[outcome.check]
             for index, failure in enumerate(outcome.failures):

@@ -188,13 +188,10 @@ def _hollowed(check: Check, suite: Suite, names: list[str], way: str) -> Files:
         "import grader.worker.variants.hollow as _hollow\n"
         f"_hollow.hollow_out(globals(), {asked!r}, {way})\n"
     ).encode("ascii", "backslashreplace")
-    is_started = isinstance(check, PytestFile) and check.inside
-    return {
-        name: (_idle_as_program(data) if is_started else data) + ending
-        if name.endswith(".py")
-        else data
-        for name, data in suite.reference.items()
-    }
+    code = {name: data for name, data in suite.reference.items() if name.endswith(".py")}
+    if isinstance(check, PytestFile) and check.inside:  # such a test may start a file as a program
+        code = {name: _idle_as_program(data) for name, data in code.items()}
+    return suite.reference | {name: data + ending for name, data in code.items()}
 
 
 def _idle_as_program(source: bytes) -> bytes:
