@@ -64,7 +64,8 @@ def test_page_has_the_final_score_and_the_staffs_words(visit, run):
     for student, total in run.totals.items():
         page = visit(run.out / f"feedback/{student}.html")
         expect(page.locator("#score")).to_have_text(f"{total} / 15")
-    assert "Nothing was handed in." in (run.out / "feedback/003.html").read_text("utf-8")
+    absent = (run.out / "feedback/003.html").read_text("utf-8")
+    assert "Nothing was handed in." in absent and "not marked yet" not in absent
     page = visit(run.out / "feedback/002.html")
     assert page.locator(".item h3").all_text_contents() == [
         "Style not marked yet",

@@ -157,7 +157,8 @@ class Viewer:
         """The items besides checks: staff's marks, the late penalty and an overridden total."""
         items = []
         for item, points in zip(self.suite.settings.marked_by_staff, grade.by_staff, strict=True):
-            text = "not marked yet" if points is None else out_of(points, item.points)
+            is_waiting = points is None and grade.automatic != self.scheme.absent
+            text = "not marked yet" if is_waiting else out_of(points or 0, item.points)
             name = f"{item.name} (bonus)" if item.bonus else item.name
             items.append(ShownItem(name, text, "neutral", marks.get((BY_STAFF, item.name))))
         if grade.late_percent or LATE in marks:
