@@ -284,6 +284,8 @@ def _name_advice(error: Raised, line: str) -> tuple[str, list[str]]:
     """What an unknown name on this line may stand for, and the name that is offered for it."""
     unknown = strip_addresses(error.name, 100)
     guess, meant = suggestion(unknown, error.near)
+    if meant and not line:  # no line of the student's has the name, so the check itself uses it
+        guess = f"The check uses the name `{unknown}`. The nearest that exists is `{meant[0]}`."
     # A similar name that the line already has is a worse guess than a forgotten parameter.
     if error.unused and set(meant) <= set(re.findall(r"\w+", line)) - set(error.unused):
         unused = " or ".join(f"`{name[:100]}`" for name in error.unused[:3])

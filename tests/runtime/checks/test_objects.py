@@ -338,7 +338,7 @@ def test_credit_goes_by_the_share_of_series(many):
     ("steps", "words"),
     [
         ("[it.add(1), it.pick()]", "depends on chance"),
-        ("[it.ad(1)]", "Did you mean `add`?"),
+        ("[it.ad(1)]", "The nearest that exists is `add`."),
         ("[it.add(1), it]", "Name its `fields`"),
         ("[bag.add(1)]", "No step uses the object."),
     ],
