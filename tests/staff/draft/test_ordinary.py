@@ -196,7 +196,8 @@ def test_a_starter_of_tests_alone_and_calls_that_test_bad_input(tmp_path):
         def test_usual():
             assert [drop([1, 2], [2]), drop([3, 4, 5], [6]), drop([7], [])] == [[1], [3, 4, 5], [7]]
             assert drop([2, 8, 2], [8, 1]) == [2, 2]
-        def test_bad(): assert drop(None, [1]) == drop({}, {}) == drop(7, None) == []
+        def test_bad():
+            assert drop(None, [1]) == drop({}, {}) == drop(7, None) == drop([None], [None]) == []
     """
     write(tmp_path / "source", {"lists.py": solution, "test_lists.py": tests})
     write(tmp_path / "blank", {"test_lists.py": tests})
@@ -204,7 +205,7 @@ def test_a_starter_of_tests_alone_and_calls_that_test_bad_input(tmp_path):
     course = Course.existing(tmp_path)
     course.run("kit", "task", "-o", "kit")
     assert (tmp_path / "kit/lists.py").read_text() == ""
-    strict = solution.replace("type(xs) is list", "type(xs) is type(ys) is list")
+    strict = solution.replace("type(xs) is list", "type(xs) is type(ys) is list and all(xs)")
     result = course.grade({"lists.py": strict})
     assert result.score == 15 and not result.failed
 

@@ -15,7 +15,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import product
-from operator import eq
+from operator import le
 from typing import Any
 
 from grader.staff.draft.interface import Function
@@ -85,7 +85,7 @@ def draft_parameters(function: Function, calls: list[Call], prefix: str = "") ->
     usable = [call for call in usable if NotData not in map(type, call.values)] or usable
     # A call with other kinds of argument than most have tests how bad input is refused.
     usual = [kinds for kinds, _ in Counter(map(_kinds, usable)).most_common(1)]
-    usable = [call for call in usable if all(map(eq, _kinds(call), usual[0]))]
+    usable = [call for call in usable if all(map(le, _kinds(call), usual[0]))]
     rows = [function.bound(call.arguments, call.keywords) for call in usable]
     rows = rows or _from_hints(function)
     # A call that leaves an argument out may be valid only with particular other arguments.
@@ -104,9 +104,10 @@ def draft_parameters(function: Function, calls: list[Call], prefix: str = "") ->
     return Parameters(given, function.arguments(names, passed_by_position(function, calls)), names)
 
 
-def _kinds(call: Call) -> tuple[type, ...]:
-    """The types of a call's arguments, where all numbers count as one, and so do sequences."""
-    return tuple(_SAME_KIND.get(type(value), type(value)) for value in call.arguments)
+def _kinds(call: Call) -> tuple[frozenset[type], ...]:
+    """The types of each argument and of its items. All numbers count as one, as do sequences."""
+    types = [map(type, (value, *leaves(value))) for value in call.arguments]
+    return tuple(frozenset(_SAME_KIND.get(kind, kind) for kind in each) for each in types)
 
 
 def passed_by_position(function: Function, calls: list[Call]) -> int:
