@@ -52,6 +52,6 @@ def test_the_notebooks_are_not_started_again_for_each_check(tmp_path, monkeypatc
     log = tmp_path / "runs"
     counting_runs = f"with open({str(log)!r}, 'a') as log: log.write('x')\nt = ".encode()
     first = suite.reference["a.py"].replace(b"t = ", counting_runs, 1)
-    coverage = measure_coverage(replace(suite, reference=suite.reference | {"a.py": first}), 1)
+    coverage = measure_coverage(replace(suite, reference=suite.reference | {"a.py": first}))
     assert log.read_text() == "x"
     assert set() < coverage["a0"] < coverage["a2"] < coverage["b0"]
