@@ -121,7 +121,7 @@ def sorted_out(files: Files, starter: Files) -> Solution:
         for name, content in data.items()
         if any(basename(name).encode() in source for source in (solution | helpers).values())
     }
-    tests = [name for name, source in of_tests.items() if _holds_tests(name, source)]
+    tests = [name for name, source in of_tests.items() if holds_tests(name, source)]
     named_by_tests = {
         name: content
         for name, content in data.items()
@@ -146,7 +146,8 @@ def _helpers(solution: Files, imported_by_tests: set[str], starter: Files) -> se
     inner = _imported_by_others(solution)
     # A starter of several files shows by itself which modules students get.
     libraries = set() if len(starter) > 1 else inner & _largely_unused(solution)
-    helpers = (every - changed) | ((in_examples - inner) | libraries) - imported_by_tests
+    guessed = (in_examples - inner) | libraries
+    helpers = (every - changed) | (guessed - imported_by_tests)
     return helpers if every - helpers else set()
 
 
@@ -186,7 +187,8 @@ def is_of_tests(path: str) -> bool:
     )
 
 
-def _holds_tests(path: str, source: bytes) -> bool:
+def holds_tests(path: str, source: bytes) -> bool:
+    """Whether this is a file of tests, and not only of their support."""
     return is_of_tests(path) and basename(path) != "conftest.py" and b"def test" in source
 
 

@@ -288,6 +288,16 @@ def test_a_notebook_of_no_grader_whose_cells_assert(tmp_path):
         assert not any(b"27 // 3" in checker.read(name) for name in checker.namelist())
 
 
+def test_a_demo_notebook_beside_test_files_is_not_the_assignment(tmp_path):
+    files = {
+        "area.py": "def area(a, b): return a * b",
+        "test_area.py": "from area import area\ndef test_it(tmp_path): assert area(2, 3) == 6",
+        "demo.ipynb": notebook("from area import area", "assert area(1, 1) == 1"),
+    }
+    course, _ = drafted(tmp_path, files)
+    assert course.grade({"area.py": "def area(a, b): return b * a"}).score == 10
+
+
 def test_a_slow_solution_gets_longer_limits(tmp_path):
     answer = "import time\nwhile time.process_time() < 7: pass\nx = 1 # SOLUTION"
     cells = [question("name: q"), answer, "## Test ##\nassert x"]

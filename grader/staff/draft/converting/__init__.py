@@ -1,7 +1,8 @@
 """Converts another grader's assignment. Each grader has a module with a function `convert`.
 
-`grader new --from` calls `converted`, which tries otter-grader, nbgrader and gradescope-utils in
-turn. The result is a `Draft`: a spec and its files, which have not been built yet.
+`grader new --from` calls `converted`, which tries otter-grader, nbgrader, plain notebooks with
+`assert`, and gradescope-utils in turn. The result is a `Draft`: a spec and its files, which have
+not been built yet.
 """
 
 from __future__ import annotations

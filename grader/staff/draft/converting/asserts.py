@@ -7,7 +7,7 @@ a test cell of one point, and nbgrader.py does the rest.
 from __future__ import annotations
 
 import ast
-import re
+from pathlib import PurePosixPath
 
 from grader.model.records import Files
 from grader.runtime.checks.common.rewriting import called_name
@@ -17,20 +17,24 @@ from grader.staff.build.starter.solution_marks import has_answer
 from grader.staff.draft.converting import nbgrader
 from grader.staff.draft.converting.notebooks import notebooks_in, written
 from grader.staff.draft.drafts import Draft
+from grader.staff.draft.solution import holds_tests
 from grader.staff.syntax import Definition
 
 
 def convert(name: str, files: Files, given: Files) -> Draft | None:
-    """The draft, or None if no notebook has a test cell, or a Python file has pytest's tests."""
-    if any(
-        re.search(rb"def test.*\((self|\))", files[path]) for path in files if path.endswith(".py")
-    ):
+    """The draft, or None if no notebook has a test cell.
+
+    It is None too if there is a test file that no notebook names. A notebook is then only a demo.
+    """
+    text = b" ".join(files[path] for path in notebooks_in(files))
+    tests = [path for path, data in files.items() if holds_tests(path, data)]
+    if any(PurePosixPath(path).stem.encode() not in text for path in tests):
         return None
     labelled = dict(files)
     for path, cells in notebooks_in(files).items():
         for number, cell in enumerate(filter(_is_test, cells), 1):
             facts = {"grade": True, "points": 1, "grade_id": f"test {number}"}
-            cell["metadata"] = {"nbgrader": facts}
+            cell["metadata"] = {**cell.get("metadata", {}), "nbgrader": facts}
             labelled[path] = written(cells, files[path])
     draft = nbgrader.convert(name, labelled, given)
     # A cell that students don't have already may hold an answer beside its test.
