@@ -60,7 +60,7 @@ class _Step:
     reached: set[str]  # the names and attributes that the member's code uses
 
     def is_unexpected(self, reply: dict[str, Any]) -> bool:
-        """Whether the reference's reply is an exception, or a form of result, as in no test."""
+        """Whether the reference's reply is an exception or a form of result that no test meets."""
         if "raised" in reply:
             return not {call.raises for call in self.calls}.issuperset(reply["raised"])
         given = {call.gives for call in self.calls if not call.raises}
@@ -226,7 +226,7 @@ def _narrowed(actions: list[_Step], redraft: _Redraft, check: Check, recorded: R
     members = [
         actions[n].member for n, reply in heard if actions[n].is_unexpected(json.loads(reply))
     ]
-    why = "in some series it raises, or gives a form of result, as in no test"
+    why = "some series lead it to an exception or a form of result that no test meets"
     return redraft(dict.fromkeys(sorted(members), why)) if members else check
 
 

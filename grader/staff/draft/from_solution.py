@@ -113,7 +113,7 @@ def _unasked(source: Solution, starter: Files) -> set[str]:
         if isinstance(node, Definition)
         for name in variable_names(node) - {node.name}
     }
-    # With neither, the examples in its docstring are all that shows a function to be asked for.
+    # Without a starter or a test file, nothing tells a helper from a function that is asked for.
     helpers = used - named - source.mentioned_by_tests if starter or source.tests else set()
     return given | helpers
 

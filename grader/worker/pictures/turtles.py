@@ -9,7 +9,7 @@ from __future__ import annotations
 import contextlib
 import itertools
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from types import ModuleType, SimpleNamespace
 from typing import Any
 
@@ -40,22 +40,20 @@ class _Widget:
         return _Widget()
 
 
-def _creating(kind: str) -> Callable[..., int]:
-    """A method that adds an item of this kind. `turtle` forwards only plain functions."""
-
-    def create(self: Any, *points: Any, **options: Any) -> int:
-        item = next(_numbers)
-        _items[item] = {"type": kind, "points": points if points[1:] else points[0], **options}
-        return item
-
-    return create
-
-
 class _Canvas(_Widget):
     """The part of tkinter's canvas that `turtle` draws with."""
 
-    create_line, create_polygon = _creating("line"), _creating("polygon")
-    create_text, create_image = _creating("text"), _creating("image")
+    def create_line(self, *points: Any, **options: Any) -> int:
+        return _create("line", points, options)
+
+    def create_polygon(self, points: Any, **options: Any) -> int:
+        return _create("polygon", points, options)
+
+    def create_text(self, *points: Any, **options: Any) -> int:
+        return _create("text", points, options)
+
+    def create_image(self, *points: Any, **options: Any) -> int:
+        return _create("image", points, options)
 
     def coords(self, item: int, *points: Any) -> list[Any]:
         if points and item in _items:
@@ -81,6 +79,12 @@ class _Canvas(_Widget):
 
     def cget(self, option: str) -> Any:
         return "white" if option == "bg" else 800
+
+
+def _create(kind: str, points: Any, options: dict[str, Any]) -> int:
+    number = next(_numbers)
+    _items[number] = {"type": kind, "points": points, **options}
+    return number
 
 
 @contextlib.contextmanager
@@ -168,4 +172,5 @@ def _corners(item: dict[str, Any]) -> list[tuple[float, float]]:
 
 def _turtles() -> list[Any]:
     screen = _state.turtle.Turtle._screen
-    return screen._turtles if screen else []
+    turtles: list[Any] = screen._turtles if screen else []
+    return turtles

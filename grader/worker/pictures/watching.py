@@ -12,7 +12,6 @@ import os
 import sys
 from binascii import b2a_base64
 from collections.abc import Callable
-from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 from grader.wire import codecs
@@ -24,23 +23,23 @@ if TYPE_CHECKING:
 
 _IMAGE_PIXELS = 640  # along the longer side
 _WINDOW_BACKENDS = ("tk", "qt", "gtk", "wx", "macosx", "webagg", "nbagg")
-_DRAWING = (
-    "grader.",
-    "matplotlib.",
-    "pandas.",
-    "seaborn.",
-)  # the modules between code and a figure
+# The packages whose calls lie between a line of the student's code and a figure.
+_DRAWING = ("grader.", "matplotlib.", "pandas.", "seaborn.")
 _MOST_FIGURES = 30  # older figures are forgotten, to save memory
 
 
-# What is known of this job's drawing.
-state = SimpleNamespace(
-    is_watching=False,
-    wants_image=False,
-    has_begun=False,  # whether a call has been made
-    show_closes=False,  # `plt.show()` ends the open figures, as closing their windows would
-    turtles=None,  # the module `turtles`, once the code has imported `turtle`
-)
+class _State:
+    """What is known of this job's drawing."""
+
+    is_watching = False
+    wants_image = False
+    has_begun = False  # whether a call has been made
+    # `plt.show()` ends the open figures, as closing their windows would.
+    show_closes = False
+    turtles: Any = None  # the module `turtles`, once the code has imported `turtle`
+
+
+state = _State()
 # Each figure that was made, oldest first. A figure that was cleared is here as a `_Cleared`.
 _made: list[Any] = []
 _saved: set[str] = set()  # the paths that figures were saved to
@@ -211,15 +210,13 @@ def _set_text(name: str, usual: Any, axes: Any, /, *arguments: Any, **options: A
     The code asks for a text by passing it, as in `table.plot(xlabel="Year")`, or with a method
     such as seaborn's `set_axis_labels`.
     """
+    # `called` becomes the outermost call into pandas or seaborn, if there is one.
     frame, called = sys._getframe(), None
     while frame.f_back and (package := str(frame.f_globals.get("__name__"))).startswith(_DRAWING):
         called = frame if package.startswith(("pandas.", "seaborn.")) else called
         frame = frame.f_back
-    given = [
-        each.get(name)
-        for each in (called.f_locals if called else {}).values()
-        if type(each) is dict
-    ]
+    variables = called.f_locals.values() if called else ()
+    given = [each.get(name) for each in variables if type(each) is dict]  # among its `**kwargs`
     is_asked = not called or called.f_code.co_name.startswith("set") or str in map(type, given)
     vars(axes).setdefault("is_asked", {})[name] = is_asked
     return usual(axes, *arguments, **options)

@@ -71,7 +71,10 @@ def _shows(plot: Plot) -> bool:
 
 
 def _without_unasked_texts(plot: Plot) -> Plot:
-    """The plot less what pandas or seaborn wrote by itself, but with a legend of several names."""
+    """The plot without the texts that pandas or seaborn added by itself.
+
+    A legend of several names stays, since a reader needs it to tell the series apart.
+    """
     blank: dict[str, Any] = {key: "" for key in _TEXTS if key in plot.unasked}
     if "legend" in plot.unasked and len(plot.legend) == 1:
         blank |= {"legend": [], "layers": [replace(each, names=[""]) for each in plot.layers]}
@@ -114,12 +117,7 @@ class _Comparison:
         )
         instead = [words for kind, words in _CHARTS.items() if kind in found and kind not in wanted]
         for kind in dict.fromkeys(wanted + found):
-            compare = {
-                "image": self._cells(),
-                "line": self._strokes(kind),
-                "area": self._strokes(kind),
-            }
-            for text in compare.get(kind, self._single_marks(kind, pairs)):
+            for text in self._of_kind(kind, pairs):
                 if instead and kind in _CHARTS and kind not in found:
                     yield f"The plot has {' and '.join(instead)}, and should have {_CHARTS[kind]}."
                 yield text
@@ -138,6 +136,12 @@ class _Comparison:
             yield from self._wrong_name(right, [own])
         for kind in ("point", "bar", "barh"):
             yield from self._groups([pair for pair in pairs if pair[0].kind == kind])
+
+    def _of_kind(self, kind: str, pairs: list[tuple[Mark, Mark]]) -> Iterator[str]:
+        """The differences among the marks of one kind."""
+        if kind == "image":
+            return self._cells()
+        return self._strokes(kind) if kind in ("line", "area") else self._single_marks(kind, pairs)
 
     def _place(self, mark: Mark) -> tuple[float, ...]:
         """The mark's readings in units of the tolerance. A stroke gives (x1, y1, x2, y2)."""

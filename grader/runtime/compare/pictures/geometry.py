@@ -62,6 +62,8 @@ class Strokes:
 
     def covering(self, stroke: tuple[float, ...]) -> list[int]:
         """The numbers of the strokes that together cover this stroke. Empty if a gap is left."""
+        if not self._strokes:
+            return []
         # Nearly always the other side has the very same stroke. Noise may round it either way.
         for nudged in product(*({round(n - 0.1), round(n + 0.1)} for n in stroke)):
             if same := self._exact.get(_rounded(nudged)):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import operator
 import zlib
 from collections import Counter
@@ -49,17 +48,17 @@ def file_difference(expected: dict[str, str], got: dict[str, str], tolerance: To
         return f"The image is {got['size'][:40]} pixels, and should be {expected['size']}."
     if expected["checksum"] == got.get("checksum"):
         return ""
-    with contextlib.suppress(KeyError, ValueError, zlib.error, Malformed):
+    try:
         right, own = Pixels.unpacked(expected["pixels"]), Pixels.unpacked(got["pixels"])
-        if "JPEG" in expected["content"] and tolerance == Tolerance() and _is_noise(right, own):
-            return ""
-        words = pixel_difference(right, own, tolerance)
-        # The pixels of a reduced image are not the student's own, and can't prove an exact match.
-        if expected["size"] == "{} by {}".format(*right.size) or not (
-            words or tolerance == Tolerance()
-        ):
-            return words
-    return "Some pixels are not what they should be."
+    except (KeyError, ValueError, zlib.error, Malformed):
+        return "Some pixels are not what they should be."
+    if "JPEG" in expected["content"] and tolerance == Tolerance() and _is_noise(right, own):
+        return ""
+    words = pixel_difference(right, own, tolerance)
+    is_reduced = expected["size"] != "{} by {}".format(*right.size)
+    if is_reduced and (words or tolerance == Tolerance()):
+        return "Some pixels are not what they should be."
+    return words
 
 
 def _is_noise(expected: Pixels, got: Pixels) -> bool:

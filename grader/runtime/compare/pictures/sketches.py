@@ -31,9 +31,10 @@ def sketch(figure: Figure, other: Figure, caption: str) -> str:
     cells = sum(len(row) for plot in plots for grid in grids_of(plot) for row in grid)
     if sum(len(marks_of(plot)) for plot in plots) + 3 * cells > _MOST_MARKS:
         return ""
+    pairs = zip_longest(plots, other.plots[: len(plots)], fillvalue=Plot())
     parts = [
         f'<g transform="translate(0 {n * _HEIGHT})">{"".join(_plot(*pair))}</g>'
-        for n, pair in enumerate(zip_longest(plots, other.plots[: len(plots)], fillvalue=Plot()))
+        for n, pair in enumerate(pairs)
     ]
     svg = (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{_WIDTH}" font-family="sans-serif" '
@@ -102,9 +103,12 @@ def _chart(plot: Plot, marks: list[Mark], others: list[Mark]) -> Iterator[str]:
     )
     xs, ys = [n for m in marks for n in m.x], [n for m in marks for n in m.y]
     # The other figure's numbers and dates widen the scales, so that equal values look equal.
-    for own, axis in ((xs, "x"), (ys, "y")):
+    for own, more in (
+        (xs, (n for m in others for n in m.x)),
+        (ys, (n for m in others for n in m.y)),
+    ):
         types = set(map(type, own)) - {str}
-        own += [n for mark in others for n in getattr(mark, axis) if type(n) in types]
+        own.extend([n for n in more if type(n) in types])
     right = _RIGHT
     if plot.xscale == "turtle":  # the same scale both ways, so that a square looks square
         xs, ys, right = xs + ys, xs + ys, _LEFT + _BOTTOM - _TOP
@@ -162,11 +166,8 @@ def _pie(slices: list[Mark]) -> Iterator[str]:
             f'<circle cx="170" cy="170" r="42" fill="none" stroke="{_colour(mark)}" '
             f'stroke-width="84" pathLength="1" stroke-dasharray="0 {start:.4f} {share:.4f} 1"/>'
         )
-        yield _text(
-            170 + 122 * math.cos(angle),
-            174 + 100 * math.sin(angle),
-            f"{mark.name[:10]} {share:.1%}",
-        )
+        words = f"{mark.name[:10]} {share:.1%}"
+        yield _text(170 + 122 * math.cos(angle), 174 + 100 * math.sin(angle), words)
         start += share
 
 

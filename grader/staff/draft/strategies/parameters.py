@@ -83,7 +83,7 @@ def draft_parameters(function: Function, calls: list[Call], prefix: str = "") ->
     if calls and not usable:
         raise Undraftable("each call that the tests make raises or is slow")
     usable = [call for call in usable if NotData not in map(type, call.values)] or usable
-    # A call with other kinds of argument than most have tests how bad input is refused.
+    # Calls with unusual types of argument only test how bad input is refused, so leave them out.
     usual = [kinds for kinds, _ in Counter(map(_kinds, usable)).most_common(1)]
     usable = [call for call in usable if all(map(le, _kinds(call), usual[0]))]
     rows = [function.bound(call.arguments, call.keywords) for call in usable]
