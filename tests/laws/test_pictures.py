@@ -78,6 +78,36 @@ CHARTS = {
             "D({'y': y, 'z': z}, c).plot.bar(); plt.legend(['z', 'y'])",
         ],
     ),
+    "groups at numbers": (
+        [
+            "D({'y': y, 'z': z}).plot.bar(legend=False)",
+            "for n in range(5): plt.bar([n - 0.2, n + 0.2], [y[n], z[n]], 0.4, color=['r', 'b'])",
+            "for n in range(5): plt.bar([n - 0.5, n], [y[n], z[n]], 0.5, color=['r', 'b'],"
+            " align='edge')",
+            "for n in range(5): plt.bar([n, n + 0.3], [y[n], z[n]], 0.25, color='r',"
+            " hatch=['', '/'])",
+            "plt.bar(np.r_[0:5, 0.3:5], y + z, 0.3, color=['r'] * 5 + ['b'] * 5)",
+            "plt.bar(np.r_[-0.25:4, 0.25:5], y + z, 0.5, color=['r'] * 5 + ['b'] * 5)",
+        ],
+        [
+            "for n in range(5): plt.bar([n - 0.2, n + 0.2], [y[n], z[n]], 0.4)",
+            "for n in range(5): plt.bar([n - 0.2, n + 0.2], [y[n], z[-n]], 0.4, color=['r', 'b'])",
+        ],
+    ),
+    "a lone group": (
+        [
+            "D({'y': y[:1], 'z': z[:1]}, [7]).plot.bar()",
+            "plt.bar([6.8, 7.2], [y[0], z[0]], 0.4, color=[*'rb'], label=[*'yz']); plt.legend()",
+        ],
+        ["plt.bar([6.8, 7.2], [y[0], z[0]], 0.4, color=[*'rb'], label=[*'zy']); plt.legend()"],
+    ),
+    "groups that each have a colour": (
+        [
+            "for at, h in ((-0.2, y), (0.2, z)): plt.bar(np.r_[at:4.5], h, 0.4, color=[*'rgbcm'])",
+            "for n in range(5): plt.bar([n, n + 0.3], [y[n], z[n]], 0.3)",
+        ],
+        ["for n in range(5): plt.bar([n, n + 0.3], [y[n], z[-n]], 0.3)"],
+    ),
     "groups at numbers, of which two lack a bar": (
         [
             "plt.bar([0.8, 1.8, 3.8], y[:3], 0.4); plt.bar([1.2, 3.2, 4.2], z[:3], 0.4)",
@@ -93,6 +123,8 @@ CHARTS = {
         [
             "plt.barh([9, 19], y[:2], 1); plt.barh([10], z[:1], 1); plt.barh([11, 21], x[:2], 1)",
             "plt.barh([8, 18], y[:2], 2); plt.barh([10], z[:1], 2); plt.barh([12, 22], x[:2], 2)",
+            "plt.barh([8, 10, 12], [y[0], z[0], x[0]], 2, color=[*'rgb'])"
+            "; plt.barh([18, 22], [y[1], x[1]], 2, color=[*'rb'])",
         ],
         [],
     ),
@@ -279,6 +311,15 @@ def test_every_plot_type_differs_from_empty_axes_or_is_listed_as_unread(calls, p
         assert bool(figure.unread) == (calls != READ), call
         assert figure.unread or figure_difference(figure, empty, Tolerance()), call
         assert not figure_difference(figure, figure, Tolerance()), call
+
+
+def test_colours_that_suggest_groups_do_not_move_plain_bars():
+    plain = drawn("plt.bar([1, 2, 5, 6], [3, 4, 5, 6], 1)")
+    for places, is_right in (([1, 2, 5, 6], True), ([2, 1, 6, 5], False)):
+        coloured = drawn(f"plt.bar({places}, [3, 4, 5, 6], 1, color=['r', 'b'])")
+        assert (not figure_difference(plain, coloured, Tolerance())) == is_right
+    striped = drawn("plt.bar([0, 1, 2, 3], [3, 4, 5, 6], 1, align='edge', color=['r', 'b'])")
+    assert striped.bars == {0.5: 3, 1.5: 4, 2.5: 5, 3.5: 6}
 
 
 def test_names_for_ticks_count_only_where_the_reference_has_them():

@@ -44,6 +44,8 @@ def _layer(fields: dict[str, Any]) -> Layer:
     require({len(layer.looks), len(layer.names)} <= {1, count})
     require(layer.looks and layer.names and _all_of(layer.x, float, str, datetime.datetime))
     require(_all_of(layer.base, float) and len(layer.base) == count * layer.kind.startswith("bar"))
+    require(_all_of(layer.middles, float, str, datetime.datetime))
+    require(len(layer.middles) in (0, len(layer.base)))
     if layer.kind == "image":
         return layer
     if layer.kind.startswith("box"):

@@ -181,14 +181,18 @@ class LayerReader:
         for kind, axis in (("bar", self._x_axis), ("barh", self._y_axis)):
             sets = list(self._bar_sets(kind, unused))
             self.has_overlap |= bars.has_overlap([bar for each in sets for bar in each.bars])
-            centred = bars.centred([each.bars for each in sets], axis.names)
-            for each, middles in zip(sets, centred, strict=True):
+            legend_size = len(self._legend.entries)
+            groups = bars.group_places([each.bars for each in sets], axis.names, legend_size)
+            for each in sets:
+                middles = axis.read([bar.middle for bar in each.bars], BESIDE_A_TICK)
+                places = [groups.get(bar, bar.middle) for bar in each.bars]
                 layer = Layer(
                     kind,
                     each.label or label_of(each.artists[0]),  # `hist` labels its first bar
-                    axis.read(middles, BESIDE_A_TICK),
+                    axis.read(places, BESIDE_A_TICK),
                     [bar.length for bar in each.bars],
                     base=[bar.base for bar in each.bars],
+                    middles=middles if groups else [],
                     looks=[looks_of(artist)[0] for artist in each.artists],
                 )
                 yield _Compound(self._legend.with_names(layer), each.artists)

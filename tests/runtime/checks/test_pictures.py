@@ -91,6 +91,46 @@ def test_named_bars_in_any_order(tmp_path):
     assert "svg+xml" in results["wrong"].output("any")
 
 
+GROUPED_BARS = """
+import matplotlib.pyplot as plt
+def draw(years, wins, losses):
+    {}
+    plt.legend(handles=plt.gca().patches[:: {}][:2], labels={})
+"""
+
+
+@pytest.mark.slow
+def test_grouped_bars_may_be_drawn_one_group_at_a_time(tmp_path):
+    spec = """
+        title: T
+        packages: [matplotlib]
+        submit: [task.py]
+        checks:
+          - {name: chart, points: 1, call: 'draw([2021, 2022, 2023], [5, 7, 6], [2, 1, 4])'}
+    """
+
+    def by_group(places="year - 0.15, year + 0.15", heights="won, lost", names=("Won", "Lost")):
+        loop = "for year, won, lost in zip(years, wins, losses)"
+        call = f"plt.bar([{places}], [{heights}], 0.3, color=['g', 'r'])"
+        return GROUPED_BARS.format(f"{loop}: {call}", 1, names)
+
+    by_series = (
+        "plt.bar([n - 0.2 for n in years], wins, 0.4)"
+        "; plt.bar([n + 0.2 for n in years], losses, 0.4)"
+    )
+    course = Course(tmp_path, spec, GROUPED_BARS.format(by_series, 3, ["Won", "Lost"]))
+    right = {"centred": by_group(), "from_the_tick": by_group("year, year + 0.3")}
+    wrong = {
+        "swapped": by_group(heights="lost, won"),
+        "taller": by_group(heights="won + 1, lost"),
+        "misnamed": by_group(names=("Lost", "Won")),
+        "a_year_late": by_group("year + 0.85, year + 1.15"),
+    }
+    results = course.batch(right | wrong)
+    assert {name for name in right | wrong if results[name].score} == set(right)
+    assert "is 6 high, and should be 5 high." in results["taller"].output("chart")
+
+
 @pytest.mark.slow
 def test_texts_that_pandas_adds_by_itself_are_not_required(tmp_path):
     spec = """

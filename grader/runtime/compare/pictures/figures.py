@@ -60,9 +60,29 @@ def figure_difference(
         if wanted[1:] and {right.is_twin, own.is_twin} == {True, False}:
             place = "share its frame with another plot" if right.is_twin else "have its own frame"
             return f"Plot {number} should {place}."
-        if text := next(_Comparison(right, own, tolerance).differences(in_any_order), ""):
+        if text := _plot_difference(right, own, tolerance, in_any_order):
             return f"Plot {number}: {text}" if wanted[1:] else text
     return next(_wrong_text("heading", expected.heading, got.heading), "")
+
+
+def _plot_difference(expected: Plot, got: Plot, tolerance: Tolerance, in_any_order: bool) -> str:
+    """The most basic difference between two plots, or "" if they show the same.
+
+    Colours can make plain bars look like groups. So bars are also right if each bar stands exactly
+    where the expected bar does.
+    """
+
+    def difference(right: Plot, own: Plot) -> str:
+        return next(_Comparison(right, own, tolerance).differences(in_any_order), "")
+
+    text = difference(expected, got)
+    if text and any(layer.middles for layer in expected.layers + got.layers):
+        return text if difference(_ungrouped(expected), _ungrouped(got)) else ""
+    return text
+
+
+def _ungrouped(plot: Plot) -> Plot:
+    return replace(plot, layers=[replace(each, x=each.middles or each.x) for each in plot.layers])
 
 
 def _shows(plot: Plot) -> bool:
