@@ -15,6 +15,10 @@ from collections.abc import Iterator
 from types import ModuleType
 from typing import Any
 
+import IPython.core.completerlib  # a shell imports these as it starts, which would be in each job
+import IPython.core.logger
+import IPython.core.magics
+import IPython.core.oinspect  # noqa: F401
 from IPython.core.displayhook import DisplayHook
 from IPython.core.interactiveshell import ExecutionResult, InteractiveShell
 from IPython.utils.text import SList
@@ -67,7 +71,8 @@ class Shell(InteractiveShell):  # type: ignore[misc]
         )
         os.environ["MPLBACKEND"] = f"module://{_INLINE}"
         if "matplotlib" in sys.modules:  # it was preloaded, and has read that variable already
-            sys.modules["matplotlib"].rcParams["backend"] = f"module://{_INLINE}"
+            # An assignment would validate the name, by reading every installed package's metadata.
+            sys.modules["matplotlib"].rcParams._set("backend", f"module://{_INLINE}")
         return shell
 
     async def begin_cell(self, code: str) -> None:
