@@ -49,7 +49,7 @@ def _opened_by(checks: list[Check], suite: Suite) -> set[str]:
         sys.addaudithook(note)
         grader.staff.module("public")
         for check in checks:
-            if isinstance(check, Generated):
+            if isinstance(check, Generated) and check.has_predicates():
                 # Record the check again, so that staff's conditions are evaluated. `check.run`
                 # would skip them, since a reply that equals the reference's passes without being
                 # judged.
