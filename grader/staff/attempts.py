@@ -7,6 +7,8 @@ run. A *partial* failure is a test that passed but gave only some of its points.
 
 from __future__ import annotations
 
+import contextlib
+from collections.abc import Iterator
 from typing import Any
 
 from grader.model.records import Files
@@ -17,6 +19,7 @@ from grader.runtime.reports.terminal import indented
 from grader.runtime.reports.text import outcome_text
 from grader.runtime.submission import Submission
 from grader.runtime.suite import Suite
+from grader.wire.protocol import Call
 
 
 def attempt(check: Check, files: Files, grader: Grader, prepared: Any = None) -> list[Failure]:
@@ -31,17 +34,33 @@ def attempt(check: Check, files: Files, grader: Grader, prepared: Any = None) ->
 
 
 def unexplained_attempt(check: Check, files: Files, grader: Grader) -> list[Failure]:
-    """Like `attempt`, for failures that nobody reads. Explaining takes further jobs."""
-    with grader.read_by("nobody"):
+    """Like `attempt`, for staff's own code whose failures nobody reads."""
+    with only_verdicts(grader):
         return attempt(check, files, grader)
 
 
-def all_failures(
-    check: Check, submission: Submission, grader: Grader, prepared: Any
-) -> list[Failure]:
-    """The failures of a submission on one check, including those that earn partial credit."""
+@contextlib.contextmanager
+def only_verdicts(grader: Grader) -> Iterator[None]:
+    """Explains no failure, and compiles the files outside the sandbox. Never for students' code."""
+    was_for_staff, grader.sandbox.is_for_staff = grader.sandbox.is_for_staff, True
     try:
-        outcomes = check.run(prepared, grader.session(submission, check))
+        with grader.read_by("nobody"):
+            yield
+    finally:
+        grader.sandbox.is_for_staff = was_for_staff
+
+
+def all_failures(
+    check: Check, submission: Submission, grader: Grader, prepared: Any, *before_call: Call
+) -> list[Failure]:
+    """The failures of a submission on one check, including those that earn partial credit.
+
+    `before_call` has requests for each job, between loading the submission and running the check.
+    """
+    try:
+        session = grader.session(submission, check)
+        session.jobs.before_call = before_call
+        outcomes = check.run(prepared, session)
     except Failed as failed:
         return [failed.failure]
     return [failure for outcome in outcomes for failure in outcome.failures]

@@ -119,14 +119,16 @@ class Pool:
         processes: int,
         work: Callable[[Grader, Any], Any] = _do_numbered,
         patience: float = math.inf,
+        preload: Sequence[str] = (),
     ) -> None:
         """`work` is what a worker does with a task. It must be picklable and safe to repeat.
 
         Close any StaffCode first, since each worker imports helpers.py again.
         A process is killed if a task keeps it for more than `patience` seconds.
+        `preload` names further modules that each sandbox imports once for all its jobs.
         """
         self._processes = processes
-        self._job = work, suite, method
+        self._job = work, suite, method, preload
         self._patience = patience
         # All keyed by, or listing, the workers' pipes: each worker's process, the idle workers, the
         # time at which a worker is overdue, and the chunk that it is working on.
@@ -217,6 +219,7 @@ def _serve(
     work: Callable[[Grader, Any], Any],
     suite: Suite,
     method: str,
+    preload: Sequence[str],
     core: int | None,
     is_silent: bool,
 ) -> None:
@@ -236,6 +239,7 @@ def _serve(
     # Hypothesis can't see what frozen objects refer to, and warns that its generator is unowned.
     warnings.filterwarnings("ignore", module="hypothesis.internal.entropy")
     with contextlib.suppress(EOFError, ConnectionError, Dismissed), Grader(suite, method) as grader:
+        grader.sandbox.preload = [*grader.sandbox.preload, *preload]
         while chunk := pipe.recv():
             pipe.send(_answers(work, grader, chunk))
 

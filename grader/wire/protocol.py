@@ -7,7 +7,7 @@ arguments. The function answers with lines of JSON. The type checker refuses any
 from __future__ import annotations
 
 import sys
-from typing import Literal
+from typing import Any, Literal
 
 DRIVERS = "_drivers"
 """The name of drivers.py in the sandbox, where a student may have a `drivers.py` of their own."""
@@ -45,8 +45,11 @@ Entry = Literal[
     "run.trials.run",
     "setup.start",
     "shadows.hold",
+    "variants.hollow.answer_by",
     "answer",  # no function: the next line of input for a program that waits for one
 ]
+Call = tuple[Entry, dict[str, Any]]
+"""A function of the worker, and its keyword arguments."""
 
 
 def is_third_party(module: str) -> bool:

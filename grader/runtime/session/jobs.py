@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import functools
 import marshal
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 from grader.model.records import Files
@@ -17,7 +17,7 @@ from grader.runtime.session.preloading import needed_by
 from grader.runtime.session.reuse import Reuse
 from grader.runtime.submission.usage import top_name, unasked_modules
 from grader.wire.decode import Malformed
-from grader.wire.protocol import Entry
+from grader.wire.protocol import Call, Entry
 
 _STATELESS = b'{"stateless":true}'
 
@@ -28,6 +28,8 @@ class Jobs:
     def __init__(self, sandbox: Sandbox, loader: Loader, deadline: float) -> None:
         self.deadline = deadline
         self.own_seconds = 0.0  # for which the student's code was seen to compute or to sleep
+        # Requests that each leased job gets once it has loaded. A spare is left without them.
+        self.before_call: Sequence[Call] = ()
         self._sandbox = sandbox
         self._loader = loader
         self._explain = loader.explain
@@ -69,6 +71,8 @@ class Jobs:
             # A function with the same name in other files, such as a mutant, is another function.
             if not borrowed and self._loader.submission.files.items() <= files.items():
                 self.watch_for_hangs(job)
+            for entry, options in self.before_call:
+                job.request(entry, **options)
             job.request(target, **arguments, seconds=seconds)
             if label:
                 job.request("run.stateless.answer_or_finish", modules=label.modules)

@@ -48,7 +48,8 @@ def verify(assignment: Assignment, *, quick: bool, jobs: int) -> Iterator[Claim]
             raise
         yield Claim("The reference gets full marks", list(map(Finding.of, mistake.all())))
         return
-    with contextlib.closing(Pool(suite, require_confinement(trusted=True), jobs)) as pool:
+    method, preload = require_confinement(trusted=True), ["grader.worker.variants.hollow"]
+    with contextlib.closing(Pool(suite, method, jobs, preload=preload)) as pool:
         yield from _claims_on_suite(assignment, suite, pool, quick=quick)
 
 

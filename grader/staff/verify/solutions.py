@@ -18,6 +18,7 @@ from grader.runtime.reports.terminal import indented
 from grader.runtime.reports.text import failure_text, out_of
 from grader.runtime.submission import Submission, arrange
 from grader.runtime.suite import Suite
+from grader.staff.attempts import only_verdicts
 from grader.staff.pool import Pool
 from grader.staff.verify.affected import affected_checks
 from grader.staff.verify.coverage import CoverageByCheck
@@ -153,7 +154,7 @@ def grade(grader: Grader, files: Files, only: set[str] | None = None) -> Result:
 def _grade_wrong(grader: Grader, task: tuple[WrongSolution, Files, set[str] | None]) -> Result:
     """Runs the affected checks and explains no failure, unless the result is a surprise."""
     wrong, files, affected = task
-    with grader.read_by("nobody"):
+    with only_verdicts(grader):
         result = grade(grader, files, affected)
     return grade(grader, files) if any(_surprises(wrong, result, "")) else result
 

@@ -91,6 +91,12 @@ class AsOnInput:
 _way: Any = None
 
 
+def answer_by(way: str) -> None:
+    """Changes the way of faking to this expression, in which this module is named `_hollow`."""
+    global _way
+    _way = eval(way, {"_hollow": sys.modules[__name__]})
+
+
 def hollow_out(module: dict[str, Any], asked: list[str], way: Any) -> None:
     """Replaces the functions and methods that a module defines. `module` is its `globals()`.
 

@@ -2,6 +2,7 @@
 
 import pytest
 from harness import Course
+from notebook_files import code, notebook
 
 REFERENCE = """
 LIMITS = {1: 10, 2: 20}
@@ -90,3 +91,20 @@ def test_just_the_weak_checks_are_named_with_the_answer_that_passes(step):
 def test_a_dismissal_is_counted_and_a_stale_one_is_reported(step):
     assert "(17 tried, 1 dismissed)" in step
     assert "verify.yaml:3: No hollow answer passes this check" in step
+
+
+@pytest.mark.slow
+def test_a_check_at_a_cell_of_a_notebook_meets_hollow_answers(tmp_path):
+    spec = "title: Cells\nsubmit: [task.ipynb]\nchecks:\n"
+    for name, cell, call in (("Tag", "a", "f"), ("Strict", "b", "g"), ("Call", "c", "f")):
+        spec += f"  - {{name: {name}, points: 1, cell: {cell}, {SMALL}, call: {call}(n)}}\n"
+    cells = notebook(
+        code("def f(n): return n > 100", tags=["a"]),
+        code("def g(n): return n * n", tags=["b"]),
+        code("def f(n): return n < 100\nimport selfcheck; selfcheck.check('c')\nf = g"),
+    )
+    text = Course(tmp_path, spec, {"task.ipynb": cells}).run("verify", "--quick", status=1).stdout
+    assert [line.strip() for line in text.splitlines() if "gives full marks" in line] == [
+        '"Tag" gives full marks to code that always answers False.',
+        '"Call" gives full marks to code that always answers True.',
+    ]

@@ -23,16 +23,21 @@ from grader.runtime.checks.calls.check import Property
 from grader.runtime.checks.programs.check import Program
 from grader.runtime.checks.pytest_file.check import PytestFile
 from grader.runtime.checks.pytest_file.records import Test
+from grader.runtime.checks.trials.drawn import DrawnTrials
 from grader.runtime.engine import Grader
 from grader.runtime.submission import Submission, arrange
+from grader.runtime.submission.cell_map import CellMap
 from grader.runtime.suite import Suite
-from grader.staff.attempts import attempt, unexplained_attempt
+from grader.staff.attempts import all_failures, attempt, only_verdicts, unexplained_attempt
 from grader.wire.cells import Marker
+from grader.wire.protocol import Call
 
 _EMPTY = "lambda *_: None"
 _RAISING = "_hollow.raising"
 _LITERALS = ("True", "False", "0", "1", "[]", "''")
 _MOST_INPUTS_TRIED = 16
+# Most hollow answers fail on one of this many inputs, and sending all inputs takes far longer.
+_FIRST_INPUTS = 20
 # Ends a hollow answer at once if a test starts it as a program, in a Python without the worker.
 _END_PROGRAM = ast.parse('if "grader" not in __import__("sys").modules: raise SystemExit').body
 # Runs the reference with the first run's arguments, input and files, whatever it is given. `lay`
@@ -176,22 +181,39 @@ def _idle_tests(check: PytestFile, grader: Grader) -> tuple[str, list[str], list
 
 def _failures(check: Check, way: str, grader: Grader) -> list[Failure]:
     """How the reference fails the check if each of its functions answers in that way."""
-    names = grader.suite.prepared[check.name].names
-    return unexplained_attempt(check, _hollowed(check, grader.suite, names, way), grader)
+    prepared = grader.suite.prepared[check.name]
+    # All ways share the same files, so that a notebook's cells run only once.
+    submission = Submission(_hollowed(check, grader.suite, prepared.names, _RAISING))
+    choice: Call = ("variants.hollow.answer_by", {"way": way})
+    with only_verdicts(grader):
+        if isinstance(check, DrawnTrials) and len(prepared.inputs) > 2 * _FIRST_INPUTS:
+            few = check.with_cases(prepared, range(_FIRST_INPUTS))
+            if failures := all_failures(check, submission, grader, few, choice):
+                return failures
+        return all_failures(check, submission, grader, prepared, choice)
 
 
 def _hollowed(check: Check, suite: Suite, names: list[str], way: str) -> Files:
     """The reference's files, in which each function answers in that way."""
     asked = sorted(suite.required_names | suite.module_of.keys() & set(names))
     ending = (
-        f"\n\n{Marker(0).written()}"  # in a notebook, a cell that no check stops short of
+        f"\n\n{Marker(0).written()}"  # in a notebook, a cell of its own
         "import grader.worker.variants.hollow as _hollow\n"
         f"_hollow.hollow_out(globals(), {asked!r}, {way})\n"
     ).encode("ascii", "backslashreplace")
     code = {name: data for name, data in suite.reference.items() if name.endswith(".py")}
     if isinstance(check, PytestFile) and check.inside:  # such a test may start a file as a program
         code = {name: _idle_as_program(data) for name, data in code.items()}
-    return suite.reference | {name: data + ending for name, data in code.items()}
+    return suite.reference | {name: _ended(data, check.cell, ending) for name, data in code.items()}
+
+
+def _ended(source: bytes, label: str, ending: bytes) -> bytes:
+    """The source with `ending` as the last code to run before a check at the labelled cell."""
+    cells, lines = CellMap(source), source.split(b"\n")
+    points = cells.points_of(label)
+    later = (n for n, marker in cells.markers.items() if points and marker.point >= points[0])
+    lines.insert(next(later, len(lines) + 1) - 1, ending)
+    return b"\n".join(lines)
 
 
 def _idle_as_program(source: bytes) -> bytes:

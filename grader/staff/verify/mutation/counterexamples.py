@@ -18,7 +18,6 @@ from grader.runtime.engine import Grader
 from grader.runtime.submission import Submission
 from grader.runtime.suite import Suite
 from grader.staff.attempts import attempt
-from grader.staff.build.inputs.kinds import draw
 from grader.staff.build.inputs.lock import Lock
 from grader.staff.build.inputs.shrinking import try_input
 from grader.staff.pool import Pool
@@ -94,6 +93,8 @@ def search(
 
 def _new_inputs(grader: Grader, task: tuple[CheckTiming, list[str]]) -> _NewInputs:
     """Draws inputs that are not stored for one check, and records the reference on them."""
+    from grader.staff.build.inputs.kinds import draw  # Hypothesis is slow to import
+
     timing, stored = task
     check = timing.check
     assert isinstance(check, Generated)
