@@ -4,7 +4,7 @@ import pytest
 from notebook_files import code, notebook, prose
 
 from grader.model.results import StaffMark
-from grader.staff.batch.feedback.answers import answer_key, answer_parts
+from grader.staff.batch.feedback.answers import answer_key, answer_parts, is_answered
 
 WHY = StaffMark("Why", 1, answer="why")
 QUESTION, BLANK = prose("Why?"), prose("Write your answer here.", tags=["solution", "why"])
@@ -32,3 +32,8 @@ def test_an_answer_in_a_new_cell_is_not_marked_together_with_blank_answers():
         for added in ([], [""], [prose("So.")])
     )
     assert blank == empty_cell != answered
+
+
+def test_the_starters_own_text_is_no_answer():
+    assert not is_answered(WHY, STARTER, STARTER)
+    assert is_answered(WHY, {"hw.ipynb": notebook(QUESTION, BLANK, prose("So."))}, STARTER)

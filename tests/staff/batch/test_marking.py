@@ -87,6 +87,15 @@ def graded(tmp_path_factory):
     return folder
 
 
+def test_the_summary_names_answers_that_were_not_handed_in(tmp_path):
+    answers = {"ann/answers.md": " \n", "cat/answers.md": "Linear."}
+    printed = Run(Course(tmp_path, SPEC, RIGHT), write(tmp_path / "class", CLASS | answers)).printed
+    assert (
+        "Answer to mark is missing, blank or unchanged (3):\n"
+        "  ann: Why; Plot; Proof\n  bob: Why; Plot; Proof\n  cat: Plot; Proof\n"
+    ) in printed
+
+
 class Marking:
     """A copy of the graded class, with the markers' servers and pages."""
 

@@ -100,6 +100,12 @@ def answer_parts(item: StaffMark, files: Files, starter: Files) -> list[Part]:
     return named_parts(item, files, starter) or whole_submission(files)
 
 
+def is_answered(item: StaffMark, files: Files, starter: Files) -> bool:
+    """Whether the item's answer is there, and is neither blank nor just what the starter has."""
+    given = {b"", *(part.data.strip() for part in named_parts(item, starter, starter))}
+    return any(part.data.strip() not in given for part in named_parts(item, files, starter))
+
+
 def whole_submission(files: Files) -> list[Part]:
     """Every file, with a notebook divided into its cells."""
     return [part for name, data in files.items() for part in _whole(name, data)]

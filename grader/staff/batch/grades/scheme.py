@@ -50,6 +50,7 @@ class Automatic(NamedTuple):
     late_note: str = ""
     answers: tuple[str, ...] = ()  # for each item that staff mark, the `answer_key`
     mistakes: tuple[tuple[str, str], ...] = ()  # each is a check's name and a `mistake_key`
+    unanswered: tuple[str, ...] = ()  # the items whose `answer` was not handed in
 
 
 @dataclass(slots=True)

@@ -26,7 +26,12 @@ from grader.runtime.reports.gradescope import results_json
 from grader.runtime.submission import Refused, Submission, arrange
 from grader.runtime.suite import Suite
 from grader.staff.batch.downloads.files import Download
-from grader.staff.batch.feedback.answers import answer_key, readable_files, wanted_files
+from grader.staff.batch.feedback.answers import (
+    answer_key,
+    is_answered,
+    readable_files,
+    wanted_files,
+)
 from grader.staff.batch.feedback.code import Code
 from grader.staff.batch.feedback.pages import page_name, render_result
 from grader.staff.batch.feedback.view import Viewer, Work
@@ -189,6 +194,12 @@ class Pipeline:
                 for item in self.suite.settings.marked_by_staff
             ),
             mistakes=tuple(dict.fromkeys(symptom.mistake for symptom in found)),
+            unanswered=tuple(
+                item.name
+                for item in self.suite.settings.marked_by_staff
+                if item.answer and not item.bonus
+                if not is_answered(item, work.files, self.suite.starter)
+            ),
         )
         if result.fault:
             on_time = Automatic(FAULT, result.fault, (None,) * len(scores))

@@ -89,6 +89,11 @@ class Findings:
             for item, points in zip(book.settings.marked_by_staff, grade.by_staff, strict=True)
             if points is None and not item.bonus
         ]
+        unanswered = [
+            Line(grade.student, "; ".join(grade.automatic.unanswered))
+            for grade in book.grades
+            if grade.automatic.unanswered
+        ]
         noted = [Line(g.student, " ".join(g.student.notes)) for g in book.grades if g.student.notes]
         changed = [
             Line(student, f"{before} -> {after}")
@@ -100,6 +105,7 @@ class Findings:
             Banner("broke", "No grade, since grading broke", self._with_status(FAULT)),
             Banner("empty", "Empty or unreadable", self._with_status(NOT_RUN)),
             Banner("absent", "Handed in nothing", self._with_status(ABSENT)),
+            Banner("unanswered", "Answer to mark is missing, blank or unchanged", unanswered),
             Banner("unmarked", "Not marked by staff yet", unmarked),
             Banner("noted", "With a note", noted),
             Banner("left-out", "Left out of the download, by reason", self._left_out()),
