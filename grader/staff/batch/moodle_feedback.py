@@ -64,7 +64,8 @@ def _recipients(
         at: [each for each in entries[at].students if each.is_numbered] for at in from_moodle
     }
     if worksheet and all(numbered.values()):
-        for roster_id, grade in findings.book.only_grades(lambda each: each.roster_id).items():
+        grades, _ = findings.book.export(lambda student: student.roster_id)
+        for roster_id, grade in grades.items():
             if number := worksheet.participant_number(roster_id):
                 yield number, grade.student
         return

@@ -31,11 +31,7 @@ from grader.staff.batch.downloads import moodle
 from grader.staff.batch.downloads.clones import add_commit_times
 from grader.staff.batch.feedback.pages import page_name
 from grader.staff.batch.grades import tables
-from grader.staff.batch.grades.canvas_import import (
-    canvas_csv,
-    canvas_notices,
-    find_column,
-)
+from grader.staff.batch.grades.canvas_import import canvas_csv, find_column
 from grader.staff.batch.grades.gradebook import Gradebook
 from grader.staff.batch.grades.history import History
 from grader.staff.batch.grades.marks import read_marks
@@ -172,8 +168,8 @@ class Batch:
         store, book, notices = pipeline.store, findings.book, findings.notices
         files = {_GRADES: tables.grades_csv(book)}
         if self.canvas:
-            files[_CANVAS] = canvas_csv(book, self.canvas)
-            notices += canvas_notices(book, self.canvas)
+            files[_CANVAS], about_canvas = canvas_csv(book, self.canvas)
+            notices += about_canvas
         if self.worksheet:
             files[_MOODLE], about_moodle = moodle_csv(book, self.worksheet)
             notices += about_moodle

@@ -72,22 +72,17 @@ def find_column(
     return CanvasColumn(found[0], maxima.number(found[0]))
 
 
-def canvas_csv(book: Gradebook, column: CanvasColumn) -> bytes:
-    """The file to import, with a row for each student who has a grade to enter."""
+def canvas_csv(book: Gradebook, column: CanvasColumn) -> tuple[bytes, list[str]]:
+    """The file to import, and what staff must know before they import it."""
+    grades, left_out = book.export(lambda student: student.canvas_id, "canvas.csv has no row for")
     rows: list[list[Cell]] = [
         ["Student", "ID", "SIS User ID", "SIS Login ID", "Section", column.heading],
         ["Points Possible", "", "", "", "", column.maximum or book.scheme.out_of],
     ]
     rows += [
         [grade.student.name, key, "", "", "", book.scheme.scaled(grade.total or 0, column.maximum)]
-        for key, grade in book.only_grades(lambda student: student.canvas_id).items()
-        if not grade.student.is_excused
+        for key, grade in grades.items()
     ]
-    return csv_bytes(rows, "utf-8")
-
-
-def canvas_notices(book: Gradebook, column: CanvasColumn) -> list[str]:
-    """What staff must know before they import canvas.csv."""
     notices = book.scheme.scaling_notices("canvas.csv", column.maximum, "the column's")
     if not column.maximum:
         notices.append(
@@ -100,5 +95,4 @@ def canvas_notices(book: Gradebook, column: CanvasColumn) -> list[str]:
             f"canvas.csv fills the column `{column.heading}`, which Canvas creates if no "
             "assignment has just that title. To name another, use --canvas-column."
         )
-    what = "canvas.csv has no row for"
-    return notices + book.unexported_notices(what, lambda student: student.canvas_id)
+    return csv_bytes(rows, "utf-8"), notices + left_out

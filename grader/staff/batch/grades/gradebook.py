@@ -8,7 +8,7 @@ written from it. The `Cohort` is the class: its submissions (`entries`) and its 
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
@@ -66,38 +66,34 @@ class Gradebook:
         self.grades.sort(key=lambda grade: (grade.student.name or grade.student.id).casefold())
         self.changes = list(self._changes())
 
-    def only_grades(self, key: Callable[[Student], str]) -> dict[str, Grade]:
-        """The grades to export to a course site, by the ID that `key` gives for that site.
+    def export(
+        self, site_id: Callable[[Student], str], notice_start: str = ""
+    ) -> tuple[dict[str, Grade], list[str]]:
+        """The grades to export to a course site, by the ID that `site_id` gives for that site.
 
-        A student with several submissions has several grades, and is left for staff to settle.
+        Also returns notices that name the other students, with the reason and the remedy. Each
+        begins with `notice_start`, such as "canvas.csv has no row for".
         """
-        counts = Counter(key(grade.student) for grade in self.grades)
-        exported = {key(grade.student): grade for grade in self.grades if grade.is_exported}
-        return {each: grade for each, grade in exported.items() if each and counts[each] == 1}
-
-    def unexported_notices(self, what: str, key: Callable[[Student], str]) -> list[str]:
-        """Names the students for whom `only_grades` has no grade, with the reason and the remedy.
-
-        Each notice begins with `what`, such as "canvas.csv has no row for".
-        """
-        counts = Counter(key(grade.student) for grade in self.grades)
-        labels: dict[str, list[str]] = {}
+        counts = Counter(site_id(grade.student) for grade in self.grades)
+        exported: dict[str, Grade] = {}
+        left_out: dict[str, list[str]] = defaultdict(list)  # the students' labels, by the reason
         for grade in (each for each in self.grades if not each.student.is_excused):
-            site_id = key(grade.student)
+            key = site_id(grade.student)
             reasons = {
-                _NO_SITE_ID: not site_id,
-                _SEVERAL: counts[site_id] > 1,
+                _NO_SITE_ID: not key,
+                _SEVERAL: counts[key] > 1,
                 _BROKE: grade.total is None,
-                _NOTHING: not grade.is_exported,
+                _NOTHING: grade.entry is None and not grade.has_marks,
             }
             if reason := next(filter(reasons.get, reasons), ""):
-                labels.setdefault(reason, []).append(grade.student.label)
+                left_out[reason].append(grade.student.label)
+            else:
+                exported[key] = grade
         notices = []
-        for reason, own in labels.items():
-            more = f"; and {len(own) - _NAMED} more" if own[_NAMED:] else ""
-            names = "; ".join(own[:_NAMED]) + more
-            notices.append(f"{what} {names}. {reason}")
-        return notices
+        for reason, labels in left_out.items():
+            more = f"; and {len(labels) - _NAMED} more" if labels[_NAMED:] else ""
+            notices.append(f"{notice_start} {'; '.join(labels[:_NAMED])}{more}. {reason}")
+        return exported, notices
 
     def scores(self) -> Scores:
         """Each student's total, by ID."""

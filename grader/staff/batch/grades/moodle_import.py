@@ -3,8 +3,7 @@
 Moodle silently ignores a grade that is out of range, so each grade is clamped to the range.
 
 The *worksheet* is a CSV file that staff download from Moodle, with a row for each participant, and
-give to `grader batch` as the roster. A student's `roster_id` identifies their row. A grade
-`is_exported` if there is a total, and the student has a submission or a mark from staff.
+give to `grader batch` as the roster. A student's `roster_id` identifies their row.
 """
 
 from __future__ import annotations
@@ -55,7 +54,9 @@ def find_worksheet(roster: Roster) -> Worksheet | None:
 
 def moodle_csv(book: Gradebook, worksheet: Worksheet) -> tuple[bytes, list[str]]:
     """The file to import, and notices for staff. A student without a grade keeps their old row."""
-    grades = book.only_grades(lambda student: student.roster_id)
+    grades, left_out = book.export(
+        lambda student: student.roster_id, "moodle.csv doesn't change the grade of"
+    )
     most = worksheet.maximum or book.scheme.out_of
     rows: list[list[Cell]] = [list(next(iter(worksheet.rows.values())).as_written)]
     out_of_range = 0
@@ -84,6 +85,4 @@ def moodle_csv(book: Gradebook, worksheet: Worksheet) -> tuple[bytes, list[str]]
             f"Moodle takes only 0 to {points_text(most)}, so moodle.csv has the nearest of those "
             f"for {counted(out_of_range, 'total')}."
         )
-    what = "moodle.csv doesn't change the grade of"
-    notices += book.unexported_notices(what, lambda student: student.roster_id)
-    return csv_bytes(rows, "utf-8"), notices
+    return csv_bytes(rows, "utf-8"), notices + left_out

@@ -72,14 +72,6 @@ class Grade:
     standing: Standing = _UNKNOWN  # how the total has changed
     has_marks: bool = False
 
-    @property
-    def is_exported(self) -> bool:
-        """Whether to export this grade to a course site.
-
-        A student with no submission and no marks is left out, since they may have been excused.
-        """
-        return self.total is not None and (self.entry is not None or self.has_marks)
-
 
 class Scheme:
     """What an assignment's items are worth, and the marks that staff gave."""
