@@ -19,7 +19,6 @@ from grader.model.records import Files
 from grader.model.results import shares
 from grader.record.pytest_file.splitting import code_of_tests
 from grader.staff.draft.classes import draft_object
-from grader.staff.draft.converting.companions import below
 from grader.staff.draft.converting.examples import examples_of, ok_checks
 from grader.staff.draft.drafts import Draft
 from grader.staff.draft.functions import draft_property
@@ -70,11 +69,6 @@ def draft_from_solution(name: str, source: Solution, starter: Files) -> Draft:
         reference[path] = with_example_arguments_kept(reference[path], module)
     fixed = _fixed_checks(asked, interface, source, seen, starter)
     draft = Draft(settings, fixed, staff, reference)
-    if own := sorted(source.solution.keys() - {*below(source.submit, source.solution), *starter}):
-        draft.notes.append(
-            f"Students don't get {', '.join(own)}, but may hand in modules of their own. If they "
-            "should get such a file, list it under `provided`."
-        )
     # A rival is the solution with one arbitrary choice changed, such as how a tie is broken. Later,
     # a drafted check is loosened if it fails a rival that passes the tests.
     draft.rivals = rivals_of(source.solution, seen)

@@ -28,6 +28,7 @@ from grader.staff.draft.drafts import settle
 from grader.staff.draft.from_solution import draft_from_solution
 from grader.staff.draft.given_starter import use_starter
 from grader.staff.draft.solution import from_import_root, sorted_out
+from grader.staff.draft.withheld import report_withheld
 
 _SHOWN_INPUTS = 3
 
@@ -43,6 +44,7 @@ def draft_assignment(name: str, path: Path, starter: Path | None) -> tuple[Files
     draft.may_be_slow = bool(conversion)
     if starter:
         use_starter(draft, given, is_complete=is_complete)
+    report_withheld(draft)
     course, suite = settle(name, draft)
     spec = f"assignments/{name}/assignment.yaml"
     if suite is None:

@@ -2,14 +2,14 @@
 
 `grader new --from` calls `sorted_out`. Given `stack.py`, `test_stack.py` and `words.txt`, the
 first is the solution, the second is its tests, and the third is provided to students if the
-solution's text names that file. Running the tests later shows which other files are needed.
+solution has its name in a string. Running the tests later shows which other files are needed.
 """
 
 from __future__ import annotations
 
 import re
 import sys
-from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib.metadata import packages_distributions
@@ -20,7 +20,7 @@ from grader.model.errors import Mistake
 from grader.model.materials import module_name
 from grader.model.records import Files
 from grader.runtime.submission.usage import imported_names, top_name
-from grader.staff.syntax import Definition, mentioned_names, parsed
+from grader.staff.syntax import mentioned_names, parsed
 
 _TEST_FOLDERS = ("test", "tests")
 _NOT_OF_THE_SOLUTION = ("setup.py", "run_tests.py", "noxfile.py")
@@ -28,7 +28,6 @@ _NOT_OF_THE_SOLUTION = ("setup.py", "run_tests.py", "noxfile.py")
 _TEST_TOOLS = {"unittest", "pytest", "importlib", "gradescope_utils"}
 _REPLACED = {"gradescope_utils", "otter", "selfcheck"}  # which grading does without
 _OK_SOURCES = re.compile(rb'"src"\s*:\s*\[([^]]*)')
-_PROMPTED = re.compile(rb"^[ \t]*>>> (.*)", re.M)
 
 installed_libraries = cache(packages_distributions)
 """The distributions that provide each top-level module. They are slow to find."""
@@ -62,10 +61,17 @@ class Solution:
         """All of it, as it lies when the tests run."""
         return self.spare | self.beside_tests | self.provided | self.solution
 
-    def take_opened(self, by_solution: list[str], by_tests: list[str]) -> None:
-        """Takes the spare files that were opened while the tests ran, as by a computed name."""
+    def take_opened(
+        self, by_solution: list[str], by_tests: list[str], overwrote: list[str]
+    ) -> None:
+        """Takes the spare files that were opened while the tests ran, as by a computed name.
+
+        A file that the solution `overwrote` is its output, which would show students an answer.
+        """
         self.provided.update({p: self.spare[p] for p in by_solution if p in self.spare})
         self.beside_tests.update({p: self.spare[p] for p in by_tests if p in self.spare})
+        for path in overwrote:
+            self.provided.pop(path, None)
 
 
 def from_import_root(files: Files, starter: Files) -> tuple[Files, Files]:
@@ -110,16 +116,23 @@ def sorted_out(files: Files, starter: Files) -> Solution:
     if imported.intersection(map(top_name, solution)) - tools:
         tools &= imported - _imported_by_others(solution) - {"src"}
         of_tests |= _taken_from(solution, tools)
-    # OK's settings file lists the students' files under "src".
+    # OK's settings file lists the students' files under "src". They get what those files need.
     listed = b" ".join(_OK_SOURCES.findall(b"".join(files[n] for n in files if n.endswith(".ok"))))
-    given = {name: data for name, data in solution.items() if f'"{name}"'.encode() not in listed}
-    helpers = _taken_from(solution, _helpers(solution, imported, given if listed else starter))
+    own = {top_name(name) for name in solution if f'"{name}"'.encode() in listed}
+    helpers = {} if own else _taken_from(solution, _unchanged(solution, starter))
+    if own:
+        others = _taken_from(solution, set(map(top_name, solution)) - own)
+        needed = imported_with_examples(of_tests.values()) - imported
+        users = solution
+        while users := _taken_from(others, needed | imported_with_examples(users.values())):
+            helpers |= users
+        of_tests |= others
     solution = _under_imported_name(solution, imported - set(map(top_name, of_tests | helpers)))
     data = {name: content for name, content in files.items() if name not in code}
     provided = helpers | {
         name: content
         for name, content in data.items()
-        if any(basename(name).encode() in source for source in (solution | helpers).values())
+        if any(_is_quoted(name, source) for source in (solution | helpers).values())
     }
     tests = [name for name, source in of_tests.items() if holds_tests(name, source)]
     named_by_tests = {
@@ -132,33 +145,20 @@ def sorted_out(files: Files, starter: Files) -> Solution:
     return Solution(solution, submit, tests, of_tests | named_by_tests, provided, spare)
 
 
-def _helpers(solution: Files, imported_by_tests: set[str], starter: Files) -> set[str]:
-    """The modules that staff provide, which are no part of a student's work.
-
-    The starter has such a module unchanged, or only another module's examples import it, or the
-    solution imports it as a library.
-    """
-    in_examples = _imported_by_others(
-        {name: b"\n".join(_PROMPTED.findall(data)) for name, data in solution.items()}
-    )
-    every = set(map(top_name, solution))
+def _unchanged(solution: Files, starter: Files) -> set[str]:
+    """The modules that the starter has as they are, which are no part of a student's work."""
     changed = {top_name(name) for name, data in solution.items() if starter.get(name) != data}
-    inner = _imported_by_others(solution)
-    # A starter of several files shows by itself which modules students get.
-    libraries = set() if len(starter) > 1 else inner & _largely_unused(solution)
-    guessed = (in_examples - inner) | libraries
-    helpers = (every - changed) | (guessed - imported_by_tests)
-    return helpers if every - helpers else set()
+    return set(map(top_name, solution)) - changed if changed else set()
 
 
-def _largely_unused(solution: Files) -> set[str]:
-    """The modules of which nothing uses a third or more. Code written for one task is all used."""
-    tops = [(top_name(path), n) for path, tree in parsed(solution).items() for n in tree.body]
-    used = set().union(*(mentioned_names(n) - {getattr(n, "name", "")} for _, n in tops))
-    defined = [(module, node.name) for module, node in tops if isinstance(node, Definition)]
-    sizes = Counter(module for module, _ in defined)
-    unused = Counter(module for module, name in defined if name not in used)
-    return {module for module, count in unused.items() if count >= max(3, sizes[module] / 3)}
+def _is_quoted(path: str, source: bytes) -> bool:
+    """Whether the code has the file's name as a string, or at the end of a path in a string."""
+    return bool(re.search(rb"""["'/\\]%s["']""" % re.escape(basename(path).encode()), source))
+
+
+def imported_with_examples(code: Iterable[bytes]) -> set[str]:
+    """The top-level names that the code imports, or that its `>>>` examples do."""
+    return {name for data in code for name in imported_names(data.replace(b">>> ", b"\n"))}
 
 
 def _taken_from(code: Files, modules: set[str]) -> Files:
@@ -206,12 +206,14 @@ def _under_imported_name(solution: Files, imported: set[str]) -> Files:
 def _submit(solution: Files, imported_by_tests: set[str]) -> list[str]:
     """The files and packages that students hand in: those that the tests import.
 
-    Failing that, those that no other file of the solution imports, or else all of them.
+    Failing that, those that no other file of the solution imports, even in an example, or else all.
     """
     entries = {
         top_name(name): name if "/" not in name else f"{top_name(name)}/" for name in solution
     }
-    inner = _imported_by_others(solution)
+    inner = {
+        m for n, data in solution.items() for m in imported_with_examples([data]) - {top_name(n)}
+    }
     asked = entries.keys() & imported_by_tests or entries.keys() - inner or entries.keys()
     return sorted(entries[name] for name in asked)
 

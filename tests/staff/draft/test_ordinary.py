@@ -102,10 +102,11 @@ def test_ok_tests_and_a_helper_that_only_examples_import(tmp_path):
     code = ">>> from lab import *\n>>> is_small(2), is_small(3)\n(True, False)"
     case = {"code": f"{code}\n>>> is_small(None)\nTypeError"}
     test = {"name": "edge", "points": 4, "suites": [{"type": "doctest", "cases": [case]}]}
-    files = {"lab.py": solution, "sizes.py": "TINY = 1", "tests/edge.py": f"test = {test}"}
+    files = {"lab.py": solution, "tests/edge.py": f"test = {test}"}
     files |= {"lab.ok": '{"src": ["lab.py"]}', "unused.py": "def tool(n: int): return n"}
+    files |= {"sizes.py": "from units import ONE as TINY", "units.py": "ONE = 1"}
     course, printed = drafted(tmp_path, files)
-    assert "set aside" not in printed
+    assert "set aside" not in printed and "Students get lab.py, sizes.py, units.py." in printed
     assert '"The examples of is_small" has no points' in printed
     course.run("starter", "task")
     assert "negate = lambda n: -n" in (tmp_path / "starter/task/lab.py").read_text()
@@ -210,20 +211,62 @@ def test_a_starter_of_tests_alone_and_calls_that_test_bad_input(tmp_path):
     assert result.score == 15 and not result.failed
 
 
-def test_a_library_is_provided_and_a_module_of_the_solution_is_not(tmp_path):
-    library = "".join(f"def times{n}(x): return x * {n}\n" for n in range(2, 8))
+def test_no_module_beside_the_solution_is_given_until_staff_say_so(tmp_path):
+    solution = '''
+        import steps, tools  # The method is explained in worked.txt.
+        def odd(n):
+            """
+            >>> odd(4)
+            9
+            """
+            with open("last.txt", "w") as file:
+                file.write(str(n))
+            return steps.after(tools.times2(n))
+        def even(n):
+            """
+            >>> import slow
+            >>> even(3), slow.even(3)
+            (6, 6)
+            """
+            return n + n
+    '''
     files = {
-        "tools.py": library,
+        "odd.py": solution,
+        "tools.py": "".join(f"def times{n}(x): return x * {n}\n" for n in range(2, 8)),
         "steps.py": "def after(n): return n + 1",
-        "1.in": "4",
-        "1.out": "9",
+        "slow.py": "def even(n): return sum([2] * n)",
+        "last.txt": "4",
+        "worked.txt": "Double it, and add 1.",
     }
-    files["odd.py"] = "import steps, tools\nprint(steps.after(tools.times2(int(input()))))"
     course, printed = drafted(tmp_path, files)
-    assert "Students get odd.py, tools.py." in printed and "don't get steps.py" in printed
-    assert not course.grade(
-        {"odd.py": "import tools\nprint(tools.times2(int(input())) + 1)"}
-    ).failed
+    assert '"The examples of even" was set aside. It imports slow.py.' in printed
+    assert "`provided: [slow.py, steps.py, tools.py]`" in printed
+    course.run("kit", "task", "-o", "kit")
+    assert [name for name in files if (tmp_path / "kit" / name).exists()] == ["odd.py"]
+    answer = "def odd(n): return 2 * n + 1\ndef even(n): return 2 * n"
+    assert not course.grade({"odd.py": answer}).failed
+    spec = tmp_path / "assignments/task/assignment.yaml"
+    spec.write_text("provided: [slow.py, steps.py, tools.py]\n" + spec.read_text())
+    assert not course.grade({"odd.py": dedent(solution)}).failed
+
+
+def test_an_autograder_that_names_no_files_gives_away_no_module(tmp_path):
+    tests = """
+        import unittest
+        from gradescope_utils.autograder_utils.decorators import weight
+        from odd import odd
+        class Odd(unittest.TestCase):
+            @weight(3)
+            def test_odd(self): self.assertEqual([odd(4), odd(5)], [9, 11])
+    """
+    files = {
+        "run_autograder": "cp /autograder/submission/* /autograder/source/",
+        "odd.py": "from steps import twice\ndef odd(n): return twice(n) + 1",
+        "steps.py": "def twice(n): return n + n",
+        "tests/test_odd.py": tests,
+    }
+    _, printed = drafted(tmp_path, files)
+    assert "Students get odd.py." in printed and "`provided: [steps.py]`" in printed
 
 
 def notebook(*cells):
@@ -286,6 +329,21 @@ def test_a_notebook_of_no_grader_whose_cells_assert(tmp_path):
     course.run("kit", "task", "-o", "kit")
     with zipfile.ZipFile(tmp_path / "kit/check.pyz") as checker:
         assert not any(b"27 // 3" in checker.read(name) for name in checker.namelist())
+
+
+def test_the_modules_beside_a_solved_notebook_are_not_given(tmp_path):
+    cells = ["import shapes", "side = shapes.root(81) # SOLUTION", "assert side == 9"]
+    files = {
+        "hw.ipynb": notebook(*cells),
+        "shapes.py": "def root(n): return round(n**0.5)",
+        "first_try.py": "side = 9",
+    }
+    _, printed = drafted(tmp_path, files)
+    assert "Students write `shapes.py`" in printed and "first_try.py was left out" in printed
+    assert (tmp_path / "starter/task/shapes.py").read_text() == ""
+    assert "provided" not in yaml.safe_load(
+        (tmp_path / "assignments/task/assignment.yaml").read_text()
+    )
 
 
 def test_a_demo_notebook_beside_test_files_is_not_the_assignment(tmp_path):

@@ -28,10 +28,11 @@ def converted(name: str, files: Files, starter: Files, *, is_complete: bool) -> 
     lacking = {join(_home(files), path): given[path] for path in given.keys() - notebooks_in(given)}
     whole = lacking | files
     draft = otter.convert(name, whole, given) or nbgrader.convert(name, whole, given)
+    has_grader = draft is not None
     draft = draft or asserts.convert(name, whole, given)
     if not draft:
         return gradescope.convert(name, files)
-    separate_work(draft, given, is_complete=is_complete)
+    separate_work(draft, given, is_complete=is_complete, has_grader=has_grader)
     starter.clear()
     starter.update(given)
     return draft

@@ -41,14 +41,20 @@ def convert(name: str, files: Files) -> Draft | None:
     runner = own.get("run_tests.py", b"").decode(errors="replace")
     tests = _test_files(own, runner)
     others = {p: data for p, data in files.items() if not _is_of_tests(p, root, tests)}
-    solution = _solution(_named_files(own, tests), tests, others, root)
+    named = _named_files(own, tests)
+    solution = _solution(named, tests, others, root)
     solution = _where_tests_import_it(solution, tests, root)
     if not solution and not scripts:
         return None  # perhaps a solution under another name, with tests that have weights
     if not solution or not tests:
         fix = "Put the model solution in a folder named solution, beside tests/."
         raise Mistake(f"This autograder has no {'solution' if tests else 'tests'} in it.", fix)
-    return _draft(name, own, tests, solution, files, runner)
+    draft = _draft(name, own, tests, solution, files, runner)
+    # If nothing sets the solution apart, a module beside it may be a solved part of the work.
+    if not named and all(path == join(root, wanted) for wanted, path in solution.items()):
+        provided = map(str, draft.settings["provided"])
+        draft.settings["provided"] = [path for path in provided if not path.endswith(".py")]
+    return draft
 
 
 def _test_files(own: Files, runner: str) -> Files:

@@ -10,23 +10,22 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 
-from grader.model.materials import python_file
 from grader.model.records import Files
-from grader.runtime.submission.notebooks import source, tags
+from grader.runtime.submission.notebooks import nbgrader_facts, source, tags
 from grader.staff.build.cells import Cell, is_code
 from grader.staff.build.starter.solution_marks import has_answer, has_solution_marks, says_something
 from grader.staff.draft.converting.companions import below, used_by
 from grader.staff.draft.converting.notebooks import notebooks_in, written
+from grader.staff.draft.converting.otter_master import SOLUTION_TAG
 from grader.staff.draft.drafts import Draft
 from grader.staff.draft.solution import is_of_tests
 
-_DEFINED = re.compile(r"^(?:def|class) (\w+)", re.M)
 
-
-def separate_work(draft: Draft, given: Files, *, is_complete: bool) -> None:
+def separate_work(draft: Draft, given: Files, *, is_complete: bool, has_grader: bool) -> None:
     """Has students hand in the modules that they write, and tags the cells that they are given.
 
     `is_complete` means that the starter is a whole folder, so students get nothing else.
+    `has_grader` means that the notebooks were written for otter-grader or nbgrader.
     """
     submit = list(map(str, draft.settings["submit"]))
     provided = below(map(str, draft.settings["provided"]), draft.reference)
@@ -36,19 +35,20 @@ def separate_work(draft: Draft, given: Files, *, is_complete: bool) -> None:
     tests = [text.replace(">>> ", "") for check in draft.checks for text in _texts(check.keys)]
     needed = used_by([*_code(solved), *map(str.encode, tests)], provided)
     in_blank = used_by(_code(blank or solved), provided)
-    tested_names = set(re.findall(r"\w+", " ".join(tests)))
-    is_by_staff = any(has_solution_marks(source(cell)) for cell in solved)
+    # Staff's version for another grader says which files students get. A solved copy doesn't.
+    is_by_staff = has_grader and any(map(_is_staffs_answer, solved))
+    if not is_by_staff:
+        for name in provided.keys() - needed.keys() - given.keys():
+            if name.endswith((".py", ".ipynb")):
+                del provided[name], draft.reference[name]
+                draft.settings["provided"] = sorted(provided)
+                draft.left_out.append(f"{name} was left out, since it may hold answers.")
 
     def is_work(name: str) -> bool:
         code = provided[name].decode(errors="replace")
         if name in given:
             return _without_comments(provided[name]) != _without_comments(given[name])
-        if is_complete or has_solution_marks(code):
-            return True
-        if is_by_staff or is_of_tests(name):  # staff's version says what the answers are
-            return False
-        is_tested = not blank and bool(tested_names & set(_DEFINED.findall(code)))
-        return is_tested or name not in in_blank or name in map(python_file, notebooks)
+        return is_complete or has_solution_marks(code) or not (is_by_staff or is_of_tests(name))
 
     work = [name for name in needed if name.endswith(".py") and is_work(name)]
     if work:
@@ -74,6 +74,13 @@ def separate_work(draft: Draft, given: Files, *, is_complete: bool) -> None:
             )
         cells = [_kept(cell) if known and _lines(cell) <= known else cell for cell in cells]
         draft.reference[path] = written(cells, draft.reference[path])
+
+
+def _is_staffs_answer(cell: Cell) -> bool:
+    """Whether the cell is an answer in staff's version. nbgrader adds checksums on release."""
+    facts = nbgrader_facts(cell)
+    is_marked = has_solution_marks(source(cell)) or SOLUTION_TAG in tags(cell)
+    return is_marked or bool(facts.get("solution") and "checksum" not in facts)
 
 
 def _texts(keys: Mapping[str, object]) -> list[str]:

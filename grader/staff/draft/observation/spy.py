@@ -66,7 +66,11 @@ class _CallSpy:
         self.noticed: set[str] = set()  # functions whose varied result made a test fail
         self.tried: dict[str, int] = {}  # the most values that one result was compared with
         self.margins: dict[str, list[tuple[float, float]]] = {}  # a number, and its allowed error
-        self.opened: dict[str, set[str]] = {"by_solution": set(), "by_tests": set()}
+        self.opened: dict[str, set[str]] = {
+            "by_solution": set(),
+            "by_tests": set(),
+            "overwrote": set(),  # the solution did, before it had read the file
+        }
         self.slowest = 0.0  # the CPU seconds of the slowest test, or of one docstring's examples
         self._folder = os.getcwd() + os.sep
         self._present = {path.as_posix() for path in Path().rglob("*")}
@@ -275,11 +279,14 @@ class _CallSpy:
             self.opened["by_tests"] |= self._present
         elif event == "open" and not isinstance(arguments[0], int):
             path = os.path.abspath(os.fsdecode(arguments[0])).removeprefix(self._folder)
+            path = path.replace(os.sep, "/")
             callers = {
                 frame.f_code.co_filename for frame, _ in traceback.walk_stack(sys._getframe())
             }
             opener = "by_solution" if callers & self._files else "by_tests"
-            self.opened[opener].add(path.replace(os.sep, "/"))
+            if opener == "by_solution" and arguments[2] & os.O_TRUNC:
+                opener = opener if path in self.opened[opener] else "overwrote"
+            self.opened[opener].add(path)
 
     @contextlib.contextmanager
     def _one_test(self) -> Iterator[None]:
