@@ -148,7 +148,8 @@ def _reference_fails(check: PytestFile, test_id: str, failure: Failure) -> Mista
         how = " through the stand-ins"
         fix += (
             " If the test starts the student's program, patches other modules under it or "
-            "hands it objects of its own, list it under `inside`, or set `inside: true`."
+            "hands it objects of its own, list it under `inside`, or set `inside: true`. Student "
+            "code can then read that test and its files of expected output, and fake its verdict."
         )
     return ReferenceFails(
         f"The reference doesn't pass {test_id}{how}:\n{indented(failure_text(failure))}",

@@ -14,7 +14,7 @@
 Each try runs only the checks that have changed since the last try.
 
 A test of staff's that the solution fails is *set aside*: the spec keeps it, switched off, for
-staff to mend.
+staff to mend. A secret test that works only beside the student's code is left for staff to decide.
 
 Each drafted `Check` brings its own callbacks: `narrowed` makes a check without a doubt, and
 `yielding` makes a check that the rivals pass.
@@ -54,7 +54,10 @@ from grader.staff.verify.expectations import FILE as VERIFY_FILE
 from grader.staff.verify.hollow_answers.answers import passing_answer, passing_starter, unearned
 from grader.staff.verify.solutions import hurried
 
-_INSIDE = "Tests `inside` need the student's own process, where a student could read or fake them."
+_INSIDE = (
+    "Student code can read a test that runs `inside`, read its files of expected output, and fake "
+    "its verdict."
+)
 _LONG_SECONDS, _LONG_TOTAL_SECONDS = "300", "2000"
 # No input is invented to reach code that staff's tests miss, so a draft may leave such code.
 _EXPECTATIONS = b"""\
@@ -97,6 +100,7 @@ class Draft:
     reference: Files
     left_out: list[str] = field(default_factory=list)  # a sentence for each thing
     notes: list[str] = field(default_factory=list)
+    questions: list[str] = field(default_factory=list)  # which staff must answer in the spec
     starter: Files = field(default_factory=dict)  # for `starter: own`
     rivals: list[Rival] | None = None  # until they have been tried
     aside: list[Check] = field(default_factory=list)
@@ -125,6 +129,11 @@ def settle(name: str, draft: Draft) -> tuple[Files, Suite | None]:
                 break
             with progress.doing(f"Trying {counted(len(draft.checks), 'check')}"):
                 suite = _try_to_build(draft, folder)
+        if exposed := [check for check in draft.checks if _exposes_secrets(check)]:
+            for check in exposed:
+                _ask_about_inside(draft, check)
+            text, _ = spec_text(draft.settings, draft.checks, draft.left_out, draft.aside)
+            write_tree(folder, {SPEC: text.encode()})
         own = {VERIFY_FILE: _EXPECTATIONS, **draft.staff, SPEC: (folder / SPEC).read_bytes()}
         if (folder / LOCK).exists():
             own[LOCK] = (folder / LOCK).read_bytes()
@@ -267,6 +276,26 @@ def _move_inside(draft: Draft, check: Check, reason: str, folder: Path) -> None:
     draft.notes.append(f'In "{check.name}", {which} must run `inside`. {_INSIDE} {reason}')
     if _INSIDE not in check.remark:
         check.remark = f"{check.remark} {_INSIDE}".strip()
+
+
+def _exposes_secrets(check: Check) -> bool:
+    """Whether the check has tests `inside`, and students don't have its files already."""
+    is_in_kit = check.keys.get("visibility") == "visible" and "in_kit" not in check.keys
+    return "inside" in check.keys and not is_in_kit
+
+
+def _ask_about_inside(draft: Draft, check: Check) -> None:
+    """Makes the check's `inside` a comment, so that building stops until staff have decided."""
+    tests = check.keys["# inside"] = check.keys.pop("inside")
+    removal = "delete the check" if tests == "true" else "list those tests under `without`"
+    question = (
+        "The assignment won't build until you choose. To accept that risk, remove the # before "
+        f"`inside`. Otherwise {removal}, and write a `program` or `call` check instead."
+    )
+    check.remark += f" {question}"
+    draft.questions.append(
+        f'"{check.name}" has tests that students don\'t get. {_INSIDE} {question}'
+    )
 
 
 def _forget_notes(draft: Draft, check: Check) -> None:

@@ -55,7 +55,8 @@ def draft_assignment(name: str, path: Path, starter: Path | None) -> tuple[Files
         advice = f"Read what is assumed in {spec}, and the handout beside it."
     remarks = [f"{c.name}: {c.remark}" for c in draft.checks if c.remark and c.given]
     remarks.append(f"Students get {', '.join(sorted(suite.starter | suite.provided))}.")
-    return course, [*_drawn_inputs(suite), *remarks, *draft.notes, *draft.left_out, advice]
+    remarks += [*draft.notes, *draft.left_out, advice, *draft.questions]
+    return course, [*_drawn_inputs(suite), *remarks]
 
 
 def _read(path: Path, starter: Path | None) -> tuple[Files, Files]:

@@ -269,6 +269,28 @@ def test_an_autograder_that_names_no_files_gives_away_no_module(tmp_path):
     assert "Students get odd.py." in printed and "`provided: [steps.py]`" in printed
 
 
+def test_secret_tests_run_beside_student_code_only_if_staff_accept_that(tmp_path):
+    tests = """
+        import subprocess, sys
+        def test_square():
+            printed = subprocess.check_output([sys.executable, "square.py", "7"], text=True)
+            assert printed.strip() == open("wanted.txt").read().strip()
+    """
+    solution = {"square.py": "import sys\nprint(int(sys.argv[1]) ** 2)"}
+    given = {"test_square.py": tests, "wanted.txt": "49"}
+    course, printed = drafted(tmp_path, solution | given)
+    assert "won't build until you choose" in printed
+    assert "its files of expected output" in course.refusal()
+    spec = tmp_path / "assignments/task/assignment.yaml"
+    spec.write_text(spec.read_text().replace("# inside:", "inside:"))
+    assert course.grade(solution).score == 10
+    # Tests that students have already are no secret, so there is nothing to ask.
+    blank = write(tmp_path / "blank", given | {"square.py": "pass"})
+    grader("new", "known", "--from", "source", "--starter", blank, cwd=tmp_path)
+    known = yaml.safe_load((tmp_path / "assignments/known/assignment.yaml").read_text())
+    assert known["checks"][0]["inside"] is True
+
+
 def notebook(*cells):
     """Texts that start with `md ` are Markdown cells, and the others are code."""
     made = [
