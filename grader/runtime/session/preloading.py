@@ -38,14 +38,14 @@ def worth_preloading(materials: Materials) -> list[str]:
         modules.append("grader.worker.run.script")
     if materials.notebooks or materials.variable_scripts:
         modules += ["grader.worker.notebook.cells", "grader.worker.notebook.translation"]
-    if materials.notebooks:
-        modules.append(SHELL)
     if materials.settings.packages:
         private = [*_sources(materials.reference), *_sources(materials.staff)]
         used = (_imported_by(public + private) | _FOR_INPUTS) - _NEVER
         for package in sorted(used & installed_for(materials.settings.packages)):
             parts = [*_CUSTOMARY_PARTS.get(package, []), *_parts_named(package, public)]
             modules += [package, *(f"{package}.{part}" for part in dict.fromkeys(parts))]
+    if materials.notebooks:  # after Matplotlib, which this prepares for the inline backend
+        modules.append(SHELL)
     return modules
 
 

@@ -8,6 +8,7 @@ from a kernel's in that it starts no program, installs nothing and renders no pi
 from __future__ import annotations
 
 import ast
+import asyncio  # noqa: F401
 import contextlib
 import os
 import sys
@@ -15,7 +16,9 @@ from collections.abc import Iterator
 from types import ModuleType
 from typing import Any
 
-import IPython.core.completerlib  # a shell imports these as it starts, which would be in each job
+# A shell imports these and asyncio as it starts, which would be once in each job.
+import IPython.core.application
+import IPython.core.completerlib
 import IPython.core.logger
 import IPython.core.magics
 import IPython.core.oinspect  # noqa: F401
@@ -27,6 +30,10 @@ from traitlets.config import Config
 from grader.worker.notebook.translation import IDLE_MAGICS
 
 _INLINE = "matplotlib_inline.backend_inline"
+
+# To look this backend up, Matplotlib reads every package's metadata. No job need repeat that.
+if "matplotlib" in sys.modules:
+    sys.modules["matplotlib"].rcsetup.validate_backend(f"module://{_INLINE}")
 
 
 class _SilentHook(DisplayHook):  # type: ignore[misc]
@@ -71,8 +78,7 @@ class Shell(InteractiveShell):  # type: ignore[misc]
         )
         os.environ["MPLBACKEND"] = f"module://{_INLINE}"
         if "matplotlib" in sys.modules:  # it was preloaded, and has read that variable already
-            # An assignment would validate the name, by reading every installed package's metadata.
-            sys.modules["matplotlib"].rcParams._set("backend", f"module://{_INLINE}")
+            sys.modules["matplotlib"].rcParams["backend"] = f"module://{_INLINE}"
         return shell
 
     async def begin_cell(self, code: str) -> None:
