@@ -26,7 +26,7 @@ from grader.staff.verify.findings import Claim, Finding
 from grader.staff.verify.hollow_answers.answers import passing_answer
 from grader.staff.verify.hollow_answers.claim import checks_to_hollow, hollow_claim
 from grader.staff.verify.mutation.claim import mutation_claim
-from grader.staff.verify.mutation.run_mutants import timing_of
+from grader.staff.verify.timing import timing_of
 
 
 def verify(assignment: Assignment, *, quick: bool, jobs: int) -> Iterator[Claim]:
@@ -63,12 +63,11 @@ def _claims_on_suite(
     # The reference's two runs go first, so that they get a sandbox each.
     in_full = pool.submit("The reference", solutions.grade, [suite.reference])
     hurried = pool.submit("The reference", solutions.grade_hurried, [suite.reference])
-    measured = pool.submit("Coverage", coverage_task, [None])
+    measured = pool.submit("Coverage", coverage_task, [not quick])
     right = {f"right/{n}": f for n, f in right_solutions(suite.staff, suite.reference).items()}
     others = pool.submit("Right solutions", solutions.grade_hurried, list(right.values()))
     starter = pool.submit("The starter", solutions.grade, [suite.starter])
     hollow = pool.submit("Hollow answers", passing_answer, checks_to_hollow(suite))
-    timings = pool.submit("Timing", timing_of, [] if quick else checks_that_run_code(suite))
     yield stored.kit_claim(assignment, suite)
     expectations = Expectations(assignment, suite)
     (first,), (second,) = in_full, hurried
@@ -79,11 +78,15 @@ def _claims_on_suite(
     yield solutions.right_claim({"The reference": suite.reference} | right, [second, *others], pool)
     yield from solutions.accepted_claims(suite, pool)
     yield solutions.starter_claim(*starter)
-    (coverage,) = measured
+    ((coverage, timings),) = measured
+    timed = [] if quick else checks_that_run_code(suite)
+    slow = pool.submit("Timing", timing_of, [c for c in timed if c.name not in timings])
     yield solutions.wrong_claim(suite, expectations, coverage, pool)
     yield hollow_claim(suite, expectations, list(hollow))
     yield coverage_claim(
         suite, coverage, assignment.reference_folder, fails=expectations.require_coverage
     )
     if not quick:
-        yield mutation_claim(assignment, suite, coverage, list(timings), expectations, pool)
+        timings |= {timing.check.name: timing for timing in slow}
+        in_order = [timings[check.name] for check in timed]
+        yield mutation_claim(assignment, suite, coverage, in_order, expectations, pool)

@@ -34,7 +34,7 @@ def affected_checks(suite: Suite, files: Files, coverage: CoverageByCheck) -> se
                 if any(start <= location < (file, end + 1, 0) for location in reached)
             }
             # A generator function can be called without running any of its statements.
-            if not callers or "Yield" in _dumped(body):
+            if not callers or "Yield" in ast.dump(ast.Module(body, [])):
                 return None
             names |= callers
     # A gate that fails takes the later checks with it.
@@ -48,19 +48,15 @@ def _changed(old: bytes, new: bytes) -> list[list[ast.stmt]]:
     except (SyntaxError, ValueError):
         return []
     pairs = zip(bodies, new_bodies, strict=True) if outline == new_outline else ()
-    return [body for body, other in pairs if _dumped(body) != _dumped(other)]
+    return [body for (body, text), (_, new_text) in pairs if text != new_text]
 
 
-def _taken_apart(source: bytes) -> tuple[str, list[list[ast.stmt]]]:
-    """A module with only the docstrings left of its functions, and the bodies of the functions."""
-    module, bodies = ast.parse(source), []
+def _taken_apart(source: bytes) -> tuple[str, list[tuple[list[ast.stmt], list[bytes]]]]:
+    """A module with only the docstrings left of its functions, and each one's body and lines."""
+    module, lines, bodies = ast.parse(source), source.splitlines(), []
     for top in module.body:
         for node in top.body if isinstance(top, ast.ClassDef) else [top]:
             if isinstance(node, ast.FunctionDef):
-                bodies.append(node.body)
+                bodies.append((node.body, lines[node.lineno - 1 : node.end_lineno]))
                 node.body = node.body[: ast.get_docstring(node) is not None]
     return ast.dump(module), bodies
-
-
-def _dumped(body: list[ast.stmt]) -> str:
-    return ast.dump(ast.Module(body, []))

@@ -21,9 +21,10 @@ from grader.runtime.grading.stepped import cell_order
 from grader.runtime.sandbox import quickest_unconfined
 from grader.runtime.submission.cell_map import place_for_staff
 from grader.runtime.suite import Suite
-from grader.staff.attempts import attempt
+from grader.staff.attempts import unexplained_attempt
 from grader.staff.verify.findings import Claim, Finding, with_one_fix
 from grader.staff.verify.statements import Location, ReferenceFile, reference_files
+from grader.staff.verify.timing import CheckTiming, timing_within
 
 CoverageByCheck = dict[str, set[Location]]
 """The statements that each check runs, by the check's name."""
@@ -47,10 +48,13 @@ def checks_that_run_code(suite: Suite) -> list[Check]:
     return [check for check in suite.checks if not check.only_reads_code]
 
 
-def measure_coverage(suite: Suite) -> CoverageByCheck:
+def measure_coverage(
+    suite: Suite, timings: dict[str, CheckTiming] | None = None
+) -> CoverageByCheck:
     """Runs each check on a copy of the reference that records the statements it reaches.
 
     The copy runs unconfined, since it must write a log outside its folder. It is staff's own code.
+    `timings` gains each check that even this slower copy passes within the least budget.
     """
     coverage, files, sources = {}, dict(suite.reference), reference_files(suite)
     locations = [statement.location for source in sources for statement in source.statements]
@@ -67,15 +71,25 @@ def measure_coverage(suite: Suite) -> CoverageByCheck:
         shares_a_run = grader.reference_session().loader.stepped
         for check in sorted(checks_that_run_code(suite), key=lambda each: cell_order(each, suite)):
             log.open("ab" if shares_a_run else "wb").close()
-            attempt(replace(check, timeout=check.timeout * _SLOWDOWN), files, grader)
+            patient = replace(check, timeout=check.timeout * _SLOWDOWN)
+            if timings is not None and (timing := timing_within(patient, files, grader)):
+                timings[check.name] = replace(timing, check=check)
+            else:
+                unexplained_attempt(patient, files, grader)
             coverage[check.name] = {locations[int(number)] for number in log.read_bytes().split()}
     return coverage
 
 
-def coverage_task(grader: Grader, _: None) -> CoverageByCheck:
-    """Measures all checks in one task, since each further sandbox would load the packages again."""
+def coverage_task(grader: Grader, is_timed: bool) -> tuple[CoverageByCheck, dict[str, CheckTiming]]:
+    """Measures all checks in one task, since each further sandbox would load the packages again.
+
+    If it `is_timed`, the same runs give the timings of the quick checks.
+    """
     grader.staff.close()  # the second Grader imports helpers.py again
-    return measure_coverage(grader.suite)
+    timings: dict[str, CheckTiming] = {}
+    # The wasm sandbox has another Python, whose speed these runs don't show.
+    is_timed &= grader.sandbox.method != "wasm"
+    return measure_coverage(grader.suite, timings if is_timed else None), timings
 
 
 def coverage_claim(suite: Suite, coverage: CoverageByCheck, folder: Path, *, fails: bool) -> Claim:

@@ -59,7 +59,11 @@ _Tries = Iterator[tuple[str, list[Failure]]]
 def passing_answer(grader: Grader, check: Check) -> str:
     """Describes a hollow answer that passes the check. Empty if none does."""
     tries = _programs(check, grader) if isinstance(check, Program) else _functions(check, grader)
-    return next((description for description, failures in tries if not failures), "")
+    answer = next((description for description, failures in tries if not failures), "")
+    # A check on a constant or an enumeration calls no function, so it has none to hollow.
+    if answer and not isinstance(check, Program) and not _failures(check, _RAISING, grader):
+        return ""
+    return answer
 
 
 def _programs(check: Program, grader: Grader) -> _Tries:
@@ -80,9 +84,6 @@ def _programs(check: Program, grader: Grader) -> _Tries:
 
 def _functions(check: Check, grader: Grader) -> _Tries:
     """Tries functions that ignore their arguments, the simplest first."""
-    # A check on a constant or an enumeration calls no function, so it has none to hollow.
-    if not _failures(check, _RAISING, grader):
-        return
     yield "an empty body", _failures(check, _EMPTY, grader)
     yield "an object that is equal to everything", _failures(check, "_hollow.Anything", grader)
     if len(grader.suite.prepared[check.name].inputs) > 1:  # one input has one answer

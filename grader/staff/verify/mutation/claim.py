@@ -24,13 +24,14 @@ from grader.staff.verify.findings import Claim, Finding, with_one_fix
 from grader.staff.verify.mutation import counterexamples, run_mutants
 from grader.staff.verify.mutation.counterexamples import Counterexample
 from grader.staff.verify.mutation.mutants import Mutant, mutants
+from grader.staff.verify.timing import CheckTiming
 
 
 def mutation_claim(
     assignment: Assignment,
     suite: Suite,
     coverage: CoverageByCheck,
-    timings: list[run_mutants.CheckTiming],
+    timings: list[CheckTiming],
     expectations: Expectations,
     pool: Pool,
 ) -> Claim:

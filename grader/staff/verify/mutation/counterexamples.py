@@ -24,8 +24,8 @@ from grader.staff.pool import Pool
 from grader.staff.spec.course import Assignment
 from grader.staff.verify.coverage import CoverageByCheck
 from grader.staff.verify.mutation.mutants import Mutant
-from grader.staff.verify.mutation.run_mutants import CheckTiming
 from grader.staff.verify.statements import reference_files
+from grader.staff.verify.timing import CheckTiming
 
 # Draw twice the check's number of cases, and at least 300, as far as time allows.
 _TIMES_AS_MANY = 2
@@ -66,6 +66,8 @@ def search(
 
     Returns the counterexamples to mutants, and any that were found to the reference itself.
     """
+    if not mutants:
+        return {}, []
     # Coverage counts by function here, since a new input may reach other lines of the function.
     scopes = {s.location: s.scope for source in reference_files(suite) for s in source.statements}
     entered = {
