@@ -94,6 +94,20 @@ CHARTS = {
             "for n in range(5): plt.bar([n - 0.2, n + 0.2], [y[n], z[-n]], 0.4, color=['r', 'b'])",
         ],
     ),
+    "groups with error bars": (
+        [
+            "D({'y': y, 'z': z}).plot.bar(yerr=1, legend=False)",
+            "for n in range(5): plt.bar([n, n + 0.3], [y[n], z[n]], 0.3, color=[*'rb'], yerr=1)",
+        ],
+        ["for n in range(5): plt.bar([n, n + 0.3], [y[n], z[n]], 0.3, color=[*'rb'], yerr=2)"],
+    ),
+    "lying groups with error bars": (
+        [
+            "D({'y': y, 'z': z}).plot.barh(xerr=1, legend=False)",
+            "for n in range(5): plt.barh([n, n + 0.3], [y[n], z[n]], 0.3, color=[*'rb'], xerr=1)",
+        ],
+        [],
+    ),
     "a lone group": (
         [
             "D({'y': y[:1], 'z': z[:1]}, [7]).plot.bar()",
@@ -313,11 +327,15 @@ def test_every_plot_type_differs_from_empty_axes_or_is_listed_as_unread(calls, p
         assert not figure_difference(figure, figure, Tolerance()), call
 
 
-def test_colours_that_suggest_groups_do_not_move_plain_bars():
-    plain = drawn("plt.bar([1, 2, 5, 6], [3, 4, 5, 6], 1)")
+@pytest.mark.parametrize("call", ["plt.bar({}, yerr=1)", "plt.barh({}, xerr=1)"])
+def test_colours_that_suggest_groups_do_not_move_plain_bars(call):
+    plain = drawn(call.format("[1, 2, 5, 6], [3, 4, 5, 6], 1"))
     for places, is_right in (([1, 2, 5, 6], True), ([2, 1, 6, 5], False)):
-        coloured = drawn(f"plt.bar({places}, [3, 4, 5, 6], 1, color=['r', 'b'])")
+        coloured = drawn(call.format(f"{places}, [3, 4, 5, 6], 1, color=['r', 'b']"))
         assert (not figure_difference(plain, coloured, Tolerance())) == is_right
+
+
+def test_the_bins_of_a_striped_histogram_are_no_groups():
     striped = drawn("plt.bar([0, 1, 2, 3], [3, 4, 5, 6], 1, align='edge', color=['r', 'b'])")
     assert striped.bars == {0.5: 3, 1.5: 4, 2.5: 5, 3.5: 6}
 

@@ -45,7 +45,8 @@ def _layer(fields: dict[str, Any]) -> Layer:
     require(layer.looks and layer.names and _all_of(layer.x, float, str, datetime.datetime))
     require(_all_of(layer.base, float) and len(layer.base) == count * layer.kind.startswith("bar"))
     require(_all_of(layer.middles, float, str, datetime.datetime))
-    require(len(layer.middles) in (0, len(layer.base)))
+    require(len(layer.middles) in (0, count))
+    require(not layer.middles or layer.kind not in ("image", "pie", "box", "boxh"))
     if layer.kind == "image":
         return layer
     if layer.kind.startswith("box"):

@@ -48,6 +48,10 @@ class LayerReader:
         self._artists = _visible_artists(axes)
         self.unread: list[str] = []  # the classes of the artists that no layer describes
         self.has_overlap = False  # whether some bars stand in front of others
+        self._has_lying_bars = any(
+            getattr(each, "orientation", "") == "horizontal" for each in axes.containers
+        )
+        self._group_places: dict[float, float] = {}  # by the middle of each bar in a group
         error_bars = [each for each in axes.containers if "ErrorbarContainer" in class_names(each)]
         # A container of error bars holds the data's line and the caps, and has the line's label.
         self._error_bar_labels = {each.lines[0]: label_of(each) for each in error_bars}
@@ -160,16 +164,20 @@ class LayerReader:
         x, y = [point[0] for point in points], [point[1] for point in points]
         # Other coordinates are shares of the frame, as the x of a level and the y of an upright.
         is_in_data = artist.get_transform().contains_branch(self._axes.transData)
+        middles: list[Any] = []
+        if is_in_data and self._group_places and _stays_put(y if self._has_lying_bars else x):
+            # An error bar goes with its bar to the group's place.
+            along, axis = (y, self._y_axis) if self._has_lying_bars else (x, self._x_axis)
+            middles = axis.read(along.copy(), BESIDE_A_TICK)
+            along[:] = [self._group_places.get(round(place, 9), place) for place in along]
         if is_in_data or kind == "upright":
             # Upright strokes, such as error bars, may stand beside their tick as their bars do.
-            moves_sideways = any(abs(after - before) > 0 for before, after in pairwise(x))
-            x = self._x_axis.read(x, ON_A_TICK if moves_sideways else BESIDE_A_TICK)
+            x = self._x_axis.read(x, BESIDE_A_TICK if _stays_put(x) else ON_A_TICK)
         if is_in_data or kind == "level":
             # Ticks that were named along y, such as "30%", don't change what was plotted.
             # The error bars of horizontal bars do take their bars' names.
-            orientations = [getattr(each, "orientation", "") for each in self._axes.containers]
-            y = self._y_axis.read(y, BESIDE_A_TICK if "horizontal" in orientations else 0)
-        layer = Layer(kind, self._label(artist), x, y, looks=looks_of(artist)[:1])
+            y = self._y_axis.read(y, BESIDE_A_TICK if self._has_lying_bars else 0)
+        layer = Layer(kind, self._label(artist), x, y, middles=middles, looks=looks_of(artist)[:1])
         return self._legend.with_names(layer)
 
     def _label(self, artist: Any) -> str:
@@ -183,6 +191,7 @@ class LayerReader:
             self.has_overlap |= bars.has_overlap([bar for each in sets for bar in each.bars])
             legend_size = len(self._legend.entries)
             groups = bars.group_places([each.bars for each in sets], axis.names, legend_size)
+            self._group_places |= {round(bar.middle, 9): place for bar, place in groups.items()}
             for each in sets:
                 middles = axis.read([bar.middle for bar in each.bars], BESIDE_A_TICK)
                 places = [groups.get(bar, bar.middle) for bar in each.bars]
@@ -272,6 +281,11 @@ def _visible_artists(axes: Any) -> list[Any]:
         and "Legend" not in class_names(artist)
         and str(artist.get_alpha()) not in ("0", "0.0")  # as a text, since it may be an array
     ]
+
+
+def _stays_put(coordinates: list[float]) -> bool:
+    """Whether a line keeps this coordinate, except across its gaps."""
+    return not any(abs(after - before) > 0 for before, after in pairwise(coordinates))
 
 
 def _is_filled_area(artist: Any) -> bool:

@@ -43,7 +43,7 @@ class Layer:
     y: list[Any]
     # Where each bar starts.
     base: list[float] = field(default_factory=list, compare=False)
-    # Where each bar itself stands, if `x` has the place of the bar's group.
+    # Where each bar or error bar itself stands, if it was moved to its group's place.
     middles: list[Any] = field(default_factory=list, compare=False, repr=False)
     # The colour and symbol, and the legend's name for them: once for all marks, or once for each.
     looks: list[str] = field(default_factory=lambda: [""], compare=False)

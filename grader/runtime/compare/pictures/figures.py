@@ -82,7 +82,16 @@ def _plot_difference(expected: Plot, got: Plot, tolerance: Tolerance, in_any_ord
 
 
 def _ungrouped(plot: Plot) -> Plot:
-    return replace(plot, layers=[replace(each, x=each.middles or each.x) for each in plot.layers])
+    """The plot with its bars and error bars back where they were drawn."""
+    has_lying_bars = any(layer.kind == "barh" for layer in plot.layers)
+    layers = [
+        # Horizontal bars have their places in `x`, but their error bars have them in `y`.
+        replace(layer, y=layer.middles or layer.y)
+        if has_lying_bars and not layer.base
+        else replace(layer, x=layer.middles or layer.x)
+        for layer in plot.layers
+    ]
+    return replace(plot, layers=layers)
 
 
 def _shows(plot: Plot) -> bool:
