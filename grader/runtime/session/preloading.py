@@ -34,6 +34,9 @@ def worth_preloading(materials: Materials) -> list[str]:
     drivers = {"drivers.py": materials.staff.get("drivers.py", b"")}
     public = [*materials.starter_code.values(), *_sources(materials.provided), *_sources(drivers)]
     modules = sorted(_SLOW_TO_IMPORT & _imported_by(public))
+    if "turtle" in _imported_by([*public, *_sources(materials.reference)]):
+        # Only what `turtle` needs, since importing `turtle` itself reads the job's turtle.cfg.
+        modules += ["inspect", "pathlib", "grader.worker.pictures.turtles"]
     if materials.scripts:  # each run is a new job, whose main cost would be this import
         modules.append("grader.worker.run.script")
     if materials.notebooks or materials.variable_scripts:
