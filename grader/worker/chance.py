@@ -82,7 +82,7 @@ def install_outside_sandbox() -> None:
     import_hooks.install()
     install()
     notice_use()
-    _watch_numpy()
+    import_hooks.when_loaded("numpy.random", _notice_numpy)
 
 
 @functools.cache
@@ -95,7 +95,7 @@ def start() -> None:
     _forks = 0
     _generators_made.clear()
     _seed_generator(random._inst, 0)
-    _watch_numpy()
+    import_hooks.when_loaded("numpy.random", _notice_numpy)
     if not _is_in_use:
         import_hooks.after_import("random", notice_use)
 
@@ -205,13 +205,6 @@ def _next_seed() -> int:
     count = _forks * _GENERATORS_PER_PROCESS + _generators_made[maker]
     # The three numbers take separate bits, so that different combinations give different seeds.
     return crc32(maker.encode()) << 96 | count << 32 | _current_seed
-
-
-def _watch_numpy() -> None:
-    if "numpy.random" in sys.modules:
-        _notice_numpy(sys.modules["numpy.random"])
-    else:
-        import_hooks.after_import("numpy.random", _notice_numpy)
 
 
 def _notice_numpy(module: Any) -> None:

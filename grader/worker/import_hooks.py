@@ -38,6 +38,14 @@ def after_import(name: str, action: Action, context: Context = contextlib.nullco
         _set_aside[name] = sys.modules.pop(name)
 
 
+def when_loaded(name: str, action: Action) -> None:
+    """Like `after_import`, but calls `action` at once if the library is loaded already."""
+    if name in sys.modules:
+        action(sys.modules[name])
+    else:
+        after_import(name, action)
+
+
 class _Finder:
     """Finds a watched library as the other finders do, and has `_Loader` load it."""
 

@@ -9,10 +9,10 @@ each read.
 from __future__ import annotations
 
 import builtins
+import contextlib
 import io
 import os
 import sys
-import tempfile
 from typing import Any
 
 from grader.worker import setup, streams
@@ -97,11 +97,23 @@ class _Messages(io.TextIOWrapper):
 
 def _file_at(descriptor: int, content: bytes = b"") -> Any:
     """Puts a temporary file with this content at a descriptor."""
-    file = tempfile.TemporaryFile(buffering=0, dir=setup.folder)  # noqa: SIM115
+    file = _temporary_file()
     file.write(content)
     file.seek(0)
     os.dup2(file.fileno(), descriptor)
     return file
+
+
+def _temporary_file() -> Any:
+    """An unbuffered file that has no name, on the disk of the job's folder."""
+    # Where this works, it saves a tenth of a short program's time. `tempfile` loads three libraries
+    # for compression, and each fork would have to copy their mappings.
+    if sys.platform == "linux":
+        with contextlib.suppress(OSError):
+            return io.FileIO(os.open(setup.folder, os.O_TMPFILE | os.O_RDWR, 0o600), "r+")
+    import tempfile
+
+    return tempfile.TemporaryFile(buffering=0, dir=setup.folder)
 
 
 def _content(file: io.RawIOBase, start: int = 0) -> bytes:

@@ -14,13 +14,12 @@ import contextlib
 import os
 import re
 import sys
-import tempfile
 import time
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from grader.wire.digests import digest, words_digest
-from grader.worker import setup
+from grader.worker import import_hooks, setup
 from grader.worker.run import formats
 
 _MAX_FILES = 1000
@@ -28,7 +27,7 @@ _MAX_TEXT = 1_000_000  # characters, for all files together
 _CLOCK_TICK_NS = 50_000_000  # two writes within this time may leave the same stamp
 # The folder is also the job's home and its place for temporary files. Those get a prefix that no
 # file of an assignment has, so that `tmp_results.txt` is not taken for one.
-tempfile.template = "tmp~"
+import_hooks.when_loaded("tempfile", lambda tempfile: setattr(tempfile, "template", "tmp~"))
 # Files that Python and libraries make by themselves. They are neither reported nor removed.
 _CLUTTER = re.compile(
     r"__pycache__|\.cache|\.config|\.matplotlib|tmp~.*|.*\.(db|sqlite3?)-(journal|wal|shm)"
