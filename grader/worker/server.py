@@ -66,6 +66,9 @@ def main(control: int, handover: int, tasks: int, user: int) -> None:
         preloading.import_all(os.read(control, 1 << 14).decode().split())
         chance.start()  # once, and not in each job
         gc.freeze()  # or each job's first collection would copy every page
+        # This empties Python's lists of freed objects. Those lie all over the heap, so a job that
+        # reused them would have to copy a page for each.
+        gc.collect()
         gc.enable()
         os.write(control, b"ready")
         _run_jobs(control, become_job)

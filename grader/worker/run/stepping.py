@@ -9,11 +9,12 @@ from __future__ import annotations
 
 import _ast
 import contextlib
+import functools
 import os
 import reprlib
 import sys
 from collections.abc import Iterator
-from types import FrameType
+from types import CodeType, FrameType
 from typing import Any, NamedTuple
 from warnings import catch_warnings
 
@@ -58,7 +59,7 @@ def _with_values(test: Any, frame: FrameType) -> str:
     plain = {name: value for name, value in frame.f_locals.items() if type(value) in _PLAIN}
     with contextlib.suppress(Exception):
         (operator,), (right,) = test.ops, test.comparators
-        sides = [compile(_ast.Expression(side), "", "eval") for side in (test.left, right)]
+        sides = [_compiled(side) for side in (test.left, right)]
         names = {name for side in sides for name in side.co_names}
         # A comprehension has code of its own, which could call anything.
         is_nested = any(hasattr(part, "co_names") for side in sides for part in side.co_consts)
@@ -66,6 +67,11 @@ def _with_values(test: Any, frame: FrameType) -> str:
             one, other = (_text(eval(side, plain)) for side in sides)
             return f"{one} {_SIGNS[type(operator).__name__]} {other} is "
     return ""
+
+
+@functools.cache
+def _compiled(expression: Any) -> CodeType:
+    return compile(_ast.Expression(expression), "", "eval")
 
 
 class Tracer:
