@@ -62,6 +62,7 @@ def test_grading_follows_the_installed_packages(tmp_path):
     assert 'its own reference fails "Scaled"' in refusal
 
     machine.install("0.5", factor=10)
+    machine.run(course, "gradescope", "task", "-o", "other.zip")  # builds, whatever is installed
     assert "scales is at version 0.5" in machine.run(course, "grade", "task", right, status=2)
 
     machine.uninstall()

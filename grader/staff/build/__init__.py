@@ -36,10 +36,7 @@ def built(assignment: Assignment, *, runs_here: bool = True) -> Suite:
     With `runs_here`, the spec's `packages` must be installed. Gradescope installs its own.
     """
     if cached := recall(_key_of(assignment)):
-        suite = Suite.loads(cached)
-        if runs_here:
-            require_packages(suite.settings.packages)
-        return suite
+        return Suite.loads(cached)
     with contextlib.closing(open_sandbox(best_method())) as sandbox:
         sandbox.warm_up()  # the sandbox starts on another core during the imports below
         from grader.staff.build.builder import build
@@ -50,7 +47,11 @@ def built(assignment: Assignment, *, runs_here: bool = True) -> Suite:
         suite = build(assignment, sandbox)
     # Building may have written cases.lock, which is part of the key, so read the files again.
     with_new_lock = Assignment.find(str(assignment.folder))
-    remember(_key_of(with_new_lock), suite.dumps().encode())
+    # Checking the packages is slow. So a suite is cached only if they are all there, and the key
+    # changes when one is removed.
+    with contextlib.suppress(Mistake):
+        require_packages(suite.settings.packages)
+        remember(_key_of(with_new_lock), suite.dumps().encode())
     return suite
 
 
