@@ -188,6 +188,7 @@ class Recorder(Sandbox):
             lines, read = [], job.line
             self.jobs.append(lines)
             job.line = lambda: lines.append(read()) or lines[-1]
+            job.skip = lambda _: False  # so that every line is read, and kept
             yield job
 
     def close(self):

@@ -23,7 +23,10 @@ def now() -> float:
     """Seconds from an arbitrary start. Compare only readings of one process."""
     global _heartbeat_pid, _last_reading
     then, cpu_then, suspended = _last_reading
-    moment, cpu = time.monotonic(), time.process_time()
+    moment = time.monotonic()
+    if moment - then < _BEAT / 2:  # too soon for a gap, so save the system calls
+        return moment - suspended
+    cpu = time.process_time()
     gap = (moment - then) - (cpu - cpu_then)
     if _heartbeat_pid != os.getpid():
         _heartbeat_pid = os.getpid()

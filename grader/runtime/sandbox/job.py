@@ -15,6 +15,7 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from typing import Any, NamedTuple
 
 from grader.model.errors import Fault
@@ -163,6 +164,14 @@ class Job(ABC):
             self._partial = bytearray(rest)
         else:
             self._partial += data
+
+    def skip(self, lines: list[bytes]) -> bool:
+        """Discards these lines if they have all arrived and come next. Says whether it did."""
+        if list(islice(self._lines, len(lines))) != lines:
+            return False
+        self._history.lines += len(lines)
+        self._lines = deque(islice(self._lines, len(lines), None))
+        return True
 
     def skip_to(self, last: bytes) -> bool:
         """Discards all buffered lines, provided that `last` is the final one.

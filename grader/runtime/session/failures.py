@@ -218,11 +218,9 @@ class Explainer:
         if len(lines) > len(shown):
             shown.append("...")
         calls = "\n".join(strip_addresses(call, 1500) for call in reply.get("shown", [])[:70])
-        return replace(
-            failure,
-            printed="\n".join(shown),
-            call=calls or failure.call,
-        )
+        if not (shown or calls or failure.printed):
+            return failure
+        return replace(failure, printed="\n".join(shown), call=calls or failure.call)
 
     def frames(self, reported: Sequence[list[Any]], *, indented: bool = False) -> list[Frame]:
         """The reported frames that are in the submission. A recursion is listed only once."""

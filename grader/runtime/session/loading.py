@@ -19,10 +19,10 @@ from grader.wire.cells import UNBEGUN, has_cells
 from grader.wire.protocol import DRIVERS
 
 _LOADING = OneOf(
+    {"ready": bool},
     {"importing": str},
     {"cell": int},
     {"statement": int},
-    {"ready": bool},
     {"missing": str, "near": [str]},
     {
         "unimportable": str,

@@ -30,7 +30,7 @@ from grader.runtime.compare.tolerance import Tolerance
 SEEN_BY_HOLDS = ("printed", "status", "written", "figure", "result")
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, init=False, repr=False, eq=False)
 class ProgramKeys(Conditional):
     """A program check as the spec gives it."""
 

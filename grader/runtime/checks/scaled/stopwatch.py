@@ -45,7 +45,7 @@ class Stopwatch:
         job.allow(budget)
         before, started = job.cpu_seconds(), time.perf_counter()
         line = job.line()
-        reply = None if line == request.passing[0][0] else Reply.read(line)
+        reply = None if line == request.passing[0] else Reply.read(line)
         seconds = read_reply(job.line(), _OWN_TIME)["seconds"]
         passed, after = time.perf_counter() - started, job.cpu_seconds()
         # Student code could forge the job's own figure, so prefer a measurement from outside.

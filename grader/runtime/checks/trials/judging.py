@@ -53,7 +53,6 @@ class Judge:
     def hear(self, place: int, line: bytes, skipped: Collection[str] = ()) -> list[Failure]:
         """The failures in a line from the job. Raises Stopped if the line is no reply."""
         same = reply_of(self.trial.expected[place]).encode()
-        # The check has conditions, which may look back at an earlier reply that differed.
         if self.check.trusted_texts():
             # A condition may look back at an earlier reply that differed.
             is_passing = line == same and not self.values.heard
@@ -87,11 +86,13 @@ class Judge:
         If the expression fails on the student's result, it is tried again with a blank reply.
         """
         text = self.values.recording.picture
+        if not text:
+            return ""
         blank = Values(self.check, self.values.recording, self.session, self.trial)
         blank.heard[place] = Reply()
-        for values in (self.values, blank) if text and place in self.values.heard else (blank,):
+        for values in (self.values, blank) if place in self.values.heard else (blank,):
             with contextlib.suppress(Exception, Overran), self.session.judging(0):
-                drawn = str(eval(compiled(text), values.scope(text, place, place))) if text else ""
+                drawn = str(eval(compiled(text), values.scope(text, place, place)))
                 return "\n".join(row[:200] for row in drawn.splitlines()[:_PICTURE_LINES])
         return ""
 

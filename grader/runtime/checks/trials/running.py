@@ -17,6 +17,7 @@ import marshal
 import re
 from collections.abc import Callable, Collection, Generator, Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from grader.model.records import Files
@@ -56,7 +57,7 @@ class Request(NamedTuple):
     """Trials, made ready for the worker."""
 
     arguments: dict[str, Any]  # of `grader.worker.run.trials.run`
-    passing: list[list[bytes]]  # for each step, the reply that passes without being judged
+    passing: list[bytes]  # for each step, the reply that passes without being judged
     leaves_traces: bool  # so that another check can't use the same process afterwards
 
 
@@ -182,7 +183,7 @@ class Runner(NamedTuple):
         arguments = {**self._settings(), "steps": marshal.dumps(steps, PLAIN_MARSHAL)}
         request = Request(
             {**arguments, "files": files, "stdin": stdin},
-            [[reply_of(expected).encode() for expected in trial.expected] for trial in trials],
+            [reply_of(expected).encode() for trial in trials for expected in trial.expected],
             leaves_traces=self.check.mode == "series"
             or bool(files or stdin)
             or any(rule.writes or rule.draws for rule in self.recording.rules)
@@ -208,7 +209,7 @@ class Runner(NamedTuple):
             names=self.recording.names,
             files={**files, **extra} if extra else files,
             borrowed=borrowed,
-            replies=None if self.check.player_call else sum(map(len, request.passing)),
+            replies=None if self.check.player_call else len(request.passing),
             leaves_traces=request.leaves_traces,
         )
 
@@ -226,9 +227,12 @@ class Runner(NamedTuple):
         """
         request, has_player = self.request(trials), self.check.player_call
         with self.started(request, **options) as job:
-            for number, (trial, passing) in enumerate(zip(trials, request.passing, strict=True)):
+            if not (has_player or across_trials) and job.skip(request.passing):
+                return None
+            passing = iter(request.passing)
+            for number, trial in enumerate(trials):
                 judge = None
-                for place, same in enumerate(passing):
+                for place, same in enumerate(islice(passing, len(trial.expected))):
                     try:
                         if has_player:
                             judge = self.judge(trial)

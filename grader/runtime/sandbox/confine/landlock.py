@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import os
 from typing import Any
 
@@ -39,6 +40,7 @@ class Landlock(Confinement):
         return "the kernel doesn't offer Landlock"
 
     @staticmethod
+    @functools.cache
     def is_complete() -> bool:
         """Whether the kernel needs no help from `worker.platform.old_kernel`."""
         return landlockpy.abi_version() >= SIGNAL_SCOPE_ABI
