@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import binascii
 import dataclasses
+import functools
 import json
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -62,8 +63,8 @@ def _flatten(value: Any) -> dict[str, Any]:
         return {TAG: "bytes", "base64": binascii.b2a_base64(value, newline=False).decode()}
     if type(value) not in _tag_by_class:
         raise TypeError(f"A {type(value).__name__} can't be stored. Give its class `@stored`.")
-    fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
-    return {TAG: _tag_by_class[type(value)], **fields}
+    tag = _tag_by_class[type(value)]
+    return {TAG: tag, **{name: getattr(value, name) for name in _field_names(tag)}}
 
 
 def _restore(fields: dict[str, Any]) -> Any:
@@ -75,11 +76,15 @@ def _restore(fields: dict[str, Any]) -> Any:
         return binascii.a2b_base64(fields["base64"])
     if tag not in _class_by_tag:
         raise _from_later_grader(f"a record `{tag}`")
-    kind = _class_by_tag[tag]
-    unknown = fields.keys() - {field.name for field in dataclasses.fields(kind)}
+    unknown = fields.keys() - _field_names(tag)
     if unknown:
         raise _from_later_grader(f"a field `{min(unknown)}` of `{tag}`")
-    return kind(**fields)
+    return _class_by_tag[tag](**fields)
+
+
+@functools.cache
+def _field_names(tag: str) -> list[str]:
+    return [field.name for field in dataclasses.fields(_class_by_tag[tag])]
 
 
 def _from_later_grader(what: str) -> Mistake:

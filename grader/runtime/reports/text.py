@@ -13,9 +13,7 @@ FAULT = (
     "This is not a grade. Please tell the course staff."
 )
 # Controls, the marks that reorder a line, halves of surrogate pairs, and what XML forbids.
-_UNSAFE = re.compile(
-    "[\0-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
-)
+_UNSAFE = "[\0-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 _LABEL = 10
 _FRAMES = 6
 _STEPS = 12
@@ -24,7 +22,9 @@ _SOURCE_WIDTH = 48
 
 def escape_controls(text: str) -> str:
     """Escapes whatever could steer a terminal or break a file."""
-    return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text)
+    if text.replace("\n", "").isprintable():  # as nearly all text is, and this test is far quicker
+        return text
+    return re.sub(_UNSAFE, lambda found: ascii(found[0])[1:-1], text)
 
 
 def out_of(score: float, most: float) -> str:

@@ -64,6 +64,6 @@ _ENVIRONMENT.filters |= {
     "steps": steps_text,
     "prose": prose,
 }
-_ENVIRONMENT.globals["asset"] = asset
+_ENVIRONMENT.globals = {"asset": asset}  # without Jinja's own, which each page would copy
 _ENVIRONMENT.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
 template = _ENVIRONMENT.get_template  # compiles each template once

@@ -35,6 +35,9 @@ STATE = ".grader-batch"
 RESULTS, FEEDBACK = "results", "feedback"
 _PIECE = 65_536  # bytes
 _LOCK_PATIENCE = 3  # seconds to wait for the workers of a killed run to exit
+# By path. Opening a log costs more than writing a line. A Store can't hold these files, since it is
+# pickled for the workers on some systems.
+_open_logs: dict[str, IO[bytes]] = {}
 
 
 def digest(*parts: bytes) -> str:
@@ -67,7 +70,16 @@ def locked(folder: Path) -> Iterator[None]:
                 cause = f"Another batch is writing to {folder}."
                 raise Mistake(cause, "Wait for it, or choose another folder.")
             time.sleep(0.05)
-        yield
+        try:
+            yield
+        finally:
+            _close_logs()
+
+
+def _close_logs() -> None:
+    """Closes this process's logs, which Windows can't delete while they are open."""
+    while _open_logs:
+        _open_logs.popitem()[1].close()
 
 
 def takes_lock(descriptor: int) -> bool:
@@ -204,6 +216,7 @@ class Store:
         changed = {"assignment": self._assignment, "scores": scores, "standings": standings}
         state = vars(self.saved) | changed | {"written": written}
         write_whole(self._state / "state.json", json.dumps(state).encode())
+        _close_logs()
         for path in (*self._state.glob("*.log"), *self._state.glob("*.partial")):
             if not path.name.startswith(self.cache_key):
                 path.unlink()
@@ -275,5 +288,8 @@ class Store:
         )
 
     def _append(self, kind: str, line: str) -> None:
-        with open(f"{self._state}/{kind}.{self._run}.{os.getpid()}.log", "ab") as log:
-            log.write(f"{line}\n".encode())
+        path = f"{self._state}/{kind}.{self._run}.{os.getpid()}.log"
+        if path not in _open_logs:
+            _open_logs[path] = open(path, "ab")  # noqa: SIM115
+        _open_logs[path].write(f"{line}\n".encode())
+        _open_logs[path].flush()

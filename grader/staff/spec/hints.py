@@ -19,8 +19,10 @@ _HINTS = "hints.yaml"
 
 def read_hints(assignment: Assignment) -> dict[str, dict[str, str]]:
     """The hints that staff have kept. Empty if there is no such file."""
+    if _HINTS not in assignment.files:
+        return {}
     try:
-        content = yaml.load(assignment.files.get(_HINTS, b""), yaml.BaseLoader) or {}
+        content = yaml.load(assignment.files[_HINTS], yaml.BaseLoader) or {}
         return pydantic.TypeAdapter(dict[str, dict[str, str]]).validate_python(content)
     except (yaml.YAMLError, pydantic.ValidationError):
         fix = "Under each check's name, write a line `KEY: HINT` for each mistake."

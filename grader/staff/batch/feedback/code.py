@@ -205,7 +205,9 @@ def lines_html(
         # Where an excerpt skips lines, reset the style sheet's line counter.
         jump = f' style="counter-set:line {number}"' if number != previous + 1 else ""
         elements.append(f"<{tag}{jump}>{line}\n</{tag}>")
-        elements += [f'<q class="remark">{prose(text)}</q>' for text in comments.get(number, ())]
-        elements.append(inserted.get(number, "") if inserted else "")
+        if number in comments:
+            elements += [f'<q class="remark">{prose(text)}</q>' for text in comments[number]]
+        if inserted and number in inserted:
+            elements.append(inserted[number])
         previous = number
     return Markup("".join(elements))

@@ -145,7 +145,8 @@ class Scheme:
             grade.notes.append(
                 f"Keeps the earlier total, in place of {points_text(now.total or 0)}."
             )
-        return replace(grade, total=standing.total, standing=standing, has_marks=bool(numbers))
+        grade.total, grade.standing, grade.has_marks = standing.total, standing, bool(numbers)
+        return grade
 
     def _marked(
         self, student: Student, entry: int | None, automatic: Automatic, results: Earned
@@ -164,9 +165,11 @@ class Scheme:
 
         def marked(item: Item, earned: float | None, most: float) -> float | None:
             """An item's final value: Points replace what was earned, and each Change is added."""
+            if item not in marks:
+                return earned
             value, unit = earned, "%" if item == LATE else ""
             # Apply overrides first, so that changes are added to the overridden value.
-            for mark in sorted(marks.get(item, ()), key=lambda mark: mark.points is None):
+            for mark in sorted(marks[item], key=lambda mark: mark.points is None):
                 amount = ""
                 if mark.points is not None:
                     value, amount = mark.points, f"{points_text(mark.points)}{unit}"

@@ -61,7 +61,8 @@ def symptoms(
     For the `random_checks`, the report's groups ignore the returned value, since it varies even
     for the same mistake.
     """
-    repeats = Counter(repr(failure) for outcome in result.outcomes for failure in outcome.failures)
+    failures = [failure for outcome in result.outcomes for failure in outcome.failures]
+    repeats = Counter(map(repr, filter(_precedes_any_call, failures)))
     for at, outcome in enumerate(result.outcomes):
         for index, failure in enumerate(outcome.failures):
             # A "gated" check never ran, because an earlier check that it requires has failed.

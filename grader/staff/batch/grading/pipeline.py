@@ -14,7 +14,6 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Collection
-from dataclasses import replace
 from typing import Any, Literal, NamedTuple
 
 from grader.model.errors import Fault
@@ -109,9 +108,10 @@ class Pipeline:
             return self.publish_fault(entry, fault)
         # The key covers the files' bytes, and all else about the submission, such as names and
         # notes.
-        all_but_contents = replace(submission, files=dict.fromkeys(submission.files, b""))
+        all_but_contents = vars(submission) | {"files": list(submission.files)}
         key = digest(ascii(all_but_contents).encode(), *submission.files.values())
-        self.store.refresh()  # another student may have handed in identical files
+        if key not in self.store:
+            self.store.refresh()  # another student may have handed in identical files
         stored = self.store.recall(key)
         is_from_earlier_run = bool(stored) and not self.store.is_of_this_run(key)
         result, seconds = stored or call(_timed_grade, submission)
