@@ -17,7 +17,7 @@ from grader.model.errors import Mistake
 from grader.model.results import Failed
 from grader.record.recorder import Recorder
 from grader.record.rounding import leaves_too_few
-from grader.record.skipping import rivals
+from grader.record.skipping import SHARE_OF_TIME, rivals
 from grader.runtime.checks.base import FixedInput
 from grader.runtime.checks.programs.judging import Judge
 from grader.runtime.checks.programs.keys import ProgramKeys
@@ -57,14 +57,25 @@ def undisputed_trials(
 def disputed_steps(runner: Runner, trials: list[Trial]) -> dict[int, int]:
     """Maps the index of each trial that the runner's code fails to the first step at fault."""
     ends: dict[int, int] = {}
+    hurried = replace(runner.check, timeout=runner.check.timeout * SHARE_OF_TIME)
+    numbers = list(range(len(trials)))
+    unrun: list[int] = []
     # Code that can't be loaded for this check, such as for a function added later, shows nothing.
     with contextlib.suppress(Failed):
-        for found in runner.failures(trials, is_brief=False, stops_at_error=False):
-            # After too many stops, the remaining trials fail unrun. They are left out whole.
-            was_run = found.judge.values.trial.steps is trials[found.number].steps
-            last = len(found.trial.steps) - 1
-            ends.setdefault(found.number, found.judge.values.step_before(last) if was_run else 0)
-    return ends
+        # After a few hangs, a runner fails the remaining trials unrun. Leaving those out would let
+        # wrong code through, so they get another round, with less time for each further hang.
+        while numbers:
+            tried, skipped = [trials[number] for number in numbers], []
+            for found in runner.failures(tried, is_brief=False, stops_at_error=False):
+                values, number = found.judge.values, numbers[found.number]
+                if values.trial.steps is trials[number].steps:
+                    ends.setdefault(number, values.step_before(len(found.trial.steps) - 1))
+                else:
+                    skipped.append(number)
+            numbers = unrun = skipped
+            runner = runner._replace(check=hurried)
+    # If the time for the whole check ran out, the trials that never ran are left out whole.
+    return dict.fromkeys(unrun, 0) | ends
 
 
 def undisputed_runs(

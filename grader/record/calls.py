@@ -20,7 +20,7 @@ from grader.record.drawn import store
 from grader.record.effects import learn_effects, stated_rule
 from grader.record.leeway import called_functions
 from grader.record.recorder import Recorder, Replies
-from grader.record.skipping import until_refused
+from grader.record.skipping import SHARE_OF_TIME, until_refused
 from grader.runtime.checks.base import REFERENCE_SHARE
 from grader.runtime.checks.calls.check import Property
 from grader.runtime.checks.common.comparisons import compares_plain_data, split
@@ -29,9 +29,6 @@ from grader.runtime.checks.trials.records import FIRST, Recording, Rule, Trial, 
 from grader.runtime.checks.trials.replies import NO_VALUE, Reply
 from grader.runtime.session.session import Session
 
-# `skip_refused` drops inputs on which the reference is slow. Right code may be far slower still, so
-# the reference gets only this share of the check's timeout.
-_SHARE_OF_TIME = 0.04
 # After the reference has been stopped this many times, the untried inputs are dropped too.
 _MOST_STOPS = 2
 # About this many trials are watched to learn whether the reference draws a figure.
@@ -138,7 +135,7 @@ def _accepted(check: Property, recorder: Recorder) -> Recorder:
         return recorder
     # Each input has `repeat` trials, and the first of them is enough here.
     kept, left = [], recorder.trials[:: check.repeat]
-    hurried = replace(check, timeout=check.timeout * _SHARE_OF_TIME)
+    hurried = replace(check, timeout=check.timeout * SHARE_OF_TIME)
     runner = Recorder(hurried, recorder.recording, recorder.reference)
     for _ in range(_MOST_STOPS):
         replies = runner.replies_so_far(left) if left else []

@@ -16,6 +16,10 @@ from grader.runtime.checks.trials.records import Trial
 from grader.runtime.checks.trials.replies import Reply
 from grader.runtime.session.session import Session
 
+# An input on which the reference or a rival is slow is dropped. Right code may be far slower still,
+# so "slow" means this share of the check's timeout.
+SHARE_OF_TIME = 0.04
+
 
 def until_refused(recorder: Recorder, trial: Trial, replies: Iterable[Reply]) -> Trial:
     """The trial up to its first refused step. `replies` are the reference's."""

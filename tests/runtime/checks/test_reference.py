@@ -437,3 +437,27 @@ def test_a_predicate_that_lacks_its_data_is_a_fault(tmp_path):
     """
     course = Course(tmp_path, spec, "def f(): return 1", {"helpers.py": helpers})
     assert course.grade("def f(): return 2", status=3)["extra_data"]["fault"]
+
+
+def test_an_edit_that_hangs_on_some_inputs_leaves_the_others_in(tmp_path):
+    spec = """
+        title: T
+        submit: [task.py]
+        checks:
+          - name: double
+            points: 1
+            timeout: 0.5
+            given: {n: 'integers(0, 19)'}
+            call: double(n)
+            skip_refused: true
+            skip_disputed: [{replace: 'n < 0', with: 'n % 4 == 0'}]
+    """
+    reference = """
+        def double(n):
+            for _ in range(10**9 if n < 0 else 0):
+                pass
+            return 2 * n
+    """
+    answers = {str(k): f"def double(n): return 2 * n + (n == {k})" for k in range(20)}
+    results = Course(tmp_path, spec, reference).batch(answers)
+    assert [int(k) for k, result in results.items() if not result.failed] == [0, 4, 8, 12, 16]
