@@ -11,9 +11,10 @@ loosens or drops the checks that fail them. `seen` holds the calls that staff's 
 from __future__ import annotations
 
 import ast
-import contextlib
 import copy
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
 
 from grader.model import progress
 from grader.model.edits import Edit
@@ -30,6 +31,7 @@ from grader.staff.draft.interface import Function
 from grader.staff.draft.observation.calls import Call, Observations
 from grader.staff.draft.results import gives_sorted_lists
 from grader.staff.draft.spec_text import UNTESTED, Check, Rival
+from grader.staff.draft.strategies.values import LONGEST
 from grader.staff.syntax import after_docstring, parsed
 from grader.staff.verify.coverage import measure_coverage
 from grader.staff.verify.statements import blocks, reference_files
@@ -40,6 +42,10 @@ _MOST_RIVALS = 24
 _ROUGH_GAP = 1e-6  # at which an approximation stops
 # Code to append to a rival, which wraps the function `name` so that its result is sorted.
 _SORTER = "\n{name} = lambda *a, _given={name}, **k: sorted(_given(*a, **k))\n"
+# Other orders for a search. Running backwards doesn't show every tie: with coins of 1, 2 and 3, a
+# search from either end pays 4 as 1 + 3, and never as 2 + 2. So each item also comes first once.
+_BACKWARDS = "list({})[::-1]"
+_ROTATIONS = [f"(lambda xs: xs[{n}:] + xs[:{n}])(list({{}}))" for n in range(1, LONGEST)]
 
 _Change = tuple[ast.expr | ast.stmt, ast.expr | ast.stmt, str]
 """The first and the last node of some code, and the text that takes its place."""
@@ -58,7 +64,11 @@ def rivals_of(solution: Files, seen: Observations) -> list[Rival]:
             calls = seen.calls.get(function.name, []) if function in module.body else []
             changes = list(_with_sorted_arguments(Function(function, module), calls))
             for node in ast.walk(function):
-                changes += [*_searches(node), *_ties(node), *_roundings(node, has_floats)]
+                changes += [*_ties(node), *_roundings(node, has_floats)]
+                for items in _searched(node):
+                    edits = [_edit(solution, path, change) for change in _other_orders(items)]
+                    backwards, *rotated = (Rival(edit, function.name, sorters) for edit in edits)
+                    rivals.append(replace(backwards, rotations=tuple(rotated)))
             rivals += [Rival(_edit(solution, path, c), function.name, sorters) for c in changes]
     return list(dict.fromkeys(rivals))[:_MOST_RIVALS]
 
@@ -73,14 +83,29 @@ def disputes(rivals: list[Rival], checks: list[Check], suite: Suite) -> dict[str
     if not (drafted and fixed):
         return {}
     found = _untested_branches(suite, names, {check.name for check in fixed})
+
+    @cache
+    def failed_checks(rival: Rival) -> list[str]:
+        try:
+            files = rival.applied(suite.reference)
+        except Mistake:  # the edit doesn't apply
+            return []
+        return [check.name for check in drafted if _has_other_answer(attempt(check, files, grader))]
+
+    @cache
+    def passes_tests(rival: Rival) -> bool:
+        return not any(attempt(check, rival.applied(suite.reference), grader) for check in fixed)
+
     with Grader(suite, best_method()) as grader:
         for rival in progress.in_turn("Trying other solutions", rivals):
-            with contextlib.suppress(Mistake):  # the edit doesn't apply
-                files = rival.applied(suite.reference)
-                lost = [c.name for c in drafted if _has_other_answer(attempt(c, files, grader))]
-                if lost and not any(attempt(check, files, grader) for check in fixed):
-                    for name in lost:
-                        found.setdefault(name, []).append(rival)
+            orders = [rival, *rival.rotations]
+            # Each order costs a run, so the first two must show that the order matters. And if the
+            # tests fail the backwards search, they don't leave the order open.
+            if not (any(map(failed_checks, orders[:2])) and passes_tests(rival)):
+                continue
+            for order in (each for each in orders if failed_checks(each) and passes_tests(each)):
+                for name in failed_checks(order):
+                    found.setdefault(name, []).append(order)
     return found
 
 
@@ -145,8 +170,8 @@ def _with_sorted_arguments(function: Function, calls: list[Call]) -> Iterator[_C
             yield before, before, f"{name} = sorted({name}, reverse=True){gap}"
 
 
-def _searches(node: ast.AST) -> Iterator[_Change]:
-    """Changes that run a loop backwards."""
+def _searched(node: ast.AST) -> Iterator[ast.expr]:
+    """What the node loops over or picks from, where the first of equally good items may win."""
     match node:
         case (
             ast.For(iter=items)
@@ -158,7 +183,14 @@ def _searches(node: ast.AST) -> Iterator[_Change]:
         ):
             # These iterators of itertools never end, so they can't be reversed.
             if called_name(items) not in ("count", "cycle"):
-                yield items, items, _backwards(items)
+                yield items
+        case ast.Call(ast.Name("sorted" | "min" | "max"), [items], keywords) if _has_key(keywords):
+            yield items
+
+
+def _other_orders(items: ast.expr) -> list[_Change]:
+    """Changes that go through the items in another order. The first goes backwards."""
+    return [(items, items, order.format(ast.unparse(items))) for order in (_BACKWARDS, *_ROTATIONS)]
 
 
 def _ties(node: ast.AST) -> Iterator[_Change]:
@@ -173,8 +205,6 @@ def _ties(node: ast.AST) -> Iterator[_Change]:
                 if isinstance(part, ast.Compare) and best & set(map(ast.unparse, ast.walk(part))):
                     yield from _at_the_boundary(part)
         # Sorting is stable, so reversing the input reverses the order of ties.
-        case ast.Call(ast.Name("sorted"), [items], keywords) if _has_key(keywords):
-            yield items, items, _backwards(items)
         case ast.Call(ast.Attribute(items, "sort"), [], keywords) if _has_key(keywords):
             yield node, node, f"{ast.unparse(items)}.reverse() or {ast.unparse(node)}"
         case ast.Call(ast.Attribute(counts, "most_common")):
@@ -220,10 +250,6 @@ def _has_key(keywords: list[ast.keyword]) -> bool:
     return any(keyword.arg == "key" for keyword in keywords)
 
 
-def _backwards(items: ast.expr) -> str:
-    return f"list({ast.unparse(items)})[::-1]"
-
-
 def _edit(solution: Files, path: str, change: _Change) -> Edit:
     """The change as a replacement of whole lines, with enough earlier lines to be unique."""
     first, last, text = change
@@ -234,5 +260,5 @@ def _edit(solution: Files, path: str, change: _Change) -> Edit:
     while start and solution[path].count(old.strip()) > 1:
         start -= 1
         old, new = lines[start] + old, lines[start] + new
-    replace, with_ = (each.strip().decode(errors="replace") for each in (old, new))
-    return Edit(replace=replace, with_=with_, file=path if len(solution) > 1 else "")
+    before, after = (each.strip().decode(errors="replace") for each in (old, new))
+    return Edit(replace=before, with_=after, file=path if len(solution) > 1 else "")

@@ -44,6 +44,7 @@ class Rival:
     edit: Edit
     function: str  # or the method that the edit is in
     addition: bytes = b""  # appended to the edited file while the rival is tried
+    rotations: tuple[Rival, ...] = ()  # of a search that runs backwards: its other starting points
 
     def applied(self, reference: Files) -> Files:
         """The reference's files with this change made. Raises a Mistake if it doesn't apply."""

@@ -76,6 +76,31 @@ def test_a_tie_is_left_open_though_the_other_choice_gives_an_unsorted_list(tmp_p
 
 
 @pytest.mark.slow
+def test_a_tie_is_left_open_though_a_search_from_either_end_settles_it_alike(tmp_path):
+    solution = """
+        def pay(amount):
+            best = [[]]
+            for total in range(1, amount + 1):
+                ways = [best[total - coin] + [coin] for coin in (1, 2, 3) if coin <= total]
+                best.append(sorted(min(ways, key=len)))
+            return best[amount]
+    """
+    tests = """
+        from task import *
+        def test_pay():
+            assert [pay(2), pay(5), pay(9), pay(20)] == [[2], [2, 3], [3, 3, 3], [2] + [3] * 6]
+    """
+    right = """
+        def pay(amount):
+            twos = -amount % 3
+            return [1] if amount == 1 else [2] * twos + [3] * ((amount - 2 * twos) // 3)
+    """
+    wrong = "def pay(amount, pay=pay): return [2] * 3 if amount == 6 else pay(amount)"
+    _, failed = graded(tmp_path, solution, tests, right=right, wrong=wrong)
+    assert failed == {"right": [], "wrong": ["pay on drawn inputs"]}
+
+
+@pytest.mark.slow
 def test_results_that_the_tests_only_validate_are_not_compared(tmp_path):
     solution = """
         def addends(n): return [1, n - 1]

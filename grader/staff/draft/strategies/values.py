@@ -27,7 +27,7 @@ from grader.staff.plain_data import leaves
 _WIDEST_RANGE = 200  # right code may take time in proportion to a number, or to its square
 _LARGE = 1000  # numbers that are all this large, such as years, don't set the amount of work
 # The most items that are drawn for a collection or a text, unless every tested one is longer.
-_LONGEST = 12
+LONGEST = 12
 _MOST_CHOICES = 12  # of the tests' own words or records
 _FEW_WORDS = 5  # for a field of a record, so that records often agree in that field
 _MOST_PLACES = 4  # floats with more decimal places are drawn with any number of places
@@ -239,7 +239,7 @@ def _items(values: list[Any], context: Context) -> str:
 
 def _sizes(values: Sequence[Any], context: Context) -> str:
     least = min(map(len, values))
-    most = max(least, min(max(map(len, values)), _LONGEST))
+    most = max(least, min(max(map(len, values)), LONGEST))
     context.assumed.append(f"{least} to {most} items" if least < most else f"exactly {least} long")
     return f"min_size={least}, max_size={most}" if least else f"max_size={most}"
 
