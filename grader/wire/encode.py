@@ -130,7 +130,7 @@ class Encoder:
 
     def require_room(self, count: int) -> None:
         """Refuses a value that can't have this many more items."""
-        if count > self.room:
+        if count > self.room or count > MAX_ITEMS:  # a message of several values has more room
             raise Unsendable(f"has more than {MAX_ITEMS:,} items, or never ends")
 
     def spend(self, count: int) -> None:

@@ -97,6 +97,7 @@ SUBMISSIONS = {
         "0 == 42",
     ),
     "endless_range": ("def words(): return range(10**7)", "test_words", "1,000,000 items"),
+    "long_list": ("def words(): return [0] * 1_000_001", "test_words", "1,000,000 items"),
     "misspelt": ("anwser = answer\ndel answer", "test_answer", "answer"),
     "syntax_error": ("def (", ALL, "syntax error on line 11"),
     "hangs_on_import": (SPIN + "spin(20)", ALL, "could not be imported"),
