@@ -14,7 +14,7 @@
 Each try runs only the checks that have changed since the last try.
 
 A test of staff's that the solution fails is *set aside*: the spec keeps it, switched off, for
-staff to mend. A secret test that works only beside the student's code is left for staff to decide.
+staff to mend. Staff also decide whether a test may bring secret data files beside student code.
 
 Each drafted `Check` brings its own callbacks: `narrowed` makes a check without a doubt, and
 `yielding` makes a check that the rivals pass.
@@ -129,7 +129,7 @@ def settle(name: str, draft: Draft) -> tuple[Files, Suite | None]:
                 break
             with progress.doing(f"Trying {counted(len(draft.checks), 'check')}"):
                 suite = _try_to_build(draft, folder)
-        if exposed := [check for check in draft.checks if _exposes_secrets(check)]:
+        if exposed := [check for check in draft.checks if suite and _exposes_data(check, suite)]:
             for check in exposed:
                 _ask_about_inside(draft, check)
             text, _ = spec_text(draft.settings, draft.checks, draft.left_out, draft.aside)
@@ -278,10 +278,12 @@ def _move_inside(draft: Draft, check: Check, reason: str, folder: Path) -> None:
         check.remark = f"{check.remark} {_INSIDE}".strip()
 
 
-def _exposes_secrets(check: Check) -> bool:
-    """Whether the check has tests `inside`, and students don't have its files already."""
+def _exposes_data(check: Check, suite: Suite) -> bool:
+    """Whether the check has tests `inside`, and data files that students don't have already."""
     is_in_kit = check.keys.get("visibility") == "visible" and "in_kit" not in check.keys
-    return "inside" in check.keys and not is_in_kit
+    if is_in_kit or "inside" not in check.keys:
+        return False
+    return any(not path.endswith(".py") for path in suite.prepared[check.name].files)
 
 
 def _ask_about_inside(draft: Draft, check: Check) -> None:
@@ -294,7 +296,7 @@ def _ask_about_inside(draft: Draft, check: Check) -> None:
     )
     check.remark += f" {question}"
     draft.questions.append(
-        f'"{check.name}" has tests that students don\'t get. {_INSIDE} {question}'
+        f'"{check.name}" has data files that students don\'t get. {_INSIDE} {question}'
     )
 
 

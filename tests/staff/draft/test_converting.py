@@ -393,8 +393,7 @@ def test_a_gradescope_zip_goes_inside_only_where_it_must(tmp_path):
     course, said = convert(tmp_path, zipped, "autograder.zip")
     assert 'In "test_text", test_no_power must run `inside`' in said
     spec = (tmp_path / "assignments/task/assignment.yaml").read_text()
-    assert spec.count("inside:") == 1 and "# inside: [test_no_power]" in spec
-    (tmp_path / "assignments/task/assignment.yaml").write_text(spec.replace("# inside:", "inside:"))
+    assert spec.count("inside:") == 1 and "inside: [test_no_power]" in spec
     results = course.batch(
         {
             "right": {"twice.py": "def twice(n):\n    return n + n\n"},
