@@ -279,11 +279,13 @@ def _move_inside(draft: Draft, check: Check, reason: str, folder: Path) -> None:
 
 
 def _exposes_data(check: Check, suite: Suite) -> bool:
-    """Whether the check has tests `inside`, and data files that students don't have already."""
+    """Whether the check's tests `inside` need data files that students don't have already."""
     is_in_kit = check.keys.get("visibility") == "visible" and "in_kit" not in check.keys
     if is_in_kit or "inside" not in check.keys:
         return False
-    return any(not path.endswith(".py") for path in suite.prepared[check.name].files)
+    tests = suite.prepared[check.name]
+    in_sandbox = tests.files if check.keys["inside"] == "true" else tests.inside_files
+    return any(not path.endswith(".py") for path in in_sandbox)
 
 
 def _ask_about_inside(draft: Draft, check: Check) -> None:

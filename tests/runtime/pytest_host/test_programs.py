@@ -73,7 +73,8 @@ def drafted(tmp_path_factory):
     write(folder / "mine", {"task.py": PROGRAM, "test_task.py": FORMS, **DATA})
     said = grader("new", "task", "--from", "mine", cwd=folder).stdout
     spec = folder / "assignments/task/assignment.yaml"
-    spec.write_text(spec.read_text().replace("    pytest:", "    timeout: 2\n    pytest:"))
+    accepted = spec.read_text().replace("# inside:", "inside:")  # the tests read secret files
+    spec.write_text(accepted.replace("    pytest:", "    timeout: 2\n    pytest:"))
     return Course.existing(folder), said
 
 
