@@ -279,7 +279,7 @@ def _move_inside(draft: Draft, check: Check, reason: str, folder: Path) -> None:
 
 
 def _exposes_data(check: Check, suite: Suite) -> bool:
-    """Whether the check's tests `inside` need data files that students don't have already."""
+    """Whether the tests that run `inside` need a data file that students don't have."""
     is_in_kit = check.keys.get("visibility") == "visible" and "in_kit" not in check.keys
     if is_in_kit or "inside" not in check.keys:
         return False

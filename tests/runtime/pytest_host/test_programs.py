@@ -73,7 +73,8 @@ def drafted(tmp_path_factory):
     write(folder / "mine", {"task.py": PROGRAM, "test_task.py": FORMS, **DATA})
     said = grader("new", "task", "--from", "mine", cwd=folder).stdout
     spec = folder / "assignments/task/assignment.yaml"
-    accepted = spec.read_text().replace("# inside:", "inside:")  # the tests read secret files
+    # The tests read secret files, so the draft asks before it runs them inside. Accept that risk.
+    accepted = spec.read_text().replace("# inside:", "inside:")
     spec.write_text(accepted.replace("    pytest:", "    timeout: 2\n    pytest:"))
     return Course.existing(folder), said
 
